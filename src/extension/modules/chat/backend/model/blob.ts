@@ -1,0 +1,17 @@
+import { createHash } from 'node:crypto';
+
+/** Bytes, and the SHA-256 that names them. */
+export interface Blob {
+  readonly hash: string;
+  readonly bytes: Uint8Array;
+}
+
+/** The SHA-256 of `data`, in hexadecimal. */
+export function hashOf(data: Uint8Array | string): string {
+  return createHash('sha256').update(data).digest('hex');
+}
+
+/** Names `bytes` by their hash. */
+export function blobOf(bytes: Uint8Array): Blob {
+  return { hash: hashOf(bytes), bytes };
+}

@@ -1,0 +1,46 @@
+/** Why something failed, for code that must react to it. People read the message instead. */
+export type ErrorCode =
+  /** The caller's input is wrong; nothing was changed. */
+  | 'invalid'
+  | 'not-found'
+  /** A guard or a limit forbids it. */
+  | 'refused'
+  /** What the caller saw has changed since; look again. */
+  | 'stale'
+  /** Another process holds the lock or the lease. */
+  | 'busy'
+  /** Stored data cannot be read. */
+  | 'damaged'
+  /** Stored data comes from a newer release. */
+  | 'too-new'
+  | 'io'
+  | 'model';
+
+/** An expected failure, whose message says what happened, to what, and what to do next. */
+export class GreenroomError extends Error {
+  override readonly name = 'GreenroomError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Tells whether `error` is an expected failure with one of these codes. */
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is GreenroomError {
+  return error instanceof GreenroomError && codes.includes(error.code);
+}
+
+/** The `errno` name of a failed system call, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  if (error instanceof GreenroomError || !(error instanceof Error) || !('code' in error)) return undefined;
+  return typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** The message of anything that can be thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,94 @@
+/*
+ * What every back end promises. `test/unit/backend/storage/store-contract.ts` checks it.
+ *
+ * 1. An append that resolved survives a crash or a power cut. One that did not resolve is wholly there or wholly absent.
+ * 2. A stream's records are numbered from 1 without gaps and never change.
+ * 3. A blob is committed with the records that name it, and lives as long as a stream that was given it.
+ * 4. Data that fails its checksum is never returned: the call rejects with `damaged`.
+ * 5. A lease has one holder, is never taken from a live one, and is free once its holder dies.
+ */
+import type { Blob } from '../model/blob';
+
+/** Who writes a stream: Greenroom's own agent, or a program that saves its state through the library. */
+export type StreamKind = 'session' | 'saved-state';
+
+/** One entry of a stream. The store does not look inside `data`. */
+export interface NewRecord {
+  readonly type: string;
+  readonly version: number;
+  /** Milliseconds since the epoch. */
+  readonly at: number;
+  /** JSON text. */
+  readonly data: string;
+}
+
+/** A record and its place in its stream. */
+export interface StoredRecord extends NewRecord {
+  readonly position: number;
+}
+
+/** What is known of a stream without reading it. */
+export interface StreamHead {
+  readonly id: string;
+  readonly kind: StreamKind;
+  /** The position of the last record. */
+  readonly position: number;
+  readonly updatedAt: number;
+  /** JSON text that the writer derived from the records. It is not checksummed, so that a list never fails. */
+  readonly summary: string;
+}
+
+/** One transaction on one stream. */
+export interface Append extends Omit<StreamHead, 'position'> {
+  /** The position that the writer last saw; 0 creates the stream. */
+  readonly expected: number;
+  readonly records: readonly NewRecord[];
+  readonly blobs: readonly Blob[];
+  /** JSON text of the state after the last of `records`. */
+  readonly snapshot?: string;
+}
+
+/** A state that spares a reader the records up to and including `position`. */
+export interface Snapshot {
+  readonly position: number;
+  readonly data: string;
+}
+
+/** Which records to read. Without options: all of them, oldest first. */
+export interface RecordRange {
+  readonly after?: number;
+  readonly through?: number;
+  readonly types?: readonly string[];
+  readonly limit?: number;
+  readonly newestFirst?: boolean;
+}
+
+/** The sole right to do something, across processes. */
+export interface Lease {
+  release(): Promise<void>;
+}
+
+/** Append-only streams of records, and the blobs that they name. */
+export interface StateStore {
+  /** Rejects with `stale`, storing nothing, unless the stream is at `expected`. */
+  append(append: Append): Promise<void>;
+  /** An unknown stream has no records. */
+  read(id: string, range?: RecordRange): Promise<StoredRecord[]>;
+  /** The newest intact snapshot at or before `through`. A damaged one is passed over, as records can rebuild it. */
+  snapshot(id: string, through?: number): Promise<Snapshot | undefined>;
+  /** Rejects with `not-found` if no stream holds it. */
+  blob(hash: string): Promise<Uint8Array>;
+  head(id: string): Promise<StreamHead | undefined>;
+  /** Greatest `updatedAt` first; of equals, the one appended to last. */
+  list(kind: StreamKind): Promise<StreamHead[]>;
+  /** Removes a stream, if it exists, with the blobs that no other stream holds. */
+  delete(id: string): Promise<void>;
+  /** Reports the streams that any process, this one too, appended to or deleted. Returns a function that stops it. */
+  watch(listener: (ids: readonly string[]) => void): () => void;
+  /** Takes the lease `name`, waiting up to `waitMs` for it. Undefined if it is held, by this process too. */
+  lease(name: string, waitMs?: number): Promise<Lease | undefined>;
+  /** Asking never makes another's `lease` fail. */
+  isLeased(name: string): Promise<boolean>;
+  /** Waits for calls under way, and releases this store's leases. */
+  close(): Promise<void>;
+}

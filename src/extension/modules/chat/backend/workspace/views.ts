@@ -1,0 +1,193 @@
+/* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
+import type { ModelChoice } from '../model/model-choice';
+import type { WorkspaceRoot } from '../model/workspace-root';
+
+/** Where a workspace and its history are. */
+export interface WorkspaceInfo {
+  readonly roots: readonly WorkspaceRoot[];
+  /** The database's path. */
+  readonly store: string;
+  /** What the user should hear on opening: a recovered flush, a store on a network folder. */
+  readonly notices: readonly string[];
+}
+
+/** How a run ended. Stop gives `paused`. */
+export type RunStatus = 'completed' | 'paused' | 'failed';
+
+/** `idle` has no run under way or to continue; `interrupted` lost its process mid-run; `damaged` cannot be read. */
+export type SessionStatus = RunStatus | 'idle' | 'running' | 'interrupted' | 'damaged';
+
+/** A session as lists show it. Times are ISO 8601. */
+export interface SessionView {
+  readonly id: string;
+  readonly title: string;
+  readonly status: SessionStatus;
+  /** Why it is paused, failed or damaged. */
+  readonly reason?: string;
+  readonly updatedAt: string;
+  readonly stagedFiles: number;
+  /** How many of the staged files are in conflict. */
+  readonly conflicts: number;
+  /** The model has work left that Resume would continue. */
+  readonly resumable: boolean;
+  /** There is a flush to undo. */
+  readonly undoable: boolean;
+  /** The model of the last run. */
+  readonly model?: ModelChoice;
+  readonly usage: { readonly inputTokens: number; readonly outputTokens: number };
+}
+
+/** The result of a run. */
+export interface RunOutcome {
+  readonly session: string;
+  readonly status: RunStatus;
+  readonly reason?: string;
+}
+
+/** A file, or some of its lines, that the user sends with a message. */
+export interface Attachment {
+  /** A workspace path. */
+  readonly path: string;
+  /** From 1, inclusive. */
+  readonly lines?: { readonly from: number; readonly to: number };
+}
+
+/** One row of a conversation. Its id is stable, so a newer item replaces an older one with the same id. */
+export type TranscriptItem = { readonly id: string } & (
+  | {
+      readonly kind: 'user';
+      readonly text: string;
+      readonly attachments: readonly Attachment[];
+      /** Sent during a run, and waiting for the next step. */
+      readonly queued: boolean;
+    }
+  | {
+      readonly kind: 'assistant';
+      /** Markdown. */
+      readonly text: string;
+      readonly reasoning: string;
+      /** `cut` was stopped or interrupted before its end. */
+      readonly state: 'streaming' | 'complete' | 'cut';
+    }
+  | {
+      readonly kind: 'tool';
+      readonly name: string;
+      /** What it acts on, in a few words: a path, a pattern. */
+      readonly subject: string;
+      readonly state: 'pending' | 'done' | 'failed';
+      readonly output: string;
+      /** The workspace paths that it staged a change to. */
+      readonly changed: readonly string[];
+    }
+  | { readonly kind: 'notice'; readonly level: 'info' | 'error'; readonly text: string }
+);
+
+/** A stretch of a conversation, oldest first. */
+export interface TranscriptPage {
+  readonly items: readonly TranscriptItem[];
+  /** Pass it as `before` for the page before this one. Absent on the first page. */
+  readonly earlier?: number;
+}
+
+/** One change to decide on. Its id stays valid while other hunks are decided, and never names another change. */
+export interface HunkView {
+  readonly id: string;
+  readonly state: 'pending' | 'accepted';
+  /** Where it starts, from 1, in the file as accepted so far. */
+  readonly line: number;
+  readonly added: number;
+  readonly removed: number;
+}
+
+/** A path with staged changes, merged with whatever the user has done to it since. */
+export interface StagedFileView {
+  /** Relative, with `/`. In a multi-root workspace it starts with the root's name. */
+  readonly path: string;
+  readonly change: 'added' | 'modified' | 'deleted';
+  readonly kind: 'file' | 'folder' | 'link';
+  readonly added: number;
+  readonly removed: number;
+  /** In the file's order. */
+  readonly hunks: readonly HunkView[];
+  readonly movedFrom?: string;
+  /** Why the user's changes and the staged ones cannot be merged. */
+  readonly conflict?: string;
+  /** The other sessions that stage this path. */
+  readonly alsoStagedBy: readonly { readonly id: string; readonly title: string }[];
+}
+
+/** A session's staged changes, sorted by path. */
+export interface ReviewView {
+  readonly files: readonly StagedFileView[];
+  /** Hunks since the last flush. "3 of 11 reviewed" is `accepted + rejected` of all three. */
+  readonly pending: number;
+  readonly accepted: number;
+  readonly rejected: number;
+}
+
+/** One line of the inline review. */
+export interface ReviewLine {
+  /** `note` describes a change that has no lines, such as a binary file, a folder or a mode. */
+  readonly kind: 'context' | 'removed' | 'added' | 'note';
+  /** Without a line ending. */
+  readonly text: string;
+  readonly oldNumber?: number;
+  readonly newNumber?: number;
+  /** The `[start, end)` character ranges that differ from the other side of its hunk. */
+  readonly words?: readonly (readonly [number, number])[];
+}
+
+/** A staged file as one document: what is accepted so far, with each pending hunk's lines interleaved. */
+export interface ReviewDocument {
+  readonly path: string;
+  readonly lines: readonly ReviewLine[];
+  /** Each covers `lines[start]` up to but not including `lines[end]`. An accepted deletion covers none. */
+  readonly hunks: readonly (HunkView & { readonly start: number; readonly end: number })[];
+  readonly conflict?: string;
+}
+
+/** One side of a path's overlay. `conflict` is the user's and the agent's versions merged, with conflict markers. */
+export type FileVersion = 'base' | 'accepted' | 'staged' | 'conflict';
+
+/** A version of a file, for showing and editing. */
+export interface FileText {
+  /** Decoded and without a BOM. For what is not text: a sentence that describes it. */
+  readonly text: string;
+  readonly editable: boolean;
+  /** Names this content. Saving with it merges around whatever changed in between. */
+  readonly revision: string;
+}
+
+/** Which hunks to decide: the pending ones everywhere, those in or under some paths, or some by id. */
+export type HunkSelection =
+  { readonly all: true } | { readonly paths: readonly string[] } | { readonly hunks: readonly string[] };
+
+/** How to end a conflict: keep one side's lines where they collide, or use text merged by hand. */
+export type Resolution = { readonly keep: 'mine' | 'agent' } | { readonly text: string };
+
+/** The result of a flush or an undo. If there are conflicts, nothing was written. */
+export interface FlushOutcome {
+  readonly written: readonly string[];
+  readonly conflicts: readonly string[];
+  /** For each conflict, a sentence on what is wrong and what to do. */
+  readonly explanations: readonly string[];
+}
+
+/** A point that a session can go back to. */
+export interface CheckpointView {
+  readonly id: string;
+  readonly label: string;
+  readonly reason: 'turn' | 'flush' | 'error' | 'manual' | 'restore' | 'reject';
+  readonly createdAt: string;
+}
+
+/** What `doctor` found and did. */
+export interface DoctorReport {
+  readonly ok: boolean;
+  readonly store: string;
+  readonly problems: readonly string[];
+  /** Risks that are not damage. */
+  readonly warnings: readonly string[];
+  /** Where the damaged original now is, if the store was rebuilt from what was readable. */
+  readonly keptAside?: string;
+}

@@ -1,0 +1,142 @@
+/* The use cases that every host calls. Failures that a user can act on reject with a `GreenroomError`. */
+import type { EditorModels } from '../agents/providers/editor-models';
+import type { ModelAccess } from '../model/model-choice';
+import type { WorkspaceQuery } from '../storage/registry/workspace-query';
+import type { EditorFiles } from '../vfs/editor-files';
+import type {
+  Attachment,
+  CheckpointView,
+  FileText,
+  FileVersion,
+  FlushOutcome,
+  HunkSelection,
+  Resolution,
+  ReviewDocument,
+  ReviewView,
+  RunOutcome,
+  SessionView,
+  TranscriptItem,
+  TranscriptPage,
+  WorkspaceInfo,
+} from './views';
+
+/** One workspace's history and staged changes. */
+export interface Workspace {
+  readonly sessions: Sessions;
+  readonly runs: Runs;
+  readonly review: Review;
+  readonly flushes: Flushes;
+  readonly checkpoints: Checkpoints;
+  info(): Promise<WorkspaceInfo>;
+  /** The workspace path of an absolute `file`, or undefined if it lies outside every root. */
+  pathOf(file: string): Promise<string | undefined>;
+  /** The absolute location of a workspace path. */
+  fileOf(path: string): Promise<string>;
+  /** Writes a consistent copy of the store to `file`, which must not exist. */
+  backup(file: string): Promise<void>;
+  /** Ends this process's runs, leaving them interrupted, and closes the store. */
+  close(): Promise<void>;
+}
+
+/** How to open a workspace. */
+export interface WorkspaceOptions {
+  readonly query: WorkspaceQuery;
+  /** Allows browsing only, as in an untrusted workspace: every change is refused, and no flush is recovered. */
+  readonly readOnly?: boolean;
+}
+
+/** What a host offers the workspace. */
+export interface WorkspaceHost {
+  readonly files?: EditorFiles;
+  readonly models?: EditorModels;
+  onEvent?(event: WorkspaceEvent): void;
+}
+
+/** News for a host. Changes to the user's files are not among it: a host that sees one asks for its views again. */
+export type WorkspaceEvent =
+  /** Any process changed or deleted these sessions, or the process that ran one of them died. */
+  | { readonly type: 'changed'; readonly sessions: readonly string[] }
+  /** A run in this process has more to show than is stored yet. */
+  | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem };
+
+/** Sessions and their conversations. */
+export interface Sessions {
+  /** The session last worked on comes first. */
+  list(page?: { readonly offset?: number; readonly limit?: number }): Promise<SessionView[]>;
+  /** How many sessions there are, and how many files they stage between them. */
+  totals(): Promise<{ readonly sessions: number; readonly stagedFiles: number }>;
+  get(session: string): Promise<SessionView>;
+  /** The id of the session that `idOrPrefix` names; without it, of the one last worked on. */
+  find(idOrPrefix?: string): Promise<string>;
+  /** Without a title, the first message gives it one. */
+  create(title?: string): Promise<string>;
+  rename(session: string, title: string): Promise<void>;
+  /** Refused while the session runs. */
+  delete(session: string): Promise<void>;
+  /** About `limit` items that end at `before`; by default the latest. */
+  transcript(session: string, page?: { readonly before?: number; readonly limit?: number }): Promise<TranscriptPage>;
+}
+
+/** What a run needs besides its session. */
+export interface RunOptions {
+  readonly model: ModelAccess;
+  /** Lets the tools read likely secrets, such as `.env` and private keys. Only the user's own settings may set it. */
+  readonly allowSecretFiles?: boolean;
+}
+
+/** What the user says to the agent. */
+export interface Prompt {
+  readonly text: string;
+  readonly attachments?: readonly Attachment[];
+}
+
+/** Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. */
+export interface Runs {
+  /** Rejects only if the message was not stored. A model that fails gives the status `failed`. */
+  send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome>;
+  /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
+  resume(session: string, options: RunOptions): Promise<RunOutcome>;
+  /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
+  steer(session: string, prompt: Prompt): Promise<boolean>;
+  /** Stops the run under way, in whichever process. */
+  stop(session: string): Promise<void>;
+}
+
+/** Looking at staged changes and deciding on them. Nothing here writes the working tree. */
+export interface Review {
+  get(session: string): Promise<ReviewView>;
+  /** Undefined if nothing is staged at `path`. */
+  document(session: string, path: string): Promise<ReviewDocument | undefined>;
+  /** The staged changes, everywhere or in and under `paths`, as a patch for `git apply`. */
+  patch(session: string, paths?: readonly string[]): Promise<Uint8Array>;
+  /** Undefined if the path is absent in that version. A path with nothing staged reads through to the disk. */
+  read(session: string, path: string, version: FileVersion): Promise<FileText | undefined>;
+  /** Stages the user's own edit of the staged text that they read at `revision`. */
+  edit(session: string, path: string, text: string, revision: string): Promise<void>;
+  /** Returns how many hunks were decided. An id that is gone rejects with `stale`, and decides nothing. */
+  accept(session: string, selection: HunkSelection): Promise<number>;
+  /** Like `accept`. By id, it also takes back an accepted hunk. The model is told on its next step. */
+  reject(session: string, selection: HunkSelection, reason?: string): Promise<number>;
+  /** Ends a conflict. What then differs from the user's file is staged for review. */
+  resolve(session: string, path: string, resolution: Resolution): Promise<void>;
+}
+
+/** The only ways to write the working tree. Hosts call them at a person's request alone. */
+export interface Flushes {
+  /** Writes the accepted hunks; `all` accepts the pending ones first. Unsaved editors of those files are saved first. */
+  flush(session: string, options?: { readonly all?: boolean }): Promise<FlushOutcome>;
+  /** Takes back the session's last flush, around later edits. Its changes become pending again. */
+  undo(session: string): Promise<FlushOutcome>;
+}
+
+/** Points in a session's history. */
+export interface Checkpoints {
+  /** Oldest first. */
+  list(session: string): Promise<CheckpointView[]>;
+  /** Returns the new checkpoint's id. */
+  create(session: string, label?: string): Promise<string>;
+  /** The session that a checkpoint belongs to. */
+  sessionOf(checkpoint: string): Promise<string>;
+  /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
+  restore(checkpoint: string): Promise<void>;
+}
