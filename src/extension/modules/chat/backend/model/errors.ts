@@ -14,7 +14,10 @@ export type ErrorCode =
   /** Stored data comes from a newer release. */
   | 'too-new'
   | 'io'
-  | 'model';
+  /** The model or its server failed. */
+  | 'model'
+  /** The request does not fit the model's context window. */
+  | 'context-full';
 
 /** An expected failure, whose message says what happened, to what, and what to do next. */
 export class GreenroomError extends Error {

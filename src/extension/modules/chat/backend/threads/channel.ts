@@ -1,10 +1,5 @@
+import type { MessagePort, Worker } from 'node:worker_threads';
 import { GreenroomError, messageOf, type ErrorCode } from '../model/errors';
-
-/** The part of a worker, or of its parent's port, that carries messages. */
-export interface Port {
-  postMessage(message: unknown): void;
-  on(event: 'message', listener: (message: never) => void): unknown;
-}
 
 interface Failure {
   readonly message: string;
@@ -30,7 +25,7 @@ export class Channel<Remote extends object> {
 
   /** `onBusy` hears when the first call starts waiting and when the last one ends. */
   constructor(
-    private readonly port: Port,
+    private readonly port: Worker | MessagePort,
     private readonly local: object,
     private readonly onBusy?: (busy: boolean) => void,
   ) {

@@ -1,0 +1,40 @@
+import type { Message, ResponsePart, Usage } from '../../model/message';
+import type { ModelChoice } from '../../model/model-choice';
+
+/** A tool as the model is told of it. */
+export interface ToolDeclaration {
+  readonly name: string;
+  readonly description: string;
+  /** JSON Schema. The loop checks arguments against it, not the provider. */
+  readonly inputSchema: object;
+}
+
+/** Everything that one step sends. Each call in `messages` is followed by exactly one result. */
+export interface ModelRequest {
+  readonly system: string;
+  readonly messages: readonly Message[];
+  readonly tools: readonly ToolDeclaration[];
+}
+
+/** A whole response. */
+export interface ModelResponse {
+  readonly parts: ResponsePart[];
+  readonly usage: Usage;
+  /** `length` ran into the output limit; `filtered` was withheld by the provider. */
+  readonly finish: 'done' | 'length' | 'filtered';
+}
+
+/** How a caller follows and stops a request. */
+export interface RequestControl {
+  readonly signal: AbortSignal;
+  onDelta(kind: 'text' | 'reasoning', text: string): void;
+  /** The attempt failed, and its deltas are void. The next starts `delayMs` after this resolves. */
+  onRetry(retry: { readonly reason: string; readonly attempt: number; readonly delayMs: number }): Promise<void>;
+}
+
+/** A model, whichever provider serves it. */
+export interface Model {
+  readonly choice: ModelChoice;
+  /** Rejects at once with the signal's reason when stopped; otherwise only with `model` or `context-full`. */
+  ask(request: ModelRequest, control: RequestControl): Promise<ModelResponse>;
+}

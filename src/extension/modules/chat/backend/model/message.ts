@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { ModelChoice } from './model-choice';
+
+/** What a provider needs back with a part, such as a reasoning signature, by provider name. */
+const providerOptions = z.record(z.string(), z.record(z.string(), z.json())).optional();
+
+export const toolCallSchema = z.object({
+  type: z.literal('tool-call'),
+  /** Unique within its response; some servers reuse ids from one response to the next. */
+  id: z.string(),
+  name: z.string(),
+  input: z.json(),
+  /** Why the arguments could not be read, if they could not. `input` is then an empty object. */
+  problem: z.string().optional(),
+  providerOptions,
+});
+
+export const responsePartSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string(), providerOptions }),
+  z.object({ type: z.literal('reasoning'), text: z.string(), providerOptions }),
+  toolCallSchema,
+]);
+
+export const usageSchema = z.object({ inputTokens: z.number(), outputTokens: z.number() });
+
+/** The model's request to run a tool. */
+export type ToolCall = z.infer<typeof toolCallSchema>;
+
+/** A piece of a model's response. */
+export type ResponsePart = z.infer<typeof responsePartSchema>;
+
+/** Tokens as the server counted them; 0 where it did not say. */
+export type Usage = z.infer<typeof usageSchema>;
+
+/** One message of a request, in no provider's terms. */
+export type Message =
+  | { readonly role: 'user'; readonly text: string }
+  | { readonly role: 'assistant'; readonly model: ModelChoice; readonly parts: readonly ResponsePart[] }
+  | {
+      readonly role: 'tool';
+      readonly callId: string;
+      readonly name: string;
+      readonly output: string;
+      readonly failed: boolean;
+    };
