@@ -1,0 +1,68 @@
+import type { Frame, Locator, Page } from 'playwright-core';
+
+const patience = 90_000;
+
+/** The chat view as a user meets it. The editor makes a new frame whenever the view is shown, so find it again then. */
+export class ChatPage {
+  private constructor(readonly frame: Frame) {}
+
+  /** Waits for the chat, which something else has revealed, to be drawn. */
+  static async find(page: Page): Promise<ChatPage> {
+    const deadline = Date.now() + patience;
+    while (Date.now() < deadline) {
+      for (const frame of page.frames()) {
+        // A frame may go away while it is asked.
+        const drawn = await frame
+          .locator('body.greenroom-chat[data-availability]:not([data-availability="opening"])')
+          .isVisible()
+          .catch(() => false);
+        if (drawn) return new ChatPage(frame);
+      }
+      await page.waitForTimeout(100);
+    }
+    throw new Error('The chat view did not appear.');
+  }
+
+  get input(): Locator {
+    return this.frame.getByRole('textbox', { name: 'Message' });
+  }
+
+  get transcript(): Locator {
+    return this.frame.getByRole('region', { name: 'Conversation' });
+  }
+
+  /** The notice that a session is interrupted, paused or failed. */
+  get banner(): Locator {
+    return this.frame.getByRole('region', { name: 'Session status' });
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.frame.getByRole('button', { name, exact: true });
+  }
+
+  /** Types a message and presses Enter. Returns once the message is stored, which empties the box. */
+  async send(text: string): Promise<void> {
+    await this.input.fill(text);
+    await this.input.press('Enter');
+    await this.frame.locator('textarea:placeholder-shown').waitFor({ timeout: patience });
+  }
+
+  async stop(): Promise<void> {
+    await this.button('Stop').click();
+    await this.waitForStatus('paused');
+  }
+
+  async resume(): Promise<void> {
+    await this.button('Resume').click();
+  }
+
+  /** Waits until the conversation shows `text`. */
+  async waitForText(text: string | RegExp): Promise<void> {
+    await this.transcript.getByText(text).first().waitFor({ timeout: patience });
+  }
+
+  /** Waits until the shown session has this status. */
+  async waitForStatus(status: 'running' | 'completed' | 'paused' | 'failed' | 'interrupted'): Promise<void> {
+    await this.frame.locator(`body[data-status="${status}"]`).waitFor({ timeout: patience });
+  }
+}
