@@ -1,0 +1,70 @@
+/*
+ * 1. After each of this store's transactions, the feed reports the changes since the one before, whoever made them.
+ *    So a new listener misses nothing that its store has not seen yet.
+ * 2. While someone listens, the feed glances at the file's header, without the lock, and starts an empty transaction
+ *    if that has changed. File events would be quicker, but are limited in number and lost on some file systems.
+ */
+import fs from 'node:fs';
+import type { Connection } from './connection';
+import { Listeners } from './listeners';
+import { changedSince, lastChange } from './tables/heads';
+
+const glanceEveryMs = 100;
+/** Where SQLite keeps the counter that every commit raises. */
+const commitCounterOffset = 24;
+
+/** Tells listeners which streams any process has changed. */
+export class ChangeFeed {
+  readonly listeners = new Listeners((watching) => this.setWatching(watching));
+  private seen?: { readonly db: Connection; readonly change: number };
+  private stamp?: string;
+  private timer?: NodeJS.Timeout;
+  private isLooking = false;
+
+  constructor(
+    private readonly file: string,
+    private readonly transaction: (work: () => void) => Promise<void>,
+  ) {}
+
+  /** Reports what has changed since the last call. The caller holds the lock. */
+  catchUp(db: Connection): void {
+    try {
+      // A new connection may be to a new file, in which anything may differ.
+      const since = this.seen?.db === db ? this.seen.change : 0;
+      const change = lastChange(db);
+      if (this.timer && change > since) this.listeners.notify(changedSince(db, since));
+      this.seen = { db, change };
+    } catch {
+      // The transaction before this has committed, and must not look failed. Calls that need these rows will say why.
+    }
+  }
+
+  private setWatching(watching: boolean): void {
+    clearInterval(this.timer);
+    this.timer = watching ? setInterval(() => void this.look(), glanceEveryMs).unref() : undefined;
+  }
+
+  private async look(): Promise<void> {
+    if (this.isLooking) return;
+    this.isLooking = true;
+    try {
+      if (stampOf(this.file) !== this.stamp) await this.transaction(() => (this.stamp = stampOf(this.file)));
+    } catch {
+      // The store is missing, busy or damaged, which its own calls report. The next glance tries again.
+    } finally {
+      this.isLooking = false;
+    }
+  }
+}
+
+function stampOf(file: string): string {
+  const descriptor = fs.openSync(file, 'r');
+  try {
+    const counter = Buffer.alloc(4);
+    fs.readSync(descriptor, counter, 0, counter.length, commitCounterOffset);
+    const { ino, mtimeMs } = fs.fstatSync(descriptor);
+    return `${ino}:${mtimeMs}:${counter.readUInt32BE()}`;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

@@ -1,0 +1,94 @@
+import type { Database, SqlValue, Statement } from 'sql.js';
+import { GreenroomError, messageOf } from '../../model/errors';
+import { addressOf } from './engine';
+import type { DatabaseFiles, PageIo } from './page-io';
+import { damaged, explained } from './store-errors';
+
+/** The values of one row, in the order of its columns. */
+export type Row = readonly SqlValue[];
+
+/** SQLite's codes for running out of memory or room. With fixed statements, any other means that the file is wrong. */
+const exhausted = new Set([7, 13, 18]);
+
+/** An open SQLite database. The caller holds the store's lock during every call. */
+export class Connection {
+  private readonly files: DatabaseFiles;
+  private readonly database: Database;
+  private readonly statements = new Map<string, Statement>();
+
+  constructor(
+    private readonly io: PageIo,
+    readonly file: string,
+  ) {
+    this.files = { file, namesAreDurable: false };
+    try {
+      // On closing, sql.js removes a file of its own in memory, which exists only if it was given contents.
+      this.database = io.using(this.files, () => new io.engine.sql.Database(new Uint8Array()));
+    } catch (error) {
+      throw explained(file, this.files.failure ?? error);
+    }
+  }
+
+  /** Runs statements that take no values. */
+  script(sql: string): void {
+    this.call(() => this.database.run(sql));
+  }
+
+  /** Runs one statement and returns its rows. */
+  run(sql: string, ...values: Row): Row[] {
+    return [...this.each(sql, ...values)];
+  }
+
+  /** The first value of the first row, or 0 if there is none. */
+  number(sql: string, ...values: Row): number {
+    return Number(this.run(sql, ...values)[0]?.[0] ?? 0);
+  }
+
+  /** Runs one statement, holding one row in memory at a time. */
+  *each(sql: string, ...values: Row): Generator<Row> {
+    const statement = this.statements.get(sql) ?? this.call(() => this.database.prepare(sql));
+    this.statements.set(sql, statement);
+    try {
+      this.call(() => statement.bind([...values]));
+      while (this.call(() => statement.step())) yield statement.get();
+    } finally {
+      this.call(() => statement.reset());
+    }
+  }
+
+  /** Commits all that `work` did, or if it throws, none of it. */
+  transaction<T>(work: () => T): T {
+    this.run('BEGIN');
+    try {
+      const value = work();
+      this.run('COMMIT');
+      return value;
+    } catch (error) {
+      this.rollBack();
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.io.using(this.files, () => this.database.close());
+  }
+
+  private rollBack(): void {
+    try {
+      this.run('ROLLBACK');
+    } catch {
+      // SQLite has rolled back by itself, or has left the journal for the next transaction to do so.
+    }
+  }
+
+  private call<T>(call: () => T): T {
+    try {
+      return this.io.using(this.files, call);
+    } catch (error) {
+      if (this.files.failure) throw explained(this.file, this.files.failure);
+      const code = this.io.engine.sql._sqlite3_extended_errcode(addressOf(this.database)) & 0xff;
+      if (!exhausted.has(code)) throw damaged(this.file, messageOf(error));
+      throw new GreenroomError('io', `Can't use the store ${this.file}: ${messageOf(error)}. Save less at a time.`);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { systemCode } from '../../model/errors';
+
+/** Makes the names in `folder` survive a power cut, where the system has a way to. */
+export function syncFolder(folder: string): void {
+  if (process.platform === 'win32') return;
+  try {
+    sync(folder, 'r');
+  } catch (error) {
+    // A folder that cannot be listed, or a file system that does not sync folders.
+    if (!['EACCES', 'EPERM', 'EINVAL', 'ENOTSUP', 'EROFS'].includes(systemCode(error) ?? '')) throw error;
+  }
+}
+
+/** Makes `file`'s name, and those of all the folders above it, survive a power cut. */
+export function syncPath(file: string): void {
+  for (let path = file; path !== dirname(path); path = dirname(path)) syncFolder(dirname(path));
+}
+
+/** Copies `source` to `target` durably. Until the copy is whole, it goes by the name `draft`. */
+export function copyDurably(source: string, target: string, draft: string): void {
+  try {
+    fs.copyFileSync(source, draft);
+    fs.chmodSync(draft, 0o600);
+    sync(draft, 'r+');
+    fs.renameSync(draft, target);
+    syncPath(target);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+function sync(path: string, flags: string): void {
+  const descriptor = fs.openSync(path, flags);
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}

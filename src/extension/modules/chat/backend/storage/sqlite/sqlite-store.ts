@@ -1,0 +1,48 @@
+import { resolve } from 'node:path';
+import { backUp } from './backup';
+import { ChangeFeed } from './change-feed';
+import { Leases } from './leases';
+import { startPageIo } from './page-io';
+import { SharedDatabase } from './shared-database';
+import type { SqliteStateStore } from './sqlite-state-store';
+import { realName } from './store-file';
+import { appendToStream, deleteStream } from './streams';
+import { readBlob } from './tables/blobs';
+import { listHeads, readHead } from './tables/heads';
+import { readRecords } from './tables/records';
+import { readSnapshot } from './tables/snapshots';
+
+export type { SqliteStateStore };
+
+/** Opens the store at `path`, creating it if there is none. Its work blocks the calling thread. */
+export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
+  const file = realName(path);
+  const database = new SharedDatabase(await startPageIo(), file, (db) => feed.catchUp(db));
+  const feed: ChangeFeed = new ChangeFeed(file, (work) => database.transaction(work));
+  const leases = new Leases(file);
+  try {
+    await database.transaction(() => undefined);
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  return {
+    append: (append) => database.transaction((db) => appendToStream(db, append)),
+    read: (id, range) => database.transaction((db) => readRecords(db, id, range)),
+    snapshot: (id, through) => database.transaction((db) => readSnapshot(db, id, through)),
+    blob: (hash) => database.transaction((db) => readBlob(db, hash)),
+    head: (id) => database.transaction((db) => readHead(db, id)),
+    list: (kind) => database.transaction((db) => listHeads(db, kind)),
+    delete: (id) => database.transaction((db) => deleteStream(db, id)),
+    backup: (target) => database.transaction(() => backUp(file, resolve(target))),
+    watch: (listener) => feed.listeners.add(listener),
+    lease: (name, waitMs) => leases.take(name, waitMs),
+    isLeased: (name) => leases.isHeld(name),
+    async close() {
+      feed.listeners.clear();
+      // A lease may be what entitles a write under way, so it outlasts that write.
+      await database.close();
+      await leases.close();
+    },
+  };
+}

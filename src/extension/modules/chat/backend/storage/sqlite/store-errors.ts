@@ -1,0 +1,22 @@
+import { GreenroomError, messageOf, systemCode } from '../../model/errors';
+
+/** Says that `what` is wrong with the store `file`. The fault alone is the error's cause. */
+export function damaged(file: string, what: string): GreenroomError {
+  const advice = 'Run `greenroom doctor`: it keeps the original and salvages what is readable.';
+  return new GreenroomError('damaged', `The store ${file} is damaged: ${what}. ${advice}`, { cause: what });
+}
+
+/** Explains a failed system call on `file`. Any other error is returned as it is. */
+export function explained(file: string, error: unknown): unknown {
+  const code = systemCode(error);
+  if (code === undefined) return error;
+  const message = ['ENOSPC', 'EDQUOT'].includes(code)
+    ? `Can't write ${file}: the disk is full. Earlier work is safe. Free some space and try again.`
+    : `Can't use ${file}: ${messageOf(error)}. Check the file, its permissions and its disk, then try again.`;
+  return new GreenroomError('io', message, { cause: error });
+}
+
+/** The error for a call on a store that was closed. */
+export function closed(file: string): GreenroomError {
+  return new GreenroomError('invalid', `The store ${file} was closed. Open it again to use it.`);
+}

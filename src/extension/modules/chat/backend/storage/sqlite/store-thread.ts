@@ -1,0 +1,53 @@
+/* Only types come from the modules that use sql.js, which is loaded by the worker alone. */
+import { resolve } from 'node:path';
+import type { Blob } from '../../model/blob';
+import { startThread, type Thread } from '../../threads/thread';
+import { Listeners } from './listeners';
+import type { SqliteStateStore } from './sqlite-state-store';
+import type { StoreClient, StoreService } from './store-worker';
+
+export type { SqliteStateStore };
+
+/** Opens the store at `file` in a thread of its own, creating it if there is none. */
+export async function openStoreInWorker(file: string): Promise<SqliteStateStore> {
+  // If the worker has stopped there is nothing to watch, and every other call says so.
+  const listeners: Listeners = new Listeners((watching) => void remote.setWatching(watching).catch(() => undefined));
+  const thread = startWorker({ changed: (ids) => Promise.resolve(listeners.notify(ids)) });
+  const { remote } = thread;
+  try {
+    await remote.open(resolve(file));
+  } catch (error) {
+    await thread.stop();
+    throw error;
+  }
+  let closing: Promise<void> | undefined;
+  return {
+    append: (append) => remote.store.append({ ...append, blobs: append.blobs.map(withOwnBuffer) }),
+    read: (id, range) => remote.store.read(id, range),
+    snapshot: (id, through) => remote.store.snapshot(id, through),
+    blob: (hash) => remote.store.blob(hash),
+    head: (id) => remote.store.head(id),
+    list: (kind) => remote.store.list(kind),
+    delete: (id) => remote.store.delete(id),
+    backup: (target) => remote.store.backup(resolve(target)),
+    watch: (listener) => listeners.add(listener),
+    async lease(name, waitMs) {
+      const lease = await remote.lease(name, waitMs);
+      return lease === undefined ? undefined : { release: () => closing ?? remote.release(lease) };
+    },
+    isLeased: (name) => remote.store.isLeased(name),
+    close() {
+      listeners.clear();
+      return (closing ??= remote.store.close().finally(() => thread.stop()));
+    },
+  };
+}
+
+function startWorker(client?: StoreClient): Thread<StoreService> {
+  return startThread<StoreService>(__dirname, 'store-worker', client ?? {});
+}
+
+/** Sending a view of a buffer to another thread copies the whole buffer. */
+function withOwnBuffer({ hash, bytes }: Blob): Blob {
+  return { hash, bytes: bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes) };
+}

@@ -1,0 +1,51 @@
+/* The table `blobs`, and `holdings`, which says which streams keep each blob alive. */
+import { hashOf, type Blob } from '../../../model/blob';
+import { GreenroomError } from '../../../model/errors';
+import { pack, unpack } from '../compression';
+import type { Connection, Row } from '../connection';
+import { damaged } from '../store-errors';
+
+/** The columns of `blobs`, in order. */
+export const blobColumns = 'hash, deflated, bytes';
+
+/** What a row of `blobs` holds, or undefined if its bytes do not have its hash. */
+export function blobIn([hash, deflated, packed]: Row): Blob | undefined {
+  const bytes = unpack(deflated, packed);
+  return bytes && hashOf(bytes) === hash ? { hash, bytes } : undefined;
+}
+
+/** The verified bytes of a blob. */
+export function readBlob(db: Connection, hash: string): Uint8Array {
+  const row = rowOf(db, hash);
+  const blob = row && blobIn(row);
+  if (blob) return blob.bytes;
+  if (row || db.number('SELECT 1 FROM holdings WHERE hash = ? LIMIT 1', hash)) {
+    throw damaged(db.file, `the content ${hash} is unreadable`);
+  }
+  throw new GreenroomError('not-found', `The store ${db.file} does not hold the content ${hash}.`);
+}
+
+/** Stores a blob, unless an intact copy is there already. */
+export function writeBlob(db: Connection, { hash, bytes }: Blob): void {
+  const row = rowOf(db, hash);
+  if (!row || !blobIn(row)) db.run('INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)', hash, ...pack(bytes));
+}
+
+/** Keeps a blob for as long as the stream `id` lives. */
+export function holdBlob(db: Connection, id: string, hash: string): void {
+  db.run('INSERT OR IGNORE INTO holdings VALUES (?, ?)', id, hash);
+}
+
+/** Lets go of a stream's blobs, and removes those that no other stream holds. */
+export function releaseBlobs(db: Connection, id: string): void {
+  db.run(
+    `DELETE FROM blobs WHERE hash IN (SELECT hash FROM holdings WHERE stream = ?1)
+     AND NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash AND stream <> ?1)`,
+    id,
+  );
+  db.run('DELETE FROM holdings WHERE stream = ?', id);
+}
+
+function rowOf(db: Connection, hash: string): Row | undefined {
+  return db.run(`SELECT ${blobColumns} FROM blobs WHERE hash = ?`, hash)[0];
+}

@@ -1,0 +1,51 @@
+/* The table `snapshots`. */
+import type { Snapshot } from '../../state-store';
+import { passesChecksum, withChecksum } from '../checksum';
+import { pack, unpack } from '../compression';
+import type { Connection, Row } from '../connection';
+
+/** The columns of `snapshots`, in order. */
+export const snapshotColumns = 'stream, position, deflated, data, checksum';
+
+/** What a row of `snapshots` holds, or undefined if it fails its checksum. */
+export function snapshotOf(row: Row): Snapshot | undefined {
+  const [, position, deflated, data] = row;
+  const bytes = passesChecksum(row) ? unpack(deflated, data) : undefined;
+  return bytes && { position: Number(position), data: new TextDecoder().decode(bytes) };
+}
+
+/** The newest intact snapshot at or before `through`. */
+export function readSnapshot(db: Connection, id: string, through = Infinity): Snapshot | undefined {
+  const query = `SELECT ${snapshotColumns} FROM snapshots WHERE stream = ? AND position <= ? ORDER BY position DESC`;
+  for (const row of db.each(query, id, through)) {
+    const snapshot = snapshotOf(row);
+    if (snapshot) return snapshot;
+  }
+  return undefined;
+}
+
+/** Stores a snapshot, in place of any at the same position. */
+export function writeSnapshot(db: Connection, id: string, { position, data }: Snapshot): void {
+  const row = withChecksum([id, position, ...pack(Buffer.from(data))]);
+  db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)', ...row);
+}
+
+/**
+ * Removes each snapshot that leaves a gap no wider than that gap's distance from the newest. Their number then grows
+ * with the logarithm of the stream's length, and going back n records replays at most about n.
+ */
+export function thinSnapshots(db: Connection, id: string): void {
+  const rows = db.run('SELECT position FROM snapshots WHERE stream = ? ORDER BY position DESC', id);
+  const [newest = 0, ...older] = rows.map(([position]) => Number(position));
+  let kept = newest;
+  for (const [index, position] of older.entries()) {
+    const gapWithoutIt = kept - (older[index + 1] ?? 0);
+    if (gapWithoutIt > newest - kept) kept = position;
+    else db.run('DELETE FROM snapshots WHERE stream = ? AND position = ?', id, position);
+  }
+}
+
+/** Removes all of a stream's snapshots. */
+export function deleteSnapshots(db: Connection, id: string): void {
+  db.run('DELETE FROM snapshots WHERE stream = ?', id);
+}
