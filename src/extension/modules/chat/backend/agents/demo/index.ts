@@ -1,0 +1,3 @@
+export { writeSampleProject } from './sample-project';
+export { demoPrompt } from './script';
+export { demoModel } from './scripted-model';

@@ -1,0 +1,75 @@
+import type { CallPiece } from './chunk';
+
+interface Call {
+  readonly index: number | undefined;
+  id: string;
+  name: string;
+  json: string;
+  extra: unknown;
+}
+
+/** Puts streamed tool calls together, without trusting ids and indexes to be there or to differ. */
+export class CallAssembly {
+  private readonly calls: Call[] = [];
+
+  add(streamed: CallPiece): void {
+    const piece = pieceOf(streamed);
+    const call = this.latestLike(piece);
+    if (!call) {
+      this.calls.push(piece);
+    } else if (repeats(call, piece)) {
+      call.extra ??= piece.extra;
+    } else if (startsAnother(call, piece)) {
+      this.calls.push({ ...piece, name: piece.name || call.name });
+    } else {
+      call.id ||= piece.id;
+      call.name ||= piece.name;
+      call.json += piece.json;
+      call.extra ??= piece.extra;
+    }
+  }
+
+  /** The calls, each whole and with an index of its own. */
+  whole(): CallPiece[] {
+    return this.calls
+      .filter(({ name, json }) => name !== '' || json !== '')
+      .map(({ id, name, json, extra }, index) => ({
+        index,
+        id,
+        function: { name: name || 'unnamed', arguments: json },
+        extra_content: extra,
+      }));
+  }
+
+  private latestLike(piece: Call): Call | undefined {
+    const candidates = this.calls.filter(({ index }) => piece.index === undefined || index === piece.index);
+    return candidates.findLast(({ id }) => id !== '' && id === piece.id) ?? candidates.at(-1);
+  }
+}
+
+function pieceOf({ index, id, function: called, extra_content: extra }: CallPiece): Call {
+  const given = called?.arguments ?? '';
+  const json = typeof given === 'string' ? given : JSON.stringify(given);
+  return { index: index ?? undefined, id: id ?? '', name: called?.name?.trim() ?? '', json, extra };
+}
+
+/** Some servers send a call once more, whole, after its pieces. */
+function repeats(call: Call, piece: Call): boolean {
+  return piece.id !== '' && piece.id === call.id && piece.name === call.name && piece.json === call.json;
+}
+
+function startsAnother(call: Call, piece: Call): boolean {
+  const differ = (a: string, b: string): boolean => a !== '' && b !== '' && a !== b;
+  if (differ(call.name, piece.name)) return true;
+  if (differ(call.id, piece.id) && call.name !== '' && piece.name !== '') return true;
+  return piece.json.trimStart().startsWith('{') && isJson(call.json);
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+
+const text = z.string().nullish();
+const tokens = z.number().nullish().catch(undefined);
+
+const callPieceSchema = z.object({
+  index: z.number().nullish(),
+  id: z.coerce.string().nullish(),
+  function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
+  extra_content: z.unknown().optional(),
+});
+
+const reasoningDetailSchema = z.record(z.string(), z.json());
+
+const deltaSchema = z.object({
+  content: z.unknown().optional(),
+  refusal: z.unknown().optional(),
+  reasoning_content: text,
+  reasoning: text.catch(undefined),
+  reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
+  tool_calls: z.array(callPieceSchema).nullish(),
+});
+
+/** A chunk of a Chat Completions stream, or a whole reply, with everything optional that some server leaves out. */
+export const chunkSchema = z.object({
+  error: z.unknown().optional(),
+  choices: z
+    .array(
+      z.object({
+        delta: deltaSchema.nullish(),
+        message: deltaSchema.nullish(),
+        finish_reason: text,
+        error: z.unknown().optional(),
+      }),
+    )
+    .nullish(),
+  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
+});
+
+/** A chunk of a Chat Completions stream. */
+export type Chunk = z.infer<typeof chunkSchema>;
+
+/** A part of a tool call, as it is streamed. */
+export type CallPiece = z.infer<typeof callPieceSchema>;
+
+/** An entry of OpenRouter's `reasoning_details`. */
+export type ReasoningDetail = z.infer<typeof reasoningDetailSchema>;

@@ -1,0 +1,34 @@
+/** A server's refusal, in its own words. They may hold the key, so they reach people only through `diagnose`. */
+export class ServerError extends Error {
+  constructor(
+    readonly body: string,
+    /** Absent for an error inside a stream. */
+    readonly status?: number,
+    readonly retryAfterMs?: number,
+  ) {
+    super('The server reported an error.');
+  }
+}
+
+/** A failure of one of the editor's models, which has only words to go by. */
+export class EditorError extends ServerError {}
+
+/** The reply ended before the server said that it was complete. */
+export class CutReply extends Error {}
+
+/** The server sent nothing for too long. */
+export class SilentServer extends Error {}
+
+/** What went wrong with an attempt, and so what to do next. */
+export interface Failure {
+  /**
+   * `passing` is retried patiently; `doubtful` a few times; `reasoning` once, without earlier reasoning; `final` and
+   * `context-full` never.
+   */
+  readonly kind: 'passing' | 'doubtful' | 'reasoning' | 'final' | 'context-full';
+  /** A sentence without its full stop. */
+  readonly reason: string;
+  /** What a person can do, if retries do not help. */
+  readonly advice: string;
+  readonly retryAfterMs?: number;
+}
