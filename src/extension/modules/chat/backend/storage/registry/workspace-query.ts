@@ -1,3 +1,5 @@
+import type { WorkspaceRoot } from '../../model/workspace-root';
+
 /** How a host says which workspace it means. All paths are absolute. */
 export type WorkspaceQuery = {
   /** The folder of per-user data. By default `GREENROOM_HOME`, else the platform's. */
@@ -23,3 +25,19 @@ export type WorkspaceQuery = {
       readonly path: string;
     }
 );
+
+/** Where a workspace's folders and history are. */
+export interface WorkspaceLocation {
+  /** The database's path. Its folder exists; the store makes the file. */
+  readonly store: string;
+  readonly roots: WorkspaceRoot[];
+  /** What the user should hear about how the history was found, or where it is kept. */
+  readonly notices: string[];
+}
+
+/** History that no workspace reaches any more. */
+export interface LostWorkspace {
+  /** The folder or workspace file that it belonged to. */
+  readonly was: string;
+  readonly store: string;
+}

@@ -1,0 +1,119 @@
+/*
+ * The list of known workspaces, in the home folder.
+ *
+ * 1. It is read and written only under the registry's lock.
+ * 2. `registry.json` is never the only record: a pointer names each store, and the identity file beside the store
+ *    repeats its entry. Both are written first.
+ * 3. A damaged file is kept aside, and one from a newer release is not touched.
+ */
+import path from 'node:path';
+import { z } from 'zod';
+import { GreenroomError, messageOf, systemCode } from '../../model/errors';
+import { withLock } from '../lock/file-lock';
+import { keepAside, listFolder, makeFolder, readText, writeText } from './files';
+import { defaultHome } from './home';
+import { anchorOf, knownWorkspaceSchema, type KnownWorkspace, type Layout } from './known-workspace';
+import { isReachable, nameFor, readIdentity, workspacesIn, writeIdentity } from './store-folders';
+import { readVersioned, writeVersioned } from './versioned-file';
+import type { WorkspaceQuery } from './workspace-query';
+
+const registrySchema = z.object({ workspaces: z.array(knownWorkspaceSchema) });
+
+/** Runs `work` on the catalog of the query's home folder, while no other process can change it. */
+export async function withCatalog<T>(query: WorkspaceQuery, work: (catalog: Catalog) => Promise<T>): Promise<T> {
+  const home = query.home ?? defaultHome();
+  try {
+    await makeFolder(home);
+    return await withLock(path.join(home, 'registry.lock'), async () => work(await new Catalog(home).load()));
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+    throw new GreenroomError(
+      'io',
+      `Can't find this workspace's history through ${home}: ${messageOf(error)}. ` +
+        'Check the permissions and the free space there, or set GREENROOM_HOME to another folder.',
+      { cause: error },
+    );
+  }
+}
+
+/** The known workspaces. Nothing is written before `save`. */
+export class Catalog {
+  /** What the user should hear of this visit to the registry. */
+  readonly notices: string[] = [];
+  private readonly byStore = new Map<string, KnownWorkspace>();
+  private readonly file: string;
+  private readonly pointers: string;
+  private readonly ownStores: string;
+  private damaged = false;
+
+  constructor(home: string) {
+    this.file = path.join(home, 'registry.json');
+    this.pointers = path.join(home, 'pointers');
+    this.ownStores = path.join(home, 'workspaces');
+  }
+
+  /** Reads the registry, and adds the stores that it has lost track of. */
+  async load(): Promise<this> {
+    const registry = await readVersioned(this.file, registrySchema);
+    this.damaged = registry.state === 'damaged';
+    const listed = registry.state === 'intact' ? registry.value.workspaces : await this.inOwnStores();
+    for (const workspace of listed) this.byStore.set(workspace.store, workspace);
+    for (const workspace of await this.onlyPointedAt()) this.byStore.set(workspace.store, workspace);
+    return this;
+  }
+
+  /** Least recently updated first. */
+  all(): KnownWorkspace[] {
+    return [...this.byStore.values()].sort((a, b) => a.updatedAt - b.updatedAt);
+  }
+
+  /** Those that a query can reach, in the same order. */
+  inUse(): KnownWorkspace[] {
+    return this.all().filter((workspace) => !workspace.setAside);
+  }
+
+  get(store: string): KnownWorkspace | undefined {
+    return this.byStore.get(store);
+  }
+
+  /** The present, or later than every entry if the clock says otherwise. */
+  now(): number {
+    return Math.max(Date.now(), (this.all().at(-1)?.updatedAt ?? 0) + 1);
+  }
+
+  /** The folder for a new store. Under the home folder it follows from the path, so it is found even with no record. */
+  baseFor(query: WorkspaceQuery, layout: Layout): string {
+    return query.kind === 'window' ? query.storage : path.join(this.ownStores, nameFor(anchorOf(layout).path));
+  }
+
+  /** Adds or replaces these entries, in this order. Files that would not change are not written. */
+  async save(...workspaces: KnownWorkspace[]): Promise<void> {
+    for (const workspace of workspaces) {
+      this.byStore.set(workspace.store, workspace);
+      await writeText(path.join(this.pointers, nameFor(workspace.store)), workspace.store);
+      // A store that is out of reach may be on a disk that is not mounted, where no folder must be made.
+      if (!workspace.setAside || (await isReachable(workspace.store))) await writeIdentity(workspace);
+    }
+    if (this.damaged) {
+      const kept = await keepAside(this.file);
+      this.notices.push(`The list of workspaces was damaged, and has been rebuilt. The damaged file is now ${kept}.`);
+    }
+    this.damaged = false;
+    await writeVersioned(this.file, registrySchema.parse({ workspaces: this.all() }));
+  }
+
+  private async inOwnStores(): Promise<KnownWorkspace[]> {
+    return workspacesIn((await listFolder(this.ownStores)).map((name) => path.join(this.ownStores, name)));
+  }
+
+  private async onlyPointedAt(): Promise<KnownWorkspace[]> {
+    const listed = new Set([...this.byStore.keys()].map(nameFor));
+    const found: KnownWorkspace[] = [];
+    for (const name of await listFolder(this.pointers)) {
+      const store = listed.has(name) ? undefined : await readText(path.join(this.pointers, name));
+      const workspace = store !== undefined && nameFor(store) === name ? await readIdentity(store) : undefined;
+      if (workspace) found.push(workspace);
+    }
+    return found;
+  }
+}

@@ -1,0 +1,54 @@
+import path from 'node:path';
+import { GreenroomError } from '../../model/errors';
+import { findHolder, findRepository, layoutOfFolder, type Identified } from './enclosing';
+import { statOf } from './files';
+import type { KnownWorkspace, Layout, Root } from './known-workspace';
+import { placeAt, realPathOf, workspaceFileEnding, type Place } from './place';
+import { recognise } from './recognise';
+import { readWorkspaceFile } from './workspace-file';
+import type { WorkspaceQuery } from './workspace-query';
+
+type Folders = readonly { readonly name: string; readonly path: string }[];
+
+/** Works out which workspace `query` means. It changes nothing. */
+export async function identify(workspaces: readonly KnownWorkspace[], query: WorkspaceQuery): Promise<Identified> {
+  const recognised = async (layout: Layout): Promise<Identified> => ({
+    layout,
+    known: await recognise(workspaces, layout),
+  });
+  if (query.kind === 'window') return recognised(await layoutOfWindow(query.folders, query.workspaceFile));
+  if (query.path.endsWith(workspaceFileEnding) && (await statOf(query.path))?.isFile()) {
+    return recognised(await layoutOfFile(query.path, await readWorkspaceFile(query.path)));
+  }
+
+  const folder = await existingFolder(query.path);
+  const holder = await findHolder(workspaces, folder);
+  if (holder) return holder;
+  const repository = query.kind === 'around' ? await findRepository(folder) : undefined;
+  return { layout: layoutOfFolder(repository ?? folder), known: undefined };
+}
+
+async function layoutOfWindow(folders: Folders, file: string | undefined): Promise<Layout> {
+  const [only] = folders;
+  if (file === undefined && only && folders.length === 1) return layoutOfFolder(await existingFolder(only.path));
+  return layoutOfFile(file ?? `untitled:${folders.map((folder) => folder.path).join()}`, folders);
+}
+
+async function layoutOfFile(file: string, folders: Folders): Promise<Layout> {
+  const roots = new Map<string, Root>();
+  for (const { name, path: given } of folders) {
+    const place = (await placeAt(given)) ?? { path: await realPathOf(given) };
+    if (!roots.has(place.path)) roots.set(place.path, { ...place, name });
+  }
+  const [first, ...rest] = roots.values();
+  if (!first) throw new GreenroomError('invalid', 'This workspace has no folder on this computer. Add or open one.');
+  const place = path.isAbsolute(file) ? await placeAt(file) : undefined;
+  return { file: place ?? { path: file }, roots: [first, ...rest] };
+}
+
+async function existingFolder(given: string): Promise<Place> {
+  const place = await placeAt(given);
+  if (!place) throw new GreenroomError('not-found', `There is no folder at ${given}. Check the path.`);
+  if ((await statOf(given))?.isDirectory()) return place;
+  throw new GreenroomError('invalid', `${given} is not a workspace. Give a folder or a ${workspaceFileEnding} file.`);
+}

@@ -1,0 +1,92 @@
+/* Telling a folder or file that was renamed from one that was copied or replaced, without writing in it. */
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { z } from 'zod';
+import { listFolder, statOf } from './files';
+
+/** How workspace files end. */
+export const workspaceFileEnding = '.code-workspace';
+
+/** A rename is looked for in the last few parts of a path, and not in huge folders, so that opening stays quick. */
+const searchedLevels = 3;
+const searchedEntries = 2000;
+
+/** Checks a stored `Place`. */
+export const placeSchema = z.object({
+  path: z.string().min(1),
+  /**
+   * Device, inode and birth time. A rename keeps all three, a copy has another inode, and a reused inode has another
+   * birth time. Absent where they prove nothing: with no birth time, or for a file with hard links.
+   */
+  fingerprint: z.string().optional(),
+});
+
+/** A folder or file as it was once seen. */
+export type Place = z.infer<typeof placeSchema>;
+
+/** What is at `given` now, under its real path. */
+export async function placeAt(given: string): Promise<Place | undefined> {
+  const stats = await statOf(given);
+  if (!stats) return undefined;
+  const real = await fs.realpath(given);
+  if (stats.birthtimeNs <= 0n || (stats.isFile() && stats.nlink > 1n)) return { path: real };
+  return { path: real, fingerprint: [stats.dev, stats.ino, stats.birthtimeNs].join(':') };
+}
+
+/** `given` with the symlinks resolved in as much of it as still exists. */
+export async function realPathOf(given: string): Promise<string> {
+  const place = await placeAt(given);
+  const parent = path.dirname(given);
+  return place?.path ?? (parent === given ? given : path.join(await realPathOf(parent), path.basename(given)));
+}
+
+/** Tells whether the two are certainly the same folder or file. */
+export function isSame(a: Omit<Place, 'path'> | undefined, b: Omit<Place, 'path'> | undefined): boolean {
+  return a?.fingerprint !== undefined && a.fingerprint === b?.fingerprint;
+}
+
+/** The last item that is `place`: by fingerprint, else by path, unless what was at that path has only moved away. */
+export async function findByPlace<T>(
+  items: readonly T[],
+  placeOf: (item: T) => Place,
+  place: Place,
+): Promise<T | undefined> {
+  const certain = items.findLast((item) => isSame(placeOf(item), place));
+  if (certain) return certain;
+  const atPath = items.findLast((item) => placeOf(item).path === place.path);
+  return atPath && !(await findMoved(placeOf(atPath))) ? atPath : undefined;
+}
+
+/** Where `place` is now, if it or a near parent was renamed, or it was moved into a folder beside it. */
+export async function findMoved(place: Place): Promise<Place | undefined> {
+  if (place.fingerprint === undefined) return undefined;
+  for await (const candidate of pathsNear(place.path)) {
+    // An editor that saves by renaming the old file to a backup name has not moved the workspace.
+    if (place.path.endsWith(workspaceFileEnding) && !candidate.endsWith(workspaceFileEnding)) continue;
+    // A neighbour that cannot be looked at is no reason to fail.
+    const found = await placeAt(candidate).catch(() => undefined);
+    if (isSame(found, place) && found?.path !== place.path) return found;
+  }
+  return undefined;
+}
+
+/** Where `other` would be if it had travelled along from `from` to `to`. */
+export function carriedAlong(other: string, from: string, to: string): string {
+  return path.resolve(to, path.relative(from, other));
+}
+
+/** `folder` and every folder above it, nearest first. */
+export function foldersUpFrom(folder: string): string[] {
+  const parent = path.dirname(folder);
+  return parent === folder ? [folder] : [folder, ...foldersUpFrom(parent)];
+}
+
+async function* pathsNear(old: string): AsyncGenerator<string> {
+  for (const renamed of foldersUpFrom(old).slice(0, searchedLevels)) {
+    const parent = path.dirname(renamed);
+    for (const name of (await listFolder(parent)).slice(0, searchedEntries)) {
+      yield path.join(parent, name, path.relative(renamed, old));
+      if (renamed === old) yield path.join(parent, name, path.basename(old));
+    }
+  }
+}
