@@ -3,16 +3,22 @@ import { resolve } from 'node:path';
 import type { Blob } from '../../model/blob';
 import { startThread, type Thread } from '../../threads/thread';
 import { Listeners } from './listeners';
+import type { Examination } from './repair/examination';
 import type { SqliteStateStore } from './sqlite-state-store';
 import type { StoreClient, StoreService } from './store-worker';
 
-export type { SqliteStateStore };
+export type { Examination, SqliteStateStore };
 
 /** Opens the store at `file` in a thread of its own, creating it if there is none. */
 export async function openStoreInWorker(file: string): Promise<SqliteStateStore> {
   // If the worker has stopped there is nothing to watch, and every other call says so.
   const listeners: Listeners = new Listeners((watching) => void remote.setWatching(watching).catch(() => undefined));
-  const thread = startWorker({ changed: (ids) => Promise.resolve(listeners.notify(ids)) });
+  const thread = startWorker({
+    changed(ids) {
+      listeners.notify(ids);
+      return Promise.resolve();
+    },
+  });
   const { remote } = thread;
   try {
     await remote.open(resolve(file));
@@ -41,6 +47,16 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
       return (closing ??= remote.store.close().finally(() => thread.stop()));
     },
   };
+}
+
+/** Checks all of the store at `file`. If it is damaged, sets it aside and puts what is readable in its place. */
+export async function examineStore(file: string): Promise<Examination> {
+  const thread = startWorker();
+  try {
+    return await thread.remote.examine(resolve(file));
+  } finally {
+    await thread.stop();
+  }
 }
 
 function startWorker(client?: StoreClient): Thread<StoreService> {

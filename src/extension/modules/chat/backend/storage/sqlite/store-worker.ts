@@ -1,6 +1,8 @@
 /* The thread that holds one store, so that SQLite and its syncs never block the thread that uses it. */
 import { serveThread } from '../../threads/thread';
 import type { Lease } from '../state-store';
+import type { Examination } from './repair/examination';
+import { examine } from './repair/examine';
 import { openSqliteStore, type SqliteStateStore } from './sqlite-store';
 
 /** What the worker offers. Listeners and leases cannot cross threads, so they have calls of their own. */
@@ -12,6 +14,8 @@ export interface StoreService {
   /** Resolves to the number by which to release the lease. */
   lease(name: string, waitMs?: number): Promise<number | undefined>;
   release(lease: number): Promise<void>;
+  /** Needs no open store. */
+  examine(file: string): Promise<Examination>;
 }
 
 /** What the worker's starter offers. */
@@ -20,6 +24,7 @@ export interface StoreClient {
 }
 
 class Service implements StoreService {
+  readonly examine = examine;
   private opened?: SqliteStateStore;
   private stopWatching?: () => void;
   private readonly leases = new Map<number, Lease>();

@@ -26,6 +26,11 @@ export function writeRecord(db: Connection, owner: Owner, { position, type, vers
   db.run('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...row);
 }
 
+/** Whether a stream has a record at `position`. */
+export function hasRecord(db: Connection, id: string, position: number): boolean {
+  return db.number('SELECT 1 FROM records WHERE stream = ? AND position = ?', id, position) === 1;
+}
+
 /** The position of a stream's last record, or 0. */
 export function lastPosition(db: Connection, id: string): number {
   return db.number('SELECT max(position) FROM records WHERE stream = ?', id);

@@ -1,0 +1,31 @@
+import type { Connection, Row } from '../connection';
+import { blobColumns } from '../tables/blobs';
+import { headColumns } from '../tables/heads';
+import { recordColumns } from '../tables/records';
+import { snapshotColumns } from '../tables/snapshots';
+
+/** The tables of a store. */
+export type Table = 'streams' | 'records' | 'snapshots' | 'blobs' | 'deletions' | 'holdings';
+
+/** A row as it was found, which may be damaged. */
+export interface FoundRow {
+  readonly table: Table;
+  readonly row: Row;
+}
+
+/** Each table's columns. No two tables with row ids have the same number, which is how a stray row is told apart. */
+export const columnsOf: ReadonlyMap<Table, string> = new Map<Table, string>([
+  ['streams', headColumns],
+  ['records', recordColumns],
+  ['snapshots', snapshotColumns],
+  ['blobs', blobColumns],
+  ['deletions', 'change, stream'],
+  ['holdings', 'stream, hash'],
+]);
+
+/** Every row of a database whose structure is sound. */
+export function* queriedRows(db: Connection): Generator<FoundRow> {
+  for (const [table, columns] of columnsOf) {
+    for (const row of db.each(`SELECT ${columns} FROM ${table}`)) yield { table, row };
+  }
+}
