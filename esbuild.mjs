@@ -1,0 +1,93 @@
+/* Builds dist/. Usage: node esbuild.mjs [--watch] */
+import fs from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import esbuild from 'esbuild';
+import { copyAssets } from './scripts/build/assets.mjs';
+import { writeNotices } from './scripts/build/notices.mjs';
+import { root, runAsScript } from './scripts/project.mjs';
+
+const backend = 'src/extension/modules/chat/backend';
+
+const hostEntries = {
+  extension: 'src/extension/main.ts',
+  cli: 'src/cli/main.ts',
+  library: 'src/library/index.ts',
+};
+
+/** A worker is looked for beside the bundle that starts it, so the bundles lie flat in one folder. */
+const workerEntries = {
+  'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
+  'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
+};
+
+const allHosts = Object.keys(hostEntries);
+
+/** Names are kept so that a user's stack trace can be read without source maps, which are not shipped. */
+const shared = {
+  absWorkingDir: root,
+  bundle: true,
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  sourcemap: true,
+  sourcesContent: false,
+  legalComments: 'none',
+  metafile: true,
+  logLevel: 'warning',
+};
+
+function bundles(outdir, hosts) {
+  const node = {
+    ...shared,
+    entryPoints: { ...workerEntries, ...Object.fromEntries(hosts.map((host) => [host, hostEntries[host]])) },
+    outdir,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20.19',
+    external: ['vscode'],
+    // Its default build is UMD, whose `require` calls a bundler cannot follow.
+    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  };
+  const webview = {
+    ...shared,
+    entryPoints: { chat: 'src/webview/chat/main.ts' },
+    outdir: path.join(outdir, 'webview'),
+    format: 'iife',
+    target: 'es2023',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  };
+  return hosts.includes('extension') ? [node, webview] : [node];
+}
+
+/** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
+export async function build(outdir, hosts = allHosts) {
+  const folder = path.resolve(outdir);
+  const results = await Promise.all(bundles(folder, hosts).map((options) => esbuild.build(options)));
+  copyAssets(folder);
+  writeNotices(
+    folder,
+    results.map((result) => result.metafile),
+  );
+  if (hosts.includes('library')) {
+    // Loading TypeScript takes longer than all the bundling, so only this step pays for it.
+    const { writeDeclarations } = await import('./scripts/build/declarations.mjs');
+    writeDeclarations(hostEntries.library, path.join(folder, 'types'));
+  }
+}
+
+async function watch(outdir) {
+  copyAssets(outdir);
+  for (const options of bundles(outdir, allHosts)) {
+    const context = await esbuild.context({ ...options, logLevel: 'info' });
+    await context.watch();
+  }
+}
+
+runAsScript(import.meta.url, async () => {
+  const { values } = parseArgs({ options: { watch: { type: 'boolean' } } });
+  const dist = path.join(root, 'dist');
+  fs.rmSync(dist, { recursive: true, force: true });
+  await (values.watch ? watch(dist) : build(dist));
+});

@@ -1,0 +1,17 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { root } from '../project.mjs';
+
+const modules = path.join(root, 'node_modules');
+
+/** sql.js and editorconfig's parser each load their WebAssembly from beside the bundle. */
+const wasmFiles = ['sql.js/dist/sql-wasm.wasm', '@one-ini/wasm/one_ini_bg.wasm'];
+
+/** The VSIX carries this copy. The npm package leaves it out and depends on ripgrep, to suit any platform. */
+const ripgrep = `@vscode/ripgrep-${process.platform}-${process.arch}`;
+
+/** Copies what the bundles need at run time but cannot contain. */
+export function copyAssets(outdir) {
+  fs.cpSync(path.join(modules, ripgrep), path.join(outdir, 'node_modules', ripgrep), { recursive: true });
+  for (const file of wasmFiles) fs.copyFileSync(path.join(modules, file), path.join(outdir, path.basename(file)));
+}

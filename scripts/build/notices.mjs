@@ -1,0 +1,26 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { root } from '../project.mjs';
+
+const heading = 'Greenroom bundles the packages below. Each remains under its own licence.';
+const rule = `\n\n${'-'.repeat(80)}\n\n`;
+
+/** Writes the licence of every package that esbuild's `metafiles` name as part of a bundle. */
+export function writeNotices(outdir, metafiles) {
+  const folders = metafiles
+    .flatMap((metafile) => Object.values(metafile.outputs))
+    .flatMap((output) => Object.keys(output.inputs))
+    .flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
+  const notices = [...new Set(folders)].map((folder) => noticeOf(path.resolve(root, folder))).sort();
+  fs.writeFileSync(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), `${[heading, ...notices].join(rule)}\n`);
+}
+
+function noticeOf(folder) {
+  const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+  const texts = fs
+    .readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .map((file) => fs.readFileSync(path.join(folder, file), 'utf8').trim());
+  if (!license && texts.length === 0) throw new Error(`${name} states no licence, so it can't be bundled.`);
+  return [`${name} ${version} (${license ?? 'see below'})`, ...texts].join('\n\n');
+}
