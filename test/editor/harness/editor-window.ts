@@ -1,0 +1,150 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Frame, Locator, Page } from 'playwright-core';
+import { root } from '../../../scripts/project.mjs';
+import { until } from './until';
+
+/** The built-in themes: the name in settings, the label in the picker, and the class that the workbench then has. */
+export const themes = {
+  dark: { id: 'Dark Modern', label: 'Dark Modern', className: 'vs-dark' },
+  light: { id: 'Light Modern', label: 'Light Modern', className: 'vs' },
+  'high-contrast': { id: 'Default High Contrast', label: 'Dark High Contrast', className: 'hc-black' },
+} as const;
+
+/** A built-in theme. */
+export type Theme = keyof typeof themes;
+
+/** Where a screenshot called `name` is kept. */
+export function screenshotFile(name: string): string {
+  const folder = path.join(root, '.cache/screenshots');
+  fs.mkdirSync(folder, { recursive: true });
+  return path.join(folder, `${name.replace(/[^\w.-]+/g, '-').slice(0, 150)}.png`);
+}
+
+/** One browser tab on the editor, driven as a person would drive it. Every method waits for what it needs. */
+export class EditorWindow {
+  constructor(readonly page: Page) {}
+
+  /** Waits until the workbench has restored its views and takes keys. */
+  async ready(): Promise<void> {
+    await this.page.waitForFunction(`performance.getEntriesByName('code/didStartWorkbench').length > 0`);
+  }
+
+  /** Runs the palette's command with exactly this title, such as "Greenroom: New Session". */
+  async runCommand(title: string): Promise<void> {
+    await this.choose(`>${title}`, title);
+  }
+
+  /** Opens a file of the workspace by its relative path. */
+  async openFile(file: string): Promise<void> {
+    const name = path.posix.basename(file);
+    await this.choose(file, name);
+    await this.page.locator('.editor-group-container.active .tab.active', { hasText: name }).waitFor();
+  }
+
+  /** Picks the item with this label in the open quick pick: the exact match, else the first that contains it. */
+  async pick(label: string | RegExp): Promise<void> {
+    const containing = this.rows().filter({ hasText: label });
+    await containing.first().waitFor();
+    const exact = typeof label === 'string' && (await this.row(label).isVisible());
+    await (exact ? this.row(label) : containing.first()).click();
+  }
+
+  /** Replaces the text of the open quick input and presses Enter. `prompt` first waits for the box that says so. */
+  async type(
+    text: string,
+    { prompt, enter = true }: { prompt?: string | RegExp; enter?: boolean } = {},
+  ): Promise<void> {
+    const box = this.page.locator('.quick-input-widget', { hasText: prompt }).locator('.quick-input-box input');
+    await box.fill(text);
+    if (enter) await box.press('Enter');
+  }
+
+  /** Reloads the window, which also starts a new extension host. */
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent('load'), this.runCommand('Developer: Reload Window')]);
+    await this.ready();
+  }
+
+  /** Switches the colour theme. */
+  async setTheme(theme: Theme): Promise<void> {
+    await this.runCommand('Preferences: Color Theme');
+    await this.type(themes[theme].label, { enter: false });
+    await this.pick(themes[theme].label);
+    await this.page.locator(`.monaco-workbench.${themes[theme].className}`).waitFor();
+  }
+
+  /** The page inside a visible webview; with `selector`, the one that holds it. Ask again after a reload. */
+  async webview(selector = 'body > :not(script)'): Promise<Frame> {
+    return until(`a webview that holds ${selector}`, async () => {
+      for (const frame of this.page.frames()) {
+        if (await isWebviewWith(frame, selector)) return frame;
+      }
+      return undefined;
+    });
+  }
+
+  /** The messages of the notifications on screen now. */
+  async notifications(): Promise<string[]> {
+    return this.page.locator('.notification-list-item-message:visible').allInnerTexts();
+  }
+
+  /** Waits for a notification that contains `text`, and returns it so that its buttons can be clicked. */
+  async notification(text: string | RegExp): Promise<Locator> {
+    const item = this.page.locator('.notification-list-item:visible', { hasText: text }).first();
+    await item.waitFor();
+    return item;
+  }
+
+  /** Saves a picture of the window in .cache/screenshots/, and returns its path. */
+  async screenshot(name: string): Promise<string> {
+    const file = screenshotFile(name);
+    await this.page.screenshot({ path: file });
+    return file;
+  }
+
+  /** The palette lists what exists when it opens, and closes when a view takes focus, so it is opened until it works. */
+  private async choose(query: string, label: string): Promise<void> {
+    const timeout = 3000;
+    await until(`"${label}" in the palette`, async () => {
+      try {
+        await this.page.keyboard.press('F1');
+        const box = this.page.locator('.quick-input-box input');
+        await this.page.locator('.quick-input-box input[aria-label*="command" i]:focus').waitFor({ timeout });
+        await box.fill(query, { timeout });
+        await this.row(label).click({ timeout, trial: true });
+        return true;
+      } catch (error) {
+        if ((error as Error).name !== 'TimeoutError') throw error;
+        if (await this.page.locator('.quick-input-widget').isVisible()) await this.page.keyboard.press('Escape');
+        return false;
+      }
+    });
+    await this.row(label).click();
+  }
+
+  private rows(): Locator {
+    return this.page.locator('.quick-input-list .monaco-list-row:visible');
+  }
+
+  private row(label: string): Locator {
+    const exactly = new RegExp(`^\\s*${label.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}\\s*$`);
+    return this.rows()
+      .filter({ has: this.page.locator('.label-name', { hasText: exactly }) })
+      .first();
+  }
+}
+
+/** A webview is two nested frames: the editor's own, and inside it the extension's page. */
+async function isWebviewWith(frame: Frame, selector: string): Promise<boolean> {
+  const outer = frame.parentFrame();
+  if (!outer?.parentFrame()) return false;
+  try {
+    const [page, view] = await Promise.all([frame.frameElement(), outer.frameElement()]);
+    const isShown = (await page.getAttribute('id')) === 'active-frame' && (await view.isVisible());
+    return isShown && (await frame.locator(selector).count()) > 0;
+  } catch {
+    // The editor replaces these frames while it loads them.
+    return false;
+  }
+}
