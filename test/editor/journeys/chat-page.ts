@@ -1,6 +1,5 @@
 import type { Frame, Locator, Page } from 'playwright-core';
-
-const patience = 90_000;
+import { EditorWindow } from '../harness/editor-window';
 
 /** The chat view as a user meets it. The editor makes a new frame whenever the view is shown, so find it again then. */
 export class ChatPage {
@@ -8,19 +7,8 @@ export class ChatPage {
 
   /** Waits for the chat, which something else has revealed, to be drawn. */
   static async find(page: Page): Promise<ChatPage> {
-    const deadline = Date.now() + patience;
-    while (Date.now() < deadline) {
-      for (const frame of page.frames()) {
-        // A frame may go away while it is asked.
-        const drawn = await frame
-          .locator('body.greenroom-chat[data-availability]:not([data-availability="opening"])')
-          .isVisible()
-          .catch(() => false);
-        if (drawn) return new ChatPage(frame);
-      }
-      await page.waitForTimeout(100);
-    }
-    throw new Error('The chat view did not appear.');
+    const editor = new EditorWindow(page);
+    return new ChatPage(await editor.webview('.greenroom-chat[data-availability]:not([data-availability="opening"])'));
   }
 
   get input(): Locator {
@@ -44,7 +32,7 @@ export class ChatPage {
   async send(text: string): Promise<void> {
     await this.input.fill(text);
     await this.input.press('Enter');
-    await this.frame.locator('textarea:placeholder-shown').waitFor({ timeout: patience });
+    await this.frame.locator('textarea:placeholder-shown').waitFor();
   }
 
   async stop(): Promise<void> {
@@ -58,11 +46,11 @@ export class ChatPage {
 
   /** Waits until the conversation shows `text`. */
   async waitForText(text: string | RegExp): Promise<void> {
-    await this.transcript.getByText(text).first().waitFor({ timeout: patience });
+    await this.transcript.getByText(text).first().waitFor();
   }
 
   /** Waits until the shown session has this status. */
   async waitForStatus(status: 'running' | 'completed' | 'paused' | 'failed' | 'interrupted'): Promise<void> {
-    await this.frame.locator(`body[data-status="${status}"]`).waitFor({ timeout: patience });
+    await this.frame.locator(`body[data-status="${status}"]`).waitFor();
   }
 }

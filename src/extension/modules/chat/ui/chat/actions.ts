@@ -1,0 +1,24 @@
+import * as vscode from 'vscode';
+import type { Action } from './protocol';
+
+/** Runs the command that a button of the page stands for. */
+export function runAction(action: Action, session: string | undefined): Thenable<unknown> {
+  const run = vscode.commands.executeCommand;
+  const target = session === undefined ? undefined : { session };
+  switch (action) {
+    case 'resume':
+      return run('greenroom.resumeSession', target);
+    case 'stop':
+      return run('greenroom.stop', target);
+    case 'review':
+      return run('greenroom.reviewChanges', target);
+    case 'choose-model':
+      return run('greenroom.chooseModel');
+    case 'try-demo':
+      return run('greenroom.tryDemo');
+    case 'open-folder':
+      return run('vscode.openFolder');
+    case 'manage-trust':
+      return run('workbench.trust.manage');
+  }
+}

@@ -1,0 +1,180 @@
+import * as vscode from 'vscode';
+import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
+import type { WindowContext } from '../window-context';
+import { runAction } from './actions';
+import { Composer } from './composer';
+import { pickFile } from './editor-attachments';
+import { pageHtml } from './page-html';
+import { pageMessageSchema, type Availability, type HostMessage, type PageMessage } from './protocol';
+import { SessionFeed } from './session-feed';
+
+/** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
+export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
+  static readonly id = 'greenroom.chat';
+
+  private readonly composer: Composer;
+  private readonly subscriptions: vscode.Disposable[];
+  private view: vscode.WebviewView | undefined;
+  private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
+
+  constructor(private readonly context: WindowContext) {
+    this.composer = new Composer(
+      context,
+      (message) => this.post(message),
+      (error) => this.report(error),
+    );
+    this.subscriptions = [
+      context.onDidChange(() => this.followWindow()),
+      context.onDidReceive((event) => this.followWorkspace(event)),
+      vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()),
+      vscode.window.onDidChangeTextEditorSelection(() => this.followEditor()),
+    ];
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const { webview } = view;
+    const assets = vscode.Uri.joinPath(this.context.extensionUri, 'dist', 'webview');
+    const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
+    this.view = view;
+    this.subscriptions.push(
+      webview.onDidReceiveMessage((data: unknown) => this.receive(data)),
+      view.onDidDispose(() => {
+        if (this.view === view) this.view = undefined;
+      }),
+    );
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
+    webview.html = pageHtml({ script: asset('chat.js'), style: asset('chat.css'), cspSource: webview.cspSource });
+  }
+
+  /** Reveals the chat and puts the cursor in its message box. */
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    this.post({ type: 'focus' });
+  }
+
+  /** Adds a file, or its selected lines, to the shown session's draft. */
+  async attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
+    await this.composer.attach(uri, selection);
+    await this.focus();
+  }
+
+  dispose(): void {
+    this.shown.feed?.close();
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  private get workspace(): Workspace | undefined {
+    const { state } = this.context;
+    return state.kind === 'open' ? state.workspace : undefined;
+  }
+
+  private followWindow(): void {
+    this.showWindow();
+    if (this.shown.workspace !== this.workspace || this.shown.session !== this.context.session) this.showSession();
+  }
+
+  private followWorkspace(event: WorkspaceEvent): void {
+    const { workspace, session, feed } = this.shown;
+    switch (event.type) {
+      case 'changed':
+        if (event.sessions.some((changed) => changed === session)) this.refresh();
+        if (workspace) void this.composer.forgetDeleted(workspace, event.sessions);
+        return;
+      case 'streamed':
+        if (event.session === session) feed?.stream(event.item);
+        return;
+    }
+  }
+
+  private followEditor(): void {
+    if (!this.view?.visible) return;
+    // Nobody asked for the offer, so its failure is not worth a notification at every move of the cursor.
+    this.composer.updateOffer().catch((error: unknown) => this.context.log.warn(messageOf(error)));
+  }
+
+  private showWindow(): void {
+    this.post({ type: 'window', availability: availabilityOf(this.context), modelLabel: this.context.modelLabel });
+  }
+
+  private showSession(): void {
+    const { workspace } = this;
+    const { session } = this.context;
+    this.shown.feed?.close();
+    this.shown = { workspace, session };
+    if (workspace && session !== undefined) {
+      this.shown.feed = new SessionFeed(workspace.sessions, session, (message) => this.post(message));
+    }
+    this.composer.show(session);
+    this.followEditor();
+    this.refresh();
+  }
+
+  private refresh(): void {
+    if (this.view?.visible) void this.shown.feed?.refresh();
+  }
+
+  private receive(data: unknown): void {
+    const parsed = pageMessageSchema.safeParse(data);
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => this.report(error));
+    else this.context.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
+  }
+
+  private async answer(message: PageMessage): Promise<void> {
+    const { session, feed } = this.shown;
+    // The window moved to another session while this message was on its way.
+    if ('session' in message && message.session !== (session ?? null)) return;
+    switch (message.type) {
+      case 'ready':
+        this.showWindow();
+        this.showSession();
+        break;
+      case 'typed':
+        this.composer.type(message.text);
+        break;
+      case 'send':
+        await this.composer.send(message.text);
+        break;
+      case 'load-earlier':
+        await feed?.loadEarlier(message.before);
+        break;
+      case 'attach-offer':
+        this.composer.attachOffer();
+        break;
+      case 'pick-file':
+        await pickFile().then((file) => file && this.attach(file));
+        break;
+      case 'detach':
+        this.composer.detach(message.index);
+        break;
+      case 'act':
+        await runAction(message.action, session);
+        break;
+      case 'open-change':
+        await vscode.commands.executeCommand('greenroom.openChange', { session, path: message.path });
+        break;
+      case 'open-link':
+        await vscode.env.openExternal(vscode.Uri.parse(message.url, true));
+        break;
+    }
+  }
+
+  private post(message: HostMessage): void {
+    if (this.view?.visible) void this.view.webview.postMessage(message);
+  }
+
+  private report(error: unknown): void {
+    this.context.log.error(error instanceof Error ? error : messageOf(error));
+    void vscode.window.showErrorMessage(messageOf(error));
+  }
+}
+
+function availabilityOf({ state }: WindowContext): Availability {
+  switch (state.kind) {
+    case 'opening':
+      return state;
+    case 'unavailable':
+      return vscode.workspace.workspaceFolders?.length ? state : { kind: 'no-folder' };
+    case 'open':
+      return { kind: state.trusted ? 'ready' : 'untrusted' };
+  }
+}

@@ -1,0 +1,109 @@
+import * as vscode from 'vscode';
+import { GreenroomError, hasCode, type Attachment, type Workspace } from '../../backend';
+import type { WindowContext } from '../window-context';
+import { Drafts, includes } from './drafts';
+import { attachmentOf } from './editor-attachments';
+import type { HostMessage } from './protocol';
+
+/** The extension's half of the message box: the shown session's draft, what is attached to it, and sending it. */
+export class Composer {
+  private readonly drafts: Drafts;
+  private session: string | undefined;
+  private offer: Attachment | undefined;
+  /** Whose draft is being sent. */
+  private sending: { session: string | undefined } | undefined;
+
+  constructor(
+    private readonly context: WindowContext,
+    private readonly post: (message: HostMessage) => void,
+    onSaveFailed: (error: unknown) => void,
+  ) {
+    this.drafts = new Drafts(context.memory, onSaveFailed);
+    this.session = context.session;
+  }
+
+  /** Puts a session's draft in the box. The draft of a new chat follows it into the session that sending makes. */
+  show(session: string | undefined): void {
+    if (this.sending && this.sending.session === undefined && session !== undefined) {
+      this.drafts.adopt(session);
+      this.sending.session = session;
+      this.post({ type: 'show', session });
+    } else {
+      this.post({ type: 'show', session: session ?? null, draft: this.drafts.get(session).text });
+    }
+    this.session = session;
+    this.showContext();
+  }
+
+  type(text: string): void {
+    this.drafts.type(this.session, text);
+  }
+
+  /** Sends the draft, which is cleared only once the message is stored. */
+  async send(text: string): Promise<void> {
+    if (this.sending) return;
+    this.type(text);
+    const draft = this.drafts.get(this.session);
+    const sending = (this.sending = { session: this.session });
+    let stored = false;
+    try {
+      stored = await this.context.send({ text: text.trim(), attachments: draft.attachments });
+      if (stored) this.drafts.removeSent(sending.session, draft);
+    } finally {
+      this.sending = undefined;
+      this.post({ type: 'sent', stored });
+      this.showContext();
+    }
+  }
+
+  async attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
+    const attachment = await this.attachmentOf(uri, selection);
+    if (!attachment) {
+      const name = vscode.workspace.asRelativePath(uri);
+      throw new GreenroomError('invalid', `Can't attach ${name}: only files saved in the open folder can be attached.`);
+    }
+    this.drafts.attach(this.session, attachment);
+    this.showContext();
+  }
+
+  attachOffer(): void {
+    if (this.offer) this.drafts.attach(this.session, this.offer);
+    this.showContext();
+  }
+
+  detach(index: number): void {
+    this.drafts.detach(this.session, index);
+    this.showContext();
+  }
+
+  /** Offers the active editor's selection, or its file. */
+  async updateOffer(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    const offer = editor && (await this.attachmentOf(editor.document.uri, editor.selection));
+    if (editor !== vscode.window.activeTextEditor) return;
+    this.offer = offer;
+    this.showContext();
+  }
+
+  /** Drops the drafts of those of `sessions` that were deleted. */
+  async forgetDeleted(workspace: Workspace, sessions: readonly string[]): Promise<void> {
+    for (const session of sessions.filter((id) => this.drafts.has(id))) {
+      const deleted = await workspace.sessions.get(session).then(
+        () => false,
+        (error: unknown) => hasCode(error, 'not-found'),
+      );
+      if (deleted) this.drafts.forget(session);
+    }
+  }
+
+  private async attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): Promise<Attachment | undefined> {
+    const { state } = this.context;
+    return state.kind === 'open' ? attachmentOf(state.workspace, uri, selection) : undefined;
+  }
+
+  private showContext(): void {
+    const { attachments } = this.drafts.get(this.session);
+    const offer = this.offer && !includes(attachments, this.offer) ? this.offer : undefined;
+    this.post({ type: 'context', attachments, offer });
+  }
+}

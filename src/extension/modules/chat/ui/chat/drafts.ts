@@ -1,0 +1,75 @@
+import type { Memento } from 'vscode';
+import type { Attachment } from '../../backend';
+
+/** A message that is not sent yet. */
+export interface Draft {
+  readonly text: string;
+  readonly attachments: readonly Attachment[];
+}
+
+const empty: Draft = { text: '', attachments: [] };
+
+/** One draft for each session, and one for the new chat (`undefined`), kept over a reload. */
+export class Drafts {
+  constructor(
+    private readonly memory: Pick<Memento, 'get' | 'update'>,
+    private readonly onSaveFailed: (error: unknown) => void,
+  ) {}
+
+  get(session: string | undefined): Draft {
+    return this.memory.get(keyOf(session), empty);
+  }
+
+  has(session: string): boolean {
+    return this.memory.get(keyOf(session)) !== undefined;
+  }
+
+  type(session: string | undefined, text: string): void {
+    this.save(session, { ...this.get(session), text });
+  }
+
+  attach(session: string | undefined, attachment: Attachment): void {
+    const { text, attachments } = this.get(session);
+    if (!includes(attachments, attachment)) this.save(session, { text, attachments: [...attachments, attachment] });
+  }
+
+  detach(session: string | undefined, index: number): void {
+    const { text, attachments } = this.get(session);
+    this.save(session, { text, attachments: attachments.toSpliced(index, 1) });
+  }
+
+  /** Hands the new chat's draft to the session that was made for it. */
+  adopt(session: string): void {
+    this.save(session, this.get(undefined));
+    this.save(undefined, empty);
+  }
+
+  /** Takes out what was sent, and keeps what was added while it was being stored. */
+  removeSent(session: string | undefined, sent: Draft): void {
+    const { text, attachments } = this.get(session);
+    this.save(session, {
+      text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
+      attachments: attachments.filter((attachment) => !includes(sent.attachments, attachment)),
+    });
+  }
+
+  forget(session: string): void {
+    this.save(session, empty);
+  }
+
+  private save(session: string | undefined, draft: Draft): void {
+    const isEmpty = draft.text === '' && draft.attachments.length === 0;
+    this.memory.update(keyOf(session), isEmpty ? undefined : draft).then(undefined, this.onSaveFailed);
+  }
+}
+
+/** Tells whether the same lines of the same file are among `attachments`. */
+export function includes(attachments: readonly Attachment[], { path, lines }: Attachment): boolean {
+  return attachments.some(
+    (other) => other.path === path && other.lines?.from === lines?.from && other.lines?.to === lines?.to,
+  );
+}
+
+function keyOf(session: string | undefined): string {
+  return `chat.draft.${session ?? 'new'}`;
+}

@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+
+/** Where the page's bundle is, as the webview addresses it. */
+export interface PageAssets {
+  readonly script: string;
+  readonly style: string;
+  readonly cspSource: string;
+}
+
+/** The chat's document. It can run its own script, load its own style and font, and reach nothing else. */
+export function pageHtml({ script, style, cspSource }: PageAssets): string {
+  const nonce = randomBytes(18).toString('base64');
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${cspSource}`,
+    `font-src ${cspSource}`,
+    "base-uri 'none'",
+    "form-action 'none'",
+  ].join('; ');
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta http-equiv="x-dns-prefetch-control" content="off">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Greenroom chat</title>
+    <link rel="stylesheet" href="${style}">
+  </head>
+  <body class="greenroom-chat">
+    <script nonce="${nonce}" src="${script}"></script>
+  </body>
+</html>`;
+}

@@ -1,0 +1,50 @@
+/* What the chat page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
+import { z } from 'zod';
+import type { Attachment, SessionView, TranscriptItem, TranscriptPage } from '../../backend';
+
+const actionSchema = z.enum(['resume', 'stop', 'review', 'choose-model', 'try-demo', 'open-folder', 'manage-trust']);
+
+/** Null is the new, empty chat. */
+const sessionSchema = z.string().nullable();
+
+/** Everything that the page may ask for. */
+export const pageMessageSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('typed'), session: sessionSchema, text: z.string() }),
+  z.object({ type: z.literal('send'), session: sessionSchema, text: z.string() }),
+  z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.int().nonnegative() }),
+  z.object({ type: z.literal('attach-offer') }),
+  z.object({ type: z.literal('pick-file') }),
+  z.object({ type: z.literal('detach'), index: z.int().nonnegative() }),
+  z.object({ type: z.literal('act'), action: actionSchema }),
+  z.object({ type: z.literal('open-change'), path: z.string() }),
+  z.object({ type: z.literal('open-link'), url: z.url({ protocol: /^(https?|mailto)$/ }) }),
+]);
+
+/** A button of the page. The extension alone knows which command it stands for. */
+export type Action = z.infer<typeof actionSchema>;
+
+/** A message from the page. */
+export type PageMessage = z.infer<typeof pageMessageSchema>;
+
+/** What the window lets the chat do. */
+export type Availability =
+  | { readonly kind: 'opening' | 'no-folder' | 'untrusted' | 'ready' }
+  | { readonly kind: 'unavailable'; readonly reason: string };
+
+/** News of the session that the last `show` named. */
+export type SessionMessage =
+  | { readonly type: 'latest'; readonly view: SessionView; readonly page: TranscriptPage }
+  | { readonly type: 'earlier'; readonly before: number; readonly page: TranscriptPage }
+  | { readonly type: 'streamed'; readonly item: TranscriptItem }
+  | { readonly type: 'unreadable'; readonly reason: string };
+
+/** A message to the page. */
+export type HostMessage =
+  | SessionMessage
+  | { readonly type: 'window'; readonly availability: Availability; readonly modelLabel?: string }
+  /** Without a draft, the text in the box stays: the new chat has just become this session. */
+  | { readonly type: 'show'; readonly session: string | null; readonly draft?: string }
+  | { readonly type: 'context'; readonly attachments: readonly Attachment[]; readonly offer?: Attachment }
+  | { readonly type: 'sent'; readonly stored: boolean }
+  | { readonly type: 'focus' };

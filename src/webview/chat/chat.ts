@@ -1,0 +1,121 @@
+import type { SessionView, TranscriptPage } from '../../extension/modules/chat/backend';
+import type { Availability, HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
+import { element, icon } from '../dom';
+import { announcement } from './announcement';
+import { Banner } from './banner';
+import { act, post } from './host';
+import { MessageBox } from './message-box';
+import { StagedBar } from './staged-bar';
+import { TranscriptList } from './transcript-list';
+import { welcome } from './welcome';
+import { standingOf, type Standing } from './wording';
+
+const restricted: Standing = {
+  tone: 'warning',
+  title: 'Restricted Mode',
+  detail: 'You can read earlier sessions. Trust this folder to run the agent and to flush.',
+};
+
+/** The whole page: it holds what the extension last said, and hands each part its share. */
+export class Chat {
+  private readonly demoLabel = element('div', { class: 'demo-label', role: 'note', hidden: '' });
+  private readonly welcome = element('div', { class: 'welcome' });
+  private readonly statusBanner = new Banner('Session status', 'Resume', act('resume'));
+  private readonly trustBanner = new Banner('Workspace trust', 'Manage Trust', act('manage-trust'));
+  private readonly stagedBar = new StagedBar();
+  private readonly box = new MessageBox(() => this.list?.goToEnd());
+  private readonly liveRegion = element('div', { class: 'visually-hidden', role: 'status', 'aria-live': 'polite' });
+  private availability: Availability = { kind: 'opening' };
+  private modelLabel: string | undefined;
+  private list: TranscriptList | undefined;
+  private view: SessionView | undefined;
+  private unreadable: Standing | undefined;
+
+  constructor(private readonly root: HTMLElement) {
+    const footer = element('footer', {}, this.trustBanner.element, this.statusBanner.element);
+    footer.append(this.stagedBar.element, this.box.element);
+    this.demoLabel.append(icon('beaker'), 'Demo: a scripted model, not a real one');
+    root.append(this.demoLabel, this.welcome, footer, this.liveRegion);
+    root.addEventListener('keydown', (event) => this.onKey(event));
+    this.showWindow(this.availability, undefined);
+  }
+
+  receive(message: HostMessage): void {
+    switch (message.type) {
+      case 'window':
+        this.showWindow(message.availability, message.modelLabel);
+        break;
+      case 'show':
+        this.showSession(message.session, message.draft);
+        break;
+      case 'latest':
+        this.showLatest(message.view, message.page);
+        break;
+      case 'earlier':
+        this.list?.showEarlier(message.before, message.page);
+        break;
+      case 'streamed':
+        this.list?.showStreamed(message.item);
+        break;
+      case 'unreadable':
+        this.unreadable = { tone: 'error', title: 'Can’t read this session', detail: message.reason };
+        this.update();
+        break;
+      case 'context':
+        this.box.chips.update(message.attachments, message.offer);
+        break;
+      case 'sent':
+        this.box.finishSending(message.stored);
+        break;
+      case 'focus':
+        this.box.focus();
+        break;
+    }
+  }
+
+  private showWindow(availability: Availability, modelLabel: string | undefined): void {
+    this.availability = availability;
+    this.modelLabel = modelLabel;
+    this.welcome.replaceChildren(...welcome(availability, modelLabel !== undefined));
+    this.update();
+  }
+
+  private showSession(session: string | null, draft: string | undefined): void {
+    this.list?.dispose();
+    this.list = session === null ? undefined : new TranscriptList(session);
+    if (this.list) this.welcome.after(this.list.element);
+    this.view = this.unreadable = undefined;
+    this.box.show(session, draft);
+    this.update();
+  }
+
+  private showLatest(view: SessionView, page: TranscriptPage): void {
+    if (this.view && this.view.status !== view.status) this.liveRegion.textContent = announcement(view, page.items);
+    this.view = view;
+    this.unreadable = undefined;
+    this.list?.showLatest(page, view.status === 'running');
+    this.update();
+  }
+
+  private update(): void {
+    const { list, view, unreadable } = this;
+    const { kind } = this.availability;
+    const open = kind === 'ready' || kind === 'untrusted';
+    const empty = !list || (view?.status === 'idle' && list.items.length === 0);
+    this.root.dataset.availability = kind;
+    this.root.dataset.status = view?.status ?? '';
+    this.welcome.hidden = open && !empty;
+    if (list) list.element.hidden = !this.welcome.hidden;
+    this.demoLabel.hidden = view?.model?.provider !== 'demo';
+    this.trustBanner.update(kind === 'untrusted' ? restricted : undefined, true);
+    this.statusBanner.update(unreadable ?? (view && standingOf(view)), kind === 'ready' && view?.resumable === true);
+    this.stagedBar.update(view);
+    this.box.element.hidden = kind !== 'ready' && kind !== 'opening';
+    this.box.update(view, this.modelLabel);
+  }
+
+  private onKey(event: KeyboardEvent): void {
+    if (event.key !== 'Escape' || event.isComposing || this.view?.status !== 'running') return;
+    post({ type: 'act', action: 'stop' });
+  }
+}

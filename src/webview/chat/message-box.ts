@@ -1,0 +1,92 @@
+import type { SessionView } from '../../extension/modules/chat/backend';
+import { button, element, icon, iconButton, setText } from '../dom';
+import { ContextChips } from './context-chips';
+import { act, post } from './host';
+import { usageInFull, usageInShort } from './wording';
+
+/** Where the user writes: the text, its context, the model, token use, Send and Stop. */
+export class MessageBox {
+  readonly chips = new ContextChips(() => this.focus());
+  readonly element: HTMLElement;
+  private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
+  private readonly modelName = element('span', { class: 'label' });
+  private readonly model = button('model', act('choose-model'), this.modelName, icon('chevron-down'));
+  private readonly usage = element('span', { class: 'usage', role: 'img' });
+  private readonly stopButton = iconButton('debug-stop', 'Stop', act('stop'));
+  private readonly sendButton = iconButton('send', 'Send', () => this.send());
+  private session: string | null = null;
+  /** The text that is on its way to the store. It stays in the box until it is there. */
+  private sending: string | undefined;
+
+  constructor(private readonly onSend: () => void) {
+    const attach = iconButton('attach', 'Attach a file', () => post({ type: 'pick-file' }));
+    const toolbar = element('div', { class: 'toolbar' }, attach, this.model, this.usage);
+    toolbar.append(this.stopButton, this.sendButton);
+    this.element = element('div', { class: 'message-box' }, this.chips.element, this.input, toolbar);
+    this.stopButton.title = 'Stop (Escape)';
+    this.sendButton.title = 'Send (Enter)';
+    this.input.addEventListener('input', () => this.saveDraft());
+    this.input.addEventListener('keydown', (event) => this.onKey(event));
+  }
+
+  /** Moves to another session. Without a draft, the text and its sending carry on there. */
+  show(session: string | null, draft: string | undefined): void {
+    this.session = session;
+    if (draft === undefined) return;
+    this.input.value = draft;
+    this.sending = undefined;
+    this.updateSendButton();
+  }
+
+  update(view: SessionView | undefined, modelLabel: string | undefined): void {
+    const running = view?.status === 'running';
+    this.input.placeholder = running ? 'Add to what the agent is doing' : 'Ask for a change';
+    if (!running && document.activeElement === this.stopButton) this.focus();
+    this.stopButton.hidden = !running;
+    setText(this.modelName, modelLabel ?? 'Choose a model');
+    this.model.title = this.model.ariaLabel = modelLabel ? `Model: ${modelLabel}. Choose another` : 'Choose a model';
+    setText(this.usage, view ? usageInShort(view.usage) : '');
+    this.usage.title = this.usage.ariaLabel = view ? usageInFull(view.usage) : '';
+  }
+
+  /** Takes a stored message out of the box, and keeps whatever was typed after it. */
+  finishSending(stored: boolean): void {
+    const { input, sending } = this;
+    if (stored && sending !== undefined && input.value.startsWith(sending)) input.setRangeText('', 0, sending.length);
+    this.sending = undefined;
+    this.saveDraft();
+  }
+
+  focus(): void {
+    this.input.focus();
+  }
+
+  private onKey(event: KeyboardEvent): void {
+    // While an input method is composing, Enter picks its candidate.
+    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    this.send();
+  }
+
+  private send(): void {
+    if (!this.canSend) return;
+    this.sending = this.input.value;
+    post({ type: 'send', session: this.session, text: this.sending });
+    this.focus();
+    this.updateSendButton();
+    this.onSend();
+  }
+
+  private saveDraft(): void {
+    post({ type: 'typed', session: this.session, text: this.input.value });
+    this.updateSendButton();
+  }
+
+  private updateSendButton(): void {
+    this.sendButton.disabled = !this.canSend;
+  }
+
+  private get canSend(): boolean {
+    return this.sending === undefined && this.input.value.trim() !== '';
+  }
+}

@@ -1,0 +1,57 @@
+import { button, element, icon, patchChildren, setText } from '../../dom';
+import { post } from '../host';
+import type { ItemOf, Row } from './row';
+
+type ToolItem = ItemOf<'tool'>;
+
+const looks = new Map([
+  ['read_file', { verb: 'Read', codicon: 'file' }],
+  ['write_file', { verb: 'Write', codicon: 'new-file' }],
+  ['edit_file', { verb: 'Edit', codicon: 'edit' }],
+  ['delete_file', { verb: 'Delete', codicon: 'trash' }],
+  ['move_file', { verb: 'Move', codicon: 'arrow-right' }],
+  ['create_directory', { verb: 'Create', codicon: 'new-folder' }],
+  ['list_dir', { verb: 'List', codicon: 'folder' }],
+  ['search', { verb: 'Search', codicon: 'search' }],
+]);
+
+/** A tool call on one line. It opens the diff if it changed a file, and otherwise unfolds its output. */
+export function toolRow(): Row<ToolItem> {
+  let path: string | undefined;
+  const openChange = button('line', () => {
+    if (path !== undefined) post({ type: 'open-change', path });
+  });
+  const summary = element('summary', { class: 'line' });
+  const output = element('pre', { class: 'output', tabindex: '0' });
+  const fold = element('details', {}, summary, output);
+  const row = element('div', { class: 'row tool' }, openChange, fold);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      // A move changes two paths, and the file is now at the second.
+      path = item.changed.at(-1);
+      openChange.hidden = path === undefined;
+      fold.hidden = path !== undefined;
+      row.dataset.state = item.state;
+      if (path === undefined) {
+        describe(summary, item, 'chevron-right');
+        setText(output, item.output || (item.state === 'pending' ? 'No result yet.' : 'No output.'));
+      } else {
+        describe(openChange, item, 'diff', 'open the diff');
+      }
+    },
+  };
+}
+
+function describe(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
+  const { verb, codicon } = looks.get(item.name) ?? { verb: item.name, codicon: 'tools' };
+  const state = { pending: 'not finished', failed: 'failed', done: undefined }[item.state];
+  line.title = line.ariaLabel = [`${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');
+  patchChildren(line, [
+    icon({ pending: 'circle-large', failed: 'error', done: codicon }[item.state]),
+    element('span', { class: 'verb' }, verb),
+    element('span', { class: 'subject' }, item.subject),
+    icon(trailingIcon),
+  ]);
+}

@@ -1,0 +1,48 @@
+import type { SessionView } from '../../extension/modules/chat/backend';
+
+/** Why a session is not simply running or done. */
+export interface Standing {
+  readonly tone: 'info' | 'warning' | 'error';
+  readonly title: string;
+  readonly detail: string;
+}
+
+const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const full = new Intl.NumberFormat('en');
+
+/** What to tell the user about a session that stopped short. Undefined if it is running or has nothing left to do. */
+export function standingOf({ status, reason, resumable }: SessionView): Standing | undefined {
+  const unfinished = 'The agent has not finished.';
+  switch (status) {
+    case 'running':
+    case 'completed':
+      return undefined;
+    case 'idle':
+      return resumable ? { tone: 'info', title: 'Not finished', detail: 'The agent has work left.' } : undefined;
+    case 'paused':
+      return { tone: 'info', title: 'Paused', detail: reason ?? unfinished };
+    case 'interrupted':
+      return { tone: 'warning', title: 'Interrupted', detail: reason ?? `${unfinished} Its steps so far are saved.` };
+    case 'failed':
+      return { tone: 'error', title: 'Failed', detail: reason ?? unfinished };
+    case 'damaged':
+      return { tone: 'error', title: 'Damaged', detail: reason ?? 'Run "greenroom doctor" to see what can be saved.' };
+  }
+}
+
+/** Such as "3 files staged, 1 in conflict". */
+export function stagedSummary({ stagedFiles, conflicts }: SessionView): string {
+  const staged = `${full.format(stagedFiles)} ${stagedFiles === 1 ? 'file' : 'files'} staged`;
+  return conflicts > 0 ? `${staged}, ${full.format(conflicts)} in conflict` : staged;
+}
+
+/** Such as "12.3K tokens". Empty if the server counted none. */
+export function usageInShort({ inputTokens, outputTokens }: SessionView['usage']): string {
+  const total = inputTokens + outputTokens;
+  return total > 0 ? `${short.format(total)} tokens` : '';
+}
+
+/** The exact counts. */
+export function usageInFull({ inputTokens, outputTokens }: SessionView['usage']): string {
+  return `${full.format(inputTokens)} tokens sent and ${full.format(outputTokens)} received in this session`;
+}

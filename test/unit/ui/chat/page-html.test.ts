@@ -1,0 +1,27 @@
+import assert from 'node:assert/strict';
+import { pageHtml } from '../../../../src/extension/modules/chat/ui/chat/page-html';
+
+const assets = { script: 'https://assets.test/chat.js', style: 'https://assets.test/chat.css', cspSource: 'OWN' };
+
+function nonceOf(html: string): string | undefined {
+  return /<script nonce="([^"]+)"/.exec(html)?.[1];
+}
+
+describe("the chat's document", () => {
+  it('allows its own script, style and font, and nothing else', () => {
+    const html = pageHtml(assets);
+
+    assert.deepEqual(/Content-Security-Policy" content="([^"]+)"/.exec(html)?.[1]?.split('; '), [
+      "default-src 'none'",
+      `script-src 'nonce-${nonceOf(html)}'`,
+      'style-src OWN',
+      'font-src OWN',
+      "base-uri 'none'",
+      "form-action 'none'",
+    ]);
+  });
+
+  it('has a new nonce each time', () => {
+    assert.notEqual(nonceOf(pageHtml(assets)), nonceOf(pageHtml(assets)));
+  });
+});
