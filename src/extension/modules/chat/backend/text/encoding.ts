@@ -1,0 +1,98 @@
+import iconv from 'iconv-lite';
+import { GreenroomError } from '../model/errors';
+
+/** How a file's text is written as bytes. */
+export interface Format {
+  /** `utf-8`, `utf-16le`, `utf-16be`, or iconv's name for an encoding that extends ASCII. */
+  readonly encoding: string;
+  readonly bom: boolean;
+}
+
+/** What bytes that mean nothing in their encoding are read as. */
+export const INVALID = '\uFFFD';
+
+/** The byte order mark, as a character. */
+export const BOM = '\uFEFF';
+
+const UNICODE_NAMES: readonly [RegExp, Format][] = [
+  [/^(utf8|unicode11utf8)$/, { encoding: 'utf-8', bom: false }],
+  [/^utf8(bom|sig)$/, { encoding: 'utf-8', bom: true }],
+  [/^(utf16|utf16le|ucs2)$/, { encoding: 'utf-16le', bom: true }],
+  [/^utf16be$/, { encoding: 'utf-16be', bom: true }],
+];
+
+/** The format of a new file in the encoding of this name; undefined if there is no such encoding. */
+export function formatNamed(name: string): Format | undefined {
+  const plain = name.toLowerCase().replace(/[^a-z0-9]/g, '');
+  const unicode = UNICODE_NAMES.find(([pattern]) => pattern.test(plain));
+  if (unicode) return unicode[1];
+  if (!iconv.encodingExists(plain)) return undefined;
+  // iconv also knows UTF-7, UTF-32, base64 and hex, in which lines can't be found by their bytes.
+  const probe = 'a+&\r\n';
+  return iconv.encode(probe, plain).toString('latin1') === probe
+    ? { encoding: name.toLowerCase(), bom: false }
+    : undefined;
+}
+
+/** Like `formatNamed`, but refuses an unknown name. */
+export function configuredFormat(name: string): Format {
+  const format = formatNamed(name);
+  if (format) return format;
+  throw new GreenroomError('invalid', `"${name}" is not a known encoding. Use a name such as utf-8 or shift_jis.`);
+}
+
+/** Tells whether the encoding can hold every character. */
+export function isUnicode(encoding: string): boolean {
+  return encoding === 'utf-8' || unitSize(encoding) === 2;
+}
+
+/** The number of bytes in an ASCII character. */
+export function unitSize(encoding: string): 1 | 2 {
+  return encoding === 'utf-16le' || encoding === 'utf-16be' ? 2 : 1;
+}
+
+/** The bytes that a file of this format starts with. */
+export function bomOf(format: Format): Buffer {
+  return encodeLossy(format.bom ? BOM : '', format.encoding);
+}
+
+/** A Buffer over the same memory. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+/** Reads bytes as text, with U+FFFD for invalid ones. A BOM is a character like any other. */
+export function decode(bytes: Buffer, encoding: string): string {
+  if (encoding === 'utf-8') return bytes.toString();
+  const text = iconv.decode(bytes, encoding, { stripBOM: false });
+  if (unitSize(encoding) === 1) return text;
+  return text.replace(/\p{Surrogate}/gu, INVALID) + (bytes.length % 2 === 1 ? INVALID : '');
+}
+
+/** Writes text as bytes, with a stand-in for each character that the encoding lacks. */
+export function encodeLossy(text: string, encoding: string): Buffer {
+  return encoding === 'utf-8' ? Buffer.from(text) : iconv.encode(text, encoding);
+}
+
+/** Writes text as bytes; undefined if they would not read back as that text. */
+export function tryEncode(text: string, encoding: string): Buffer | undefined {
+  // iconv would write U+FFFD as one of the encoding's undefined bytes.
+  if (!isUnicode(encoding) && text.includes(INVALID)) return undefined;
+  const bytes = encodeLossy(text, encoding);
+  return decode(bytes, encoding) === text ? bytes : undefined;
+}
+
+/** Writes text as bytes, and refuses a character that the encoding lacks. */
+export function encode(text: string, encoding: string): Buffer {
+  const bytes = tryEncode(text, encoding);
+  if (bytes) return bytes;
+  const lacking = [...new Set(text)].find((character) => !tryEncode(character, encoding)) ?? INVALID;
+  const code = `U+${(lacking.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
+  throw new GreenroomError(
+    'refused',
+    /\p{Surrogate}/u.test(lacking)
+      ? `the new text holds ${code}, which is half of a surrogate pair. Write the whole character.`
+      : `its encoding, ${encoding}, has no "${lacking}" (${code}). Use another character or an escape. ` +
+          'If that encoding is wrong, set the right one in .editorconfig or .greenroom/config.json.',
+  );
+}

@@ -1,0 +1,123 @@
+import { GreenroomError } from '../model/errors';
+import { lineNumberAt } from './lines';
+import { describeNearest } from './nearest';
+import { Restyler } from './restyle';
+import type { Range } from './sequence-diff';
+
+/** A change to a file, as the model asks for it. */
+export interface TextEdit {
+  readonly oldText: string;
+  readonly newText: string;
+  readonly replaceAll?: boolean;
+}
+
+/** A range of a text and what takes its place. */
+export interface Replacement extends Range {
+  readonly text: string;
+}
+
+/** Which blanks a search overlooks. Each level includes those before it. */
+const LENIENCIES = ['trailing', 'indentation', 'inner'] as const;
+type Leniency = (typeof LENIENCIES)[number];
+
+const MAX_NAMED_MATCHES = 10;
+
+/** Finds where an edit applies, at the strictest level that matches at all. Every text has LF endings. */
+export function findReplacements(text: string, edit: TextEdit): Replacement[] {
+  const { oldText, newText } = edit;
+  const exact = choose(text, edit, occurrences(text, oldText, edit));
+  if (exact.length > 0) return exact.map(({ start, end }) => ({ start, end, text: newText }));
+
+  // Models quote a last line with a newline, whether it has one or not.
+  const padded = text.endsWith('\n') ? text : `${text}\n`;
+  for (const leniency of oldText.trim() === '' ? [] : LENIENCIES) {
+    const matches = choose(text, edit, lenientOccurrences(padded, edit, leniency));
+    if (matches.length === 0) continue;
+    const restyler = new Restyler(text, oldText, newText);
+    return matches.map(({ start, end }) => {
+      const fresh = restyler.restyle(padded.slice(start, end), isLineEdge(text[start - 1]));
+      return { start, end: Math.min(end, text.length), text: end > text.length ? fresh.replace(/\n$/, '') : fresh };
+    });
+  }
+  throw new GreenroomError('invalid', `the text to replace was not found. ${describeNearest(text, oldText)}`);
+}
+
+function choose(text: string, edit: TextEdit, matches: Iterable<Range>): Range[] {
+  const chosen: Range[] = [];
+  for (const match of matches) {
+    if (edit.replaceAll && match.start < (chosen.at(-1)?.end ?? 0)) continue;
+    chosen.push(match);
+    if (!edit.replaceAll && chosen.length > MAX_NAMED_MATCHES) break;
+  }
+  if (edit.replaceAll || chosen.length < 2) return chosen;
+
+  const lines = [...new Set(chosen.slice(0, MAX_NAMED_MATCHES).map(({ start }) => lineNumberAt(text, start)))];
+  const count = chosen.length > MAX_NAMED_MATCHES ? `more than ${MAX_NAMED_MATCHES}` : chosen.length;
+  throw new GreenroomError(
+    'invalid',
+    `the text to replace is ambiguous: it matches ${count} places, at ${lines.length > 1 ? 'lines' : 'line'} ` +
+      `${lines.join(', ')}. Quote more of the text around the one you mean, or replace all of them.`,
+  );
+}
+
+/** For a single replacement, overlapping occurrences count too, since they make it ambiguous. */
+function* occurrences(text: string, wanted: string, { replaceAll }: TextEdit): Generator<Range> {
+  const step = replaceAll ? wanted.length : 1;
+  for (let start = text.indexOf(wanted); start !== -1; start = text.indexOf(wanted, start + step)) {
+    yield { start, end: start + wanted.length };
+  }
+}
+
+function* lenientOccurrences(text: string, edit: TextEdit, leniency: Leniency): Generator<Range> {
+  const { oldText } = edit;
+  const haystack = squeeze(text, leniency);
+  for (const found of occurrences(haystack.text, squeeze(oldText, leniency).text, edit)) {
+    const first = haystack.positions[found.start] ?? 0;
+    const last = (haystack.positions[found.end - 1] ?? 0) + 1;
+    let [start, end] = [first, last];
+    while (isBlank(text[start - 1])) start--;
+    while (isBlank(text[end])) end++;
+
+    // Blanks at an edge of the quote say that a word ends there, so "  go()" never matches in "ago()".
+    const startsLine = isLineEdge(text[start - 1]);
+    const indented = isBlank(oldText[0]) && text[first] !== '\n';
+    if (indented && !startsLine && (leniency !== 'inner' || start === first)) continue;
+    if (indented && leniency === 'trailing' && start < first) continue;
+    const trails = isBlank(oldText.at(-1));
+    if (trails && text[last - 1] !== '\n' && !isLineEdge(text[end]) && end === last) continue;
+
+    const takesIndentation = startsLine && leniency !== 'trailing';
+    yield { start: isBlank(oldText[0]) || takesIndentation ? start : first, end: trails ? end : last };
+  }
+}
+
+/** The text without the blanks that `leniency` overlooks, and where each remaining character was. */
+function squeeze(text: string, leniency: Leniency): { text: string; positions: Int32Array } {
+  const positions = new Int32Array(text.length);
+  const units = Buffer.allocUnsafe(text.length * 2);
+  let length = 0;
+  const keep = (at: number, code = text.charCodeAt(at)): void => {
+    units.writeUInt16LE(code, length * 2);
+    positions[length++] = at;
+  };
+  for (let at = 0; at < text.length;) {
+    if (!isBlank(text[at])) {
+      keep(at++);
+      continue;
+    }
+    const start = at;
+    while (isBlank(text[at])) at++;
+    if (isLineEdge(text[at]) || (leniency !== 'trailing' && isLineEdge(text[start - 1]))) continue;
+    if (leniency === 'inner') keep(start, 0x20);
+    else for (let blank = start; blank < at; blank++) keep(blank);
+  }
+  return { text: units.toString('utf16le', 0, length * 2), positions };
+}
+
+function isBlank(character: string | undefined): boolean {
+  return character === ' ' || character === '\t';
+}
+
+function isLineEdge(character: string | undefined): boolean {
+  return character === undefined || character === '\n';
+}

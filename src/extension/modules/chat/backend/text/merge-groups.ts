@@ -1,0 +1,52 @@
+import type { Versions } from './merge-format';
+import { diffSequences, sizeOf, type Change, type Range } from './sequence-diff';
+
+/** A change that one side made to the base. */
+export interface SideChange extends Change {
+  readonly side: 'mine' | 'theirs';
+}
+
+/** Changes that must be decided together, with the lines that they span in each version. */
+export interface Group extends Versions<Range> {
+  readonly changes: readonly SideChange[];
+}
+
+/** Both sides' changes in the order of the base, where an insertion comes before a change to the line after it. */
+export function changesOfBoth(versions: Versions<readonly string[]>): SideChange[] {
+  return (['mine', 'theirs'] as const)
+    .flatMap((side) => diffSequences(versions.base, versions[side]).map((change) => ({ ...change, side })))
+    .sort((a, b) => a.before.start - b.before.start || a.before.end - b.before.end);
+}
+
+/** Groups changes: each one joins the group before it if `joins` says so, which it must when they overlap. */
+export function groupChanges(
+  changes: readonly SideChange[],
+  joins: (group: Group, change: SideChange) => boolean,
+): Group[] {
+  const groups: Group[] = [];
+  const growth = { mine: 0, theirs: 0 };
+  let members: SideChange[] = [];
+  for (const change of changes) {
+    const previous = groups.at(-1);
+    const open = previous && joins(previous, change) ? groups.pop() : undefined;
+    if (!open) members = [];
+    members.push(change);
+    const { start } = change.before;
+    const end = Math.max(change.before.end, open?.base.end ?? 0);
+    const mineStart = open?.mine.start ?? start + growth.mine;
+    const theirsStart = open?.theirs.start ?? start + growth.theirs;
+    growth[change.side] += sizeOf(change.after) - sizeOf(change.before);
+    groups.push({
+      changes: members,
+      base: { start: open?.base.start ?? start, end },
+      mine: { start: mineStart, end: end + growth.mine },
+      theirs: { start: theirsStart, end: end + growth.theirs },
+    });
+  }
+  return groups;
+}
+
+/** Tells whether both sides have a change in the group. */
+export function isContested({ changes }: Group): boolean {
+  return changes.some((change) => change.side !== changes[0]?.side);
+}
