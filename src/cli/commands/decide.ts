@@ -1,0 +1,68 @@
+import { Option, type Command } from 'commander';
+import type { HunkSelection } from '../../extension/modules/chat/backend';
+import { wrongUsage } from '../failure';
+import type { Invocation } from '../invocation';
+import { counted } from '../output/wording';
+import { isWithin, UserPaths } from '../user-paths';
+import { nextSteps, printSteps } from '../views/next-steps';
+import { tally } from '../views/staged-files';
+
+interface DecideOptions {
+  readonly hunk?: string[];
+  readonly all?: boolean;
+  readonly reason?: string;
+}
+
+/** Adds `accept` and `reject`. */
+export function addDecideCommands(program: Command, cli: Invocation): void {
+  withSelection(program.command('accept'))
+    .description('accept pending hunks, for the next flush to write')
+    .action(async (typed: string[], options: DecideOptions) => {
+      const selection = await selectionOf(cli, typed, options);
+      const { workspace, session } = await cli.session();
+      await report(cli, session, 'Accepted', await workspace.review.accept(session, selection));
+    });
+
+  withSelection(program.command('reject'))
+    .description('drop pending hunks, or an accepted one by its id')
+    .option('--reason <text>', 'why; the model reads it on its next turn')
+    .action(async (typed: string[], options: DecideOptions) => {
+      const selection = await selectionOf(cli, typed, options);
+      const { workspace, session } = await cli.session();
+      await report(cli, session, 'Rejected', await workspace.review.reject(session, selection, options.reason));
+    });
+}
+
+function withSelection(command: Command): Command {
+  return command
+    .argument('[paths...]', 'the pending hunks of these files or folders')
+    .option('--hunk <id>', 'one hunk, as "status" lists it; repeatable', (id, ids?: string[]) => [...(ids ?? []), id])
+    .addOption(new Option('--all', 'every pending hunk').conflicts('hunk'));
+}
+
+/** Paths narrow the other two ways to select, so that giving more never decides more. */
+async function selectionOf(
+  cli: Invocation,
+  typed: string[],
+  { hunk: hunks, all }: DecideOptions,
+): Promise<HunkSelection> {
+  if (typed.length === 0 && !hunks && !all) throw wrongUsage('Say which changes: a PATH, --hunk ID or --all.');
+  const { workspace, session } = await cli.session();
+  const paths = await (await UserPaths.of(workspace)).parseAll(typed);
+  if (!hunks) return paths ? { paths } : { all: true };
+
+  const files = paths ? (await workspace.review.get(session)).files : [];
+  const stray = files.find((file) => !isWithin(file.path, paths) && file.hunks.some(({ id }) => hunks.includes(id)));
+  if (stray) throw wrongUsage(`That hunk is in ${stray.path}, not in ${typed.join(', ')}. Nothing was decided.`);
+  return { hunks };
+}
+
+async function report(cli: Invocation, session: string, verb: string, decided: number): Promise<void> {
+  const workspace = await cli.workspace();
+  const review = await workspace.review.get(session);
+  cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${tally(review)}.`);
+  if (review.pending === 0) {
+    printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, await UserPaths.of(workspace)));
+  }
+  cli.finish({ session, decided, pending: review.pending, accepted: review.accepted });
+}

@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import type { SessionView } from '../../extension/modules/chat/backend';
+import type { Invocation } from '../invocation';
+import type { Span } from '../output/printer';
+import { counted, localTime } from '../output/wording';
+import { printSessionHeading, statusSpan } from '../views/session-status';
+import { printItem, readTranscript } from '../views/transcript';
+
+/** Adds `sessions`, `show` and `rename`. */
+export function addSessionCommands(program: Command, cli: Invocation): void {
+  program
+    .command('sessions')
+    .description("list this workspace's sessions, newest first")
+    .action(async () => {
+      const sessions = await (await cli.workspace()).sessions.list();
+      if (sessions.length === 0) cli.err.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
+      cli.out.table(sessions.map(rowOf));
+      cli.finish(sessions);
+    });
+
+  program
+    .command('show')
+    .description("print a session's conversation")
+    .action(async () => {
+      const { workspace, session } = await cli.session();
+      const view = await workspace.sessions.get(session);
+      const items = await readTranscript(workspace, session);
+      printSessionHeading(cli.out, view);
+      for (const item of items) printItem(cli.out, item);
+      cli.finish({ session, ...view, items });
+    });
+
+  program
+    .command('rename')
+    .description('give a session another title')
+    .argument('<title>')
+    .action(async (wanted: string) => {
+      const { workspace, session } = await cli.session();
+      await workspace.sessions.rename(session, wanted);
+      const { title } = await workspace.sessions.get(session);
+      cli.out.line(`Session ${session} is now "${title}".`);
+      cli.finish({ session, title });
+    });
+}
+
+function rowOf(session: SessionView): Span[] {
+  const conflicts = session.conflicts > 0 ? `, ${counted(session.conflicts, 'conflict')}` : '';
+  return [
+    ['cyan', session.id],
+    statusSpan(session),
+    ['dim', localTime(session.updatedAt)],
+    `${session.stagedFiles} staged${conflicts}`,
+    session.title,
+  ];
+}

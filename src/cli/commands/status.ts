@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import type { Invocation } from '../invocation';
+import { UserPaths } from '../user-paths';
+import { nextSteps, printSteps } from '../views/next-steps';
+import { printSessionHeading } from '../views/session-status';
+import { printStagedFiles } from '../views/staged-files';
+
+/** Adds `status`. */
+export function addStatusCommand(program: Command, cli: Invocation): void {
+  program
+    .command('status')
+    .description('list the staged files, their hunks and conflicts, and what to do next')
+    .action(async () => {
+      const found = await cli.sessionIfAny();
+      if (!found) {
+        cli.out.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
+        cli.finish({ session: null, files: [], pending: 0, accepted: 0, rejected: 0 });
+        return;
+      }
+      const { workspace, session } = found;
+      const view = await workspace.sessions.get(session);
+      printSessionHeading(cli.out, view);
+      const review = await workspace.review.get(session);
+      const paths = await UserPaths.of(workspace);
+      printStagedFiles(cli.out, review, paths, true);
+      printSteps(cli.out, nextSteps(cli, view, review, paths));
+      cli.finish({ session, ...view, ...review });
+    });
+}

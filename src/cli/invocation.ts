@@ -1,0 +1,123 @@
+import path from 'node:path';
+import {
+  openWorkspace,
+  type Workspace,
+  type WorkspaceEvent,
+  type WorkspaceQuery,
+} from '../extension/modules/chat/backend';
+import { exitCodes, failureOf, wrongUsage, type ExitCode, type Failure } from './failure';
+import { Printer } from './output/printer';
+import { shellCommand } from './output/shell-command';
+import { visibleJson } from './output/visible';
+
+/** The options that every command takes. */
+export interface GlobalOptions {
+  readonly C?: string;
+  readonly session?: string;
+  readonly json?: boolean;
+}
+
+/** One use of the CLI: its options, its workspace and its output. With `--json`, only `end` writes standard output. */
+export class Invocation {
+  /** Commander fills these in as it parses. */
+  options: GlobalOptions = {};
+  /** Hears the workspace's news. */
+  onEvent: ((event: WorkspaceEvent) => void) | undefined;
+  /** For warnings, errors and questions. */
+  readonly err = new Printer(process.stderr);
+  private readonly stdout = new Printer(process.stdout);
+  private opened: Workspace | undefined;
+  private information = '';
+  private result: unknown;
+  private exitCode: ExitCode = exitCodes.done;
+
+  /** For the result in words, which `--json` leaves out. */
+  get out(): Printer {
+    return this.options.json ? new Printer(undefined) : this.stdout;
+  }
+
+  /** For what happens on the way to the result. */
+  get progress(): Printer {
+    return this.options.json ? this.err : this.stdout;
+  }
+
+  /** Which workspace the user means. */
+  get query(): WorkspaceQuery {
+    const { C: given } = this.options;
+    if (given === '') throw wrongUsage('-C is empty. Give it a folder or a .code-workspace file.');
+    return given === undefined ? { kind: 'around', path: process.cwd() } : { kind: 'at', path: path.resolve(given) };
+  }
+
+  /** The workspace, opened on first use. */
+  async workspace(query = this.query): Promise<Workspace> {
+    if (this.opened) return this.opened;
+    this.opened = await openWorkspace({ query }, { onEvent: (event) => this.onEvent?.(event) });
+    this.warn((await this.opened.info()).notices);
+    return this.opened;
+  }
+
+  /** The workspace, and the session that is `named` or else was last worked on. */
+  async session(named = this.options.session): Promise<{ workspace: Workspace; session: string }> {
+    // An unset variable in a script must not come to mean the latest session.
+    if (named?.trim() === '') throw wrongUsage('The session id is empty. "greenroom sessions" lists the ids.');
+    const workspace = await this.workspace();
+    return { workspace, session: await workspace.sessions.find(named) };
+  }
+
+  /** Like `session`, but undefined if none is named and the workspace has none. */
+  async sessionIfAny(): Promise<{ workspace: Workspace; session: string } | undefined> {
+    const workspace = await this.workspace();
+    const isEmpty = this.options.session === undefined && (await workspace.sessions.list({ limit: 1 })).length === 0;
+    return isEmpty ? undefined : this.session();
+  }
+
+  /** A command line for the user to run next, on the same workspace and session. */
+  command(...words: string[]): string {
+    const { C: workspace, session } = this.options;
+    return shellCommand([
+      'greenroom',
+      ...(workspace === undefined ? [] : ['-C', workspace]),
+      ...(session === undefined ? [] : ['--session', session]),
+      ...words,
+    ]);
+  }
+
+  warn(notices: readonly string[]): void {
+    for (const notice of notices) this.err.paragraph(notice, 'yellow');
+  }
+
+  /** Collects help or the version. */
+  inform(text: string): void {
+    this.information += text;
+    this.out.text(text);
+    this.finish({ text: this.information });
+  }
+
+  /** Sets what `--json` prints, and the exit code. */
+  finish(result: unknown, exitCode: ExitCode = exitCodes.done): void {
+    this.result = result;
+    this.exitCode = exitCode;
+  }
+
+  /** Reports `error` in place of a result. */
+  fail(error: unknown): void {
+    const failure = failureOf(error);
+    if (failure) this.report(failure);
+  }
+
+  report({ code, message, exitCode }: Failure): void {
+    this.progress.endLine();
+    this.err.paragraph(`greenroom: ${message}`, 'red');
+    this.finish({ error: { code, message } }, exitCode);
+  }
+
+  async close(): Promise<void> {
+    await this.opened?.close();
+  }
+
+  /** Prints the JSON result, if that was asked for, and gives the exit code. */
+  end(): ExitCode {
+    if (this.options.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
+    return this.exitCode;
+  }
+}

@@ -1,0 +1,68 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import {
+  apiKeyFromEnvironment,
+  httpProviders,
+  type ModelChoice,
+  type RunOptions,
+} from '../extension/modules/chat/backend';
+import { wrongUsage } from './failure';
+
+/** The options of the commands that run the agent. */
+export interface ModelOptions {
+  readonly provider?: (typeof httpProviders)[number];
+  readonly baseUrl?: string;
+  readonly model?: string;
+  readonly allowSecretFiles?: boolean;
+}
+
+/** Gives `command` the `ModelOptions`. */
+export function withModelOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
+    .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
+    .option('--model <name>', "the model's name on that server")
+    .option('--allow-secret-files', 'let the agent read likely secrets, such as .env and private keys')
+    .addHelpText('after', '\nThe key comes from GREENROOM_API_KEY, else from OPENAI_API_KEY or ANTHROPIC_API_KEY.');
+}
+
+/** How to run, given the options and the session's `last` model. */
+export function runOptionsFrom(options: ModelOptions, last: ModelChoice | undefined, env = process.env): RunOptions {
+  const provider = options.provider ?? last?.provider ?? (options.baseUrl ? 'openai-compatible' : undefined);
+  // Another provider's model name is wrong for this one, and its server must not see this one's key.
+  const kept = last?.provider === provider ? last : undefined;
+  const model = options.model ?? kept?.model;
+  const baseUrl = options.baseUrl ?? kept?.baseUrl;
+  if (provider === undefined || !model?.trim()) {
+    throw wrongUsage(
+      `Name a model with --provider ${httpProviders.join('|')} and --model NAME, or try "greenroom demo".`,
+    );
+  }
+  if ((provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
+    throw wrongUsage(`This session last used the ${provider}'s model. To change that, give --provider too.`);
+  }
+  if (provider === 'openai-compatible' && baseUrl === undefined) {
+    throw wrongUsage('An openai-compatible server needs --base-url, such as http://localhost:11434/v1.');
+  }
+
+  // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the command line names that server.
+  const isThirdParty = options.baseUrl === undefined && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
+  const apiKey = apiKeyFromEnvironment(isThirdParty ? 'openai-compatible' : provider, env);
+  if (apiKey === undefined && apiKeyFromEnvironment(provider, env) !== undefined) {
+    throw wrongUsage(
+      `This session last used ${baseUrl ?? ''}. To send it your ${provider} key, name it with --base-url; ` +
+        'or put its own key in GREENROOM_API_KEY.',
+    );
+  }
+  return { model: { provider, model, baseUrl, apiKey }, allowSecretFiles: options.allowSecretFiles };
+}
+
+/** This computer, or the provider itself. */
+function isOwnServer(baseUrl: string, provider: string): boolean {
+  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+  return ['localhost', '127.0.0.1', '[::1]', `api.${provider}.com`].includes(host);
+}
+
+function checkUrl(url: string): string {
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url;
+  throw new InvalidArgumentError('It must start with http:// or https://.');
+}

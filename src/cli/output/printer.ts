@@ -1,0 +1,74 @@
+import picocolors from 'picocolors';
+import { visibleLine, visibleText } from './visible';
+
+/** How text can look on a terminal. */
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+
+/** A part of a line. */
+export type Span = string | readonly [style: Style | undefined, text: string];
+
+/** Writes to a standard stream, or nowhere. Everything but `raw` is made safe for a terminal first. */
+export class Printer {
+  readonly isTerminal: boolean;
+  private readonly colours: ReturnType<typeof picocolors.createColors>;
+  private midLine = false;
+
+  constructor(private readonly stream: NodeJS.WriteStream | undefined) {
+    this.isTerminal = stream?.isTTY === true;
+    this.colours = picocolors.createColors(this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+    stream?.on('error', (error: NodeJS.ErrnoException) => {
+      // A reader that has seen enough, such as `head`, is no failure.
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+
+  /** Writes one whole line. */
+  line(...spans: Span[]): void {
+    this.endLine();
+    const parts = spans.map((span) => (typeof span === 'string' ? ([undefined, span] as const) : span));
+    this.raw(`${parts.map(([style, text]) => this.paint(visibleLine(text), style)).join('')}\n`);
+  }
+
+  /** Writes rows in columns, each as wide as its widest cell. */
+  table(rows: readonly (readonly Span[])[], indent = ''): void {
+    const widthOf = (cell: Span): number => visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
+    const widths: number[] = [];
+    for (const row of rows)
+      row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+    for (const row of rows) {
+      const gap = (cell: Span, column: number): string => ' '.repeat((widths[column] ?? 0) - widthOf(cell) + 2);
+      this.line(
+        indent,
+        ...row.flatMap((cell, column) => (column < row.length - 1 ? [cell, gap(cell, column)] : [cell])),
+      );
+    }
+  }
+
+  /** Writes text of any number of lines, on lines of its own. */
+  paragraph(text: string, style?: Style): void {
+    this.endLine();
+    this.text(text, style);
+    this.endLine();
+  }
+
+  /** Goes on where the last text ended. */
+  text(text: string, style?: Style): void {
+    if (text === '') return;
+    this.raw(this.paint(visibleText(text), style));
+    this.midLine = !text.endsWith('\n');
+  }
+
+  endLine(): void {
+    if (this.midLine) this.raw('\n');
+    this.midLine = false;
+  }
+
+  /** Writes `data` as it is. */
+  raw(data: string | Uint8Array): void {
+    this.stream?.write(data);
+  }
+
+  private paint(text: string, style: Style | undefined): string {
+    return style ? this.colours[style](text) : text;
+  }
+}

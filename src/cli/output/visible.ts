@@ -1,0 +1,22 @@
+/* A terminal obeys control characters, and direction marks reorder what it shows. Here both become plain escapes. */
+
+const unsafe = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** `text` for one line: even a line break or a tab in it is spelled out. */
+export function visibleLine(text: string): string {
+  return text.replace(unsafe, escape);
+}
+
+/** `text` with its line breaks and tabs. */
+export function visibleText(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(unsafe, (found) => ('\n\t'.includes(found) ? found : escape(found)));
+}
+
+/** JSON that parses to `value`, and that escapes what `JSON.stringify` leaves raw. */
+export function visibleJson(value: unknown): string {
+  return visibleText(JSON.stringify(value, undefined, 2));
+}
+
+function escape(character: string): string {
+  return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

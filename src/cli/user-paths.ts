@@ -1,0 +1,47 @@
+import path from 'node:path';
+import type { Workspace } from '../extension/modules/chat/backend';
+import { wrongUsage } from './failure';
+
+/** Paths as the user types and reads them: from the current folder if that is in the workspace, else from its top. */
+export class UserPaths {
+  private constructor(
+    private readonly workspace: Workspace,
+    /** The current folder's workspace path. */
+    private readonly here: string | undefined,
+  ) {}
+
+  static async of(workspace: Workspace): Promise<UserPaths> {
+    return new UserPaths(workspace, await workspace.pathOf(process.cwd()));
+  }
+
+  /** The workspace path that `typed` means; empty for the whole workspace. */
+  async parse(typed: string): Promise<string> {
+    if (typed === '') throw wrongUsage('A path is empty. Give "." for the current folder.');
+    const joined = path.posix.join(this.here ?? '', typed.replaceAll(path.sep, '/'), '.');
+    // The way from one root to another on the disk need not be the way between their names.
+    const leavesHere = path.isAbsolute(typed) || (this.here !== undefined && typed.startsWith('..'));
+    const onDisk = leavesHere ? await this.workspace.pathOf(path.resolve(typed)) : undefined;
+    if (onDisk !== undefined) return onDisk;
+    if (path.isAbsolute(typed) || joined.split('/')[0] === '..') {
+      throw wrongUsage(`${typed} is outside the workspace. "greenroom status" lists the staged paths.`);
+    }
+    return joined === '.' ? '' : joined;
+  }
+
+  /** The workspace paths that `typed` mean, or undefined if they leave nothing out. */
+  async parseAll(typed: readonly string[]): Promise<string[] | undefined> {
+    const paths = await Promise.all(typed.map((one) => this.parse(one)));
+    return paths.length === 0 || paths.includes('') ? undefined : paths;
+  }
+
+  /** What to type for the workspace path `file`. */
+  show(file: string): string {
+    const relative = path.posix.relative(`/${this.here ?? ''}`, `/${file}`) || '.';
+    return relative.startsWith('-') ? `./${relative}` : relative;
+  }
+}
+
+/** Tells whether the workspace path `file` is one of `paths` or lies under one. No `paths` means all. */
+export function isWithin(file: string, paths: readonly string[] | undefined): boolean {
+  return paths?.some((within) => file === within || file.startsWith(`${within}/`)) ?? true;
+}

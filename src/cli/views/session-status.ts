@@ -1,0 +1,25 @@
+import type { SessionStatus, SessionView } from '../../extension/modules/chat/backend';
+import type { Printer, Span, Style } from '../output/printer';
+
+const styles: Record<SessionStatus, Style | undefined> = {
+  idle: undefined,
+  running: 'cyan',
+  completed: 'green',
+  paused: 'yellow',
+  interrupted: 'yellow',
+  failed: 'red',
+  damaged: 'red',
+};
+
+/** A session's status, in its colour. */
+export function statusSpan({ status }: SessionView): Span {
+  return [styles[status], status];
+}
+
+/** Prints which session this is and how it stands. */
+export function printSessionHeading(printer: Printer, session: SessionView): void {
+  printer.line(['bold', session.title]);
+  printer.line(`Session ${session.id}: `, statusSpan(session));
+  if (session.reason !== undefined) printer.paragraph(session.reason);
+  printer.line();
+}

@@ -1,0 +1,43 @@
+import type { ReviewView, StagedFileView } from '../../extension/modules/chat/backend';
+import type { Printer, Span } from '../output/printer';
+import { counted } from '../output/wording';
+import type { UserPaths } from '../user-paths';
+
+const letters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
+
+/** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
+export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
+  if (review.files.length === 0) {
+    printer.line('Nothing is staged.');
+    return;
+  }
+  printer.line(['bold', `${counted(review.files.length, 'file')} staged`], `: ${tally(review)}`);
+  for (const file of review.files) {
+    const name = paths.show(file.path) + (file.kind === 'folder' ? '/' : '');
+    const origin = file.movedFrom === undefined ? '' : ` (moved from ${paths.show(file.movedFrom)})`;
+    printer.line('  ', letters[file.change], ` ${name}${origin}  `, ...lineCounts(file));
+    if (file.conflict !== undefined) printer.line('      ', ['red', `conflict: ${file.conflict}`]);
+    for (const { id, title } of file.alsoStagedBy)
+      printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
+    if (withHunks) printHunks(printer, file);
+  }
+}
+
+/** How far the review has come. */
+export function tally({ pending, accepted }: ReviewView): string {
+  return `${counted(pending, 'hunk')} pending, ${accepted} accepted`;
+}
+
+function printHunks(printer: Printer, file: StagedFileView): void {
+  const rows = file.hunks.map(({ id, state, line, added, removed }): Span[] => [
+    ['cyan', id],
+    [state === 'accepted' ? 'green' : undefined, state],
+    `line ${line}`,
+    ['dim', `+${added} -${removed}`],
+  ]);
+  printer.table(rows, '      ');
+}
+
+function lineCounts({ added, removed }: StagedFileView): Span[] {
+  return [['green', `+${added}`], ' ', ['red', `-${removed}`]];
+}

@@ -1,0 +1,44 @@
+import type { TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
+import type { Printer } from '../output/printer';
+
+const marks = { pending: ['dim', '…'], done: ['green', '✓'], failed: ['red', '✗'] } as const;
+const shownOfFailure = 200;
+
+/** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */
+export async function readTranscript(
+  workspace: Workspace,
+  session: string,
+  isKnown: (item: TranscriptItem) => boolean = () => false,
+): Promise<TranscriptItem[]> {
+  const pages: (readonly TranscriptItem[])[] = [];
+  let before: number | undefined;
+  do {
+    const page = await workspace.sessions.transcript(session, { before });
+    pages.unshift(page.items);
+    before = page.items.some(isKnown) ? undefined : page.earlier;
+  } while (before !== undefined);
+  return pages.flat();
+}
+
+/** Prints one row of a conversation. */
+export function printItem(printer: Printer, item: TranscriptItem): void {
+  switch (item.kind) {
+    case 'user':
+      printer.paragraph(item.text.replace(/^/gm, '> '), 'bold');
+      for (const { path, lines } of item.attachments) {
+        printer.line(['dim', `> with ${path}${lines ? `:${lines.from}-${lines.to}` : ''}`]);
+      }
+      return;
+    case 'assistant':
+      printer.paragraph(item.text);
+      if (item.state === 'cut') printer.line(['dim', '(cut off)']);
+      return;
+    case 'tool': {
+      const why = item.state === 'failed' ? `: ${item.output.slice(0, shownOfFailure).split('\n', 1).join()}` : '';
+      printer.line('  ', marks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', why]);
+      return;
+    }
+    case 'notice':
+      printer.paragraph(item.text, item.level === 'error' ? 'red' : 'dim');
+  }
+}
