@@ -25,9 +25,11 @@ export function screenshotFile(name: string): string {
 export class EditorWindow {
   constructor(readonly page: Page) {}
 
-  /** Waits until the workbench has restored its views and takes keys. */
+  /** Waits until the workbench has restored its views and knows the extensions' commands. */
   async ready(): Promise<void> {
-    await this.page.waitForFunction(`performance.getEntriesByName('code/didStartWorkbench').length > 0`);
+    for (const mark of ['code/didStartWorkbench', 'code/didLoadExtensions']) {
+      await this.page.waitForFunction(`performance.getEntriesByName('${mark}').length > 0`);
+    }
   }
 
   /** Runs the palette's command with exactly this title, such as "Greenroom: New Session". */
@@ -71,7 +73,12 @@ export class EditorWindow {
     await this.runCommand('Preferences: Color Theme');
     await this.type(themes[theme].label, { enter: false });
     await this.pick(themes[theme].label);
-    await this.page.locator(`.monaco-workbench.${themes[theme].className}`).waitFor();
+    await this.themeShown(theme);
+  }
+
+  /** Waits until the window is drawn in `theme`. */
+  async themeShown(theme: Theme): Promise<void> {
+    await this.page.locator(`.monaco-workbench.${themes[theme].className}[class*="theme-defaults"]`).waitFor();
   }
 
   /** The page inside a visible webview; with `selector`, the one that holds it. Ask again after a reload. */

@@ -81,6 +81,7 @@ export async function launchEditor(options: LaunchOptions = {}): Promise<Editor>
     const page = await openPage(server, windowUrl(server, options.workspace).href);
     const editor = new Editor(page, server, env.GREENROOM_HOME, state);
     await editor.ready();
+    if (options.theme) await editor.themeShown(options.theme);
     openEditors.add(editor);
     return editor;
   } catch (error) {

@@ -3,6 +3,7 @@
  * Usage: npx tsx test/editor/harness/run-suite.ts [--grep PATTERN] [FILE...]
  */
 import fs from 'node:fs';
+import { SourceMap } from 'node:module';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { runTests } from '@vscode/test-electron';
@@ -30,7 +31,7 @@ interface Launch {
 /** The tests go inside the extension, so that their `vscode` is the extension's own. Returns the module to run. */
 async function bundleTests(extension: string, files: string[]): Promise<string> {
   const outdir = path.join(extension, 'test');
-  const options = { bundle: true, platform: 'node', packages: 'external', sourcemap: 'inline' } as const;
+  const options = { bundle: true, platform: 'node', packages: 'external', sourcemap: true } as const;
   const contents = files.map((file) => `require(${JSON.stringify(path.resolve(file))});`).join('\n');
   await esbuild.build({ ...options, stdin: { contents, resolveDir: root }, outfile: path.join(outdir, 'suite.js') });
   await esbuild.build({ ...options, entryPoints: [path.join(__dirname, 'suite-in-host.ts')], outdir });
@@ -74,6 +75,16 @@ async function runInCodeServer(launch: Launch): Promise<void> {
   }
 }
 
+/** Points the stack traces in `report` at the test files, since their bundle in `folder` is about to go. */
+function withSourceLines(report: string, folder: string): string {
+  const map = new SourceMap(JSON.parse(fs.readFileSync(path.join(folder, 'suite.js.map'), 'utf8')));
+  return report.replace(/[^\s(]*suite\.js:(\d+):(\d+)/g, (place, line: string, column: string) => {
+    const origin = map.findOrigin(Number(line), Number(column));
+    if (!('fileName' in origin)) return place;
+    return `${path.relative(root, path.resolve(folder, origin.fileName))}:${origin.lineNumber}:${origin.columnNumber}`;
+  });
+}
+
 function allTestFiles(): string[] {
   const names = fs.readdirSync(suiteFolder).filter((name) => name.endsWith('.test.ts'));
   return names.sort().map((name) => path.join(suiteFolder, name));
@@ -93,7 +104,7 @@ async function main(): Promise<void> {
   try {
     await (editor?.kind === 'desktop' ? runOnDesktop(editor.executable, launch) : runInCodeServer(launch));
   } finally {
-    process.stdout.write(fs.readFileSync(plan.report));
+    process.stdout.write(withSourceLines(fs.readFileSync(plan.report, 'utf8'), path.dirname(tests)));
   }
   if (!fs.existsSync(plan.result)) throw new Error('The extension host ended before the suite did.');
   const { passes, failures } = JSON.parse(fs.readFileSync(plan.result, 'utf8')) as SuiteResult;
