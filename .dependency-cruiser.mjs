@@ -1,0 +1,57 @@
+const backend = '^src/extension/modules/chat/backend/';
+
+/** The backend's folders, from the top down. A folder may import only from itself and from the rows below its own. */
+const layers = [['workspace'], ['agents'], ['vfs'], ['storage', 'text'], ['threads'], ['model']];
+
+const layerRules = layers.flatMap((row, index) =>
+  row.map((layer) => ({
+    name: `${layer}-imports-downwards`,
+    from: { path: `${backend}${layer}/` },
+    to: { path: '^src/', pathNot: `${backend}(${[layer, ...layers.slice(index + 1).flat()].join('|')})/` },
+  })),
+);
+
+const rules = [
+  ...layerRules,
+  { name: 'no-cycles', from: {}, to: { circular: true } },
+  { name: 'imports-resolve', from: {}, to: { couldNotResolve: true, pathNot: '^vscode$' } },
+  { name: 'packages-are-declared', from: {}, to: { dependencyTypes: ['npm-no-pkg', 'npm-unknown'] } },
+  { name: 'source-stands-alone', from: {}, to: { path: '^(test|scripts)/' } },
+  {
+    name: 'backend-folders-are-layers',
+    from: {},
+    to: { path: backend, pathNot: `${backend}(index\\.ts$|(${layers.flat().join('|')})/)` },
+  },
+  { name: 'backend-knows-no-host', from: { path: backend }, to: { path: '^src/', pathNot: backend } },
+  {
+    name: 'only-the-editor-host-imports-vscode',
+    from: { path: [backend, '^src/(?!extension/)'] },
+    to: { path: ['^vscode$', '/@types/vscode/'] },
+  },
+  {
+    name: 'hosts-import-only-the-index',
+    from: { pathNot: backend },
+    to: { path: backend, pathNot: `${backend}index\\.ts$` },
+  },
+  {
+    name: 'hosts-stay-apart',
+    from: { path: '^src/(cli|library|extension)/' },
+    to: { path: '^src/', pathNot: ['^src/$1/', backend], dependencyTypesNot: ['type-only'] },
+  },
+  {
+    name: 'webview-imports-only-types',
+    from: { path: '^src/webview/' },
+    to: { path: '^src/(?!webview/)', dependencyTypesNot: ['type-only'] },
+  },
+  { name: 'webview-has-no-node', from: { path: '^src/webview/' }, to: { dependencyTypes: ['core'] } },
+];
+
+export default {
+  forbidden: rules.map((rule) => ({ severity: 'error', ...rule })),
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,50 @@
+/* Sets up what is missing, then runs every check and suite. Usage: npm test [-- PART...] */
+import os from 'node:os';
+import { ensureDependencies } from './dependencies.mjs';
+import { runAsScript } from './project.mjs';
+import { parts } from './test/parts.mjs';
+import { runPart } from './test/run-part.mjs';
+
+const isCi = process.env.CI === 'true';
+
+/** Parts share no files or ports, but an editor alone keeps more than one core busy. */
+const lanes = Math.min(os.availableParallelism(), Math.max(2, Math.floor(os.availableParallelism() / 2)));
+
+function choose(names) {
+  const known = parts.map((part) => part.name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new Error(`There is no part called "${unknown}". Choose from: ${known.join(', ')}.`);
+  return names.length === 0 ? parts : parts.filter((part) => names.includes(part.name));
+}
+
+async function runAll(chosen) {
+  const results = new Map();
+  for (const part of chosen) {
+    const missing = await part.prepare?.().catch((error) => `Its set-up failed: ${error.message}`);
+    if (missing) results.set(part, { passed: 0, failed: isCi ? 1 : 0, skipped: 0, missing });
+  }
+  const waiting = chosen.filter((part) => !results.has(part));
+  const live = waiting.length === 1 || lanes === 1;
+  const lane = async () => {
+    for (let part = waiting.shift(); part; part = waiting.shift()) results.set(part, await runPart(part, { live }));
+  };
+  await Promise.all(Array.from({ length: lanes }, lane));
+  return chosen.map((part) => ({ part, ...results.get(part) }));
+}
+
+function describe({ part, passed, failed, seconds, missing }) {
+  const verdict = failed > 0 ? 'FAILED' : missing ? 'NOT RUN' : 'ok';
+  const tests = part.isSuite ? `${passed} passing, ${failed} failing, ` : '';
+  return `  ${part.name.padEnd(10)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
+}
+
+runAsScript(import.meta.url, async () => {
+  const chosen = choose(process.argv.slice(2));
+  await ensureDependencies();
+  const results = await runAll(chosen);
+  const total = (count) => results.reduce((sum, result) => sum + result[count], 0);
+  const skipped = total('skipped') > 0 ? `, ${total('skipped')} skipped` : '';
+  console.log(`\nSummary\n${results.map(describe).join('\n')}\n`);
+  console.log(`${total('passed')} passed, ${total('failed')} failed${skipped}`);
+  if (total('failed') > 0 || total('passed') === 0) process.exitCode = 1;
+});

@@ -1,0 +1,60 @@
+import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
+import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
+import { strictCopyOf } from '../editor/strict-code-server.mjs';
+import { findOnPath } from '../programs.mjs';
+
+/**
+ * @typedef {object} Part
+ * @property {string} name
+ * @property {string[][]} commands Arguments for Node, run in turn.
+ * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
+ * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
+ */
+
+const tsc = 'node_modules/typescript/bin/tsc';
+const mocha = (folder, ...options) => ['node_modules/mocha/bin/mocha.js', ...options, `${folder}/**/*.test.ts`];
+
+/**
+ * Everything that `npm test` runs. The longest come first, so that the cores finish together.
+ * @type {Part[]}
+ */
+export const parts = [
+  {
+    name: 'journeys',
+    commands: [mocha('test/editor/journeys', '--timeout', '300s')],
+    isSuite: true,
+    prepare: async () => prepareBrowserEditor(await findCodeServer()),
+  },
+  { name: 'unit', commands: [mocha('test/unit')], isSuite: true },
+  { name: 'cli', commands: [mocha('test/cli')], isSuite: true },
+  {
+    name: 'package',
+    commands: [mocha('test/package', '--timeout', '300s')],
+    isSuite: true,
+    async prepare() {
+      const missing = (process.platform === 'win32' ? ['git'] : ['git', 'unzip']).find((name) => !findOnPath(name));
+      return missing && `It needs ${missing}. On Debian or Ubuntu, run: sudo apt-get install ${missing}`;
+    },
+  },
+  {
+    name: 'editor',
+    commands: [['--require', 'tsx/cjs', 'test/editor/harness/run-suite.ts']],
+    isSuite: true,
+    async prepare() {
+      const editor = await findEditor();
+      return editor?.kind === 'desktop' ? undefined : prepareBrowserEditor(editor);
+    },
+  },
+  { name: 'lint', commands: [['node_modules/eslint/bin/eslint.js', '--max-warnings', '0']] },
+  { name: 'types', commands: [[tsc], [tsc, '--project', 'src/webview']] },
+  { name: 'format', commands: [['node_modules/prettier/bin/prettier.cjs', '--check', '.']] },
+  { name: 'layers', commands: [['node_modules/dependency-cruiser/bin/dependency-cruise.mjs', 'src']] },
+  { name: 'build', commands: [['esbuild.mjs']] },
+];
+
+async function prepareBrowserEditor(codeServer) {
+  if (!codeServer) return `It needs code-server. ${codeServerAdvice}`;
+  if (!(await ensureChromium())) return `It needs Chromium. ${chromiumAdvice}`;
+  await strictCopyOf(codeServer);
+  return undefined;
+}

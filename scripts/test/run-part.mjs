@@ -1,0 +1,46 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import { root } from '../project.mjs';
+
+/** Ends a part that hangs, so that its output and the summary are still printed. */
+const timeLimit = 20 * 60_000;
+
+/**
+ * Runs a part and counts its tests. Its output is shown as it comes if `live`, else in one piece at its end.
+ * @param {import('./parts.mjs').Part} part
+ */
+export async function runPart(part, { live }) {
+  const started = Date.now();
+  let output = '';
+  let succeeded = true;
+  console.log(`Running ${part.name}`);
+  for (const args of part.commands) {
+    const child = spawn(process.execPath, args, {
+      cwd: root,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      timeout: timeLimit,
+      // This is the one signal that mocha passes on to the process that runs its tests.
+      killSignal: 'SIGINT',
+    });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text) => {
+        output += text;
+        if (live) process.stdout.write(text);
+      });
+    }
+    const [code] = await once(child, 'close');
+    succeeded &&= code === 0 && !child.killed;
+  }
+  if (!live && output.trim()) console.log(`\n===== ${part.name} =====\n${output.trimEnd()}\n`);
+  const counts = part.isSuite ? countTests(output, succeeded) : { passed: +succeeded, failed: +!succeeded, skipped: 0 };
+  return { ...counts, seconds: Math.round((Date.now() - started) / 1000) };
+}
+
+/** A suite that crashes or runs no test has failed, whatever its report says. */
+function countTests(output, succeeded) {
+  const epilogue = /^ {2}(\d+) passing \(.*\n(?: {2}(\d+) pending\n)?(?: {2}(\d+) failing\n)?/m;
+  const [, passed = 0, skipped = 0, failed = 0] = epilogue.exec(stripVTControlCharacters(output)) ?? [];
+  const isSound = succeeded && Number(passed) > 0;
+  return { passed: Number(passed), failed: Math.max(Number(failed), isSound ? 0 : 1), skipped: Number(skipped) };
+}
