@@ -74,7 +74,8 @@ function validText(text: string): string {
   return text.trim() === '' ? nothing : text.replace(/\p{Surrogate}/gu, '\uFFFD');
 }
 
-/** A model can invent a tool name that servers refuse to be sent. */
+/** A model can invent a name that servers refuse, or that the packages would find on any object, like `constructor`. */
 function validName(name: string): string {
-  return name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+  const valid = name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+  return valid in Object.prototype ? `${valid}_` : valid;
 }

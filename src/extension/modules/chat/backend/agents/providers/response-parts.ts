@@ -21,14 +21,17 @@ export class ResponseParts {
         const part: Prose = { type: event.type === 'text-start' ? 'text' : 'reasoning', text: '' };
         this.parts.push(part);
         this.openProse.set(`${part.type} ${event.id}`, part);
-        return keepMetadata(part, event.providerMetadata);
+        keepMetadata(part, event.providerMetadata);
+        return;
       }
       case 'text-delta':
       case 'text-end':
-        return this.extend(`text ${event.id}`, event);
+        this.extend(`text ${event.id}`, event);
+        return;
       case 'reasoning-delta':
       case 'reasoning-end':
-        return this.extend(`reasoning ${event.id}`, event);
+        this.extend(`reasoning ${event.id}`, event);
+        return;
       case 'tool-input-start':
         this.openCalls.set(event.id, this.startCall(event.id, event.toolName));
         return;
@@ -36,7 +39,8 @@ export class ResponseParts {
         const call = this.openCalls.get(event.toolCallId) ?? this.startCall(event.toolCallId, event.toolName);
         this.openCalls.delete(event.toolCallId);
         readArguments(call, event.input);
-        return keepMetadata(call, event.providerMetadata);
+        keepMetadata(call, event.providerMetadata);
+        return;
       }
       default:
         return;

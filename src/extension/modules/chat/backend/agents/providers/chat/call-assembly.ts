@@ -55,7 +55,9 @@ function pieceOf({ index, id, function: called, extra_content: extra }: CallPiec
 
 /** Some servers send a call once more, whole, after its pieces. */
 function repeats(call: Call, piece: Call): boolean {
-  return piece.id !== '' && piece.id === call.id && piece.name === call.name && piece.json === call.json;
+  return (
+    piece.id !== '' && piece.id === call.id && piece.name === call.name && piece.json === call.json && isJson(call.json)
+  );
 }
 
 function startsAnother(call: Call, piece: Call): boolean {
