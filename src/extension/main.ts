@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { ChatView } from './modules/chat/ui/chat/chat-view';
+import { allCommands } from './modules/chat/ui/commands/all-commands';
+import { registerCommands } from './modules/chat/ui/commands/commands';
+import { Picker } from './modules/chat/ui/commands/picker';
+import { OverlayFileSystem } from './modules/chat/ui/files/overlay-file-system';
+import { reviewAfterHandMerges } from './modules/chat/ui/review/hand-merges';
+import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
+import { useAliasLanguages } from './modules/chat/ui/review/review-languages';
+import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
+import { ReviewPainter } from './modules/chat/ui/review/review-painter';
+import { ReviewStatus } from './modules/chat/ui/review/review-status';
+import { ReviewWalk } from './modules/chat/ui/review/review-walk';
+import { SessionsTree } from './modules/chat/ui/tree/sessions-tree';
+import { StagedFileDecorations } from './modules/chat/ui/tree/staged-file-decorations';
+import { publishContextKeys } from './modules/chat/ui/window/context-keys';
+import { EditorWindow } from './modules/chat/ui/window/editor-window';
+import { offerResumeOnOpening } from './modules/chat/ui/window/resume-offer';
+import { StagedChanges } from './modules/chat/ui/window/staged-changes';
+
+let active: EditorWindow | undefined;
+
+/** Registers the views and commands, and opens the workspace in the background. */
+export function activate(extension: vscode.ExtensionContext): void {
+  const window = (active = new EditorWindow(extension));
+  const changes = new StagedChanges(window);
+  const tree = new SessionsTree(window, changes);
+  const chat = new ChatView(window);
+  const documents = new ReviewDocuments(window, changes);
+  const walk = new ReviewWalk(documents, changes);
+  const picker = new Picker(window, changes);
+
+  extension.subscriptions.push(
+    window,
+    changes,
+    tree,
+    chat,
+    documents,
+    new StagedFileDecorations(changes),
+    new OverlayFileSystem(window, changes),
+    new ReviewPainter(documents),
+    new ReviewLenses(documents),
+    new ReviewStatus(window, changes),
+    useAliasLanguages(),
+    reviewAfterHandMerges(walk, window.log),
+    publishContextKeys(window),
+    offerResumeOnOpening(window),
+    vscode.window.registerWebviewViewProvider(ChatView.id, chat),
+    registerCommands(window.log, allCommands({ window, changes, picker, tree, chat, documents, walk })),
+  );
+  void window.connection.reopen();
+}
+
+/** Closes the store. Everything is saved already, so nothing depends on this being called. */
+export async function deactivate(): Promise<void> {
+  await active?.connection.close();
+}

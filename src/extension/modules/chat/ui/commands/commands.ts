@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { stagedPathOf } from '../files/uris';
+import { report } from '../notifications';
+
+const targetSchema = z
+  .object({
+    session: z.string(),
+    path: z.string(),
+    hunk: z.string(),
+    checkpoint: z.string(),
+    /** Which list of the tree to show more of. */
+    list: z.string(),
+    /** A message to send. */
+    text: z.string(),
+  })
+  .partial();
+
+/** What a command was invoked on: a tree node, a lens, a link or a resource. From the palette or a key, nothing. */
+export type Target = z.infer<typeof targetSchema> & { readonly uri?: vscode.Uri };
+
+/** A group of commands, by their names without `greenroom.`. */
+export type Commands = Record<string, (target: Target) => unknown>;
+
+/** Registers every command of `groups`. A command that fails tells the user why. */
+export function registerCommands(log: vscode.LogOutputChannel, groups: readonly Commands[]): vscode.Disposable {
+  const registrations = groups.flatMap(Object.entries<Commands[string]>).map(([name, command]) =>
+    vscode.commands.registerCommand(`greenroom.${name}`, async (argument: unknown) => {
+      try {
+        await command(targetOf(argument));
+      } catch (error) {
+        report(log, error);
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registrations);
+}
+
+function targetOf(argument: unknown): Target {
+  if (argument instanceof vscode.Uri) return { ...stagedPathOf(argument), uri: argument };
+  return targetSchema.parse(argument ?? {});
+}

@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import { notify } from '../notifications';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+/** Giving the agent a selection or a file with the next message. */
+export function contextCommands({ chat }: Parts): Commands {
+  return {
+    async addSelectionToChat() {
+      const editor = vscode.window.activeTextEditor;
+      if (!editor || editor.selection.isEmpty) return notify('info', 'Select some lines first.');
+      await chat.attach(editor.document.uri, editor.selection);
+    },
+
+    async addFileToChat({ uri = vscode.window.activeTextEditor?.document.uri }) {
+      if (!uri) return notify('info', 'Open a file first.');
+      await chat.attach(uri);
+    },
+  };
+}

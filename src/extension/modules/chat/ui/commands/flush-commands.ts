@@ -1,0 +1,57 @@
+import type { FlushOutcome } from '../../backend';
+import { notify, withProgress } from '../notifications';
+import { counted } from '../wording';
+import type { Commands, Target } from './commands';
+import type { Parts } from './parts';
+
+/** Writing accepted changes to the user's files, and taking them back. */
+export function flushCommands({ window, changes, picker }: Parts): Commands {
+  async function write(title: string, work: () => Promise<FlushOutcome>): Promise<FlushOutcome> {
+    const outcome = await withProgress(title, work).finally(() => changes.refresh());
+    window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
+    for (const explanation of outcome.explanations) window.log.warn(explanation);
+    return outcome;
+  }
+
+  async function flush(target: Target, all: boolean): Promise<void> {
+    const { flushes } = await window.trustedWorkspace();
+    const session = await picker.stagedSession(target);
+    if (session === undefined) return;
+    const outcome = await write('Flushing', () => flushes.flush(session, { all }));
+    const argument = { session };
+    if (outcome.conflicts.length > 0) {
+      notify('warning', explain(outcome), { title: 'Resolve', command: 'greenroom.resolveConflict', argument });
+    } else if (outcome.written.length > 0) {
+      notify('info', `Flushed ${namesOf(outcome)}.`, { title: 'Undo', command: 'greenroom.undoFlush', argument });
+    } else {
+      const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
+      notify('info', 'No changes are accepted, so nothing was written.', review);
+    }
+  }
+
+  return {
+    flush: (target) => flush(target, false),
+    acceptAllAndFlush: (target) => flush(target, true),
+
+    async undoFlush(target) {
+      const { flushes } = await window.trustedWorkspace();
+      const session = await picker.session(target, {
+        fits: (view) => view.undoable,
+        question: "Undo which session's last flush?",
+        none: 'There is no flush to undo.',
+      });
+      if (session === undefined) return;
+      const outcome = await write('Undoing the flush', () => flushes.undo(session));
+      if (outcome.conflicts.length > 0) notify('warning', explain(outcome));
+      else notify('info', `Undid the flush of ${namesOf(outcome)}. Its changes are staged again.`);
+    },
+  };
+}
+
+function namesOf({ written }: FlushOutcome): string {
+  return written.length === 1 ? written.join() : counted(written.length, 'file');
+}
+
+function explain({ explanations: [first = 'Nothing was written.', ...others] }: FlushOutcome): string {
+  return others.length === 0 ? first : `${first} The log names ${counted(others.length, 'more conflict')}.`;
+}

@@ -1,0 +1,18 @@
+import { chooseModel } from '../models/choose-model';
+import { notify } from '../notifications';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+/** Choosing a model, and forgetting its key. */
+export function modelCommands({ window: { models } }: Parts): Commands {
+  return {
+    chooseModel: () => chooseModel(models),
+
+    async forgetKey() {
+      const { choice } = models;
+      if (!choice || !(await models.storedKey(choice))) return notify('info', 'No key is stored for the chosen model.');
+      await models.forgetKey(choice);
+      notify('info', `Forgot the key for ${choice.baseUrl ?? choice.provider}.`);
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import type { ChatView } from '../chat/chat-view';
+import type { ReviewDocuments } from '../review/review-documents';
+import type { ReviewWalk } from '../review/review-walk';
+import type { SessionsTree } from '../tree/sessions-tree';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import type { Picker } from './picker';
+
+/** The parts of a window that commands work with. */
+export interface Parts {
+  readonly window: EditorWindow;
+  readonly changes: StagedChanges;
+  readonly picker: Picker;
+  readonly tree: SessionsTree;
+  readonly chat: ChatView;
+  readonly documents: ReviewDocuments;
+  readonly walk: ReviewWalk;
+}

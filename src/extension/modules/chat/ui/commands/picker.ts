@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import type { SessionView, StagedFileView } from '../../backend';
+import { stagedPathOf } from '../files/uris';
+import { notify } from '../notifications';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import { age, lineCounts, literal } from '../wording';
+import type { Target } from './commands';
+
+/** What a command needs, and how to ask for it. */
+export interface Need<View> {
+  readonly fits?: (view: View) => boolean;
+  readonly question: string;
+  /** What to say if nothing fits. */
+  readonly none: string;
+}
+
+/** Finds what a command is meant for: what it was invoked on, else what is in focus, else the user's pick. */
+export class Picker {
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly changes: StagedChanges,
+  ) {}
+
+  /** Undefined if no session fits or the user backs out. */
+  async session(target: Target, need: Need<SessionView>): Promise<string | undefined> {
+    if (target.session !== undefined) return target.session;
+    const { sessions } = await this.window.workspace();
+    const inFocus = this.window.sessionInFocus;
+    if (inFocus !== undefined && (need.fits?.(await sessions.get(inFocus)) ?? true)) return inFocus;
+    return this.anySession(need);
+  }
+
+  /** Like `session`, whatever is in focus. */
+  async anySession(need: Need<SessionView>): Promise<string | undefined> {
+    const { sessions } = await this.window.workspace();
+    const picked = await pick(await sessions.list(), need, (view) => ({
+      label: view.title,
+      description: `${view.status} · ${view.stagedFiles} staged · ${age(view.updatedAt)}`,
+    }));
+    return picked?.id;
+  }
+
+  /** A session that has staged changes. */
+  stagedSession(target: Target): Promise<string | undefined> {
+    return this.session(target, {
+      fits: (view) => view.stagedFiles > 0,
+      question: "Which session's changes?",
+      none: 'There are no staged changes.',
+    });
+  }
+
+  /** Undefined if no staged file fits or the user backs out. */
+  async file(
+    target: Target,
+    need: Need<StagedFileView>,
+  ): Promise<{ readonly session: string; readonly file: StagedFileView } | undefined> {
+    const session = await this.stagedSession(target);
+    if (session === undefined) return undefined;
+    const { files } = await this.changes.get(session);
+    const fitting = files.filter((file) => need.fits?.(file) ?? true);
+    const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
+    const inFocus = fitting.filter(({ path }) => active?.session === session && path === active.path);
+    const named = fitting.filter(({ path }) => path === target.path);
+    const candidates = target.path !== undefined ? named : inFocus.length > 0 ? inFocus : fitting;
+    const file = await pick(candidates, need, (view) => ({ label: view.path, description: lineCounts(view) }));
+    return file && { session, file };
+  }
+}
+
+/** The one view that fits, or the user's pick among several. */
+export async function pick<View>(
+  views: readonly View[],
+  need: Need<View>,
+  describe: (view: View) => { readonly label: string; readonly description: string },
+): Promise<View | undefined> {
+  const fitting = views.filter((view) => need.fits?.(view) ?? true);
+  if (fitting.length === 0) notify('info', need.none);
+  if (fitting.length <= 1) return fitting[0];
+  const items = fitting.map((view) => {
+    const { label, description } = describe(view);
+    return { view, label: literal(label), description: literal(description) };
+  });
+  return (await vscode.window.showQuickPick(items, { placeHolder: need.question, matchOnDescription: true }))?.view;
+}

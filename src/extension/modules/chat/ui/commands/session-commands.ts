@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import { counted, literal } from '../wording';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+const none = 'There are no sessions yet.';
+
+/** Starting, opening, renaming and deleting sessions. */
+export function sessionCommands({ window, picker, tree, chat }: Parts): Commands {
+  return {
+    async newSession() {
+      await window.trustedWorkspace();
+      window.select(undefined);
+      await chat.focus();
+    },
+
+    async openSession(target) {
+      const session = target.session ?? (await picker.anySession({ question: 'Open which session?', none }));
+      if (session === undefined) return;
+      window.select(session);
+      // A click in the tree leaves the focus there, for the keyboard.
+      if (target.session === undefined) await chat.focus();
+    },
+
+    async renameSession(target) {
+      const { sessions } = await window.trustedWorkspace();
+      const session = await picker.session(target, { question: 'Rename which session?', none });
+      if (session === undefined) return;
+      const title = await vscode.window.showInputBox({
+        prompt: "The session's title",
+        value: (await sessions.get(session)).title,
+        validateInput: (text) => (text.trim() ? undefined : 'Enter a title.'),
+      });
+      if (title !== undefined) await sessions.rename(session, title.trim());
+    },
+
+    async deleteSession(target) {
+      const { sessions } = await window.trustedWorkspace();
+      const session = await picker.session(target, { question: 'Delete which session?', none });
+      if (session === undefined) return;
+      const { title, stagedFiles } = await sessions.get(session);
+      const staged = stagedFiles > 0 ? `, with ${counted(stagedFiles, 'staged file')} not yet flushed` : '';
+      const detail = `Its conversation and checkpoints go for good${staged}. Your files stay as they are.`;
+      const question = literal(`Delete "${title}"?`);
+      if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete')) {
+        await sessions.delete(session);
+      }
+    },
+
+    showMore({ list }) {
+      if (list !== undefined) tree.showMore(list);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { doctor, lostWorkspaces, relinkWorkspace, type DoctorReport, type WorkspaceQuery } from '../../backend';
+import { notify, withProgress } from '../notifications';
+import { literal } from '../wording';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+const showLog = { title: 'Show Log', command: 'greenroom.showLog' };
+
+/** Looking after the store, and the log. */
+export function storeCommands({ window }: Parts): Commands {
+  const { connection, log } = window;
+  return {
+    showLog: () => log.show(),
+
+    async checkStore() {
+      const query = window.trustedQuery();
+      const report = await withProgress('Checking the store', () => doctor(query));
+      log.info(`Checked ${report.store}`);
+      for (const problem of report.problems) log.error(problem);
+      for (const warning of report.warnings) log.warn(warning);
+      if (report.keptAside !== undefined || window.state.kind !== 'open') await connection.reopen();
+      notify(report.ok && report.warnings.length === 0 ? 'info' : 'warning', summaryOf(report), showLog);
+    },
+
+    async backUp() {
+      const workspace = await window.trustedWorkspace();
+      const name = `greenroom-${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}.sqlite`;
+      const defaultUri = vscode.Uri.file(join(homedir(), name));
+      const file = await vscode.window.showSaveDialog({ title: 'Back Up History', defaultUri });
+      if (!file) return;
+      await withProgress('Backing up', () => workspace.backup(file.fsPath));
+      notify('info', `Backed up this workspace's history to ${file.fsPath}.`);
+    },
+
+    async relink() {
+      const query = window.trustedQuery();
+      const from = await askHistory(query);
+      if (from !== undefined) await connection.reopen(() => relinkWorkspace(query, from));
+    },
+  };
+}
+
+/** Even a single candidate is asked about: it may be another project's. */
+async function askHistory(query: WorkspaceQuery): Promise<string | undefined> {
+  const lost = (await lostWorkspaces(query)).map(({ was, store }) => ({ label: literal(was), store }));
+  const picked = await vscode.window.showQuickPick([...lost, { label: 'From a backup…', store: undefined }], {
+    placeHolder: 'Whose history should this workspace have? The one that it has now is kept.',
+  });
+  if (!picked) return undefined;
+  return picked.store ?? (await vscode.window.showOpenDialog({ title: 'Relink to a Backup' }))?.[0]?.fsPath;
+}
+
+function summaryOf({ ok, problems, warnings, keptAside }: DoctorReport): string {
+  if (keptAside !== undefined)
+    return `The store was damaged. What could be read is back; the original is ${keptAside}.`;
+  return (ok ? ['The store is sound.', ...warnings] : problems.slice(0, 3)).join(' ');
+}

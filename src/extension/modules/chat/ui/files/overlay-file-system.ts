@@ -1,0 +1,130 @@
+import * as vscode from 'vscode';
+import { GreenroomError, hasCode, type FileText } from '../../backend';
+import { Owner } from '../owner';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import { openDocumentOf } from './tabs';
+import { overlayScheme, stagedPathOf, versionOf } from './uris';
+
+const emptyFile: FileText = { text: '', editable: false, revision: '' };
+const conflictMarker = /^(<{7}|>{7})( |\r?$)/m;
+
+interface Seen {
+  readonly revision: string;
+  readonly stat: vscode.FileStat;
+}
+
+/** Serves the overlay as files. Saving staged text stages the edit, and saving a conflict resolves it. */
+export class OverlayFileSystem extends Owner implements vscode.FileSystemProvider {
+  /** By URI, what was last reported. Its time advances exactly when the content changes. */
+  private readonly latest = new Map<string, Seen>();
+  /** By URI, what the editor's text started from. A save is merged around whatever was staged since. */
+  private readonly read = new Map<string, Seen>();
+
+  private readonly changed = this.own(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
+  readonly onDidChangeFile = this.changed.event;
+
+  constructor(
+    private readonly window: EditorWindow,
+    changes: StagedChanges,
+  ) {
+    super();
+    this.own(vscode.workspace.registerFileSystemProvider(overlayScheme, this, { isCaseSensitive: true }));
+    this.own(changes.onDidChange(() => this.announceChanges()));
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    // The editor refuses to save over a file that is newer than its text, but here the save merges.
+    const start = openDocumentOf(uri)?.isDirty ? this.read.get(uri.toString()) : undefined;
+    return (start ?? this.see(uri, await this.load(uri))).stat;
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const file = await this.load(uri);
+    this.read.set(uri.toString(), this.see(uri, file));
+    return bytesOf(uri, file.text);
+  }
+
+  async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
+    const [place, version] = [stagedPathOf(uri), versionOf(uri)];
+    if (!place || (version !== 'staged' && version !== 'conflict')) throw vscode.FileSystemError.NoPermissions(uri);
+    const { review } = await this.window.trustedWorkspace();
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(content);
+    if (version === 'conflict') {
+      if (!conflictMarker.test(text)) return review.resolve(place.session, place.path, { text });
+      throw new GreenroomError('invalid', 'It still has conflict markers. Remove them, then save again.');
+    }
+
+    const { revision } = this.read.get(uri.toString()) ?? (await this.load(uri));
+    await review.edit(place.session, place.path, text, revision);
+    // Typing can go on before the editor reads again. Unless the save was merged, it goes on from the saved text.
+    const saved = await this.load(uri);
+    if (sameLines(saved.text, text)) this.read.set(uri.toString(), this.see(uri, saved));
+  }
+
+  watch(): vscode.Disposable {
+    // Every open document is watched already.
+    return vscode.Disposable.from();
+  }
+
+  readDirectory(): [] {
+    return [];
+  }
+
+  createDirectory(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  delete(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  rename(uri: vscode.Uri): never {
+    throw vscode.FileSystemError.NoPermissions(uri);
+  }
+
+  private async load(uri: vscode.Uri): Promise<FileText> {
+    const [place, version] = [stagedPathOf(uri), versionOf(uri)];
+    if (!place || !version) throw vscode.FileSystemError.FileNotFound(uri);
+    if (version === 'empty') return emptyFile;
+    const { review } = await this.window.workspace();
+    const file = await review.read(place.session, place.path, version).catch((error: unknown) => {
+      if (!hasCode(error, 'not-found')) throw error;
+    });
+    if (!file) throw vscode.FileSystemError.FileNotFound(uri);
+    return { ...file, editable: file.editable && version !== 'base' && vscode.workspace.isTrusted };
+  }
+
+  private see(uri: vscode.Uri, file: FileText): Seen {
+    const before = this.latest.get(uri.toString());
+    const unchanged = before?.revision === file.revision;
+    const stat = {
+      type: vscode.FileType.File,
+      ctime: 0,
+      mtime: unchanged ? before.stat.mtime : Math.max(Date.now(), (before?.stat.mtime ?? 0) + 1),
+      size: bytesOf(uri, file.text).length,
+      permissions: file.editable ? undefined : vscode.FilePermission.Readonly,
+    };
+    const seen = { revision: file.revision, stat };
+    this.latest.set(uri.toString(), seen);
+    return seen;
+  }
+
+  private announceChanges(): void {
+    const open = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === overlayScheme);
+    if (open.length > 0) this.changed.fire(open.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
+  }
+}
+
+/** The text is decoded already. Where the editor would decode it as something else, a BOM holds it to UTF-8. */
+function bytesOf(uri: vscode.Uri, text: string): Uint8Array {
+  const settings = vscode.workspace.getConfiguration('files', uri);
+  const plain = settings.get('encoding') === 'utf8' && !settings.get('autoGuessEncoding');
+  const hasLanguageEncodings = Boolean(settings.inspect('encoding')?.languageIds?.length);
+  return Buffer.from(plain && !hasLanguageEncodings ? text : `\ufeff${text}`);
+}
+
+/** The editor gives a document one kind of line ending, while the file keeps its own. */
+function sameLines(one: string, other: string): boolean {
+  return one.replace(/\r\n?/g, '\n') === other.replace(/\r\n?/g, '\n');
+}

@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import { GreenroomError, messageOf } from '../backend';
+import { literal } from './wording';
+
+/** A button on a notification, and the command that it runs. */
+export interface Action {
+  readonly title: string;
+  readonly command: string;
+  readonly argument?: unknown;
+}
+
+const show = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
+
+/** Shows `message` as plain text, without waiting for the user to answer. */
+export function notify(level: keyof typeof show, message: string, ...actions: Action[]): void {
+  void show[level](literal(message), ...actions).then(
+    (action) => action && vscode.commands.executeCommand(action.command, action.argument),
+  );
+}
+
+/** Tells the user of a failure, and logs it. Only an unexpected one is logged with its stack. */
+export function report(log: vscode.LogOutputChannel, error: unknown): void {
+  if (error instanceof GreenroomError) {
+    log.warn(error.message);
+    notify(error.code === 'stale' ? 'warning' : 'error', error.message);
+  } else {
+    log.error(error instanceof Error ? error : String(error));
+    notify('error', `Greenroom failed: ${messageOf(error)}`, { title: 'Show Log', command: 'greenroom.showLog' });
+  }
+}
+
+/** Runs `work` with a spinner in the status bar. */
+export async function withProgress<Result>(title: string, work: () => Promise<Result>): Promise<Result> {
+  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
+}

@@ -1,0 +1,131 @@
+import * as vscode from 'vscode';
+import { hasCode, messageOf, type ReviewDocument } from '../../backend';
+import { closeTabs, openDocumentOf, shownUris } from '../files/tabs';
+import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from '../files/uris';
+import { Owner } from '../owner';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import { textOf } from './review-text';
+
+/** The longest that opening a review waits for the editor to take its new text. */
+const patienceMs = 5000;
+
+interface Loaded {
+  readonly review: ReviewDocument;
+  readonly text: string;
+}
+
+/** An editor, and the review whose lines it shows. */
+export interface ShownReview extends StagedPath {
+  readonly editor: vscode.TextEditor;
+  readonly review: ReviewDocument;
+}
+
+/** The read-only documents of the inline review. One with nothing left to show closes itself. */
+export class ReviewDocuments extends Owner implements vscode.TextDocumentContentProvider {
+  private readonly loaded = new Map<string, Loaded>();
+  /** Loads queue on this, so that an older one never replaces a newer one. */
+  private loading: Promise<unknown> = Promise.resolve();
+
+  private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
+  private readonly updated = this.own(new vscode.EventEmitter<void>());
+  readonly onDidChange = this.changed.event;
+  /** What `reviewOf` answers may have changed. */
+  readonly onDidUpdate = this.updated.event;
+
+  constructor(
+    private readonly window: EditorWindow,
+    changes: StagedChanges,
+  ) {
+    super();
+    this.own(vscode.workspace.registerTextDocumentContentProvider(reviewScheme, this));
+    this.own(changes.onDidChange(() => this.reloadAll()));
+    this.own(
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document.uri.scheme === reviewScheme) this.updated.fire();
+      }),
+    );
+  }
+
+  /** The review in the active editor. */
+  get active(): ShownReview | undefined {
+    const editor = vscode.window.activeTextEditor;
+    return editor && this.shownIn(editor);
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const loaded = this.loaded.get(uri.toString()) ?? (await this.load(uri));
+    return loaded?.text ?? 'Nothing is staged in this file.\n';
+  }
+
+  /** Undefined while the text lags behind the review, so that nothing is ever drawn on, or decided by, the wrong lines. */
+  reviewOf(document: vscode.TextDocument): ReviewDocument | undefined {
+    const loaded = this.loaded.get(document.uri.toString());
+    return loaded && loaded.text === document.getText() ? loaded.review : undefined;
+  }
+
+  /** Shows the up-to-date review of `place`. Undefined if nothing is staged there. */
+  async open(place: StagedPath): Promise<ShownReview | undefined> {
+    const uri = reviewUri(place);
+    if (!(await this.load(uri))) return undefined;
+    const editor = await vscode.window.showTextDocument(uri, { preview: true });
+    await this.untilCurrent(editor.document);
+    return this.shownIn(editor);
+  }
+
+  private shownIn(editor: vscode.TextEditor): ShownReview | undefined {
+    const [place, review] = [stagedPathOf(editor.document.uri), this.reviewOf(editor.document)];
+    return place && review && { ...place, editor, review };
+  }
+
+  private reloadAll(): void {
+    if (this.window.state.kind !== 'open') return;
+    const shown = shownUris().filter((uri) => uri.scheme === reviewScheme);
+    for (const key of this.loaded.keys()) if (!openDocumentOf(vscode.Uri.parse(key))) this.loaded.delete(key);
+    for (const uri of shown) {
+      this.load(uri)
+        .then((loaded) => (loaded ? undefined : closeTabs(uri)))
+        .catch((error: unknown) => this.window.log.warn(`Couldn't refresh ${uri.path}: ${messageOf(error)}`));
+    }
+  }
+
+  private load(uri: vscode.Uri): Promise<Loaded | undefined> {
+    const load = this.loading.then(async () => {
+      const review = await this.read(uri);
+      const loaded = review && { review, text: textOf(review) };
+      if (loaded) {
+        this.loaded.set(uri.toString(), loaded);
+        if (openDocumentOf(uri)) this.changed.fire(uri);
+      } else {
+        this.loaded.delete(uri.toString());
+      }
+      this.updated.fire();
+      return loaded;
+    });
+    this.loading = Promise.allSettled([load]);
+    return load;
+  }
+
+  private async read(uri: vscode.Uri): Promise<ReviewDocument | undefined> {
+    const place = stagedPathOf(uri);
+    try {
+      return place && (await (await this.window.workspace()).review.document(place.session, place.path));
+    } catch (error) {
+      if (hasCode(error, 'not-found')) return undefined;
+      throw error;
+    }
+  }
+
+  private untilCurrent(document: vscode.TextDocument): Promise<void> {
+    if (this.reviewOf(document)) return Promise.resolve();
+    return new Promise((resolve) => {
+      const done = (): void => {
+        clearTimeout(timer);
+        listener.dispose();
+        resolve();
+      };
+      const timer = setTimeout(done, patienceMs);
+      const listener = this.onDidUpdate(() => this.reviewOf(document) && done());
+    });
+  }
+}

@@ -1,0 +1,40 @@
+/* The order in which a review visits changes. */
+import type { ReviewDocument, StagedFileView } from '../../backend';
+
+/** Which way to go. */
+export type Direction = 'next' | 'previous';
+
+/** A hunk, and the lines that it covers in its review. */
+export type PlacedHunk = ReviewDocument['hunks'][number];
+
+/** The hunks that wait for a decision. In a conflict none does: it is resolved first. */
+export function pendingHunks(review: ReviewDocument): PlacedHunk[] {
+  return review.conflict === undefined ? review.hunks.filter((hunk) => hunk.state === 'pending') : [];
+}
+
+/** The pending hunk that covers `line`. */
+export function hunkAt(review: ReviewDocument, line: number): PlacedHunk | undefined {
+  return pendingHunks(review).find((hunk) => hunk.start <= line && line < hunk.end);
+}
+
+/** The nearest pending hunk that lies wholly past `line`. */
+export function hunkBeyond(review: ReviewDocument, line: number, direction: Direction): PlacedHunk | undefined {
+  const hunks = pendingHunks(review);
+  return direction === 'next' ? hunks.find((hunk) => hunk.start > line) : hunks.findLast((hunk) => hunk.end <= line);
+}
+
+/** Tells whether `file` waits for a decision or a resolution. */
+export function needsReview(file: StagedFileView): boolean {
+  return file.conflict !== undefined || file.hunks.some((hunk) => hunk.state === 'pending');
+}
+
+/** The nearest file past `path` that needs review, going round the end. `path` need not be staged any more. */
+export function fileBeyond(
+  files: readonly StagedFileView[],
+  path: string,
+  direction: Direction,
+): StagedFileView | undefined {
+  const open = files.filter(needsReview);
+  if (direction === 'next') return open.find((file) => file.path > path) ?? open[0];
+  return open.findLast((file) => file.path < path) ?? open.at(-1);
+}

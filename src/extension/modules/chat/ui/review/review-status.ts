@@ -1,0 +1,35 @@
+import * as vscode from 'vscode';
+import { Owner } from '../owner';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import { progressOf } from './review-progress';
+
+/** "3 of 11 reviewed" in the status bar, for the session in focus. A click takes the next step. */
+export class ReviewStatus extends Owner {
+  private readonly item = this.own(vscode.window.createStatusBarItem('review', vscode.StatusBarAlignment.Left));
+  private updates = 0;
+
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly changes: StagedChanges,
+  ) {
+    super();
+    this.item.name = 'Greenroom Review';
+    this.own(changes.onDidChange(() => this.update()));
+    this.own(vscode.window.onDidChangeActiveTextEditor(() => this.update()));
+  }
+
+  private async update(): Promise<void> {
+    const update = ++this.updates;
+    const session = this.window.sessionInFocus;
+    // The tree says why a review can't be read.
+    const review = session === undefined ? undefined : await this.changes.get(session).catch(() => undefined);
+    if (update !== this.updates) return;
+    const progress = review && vscode.workspace.isTrusted ? progressOf(review) : undefined;
+    if (!progress) return this.item.hide();
+    this.item.text = `$(${progress.icon}) ${progress.text}`;
+    this.item.tooltip = `Greenroom: ${progress.tooltip}`;
+    this.item.command = { title: progress.tooltip, command: progress.command, arguments: [{ session }] };
+    this.item.show();
+  }
+}

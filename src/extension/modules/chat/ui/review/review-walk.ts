@@ -1,0 +1,73 @@
+import * as vscode from 'vscode';
+import type { StagedPath } from '../files/uris';
+import { notify } from '../notifications';
+import type { StagedChanges } from '../window/staged-changes';
+import type { ReviewDocuments, ShownReview } from './review-documents';
+import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
+
+/** Moves through a session's pending changes, from hunk to hunk and on into the next file. */
+export class ReviewWalk {
+  constructor(
+    private readonly documents: ReviewDocuments,
+    private readonly changes: StagedChanges,
+  ) {}
+
+  /** Opens the first file that needs review, or else the first that is staged. */
+  async start(session: string): Promise<void> {
+    const { files } = await this.changes.get(session);
+    const file = files.find(needsReview) ?? files[0];
+    if (file) await this.enter({ session, path: file.path });
+    else notify('info', 'This session has no staged changes.');
+  }
+
+  /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
+  async enter(place: StagedPath, direction: Direction = 'next'): Promise<boolean> {
+    const shown = await this.documents.open(place);
+    if (!shown) return false;
+    const hunk = pendingHunks(shown.review).at(direction === 'next' ? 0 : -1);
+    moveTo(shown, hunk?.start ?? (shown.review.conflict === undefined ? (shown.review.hunks[0]?.start ?? 0) : 0));
+    return true;
+  }
+
+  /** Goes to the nearest pending change past the cursor. */
+  async step(shown: ShownReview, direction: Direction): Promise<void> {
+    const hunk = hunkBeyond(shown.review, shown.editor.selection.active.line, direction);
+    if (hunk) moveTo(shown, hunk.start);
+    else if (!(await this.leave(shown, direction))) notify('info', 'No changes are left to review.');
+  }
+
+  /** After a decision on the hunk that started at `line`, goes to the pending change that followed it. */
+  async carryOn(place: StagedPath, line: number): Promise<void> {
+    const shown = await this.documents.open(place);
+    const hunk = shown && hunkBeyond(shown.review, line - 1, 'next');
+    if (hunk) moveTo(shown, hunk.start);
+    else await this.leave(place, 'next');
+  }
+
+  /** Goes to the nearest file past `place` that needs review. False if none does. */
+  async leave({ session, path }: StagedPath, direction: Direction): Promise<boolean> {
+    const file = fileBeyond((await this.changes.get(session)).files, path, direction);
+    return file !== undefined && this.enter({ session, path: file.path }, direction);
+  }
+
+  /** The pending hunk under the cursor, if it is on screen. Otherwise this shows one, and there is none to decide yet. */
+  async aim(shown: ShownReview): Promise<{ readonly id: string; readonly start: number } | undefined> {
+    const { editor, review } = shown;
+    const hunk = hunkAt(review, editor.selection.active.line);
+    const onScreen = pendingHunks(review).filter(({ start, end }) =>
+      editor.visibleRanges.some((range) => start <= range.end.line && end > range.start.line),
+    );
+    if (hunk && onScreen.includes(hunk)) return hunk;
+    const instead = onScreen[0] ?? hunk;
+    if (instead) moveTo(shown, instead.start);
+    else await this.step(shown, 'next');
+    return undefined;
+  }
+}
+
+function moveTo({ editor }: ShownReview, line: number): void {
+  editor.selection = new vscode.Selection(line, 0, line, 0);
+  // The line above and a few below bring the lens and some of the change along.
+  const around = new vscode.Range(Math.max(0, line - 1), 0, line + 5, 0);
+  editor.revealRange(around, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}

@@ -1,0 +1,37 @@
+import * as vscode from 'vscode';
+import type { CheckpointView } from '../../../backend';
+import { age } from '../../wording';
+import type { TreeNode } from './tree-node';
+
+const icons: Record<CheckpointView['reason'], string> = {
+  turn: 'comment',
+  flush: 'save-all',
+  error: 'error',
+  manual: 'bookmark',
+  restore: 'history',
+  reject: 'discard',
+};
+
+/** A point that its session can go back to. */
+export class CheckpointNode implements TreeNode {
+  readonly checkpoint: string;
+
+  constructor(
+    readonly session: string,
+    private readonly view: CheckpointView,
+  ) {
+    this.checkpoint = view.id;
+  }
+
+  item(): vscode.TreeItem {
+    const { id, label, reason, createdAt } = this.view;
+    return {
+      id: `${this.session} checkpoint ${id}`,
+      label,
+      description: age(createdAt),
+      tooltip: `${label}\n${new Date(createdAt).toLocaleString(vscode.env.language)}`,
+      iconPath: new vscode.ThemeIcon(icons[reason]),
+      contextValue: 'checkpoint',
+    };
+  }
+}

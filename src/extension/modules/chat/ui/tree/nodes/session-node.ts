@@ -1,0 +1,73 @@
+import * as vscode from 'vscode';
+import type { SessionStatus, SessionView } from '../../../backend';
+import { age, counted } from '../../wording';
+import { CheckpointsNode } from './checkpoints-node';
+import { FileNode } from './file-node';
+import { contextValue, type TreeNode, type TreeSource } from './tree-node';
+
+const warning = new vscode.ThemeColor('list.warningForeground');
+const error = new vscode.ThemeColor('list.errorForeground');
+
+const icons: Record<SessionStatus, vscode.ThemeIcon> = {
+  idle: new vscode.ThemeIcon('comment-discussion'),
+  completed: new vscode.ThemeIcon('comment-discussion'),
+  running: new vscode.ThemeIcon('loading~spin'),
+  paused: new vscode.ThemeIcon('debug-pause'),
+  interrupted: new vscode.ThemeIcon('debug-disconnect', warning),
+  failed: new vscode.ThemeIcon('error', error),
+  damaged: new vscode.ThemeIcon('circle-slash', error),
+};
+
+/** A session, over its staged files and its checkpoints. */
+export class SessionNode implements TreeNode {
+  readonly session: string;
+
+  constructor(
+    private readonly source: TreeSource,
+    private readonly view: SessionView,
+  ) {
+    this.session = view.id;
+  }
+
+  async item(): Promise<vscode.TreeItem> {
+    const { session, view } = this;
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const readable = view.status !== 'damaged';
+    const quiet = view.status === 'idle' || view.status === 'completed';
+    // A review that can't be read is reported when the row is expanded; the row itself must still show.
+    const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
+    const summary = [
+      !quiet && view.status,
+      view.conflicts > 0 && counted(view.conflicts, 'conflict'),
+      view.stagedFiles > 0 && `${view.stagedFiles} staged`,
+      age(view.updatedAt),
+    ].filter(Boolean);
+    return {
+      id: session,
+      label: view.title,
+      description: summary.join(' · '),
+      tooltip: [view.title, summary.join(' · '), view.reason, view.model?.model].filter(Boolean).join('\n'),
+      accessibilityInformation: { label: [view.title, ...summary].join(', ') },
+      iconPath: quiet && view.conflicts > 0 ? new vscode.ThemeIcon('warning', warning) : icons[view.status],
+      collapsibleState: !readable ? None : session === this.source.shownSession ? Expanded : Collapsed,
+      command: { title: 'Open Session', command: 'greenroom.openSession', arguments: [{ session }] },
+      contextValue: contextValue('session', {
+        readable,
+        running: view.status === 'running',
+        deletable: view.status !== 'running',
+        resumable: view.resumable && view.status !== 'running',
+        undoable: view.undoable,
+        staged: view.stagedFiles > 0,
+        pending: Boolean(review?.pending),
+        accepted: Boolean(review?.accepted),
+      }),
+    };
+  }
+
+  async children(): Promise<TreeNode[]> {
+    const { session, source } = this;
+    const { files } = await source.changes.get(session);
+    const nodes = files.map((file) => new FileNode(session, file));
+    return [...source.page(`files ${session}`, nodes), new CheckpointsNode(source, session)];
+  }
+}

@@ -1,0 +1,23 @@
+import type * as vscode from 'vscode';
+import type { Workspace } from '../../../backend';
+import type { StagedChanges } from '../../window/staged-changes';
+
+/** A row of the sidebar. A menu passes it to its command, which reads `session`, `path` and `checkpoint` from it. */
+export interface TreeNode {
+  item(): vscode.TreeItem | Promise<vscode.TreeItem>;
+  children?(): Promise<TreeNode[]>;
+}
+
+/** What nodes read from. */
+export interface TreeSource {
+  readonly workspace: Workspace;
+  readonly changes: StagedChanges;
+  /** Cuts a long list of nodes to the part that the user has asked to see. */
+  readonly page: (list: string, nodes: readonly TreeNode[]) => TreeNode[];
+  readonly shownSession: string | undefined;
+}
+
+/** The `viewItem` that menus match on: the node's kind, then each flag that holds. */
+export function contextValue(kind: string, flags: Record<string, boolean>): string {
+  return [kind, ...Object.keys(flags).filter((flag) => flags[flag])].join(' ');
+}

@@ -1,0 +1,96 @@
+import * as vscode from 'vscode';
+import { hasCode, messageOf, type Workspace } from '../../backend';
+import { Owner } from '../owner';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+import { counted } from '../wording';
+import { SessionNode } from './nodes/session-node';
+import type { TreeNode, TreeSource } from './nodes/tree-node';
+import { Paging } from './paging';
+
+const sessionList = 'sessions';
+const ageRefreshMs = 60_000;
+
+/** The sidebar's list of sessions, and the badge on its icon. While it is empty, the manifest's welcome views show. */
+export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeNode> {
+  private readonly paging = new Paging();
+  private readonly changed = this.own(new vscode.EventEmitter<undefined>());
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = this.own(vscode.window.createTreeView('greenroom.sessions', { treeDataProvider: this }));
+  /** The session that the tree last pointed out as the shown one. */
+  private revealed: string | undefined;
+
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly changes: StagedChanges,
+  ) {
+    super();
+    this.own(changes.onDidChange(() => this.refresh()));
+    const ages = setInterval(() => this.changed.fire(undefined), ageRefreshMs);
+    this.own({ dispose: () => clearInterval(ages) });
+  }
+
+  showMore(list: string): void {
+    this.paging.showMore(list);
+    this.changed.fire(undefined);
+  }
+
+  getTreeItem(node: TreeNode): vscode.TreeItem | Promise<vscode.TreeItem> {
+    return node.item();
+  }
+
+  /** Only sessions are ever revealed, and they have no parent. */
+  getParent(): undefined {
+    return undefined;
+  }
+
+  async getChildren(node?: TreeNode): Promise<TreeNode[]> {
+    const { state } = this.window;
+    if (state.kind !== 'open') return [];
+    try {
+      return node ? ((await node.children?.()) ?? []) : await this.sessions(state.workspace);
+    } catch (error) {
+      // What was deleted or closed meanwhile leaves the tree with the refresh that follows.
+      if (hasCode(error, 'not-found') || this.window.state !== state) return [];
+      throw error;
+    }
+  }
+
+  private async sessions(workspace: Workspace): Promise<TreeNode[]> {
+    const [sessions, totals] = await Promise.all([
+      workspace.sessions.list({ limit: this.paging.limit(sessionList) }),
+      workspace.sessions.totals(),
+    ]);
+    const source: TreeSource = {
+      workspace,
+      changes: this.changes,
+      shownSession: this.window.session,
+      page: (list, nodes) => this.paging.page(list, nodes),
+    };
+    const nodes = sessions.map((session) => new SessionNode(source, session));
+    this.revealShown(nodes);
+    return this.paging.page(sessionList, nodes, totals.sessions);
+  }
+
+  private revealShown(nodes: readonly SessionNode[]): void {
+    const node = nodes.find(({ session }) => session === this.window.session);
+    if (node?.session === this.revealed || !this.view.visible) return;
+    this.revealed = node?.session;
+    if (node)
+      this.view.reveal(node, { expand: true }).then(undefined, (error) => this.window.log.debug(messageOf(error)));
+  }
+
+  private refresh(): void {
+    this.changed.fire(undefined);
+    this.summarize().catch((error: unknown) => this.window.log.warn(`Couldn't count sessions: ${messageOf(error)}`));
+  }
+
+  private async summarize(): Promise<void> {
+    const { state } = this.window;
+    const totals = state.kind === 'open' ? await state.workspace.sessions.totals() : { sessions: 0, stagedFiles: 0 };
+    this.view.badge = { value: totals.stagedFiles, tooltip: counted(totals.stagedFiles, 'staged file') };
+    // A message would hide the welcome view, which says the same for an empty list.
+    const browsing = totals.sessions > 0 && !vscode.workspace.isTrusted;
+    this.view.message = browsing ? 'In Restricted Mode you can only browse these sessions.' : undefined;
+  }
+}

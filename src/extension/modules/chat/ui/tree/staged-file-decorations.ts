@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import type { StagedFileView } from '../../backend';
+import { stagedPathOf } from '../files/uris';
+import { Owner } from '../owner';
+import type { StagedChanges } from '../window/staged-changes';
+
+const decorations: Record<StagedFileView['change'] | 'conflict', vscode.FileDecoration> = {
+  added: decoration('A', 'Added', 'added'),
+  modified: decoration('M', 'Modified', 'modified'),
+  deleted: decoration('D', 'Deleted', 'deleted'),
+  conflict: decoration('!', 'Conflict', 'conflicting'),
+};
+
+/** Gives staged files the letters and colours of source control, in the tree and on tabs. */
+export class StagedFileDecorations extends Owner implements vscode.FileDecorationProvider {
+  /** Naming the URIs that changed updates them in place; without names, all decorations flicker. */
+  private readonly decorated = new Map<string, vscode.Uri>();
+  private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri[]>());
+  readonly onDidChangeFileDecorations = this.changed.event;
+
+  constructor(private readonly changes: StagedChanges) {
+    super();
+    this.own(vscode.window.registerFileDecorationProvider(this));
+    this.own(changes.onDidChange(() => this.changed.fire([...this.decorated.values()])));
+  }
+
+  async provideFileDecoration(uri: vscode.Uri): Promise<vscode.FileDecoration | undefined> {
+    const place = stagedPathOf(uri);
+    if (!place) return undefined;
+    this.decorated.set(uri.toString(), uri);
+    // A session that is gone or unreadable has nothing to mark.
+    const review = await this.changes.get(place.session).catch(() => undefined);
+    const file = review?.files.find(({ path }) => path === place.path);
+    return file && decorations[file.conflict === undefined ? file.change : 'conflict'];
+  }
+}
+
+function decoration(badge: string, tooltip: string, color: string): vscode.FileDecoration {
+  return { badge, tooltip, color: new vscode.ThemeColor(`gitDecoration.${color}ResourceForeground`) };
+}

@@ -1,0 +1,45 @@
+import * as vscode from 'vscode';
+import { GreenroomError, type EditorFiles } from '../../backend';
+import { openDocumentOf } from '../files/tabs';
+
+/** Tells the backend what only the editor knows about the user's files. */
+export const editorFiles: EditorFiles = {
+  async unsaved() {
+    return (await unsavedDocuments()).map((document) => ({ file: document.uri.fsPath, text: document.getText() }));
+  },
+
+  async save(files) {
+    for (const document of await unsavedDocuments()) {
+      if (!files.includes(document.uri.fsPath)) continue;
+      await document.save();
+      if (document.isDirty) {
+        const name = vscode.workspace.asRelativePath(document.uri);
+        throw new GreenroomError('io', `The editor couldn't save ${name}. Save or revert it, then try again.`);
+      }
+    }
+  },
+
+  encoding(file) {
+    const uri = vscode.Uri.file(file);
+    // Only a document brings the settings of its language with it.
+    const values = vscode.workspace.getConfiguration('files', openDocumentOf(uri) ?? uri).inspect<string>('encoding');
+    return Promise.resolve(
+      values?.workspaceFolderLanguageValue ??
+        values?.workspaceLanguageValue ??
+        values?.globalLanguageValue ??
+        values?.workspaceFolderValue ??
+        values?.workspaceValue ??
+        values?.globalValue,
+    );
+  },
+};
+
+async function unsavedDocuments(): Promise<vscode.TextDocument[]> {
+  // After a reload, a background tab can hold unsaved text before its document has been opened.
+  const restored = vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .flatMap(({ isDirty, input }) => (isDirty && input instanceof vscode.TabInputText ? [input.uri] : []))
+    .filter((uri) => uri.scheme === 'file');
+  for (const uri of restored) await vscode.workspace.openTextDocument(uri);
+  return vscode.workspace.textDocuments.filter((document) => document.isDirty && document.uri.scheme === 'file');
+}

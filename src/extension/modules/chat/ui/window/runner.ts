@@ -1,0 +1,95 @@
+import {
+  demoModel,
+  demoPrompt,
+  type ModelChoice,
+  type Prompt,
+  type RunOptions,
+  type RunOutcome,
+  type Workspace,
+} from '../../backend';
+import { chooseModel } from '../models/choose-model';
+import type { ModelSettings } from '../models/model-settings';
+import { notify, report } from '../notifications';
+import type { WindowContext } from '../window-context';
+
+/** Starts runs with the user's model and settings, and tells the user if one fails. */
+export class Runner {
+  constructor(
+    private readonly window: WindowContext,
+    private readonly models: ModelSettings,
+  ) {}
+
+  /** Sends to the shown session, and resolves once the message is stored. False if the user chose no model. */
+  async send(workspace: Workspace, prompt: Prompt): Promise<boolean> {
+    const shown = this.window.session;
+    if (shown !== undefined && (await workspace.runs.steer(shown, prompt))) return true;
+    const options = await this.chosenOptions();
+    if (!options) return false;
+    const session = shown ?? (await workspace.sessions.create());
+    this.window.select(session);
+
+    const earlier = await lastUserMessage(workspace, session);
+    const run = workspace.runs.send(session, prompt, options);
+    await this.untilStored(run, async () => (await lastUserMessage(workspace, session)) !== earlier);
+    this.follow(session, options.model, run).catch((error: unknown) => report(this.window.log, error));
+    return true;
+  }
+
+  /** Continues `session` in the background: a demo with the demo model, any other with the chosen one. */
+  async resume(workspace: Workspace, session: string): Promise<void> {
+    const { model } = await workspace.sessions.get(session);
+    const options = model?.provider === 'demo' ? { model: demoModel } : await this.chosenOptions();
+    if (!options) return;
+    const run = workspace.runs.resume(session, options);
+    this.follow(session, options.model, run).catch((error: unknown) => report(this.window.log, error));
+  }
+
+  /** Plays the demo in a new session, to its end. */
+  async playDemo(workspace: Workspace): Promise<RunOutcome> {
+    const session = await workspace.sessions.create('Demo (scripted model)');
+    this.window.select(session);
+    return this.follow(session, demoModel, workspace.runs.send(session, { text: demoPrompt }, { model: demoModel }));
+  }
+
+  private async chosenOptions(): Promise<RunOptions | undefined> {
+    const choice = this.models.choice ?? (await chooseModel(this.models));
+    return choice && { model: await this.models.access(choice), allowSecretFiles: this.models.allowSecretFiles };
+  }
+
+  /** `run` settles only at its end, so the store is asked whenever it changes. */
+  private async untilStored(run: Promise<RunOutcome>, isStored: () => Promise<boolean>): Promise<void> {
+    const listeners: { dispose(): void }[] = [];
+    const stored = new Promise<void>((resolve) => {
+      const look = async (): Promise<void> => {
+        // If the store can't be asked, the run's own result decides.
+        if (await isStored().catch(() => false)) resolve();
+      };
+      listeners.push(this.window.onDidReceive((event) => event.type === 'changed' && look()));
+    });
+    try {
+      await Promise.race([run, stored]);
+    } finally {
+      for (const listener of listeners) listener.dispose();
+    }
+  }
+
+  private async follow(session: string, model: ModelChoice, run: Promise<RunOutcome>): Promise<RunOutcome> {
+    this.window.log.info(`Session ${session} runs with ${model.provider} ${model.model}`);
+    const outcome = await run;
+    this.window.log.info(`Session ${session} ${outcome.status}`, outcome.reason ?? '');
+    if (outcome.status === 'failed') {
+      notify(
+        'error',
+        outcome.reason ?? 'The run failed.',
+        { title: 'Resume', command: 'greenroom.resumeSession', argument: { session } },
+        { title: 'Choose Model', command: 'greenroom.chooseModel' },
+      );
+    }
+    return outcome;
+  }
+}
+
+async function lastUserMessage(workspace: Workspace, session: string): Promise<string | undefined> {
+  const { items } = await workspace.sessions.transcript(session);
+  return items.findLast((item) => item.kind === 'user')?.id;
+}

@@ -1,0 +1,168 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { makeFolder, writeTree } from '../../support/folders';
+import { launchEditor, type Editor } from '../harness';
+import { ChatPage } from './chat-page';
+import { ReviewPage } from './review-page';
+import { edit, startScriptedModel } from './scripted-edits';
+
+const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
+
+describe('working beside the agent, in a workspace with two roots', function () {
+  this.timeout(300_000);
+  this.bail();
+
+  let folder: string;
+  let model: Awaited<ReturnType<typeof startScriptedModel>>;
+  let editor: Editor;
+  let page: ReviewPage;
+
+  const onDisk = (file: string) => fs.readFileSync(path.join(folder, file), 'utf8');
+  const workspaceOf = (...roots: string[]) => ({
+    'shop.code-workspace': JSON.stringify({
+      folders: roots.map((root) => ({ path: root })),
+      // A project's own settings must not be able to choose the model or open its secrets.
+      settings: { 'greenroom.model': 'from-the-project', 'greenroom.allowSecretFiles': true },
+    }),
+  });
+
+  before(async () => {
+    model = await startScriptedModel();
+    const lists = ['unsaved', 'mine', 'agents', 'by-hand', 'calm', 'shared'].map((name) => [`web/${name}.txt`, list]);
+    folder = makeFolder({
+      ...workspaceOf('docs', 'web', 'api'),
+      ...Object.fromEntries(lists),
+      'docs/README.md': '# Shop\n',
+      'web/.env': 'TOKEN=hush\n',
+      'web/index.ts': 'export const name = "web";\n',
+      'api/index.ts': 'export const name = "api";\n',
+    });
+    const workspace = path.join(folder, 'shop.code-workspace');
+    editor = await launchEditor({ workspace, settings: model.settings, theme: 'light' });
+    page = new ReviewPage(editor);
+  });
+
+  after(async () => {
+    await editor?.close();
+    await model?.server.close();
+  });
+
+  it('lets the agent read unsaved typing, and keeps it through a flush', async () => {
+    await editor.openFile('unsaved.txt');
+    await page.line('two').click();
+    await editor.page.keyboard.type(' typed');
+    await editor.page.locator('.tab.dirty').waitFor();
+    model.steps.push(edit('web/unsaved.txt', ['nine', 'NINE']));
+    await page.ask('Shout nine');
+    assert.match(JSON.stringify(model.server.requests.at(-1)?.messages), /two typed/);
+    await page.line('four').click();
+    await editor.page.keyboard.type(' later');
+    await page.line('four later').waitFor();
+    assert.equal(onDisk('web/unsaved.txt'), list);
+
+    await editor.runCommand('Greenroom: Accept All and Flush');
+
+    await page.line(/^NINE$/).waitFor();
+    assert.ok((await page.line('two typed').isVisible()) && (await page.line('four later').isVisible()));
+    const expected = list.replace('two', 'two typed').replace('four', 'four later').replace('nine', 'NINE');
+    assert.equal(onDisk('web/unsaved.txt'), expected);
+  });
+
+  it('marks conflicts and writes nothing until they are resolved: mine, the agent’s and by hand', async () => {
+    const colliding = ['web/agents.txt', 'web/by-hand.txt', 'web/mine.txt'];
+    model.steps.push(...[...colliding, 'web/calm.txt'].map((file) => edit(file, ['five', 'agent'])));
+    await page.ask('Change five');
+    const mine = list.replace('five', 'user');
+
+    writeTree(folder, Object.fromEntries(colliding.map((file) => [file, mine])));
+
+    await page.row(/^Change five, 3 conflicts/).waitFor();
+    await editor.runCommand('Greenroom: Accept All and Flush');
+    await editor.notification(/Nothing was written/);
+    assert.deepEqual([...colliding, 'web/calm.txt'].map(onDisk), [mine, mine, mine, list]);
+
+    await page.row(/^mine\.txt, modified, conflict/).click();
+    await page.lenses('Keep Mine').waitFor();
+    await editor.screenshot('conflict');
+    await page.lenses('Keep Mine').click();
+    await page.row(/^Change five, 2 conflicts/).waitFor();
+    await page.act(/^agents\.txt/, 'Resolve Conflict');
+    await editor.pick("Keep the Agent's");
+    await page.row(/^Change five, 1 conflict,/).waitFor();
+    await page.status('1 conflict').click();
+    await editor.pick('Merge by Hand');
+    await page.line('<<<<<<<').click();
+    await editor.screenshot('merge-by-hand');
+    await editor.page.keyboard.press('Home');
+    for (let line = 0; line < 5; line++) await editor.page.keyboard.press('Shift+ArrowDown');
+    await editor.page.keyboard.type('both\n');
+    await editor.page.keyboard.press('ControlOrMeta+s');
+    await page.row(/^Change five, 3 staged/).waitFor();
+    await page.lenses('Accept').waitFor();
+
+    await editor.runCommand('Greenroom: Accept All and Flush');
+
+    await editor.notification('Flushed 3 files');
+    const fifthLines = ['agent', 'both', 'user', 'agent'].map((line) => list.replace('five', line));
+    assert.deepEqual([...colliding, 'web/calm.txt'].map(onDisk), fifthLines);
+  });
+
+  it("ignores the project's own settings for the model and for secrets", async () => {
+    model.steps.push({ calls: [{ tool: 'read_file', args: { path: 'web/.env' } }] });
+
+    await page.ask('Read the token');
+
+    const { body, messages } = model.server.requests.at(-1)!;
+    assert.equal(body.model, 'scripted');
+    assert.match(messages.at(-1)!.text, /secret/i);
+    assert.doesNotMatch(JSON.stringify(messages), /hush/);
+  });
+
+  it('keeps an edit with its root when the roots are reordered', async () => {
+    model.steps.push(edit('index.ts', ['name', 'nobody']), edit('api/index.ts', ['"api"', '"server"']));
+    await page.ask('Rename the api');
+    assert.match(JSON.stringify(model.server.requests.at(-1)?.messages), /ambiguous/i);
+
+    writeTree(folder, { ...workspaceOf('docs', 'api', 'web', 'later'), 'later/new.txt': list });
+    await editor.openFile('new.txt');
+    await page.row(/^index\.ts, modified, .*api$/).click();
+    await page.lenses('Accept').waitFor();
+    await editor.screenshot('inline-review-light');
+    await page.lenses('Accept').click();
+    await (await editor.notification('The review is done')).getByRole('button', { name: 'Flush' }).click();
+
+    await editor.notification('Flushed api/index.ts');
+    assert.equal(onDisk('api/index.ts'), 'export const name = "server";\n');
+    assert.equal(onDisk('web/index.ts'), 'export const name = "web";\n');
+  });
+
+  it('shares sessions and decisions with a second tab, and flags a file that both stage', async () => {
+    model.steps.push(edit('web/shared.txt', ['one', 'ONE']));
+    await page.ask('In the first tab');
+    const tab = await editor.openSecondTab();
+    const second = new ReviewPage(tab);
+
+    model.steps.push(edit('web/shared.txt', ['ten', 'TEN']));
+    await second.ask('In the second tab');
+
+    await second.row(/^In the first tab, 1 staged/).waitFor();
+    await page.row(/^In the second tab, 1 staged/).waitFor();
+    await page.row(/^shared\.txt, modified, in 2 sessions/).waitFor();
+    await second.act(/^In the first tab/, 'Accept All');
+    await page.status('1 of 1 reviewed').waitFor();
+    await tab.page.close();
+  });
+
+  it('plays the demo without the chosen model, and opens its review', async () => {
+    const asked = model.server.requests.length;
+
+    await editor.runCommand('Greenroom: Try the Demo');
+
+    await page.row(/^Demo \(scripted model\), \d+ staged/).waitFor();
+    await page.lenses('Accept').first().waitFor();
+    await (await ChatPage.find(editor.page)).waitForStatus('completed');
+    assert.equal(model.server.requests.length, asked);
+    await editor.screenshot('demo-light');
+  });
+});

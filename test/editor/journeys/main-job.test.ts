@@ -1,0 +1,240 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { makeFolder, readTree } from '../../support/folders';
+import { launchEditor, type Editor } from '../harness';
+import { ChatPage } from './chat-page';
+import { ReviewPage } from './review-page';
+import { edit, startScriptedModel } from './scripted-edits';
+
+const cart = `import { round } from './money';
+
+export interface Item {
+  name: string;
+  price: number;
+  quantity: number;
+}
+
+export function subtotal(items: Item[]): number {
+  let sum = 0;
+  for (const item of items) {
+    sum += item.price;
+  }
+  return round(sum);
+}
+
+// TODO: remove once the new checkout ships
+export function legacyTotal(items: Item[]): number {
+  return subtotal(items) * 1.2;
+}
+
+export function count(items: Item[]): number {
+  return items.length;
+}
+
+export function total(items: Item[]): number {
+  const tax = subtotal(items) * 0.2;
+  return subtotal(items) + tax;
+}
+`;
+const before = {
+  'README.md': '# Shop\n\nTotals include 20% tax.\n',
+  'src/cart.ts': cart,
+  'src/money.ts': 'export function round(amount: number): number {\n  return Math.floor(amount * 100) / 100;\n}\n',
+};
+const changes = {
+  quantity: ['sum += item.price;', 'sum += item.price * item.quantity;'],
+  legacy: [cart.slice(cart.indexOf('// TODO'), cart.indexOf('export function count')), ''],
+  rate: [
+    cart.slice(cart.indexOf('export function total'), -2),
+    `export function total(items: Item[], rate = 0.2): number {
+  const net = subtotal(items);
+  if (rate < 0) throw new RangeError('The tax rate is negative.');
+  return round(net * (1 + rate));
+`,
+  ],
+  rounding: ['Math.floor', 'Math.round'],
+  readme: ['20% tax.', 'tax, at 20% unless a rate is given.'],
+} satisfies Record<string, [string, string]>;
+const key = 'sk-journey-key';
+
+describe('the main job, in the editor', function () {
+  this.timeout(300_000);
+  this.bail();
+
+  let workspace: string;
+  let model: Awaited<ReturnType<typeof startScriptedModel>>;
+  let editor: Editor;
+  let page: ReviewPage;
+
+  before(async () => {
+    model = await startScriptedModel();
+    workspace = makeFolder(before);
+    editor = await launchEditor({ workspace });
+    page = new ReviewPage(editor);
+  });
+
+  after(async () => {
+    await editor?.close();
+    await model?.server.close();
+  });
+
+  it('welcomes a new user, who chooses a model', async () => {
+    await editor.runCommand('View: Show Greenroom');
+    await ChatPage.find(editor.page);
+    await page.welcome('Ask for a change').getByRole('button', { name: 'Choose Model' }).waitFor();
+    await editor.screenshot('welcome');
+    await page.welcome('Ask for a change').getByRole('button', { name: 'Choose Model' }).click();
+
+    await editor.pick('OpenAI-compatible server');
+    await editor.type(model.server.url, { prompt: 'base URL' });
+    await editor.type('scripted', { prompt: "model's id" });
+    await editor.type(key, { prompt: 'API key' });
+
+    await page.welcome('Choose Model').waitFor({ state: 'detached' });
+  });
+
+  it('resumes a run whose extension host was killed, with the disk untouched', async () => {
+    model.steps.push(
+      {
+        text: 'The subtotal ignores quantities.',
+        ...edit('src/cart.ts', changes.quantity, changes.legacy, changes.rate),
+      },
+      { text: 'Next, the rounding', hold: new Promise(() => undefined) },
+      edit('src/money.ts', changes.rounding),
+      edit('README.md', changes.readme),
+      { text: 'Totals now count **quantities**, take a tax rate and round to the nearest cent.' },
+    );
+    await (await ChatPage.find(editor.page)).send('Fix the cart totals');
+    assert.equal((await model.server.received(2)).headers.authorization, `Bearer ${key}`);
+
+    await editor.killExtensionHost();
+
+    await page.row(/Fix the cart totals, interrupted, 1 staged/).waitFor();
+    const offer = await editor.notification('was interrupted');
+    await editor.screenshot('interrupted');
+    await offer.getByRole('button', { name: 'Resume' }).click();
+    await page.row(/Fix the cart totals, 3 staged/).waitFor();
+    await (await ChatPage.find(editor.page)).waitForText('nearest cent');
+    assert.equal(model.server.requests.length, 5);
+    assert.deepEqual(readTree(workspace), before);
+  });
+
+  it('takes decisions by lens and by key, and carries on into the next file', async () => {
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await page.row(/^cart\.ts/).click();
+    await page.status('0 of 5 reviewed').waitFor();
+    await page.lenses('Accept').nth(2).waitFor();
+    await editor.screenshot('inline-review');
+
+    await page.lenses('Reject').nth(1).click();
+    await page.status('1 of 5 reviewed').waitFor();
+    await page.lenses('Accept').nth(2).waitFor({ state: 'detached' });
+    await page.lenses('Accept').first().click();
+    await page.status('2 of 5 reviewed').waitFor();
+    await page.lenses('Accept').nth(1).waitFor({ state: 'detached' });
+    await editor.screenshot('inline-review-decided');
+    await page.line('RangeError').click();
+    await editor.page.keyboard.press('ControlOrMeta+Enter');
+
+    await page.status('3 of 5 reviewed').waitFor();
+    await page.waitForTab('money.ts');
+    await page.line('Math.round').waitFor();
+    await page.lenses('Accept').click();
+    await page.status('4 of 5 reviewed').waitFor();
+    await page.waitForTab('README.md');
+    assert.deepEqual(readTree(workspace), before);
+  });
+
+  it('comes back from a reload, and flushes exactly the accepted changes', async () => {
+    await editor.reload();
+    await page.status('4 of 5 reviewed').waitFor();
+    await page.lenses('Accept').waitFor();
+
+    await editor.runCommand('Greenroom: Flush Accepted Changes');
+
+    await editor.notification('Flushed 2 files');
+    assert.deepEqual(readTree(workspace), {
+      ...before,
+      'src/cart.ts': cart.replace(...changes.quantity).replace(...changes.rate),
+      'src/money.ts': before['src/money.ts'].replace(...changes.rounding),
+    });
+    await page.row(/Fix the cart totals, 1 staged/).waitFor();
+  });
+
+  it('takes the flush back with Undo', async () => {
+    await editor.runCommand('Greenroom: Undo Last Flush');
+
+    await editor.notification('Undid the flush');
+    assert.deepEqual(readTree(workspace), before);
+    await page.row(/Fix the cart totals, 3 staged/).waitFor();
+  });
+
+  it('tells the model why a change was rejected', async () => {
+    await page.row(/^money\.ts/).click();
+    await page.line('Math.round').click();
+    await editor.page.keyboard.press('ControlOrMeta+Shift+Backspace');
+    await editor.type('Accounting wants it rounded down', { prompt: 'The agent reads this' });
+    await page.row(/^money\.ts/).waitFor({ state: 'detached' });
+
+    await (await ChatPage.find(editor.page)).send('Anything else?');
+
+    assert.match(JSON.stringify((await model.server.received(6)).messages), /Accounting wants it rounded down/);
+  });
+
+  it("opens the staged files in the editor's own diffs", async () => {
+    await editor.runCommand('Greenroom: Open Multi-File Diff');
+    await page.waitForTab('Staged: Fix the cart totals');
+    await page.line('unless a rate is given').waitFor();
+    await editor.screenshot('multi-file-diff');
+
+    await page.row(/^cart\.ts/).click();
+    await page.waitForTab('cart.ts');
+    await editor.runCommand('Greenroom: Edit in Diff Editor');
+
+    await page.editor.locator('.monaco-diff-editor .line-insert').first().waitFor();
+    await page.waitForTab('cart.ts (Staged)');
+  });
+
+  it('restores a checkpoint from the tree, and renames and deletes the session', async () => {
+    await page.row('Checkpoints').click();
+    await page.act(/^Fix the cart totals$|Fix the cart totals (just|\d)/, 'Restore Checkpoint');
+    await page.row(/^cart\.ts/).waitFor({ state: 'detached' });
+
+    await editor.runCommand('Greenroom: Rename Session');
+    await editor.type('Totals', { prompt: 'title' });
+    await page.row(/^Totals,/).waitFor();
+    await editor.runCommand('Greenroom: Delete Session');
+    await editor.page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
+
+    await page.welcome('Ask for a change').waitFor();
+    assert.deepEqual(readTree(workspace), before);
+  });
+
+  it('sends the key to no other address, and leaves it in no file', async () => {
+    const other = await startScriptedModel();
+    try {
+      await editor.runCommand('Greenroom: Choose Model');
+      await editor.pick('OpenAI-compatible server');
+      await editor.type(other.server.url, { prompt: 'base URL' });
+      await editor.type('elsewhere', { prompt: "model's id" });
+      await editor.type('', { prompt: 'API key' });
+      await (await ChatPage.find(editor.page)).frame.getByText('elsewhere').waitFor();
+
+      await page.ask('Hello');
+
+      assert.equal((await other.server.received(1)).headers.authorization, undefined);
+    } finally {
+      await other.server.close();
+    }
+    const files = [editor.state, editor.home]
+      .flatMap((folder) => fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
+      .filter((entry) => entry.isFile())
+      .map((entry) => path.join(entry.parentPath, entry.name));
+    assert.ok(files.some((file) => file.endsWith('Greenroom.log')));
+    assert.deepEqual(
+      files.filter((file) => fs.readFileSync(file).includes(key)),
+      [],
+    );
+  });
+});
