@@ -1,10 +1,10 @@
-/* Builds dist/. Usage: node esbuild.mjs [--watch] */
+/* Builds dist/. It installs its own packages, so it imports them late. Usage: node esbuild.mjs [--watch] */
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import esbuild from 'esbuild';
 import { copyAssets } from './scripts/build/assets.mjs';
 import { writeNotices } from './scripts/build/notices.mjs';
+import { ensureBuildTools } from './scripts/dependencies.mjs';
 import { root, runAsScript } from './scripts/project.mjs';
 
 const backend = 'src/extension/modules/chat/backend';
@@ -63,6 +63,7 @@ function bundles(outdir, hosts) {
 
 /** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
 export async function build(outdir, hosts = allHosts) {
+  const esbuild = await import('esbuild');
   const folder = path.resolve(outdir);
   const results = await Promise.all(bundles(folder, hosts).map((options) => esbuild.build(options)));
   copyAssets(folder);
@@ -71,13 +72,13 @@ export async function build(outdir, hosts = allHosts) {
     results.map((result) => result.metafile),
   );
   if (hosts.includes('library')) {
-    // Loading TypeScript takes longer than all the bundling, so only this step pays for it.
     const { writeDeclarations } = await import('./scripts/build/declarations.mjs');
     writeDeclarations(hostEntries.library, path.join(folder, 'types'));
   }
 }
 
 async function watch(outdir) {
+  const esbuild = await import('esbuild');
   copyAssets(outdir);
   for (const options of bundles(outdir, allHosts)) {
     const context = await esbuild.context({ ...options, logLevel: 'info' });
@@ -87,6 +88,7 @@ async function watch(outdir) {
 
 runAsScript(import.meta.url, async () => {
   const { values } = parseArgs({ options: { watch: { type: 'boolean' } } });
+  await ensureBuildTools();
   const dist = path.join(root, 'dist');
   fs.rmSync(dist, { recursive: true, force: true });
   await (values.watch ? watch(dist) : build(dist));
