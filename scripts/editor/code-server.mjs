@@ -21,15 +21,15 @@ export async function installExtension(codeServer, { vsix, state, extensions }) 
  * Starts code-server on a free loopback port, with all its files in `state`, and resolves once it listens.
  * Without a `password` it lets any local process in, which is only for tests.
  * @param {import('./find-editor.mjs').CodeServer} codeServer
- * @param {{ state: string, extensions: string, env: object, trust?: boolean, password?: string }} options
+ * @param {{ state: string, extensions: string, env: object, trust?: boolean, password?: string, args?: string[] }} options
  * @returns {Promise<{ url: string, process: import('node:child_process').ChildProcess, log: string }>}
  */
-export function startCodeServer(codeServer, { trust, password, ...options }) {
+export function startCodeServer(codeServer, { trust, password, args: added = [], ...options }) {
   const { args, env } = invocation(codeServer, options);
   args.push('--bind-addr', '127.0.0.1:0', '--auth', password ? 'password' : 'none');
   args.push('--disable-telemetry', '--disable-update-check', '--disable-proxy');
   if (!trust) args.push('--disable-workspace-trust');
-  const server = spawn(codeServer.node, args, {
+  const server = spawn(codeServer.node, [...args, ...added], {
     // VSCODE_CLI says that the environment is complete, which saves starting a login shell to read it.
     env: { ...env, VSCODE_CLI: '1', PASSWORD: password },
     stdio: ['ignore', 'pipe', 'pipe'],
