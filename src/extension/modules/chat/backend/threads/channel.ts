@@ -83,11 +83,11 @@ export class Channel<Remote extends object> {
 }
 
 function invoke(root: object, path: readonly string[], args: unknown[]): unknown {
-  let owner: unknown;
-  let member: unknown = root;
-  for (const key of path) [owner, member] = [member, Reflect.get(Object(member), key)];
+  const follow = (keys: readonly string[]): unknown =>
+    keys.reduce<unknown>((value, key) => Reflect.get(Object(value), key), root);
+  const member = follow(path);
   if (typeof member !== 'function') throw new TypeError(`${path.join('.')} is not served by the other thread.`);
-  return Reflect.apply(member, owner, args);
+  return Reflect.apply(member, follow(path.slice(0, -1)), args);
 }
 
 function failureOf(error: unknown): Failure {

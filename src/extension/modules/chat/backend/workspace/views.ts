@@ -2,6 +2,10 @@
 import type { ModelChoice } from '../model/model-choice';
 import type { WorkspaceRoot } from '../model/workspace-root';
 
+export type { Resolution } from '../vfs/conflicts';
+export type { HunkSelection } from '../vfs/decide';
+export type { FlushOutcome } from '../vfs/flush/flush';
+
 /** Where a workspace and its history are. */
 export interface WorkspaceInfo {
   readonly roots: readonly WorkspaceRoot[];
@@ -156,21 +160,6 @@ export interface FileText {
   readonly editable: boolean;
   /** Names this content. Saving with it merges around whatever changed in between. */
   readonly revision: string;
-}
-
-/** Which hunks to decide: the pending ones everywhere, those in or under some paths, or some by id. */
-export type HunkSelection =
-  { readonly all: true } | { readonly paths: readonly string[] } | { readonly hunks: readonly string[] };
-
-/** How to end a conflict: keep one side's lines where they collide, or use text merged by hand. */
-export type Resolution = { readonly keep: 'mine' | 'agent' } | { readonly text: string };
-
-/** The result of a flush or an undo. If there are conflicts, nothing was written. */
-export interface FlushOutcome {
-  readonly written: readonly string[];
-  readonly conflicts: readonly string[];
-  /** For each conflict, a sentence on what is wrong and what to do. */
-  readonly explanations: readonly string[];
 }
 
 /** A point that a session can go back to. */

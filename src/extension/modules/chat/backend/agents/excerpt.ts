@@ -1,0 +1,41 @@
+import { GreenroomError } from '../model/errors';
+import { limits } from '../model/limits';
+
+/** Lines of a text, cut to what a model is shown at once. */
+export interface Excerpt {
+  /** With a closing note in brackets if anything is left out. */
+  readonly text: string;
+  readonly whole: boolean;
+}
+
+/** Up to `limit` lines of `text` from line `offset` on, counting from 1. */
+export function excerptOf(text: string, offset = 1, limit = Infinity): Excerpt {
+  const lines = text.split(/\r\n|\r|\n/);
+  const endsInNewline = lines.at(-1) === '';
+  if (endsInNewline) lines.pop();
+  if (lines.length === 0) return { text: '[It is empty.]', whole: true };
+  if (offset > lines.length) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${lines.length}.`);
+
+  const shown: string[] = [];
+  let room = limits.outputCharacters;
+  let clipped = false;
+  for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
+    const kept = clip(line, limits.lineCharacters);
+    room -= kept.length + 1;
+    if (room < 0) break;
+    clipped ||= kept !== line;
+    shown.push(kept);
+  }
+  const last = offset - 1 + shown.length;
+  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), whole: !clipped };
+  const more = last < lines.length ? ` Continue with offset ${last + 1}.` : '';
+  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, whole: false };
+}
+
+/** `text`, or its first `length` characters and a note of how many more there are. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  // Half of a surrogate pair is not valid in a request.
+  const kept = text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+  return `${kept}… [${text.length - kept.length} more characters]`;
+}

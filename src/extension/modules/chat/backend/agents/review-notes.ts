@@ -1,0 +1,61 @@
+/* What the model is told about a review, within a bound however large the review was. */
+import type { SessionEvent } from '../model/events';
+import type { Span } from '../model/line-change';
+import type { Decided } from '../vfs/decide';
+import { linesOf, type FileScope } from '../vfs/hunks';
+import type { Overlay } from '../vfs/overlay';
+import { clip } from './excerpt';
+
+const NOTE_CHARACTERS = 8000;
+const LINES_PER_SIDE = 20;
+const LINE_CHARACTERS = 200;
+
+/** Tells the model which of its hunks were rejected. */
+export async function rejectionNote(
+  overlay: Overlay,
+  rejected: readonly Decided[],
+  reason?: string,
+): Promise<SessionEvent> {
+  const why = reason ? `\nTheir reason: ${reason}` : '';
+  return note(
+    `The user rejected changes in review, which are no longer staged.${why}\n${await describe(overlay, rejected)}`,
+  );
+}
+
+/** Tells the model how the user edited its staged text. */
+export async function editNote(overlay: Overlay, edited: Decided): Promise<SessionEvent> {
+  return note(`The user edited your staged changes in review.\n${await describe(overlay, [edited])}`);
+}
+
+/** Tells the model something at its next step. */
+export function note(text: string): SessionEvent {
+  return { type: 'message-queued', message: { from: 'greenroom', text } };
+}
+
+async function describe(overlay: Overlay, files: readonly Decided[]): Promise<string> {
+  let text = '';
+  for (const [index, file] of files.entries()) {
+    if (text.length > NOTE_CHARACTERS) {
+      const paths = files.slice(index).map(({ entry }) => entry.path);
+      return `${text}\nAlso in: ${clip(paths.join(', '), NOTE_CHARACTERS / 2)}`;
+    }
+    text += clip(await describeFile(file, await overlay.scopeOf(file.entry.path)), NOTE_CHARACTERS);
+  }
+  return text;
+}
+
+async function describeFile({ entry, hunks }: Decided, scope: FileScope): Promise<string> {
+  const [before, after] = [await linesOf(entry.accepted, scope), await linesOf(entry.staged, scope)];
+  const described = hunks.map((hunk) => {
+    const what =
+      entry.staged === null ? 'deleting it' : entry.accepted === null ? 'creating it' : `line ${hunk.before.line + 1}`;
+    return `\n${entry.path}, ${what}:\n${quote('-', before, hunk.before)}${quote('+', after, hunk.after)}`;
+  });
+  return described.join('');
+}
+
+function quote(sign: string, lines: readonly string[] = [], span: Span): string {
+  const shown = lines.slice(span.line, span.line + Math.min(span.lines, LINES_PER_SIDE));
+  const more = span.lines > shown.length ? `${sign} [${span.lines - shown.length} more lines]\n` : '';
+  return shown.map((line) => `${sign} ${clip(line, LINE_CHARACTERS)}\n`).join('') + more;
+}

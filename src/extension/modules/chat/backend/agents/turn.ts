@@ -1,0 +1,34 @@
+import type { SessionEvent } from '../model/events';
+import type { RunState } from '../model/run-state';
+import type { InboxMessage } from '../model/work';
+
+const TITLE_CHARACTERS = 60;
+
+/** The events that start a turn with the user's message. */
+export function turnEvents({ work, title, checkpointed }: RunState, message: InboxMessage): SessionEvent[] {
+  const headline = headlineOf(message.text);
+  const events: SessionEvent[] = [];
+  if (title === undefined) events.push({ type: 'session-renamed', title: headline });
+  if (!checkpointed) events.push({ type: 'checkpoint-made', reason: 'turn', label: `Before “${headline}”` });
+  // Only Resume runs what an earlier run left undone; a new message may well be meant to call it off.
+  for (const { id } of work.calls) {
+    const output = 'The call was not run, because the user sent a new message first.';
+    events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
+  }
+  return [...events, { type: 'messages-sent', messages: [...work.inbox, message] }];
+}
+
+function headlineOf(text: string): string {
+  const line =
+    text
+      .trim()
+      .slice(0, TITLE_CHARACTERS * 10)
+      .split('\n', 1)[0] ?? '';
+  const characters = Array.from(line.replace(/\s+/g, ' ').trim());
+  return characters.length > TITLE_CHARACTERS
+    ? `${characters
+        .slice(0, TITLE_CHARACTERS - 1)
+        .join('')
+        .trimEnd()}…`
+    : characters.join('');
+}

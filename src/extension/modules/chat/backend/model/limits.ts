@@ -1,0 +1,31 @@
+const MB = 1024 * 1024;
+
+/** Every limit on what a user or a model may bring. docs/limits.md lists them. */
+export const limits = {
+  /** A file that can be moved, deleted or restored. */
+  fileBytes: 128 * MB,
+  /** A file that can be read, searched, edited and reviewed by line. */
+  textBytes: 16 * MB,
+  /** One move or deletion of a folder. */
+  folderFiles: 10_000,
+  folderBytes: 512 * MB,
+  pathBytes: 3000,
+  pathDepth: 200,
+  nameBytes: 255,
+  symlinkHops: 40,
+  /** A file that the agent read is kept up to this size, so that its later rewrite can be merged with the user's. */
+  rememberedBytes: 1 * MB,
+  promptCharacters: 1_000_000,
+  titleCharacters: 200,
+  /** What one tool call or attachment shows the model. */
+  outputCharacters: 50_000,
+  lineCharacters: 2000,
+  listedPaths: 1000,
+  searchMatches: 200,
+} as const;
+
+/** A size in the unit that people would use. */
+export function describeSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} bytes`;
+  return bytes < MB ? `${Math.round(bytes / 1024)} KB` : `${Math.round(bytes / MB)} MB`;
+}

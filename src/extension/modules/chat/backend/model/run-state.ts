@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { runStatusSchema } from './events';
+import { usageSchema } from './message';
+import { modelChoiceSchema } from './model-choice';
+import { workSchema, type Stretch } from './work';
+
+export const runStateSchema = z.object({
+  /** Of the last event folded in. */
+  position: z.int(),
+  title: z.string().optional(),
+  updatedAt: z.number(),
+  /** `running` with nobody holding the run's lease means that its process died. */
+  status: z.enum(['idle', 'running', ...runStatusSchema.options]),
+  reason: z.string().optional(),
+  stopRequested: z.boolean(),
+  model: modelChoiceSchema.optional(),
+  usage: usageSchema,
+  work: workSchema,
+  /** The work has not changed since the last checkpoint. */
+  checkpointed: z.boolean(),
+  /** The position of the last event that outdates a change to the overlay that was prepared before it. */
+  overlayRevision: z.int(),
+  /** The position of a flush that started and has not ended. */
+  openFlush: z.int().optional(),
+  /** The positions of the flushes that can be undone, oldest first. */
+  flushes: z.array(z.int()),
+});
+
+/** All that is needed to carry on a session. It holds no conversation, so its size does not follow the history's. */
+export type RunState = z.infer<typeof runStateSchema>;
+
+/** The state before a session's first event. */
+export const initialState: RunState = {
+  position: 0,
+  updatedAt: 0,
+  status: 'idle',
+  stopRequested: false,
+  usage: { inputTokens: 0, outputTokens: 0 },
+  work: {
+    overlay: new Map(),
+    seen: new Map(),
+    rejected: 0,
+    earlier: [],
+    since: 0,
+    calls: [],
+    answerDue: false,
+    inbox: [],
+  },
+  checkpointed: false,
+  overlayRevision: 0,
+  flushes: [],
+};
+
+/** The stretches of the log that make up the present conversation, oldest first. */
+export function conversationOf({ work, position }: RunState): Stretch[] {
+  return [...work.earlier, { after: work.since, through: position }];
+}

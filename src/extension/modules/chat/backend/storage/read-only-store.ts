@@ -1,0 +1,26 @@
+import { GreenroomError } from '../model/errors';
+import type { StateStore } from './state-store';
+
+/** `store` for browsing. Every run, decision and flush starts with an append or a lease, so none can start. */
+export function readOnlyStore(store: StateStore): StateStore {
+  const refuse = (): Promise<never> =>
+    Promise.reject(
+      new GreenroomError(
+        'refused',
+        'This workspace is not trusted, so its history can only be browsed. Trust it to go on.',
+      ),
+    );
+  return {
+    append: refuse,
+    delete: refuse,
+    lease: refuse,
+    read: (id, range) => store.read(id, range),
+    snapshot: (id, through) => store.snapshot(id, through),
+    blob: (hash) => store.blob(hash),
+    head: (id) => store.head(id),
+    list: (kind) => store.list(kind),
+    watch: (listener) => store.watch(listener),
+    isLeased: (name) => store.isLeased(name),
+    close: () => store.close(),
+  };
+}

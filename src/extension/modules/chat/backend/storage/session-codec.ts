@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { GreenroomError } from '../model/errors';
+import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../model/events';
+import { runStateSchema, type RunState } from '../model/run-state';
+import type { NewRecord, StoredRecord, StreamHead } from './state-store';
+
+const summarySchema = z.object({ title: z.string().optional(), stagedFiles: z.int(), flushing: z.boolean() });
+
+/** What is known of a session without reading its log. */
+export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'id' | 'position' | 'updatedAt'>;
+
+/** An event as a record. Encoding checks it against the schema, so nothing is stored that could not be read back. */
+export function encodeEvent(event: SessionEvent, at: number): NewRecord {
+  const { type, ...data } = z.encode(eventSchema, event);
+  return { type, version: eventVersion, at, data: JSON.stringify(data) };
+}
+
+/** The event that a record holds. */
+export function decodeEvent(session: string, { type, version, position, at, data }: StoredRecord): Logged {
+  if (version > eventVersion) {
+    throw new GreenroomError('too-new', `Session ${session} was written by a newer Greenroom. Update to open it.`);
+  }
+  const event = eventSchema.safeParse(Object.assign({}, parseJson(data), { type }));
+  if (event.success) return { ...event.data, position, at };
+  throw new GreenroomError(
+    'damaged',
+    `Event ${position} of session ${session} is unreadable. Run \`greenroom doctor\`.`,
+  );
+}
+
+/** A state as a snapshot. */
+export function encodeState(state: RunState): string {
+  return JSON.stringify({ version: eventVersion, state: z.encode(runStateSchema, state) });
+}
+
+const snapshotSchema = z.object({ version: z.literal(eventVersion), state: runStateSchema });
+
+/** The state in a snapshot, or undefined if this release cannot use it. The events can always rebuild it. */
+export function decodeState(data: string): RunState | undefined {
+  return snapshotSchema.safeParse(parseJson(data)).data?.state;
+}
+
+/** The summary that is stored with each append. */
+export function encodeSummary({ title, work, openFlush }: RunState): string {
+  const summary: z.infer<typeof summarySchema> = {
+    title,
+    stagedFiles: work.overlay.size,
+    flushing: openFlush !== undefined,
+  };
+  return JSON.stringify(summary);
+}
+
+/** A stream's summary. Where that is unreadable, it claims whatever makes a reader look at the log itself. */
+export function decodeSummary({ id, position, updatedAt, summary }: StreamHead): SessionSummary {
+  return {
+    id,
+    position,
+    updatedAt,
+    ...(summarySchema.safeParse(parseJson(summary)).data ?? { stagedFiles: 1, flushing: true }),
+  };
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

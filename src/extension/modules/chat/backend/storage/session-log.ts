@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto';
+import type { Blob } from '../model/blob';
+import { GreenroomError, hasCode } from '../model/errors';
+import type { EventOf, Logged, SessionEvent } from '../model/events';
+import { fold } from '../model/fold';
+import { initialState, type RunState } from '../model/run-state';
+import {
+  decodeEvent,
+  decodeState,
+  decodeSummary,
+  encodeEvent,
+  encodeState,
+  encodeSummary,
+  type SessionSummary,
+} from './session-codec';
+import type { RecordRange, StateStore } from './state-store';
+
+/** Opening a session folds fewer events than this on top of a snapshot. */
+const SNAPSHOT_EVERY = 100;
+const CACHED_STATES = 200;
+
+/** Events, and the blobs that they name, which are stored together or not at all. */
+export interface Change {
+  readonly events: readonly SessionEvent[];
+  readonly blobs?: readonly Blob[];
+}
+
+/** The sessions of a store, as typed events and the state that they fold into. */
+export class SessionLog {
+  /** Least recently used first. */
+  private readonly states = new Map<string, RunState>();
+
+  constructor(readonly store: StateStore) {}
+
+  /** Starts a session and returns its id. */
+  async create(title?: string): Promise<string> {
+    const id = randomBytes(6).toString('hex');
+    await this.appendAt(id, initialState, { events: [{ type: 'session-created', title }] });
+    return id;
+  }
+
+  /** Every session, the one last worked on first. */
+  async summaries(): Promise<SessionSummary[]> {
+    return (await this.store.list('session')).map(decodeSummary);
+  }
+
+  /** What is known of a session without reading its log. */
+  async summary(id: string): Promise<SessionSummary> {
+    const head = await this.store.head(id);
+    if (head?.kind === 'session') return decodeSummary(head);
+    throw new GreenroomError('not-found', `There is no session ${id}. It may have been deleted.`);
+  }
+
+  /** The session's present state, with what any process has stored. */
+  async state(id: string): Promise<RunState> {
+    const cached = this.states.get(id);
+    const head = await this.summary(id);
+    const behind = head.position - (cached?.position ?? -Infinity);
+    const usable = cached && behind >= 0 && behind < SNAPSHOT_EVERY;
+    return this.remember(
+      id,
+      await (usable ? this.advance(id, cached, head.position) : this.stateAt(id, head.position)),
+    );
+  }
+
+  /** The session's state as it was at `position`. */
+  async stateAt(id: string, position: number): Promise<RunState> {
+    const snapshot = await this.store.snapshot(id, position);
+    return this.advance(id, (snapshot && decodeState(snapshot.data)) ?? initialState, position);
+  }
+
+  /** Reads events, of the given types only if there are any. */
+  async events<Type extends SessionEvent['type']>(
+    id: string,
+    range: RecordRange & { readonly types?: readonly Type[] },
+  ): Promise<Logged<EventOf<Type>>[]> {
+    return (await this.store.read(id, range)).map((record) => decodeEvent(id, record) as Logged<EventOf<Type>>);
+  }
+
+  /** The event at `position`, if it is of this type. */
+  async eventAt<Type extends SessionEvent['type']>(
+    id: string,
+    position: number,
+    type: Type,
+  ): Promise<Logged<EventOf<Type>> | undefined> {
+    return (await this.events(id, { after: position - 1, through: position, types: [type] }))[0];
+  }
+
+  /**
+   * Stores the change that `decide` makes of the present state, asking again if another writer gets there first.
+   * Returns the new state, or undefined if `decide` made no change.
+   */
+  async update(id: string, decide: (state: RunState) => Change): Promise<RunState>;
+  async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined>;
+  async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined> {
+    for (;;) {
+      const state = await this.state(id);
+      const change = decide(state);
+      try {
+        return change && (await this.appendAt(id, state, change));
+      } catch (error) {
+        if (!hasCode(error, 'stale')) throw error;
+      }
+    }
+  }
+
+  /** Stores events that hold whatever the present state is. */
+  append(id: string, ...events: SessionEvent[]): Promise<RunState> {
+    return this.update(id, () => ({ events }));
+  }
+
+  private async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
+    const at = Date.now();
+    const after = events.reduce((state, event) => fold(state, { ...event, at, position: state.position + 1 }), before);
+    const snapshotDue = Math.floor(after.position / SNAPSHOT_EVERY) > Math.floor(before.position / SNAPSHOT_EVERY);
+    await this.store.append({
+      id,
+      kind: 'session',
+      expected: before.position,
+      records: events.map((event) => encodeEvent(event, at)),
+      blobs,
+      updatedAt: after.updatedAt,
+      summary: encodeSummary(after),
+      snapshot: snapshotDue ? encodeState(after) : undefined,
+    });
+    return this.remember(id, after);
+  }
+
+  private async advance(id: string, state: RunState, through: number): Promise<RunState> {
+    if (state.position === through) return state;
+    const reached = (await this.events(id, { after: state.position, through })).reduce(fold, state);
+    if (reached.position === through) return reached;
+    throw new GreenroomError('damaged', `Session ${id} ends before its event ${through}. Run \`greenroom doctor\`.`);
+  }
+
+  private remember(id: string, state: RunState): RunState {
+    this.states.delete(id);
+    this.states.set(id, state);
+    const [oldest] = this.states.keys();
+    if (oldest !== undefined && this.states.size > CACHED_STATES) this.states.delete(oldest);
+    return state;
+  }
+}

@@ -1,0 +1,48 @@
+import { hashOf, type Blob } from '../model/blob';
+import type { Content, FileContent } from '../model/content';
+import type { StateStore } from '../storage/state-store';
+
+/** The bytes behind file contents during one operation: those that it read or made, over those in the store. */
+export class Contents {
+  private readonly fresh = new Map<string, Uint8Array>();
+  private readonly loaded = new Map<string, Uint8Array>();
+
+  constructor(private readonly store: Pick<StateStore, 'blob'>) {}
+
+  /** A file that holds `bytes`, with the mode and the identity of `like` if that is a file. */
+  file(bytes: Uint8Array, like: Content = null): FileContent {
+    const hash = hashOf(bytes);
+    this.add({ hash, bytes });
+    return { ...(like?.kind === 'file' ? like : {}), kind: 'file', hash, size: bytes.length };
+  }
+
+  add({ hash, bytes }: Blob): void {
+    this.fresh.set(hash, bytes);
+  }
+
+  /** A file's bytes; none for anything else. */
+  async bytes(content: Content): Promise<Uint8Array> {
+    return content?.kind === 'file' ? this.blob(content.hash) : new Uint8Array();
+  }
+
+  async blob(hash: string): Promise<Uint8Array> {
+    const known = this.fresh.get(hash) ?? this.loaded.get(hash);
+    if (known) return known;
+    const bytes = await this.store.blob(hash);
+    this.loaded.set(hash, bytes);
+    return bytes;
+  }
+
+  /** The blobs that must be stored with events that name these hashes. */
+  unstored(hashes: Iterable<string>): Blob[] {
+    return [...new Set(hashes)].flatMap((hash) => {
+      const bytes = this.fresh.get(hash);
+      return bytes ? [{ hash, bytes }] : [];
+    });
+  }
+}
+
+/** The blobs that these contents name. */
+export function hashesOf(...contents: Content[]): string[] {
+  return contents.flatMap((content) => (content?.kind === 'file' ? [content.hash] : []));
+}

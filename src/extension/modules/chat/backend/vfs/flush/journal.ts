@@ -1,0 +1,173 @@
+/*
+ * The flush transaction. Its invariants:
+ *
+ * 1. One flush runs at a time in a workspace, under a lease that dies with its holder.
+ * 2. `flush-started` is stored, with every original, before the first file is touched.
+ * 3. `flush-committed` is stored only once every file is durable; `flush-rolled-back` once every original is back.
+ * 4. So a flush that started and has not ended, while the lease is free, was interrupted. Whoever takes the lease
+ *    next ends it first: it is committed if no step is left to do, and rolled back otherwise.
+ * 5. A path that holds neither side of its step is somebody's work. It is left alone and reported.
+ * 6. Ending a flush is itself safe to interrupt and repeat.
+ */
+import { GreenroomError, hasCode, messageOf } from '../../model/errors';
+import type { EventOf } from '../../model/events';
+import type { SessionLog } from '../../storage/session-log';
+import { Contents } from '../contents';
+import type { Disk } from '../disk';
+import { fileOperations, type FileOperations } from './file-operations';
+import { inverseOf, isFolder, stateOf, type StepState } from './step-state';
+import { TreeWriter } from './tree-writer';
+
+const LEASE = 'flush';
+const LEASE_WAIT_MS = 60_000;
+
+type Intent = EventOf<'flush-started'>;
+
+/** Carries out stored flushes, and ends those that were interrupted. */
+export class FlushJournal {
+  private readonly underWay = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly log: SessionLog,
+    private readonly disk: Disk,
+    private readonly operations: FileOperations = fileOperations,
+  ) {}
+
+  /** Ends every interrupted flush, waiting for one under way. Returns a sentence on each that it ended. */
+  async recover(): Promise<string[]> {
+    return (await this.unended()).length === 0 ? [] : this.leased(() => this.endInterrupted());
+  }
+
+  /** Runs `work` while no other flush is under way or unended. */
+  exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.leased(async () => {
+      await this.endInterrupted();
+      return work();
+    });
+  }
+
+  /** Waits for this process's flush, if one is under way. Closing the store would free its lease too early. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.underWay);
+  }
+
+  /** Carries out a flush that the caller has just stored, inside `exclusively`. */
+  async carryOut(session: string, intent: Intent, contents: Contents): Promise<void> {
+    const verb = intent.undo ? 'undo' : 'flush';
+    try {
+      await this.writerFor(intent, contents).write(intent.steps, 'fail');
+    } catch (cause) {
+      const outcome = await this.rollBack(session, intent, contents).then(
+        (leftAlone) => `Nothing was written.${describeLeftAlone(leftAlone)} Put that right, and ${verb} again.`,
+        (error: unknown) =>
+          `Putting the files back failed too (${messageOf(error)}). They are safe in the store, and Greenroom tries again when it next opens or flushes.`,
+      );
+      throw new GreenroomError('io', `Can't ${verb}: ${messageOf(cause)}. ${outcome}`, { cause });
+    }
+    try {
+      await this.commit(session, intent, []);
+    } catch (cause) {
+      const message = `Every file was written, but the ${verb} could not be recorded. Greenroom records it when it next opens or flushes.`;
+      throw new GreenroomError('io', `${message} ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  private async endInterrupted(): Promise<string[]> {
+    const reports: string[] = [];
+    for (const { session, position } of await this.unended()) {
+      const intent = await this.log.eventAt(session, position, 'flush-started');
+      if (!intent)
+        throw new GreenroomError(
+          'damaged',
+          `The last flush of session ${session} is unreadable. Run \`greenroom doctor\`.`,
+        );
+      try {
+        reports.push(await this.end(session, intent));
+      } catch (cause) {
+        throw new GreenroomError(
+          'io',
+          `Can't recover an interrupted flush: ${messageOf(cause)}. Put that right, and try again.`,
+          { cause },
+        );
+      }
+    }
+    return reports;
+  }
+
+  private async end(session: string, intent: Intent): Promise<string> {
+    const contents = new Contents(this.log.store);
+    const subject = `An interrupted ${intent.undo ? 'undo' : 'flush'}`;
+    // A root that has left the workspace cannot be put back, so the flush stays open until it returns.
+    for (const { path } of intent.steps) this.disk.roots.fileOf(path);
+    const states: StepState[] = [];
+    for (const step of intent.steps) states.push(await stateOf(step, this.disk, contents));
+    if (states.includes('before') || states.includes('between') || !states.includes('after')) {
+      const leftAlone = await this.rollBack(session, intent, contents);
+      return `${subject} was rolled back, so you can run it again.${describeLeftAlone(leftAlone)}`;
+    }
+    const leftAlone = intent.steps.filter((_, index) => states[index] === 'other').map(({ path }) => path);
+    const writer = this.writerFor(intent, contents);
+    await writer.sweep(intent.steps);
+    await writer.sync(intent.steps);
+    await this.commit(session, intent, leftAlone);
+    return `${subject} was finished.${describeLeftAlone(leftAlone)}`;
+  }
+
+  private async rollBack(session: string, intent: Intent, contents: Contents): Promise<string[]> {
+    const writer = this.writerFor(intent, contents);
+    await writer.sweep(intent.steps);
+    const leftAlone = await writer.write(intent.steps.map(inverseOf), 'skip');
+    await this.log.append(session, { type: 'flush-rolled-back', leftAlone });
+    return leftAlone;
+  }
+
+  private async commit(session: string, intent: Intent, leftAlone: string[]): Promise<void> {
+    // A path that was left alone may never have been written, so what was staged for it stays staged.
+    const entries = intent.entries.filter(({ path }) => !leftAlone.includes(path));
+    const committed = { type: 'flush-committed', undo: intent.undo, written: writtenBy(intent), leftAlone } as const;
+    await this.log.append(session, committed, { type: 'overlay-changed', entries });
+  }
+
+  private writerFor({ id }: Intent, contents: Contents): TreeWriter {
+    return new TreeWriter(id, this.disk, contents, this.operations);
+  }
+
+  private async unended(): Promise<{ session: string; position: number }[]> {
+    const unended = [];
+    for (const { id } of (await this.log.summaries()).filter(({ flushing }) => flushing)) {
+      const position = await this.log.state(id).then(
+        (state) => state.openFlush,
+        (error: unknown) => {
+          // One unreadable session must not stop the others from flushing.
+          if (hasCode(error, 'damaged', 'not-found', 'too-new')) return undefined;
+          throw error;
+        },
+      );
+      if (position !== undefined) unended.push({ session: id, position });
+    }
+    return unended;
+  }
+
+  private async leased<Result>(work: () => Promise<Result>): Promise<Result> {
+    const lease = await this.log.store.lease(LEASE, LEASE_WAIT_MS);
+    if (!lease)
+      throw new GreenroomError(
+        'busy',
+        'Another window or terminal is flushing this workspace. Try again when it is done.',
+      );
+    const done = work().finally(() => lease.release());
+    this.underWay.add(done);
+    return done.finally(() => this.underWay.delete(done));
+  }
+}
+
+/** The paths that a person would say a flush wrote: not the folders that it made only to hold them. */
+export function writtenBy({ steps }: Pick<Intent, 'steps'>): string[] {
+  const incidental = ({ implied, before, after }: Intent['steps'][number]): boolean =>
+    implied === true && [before, after].every((content) => content === null || isFolder(content));
+  return steps.filter((step) => !incidental(step)).map(({ path }) => path);
+}
+
+function describeLeftAlone(paths: readonly string[]): string {
+  return paths.length === 0 ? '' : ` Left alone, because it changed meanwhile: ${paths.join(', ')}.`;
+}

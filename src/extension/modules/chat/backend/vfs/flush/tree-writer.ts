@@ -1,0 +1,224 @@
+import fs from 'node:fs';
+import type { FileContent } from '../../model/content';
+import { GreenroomError, messageOf, systemCode } from '../../model/errors';
+import type { FlushStep } from '../../model/flush-step';
+import type { Contents } from '../contents';
+import type { Disk } from '../disk';
+import { ancestorsOf, byPath, childOf, parentOf } from '../paths';
+import type { FileOperations, Handle } from './file-operations';
+import { isFolder, isInPlace, isReshaped, stateOf } from './step-state';
+
+/** What to do about a path that somebody else has changed: give up, or pass over it. */
+export type OnForeign = 'fail' | 'skip';
+
+/** Enough writes at once for the file system to commit their syncs together. */
+const PARALLEL_WRITES = 16;
+
+/**
+ * Drives paths from their `before` to their `after`. It is the only code that writes the working tree, and serves a
+ * flush, an undo and their rollback alike: it looks before every change, so it can be run again after any crash.
+ */
+export class TreeWriter {
+  private readonly prefix: string;
+
+  constructor(
+    flushId: string,
+    private readonly disk: Disk,
+    private readonly contents: Contents,
+    private readonly operations: FileOperations,
+  ) {
+    this.prefix = `.greenroom-${flushId}-`;
+  }
+
+  /** Carries out the steps that are not done yet, durably. Returns the paths that it passed over. */
+  async write(steps: readonly FlushStep[], onForeign: OnForeign): Promise<string[]> {
+    const skipped = new Set<string>();
+    /** Runs `change` if the step is still to do and nobody else has been there. */
+    const attempt = async (step: FlushStep, change: () => Promise<void> | void): Promise<void> => {
+      try {
+        const state = skipped.has(step.path) ? 'other' : await stateOf(step, this.disk, this.contents);
+        if (state === 'other') throw foreign(step.path);
+        if (state !== 'after') await change();
+      } catch (error) {
+        if (!isForeign(error)) throw failure(step.path, error);
+        if (onForeign === 'fail') throw foreign(step.path);
+        skipped.add(step.path);
+      }
+    };
+
+    // Whatever needs room on the disk comes first, while giving up still costs nothing.
+    const sorted = steps.toSorted(byPath);
+    const temporaries = new Map<FlushStep, string>();
+    const replacements = sorted.filter((step) => step.after !== null && !isFolder(step.after) && !isInPlace(step));
+    const doomed = new Set(steps.filter((step) => isFolder(step.before)).map((step) => step.path));
+    await inParallel(replacements, (step, index) =>
+      attempt(step, async () => void temporaries.set(step, await this.prepare(step, index, steps, doomed))),
+    );
+    for (const step of sorted.filter(isInPlace)) await attempt(step, () => this.overwrite(step));
+
+    for (const step of sorted.toReversed()) {
+      if (step.after === null || isReshaped(step)) await attempt(step, () => this.remove(step));
+    }
+    for (const step of sorted) {
+      if (step.after !== null && !isInPlace(step)) await attempt(step, () => this.create(step, temporaries.get(step)));
+    }
+    if (skipped.size > 0) await this.sweep(steps);
+    await this.sync(steps);
+    return [...skipped];
+  }
+
+  /** Removes this flush's temporary files. */
+  async sweep(steps: readonly FlushStep[]): Promise<void> {
+    for (const folder of foldersAround(steps)) {
+      const names = [...this.disk.children(folder).keys()].filter((name) => name.startsWith(this.prefix));
+      for (const name of names) await this.operations.unlink(this.fileOf(childOf(folder, name)));
+    }
+  }
+
+  /** Makes the names in the steps' folders durable. Windows cannot sync a folder, and journals names by itself. */
+  async sync(steps: readonly FlushStep[]): Promise<void> {
+    const folders = foldersAround(steps).filter(
+      (path) => process.platform !== 'win32' && this.disk.kindOf(path) === 'folder',
+    );
+    await inParallel(folders, (folder) =>
+      this.using(this.fileOf(folder), 'r', (handle) => unlessUnsupported(handle.sync())),
+    );
+  }
+
+  /** Makes the step's new file or link under a temporary name, in the nearest folder that is there throughout. */
+  private async prepare(
+    step: FlushStep,
+    index: number,
+    steps: readonly FlushStep[],
+    doomed: ReadonlySet<string>,
+  ): Promise<string> {
+    const { path, after } = step;
+    const folder = ancestorsOf(path).find((above) => !doomed.has(above) && this.disk.kindOf(above) === 'folder') ?? '';
+    const temporary = this.fileOf(childOf(folder, `${this.prefix}${index}.tmp`));
+    if (after?.kind === 'link') await this.operations.symlink(after.target, temporary);
+    if (after?.kind !== 'file') return temporary;
+
+    const twin = this.twinOf(after, steps);
+    if (twin !== undefined) {
+      await this.operations.link(this.fileOf(twin), temporary);
+      return temporary;
+    }
+    const bytes = await this.contents.bytes(after);
+    const replaced = this.disk.stat(path);
+    const write = async (handle: Handle): Promise<void> => {
+      await handle.writeFile(bytes);
+      // Only root may give a file away. Anyone else keeps at least its group, if they belong to it.
+      const owner = process.getuid?.() === 0 ? Number(replaced?.uid) : -1;
+      if (replaced?.isFile() && process.getuid) await unlessUnsupported(handle.chown(owner, Number(replaced.gid)));
+      if (after.mode !== undefined) await unlessUnsupported(handle.chmod(after.mode));
+      await handle.sync();
+    };
+    await this.using(temporary, 'wx', write, after.mode);
+    return temporary;
+  }
+
+  /** A present name of the file that `content` was one with, if it still holds those bytes and is not being changed. */
+  private twinOf({ inode, hash }: FileContent, steps: readonly FlushStep[]): string | undefined {
+    if (inode === undefined) return undefined;
+    const sharing = steps.filter(({ path }) => this.disk.inodeOf(path) === inode);
+    if (sharing.some(isInPlace)) return undefined;
+    const twin =
+      sharing[0]?.path ?? this.disk.roots.outermost.map(({ name }) => this.disk.findInode(inode, name)).find(Boolean);
+    const reading = twin === undefined ? undefined : this.disk.read(twin);
+    return reading && 'content' in reading && reading.content?.kind === 'file' && reading.content.hash === hash
+      ? twin
+      : undefined;
+  }
+
+  /** Writes over the old bytes before cutting any off, so that putting them back never needs more room. */
+  private async overwrite({ path, after }: FlushStep): Promise<void> {
+    const bytes = await this.contents.bytes(after);
+    const mode = after?.kind === 'file' ? after.mode : undefined;
+    const modeChanges = mode !== undefined && mode !== (Number(this.disk.stat(path)?.mode) & 0o7777);
+    await this.using(this.fileOf(path), 'r+', async (handle) => {
+      if (modeChanges) await handle.chmod(mode);
+      await handle.writeFile(bytes);
+      await handle.truncate(bytes.length);
+      await handle.sync();
+    });
+  }
+
+  private async remove({ path }: FlushStep): Promise<void> {
+    const kind = this.disk.kindOf(path);
+    if (kind)
+      await (kind === 'folder' ? this.operations.rmdir(this.fileOf(path)) : this.operations.unlink(this.fileOf(path)));
+  }
+
+  private async create({ path, after }: FlushStep, temporary: string | undefined): Promise<void> {
+    const file = this.fileOf(path);
+    if (this.disk.kindOf(parentOf(path)) !== 'folder') throw foreign(parentOf(path));
+    // Where case is ignored, a file under another spelling is not at this path, yet a rename would replace it.
+    if (!this.disk.stat(path) && fs.lstatSync(file, { throwIfNoEntry: false })) throw foreign(path);
+    if (after?.kind === 'folder') {
+      await this.operations.mkdir(file, after.mode);
+      if (after.mode !== undefined) await unlessUnsupported(this.operations.chmod(file, after.mode));
+      return;
+    }
+    if (temporary === undefined) throw foreign(path);
+    await this.operations.rename(temporary, file);
+  }
+
+  private async using(
+    file: string,
+    flags: 'r' | 'r+' | 'wx',
+    use: (handle: Handle) => Promise<void>,
+    mode?: number,
+  ): Promise<void> {
+    const handle = await this.operations.open(file, flags, mode);
+    try {
+      await use(handle);
+    } finally {
+      await handle.close();
+    }
+  }
+
+  private fileOf(path: string): string {
+    return this.disk.roots.fileOf(path);
+  }
+}
+
+/** Every folder in which the steps change a name or may put a temporary file. */
+function foldersAround(steps: readonly FlushStep[]): string[] {
+  return [...new Set(['', ...steps.flatMap(({ path }) => ancestorsOf(path))])];
+}
+
+/** Waits for all the work even if some fails, so that nothing is still writing when a rollback starts. */
+async function inParallel<Item>(
+  items: readonly Item[],
+  work: (item: Item, index: number) => Promise<void>,
+): Promise<void> {
+  for (let first = 0; first < items.length; first += PARALLEL_WRITES) {
+    const batch = items.slice(first, first + PARALLEL_WRITES).map((item, offset) => work(item, first + offset));
+    await Promise.allSettled(batch);
+    await Promise.all(batch);
+  }
+}
+
+/** Some file systems have no owners, no modes or no way to sync a folder. */
+async function unlessUnsupported(call: Promise<void>): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (!['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS'].includes(systemCode(error) ?? '')) throw error;
+  }
+}
+
+function foreign(path: string): GreenroomError {
+  return new GreenroomError('stale', `${path} changed while it was being written`);
+}
+
+function isForeign(error: unknown): boolean {
+  return (
+    (error instanceof GreenroomError && error.code === 'stale') ||
+    ['ENOTEMPTY', 'EEXIST'].includes(systemCode(error) ?? '')
+  );
+}
+
+function failure(path: string, cause: unknown): GreenroomError {
+  return new GreenroomError('io', `${path} could not be written: ${messageOf(cause).split(',')[0] ?? ''}`, { cause });
+}

@@ -1,0 +1,119 @@
+import fs from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { hasCode } from '../model/errors';
+import { limits } from '../model/limits';
+import { isGitName } from './path-guards';
+import { childOf, nameOf, parentOf } from './paths';
+import type { StagedTree, TreeEntry } from './staged-tree';
+
+/** The files in any folder that say what to ignore. A later one overrides an earlier. */
+export const ignoreFileNames = ['.gitignore', '.ignore'];
+
+interface Layer {
+  /** Absolute; the rules are relative to it. */
+  readonly folder: string;
+  readonly rules: Ignore;
+}
+
+/** What git would ignore in the staged tree, for one operation. Staged ignore files count. */
+export class IgnoreRules {
+  private readonly layers = new Map<string, Promise<Layer[]>>();
+  private readonly ignoredFolders = new Map<string, Promise<boolean>>();
+
+  constructor(private readonly tree: StagedTree) {}
+
+  /** Tells whether an entry, or a folder above it, is ignored. */
+  async ignores(entry: TreeEntry): Promise<boolean> {
+    if (!this.tree.disk.roots.split(entry.path)?.inner) return false;
+    const folder = parentOf(entry.path);
+    const inIgnored = remembered(this.ignoredFolders, folder, () => this.ignores({ path: folder, kind: 'folder' }));
+    return (await inIgnored) || this.matches(entry);
+  }
+
+  /** Tells whether a rule ignores the entry itself, whatever holds for the folders above it. */
+  async matches({ path, kind }: TreeEntry): Promise<boolean> {
+    const { roots } = this.tree.disk;
+    if (!roots.split(path)?.inner) return false;
+    if (isGitName(nameOf(path))) return true;
+    const file = roots.fileOf(path);
+    for (const { folder, rules } of await this.layersIn(parentOf(path))) {
+      const inner = relative(folder, file).split(sep).join('/');
+      const { ignored, unignored } = rules.test(kind === 'folder' ? `${inner}/` : inner);
+      if (ignored || unignored) return ignored;
+    }
+    return false;
+  }
+
+  /** The rules that hold inside a folder, nearest first. */
+  private layersIn(path: string): Promise<Layer[]> {
+    return remembered(this.layers, path, async () => {
+      const { roots } = this.tree.disk;
+      const folder = roots.fileOf(path);
+      const texts = await Promise.all(ignoreFileNames.map((name) => this.stagedText(childOf(path, name))));
+      const own = layerOf(folder, texts);
+      if (fs.existsSync(join(folder, '.git'))) return [...own, ...excludesOf(folder)];
+      return [...own, ...(roots.split(path)?.inner ? await this.layersIn(parentOf(path)) : layersAbove(folder))];
+    });
+  }
+
+  private async stagedText(path: string): Promise<string> {
+    if (this.tree.kindOf(path) !== 'file') return '';
+    const { overlay } = this.tree;
+    try {
+      return new TextDecoder().decode(await overlay.contents.bytes((await overlay.get(path)).entry.staged));
+    } catch (error) {
+      if (hasCode(error, 'refused')) return '';
+      throw error;
+    }
+  }
+}
+
+/** The top of the git repository that is or holds an absolute `folder`. */
+export function repositoryOf(folder: string): string | undefined {
+  if (fs.existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** A workspace that is a subfolder of a repository is bound by the rules above it. */
+function layersAbove(root: string): Layer[] {
+  const top = repositoryOf(root);
+  if (top === undefined) return [];
+  const layers: Layer[] = [];
+  for (let folder = root; folder !== top;) {
+    folder = dirname(folder);
+    layers.push(
+      ...layerOf(
+        folder,
+        ignoreFileNames.map((name) => diskText(join(folder, name))),
+      ),
+    );
+  }
+  // A root that its repository ignores was opened on purpose, and would otherwise look empty.
+  const ignored = layers.some(({ folder, rules }) => rules.ignores(`${relative(folder, root).split(sep).join('/')}/`));
+  return ignored ? [] : [...layers, ...excludesOf(top)];
+}
+
+function excludesOf(repository: string): Layer[] {
+  return layerOf(repository, [diskText(join(repository, '.git', 'info', 'exclude'))]);
+}
+
+function layerOf(folder: string, texts: readonly string[]): Layer[] {
+  if (!texts.some(Boolean)) return [];
+  return [{ folder, rules: ignore({ ignoreCase: false, allowRelativePaths: true }).add(texts.join('\n')) }];
+}
+
+function diskText(file: string): string {
+  try {
+    const stats = fs.statSync(file);
+    return stats.isFile() && stats.size <= limits.textBytes ? fs.readFileSync(file, 'utf8') : '';
+  } catch {
+    return '';
+  }
+}
+
+function remembered<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}

@@ -1,0 +1,75 @@
+import { sameData, type Content, type FileContent } from '../model/content';
+import type { OverlayEntry } from '../model/overlay-entry';
+import { mergeText } from '../text/merge';
+import { fitsText, reviseEntry, type FileScope } from './hunks';
+
+/** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
+export interface Conflict {
+  readonly conflict: string;
+}
+
+/** How to settle what collides. `mine` is the user's side. */
+export type Preference = 'mine' | 'theirs' | 'markers';
+
+/** Merges what the user made of `base` with what Greenroom would make of it. */
+export async function mergeContents(
+  { base, mine, theirs }: Record<'base' | 'mine' | 'theirs', Content>,
+  scope: FileScope,
+  prefer?: Preference,
+): Promise<{ content: Content } | Conflict> {
+  const merged = await mergeData(base, mine, theirs, scope, prefer);
+  if ('conflict' in merged) return prefer === undefined ? merged : { content: prefer === 'mine' ? mine : theirs };
+  const { content } = merged;
+  if (content?.kind !== 'file' || mine?.kind !== 'file' || theirs?.kind !== 'file') return merged;
+  const pick = <Key extends 'mode' | 'inode'>(key: Key): FileContent[Key] =>
+    (base?.kind === 'file' ? base[key] : undefined) === theirs[key] ? mine[key] : theirs[key];
+  return { content: { ...content, mode: pick('mode') ?? mine.mode, inode: pick('inode') } };
+}
+
+/** `entry` on top of what the user's file holds now. */
+export async function rebaseEntry(
+  entry: OverlayEntry,
+  base: Content,
+  scope: FileScope,
+  prefer?: Preference,
+): Promise<{ entry: OverlayEntry } | Conflict> {
+  // A file that already holds the staged text is done with, even if the accepted text lies to one side of it.
+  const goal = sameData(base, entry.staged) && !sameData(base, entry.base) ? entry.staged : entry.accepted;
+  const accepted = await mergeContents({ base: entry.base, mine: base, theirs: goal }, scope, prefer);
+  if ('conflict' in accepted) return accepted;
+  const staged = await mergeContents({ base: goal, mine: accepted.content, theirs: entry.staged }, scope, prefer);
+  if ('conflict' in staged) return staged;
+  return { entry: await reviseEntry(entry, { base, accepted: accepted.content, staged: staged.content }, scope) };
+}
+
+async function mergeData(
+  base: Content,
+  mine: Content,
+  theirs: Content,
+  { contents, encoding }: FileScope,
+  prefer?: Preference,
+): Promise<{ content: Content } | Conflict> {
+  if (sameData(base, theirs) || sameData(mine, theirs)) return { content: mine };
+  if (sameData(base, mine)) return { content: theirs };
+  const conflict = describeChange(base, mine);
+  if (!fitsText(mine) || !fitsText(theirs) || (base !== null && !fitsText(base))) return { conflict };
+
+  const merged = mergeText(await contents.bytes(base), await contents.bytes(mine), await contents.bytes(theirs), {
+    encoding,
+    prefer,
+  });
+  if ('bytes' in merged) return { content: contents.file(merged.bytes, mine) };
+  return { conflict: base === null || merged.conflicts.length === 0 ? conflict : describeLines(merged.conflicts) };
+}
+
+function describeChange(base: Content, mine: Content): string {
+  if (mine === null) return 'you deleted it';
+  if (base === null) return `you created a ${mine.kind} there`;
+  return base.kind === mine.kind ? 'you changed it' : `you replaced it with a ${mine.kind}`;
+}
+
+function describeLines(ranges: readonly { from: number; to: number }[]): string {
+  const named = ranges.slice(0, 3).map(({ from, to }) => (to > from ? `${from}–${to}` : String(from)));
+  const single = ranges.length === 1 && !named[0]?.includes('–');
+  return `you changed ${single ? 'line' : 'lines'} ${named.join(', ')}${ranges.length > 3 ? ' and more' : ''}`;
+}

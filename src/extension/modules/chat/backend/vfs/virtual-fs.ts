@@ -1,0 +1,218 @@
+import { sameData, type FileContent } from '../model/content';
+import { GreenroomError, hasCode } from '../model/errors';
+import { describeSize, limits } from '../model/limits';
+import type { OverlayEntry } from '../model/overlay-entry';
+import { decodeText } from '../text/decode';
+import { editText } from '../text/edit';
+import { mergeText } from '../text/merge';
+import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
+import { fitsText } from './hunks';
+import type { Overlay } from './overlay';
+import { checkCanCreate, hasSecretName, holdsPrivateKey } from './path-guards';
+import { resolvePath } from './resolve-path';
+import { StagedTree } from './staged-tree';
+import { createFolder, deletePath, movePath } from './tree-changes';
+
+/** A text file as the agent sees it. */
+export interface StagedText {
+  readonly path: string;
+  readonly text: string;
+  readonly file: FileContent;
+  /** Why the staged text cannot be merged with the user's. */
+  readonly conflict?: string;
+}
+
+/**
+ * The workspace as an agent works on it. Reads go through the overlay to the user's files; every change is staged in
+ * the overlay's draft, and nothing is written to the disk. Paths are as a model gives them.
+ */
+export class VirtualFs {
+  readonly tree: StagedTree;
+
+  constructor(
+    readonly overlay: Overlay,
+    private readonly allowSecretFiles = false,
+  ) {
+    this.tree = new StagedTree(overlay);
+  }
+
+  async read(given: string): Promise<StagedText> {
+    const { entry, conflict } = await this.open(given, false);
+    const { path } = entry;
+    const file = requireText(entry);
+    const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
+    if (text !== undefined) return { path, text, file, conflict };
+    throw new GreenroomError(
+      'refused',
+      `${path} is a binary file of ${describeSize(file.size)}. It can be moved or deleted, but not read.`,
+    );
+  }
+
+  /** Notes that the agent was shown a file. Part of one does not refresh what it believes of the rest. */
+  markRead({ path, file }: StagedText, whole: boolean): void {
+    if (whole || this.overlay.seenAt(path) === undefined) this.remember(path, file);
+  }
+
+  /** Stages a whole file. `merged` says that changes which the agent had not seen were kept in it. */
+  async write(given: string, text: string): Promise<{ path: string; created: boolean; merged: boolean }> {
+    const { entry } = await this.open(given, true);
+    const { path, staged } = entry;
+    const { contents } = this.overlay;
+    if (staged === null) checkCanCreate(path);
+    const believed = await this.believedAt(entry);
+    const rules = await this.overlay.files.rulesOf(path);
+    const intended = explaining(`Can't write ${path}`, () =>
+      rewriteText(
+        believed.bytes,
+        believed.bytes ? withFinalNewlineOf(believed.bytes, text, rules.encoding) : text,
+        rules,
+      ),
+    );
+    let bytes = intended;
+    if (believed.outdated && believed.bytes) {
+      const merged = mergeText(believed.bytes, await contents.bytes(staged), intended, rules);
+      if ('conflicts' in merged) throw changedSinceRead(path, 'write');
+      bytes = merged.bytes;
+    }
+    await this.stageText(entry, bytes);
+    this.remember(path, contents.file(intended));
+    return { path, created: staged === null, merged: believed.outdated };
+  }
+
+  async edit(
+    given: string,
+    edit: Parameters<typeof editText>[1],
+  ): Promise<{ path: string; replacements: number; line: number }> {
+    const { entry } = await this.open(given, true);
+    const { path } = entry;
+    const before = requireText(entry);
+    const original = await this.overlay.contents.bytes(before);
+    const { encoding } = await this.overlay.scopeOf(path);
+    const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
+    const after = await this.stageText(entry, bytes);
+    if ((this.overlay.seenAt(path) ?? before.hash) === before.hash) this.remember(path, after);
+    return { path, replacements, line };
+  }
+
+  /** Stages the deletion of a file, a link, or a folder with all that it holds. */
+  async delete(given: string): Promise<string> {
+    const path = await resolvePath(this.tree, given, { follow: false, write: true });
+    await deletePath(this.tree, path, async (entry) => {
+      await this.checkNoSecret(entry);
+      if (entry.staged?.kind === 'file' && this.isOutdated(entry)) throw changedSinceRead(entry.path, 'delete');
+    });
+    return path;
+  }
+
+  move(from: string, to: string): Promise<{ from: string; to: string }> {
+    return movePath(this.tree, from, to, (entry) => this.checkNoSecret(entry));
+  }
+
+  async createFolder(given: string): Promise<string> {
+    const path = await resolvePath(this.tree, given, { follow: true, write: true });
+    await createFolder(this.tree, path);
+    return path;
+  }
+
+  /** Tells whether the user's file at `path`, which holds `bytes`, must be kept from the model. */
+  hidesSecret(path: string, bytes: Uint8Array = new Uint8Array()): boolean {
+    return !this.allowSecretFiles && (hasSecretName(path) || holdsPrivateKey(bytes));
+  }
+
+  private async open(given: string, write: boolean): ReturnType<Overlay['get']> {
+    const path = await resolvePath(this.tree, given, { follow: true, write });
+    if (this.tree.kindOf(path) === 'folder')
+      throw new GreenroomError('invalid', `${path || '.'} is a folder, not a file.`);
+    const rebased = await this.overlay.get(path);
+    await this.checkNoSecret(rebased.entry);
+    return rebased;
+  }
+
+  /** What the agent itself created is no secret from it, so only the user's side of an entry counts. */
+  private async checkNoSecret({ path, base }: OverlayEntry): Promise<void> {
+    if (base?.kind !== 'file' || !this.hidesSecret(path, await this.overlay.contents.bytes(base))) return;
+    throw new GreenroomError(
+      'refused',
+      `${path} is likely to hold a secret, so it is closed to the agent. ` +
+        'The user can allow it with the setting greenroom.allowSecretFiles, or with --allow-secret-files.',
+    );
+  }
+
+  private isOutdated({ path, staged }: OverlayEntry): boolean {
+    const seen = this.overlay.seenAt(path);
+    return seen !== undefined && (staged?.kind !== 'file' || staged.hash !== seen);
+  }
+
+  /** The bytes that the agent takes itself to be rewriting, and whether the file has moved on from them. */
+  private async believedAt(entry: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
+    const { contents } = this.overlay;
+    const seen = this.overlay.seenAt(entry.path);
+    if (entry.staged === null && seen !== undefined) {
+      this.overlay.see(entry.path, undefined);
+      throw new GreenroomError(
+        'refused',
+        `Can't write ${entry.path}: the user has deleted or moved it since you read it. Write it again only if it should come back.`,
+      );
+    }
+    if (!fitsText(entry.staged)) return { outdated: false };
+    if (seen === undefined || !this.isOutdated(entry))
+      return { bytes: await contents.bytes(entry.staged), outdated: false };
+    try {
+      return { bytes: await contents.blob(seen), outdated: true };
+    } catch (error) {
+      throw hasCode(error, 'not-found') ? changedSinceRead(entry.path, 'write') : error;
+    }
+  }
+
+  private async stageText(entry: OverlayEntry, bytes: Uint8Array): Promise<FileContent> {
+    if (bytes.length > limits.textBytes) throw tooLarge(`${entry.path} would be`, bytes.length);
+    const { path, base, accepted, staged } = entry;
+    if (staged?.kind === 'file' && staged.inode && (base?.kind !== 'file' || base.inode !== staged.inode)) {
+      throw new GreenroomError(
+        'refused',
+        `${path} has other names (hard links), so its move must be flushed before it is changed.`,
+      );
+    }
+    // A file that is deleted and then written again keeps its mode and its other names.
+    const file = this.overlay.contents.file(bytes, staged ?? (this.wasMovedAway(path) ? null : accepted));
+    if (!sameData(file, entry.staged)) await this.overlay.stage(entry, file);
+    return file;
+  }
+
+  private wasMovedAway(path: string): boolean {
+    return [...this.overlay.entries.values()].some((entry) => entry.movedFrom === path);
+  }
+
+  private remember(path: string, file: FileContent): void {
+    this.overlay.see(path, file, file.size <= limits.rememberedBytes);
+  }
+}
+
+function requireText({ path, staged }: OverlayEntry): FileContent {
+  if (staged?.kind !== 'file') throw new GreenroomError('not-found', `There is no file ${path}.`);
+  if (!fitsText(staged)) throw tooLarge(`${path} is`, staged.size);
+  return staged;
+}
+
+function tooLarge(subject: string, size: number): GreenroomError {
+  return new GreenroomError(
+    'refused',
+    `${subject} ${describeSize(size)}, over the limit of ${describeSize(limits.textBytes)} for text.`,
+  );
+}
+
+function changedSinceRead(path: string, verb: string): GreenroomError {
+  return new GreenroomError(
+    'refused',
+    `Can't ${verb} ${path}: the user has changed it since you read it. Read all of it again, or make targeted edits.`,
+  );
+}
+
+/** Puts what was being tried in front of the text layer's reason, which knows no paths. */
+function explaining<Value>(attempt: string, work: () => Value): Value {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof GreenroomError ? new GreenroomError(error.code, `${attempt}: ${error.message}`) : error;
+  }
+}

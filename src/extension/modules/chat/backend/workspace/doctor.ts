@@ -1,0 +1,48 @@
+import { GreenroomError } from '../model/errors';
+import { locateWorkspace } from '../storage/registry/registry';
+import type { WorkspaceQuery } from '../storage/registry/workspace-query';
+import { SessionLog } from '../storage/session-log';
+import { examineStore, openStoreInWorker } from '../storage/sqlite/store-thread';
+import { Disk } from '../vfs/disk';
+import { FlushJournal } from '../vfs/flush/journal';
+import { blobsOf } from '../vfs/overlay';
+import { Roots } from '../vfs/roots';
+import type { DoctorReport } from './views';
+
+/** Checks a workspace's store and its sessions. A damaged store is kept aside, and rebuilt from what is readable. */
+export async function doctor(query: WorkspaceQuery): Promise<DoctorReport> {
+  const { store: file, roots, notices } = await locateWorkspace(query);
+  const examined = await examineStore(file);
+  const problems = new Set(examined.problems);
+  const warnings = [...notices];
+  const noting = async (check: () => Promise<void>, subject = ''): Promise<void> => {
+    try {
+      await check();
+    } catch (error) {
+      if (!(error instanceof GreenroomError)) throw error;
+      problems.add(subject + error.message);
+    }
+  };
+
+  await noting(async () => {
+    const log = new SessionLog(await openStoreInWorker(file));
+    try {
+      for (const { id } of await log.summaries()) await noting(() => checkSession(log, id), `Session ${id}: `);
+      warnings.push(...(await new FlushJournal(log, new Disk(new Roots(roots))).recover()));
+    } finally {
+      await log.store.close();
+    }
+  });
+  return { ok: problems.size === 0, store: file, problems: [...problems], warnings, keptAside: examined.keptAside };
+}
+
+async function checkSession(log: SessionLog, id: string): Promise<void> {
+  for (const entry of (await log.state(id)).work.overlay.values()) {
+    const blobs = await Promise.allSettled(blobsOf(entry).map((hash) => log.store.blob(hash)));
+    if (blobs.every(({ status }) => status === 'fulfilled')) continue;
+    throw new GreenroomError(
+      'damaged',
+      `the staged content of ${entry.path} is lost. Reject that file, or restore a checkpoint.`,
+    );
+  }
+}

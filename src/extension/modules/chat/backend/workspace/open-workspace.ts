@@ -1,0 +1,95 @@
+import { Runner } from '../agents/runner';
+import { GreenroomError } from '../model/errors';
+import { readOnlyStore } from '../storage/read-only-store';
+import type { WorkspaceLocation } from '../storage/registry/workspace-query';
+import { locateWorkspace } from '../storage/registry/registry';
+import { SessionLog } from '../storage/session-log';
+import type { SqliteStateStore } from '../storage/sqlite/sqlite-state-store';
+import { openStoreInWorker } from '../storage/sqlite/store-thread';
+import { Disk } from '../vfs/disk';
+import type { FileOperations } from '../vfs/flush/file-operations';
+import { FlushJournal } from '../vfs/flush/journal';
+import { Roots } from '../vfs/roots';
+import { Staging } from '../vfs/staging';
+import { CheckpointUseCases } from './checkpoints';
+import { FlushUseCases } from './flushes';
+import { ReviewUseCases } from './review';
+import { RunWatcher } from './run-watcher';
+import { RunUseCases } from './runs';
+import { SessionUseCases } from './sessions';
+import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
+
+/** Opens the workspace that a query names, in the calling thread. */
+export async function openWorkspace(
+  { query, readOnly }: WorkspaceOptions,
+  host: WorkspaceHost = {},
+): Promise<Workspace> {
+  const location = await locateWorkspace(query);
+  return assembleWorkspace({ location, store: await openStoreInWorker(location.store), readOnly, host });
+}
+
+/** The parts that a workspace is put together from. It takes over the store, and closes it. */
+export interface WorkspaceParts {
+  readonly location: WorkspaceLocation;
+  readonly store: SqliteStateStore;
+  readonly host: WorkspaceHost;
+  readonly readOnly?: boolean;
+  readonly operations?: FileOperations;
+}
+
+/** Wires the use cases to their parts, after ending any flush that was interrupted. */
+export async function assembleWorkspace({
+  location,
+  store,
+  host,
+  readOnly,
+  operations,
+}: WorkspaceParts): Promise<Workspace> {
+  const log = new SessionLog(readOnly ? readOnlyStore(store) : store);
+  const roots = new Roots(location.roots);
+  const disk = new Disk(roots);
+  const journal = new FlushJournal(log, disk, operations);
+  const runner = new Runner(log);
+  const services = { log, runner, host, staging: new Staging(log, disk, journal, host.files) };
+  const notices = [...location.notices, ...(readOnly ? [] : await recover(journal))];
+
+  const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
+  const watcher = new RunWatcher(
+    async (session) => runner.isRunning(session, await log.state(session)),
+    (session) => changed([session]),
+  );
+  const stopWatching = store.watch((sessions) => {
+    void runner.notice(sessions);
+    changed(sessions);
+  });
+
+  const review = new ReviewUseCases(services);
+  return {
+    sessions: new SessionUseCases(services, watcher),
+    runs: new RunUseCases(services),
+    review,
+    flushes: new FlushUseCases(services, review),
+    checkpoints: new CheckpointUseCases(services),
+    info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),
+    pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
+    fileOf: (path) => new Promise((resolve) => resolve(roots.fileOf(path))),
+    backup: (file) => store.backup(file),
+    async close() {
+      stopWatching();
+      watcher.close();
+      await runner.close();
+      await journal.settled();
+      await store.close();
+    },
+  };
+}
+
+/** A flush that cannot be recovered yet must not lock the user out of their history. */
+async function recover(journal: FlushJournal): Promise<string[]> {
+  try {
+    return await journal.recover();
+  } catch (error) {
+    if (error instanceof GreenroomError) return [error.message];
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { hasCode } from '../model/errors';
+import type { SessionSummary } from '../storage/session-codec';
+import type { SessionLog } from '../storage/session-log';
+import { UNTITLED } from './sessions';
+
+interface Stager {
+  readonly id: string;
+  readonly title: string;
+  readonly position: number;
+  readonly paths: ReadonlySet<string>;
+}
+
+/** Knows which sessions stage which paths, reading again only the sessions that have changed. */
+export class Overlaps {
+  private known = new Map<string, Stager>();
+
+  constructor(private readonly log: SessionLog) {}
+
+  /** A look-up of the sessions other than `session` that stage a path. */
+  async besides(session: string): Promise<(path: string) => { id: string; title: string }[]> {
+    const others: Stager[] = [];
+    for (const summary of await this.log.summaries()) {
+      if (summary.stagedFiles > 0) others.push(await this.stagerOf(summary));
+    }
+    this.known = new Map(others.map((other) => [other.id, other]));
+    return (path) =>
+      others.filter(({ id, paths }) => id !== session && paths.has(path)).map(({ id, title }) => ({ id, title }));
+  }
+
+  private async stagerOf({ id, title = UNTITLED, position }: SessionSummary): Promise<Stager> {
+    const known = this.known.get(id);
+    if (known?.position === position) return known;
+    try {
+      return { id, title, position, paths: new Set((await this.log.state(id)).work.overlay.keys()) };
+    } catch (error) {
+      if (!hasCode(error, 'damaged', 'too-new', 'not-found')) throw error;
+      return { id, title, position, paths: new Set() };
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { sameData, sameMode, type Content } from '../model/content';
+import type { Span } from '../model/line-change';
+import type { OverlayEntry } from '../model/overlay-entry';
+import { changedWords } from '../text/words';
+import { linesOf, type FileScope } from '../vfs/hunks';
+import type { Rebased } from '../vfs/overlay';
+import { describeContent } from './describe-content';
+import { hunkView } from './staged-file-view';
+import type { ReviewDocument, ReviewLine } from './views';
+
+/** Lays a staged file out for inline review. */
+export async function reviewDocument({ entry, conflict }: Rebased, scope: FileScope): Promise<ReviewDocument> {
+  const [accepted, staged] = [await linesOf(entry.accepted, scope), await linesOf(entry.staged, scope)];
+  const lines: ReviewLine[] = [];
+  const hunks: ReviewDocument['hunks'][number][] = [];
+  /** Where each line of the accepted text is in `lines`. */
+  const rows: number[] = [];
+  let newNumber = 0;
+
+  const addOld = (line: Pick<ReviewLine, 'kind' | 'text' | 'words'>): void => {
+    const numbers = {
+      oldNumber: rows.push(lines.length),
+      newNumber: line.kind === 'context' ? ++newNumber : undefined,
+    };
+    lines.push({ ...line, ...numbers });
+  };
+  const addContext = (until: number): void => {
+    for (const text of accepted?.slice(rows.length, until) ?? []) addOld({ kind: 'context', text });
+  };
+
+  for (const hunk of entry.pendingHunks) {
+    addContext(hunk.before.line);
+    const start = lines.length;
+    for (const text of hunk.whole ? notesOn(entry, accepted, staged) : []) lines.push({ kind: 'note', text });
+    const [removed, added] =
+      hunk.whole && sameData(entry.accepted, entry.staged)
+        ? [[], []]
+        : [within(accepted, hunk.before), within(staged, hunk.after)];
+    const words = changedWords(removed, added);
+    removed.forEach((text, index) => addOld({ kind: 'removed', text, words: words.removed[index] }));
+    added.forEach((text, index) =>
+      lines.push({ kind: 'added', text, newNumber: ++newNumber, words: words.added[index] }),
+    );
+    hunks.push({ ...hunkView(hunk, 'pending'), start, end: lines.length });
+  }
+  addContext(Infinity);
+  if (lines.length === 0) lines.push({ kind: 'note', text: `Accepted: ${describeOutcome(entry.accepted)}` });
+
+  for (const hunk of entry.acceptedHunks) {
+    const rowOf = (line: number): number => rows[line] ?? lines.length;
+    const { line, lines: count } = hunk.after;
+    hunks.push({
+      ...hunkView(hunk, 'accepted'),
+      start: rowOf(line),
+      end: count === 0 ? rowOf(line) : rowOf(line + count - 1) + 1,
+    });
+  }
+  return { path: entry.path, lines, hunks: hunks.sort((a, b) => a.start - b.start), conflict };
+}
+
+function within(lines: readonly string[] | undefined, { line, lines: count }: Span): string[] {
+  return lines?.slice(line, line + count) ?? [];
+}
+
+/** What the lines of a whole-file change do not show. */
+function notesOn(
+  { accepted, staged, movedFrom }: OverlayEntry,
+  before?: readonly string[],
+  after?: readonly string[],
+): string[] {
+  const notes: string[] = [];
+  if (movedFrom !== undefined && accepted === null) notes.push(`Moved from ${movedFrom}`);
+  if (accepted?.kind === 'file' && staged?.kind === 'file' && !sameMode(accepted, staged)) {
+    notes.push(`The mode changes from ${accepted.mode?.toString(8) ?? ''} to ${staged.mode?.toString(8) ?? ''}`);
+  }
+  if (sameData(accepted, staged)) return notes;
+  if (accepted && !before?.length) notes.push(`Removes ${describeContent(accepted)}`);
+  if (staged && !after?.length) notes.push(`Adds ${describeContent(staged)}`);
+  return notes;
+}
+
+function describeOutcome(accepted: Content): string {
+  return accepted === null ? 'this is deleted' : describeContent(accepted);
+}

@@ -1,0 +1,124 @@
+import { note, rejectionNote } from '../agents/review-notes';
+import type { Content } from '../model/content';
+import type { SessionEvent } from '../model/events';
+import { isUnchanged } from '../model/overlay-entry';
+import { formatPatch, type PatchSide } from '../text/patch';
+import { resolveConflict } from '../vfs/conflicts';
+import type { Contents } from '../vfs/contents';
+import { decide, type Decision } from '../vfs/decide';
+import type { Overlay, Rebased } from '../vfs/overlay';
+import { checkIsWorkspacePath } from '../vfs/path-guards';
+import { isWithin } from '../vfs/paths';
+import { Overlaps } from './overlaps';
+import { reviewDocument } from './review-document';
+import type { Services } from './services';
+import { stagedFileView } from './staged-file-view';
+import { StagedTexts } from './staged-texts';
+import type { FileText, FileVersion, HunkSelection, Resolution, ReviewDocument, ReviewView } from './views';
+import type { Review } from './workspace';
+
+/** The use cases of a review. */
+export class ReviewUseCases implements Review {
+  private readonly texts = new StagedTexts();
+  private readonly overlaps: Overlaps;
+
+  constructor(private readonly services: Services) {
+    this.overlaps = new Overlaps(services.log);
+  }
+
+  async get(session: string): Promise<ReviewView> {
+    const state = await this.services.log.state(session);
+    const alsoStagedBy = await this.overlaps.besides(session);
+    const changes = await changesIn(await this.services.staging.open(state));
+    const count = (list: 'pendingHunks' | 'acceptedHunks'): number =>
+      changes.reduce((sum, { entry }) => sum + entry[list].length, 0);
+    return {
+      files: changes.map((change) => stagedFileView(change, alsoStagedBy(change.entry.path))),
+      pending: count('pendingHunks'),
+      accepted: count('acceptedHunks'),
+      rejected: state.work.rejected,
+    };
+  }
+
+  async document(session: string, path: string): Promise<ReviewDocument | undefined> {
+    const overlay = await this.open(session);
+    const rebased = overlay.entries.has(path) ? await overlay.get(path) : undefined;
+    return rebased && !isUnchanged(rebased.entry) ? reviewDocument(rebased, await overlay.scopeOf(path)) : undefined;
+  }
+
+  async patch(session: string, paths: readonly string[] = ['']): Promise<Uint8Array> {
+    const overlay = await this.open(session);
+    const parts: Uint8Array[] = [];
+    for (const { entry } of await changesIn(overlay)) {
+      if (!paths.some((path) => isWithin(entry.path, path))) continue;
+      const [before, after] = [
+        await patchSide(entry.base, overlay.contents),
+        await patchSide(entry.staged, overlay.contents),
+      ];
+      if (before ?? after) parts.push(formatPatch(entry.path, before, after));
+    }
+    return Buffer.concat(parts);
+  }
+
+  async read(session: string, path: string, version: FileVersion): Promise<FileText | undefined> {
+    checkIsWorkspacePath(path);
+    return this.texts.read(await this.open(session), path, version);
+  }
+
+  async edit(session: string, path: string, text: string, revision: string): Promise<void> {
+    checkIsWorkspacePath(path);
+    await this.services.staging.transact(session, (overlay) => this.texts.edit(overlay, path, text, revision));
+  }
+
+  accept(session: string, selection: HunkSelection): Promise<number> {
+    return this.decide(session, 'accept', selection);
+  }
+
+  reject(session: string, selection: HunkSelection, reason?: string): Promise<number> {
+    return this.decide(session, 'reject', selection, reason?.trim() === '' ? undefined : reason);
+  }
+
+  async resolve(session: string, path: string, resolution: Resolution): Promise<void> {
+    checkIsWorkspacePath(path);
+    const how =
+      'text' in resolution ? 'by hand' : `in favour of ${resolution.keep === 'mine' ? 'their own' : 'your'} version`;
+    const told = note(
+      `Your changes to ${path} conflicted with the user's, who resolved that ${how}. Read it again before you change it.`,
+    );
+    await this.services.staging.transact(session, async (overlay) => {
+      await resolveConflict(overlay, path, resolution);
+      return { result: undefined, change: overlay.change([told]) };
+    });
+  }
+
+  private decide(session: string, decision: Decision, selection: HunkSelection, reason?: string): Promise<number> {
+    return this.services.staging.transact(session, async (overlay, state) => {
+      const decided = await decide(overlay, decision, selection);
+      const hunks = decided.flatMap(({ entry, hunks }) => hunks.map(({ id }) => ({ path: entry.path, id })));
+      if (hunks.length === 0) return { result: 0 };
+      const after: SessionEvent[] = [{ type: 'hunks-decided', decision, hunks, reason }];
+      const before: SessionEvent[] = [];
+      if (decision === 'reject') after.push(await rejectionNote(overlay, decided, reason));
+      // Rejecting many hunks at once asks for no confirmation, so there must be a way back.
+      if (decision === 'reject' && hunks.length > 1 && !state.checkpointed) {
+        before.push({ type: 'checkpoint-made', reason: 'reject', label: `Before rejecting ${hunks.length} changes` });
+      }
+      return { result: hunks.length, change: overlay.change(after, before) };
+    });
+  }
+
+  private async open(session: string): Promise<Overlay> {
+    return this.services.staging.open(await this.services.log.state(session));
+  }
+}
+
+async function changesIn(overlay: Overlay): Promise<Rebased[]> {
+  return (await overlay.all()).filter(({ entry }) => !isUnchanged(entry));
+}
+
+/** A patch knows files and links, but no folders. */
+async function patchSide(content: Content, contents: Contents): Promise<PatchSide | undefined> {
+  if (content?.kind === 'link') return { bytes: Buffer.from(content.target), mode: '120000' };
+  if (content?.kind !== 'file') return undefined;
+  return { bytes: await contents.bytes(content), mode: (content.mode ?? 0) & 0o100 ? '100755' : '100644' };
+}

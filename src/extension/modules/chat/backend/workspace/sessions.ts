@@ -1,0 +1,140 @@
+import { GreenroomError, hasCode } from '../model/errors';
+import { limits } from '../model/limits';
+import { isUnchanged } from '../model/overlay-entry';
+import type { RunState } from '../model/run-state';
+import { isUnfinished } from '../model/work';
+import type { SessionSummary } from '../storage/session-codec';
+import type { RunWatcher } from './run-watcher';
+import type { Services } from './services';
+import { readTranscript } from './transcript';
+import type { SessionStatus, SessionView, TranscriptPage } from './views';
+import type { Sessions } from './workspace';
+
+/** What a session without a message or a name is called. */
+export const UNTITLED = 'New session';
+
+/** The use cases on sessions. */
+export class SessionUseCases implements Sessions {
+  constructor(
+    private readonly services: Services,
+    private readonly watcher: RunWatcher,
+  ) {}
+
+  async list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
+    const views: SessionView[] = [];
+    for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
+      const view = await this.viewOrDamage(summary);
+      if (view) views.push(view);
+    }
+    return views;
+  }
+
+  async totals(): Promise<{ sessions: number; stagedFiles: number }> {
+    const summaries = await this.services.log.summaries();
+    return { sessions: summaries.length, stagedFiles: summaries.reduce((sum, each) => sum + each.stagedFiles, 0) };
+  }
+
+  async get(session: string): Promise<SessionView> {
+    const view = await this.viewOrDamage(await this.services.log.summary(session));
+    return view ?? this.view(session);
+  }
+
+  async find(idOrPrefix?: string): Promise<string> {
+    const ids = (await this.services.log.summaries()).map(({ id }) => id);
+    if (idOrPrefix === undefined) {
+      if (ids[0] !== undefined) return ids[0];
+      throw new GreenroomError('not-found', 'This workspace has no sessions yet. Start one with `greenroom run`.');
+    }
+    const [only, another] = idOrPrefix === '' ? [] : ids.filter((id) => id.startsWith(idOrPrefix));
+    if (another !== undefined)
+      throw new GreenroomError('invalid', `More than one session starts with ${idOrPrefix}. Give more of its id.`);
+    if (only !== undefined) return only;
+    throw new GreenroomError('not-found', `There is no session "${idOrPrefix}". \`greenroom sessions\` lists them.`);
+  }
+
+  async create(title?: string): Promise<string> {
+    return this.services.log.create(title === undefined ? undefined : checkedName(title, 'title'));
+  }
+
+  async rename(session: string, title: string): Promise<void> {
+    await this.services.log.append(session, { type: 'session-renamed', title: checkedName(title, 'title') });
+  }
+
+  async delete(session: string): Promise<void> {
+    const { log, runner, staging } = this.services;
+    await log.summary(session);
+    // The session may hold the only originals of a flush, so none may be under way or unended.
+    await runner.whileIdle(session, () => staging.journal.exclusively(() => log.store.delete(session)));
+  }
+
+  async transcript(
+    session: string,
+    page: { readonly before?: number; readonly limit?: number } = {},
+  ): Promise<TranscriptPage> {
+    const { state, status } = await this.stateOf(session);
+    return readTranscript(this.services.log, session, state, { ...page, live: status === 'running' });
+  }
+
+  /** Undefined if the session was deleted since it was listed. */
+  private async viewOrDamage({ id, title = UNTITLED, updatedAt }: SessionSummary): Promise<SessionView | undefined> {
+    try {
+      return await this.view(id);
+    } catch (error) {
+      if (!hasCode(error, 'damaged', 'too-new', 'not-found', 'invalid')) throw error;
+      if (!(await this.services.log.store.head(id))) return undefined;
+      const nothing = {
+        stagedFiles: 0,
+        conflicts: 0,
+        resumable: false,
+        undoable: false,
+        usage: { inputTokens: 0, outputTokens: 0 },
+      };
+      return {
+        id,
+        title,
+        status: 'damaged',
+        reason: error.message,
+        updatedAt: new Date(updatedAt).toISOString(),
+        ...nothing,
+      };
+    }
+  }
+
+  private async view(id: string): Promise<SessionView> {
+    const { state, status } = await this.stateOf(id);
+    const all = state.work.overlay.size === 0 ? [] : await (await this.services.staging.open(state)).all();
+    const staged = all.filter(({ entry }) => !isUnchanged(entry));
+    return {
+      id,
+      title: state.title ?? UNTITLED,
+      status,
+      reason: state.reason,
+      updatedAt: new Date(state.updatedAt).toISOString(),
+      stagedFiles: staged.length,
+      conflicts: staged.filter(({ conflict }) => conflict !== undefined).length,
+      resumable: status === 'interrupted' || (status !== 'running' && isUnfinished(state.work)),
+      undoable: state.flushes.length > 0,
+      model: state.model,
+      usage: state.usage,
+    };
+  }
+
+  private async stateOf(id: string): Promise<{ state: RunState; status: SessionStatus }> {
+    const { log, runner } = this.services;
+    const state = await log.state(id);
+    if (state.status !== 'running') return { state, status: state.status };
+    if (await runner.isRunning(id, state)) {
+      this.watcher.watch(id);
+      return { state, status: 'running' };
+    }
+    // A run that ended between the two questions has moved the log on.
+    return (await log.state(id)).position === state.position ? { state, status: 'interrupted' } : this.stateOf(id);
+  }
+}
+
+/** A title or a label, on one line. */
+export function checkedName(name: string, what: string): string {
+  const line = name.replace(/\s+/g, ' ').trim();
+  if (line !== '' && line.length <= limits.titleCharacters) return line;
+  throw new GreenroomError('invalid', `A ${what} needs between 1 and ${limits.titleCharacters} characters.`);
+}

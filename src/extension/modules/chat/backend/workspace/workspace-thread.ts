@@ -1,0 +1,19 @@
+import { startThread } from '../threads/thread';
+import type { Workspace, WorkspaceEvent, WorkspaceHost, WorkspaceOptions } from './workspace';
+import type { WorkspaceWorker } from './workspace-worker';
+
+/** Opens a workspace in a thread of its own, so that nothing it does blocks the caller's. */
+export async function openWorkspaceInWorker(options: WorkspaceOptions, host: WorkspaceHost): Promise<Workspace> {
+  const { files, models } = host;
+  const served = { files, models, onEvent: (event: WorkspaceEvent) => host.onEvent?.(event) };
+  const thread = startThread<Required<WorkspaceWorker>>(__dirname, 'workspace-worker', served);
+  try {
+    await thread.remote.open(options, { files: files !== undefined, models: models !== undefined });
+  } catch (error) {
+    await thread.stop();
+    throw error;
+  }
+  const { workspace } = thread.remote;
+  const close = (): Promise<void> => workspace.close().finally(() => thread.stop());
+  return new Proxy(workspace, { get: (target, key): unknown => (key === 'close' ? close : Reflect.get(target, key)) });
+}
