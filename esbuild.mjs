@@ -9,19 +9,7 @@ import { root, runAsScript } from './scripts/project.mjs';
 
 const backend = 'src/extension/modules/chat/backend';
 
-const hostEntries = {
-  extension: 'src/extension/main.ts',
-  cli: 'src/cli/main.ts',
-  library: 'src/library/index.ts',
-};
-
-/** A worker is looked for beside the bundle that starts it, so the bundles lie flat in one folder. */
-const workerEntries = {
-  'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
-  'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
-};
-
-const allHosts = Object.keys(hostEntries);
+const libraryEntry = 'src/library/index.ts';
 
 /** Names are kept so that a user's stack trace can be read without source maps, which are not shipped. */
 const shared = {
@@ -37,28 +25,58 @@ const shared = {
   logLevel: 'warning',
 };
 
+/** Lets a host drop the backend modules that it does not use. Loading one has no effect of its own. */
+const dropUnusedBackend = {
+  name: 'drop-unused-backend',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, async ({ path: specifier, importer, resolveDir, kind }) => {
+      if (importer !== path.join(root, backend, 'index.ts')) return undefined;
+      return { ...(await bundler.resolve(specifier, { resolveDir, kind })), sideEffects: false };
+    });
+  },
+};
+
+const node = {
+  ...shared,
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20.19',
+  external: ['vscode'],
+  // Its default build is UMD, whose `require` calls a bundler cannot follow.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  plugins: [dropUnusedBackend],
+};
+
+const browser = {
+  ...shared,
+  format: 'iife',
+  target: 'es2023',
+  loader: { '.ttf': 'file' },
+  assetNames: 'webview/[name]',
+};
+
+/** A worker is looked for beside the bundle that starts it, so Node's bundles lie flat in one folder. */
+const workers = {
+  ...node,
+  entryPoints: {
+    'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
+    'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
+  },
+};
+
+const hostBundles = {
+  extension: [
+    { ...node, entryPoints: { extension: 'src/extension/main.ts' } },
+    { ...browser, entryPoints: { 'webview/chat': 'src/webview/chat/main.ts' } },
+  ],
+  cli: [{ ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }],
+  library: [{ ...node, entryPoints: { library: libraryEntry } }],
+};
+
+const allHosts = Object.keys(hostBundles);
+
 function bundles(outdir, hosts) {
-  const node = {
-    ...shared,
-    entryPoints: { ...workerEntries, ...Object.fromEntries(hosts.map((host) => [host, hostEntries[host]])) },
-    outdir,
-    platform: 'node',
-    format: 'cjs',
-    target: 'node20.19',
-    external: ['vscode'],
-    // Its default build is UMD, whose `require` calls a bundler cannot follow.
-    alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  };
-  const webview = {
-    ...shared,
-    entryPoints: { chat: 'src/webview/chat/main.ts' },
-    outdir: path.join(outdir, 'webview'),
-    format: 'iife',
-    target: 'es2023',
-    loader: { '.ttf': 'file' },
-    assetNames: '[name]',
-  };
-  return hosts.includes('extension') ? [node, webview] : [node];
+  return [workers, ...hosts.flatMap((host) => hostBundles[host])].map((options) => ({ ...options, outdir }));
 }
 
 /** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
@@ -71,9 +89,10 @@ export async function build(outdir, hosts = allHosts) {
     folder,
     results.map((result) => result.metafile),
   );
+  if (hosts.includes('cli')) fs.chmodSync(path.join(folder, 'cli.js'), 0o755);
   if (hosts.includes('library')) {
     const { writeDeclarations } = await import('./scripts/build/declarations.mjs');
-    writeDeclarations(hostEntries.library, path.join(folder, 'types'));
+    writeDeclarations(libraryEntry, path.join(folder, 'types'));
   }
 }
 
