@@ -25,6 +25,8 @@ export const columnsOf: ReadonlyMap<Table, string> = new Map<Table, string>([
 
 /** Every row of a database whose structure is sound. */
 export function* queriedRows(db: Connection): Generator<FoundRow> {
+  // Fails if the one index that queries insist on is gone, which SQLite's own check does not mind.
+  db.run('SELECT type FROM records INDEXED BY records_by_type LIMIT 1');
   for (const [table, columns] of columnsOf) {
     for (const row of db.each(`SELECT ${columns} FROM ${table}`)) yield { table, row };
   }

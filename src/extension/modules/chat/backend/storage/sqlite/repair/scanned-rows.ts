@@ -3,7 +3,9 @@
  * page is read for itself, and the rows' checksums decide later what is real.
  */
 import fs from 'node:fs';
+import { passesChecksum } from '../checksum';
 import { pageSize } from '../page-io';
+import { blobIn } from '../tables/blobs';
 import { readCell, type Cell, type Pages } from './cells';
 import { columnsOf, type FoundRow } from './found-rows';
 
@@ -67,14 +69,18 @@ function* unlistedRows(pages: Pages, number: number): Generator<FoundRow> {
   const page = pages.read(number);
   for (let offset = 0; offset < pageSize; offset++) {
     const cell = page[offset] === 0 ? undefined : readCell(pages, page, offset, 'table');
-    if (cell) yield* asTableRow(cell);
+    if (cell) yield* asTableRow(cell).filter(isGenuine);
   }
+}
+
+/** Searching also meets bytes that look like a row by chance, which must not be reported as damage. */
+function isGenuine({ table, row }: FoundRow): boolean {
+  return table === 'deletions' || (table === 'blobs' ? blobIn(row) !== undefined : passesChecksum(row));
 }
 
 function asTableRow({ values }: Cell): FoundRow[] {
   const table = tableByWidth.get(values.length);
-  // Every table has its name or id in one of its first two columns; chance arrangements of bytes seldom do.
-  return table && values.slice(0, 2).some((value) => typeof value === 'string') ? [{ table, row: values }] : [];
+  return table ? [{ table, row: values }] : [];
 }
 
 /** `holdings` and its index are the only indexes with two texts. They have them in opposite orders. */

@@ -42,23 +42,23 @@ export function readRecords(db: Connection, id: string, range: RecordRange = {})
   const after = Math.max(range.after ?? 0, 0);
   const through = Math.min(range.through ?? end, end);
   const limit = Math.max(Math.min(range.limit ?? end, through - after), 0);
-  const select = (condition: string, ...values: Row): StoredRecord[] =>
+  const select = (source: string, ...values: Row): StoredRecord[] =>
     db
       .run(
-        `SELECT ${recordColumns} FROM records WHERE stream = ? AND position > ? AND position <= ? ${condition}
+        `SELECT ${recordColumns} FROM ${source} stream = ? AND position > ? AND position <= ?
          ORDER BY position ${range.newestFirst ? 'DESC' : 'ASC'} LIMIT ?`,
-        ...[id, after, through, ...values, limit],
+        ...[...values, id, after, through, limit],
       )
       .map((row) => verified(db, id, row));
 
   if (range.types) {
-    // One query for each type follows the index, where a single query would sort all the matches before its limit.
+    // A single query would sort all the matches before its limit. Left to itself, SQLite walks the whole stream.
     return [...new Set(range.types)]
-      .flatMap((type) => select('AND type = ?', type))
+      .flatMap((type) => select('records INDEXED BY records_by_type WHERE type = ? AND', type))
       .sort((a, b) => (range.newestFirst ? b.position - a.position : a.position - b.position))
       .slice(0, limit);
   }
-  const records = select('');
+  const records = select('records WHERE');
   for (let index = 0; index < limit; index++) {
     const position = range.newestFirst ? through - index : after + 1 + index;
     if (records[index]?.position !== position) throw damaged(db.file, `record ${position} of ${id} is missing`);
