@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { SqlitePersistence } from '../../../../src/extension/modules/chat/backend/agents/persistence';
+import { examine } from '../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { makeFolder } from '../../../support/folders';
+import { append } from '../storage/appends';
+import { killProcesses, startProcess, until } from '../storage/lock/processes';
+import { byHand } from '../storage/sqlite/outsider';
+import { withStore } from '../storage/sqlite/workload';
+
+describe('SqlitePersistence', () => {
+  let folder: string;
+  let file: string;
+  let sessions: SqlitePersistence;
+
+  beforeEach(async () => {
+    folder = join(makeFolder(), 'new');
+    file = join(folder, 'greenroom.sqlite');
+    sessions = await SqlitePersistence.open(folder);
+  });
+  afterEach(() => Promise.all([sessions.close(), killProcesses()]));
+
+  it('keeps the last state of each session, as it was when the call was made', async () => {
+    const state = { step: 1 };
+    const calls = [sessions.saveSession('a', 'old'), sessions.saveSession('b', 0), sessions.saveSession('a', state)];
+    state.step = 2;
+    await Promise.all([...calls, sessions.close()]);
+    await assert.rejects(sessions.saveSession('a', 1), { code: 'invalid', message: /closed/ });
+
+    sessions = await SqlitePersistence.open(folder);
+    assert.deepEqual([await sessions.loadSession('a'), await sessions.listSessions()], [{ step: 1 }, ['a', 'b']]);
+    for (const id of ['a', 'absent']) await sessions.deleteSession(id);
+    assert.deepEqual([await sessions.loadSession('a'), await sessions.listSessions()], [null, ['b']]);
+  });
+
+  it('gives back any string or JSON value', async () => {
+    const examples = ['', '{"a":1}', 'null', '\uFEFF\0\uD800', -0, false, JSON.parse('{"__proto__":[1e21]}')];
+    const property = fc.asyncProperty(fc.jsonValue({ stringUnit: 'binary' }), async (state) => {
+      await sessions.saveSession('a', state);
+      assert.deepEqual(await sessions.loadSession('a'), structuredClone(state));
+    });
+    await fc.assert(property, { seed: 1, numRuns: 60, examples: examples.map((example) => [example]) });
+  });
+
+  it('keeps any two ids apart', async () => {
+    const ids = ['', 'a', 'A', '../a', 'a\0', '\uD800', '\uD801', '\uFEFFa', '__proto__', '"a"', 'é'.repeat(9000)];
+    for (const [index, id] of ids.entries()) await sessions.saveSession(id, index);
+    for (const [index, id] of ids.entries()) assert.equal(await sessions.loadSession(id), index);
+    assert.deepEqual((await sessions.listSessions()).sort(), ids.sort());
+  });
+
+  it("neither sees nor harms a workspace's sessions in the same store", async () => {
+    await withStore(file, async (store) => {
+      await store.append(append('a', 0));
+      assert.deepEqual([await sessions.listSessions(), await sessions.loadSession('a')], [[], null]);
+      await sessions.saveSession('a', 1);
+      await sessions.deleteSession('a');
+      assert.equal((await store.read('a')).length, 1);
+    });
+  });
+
+  it('refuses a value that would not come back equal, and names the place', async () => {
+    const cycle: unknown[] = [];
+    cycle.push(cycle);
+    const cases: [unknown, string][] = [
+      [undefined, 'state is undefined'],
+      [{ a: [NaN] }, 'state["a"][0] is NaN'],
+      [new Array(1), 'state[0] is undefined'],
+      [{ a: 1n }, 'is a bigint'],
+      [{ a: () => 1 }, 'is a function'],
+      [{ a: new Map() }, 'is an instance of Map'],
+      [new Date(), 'is an instance of Date'],
+      [cycle, 'contains itself'],
+      [JSON.parse('['.repeat(5000) + ']'.repeat(5000)), 'nested more than 1000 deep'],
+    ];
+    await sessions.saveSession('a', { kept: true, leftOut: undefined });
+    for (const [state, problem] of cases) {
+      await assert.rejects(sessions.saveSession('a', state), ({ message }: Error) => message.includes(problem));
+    }
+    await assert.rejects(sessions.saveSession(1 as never, 1), { code: 'invalid', message: /must be a string/ });
+    assert.deepEqual(await sessions.loadSession('a'), { kept: true });
+  });
+
+  it('saves while another process keeps saving the same session', async () => {
+    const other = startProcess(join(__dirname, 'persistence-saver.ts'), folder);
+    await until(() => other.lines.length > 0);
+    for (let count = 0; count < 30; count++) await sessions.saveSession('shared', count);
+    const before = other.lines.length;
+    await until(() => other.lines.length > before + 2);
+    assert.equal(await sessions.loadSession('shared'), 'theirs');
+  });
+
+  it('says that the last state was lost, and does not pass an older one off as it', async () => {
+    for (const state of ['old', 'new']) await sessions.saveSession('a', state);
+    await byHand(file, (db) => db.script(`UPDATE records SET data = '0' WHERE position = 2`));
+    await assert.rejects(sessions.loadSession('a'), { code: 'damaged' });
+    await examine(file);
+    await assert.rejects(sessions.loadSession('a'), { code: 'damaged', message: /Save it again/ });
+    await sessions.saveSession('a', 'again');
+    assert.equal(await sessions.loadSession('a'), 'again');
+  });
+});
