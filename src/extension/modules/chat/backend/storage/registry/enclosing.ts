@@ -5,6 +5,7 @@ import { exists } from './files';
 import { isUntitled, type KnownWorkspace, type Layout, type Root } from './known-workspace';
 import { carriedAlong, findByPlace, findMoved, foldersUpFrom, isSame, placeAt, type Place } from './place';
 import { recognise } from './recognise';
+import { wasWritten } from './store-folders';
 
 /** A workspace as it is on the disk now, and the registry's entry for it if there is one. */
 export interface Identified {
@@ -20,12 +21,16 @@ export function layoutOfFolder(folder: Place): Layout {
 /** The nearest known workspace that is or holds `start`. A folder's own wins over a multi-root one that lists it. */
 export async function findHolder(workspaces: readonly KnownWorkspace[], start: Place): Promise<Identified | undefined> {
   const roots = workspaces.flatMap((known) => (known.file ? known.roots.map((root) => ({ known, root })) : []));
+  let inRepository = false;
   for (const folder of await projectFolders(start)) {
     const layout = layoutOfFolder(folder);
     const own = await recognise(workspaces, layout);
-    if (own) return { layout, known: own };
+    // One stray command in a folder full of projects must not make them all one workspace.
+    const isStray = inRepository && own?.guessed === true && !(await wasWritten(own.store));
+    if (own && !isStray) return { layout, known: own };
     const listed = await findByPlace(roots, ({ root }) => root, folder);
     if (listed) return { layout: await followLayout(listed.known, listed.root, folder), known: listed.known };
+    inRepository ||= await isRepository(folder);
   }
   return undefined;
 }
@@ -33,9 +38,14 @@ export async function findHolder(workspaces: readonly KnownWorkspace[], start: P
 /** The top of the git repository that holds `start`. */
 export async function findRepository(start: Place): Promise<Place | undefined> {
   for (const folder of await projectFolders(start)) {
-    if (await exists(path.join(folder.path, '.git'))) return folder;
+    if (await isRepository(folder)) return folder;
   }
   return undefined;
+}
+
+/** Tells whether `folder` is the top of a git repository or work tree. */
+export function isRepository(folder: Place): Promise<boolean> {
+  return exists(path.join(folder.path, '.git'));
 }
 
 /** `start` and the folders above it, short of those that hold unrelated projects, as the user's home folder does. */

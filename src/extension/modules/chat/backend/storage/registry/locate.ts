@@ -1,4 +1,5 @@
 import type { Catalog } from './catalog';
+import { isRepository } from './enclosing';
 import { entryFor, isUnchanged, locationOf } from './entry';
 import { exists } from './files';
 import { identify } from './identify';
@@ -19,7 +20,9 @@ export async function locate(catalog: Catalog, query: WorkspaceQuery): Promise<W
   // A store that is out of reach stays on record, as it may come back.
   if (known && !reachable) await catalog.save({ ...known, setAside: true });
 
-  const entry = await entryFor(layout, found?.store ?? (await newStore(catalog, query, layout)), found ?? known);
+  const store = found?.store ?? (await newStore(catalog, query, layout));
+  const guessed = query.kind === 'around' && (known ? known.guessed : !(await isRepository(layout.roots[0])));
+  const entry = { ...(await entryFor(layout, store, found ?? known)), guessed };
   // Of the multi-root workspaces that share a folder, the CLI follows the one that a window opened last.
   const comesFirst = query.kind === 'window' && layout.file !== undefined;
   await catalog.save(isUnchanged(entry, known) && !comesFirst ? entry : { ...entry, updatedAt: catalog.now() });

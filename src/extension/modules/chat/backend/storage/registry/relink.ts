@@ -8,7 +8,7 @@ import { anchorOf, type KnownWorkspace, type Layout } from './known-workspace';
 import { locate } from './locate';
 import { lostAmong } from './lost';
 import { findByPlace, placeAt, realPathOf } from './place';
-import { freeStore, readIdentity } from './store-folders';
+import { freeStore, readIdentity, wasWritten } from './store-folders';
 import type { WorkspaceLocation, WorkspaceQuery } from './workspace-query';
 
 const sqliteHeader = Buffer.from('SQLite format 3\0');
@@ -88,7 +88,11 @@ async function copyBackup(catalog: Catalog, base: string, file: string): Promise
       `${file} is neither a workspace with history nor a backup. Run "greenroom relink" alone to list what is known.`,
     );
   }
-  const store = await freeStore(base, async (store) => catalog.get(store) !== undefined || (await exists(store)));
+  // Another database's journal, left in the folder, would be played into the copy.
+  const store = await freeStore(
+    base,
+    async (store) => catalog.get(store) !== undefined || (await exists(store)) || wasWritten(store),
+  );
   await copyTo(store, file);
   return store;
 }

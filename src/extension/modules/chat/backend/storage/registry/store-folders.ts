@@ -7,6 +7,7 @@ import { readVersioned, writeVersioned } from './versioned-file';
 
 const databaseName = 'greenroom.sqlite';
 const identityName = 'workspace.json';
+const journalEnding = '.rollback';
 const identitySchema = knownWorkspaceSchema.omit({ store: true });
 
 /** A file name that stands for `file`. */
@@ -35,8 +36,12 @@ export async function isReachable(store: string): Promise<boolean> {
 
 /** Tells whether a database that was written is gone. One that another process is about to make is not. */
 export async function hasLostDatabase({ store, storeSeen }: KnownWorkspace): Promise<boolean> {
-  const leftJournal = (await listFolder(path.dirname(store))).some((name) => name.includes('journal'));
-  return (storeSeen || leftJournal) && !(await exists(store));
+  return (storeSeen || (await wasWritten(store))) && !(await exists(store));
+}
+
+/** Tells whether anything was ever stored: the first write leaves a journal beside the database, and it stays. */
+export function wasWritten(store: string): Promise<boolean> {
+  return exists(store + journalEnding);
 }
 
 /**
