@@ -6,11 +6,8 @@ import { until } from '../harness/until';
 
 const vendor = 'scripted';
 
-/** A response: its parts, or a function that plays it. */
-export type Response = vscode.LanguageModelResponsePart[] | ((token: vscode.CancellationToken) => Promise<void>);
-
 /** What the model answers next. Past the end it says "Done.". */
-export const responses: Response[] = [];
+export const responses: (vscode.LanguageModelResponsePart[] | 'never')[] = [];
 
 /** What the model was sent. */
 export const requests: { messages: readonly vscode.LanguageModelChatRequestMessage[]; tools: string[] }[] = [];
@@ -27,11 +24,11 @@ const provider: vscode.LanguageModelChatProvider = {
       capabilities: { toolCalling: true },
     },
   ],
-  async provideLanguageModelChatResponse(_model, messages, options, progress, token) {
+  async provideLanguageModelChatResponse(_model, messages, options, progress) {
     requests.push({ messages, tools: options.tools?.map(({ name }) => name) ?? [] });
     const response = responses.shift() ?? [new vscode.LanguageModelTextPart('Done.')];
-    if (Array.isArray(response)) response.forEach((part) => progress.report(part));
-    else await response(token);
+    if (response === 'never') await new Promise(() => undefined);
+    else response.forEach((part) => progress.report(part));
   },
   provideTokenCount: async () => 1,
 };

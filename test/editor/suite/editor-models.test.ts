@@ -23,15 +23,19 @@ describe("one of the editor's own models", () => {
     assert.equal(fs.readFileSync(path.join(folder, 'lm.txt'), 'utf8'), 'from the model\n');
   });
 
-  it('has its request cancelled by Stop', async () => {
-    let request: vscode.CancellationToken | undefined;
-    responses.push((token) => new Promise((resolve) => (request = token).onCancellationRequested(() => resolve())));
+  it('is not waited for by Stop, and is asked again by Resume', async () => {
+    const asked = requests.length;
+    responses.push('never');
     await run('newSession');
     await run('sendMessage', { text: 'Think for ever' });
-    const token = await until('the request', () => request);
+    await until('the request', () => requests.length > asked);
 
     await run('stop');
 
-    assert.ok(await until('the cancellation', () => token.isCancellationRequested));
+    await until('the second request', async () => {
+      await run('resumeSession');
+      return requests.length > asked + 1;
+    });
+    assert.match(JSON.stringify(requests.at(-1)?.messages.at(-1)?.content), /Think for ever/);
   });
 });

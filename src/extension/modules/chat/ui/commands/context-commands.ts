@@ -8,13 +8,13 @@ export function contextCommands({ chat }: Parts): Commands {
   return {
     async addSelectionToChat() {
       const editor = vscode.window.activeTextEditor;
-      if (!editor || editor.selection.isEmpty) return notify('info', 'Select some lines first.');
-      await chat.attach(editor.document.uri, editor.selection);
+      if (!editor || editor.selection.isEmpty) notify('info', 'Select some lines first.');
+      else await chat.attach(editor.document.uri, editor.selection);
     },
 
     async addFileToChat({ uri = vscode.window.activeTextEditor?.document.uri }) {
-      if (!uri) return notify('info', 'Open a file first.');
-      await chat.attach(uri);
+      if (uri) await chat.attach(uri);
+      else notify('info', 'Open a file first.');
     },
   };
 }

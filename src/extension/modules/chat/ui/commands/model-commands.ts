@@ -10,7 +10,10 @@ export function modelCommands({ window: { models } }: Parts): Commands {
 
     async forgetKey() {
       const { choice } = models;
-      if (!choice || !(await models.storedKey(choice))) return notify('info', 'No key is stored for the chosen model.');
+      if (!choice || !(await models.storedKey(choice))) {
+        notify('info', 'No key is stored for the chosen model.');
+        return;
+      }
       await models.forgetKey(choice);
       notify('info', `Forgot the key for ${choice.baseUrl ?? choice.provider}.`);
     },

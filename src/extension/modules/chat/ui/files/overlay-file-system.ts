@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode, type FileText } from '../../backend';
+import { hasCode, type FileText } from '../../backend';
 import { Owner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
@@ -7,7 +7,6 @@ import { openDocumentOf } from './tabs';
 import { overlayScheme, stagedPathOf, versionOf } from './uris';
 
 const emptyFile: FileText = { text: '', editable: false, revision: '' };
-const conflictMarker = /^(<{7}|>{7})( |\r?$)/m;
 
 interface Seen {
   readonly revision: string;
@@ -50,10 +49,7 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     if (!place || (version !== 'staged' && version !== 'conflict')) throw vscode.FileSystemError.NoPermissions(uri);
     const { review } = await this.window.trustedWorkspace();
     const text = new TextDecoder('utf-8', { fatal: true }).decode(content);
-    if (version === 'conflict') {
-      if (!conflictMarker.test(text)) return review.resolve(place.session, place.path, { text });
-      throw new GreenroomError('invalid', 'It still has conflict markers. Remove them, then save again.');
-    }
+    if (version === 'conflict') return review.resolve(place.session, place.path, { text });
 
     const { revision } = this.read.get(uri.toString()) ?? (await this.load(uri));
     await review.edit(place.session, place.path, text, revision);

@@ -61,7 +61,8 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   /** Undefined while the text lags behind the review, so that nothing is ever drawn on, or decided by, the wrong lines. */
   reviewOf(document: vscode.TextDocument): ReviewDocument | undefined {
     const loaded = this.loaded.get(document.uri.toString());
-    return loaded && loaded.text === document.getText() ? loaded.review : undefined;
+    if (!loaded) return undefined;
+    return loaded.text === document.getText() ? loaded.review : undefined;
   }
 
   /** Shows the up-to-date review of `place`. Undefined if nothing is staged there. */

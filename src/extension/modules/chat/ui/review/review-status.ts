@@ -26,7 +26,10 @@ export class ReviewStatus extends Owner {
     const review = session === undefined ? undefined : await this.changes.get(session).catch(() => undefined);
     if (update !== this.updates) return;
     const progress = review && vscode.workspace.isTrusted ? progressOf(review) : undefined;
-    if (!progress) return this.item.hide();
+    if (!progress) {
+      this.item.hide();
+      return;
+    }
     this.item.text = `$(${progress.icon}) ${progress.text}`;
     this.item.tooltip = `Greenroom: ${progress.tooltip}`;
     this.item.command = { title: progress.tooltip, command: progress.command, arguments: [{ session }] };

@@ -35,8 +35,8 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
     this.changed.fire(undefined);
   }
 
-  getTreeItem(node: TreeNode): vscode.TreeItem | Promise<vscode.TreeItem> {
-    return node.item();
+  async getTreeItem(node: TreeNode): Promise<vscode.TreeItem> {
+    return Object.assign(new vscode.TreeItem(''), await node.item());
   }
 
   /** Only sessions are ever revealed, and they have no parent. */
@@ -77,7 +77,9 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
     if (node?.session === this.revealed || !this.view.visible) return;
     this.revealed = node?.session;
     if (node)
-      this.view.reveal(node, { expand: true }).then(undefined, (error) => this.window.log.debug(messageOf(error)));
+      this.view
+        .reveal(node, { expand: true })
+        .then(undefined, (error: unknown) => this.window.log.debug(messageOf(error)));
   }
 
   private refresh(): void {

@@ -36,5 +36,5 @@ export class StagedFileDecorations extends Owner implements vscode.FileDecoratio
 }
 
 function decoration(badge: string, tooltip: string, color: string): vscode.FileDecoration {
-  return { badge, tooltip, color: new vscode.ThemeColor(`gitDecoration.${color}ResourceForeground`) };
+  return new vscode.FileDecoration(badge, tooltip, new vscode.ThemeColor(`gitDecoration.${color}ResourceForeground`));
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { CheckpointView } from '../../../backend';
 import { age } from '../../wording';
-import type { TreeNode } from './tree-node';
+import type { Row, TreeNode } from './tree-node';
 
 const icons: Record<CheckpointView['reason'], string> = {
   turn: 'comment',
@@ -23,7 +23,7 @@ export class CheckpointNode implements TreeNode {
     this.checkpoint = view.id;
   }
 
-  item(): vscode.TreeItem {
+  item(): Row {
     const { id, label, reason, createdAt } = this.view;
     return {
       id: `${this.session} checkpoint ${id}`,

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { StagedFileView } from '../../../backend';
 import { overlayUri } from '../../files/uris';
 import { counted, lineCounts } from '../../wording';
-import { contextValue, type TreeNode } from './tree-node';
+import { contextValue, type Row, type TreeNode } from './tree-node';
 
 /** A staged file. Its colour and letter come from `StagedFileDecorations`. */
 export class FileNode implements TreeNode {
@@ -16,7 +16,7 @@ export class FileNode implements TreeNode {
     this.path = file.path;
   }
 
-  item(): vscode.TreeItem {
+  item(): Row {
     const { session, path, file } = this;
     const folder = posix.dirname(path);
     const conflict = file.conflict !== undefined;

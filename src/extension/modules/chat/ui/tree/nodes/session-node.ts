@@ -3,7 +3,7 @@ import type { SessionStatus, SessionView } from '../../../backend';
 import { age, counted } from '../../wording';
 import { CheckpointsNode } from './checkpoints-node';
 import { FileNode } from './file-node';
-import { contextValue, type TreeNode, type TreeSource } from './tree-node';
+import { contextValue, type Row, type TreeNode, type TreeSource } from './tree-node';
 
 const warning = new vscode.ThemeColor('list.warningForeground');
 const error = new vscode.ThemeColor('list.errorForeground');
@@ -29,7 +29,7 @@ export class SessionNode implements TreeNode {
     this.session = view.id;
   }
 
-  async item(): Promise<vscode.TreeItem> {
+  async item(): Promise<Row> {
     const { session, view } = this;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const readable = view.status !== 'damaged';

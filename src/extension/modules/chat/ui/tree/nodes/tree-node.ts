@@ -2,9 +2,12 @@ import type * as vscode from 'vscode';
 import type { Workspace } from '../../../backend';
 import type { StagedChanges } from '../../window/staged-changes';
 
+/** How a node looks. Its id keeps it expanded and selected over a refresh. */
+export type Row = Readonly<vscode.TreeItem> & { readonly id: string };
+
 /** A row of the sidebar. A menu passes it to its command, which reads `session`, `path` and `checkpoint` from it. */
 export interface TreeNode {
-  item(): vscode.TreeItem | Promise<vscode.TreeItem>;
+  item(): Row | Promise<Row>;
   children?(): Promise<TreeNode[]>;
 }
 
