@@ -1,0 +1,84 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { root } from '../../scripts/project.mjs';
+import { makeFolder } from '../support/folders';
+import { outputOf, packTarball } from './installs';
+
+const inBoth = [
+  'dist/THIRD-PARTY-NOTICES.txt',
+  'dist/one_ini_bg.wasm',
+  'dist/sql-wasm.wasm',
+  'dist/store-worker.js',
+  'dist/workspace-worker.js',
+  'package.json',
+];
+
+describe('the npm package', () => {
+  it('holds the CLI, the library and their types, and nothing else', async () => {
+    const { paths } = await packTarball();
+    const others = paths.filter((file) => !/^dist\/types\/.*\.d\.ts$/.test(file));
+    const expected = [...inBoth, 'dist/cli.js', 'dist/library.js', 'CHANGELOG.md', 'LICENSE', 'README.md'];
+    assert.deepEqual(others.sort(), expected.sort());
+    assert.ok(paths.includes('dist/types/library/index.d.ts'));
+  });
+
+  it('is locked to versions and not to a registry', () => {
+    assert.doesNotMatch(fs.readFileSync(path.join(root, 'package-lock.json'), 'utf8'), /"resolved":/);
+  });
+});
+
+describe('the VSIX', () => {
+  const platform = `${process.platform}-${process.arch}`;
+  const ripgrep = `dist/node_modules/@vscode/ripgrep-${platform}`;
+  const binary = `${ripgrep}/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`;
+  let unpacked: string;
+  let files: string[];
+  const read = (file: string) => fs.readFileSync(path.join(unpacked, 'extension', file), 'utf8');
+
+  before(async () => {
+    unpacked = makeFolder();
+    const vsix = path.join(makeFolder(), 'greenroom.vsix');
+    await outputOf(root, process.execPath, ['scripts/package.mjs', '--out', vsix]);
+    await (process.platform === 'win32'
+      ? outputOf(unpacked, 'tar', ['-xf', vsix])
+      : outputOf(unpacked, 'unzip', ['-q', vsix]));
+    const extension = path.join(unpacked, 'extension');
+    files = fs
+      .readdirSync(extension, { recursive: true, encoding: 'utf8' })
+      .filter((file) => fs.statSync(path.join(extension, file)).isFile())
+      .map((file) => file.replaceAll(path.sep, '/'));
+  });
+
+  it('holds the extension, its media and ripgrep, and nothing else', () => {
+    const others = files.filter((file) => !file.startsWith('media/') && !file.startsWith(`${ripgrep}/`));
+    const webview = ['chat.css', 'chat.js', 'codicon.ttf'].map((file) => `dist/webview/${file}`);
+    const expected = [...inBoth, ...webview, 'dist/extension.js', 'changelog.md', 'LICENSE.txt', 'readme.md'];
+    assert.deepEqual(others.sort(), expected.sort());
+  });
+
+  it('holds every file that its manifest names', () => {
+    const { main, icon, contributes } = JSON.parse(read('package.json'));
+    const named =
+      JSON.stringify([main, icon, contributes]).match(/(?<=")[\w./-]+\/[\w.-]+\.(js|json|svg|png|md)(?=")/g) ?? [];
+    assert.ok(named.length > 2);
+    assert.deepEqual(
+      named.filter((file) => !files.includes(path.posix.normalize(file))),
+      [],
+    );
+  });
+
+  it('is marked for this platform, and its ripgrep runs', async () => {
+    const manifest = fs.readFileSync(path.join(unpacked, 'extension.vsixmanifest'), 'utf8');
+    assert.ok(manifest.includes(`TargetPlatform="${platform}`));
+    assert.match(await outputOf(unpacked, path.join(unpacked, 'extension', binary), ['--version']), /^ripgrep /);
+  });
+
+  it('gives the licences of what it bundles, and of nothing that only builds it', () => {
+    const notices = read('dist/THIRD-PARTY-NOTICES.txt');
+    for (const name of ['sql.js', 'zod', 'markdown-it', '@vscode/codicons'])
+      assert.ok(notices.includes(`\n${name} `), name);
+    assert.match(notices, /Permission is hereby granted/);
+    assert.doesNotMatch(notices, /^(esbuild|mocha|typescript) \d/m);
+  });
+});
