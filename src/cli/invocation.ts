@@ -14,7 +14,6 @@ import { visibleJson } from './output/visible';
 export interface GlobalOptions {
   readonly C?: string;
   readonly session?: string;
-  readonly json?: boolean;
 }
 
 /** One use of the CLI: its options, its workspace and its output. With `--json`, only `end` writes standard output. */
@@ -31,14 +30,17 @@ export class Invocation {
   private result: unknown;
   private exitCode: ExitCode = exitCodes.done;
 
+  /** `json` is known before parsing, so that it holds however early the parser gives up. */
+  constructor(readonly json: boolean) {}
+
   /** For the result in words, which `--json` leaves out. */
   get out(): Printer {
-    return this.options.json ? new Printer(undefined) : this.stdout;
+    return this.json ? new Printer(undefined) : this.stdout;
   }
 
   /** For what happens on the way to the result. */
   get progress(): Printer {
-    return this.options.json ? this.err : this.stdout;
+    return this.json ? this.err : this.stdout;
   }
 
   /** Which workspace the user means. */
@@ -117,7 +119,7 @@ export class Invocation {
 
   /** Prints the JSON result, if that was asked for, and gives the exit code. */
   end(): ExitCode {
-    if (this.options.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
+    if (this.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
     return this.exitCode;
   }
 }

@@ -2,7 +2,7 @@ import { Invocation } from './invocation';
 import { createProgram } from './program';
 
 async function main(): Promise<void> {
-  const cli = new Invocation();
+  const cli = new Invocation(process.argv.find((word) => word === '--json' || word === '--') === '--json');
   try {
     try {
       await createProgram(cli).parseAsync();

@@ -17,7 +17,7 @@ export function addDiffCommand(program: Command, cli: Invocation): void {
       }
       const { workspace, session } = found;
       const paths = await (await UserPaths.of(workspace)).parseAll(typed);
-      if (cli.options.json) {
+      if (cli.json) {
         cli.finish((await workspace.review.get(session)).files.filter((file) => isWithin(file.path, paths)));
       } else {
         printPatch(cli.out, await workspace.review.patch(session, paths));

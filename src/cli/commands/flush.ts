@@ -29,7 +29,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
 async function report(cli: Invocation, session: string, verb: string, outcome: FlushOutcome): Promise<void> {
   cli.finish(outcome, outcome.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done);
   cli.warn(outcome.explanations);
-  if (cli.options.json) return;
+  if (cli.json) return;
 
   const workspace = await cli.workspace();
   const paths = await UserPaths.of(workspace);

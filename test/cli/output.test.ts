@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { call, cleanUp, patienceMs, Project } from './project';
+
+describe("the CLI's output", function () {
+  this.timeout(patienceMs);
+  afterEach(cleanUp);
+
+  it('has colour only on a terminal, and not with NO_COLOR', async () => {
+    const project = new Project();
+    await project.stage(call.write('b.txt', 'b\n'));
+    assert.ok((await project.run(['diff'], 0, { terminal: true })).stdout.includes('\x1b[32m+b'));
+    for (const launch of [{ terminal: true, env: { NO_COLOR: '1' } }, { env: { CI: 'true' } }]) {
+      assert.ok(!(await project.run(['status'], 0, launch)).stdout.includes('\x1b'));
+    }
+  });
+
+  it('spells out control characters in model text, titles, file names and file contents', async () => {
+    const project = new Project();
+    const odd = '\x1b[2J\x07\x9b\u202e';
+    const { options } = await project.model([
+      { text: `Say${odd}`, calls: [call.write('b\x9b\u202e.txt', `b${odd}\n`), call.read(`missing${odd}`)] },
+    ]);
+    const launch = { terminal: true, env: { NO_COLOR: '1' } };
+    for (const args of [
+      ['run', `Title${odd}`, ...options],
+      ['sessions'],
+      ['show'],
+      ['show', '--json'],
+      ['status'],
+      ['diff'],
+    ]) {
+      const { stdout, stderr } = await project.run(args, 0, launch);
+      assert.match(stdout, /\\u202e/);
+      assert.deepEqual(
+        [...odd.replace('[2J', '')].filter((control) => (stdout + stderr).includes(control)),
+        [],
+      );
+    }
+    assert.ok((await project.run(['diff'])).stdout.includes(`+b${odd}\n`));
+  });
+
+  it('keeps the bytes of a patch that is not UTF-8', async () => {
+    const before = Buffer.from('caf\xe9\r\nold\r\n', 'latin1');
+    const project = new Project({ 'a.txt': { hex: before.toString('hex') } });
+    await project.stage(call.read('a.txt'), call.edit('a.txt', 'old', 'new'));
+    assert.ok((await project.run(['diff'])).bytes.includes(Buffer.from(' caf\xe9\r\n-old\r\n+new\r\n', 'latin1')));
+  });
+
+  it('reaches a pipe whole however large, and is quiet when the reader leaves', async () => {
+    const project = new Project();
+    const content = `${'x'.repeat(99)}\n`.repeat(10_000);
+    await project.stage(call.write('big.txt', content));
+    assert.ok((await project.run(['diff'])).stdout.endsWith(content.replace(/^x/gm, '+x')));
+
+    const running = await project.start(['diff']);
+    await once(running.child.stdout, 'data');
+    running.child.stdout.destroy();
+    const { code, stderr } = await running.ended;
+    assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
+  });
+});

@@ -1,0 +1,66 @@
+import assert from 'node:assert/strict';
+import { runOptionsFrom } from '../../src/cli/model-options';
+import { call, cleanUp, never, patienceMs, Project } from './project';
+
+describe('the CLI, on a run', function () {
+  this.timeout(patienceMs);
+  afterEach(cleanUp);
+
+  it('refuses a second process on a running session, and pauses on Ctrl+C', async () => {
+    const project = new Project();
+    const { options } = await project.model((_, index) => ({ text: 'Working.', hold: index ? undefined : never }));
+    const running = await project.start(['run', 'Go', ...options, '--json']);
+    await running.printed('Working.');
+    assert.equal((await project.json(['status'])).status, 'running');
+    assert.equal((await project.json(['resume'], 1)).error.code, 'busy');
+
+    running.child.kill('SIGINT');
+    const { code, stdout } = await running.ended;
+    // Windows has no signals to send: there, `kill` ends the process outright.
+    if (process.platform !== 'win32') assert.deepEqual([code, JSON.parse(stdout).status], [3, 'paused']);
+    assert.equal((await project.json(['resume'])).status, 'completed');
+  });
+
+  it('exits with 1 and the reason when the model fails', async () => {
+    const project = new Project();
+    const { options } = await project.model([{ error: { status: 401, message: 'Wrong key' } }]);
+    const { stdout, stderr } = await project.run(['run', 'Go', ...options, '--json'], 1);
+    assert.equal(JSON.parse(stdout).status, 'failed');
+    assert.match(stderr, /key[^]*greenroom resume/);
+  });
+
+  it("goes on with the session's model, and sends each server only its own provider's key", async () => {
+    const project = new Project();
+    const env = { OPENAI_API_KEY: 'for-openai', ANTHROPIC_API_KEY: 'for-anthropic' };
+    const [first, second] = [await project.model([], 'openai'), await project.model([], 'anthropic')];
+    const { session } = await project.json(['run', 'One', ...first.options], 0, { env });
+    await project.run(['run', 'Two', '--session', session], 0, { env });
+    await project.run(['run', 'Three', '--session', session, ...second.options], 0, { env });
+    assert.deepEqual(
+      first.server.requests.map(({ headers }) => headers.authorization),
+      Array(2).fill('Bearer for-openai'),
+    );
+    assert.deepEqual(
+      second.server.requests.map(({ headers }) => headers['x-api-key']),
+      ['for-anthropic'],
+    );
+  });
+
+  it("pairs no stored base URL with another provider's key", () => {
+    const env = { OPENAI_API_KEY: 'for-openai', ANTHROPIC_API_KEY: 'for-anthropic' };
+    const last = { provider: 'openai', model: 'm', baseUrl: 'https://proxy.invalid/v1' } as const;
+    assert.equal(runOptionsFrom({ provider: 'anthropic', model: 'n' }, last, env).model.baseUrl, undefined);
+    assert.equal(runOptionsFrom({}, { ...last, provider: 'openai-compatible' }, env).model.apiKey, undefined);
+    assert.throws(() => runOptionsFrom({}, last, env), /--base-url/);
+    assert.equal(runOptionsFrom({ baseUrl: last.baseUrl }, last, env).model.apiKey, 'for-openai');
+  });
+
+  it('lets the agent read a secret only with --allow-secret-files', async () => {
+    const project = new Project({ '.env': 'TOKEN=hunter2\n' });
+    const { server, options } = await project.model([{ calls: [call.read('.env')] }]);
+    await project.run(['run', 'Look', ...options]);
+    assert.doesNotMatch(JSON.stringify(server.requests.at(-1)?.messages), /hunter2/);
+    await project.run(['run', 'Look', ...options, '--allow-secret-files']);
+    assert.match(JSON.stringify(server.requests.at(-1)?.messages), /hunter2/);
+  });
+});

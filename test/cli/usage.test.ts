@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { call, cleanUp, patienceMs, Project } from './project';
+
+describe('the CLI, on its command line', function () {
+  this.timeout(patienceMs);
+  afterEach(cleanUp);
+
+  it('exits with 2 and one JSON error for wrong usage, and starts no session', async () => {
+    const project = new Project();
+    const { server, options } = await project.model([]);
+    for (const args of [
+      [],
+      ['nonsense'],
+      ['sessions', '--nonsense'],
+      ['run', 'No model'],
+      ['run', ' ', ...options],
+      ['run', 'Go', ...options, '--provider', 'nonsense'],
+      ['run', 'Go', ...options, '--base-url', 'nonsense'],
+      ['run', 'Go', ...options, '--base-url', `${server.url}?key=1`],
+      ['accept'],
+      ['reject', '--reason', 'Of what?'],
+      ['resolve', 'a.txt', '--mine', '--agent'],
+      ['delete'],
+      ['delete', '--session', ''],
+    ]) {
+      const { error } = await project.json(args, 2);
+      assert.deepEqual([error.code, typeof error.message], ['invalid', 'string']);
+    }
+    assert.deepEqual(await project.json(['sessions']), []);
+    assert.equal(server.requests.length, 0);
+  });
+
+  it('gives empty results in a workspace with no session, and exits with 1 for what is not there', async () => {
+    const project = new Project();
+    assert.deepEqual(await project.json(['diff']), []);
+    assert.deepEqual((await project.json(['status'])).files, []);
+    for (const args of [['flush'], ['status', '--session', 'nobody'], ['-C', 'nowhere', 'sessions']]) {
+      assert.equal((await project.json(args, 1)).error.code, 'not-found');
+    }
+  });
+
+  it('has help and a version', async () => {
+    const project = new Project();
+    assert.match((await project.run(['reject', '--help'])).stdout, /--reason[^]*--session/);
+    assert.match((await project.json(['--version'])).text, /^\d+\.\d+\.\d+/);
+  });
+
+  it('takes -C, --session and --json before or after the command, and flags an overlap', async () => {
+    const project = new Project();
+    const first = await project.stage(call.write('b.txt', 'first\n'));
+    const second = await project.stage(call.write('b.txt', 'second\n'));
+    const global = ['-C', 'shop', '--session', first.slice(0, -1), '--json'];
+    for (const args of [
+      [...global, 'status'],
+      ['status', ...global],
+    ]) {
+      assert.equal(JSON.parse((await project.run(args, 0, { cwd: '..' })).stdout).session, first);
+    }
+    assert.match((await project.run(['status'])).stdout, RegExp(`Session ${second}[^]*also staged by ${first}`));
+  });
+
+  it('reads and prints paths from the current folder inside the workspace, and from its top outside', async () => {
+    const project = new Project({ 'src/keep.txt': '' });
+    await project.stage(...['a.txt', 'b.txt', 'src/a.txt', 'src/b.txt'].map((path) => call.write(path, 'new\n')));
+    assert.match((await project.run(['status'], 0, { cwd: 'src' })).stdout, /A \.\.\/a\.txt[^]*A b\.txt/);
+    await project.run(['reject', 'a.txt', '../b.txt'], 0, { cwd: 'src' });
+    await project.run(['reject', '../../a.txt'], 2, { cwd: 'src' });
+    assert.deepEqual(await project.staged(), ['a.txt', 'src/b.txt']);
+    await project.run(['-C', 'shop', 'reject', 'src/'], 0, { cwd: '..' });
+    assert.deepEqual(await project.staged('.'), ['a.txt']);
+    await project.run(['accept', 'misspelt.txt'], 1);
+  });
+
+  it('renames, and asks before deleting staged work only on a terminal', async () => {
+    const project = new Project();
+    const first = await project.stage(call.write('b.txt', 'b\n'));
+    await project.stage(call.write('c.txt', 'c\n'));
+    await project.run(['rename', 'Second try']);
+    const declined = await project.run(['delete'], 1, { terminal: true, input: 'n\n' });
+    assert.match(declined.stderr, /Delete "Second try" and its 1 staged file\?/);
+    await project.run(['delete'], 0, { terminal: true, input: 'y\n' });
+    assert.deepEqual(await project.json(['delete', '--session', first]), { session: first });
+    assert.deepEqual(await project.json(['sessions']), []);
+  });
+});
