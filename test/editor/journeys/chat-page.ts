@@ -46,7 +46,7 @@ export class ChatPage {
 
   /** Waits until the conversation shows `text`. */
   async waitForText(text: string | RegExp): Promise<void> {
-    await this.transcript.getByText(text).first().waitFor();
+    await this.transcript.getByText(text).filter({ visible: true }).first().waitFor();
   }
 
   /** Waits until the shown session has this status. */
