@@ -42,7 +42,7 @@ export function configuredFormat(name: string): Format {
 }
 
 /** Tells whether the encoding can hold every character. */
-export function isUnicode(encoding: string): boolean {
+function isUnicode(encoding: string): boolean {
   return encoding === 'utf-8' || unitSize(encoding) === 2;
 }
 

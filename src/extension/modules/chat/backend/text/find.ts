@@ -21,6 +21,8 @@ const LENIENCIES = ['trailing', 'indentation', 'inner'] as const;
 type Leniency = (typeof LENIENCIES)[number];
 
 const MAX_NAMED_MATCHES = 10;
+const SPACE = 0x20;
+const TAB = 0x09;
 
 /** Finds where an edit applies, at the strictest level that matches at all. Every text has LF endings. */
 export function findReplacements(text: string, edit: TextEdit): Replacement[] {
@@ -94,24 +96,25 @@ function* lenientOccurrences(text: string, edit: TextEdit, leniency: Leniency): 
 /** The text without the blanks that `leniency` overlooks, and where each remaining character was. */
 function squeeze(text: string, leniency: Leniency): { text: string; positions: Int32Array } {
   const positions = new Int32Array(text.length);
-  const units = Buffer.allocUnsafe(text.length * 2);
+  const units = new Uint16Array(text.length);
   let length = 0;
-  const keep = (at: number, code = text.charCodeAt(at)): void => {
-    units.writeUInt16LE(code, length * 2);
+  const keep = (at: number, code: number): void => {
+    units[length] = code;
     positions[length++] = at;
   };
   for (let at = 0; at < text.length;) {
-    if (!isBlank(text[at])) {
-      keep(at++);
+    const start = at;
+    let code = text.charCodeAt(at);
+    while (code === SPACE || code === TAB) code = text.charCodeAt(++at);
+    if (at === start) {
+      keep(at++, code);
       continue;
     }
-    const start = at;
-    while (isBlank(text[at])) at++;
     if (isLineEdge(text[at]) || (leniency !== 'trailing' && isLineEdge(text[start - 1]))) continue;
-    if (leniency === 'inner') keep(start, 0x20);
-    else for (let blank = start; blank < at; blank++) keep(blank);
+    if (leniency === 'inner') keep(start, SPACE);
+    else for (let blank = start; blank < at; blank++) keep(blank, text.charCodeAt(blank));
   }
-  return { text: units.toString('utf16le', 0, length * 2), positions };
+  return { text: Buffer.from(units.buffer, 0, length * 2).toString('utf16le'), positions };
 }
 
 function isBlank(character: string | undefined): boolean {

@@ -1,6 +1,6 @@
 import { isAscii } from 'node:buffer';
-import { decode, INVALID, isUnicode, tryEncode, unitSize, type Format } from './encoding';
-import { linesOf, type TextFile } from './lines';
+import { decode, INVALID, tryEncode, unitSize, type Format } from './encoding';
+import { linesOf, openText, type TextFile } from './lines';
 
 /** The three sides of a merge. */
 export interface Versions<Side> {
@@ -19,17 +19,29 @@ export interface MergeLine {
 }
 
 /** Picks the merged file's format, which is that of a side that changed it, and puts every version's lines in it. */
-export function inOneFormat(files: Versions<TextFile>): { format: Format; versions: Versions<MergeLine[]> } {
+export function inOneFormat(opened: Versions<TextFile>): { format: Format; versions: Versions<MergeLine[]> } {
+  const files = asConverted(opened, 'mine') ?? asConverted(opened, 'theirs') ?? opened;
   const { base } = files;
   const mine = readLike(base, files.mine);
-  const theirs = readLike(isPlainAscii(base) && !isPlainAscii(mine) ? mine : base, files.theirs);
-  const mineDecides =
-    mine.encoding !== base.encoding ||
-    mine.bom !== base.bom ||
-    (isPlainAscii(base) && !isPlainAscii(mine) && !isUnicode(theirs.encoding));
+  const mineLeftAscii = isPlainAscii(base) && !isPlainAscii(mine);
+  const theirs = readLike(mineLeftAscii ? mine : base, files.theirs);
+  const mineDecides = mine.encoding !== base.encoding || mine.bom !== base.bom || (mineLeftAscii && !theirs.bom);
   const format = mineDecides ? mine : theirs;
   const convert = (file: TextFile): MergeLine[] => linesIn(file, format.encoding);
   return { format, versions: { base: convert(base), mine: convert(mine), theirs: convert(theirs) } };
+}
+
+/** When one side converted the file, the configured encoding can be right only for it or for the base. */
+function asConverted(files: Versions<TextFile>, name: 'mine' | 'theirs'): Versions<TextFile> | undefined {
+  const { base, [name]: side } = files;
+  if (base.encoding !== side.encoding || isPlainAscii(base) || isPlainAscii(side)) return undefined;
+  if (shareLine(base, side, rawText)) return undefined;
+  const guessedSide = openText(side.bytes) ?? side;
+  if (shareLine(base, guessedSide, decodedText) && guessedSide.encoding !== base.encoding) {
+    return { ...files, [name]: guessedSide };
+  }
+  const guessedBase = openText(base.bytes) ?? base;
+  return shareLine(guessedBase, side, decodedText) ? { ...files, base: guessedBase } : undefined;
 }
 
 /** An edit can change the guess at a file's encoding, so a side is read like `other` unless it was really re-encoded. */
@@ -39,15 +51,24 @@ function readLike(other: TextFile, side: TextFile): TextFile {
 
 function isReencoded(before: TextFile, after: TextFile): boolean {
   if (after.bom || unitSize(before.encoding) === 2 || unitSize(after.encoding) === 2) return true;
-  if (isPlainAscii(after)) return false;
-  const shareLine = (read: (file: TextFile) => string): boolean => {
-    const known = new Set(read(before).split(/[\r\n]/));
-    return read(after)
-      .split(/[\r\n]/)
-      .some((line) => known.has(line) && /\P{ASCII}/u.test(line));
-  };
-  if (shareLine((file) => file.body.toString('latin1'))) return false;
-  return isPlainAscii(before) || shareLine((file) => decode(file.body, file.encoding));
+  if (isPlainAscii(after) || shareLine(before, after, rawText)) return false;
+  return isPlainAscii(before) || shareLine(before, after, decodedText);
+}
+
+/** Tells whether two files have a line in common that says something about their encoding. */
+function shareLine(a: TextFile, b: TextFile, read: (file: TextFile) => string): boolean {
+  const known = new Set(read(a).split(/[\r\n]/));
+  return read(b)
+    .split(/[\r\n]/)
+    .some((line) => known.has(line) && /\P{ASCII}/u.test(line));
+}
+
+function rawText(file: TextFile): string {
+  return file.body.toString('latin1');
+}
+
+function decodedText(file: TextFile): string {
+  return decode(file.body, file.encoding);
 }
 
 function isPlainAscii(file: TextFile): boolean {

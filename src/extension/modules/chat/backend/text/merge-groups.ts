@@ -46,6 +46,24 @@ export function groupChanges(
   return groups;
 }
 
+/**
+ * Groups the changes that could slide into each other, and keeps the groups that both sides have a part in. Changes are
+ * kept apart by a line that occurs once in each version, or by more than `reach` lines.
+ */
+export function neighbourhoods(
+  versions: Versions<readonly string[]>,
+  changes: readonly SideChange[],
+  reach: number,
+): Group[] {
+  const { base, mine, theirs } = versions;
+  const counts = new Map<string, number>();
+  for (const lines of [base, mine, theirs]) for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
+  return groupChanges(changes, (group, change) => {
+    const between = base.slice(group.base.end, change.before.start);
+    return between.length <= reach && !between.some((line) => counts.get(line) === 3);
+  }).filter(isContested);
+}
+
 /** Tells whether both sides have a change in the group. */
 export function isContested({ changes }: Group): boolean {
   return changes.some((change) => change.side !== changes[0]?.side);

@@ -1,5 +1,5 @@
 import type { Versions } from './merge-format';
-import { changesOfBoth, groupChanges, isContested, type Group, type SideChange } from './merge-groups';
+import { changesOfBoth, groupChanges, isContested, neighbourhoods, type Group, type SideChange } from './merge-groups';
 import { withSharedChanges } from './merge-shared';
 import { itemsIn, sameItems, sizeOf, type Range } from './sequence-diff';
 
@@ -12,21 +12,45 @@ export interface Region {
 
 type Lines = Versions<readonly string[]>;
 
+/** How many repeated lines apart two additions of one line may be and still be taken for the same addition. */
+const DOUBT_REACH = 8;
+
 /** Merges lines three ways. The regions cover both sides from start to end. */
 export function mergeRegions(original: Lines): Region[] {
   const lines = { ...original, base: withSharedChanges(original) };
+  const changes = changesOfBoth(lines);
+  const doubtful = neighbourhoods(lines, changes, DOUBT_REACH).filter((group) => mayDouble(group, lines));
+  const joined = new Set(doubtful.flatMap((group) => group.changes.slice(1)));
+  const groups = groupChanges(changes, (group, change) => joined.has(change) || collides(group, change, lines));
+
   const regions: Region[] = [];
   const keepUpTo = (mineEnd: number, theirsEnd: number): void => {
     const last = regions.at(-1);
     const mine = { start: last?.mine.end ?? 0, end: mineEnd };
     regions.push({ take: 'mine', mine, theirs: { start: last?.theirs.end ?? 0, end: theirsEnd } });
   };
-  for (const group of groupChanges(changesOfBoth(lines), (open, change) => collides(open, change, lines))) {
+  for (const group of groups) {
     keepUpTo(group.mine.start, group.theirs.start);
     regions.push({ take: sideToTake(group, lines), mine: group.mine, theirs: group.theirs });
   }
   keepUpTo(lines.mine.length, lines.theirs.length);
   return regions;
+}
+
+/** Tells whether both sides added the same words in places that can't be told apart, so that only a person can merge. */
+function mayDouble({ changes }: Group, lines: Lines): boolean {
+  const place = ({ before }: SideChange): string => `${before.start}:${before.end}`;
+  const additions = (side: SideChange['side']): Map<string, SideChange> => {
+    const opposed = new Set(changes.filter((change) => change.side !== side).map(place));
+    const own = changes.filter((change) => change.side === side && !opposed.has(place(change)));
+    return new Map(own.flatMap((change) => itemsIn(lines[side], change.after).map((line) => [line, change] as const)));
+  };
+  const isInPlace = ({ before, after }: SideChange): boolean => sizeOf(before) === sizeOf(after);
+  const theirs = additions('theirs');
+  return [...additions('mine')].some(([line, change]) => {
+    const twin = theirs.get(line);
+    return twin !== undefined && /\w/.test(line) && !(isInPlace(change) && isInPlace(twin));
+  });
 }
 
 function collides(group: Group, change: SideChange, lines: Lines): boolean {

@@ -3,28 +3,34 @@
  * may put one change in different places, and one side's change may be part of a larger one on the other side. So a
  * change counts as shared if making it first is no detour on the way from the base to either side.
  */
+import { isOnTheWay } from './merge-detour';
 import type { Versions } from './merge-format';
-import { changesOfBoth, groupChanges, isContested } from './merge-groups';
-import { diffSequences, itemsIn, sameItems, sizeOf, type Change } from './sequence-diff';
+import { changesOfBoth, neighbourhoods, type SideChange } from './merge-groups';
+import { diffSequences, itemsIn, sameItems, sizeOf, type Change, type Range } from './sequence-diff';
 
 type Lines = readonly string[];
 
+/** A part of one side's change that the other side may have made too. */
+interface Part extends Change {
+  /** The base lines that the rest of the change replaces, where they are once this part is made. */
+  readonly rest?: Range;
+}
+
 /** The lines that one merge may compare while it tries changes one by one. */
 const MAX_TRIED_LINES = 200_000;
+const MAX_CHOICES = 64;
 
 /** The base with every change that both sides made, so that a merge from it makes none of them twice. */
 export function withSharedChanges(versions: Versions<Lines>): Lines {
   const { base } = versions;
   const changes = changesOfBoth(versions);
-  const isLandmark = landmarks(versions);
-  const groups = groupChanges(
-    changes,
-    (group, change) => !base.slice(group.base.end, change.before.start).some(isLandmark),
-  );
+  if (hasOnlyChangesOf('mine', versions.theirs, versions, changes)) return versions.theirs;
+  if (hasOnlyChangesOf('theirs', versions.mine, versions, changes)) return versions.mine;
+
   const budget = { lines: MAX_TRIED_LINES };
   const pieces: Lines[] = [];
   let at = 0;
-  for (const group of groups.filter(isContested)) {
+  for (const group of neighbourhoods(versions, changes, Infinity)) {
     const mine = itemsIn(versions.mine, group.mine);
     const theirs = itemsIn(versions.theirs, group.theirs);
     pieces.push(base.slice(at, group.base.start), advance({ base: itemsIn(base, group.base), mine, theirs }, budget));
@@ -33,11 +39,25 @@ export function withSharedChanges(versions: Versions<Lines>): Lines {
   return [...pieces, base.slice(at)].flat();
 }
 
-/** No change can slide past a line that occurs once in each version. */
-function landmarks({ base, mine, theirs }: Versions<Lines>): (line: string) => boolean {
-  const counts = new Map<string, number>();
-  for (const lines of [base, mine, theirs]) for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
-  return (line) => counts.get(line) === 3;
+/** Tells whether `part` is the base with some of one side's changes, as it is after a review accepted some hunks. */
+function hasOnlyChangesOf(
+  side: SideChange['side'],
+  part: Lines,
+  versions: Versions<Lines>,
+  changes: readonly SideChange[],
+): boolean {
+  // The positions in `part` that some choice among the changes so far leads to.
+  let positions = [0];
+  const past = (lines: Lines): number[] =>
+    positions.filter((at) => lines.every((line, index) => part[at + index] === line)).map((at) => at + lines.length);
+  let done = 0;
+  for (const { before, after } of changes.filter((change) => change.side === side)) {
+    positions = past(versions.base.slice(done, before.start));
+    const reached = new Set([...past(itemsIn(versions.base, before)), ...past(itemsIn(versions[side], after))]);
+    positions = [...reached].slice(0, MAX_CHOICES);
+    done = before.end;
+  }
+  return past(versions.base.slice(done)).includes(part.length);
 }
 
 function advance({ base, mine, theirs }: Versions<Lines>, budget: { lines: number }): Lines {
@@ -48,41 +68,55 @@ function advance({ base, mine, theirs }: Versions<Lines>, budget: { lines: numbe
 
 /** Makes those changes from `base` to `side` that `other` has too. */
 function takeShared(base: Lines, side: Lines, other: Lines, budget: { lines: number }): Lines {
+  const cost = base.length + side.length + other.length;
+  if (cost > budget.lines) return base;
   const inOther = new Set(other);
+  const parts = diffSequences(base, side).flatMap((change) => partsOf(change, base));
   let shared = base;
-  // Going backwards keeps the positions of the remaining changes valid.
-  for (const { before, after } of diffSequences(base, side).flatMap(lineByLine).reverse()) {
+  // Going backwards keeps the positions of the remaining parts valid.
+  for (const { before, after, rest } of parts.reverse()) {
     const added = itemsIn(side, after);
-    if (budget.lines <= 0 || !added.every((line) => inOther.has(line))) continue;
-    budget.lines -= shared.length + side.length + other.length;
+    if (cost > budget.lines || !added.every((line) => inOther.has(line))) continue;
+    budget.lines -= cost;
     const tried = [...shared.slice(0, before.start), ...added, ...shared.slice(before.end)];
-    if (isOnTheWay(shared, tried, other)) shared = tried;
+    if (!isOnTheWay(shared, tried, other)) continue;
+    // Two different blocks may both end in a brace. That brace is shared only if it parts the two sides' other changes.
+    if (rest && (!isOnTheWay(shared, tried, side) || changesNear(tried, other, rest))) continue;
+    shared = tried;
   }
   return shared;
 }
 
-function lineByLine(change: Change): Change[] {
+/** Splits a replacement into its lines, or finds the insertion or removal that may have been joined to either end. */
+function partsOf(change: Change, base: Lines): Part[] {
   const { before, after } = change;
-  if (sizeOf(before) !== sizeOf(after)) return [change];
-  return Array.from({ length: sizeOf(before) }, (_, index) => ({
-    before: { start: before.start + index, end: before.start + index + 1 },
-    after: { start: after.start + index, end: after.start + index + 1 },
-  }));
-}
-
-function isOnTheWay(from: Lines, stop: Lines, to: Lines): boolean {
-  const reachable = new Set([...from, ...to]);
-  if (!stop.every((line) => reachable.has(line))) return false;
-  const [first, second, direct] = [distance(from, stop), distance(stop, to), distance(from, to)];
-  return first.lines + second.lines <= direct.lines && first.edits + second.edits <= direct.edits;
-}
-
-/** `edits` counts a replaced line once, so that removing a line is not on the way to changing it. */
-function distance(from: Lines, to: Lines): { lines: number; edits: number } {
-  const total = { lines: 0, edits: 0 };
-  for (const { before, after } of diffSequences(from, to)) {
-    total.lines += sizeOf(before) + sizeOf(after);
-    total.edits += Math.max(sizeOf(before), sizeOf(after));
+  const paired = Math.min(sizeOf(before), sizeOf(after));
+  if (paired === 0) return [change];
+  if (sizeOf(before) === sizeOf(after)) {
+    return Array.from({ length: paired }, (_, index) => ({
+      before: { start: before.start + index, end: before.start + index + 1 },
+      after: { start: after.start + index, end: after.start + index + 1 },
+    }));
   }
-  return total;
+  const grows = sizeOf(after) > paired;
+  const restStart = before.start + sizeOf(after) - paired;
+  const head = {
+    before: { start: before.start, end: before.end - paired },
+    after: { start: after.start, end: after.end - paired },
+    rest: { start: restStart, end: restStart + paired },
+  };
+  const tail = {
+    before: { start: before.start + paired, end: before.end },
+    after: { start: after.start + paired, end: after.end },
+    rest: { start: before.start, end: before.start + paired },
+  };
+  // Which lines were removed and which were changed is unknown, unless the removed ones repeat their neighbours.
+  return [
+    ...(grows || base[head.before.end - 1] === base[before.start - 1] ? [head] : []),
+    ...(grows || base[tail.before.start] === base[before.end] ? [tail] : []),
+  ];
+}
+
+function changesNear(from: Lines, to: Lines, range: Range): boolean {
+  return diffSequences(from, to).some(({ before }) => before.start <= range.end && before.end >= range.start);
 }

@@ -1,6 +1,6 @@
 import { indentOf, indentStep, reindent, type IndentPair } from './indentation';
-import { similarityTo } from './nearest';
 import { diffSequences, sizeOf, unchangedRuns } from './sequence-diff';
+import { similarityTo } from './similarity';
 import { splitWords } from './words';
 
 /** How many lines away a line's former self or a model for its indentation is looked for. */

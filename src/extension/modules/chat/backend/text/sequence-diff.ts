@@ -29,6 +29,11 @@ export function sameItems(a: readonly string[], b: readonly string[]): boolean {
 
 /** What differs between two sequences: sorted, never touching, and the same in every process. */
 export function diffSequences(before: readonly string[], after: readonly string[]): Change[] {
+  return settle(diffGreedily(before, after), before, after);
+}
+
+/** Like `diffSequences`, but each item stays matched as early as it can be, even if that splits a change. */
+export function diffGreedily(before: readonly string[], after: readonly string[]): Change[] {
   const changes: Change[] = [];
   let [from, to] = [0, 0];
   const reach = (beforeEnd: number, afterEnd: number): void => {
@@ -40,7 +45,7 @@ export function diffSequences(before: readonly string[], after: readonly string[
   };
   matchSequences(before, after, reach);
   reach(before.length, after.length);
-  return settle(changes, before, after);
+  return changes;
 }
 
 /** The stretches that `changes` leave alone: one before each change and one after the last, empty or not. */

@@ -1,5 +1,5 @@
 import { splitAfterLf } from './lines';
-import { diffSequences, sizeOf, unchangedRuns, type Change, type Range } from './sequence-diff';
+import { diffGreedily, diffSequences, sizeOf, unchangedRuns, type Change, type Range } from './sequence-diff';
 import { splitWords } from './words';
 
 /** For each position in a new text, the position in the old text that it comes from, or -1. */
@@ -37,7 +37,7 @@ class Trace {
 
   run(): Origins {
     const whole = { before: { start: 0, end: this.before.length }, after: { start: 0, end: this.after.length } };
-    const hunks = this.keepCommon(whole, splitAfterLf);
+    const hunks = this.keepCommon(whole, splitAfterLf, diffSequences);
     for (const hunk of hunks) this.traceHunk(hunk);
     this.keepMovedLines(hunks);
     return this.origins;
@@ -60,7 +60,7 @@ class Trace {
     let changes = [middle];
     if (cost(middle) <= this.wordBudget) {
       this.wordBudget -= cost(middle);
-      changes = this.keepCommon(middle, splitWords).map((change) => this.keepEnds(change));
+      changes = this.keepCommon(middle, splitWords, diffGreedily).map((change) => this.keepEnds(change));
     }
     for (const { before, after } of changes) {
       this.pairInOrder(this.find(this.before, before), this.find(this.after, after));
@@ -68,12 +68,12 @@ class Trace {
   }
 
   /** Keeps the pieces that both sides of `change` share, and returns the rest. */
-  private keepCommon(change: Change, split: (text: string) => string[]): Change[] {
+  private keepCommon(change: Change, split: (text: string) => string[], diff: typeof diffSequences): Change[] {
     const old = split(this.before.slice(change.before.start, change.before.end));
     const now = split(this.after.slice(change.after.start, change.after.end));
     const inBefore = locator(old, change.before.start);
     const inAfter = locator(now, change.after.start);
-    const changes = diffSequences(old, now);
+    const changes = diff(old, now);
     for (const run of unchangedRuns(changes, old.length)) {
       const from = inBefore(run.before);
       keepRun(this.origins, from.start, inAfter(run.after).start, sizeOf(from));

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { parseFromFilesSync, type Cache, type ECFile } from 'editorconfig';
+import { matcher, type Props } from 'editorconfig';
 import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import picomatch from 'picomatch';
 import { z } from 'zod';
@@ -22,6 +22,11 @@ interface Setting {
   readonly source: string;
 }
 
+interface EditorConfig {
+  readonly source: string;
+  readonly propertiesOf: (file: string) => Props;
+}
+
 type PathSetting = (relativePath: string) => Setting | undefined;
 
 const MAX_CONFIG_BYTES = 1024 * 1024;
@@ -39,8 +44,7 @@ const editorSettingsSchema = z.object({ 'files.encoding': z.string() });
 export class EncodingRules {
   private readonly projects = once(readProjectEncodings);
   private readonly folderSettings = once(readFolderEncoding);
-  private readonly editorConfigs = once((folder): Promise<ECFile[]> => this.readEditorConfigs(folder));
-  private readonly parsedEditorConfigs: Cache = new Map();
+  private readonly editorConfigs = once((folder): Promise<EditorConfig[]> => this.readEditorConfigs(folder));
 
   constructor(private readonly editor?: Pick<EditorFiles, 'encoding'>) {}
 
@@ -50,7 +54,7 @@ export class EncodingRules {
     const configs = await this.editorConfigs(path.dirname(file));
     const encoding =
       (await this.projects(rootFolder))(relativePath.replaceAll(path.sep, '/')) ??
-      this.fromEditorConfig(file, configs, 'charset') ??
+      fromEditorConfig(file, configs, 'charset') ??
       (await this.fromEditor(rootFolder, file));
     if (encoding && !formatNamed(encoding.value)) {
       throw new GreenroomError(
@@ -59,7 +63,7 @@ export class EncodingRules {
           'Change it to a name such as utf-8, utf-16le, windows-1252 or shift_jis.',
       );
     }
-    const lineEnding = LINE_ENDINGS.get(this.fromEditorConfig(file, configs, 'end_of_line')?.value);
+    const lineEnding = LINE_ENDINGS.get(fromEditorConfig(file, configs, 'end_of_line')?.value);
     return { ...(encoding && { encoding: encoding.value }), ...(lineEnding && { lineEnding }) };
   }
 
@@ -69,23 +73,24 @@ export class EncodingRules {
     return value === undefined ? undefined : { value, source: 'The setting files.encoding' };
   }
 
-  private fromEditorConfig(file: string, configs: readonly ECFile[], key: string): Setting | undefined {
-    for (const config of configs) {
-      const found = parseFromFilesSync(file, [config], { cache: this.parsedEditorConfigs })[key];
-      const value = typeof found === 'string' || typeof found === 'number' ? String(found).toLowerCase() : undefined;
-      if (value !== undefined) return value === 'unset' ? undefined : { value, source: config.name };
-    }
-    return undefined;
-  }
-
   /** The `.editorconfig` files that apply in a folder, nearest first. */
-  private async readEditorConfigs(folder: string): Promise<ECFile[]> {
-    const name = path.join(folder, '.editorconfig');
-    const lines = relevantLines((await readOthersConfig(name)) ?? '');
-    const own = lines.length > 0 ? [{ name, contents: Buffer.from(`${lines.join('\n')}\n`) }] : [];
+  private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
+    const source = path.join(folder, '.editorconfig');
+    const lines = relevantLines((await readOthersConfig(source)) ?? '');
+    const contents = Buffer.from(`${lines.join('\n')}\n`);
+    const own = lines.length > 0 ? [{ source, propertiesOf: matcher({ root: folder }, contents) }] : [];
     const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
     return isTop ? own : [...own, ...(await this.editorConfigs(path.dirname(folder)))];
   }
+}
+
+function fromEditorConfig(file: string, configs: readonly EditorConfig[], key: string): Setting | undefined {
+  for (const { source, propertiesOf } of configs) {
+    const found = propertiesOf(file)[key];
+    const value = typeof found === 'string' || typeof found === 'number' ? String(found).toLowerCase() : undefined;
+    if (value !== undefined) return value === 'unset' ? undefined : { value, source };
+  }
+  return undefined;
 }
 
 /** The parser gives up on a whole file for one malformed line, where editors skip that line. */
