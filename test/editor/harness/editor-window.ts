@@ -112,22 +112,20 @@ export class EditorWindow {
 
   /** The palette lists what exists when it opens, and closes when a view takes focus, so it is opened until it works. */
   private async choose(query: string, label: string): Promise<void> {
-    const timeout = 3000;
+    let timeout = 0;
     await until(`"${label}" in the palette`, async () => {
+      timeout += 3000;
       try {
         await this.page.keyboard.press('F1');
-        const box = this.page.locator('.quick-input-box input');
         await this.page.locator('.quick-input-box input[aria-label*="command" i]:focus').waitFor({ timeout });
-        await box.fill(query, { timeout });
-        await this.row(label).click({ timeout, trial: true });
-        return true;
+        await this.page.locator('.quick-input-box input').fill(query, { timeout });
+        return await this.row(label).evaluate(clickIfShown, undefined, { timeout });
       } catch (error) {
         if ((error as Error).name !== 'TimeoutError') throw error;
         if (await this.page.locator('.quick-input-widget').isVisible()) await this.page.keyboard.press('Escape');
         return false;
       }
     });
-    await this.row(label).click();
   }
 
   private rows(): Locator {
@@ -140,6 +138,13 @@ export class EditorWindow {
       .filter({ has: this.page.locator('.label-name', { hasText: exactly }) })
       .first();
   }
+}
+
+/** Runs in the page as one step, so that it is known whether the click happened, and a retry never repeats a command. */
+function clickIfShown(row: { checkVisibility(): boolean; click(): void }): boolean {
+  if (!row.checkVisibility()) return false;
+  row.click();
+  return true;
 }
 
 /** A webview is two nested frames: the editor's own, and inside it the extension's page. */
