@@ -22,6 +22,7 @@ export const limits = {
   lineCharacters: 2000,
   listedPaths: 1000,
   searchMatches: 200,
+  searchSeconds: 30,
 } as const;
 
 /** A size in the unit that people would use. */

@@ -25,13 +25,30 @@ export async function resolveConflict(overlay: Overlay, path: string, resolution
   const { entry, conflict } = await overlay.get(path);
   if (conflict === undefined)
     throw new GreenroomError('stale', `${path} is not in conflict. There is nothing to resolve.`);
-  if ('text' in resolution) return overlay.put(await mergedByHand(overlay, entry, resolution.text));
-  if (resolution.keep === 'mine' && 'unreadable' in (await overlay.userContent(path)))
-    return overlay.put(unchangedEntry(path, null));
+  overlay.put(
+    'text' in resolution
+      ? await mergedByHand(overlay, entry, resolution.text)
+      : await keeping(overlay, entry, resolution.keep),
+  );
+}
 
-  const prefer = resolution.keep === 'mine' ? 'mine' : 'theirs';
-  const rebased = await rebaseEntry(entry, await overlay.requireUserContent(path), await overlay.scopeOf(path), prefer);
-  if ('entry' in rebased) overlay.put(rebased.entry);
+async function keeping(overlay: Overlay, entry: OverlayEntry, side: 'mine' | 'agent'): Promise<OverlayEntry> {
+  const { path } = entry;
+  const mine = await overlay.baseFor(path);
+  if ('unreadable' in mine) {
+    if (side === 'mine') return unchangedEntry(path, null);
+    throw new GreenroomError(
+      'refused',
+      `Can't keep the agent's ${path}: it ${mine.unreadable}. Put that right, or keep yours.`,
+    );
+  }
+  const rebased = await rebaseEntry(
+    entry,
+    mine.content,
+    await overlay.scopeOf(path),
+    side === 'mine' ? 'mine' : 'theirs',
+  );
+  return 'entry' in rebased ? rebased.entry : entry;
 }
 
 /** The text may be older than the user's file, so every way in which it differs from that is left pending. */

@@ -8,7 +8,7 @@ import type { Change } from '../storage/session-log';
 import { hashesOf, type Contents } from './contents';
 import { reviseEntry, type FileScope } from './hunks';
 import { rebaseEntry } from './merge';
-import { byPath } from './paths';
+import { ancestorsOf, byPath } from './paths';
 import type { UserFiles } from './user-files';
 
 /** An entry on top of the user's present file; or, with the reason, as it was stored if the two conflict. */
@@ -79,6 +79,15 @@ export class Overlay {
     return reading;
   }
 
+  /** Like `userContent`, but a path is no use either if the user has put a file where a folder above it should be. */
+  async baseFor(path: string): Promise<{ content: Content } | { unreadable: string }> {
+    const reading = await this.userContent(path);
+    const isInTheWay = (above: string): boolean =>
+      !this.stored.has(above) && (this.files.disk.kindOf(above) ?? 'folder') !== 'folder';
+    const blocker = 'content' in reading && reading.content === null && ancestorsOf(path).find(isInTheWay);
+    return blocker ? { unreadable: `lies under ${blocker}, which is not a folder` } : reading;
+  }
+
   async requireUserContent(path: string): Promise<Content> {
     const reading = await this.userContent(path);
     if ('unreadable' in reading) throw new GreenroomError('refused', `${path} ${reading.unreadable}.`);
@@ -136,7 +145,7 @@ export class Overlay {
   }
 
   private async rebase(stored: OverlayEntry): Promise<Rebased> {
-    const reading = await this.userContent(stored.path);
+    const reading = await this.baseFor(stored.path);
     if ('unreadable' in reading) return { entry: stored, conflict: `it ${reading.unreadable}` };
     const rebased = await rebaseEntry(stored, reading.content, await this.scopeOf(stored.path));
     return 'conflict' in rebased ? { entry: stored, conflict: `${rebased.conflict} since the agent read it` } : rebased;

@@ -31,7 +31,12 @@ export async function* ripgrep(
 ): AsyncGenerator<RipgrepMatch> {
   if (pattern.includes('\0')) throw new GreenroomError('invalid', 'A pattern cannot hold a NUL character.');
   const [cwd, targets] = 'text' in input ? [undefined, ['--text', '-']] : [input.folder, input.args];
-  const child = spawn(ripgrepPath(), [...FLAGS, `--regexp=${pattern}`, ...targets], { cwd, signal, windowsHide: true });
+  const child = spawn(ripgrepPath(), [...FLAGS, `--regexp=${pattern}`, ...targets], {
+    cwd,
+    signal,
+    timeout: limits.searchSeconds * 1000,
+    windowsHide: true,
+  });
   const closed = once(child, 'close');
   closed.catch(() => undefined);
   let complaint = '';
@@ -52,6 +57,8 @@ export async function* ripgrep(
       unread = unread.slice(end);
     }
     await closed;
+    if (child.killed)
+      throw new GreenroomError('refused', `The search was given up after ${limits.searchSeconds} seconds.`);
     if (child.exitCode === 2 && /regex|pattern/.test(complaint)) {
       throw new GreenroomError('invalid', `Can't search for that pattern: ${complaint.replace(/^rg: /, '').trim()}`);
     }

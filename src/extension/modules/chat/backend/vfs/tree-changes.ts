@@ -12,6 +12,8 @@ import type { StagedTree } from './staged-tree';
 /** Throws if an entry may not be touched. */
 type Guard = (entry: OverlayEntry) => Promise<void>;
 
+const OTHERS_READ = 0o004;
+
 /** Stages a new folder, unless there is one. */
 export async function createFolder(tree: StagedTree, path: string): Promise<void> {
   const kind = tree.kindOf(path);
@@ -50,11 +52,11 @@ export async function movePath(
   const moves = entries.map((source) => ({ source, path: to + source.path.slice(from.length) }));
   for (const { path } of moves) checkCanHold(path);
   const filled = new Set(entries.map((entry) => parentOf(entry.path)));
-  const usualMode = tree.disk.stat(tree.disk.roots.split(from)?.root.name ?? '')?.mode;
   for (const { source, path } of moves) {
     const { staged } = source;
+    // A folder's files imply it, so it needs an entry of its own only if it is empty or private.
     const implied =
-      staged?.kind === 'folder' && filled.has(source.path) && staged.mode === (Number(usualMode) & 0o7777);
+      staged?.kind === 'folder' && filled.has(source.path) && ((staged.mode ?? OTHERS_READ) & OTHERS_READ) !== 0;
     const origin = source.movedFrom ?? (source.base === null ? undefined : source.path);
     const seen = overlay.seenAt(source.path);
     await remove(tree, source);

@@ -31,36 +31,30 @@ export class TranscriptItems {
   add(event: ShownEvent): void {
     switch (event.type) {
       case 'messages-sent':
-        return event.messages.forEach((message, index) =>
-          this.put(messageItem(`${event.position}.${index}`, message, false)),
-        );
+        event.messages.forEach((message, index) => this.put(messageItem(`${event.position}.${index}`, message, false)));
+        break;
       case 'response-streamed':
-        return this.addBatch(event);
+        this.addBatch(event);
+        break;
       case 'request-retried':
         this.items.delete(responseId(event.step));
         this.streaming = undefined;
-        return this.notice(event, 'info', `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`);
+        break;
       case 'response-finished':
-        return this.addResponse(event);
+        this.addResponse(event);
+        break;
       case 'call-finished':
-        return this.addResult(event);
+        this.addResult(event);
+        break;
       case 'run-started':
-        return this.cutStream();
       case 'run-ended':
-        this.cutStream();
-        return event.reason === undefined
-          ? undefined
-          : this.notice(event, event.status === 'failed' ? 'error' : 'info', event.reason);
       case 'checkpoint-restored':
         this.cutStream();
-        return this.notice(event, 'info', `Restored the checkpoint: ${event.label}`);
-      case 'flush-committed': {
-        const files = `${event.written.length} ${event.written.length === 1 ? 'file' : 'files'}`;
-        return this.notice(event, 'info', event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.`);
-      }
-      case 'lost':
-        return this.notice(event, 'error', 'An event here was damaged, and a repair could not save it.');
+        break;
+      default:
     }
+    const notice = noticeOf(event);
+    if (notice) this.put({ id: String(event.position), kind: 'notice', ...notice });
   }
 
   /** The items. Unless a run is `live`, a response that has not finished never will. */
@@ -98,10 +92,6 @@ export class TranscriptItems {
     this.streaming = undefined;
   }
 
-  private notice({ position }: ShownEvent, level: 'info' | 'error', text: string): void {
-    this.put({ id: String(position), kind: 'notice', level, text });
-  }
-
   private put(item: TranscriptItem): void {
     this.items.set(item.id, item);
   }
@@ -122,6 +112,25 @@ export function messageItem(id: string, message: InboxMessage, queued: boolean):
   }
   const attachments = message.attachments.map(({ path, lines }) => ({ path, lines }));
   return { id, kind: 'user', text: message.text, attachments, queued };
+}
+
+function noticeOf(event: ShownEvent): { level: 'info' | 'error'; text: string } | undefined {
+  switch (event.type) {
+    case 'request-retried':
+      return { level: 'info', text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.` };
+    case 'run-ended':
+      return event.reason ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason } : undefined;
+    case 'checkpoint-restored':
+      return { level: 'info', text: `Restored the checkpoint: ${event.label}` };
+    case 'flush-committed': {
+      const files = `${event.written.length} ${event.written.length === 1 ? 'file' : 'files'}`;
+      return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
+    }
+    case 'lost':
+      return { level: 'error', text: 'An event here was damaged, and a repair could not save it.' };
+    default:
+      return undefined;
+  }
 }
 
 function responseId(step: number): string {

@@ -24,7 +24,7 @@ export const fileOperations: FileOperations = {
   symlink: fs.symlink,
   rename: (from, to) => patiently(() => fs.rename(from, to)),
   unlink: (file) => patiently(() => fs.unlink(file)),
-  mkdir: async (folder, mode) => void (await fs.mkdir(folder, { mode })),
+  mkdir: (folder, mode) => fs.mkdir(folder, mode),
   chmod: fs.chmod,
   rmdir: (folder) => patiently(() => fs.rmdir(folder)),
 };
@@ -35,7 +35,8 @@ const WINDOWS_RETRY_MS = [10, 30, 100, 300, 1000];
 async function patiently(call: () => Promise<void>): Promise<void> {
   for (const delay of process.platform === 'win32' ? WINDOWS_RETRY_MS : []) {
     try {
-      return await call();
+      await call();
+      return;
     } catch (error) {
       if (!['EPERM', 'EACCES', 'EBUSY'].includes(systemCode(error) ?? '')) throw error;
       await sleep(delay);
