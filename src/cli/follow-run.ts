@@ -38,7 +38,9 @@ export async function followRun(
   });
 
   await transcript.end();
-  if (outcome.reason !== undefined) cli.err.paragraph(outcome.reason, outcome.status === 'failed' ? 'red' : 'yellow');
+  if (outcome.reason !== undefined && outcome.reason !== transcript.lastNotice) {
+    cli.err.paragraph(outcome.reason, outcome.status === 'failed' ? 'red' : 'yellow');
+  }
   return outcome;
 }
 

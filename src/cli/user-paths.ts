@@ -20,7 +20,7 @@ export class UserPaths {
     const joined = path.posix.join(this.here ?? '', typed.replaceAll(path.sep, '/'), '.');
     // The way from one root to another on the disk need not be the way between their names.
     const leavesHere = path.isAbsolute(typed) || (this.here !== undefined && typed.startsWith('..'));
-    const onDisk = leavesHere ? await this.workspace.pathOf(path.resolve(typed)) : undefined;
+    const onDisk = leavesHere ? await this.pathOf(path.resolve(typed)) : undefined;
     if (onDisk !== undefined) return onDisk;
     if (path.isAbsolute(typed) || joined.split('/')[0] === '..') {
       throw wrongUsage(`${typed} is outside the workspace. "greenroom status" lists the staged paths.`);
@@ -38,6 +38,12 @@ export class UserPaths {
   show(file: string): string {
     const relative = path.posix.relative(`/${this.here ?? ''}`, `/${file}`) || '.';
     return relative.startsWith('-') ? `./${relative}` : relative;
+  }
+
+  /** A symlink in the workspace means itself, not its target. */
+  private async pathOf(file: string): Promise<string | undefined> {
+    const folder = await this.workspace.pathOf(path.dirname(file));
+    return folder === undefined ? this.workspace.pathOf(file) : path.posix.join(folder, path.basename(file));
   }
 }
 

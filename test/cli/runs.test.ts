@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { runOptionsFrom } from '../../src/cli/model-options';
+import { withLock } from '../../src/extension/modules/chat/backend/storage/lock/file-lock';
+import { lockOf } from '../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { call, cleanUp, never, patienceMs, Project } from './project';
 
 describe('the CLI, on a run', function () {
@@ -15,10 +17,29 @@ describe('the CLI, on a run', function () {
     assert.equal((await project.json(['resume'], 1)).error.code, 'busy');
 
     running.child.kill('SIGINT');
-    const { code, stdout } = await running.ended;
+    const { code, stdout, stderr } = await running.ended;
+    assert.doesNotMatch(stderr, /stopped[^]*stopped/);
     // Windows has no signals to send: there, `kill` ends the process outright.
     if (process.platform !== 'win32') assert.deepEqual([code, JSON.parse(stdout).status], [3, 'paused']);
     assert.equal((await project.json(['resume'])).status, 'completed');
+  });
+
+  it('exits at once on a second Ctrl+C while the store is stuck, leaving a run to resume', async () => {
+    const project = new Project();
+    const { store } = await project.json(['doctor']);
+    const { options } = await project.model([{ text: 'Working.', hold: never }]);
+    const running = await project.start(['run', 'Go', ...options, '--json']);
+    await running.printed('Working.');
+    await withLock(lockOf(store), async () => {
+      running.child.kill('SIGINT');
+      if (process.platform === 'win32') return;
+      await running.printed('Stopping');
+      running.child.kill('SIGINT');
+      const { code, stdout } = await running.ended;
+      assert.deepEqual([code, JSON.parse(stdout).error.code], [3, 'interrupted']);
+    });
+    await running.ended;
+    assert.equal((await project.json(['status'])).status, 'interrupted');
   });
 
   it('exits with 1 and the reason when the model fails', async () => {

@@ -71,6 +71,15 @@ describe('the CLI, on its command line', function () {
     await project.run(['accept', 'misspelt.txt'], 1);
   });
 
+  it('reaches a multi-root workspace from inside a root, and takes paths to the other root', async () => {
+    const folders = [{ path: 'web' }, { path: 'server', name: 'api' }];
+    const project = new Project({ 'all.code-workspace': JSON.stringify({ folders }), 'web/w': '', 'server/s': '' });
+    const calls = ['web/a', 'api/b', 'api/c', 'api/d'].map((path) => call.write(path, 'new\n'));
+    await project.run(['-C', 'all.code-workspace', 'run', 'Go', ...(await project.model([{ calls }])).options]);
+    await project.run(['accept', 'a', '../server/b', '../api/c'], 0, { cwd: 'web' });
+    assert.deepEqual((await project.json(['flush'], 0, { cwd: 'server' })).written, ['api/b', 'api/c', 'web/a']);
+  });
+
   it('renames, and asks before deleting staged work only on a terminal', async () => {
     const project = new Project();
     const first = await project.stage(call.write('b.txt', 'b\n'));

@@ -69,6 +69,6 @@ export class Printer {
   }
 
   private paint(text: string, style: Style | undefined): string {
-    return style ? this.colours[style](text) : text;
+    return style && text !== '' ? this.colours[style](text) : text;
   }
 }

@@ -6,6 +6,8 @@ type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
 
 /** Prints what a run adds to a conversation, once and in order, from streamed and stored items alike. */
 export class LiveTranscript {
+  /** The last notice that was printed. */
+  lastNotice: string | undefined;
   private readonly finished = new Set<string>();
   private reply = { id: '', printed: '' };
   private queue = Promise.resolve();
@@ -58,9 +60,15 @@ export class LiveTranscript {
 
   private print(item: TranscriptItem): void {
     if (this.finished.has(item.id) || (item.kind === 'tool' && item.state === 'pending')) return;
-    if (item.kind === 'assistant') this.printMore(item);
-    // The caller has just typed the prompt, and prints the reason for a failure with the outcome.
-    else if (item.kind === 'tool' || (item.kind === 'notice' && item.level === 'info')) printItem(this.printer, item);
+    // The user has just typed the prompt, and the reason for a failure comes with the outcome.
+    if (item.kind === 'assistant') {
+      this.printMore(item);
+    } else if (item.kind === 'tool') {
+      printItem(this.printer, item);
+    } else if (item.kind === 'notice' && item.level === 'info') {
+      printItem(this.printer, item);
+      this.lastNotice = item.text;
+    }
     if (item.kind !== 'assistant' || item.state === 'complete') this.finished.add(item.id);
   }
 
