@@ -93,7 +93,7 @@ export class Chat {
     if (this.view && this.view.status !== view.status) this.liveRegion.textContent = announcement(view, page.items);
     this.view = view;
     this.unreadable = undefined;
-    this.list?.showLatest(page, view.status === 'running');
+    this.list?.showLatest(withoutReason(page, view), view.status === 'running');
     this.update();
   }
 
@@ -118,4 +118,10 @@ export class Chat {
     if (event.key !== 'Escape' || event.isComposing || this.view?.status !== 'running') return;
     post({ type: 'act', action: 'stop' });
   }
+}
+
+/** While the banner says why the run ended, the last row need not say the same just above it. */
+function withoutReason(page: TranscriptPage, { reason }: SessionView): TranscriptPage {
+  const last = page.items.at(-1);
+  return last?.kind === 'notice' && last.text === reason ? { ...page, items: page.items.slice(0, -1) } : page;
 }

@@ -13,6 +13,8 @@ export interface Place {
 export class RowList {
   readonly element = element('div', { class: 'rows' });
   private rows = new Map<string, Row>();
+  /** What each row shows. Most items are the same objects from one drawing to the next. */
+  private readonly shown = new WeakMap<Row, TranscriptItem>();
 
   /** `unfolded` holds the ids of the unfolded rows, also of those that are not in the page now. */
   constructor(
@@ -28,7 +30,8 @@ export class RowList {
     const rows = new Map<string, Row>();
     for (const item of items) {
       const row = this.rows.get(item.id) ?? this.create(item);
-      row.update(item);
+      if (this.shown.get(row) !== item) row.update(item);
+      this.shown.set(row, item);
       rows.set(item.id, row);
     }
     for (const [id, row] of this.rows) if (!rows.has(id)) row.element.remove();

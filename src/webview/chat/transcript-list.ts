@@ -11,7 +11,7 @@ export interface Bookmark {
   readonly unfolded: readonly string[];
 }
 
-const endSlackPx = 8;
+const endSlackPx = 16;
 const loadAheadPx = 600;
 /** A restore may have removed the bookmarked row, so the search for it has to end somewhere. */
 const mostItemsToSearch = 2000;

@@ -23,7 +23,7 @@ export function welcome(availability: Availability, hasModel: boolean): HTMLElem
           'What should change?',
           'The agent’s edits are staged. Your files stay as they are until you review and flush them.',
         ),
-        ...(hasModel ? [] : [button('primary', act('choose-model'), 'Choose Model')]),
+        button(hasModel ? 'secondary' : 'primary', act('choose-model'), 'Choose Model'),
         button('secondary', act('try-demo'), 'Try the Demo'),
       ];
   }

@@ -51,7 +51,7 @@ function describe(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?
   patchChildren(line, [
     icon({ pending: 'circle-large', failed: 'error', done: codicon }[item.state]),
     element('span', { class: 'verb' }, verb),
-    element('span', { class: 'subject' }, item.subject),
+    element('span', { class: 'subject' }, element('bdi', { dir: 'ltr' }, item.subject)),
     icon(trailingIcon),
   ]);
 }

@@ -14,7 +14,10 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   private readonly composer: Composer;
   private readonly subscriptions: vscode.Disposable[];
-  private view: vscode.WebviewView | undefined;
+  private webview: vscode.Webview | undefined;
+  /** The page is loaded and listening. Until then there is nobody to tell. */
+  private ready = false;
+  private focusWhenReady = false;
   private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
 
   constructor(private readonly context: WindowContext) {
@@ -35,12 +38,11 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     const { webview } = view;
     const assets = vscode.Uri.joinPath(this.context.extensionUri, 'dist', 'webview');
     const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-    this.view = view;
+    this.webview = webview;
     this.subscriptions.push(
       webview.onDidReceiveMessage((data: unknown) => this.receive(data)),
-      view.onDidDispose(() => {
-        if (this.view === view) this.view = undefined;
-      }),
+      view.onDidChangeVisibility(() => (this.ready &&= view.visible)),
+      view.onDidDispose(() => (this.ready = false)),
     );
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = pageHtml({ script: asset('chat.js'), style: asset('chat.css'), cspSource: webview.cspSource });
@@ -49,6 +51,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   /** Reveals the chat and puts the cursor in its message box. */
   async focus(): Promise<void> {
     await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    this.focusWhenReady = !this.ready;
     this.post({ type: 'focus' });
   }
 
@@ -66,6 +69,14 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   private get workspace(): Workspace | undefined {
     const { state } = this.context;
     return state.kind === 'open' ? state.workspace : undefined;
+  }
+
+  private greetPage(): void {
+    this.ready = true;
+    this.showWindow();
+    this.showSession();
+    if (this.focusWhenReady) this.post({ type: 'focus' });
+    this.focusWhenReady = false;
   }
 
   private followWindow(): void {
@@ -87,7 +98,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private followEditor(): void {
-    if (!this.view?.visible) return;
+    if (!this.ready) return;
     // Nobody asked for the offer, so its failure is not worth a notification at every move of the cursor.
     this.composer.updateOffer().catch((error: unknown) => this.context.log.warn(messageOf(error)));
   }
@@ -110,7 +121,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private refresh(): void {
-    if (this.view?.visible) void this.shown.feed?.refresh();
+    if (this.ready) void this.shown.feed?.refresh();
   }
 
   private receive(data: unknown): void {
@@ -125,8 +136,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     if ('session' in message && message.session !== (session ?? null)) return;
     switch (message.type) {
       case 'ready':
-        this.showWindow();
-        this.showSession();
+        this.greetPage();
         break;
       case 'typed':
         this.composer.type(message.text);
@@ -159,7 +169,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   }
 
   private post(message: HostMessage): void {
-    if (this.view?.visible) void this.view.webview.postMessage(message);
+    if (this.ready) void this.webview?.postMessage(message);
   }
 
   private report(error: unknown): void {
