@@ -1,5 +1,5 @@
 import type { Action, HostMessage, PageMessage } from '../../extension/modules/chat/ui/chat/protocol';
-import type { Bookmark } from './transcript-list';
+import type { Bookmark } from './bookmark';
 
 interface SavedState {
   readonly session: string;

@@ -1,13 +1,8 @@
 import type { TranscriptItem } from '../../extension/modules/chat/backend';
 import { element } from '../dom';
+import type { Place } from './bookmark';
 import { createRow } from './rows/create-row';
 import type { Row } from './rows/row';
-
-/** A point in the conversation: a row, and how far its top lies below the top of the view. */
-export interface Place {
-  readonly id: string;
-  readonly offset: number;
-}
 
 /** The rows in the page. Each is updated in place, so a selection or the focus in it survives. */
 export class RowList {

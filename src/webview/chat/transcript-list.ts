@@ -1,15 +1,9 @@
 import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend';
 import { element, icon, iconButton } from '../dom';
+import type { Place } from './bookmark';
 import { loadBookmark, post, saveBookmark } from './host';
-import { RowList, type Place } from './row-list';
+import { RowList } from './row-list';
 import { around, itemsOf, withEarlier, withLatest, withStreamed, type Transcript } from './transcript';
-
-/** What it takes to show a conversation as the user left it. */
-export interface Bookmark {
-  /** Absent at the end. */
-  readonly place?: Place;
-  readonly unfolded: readonly string[];
-}
 
 const endSlackPx = 16;
 const loadAheadPx = 600;
