@@ -1,0 +1,209 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { mostRows } from '../../../src/webview/chat/transcript';
+import { makeFolder, readTree } from '../../support/folders';
+import { startModelServer, type ModelServer, type Step } from '../../support/model-server';
+import { launchEditor, until, type Editor } from '../harness';
+import { ChatPage } from './chat-page';
+
+const files = { 'cart.js': 'const tax = 0.2;\nexport const total = (net) => net + tax;\nexport const unit = "EUR";\n' };
+const never = new Promise(() => undefined);
+
+describe('the chat view', function () {
+  this.timeout(300_000);
+
+  /** What the model answers next. */
+  const steps: Step[] = [];
+  const leaked: string[] = [];
+  const bystander = http.createServer((request, response) => {
+    leaked.push(request.url ?? '');
+    response.end();
+  });
+  let workspace: string;
+  let model: ModelServer;
+  let editor: Editor;
+  let chat: ChatPage;
+
+  const lastRequest = () => JSON.stringify(model.requests.at(-1)?.messages);
+  const rows = () => chat.transcript.locator('.row');
+
+  before(async () => {
+    await once(bystander.listen(0, '127.0.0.1'), 'listening');
+    model = await startModelServer(() => steps.shift() ?? { text: 'Done.' });
+    workspace = makeFolder(files);
+    const settings = {
+      'greenroom.provider': 'openai-compatible',
+      'greenroom.model': 'scripted',
+      'greenroom.baseUrl': model.url,
+    };
+    editor = await launchEditor({ workspace, settings });
+    await editor.openFile('cart.js');
+    await editor.runCommand('Greenroom: New Session');
+    chat = await ChatPage.find(editor.page);
+  });
+
+  afterEach(function () {
+    assert.notEqual(this.currentTest?.state, 'failed', 'The rest of the journey builds on the step that failed.');
+  });
+
+  after(async () => {
+    await editor?.close();
+    await model?.close();
+    bystander.close();
+  });
+
+  it('opens with the cursor in the message box', async () => {
+    await chat.frame.locator('textarea:focus').waitFor();
+    await editor.page.keyboard.type('Hello');
+
+    assert.equal(await chat.input.inputValue(), 'Hello');
+  });
+
+  it('sends the selection as context, and shows the response as it streams', async () => {
+    let release = () => {};
+    const hold = new Promise<void>((resolve) => (release = resolve));
+    const edit = { path: 'cart.js', old_text: 'net + tax', new_text: 'net * (1 + tax)' };
+    steps.push(
+      {
+        reasoning: 'A rate has to be multiplied.',
+        text: 'The tax is **added** as an amount.',
+        calls: [{ tool: 'read_file', args: { path: 'cart.js' } }],
+        hold,
+      },
+      { calls: [{ tool: 'edit_file', args: edit }] },
+      { text: 'It is now a rate:\n\n```js\nnet * (1 + tax)\n```' },
+    );
+    await editor.page.locator('.view-line', { hasText: 'total' }).click({ clickCount: 3 });
+    await chat.button('Attach cart.js:2').click();
+    await chat.button('Remove cart.js:2').waitFor();
+
+    await chat.send('Fix the total');
+
+    await chat.transcript.locator('[aria-busy="true"] strong', { hasText: 'added' }).waitFor();
+    assert.match(lastRequest(), /net \+ tax/);
+    assert.doesNotMatch(lastRequest(), /EUR/);
+    assert.ok(await chat.transcript.getByText('A rate has to be multiplied.').isHidden());
+
+    await chat.send('Keep the name');
+    await chat.waitForText('Queued for the next step');
+    await chat.transcript.locator('strong', { hasText: 'added' }).selectText();
+    release();
+
+    await chat.waitForStatus('completed');
+    await chat.waitForText('It is now a rate');
+    assert.match(lastRequest(), /Keep the name/);
+    assert.equal(await chat.frame.evaluate('getSelection().toString()'), 'added');
+    await chat.frame.getByText(/\d tokens|K tokens/).waitFor();
+  });
+
+  it("unfolds a tool's output, and opens the diff of a tool that changed a file", async () => {
+    await chat.transcript.getByLabel('Read cart.js').click();
+    await chat.waitForText('export const unit');
+
+    await chat.button('Edit cart.js, open the diff').click();
+
+    await editor.page.locator('.view-line', { hasText: 'net * (1 + tax)' }).waitFor();
+    await chat.frame.getByText('1 file staged', { exact: true }).waitFor();
+    assert.deepEqual(readTree(workspace), files);
+    await editor.screenshot('chat');
+  });
+
+  it('stops on Escape, marks the cut response, and resumes', async () => {
+    steps.push({ text: 'Let me think at length', hold: never }, { text: 'That is all.' });
+    await chat.send('Explain');
+    await chat.waitForText('Let me think at length');
+
+    await chat.input.press('Escape');
+
+    await model.requests.at(-1)?.closed;
+    await chat.banner.getByText('Paused').waitFor();
+    await chat.transcript.locator('.assistant', { hasText: 'at length' }).getByText('cut short').waitFor();
+    await chat.resume();
+    await chat.waitForText('That is all.');
+    await chat.waitForStatus('completed');
+  });
+
+  it('shows hostile Markdown as text, and loads nothing that it names', async () => {
+    const url = `http://127.0.0.1:${(bystander.address() as AddressInfo).port}`;
+    const html = `<img src="${url}/tag" onerror="document.body.remove()"><script>document.body.remove()</script>`;
+    steps.push({ text: `${html}\n\n![pixel](${url}/image) [site](${url}/link) [run](command:greenroom.flush) End.` });
+
+    await chat.send(html);
+
+    await chat.waitForText('[image: pixel] site [run](command:greenroom.flush) End.');
+    await chat.waitForStatus('completed');
+    assert.equal(await chat.transcript.getByText(html).count(), 2);
+    assert.equal(await chat.transcript.locator('img, script, a:not([href^="http:"])').count(), 0);
+    assert.deepEqual(leaked, []);
+  });
+
+  it('keeps few rows in the page through a long run, and loads earlier ones on scrolling up', async () => {
+    for (let step = 0; step < 8; step++) {
+      const read = (index: number) => ({ tool: 'read_file', args: { path: `missing-${step}-${index}` } });
+      steps.push({ calls: Array.from({ length: 40 }, (_, index) => read(index)) });
+    }
+    steps.push({ text: 'Found none of them.' });
+    const requests = model.requests.length + steps.length;
+    await chat.send('Look everywhere');
+    await model.received(requests);
+    await chat.waitForText('Found none of them.');
+    assert.ok((await rows().count()) <= mostRows);
+    assert.equal(await chat.transcript.getByText('Fix the total').count(), 0);
+
+    await until('the first message', async () => {
+      await chat.transcript.evaluate((scroller) => scroller.scrollTo(0, 0));
+      return chat.transcript.getByText('Fix the total').isVisible();
+    });
+
+    assert.ok((await rows().count()) <= mostRows);
+    assert.ok(await chat.transcript.getByText('export const unit').isVisible(), 'The unfolded row is still unfolded.');
+  });
+
+  it('comes back as it was after being hidden, and after a reload', async () => {
+    const topOfMessage = async () => {
+      const message = chat.transcript.getByText('Explain', { exact: true });
+      return Math.round(await message.evaluate((row) => row.getBoundingClientRect().top));
+    };
+    await chat.button('Attach a file').click();
+    await editor.pick('cart.js');
+    await chat.button('Remove cart.js').waitFor();
+    await chat.input.pressSequentially('Half');
+    await chat.input.press('Shift+Enter');
+    await chat.input.pressSequentially('written');
+    await chat.transcript.getByText('Explain', { exact: true }).evaluate((row) => row.scrollIntoView());
+    const top = await topOfMessage();
+
+    const hideAndShow = async () => {
+      await editor.runCommand('View: Show Explorer');
+      await until('the page to be thrown away', () => chat.frame.isDetached());
+      await editor.runCommand('View: Show Greenroom');
+    };
+    for (const leave of [hideAndShow, () => editor.reload()]) {
+      await leave();
+      chat = await ChatPage.find(editor.page);
+      await chat.button('Remove cart.js').waitFor();
+      await until('the place in the conversation', async () => Math.abs((await topOfMessage()) - top) <= 1);
+      assert.equal(await chat.input.inputValue(), 'Half\nwritten');
+    }
+
+    await chat.button('Go to the latest message').click();
+    await chat.waitForText('Found none of them.');
+    assert.deepEqual(leaked, []);
+  });
+
+  it('keeps a draft for each session, and stops with the button', async () => {
+    await editor.runCommand('Greenroom: New Session');
+    await chat.frame.locator('textarea:placeholder-shown').waitFor();
+    steps.push({ text: 'Starting', hold: never });
+    await chat.send('Another job');
+    await chat.waitForText('Starting');
+    await chat.stop();
+
+    await editor.page.getByRole('treeitem', { name: /Fix the total/ }).click();
+
+    await chat.button('Remove cart.js').waitFor();
+    assert.equal(await chat.input.inputValue(), 'Half\nwritten');
+  });
+});
