@@ -9,6 +9,7 @@ import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { useAliasLanguages } from './modules/chat/ui/review/review-languages';
 import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
 import { ReviewPainter } from './modules/chat/ui/review/review-painter';
+import { ReviewRestorer } from './modules/chat/ui/review/review-restorer';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewWalk } from './modules/chat/ui/review/review-walk';
 import { SessionsTree } from './modules/chat/ui/tree/sessions-tree';
@@ -41,6 +42,7 @@ export function activate(extension: vscode.ExtensionContext): void {
     new ReviewPainter(documents),
     new ReviewLenses(documents),
     new ReviewStatus(window, changes),
+    new ReviewRestorer(window, walk),
     useAliasLanguages(),
     reviewAfterHandMerges(walk, window.log),
     publishContextKeys(window),

@@ -11,7 +11,7 @@ const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
 describe('working beside the agent, in a workspace with two roots', function () {
   this.timeout(300_000);
-  this.bail();
+  this.bail(true);
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

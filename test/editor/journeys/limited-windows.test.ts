@@ -8,7 +8,7 @@ import { edit, startScriptedModel } from './scripted-edits';
 
 describe('windows that can do less', function () {
   this.timeout(300_000);
-  this.bail();
+  this.bail(true);
 
   let home: string;
   let editor: Editor;

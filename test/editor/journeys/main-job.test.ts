@@ -37,7 +37,7 @@ export function total(items: Item[]): number {
   return subtotal(items) + tax;
 }
 `;
-const before = {
+const original = {
   'README.md': '# Shop\n\nTotals include 20% tax.\n',
   'src/cart.ts': cart,
   'src/money.ts': 'export function round(amount: number): number {\n  return Math.floor(amount * 100) / 100;\n}\n',
@@ -60,7 +60,7 @@ const key = 'sk-journey-key';
 
 describe('the main job, in the editor', function () {
   this.timeout(300_000);
-  this.bail();
+  this.bail(true);
 
   let workspace: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
@@ -69,7 +69,7 @@ describe('the main job, in the editor', function () {
 
   before(async () => {
     model = await startScriptedModel();
-    workspace = makeFolder(before);
+    workspace = makeFolder(original);
     editor = await launchEditor({ workspace });
     page = new ReviewPage(editor);
   });
@@ -82,16 +82,16 @@ describe('the main job, in the editor', function () {
   it('welcomes a new user, who chooses a model', async () => {
     await editor.runCommand('View: Show Greenroom');
     await ChatPage.find(editor.page);
-    await page.welcome('Ask for a change').getByRole('button', { name: 'Choose Model' }).waitFor();
+    await page.welcome('No sessions yet').waitFor();
     await editor.screenshot('welcome');
-    await page.welcome('Ask for a change').getByRole('button', { name: 'Choose Model' }).click();
+    await page.welcome('No sessions yet').getByText('Choose a model').click();
 
     await editor.pick('OpenAI-compatible server');
     await editor.type(model.server.url, { prompt: 'base URL' });
     await editor.type('scripted', { prompt: "model's id" });
     await editor.type(key, { prompt: 'API key' });
 
-    await page.welcome('Choose Model').waitFor({ state: 'detached' });
+    await (await ChatPage.find(editor.page)).frame.getByText('scripted', { exact: true }).waitFor();
   });
 
   it('resumes a run whose extension host was killed, with the disk untouched', async () => {
@@ -117,7 +117,7 @@ describe('the main job, in the editor', function () {
     await page.row(/Fix the cart totals, 3 staged/).waitFor();
     await (await ChatPage.find(editor.page)).waitForText('nearest cent');
     assert.equal(model.server.requests.length, 5);
-    assert.deepEqual(readTree(workspace), before);
+    assert.deepEqual(readTree(workspace), original);
   });
 
   it('takes decisions by lens and by key, and carries on into the next file', async () => {
@@ -125,6 +125,8 @@ describe('the main job, in the editor', function () {
     await page.row(/^cart\.ts/).click();
     await page.status('0 of 5 reviewed').waitFor();
     await page.lenses('Accept').nth(2).waitFor();
+    // Syntax colours split a line into tokens, and the first class is that of plain text.
+    await page.line('RangeError').locator('span > span:not(.mtk1)', { hasText: 'throw' }).waitFor();
     await editor.screenshot('inline-review');
 
     await page.lenses('Reject').nth(1).click();
@@ -143,7 +145,7 @@ describe('the main job, in the editor', function () {
     await page.lenses('Accept').click();
     await page.status('4 of 5 reviewed').waitFor();
     await page.waitForTab('README.md');
-    assert.deepEqual(readTree(workspace), before);
+    assert.deepEqual(readTree(workspace), original);
   });
 
   it('comes back from a reload, and flushes exactly the accepted changes', async () => {
@@ -155,9 +157,9 @@ describe('the main job, in the editor', function () {
 
     await editor.notification('Flushed 2 files');
     assert.deepEqual(readTree(workspace), {
-      ...before,
+      ...original,
       'src/cart.ts': cart.replace(...changes.quantity).replace(...changes.rate),
-      'src/money.ts': before['src/money.ts'].replace(...changes.rounding),
+      'src/money.ts': original['src/money.ts'].replace(...changes.rounding),
     });
     await page.row(/Fix the cart totals, 1 staged/).waitFor();
   });
@@ -166,7 +168,7 @@ describe('the main job, in the editor', function () {
     await editor.runCommand('Greenroom: Undo Last Flush');
 
     await editor.notification('Undid the flush');
-    assert.deepEqual(readTree(workspace), before);
+    assert.deepEqual(readTree(workspace), original);
     await page.row(/Fix the cart totals, 3 staged/).waitFor();
   });
 
@@ -198,7 +200,12 @@ describe('the main job, in the editor', function () {
 
   it('restores a checkpoint from the tree, and renames and deletes the session', async () => {
     await page.row('Checkpoints').click();
-    await page.act(/^Fix the cart totals$|Fix the cart totals (just|\d)/, 'Restore Checkpoint');
+    await page
+      .row(/^After the reply/)
+      .first()
+      .waitFor();
+    await editor.page.keyboard.press('End');
+    await page.act(/^Before “Fix the cart totals”/, 'Restore Checkpoint');
     await page.row(/^cart\.ts/).waitFor({ state: 'detached' });
 
     await editor.runCommand('Greenroom: Rename Session');
@@ -207,8 +214,8 @@ describe('the main job, in the editor', function () {
     await editor.runCommand('Greenroom: Delete Session');
     await editor.page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
 
-    await page.welcome('Ask for a change').waitFor();
-    assert.deepEqual(readTree(workspace), before);
+    await page.welcome('No sessions yet').waitFor();
+    assert.deepEqual(readTree(workspace), original);
   });
 
   it('sends the key to no other address, and leaves it in no file', async () => {

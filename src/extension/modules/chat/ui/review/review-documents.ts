@@ -66,10 +66,10 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   }
 
   /** Shows the up-to-date review of `place`. Undefined if nothing is staged there. */
-  async open(place: StagedPath): Promise<ShownReview | undefined> {
+  async open(place: StagedPath, options: vscode.TextDocumentShowOptions = {}): Promise<ShownReview | undefined> {
     const uri = reviewUri(place);
     if (!(await this.load(uri))) return undefined;
-    const editor = await vscode.window.showTextDocument(uri, { preview: true });
+    const editor = await vscode.window.showTextDocument(uri, { preview: true, ...options });
     await this.untilCurrent(editor.document);
     return this.shownIn(editor);
   }

@@ -5,6 +5,11 @@ import type { StagedChanges } from '../window/staged-changes';
 import type { ReviewDocuments, ShownReview } from './review-documents';
 import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
 
+interface Entry {
+  readonly direction?: Direction;
+  readonly preserveFocus?: boolean;
+}
+
 /** Moves through a session's pending changes, from hunk to hunk and on into the next file. */
 export class ReviewWalk {
   constructor(
@@ -21,8 +26,8 @@ export class ReviewWalk {
   }
 
   /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
-  async enter(place: StagedPath, direction: Direction = 'next'): Promise<boolean> {
-    const shown = await this.documents.open(place);
+  async enter(place: StagedPath, { direction = 'next', preserveFocus = false }: Entry = {}): Promise<boolean> {
+    const shown = await this.documents.open(place, { preserveFocus });
     if (!shown) return false;
     const hunk = pendingHunks(shown.review).at(direction === 'next' ? 0 : -1);
     moveTo(shown, hunk?.start ?? (shown.review.conflict === undefined ? (shown.review.hunks[0]?.start ?? 0) : 0));
@@ -47,7 +52,7 @@ export class ReviewWalk {
   /** Goes to the nearest file past `place` that needs review. False if none does. */
   async leave({ session, path }: StagedPath, direction: Direction): Promise<boolean> {
     const file = fileBeyond((await this.changes.get(session)).files, path, direction);
-    return file !== undefined && this.enter({ session, path: file.path }, direction);
+    return file !== undefined && this.enter({ session, path: file.path }, { direction });
   }
 
   /** The pending hunk under the cursor, if it is on screen. Otherwise this shows one, and there is none to decide yet. */

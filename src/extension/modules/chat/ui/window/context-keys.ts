@@ -3,22 +3,17 @@ import { lostWorkspaces, messageOf } from '../../backend';
 import type { EditorWindow } from './editor-window';
 
 /** Keeps the keys that the manifest's `when` clauses read up to date. */
-export function publishContextKeys(window: EditorWindow): vscode.Disposable {
-  const publish = (): void => {
-    setKey('state', window.state.kind);
-    setKey('hasModel', window.modelLabel !== undefined);
-  };
-  const lookForLostHistory = async (): Promise<void> => {
-    const { query, state } = window.connection;
-    if (!query || state.kind !== 'open') return;
+export function publishContextKeys({ connection, log }: EditorWindow): vscode.Disposable {
+  return connection.onDidChange(async () => {
+    const { query, state } = connection;
+    setKey('state', state.kind);
+    if (!query || state.kind !== 'open' || !state.trusted) return;
     try {
       setKey('hasLostHistory', (await lostWorkspaces(query)).length > 0);
     } catch (error) {
-      window.log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
+      log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
     }
-  };
-  publish();
-  return vscode.Disposable.from(window.onDidChange(publish), window.connection.onDidChange(lookForLostHistory));
+  });
 }
 
 function setKey(name: string, value: string | boolean): void {

@@ -33,11 +33,11 @@ export class SessionNode implements TreeNode {
     const { session, view } = this;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const readable = view.status !== 'damaged';
-    const quiet = view.status === 'idle' || view.status === 'completed';
+    const finished = view.status === 'idle' || view.status === 'completed';
     // A review that can't be read is reported when the row is expanded; the row itself must still show.
     const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
     const summary = [
-      !quiet && view.status,
+      !finished && view.status,
       view.conflicts > 0 && counted(view.conflicts, 'conflict'),
       view.stagedFiles > 0 && `${view.stagedFiles} staged`,
       age(view.updatedAt),
@@ -48,11 +48,12 @@ export class SessionNode implements TreeNode {
       description: summary.join(' · '),
       tooltip: [view.title, summary.join(' · '), view.reason, view.model?.model].filter(Boolean).join('\n'),
       accessibilityInformation: { label: [view.title, ...summary].join(', ') },
-      iconPath: quiet && view.conflicts > 0 ? new vscode.ThemeIcon('warning', warning) : icons[view.status],
+      iconPath: finished && view.conflicts > 0 ? new vscode.ThemeIcon('warning', warning) : icons[view.status],
       collapsibleState: !readable ? None : session === this.source.shownSession ? Expanded : Collapsed,
       command: { title: 'Open Session', command: 'greenroom.openSession', arguments: [{ session }] },
       contextValue: contextValue('session', {
         readable,
+        finished,
         running: view.status === 'running',
         deletable: view.status !== 'running',
         resumable: view.resumable && view.status !== 'running',
