@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { GreenroomError } from '../../model/errors';
+import { repositoryOf } from '../ignore-rules';
+import type { Roots } from '../roots';
+import { liesIn, statsOf, textOf, unlessClosed } from './folders';
+
+/** The real folders that a tree stands in for: the roots, the repositories around them, and those ones' git folders. */
+export class Areas {
+  /** None lies in another. */
+  readonly folders: readonly string[];
+  private readonly gitFolders: string[] = [];
+
+  constructor(roots: Roots, scratch: string) {
+    const folders = new Set<string>();
+    for (const { folder } of roots.outermost) {
+      if (liesIn(scratch, folder)) {
+        throw new GreenroomError(
+          'refused',
+          `Can't run commands in ${folder}: it holds Greenroom's own data, ${scratch}. Open a folder inside it.`,
+        );
+      }
+      if (!statsOf(folder)?.isDirectory()) {
+        throw new GreenroomError('not-found', `Can't run commands: the workspace's folder ${folder} is missing.`);
+      }
+      const top = repositoryOf(folder);
+      // A repository of dotfiles is no project.
+      folders.add(top === undefined || liesIn(scratch, top) || liesIn(os.homedir(), top) ? folder : top);
+      if (top !== undefined) this.gitFolders.push(...gitFoldersOf(top));
+    }
+    const all = [...new Set([...folders, ...this.gitFolders])];
+    this.folders = all.filter((folder) => !all.some((other) => other !== folder && liesIn(folder, other))).sort();
+  }
+
+  /** The area that holds the absolute `file`. */
+  of(file: string): string | undefined {
+    return this.folders.find((folder) => liesIn(file, folder));
+  }
+
+  /** Tells whether `file` is, or lies in, a repository's own data. */
+  isGit(file: string): boolean {
+    return (file + sep).includes(`${sep}.git${sep}`) || this.gitFolders.some((folder) => liesIn(file, folder));
+  }
+}
+
+/** Where a `.git` file, as a worktree or a submodule has, says that its repository is. */
+export function gitFolderNamedBy(file: string): string | undefined {
+  const named = /^gitdir: (.+?)\r?$/m.exec(textOf(file))?.[1];
+  return named === undefined ? undefined : realName(resolve(dirname(file), named));
+}
+
+/** An absolute name with its links resolved, as far as it exists. */
+export function realName(file: string): string {
+  const real = unlessClosed(() => fs.realpathSync.native(file));
+  return real ?? (dirname(file) === file ? file : join(realName(dirname(file)), basename(file)));
+}
+
+function gitFoldersOf(repository: string): string[] {
+  const own = gitFolderNamedBy(join(repository, '.git')) ?? realName(join(repository, '.git'));
+  const shared = realName(resolve(own, textOf(join(own, 'commondir')).trim()));
+  return [own, shared].filter((folder) => statsOf(folder)?.isDirectory());
+}

@@ -1,0 +1,94 @@
+/* Looking at folders that others may be changing, and removing those that commands have had their way with. */
+import fs, { type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { systemCode } from '../../model/errors';
+import { Pace } from './pace';
+
+/** Undefined where the place is gone or closed to us; any other failure is real. */
+export function unlessClosed<Value>(use: () => Value): Value | undefined {
+  try {
+    return use();
+  } catch (error) {
+    if (isClosed(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Tells whether a failure means that the place is gone or closed to us. */
+export function isClosed(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'].includes(systemCode(error) ?? '');
+}
+
+/** What is at `file` itself, never behind a link there. */
+export function statsOf(file: string): Stats | undefined {
+  return unlessClosed(() => fs.lstatSync(file, { throwIfNoEntry: false }));
+}
+
+/** The names in a folder; none if it is gone or closed to us. */
+export function namesIn(folder: string): string[] {
+  return unlessClosed(() => fs.readdirSync(folder)) ?? [];
+}
+
+/** A small file's text; empty for anything else. */
+export function textOf(file: string): string {
+  const stats = statsOf(file);
+  return (stats?.isFile() && stats.size < 2 ** 20 ? unlessClosed(() => fs.readFileSync(file, 'utf8')) : '') ?? '';
+}
+
+/** Tells whether the absolute `file` is `folder` or lies inside it. */
+export function liesIn(file: string, folder: string): boolean {
+  return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** A Windows path as git and many other tools write it. */
+export function withSlashes(file: string): string {
+  return file.split(sep).join('/');
+}
+
+/** Takes back our rights to a folder in a tree, so that what it holds is neither stuck there nor taken for deleted. */
+export function unlock(folder: string, stats: Stats): void {
+  if (process.platform !== 'win32' && (stats.mode & 0o700) !== 0o700) fs.chmodSync(folder, stats.mode | 0o700);
+}
+
+/** Deletes something in a tree, with all that it holds. */
+export async function remove(file: string): Promise<void> {
+  const stats = statsOf(file);
+  if (!stats) return;
+  if (!stats.isDirectory()) return fs.rmSync(file, { force: true });
+  unlockAll(file);
+  await fs.promises.rm(file, { recursive: true, force: true, maxRetries: 3 });
+}
+
+function unlockAll(folder: string): void {
+  const stats = statsOf(folder);
+  if (!stats?.isDirectory()) return;
+  unlock(folder, stats);
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) unlockAll(folder + sep + entry.name);
+  }
+}
+
+/** An amount of files. */
+export interface Bulk {
+  files: number;
+  bytes: number;
+}
+
+/** Adds up what is at `file`, stopping once that is more than `limit`. */
+export async function measure(file: string, pace = new Pace(), limit?: Bulk): Promise<Bulk> {
+  const bulk = { files: 0, bytes: 0 };
+  const waiting = [file];
+  for (let next = waiting.pop(); next !== undefined && !(limit && exceeds(bulk, limit)); next = waiting.pop()) {
+    if (pace.isDue) await pace.rest();
+    const stats = statsOf(next);
+    bulk.files++;
+    if (stats?.isDirectory()) for (const name of namesIn(next)) waiting.push(next + sep + name);
+    else bulk.bytes += stats?.size ?? 0;
+  }
+  return bulk;
+}
+
+/** Tells whether an amount is over a limit in either respect. */
+export function exceeds(bulk: Bulk, limit: Bulk): boolean {
+  return bulk.files > limit.files || bulk.bytes > limit.bytes;
+}

@@ -1,0 +1,126 @@
+import fs, { type Stats } from 'node:fs';
+import { sep } from 'node:path';
+import { FolderWriter } from '../folder-writer';
+import { exceeds, isClosed, measure, namesIn, statsOf, type Bulk } from '../folders';
+import { makeLink } from '../links';
+import type { Pace } from '../pace';
+import { matchesStamp, safeStampOf, stampOf } from '../stamps';
+import { borrowObjects, isObjectStore, redirectedText, staysOut } from './git-copy';
+import type { Inventory, Item } from './inventory';
+import type { Places } from './places';
+
+/** What a mirror may do without, if it is larger than `limit`. */
+export interface Optional {
+  readonly limit: Bulk;
+  includes(file: string, isFolder: boolean): Promise<boolean>;
+}
+
+/** Marks an object store in the inventory. Git alone looks after what it holds. */
+export const BORROWED = 'borrowed';
+/** A larger file is copied off this thread. */
+const QUICK_COPY_BYTES = 1024 * 1024;
+
+/** One pass that brings a mirror up to date with the user's files. The inventory is true wherever the pass stops. */
+export class Copier {
+  readonly leftOut: string[] = [];
+  hasChangedInventory = false;
+  private readonly writer: FolderWriter;
+
+  constructor(
+    private readonly places: Places,
+    private readonly optional: Optional,
+    private readonly pace: Pace,
+  ) {
+    this.writer = new FolderWriter(places.top);
+  }
+
+  async run(inventory: Inventory): Promise<void> {
+    for (const area of this.places.areas.folders) {
+      const stats = statsOf(area);
+      if (stats) await this.update(inventory, area, area, this.places.locate(area), stats, false);
+    }
+  }
+
+  /** `fits` says that a folder above was measured, and found small enough. */
+  private async updateFolder(inventory: Inventory, folder: string, copy: string, fits: boolean): Promise<void> {
+    const all = namesIn(folder);
+    const names = new Set(this.places.areas.isGit(folder) ? all.filter((name) => !staysOut(folder + sep + name)) : all);
+    // Removals come first, since where case is ignored a new name may be an old one's.
+    for (const name of inventory.keys()) if (!names.has(name)) await this.drop(inventory, name, copy + sep + name);
+    for (const name of names) {
+      if (this.pace.isDue) await this.pace.rest();
+      const file = folder + sep + name;
+      const stats = statsOf(file);
+      const item = inventory.get(name);
+      if (!stats) await this.drop(inventory, name, copy + sep + name);
+      else if (!item || item instanceof Map || !matchesStamp(file, stats, item[0])) {
+        await this.update(inventory, name, file, copy + sep + name, stats, fits);
+      } else if (item[1] === undefined) this.leftOut.push(file);
+    }
+  }
+
+  private async update(
+    inventory: Inventory,
+    name: string,
+    file: string,
+    copy: string,
+    stats: Stats,
+    fits: boolean,
+  ): Promise<void> {
+    const item = inventory.get(name);
+    if (stats.isDirectory() && item instanceof Map) return this.updateFolder(item, file, copy, fits);
+    if (stats.isDirectory() && !(item instanceof Map) && item?.[0] === BORROWED) return;
+    await this.drop(inventory, name, copy);
+
+    const isGit = this.places.areas.isGit(file);
+    const mayBeLarge = stats.isDirectory() || stats.size > this.optional.limit.bytes;
+    const isOptional = !fits && !isGit && mayBeLarge && (await this.optional.includes(file, stats.isDirectory()));
+    if (isOptional && exceeds(await measure(file, this.pace, this.optional.limit), this.optional.limit)) {
+      this.leftOut.push(file);
+      this.record(inventory, name, [stampOf(stats)]);
+    } else if (stats.isFile() || stats.isSymbolicLink()) {
+      const stamp = safeStampOf(file, stats);
+      const copied = await this.copyLeaf(file, copy, stats, isGit);
+      if (copied) this.record(inventory, name, [stamp, stampOf(copied)]);
+    } else if (stats.isDirectory() && isGit && isObjectStore(file)) {
+      await this.writer.makeRoom(copy);
+      borrowObjects(file, copy);
+      this.record(inventory, name, [BORROWED, BORROWED]);
+    } else if (stats.isDirectory()) {
+      const inside: Inventory = new Map();
+      this.writer.makeFolder(copy);
+      this.record(inventory, name, inside);
+      await this.updateFolder(inside, file, copy, fits || isOptional);
+    }
+  }
+
+  /** Undefined if the user's file has gone, or is closed to us. */
+  private async copyLeaf(file: string, copy: string, stats: Stats, isGit: boolean): Promise<Stats | undefined> {
+    await this.writer.makeRoom(copy);
+    try {
+      const text = isGit && stats.isFile() ? redirectedText(file, this.places) : undefined;
+      if (stats.isSymbolicLink()) makeLink(copy, this.places.redirectLink(file, fs.readlinkSync(file)), file);
+      else if (text !== undefined) fs.writeFileSync(copy, text);
+      else if (stats.size <= QUICK_COPY_BYTES) fs.copyFileSync(file, copy, fs.constants.COPYFILE_FICLONE);
+      else await fs.promises.copyFile(file, copy, fs.constants.COPYFILE_FICLONE);
+      // Build tools compare these times.
+      fs.lutimesSync(copy, stats.atimeMs / 1000, Math.max(0, stats.mtimeMs) / 1000);
+      return fs.lstatSync(copy);
+    } catch (error) {
+      if (!isClosed(error)) throw error;
+      await this.writer.remove(copy);
+      return undefined;
+    }
+  }
+
+  private record(inventory: Inventory, name: string, item: Item): void {
+    inventory.set(name, item);
+    this.hasChangedInventory = true;
+  }
+
+  private async drop(inventory: Inventory, name: string, copy: string): Promise<void> {
+    if (!inventory.delete(name)) return;
+    this.hasChangedInventory = true;
+    await this.writer.remove(copy);
+  }
+}
