@@ -109,7 +109,7 @@ describe('sessions', () => {
     await project.workspace.runs.send(project.session, { text: 'Go.' }, { model: server.access() });
     await project.reopen();
     const pages: (readonly TranscriptItem[])[] = [];
-    for (let before: number | undefined = undefined; pages.length === 0 || before !== undefined;) {
+    for (let before: string | undefined = undefined; pages.length === 0 || before !== undefined;) {
       const page = await project.workspace.sessions.transcript(project.session, { before, limit: 15 });
       pages.unshift(page.items);
       before = page.earlier;

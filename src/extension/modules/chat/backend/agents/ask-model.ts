@@ -7,7 +7,7 @@ import type { Run } from './run';
 const GO_ON = 'Your response was cut off at the output limit. Continue from where it stopped.';
 
 /** Sends the request derived from the log at `position`, and stores the whole response. */
-export async function askModel(run: Run, request: ModelRequest, position: number): Promise<void> {
+export async function askModel(run: Run, request: ModelRequest, position: number): Promise<ModelResponse> {
   const { log, session, model, signal } = run;
   let stream = new ResponseStream(run, position);
   let response: ModelResponse;
@@ -40,4 +40,5 @@ export async function askModel(run: Run, request: ModelRequest, position: number
       ? [...events, { type: 'messages-sent', messages: [...work.inbox, { from: 'greenroom', text: GO_ON }] }]
       : events,
   }));
+  return response;
 }

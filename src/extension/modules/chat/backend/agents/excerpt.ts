@@ -8,8 +8,13 @@ export interface Excerpt {
   readonly whole: boolean;
 }
 
-/** Up to `limit` lines of `text` from line `offset` on, counting from 1. */
-export function excerptOf(text: string, offset = 1, limit = Infinity): Excerpt {
+/** Up to `limit` lines of `text` from line `offset` on, counting from 1, within `characters`. */
+export function excerptOf(
+  text: string,
+  range: { readonly offset?: number; readonly limit?: number; readonly characters?: number },
+): Excerpt {
+  const { limit = Infinity, characters = limits.outputCharacters } = range;
+  const offset = Math.max(range.offset ?? 1, 1);
   const lines = text.split(/\r\n|\r|\n/);
   const endsInNewline = lines.at(-1) === '';
   if (endsInNewline) lines.pop();
@@ -17,12 +22,12 @@ export function excerptOf(text: string, offset = 1, limit = Infinity): Excerpt {
   if (offset > lines.length) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${lines.length}.`);
 
   const shown: string[] = [];
-  let room = limits.outputCharacters;
+  let room = characters;
   let clipped = false;
   for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
-    const kept = clip(line, limits.lineCharacters);
+    const kept = clip(line, Math.min(limits.lineCharacters, characters));
     room -= kept.length + 1;
-    if (room < 0) break;
+    if (room < 0 && shown.length > 0) break;
     clipped ||= kept !== line;
     shown.push(kept);
   }

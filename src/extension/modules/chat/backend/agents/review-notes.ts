@@ -17,9 +17,9 @@ export async function rejectionNote(
   reason?: string,
 ): Promise<SessionEvent> {
   const why = reason ? `\nTheir reason: ${reason}` : '';
-  return note(
-    `The user rejected changes in review, which are no longer staged.${why}\n${await describe(overlay, rejected)}`,
-  );
+  const paths = clip(rejected.map(({ entry }) => entry.path).join(', '), LINE_CHARACTERS);
+  const text = `The user rejected changes in review, which are no longer staged.${why}\n${await describe(overlay, rejected)}`;
+  return note(text, reason && `On rejecting changes to ${paths}: ${reason}`);
 }
 
 /** Tells the model how the user edited its staged text. */
@@ -27,9 +27,9 @@ export async function editNote(overlay: Overlay, edited: Decided): Promise<Sessi
   return note(`The user edited your staged changes in review.\n${await describe(overlay, [edited])}`);
 }
 
-/** Tells the model something at its next step. */
-export function note(text: string): SessionEvent {
-  return { type: 'message-queued', message: { from: 'greenroom', text } };
+/** Tells the model something at its next step. `instruction` is the user's own word in it, which compaction keeps. */
+export function note(text: string, instruction?: string): SessionEvent {
+  return { type: 'message-queued', message: { from: 'greenroom', text, instruction } };
 }
 
 async function describe(overlay: Overlay, files: readonly Decided[]): Promise<string> {

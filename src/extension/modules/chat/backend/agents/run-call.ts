@@ -1,27 +1,18 @@
 import { GreenroomError, hasCode } from '../model/errors';
-import { limits } from '../model/limits';
+import type { SessionEvent } from '../model/events';
 import type { ToolCall } from '../model/message';
+import type { RunState } from '../model/run-state';
 import { VirtualFs } from '../vfs/virtual-fs';
 import { clip } from './excerpt';
-import type { Run } from './run';
+import type { Ending, Run } from './run';
 import { toolNamed, tools } from './tools';
-import type { ToolContext } from './tools/tool';
+import type { Tool } from './tools/tool';
 
 /** Leaves room for the note that a tool adds to output that it has cut itself. */
-const OUTPUT_CHARACTERS = limits.outputCharacters + 500;
+const NOTE_CHARACTERS = 300;
 
-/** Runs a call, and stores its result with its changes in one transaction, so that it takes effect exactly once. */
-export async function runCall({ staging, session, allowSecretFiles, signal }: Run, call: ToolCall): Promise<void> {
-  await staging.transact(session, async (overlay) => {
-    const { output, failed } = await outcomeOf(call, { vfs: new VirtualFs(overlay, allowSecretFiles), signal });
-    if (failed) overlay.discard();
-    const result = { callId: call.id, output: clip(output, OUTPUT_CHARACTERS), failed, changed: overlay.changedPaths };
-    return { result: undefined, change: overlay.change([{ type: 'call-finished', ...result }]) };
-  });
-}
-
-/** What the model got wrong goes back to it. What is wrong with the store or the machine ends the run. */
-async function outcomeOf(call: ToolCall, context: ToolContext): Promise<{ output: string; failed: boolean }> {
+/** Runs a call and stores its result; or returns why the run cannot go on yet. */
+export async function runCall(run: Run, call: ToolCall, state: RunState): Promise<Ending | undefined> {
   try {
     const tool = toolNamed(call.name);
     if (!tool)
@@ -30,9 +21,51 @@ async function outcomeOf(call: ToolCall, context: ToolContext): Promise<{ output
         `There is no tool ${call.name}. The tools are ${tools.map(({ name }) => name).join(', ')}.`,
       );
     if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
-    return { output: await tool.run(call.input, context), failed: false };
+    if (tool.kind === 'procedure') return await tool.run(call.input, { run, call, state });
+    await runTool(run, call, tool);
   } catch (error) {
-    if (!hasCode(error, 'invalid', 'not-found', 'refused')) throw error;
-    return { output: `Error: ${error.message}`, failed: true };
+    await run.log.append(run.session, failure(run, call, error));
   }
+  return undefined;
+}
+
+/** Stores a tool's changes and its result in one transaction, so that it takes effect exactly once. */
+async function runTool(run: Run, call: ToolCall, tool: Tool): Promise<void> {
+  const { staging, session, log, allowSecretFiles, signal } = run;
+  await staging.transact(session, async (overlay) => {
+    const events: SessionEvent[] = [];
+    const vfs = new VirtualFs(overlay, allowSecretFiles);
+    const context = {
+      session,
+      log,
+      vfs,
+      signal,
+      outputCharacters: run.window.outputCharacters,
+      emit: (event: SessionEvent) => void events.push(event),
+    };
+    try {
+      const output = fitted(run, await tool.run(call.input, context));
+      events.push({ type: 'call-finished', callId: call.id, output, failed: false, changed: overlay.changedPaths });
+      return { result: undefined, change: overlay.change(events) };
+    } catch (error) {
+      overlay.discard();
+      return { result: undefined, change: overlay.change([failure(run, call, error)]) };
+    }
+  });
+}
+
+/** What the model got wrong goes back to it. What is wrong with the store or the machine ends the run. */
+function failure(run: Run, call: ToolCall, error: unknown): SessionEvent {
+  if (!hasCode(error, 'invalid', 'not-found', 'refused')) throw error;
+  return {
+    type: 'call-finished',
+    callId: call.id,
+    output: fitted(run, `Error: ${error.message}`),
+    failed: true,
+    changed: [],
+  };
+}
+
+function fitted({ window }: Run, output: string): string {
+  return clip(output, window.outputCharacters + NOTE_CHARACTERS);
 }

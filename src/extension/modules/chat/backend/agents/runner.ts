@@ -1,23 +1,26 @@
+import { blobOf } from '../model/blob';
 import { GreenroomError, messageOf } from '../model/errors';
-import type { EventOf, SessionEvent } from '../model/events';
+import type { SessionEvent } from '../model/events';
 import type { RunState } from '../model/run-state';
-import type { InboxMessage } from '../model/work';
+import { isUnfinished, type InboxMessage } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
+import { withLease } from '../storage/with-lease';
+import { budgetReason } from './budget';
 import { runLoop } from './loop';
-import type { Run } from './run';
+import type { Ending, Run } from './run';
 import { turnEvents } from './turn';
-
-/** How a run ended. */
-export type Ending = Omit<EventOf<'run-ended'>, 'type'>;
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
 const LEASE_WAIT_MS = 500;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const BUSY = 'This session is running, here or in another window or terminal. Stop it first, or wait for it.';
 
 const STOPPED: Ending = { status: 'paused', reason: 'You stopped the run.' };
 const CLOSED: Ending = { status: 'paused', reason: 'Greenroom closed during the run.' };
 
 /** Starts and ends this process's runs. A session's lease makes sure that only one process runs it. */
 export class Runner {
+  /** A run's signal is aborted with the ending that it should have. */
   private readonly active = new Map<
     string,
     { readonly controller: AbortController; readonly ended: Promise<Ending> }
@@ -27,27 +30,26 @@ export class Runner {
 
   /** Runs a session to its end, after the user's `message` if there is one. Rejects only if it could not start. */
   async run(setup: Omit<Run, 'signal'>, message?: InboxMessage): Promise<Ending> {
-    const { session } = setup;
-    if (this.active.has(session)) throw alreadyRunning();
+    const { session, budget } = setup;
+    if (this.active.has(session)) throw new GreenroomError('busy', BUSY);
     const controller = new AbortController();
     const ended = this.whileIdle(session, () => this.drive({ ...setup, signal: controller.signal }, message));
     this.active.set(session, { controller, ended });
+    const { minutes } = budget;
+    const timeUp = (): void =>
+      controller.abort({ status: 'paused', reason: budgetReason(minutes ?? 0, 'minute') } satisfies Ending);
+    const timer = minutes === undefined ? undefined : setTimeout(timeUp, Math.min(minutes * 60_000, LONGEST_TIMER_MS));
     try {
       return await ended;
     } finally {
+      clearTimeout(timer);
       this.active.delete(session);
     }
   }
 
   /** Does `work` under the session's lease, so that no process runs the session meanwhile. */
-  async whileIdle<Result>(session: string, work: () => Promise<Result>): Promise<Result> {
-    const lease = await this.log.store.lease(leaseOf(session), LEASE_WAIT_MS);
-    if (!lease) throw alreadyRunning();
-    try {
-      return await work();
-    } finally {
-      await lease.release();
-    }
+  whileIdle<Result>(session: string, work: () => Promise<Result>): Promise<Result> {
+    return withLease(this.log.store, { name: leaseOf(session), waitMs: LEASE_WAIT_MS, busy: BUSY }, work);
   }
 
   /** Tells whether a live process is running the session. */
@@ -74,7 +76,7 @@ export class Runner {
       const own = this.active.get(session);
       // A run that cannot read its own state fails at its next step, and says why.
       const state = own && (await this.log.state(session).catch(() => undefined));
-      if (state?.stopRequested && (await this.isRunning(session, state))) own?.controller.abort(STOPPED);
+      if (state?.stopRequested && state.status === 'running') own?.controller.abort(STOPPED);
     }
   }
 
@@ -86,40 +88,46 @@ export class Runner {
   }
 
   private async drive(run: Run, message: InboxMessage | undefined): Promise<Ending> {
-    const { session, signal, model } = run;
+    const { session, signal, model, window } = run;
+    const preamble = blobOf(Buffer.from(JSON.stringify(window.preamble)));
     await this.log.update(session, (state) => ({
-      events: [...(message ? turnEvents(state, message) : []), { type: 'run-started', model: model.choice }],
+      events: [
+        ...(message ? turnEvents(state, message) : []),
+        { type: 'run-started', model: model.choice, preamble: preamble.hash },
+      ],
+      blobs: [preamble],
     }));
-    try {
-      await runLoop(run);
-      return { status: 'completed' };
-    } catch (error) {
-      if (signal.reason === CLOSED) return CLOSED;
-      return this.record(session, signal.aborted ? STOPPED : { status: 'failed', reason: messageOf(error) });
+    for (;;) {
+      const ending = await runLoop(run).catch((error: unknown): Ending =>
+        signal.aborted ? (signal.reason as Ending) : { status: 'failed', reason: messageOf(error) },
+      );
+      if (ending === CLOSED) return ending;
+      try {
+        if (await this.record(session, ending)) return ending;
+      } catch (error) {
+        // With the store out of order the run stays interrupted, and only the caller can tell the user why.
+        return { status: 'failed', reason: [...new Set([ending.reason, messageOf(error)])].join(' ').trim() };
+      }
     }
   }
 
-  private async record(session: string, ending: Ending): Promise<Ending> {
-    const events: SessionEvent[] = [{ type: 'run-ended', ...ending }];
-    if (ending.status === 'failed') events.push({ type: 'checkpoint-made', reason: 'error', label: 'At the error' });
-    try {
-      await this.log.append(session, ...events);
-      return ending;
-    } catch (error) {
-      // With the store out of order the run stays interrupted, and only the caller can tell the user why.
-      const reasons = new Set([ending.reason, messageOf(error)]);
-      return { status: 'failed', reason: [...reasons].join(' ') };
-    }
+  /** Stores the ending; unless it is `completed` and a message has just come in, which must not be left unanswered. */
+  private async record(session: string, { events = [], status, reason }: Ending): Promise<boolean> {
+    const stored = await this.log.update(session, (state) => {
+      if (status === 'completed' && isUnfinished(state.work)) return undefined;
+      return { events: [...events, { type: 'run-ended', status, reason }, ...checkpointAt(status, state)] };
+    });
+    return stored !== undefined;
   }
+}
+
+function checkpointAt(status: Ending['status'], { checkpointed }: RunState): SessionEvent[] {
+  if (status === 'failed') return [{ type: 'checkpoint-made', reason: 'error', label: 'At the error' }];
+  return status === 'completed' && !checkpointed
+    ? [{ type: 'checkpoint-made', reason: 'turn', label: 'After the reply' }]
+    : [];
 }
 
 function leaseOf(session: string): string {
   return `run-${session}`;
-}
-
-function alreadyRunning(): GreenroomError {
-  return new GreenroomError(
-    'busy',
-    'This session is running, here or in another window or terminal. Stop it first, or wait for it.',
-  );
 }

@@ -1,6 +1,7 @@
 import type { SessionEvent } from '../model/events';
 import type { RunState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
+import { mayHaveRun } from './tools/run-command';
 
 const TITLE_CHARACTERS = 60;
 
@@ -11,8 +12,9 @@ export function turnEvents({ work, title, checkpointed }: RunState, message: Inb
   if (title === undefined) events.push({ type: 'session-renamed', title: headline });
   if (!checkpointed) events.push({ type: 'checkpoint-made', reason: 'turn', label: `Before “${headline}”` });
   // Only Resume runs what an earlier run left undone; a new message may well be meant to call it off.
-  for (const { id } of work.calls) {
-    const output = 'The call was not run, because the user sent a new message first.';
+  for (const [index, { id }] of work.calls.entries()) {
+    const started = index === 0 ? work.commandStarted : undefined;
+    const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
     events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
   }
   return [...events, { type: 'messages-sent', messages: [...work.inbox, message] }];

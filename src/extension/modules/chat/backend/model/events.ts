@@ -1,14 +1,16 @@
 import { z } from 'zod';
 import { flushStepSchema } from './flush-step';
+import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { responsePartSchema, usageSchema } from './message';
 import { modelChoiceSchema } from './model-choice';
 import { overlayEntrySchema } from './overlay-entry';
+import { placeSchema, type Place } from './place';
 import { inboxMessageSchema, workSchema } from './work';
 
 /** The version of the events below. Raise it, and upgrade older events as they are read, when one changes shape. */
 export const eventVersion = 1;
 
-export const runStatusSchema = z.enum(['completed', 'paused', 'failed']);
+export const runStatusSchema = z.enum(['completed', 'paused', 'waiting', 'failed']);
 
 const conversationEvents = [
   z.object({ type: z.literal('message-queued'), message: inboxMessageSchema }),
@@ -34,8 +36,52 @@ const conversationEvents = [
   }),
 ] as const;
 
+const compactionEvents = [
+  /** Requests leave out the tool output before `from`. The log keeps it. */
+  z.object({ type: z.literal('output-dropped'), from: placeSchema }),
+  /** Requests hold this instead of the messages before `from`. The log keeps them. */
+  z.object({
+    type: z.literal('context-summarised'),
+    from: placeSchema,
+    summary: z.string(),
+    /** These three are word for word, and never the model's. */
+    instructions: z.array(z.string()),
+    decisions: z.array(z.string()),
+    stagedFiles: z.array(z.string()),
+    usage: usageSchema,
+  }),
+] as const;
+
+const commandEvents = [
+  /** Stored before the command is spawned. */
+  z.object({ type: z.literal('command-started'), callId: z.string() }),
+  /** More of the command's output: all of it in the blob `hash`, and the end of the output so far in `tail`. */
+  z.object({ type: z.literal('command-printed'), hash: z.string(), tail: z.string() }),
+  /** A check of the accepted hunks, which holds for as long as they have this fingerprint. */
+  z.object({
+    type: z.literal('verified'),
+    command: z.string(),
+    fingerprint: z.string(),
+    passed: z.boolean(),
+    output: z.string(),
+  }),
+] as const;
+
+const decisionEvents = [
+  z.object({ type: z.literal('gate-opened'), ...gateQuestionSchema.shape }),
+  z.object({ type: z.literal('gate-answered'), gate: z.int(), hash: z.string(), ...gateAnswerSchema.shape }),
+  z.object({
+    type: z.literal('decision-recorded'),
+    title: z.string(),
+    choice: z.string(),
+    reasoning: z.string(),
+    alternatives: z.array(z.string()),
+  }),
+] as const;
+
 const runEvents = [
-  z.object({ type: z.literal('run-started'), model: modelChoiceSchema }),
+  /** `preamble` is the blob of the system prompt and the tools, which every request of the run starts with. */
+  z.object({ type: z.literal('run-started'), model: modelChoiceSchema, preamble: z.string() }),
   z.object({ type: z.literal('stop-requested') }),
   z.object({ type: z.literal('run-ended'), status: runStatusSchema, reason: z.string().optional() }),
 ] as const;
@@ -50,8 +96,10 @@ const overlayEvents = [
   z.object({
     type: z.literal('hunks-decided'),
     decision: z.enum(['accept', 'reject']),
-    hunks: z.array(z.object({ path: z.string(), id: z.string() })),
+    hunks: z.array(z.object({ path: z.string(), id: z.string(), line: z.int() })),
     reason: z.string().optional(),
+    /** The person's login name. */
+    by: z.string(),
   }),
 ] as const;
 
@@ -79,7 +127,19 @@ const flushEvents = [
 
 export const eventSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('session-created'), title: z.string().optional() }),
+  /** A first event that carries on from a place in another session, whose log and blobs this one then needs. */
+  z.object({
+    type: z.literal('session-forked'),
+    title: z.string(),
+    from: placeSchema,
+    model: modelChoiceSchema.optional(),
+    work: workSchema,
+  }),
   z.object({ type: z.literal('session-renamed'), title: z.string() }),
+  /** Cleanup spares a pinned session. */
+  z.object({ type: z.literal('session-pinned'), pinned: z.boolean() }),
+  /** The session was deleted while forks needed it. It is removed with the last of them. */
+  z.object({ type: z.literal('session-hidden') }),
   z.object({
     type: z.literal('checkpoint-made'),
     label: z.string(),
@@ -90,6 +150,9 @@ export const eventSchema = z.discriminatedUnion('type', [
   /** Stands where a repair found a record that could not be read. */
   z.object({ type: z.literal('lost') }),
   ...conversationEvents,
+  ...compactionEvents,
+  ...commandEvents,
+  ...decisionEvents,
   ...runEvents,
   ...overlayEvents,
   ...flushEvents,
@@ -101,8 +164,5 @@ export type SessionEvent = z.infer<typeof eventSchema>;
 /** The events of one type. */
 export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
 
-/** An event with its place in the log, and its time in milliseconds since the epoch. */
-export type Logged<Event extends SessionEvent = SessionEvent> = Event & {
-  readonly position: number;
-  readonly at: number;
-};
+/** An event with its place, and its time in milliseconds since the epoch. */
+export type Logged<Event extends SessionEvent = SessionEvent> = Event & Place & { readonly at: number };

@@ -1,7 +1,12 @@
 import type { EventOf, Logged } from './events';
+import type { Gate } from './gate';
 import { isUnchanged } from './overlay-entry';
-import type { RunState } from './run-state';
+import type { Place } from './place';
+import { conversationOf, type RunState } from './run-state';
 import { isUnfinished, type Work } from './work';
+
+/** These do not count as working on a session. */
+const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinned', 'session-hidden'];
 
 /** The state after `event`. Pure: the same events always give the same state. */
 export function fold(state: RunState, event: Logged): RunState {
@@ -13,7 +18,8 @@ export function fold(state: RunState, event: Logged): RunState {
     ...foldSession(state, event),
     work,
     position: event.position,
-    updatedAt: event.type === 'session-renamed' ? state.updatedAt : event.at,
+    updatedAt: HOUSEKEEPING.includes(event.type) ? state.updatedAt : event.at,
+    gate: foldGate(state.gate, event),
     checkpointed: event.type === 'checkpoint-made' || (state.checkpointed && work === state.work),
     overlayRevision: outdates ? event.position : state.overlayRevision,
   };
@@ -24,6 +30,14 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
     case 'session-created':
     case 'session-renamed':
       return { title: event.title };
+    case 'session-forked':
+      return { title: event.title, parent: event.from.session, model: event.model, ...statusOnReturnTo(event.work) };
+    case 'session-pinned':
+      return { pinned: event.pinned };
+    case 'session-hidden':
+      return { hidden: true };
+    case 'verified':
+      return { verified: event.position };
     case 'run-started':
       return { status: 'running', reason: undefined, stopRequested: false, model: event.model };
     case 'stop-requested':
@@ -31,6 +45,7 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
     case 'run-ended':
       return { status: event.status, reason: event.reason, stopRequested: false };
     case 'response-finished':
+    case 'context-summarised':
       return {
         usage: {
           inputTokens: state.usage.inputTokens + event.usage.inputTokens,
@@ -38,9 +53,7 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
         },
       };
     case 'checkpoint-restored':
-      return isUnfinished(event.work)
-        ? { status: 'paused', reason: 'Restored to the middle of a run.' }
-        : { status: 'idle', reason: undefined };
+      return statusOnReturnTo(event.work);
     case 'flush-started':
       return { openFlush: event.position };
     case 'flush-committed': {
@@ -56,21 +69,57 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
   }
 }
 
+function statusOnReturnTo(work: Work): Partial<RunState> {
+  return isUnfinished(work)
+    ? { status: 'paused', reason: 'This is the middle of a run.' }
+    : { status: 'idle', reason: undefined };
+}
+
+function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
+  switch (event.type) {
+    case 'gate-opened':
+      return { kind: event.kind, subject: event.subject, hash: event.hash, position: event.position, at: event.at };
+    case 'gate-answered': {
+      const { approved, comment, by } = event;
+      return gate?.position === event.gate && gate.hash === event.hash
+        ? { ...gate, answer: { approved, comment, by } }
+        : gate;
+    }
+    case 'command-started':
+    case 'call-finished':
+    case 'checkpoint-restored':
+      return undefined;
+    default:
+      return gate;
+  }
+}
+
 function foldWork(work: Work, event: Logged): Work {
+  const place = { session: event.session, position: event.position };
   switch (event.type) {
     case 'message-queued':
       return { ...work, inbox: [...work.inbox, event.message] };
     case 'messages-sent':
-      return { ...work, inbox: [], calls: [], answerDue: true };
+      return { ...withCalls(work, []), inbox: [], answerDue: true };
     case 'response-finished':
-      return { ...work, calls: event.parts.filter((part) => part.type === 'tool-call'), answerDue: false };
-    case 'call-finished':
-      // Calls finish in order, so one that was passed over had its result lost, and must not run again.
       return {
-        ...work,
-        calls: work.calls.slice(work.calls.findIndex(({ id }) => id === event.callId) + 1),
-        answerDue: true,
+        ...withCalls(
+          work,
+          event.parts.filter((part) => part.type === 'tool-call'),
+        ),
+        answerDue: false,
       };
+    case 'command-started':
+      return { ...work, commandStarted: place };
+    case 'call-finished': {
+      // Calls finish in order, so one that was passed over had its result lost, and must not run again.
+      const finished = work.calls.findIndex(({ id }) => id === event.callId);
+      return { ...withCalls(work, work.calls.slice(finished + 1)), answerDue: true };
+    }
+    case 'output-dropped':
+      return { ...work, outputFrom: event.from };
+    case 'context-summarised':
+      return { ...work, summary: place };
     case 'overlay-changed':
       return { ...work, overlay: changeOverlay(work, event), rejected: work.overlay.size === 0 ? 0 : work.rejected };
     case 'files-seen':
@@ -79,13 +128,26 @@ function foldWork(work: Work, event: Logged): Work {
       return event.decision === 'reject' ? { ...work, rejected: work.rejected + event.hunks.length } : work;
     case 'flush-committed':
       return { ...work, rejected: 0 };
-    case 'checkpoint-restored': {
-      const { earlier, since } = event.work;
-      return { ...event.work, earlier: [...earlier, { after: since, through: event.to }], since: event.position - 1 };
-    }
+    case 'checkpoint-restored':
+      return carriedOn(event.work, { session: event.session, position: event.to }, place);
+    case 'session-forked':
+      return carriedOn(event.work, event.from, place);
     default:
       return work;
   }
+}
+
+function withCalls(work: Work, calls: Work['calls']): Work {
+  return { ...work, calls, commandStarted: undefined };
+}
+
+/** The work as it was at the place `from`, going on with the event at `here`. */
+function carriedOn(work: Work, from: Place, here: Place): Work {
+  return {
+    ...work,
+    earlier: conversationOf(from.session, { work, position: from.position }),
+    since: here.position - 1,
+  };
 }
 
 function changeOverlay(work: Work, { entries }: EventOf<'overlay-changed'>): Work['overlay'] {

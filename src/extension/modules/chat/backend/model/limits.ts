@@ -23,6 +23,10 @@ export const limits = {
   listedPaths: 1000,
   searchMatches: 200,
   searchSeconds: 30,
+  commandCharacters: 100_000,
+  /** A command's output is stored up to this much; after that, only its end. */
+  commandOutputCharacters: 20_000_000,
+  commandSeconds: { usual: 600, most: 24 * 3600 },
 } as const;
 
 /** A size in the unit that people would use. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { runStatusSchema } from './events';
+import { gateSchema } from './gate';
 import { usageSchema } from './message';
 import { modelChoiceSchema } from './model-choice';
 import { workSchema, type Stretch } from './work';
@@ -9,6 +10,10 @@ export const runStateSchema = z.object({
   position: z.int(),
   title: z.string().optional(),
   updatedAt: z.number(),
+  /** The session that this one was forked from. */
+  parent: z.string().optional(),
+  pinned: z.boolean(),
+  hidden: z.boolean(),
   /** `running` with nobody holding the run's lease means that its process died. */
   status: z.enum(['idle', 'running', ...runStatusSchema.options]),
   reason: z.string().optional(),
@@ -16,6 +21,10 @@ export const runStateSchema = z.object({
   model: modelChoiceSchema.optional(),
   usage: usageSchema,
   work: workSchema,
+  /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */
+  gate: gateSchema.optional(),
+  /** The position of the last check of the accepted hunks. */
+  verified: z.int().optional(),
   /** The work has not changed since the last checkpoint. */
   checkpointed: z.boolean(),
   /** The position of the last event that outdates a change to the overlay that was prepared before it. */
@@ -33,6 +42,8 @@ export type RunState = z.infer<typeof runStateSchema>;
 export const initialState: RunState = {
   position: 0,
   updatedAt: 0,
+  pinned: false,
+  hidden: false,
   status: 'idle',
   stopRequested: false,
   usage: { inputTokens: 0, outputTokens: 0 },
@@ -52,6 +63,6 @@ export const initialState: RunState = {
 };
 
 /** The stretches of the log that make up the present conversation, oldest first. */
-export function conversationOf({ work, position }: RunState): Stretch[] {
-  return [...work.earlier, { after: work.since, through: position }];
+export function conversationOf(session: string, { work, position }: Pick<RunState, 'work' | 'position'>): Stretch[] {
+  return [...work.earlier, { session, after: work.since, through: position }];
 }

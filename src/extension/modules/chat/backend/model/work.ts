@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { toolCallSchema } from './message';
 import { overlayEntrySchema } from './overlay-entry';
+import { placeSchema, type Place } from './place';
 
 /** A map that is stored as a list of pairs, because any name may be a key, `__proto__` too. */
 function storedMap<Value extends z.ZodType>(
@@ -22,15 +23,20 @@ const attachmentSchema = z.object({
 export const inboxMessageSchema = z.discriminatedUnion('from', [
   z.object({ from: z.literal('user'), text: z.string(), attachments: z.array(attachmentSchema) }),
   /** What Greenroom tells the model, such as the outcome of a review. It never starts a step by itself. */
-  z.object({ from: z.literal('greenroom'), text: z.string() }),
+  z.object({
+    from: z.literal('greenroom'),
+    text: z.string(),
+    /** The user's own words in it, which outlive a compaction as their messages do. */
+    instruction: z.string().optional(),
+  }),
 ]);
 
 /** Something for the model to read. */
 export type InboxMessage = z.infer<typeof inboxMessageSchema>;
 
-const stretchSchema = z.object({ after: z.int(), through: z.int() });
+const stretchSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
 
-/** The events after one position, up to and including another. */
+/** A session's events after one position, up to and including another. */
 export type Stretch = z.infer<typeof stretchSchema>;
 
 export const workSchema = z.object({
@@ -39,11 +45,17 @@ export const workSchema = z.object({
   seen: storedMap(z.string()),
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
-  /** The conversation is these stretches of the log, followed by every event after `since`. */
+  /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */
   earlier: z.array(stretchSchema),
   since: z.int(),
   /** The calls of the last response that have no result yet. */
   calls: z.array(toolCallSchema),
+  /** Where the first of `calls` started its command, which therefore may have run. */
+  commandStarted: placeSchema.optional(),
+  /** The latest summary, which stands in a request for everything before the place that it names. */
+  summary: placeSchema.optional(),
+  /** A request leaves out the tool output before this place. */
+  outputFrom: placeSchema.optional(),
   /** The conversation ends with a message or a result that the model has not answered. */
   answerDue: z.boolean(),
   /** What the model will be sent at its next step. */
@@ -56,4 +68,9 @@ export type Work = z.infer<typeof workSchema>;
 /** Tells whether the loop has anything left to do. */
 export function isUnfinished(work: Work): boolean {
   return work.calls.length > 0 || work.answerDue || work.inbox.some((message) => message.from === 'user');
+}
+
+/** Tells whether the event at a place lies in a stretch. */
+export function holds({ session, after, through }: Stretch, place: Place): boolean {
+  return session === place.session && after < place.position && place.position <= through;
 }

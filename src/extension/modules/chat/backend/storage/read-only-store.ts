@@ -2,14 +2,8 @@ import { GreenroomError } from '../model/errors';
 import type { StateStore } from './state-store';
 
 /** `store` for browsing. Every run, decision and flush starts with an append or a lease, so none can start. */
-export function readOnlyStore(store: StateStore): StateStore {
-  const refuse = (): Promise<never> =>
-    Promise.reject(
-      new GreenroomError(
-        'refused',
-        'This workspace is not trusted, so its history can only be browsed. Trust it to go on.',
-      ),
-    );
+export function readOnlyStore(store: StateStore, why: string): StateStore {
+  const refuse = (): Promise<never> => Promise.reject(new GreenroomError('refused', why));
   return {
     append: refuse,
     delete: refuse,

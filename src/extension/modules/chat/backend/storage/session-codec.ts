@@ -2,9 +2,21 @@ import { z } from 'zod';
 import { GreenroomError } from '../model/errors';
 import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../model/events';
 import { runStateSchema, type RunState } from '../model/run-state';
+import { searchableText } from '../model/searchable-text';
 import type { NewRecord, StoredRecord, StreamHead } from './state-store';
 
-const summarySchema = z.object({ title: z.string().optional(), stagedFiles: z.int(), flushing: z.boolean() });
+const summarySchema = z.object({
+  title: z.string().optional(),
+  parent: z.string().optional(),
+  pinned: z.boolean(),
+  hidden: z.boolean(),
+  stagedFiles: z.int(),
+  flushing: z.boolean(),
+  /** A gate is open. */
+  asking: z.boolean(),
+});
+
+const unknownSummary = { pinned: true, hidden: false, stagedFiles: 1, flushing: true, asking: true };
 
 /** What is known of a session without reading its log. */
 export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'id' | 'position' | 'updatedAt'>;
@@ -12,7 +24,7 @@ export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'i
 /** An event as a record. Encoding checks it against the schema, so nothing is stored that could not be read back. */
 export function encodeEvent(event: SessionEvent, at: number): NewRecord {
   const { type, ...data } = z.encode(eventSchema, event);
-  return { type, version: eventVersion, at, data: JSON.stringify(data) };
+  return { type, version: eventVersion, at, data: JSON.stringify(data), text: searchableText(event) };
 }
 
 /** The event that a record holds. */
@@ -21,7 +33,7 @@ export function decodeEvent(session: string, { type, version, position, at, data
     throw new GreenroomError('too-new', `Session ${session} was written by a newer Greenroom. Update to open it.`);
   }
   const event = eventSchema.safeParse(Object.assign({}, parseJson(data), { type }));
-  if (event.success) return { ...event.data, position, at };
+  if (event.success) return { ...event.data, session, position, at };
   throw new GreenroomError(
     'damaged',
     `Event ${position} of session ${session} is unreadable. Run \`greenroom doctor\`.`,
@@ -41,11 +53,15 @@ export function decodeState(data: string): RunState | undefined {
 }
 
 /** The summary that is stored with each append. */
-export function encodeSummary({ title, work, openFlush }: RunState): string {
+export function encodeSummary({ title, parent, pinned, hidden, work, openFlush, gate }: RunState): string {
+  const flags = { flushing: openFlush !== undefined, asking: gate !== undefined && gate.answer === undefined };
   const summary: z.infer<typeof summarySchema> = {
     title,
+    parent,
+    pinned,
+    hidden,
     stagedFiles: work.overlay.size,
-    flushing: openFlush !== undefined,
+    ...flags,
   };
   return JSON.stringify(summary);
 }
@@ -56,7 +72,7 @@ export function decodeSummary({ id, position, updatedAt, summary }: StreamHead):
     id,
     position,
     updatedAt,
-    ...(summarySchema.safeParse(parseJson(summary)).data ?? { stagedFiles: 1, flushing: true }),
+    ...(summarySchema.safeParse(parseJson(summary)).data ?? unknownSummary),
   };
 }
 

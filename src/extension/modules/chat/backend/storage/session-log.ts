@@ -3,6 +3,7 @@ import type { Blob } from '../model/blob';
 import { GreenroomError, hasCode } from '../model/errors';
 import type { EventOf, Logged, SessionEvent } from '../model/events';
 import { fold } from '../model/fold';
+import type { Place } from '../model/place';
 import { initialState, type RunState } from '../model/run-state';
 import {
   decodeEvent,
@@ -32,22 +33,23 @@ export class SessionLog {
 
   constructor(readonly store: StateStore) {}
 
-  /** Starts a session and returns its id. */
-  async create(title?: string): Promise<string> {
+  /** Starts a session with its first event, and returns its id. */
+  async create(first: EventOf<'session-created' | 'session-forked'>): Promise<string> {
     const id = randomBytes(6).toString('hex');
-    await this.appendAt(id, initialState, { events: [{ type: 'session-created', title }] });
+    await this.appendAt(id, initialState, { events: [first] });
     return id;
   }
 
-  /** Every session, the one last worked on first. */
-  async summaries(): Promise<SessionSummary[]> {
-    return (await this.store.list('session')).map(decodeSummary);
+  /** Every session, the one last worked on first. Those that are kept only for their forks are left out unless asked for. */
+  async summaries({ hidden = false } = {}): Promise<SessionSummary[]> {
+    return (await this.store.list('session')).map(decodeSummary).filter((summary) => hidden || !summary.hidden);
   }
 
   /** What is known of a session without reading its log. */
   async summary(id: string): Promise<SessionSummary> {
     const head = await this.store.head(id);
-    if (head?.kind === 'session') return decodeSummary(head);
+    const summary = head?.kind === 'session' ? decodeSummary(head) : undefined;
+    if (summary && !summary.hidden) return summary;
     throw new GreenroomError('not-found', `There is no session ${id}. It may have been deleted.`);
   }
 
@@ -77,13 +79,12 @@ export class SessionLog {
     return (await this.store.read(id, range)).map((record) => decodeEvent(id, record) as Logged<EventOf<Type>>);
   }
 
-  /** The event at `position`, if it is of this type. */
+  /** The event at a place, if it is of this type. */
   async eventAt<Type extends SessionEvent['type']>(
-    id: string,
-    position: number,
+    { session, position }: Place,
     type: Type,
   ): Promise<Logged<EventOf<Type>> | undefined> {
-    return (await this.events(id, { after: position - 1, through: position, types: [type] }))[0];
+    return (await this.events(session, { after: position - 1, through: position, types: [type] }))[0];
   }
 
   /**
@@ -111,7 +112,10 @@ export class SessionLog {
 
   private async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
     const at = Date.now();
-    const after = events.reduce((state, event) => fold(state, { ...event, at, position: state.position + 1 }), before);
+    const after = events.reduce(
+      (state, event) => fold(state, { ...event, at, session: id, position: state.position + 1 }),
+      before,
+    );
     const snapshotDue = Math.floor(after.position / SNAPSHOT_EVERY) > Math.floor(before.position / SNAPSHOT_EVERY);
     await this.store.append({
       id,

@@ -9,8 +9,8 @@
  */
 import type { Blob } from '../model/blob';
 
-/** Who writes a stream: Greenroom's own agent, or a program that saves its state through the library. */
-export type StreamKind = 'session' | 'saved-state';
+/** What a stream holds: an agent's session, a state saved through the library, or what this machine's user has allowed. */
+export type StreamKind = 'session' | 'saved-state' | 'settings';
 
 /** One entry of a stream. The store does not look inside `data`. */
 export interface NewRecord {
@@ -20,6 +20,8 @@ export interface NewRecord {
   readonly at: number;
   /** JSON text. */
   readonly data: string;
+  /** What a search should find it by. Reading the record does not give this back. */
+  readonly text?: string;
 }
 
 /** A record and its place in its stream. */

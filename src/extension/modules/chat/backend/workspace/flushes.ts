@@ -2,18 +2,26 @@ import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
 import { writeTree } from '../vfs/flush/flush';
 import type { Services } from './services';
-import type { FlushOutcome } from './views';
-import type { Flushes, Review } from './workspace';
+import type { Verifier } from './verification';
+import type { FlushOutcome, VerificationView } from './views';
+import type { FlushOptions, Flushes, Review } from './workspace';
 
 /** The use cases that write the working tree. */
 export class FlushUseCases implements Flushes {
   constructor(
     private readonly services: Services,
     private readonly review: Review,
+    private readonly verifier: Verifier,
   ) {}
 
-  async flush(session: string, { all = false } = {}): Promise<FlushOutcome> {
+  async flush(
+    session: string,
+    { all, verify }: FlushOptions = {},
+  ): Promise<FlushOutcome & { unverified?: VerificationView }> {
     if (all) await this.review.accept(session, { all: true });
+    const verification = verify === undefined ? undefined : await this.verifyBeforeFlush(session, verify);
+    if (verification && verification.state !== 'passed')
+      return { written: [], conflicts: [], explanations: [], unverified: verification };
     return writeTree(this.services.staging, session, 'flush');
   }
 
@@ -27,5 +35,23 @@ export class FlushUseCases implements Flushes {
       );
     }
     return outcome;
+  }
+
+  verify(session: string, command: string): Promise<VerificationView> {
+    return this.verifier.verify(session, command);
+  }
+
+  stopVerifying(session: string): Promise<void> {
+    return this.verifier.stop(session);
+  }
+
+  /** Undefined where the flush would write nothing anyway, and will say why itself. */
+  private async verifyBeforeFlush(session: string, command: string): Promise<VerificationView | undefined> {
+    const { files } = await this.review.get(session);
+    const accepted = files.filter(({ hunks }) => hunks.some(({ state }) => state === 'accepted'));
+    // An earlier pass is not enough: the user may have changed other files since.
+    return accepted.length === 0 || accepted.some(({ conflict }) => conflict !== undefined)
+      ? undefined
+      : this.verify(session, command);
   }
 }

@@ -1,11 +1,15 @@
+import { dirname, join } from 'node:path';
+import { isInStagedTree } from '../agents/commands/environment';
 import { Runner } from '../agents/runner';
 import { GreenroomError } from '../model/errors';
+import { CommandPermissions } from '../storage/command-permissions';
 import { readOnlyStore } from '../storage/read-only-store';
 import type { WorkspaceLocation } from '../storage/registry/workspace-query';
 import { locateWorkspace } from '../storage/registry/registry';
 import { SessionLog } from '../storage/session-log';
 import type { SqliteStateStore } from '../storage/sqlite/sqlite-state-store';
 import { openStoreInWorker } from '../storage/sqlite/store-thread';
+import { CommandTrees } from '../vfs/commands/command-trees';
 import { Disk } from '../vfs/disk';
 import type { FileOperations } from '../vfs/flush/file-operations';
 import { FlushJournal } from '../vfs/flush/journal';
@@ -13,10 +17,12 @@ import { Roots } from '../vfs/roots';
 import { Staging } from '../vfs/staging';
 import { CheckpointUseCases } from './checkpoints';
 import { FlushUseCases } from './flushes';
+import { GateUseCases } from './gates';
 import { ReviewUseCases } from './review';
 import { RunWatcher } from './run-watcher';
 import { RunUseCases } from './runs';
 import { SessionUseCases } from './sessions';
+import { Verifier } from './verification';
 import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
 
 /** Opens the workspace that a query names, in the calling thread. */
@@ -45,13 +51,17 @@ export async function assembleWorkspace({
   readOnly,
   operations,
 }: WorkspaceParts): Promise<Workspace> {
-  const log = new SessionLog(readOnly ? readOnlyStore(store) : store);
+  const restriction = restrictionOn(readOnly);
+  const log = new SessionLog(restriction ? readOnlyStore(store, restriction) : store);
   const roots = new Roots(location.roots);
   const disk = new Disk(roots);
   const journal = new FlushJournal(log, disk, operations);
   const runner = new Runner(log);
-  const services = { log, runner, host, staging: new Staging(log, disk, journal, host.files) };
-  const notices = [...location.notices, ...(readOnly ? [] : await recover(journal))];
+  const staging = new Staging(log, disk, journal, host.files);
+  const trees = new CommandTrees(staging, join(dirname(location.store), 'trees'));
+  const services = { location, log, runner, host, staging, trees, permissions: new CommandPermissions(log.store) };
+  const verifier = new Verifier(services);
+  const notices = [...location.notices, ...(restriction ? [] : await recover(journal))];
 
   const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
   const watcher = new RunWatcher(
@@ -67,8 +77,9 @@ export async function assembleWorkspace({
   return {
     sessions: new SessionUseCases(services, watcher),
     runs: new RunUseCases(services),
+    gates: new GateUseCases(services),
     review,
-    flushes: new FlushUseCases(services, review),
+    flushes: new FlushUseCases(services, review, verifier),
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
@@ -77,11 +88,20 @@ export async function assembleWorkspace({
     async close() {
       stopWatching();
       watcher.close();
-      await runner.close();
+      await Promise.all([runner.close(), verifier.stop()]);
       await journal.settled();
       await store.close();
     },
   };
+}
+
+/** Why this process may only browse, if that is so. */
+function restrictionOn(untrusted = false): string | undefined {
+  if (untrusted) return 'This workspace is not trusted, so its history can only be browsed. Trust it to go on.';
+  // Otherwise an agent could flush its own changes, or approve its own commands, by running the CLI.
+  if (isInStagedTree())
+    return 'Greenroom refuses to flush, approve or change anything from inside a command on staged files. Use another terminal.';
+  return undefined;
 }
 
 /** A flush that cannot be recovered yet must not lock the user out of their history. */

@@ -10,10 +10,12 @@ import type { Overlay, Rebased } from '../vfs/overlay';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { isWithin } from '../vfs/paths';
 import { Overlaps } from './overlaps';
+import { personName } from './person';
 import { reviewDocument } from './review-document';
 import type { Services } from './services';
 import { stagedFileView } from './staged-file-view';
 import { StagedTexts } from './staged-texts';
+import { verificationOf } from './verification';
 import type { FileText, FileVersion, HunkSelection, Resolution, ReviewDocument, ReviewView } from './views';
 import type { Review } from './workspace';
 
@@ -37,6 +39,7 @@ export class ReviewUseCases implements Review {
       pending: count('pendingHunks'),
       accepted: count('acceptedHunks'),
       rejected: state.work.rejected,
+      verification: changes.length > 0 ? await verificationOf(this.services.log, session, state, changes) : undefined,
     };
   }
 
@@ -94,9 +97,11 @@ export class ReviewUseCases implements Review {
   private decide(session: string, decision: Decision, selection: HunkSelection, reason?: string): Promise<number> {
     return this.services.staging.transact(session, async (overlay, state) => {
       const decided = await decide(overlay, decision, selection);
-      const hunks = decided.flatMap(({ entry, hunks }) => hunks.map(({ id }) => ({ path: entry.path, id })));
+      const hunks = decided.flatMap(({ entry, hunks }) =>
+        hunks.map(({ id, before }) => ({ path: entry.path, id, line: before.line + 1 })),
+      );
       if (hunks.length === 0) return { result: 0 };
-      const after: SessionEvent[] = [{ type: 'hunks-decided', decision, hunks, reason }];
+      const after: SessionEvent[] = [{ type: 'hunks-decided', decision, hunks, reason, by: personName() }];
       const before: SessionEvent[] = [];
       if (decision === 'reject') after.push(await rejectionNote(overlay, decided, reason));
       // Rejecting many hunks at once asks for no confirmation, so there must be a way back.

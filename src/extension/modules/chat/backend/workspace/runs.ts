@@ -1,10 +1,13 @@
-import { excerptOf } from '../agents/excerpt';
+import { commandEnvironment } from '../agents/commands/environment';
+import { ContextWindow, DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
+import { systemPrompt } from '../agents/context/system-prompt';
 import { createModel } from '../agents/providers/create-model';
-import type { PartialResponse } from '../agents/run';
-import { GreenroomError } from '../model/errors';
-import { limits } from '../model/limits';
+import type { Run } from '../agents/run';
+import { toolDeclarations } from '../agents/tools';
+import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { VirtualFs } from '../vfs/virtual-fs';
+import { readPrompt } from './read-prompt';
 import type { Services } from './services';
 import { responseItem } from './transcript-items';
 import type { RunOutcome } from './views';
@@ -14,18 +17,24 @@ import type { Prompt, RunOptions, Runs } from './workspace';
 export class RunUseCases implements Runs {
   constructor(private readonly services: Services) {}
 
+  async check(options: RunOptions): Promise<void> {
+    await this.setUp('', options);
+  }
+
   async send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
-    return this.run(session, options, await this.messageOf(session, prompt, options.allowSecretFiles));
+    const setup = await this.setUp(session, options);
+    const reading = { allowSecretFiles: setup.allowSecretFiles, characters: setup.window.outputCharacters };
+    return this.run(setup, await readPrompt(this.services.staging, session, prompt, reading));
   }
 
-  resume(session: string, options: RunOptions): Promise<RunOutcome> {
-    return this.run(session, options);
+  async resume(session: string, options: RunOptions): Promise<RunOutcome> {
+    return this.run(await this.setUp(session, options));
   }
 
-  async steer(session: string, prompt: Prompt): Promise<boolean> {
-    const { log, runner } = this.services;
+  async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
+    const { log, runner, staging } = this.services;
     if (!(await runner.isRunning(session, await log.state(session)))) return false;
-    const queued = { type: 'message-queued', message: await this.messageOf(session, prompt, false) } as const;
+    const queued = { type: 'message-queued', message: await readPrompt(staging, session, prompt, options) } as const;
     return (
       (await log.update(session, ({ status }) => (status === 'running' ? { events: [queued] } : undefined))) !==
       undefined
@@ -36,45 +45,36 @@ export class RunUseCases implements Runs {
     return this.services.runner.stop(session);
   }
 
-  private async run(session: string, options: RunOptions, message?: InboxMessage): Promise<RunOutcome> {
-    const { log, staging, runner, host } = this.services;
-    const model = createModel(options.model, host.models);
-    const onStream = (response: PartialResponse): void =>
-      host.onEvent?.({ type: 'streamed', session, item: responseItem(response, 'streaming') });
-    const setup = { session, log, staging, model, allowSecretFiles: options.allowSecretFiles ?? false, onStream };
-    return { session, ...(await runner.run(setup, message)) };
+  private async run(setup: Omit<Run, 'signal'>, message?: InboxMessage): Promise<RunOutcome> {
+    const { status, reason } = await this.services.runner.run(setup, message);
+    return { session: setup.session, status, ...(reason === undefined ? {} : { reason }) };
   }
 
-  /** A prompt with the text of its attachments as it is now. */
-  private async messageOf(
-    session: string,
-    { text, attachments = [] }: Prompt,
-    allowSecretFiles = false,
-  ): Promise<InboxMessage> {
-    if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
-    if (text.length > limits.promptCharacters) {
-      throw new GreenroomError(
-        'invalid',
-        `The message is over ${limits.promptCharacters} characters. Put it in a file, and name that.`,
-      );
-    }
-    const read = [];
-    for (const { path, lines } of attachments) {
-      const file = await this.services.staging.transact(session, async (overlay, state) => {
-        // Selected lines are lines of the user's own file, whatever is staged on top of it.
-        const own =
-          lines && (await this.services.staging.open({ ...state, work: { ...state.work, overlay: new Map() } }));
-        const vfs = new VirtualFs(own ?? overlay, allowSecretFiles);
-        const staged = await vfs.read(path);
-        const excerpt = excerptOf(staged.text, lines?.from, lines && lines.to - lines.from + 1);
-        vfs.markRead(staged, excerpt.whole);
-        return {
-          result: { path: staged.path, lines, text: excerpt.text },
-          change: overlay.entries.has(staged.path) && own ? { events: [] } : vfs.overlay.change(),
-        };
-      });
-      read.push(file);
-    }
-    return { from: 'user', text, attachments: read };
+  private async setUp(session: string, options: RunOptions): Promise<Omit<Run, 'signal'>> {
+    const { log, staging, host, trees, permissions } = this.services;
+    const {
+      contextTokens = DEFAULT_CONTEXT_TOKENS,
+      allowedCommands = [],
+      budget = {},
+      allowSecretFiles = false,
+    } = options;
+    const model = createModel(options.model, host.models);
+    const system = await systemPrompt(new VirtualFs(await staging.open(initialState)), undefined, contextTokens);
+    return {
+      session,
+      log,
+      staging,
+      model,
+      window: new ContextWindow(contextTokens, { system, tools: toolDeclarations }),
+      commands: {
+        trees,
+        permissions,
+        allowed: allowedCommands,
+        env: commandEnvironment(process.env, options.model.apiKey),
+      },
+      budget,
+      allowSecretFiles,
+      onStream: (response) => host.onEvent?.({ type: 'streamed', session, item: responseItem(response, 'streaming') }),
+    };
   }
 }

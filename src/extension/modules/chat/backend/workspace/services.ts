@@ -1,12 +1,18 @@
 import type { Runner } from '../agents/runner';
+import type { CommandPermissions } from '../storage/command-permissions';
+import type { WorkspaceLocation } from '../storage/registry/workspace-query';
 import type { SessionLog } from '../storage/session-log';
+import type { CommandTrees } from '../vfs/commands/command-trees';
 import type { Staging } from '../vfs/staging';
 import type { WorkspaceHost } from './workspace';
 
 /** What the use cases of one open workspace share. */
 export interface Services {
+  readonly location: WorkspaceLocation;
   readonly log: SessionLog;
   readonly staging: Staging;
   readonly runner: Runner;
+  readonly trees: CommandTrees;
+  readonly permissions: CommandPermissions;
   readonly host: WorkspaceHost;
 }

@@ -3,7 +3,9 @@ import { limits } from '../model/limits';
 import { isUnchanged } from '../model/overlay-entry';
 import type { RunState } from '../model/run-state';
 import { isUnfinished } from '../model/work';
+import { deleteSession } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
+import { openGateOf } from './gates';
 import type { RunWatcher } from './run-watcher';
 import type { Services } from './services';
 import { readTranscript } from './transcript';
@@ -12,6 +14,8 @@ import type { Sessions } from './workspace';
 
 /** What a session without a message or a name is called. */
 export const UNTITLED = 'New session';
+
+const ANSWERED = { status: 'paused', reason: 'The question is answered. Resume to go on.' } as const;
 
 /** The use cases on sessions. */
 export class SessionUseCases implements Sessions {
@@ -53,35 +57,47 @@ export class SessionUseCases implements Sessions {
   }
 
   async create(title?: string): Promise<string> {
-    return this.services.log.create(title === undefined ? undefined : checkedName(title, 'title'));
+    return this.services.log.create({
+      type: 'session-created',
+      title: title === undefined ? undefined : checkedName(title, 'title'),
+    });
   }
 
   async rename(session: string, title: string): Promise<void> {
     await this.services.log.append(session, { type: 'session-renamed', title: checkedName(title, 'title') });
   }
 
+  async pin(session: string, pinned: boolean): Promise<void> {
+    await this.services.log.append(session, { type: 'session-pinned', pinned });
+  }
+
   async delete(session: string): Promise<void> {
     const { log, runner, staging } = this.services;
     await log.summary(session);
     // The session may hold the only originals of a flush, so none may be under way or unended.
-    await runner.whileIdle(session, () => staging.journal.exclusively(() => log.store.delete(session)));
+    await runner.whileIdle(session, () => staging.journal.exclusively(() => deleteSession(log, session)));
   }
 
   async transcript(
     session: string,
-    page: { readonly before?: number; readonly limit?: number } = {},
+    page: { readonly before?: string; readonly limit?: number } = {},
   ): Promise<TranscriptPage> {
     const { state, status } = await this.stateOf(session);
     return readTranscript(this.services.log, session, state, { ...page, live: status === 'running' });
   }
 
   /** Undefined if the session was deleted since it was listed. */
-  private async viewOrDamage({ id, title = UNTITLED, updatedAt }: SessionSummary): Promise<SessionView | undefined> {
+  private async viewOrDamage({
+    id,
+    title = UNTITLED,
+    pinned,
+    updatedAt,
+  }: SessionSummary): Promise<SessionView | undefined> {
     try {
       return await this.view(id);
     } catch (error) {
       if (!hasCode(error, 'damaged', 'too-new', 'not-found', 'invalid')) throw error;
-      if (!(await this.services.log.store.head(id))) return undefined;
+      if (!(await this.services.log.summaries()).some((other) => other.id === id)) return undefined;
       const nothing = {
         stagedFiles: 0,
         conflicts: 0,
@@ -92,6 +108,7 @@ export class SessionUseCases implements Sessions {
       return {
         id,
         title,
+        pinned,
         status: 'damaged',
         reason: error.message,
         updatedAt: new Date(updatedAt).toISOString(),
@@ -104,16 +121,19 @@ export class SessionUseCases implements Sessions {
     const { state, status } = await this.stateOf(id);
     const all = state.work.overlay.size === 0 ? [] : await (await this.services.staging.open(state)).all();
     const staged = all.filter(({ entry }) => !isUnchanged(entry));
+    const gate = openGateOf(id, state);
     return {
       id,
       title: state.title ?? UNTITLED,
-      status,
-      reason: state.reason,
+      ...(status === 'waiting' && !gate ? ANSWERED : { status, reason: state.reason }),
       updatedAt: new Date(state.updatedAt).toISOString(),
       stagedFiles: staged.length,
       conflicts: staged.filter(({ conflict }) => conflict !== undefined).length,
       resumable: status === 'interrupted' || (status !== 'running' && isUnfinished(state.work)),
       undoable: state.flushes.length > 0,
+      gate,
+      pinned: state.pinned,
+      parent: state.parent,
       model: state.model,
       usage: state.usage,
     };

@@ -1,7 +1,9 @@
 import type { PartialResponse } from '../agents/run';
 import { toolNamed } from '../agents/tools';
 import type { EventOf, Logged } from '../model/events';
+import { idOf } from '../model/place';
 import type { InboxMessage } from '../model/work';
+import { noticeOf } from './transcript-notices';
 import type { TranscriptItem } from './views';
 
 /** The events that show in a transcript. */
@@ -10,7 +12,13 @@ export const shownTypes = [
   'response-streamed',
   'response-finished',
   'request-retried',
+  'command-started',
+  'command-printed',
   'call-finished',
+  'output-dropped',
+  'context-summarised',
+  'gate-answered',
+  'session-forked',
   'run-started',
   'run-ended',
   'checkpoint-restored',
@@ -25,71 +33,90 @@ export type ShownEvent = Logged<EventOf<(typeof shownTypes)[number]>>;
 export class TranscriptItems {
   private readonly items = new Map<string, TranscriptItem>();
   private streaming?: PartialResponse;
-  /** The position of the last response, whose calls the next results answer. */
-  private responded = 0;
+  /** The id of the last response's place, whose calls the next results answer. */
+  private responded = '';
+  /** The call whose command has started and not finished. */
+  private running?: string;
 
   add(event: ShownEvent): void {
     switch (event.type) {
       case 'messages-sent':
-        event.messages.forEach((message, index) => this.put(messageItem(`${event.position}.${index}`, message, false)));
+        event.messages.forEach((message, index) =>
+          this.put({ ...messageItem(`${idOf(event)}.${index}`, message, false), place: idOf(event) }),
+        );
         break;
       case 'response-streamed':
         this.addBatch(event);
         break;
       case 'request-retried':
-        this.items.delete(responseId(event.step));
+        this.items.delete(responseId(event.session, event.step));
         this.streaming = undefined;
         break;
       case 'response-finished':
         this.addResponse(event);
         break;
-      case 'call-finished':
-        this.addResult(event);
+      case 'command-started':
+        this.running = event.callId;
+        this.updateCall(event.callId, { state: 'running' });
         break;
+      case 'command-printed':
+        this.updateCall(this.running, { output: event.tail });
+        break;
+      case 'call-finished': {
+        const { callId, output, failed, changed } = event;
+        this.running = undefined;
+        this.updateCall(callId, { state: failed ? 'failed' : 'done', output, changed });
+        break;
+      }
       case 'run-started':
       case 'run-ended':
       case 'checkpoint-restored':
-        this.cutStream();
+      case 'session-forked':
+        this.cutShort();
         break;
       default:
     }
     const notice = noticeOf(event);
-    if (notice) this.put({ id: String(event.position), kind: 'notice', ...notice });
+    if (notice) this.put({ id: idOf(event), place: idOf(event), kind: 'notice', ...notice });
   }
 
   /** The items. Unless a run is `live`, a response that has not finished never will. */
   finish(live: boolean): TranscriptItem[] {
-    if (!live) this.cutStream();
+    if (!live) this.cutShort();
     return [...this.items.values()];
   }
 
-  private addBatch({ step, text, reasoning }: EventOf<'response-streamed'>): void {
+  private addBatch({ session, step, text, reasoning }: Logged<EventOf<'response-streamed'>>): void {
     const sofar = this.streaming?.step === step ? this.streaming : { text: '', reasoning: '' };
-    this.streaming = { step, text: sofar.text + text, reasoning: sofar.reasoning + reasoning };
+    this.streaming = { session, step, text: sofar.text + text, reasoning: sofar.reasoning + reasoning };
     this.put(responseItem(this.streaming, 'streaming'));
   }
 
-  private addResponse({ step, parts, position }: Logged<EventOf<'response-finished'>>): void {
+  private addResponse(event: Logged<EventOf<'response-finished'>>): void {
+    const { session, step, parts } = event;
     const joined = (type: 'text' | 'reasoning'): string =>
       parts.flatMap((part) => (part.type === type && part.text ? [part.text] : [])).join('\n\n');
-    const response = { step, text: joined('text'), reasoning: joined('reasoning') };
-    if (response.text || response.reasoning) this.put(responseItem(response, 'complete'));
+    const response = { session, step, text: joined('text'), reasoning: joined('reasoning') };
+    const place = idOf(event);
+    if (response.text || response.reasoning) this.put({ ...responseItem(response, 'complete'), place });
     this.streaming = undefined;
-    this.responded = position;
+    this.responded = place;
     for (const { id, name, input } of parts.filter((part) => part.type === 'tool-call')) {
       const subject = toolNamed(name)?.subject(input) ?? '';
-      this.put({ id: `${position}.${id}`, kind: 'tool', name, subject, state: 'pending', output: '', changed: [] });
+      this.put({ id: `${place}.${id}`, place, kind: 'tool', name, subject, state: 'pending', output: '', changed: [] });
     }
   }
 
-  private addResult({ callId, output, failed, changed }: EventOf<'call-finished'>): void {
-    const item = this.items.get(`${this.responded}.${callId}`);
-    if (item?.kind === 'tool') this.put({ ...item, state: failed ? 'failed' : 'done', output, changed });
+  private updateCall(callId: string | undefined, change: Partial<Extract<TranscriptItem, { kind: 'tool' }>>): void {
+    const item = callId === undefined ? undefined : this.items.get(`${this.responded}.${callId}`);
+    if (item?.kind === 'tool') this.put({ ...item, ...change });
   }
 
-  private cutStream(): void {
+  /** Marks what was under way when its run ended. */
+  private cutShort(): void {
     if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
-    this.streaming = undefined;
+    this.updateCall(this.running, { state: 'failed', output: 'This command was interrupted, so it may have run.' });
+    this.streaming = this.running = undefined;
   }
 
   private put(item: TranscriptItem): void {
@@ -99,10 +126,10 @@ export class TranscriptItems {
 
 /** The item of a model's response, finished or not. */
 export function responseItem(
-  { step, text, reasoning }: PartialResponse,
+  { session, step, text, reasoning }: PartialResponse,
   state: 'streaming' | 'complete' | 'cut',
 ): TranscriptItem {
-  return { id: responseId(step), kind: 'assistant', text, reasoning, state };
+  return { id: responseId(session, step), kind: 'assistant', text, reasoning, state };
 }
 
 /** The item of a message to the model. Of Greenroom's own, the first paragraph says enough. */
@@ -114,25 +141,6 @@ export function messageItem(id: string, message: InboxMessage, queued: boolean):
   return { id, kind: 'user', text: message.text, attachments, queued };
 }
 
-function noticeOf(event: ShownEvent): { level: 'info' | 'error'; text: string } | undefined {
-  switch (event.type) {
-    case 'request-retried':
-      return { level: 'info', text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.` };
-    case 'run-ended':
-      return event.reason ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason } : undefined;
-    case 'checkpoint-restored':
-      return { level: 'info', text: `Restored the checkpoint: ${event.label}` };
-    case 'flush-committed': {
-      const files = `${event.written.length} ${event.written.length === 1 ? 'file' : 'files'}`;
-      return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
-    }
-    case 'lost':
-      return { level: 'error', text: 'An event here was damaged, and a repair could not save it.' };
-    default:
-      return undefined;
-  }
-}
-
-function responseId(step: number): string {
-  return `step-${step}`;
+function responseId(session: string, step: number): string {
+  return `${idOf({ session, position: step })}.response`;
 }

@@ -2,6 +2,7 @@
 import type { ModelChoice } from '../model/model-choice';
 import type { WorkspaceRoot } from '../model/workspace-root';
 
+export type { Budget } from '../agents/budget';
 export type { Resolution } from '../vfs/conflicts';
 export type { HunkSelection } from '../vfs/decide';
 export type { FlushOutcome } from '../vfs/flush/flush';
@@ -15,8 +16,8 @@ export interface WorkspaceInfo {
   readonly notices: readonly string[];
 }
 
-/** How a run ended. Stop gives `paused`. */
-export type RunStatus = 'completed' | 'paused' | 'failed';
+/** How a run ended. Stop, a budget and a lack of progress give `paused`; an open gate gives `waiting`. */
+export type RunStatus = 'completed' | 'paused' | 'waiting' | 'failed';
 
 /** `idle` has no run under way or to continue; `interrupted` lost its process mid-run; `damaged` cannot be read. */
 export type SessionStatus = RunStatus | 'idle' | 'running' | 'interrupted' | 'damaged';
@@ -36,9 +37,33 @@ export interface SessionView {
   readonly resumable: boolean;
   /** There is a flush to undo. */
   readonly undoable: boolean;
+  /** The gate at which it is waiting. */
+  readonly gate?: GateView;
+  /** Cleanup spares it. */
+  readonly pinned: boolean;
+  /** The session that it was forked from, which may have been deleted since. */
+  readonly parent?: string;
   /** The model of the last run. */
   readonly model?: ModelChoice;
   readonly usage: { readonly inputTokens: number; readonly outputTokens: number };
+}
+
+/** A question that blocks a session until a person answers it. */
+export interface GateView {
+  readonly id: string;
+  readonly kind: 'command';
+  readonly session: string;
+  /** The whole command line. */
+  readonly subject: string;
+  readonly createdAt: string;
+}
+
+/** The last check of a session's accepted hunks. It is `out-of-date` once a flush would write something else. */
+export interface VerificationView {
+  readonly state: 'passed' | 'failed' | 'out-of-date';
+  readonly command: string;
+  /** Its start and its end, and how it ended. */
+  readonly output: string;
 }
 
 /** The result of a run. */
@@ -57,7 +82,11 @@ export interface Attachment {
 }
 
 /** One row of a conversation. Its id is stable, so a newer item replaces an older one with the same id. */
-export type TranscriptItem = { readonly id: string } & (
+export type TranscriptItem = {
+  readonly id: string;
+  /** Names the event behind it, to fork from or to see the request of. Absent until the item is stored. */
+  readonly place?: string;
+} & (
   | {
       readonly kind: 'user';
       readonly text: string;
@@ -78,7 +107,8 @@ export type TranscriptItem = { readonly id: string } & (
       readonly name: string;
       /** What it acts on, in a few words: a path, a pattern. */
       readonly subject: string;
-      readonly state: 'pending' | 'done' | 'failed';
+      /** Only a command is ever `running`; its output is then the end of what it has printed so far. */
+      readonly state: 'pending' | 'running' | 'done' | 'failed';
       readonly output: string;
       /** The workspace paths that it staged a change to. */
       readonly changed: readonly string[];
@@ -90,7 +120,7 @@ export type TranscriptItem = { readonly id: string } & (
 export interface TranscriptPage {
   readonly items: readonly TranscriptItem[];
   /** Pass it as `before` for the page before this one. Absent on the first page. */
-  readonly earlier?: number;
+  readonly earlier?: string;
 }
 
 /** One change to decide on. Its id stays valid while other hunks are decided, and never names another change. */
@@ -127,6 +157,7 @@ export interface ReviewView {
   readonly pending: number;
   readonly accepted: number;
   readonly rejected: number;
+  readonly verification?: VerificationView;
 }
 
 /** One line of the inline review. */

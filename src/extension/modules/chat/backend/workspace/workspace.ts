@@ -5,10 +5,12 @@ import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import type { EditorFiles } from '../vfs/editor-files';
 import type {
   Attachment,
+  Budget,
   CheckpointView,
   FileText,
   FileVersion,
   FlushOutcome,
+  GateView,
   HunkSelection,
   Resolution,
   ReviewDocument,
@@ -17,6 +19,7 @@ import type {
   SessionView,
   TranscriptItem,
   TranscriptPage,
+  VerificationView,
   WorkspaceInfo,
 } from './views';
 
@@ -24,6 +27,7 @@ import type {
 export interface Workspace {
   readonly sessions: Sessions;
   readonly runs: Runs;
+  readonly gates: Gates;
   readonly review: Review;
   readonly flushes: Flushes;
   readonly checkpoints: Checkpoints;
@@ -57,7 +61,11 @@ export type WorkspaceEvent =
   /** Any process changed or deleted these sessions, or the process that ran one of them died. */
   | { readonly type: 'changed'; readonly sessions: readonly string[] }
   /** A run in this process has more to show than is stored yet. */
-  | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem };
+  | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem }
+  /** A check in this process has printed more. */
+  | { readonly type: 'verifying'; readonly session: string; readonly text: string }
+  /** Long work that this host started under the name `job` has come this far, from 0 to 1. */
+  | { readonly type: 'progress'; readonly job: string; readonly fraction: number; readonly message: string };
 
 /** Sessions and their conversations. */
 export interface Sessions {
@@ -71,10 +79,12 @@ export interface Sessions {
   /** Without a title, the first message gives it one. */
   create(title?: string): Promise<string>;
   rename(session: string, title: string): Promise<void>;
-  /** Refused while the session runs. */
+  /** Cleanup spares a pinned session. */
+  pin(session: string, pinned: boolean): Promise<void>;
+  /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
   delete(session: string): Promise<void>;
-  /** About `limit` items that end at `before`; by default the latest. */
-  transcript(session: string, page?: { readonly before?: number; readonly limit?: number }): Promise<TranscriptPage>;
+  /** About `limit` items that end at the place `before`; by default the latest. */
+  transcript(session: string, page?: { readonly before?: string; readonly limit?: number }): Promise<TranscriptPage>;
 }
 
 /** What a run needs besides its session. */
@@ -82,6 +92,11 @@ export interface RunOptions {
   readonly model: ModelAccess;
   /** Lets the tools read likely secrets, such as `.env` and private keys. Only the user's own settings may set it. */
   readonly allowSecretFiles?: boolean;
+  /** The model's context window. */
+  readonly contextTokens?: number;
+  readonly budget?: Budget;
+  /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */
+  readonly allowedCommands?: 'all' | readonly string[];
 }
 
 /** What the user says to the agent. */
@@ -92,14 +107,29 @@ export interface Prompt {
 
 /** Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. */
 export interface Runs {
+  /** Rejects if a run could not start with these options, so that a host need not create a session for it. */
+  check(options: RunOptions): Promise<void>;
   /** Rejects only if the message was not stored. A model that fails gives the status `failed`. */
   send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome>;
   /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
   resume(session: string, options: RunOptions): Promise<RunOutcome>;
   /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
-  steer(session: string, prompt: Prompt): Promise<boolean>;
+  steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean>;
   /** Stops the run under way, in whichever process. */
   stop(session: string): Promise<void>;
+}
+
+/** Questions for a person. Hosts answer at a person's request alone. An answer takes effect at the next resume. */
+export interface Gates {
+  /** The open ones, of every session. */
+  list(): Promise<GateView[]>;
+  /** With `always`, that exact command line needs no approval in this workspace from now on. */
+  approve(gate: string, options?: { readonly comment?: string; readonly always?: boolean }): Promise<GateView>;
+  /** The model is given the comment as the reason. */
+  deny(gate: string, comment?: string): Promise<GateView>;
+  /** The command lines that were approved with `always`. */
+  allowed(): Promise<string[]>;
+  revoke(command: string): Promise<void>;
 }
 
 /** Looking at staged changes and deciding on them. Nothing here writes the working tree. */
@@ -121,10 +151,22 @@ export interface Review {
   resolve(session: string, path: string, resolution: Resolution): Promise<void>;
 }
 
+/** What to do before a flush. */
+export interface FlushOptions {
+  /** Accepts the pending hunks. */
+  readonly all?: boolean;
+  /** Runs this command on what would be flushed. Unless it passes, nothing is written and `unverified` says why. */
+  readonly verify?: string;
+}
+
 /** The only ways to write the working tree. Hosts call them at a person's request alone. */
 export interface Flushes {
-  /** Writes the accepted hunks; `all` accepts the pending ones first. Unsaved editors of those files are saved first. */
-  flush(session: string, options?: { readonly all?: boolean }): Promise<FlushOutcome>;
+  /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
+  flush(session: string, options?: FlushOptions): Promise<FlushOutcome & { readonly unverified?: VerificationView }>;
+  /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
+  verify(session: string, command: string): Promise<VerificationView>;
+  /** Makes this process's check of the session reject. */
+  stopVerifying(session: string): Promise<void>;
   /** Takes back the session's last flush, around later edits. Its changes become pending again. */
   undo(session: string): Promise<FlushOutcome>;
 }

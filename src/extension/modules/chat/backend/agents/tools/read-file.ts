@@ -1,19 +1,15 @@
 import { z } from 'zod';
 import { excerptOf } from '../excerpt';
-import { defineTool, pathArgument } from './tool';
+import { defineTool, lineArguments, pathArgument } from './tool';
 
 export const readFile = defineTool({
   name: 'read_file',
-  description: 'Reads a text file, with your staged changes. A long file comes in parts.',
-  input: z.object({
-    path: pathArgument,
-    offset: z.int().min(0).optional().describe('The first line to read, counting from 1.'),
-    limit: z.int().min(1).optional().describe('How many lines to read.'),
-  }),
+  description: 'Reads a text file. Paths are relative to the workspace. A long file comes in parts.',
+  input: z.object({ path: pathArgument, ...lineArguments }),
   subject: ({ path }) => path,
-  async run({ path, offset = 1, limit }, { vfs }) {
+  async run({ path, offset, limit }, { vfs, outputCharacters }) {
     const file = await vfs.read(path);
-    const { text, whole } = excerptOf(file.text, Math.max(offset, 1), limit);
+    const { text, whole } = excerptOf(file.text, { offset, limit, characters: outputCharacters });
     vfs.markRead(file, whole);
     return file.conflict === undefined
       ? text

@@ -1,36 +1,84 @@
 import { z } from 'zod';
 import { GreenroomError } from '../../model/errors';
+import type { SessionEvent } from '../../model/events';
+import type { ToolCall } from '../../model/message';
+import type { RunState } from '../../model/run-state';
+import type { SessionLog } from '../../storage/session-log';
 import type { VirtualFs } from '../../vfs/virtual-fs';
 import type { ToolDeclaration } from '../providers/model';
+import type { Ending, Run } from '../run';
 
 /** What a tool works with. */
 export interface ToolContext {
+  readonly session: string;
+  readonly log: SessionLog;
   readonly vfs: VirtualFs;
   readonly signal: AbortSignal;
+  /** How much text the model has room for. */
+  readonly outputCharacters: number;
+  /** Has an event stored with the result. */
+  emit(event: SessionEvent): void;
 }
 
-/** Something that the model can call. */
-export interface Tool extends ToolDeclaration {
+/** What a procedure works with. */
+export interface ProcedureContext {
+  readonly run: Run;
+  readonly call: ToolCall;
+  readonly state: RunState;
+}
+
+interface Callable<Kind, Context, Result> extends ToolDeclaration {
+  readonly kind: Kind;
   /** What a call acts on, in a few words; empty if its arguments are wrong. */
   subject(input: unknown): string;
-  /** The text for the model. Its changes stay in the draft, which is stored with that text or not at all. */
-  run(input: unknown, context: ToolContext): Promise<string>;
+  run(input: unknown, context: Context): Promise<Result>;
 }
 
-/** Makes a tool whose arguments are checked against `input` before it sees them. */
-export function defineTool<Input>(definition: {
+/** Returns the text for the model. All that it does stays in the draft, which is stored with that text or not at all. */
+export type Tool = Callable<'tool', ToolContext, string>;
+
+/** Acts outside the store, so it stores its own progress and result. Returns an ending if the run cannot go on yet. */
+export type Procedure = Callable<'procedure', ProcedureContext, Ending | undefined>;
+
+interface Definition<Input, Context, Result> {
   readonly name: string;
   readonly description: string;
+  /** Arguments are checked against it before `subject` or `run` sees them. */
   readonly input: z.ZodType<Input>;
   subject(input: Input): string;
-  run(input: Input, context: ToolContext): Promise<string>;
-}): Tool {
+  run(input: Input, context: Context): Promise<Result> | Result;
+}
+
+/** Makes a tool. */
+export function defineTool<Input>(definition: Definition<Input, ToolContext, string>): Tool {
+  return define('tool', definition);
+}
+
+/** Makes a procedure. */
+export function defineProcedure<Input>(definition: Definition<Input, ProcedureContext, Ending | undefined>): Procedure {
+  return define('procedure', definition);
+}
+
+/** The argument that names a file or a folder. */
+export const pathArgument = z.string().min(1);
+
+/** The arguments that choose some lines of a text. */
+export const lineArguments = {
+  offset: z.int().min(0).optional().describe('The first line, counting from 1.'),
+  limit: z.int().min(1).optional().describe('How many lines.'),
+};
+
+function define<Kind, Input, Context, Result>(
+  kind: Kind,
+  definition: Definition<Input, Context, Result>,
+): Callable<Kind, Context, Result> {
   const { name, description, input } = definition;
   const parse = (given: unknown): z.ZodSafeParseResult<Input> => input.safeParse(withoutNulls(given));
   return {
+    kind,
     name,
     description,
-    inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }),
+    inputSchema: schemaForModel(input),
     subject(given) {
       const parsed = parse(given);
       return parsed.success ? definition.subject(parsed.data) : '';
@@ -43,8 +91,14 @@ export function defineTool<Input>(definition: {
   };
 }
 
-/** The argument that names a file or a folder. */
-export const pathArgument = z.string().min(1).describe('Relative to the workspace, with forward slashes.');
+/** Every request carries these schemas, so they leave out the bounds, which a model rarely meets and is then told of. */
+function schemaForModel(input: z.ZodType): object {
+  const noise = ['$schema', 'minimum', 'maximum', 'exclusiveMinimum', 'minLength', 'maxLength'];
+  const schema = z.toJSONSchema(input, { io: 'input', target: 'draft-7' });
+  return JSON.parse(
+    JSON.stringify(schema, (key, value: unknown) => (noise.includes(key) ? undefined : value)),
+  ) as object;
+}
 
 /** Many models send `null` for an argument that they mean to leave out. */
 function withoutNulls(input: unknown): unknown {

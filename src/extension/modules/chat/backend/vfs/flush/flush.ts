@@ -60,7 +60,7 @@ export function writeTree(staging: Staging, session: string, verb: Verb): Promis
 
 async function lastFlush({ log }: Staging, session: string, state: RunState): Promise<FlushPlan['steps']> {
   const position = state.flushes.at(-1);
-  const intent = position === undefined ? undefined : await log.eventAt(session, position, 'flush-started');
+  const intent = position === undefined ? undefined : await log.eventAt({ session, position }, 'flush-started');
   if (intent) return intent.steps;
   throw new GreenroomError('not-found', 'This session has no flush to undo.');
 }

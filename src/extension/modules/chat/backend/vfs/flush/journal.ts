@@ -12,14 +12,18 @@
 import { GreenroomError, hasCode, messageOf } from '../../model/errors';
 import type { EventOf } from '../../model/events';
 import type { SessionLog } from '../../storage/session-log';
+import { withLease } from '../../storage/with-lease';
 import { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { fileOperations, type FileOperations } from './file-operations';
 import { inverseOf, isFolder, stateOf, type StepState } from './step-state';
 import { TreeWriter } from './tree-writer';
 
-const LEASE = 'flush';
-const LEASE_WAIT_MS = 60_000;
+const flushLease = {
+  name: 'flush',
+  waitMs: 60_000,
+  busy: 'Another window or terminal is flushing this workspace. Try again when it is done.',
+};
 
 type Intent = EventOf<'flush-started'>;
 
@@ -75,7 +79,7 @@ export class FlushJournal {
   private async endInterrupted(): Promise<string[]> {
     const reports: string[] = [];
     for (const { session, position } of await this.unended()) {
-      const intent = await this.log.eventAt(session, position, 'flush-started');
+      const intent = await this.log.eventAt({ session, position }, 'flush-started');
       if (!intent)
         throw new GreenroomError(
           'damaged',
@@ -148,14 +152,8 @@ export class FlushJournal {
     return unended;
   }
 
-  private async leased<Result>(work: () => Promise<Result>): Promise<Result> {
-    const lease = await this.log.store.lease(LEASE, LEASE_WAIT_MS);
-    if (!lease)
-      throw new GreenroomError(
-        'busy',
-        'Another window or terminal is flushing this workspace. Try again when it is done.',
-      );
-    const done = work().finally(() => lease.release());
+  private leased<Result>(work: () => Promise<Result>): Promise<Result> {
+    const done = withLease(this.log.store, flushLease, work);
     this.underWay.add(done);
     return done.finally(() => this.underWay.delete(done));
   }

@@ -1,0 +1,39 @@
+import fs from 'node:fs';
+import { apiKeyVariables } from '../providers/api-key';
+
+/** Set for everything that runs on a staged tree, so that Greenroom started from there can tell. */
+const MARKER = 'GREENROOM_IN_STAGED_TREE';
+/** What the editor sets for its own processes. Some of it lets a program drive the editor. */
+const EDITOR_VARIABLE = /^(VSCODE_|ELECTRON_RUN_AS_NODE$)/;
+
+/** What to add to the environment of a command that a person starts on a staged tree. */
+export const stagedTreeMarker: Readonly<Record<string, string>> = { [MARKER]: '1' };
+
+/** The environment of an agent's command: `env` without model keys under any name, and with nothing that would wait for input. */
+export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): NodeJS.ProcessEnv {
+  const keys = new Set([apiKey, ...apiKeyVariables.map((name) => env[name])].filter(Boolean));
+  const kept = Object.entries(env).filter(([name, value]) => !keys.has(value) && !EDITOR_VARIABLE.test(name));
+  return {
+    ...Object.fromEntries(kept),
+    ...stagedTreeMarker,
+    NO_COLOR: '1',
+    PAGER: 'cat',
+    GIT_PAGER: 'cat',
+    GIT_TERMINAL_PROMPT: '0',
+  };
+}
+
+/** Tells whether this process was started from a command on a staged tree. On Linux, unsetting the marker does not hide that. */
+export function isInStagedTree(): boolean {
+  return process.env[MARKER] !== undefined || (process.platform === 'linux' && isMarked(process.ppid));
+}
+
+function isMarked(pid: number): boolean {
+  try {
+    if (`\0${fs.readFileSync(`/proc/${pid}/environ`, 'latin1')}`.includes(`\0${MARKER}=`)) return true;
+    return isMarked(Number(/^PPid:\s*(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/status`, 'latin1'))?.[1]));
+  } catch {
+    // The chain ends at the first process, or at one of another user's.
+    return false;
+  }
+}

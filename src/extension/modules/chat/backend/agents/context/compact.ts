@@ -1,0 +1,111 @@
+import type { EventOf } from '../../model/events';
+import type { RunState } from '../../model/run-state';
+import { byPath } from '../../vfs/paths';
+import type { Run } from '../run';
+import { decisionText } from '../tools/record-decision';
+import { sizeOf, withoutOutput, type Conversation, type Line } from './conversation';
+import { summarise } from './summarise';
+import { clipToTokens, takeWithin, tokensIn } from './tokens';
+
+/**
+ * The most that each part may take of the room, after a compaction. They leave a good part of it free, because every
+ * compaction changes the request's prefix and so empties the provider's cache. docs/long-runs.md states them.
+ */
+const shares = {
+  instructions: 0.25,
+  decisions: 0.08,
+  stagedFiles: 0.08,
+  summary: 0.12,
+  recent: 0.15,
+  afterDropping: 0.6,
+};
+
+/** The next compaction: first old tool output goes, then old steps are summarised. Undefined if nothing can go. */
+export async function compact(
+  run: Run,
+  conversation: Conversation,
+  state: RunState,
+): Promise<EventOf<'output-dropped' | 'context-summarised'> | undefined> {
+  const { room } = run.window;
+  const { lines, summary: earlier } = conversation;
+  let cut = recentFrom(lines, room * shares.recent);
+  const freed = sizeOf(lines.slice(0, cut)) - sizeOf(lines.slice(0, cut).map(withoutOutput));
+  const kept = lines[cut];
+  if (kept && freed > 0 && conversation.tokens - freed <= room * shares.afterDropping)
+    return { type: 'output-dropped', from: kept.place };
+
+  // A last step that is itself most of the room has to go too. A message that the model has not read never does.
+  const lastIsStep = lines.at(-1)?.message.role === 'tool';
+  if (lastIsStep && sizeOf(lines.slice(cut)) > room * (1 - shares.instructions - shares.summary)) cut = lines.length;
+  const old = lines.slice(0, cut);
+  if (!old.some(({ message }) => message.role === 'assistant') && (!earlier || old.length === 0)) return undefined;
+
+  const staged = [...state.work.overlay.values()]
+    .sort(byPath)
+    .map(({ path, base, staged }) => `${staged ? (base ? 'M' : 'A') : 'D'} ${path}`);
+  const { text, usage } = await summarise(run, earlier?.summary, old, room * shares.summary);
+  return {
+    type: 'context-summarised',
+    from: lines[cut]?.place ?? { session: run.session, position: state.position + 1 },
+    summary: text,
+    instructions: keepInstructions(
+      [...(earlier?.instructions ?? []), ...old.flatMap((line) => line.instruction ?? [])],
+      room * shares.instructions,
+    ),
+    decisions: keepLatest([...(earlier?.decisions ?? []), ...old.flatMap(decisionsIn)], room * shares.decisions),
+    stagedFiles: keepFirst(staged, room * shares.stagedFiles),
+    usage,
+  };
+}
+
+/** Where the latest whole steps that fit in `tokens` begin, and at least the last. A call stays with its results. */
+function recentFrom(lines: readonly Line[], tokens: number): number {
+  let from: number | undefined;
+  let size = 0;
+  for (const [index, line] of [...lines.entries()].reverse()) {
+    size += line.tokens;
+    const startsEvent = lines[index - 1]?.place.position !== line.place.position;
+    if (line.message.role === 'tool' || !startsEvent) continue;
+    if (from !== undefined && size > tokens) break;
+    from = index;
+  }
+  return from ?? 0;
+}
+
+/** The first instruction sets the task, so it stays before any other. Of the rest, the latest stay; one said twice stays once. */
+function keepInstructions(instructions: readonly string[], tokens: number): string[] {
+  const [first, ...rest] = instructions;
+  if (first === undefined) return [];
+  const task = clipToTokens(first, tokens);
+  return [
+    task,
+    ...keepLatest(
+      rest.filter((text) => text !== first),
+      tokens - tokensIn(task),
+    ),
+  ];
+}
+
+/** One that is too long for the room that is left does not shut out the shorter ones before it. */
+function keepLatest(texts: readonly string[], tokens: number): string[] {
+  const kept: string[] = [];
+  let room = tokens;
+  for (const text of new Set(texts.toReversed())) {
+    if (tokensIn(text) > room) continue;
+    room -= tokensIn(text);
+    kept.unshift(text);
+  }
+  return kept;
+}
+
+function keepFirst(texts: readonly string[], tokens: number): string[] {
+  const kept = takeWithin(texts, tokens);
+  return kept.length < texts.length ? [...kept, `[and ${texts.length - kept.length} more]`] : kept;
+}
+
+function decisionsIn({ message }: Line): string[] {
+  const parts = message.role === 'assistant' ? message.parts : [];
+  return parts.flatMap((part) =>
+    part.type === 'tool-call' && part.name === 'record_decision' ? (decisionText(part.input) ?? []) : [],
+  );
+}

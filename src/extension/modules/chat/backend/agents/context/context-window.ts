@@ -1,0 +1,83 @@
+import { GreenroomError } from '../../model/errors';
+import { limits } from '../../model/limits';
+import type { ModelRequest, ModelResponse } from '../providers/model';
+import type { Conversation } from './conversation';
+import { charactersIn, tokensIn, tokensOf } from './tokens';
+
+/** Taken for a model whose window nobody has stated. If it is smaller, the first refusal shows that. */
+export const DEFAULT_CONTEXT_TOKENS = 128_000;
+
+/** The rest of the window is left for the response. */
+const REQUEST_SHARE = 0.8;
+/** One tool result may take this share of the room. */
+const OUTPUT_SHARE = 0.3;
+const LEAST_ROOM = 600;
+/** However small a refused request was, the room is not taken to be less than this. */
+const LEAST_LEARNT_ROOM = 2000;
+const SHRINK_ON_REFUSAL = 0.7;
+const MOST_REFUSALS = 5;
+
+/** How much of a conversation fits in a request: what the user stated, corrected by what the server says. */
+export class ContextWindow {
+  /** The estimated tokens that the messages of a request may take. */
+  room: number;
+  private readonly stated: number;
+  private readonly overhead: number;
+  /** The server's word is that the context is full, whatever the estimate says. */
+  private pressed = false;
+  private refusals = 0;
+
+  constructor(
+    private readonly tokens: number,
+    /** What every request starts with. */
+    readonly preamble: Omit<ModelRequest, 'messages'>,
+  ) {
+    this.overhead = tokensIn(JSON.stringify(preamble));
+    this.room = this.stated = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
+    if (this.room >= LEAST_ROOM) return;
+    const least = Math.ceil((this.overhead + LEAST_ROOM) / REQUEST_SHARE / 100) * 100;
+    throw new GreenroomError(
+      'invalid',
+      `A context window of ${tokens} tokens is too small to work in. Give it at least ${least}.`,
+    );
+  }
+
+  /** How much one tool call may show the model. */
+  get outputCharacters(): number {
+    return Math.min(limits.outputCharacters, charactersIn(this.room * OUTPUT_SHARE));
+  }
+
+  isFull(conversation: Conversation): boolean {
+    return this.pressed || conversation.tokens > this.room;
+  }
+
+  /** Where nothing can be compacted: estimates are high, so a request that is within the whole window may yet fit. */
+  mayTryAsItIs(conversation: Conversation): boolean {
+    return conversation.tokens + this.overhead <= this.tokens;
+  }
+
+  /** Notes that the conversation was compacted. */
+  relieved(): void {
+    this.pressed = false;
+  }
+
+  /** Notes that the server took the conversation. Returns the tokens used, estimated if the server did not say. */
+  accepted(conversation: Conversation, { usage, parts }: ModelResponse): number {
+    this.refusals = 0;
+    this.pressed = usage.inputTokens > this.tokens * REQUEST_SHARE;
+    if (this.pressed) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
+    const output = usage.outputTokens || tokensOf({ role: 'user', text: JSON.stringify(parts) });
+    return (usage.inputTokens || conversation.tokens + this.overhead) + output;
+  }
+
+  /** Notes that the server found the conversation too long. Tells whether another try is worth it. */
+  refused(conversation: Conversation): boolean {
+    this.pressed = true;
+    this.shrinkTo(conversation.tokens * SHRINK_ON_REFUSAL);
+    return ++this.refusals < MOST_REFUSALS;
+  }
+
+  private shrinkTo(tokens: number): void {
+    this.room = Math.min(this.room, Math.max(Math.floor(tokens), LEAST_LEARNT_ROOM));
+  }
+}

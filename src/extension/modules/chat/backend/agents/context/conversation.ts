@@ -1,0 +1,126 @@
+import type { EventOf, Logged } from '../../model/events';
+import type { Message, ToolCall } from '../../model/message';
+import { idOf, type Place } from '../../model/place';
+import { conversationOf, type RunState } from '../../model/run-state';
+import { holds, type Stretch } from '../../model/work';
+import type { SessionLog } from '../../storage/session-log';
+import { briefingOf, droppedOutput, textOf } from './message-text';
+import { tokensOf } from './tokens';
+
+const TYPES = ['messages-sent', 'response-finished', 'call-finished'] as const;
+
+/** A message of the request, with where it came from. */
+export interface Line {
+  readonly place: Place;
+  readonly message: Message;
+  readonly tokens: number;
+  /** The user's own words in it. */
+  readonly instruction?: string;
+}
+
+/** The messages of a session's requests, derived from its log. It reads nothing that a summary stands for, and nothing twice. */
+export class Conversation {
+  /** What stands for the messages before `lines`. */
+  summary?: Logged<EventOf<'context-summarised'>>;
+  lines: Line[] = [];
+  /** The estimated size of `messages()`. */
+  tokens = 0;
+  private unanswered: ToolCall[] = [];
+  /** The position of the session's own log that has been read; undefined before the first read. */
+  private position?: number;
+
+  constructor(
+    private readonly log: SessionLog,
+    private readonly session: string,
+  ) {}
+
+  /** Catches up with `state`, which must be later than the last one given, with no restore in between. */
+  async advance(state: RunState): Promise<void> {
+    const { summary, outputFrom } = state.work;
+    if (summary && (!this.summary || idOf(summary) !== idOf(this.summary))) {
+      this.summary = await this.log.eventAt(summary, 'context-summarised');
+      [this.lines, this.unanswered, this.position] = [[], [], undefined];
+    }
+    const own = { session: this.session, after: this.position ?? 0, through: state.position };
+    const unread =
+      this.position === undefined ? startingAt(this.summary?.from, conversationOf(this.session, state)) : [own];
+    for (const { session, after, through } of unread) {
+      for (const event of await this.log.events(session, { after, through, types: TYPES })) this.add(event);
+    }
+    this.position = state.position;
+    this.answerLost(this.unanswered.length, { session: this.session, position: state.position });
+
+    const kept = outputFrom ? this.lines.findIndex(({ place }) => idOf(place) === idOf(outputFrom)) : 0;
+    this.lines = this.lines.map((line, index) => (index < kept ? withoutOutput(line) : line));
+    this.tokens = sizeOf(this.lines) + (this.summary ? tokensOf(briefingOf(this.summary)) : 0);
+  }
+
+  messages(): Message[] {
+    const messages = this.lines.map(({ message }) => message);
+    return this.summary ? [briefingOf(this.summary), ...messages] : messages;
+  }
+
+  /** The last response, and what followed it. */
+  lastStep(): Message[] {
+    return this.lines
+      .slice(this.lines.findLastIndex(({ message }) => message.role === 'assistant'))
+      .map(({ message }) => message);
+  }
+
+  private add(event: Logged<EventOf<(typeof TYPES)[number]>>): void {
+    const place = { session: event.session, position: event.position };
+    if (event.type === 'call-finished') {
+      this.answerLost(
+        this.unanswered.findIndex(({ id }) => id === event.callId),
+        place,
+      );
+      if (this.unanswered[0]?.id === event.callId) this.answer(event, place);
+      return;
+    }
+    this.answerLost(this.unanswered.length, place);
+    if (event.type === 'response-finished') {
+      this.lines.push(lineOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
+      this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
+      return;
+    }
+    for (const message of event.messages) {
+      const instruction = message.from === 'user' ? message.text : message.instruction;
+      this.lines.push({ ...lineOf(place, { role: 'user', text: textOf(message) }), instruction });
+    }
+  }
+
+  /** Every call needs exactly one result, even where a repair of the store could not save it. */
+  private answerLost(count: number, place: Place): void {
+    for (let left = count; left > 0; left--)
+      this.answer({ output: 'The result of this call was lost.', failed: true }, place);
+  }
+
+  private answer({ output, failed }: { readonly output: string; readonly failed: boolean }, place: Place): void {
+    const call = this.unanswered.shift();
+    if (call) this.lines.push(lineOf(place, { role: 'tool', callId: call.id, name: call.name, output, failed }));
+  }
+}
+
+/** The estimated tokens of some lines. */
+export function sizeOf(lines: readonly Line[]): number {
+  return lines.reduce((sum, { tokens }) => sum + tokens, 0);
+}
+
+/** A tool result with a pointer in place of its output, if that is shorter. Any other line stays as it is. */
+export function withoutOutput(line: Line): Line {
+  const { place, message } = line;
+  if (message.role !== 'tool') return line;
+  const output = droppedOutput(place);
+  return message.output.length > output.length ? lineOf(place, { ...message, output }) : line;
+}
+
+function lineOf(place: Place, message: Message): Line {
+  return { place, message, tokens: tokensOf(message) };
+}
+
+/** The part of the stretches from the event at `from` on. */
+function startingAt(from: Place | undefined, stretches: Stretch[]): Stretch[] {
+  const index = stretches.findIndex((stretch) => from && holds(stretch, from));
+  const first = stretches[index];
+  return from && first ? [{ ...first, after: from.position - 1 }, ...stretches.slice(index + 1)] : stretches;
+}

@@ -1,0 +1,43 @@
+import type { Message } from '../../model/message';
+import { clip } from '../excerpt';
+
+/** Fewer than any tokenizer gives for prose or code, and about right for CJK, so that estimates err on the high side. */
+const BYTES_PER_TOKEN = 3;
+/** Roles, ids and the like. */
+const TOKENS_PER_PART = 20;
+/** The note with which `clip` ends a text. */
+const CLIP_NOTE_BYTES = 32;
+
+/** About how many tokens a text takes. */
+export function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+/** About how many tokens a message takes. */
+export function tokensOf(message: Message): number {
+  if (message.role === 'user') return tokensIn(message.text) + TOKENS_PER_PART;
+  if (message.role === 'tool') return tokensIn(message.output) + TOKENS_PER_PART;
+  const texts = message.parts.map((part) =>
+    part.type === 'tool-call' ? part.name + JSON.stringify(part.input) : part.text,
+  );
+  return tokensIn(texts.join('')) + TOKENS_PER_PART * (message.parts.length + 1);
+}
+
+/** About how many characters of code fit in `tokens`. */
+export function charactersIn(tokens: number): number {
+  return Math.floor(tokens * BYTES_PER_TOKEN);
+}
+
+/** `text`, cut to about `tokens`. */
+export function clipToTokens(text: string, tokens: number): string {
+  if (tokensIn(text) <= tokens) return text;
+  const room = new Uint8Array(Math.max(0, charactersIn(tokens) - CLIP_NOTE_BYTES));
+  return clip(text, new TextEncoder().encodeInto(text, room).read);
+}
+
+/** As many of `texts`, from the first on, as fit whole in `tokens`. */
+export function takeWithin(texts: readonly string[], tokens: number): string[] {
+  let room = tokens;
+  const cut = texts.findIndex((text) => (room -= tokensIn(text) + 1) < 0);
+  return texts.slice(0, cut < 0 ? undefined : cut);
+}

@@ -1,0 +1,107 @@
+import { hashOf } from '../model/blob';
+import type { Message } from '../model/message';
+import type { Work } from '../model/work';
+
+/** A step, or a content of a file, is old from its third time on. A run pauses after this many old ones in a row. */
+const OLD_AFTER = 2;
+const MOST_OLD_STEPS = 5;
+const MOST_OLD_EDITS = 3;
+const MOST_FAILED_STEPS = 10;
+/** A summary that follows another within this many steps, with nothing staged in between, has bought nothing. */
+const BRIEF_RELIEF_STEPS = 3;
+const MOST_BRIEF_RELIEFS = 3;
+const REMEMBERED = 500;
+
+/** Counts how often it has been given each of the latest keys. */
+class Tally {
+  private readonly counts = new Map<string, number>();
+
+  /** Tells whether `key` is old by now. */
+  add(key: string): boolean {
+    const count = this.counts.get(key) ?? 0;
+    this.counts.delete(key);
+    this.counts.set(key, count + 1);
+    const [oldest] = this.counts.keys();
+    if (oldest !== undefined && this.counts.size > REMEMBERED) this.counts.delete(oldest);
+    return count >= OLD_AFTER;
+  }
+}
+
+/**
+ * Notices a run that has stopped getting anywhere. It looks for news rather than for patterns, so a cycle of any
+ * length or order counts, and polling whose output changes does not.
+ */
+export class Progress {
+  private steps = new Tally();
+  private readonly edits = new Tally();
+  private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, briefReliefs: 0 };
+  private stepsSinceSummary = Infinity;
+
+  constructor(private overlay: Work['overlay']) {}
+
+  /** Takes in a step: a response, its results, and the overlay after them. Returns why to pause, if it is time to. */
+  afterStep(messages: readonly Message[], overlay: Work['overlay']): string | undefined {
+    const { streaks } = this;
+    const edit = editBetween(this.overlay, overlay);
+    this.overlay = overlay;
+    this.stepsSinceSummary++;
+    if (edit !== undefined) {
+      streaks.oldEdits = this.edits.add(edit) ? streaks.oldEdits + 1 : 0;
+      streaks.briefReliefs = 0;
+      // What was read before may read differently now.
+      this.steps = new Tally();
+    }
+    streaks.oldSteps = this.steps.add(signatureOf(messages)) ? streaks.oldSteps + 1 : 0;
+    streaks.failures = messages.some((message) => message.role === 'tool' && !message.failed)
+      ? 0
+      : streaks.failures + 1;
+
+    if (streaks.oldEdits >= MOST_OLD_EDITS) return stuck('its edits flip back and forth');
+    if (streaks.oldSteps >= MOST_OLD_STEPS) return stuck('it repeats the same calls and gets the same results');
+    return streaks.failures >= MOST_FAILED_STEPS ? stuck(`its last ${MOST_FAILED_STEPS} steps all failed`) : undefined;
+  }
+
+  /** Takes in a summary of the context. Returns why to pause, if it is time to. */
+  afterSummary(): string | undefined {
+    const { streaks } = this;
+    streaks.briefReliefs = this.stepsSinceSummary <= BRIEF_RELIEF_STEPS ? streaks.briefReliefs + 1 : 0;
+    this.stepsSinceSummary = 0;
+    return streaks.briefReliefs >= MOST_BRIEF_RELIEFS
+      ? stuck('its context fills up right after each summary, and nothing changes')
+      : undefined;
+  }
+}
+
+function stuck(how: string): string {
+  return `The agent is making no progress: ${how}. Send it a hint, or resume.`;
+}
+
+/** The calls and their results, without the ids and the prose, which differ every time. */
+function signatureOf(messages: readonly Message[]): string {
+  const parts = messages.flatMap((message): unknown[] => {
+    if (message.role === 'tool') return [message.output];
+    return message.role === 'assistant'
+      ? message.parts.flatMap((part) => (part.type === 'tool-call' ? [part.name, part.input] : []))
+      : [];
+  });
+  return hashOf(JSON.stringify(parts));
+}
+
+/** Names the paths whose staged content differs between two overlays, with what they now hold; undefined if none does. */
+function editBetween(before: Work['overlay'], after: Work['overlay']): string | undefined {
+  if (before === after) return undefined;
+  const paths = [...new Set([...before.keys(), ...after.keys()])].filter(
+    (path) => before.get(path) !== after.get(path),
+  );
+  const stagedIn = (overlay: Work['overlay'], path: string): string =>
+    JSON.stringify([path, overlay.get(path)?.staged ?? overlay.has(path)]);
+  const changed = paths.filter((path) => stagedIn(before, path) !== stagedIn(after, path));
+  return changed.length === 0
+    ? undefined
+    : hashOf(
+        changed
+          .sort()
+          .map((path) => stagedIn(after, path))
+          .join(),
+      );
+}

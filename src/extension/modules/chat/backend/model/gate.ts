@@ -1,0 +1,25 @@
+import { z } from 'zod';
+
+export const gateQuestionSchema = z.object({
+  kind: z.literal('command'),
+  /** What the person is shown. */
+  subject: z.string(),
+  /** Of `subject`. An answer holds only for the question with this hash. */
+  hash: z.string(),
+});
+
+export const gateAnswerSchema = z.object({
+  approved: z.boolean(),
+  comment: z.string().optional(),
+  /** The person's login name. */
+  by: z.string(),
+});
+
+export const gateSchema = gateQuestionSchema.extend({
+  position: z.int(),
+  at: z.number(),
+  answer: gateAnswerSchema.optional(),
+});
+
+/** A stored question that blocks a session's next call until a person answers it. */
+export type Gate = z.infer<typeof gateSchema>;

@@ -1,0 +1,37 @@
+import type { Place } from '../model/place';
+import type { SessionLog } from './session-log';
+import { withLease } from './with-lease';
+
+/** Forking and deleting take turns, so that no fork is made of a session that is going. */
+const lineage = {
+  name: 'lineage',
+  waitMs: 30_000,
+  busy: 'Another window or terminal is deleting sessions. Try again when it is done.',
+};
+
+/** Starts a session that carries on from `from`. It copies no history: it points at its parent's. */
+export function forkSession(log: SessionLog, from: Place, title: string): Promise<string> {
+  return withLease(log.store, lineage, async () => {
+    await log.summary(from.session);
+    const { work, model } = await log.stateAt(from.session, from.position);
+    return log.create({ type: 'session-forked', title, from, model, work });
+  });
+}
+
+/** Deletes a session. One that forks still need is only hidden, and goes with the last of them. */
+export function deleteSession(log: SessionLog, session: string): Promise<void> {
+  return withLease(log.store, lineage, async () => {
+    const all = new Map((await log.summaries({ hidden: true })).map((summary) => [summary.id, summary]));
+    const isNeeded = (id: string): boolean => [...all.values()].some(({ parent }) => parent === id);
+    if (isNeeded(session)) {
+      await log.append(session, { type: 'session-hidden' });
+      return;
+    }
+    for (let going = all.get(session); going && !isNeeded(going.id);) {
+      await log.store.delete(going.id);
+      all.delete(going.id);
+      const parent = all.get(going.parent ?? going.id);
+      going = parent?.hidden ? parent : undefined;
+    }
+  });
+}

@@ -1,0 +1,41 @@
+import { excerptOf } from '../agents/excerpt';
+import { GreenroomError } from '../model/errors';
+import { limits } from '../model/limits';
+import { initialState } from '../model/run-state';
+import type { InboxMessage } from '../model/work';
+import type { Staging } from '../vfs/staging';
+import { VirtualFs } from '../vfs/virtual-fs';
+import type { Prompt } from './workspace';
+
+/** A prompt as a message, with the text of its attachments as it is now, each within `characters`. */
+export async function readPrompt(
+  staging: Staging,
+  session: string,
+  { text, attachments = [] }: Prompt,
+  { allowSecretFiles, characters }: { readonly allowSecretFiles?: boolean; readonly characters?: number } = {},
+): Promise<InboxMessage> {
+  if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
+  if (text.length > limits.promptCharacters) {
+    throw new GreenroomError(
+      'invalid',
+      `The message is over ${limits.promptCharacters} characters. Put it in a file, and name that.`,
+    );
+  }
+  return staging.transact(session, async (overlay) => {
+    const staged = new VirtualFs(overlay, allowSecretFiles);
+    const read = [];
+    for (const { path, lines } of attachments) {
+      // Selected lines are lines of the user's own file, whatever is staged on top of it.
+      const source = lines ? new VirtualFs(await staging.open(initialState), allowSecretFiles) : staged;
+      const file = await source.read(path);
+      const excerpt = excerptOf(file.text, {
+        offset: lines?.from,
+        limit: lines && lines.to - lines.from + 1,
+        characters,
+      });
+      staged.markRead(await staged.read(path).catch(() => file), !lines && excerpt.whole);
+      read.push({ path: file.path, lines, text: excerpt.text });
+    }
+    return { result: { from: 'user', text, attachments: read } };
+  });
+}

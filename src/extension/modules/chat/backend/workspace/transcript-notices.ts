@@ -1,0 +1,31 @@
+import type { SessionEvent } from '../model/events';
+
+/** What a transcript says of an event that is no message, if it says anything. */
+export function noticeOf(event: SessionEvent): { level: 'info' | 'error'; text: string } | undefined {
+  switch (event.type) {
+    case 'request-retried':
+      return { level: 'info', text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.` };
+    case 'run-ended':
+      return event.reason && event.status !== 'waiting'
+        ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason }
+        : undefined;
+    case 'checkpoint-restored':
+      return { level: 'info', text: `Restored the checkpoint: ${event.label}` };
+    case 'session-forked':
+      return { level: 'info', text: 'Forked from here.' };
+    case 'output-dropped':
+      return { level: 'info', text: 'Compacted: older tool output is left out of requests from here on.' };
+    case 'context-summarised':
+      return { level: 'info', text: 'Compacted: the model is sent a summary of the earlier steps from here on.' };
+    case 'gate-answered':
+      return { level: 'info', text: `${event.by} ${event.approved ? 'approved' : 'denied'} the command.` };
+    case 'flush-committed': {
+      const files = `${event.written.length} ${event.written.length === 1 ? 'file' : 'files'}`;
+      return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
+    }
+    case 'lost':
+      return { level: 'error', text: 'An event here was damaged, and a repair could not save it.' };
+    default:
+      return undefined;
+  }
+}

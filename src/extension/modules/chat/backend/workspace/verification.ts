@@ -1,0 +1,106 @@
+import { commandEnvironment } from '../agents/commands/environment';
+import { HeadAndTail } from '../agents/commands/head-and-tail';
+import { runOnTree } from '../agents/commands/run-on-tree';
+import { hashOf } from '../model/blob';
+import { sameContent } from '../model/content';
+import { GreenroomError } from '../model/errors';
+import type { EventOf } from '../model/events';
+import { limits } from '../model/limits';
+import type { RunState } from '../model/run-state';
+import type { SessionLog } from '../storage/session-log';
+import type { Rebased } from '../vfs/overlay';
+import type { Services } from './services';
+import type { VerificationView } from './views';
+
+/** A project's whole test suite may take far longer than one of the agent's commands. */
+const VERIFY_SECONDS = 3600;
+
+/** Runs the user's check on exactly what a flush would leave. What the check itself changes is thrown away. */
+export class Verifier {
+  private readonly active = new Map<
+    string,
+    { readonly controller: AbortController; readonly ended: Promise<unknown> }
+  >();
+
+  constructor(private readonly services: Services) {}
+
+  async verify(session: string, command: string): Promise<VerificationView> {
+    if (command.trim() === '')
+      throw new GreenroomError('invalid', 'There is no command to verify with. Set greenroom.verify, or give one.');
+    if (this.active.has(session))
+      throw new GreenroomError('busy', 'This session is being verified. Wait for that, or stop it.');
+    const controller = new AbortController();
+    const ended = this.check(session, command, controller.signal);
+    this.active.set(session, { controller, ended });
+    return ended.finally(() => this.active.delete(session));
+  }
+
+  /** Stops the check of one session, or of all. */
+  async stop(session?: string): Promise<void> {
+    const checks = [...this.active].filter(([id]) => (session ?? id) === id).map(([, check]) => check);
+    for (const { controller } of checks) controller.abort(new GreenroomError('refused', 'The check was stopped.'));
+    await Promise.allSettled(checks.map(({ ended }) => ended));
+  }
+
+  private async check(session: string, command: string, signal: AbortSignal): Promise<VerificationView> {
+    const { log, staging, trees, host } = this.services;
+    const changes = async (): Promise<Rebased[]> => (await staging.open(await log.state(session))).all();
+    const before = await changes();
+    const conflicted = before.find(
+      ({ entry, conflict }) => conflict !== undefined && !sameContent(entry.base, entry.accepted),
+    );
+    if (conflicted)
+      throw new GreenroomError(
+        'refused',
+        `Can't verify while ${conflicted.entry.path} is in conflict. Resolve that first.`,
+      );
+
+    const output = new HeadAndTail(limits.outputCharacters);
+    const onOutput = (text: string): void => {
+      output.add(text);
+      host.onEvent?.({ type: 'verifying', session, text });
+    };
+    const tree = await trees.open(session, 'accepted', signal);
+    const options = { env: commandEnvironment(process.env), seconds: VERIFY_SECONDS, signal, onOutput };
+    const end = await runOnTree(tree, command, options).finally(() => tree.close());
+    signal.throwIfAborted();
+
+    const result = {
+      command,
+      passed: end.succeeded,
+      output: `${output.text().trimEnd()}\n[${end.sentence}]`.trimStart(),
+    };
+    await log.append(session, { type: 'verified', fingerprint: fingerprintOf(before), ...result });
+    return viewOf({ ...result, fingerprint: fingerprintOf(before) }, await changes());
+  }
+}
+
+/** How the session's last check stands to its `changes` as they are now; undefined if there has been none. */
+export async function verificationOf(
+  log: SessionLog,
+  session: string,
+  { verified }: RunState,
+  changes: readonly Rebased[],
+): Promise<VerificationView | undefined> {
+  const event = verified === undefined ? undefined : await log.eventAt({ session, position: verified }, 'verified');
+  return event && viewOf(event, changes);
+}
+
+function viewOf(
+  { command, output, passed, fingerprint }: Omit<EventOf<'verified'>, 'type'>,
+  changes: readonly Rebased[],
+): VerificationView {
+  if (fingerprint !== fingerprintOf(changes)) return { state: 'out-of-date', command, output };
+  return { state: passed ? 'passed' : 'failed', command, output };
+}
+
+/** Names what a flush would write. */
+function fingerprintOf(changes: readonly Rebased[]): string {
+  const flushed = changes.filter(({ entry }) => !sameContent(entry.base, entry.accepted));
+  return hashOf(
+    JSON.stringify(
+      flushed.map(({ entry, conflict }) => [entry.path, entry.accepted, conflict]),
+      ['kind', 'hash', 'mode', 'target'],
+    ),
+  );
+}
