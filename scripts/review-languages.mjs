@@ -60,13 +60,16 @@ const aliases = Object.entries(scopes).map(([language, scope]) => ({
   scope,
 }));
 
+// Plain text needs no grammar, only the settings.
+const languages = [...aliases.map(({ language }) => language), 'greenroom-plaintext'];
+
 const manifest = read('package.json');
 manifest.contributes = {
   ...manifest.contributes,
   // An empty list of names keeps a language out of the editor's language picker.
-  languages: aliases.map(({ language }) => ({ id: language, aliases: [] })),
+  languages: languages.map((id) => ({ id, aliases: [] })),
   grammars: aliases.map(({ language, scopeName, path }) => ({ language, scopeName, path })),
-  configurationDefaults: { [aliases.map(({ language }) => `[${language}]`).join('')]: editorSettings },
+  configurationDefaults: { [languages.map((id) => `[${id}]`).join('')]: editorSettings },
 };
 
 const outdated = [

@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder, writeTree } from '../../support/folders';
 import { launchEditor, type Editor } from '../harness';
-import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
@@ -84,6 +83,8 @@ describe('working beside the agent, in a workspace with two roots', function () 
 
     await page.row(/^mine\.txt, modified, conflict/).click();
     await page.lenses('Keep Mine').waitFor();
+    await page.line(/^user$/).waitFor();
+    await page.line(/^agent$/).waitFor();
     await editor.screenshot('conflict');
     await page.lenses('Keep Mine').click();
     await page.row(/^Change five, 2 conflicts/).waitFor();
@@ -92,6 +93,7 @@ describe('working beside the agent, in a workspace with two roots', function () 
     await page.row(/^Change five, 1 conflict,/).waitFor();
     await page.status('1 conflict').click();
     await editor.pick('Merge by Hand');
+    await editor.page.locator('.breadcrumbs-control', { hasText: 'by-hand.txt' }).waitFor();
     await page.line('<<<<<<<').click();
     await editor.screenshot('merge-by-hand');
     await editor.page.keyboard.press('Home');
@@ -152,17 +154,5 @@ describe('working beside the agent, in a workspace with two roots', function () 
     await second.act(/^In the first tab/, 'Accept All');
     await page.status('1 of 1 reviewed').waitFor();
     await tab.page.close();
-  });
-
-  it('plays the demo without the chosen model, and opens its review', async () => {
-    const asked = model.server.requests.length;
-
-    await editor.runCommand('Greenroom: Try the Demo');
-
-    await page.row(/^Demo \(scripted model\), \d+ staged/).waitFor();
-    await page.lenses('Accept').first().waitFor();
-    await (await ChatPage.find(editor.page)).waitForStatus('completed');
-    assert.equal(model.server.requests.length, asked);
-    await editor.screenshot('demo-light');
   });
 });

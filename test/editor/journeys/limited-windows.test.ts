@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import { openWorkspaceInWorker } from '../../../src/extension/modules/chat/backend';
 import { makeFolder, readTree } from '../../support/folders';
-import { launchEditor, type Editor } from '../harness';
+import { launchEditor, until, type Editor } from '../harness';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
@@ -41,6 +42,26 @@ describe('windows that can do less', function () {
   async function trustFolder() {
     await editor.runCommand('Workspaces: Manage Workspace Trust');
     await editor.page.getByRole('button', { name: /^Trust(,|$)/ }).click();
+    await editor.page.getByText('You trust this folder').waitFor();
+    await editor.runCommand('View: Close Editor');
+  }
+
+  /** The dialog fills in its own folder first, and ignores Enter while it lists another. */
+  async function answerFileDialog(title: string, file: string) {
+    const dialog = editor.page.locator('.quick-input-widget', { hasText: title });
+    await dialog.locator('.monaco-list-row').first().waitFor();
+    await until(`the dialog to take ${file}`, async () => {
+      if (await dialog.isHidden()) return true;
+      await dialog
+        .locator('.quick-input-box input')
+        .fill(file, { timeout: 1000 })
+        .catch(() => undefined);
+      await dialog
+        .getByRole('button', { name: 'OK' })
+        .click({ timeout: 1000 })
+        .catch(() => undefined);
+      return false;
+    });
   }
 
   before(async () => {
@@ -92,6 +113,22 @@ describe('windows that can do less', function () {
 
     await page.row(/^Earlier 1,/).waitFor();
     assert.equal(await page.row(/^Show More/).count(), 0);
+  });
+
+  it('backs up the history, and gives it to another folder', async () => {
+    const backup = path.join(makeFolder(), 'backup.sqlite');
+    await editor.runCommand('Greenroom: Back Up History');
+    await answerFileDialog('Back Up History', backup);
+    await editor.notification('Backed up');
+    await openFolder(makeFolder({ 'a.txt': 'new\n' }));
+    await page.welcome('Trust it to run the agent').waitFor();
+    await trustFolder();
+
+    await editor.runCommand('Greenroom: Relink History');
+    await editor.pick('From a backup');
+    await answerFileDialog('Relink to a Backup', backup);
+
+    await page.row(/^Renew/).waitFor();
   });
 
   it('offers to check a store that does not open, and keeps the damaged one', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { makeFolder, readTree } from '../../support/folders';
+import { makeFolder, readTree, writeTree } from '../../support/folders';
 import { launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
@@ -69,7 +69,8 @@ describe('the main job, in the editor', function () {
 
   before(async () => {
     model = await startScriptedModel();
-    workspace = makeFolder(original);
+    workspace = path.join(makeFolder(), 'shop');
+    writeTree(workspace, original);
     editor = await launchEditor({ workspace });
     page = new ReviewPage(editor);
   });
@@ -216,6 +217,18 @@ describe('the main job, in the editor', function () {
 
     await page.welcome('No sessions yet').waitFor();
     assert.deepEqual(readTree(workspace), original);
+  });
+
+  it('plays the demo without the chosen model, and opens its review', async () => {
+    const asked = model.server.requests.length;
+
+    await editor.runCommand('Greenroom: Try the Demo');
+
+    await page.row(/^Demo \(scripted model\), \d+ staged/).waitFor();
+    await page.lenses('Accept').first().waitFor();
+    await (await ChatPage.find(editor.page)).waitForStatus('completed');
+    assert.equal(model.server.requests.length, asked);
+    await editor.screenshot('demo');
   });
 
   it('sends the key to no other address, and leaves it in no file', async () => {

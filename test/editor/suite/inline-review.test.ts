@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { readTree, writeTree } from '../../support/folders';
 import { until } from '../harness/until';
 import { act, folder, numbered, run, stage } from './sessions';
 
@@ -75,6 +76,38 @@ describe('the inline review', () => {
       await run(command);
       assert.equal(cursor(), expected, command);
     }
+  });
+
+  it('reviews changes that have no lines, and deletions, by lens and by file', async () => {
+    writeTree(folder, {
+      'kinds/binary.bin': { hex: '00ff00fe' },
+      'kinds/gone.txt': 'gone\n',
+      'kinds/kept.txt': 'kept\n',
+    });
+    const session = await stage({}, { 'kinds/empty.txt': '' });
+    await act(
+      ...['binary.bin', 'gone.txt', 'kept.txt'].map((name): [string, object] => [
+        'delete_file',
+        { path: `kinds/${name}` },
+      ]),
+      ['create_directory', { path: 'kinds/folder' }],
+    );
+
+    for (const name of ['binary.bin', 'empty.txt', 'folder']) {
+      await run('openChange', { session, path: `kinds/${name}` });
+      assert.notEqual(editor().document.getText().trim(), '', name);
+      await click((await lenses('Accept'))[0]);
+    }
+    await run('acceptFile', { session, path: 'kinds/gone.txt' });
+    await run('acceptFile', { session, path: 'kinds/kept.txt' });
+    await run('rejectFile', { session, path: 'kinds/kept.txt' });
+
+    await run('flush', { session });
+    assert.deepEqual(readTree(path.join(folder, 'kinds')), {
+      'empty.txt': '',
+      folder: { folder: true },
+      'kept.txt': 'kept\n',
+    });
   });
 
   it('is shown in the alias of its language, and follows unsaved typing in the file', async () => {

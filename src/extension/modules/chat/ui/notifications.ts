@@ -9,6 +9,9 @@ export interface Action {
   readonly argument?: unknown;
 }
 
+/** Without a button, the editor cuts a notification to one line. */
+export const showLog: Action = { title: 'Show Log', command: 'greenroom.showLog' };
+
 const show = {
   info: vscode.window.showInformationMessage,
   warning: vscode.window.showWarningMessage,
@@ -26,10 +29,10 @@ export function notify(level: keyof typeof show, message: string, ...actions: Ac
 export function report(log: vscode.LogOutputChannel, error: unknown): void {
   if (error instanceof GreenroomError) {
     log.warn(error.message);
-    notify(error.code === 'stale' ? 'warning' : 'error', error.message);
+    notify(error.code === 'stale' ? 'warning' : 'error', error.message, showLog);
   } else {
     log.error(error instanceof Error ? error : String(error));
-    notify('error', `Greenroom failed: ${messageOf(error)}`, { title: 'Show Log', command: 'greenroom.showLog' });
+    notify('error', `Greenroom failed: ${messageOf(error)}`, showLog);
   }
 }
 

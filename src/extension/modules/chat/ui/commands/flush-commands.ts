@@ -1,5 +1,5 @@
 import type { FlushOutcome } from '../../backend';
-import { notify, withProgress } from '../notifications';
+import { notify, showLog, withProgress } from '../notifications';
 import { counted } from '../wording';
 import type { Commands, Target } from './commands';
 import type { Parts } from './parts';
@@ -42,7 +42,7 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
       });
       if (session === undefined) return;
       const outcome = await write('Undoing the flush', () => flushes.undo(session));
-      if (outcome.conflicts.length > 0) notify('warning', explain(outcome));
+      if (outcome.conflicts.length > 0) notify('warning', explain(outcome), showLog);
       else notify('info', `Undid the flush of ${namesOf(outcome)}. Its changes are staged again.`);
     },
   };

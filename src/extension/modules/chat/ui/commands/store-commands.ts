@@ -2,12 +2,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { doctor, lostWorkspaces, relinkWorkspace, type DoctorReport, type WorkspaceQuery } from '../../backend';
-import { notify, withProgress } from '../notifications';
+import { notify, showLog, withProgress } from '../notifications';
 import { literal } from '../wording';
 import type { Commands } from './commands';
 import type { Parts } from './parts';
-
-const showLog = { title: 'Show Log', command: 'greenroom.showLog' };
 
 /** Looking after the store, and the log. */
 export function storeCommands({ window }: Parts): Commands {

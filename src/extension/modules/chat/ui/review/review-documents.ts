@@ -5,6 +5,7 @@ import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from '../files
 import { Owner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
+import { withBothSides } from './conflict-review';
 import { textOf } from './review-text';
 
 /** The longest that opening a review waits for the editor to take its new text. */
@@ -109,8 +110,14 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
 
   private async read(uri: vscode.Uri): Promise<ReviewDocument | undefined> {
     const place = stagedPathOf(uri);
+    if (!place) return undefined;
+    const { review } = await this.window.workspace();
     try {
-      return place && (await (await this.window.workspace()).review.document(place.session, place.path));
+      const document = await review.document(place.session, place.path);
+      if (document?.conflict === undefined) return document;
+      // A file that can't be read has no merged text, and the conflict's own words say so.
+      const merged = await review.read(place.session, place.path, 'conflict').catch(() => undefined);
+      return withBothSides(document, merged?.text ?? '');
     } catch (error) {
       if (hasCode(error, 'not-found')) return undefined;
       throw error;

@@ -3,6 +3,7 @@ import type { ReviewDocument } from '../../backend';
 import { reviewScheme, stagedPathOf, type StagedPath } from '../files/uris';
 import { Owner } from '../owner';
 import { lineCounts, literal } from '../wording';
+import { conflictLine } from './conflict-review';
 import type { ReviewDocuments } from './review-documents';
 
 const modifier = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
@@ -20,7 +21,9 @@ export class ReviewLenses extends Owner implements vscode.CodeLensProvider {
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
     const [place, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
     if (!place || !review || !vscode.workspace.isTrusted) return [];
-    return review.conflict === undefined ? hunkLenses(place, review) : conflictLenses(place, review.conflict);
+    return review.conflict === undefined
+      ? hunkLenses(place, review)
+      : conflictLenses(place, conflictLine(review), review.conflict);
   }
 }
 
@@ -41,12 +44,12 @@ function hunkLenses(place: StagedPath, { hunks }: ReviewDocument): vscode.CodeLe
   });
 }
 
-function conflictLenses(place: StagedPath, conflict: string): vscode.CodeLens[] {
-  return lensesAt(0, [
+function conflictLenses(place: StagedPath, line: number, conflict: string): vscode.CodeLens[] {
+  return lensesAt(line, [
     { title: 'Keep Mine', command: 'greenroom.keepMine', arguments: [place] },
     { title: "Keep the Agent's", command: 'greenroom.keepAgents', arguments: [place] },
     { title: 'Merge by Hand', command: 'greenroom.mergeByHand', arguments: [place] },
-    { title: `$(warning) ${literal(conflict)}`, command: '' },
+    { title: `$(warning)Conflict: ${literal(conflict)}`, command: '' },
   ]);
 }
 

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { StagedPath } from '../files/uris';
 import { notify } from '../notifications';
 import type { StagedChanges } from '../window/staged-changes';
+import { conflictLine } from './conflict-review';
 import type { ReviewDocuments, ShownReview } from './review-documents';
 import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
 
@@ -29,8 +30,9 @@ export class ReviewWalk {
   async enter(place: StagedPath, { direction = 'next', preserveFocus = false }: Entry = {}): Promise<boolean> {
     const shown = await this.documents.open(place, { preserveFocus });
     if (!shown) return false;
-    const hunk = pendingHunks(shown.review).at(direction === 'next' ? 0 : -1);
-    moveTo(shown, hunk?.start ?? (shown.review.conflict === undefined ? (shown.review.hunks[0]?.start ?? 0) : 0));
+    const { review } = shown;
+    const hunk = pendingHunks(review).at(direction === 'next' ? 0 : -1) ?? review.hunks[0];
+    moveTo(shown, review.conflict === undefined ? (hunk?.start ?? 0) : conflictLine(review));
     return true;
   }
 

@@ -8,7 +8,7 @@ import {
   type WorkspaceQuery,
 } from '../../backend';
 import { LanguageModels } from '../models/language-models';
-import { notify, report } from '../notifications';
+import { notify, report, showLog } from '../notifications';
 import { Owner } from '../owner';
 import type { WindowState } from '../window-context';
 import { editorFiles } from './editor-files';
@@ -94,7 +94,7 @@ export class Connection extends Owner {
     this.log.info(`Opened ${store}`);
     for (const notice of notices) {
       this.log.warn(notice);
-      notify('warning', notice);
+      notify('warning', notice, showLog);
     }
   }
 
