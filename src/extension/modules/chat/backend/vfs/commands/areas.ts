@@ -10,11 +10,14 @@ import { liesIn, statsOf, textOf, unlessClosed } from './folders';
 export class Areas {
   /** None lies in another. */
   readonly folders: readonly string[];
-  private readonly gitFolders: string[] = [];
+  /** Those of the repositories around the roots. */
+  readonly gitFolders: string[] = [];
+  private readonly rootFolders: readonly string[];
 
   constructor(roots: Roots, scratch: string) {
+    this.rootFolders = roots.outermost.map(({ folder }) => folder);
     const folders = new Set<string>();
-    for (const { folder } of roots.outermost) {
+    for (const folder of this.rootFolders) {
       if (liesIn(scratch, folder)) {
         throw new GreenroomError(
           'refused',
@@ -40,7 +43,16 @@ export class Areas {
 
   /** Tells whether `file` is, or lies in, a repository's own data. */
   isGit(file: string): boolean {
-    return (file + sep).includes(`${sep}.git${sep}`) || this.gitFolders.some((folder) => liesIn(file, folder));
+    // A worktree may lie inside its repository's git folder, so only what is below a root counts there.
+    if (this.rootFolders.some((folder) => liesIn(folder, file))) return false;
+    const root = this.rootFolders.find((folder) => liesIn(file, folder)) ?? '';
+    if ((file.slice(root.length) + sep).includes(`${sep}.git${sep}`)) return true;
+    return this.gitFolders.some((folder) => folder.length > root.length && liesIn(file, folder));
+  }
+
+  /** Tells whether `file` neither lies in a root nor holds one. */
+  isBesideWorkspace(file: string): boolean {
+    return !this.rootFolders.some((folder) => liesIn(file, folder) || liesIn(folder, file));
   }
 }
 

@@ -133,7 +133,11 @@ export class OpenTree implements CommandTree {
     const closedAt = Date.now();
     const paths = new Set([...this.known.contents.keys(), ...(this.unsettled?.taken.keys() ?? [])]);
     const differed = [...paths].map((path): [string, number] => [path, this.restored.get(path) ?? closedAt]);
-    await this.parts.slot.release({ ...this.parts.identity, closedAt, differed });
+    try {
+      await this.parts.way.close?.();
+    } finally {
+      await this.parts.slot.release({ ...this.parts.identity, closedAt, differed });
+    }
   }
 
   /** A closed tree may be another session's by now. */

@@ -1,6 +1,6 @@
 /* Looking at folders that others may be changing, and removing those that commands have had their way with. */
 import fs, { type Stats } from 'node:fs';
-import { sep } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { systemCode } from '../../model/errors';
 import { Pace } from './pace';
 
@@ -53,18 +53,27 @@ export function unlock(folder: string, stats: Stats): void {
 /** Deletes something in a tree, with all that it holds. */
 export async function remove(file: string): Promise<void> {
   const stats = statsOf(file);
-  if (!stats) return;
-  if (!stats.isDirectory()) return fs.rmSync(file, { force: true });
-  unlockAll(file);
-  await fs.promises.rm(file, { recursive: true, force: true, maxRetries: 3 });
+  if (stats?.isDirectory()) {
+    await unlockAll(file);
+    await fs.promises.rm(file, { recursive: true, force: true, maxRetries: 3 });
+  } else if (stats) fs.rmSync(file, { force: true });
+  else if (file.includes('\ufffd')) removeMisnamed(file);
 }
 
-function unlockAll(folder: string): void {
+/** Removes what a listing gave as `file`, although its name is not valid Unicode. */
+function removeMisnamed(file: string): void {
+  const folder = dirname(file) + sep;
+  for (const name of unlessClosed(() => fs.readdirSync(folder, 'buffer')) ?? []) {
+    if (folder + name.toString() === file) fs.rmSync(Buffer.concat([Buffer.from(folder), name]), { recursive: true });
+  }
+}
+
+async function unlockAll(folder: string): Promise<void> {
   const stats = statsOf(folder);
   if (!stats?.isDirectory()) return;
   unlock(folder, stats);
-  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) unlockAll(folder + sep + entry.name);
+  for (const entry of await fs.promises.readdir(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) await unlockAll(folder + sep + entry.name);
   }
 }
 

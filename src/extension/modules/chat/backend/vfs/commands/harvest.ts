@@ -39,11 +39,11 @@ export class Harvest {
   }
 
   async run(): Promise<void> {
+    let paths = await this.reader.candidates();
     if (this.staged.disk.roots.all.some(({ name }) => this.reader.tree.kindOf(name) !== 'folder')) {
       this.notes.push('Nothing was staged: the command removed a root folder of the workspace.');
       return;
     }
-    let paths = await this.reader.candidates();
     // The ignore files that the command wrote have a say on the rest of its work.
     const edition = this.overlay.edition;
     await this.stageAll(paths.filter((path) => this.isIgnoreFile(path)));

@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Content, FileContent } from '../../model/content';
-import type { Contents } from '../contents';
-import { hashesOf } from '../contents';
+import { hashesOf, type Contents } from '../contents';
 import { namesIn } from './folders';
 
 /**

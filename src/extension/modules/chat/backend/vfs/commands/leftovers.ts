@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { IgnoreRules } from '../ignore-rules';
 import type { Overlay } from '../overlay';
 import { ancestorsOf } from '../paths';
@@ -31,10 +31,9 @@ export class Leftovers {
 
   /** Tells whether a spot, with all that it holds, stays in the tree as commands left it. */
   async keeps({ file, copy, isFolder }: Spot): Promise<boolean> {
-    // A git that was killed leaves its lock, which would stop every later one.
-    if (this.areas.isGit(file)) return !file.endsWith('.lock') && !(isFolder && statsOf(join(copy, 'index.lock')));
+    if (this.areas.isGit(file)) return !this.holdsGitLock({ file, copy, isFolder });
     const path = this.roots.pathOf(file);
-    if (path === undefined) return basename(file) === 'node_modules' && this.isBesideWorkspace(file);
+    if (path === undefined) return basename(file) === 'node_modules' && this.areas.isBesideWorkspace(file);
     if (this.sources.has(path) || !this.roots.split(path)?.inner) return false;
     const isIgnored =
       (await this.rules.ignores({ path, kind: isFolder ? 'folder' : 'file' })) || (isFolder && ignoresItself(copy));
@@ -43,11 +42,14 @@ export class Leftovers {
 
   /** Tells whether nothing at a spot can be a source of the workspace. */
   async holdsNoSource(spot: Spot): Promise<boolean> {
-    return this.areas.isGit(spot.file) || this.isBesideWorkspace(spot.file) || this.keeps(spot);
+    return this.areas.isGit(spot.file) || this.areas.isBesideWorkspace(spot.file) || this.keeps(spot);
   }
 
-  private isBesideWorkspace(file: string): boolean {
-    return !this.roots.all.some(({ folder }) => liesIn(file, folder) || liesIn(folder, file));
+  /** A git that was killed leaves its lock, which would stop every later one. */
+  private holdsGitLock({ file, copy, isFolder }: Spot): boolean {
+    if (!isFolder) return file.endsWith('.lock');
+    const folders = [file, ...this.areas.gitFolders.filter((folder) => liesIn(folder, file))];
+    return folders.some((folder) => statsOf(join(copy, relative(file, folder), 'index.lock')));
   }
 }
 

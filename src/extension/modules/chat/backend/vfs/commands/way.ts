@@ -39,4 +39,6 @@ export interface Way {
   readonly gaps: readonly string[];
   /** `cwd` is a folder's real name. */
   launch(file: string, args: readonly string[], cwd: string): Launch;
+  /** Deletes what only running commands need. */
+  close?(): Promise<void>;
 }

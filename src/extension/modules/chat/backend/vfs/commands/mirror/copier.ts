@@ -15,8 +15,8 @@ export interface Optional {
   includes(file: string, isFolder: boolean): Promise<boolean>;
 }
 
-/** Marks an object store in the inventory. Git alone looks after what it holds. */
-export const BORROWED = 'borrowed';
+/** Stands for the stamps of an object store, which never needs bringing up to date. */
+const BORROWED = 'borrowed';
 /** A larger file is copied off this thread. */
 const QUICK_COPY_BYTES = 1024 * 1024;
 

@@ -4,7 +4,6 @@ import { namesIn, statsOf, unlock } from '../folders';
 import type { Pace } from '../pace';
 import { stampOf } from '../stamps';
 import type { Spot, SpotFilter } from '../way';
-import { BORROWED } from './copier';
 import type { Inventory, Item } from './inventory';
 import type { Places } from './places';
 
@@ -50,8 +49,5 @@ export async function findDifferences(
 }
 
 function isUntouched(item: Item | undefined, stats: Stats | undefined): boolean {
-  if (!item || item instanceof Map) return false;
-  // A store that borrows holds only what commands added, which is harmless once nothing refers to it.
-  if (item[1] === BORROWED) return stats?.isDirectory() === true;
-  return item[1] === (stats && stampOf(stats));
+  return item !== undefined && !(item instanceof Map) && item[1] === (stats && stampOf(stats));
 }

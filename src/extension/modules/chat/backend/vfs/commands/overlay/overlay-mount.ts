@@ -6,7 +6,7 @@
 import fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { Areas } from '../areas';
-import { remove, statsOf } from '../folders';
+import { remove, statsOf, unlock } from '../folders';
 import type { Launch } from '../launch';
 import { Pace } from '../pace';
 import { changedAfter, outlast } from '../stamps';
@@ -90,8 +90,14 @@ export class OverlayMount implements Way {
     };
   }
 
+  /** The system leaves folders there that not even their owner may list. */
+  close(): Promise<void> {
+    return remove(join(this.folder, 'work'));
+  }
+
   private mountOf(area: string, destination: string, access: 'read' | 'write'): string[] {
     const [lower, upper] = [['--overlay-src', area], this.upperOf(area)];
+    unlock(upper, fs.lstatSync(upper));
     if (access === 'read') return [...lower, '--overlay-src', upper, '--ro-overlay', destination];
     // Mounting empties the work folder, so two mounts cannot share one.
     return [...lower, '--overlay', upper, fs.mkdtempSync(join(this.folder, 'work', 'mount-')), destination];

@@ -66,12 +66,12 @@ export async function* changesIn(at: Aligned, skip: SpotFilter, pace: Pace): Asy
     const stats = shown.has(name) ? statsOf(inner.upper) : undefined;
     const wasFolder = statsOf(inner.file)?.isDirectory() === true;
     const isFolder = stats?.isDirectory() === true;
+    // The mount keeps the mode that a folder had when it first looked.
+    if (isFolder) unlock(inner.upper, stats);
     if (await skip({ file: inner.file, copy: inner.other, isFolder: stats ? isFolder : wasFolder })) continue;
     if (!isFolder || !wasFolder) yield inner.file;
-    if (isFolder) {
-      unlock(inner.upper, stats);
-      yield* changesIn(inner, skip, pace);
-    } else if (wasFolder) yield* everythingIn(inner.file, skip, pace);
+    if (isFolder) yield* changesIn(inner, skip, pace);
+    else if (wasFolder) yield* everythingIn(inner.file, skip, pace);
   }
 }
 

@@ -1,0 +1,27 @@
+import assert from 'node:assert/strict';
+import { closeStages, Stage } from '../stage';
+import { harvesting } from './harvesting';
+import { isolation } from './isolation';
+import { meanwhile } from './meanwhile';
+import { reuse } from './reuse';
+import { seeing } from './seeing';
+
+type Given = Parameters<typeof Stage.open>;
+
+/** Opens a stage on the way that is being tested. */
+export type OpenStage = (files?: Given[1], options?: Given[2]) => Promise<Stage>;
+
+/** What holds for every way. `env` selects one. The commands are a POSIX shell's. */
+export function treeContract(env: NodeJS.ProcessEnv) {
+  const open: OpenStage = (files, options) => Stage.open(env, files, options);
+  afterEach(closeStages);
+
+  it('is the way that was asked for', async () => {
+    assert.equal((await (await open()).tree()).way, env.GREENROOM_STAGED_TREE);
+  });
+  describe('what commands see', () => seeing(open));
+  describe('what comes back', () => harvesting(open));
+  describe('changes made while a command runs', () => meanwhile(open));
+  describe('the real files', () => isolation(open));
+  describe('from one command to the next', () => reuse(open, env));
+}

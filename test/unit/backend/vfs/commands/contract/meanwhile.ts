@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import type { OpenStage } from '.';
+
+const text = (first: string, middle: string, last: string) => `${first}\n2\n3\n${middle}\n5\n6\n${last}\n`;
+const editLast = `sed 's/^7$/command/' a > t; mv t a`;
+
+export function meanwhile(open: OpenStage) {
+  it("merges a command's change with what the user saved meanwhile in a staged file", async () => {
+    const stage = await open({ a: text('1', '4', '7') });
+    await stage.write('a', text('1', 'agent', '7'));
+    await stage.run(editLast, () => stage.save({ a: text('user', '4', '7') }));
+    assert.deepEqual(await stage.staged(), { a: text('user', 'agent', 'command') });
+  });
+
+  it('merges with what the user typed or the agent staged meanwhile', async () => {
+    const stage = await open({ a: text('1', '4', '7') });
+    await stage.run(editLast, async () => {
+      stage.unsaved.set('a', text('user', '4', '7'));
+      await stage.write('a', text('user', 'agent', '7'));
+    });
+    assert.deepEqual(await stage.staged(), { a: text('user', 'agent', 'command') });
+  });
+
+  it('does not bring back a hunk that was rejected meanwhile', async () => {
+    const stage = await open({ a: text('1', '4', '7') });
+    await stage.write('a', text('agent', '4', '7'));
+    await stage.write('new/b', 'b\n');
+    await stage.run(editLast, () => stage.reject());
+    assert.deepEqual(await stage.staged(), { a: text('1', '4', 'command') });
+  });
+
+  it('leaves unstaged a change that collides, and says where it is', async () => {
+    const stage = await open({ a: text('1', '4', '7') });
+    const { notes } = await stage.attempt(editLast, () => stage.write('a', text('1', '4', 'agent')));
+    const kept = /^a was not staged: it was changed in the same place .* version is in (.*)\.$/.exec(notes.join())?.[1];
+    assert.equal(fs.readFileSync(kept!, 'utf8'), text('1', '4', 'command'));
+    assert.deepEqual(await stage.staged(), { a: text('1', '4', 'agent') });
+  });
+
+  const collisions: Record<string, [command: string, user: string]> = {
+    'saved a file that the command changed': [editLast, 'echo user >> a'],
+    'saved a file that the command deleted': ['rm a', 'echo user >> a'],
+    'deleted a tracked file that the command replaced': [editLast, 'rm a'],
+    'deleted an untracked file that the command changed': ['echo more >> untracked', 'rm untracked'],
+    'created a file that the command created too': ['echo command > new', 'echo user > new'],
+  };
+  for (const [what, [command, user]] of Object.entries(collisions)) {
+    it(`stages nothing, and says so, where the user ${what}`, async () => {
+      const stage = await open({ a: text('1', '4', '7'), untracked: 'u\n' });
+      stage.user('git init -q; git add a');
+      const { notes } = await stage.attempt(command, () => stage.user(user));
+      assert.match(notes.join(), /^\w+ was not staged: the user changed it while the command ran\./);
+      assert.deepEqual(await stage.staged(), {});
+    });
+  }
+
+  it("takes none of the user's other changes for the command's", async () => {
+    const stage = await open({ a: 'a', b: 'b', 'dir/c': 'c', 'dir/d': 'd' });
+    await stage.run('echo new > new; rm dir/c', () => stage.user('echo user > a; rm b; echo > dir/e; echo > f'));
+    assert.deepEqual(await stage.staged(), { 'dir/c': null, new: 'new\n' });
+  });
+
+  it('keeps a file that the user added to a folder that the command deleted', async () => {
+    const stage = await open({ 'dir/a': 'a' });
+    await stage.attempt('rm -r dir', () => stage.save({ 'dir/mine': 'mine' }));
+    assert.deepEqual(await stage.staged(), { 'dir/a': null });
+  });
+}
