@@ -1,0 +1,76 @@
+import type { Clause, Phrase } from './query';
+import { signRunsOf, wordsOf, type Token } from './words';
+
+/** Some of a text, on one line. */
+export interface Snippet {
+  readonly snippet: string;
+  /** The `[start, end)` ranges of `snippet` that matched, in order. */
+  readonly highlights: readonly (readonly [number, number])[];
+}
+
+interface Match {
+  readonly clause: Clause;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The share of a snippet that comes before its first match. */
+const LEAD_SHARE = 0.25;
+const MOST_MATCHES = 100;
+
+/** About `length` characters of a text, from where it has the most of the clauses. */
+export function snippetOf(original: string, clauses: readonly Clause[], length: number): Snippet {
+  const text = original.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const matches = matchesIn(text, clauses);
+  const lead = Math.floor(length * LEAD_SHARE);
+  const first = densest(matches, length - lead)?.start ?? 0;
+  const start = wholeCharacter(text, Math.max(0, Math.min(first - lead, text.length - length)));
+  const end = wholeCharacter(text, Math.min(text.length, start + length));
+  const opening = start > 0 ? '…' : '';
+
+  const highlights: [number, number][] = [];
+  for (const match of matches.filter((each) => each.start >= start && each.start < end)) {
+    const [from, to] = [match.start - start + opening.length, Math.min(match.end, end) - start + opening.length];
+    const last = highlights.at(-1);
+    if (last && from <= last[1]) last[1] = Math.max(last[1], to);
+    else highlights.push([from, to]);
+  }
+  return { snippet: `${opening}${text.slice(start, end)}${end < text.length ? '…' : ''}`, highlights };
+}
+
+function matchesIn(text: string, clauses: readonly Clause[]): Match[] {
+  const words = wordsOf(text);
+  const spellings = [words, words.flatMap(({ parts }) => parts)];
+  const among = (sequences: readonly (readonly Token[])[]): Match[] =>
+    clauses.flatMap((clause) =>
+      clause.phrases
+        .flatMap((phrase) => sequences.flatMap((tokens) => occurrences(tokens, phrase)).slice(0, MOST_MATCHES))
+        .map((range) => ({ clause, ...range })),
+    );
+  const ofWords = among(spellings);
+  return (ofWords.length > 0 ? ofWords : among(signRunsOf(text))).sort((a, b) => a.start - b.start);
+}
+
+function occurrences(tokens: readonly Token[], { terms, prefix }: Phrase): { start: number; end: number }[] {
+  const fits = (term: string, offset: number, token?: Token): boolean =>
+    prefix && offset === terms.length - 1 ? token?.term.startsWith(term) === true : token?.term === term;
+  return tokens.flatMap(({ start, end }, index) =>
+    terms.every((term, offset) => fits(term, offset, tokens[index + offset]))
+      ? [{ start, end: tokens[index + terms.length - 1]?.end ?? end }]
+      : [],
+  );
+}
+
+/** The first match that has the most different clauses within `reach` of it. */
+function densest(matches: readonly Match[], reach: number): Match | undefined {
+  const variety = matches.map(({ start }) => {
+    const near = matches.filter((other) => other.start >= start && other.end <= start + reach);
+    return new Set(near.map(({ clause }) => clause)).size;
+  });
+  return matches[variety.indexOf(Math.max(...variety))];
+}
+
+/** Moves an offset out of the middle of a surrogate pair. */
+function wholeCharacter(text: string, offset: number): number {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset - 1 : offset;
+}

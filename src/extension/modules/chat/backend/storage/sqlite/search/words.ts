@@ -1,0 +1,95 @@
+/* How text is cut into terms. FTS4's own tokenizer only ever sees the result, so the index and a query always agree. */
+
+/** A term, and the characters `[start, end)` of the text that it stands for. */
+export interface Token {
+  readonly term: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A word or an identifier, an emoji, or one character of a script that is written without spaces. */
+export interface Word extends Token {
+  /** `getUserName` and `get_user_name` have three. */
+  readonly parts: readonly Token[];
+  /** It ends in signs that make it another word, as `C++` and `C#` do. */
+  readonly signed: boolean;
+}
+
+const TERM_CHARACTERS = 64;
+
+const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar']
+  .map((script) => `\\p{scx=${script}}`)
+  .join('');
+const LETTER = `(?:[a-zA-Z0-9]|(?![${UNSPACED}])[\\p{L}\\p{N}]|\\p{M})`;
+/** Marks, the vowels and finals of decomposed Hangul, and the voicing signs of half-width kana. */
+const JOINING = '[\\p{M}\\u1160-\\u11ff\\uff9e\\uff9f]';
+const WORD = new RegExp(
+  `(?!\\p{M})(${LETTER}{1,200}(?:_+${LETTER}{1,200}){0,50})((?:\\+\\+|#)(?![\\p{L}+#]))?` +
+    `|[\\p{L}\\p{N}\\p{Extended_Pictographic}\\p{Regional_Indicator}]${JOINING}{0,8}`,
+  'gu',
+);
+const PLAIN_WORD = /^[A-Z]?[a-z0-9]*$/;
+const PART_BOUNDARY = /(?<=[\p{Ll}\p{N}]\p{M}*)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|_+/u;
+const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
+
+/** Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks are letters to those who write them. */
+const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0670|\u0640|[\ufe00-\ufe0f]/g;
+/** The letters that Unicode does not decompose, but people type without their stroke. */
+const PLAIN_LETTERS = new Map(
+  Object.entries({ ß: 'ss', ς: 'σ', ı: 'i', ø: 'o', ł: 'l', đ: 'd', æ: 'ae', œ: 'oe', ħ: 'h' }),
+);
+
+/** The words of a text, in order. */
+export function wordsOf(text: string): Word[] {
+  return Array.from(text.matchAll(WORD), ({ 0: all, 1: name = all, 2: signs = '', index: start }) => {
+    const term = termOf(name.replaceAll('_', '') + signs);
+    const end = start + all.length;
+    const parts = PLAIN_WORD.test(all) ? [{ term, start, end }] : partsOf(name, start);
+    return { term, start, end, parts, signed: signs !== '' };
+  }).filter(({ term }) => term !== '');
+}
+
+/** Each run of punctuation and symbols in a text, with a token for each of its characters. */
+export function signRunsOf(text: string): Token[][] {
+  return Array.from(text.matchAll(/[\p{P}\p{S}]{1,32}/gu), ({ 0: run, index }) =>
+    Array.from(run.matchAll(/./gu), ({ 0: sign, index: offset }) => ({
+      term: widened(sign),
+      start: index + offset,
+      end: index + offset + sign.length,
+    })),
+  );
+}
+
+/** Tells whether a term is of a script in which nothing marks where a word ends. */
+export function isUnspaced(term: string): boolean {
+  return UNSPACED_START.test(term);
+}
+
+/** A text without the differences of case, accent and width that a search ignores. */
+export function fold(text: string): string {
+  if (!/[^ -~\s]/.test(text)) return text.toLowerCase();
+  const bare = text.normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
+  return bare.replace(/[^ -~]/g, (letter) => PLAIN_LETTERS.get(letter) ?? letter).normalize('NFC');
+}
+
+function partsOf(name: string, offset: number): Token[] {
+  let end = 0;
+  return name
+    .split(PART_BOUNDARY)
+    .map((part) => {
+      const start = name.indexOf(part, end);
+      end = start + part.length;
+      return { term: termOf(part), start: offset + start, end: offset + end };
+    })
+    .filter(({ term }) => term !== '');
+}
+
+function termOf(word: string): string {
+  if (word.length <= TERM_CHARACTERS && /^[a-zA-Z0-9]*$/.test(word)) return word.toLowerCase();
+  return widened(Array.from(fold(word).replaceAll(' ', '')).slice(0, TERM_CHARACTERS).join(''));
+}
+
+/** FTS4 splits at ASCII punctuation and reads it as syntax, but takes its full-width twin for a letter. */
+function widened(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, (sign) => String.fromCharCode(sign.charCodeAt(0) + 0xfee0));
+}
