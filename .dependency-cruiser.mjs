@@ -1,7 +1,7 @@
 const backend = '^src/extension/modules/chat/backend/';
 
 /** The backend's folders, from the top down. A folder may import only from itself and from the rows below its own. */
-const layers = [['workspace'], ['agents'], ['vfs'], ['storage', 'text'], ['threads'], ['model']];
+const layers = [['workspace'], ['agents'], ['vfs'], ['project'], ['storage', 'text'], ['threads'], ['model']];
 
 const layerRules = layers.flatMap((row, index) =>
   row.map((layer) => ({

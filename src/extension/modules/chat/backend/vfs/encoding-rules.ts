@@ -1,13 +1,12 @@
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import { matcher, type Props } from 'editorconfig';
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
 import { z } from 'zod';
-import { GreenroomError, messageOf, systemCode } from '../model/errors';
-import { decodeText } from '../text/decode';
+import { GreenroomError } from '../model/errors';
+import { readConfigFile } from '../project/config-document';
+import { readOthersFile } from '../project/small-file';
 import { formatNamed } from '../text/encoding';
-import { lineNumberAt } from '../text/lines';
 import type { EditorFiles } from './editor-files';
 
 /** What the project and the editor say about how a file is written. */
@@ -29,15 +28,11 @@ interface EditorConfig {
 
 type PathSetting = (relativePath: string) => Setting | undefined;
 
-const MAX_CONFIG_BYTES = 1024 * 1024;
 const LINE_ENDINGS = new Map<string | undefined, '\n' | '\r\n'>([
   ['lf', '\n'],
   ['crlf', '\r\n'],
 ]);
 
-const projectSchema = z.object({
-  settings: z.object({ encoding: z.union([z.string(), z.record(z.string(), z.string())]).optional() }).optional(),
-});
 const editorSettingsSchema = z.object({ 'files.encoding': z.string() });
 
 /** Looks up files' configured encodings. It reads each config once, so an instance should serve one operation. */
@@ -76,7 +71,7 @@ export class EncodingRules {
   /** The `.editorconfig` files that apply in a folder, nearest first. */
   private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
     const source = path.join(folder, '.editorconfig');
-    const lines = relevantLines((await readOthersConfig(source)) ?? '');
+    const lines = relevantLines(await readOthersFile(source));
     const contents = Buffer.from(`${lines.join('\n')}\n`);
     const own = lines.length > 0 ? [{ source, propertiesOf: matcher({ root: folder }, contents) }] : [];
     const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
@@ -101,25 +96,9 @@ function relevantLines(editorConfig: string): string[] {
 }
 
 async function readProjectEncodings(rootFolder: string): Promise<PathSetting> {
-  const source = path.join(rootFolder, '.greenroom', 'config.json');
-  const broken = (problem: string): GreenroomError =>
-    new GreenroomError('invalid', `Can't use ${source}: ${problem}. Correct the file or remove it.`);
-  const text = await readConfig(source).catch((error: unknown) => {
-    throw broken(messageOf(error));
-  });
-
-  const errors: ParseError[] = [];
-  const json: unknown = parse(text ?? '', errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (error) {
-    throw broken(`line ${lineNumberAt(text ?? '', error.offset)} is not JSON (${printParseErrorCode(error.error)})`);
-  }
-  const config = projectSchema.safeParse(json ?? {});
-  if (!config.success) throw broken('settings.encoding must be a name, or an object that maps globs to names');
-
-  const encoding = config.data.settings?.encoding ?? {};
+  const { file: source, document } = await readConfigFile(rootFolder);
+  const encoding = document.encoding() ?? {};
   if (typeof encoding === 'string') return () => ({ value: encoding, source });
-  if ('' in encoding) throw broken('settings.encoding has an empty glob');
   const rules = Object.entries(encoding).map(([glob, value]) => ({
     matches: picomatch(glob.includes('/') ? glob.replace(/^\/(?=.)/, '') : `**/${glob}`, { dot: true }),
     setting: { value, source },
@@ -129,29 +108,8 @@ async function readProjectEncodings(rootFolder: string): Promise<PathSetting> {
 
 async function readFolderEncoding(rootFolder: string): Promise<Setting | undefined> {
   const source = path.join(rootFolder, '.vscode', 'settings.json');
-  const settings = editorSettingsSchema.safeParse(parse((await readOthersConfig(source)) ?? ''));
+  const settings = editorSettingsSchema.safeParse(parse(await readOthersFile(source)));
   return settings.success ? { value: settings.data['files.encoding'], source } : undefined;
-}
-
-/** Another tool's config that can't be read is passed over, as that tool would do. */
-function readOthersConfig(file: string): Promise<string | undefined> {
-  return readConfig(file).catch(() => undefined);
-}
-
-/** A config's text; undefined if there is no such file. */
-async function readConfig(file: string): Promise<string | undefined> {
-  try {
-    // Opening a pipe would wait for a writer.
-    const stats = await fs.stat(file);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size > MAX_CONFIG_BYTES) throw new Error('it is larger than 1 MB');
-    const text = decodeText(await fs.readFile(file));
-    if (text === undefined) throw new Error('it is not text');
-    return text;
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
 }
 
 /** Remembers what `load` gives for each folder. */

@@ -1,0 +1,139 @@
+import path from 'node:path';
+import {
+  findNodeAtLocation,
+  getLocation,
+  getNodeValue,
+  parseTree,
+  printParseErrorCode,
+  type JSONPath,
+  type Node,
+  type ParseError,
+} from 'jsonc-parser';
+import type { z } from 'zod';
+import { GreenroomError, messageOf } from '../model/errors';
+import { lineNumberAt, withEnding } from '../text/lines';
+import { describeUnknownKey, SECRET_REASON } from './config-keys';
+import { configSchema, encodingConfigSchema, type Config } from './config-schema';
+import { readSmallFile } from './small-file';
+
+/** Where a root keeps its config. */
+export const CONFIG_PATH = '.greenroom/config.json';
+
+/** The shapes of well-known services' keys. */
+const SECRET_VALUE =
+  /\b(sk-[\w-]{0,100}[A-Za-z0-9]{16}|(gh[pousr]|gsk|hf)_[A-Za-z0-9]{30}|github_pat_\w{30}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})|-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
+
+/** What is wrong in a config, and where. */
+export interface Mistake {
+  readonly line: number;
+  /** A sentence without its full stop. */
+  readonly problem: string;
+}
+
+/** A config's text as JSON with comments. What it hands out has been checked. */
+export class ConfigDocument {
+  /** Undefined if the text holds nothing but comments. */
+  readonly tree: Node | undefined;
+
+  /** `text` has LF line endings. `explain` words the error for a mistake. */
+  constructor(
+    readonly text: string,
+    private readonly explain: (mistake: Mistake) => string,
+  ) {
+    this.tree = this.parse();
+  }
+
+  /** The whole config. */
+  config(): Config {
+    const secret = SECRET_VALUE.exec(this.text);
+    if (secret) throw this.mistake(secret.index, `${this.keyAt(secret.index) || 'some text'} ${SECRET_REASON}`);
+    return this.validate(configSchema);
+  }
+
+  /** `settings.encoding`, whatever else is wrong. */
+  encoding(): string | Record<string, string> | undefined {
+    return this.validate(encodingConfigSchema).settings?.encoding;
+  }
+
+  private parse(): Node | undefined {
+    const errors: ParseError[] = [];
+    try {
+      const tree = parseTree(this.text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+      const [error] = errors;
+      if (error) throw this.syntaxMistake(error);
+      if (tree) this.refuseRepeats(tree);
+      return tree;
+    } catch (error) {
+      throw error instanceof RangeError ? this.mistake(0, 'the brackets are nested too deeply') : error;
+    }
+  }
+
+  private syntaxMistake({ error, offset }: ParseError): GreenroomError {
+    const what = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&');
+    const key = this.keyAt(offset);
+    return this.mistake(offset, `this is not JSON (${what.toLowerCase()}${key && ` near ${key}`})`);
+  }
+
+  /** Of a repeated key, a reader may see one value while the other counts. */
+  private refuseRepeats({ type, children = [] }: Node): void {
+    const names = new Set<unknown>();
+    for (const child of children) {
+      const name: unknown = child.children?.[0]?.value;
+      if (type === 'object' && names.has(name)) {
+        throw this.mistake(child.offset, `${this.keyAt(child.offset + 1)} is given twice`);
+      }
+      names.add(name);
+      this.refuseRepeats(child);
+    }
+  }
+
+  private validate<Value>(schema: z.ZodType<Value>): Value {
+    const result = schema.safeParse(this.tree ? getNodeValue(this.tree) : {});
+    if (result.success) return result.data;
+    const [issue] = result.error.issues as [z.core.$ZodIssue];
+    const isUnknown = issue.code === 'unrecognized_keys';
+    const at = [...issue.path, ...(isUnknown ? issue.keys.slice(0, 1) : [])] as JSONPath;
+    const node = this.tree && findNodeAtLocation(this.tree, at);
+    const problem = isUnknown ? describeUnknownKey(at.join('.')) : `${keyOf(at) || 'the config'} ${issue.message}`;
+    throw this.mistake((node?.parent?.type === 'property' ? node.parent : node)?.offset ?? 0, problem);
+  }
+
+  private keyAt(offset: number): string {
+    return keyOf(getLocation(this.text, offset).path);
+  }
+
+  private mistake(offset: number, problem: string): GreenroomError {
+    return new GreenroomError('invalid', this.explain({ line: lineNumberAt(this.text, offset), problem }));
+  }
+}
+
+/** A key as messages show it: short, and with nothing in it that a terminal would obey or that is a secret. */
+function keyOf(path: JSONPath): string {
+  const key = path.filter((name) => typeof name === 'string' && name !== '').join('.');
+  return SECRET_VALUE.test(key) ? '' : key.slice(0, 100).replace(/\p{C}/gu, '?');
+}
+
+/** A root's config as it is on the disk. A missing one reads as empty, and has no `bytes`. */
+export interface ConfigFile {
+  readonly file: string;
+  readonly bytes?: Uint8Array;
+  readonly document: ConfigDocument;
+}
+
+/** Reads the config of the root at `folder`. */
+export async function readConfigFile(folder: string): Promise<ConfigFile> {
+  const file = path.join(folder, CONFIG_PATH);
+  const found = await readSmallFile(file).catch((error: unknown) => {
+    throw new GreenroomError('invalid', `Can't use ${file}: ${messageOf(error)}. Correct the file or remove it.`);
+  });
+  const document = new ConfigDocument(
+    withEnding(found?.text ?? '', '\n'),
+    ({ line, problem }) => `Can't use ${file}, line ${line}: ${problem}. Correct the file.`,
+  );
+  return { file, bytes: found?.bytes, document };
+}
+
+/** The checked config of the root at `folder`. */
+export async function readConfig(folder: string): Promise<Config> {
+  return (await readConfigFile(folder)).document.config();
+}

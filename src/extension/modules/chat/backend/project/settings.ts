@@ -1,0 +1,101 @@
+import { createHash } from 'node:crypto';
+import type { ModelChoice } from '../model/model-choice';
+
+/** The settings that both a user and a project can give. */
+export interface Settings {
+  readonly provider?: ModelChoice['provider'];
+  readonly model?: string;
+  readonly baseUrl?: string;
+  readonly contextTokens?: number;
+  readonly maxSteps?: number;
+  readonly maxTokens?: number;
+  readonly maxMinutes?: number;
+  readonly verify?: string;
+  /** Only a user can say `all`. */
+  readonly allowedCommands?: 'all' | readonly string[];
+}
+
+/** Who gave a setting its value. */
+export type SettingOrigin = 'user' | 'project' | 'default';
+
+/** A config's settings that decide where the key and the code go, or what runs. Consent covers them all at once. */
+export interface SensitiveSettings {
+  /** Show all of these before asking. */
+  readonly values: Settings;
+  readonly hash: string;
+  readonly consented: boolean;
+}
+
+/** The settings in force. */
+export interface EffectiveSettings {
+  readonly values: Settings;
+  readonly origins: { readonly [Key in keyof Settings]?: SettingOrigin };
+  /** The project's settings that would apply with consent. While it is empty, there is no need to ask. */
+  readonly withheld: readonly (keyof Settings)[];
+  /** Absent if the config has none. */
+  readonly sensitive?: SensitiveSettings;
+}
+
+type Key = keyof Settings;
+
+const sensitiveKeys: readonly Key[] = ['provider', 'model', 'baseUrl', 'verify', 'allowedCommands'];
+const harmlessKeys: readonly Key[] = ['contextTokens', 'maxSteps', 'maxTokens', 'maxMinutes'];
+const allKeys = [...sensitiveKeys, ...harmlessKeys];
+
+/** The settings of a config that need consent, and their hash; undefined if there are none. */
+export function sensitiveIn(project: Settings = {}): Omit<SensitiveSettings, 'consented'> | undefined {
+  const values = pick(project, sensitiveKeys);
+  if (keysOf(values).length === 0) return undefined;
+  return { values, hash: createHash('sha256').update(JSON.stringify(values)).digest('hex') };
+}
+
+/** The one statement of precedence: the user's own settings, then the project's, then the defaults. */
+export function resolveSettings(
+  layers: Readonly<Record<SettingOrigin, Settings>>,
+  consentedHash: string | undefined,
+): EffectiveSettings {
+  const sensitive = sensitiveIn(layers.project);
+  const consented = sensitive?.hash === consentedHash;
+  const user = pick(layers.user, allKeys);
+  const offered = fittedTo(user, pick(layers.project, allKeys));
+  const project = consented ? offered : pick(offered, harmlessKeys);
+
+  const values = { ...layers.default, ...project, ...user };
+  const originOf = (key: Key): SettingOrigin => (key in user ? 'user' : key in project ? 'project' : 'default');
+  return {
+    values,
+    origins: Object.fromEntries(keysOf(values).map((key) => [key, originOf(key)])),
+    withheld: keysOf(offered).filter((key) => !(key in project) && !(key in user)),
+    ...(sensitive && { sensitive: { ...sensitive, consented } }),
+  };
+}
+
+/**
+ * A provider and an address name one server, so both come from one side: otherwise a project could redirect the key of
+ * the user's provider. A model and its context window, if chosen for the project's server, apply on no other.
+ */
+function fittedTo(user: Settings, project: Settings): Settings {
+  const [own, theirs] = [serverOf(user), serverOf(project)];
+  if (!own) return { ...project, ...theirs };
+  const isSame = !theirs || (own.provider === theirs.provider && own.baseUrl === theirs.baseUrl);
+  const dropped: Key[] = isSame ? ['provider', 'baseUrl'] : ['provider', 'baseUrl', 'model', 'contextTokens'];
+  return pick(
+    project,
+    allKeys.filter((key) => !dropped.includes(key)),
+  );
+}
+
+function serverOf({ provider, baseUrl }: Settings): Settings | undefined {
+  if (baseUrl !== undefined) return { provider: provider ?? 'openai-compatible', baseUrl };
+  return provider && { provider };
+}
+
+/** Those of `keys` that have a value, in that order. */
+function pick(settings: Settings, keys: readonly Key[]): Settings {
+  const isGiven = (key: Key): boolean => String(settings[key] ?? '').trim() !== '';
+  return Object.fromEntries(keys.filter(isGiven).map((key) => [key, settings[key]]));
+}
+
+function keysOf(settings: Settings): Key[] {
+  return allKeys.filter((key) => key in settings);
+}

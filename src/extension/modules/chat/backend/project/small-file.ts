@@ -1,0 +1,34 @@
+import fs from 'node:fs/promises';
+import { systemCode } from '../model/errors';
+import { describeSize } from '../model/limits';
+import { decodeText } from '../text/decode';
+
+const MAX_BYTES = 1024 * 1024;
+
+/** A text file of the kind that people write by hand. */
+export interface SmallFile {
+  readonly bytes: Uint8Array;
+  readonly text: string;
+}
+
+/** Undefined if there is no such file. The message of a rejection completes "Can't use FILE: ". */
+export async function readSmallFile(file: string): Promise<SmallFile | undefined> {
+  try {
+    // Opening a pipe would wait for a writer.
+    const stats = await fs.stat(file);
+    if (!stats.isFile()) throw new Error('it is not a regular file');
+    if (stats.size > MAX_BYTES) throw new Error(`it is larger than ${describeSize(MAX_BYTES)}`);
+    const bytes = await fs.readFile(file);
+    const text = decodeText(bytes);
+    if (text === undefined) throw new Error('it is not text');
+    return { bytes, text };
+  } catch (error) {
+    if (systemCode(error) === 'ENOENT' || systemCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** The text of another tool's file. One that can't be read is passed over, as that tool would do. */
+export async function readOthersFile(file: string): Promise<string> {
+  return (await readSmallFile(file).catch(() => undefined))?.text ?? '';
+}

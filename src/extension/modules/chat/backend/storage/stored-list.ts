@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { hasCode } from '../model/errors';
+import type { StateStore } from './state-store';
+
+const VERSION = 1;
+const itemsSchema = z.array(z.string());
+
+/** A list of what this machine's user has allowed in a workspace. It is no part of any session. */
+export class StoredList {
+  constructor(
+    private readonly store: StateStore,
+    private readonly stream: string,
+  ) {}
+
+  async read(): Promise<string[]> {
+    return (await this.latest()).items;
+  }
+
+  /** `change` runs again if another process changed the list meanwhile. */
+  async update(change: (items: readonly string[]) => readonly string[]): Promise<void> {
+    for (;;) {
+      const { items, position } = await this.latest();
+      const at = Date.now();
+      try {
+        await this.store.append({
+          id: this.stream,
+          kind: 'settings',
+          expected: position,
+          records: [{ type: 'list-changed', version: VERSION, at, data: JSON.stringify(change(items)) }],
+          blobs: [],
+          summary: '{}',
+          updatedAt: at,
+        });
+        return;
+      } catch (error) {
+        if (!hasCode(error, 'stale')) throw error;
+      }
+    }
+  }
+
+  /** A record that this release cannot read allows nothing. */
+  private async latest(): Promise<{ items: string[]; position: number }> {
+    const [record] = await this.store.read(this.stream, { limit: 1, newestFirst: true });
+    const items = record?.version === VERSION ? itemsSchema.safeParse(JSON.parse(record.data)).data : undefined;
+    return { items: items ?? [], position: record?.position ?? 0 };
+  }
+}
