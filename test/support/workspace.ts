@@ -171,3 +171,13 @@ export async function eventually<Value>(check: () => Value | Promise<Value>) {
     await new Promise((resolve) => setTimeout(resolve, 20).unref());
   }
 }
+
+/** A command line that runs JavaScript, the same way in every shell. */
+export function node(script: string) {
+  return `"${process.execPath}" -e "eval(Buffer.from('${Buffer.from(script).toString('hex')}','hex').toString())"`;
+}
+
+export const command = (command: string, timeout_seconds?: number): Call => ({
+  tool: 'run_command',
+  args: { command, timeout_seconds },
+});

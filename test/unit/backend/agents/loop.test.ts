@@ -46,6 +46,38 @@ describe('the loop', () => {
     });
   }
 
+  /** A Chat Completions stream that ends with the reason "stop", whatever it holds. */
+  function stopping(delta: object) {
+    const chunk = { choices: [{ index: 0, delta, finish_reason: 'stop' }] };
+    return { raw: { body: `data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n` } };
+  }
+
+  it('runs a complete call whatever the finish reason, and ends at a text with an empty list of calls', async () => {
+    const project = await Project.open();
+    const call = {
+      index: 0,
+      id: 'c',
+      type: 'function',
+      function: { name: 'write_file', arguments: '{"path":"a","content":"x"}' },
+    };
+    const server = await serveModel([
+      stopping({ tool_calls: [call] }),
+      stopping({ content: 'That is all.', tool_calls: [] }),
+    ]);
+    const { status } = await project.workspace.runs.send(project.session, go, { model: server.access() });
+    assert.deepEqual([status, server.requests.length, await project.staged('a')], ['completed', 2, 'x']);
+    assert.match(JSON.stringify((await project.transcript()).at(-1)), /That is all/);
+  });
+
+  it('goes on with another provider in the middle of a session', async () => {
+    const project = await Project.open({ a: 'x' });
+    const server = await serveModel([1, 2, 3].map((step) => ({ reasoning: 'Hmm.', calls: [write('a', `${step}`)] })));
+    await project.workspace.runs.send(project.session, go, { model: server.access(), budget: { steps: 1 } });
+    await project.workspace.runs.resume(project.session, { model: server.access('anthropic'), budget: { steps: 1 } });
+    const { status } = await project.workspace.runs.resume(project.session, { model: server.access('openai') });
+    assert.deepEqual([status, await project.staged('a')], ['completed', '3']);
+  });
+
   it('sends unknown tools and bad arguments back to the model as errors', async () => {
     const project = await Project.open({ a: 'x' });
     const results = await project.attempt([

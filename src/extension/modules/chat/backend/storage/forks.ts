@@ -18,8 +18,8 @@ export function forkSession(log: SessionLog, from: Place, title: string): Promis
   });
 }
 
-/** Deletes a session. One that forks still need is only hidden, and goes with the last of them. */
-export function deleteSession(log: SessionLog, session: string): Promise<void> {
+/** Deletes a session. One that forks still need is only hidden, and goes with the last of them. With `expected`, it rejects with `stale` rather than remove a session that has moved on from that position. */
+export function deleteSession(log: SessionLog, session: string, expected?: number): Promise<void> {
   return withLease(log.store, lineage, async () => {
     const all = new Map((await log.summaries({ hidden: true })).map((summary) => [summary.id, summary]));
     const isNeeded = (id: string): boolean => [...all.values()].some(({ parent }) => parent === id);
@@ -28,7 +28,7 @@ export function deleteSession(log: SessionLog, session: string): Promise<void> {
       return;
     }
     for (let going = all.get(session); going && !isNeeded(going.id);) {
-      await log.store.delete(going.id);
+      await log.store.delete(going.id, going.id === session ? expected : undefined);
       all.delete(going.id);
       const parent = all.get(going.parent ?? going.id);
       going = parent?.hidden ? parent : undefined;

@@ -65,6 +65,13 @@ export class SessionLog {
     );
   }
 
+  /** Drops what is cached of those sessions that are gone, since an import may bring another history under the same id. */
+  async forgetDeleted(ids: readonly string[]): Promise<void> {
+    for (const id of ids.filter((each) => this.states.has(each))) {
+      if (!(await this.store.head(id).catch(() => undefined))) this.states.delete(id);
+    }
+  }
+
   /** The session's state as it was at `position`. */
   async stateAt(id: string, position: number): Promise<RunState> {
     const snapshot = await this.store.snapshot(id, position);

@@ -22,6 +22,7 @@ import { ReviewUseCases } from './review';
 import { RunWatcher } from './run-watcher';
 import { RunUseCases } from './runs';
 import { SessionUseCases } from './sessions';
+import { TerminalUseCases } from './terminals/terminal-use-cases';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
 
@@ -61,7 +62,9 @@ export async function assembleWorkspace({
   const trees = new CommandTrees(staging, join(dirname(location.store), 'trees'));
   const services = { location, log, runner, host, staging, trees, permissions: new CommandPermissions(log.store) };
   const verifier = new Verifier(services);
-  const notices = [...location.notices, ...(restriction ? [] : await recover(journal))];
+  const terminals = new TerminalUseCases(services);
+  const recovered = restriction ? [] : [...(await recover(journal)), ...(await terminals.recover())];
+  const notices = [...location.notices, ...recovered];
 
   const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
   const watcher = new RunWatcher(
@@ -69,6 +72,7 @@ export async function assembleWorkspace({
     (session) => changed([session]),
   );
   const stopWatching = store.watch((sessions) => {
+    void log.forgetDeleted(sessions);
     void runner.notice(sessions);
     changed(sessions);
   });
@@ -80,6 +84,7 @@ export async function assembleWorkspace({
     gates: new GateUseCases(services),
     review,
     flushes: new FlushUseCases(services, review, verifier),
+    terminals,
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
@@ -88,7 +93,7 @@ export async function assembleWorkspace({
     async close() {
       stopWatching();
       watcher.close();
-      await Promise.all([runner.close(), verifier.stop()]);
+      await Promise.all([runner.close(), verifier.stop(), terminals.closeAll()]);
       await journal.settled();
       await store.close();
     },

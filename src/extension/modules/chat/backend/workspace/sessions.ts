@@ -9,7 +9,7 @@ import { openGateOf } from './gates';
 import type { RunWatcher } from './run-watcher';
 import type { Services } from './services';
 import { readTranscript } from './transcript';
-import type { SessionStatus, SessionView, TranscriptPage } from './views';
+import type { SessionStatus, SessionView, TranscriptPage, TranscriptQuery } from './views';
 import type { Sessions } from './workspace';
 
 /** What a session without a message or a name is called. */
@@ -78,10 +78,7 @@ export class SessionUseCases implements Sessions {
     await runner.whileIdle(session, () => staging.journal.exclusively(() => deleteSession(log, session)));
   }
 
-  async transcript(
-    session: string,
-    page: { readonly before?: string; readonly limit?: number } = {},
-  ): Promise<TranscriptPage> {
+  async transcript(session: string, page: TranscriptQuery = {}): Promise<TranscriptPage> {
     const { state, status } = await this.stateOf(session);
     return readTranscript(this.services.log, session, state, { ...page, live: status === 'running' });
   }

@@ -1,10 +1,15 @@
 import type { SessionEvent } from '../model/events';
+import type { Notice } from './views';
 
 /** What a transcript says of an event that is no message, if it says anything. */
-export function noticeOf(event: SessionEvent): { level: 'info' | 'error'; text: string } | undefined {
+export function noticeOf(event: SessionEvent): Notice | undefined {
   switch (event.type) {
     case 'request-retried':
-      return { level: 'info', text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.` };
+      return {
+        level: 'info',
+        topic: 'retry',
+        text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`,
+      };
     case 'run-ended':
       return event.reason && event.status !== 'waiting'
         ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason }
@@ -14,9 +19,17 @@ export function noticeOf(event: SessionEvent): { level: 'info' | 'error'; text: 
     case 'session-forked':
       return { level: 'info', text: 'Forked from here.' };
     case 'output-dropped':
-      return { level: 'info', text: 'Compacted: older tool output is left out of requests from here on.' };
+      return {
+        level: 'info',
+        topic: 'compaction',
+        text: 'Compacted: older tool output is left out of requests from here on.',
+      };
     case 'context-summarised':
-      return { level: 'info', text: 'Compacted: the model is sent a summary of the earlier steps from here on.' };
+      return {
+        level: 'info',
+        topic: 'compaction',
+        text: 'Compacted: the model is sent a summary of the earlier steps from here on.',
+      };
     case 'gate-answered':
       return { level: 'info', text: `${event.by} ${event.approved ? 'approved' : 'denied'} the command.` };
     case 'flush-committed': {

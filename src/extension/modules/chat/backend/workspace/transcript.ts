@@ -3,7 +3,7 @@ import { conversationOf, type RunState } from '../model/run-state';
 import { holds, type Stretch } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
 import { messageItem, shownTypes, TranscriptItems, type ShownEvent } from './transcript-items';
-import type { TranscriptPage } from './views';
+import type { TranscriptPage, TranscriptQuery } from './views';
 
 const PAGE_ITEMS = 50;
 const EVENTS_PER_READ = 200;
@@ -15,8 +15,14 @@ export async function readTranscript(
   log: SessionLog,
   session: string,
   state: RunState,
-  { before, limit = PAGE_ITEMS, live }: { readonly before?: string; readonly limit?: number; readonly live: boolean },
+  { around, before, limit = PAGE_ITEMS, live }: TranscriptQuery & { readonly live: boolean },
 ): Promise<TranscriptPage> {
+  if (around !== undefined) {
+    const half = Math.ceil(limit / 2);
+    const { end, counted } = await lookAhead(log, startingAfter(around, conversationOf(session, state)), half);
+    return { ...(await readTranscript(log, session, state, { before: end, limit: counted + half, live })), later: end };
+  }
+
   const events: ShownEvent[] = [];
   let counted = 0;
   let cut: Place | undefined;
@@ -52,6 +58,39 @@ function endingAt(id: string | undefined, stretches: Stretch[]): Stretch[] {
   const index = stretches.findIndex((stretch) => place && holds(stretch, place));
   const last = stretches[index];
   return place && last ? [...stretches.slice(0, index), { ...last, through: place.position }] : [];
+}
+
+/** The stretches after the place `id`; none if a restore has taken that out of the conversation. */
+function startingAfter(id: string, stretches: Stretch[]): Stretch[] {
+  const place = placeOf(id);
+  const index = stretches.findIndex((stretch) => place && holds(stretch, place));
+  const first = stretches[index];
+  return place && first ? [{ ...first, after: place.position }, ...stretches.slice(index + 1)] : [];
+}
+
+/** The first place between two steps that has `least` items before it, and how many it has. Without one, no `end`. */
+async function lookAhead(
+  log: SessionLog,
+  stretches: readonly Stretch[],
+  least: number,
+): Promise<{ end?: string; counted: number }> {
+  let counted = 0;
+  for await (const event of forwards(log, stretches)) {
+    const end = counted >= least ? startOf(event) : undefined;
+    if (end) return { end: idOf(end), counted };
+    if (!UNCOUNTED.includes(event.type)) counted++;
+  }
+  return { counted };
+}
+
+async function* forwards(log: SessionLog, stretches: readonly Stretch[]): AsyncGenerator<ShownEvent> {
+  for (const { session, after: start, through } of stretches) {
+    for (let after = start; after < through;) {
+      const events = await log.events(session, { after, through, types: shownTypes, limit: EVENTS_PER_READ });
+      yield* events;
+      after = events[EVENTS_PER_READ - 1]?.position ?? through;
+    }
+  }
 }
 
 async function* backwards(log: SessionLog, stretches: readonly Stretch[]): AsyncGenerator<ShownEvent> {

@@ -113,14 +113,34 @@ export type TranscriptItem = {
       /** The workspace paths that it staged a change to. */
       readonly changed: readonly string[];
     }
-  | { readonly kind: 'notice'; readonly level: 'info' | 'error'; readonly text: string }
+  | ({ readonly kind: 'notice' } & Notice)
 );
+
+/** What a conversation says of something that is no message. */
+export interface Notice {
+  readonly level: 'info' | 'error';
+  readonly text: string;
+  /** Set on those that a host may want to draw in a way of their own. */
+  readonly topic?: 'retry' | 'compaction';
+}
+
+/** Which stretch of a conversation to read; by default the latest. */
+export interface TranscriptQuery {
+  /** The place at which it ends. */
+  readonly before?: string;
+  /** Instead of `before`: a place near its middle. */
+  readonly around?: string;
+  /** About how many items. */
+  readonly limit?: number;
+}
 
 /** A stretch of a conversation, oldest first. */
 export interface TranscriptPage {
   readonly items: readonly TranscriptItem[];
   /** Pass it as `before` for the page before this one. Absent on the first page. */
   readonly earlier?: string;
+  /** Pass it as `around` for a page that overlaps this one's end. Only on a page `around` a place, short of the latest. */
+  readonly later?: string;
 }
 
 /** One change to decide on. Its id stays valid while other hunks are decided, and never names another change. */

@@ -3,6 +3,7 @@ import type { EditorModels } from '../agents/providers/editor-models';
 import type { ModelAccess } from '../model/model-choice';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import type { EditorFiles } from '../vfs/editor-files';
+import type { Terminals } from './terminals/terminals';
 import type {
   Attachment,
   Budget,
@@ -19,6 +20,7 @@ import type {
   SessionView,
   TranscriptItem,
   TranscriptPage,
+  TranscriptQuery,
   VerificationView,
   WorkspaceInfo,
 } from './views';
@@ -30,6 +32,7 @@ export interface Workspace {
   readonly gates: Gates;
   readonly review: Review;
   readonly flushes: Flushes;
+  readonly terminals: Terminals;
   readonly checkpoints: Checkpoints;
   info(): Promise<WorkspaceInfo>;
   /** The workspace path of an absolute `file`, or undefined if it lies outside every root. */
@@ -83,8 +86,7 @@ export interface Sessions {
   pin(session: string, pinned: boolean): Promise<void>;
   /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
   delete(session: string): Promise<void>;
-  /** About `limit` items that end at the place `before`; by default the latest. */
-  transcript(session: string, page?: { readonly before?: string; readonly limit?: number }): Promise<TranscriptPage>;
+  transcript(session: string, page?: TranscriptQuery): Promise<TranscriptPage>;
 }
 
 /** What a run needs besides its session. */

@@ -38,7 +38,7 @@ export async function compact(
   const lastIsStep = lines.at(-1)?.message.role === 'tool';
   if (lastIsStep && sizeOf(lines.slice(cut)) > room * (1 - shares.instructions - shares.summary)) cut = lines.length;
   const old = lines.slice(0, cut);
-  if (!old.some(({ message }) => message.role === 'assistant') && (!earlier || old.length === 0)) return undefined;
+  if (old.length === 0) return undefined;
 
   const staged = [...state.work.overlay.values()]
     .sort(byPath)
