@@ -18,3 +18,5 @@ export { findProgram } from './vfs/commands/find-program';
 export { pathFilter } from './vfs/commands/path-filter';
 export type * from './workspace/terminals/terminals';
 export type * from './workspace/upkeep/upkeep';
+export type * from './workspace/history/history';
+export type * from './workspace/project/project';

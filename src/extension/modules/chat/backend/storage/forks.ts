@@ -1,3 +1,4 @@
+import { GreenroomError } from '../model/errors';
 import type { Place } from '../model/place';
 import type { SessionLog } from './session-log';
 import { withLease } from './with-lease';
@@ -12,7 +13,9 @@ const lineage = {
 /** Starts a session that carries on from `from`. It copies no history: it points at its parent's. */
 export function forkSession(log: SessionLog, from: Place, title: string): Promise<string> {
   return withLease(log.store, lineage, async () => {
-    await log.summary(from.session);
+    // A hidden session can be forked from, since its messages show in its forks.
+    if (!(await log.store.head(from.session)))
+      throw new GreenroomError('not-found', `There is no session ${from.session}. It may have been deleted.`);
     const { work, model } = await log.stateAt(from.session, from.position);
     return log.create({ type: 'session-forked', title, from, model, work });
   });

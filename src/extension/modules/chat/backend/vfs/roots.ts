@@ -50,7 +50,8 @@ export class Roots {
   }
 }
 
-function realName(file: string): string {
+/** An absolute name with its links resolved, as far as it exists. */
+export function realName(file: string): string {
   try {
     return realpathSync.native(file);
   } catch {

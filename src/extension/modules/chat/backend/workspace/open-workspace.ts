@@ -18,6 +18,7 @@ import { Staging } from '../vfs/staging';
 import { CheckpointUseCases } from './checkpoints';
 import { FlushUseCases } from './flushes';
 import { GateUseCases } from './gates';
+import { ProjectUseCases } from './project/project-use-cases';
 import { ReviewUseCases } from './review';
 import { RunWatcher } from './run-watcher';
 import { RunUseCases } from './runs';
@@ -77,14 +78,16 @@ export async function assembleWorkspace({
     changed(sessions);
   });
 
+  const project = new ProjectUseCases(services);
   const review = new ReviewUseCases(services);
   return {
     sessions: new SessionUseCases(services, watcher),
-    runs: new RunUseCases(services),
+    runs: new RunUseCases(services, project),
     gates: new GateUseCases(services),
     review,
     flushes: new FlushUseCases(services, review, verifier),
     terminals,
+    project,
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),

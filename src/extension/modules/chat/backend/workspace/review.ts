@@ -1,15 +1,14 @@
 import { note, rejectionNote } from '../agents/review-notes';
-import type { Content } from '../model/content';
 import type { SessionEvent } from '../model/events';
 import { isUnchanged } from '../model/overlay-entry';
-import { formatPatch, type PatchSide } from '../text/patch';
+import { formatPatch } from '../text/patch';
 import { resolveConflict } from '../vfs/conflicts';
-import type { Contents } from '../vfs/contents';
 import { decide, type Decision } from '../vfs/decide';
 import type { Overlay, Rebased } from '../vfs/overlay';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { isWithin } from '../vfs/paths';
 import { Overlaps } from './overlaps';
+import { patchSide } from './patch-side';
 import { personName } from './person';
 import { reviewDocument } from './review-document';
 import type { Services } from './services';
@@ -119,11 +118,4 @@ export class ReviewUseCases implements Review {
 
 async function changesIn(overlay: Overlay): Promise<Rebased[]> {
   return (await overlay.all()).filter(({ entry }) => !isUnchanged(entry));
-}
-
-/** A patch knows files and links, but no folders. */
-async function patchSide(content: Content, contents: Contents): Promise<PatchSide | undefined> {
-  if (content?.kind === 'link') return { bytes: Buffer.from(content.target), mode: '120000' };
-  if (content?.kind !== 'file') return undefined;
-  return { bytes: await contents.bytes(content), mode: (content.mode ?? 0) & 0o100 ? '100755' : '100644' };
 }

@@ -7,6 +7,7 @@ import { toolDeclarations } from '../agents/tools';
 import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { VirtualFs } from '../vfs/virtual-fs';
+import type { Project } from './project/project';
 import { readPrompt } from './read-prompt';
 import type { Services } from './services';
 import { responseItem } from './transcript-items';
@@ -15,7 +16,10 @@ import type { Prompt, RunOptions, Runs } from './workspace';
 
 /** The use cases on runs. */
 export class RunUseCases implements Runs {
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly services: Services,
+    private readonly project: Project,
+  ) {}
 
   async check(options: RunOptions): Promise<void> {
     await this.setUp('', options);
@@ -24,7 +28,10 @@ export class RunUseCases implements Runs {
   async send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
     const setup = await this.setUp(session, options);
     const reading = { allowSecretFiles: setup.allowSecretFiles, characters: setup.window.outputCharacters };
-    return this.run(setup, await readPrompt(this.services.staging, session, prompt, reading));
+    return this.run(
+      setup,
+      await readPrompt(this.services.staging, session, await this.project.expand(prompt), reading),
+    );
   }
 
   async resume(session: string, options: RunOptions): Promise<RunOutcome> {
@@ -34,7 +41,10 @@ export class RunUseCases implements Runs {
   async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
     const { log, runner, staging } = this.services;
     if (!(await runner.isRunning(session, await log.state(session)))) return false;
-    const queued = { type: 'message-queued', message: await readPrompt(staging, session, prompt, options) } as const;
+    const queued = {
+      type: 'message-queued',
+      message: await readPrompt(staging, session, await this.project.expand(prompt), options),
+    } as const;
     return (
       (await log.update(session, ({ status }) => (status === 'running' ? { events: [queued] } : undefined))) !==
       undefined
@@ -59,7 +69,11 @@ export class RunUseCases implements Runs {
       allowSecretFiles = false,
     } = options;
     const model = createModel(options.model, host.models);
-    const system = await systemPrompt(new VirtualFs(await staging.open(initialState)), undefined, contextTokens);
+    const system = await systemPrompt(
+      new VirtualFs(await staging.open(initialState)),
+      await this.project.about(),
+      contextTokens,
+    );
     return {
       session,
       log,

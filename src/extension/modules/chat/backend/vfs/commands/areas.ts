@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { GreenroomError } from '../../model/errors';
 import { repositoryOf } from '../ignore-rules';
-import type { Roots } from '../roots';
+import { realName, type Roots } from '../roots';
 import { liesIn, statsOf, textOf, unlessClosed } from './folders';
 
 /** The real folders that a tree stands in for: the roots, the repositories around them, and those ones' git folders. */
@@ -60,12 +60,6 @@ export class Areas {
 export function gitFolderNamedBy(file: string): string | undefined {
   const named = /^gitdir: (.+?)\r?$/m.exec(textOf(file))?.[1];
   return named === undefined ? undefined : realName(resolve(dirname(file), named));
-}
-
-/** An absolute name with its links resolved, as far as it exists. */
-export function realName(file: string): string {
-  const real = unlessClosed(() => fs.realpathSync.native(file));
-  return real ?? (dirname(file) === file ? file : join(realName(dirname(file)), basename(file)));
 }
 
 function gitFoldersOf(repository: string): string[] {

@@ -21,6 +21,8 @@ import type { Way } from './way';
 /** A private likeness of the workspace with a session's changes in it, for commands to run in. */
 export interface CommandTree {
   readonly way: Way['name'];
+  /** Each name that a command knows a folder by, with that folder's real name. */
+  readonly aliases: ReadonlyMap<string, string>;
   /** How to start `argv` in the folder `cwd`, a workspace path; by default, the first root. */
   launch(argv: readonly string[], cwd?: string): Launch;
   /** Makes a filter for one output stream that turns the tree's paths into the real workspace's. */
@@ -32,7 +34,10 @@ export interface CommandTree {
   harvest(overlay: Overlay): Promise<string[]>;
   /** Notes that the last harvest was stored. */
   settle(): Promise<void>;
-  close(): Promise<void>;
+  /** Marks the tree as holding a person's work, so that only a cleanup deletes it if it is not closed in good order. Gives its folder. */
+  keep(): string;
+  /** With `abandon`, the tree holds changes that were not stored, and is not used again. */
+  close(options?: { readonly abandon?: boolean }): Promise<void>;
 }
 
 /** What an open tree is made of. */
@@ -62,6 +67,10 @@ export class OpenTree implements CommandTree {
 
   get way(): Way['name'] {
     return this.parts.way.name;
+  }
+
+  get aliases(): ReadonlyMap<string, string> {
+    return this.parts.way.aliases;
   }
 
   /** Makes the tree show the saved files under `differences`. Leftovers stay only if it comes with an `earlier` label. */
@@ -127,7 +136,13 @@ export class OpenTree implements CommandTree {
     return Promise.resolve();
   }
 
-  async close(): Promise<void> {
+  keep(): string {
+    const { slot } = this.open;
+    slot.keep();
+    return slot.folder;
+  }
+
+  async close({ abandon = false } = {}): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
     const closedAt = Date.now();
@@ -136,7 +151,7 @@ export class OpenTree implements CommandTree {
     try {
       await this.parts.way.close?.();
     } finally {
-      await this.parts.slot.release({ ...this.parts.identity, closedAt, differed });
+      await this.parts.slot.release(abandon ? undefined : { ...this.parts.identity, closedAt, differed });
     }
   }
 

@@ -1,6 +1,7 @@
 /*
  * 1. A tree is a folder that belongs to whoever holds its lock, which frees itself when that process dies.
- * 2. Only a tree that was closed in good order has a label. Any other is deleted, never reused or harvested.
+ * 2. Only a tree that was closed in good order has a label. Any other is never reused or harvested: it is deleted,
+ *    or left for a cleanup if it was kept for a person's work.
  * 3. A tree's name is never used again, so a command that outlives a deleted tree cannot write to a new one.
  */
 import { randomBytes } from 'node:crypto';
@@ -57,10 +58,21 @@ export class Slot {
     fs.rmSync(this.labelFile, { force: true });
   }
 
+  /** Has the tree outlive its holder's death, until it is released with a label. */
+  keep(): void {
+    fs.writeFileSync(this.keepFile, '');
+  }
+
+  get isKept(): boolean {
+    return fs.existsSync(this.keepFile);
+  }
+
   /** Lets go of the tree, with a new label if one is given. */
   async release(label?: Label): Promise<void> {
     try {
-      if (label) unlessClosed(() => fs.writeFileSync(this.labelFile, JSON.stringify(label)));
+      if (!label) return;
+      fs.rmSync(this.keepFile, { force: true });
+      unlessClosed(() => fs.writeFileSync(this.labelFile, JSON.stringify(label)));
     } finally {
       await this.lock.close();
     }
@@ -73,6 +85,10 @@ export class Slot {
     } finally {
       await this.release();
     }
+  }
+
+  private get keepFile(): string {
+    return join(this.folder, 'keep');
   }
 
   private get labelFile(): string {
@@ -134,7 +150,7 @@ export class TreePool {
   private async discardIfAbandoned(slot: Slot): Promise<void> {
     if (!(await slot.tryHold())) return;
     // One that a stray command still writes to may not go yet. That is no reason to refuse a new tree.
-    await (slot.readLabel() ? slot.release() : slot.discard().catch(() => undefined));
+    await (slot.isKept || slot.readLabel() ? slot.release() : slot.discard().catch(() => undefined));
   }
 
   private slots(): Slot[] {

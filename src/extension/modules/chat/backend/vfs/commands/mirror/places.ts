@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { realName, type Areas } from '../areas';
+import { realName } from '../../roots';
+import type { Areas } from '../areas';
 import { liesIn, withSlashes } from '../folders';
 import { replacePaths } from '../path-filter';
 import type { View } from '../way';
