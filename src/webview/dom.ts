@@ -23,7 +23,11 @@ export function setIcon(target: HTMLElement, name: string): void {
 }
 
 /** A button that shows its children. */
-export function button(className: string, onClick: () => void, ...children: (Node | string)[]): HTMLButtonElement {
+export function button(
+  className: string,
+  onClick: (event: MouseEvent) => void,
+  ...children: (Node | string)[]
+): HTMLButtonElement {
   const made = element('button', { type: 'button', class: className }, ...children);
   made.addEventListener('click', onClick);
   return made;

@@ -1,4 +1,4 @@
-import type { SessionView, TranscriptItem } from '../../extension/modules/chat/backend';
+import type { SessionView, TranscriptItem } from '../../extension/modules/chat/backend/workspace/views';
 import { stagedSummary, standingOf } from './wording';
 
 /** What a screen reader says when a session's status changes. A response is read once it is whole, not as it streams. */

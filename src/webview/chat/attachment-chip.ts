@@ -1,4 +1,4 @@
-import type { Attachment } from '../../extension/modules/chat/backend';
+import type { Attachment } from '../../extension/modules/chat/backend/workspace/views';
 import { element, icon } from '../dom';
 
 /** An attachment in full, such as `src/cart.ts:3-7`. */

@@ -1,8 +1,9 @@
-import type { SessionView, TranscriptPage } from '../../extension/modules/chat/backend';
+import type { GateView, SessionView, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
 import type { Availability, HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
 import { element, icon } from '../dom';
 import { announcement } from './announcement';
 import { Banner } from './banner';
+import { GateCard } from './gate-card';
 import { act, post } from './host';
 import { MessageBox } from './message-box';
 import { StagedBar } from './staged-bar';
@@ -28,6 +29,7 @@ export class Chat {
   private availability: Availability = { kind: 'opening' };
   private modelLabel: string | undefined;
   private list: TranscriptList | undefined;
+  private gateCard: GateCard | undefined;
   private view: SessionView | undefined;
   private unreadable: Standing | undefined;
 
@@ -54,6 +56,12 @@ export class Chat {
       case 'earlier':
         this.list?.showEarlier(message.before, message.page);
         break;
+      case 'around':
+        this.list?.showAround(message.place, message.page);
+        break;
+      case 'revealed':
+        this.list?.reveal(message.id, message.page);
+        break;
       case 'streamed':
         this.list?.showStreamed(message.item);
         break;
@@ -66,6 +74,12 @@ export class Chat {
         break;
       case 'sent':
         this.box.finishSending(message.stored);
+        break;
+      case 'commands':
+        this.box.menu.show(message.commands);
+        break;
+      case 'answer-failed':
+        this.gateCard?.arm();
         break;
       case 'focus':
         this.box.focus();
@@ -90,7 +104,8 @@ export class Chat {
   }
 
   private showLatest(view: SessionView, page: TranscriptPage): void {
-    if (this.view && this.view.status !== view.status) this.liveRegion.textContent = announcement(view, page.items);
+    const isNews = this.view && (this.view.status !== view.status || this.view.gate?.id !== view.gate?.id);
+    if (isNews) this.liveRegion.textContent = announcement(view, page.items);
     this.view = view;
     this.unreadable = undefined;
     this.list?.showLatest(withoutReason(page, view), view.status === 'running');
@@ -108,10 +123,19 @@ export class Chat {
     if (list) list.element.hidden = !this.welcome.hidden;
     this.demoLabel.hidden = view?.model?.provider !== 'demo';
     this.trustBanner.update(kind === 'untrusted' ? restricted : undefined, true);
-    this.statusBanner.update(unreadable ?? (view && standingOf(view)), kind === 'ready' && view?.resumable === true);
+    const standing = view && !view.gate ? standingOf(view) : undefined;
+    this.statusBanner.update(unreadable ?? standing, kind === 'ready' && view?.resumable === true);
+    this.showGate(view?.gate);
     this.stagedBar.update(view);
     this.box.element.hidden = kind !== 'ready' && kind !== 'opening';
     this.box.update(view, this.modelLabel);
+  }
+
+  private showGate(gate: GateView | undefined): void {
+    if (gate?.id === this.gateCard?.gate.id) return;
+    this.gateCard?.dispose();
+    this.gateCard = gate && new GateCard(gate, () => this.box.focus());
+    if (this.gateCard) this.statusBanner.element.after(this.gateCard.element);
   }
 
   private onKey(event: KeyboardEvent): void {

@@ -1,4 +1,4 @@
-import type { Attachment } from '../../extension/modules/chat/backend';
+import type { Attachment } from '../../extension/modules/chat/backend/workspace/views';
 import { button, element, icon, iconButton } from '../dom';
 import { attachmentChip, attachmentLabel, attachmentName } from './attachment-chip';
 import { post } from './host';

@@ -4,6 +4,8 @@ import './styles/layout.css';
 import './styles/rows.css';
 import './styles/markdown.css';
 import './styles/footer.css';
+import './styles/commands.css';
+import './styles/slash-menu.css';
 import { Chat } from './chat';
 import { listen, post } from './host';
 

@@ -1,7 +1,8 @@
-import type { SessionView } from '../../extension/modules/chat/backend';
+import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import { button, element, icon, iconButton, setText } from '../dom';
 import { ContextChips } from './context-chips';
 import { act, post } from './host';
+import { SlashMenu } from './slash-menu';
 import { usageInFull, usageInShort } from './wording';
 
 /** Where the user writes: the text, its context, the model, token use, Send and Stop. */
@@ -9,6 +10,7 @@ export class MessageBox {
   readonly chips = new ContextChips(() => this.focus());
   readonly element: HTMLElement;
   private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
+  readonly menu = new SlashMenu(this.input, () => this.saveDraft());
   private readonly modelName = element('span', { class: 'label' });
   private readonly model = button('model', act('choose-model'), this.modelName, icon('chevron-down'));
   private readonly usage = element('span', { class: 'usage', role: 'img' });
@@ -22,7 +24,7 @@ export class MessageBox {
     const attach = iconButton('attach', 'Attach a file', () => post({ type: 'pick-file' }));
     const toolbar = element('div', { class: 'toolbar' }, attach, this.model, this.usage);
     toolbar.append(this.stopButton, this.sendButton);
-    this.element = element('div', { class: 'message-box' }, this.chips.element, this.input, toolbar);
+    this.element = element('div', { class: 'message-box' }, this.menu.element, this.chips.element, this.input, toolbar);
     this.stopButton.title = 'Stop (Escape)';
     this.sendButton.title = 'Send (Enter)';
     this.input.addEventListener('input', () => this.saveDraft());
@@ -34,13 +36,14 @@ export class MessageBox {
     this.session = session;
     if (draft === undefined) return;
     this.input.value = draft;
+    this.menu.close();
     this.sending = undefined;
     this.updateSendButton();
   }
 
   update(view: SessionView | undefined, modelLabel: string | undefined): void {
     const running = view?.status === 'running';
-    this.input.placeholder = running ? 'Add to what the agent is doing' : 'Ask for a change';
+    this.input.placeholder = placeholderOf(view);
     if (!running && document.activeElement === this.stopButton) this.focus();
     this.stopButton.hidden = !running;
     setText(this.modelName, modelLabel ?? 'Choose a model');
@@ -63,13 +66,20 @@ export class MessageBox {
 
   private onKey(event: KeyboardEvent): void {
     // While an input method is composing, Enter picks its candidate.
-    if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    this.send();
+    if (event.isComposing) return;
+    if (this.menu.takeKey(event)) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (event.key === 'Enter' && !event.shiftKey) {
+      event.preventDefault();
+      // An Enter that is still held from picking a template or answering a gate was not meant for the draft.
+      if (!event.repeat) this.send();
+    }
   }
 
   private send(): void {
     if (!this.canSend) return;
+    this.menu.close();
     this.sending = this.input.value;
     post({ type: 'send', session: this.session, text: this.sending });
     this.focus();
@@ -89,4 +99,9 @@ export class MessageBox {
   private get canSend(): boolean {
     return this.sending === undefined && this.input.value.trim() !== '';
   }
+}
+
+function placeholderOf(view: SessionView | undefined): string {
+  if (view?.gate) return 'Or call it off with a message';
+  return view?.status === 'running' ? 'Add to what the agent is doing' : 'Ask for a change, or type /';
 }

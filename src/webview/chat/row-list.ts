@@ -1,8 +1,9 @@
-import type { TranscriptItem } from '../../extension/modules/chat/backend';
+import type { TranscriptItem } from '../../extension/modules/chat/backend/workspace/views';
 import { element } from '../dom';
-import type { Place } from './bookmark';
+import type { Anchor } from './bookmark';
 import { createRow } from './rows/create-row';
 import type { Row } from './rows/row';
+import { offerActions } from './rows/row-actions';
 
 /** The rows in the page. Each is updated in place, so a selection or the focus in it survives. */
 export class RowList {
@@ -21,11 +22,17 @@ export class RowList {
     return id !== undefined && this.rows.has(id);
   }
 
-  show(items: readonly TranscriptItem[]): void {
+  /** Shows `items`, and highlights the one with the id `revealed`. */
+  show(items: readonly TranscriptItem[], revealed: string | undefined): void {
     const rows = new Map<string, Row>();
     for (const item of items) {
       const row = this.rows.get(item.id) ?? this.create(item);
-      if (this.shown.get(row) !== item) row.update(item);
+      if (this.shown.get(row) !== item) {
+        row.update(item);
+        offerActions(row.element, item);
+      }
+      row.element.classList.toggle('revealed', item.id === revealed);
+      row.element.ariaCurrent = item.id === revealed ? 'location' : null;
       this.shown.set(row, item);
       rows.set(item.id, row);
     }
@@ -39,11 +46,11 @@ export class RowList {
     }
   }
 
-  /** The place of the first row that reaches below `top`, in the window's coordinates. */
-  placeAt(top: number): Place | undefined {
+  /** The first row that reaches below `top`, in the window's coordinates. */
+  anchorAt(top: number): Anchor | undefined {
     for (const [id, row] of this.rows) {
       const box = row.element.getBoundingClientRect();
-      if (box.bottom > top) return { id, offset: box.top - top };
+      if (box.bottom > top) return { id, offset: box.top - top, near: this.shown.get(row)?.place };
     }
     return undefined;
   }

@@ -1,4 +1,4 @@
-import type { SessionView } from '../../extension/modules/chat/backend';
+import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import { button, element, icon, setIcon, setText } from '../dom';
 import { act } from './host';
 import { stagedSummary } from './wording';

@@ -1,14 +1,13 @@
-import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend';
+import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
 import { element, icon, iconButton } from '../dom';
-import type { Place } from './bookmark';
+import type { Anchor } from './bookmark';
 import { loadBookmark, post, saveBookmark } from './host';
 import { RowList } from './row-list';
-import { around, itemsOf, withEarlier, withLatest, withStreamed, type Transcript } from './transcript';
+import { around, itemsOf, withAround, withEarlier, withLatest, withStreamed, type Transcript } from './transcript';
 
 const endSlackPx = 16;
 const loadAheadPx = 600;
-/** A restore may have removed the bookmarked row, so the search for it has to end somewhere. */
-const mostItemsToSearch = 2000;
+const revealedOffsetPx = 64;
 
 /** One session's conversation. It follows the end while the user is there, and otherwise holds their place. */
 export class TranscriptList {
@@ -18,22 +17,26 @@ export class TranscriptList {
   private readonly unfolded: Set<string>;
   private readonly working = element('div', { class: 'working', hidden: '' }, icon('loading'), 'Working…');
   private readonly jump = iconButton('arrow-down', 'Go to the latest message', () => this.goToEnd());
-  private readonly resizes = new ResizeObserver(() => this.holdPlace());
+  private readonly resizes = new ResizeObserver(() => this.holdAnchor());
   private transcript: Transcript = { items: [], streamed: [] };
+  /** Kept for the way back, while the transcript stops short of it. */
+  private latest: TranscriptPage = { items: [] };
   private running = false;
   /** Undefined while following the end. */
-  private place: Place | undefined;
+  private anchor: Anchor | undefined;
   /** Nothing is drawn until the bookmarked row is loaded. */
   private drawn = false;
   private lastScrollTop = 0;
-  private requested: number | undefined;
+  private revealed: string | undefined;
+  /** The cursors whose pages are on their way. */
+  private requested: { before?: string; around?: string } = {};
   private frame: number | undefined;
 
   constructor(private readonly session: string) {
     const bookmark = loadBookmark(session);
-    this.place = bookmark?.place;
+    this.anchor = bookmark?.anchor;
     this.unfolded = new Set(bookmark?.unfolded);
-    this.rows = new RowList(this.unfolded, () => this.notePlace());
+    this.rows = new RowList(this.unfolded, () => this.noteAnchor());
     this.scroller = element('section', { class: 'scroller', 'aria-label': 'Conversation', tabindex: '0' });
     this.scroller.append(this.rows.element, this.working);
     this.scroller.addEventListener('scroll', () => this.onScroll());
@@ -51,12 +54,32 @@ export class TranscriptList {
 
   showLatest(page: TranscriptPage, running: boolean): void {
     this.running = running;
-    this.requested = undefined;
-    this.transcript = withLatest(this.transcript, page, { running, following: !this.place });
+    this.latest = page;
+    this.requested.before = undefined;
+    if (this.transcript.later === undefined) {
+      this.transcript = withLatest(this.transcript, page, { running, following: !this.anchor });
+    }
     this.drawSoon();
   }
 
-  showEarlier(before: number, page: TranscriptPage): void {
+  showAround(place: string, page: TranscriptPage): void {
+    if (place !== this.requested.around) return;
+    this.requested.around = undefined;
+    this.transcript = withAround(this.transcript, page);
+    this.drawn = true;
+    this.drawSoon();
+  }
+
+  /** Goes to the item `id`, which is on `page`, and highlights it. */
+  reveal(id: string, page: TranscriptPage): void {
+    this.requested = {};
+    this.transcript = { ...page, streamed: [] };
+    this.revealed = id;
+    this.setAnchor({ id, offset: revealedOffsetPx, near: page.items.find((item) => item.id === id)?.place });
+    this.drawSoon();
+  }
+
+  showEarlier(before: string, page: TranscriptPage): void {
     this.transcript = withEarlier(this.transcript, before, page);
     this.drawSoon();
   }
@@ -67,7 +90,10 @@ export class TranscriptList {
   }
 
   goToEnd(): void {
-    this.setPlace(undefined);
+    if (this.transcript.later !== undefined) this.transcript = { ...this.latest, streamed: [] };
+    this.requested = {};
+    this.revealed = undefined;
+    this.setAnchor(undefined);
     this.drawSoon();
   }
 
@@ -85,32 +111,38 @@ export class TranscriptList {
   }
 
   private draw(): void {
-    const { items } = this;
-    if (this.place && !items.some(({ id }) => id === this.place?.id)) {
-      if (!this.drawn && items.length < mostItemsToSearch && this.loadEarlier()) return;
-      this.setPlace(undefined);
+    const { items, anchor } = this;
+    if (anchor && !items.some(({ id }) => id === anchor.id)) {
+      if (!this.drawn && anchor.near !== undefined) this.loadAround(anchor.near);
+      else this.goToEnd();
+      return;
     }
     this.drawn = true;
-    this.rows.show(around(items, this.place?.id));
-    this.working.hidden = !this.running || !this.rows.has(items.at(-1)?.id);
-    this.jump.hidden = !this.place;
-    this.holdPlace();
+    this.rows.show(around(items, anchor?.id), this.revealed);
+    this.working.hidden = !this.running || !this.showsLatest || items.some(isRunningCommand);
+    this.jump.hidden = !this.anchor;
+    this.holdAnchor();
     if (this.scroller.scrollTop < loadAheadPx && this.rows.has(items[0]?.id)) this.loadEarlier();
+    if (this.distanceToEnd < loadAheadPx && this.rows.has(items.at(-1)?.id)) this.loadAround(this.transcript.later);
   }
 
-  /** Asks for the page before the known ones. False if there is none. */
-  private loadEarlier(): boolean {
+  private loadEarlier(): void {
     const before = this.transcript.earlier;
-    if (before === undefined) return false;
-    if (before !== this.requested) post({ type: 'load-earlier', session: this.session, before });
-    this.requested = before;
-    return true;
+    if (before === undefined || before === this.requested.before) return;
+    this.requested.before = before;
+    post({ type: 'load-earlier', session: this.session, before });
   }
 
-  private holdPlace(): void {
-    const { scroller, place } = this;
-    if (place) {
-      const drift = (this.rows.topOf(place.id) ?? NaN) - this.top - place.offset;
+  private loadAround(place: string | undefined): void {
+    if (place === undefined || place === this.requested.around) return;
+    this.requested.around = place;
+    post({ type: 'load-around', session: this.session, place });
+  }
+
+  private holdAnchor(): void {
+    const { scroller, anchor } = this;
+    if (anchor) {
+      const drift = (this.rows.topOf(anchor.id) ?? NaN) - this.top - anchor.offset;
       // Setting the position needlessly would end a smooth scroll.
       if (Math.abs(drift) >= 1) scroller.scrollTop += drift;
     } else {
@@ -123,24 +155,28 @@ export class TranscriptList {
     // The page's own scrolling is reported too, and must not count as the user leaving the end.
     if (this.scroller.scrollTop === this.lastScrollTop) return;
     this.lastScrollTop = this.scroller.scrollTop;
-    this.notePlace();
+    this.noteAnchor();
     if (this.scroller.scrollTop < loadAheadPx || this.distanceToEnd < loadAheadPx) this.drawSoon();
   }
 
   /** A row that the user unfolds stays under the pointer, even at the end. */
   private onClick({ target }: MouseEvent): void {
-    if (target instanceof Element && target.closest('summary')) this.setPlace(this.rows.placeAt(this.top));
+    if (target instanceof Element && target.closest('summary')) this.setAnchor(this.rows.anchorAt(this.top));
   }
 
-  private notePlace(): void {
-    const atEnd = this.distanceToEnd <= endSlackPx && this.rows.has(this.items.at(-1)?.id);
-    this.setPlace(atEnd ? undefined : this.rows.placeAt(this.top));
+  private noteAnchor(): void {
+    const atEnd = this.distanceToEnd <= endSlackPx && this.showsLatest;
+    this.setAnchor(atEnd ? undefined : this.rows.anchorAt(this.top));
   }
 
-  private setPlace(place: Place | undefined): void {
-    this.place = place;
-    this.jump.hidden = !place;
-    saveBookmark(this.session, { place, unfolded: [...this.unfolded] });
+  private setAnchor(anchor: Anchor | undefined): void {
+    this.anchor = anchor;
+    this.jump.hidden = !anchor;
+    saveBookmark(this.session, { anchor, unfolded: [...this.unfolded] });
+  }
+
+  private get showsLatest(): boolean {
+    return this.transcript.later === undefined && this.rows.has(this.items.at(-1)?.id);
   }
 
   private get top(): number {
@@ -150,4 +186,9 @@ export class TranscriptList {
   private get distanceToEnd(): number {
     return this.scroller.scrollHeight - this.scroller.clientHeight - this.scroller.scrollTop;
   }
+}
+
+/** Its row has a spinner of its own. */
+function isRunningCommand(item: TranscriptItem): boolean {
+  return item.kind === 'tool' && item.state === 'running';
 }

@@ -1,9 +1,9 @@
-import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend';
+import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
 
 /** The most rows that are in the page at once. */
 export const mostRows = 300;
 
-/** The part of a conversation that the page knows: stored items without a gap up to the latest, and what is streaming. */
+/** The part of a conversation that the page knows: stored items without a gap, and what is streaming after the latest. */
 export interface Transcript extends TranscriptPage {
   /** Oldest first. Each may be ahead of the stored item with its id, or not be stored yet. */
   readonly streamed: readonly TranscriptItem[];
@@ -26,18 +26,23 @@ export function withLatest(
   const tooMany = following && joint + page.items.length > mostRows;
   if (joint <= 0 || page.earlier === undefined || tooMany) return { ...page, streamed };
   const older = without(known.items.slice(0, joint), page.items);
-  return { items: [...older, ...page.items], earlier: known.earlier, streamed };
+  return { ...page, items: [...older, ...page.items], earlier: known.earlier, streamed };
+}
+
+/** Takes in a page from the middle, which replaces what is known unless it joins up with it. */
+export function withAround(known: Transcript, page: TranscriptPage): Transcript {
+  return withLatest(known, page, { running: false, following: false });
 }
 
 /** Takes in the page that ends at `before`, unless the transcript no longer starts there. */
-export function withEarlier(known: Transcript, before: number, page: TranscriptPage): Transcript {
+export function withEarlier(known: Transcript, before: string, page: TranscriptPage): Transcript {
   if (before !== known.earlier) return known;
   return { ...known, items: [...without(page.items, known.items), ...known.items], earlier: page.earlier };
 }
 
-/** Takes in an item that is being written, unless its end is already stored. */
+/** Takes in an item that is being written, unless its end is already stored or what comes before it is not known. */
 export function withStreamed(known: Transcript, item: TranscriptItem): Transcript {
-  if (isFinishedIn(known.items, item.id)) return known;
+  if (known.later !== undefined || isFinishedIn(known.items, item.id)) return known;
   return { ...known, streamed: upsert(known.streamed, item) };
 }
 
@@ -72,5 +77,5 @@ function isQueued(item: TranscriptItem): boolean {
 
 function isFinishedIn(items: readonly TranscriptItem[], id: string): boolean {
   const item = items.findLast((other) => other.id === id);
-  return item !== undefined && !('state' in item && (item.state === 'streaming' || item.state === 'pending'));
+  return item !== undefined && !('state' in item && ['streaming', 'pending', 'running'].includes(item.state));
 }

@@ -1,4 +1,4 @@
-import type { SessionView } from '../../extension/modules/chat/backend';
+import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
 
 /** Why a session is not simply running or done. */
 export interface Standing {
@@ -21,6 +21,8 @@ export function standingOf({ status, reason, resumable }: SessionView): Standing
       return resumable ? { tone: 'info', title: 'Not finished', detail: 'The agent has work left.' } : undefined;
     case 'paused':
       return { tone: 'info', title: 'Paused', detail: reason ?? unfinished };
+    case 'waiting':
+      return { tone: 'warning', title: 'Waiting', detail: reason ?? unfinished };
     case 'interrupted':
       return { tone: 'warning', title: 'Interrupted', detail: reason ?? `${unfinished} Its steps so far are saved.` };
     case 'failed':

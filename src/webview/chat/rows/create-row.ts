@@ -1,5 +1,6 @@
-import type { TranscriptItem } from '../../../extension/modules/chat/backend';
+import type { TranscriptItem } from '../../../extension/modules/chat/backend/workspace/views';
 import { assistantRow } from './assistant-row';
+import { commandRow } from './command-row';
 import { noticeRow } from './notice-row';
 import type { Row } from './row';
 import { toolRow } from './tool-row';
@@ -13,7 +14,7 @@ export function createRow(item: TranscriptItem): Row {
     case 'assistant':
       return assistantRow();
     case 'tool':
-      return toolRow();
+      return item.name === 'run_command' ? commandRow() : toolRow();
     case 'notice':
       return noticeRow();
   }

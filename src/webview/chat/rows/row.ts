@@ -1,4 +1,4 @@
-import type { TranscriptItem } from '../../../extension/modules/chat/backend';
+import type { TranscriptItem } from '../../../extension/modules/chat/backend/workspace/views';
 
 /** The items of one kind. */
 export type ItemOf<Kind extends TranscriptItem['kind']> = Extract<TranscriptItem, { kind: Kind }>;

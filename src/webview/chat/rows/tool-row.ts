@@ -13,6 +13,9 @@ const looks = new Map([
   ['create_directory', { verb: 'Create', codicon: 'new-folder' }],
   ['list_dir', { verb: 'List', codicon: 'folder' }],
   ['search', { verb: 'Search', codicon: 'search' }],
+  ['read_output', { verb: 'Read output', codicon: 'output' }],
+  ['record_decision', { verb: 'Decide', codicon: 'law' }],
+  ['recall', { verb: 'Recall', codicon: 'history' }],
 ]);
 
 /** A tool call on one line. It opens the diff if it changed a file, and otherwise unfolds its output. */
@@ -46,10 +49,10 @@ export function toolRow(): Row<ToolItem> {
 
 function describe(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
   const { verb, codicon } = looks.get(item.name) ?? { verb: item.name, codicon: 'tools' };
-  const state = { pending: 'not finished', failed: 'failed', done: undefined }[item.state];
+  const state = { pending: 'not finished', running: 'running', failed: 'failed', done: undefined }[item.state];
   line.title = line.ariaLabel = [`${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');
   patchChildren(line, [
-    icon({ pending: 'circle-large', failed: 'error', done: codicon }[item.state]),
+    icon({ pending: 'circle-large', running: 'loading', failed: 'error', done: codicon }[item.state]),
     element('span', { class: 'verb' }, verb),
     element('span', { class: 'subject' }, element('bdi', { dir: 'ltr' }, item.subject)),
     icon(trailingIcon),

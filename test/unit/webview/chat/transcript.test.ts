@@ -29,7 +29,7 @@ function history(length: number): TranscriptItem[] {
 
 function pageOf(items: readonly TranscriptItem[], size: number, before = items.length): TranscriptPage {
   const start = Math.max(0, before - size);
-  return { items: items.slice(start, before), earlier: start > 0 ? start : undefined };
+  return { items: items.slice(start, before), earlier: start > 0 ? String(start) : undefined };
 }
 
 function texts(transcript: Transcript): string[] {
@@ -42,7 +42,7 @@ describe("the chat's transcript", () => {
     const merged = withLatest(known, pageOf(history(7), 3), running);
 
     assert.deepEqual(texts(merged), ['2', '3', '4', '5', '6']);
-    assert.equal(merged.earlier, 2);
+    assert.equal(merged.earlier, '2');
   });
 
   it('starts afresh from the latest page when there is a gap before it', () => {
@@ -50,7 +50,7 @@ describe("the chat's transcript", () => {
     const merged = withLatest(known, pageOf(history(9), 3), running);
 
     assert.deepEqual(texts(merged), ['6', '7', '8']);
-    assert.equal(merged.earlier, 6);
+    assert.equal(merged.earlier, '6');
   });
 
   it('drops the items that a restore removed', () => {
@@ -62,7 +62,7 @@ describe("the chat's transcript", () => {
 
   it('shows a queued message once when its turn moves it', () => {
     const known = withLatest(nothing, { items: [user('a'), user('later', true), user('b')] }, running);
-    const merged = withLatest(known, { items: [user('b'), user('later')], earlier: 1 }, running);
+    const merged = withLatest(known, { items: [user('b'), user('later')], earlier: '1' }, running);
 
     assert.deepEqual(texts(merged), ['a', 'b', 'later']);
   });
@@ -70,7 +70,7 @@ describe("the chat's transcript", () => {
   it('ignores an earlier page that no longer fits', () => {
     const known = withLatest(nothing, pageOf(history(9), 3), running);
 
-    assert.equal(withEarlier(known, 3, pageOf(history(9), 3, 3)), known);
+    assert.equal(withEarlier(known, '3', pageOf(history(9), 3, 3)), known);
   });
 
   it('stays small through thousands of steps while the user follows the end', () => {
@@ -103,9 +103,9 @@ describe("the chat's transcript", () => {
         if (act === 'restore') items = items.slice(0, Math.max(0, items.length - count));
         known =
           act === 'scroll' && known.earlier !== undefined
-            ? withEarlier(known, known.earlier, pageOf(items, 5, known.earlier))
+            ? withEarlier(known, known.earlier, pageOf(items, 5, Number(known.earlier)))
             : withLatest(known, pageOf(items, 5), running);
-        assert.deepEqual(itemsOf(known), items.slice(known.earlier ?? 0));
+        assert.deepEqual(itemsOf(known), items.slice(Number(known.earlier ?? 0)));
       }
     });
     fc.assert(property, { seed: 1, numRuns: 300 });
@@ -130,6 +130,10 @@ describe("the chat's transcript", () => {
 
     it('keeps one response on the page when the next starts before it was fetched', () => {
       assert.deepEqual(texts(withStreamed(streaming, response('s', 'Next'))), ['ask', 'Hello wor', 'Next']);
+    });
+
+    it('leaves it out of a stretch that stops short of the latest', () => {
+      assert.deepEqual(texts(withStreamed({ ...asked, later: '1' }, response('r', 'Hello'))), ['ask']);
     });
 
     it('shows only what was stored once the run has ended', () => {

@@ -12,12 +12,13 @@ const completed: SessionView = {
   conflicts: 0,
   resumable: false,
   undoable: false,
+  pinned: false,
   usage: { inputTokens: 0, outputTokens: 0 },
 };
 const answer: TranscriptItem = { id: 'a', kind: 'assistant', text: 'Fixed.', reasoning: '', state: 'complete' };
 
 describe("the chat's wording", () => {
-  for (const status of ['interrupted', 'paused', 'failed', 'damaged'] as const) {
+  for (const status of ['interrupted', 'paused', 'waiting', 'failed', 'damaged'] as const) {
     it(`never lets a session that is ${status} pass for completed`, () => {
       const view = { ...completed, status, reason: 'The reason.' };
 

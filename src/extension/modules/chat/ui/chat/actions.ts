@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Action } from './protocol';
+import type { Action, PlaceAction } from './protocol';
 
 /** Runs the command that a button of the page stands for. */
 export function runAction(action: Action, session: string | undefined): Thenable<unknown> {
@@ -21,4 +21,10 @@ export function runAction(action: Action, session: string | undefined): Thenable
     case 'manage-trust':
       return run('workbench.trust.manage');
   }
+}
+
+/** Runs the command that a button of the row at `place` stands for. */
+export function runActionAt(action: PlaceAction, session: string | undefined, place: string): Thenable<unknown> {
+  const command = { fork: 'greenroom.forkSession', 'show-request': 'greenroom.showRequest' }[action];
+  return vscode.commands.executeCommand(command, { session, place });
 }

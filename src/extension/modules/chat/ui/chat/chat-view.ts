@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
 import type { WindowContext } from '../window-context';
-import { runAction } from './actions';
+import { runAction, runActionAt } from './actions';
 import { Composer } from './composer';
 import { pickFile } from './editor-attachments';
 import { pageHtml } from './page-html';
 import { pageMessageSchema, type Availability, type HostMessage, type PageMessage } from './protocol';
 import { SessionFeed } from './session-feed';
+import { slashCommands } from './slash-commands';
 
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
 export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
@@ -18,6 +19,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   /** The page is loaded and listening. Until then there is nobody to tell. */
   private ready = false;
   private focusWhenReady = false;
+  private toReveal: { readonly session: string; readonly place: string } | undefined;
   private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
 
   constructor(private readonly context: WindowContext) {
@@ -55,6 +57,14 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.post({ type: 'focus' });
   }
 
+  /** Shows `session` with the item at `place` in view and highlighted. */
+  async reveal(session: string, place: string): Promise<void> {
+    this.context.select(session);
+    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    this.toReveal = { session, place };
+    await this.revealIfReady();
+  }
+
   /** Adds a file, or its selected lines, to the shown session's draft. */
   async attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
     await this.composer.attach(uri, selection);
@@ -79,6 +89,13 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     this.focusWhenReady = false;
   }
 
+  private async revealIfReady(): Promise<void> {
+    const { toReveal, shown } = this;
+    if (!this.ready || !toReveal) return;
+    this.toReveal = undefined;
+    if (toReveal.session === shown.session) await shown.feed?.reveal(toReveal.place);
+  }
+
   private followWindow(): void {
     this.showWindow();
     if (this.shown.workspace !== this.workspace || this.shown.session !== this.context.session) this.showSession();
@@ -93,6 +110,9 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
         return;
       case 'streamed':
         if (event.session === session) feed?.stream(event.item);
+        return;
+      case 'verifying':
+      case 'progress':
         return;
     }
   }
@@ -137,6 +157,7 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     switch (message.type) {
       case 'ready':
         this.greetPage();
+        await this.revealIfReady();
         break;
       case 'typed':
         this.composer.type(message.text);
@@ -146,6 +167,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
         break;
       case 'load-earlier':
         await feed?.loadEarlier(message.before);
+        break;
+      case 'load-around':
+        await feed?.loadAround(message.place);
+        break;
+      case 'list-commands':
+        if (this.workspace) this.post({ type: 'commands', commands: await slashCommands(this.workspace) });
         break;
       case 'attach-offer':
         this.composer.attachOffer();
@@ -159,6 +186,12 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
       case 'act':
         await runAction(message.action, session);
         break;
+      case 'act-at':
+        await runActionAt(message.action, session, message.place);
+        break;
+      case 'answer-gate':
+        await this.answerGate(message);
+        break;
       case 'open-change':
         await vscode.commands.executeCommand('greenroom.openChange', { session, path: message.path });
         break;
@@ -166,6 +199,17 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
         await vscode.env.openExternal(vscode.Uri.parse(message.url, true));
         break;
     }
+  }
+
+  private async answerGate({ session, gate, answer, reason }: PageMessage & { type: 'answer-gate' }): Promise<void> {
+    const gates = this.workspace?.gates;
+    try {
+      await (answer === 'deny' ? gates?.deny(gate, reason) : gates?.approve(gate, { always: answer === 'always' }));
+    } catch (error) {
+      this.post({ type: 'answer-failed' });
+      throw error;
+    }
+    await runAction('resume', session);
   }
 
   private post(message: HostMessage): void {

@@ -1,8 +1,12 @@
 /* What the chat page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
 import { z } from 'zod';
-import type { Attachment, SessionView, TranscriptItem, TranscriptPage } from '../../backend';
+import type { Attachment, SessionView, TranscriptItem, TranscriptPage } from '../../backend/workspace/views';
 
 const actionSchema = z.enum(['resume', 'stop', 'review', 'choose-model', 'try-demo', 'open-folder', 'manage-trust']);
+
+const placeActionSchema = z.enum(['fork', 'show-request']);
+
+const gateAnswerSchema = z.enum(['once', 'always', 'deny']);
 
 /** Null is the new, empty chat. */
 const sessionSchema = z.string().nullable();
@@ -12,17 +16,41 @@ export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({ type: z.literal('typed'), session: sessionSchema, text: z.string() }),
   z.object({ type: z.literal('send'), session: sessionSchema, text: z.string() }),
-  z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.int().nonnegative() }),
+  z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.string() }),
+  z.object({ type: z.literal('load-around'), session: z.string(), place: z.string() }),
+  z.object({ type: z.literal('list-commands') }),
   z.object({ type: z.literal('attach-offer') }),
   z.object({ type: z.literal('pick-file') }),
   z.object({ type: z.literal('detach'), index: z.int().nonnegative() }),
   z.object({ type: z.literal('act'), action: actionSchema }),
+  z.object({ type: z.literal('act-at'), action: placeActionSchema, place: z.string() }),
+  z.object({
+    type: z.literal('answer-gate'),
+    session: z.string(),
+    gate: z.string(),
+    answer: gateAnswerSchema,
+    reason: z.string(),
+  }),
   z.object({ type: z.literal('open-change'), path: z.string() }),
   z.object({ type: z.literal('open-link'), url: z.url({ protocol: /^(https?|mailto)$/ }) }),
 ]);
 
 /** A button of the page. The extension alone knows which command it stands for. */
 export type Action = z.infer<typeof actionSchema>;
+
+/** A button of one stored row. */
+export type PlaceAction = z.infer<typeof placeActionSchema>;
+
+/** A button of the gate's card. */
+export type GateAnswer = z.infer<typeof gateAnswerSchema>;
+
+/** A template, as the message box offers it. */
+export interface SlashCommand {
+  readonly name: string;
+  readonly description: string;
+  /** How to write it, with its slash and its variables. */
+  readonly usage: string;
+}
 
 /** A message from the page. */
 export type PageMessage = z.infer<typeof pageMessageSchema>;
@@ -35,7 +63,9 @@ export type Availability =
 /** News of the session that the last `show` named. */
 export type SessionMessage =
   | { readonly type: 'latest'; readonly view: SessionView; readonly page: TranscriptPage }
-  | { readonly type: 'earlier'; readonly before: number; readonly page: TranscriptPage }
+  | { readonly type: 'earlier'; readonly before: string; readonly page: TranscriptPage }
+  | { readonly type: 'around'; readonly place: string; readonly page: TranscriptPage }
+  | { readonly type: 'revealed'; readonly id: string; readonly page: TranscriptPage }
   | { readonly type: 'streamed'; readonly item: TranscriptItem }
   | { readonly type: 'unreadable'; readonly reason: string };
 
@@ -47,4 +77,6 @@ export type HostMessage =
   | { readonly type: 'show'; readonly session: string | null; readonly draft?: string }
   | { readonly type: 'context'; readonly attachments: readonly Attachment[]; readonly offer?: Attachment }
   | { readonly type: 'sent'; readonly stored: boolean }
+  | { readonly type: 'commands'; readonly commands: readonly SlashCommand[] }
+  | { readonly type: 'answer-failed' }
   | { readonly type: 'focus' };

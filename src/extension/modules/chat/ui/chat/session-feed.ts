@@ -1,4 +1,4 @@
-import { messageOf, type Sessions, type TranscriptItem } from '../../backend';
+import { GreenroomError, messageOf, type Sessions, type TranscriptItem, type TranscriptPage } from '../../backend';
 import type { SessionMessage } from './protocol';
 
 const pageSize = 80;
@@ -29,11 +29,33 @@ export class SessionFeed {
     this.fetching = false;
   }
 
-  async loadEarlier(before: number): Promise<void> {
+  async loadEarlier(before: string): Promise<void> {
     await this.report(async () => {
       const page = await this.sessions.transcript(this.session, { before, limit: pageSize });
       return { type: 'earlier', before, page };
     });
+  }
+
+  async loadAround(place: string): Promise<void> {
+    await this.report(async () => ({ type: 'around', place, page: await this.readAround(place) }));
+    await this.refresh();
+  }
+
+  /** Has the page go to the item at `place`. An event that makes no item is stood for by the last item before it. */
+  async reveal(place: string): Promise<void> {
+    const { items } = await this.sessions.transcript(this.session, { before: place, limit: 1 });
+    const item = items.find((each) => each.place === place) ?? items.at(-1);
+    if (!item) {
+      const message =
+        'That place is not in this conversation now. If a restore took it out, restore a later checkpoint.';
+      throw new GreenroomError('not-found', message);
+    }
+    await this.report(async () => ({
+      type: 'revealed',
+      id: item.id,
+      page: await this.readAround(item.place ?? place),
+    }));
+    await this.refresh();
   }
 
   stream(item: TranscriptItem): void {
@@ -51,6 +73,11 @@ export class SessionFeed {
     const page =
       view.status === 'damaged' ? { items: [] } : await this.sessions.transcript(this.session, { limit: pageSize });
     return { type: 'latest', view, page };
+  }
+
+  /** Such a page may reach the end and be older than the latest one, so a refresh has to follow it. */
+  private readAround(place: string): Promise<TranscriptPage> {
+    return this.sessions.transcript(this.session, { around: place, limit: pageSize });
   }
 
   /** What was fetched may be from before the run that is streaming now, and would take its text off the page. */

@@ -1,0 +1,28 @@
+import type { ItemOf } from './rows/row';
+
+/** A command's output, apart from what Greenroom says about it. */
+export interface CommandResult {
+  readonly printed: string;
+  /** How it ended, or why it did not run. Empty while it runs. */
+  readonly outcome: string;
+  /** It was cut off, so nobody knows how much of it happened. */
+  readonly mayHaveRun: boolean;
+}
+
+/** Greenroom adds this line last, so a command can't print one that passes for it. */
+const closingLine = /(?:^|\n)\[((?:Exit code|It was|It timed out) [^\n]*)\]$/;
+/** A denial's reason is the user's text, so the words count only where Greenroom puts them. */
+const cutOff = /^(?!The user denied).*may have run/;
+/** The row shows these files itself. */
+const stagedFiles = / It changed, and so staged: .*/;
+/** Only the model can follow this advice. */
+const pagingAdvice = / read_output has what it printed .*/;
+
+/** Reads the result that the model was given, for a person. */
+export function commandResult({ state, output }: Pick<ItemOf<'tool'>, 'state' | 'output'>): CommandResult {
+  if (state === 'pending') return { printed: '', outcome: 'Not run yet.', mayHaveRun: false };
+  if (state === 'running') return { printed: output, outcome: '', mayHaveRun: false };
+  const closing = closingLine.exec(output);
+  const outcome = closing?.[1]?.replace(stagedFiles, '') ?? output.replace(/^Error: /, '').replace(pagingAdvice, '');
+  return { printed: output.slice(0, closing?.index ?? 0), outcome, mayHaveRun: cutOff.test(outcome) };
+}

@@ -1,0 +1,26 @@
+import type { TranscriptItem } from '../../../extension/modules/chat/backend/workspace/views';
+import type { PlaceAction } from '../../../extension/modules/chat/ui/chat/protocol';
+import { element, iconButton } from '../../dom';
+import { post } from '../host';
+
+const looks = {
+  fork: { codicon: 'repo-forked', label: 'Fork from Here' },
+  'show-request': { codicon: 'json', label: 'Show Request' },
+} satisfies Record<PlaceAction, object>;
+
+/** A response may be nothing but calls, so each call leads to its request too. */
+const actionsByKind: Record<TranscriptItem['kind'], readonly PlaceAction[]> = {
+  user: ['fork'],
+  assistant: ['fork', 'show-request'],
+  tool: ['show-request'],
+  notice: [],
+};
+
+/** Gives a row its buttons, once its item is stored. They show under the pointer and with the focus. */
+export function offerActions(row: HTMLElement, { kind, place }: TranscriptItem): void {
+  if (place === undefined || actionsByKind[kind].length === 0 || row.querySelector(':scope > .actions')) return;
+  const buttons = actionsByKind[kind].map((action) =>
+    iconButton(looks[action].codicon, looks[action].label, () => post({ type: 'act-at', action, place })),
+  );
+  row.append(element('div', { class: 'actions' }, ...buttons));
+}
