@@ -24,6 +24,16 @@ export class ChatPage {
     return this.frame.getByRole('region', { name: 'Session status' });
   }
 
+  /** The card that asks whether a command may run. */
+  get gate(): Locator {
+    return this.frame.getByRole('region', { name: 'Command approval' });
+  }
+
+  /** The row of the last command. */
+  get command(): Locator {
+    return this.transcript.getByRole('group', { name: 'Command', exact: true }).last();
+  }
+
   button(name: string | RegExp): Locator {
     return this.frame.getByRole('button', { name, exact: true });
   }
@@ -50,7 +60,9 @@ export class ChatPage {
   }
 
   /** Waits until the shown session has this status. */
-  async waitForStatus(status: 'running' | 'completed' | 'paused' | 'failed' | 'interrupted'): Promise<void> {
+  async waitForStatus(
+    status: 'running' | 'completed' | 'paused' | 'waiting' | 'failed' | 'interrupted',
+  ): Promise<void> {
     await this.frame.locator(`body[data-status="${status}"]`).waitFor();
   }
 }

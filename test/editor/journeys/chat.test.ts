@@ -8,7 +8,17 @@ import { startModelServer, type ModelServer, type Step } from '../../support/mod
 import { launchEditor, until, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 
-const files = { 'cart.js': 'const tax = 0.2;\nexport const total = (net) => net + tax;\nexport const unit = "EUR";\n' };
+const files = {
+  'cart.js': 'const tax = 0.2;\nexport const total = (net) => net + tax;\nexport const unit = "EUR";\n',
+  'half.cjs': 'exports.half = (price) => price / 3;\n',
+  'half.test.cjs':
+    'require("node:test")("halves", () => require("node:assert").equal(require("./half.cjs").half(6), 3));',
+  'generate.cjs': 'require("node:fs").writeFileSync("prices.json", "[]");',
+  'watch.cjs': 'for (let line = 1; line <= 60; line++) console.log("watching", line); setInterval(() => {}, 1000);',
+  '.greenroom/prompts/explain.md': '---\ndescription: Explain something simply\n---\nExplain {{input}} to a child.',
+  '.greenroom/prompts/mend.md': '---\ndescription: Make a failing test pass\n---\nMake the test of {{module}} pass.',
+};
+const run = (command: string): Step => ({ calls: [{ tool: 'run_command', args: { command } }] });
 const never = new Promise(() => undefined);
 
 describe('the chat view', function () {
@@ -22,17 +32,20 @@ describe('the chat view', function () {
     response.end();
   });
   let workspace: string;
+  let untouched: ReturnType<typeof readTree>;
   let model: ModelServer;
   let editor: Editor;
   let chat: ChatPage;
 
   const lastRequest = () => JSON.stringify(model.requests.at(-1)?.messages);
+  const lastResult = () => model.requests.at(-1)?.messages.findLast(({ role }) => role === 'tool')?.text ?? '';
   const rows = () => chat.transcript.locator('.row');
 
   before(async () => {
     await once(bystander.listen(0, '127.0.0.1'), 'listening');
     model = await startModelServer(() => steps.shift() ?? { text: 'Done.' });
     workspace = makeFolder(files);
+    untouched = readTree(workspace);
     const settings = {
       'greenroom.provider': 'openai-compatible',
       'greenroom.model': 'scripted',
@@ -106,7 +119,7 @@ describe('the chat view', function () {
 
     await editor.page.locator('.view-line', { hasText: 'net * (1 + tax)' }).waitFor();
     await chat.frame.getByText('1 file staged', { exact: true }).waitFor();
-    assert.deepEqual(readTree(workspace), files);
+    assert.deepEqual(readTree(workspace), untouched);
     await editor.screenshot('chat');
   });
 
@@ -205,5 +218,110 @@ describe('the chat view', function () {
 
     await chat.button('Remove cart.js').waitFor();
     assert.equal(await chat.input.inputValue(), 'Half\nwritten');
+  });
+
+  it('offers templates after a slash, and keeps a draft that is refused', async () => {
+    const selected = chat.frame.getByRole('option', { selected: true });
+    await editor.runCommand('Greenroom: New Session');
+    await chat.frame.locator('textarea:placeholder-shown').waitFor();
+
+    await chat.input.pressSequentially('/');
+    await chat.frame.getByRole('option', { name: '/explain TEXT Explain something simply' }).click();
+    assert.equal(await chat.input.inputValue(), '/explain ');
+
+    await chat.input.fill('/');
+    await selected.getByText('/explain').waitFor();
+    await chat.input.press('ArrowDown');
+    await selected.getByText('/mend module=…').waitFor();
+    await editor.screenshot('chat-templates');
+    await chat.input.press('Enter');
+    await chat.input.press('Enter');
+
+    await editor.notification('/mend needs a value for module');
+    assert.equal(await chat.input.inputValue(), '/mend ');
+    await editor.runCommand('Notifications: Clear All Notifications');
+  });
+
+  it('waits at a gate through a reload, and runs the command once it is allowed', async () => {
+    const edit = { path: 'half.cjs', old_text: '/ 3', new_text: '/ 2' };
+    const test = run('node --test half.test.cjs');
+    steps.push(test, { calls: [{ tool: 'edit_file', args: edit }] }, test, test, { text: 'The test passes.' });
+    await chat.send('/mend module=half');
+    await chat.waitForStatus('waiting');
+    assert.match(lastRequest(), /Make the test of half pass\./);
+
+    await editor.reload();
+    chat = await ChatPage.find(editor.page);
+    await chat.gate.getByText('node --test half.test.cjs').waitFor();
+    await chat.button('Allow Once').click({ trial: true });
+    await chat.input.press('Enter');
+    await chat.gate.getByRole('textbox').press('Enter');
+    await chat.button('Allow Once').dblclick();
+
+    await chat.waitForText('Exit code 1.');
+    await chat.button('Edit half.cjs, open the diff').waitFor();
+    await chat.command.getByText('Not run yet.').waitFor();
+    await chat.waitForStatus('waiting');
+    assert.match(lastRequest(), /2 == 3/);
+    await chat.button('Always Allow').click({ trial: true });
+    await editor.screenshot('chat-gate');
+  });
+
+  it('lets the agent see its fix pass, asks no more after Always Allow, and leaves the disk alone', async () => {
+    await chat.button('Always Allow').click();
+
+    await chat.waitForText('The test passes.');
+    await chat.waitForStatus('completed');
+    assert.match(lastResult(), /pass 1\b.*Exit code 0/s);
+    assert.equal(await chat.transcript.getByText('Exit code 0.').count(), 2);
+    assert.deepEqual(readTree(workspace), untouched);
+  });
+
+  it("shows a command's unseen characters, and gives the model the reason of a denial", async () => {
+    await editor.setTheme('light');
+    steps.push(run('echo one\u202E\necho\u00A0two'), { text: 'I will leave it.' });
+    await chat.send('Say something');
+    await chat.gate.getByText('echo oneU+202E↵ echoU+00A0two').waitFor();
+
+    await chat.gate.getByRole('textbox').fill('It looks odd');
+    await editor.screenshot('chat-gate-light');
+    await chat.button('Deny').click();
+
+    await chat.waitForText('I will leave it.');
+    await chat.waitForStatus('completed');
+    assert.match(lastResult(), /denied.*It looks odd/);
+    await chat.command.getByText(/denied.*It looks odd/).waitFor();
+  });
+
+  it('calls a command off when a message is sent instead, and shows a retry', async () => {
+    const error = { status: 429, message: 'Slow down', headers: { 'retry-after': '1' } };
+    steps.push(run('node watch.cjs'), { error }, run('node generate.cjs'), run('node watch.cjs'));
+    await chat.send('Watch');
+    await chat.gate.getByText('node watch.cjs').waitFor();
+
+    await chat.send('Generate first');
+
+    await chat.gate.getByText('node generate.cjs').waitFor();
+    await chat.waitForText('the user sent a new message first');
+    await chat.waitForText(/Trying again in \d+ s/);
+  });
+
+  it('shows what a command staged, follows its output, and warns that a stopped one may have run', async () => {
+    await chat.button('Allow Once').click();
+    await chat.button('Staged prices.json, open the diff').waitFor();
+    await chat.gate.getByText('node watch.cjs').waitFor();
+    await chat.button('Allow Once').click();
+
+    await chat.waitForText('watching 60');
+    await chat.command.locator('.codicon-loading').waitFor();
+    await editor.screenshot('chat-running-light');
+    await chat.stop();
+
+    await chat.command.getByText(/may have run/).waitFor();
+    await chat.banner.getByText('Paused').waitFor();
+    assert.deepEqual(readTree(workspace), untouched);
+    await editor.setTheme('dark');
+    await chat.transcript.locator('.user', { hasText: 'Generate first' }).hover();
+    await editor.screenshot('chat-stopped');
   });
 });
