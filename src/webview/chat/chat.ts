@@ -134,8 +134,14 @@ export class Chat {
   private showGate(gate: GateView | undefined): void {
     if (gate?.id === this.gateCard?.gate.id) return;
     this.gateCard?.dispose();
-    this.gateCard = gate && new GateCard(gate, () => this.box.focus());
+    this.gateCard = gate && new GateCard(gate, () => this.followAnswer());
     if (this.gateCard) this.statusBanner.element.after(this.gateCard.element);
+  }
+
+  /** The card's controls are about to go, and would take the focus with them. */
+  private followAnswer(): void {
+    this.box.focus();
+    this.list?.goToEnd();
   }
 
   private onKey(event: KeyboardEvent): void {

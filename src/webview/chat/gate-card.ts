@@ -17,7 +17,6 @@ export class GateCard {
   });
   private readonly resizes: ResizeObserver;
 
-  /** `onAnswered` runs because the controls are about to go, and would take the focus with them. */
   constructor(
     readonly gate: GateView,
     private readonly onAnswered: () => void,

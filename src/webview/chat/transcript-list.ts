@@ -27,6 +27,7 @@ export class TranscriptList {
   /** Nothing is drawn until the bookmarked row is loaded. */
   private drawn = false;
   private lastScrollTop = 0;
+  private lastHeight = 0;
   private revealed: string | undefined;
   /** The cursors whose pages are on their way. */
   private requested: { before?: string; around?: string } = {};
@@ -149,11 +150,12 @@ export class TranscriptList {
       scroller.scrollTop = scroller.scrollHeight;
     }
     this.lastScrollTop = scroller.scrollTop;
+    this.lastHeight = scroller.clientHeight;
   }
 
   private onScroll(): void {
-    // The page's own scrolling is reported too, and must not count as the user leaving the end.
-    if (this.scroller.scrollTop === this.lastScrollTop) return;
+    // The page's own scrolling is reported too, as is that of a resize, and neither is the user leaving the end.
+    if (this.scroller.scrollTop === this.lastScrollTop || this.scroller.clientHeight !== this.lastHeight) return;
     this.lastScrollTop = this.scroller.scrollTop;
     this.noteAnchor();
     if (this.scroller.scrollTop < loadAheadPx || this.distanceToEnd < loadAheadPx) this.drawSoon();
@@ -165,7 +167,8 @@ export class TranscriptList {
   }
 
   private noteAnchor(): void {
-    const atEnd = this.distanceToEnd <= endSlackPx && this.showsLatest;
+    // While following, the latest item may be known and not drawn yet.
+    const atEnd = this.distanceToEnd <= endSlackPx && (!this.anchor || this.showsLatest);
     this.setAnchor(atEnd ? undefined : this.rows.anchorAt(this.top));
   }
 

@@ -11,11 +11,16 @@ const unseen = /((?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u
 export function visiblePieces(text: string): Piece[] {
   return text
     .split(unseen)
-    .map((part, index) => (index % 2 === 0 ? { text: part, isMark: false } : { text: markOf(part), isMark: true }))
+    .flatMap((part, index) => (index % 2 === 0 ? { text: part, isMark: false } : piecesFor(part)))
     .filter((piece) => piece.text !== '');
 }
 
-function markOf(character: string): string {
-  if (character === '\n') return '↵\n';
-  return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
+function piecesFor(character: string): Piece[] {
+  if (character === '\n')
+    return [
+      { text: '↵', isMark: true },
+      { text: '\n', isMark: false },
+    ];
+  const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0');
+  return [{ text: `U+${code}`, isMark: true }];
 }

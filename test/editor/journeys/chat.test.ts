@@ -304,6 +304,7 @@ describe('the chat view', function () {
     await chat.gate.getByText('node generate.cjs').waitFor();
     await chat.waitForText('the user sent a new message first');
     await chat.waitForText(/Trying again in \d+ s/);
+    assert.ok(await chat.button('Go to the latest message').isHidden(), 'The view still follows the end.');
   });
 
   it('shows what a command staged, follows its output, and warns that a stopped one may have run', async () => {
@@ -321,7 +322,6 @@ describe('the chat view', function () {
     await chat.banner.getByText('Paused').waitFor();
     assert.deepEqual(readTree(workspace), untouched);
     await editor.setTheme('dark');
-    await chat.transcript.locator('.user', { hasText: 'Generate first' }).hover();
     await editor.screenshot('chat-stopped');
   });
 });

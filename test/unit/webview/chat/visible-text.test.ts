@@ -13,7 +13,7 @@ describe('a command line as it is shown', () => {
   });
 
   it('marks a line break, and still breaks the line', () => {
-    assert.equal(shown('ls\n\npwd'), 'ls<↵\n><↵\n>pwd');
+    assert.equal(shown('ls\n\npwd'), 'ls<↵>\n<↵>\npwd');
   });
 
   it('names each character that is unseen, passes for a space or changes the direction', () => {
