@@ -1,5 +1,8 @@
 const backend = '^src/extension/modules/chat/backend/';
 
+/** What is checked with a browser's types, which most of the backend does not fit. */
+const page = '^src/(webview/|extension/.*/protocol\\.ts$)';
+
 /** The backend's folders, from the top down. A folder may import only from itself and from the rows below its own. */
 const layers = [['workspace'], ['agents'], ['vfs'], ['project'], ['storage', 'text'], ['threads'], ['model']];
 
@@ -30,8 +33,13 @@ const rules = [
   },
   {
     name: 'hosts-import-only-the-index',
-    from: { pathNot: backend },
+    from: { pathNot: [backend, page] },
     to: { path: backend, pathNot: `${backend}index\\.ts$` },
+  },
+  {
+    name: 'pages-import-only-the-views',
+    from: { path: page },
+    to: { path: backend, pathNot: `${backend}workspace/views\\.ts$` },
   },
   {
     name: 'hosts-stay-apart',
