@@ -58,10 +58,14 @@ describe('EncodingRules', () => {
   });
 
   const broken: [name: string, tree: Record<string, Node>, message: RegExp][] = [
-    ['an unknown encoding in the config', { [CONFIG]: config('klingon') }, /config\.json names .*"klingon".*Change it/],
+    [
+      'an unknown encoding in the config',
+      { [CONFIG]: config('klingon') },
+      /line 1: settings\.encoding must name a known/,
+    ],
     ['an unknown charset', { '.editorconfig': '[*]\ncharset = klingon' }, /\.editorconfig names .*"klingon"/],
     ['an unknown files.encoding', { [SETTINGS]: '{"files.encoding":"hex"}' }, /settings\.json names .*"hex"/],
-    ['a config that is not JSON', { [CONFIG]: '{\n"settings" 1}' }, /config\.json: line 2 .*Correct the file/],
+    ['a config that is not JSON', { [CONFIG]: '{\n"settings" 1}' }, /config\.json, line 2: .*Correct the file/],
     ['a setting of the wrong type', { [CONFIG]: config(['gbk']) }, /settings\.encoding must be/],
     ['an empty glob', { [CONFIG]: config({ '': 'gbk' }) }, /empty glob/],
     ['a huge config', { [CONFIG]: ' '.repeat(2 ** 21) }, /larger than 1 MB/],

@@ -1,5 +1,5 @@
 import { parse, type ParseError } from 'jsonc-parser';
-import { GreenroomError } from '../model/errors';
+import { GreenroomError, hasCode } from '../model/errors';
 import { rewriteText } from '../text/rewrite';
 import { ConfigDocument, type ConfigFile } from './config-document';
 import { pathOfKey } from './config-keys';
@@ -12,13 +12,27 @@ export function changeConfig(before: ConfigFile, key: string, given: unknown): {
   if (key === 'settings') {
     throw new GreenroomError('invalid', 'Settings are changed one at a time. Name one, such as settings.maxSteps.');
   }
+  if (path.length > 2 && given !== undefined && typeof before.document.encoding() === 'string') {
+    throw new GreenroomError(
+      'invalid',
+      'settings.encoding names one encoding for all files, which a glob would replace. Remove it first, and set it for "**".',
+    );
+  }
   const value = typeof given === 'string' ? interpret(key, given) : given;
   const text = editJson(before.document.text, path, value);
   const after = new ConfigDocument(
     text,
     ({ line, problem }) => `Can't change ${before.file}, line ${line}: ${problem}. Nothing was written.`,
   );
-  return { config: after.config(), bytes: rewriteText(before.bytes, text) };
+  try {
+    return { config: after.config(), bytes: rewriteText(before.bytes, text) };
+  } catch (error) {
+    if (!hasCode(error, 'refused')) throw error;
+    throw new GreenroomError(
+      'refused',
+      `Can't change ${before.file}: its encoding lacks a character of the value. Save it as UTF-8.`,
+    );
+  }
 }
 
 /** A command line has only text, so `20` and `["npm test"]` stand for what they spell where the key takes that. */

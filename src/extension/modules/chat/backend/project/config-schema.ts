@@ -91,3 +91,8 @@ export const valueSchemas: ReadonlyMap<string, z.ZodType> = new Map<string, z.Zo
   ...Object.entries(configSchema.shape).filter(([key]) => key !== 'settings'),
   ...Object.entries(settingsSchema.shape).map(([key, schema]) => [`settings.${key}`, schema] as const),
 ]);
+
+/** What media/config.schema.json holds. The two `allow` keywords are VS Code's own. */
+export function configJsonSchema(): object {
+  return { ...z.toJSONSchema(configSchema, { target: 'draft-7' }), allowComments: true, allowTrailingCommas: true };
+}
