@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { httpProviders, type RunOptions } from '../../../../src/extension/modules/chat/backend';
 import type { Step } from '../../../support/model-server';
-import { closeProjects, edit, Project, read, serveModel, write } from '../../../support/workspace';
+import { closeProjects, command, edit, node, Project, read, serveModel, write } from '../../../support/workspace';
 
 type Provider = (typeof httpProviders)[number];
 const files = Object.fromEntries(Array.from({ length: 7 }, (_, index) => [`f${index}`, `text ${index}`]));
@@ -68,6 +68,13 @@ describe('a run', () => {
 
   it('pauses after repeated failures, even different ones', async () => {
     assert.match((await run((step) => ({ calls: [read(`missing${step}`)] }), 15)).reason!, /all failed/);
+  });
+
+  it('pauses for a command that prints the same long output, but not for one that fails in new ways', async () => {
+    const running = (script: string) =>
+      run(() => ({ calls: [command(node(script))] }), 11, undefined, { allowedCommands: 'all' });
+    assert.match((await running("console.log('x'.repeat(60000))")).reason!, /repeats the same calls/);
+    assert.equal((await running('console.log(Math.random()); process.exit(1)')).status, 'completed');
   });
 
   it('does not pause for reading one file again between real edits', async () => {

@@ -115,7 +115,6 @@ describe("the user's work", () => {
 
   for (const [what, call, interfere] of [
     ['changes a file that the agent deletes', remove('d/a'), (project: Project) => project.save({ 'd/a': 'mine\n' })],
-    ['changes a file that the agent moves', move('d/a', 'b'), (project: Project) => project.save({ 'd/a': 'mine\n' })],
     [
       'deletes a file that the agent edits',
       edit('d/a', 'old', 'new'),
@@ -147,6 +146,38 @@ describe("the user's work", () => {
       assert.deepEqual(project.tree(), before);
     });
   }
+
+  for (const accepted of [false, true]) {
+    it(`follows a file that the agent has moved and edited${accepted ? ', also once that is accepted' : ''}`, async () => {
+      const project = await Project.open({ a: lines(10) });
+      await project.agent(move('a', 'b'), edit('b', 'line 9', 'agent'));
+      if (accepted) await project.accept();
+      project.save({ a: lines(10, { 2: 'mine' }) });
+      await project.flushAll();
+      assert.deepEqual(project.tree(), { b: lines(10, { 2: 'mine', 9: 'agent' }) });
+      await project.undo();
+      assert.deepEqual(project.tree(), { a: lines(10, { 2: 'mine' }) });
+    });
+  }
+
+  it("keeps its other lines when a moved file's conflict goes the agent's way", async () => {
+    const project = await Project.open({ a: lines(10) });
+    await project.agent(move('a', 'b'), edit('b', 'line 9', 'agent'));
+    project.save({ a: lines(10, { 2: 'mine', 9: 'mine' }) });
+    assert.deepEqual((await project.flushAll()).conflicts, ['a']);
+    await project.workspace.review.resolve(project.session, 'a', { keep: 'agent' });
+    await project.flushAll();
+    assert.deepEqual(project.tree(), { b: lines(10, { 2: 'mine', 9: 'agent' }) });
+  });
+
+  it('is not overwritten by a flushed change that a restore brought back', async () => {
+    const project = await Project.open({ a: 'old' });
+    await project.agent(write('a', 'new'));
+    await project.flushAll();
+    await project.workspace.checkpoints.restore((await project.workspace.checkpoints.list(project.session)).at(-1)!.id);
+    project.save({ a: 'old' });
+    assert.deepEqual([(await project.flush()).written, await project.changes()], [[], []]);
+  });
 
   it('stays in a folder that the agent deletes', async () => {
     const project = await Project.open({ 'd/a': 'old' });
@@ -205,8 +236,25 @@ describe("the user's work", () => {
       const project = await changedSinceRead();
       assert.match(await project.refusal(write('a', 'all new\n')), /changed it since you read it/);
       assert.match(await project.refusal(remove('a')), /changed it since you read it/);
-      await project.agent(read('a'), write('a', 'all new\n'));
+      assert.match(
+        (await project.attempt([read('a'), write('a', 'all new\n')]))[1]!,
+        /changed it since/,
+        'written before the read was seen',
+      );
+      await project.agent(write('a', 'all new\n'));
       assert.equal(await project.staged('a'), 'all new\n');
+    });
+
+    it('is learnt from the parts of a long file that show it', async () => {
+      const project = await changedSinceRead();
+      await project.agent({ tool: 'read_file', args: { path: 'a', limit: 3 } });
+      await project.agent(remove('a'));
+      assert.deepEqual(await project.changes(), ['deleted a']);
+    });
+
+    it('makes a rewrite that would change nothing fail rather than seem to work', async () => {
+      const project = await changedSinceRead();
+      assert.match(await project.refusal(write('a', lines(10))), /changed it since you read it/);
     });
 
     it('is not undone unawares when it was a deletion', async () => {

@@ -93,6 +93,14 @@ describe('a review', () => {
     });
   }
 
+  it('leaves the edits of a moved file pending when only its old path is accepted', async () => {
+    const project = await Project.open({ a: lines(3) });
+    await project.agent(move('a', 'b'), edit('b', 'line 2', 'unseen'));
+    await project.workspace.review.accept(project.session, { paths: ['a'] });
+    await project.flush();
+    assert.deepEqual([project.tree(), await project.changes()], [{ b: lines(3) }, ['modified b']]);
+  });
+
   it('lays a file out with removed and added lines interleaved and numbered', async () => {
     const project = await Project.open({ a: 'one\nsum += price\nthree\nfour\n', b: { hex: '00ff' } });
     await project.agent(write('a', 'zero\none\nsum += price * count\nthree\n'), remove('b'));

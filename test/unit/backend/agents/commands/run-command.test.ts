@@ -43,6 +43,14 @@ describe('run_command', () => {
     assert.deepEqual(project.tree(), { f: 'v=0' });
   });
 
+  it("has its changes known to the model, while the user's after a look through it are protected", async () => {
+    const project = await Project.open({ f: 'v=1', g: 'old' });
+    await project.attempt([read('f'), command(node("require('fs').writeFileSync('f', 'v=2')"))], allowed);
+    await project.agent(write('f', 'v=1 again'));
+    project.save({ g: 'mine' });
+    assert.match(await project.refusal(write('g', 'old, edited')), /Read it first/);
+  });
+
   it('shows the model a head and a tail, and lets it page the rest', async () => {
     const project = await Project.open();
     const [result] = await project.attempt(

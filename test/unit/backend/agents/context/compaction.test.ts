@@ -149,6 +149,41 @@ describe('compaction', () => {
     assert.equal((await send('Shorter, then.')).status, 'completed');
   });
 
+  it('keeps a short later instruction beside a long first one, and copes with empty summaries', async () => {
+    const project = await Project.open();
+    let step = 0;
+    const server = await serveModel((request) =>
+      isSummary(request) || step++ > 20 ? {} : { text: chatter(step, 100), calls: [write(`f${step}`, '')] },
+    );
+    const options = { model: server.access(), contextTokens: 16_000 };
+    await project.workspace.runs.send(project.session, { text: lines(1200) }, { ...options, budget: { steps: 1 } });
+    await project.workspace.runs.send(project.session, { text: task }, options);
+    assert.match(textOf(server.requests.at(-1)!), /<user-said>\nline 1\n[^]*Never touch anything[^]*<summary>\s*\S+ /);
+  });
+
+  it('shows the model some of every result of a step, and of a long review', async () => {
+    const project = await Project.open(
+      Object.fromEntries([0, 1, 2, 3].map((index) => [`f${index}`, lines(2000, { 1: `top ${index}` })])),
+    );
+    const small = { contextTokens: WINDOW };
+    assert.deepEqual(
+      (
+        await project.attempt(
+          [0, 1, 2, 3].map((index) => read(`f${index}`)),
+          small,
+        )
+      ).map((text) => text.slice(0, 5)),
+      ['top 0', 'top 1', 'top 2', 'top 3'],
+    );
+    await project.agent(
+      ...Array.from({ length: 30 }, (_, index) => write(`n${index}`, chatter(index, 12).concat('\n').repeat(20))),
+    );
+    for (const { id } of await project.hunks())
+      await project.workspace.review.reject(project.session, { hunks: [id] }, 'Too wordy.');
+    await project.attempt([], small);
+    assert.match(textOf(project.lastRequest), /30 notes[^]*Too wordy/);
+  });
+
   it('is taken back by a restore', async () => {
     const project = await Project.open();
     const { server } = await forgetful(12, (step) => ({ text: chatter(step, 100), calls: [write(`f${step}`, '')] }));

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Workspace } from '../../../../../src/extension/modules/chat/backend';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
+import { fileOperations } from '../../../../../src/extension/modules/chat/backend/vfs/flush/file-operations';
 import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree, writeTree, type Node } from '../../../../support/folders';
 import { closeProjects, edit, lines, move, Project, remove, write } from '../../../../support/workspace';
@@ -129,6 +130,14 @@ async function atEveryCall(context: Mocha.Context, trial: (at: number) => Promis
   context.test!.title += ` (${at} trials)`;
 }
 
+async function crashAtSecondRename(made: Project) {
+  let renames = 0;
+  const dead = () => Promise.reject(new Error('The process is dead.'));
+  const rename = (from: string, to: string) => (++renames === 1 ? fileOperations.rename(from, to) : dead());
+  await made.reopen({ operations: { ...fileOperations, rename, unlink: dead } });
+  await assert.rejects(made.flushAll(), /Putting the files back failed/);
+}
+
 describe('the fault matrix', function () {
   this.timeout(240_000);
   let starts: Record<Verb, Start>;
@@ -195,6 +204,27 @@ describe('the fault matrix', function () {
       });
     });
   }
+
+  it('rolls back when the only file left to write was edited after the crash', async () => {
+    const made = await Project.open({ a: 'old', b: 'old' });
+    await made.agent(write('a', 'new'), write('b', 'new'));
+    await crashAtSecondRename(made);
+    made.save({ b: 'mine' });
+    await made.reopen();
+    assert.deepEqual(made.tree(), { a: 'old', b: 'mine' });
+  });
+
+  it('holds up only its own session when a flush cannot be recovered', async () => {
+    const made = await Project.open({ 'web/a': 'old', 'web/b': 'old', 'api/a': 'old' }, ['web', 'api']);
+    await made.agent(write('web/a', 'new'), write('web/b', 'new'));
+    await crashAtSecondRename(made);
+    made.useRoots(['api']);
+    await made.reopen();
+    await assert.rejects(made.flush(), /Can't recover.*Add that folder again/);
+    made.session = await made.workspace.sessions.create();
+    await made.agent(write('api/a', 'new'));
+    assert.deepEqual((await made.flushAll()).written, ['api/a']);
+  });
 
   it('records a flush whose commit the store could not take', async () => {
     const trial = new Trial(starts.flush);

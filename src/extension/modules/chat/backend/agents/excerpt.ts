@@ -1,11 +1,12 @@
 import { GreenroomError } from '../model/errors';
 import { limits } from '../model/limits';
+import type { LineRange } from '../vfs/beliefs';
 
 /** Lines of a text, cut to what a model is shown at once. */
 export interface Excerpt {
   /** With a closing note in brackets if anything is left out. */
   readonly text: string;
-  readonly whole: boolean;
+  readonly lines: LineRange;
 }
 
 /** Up to `limit` lines of `text` from line `offset` on, counting from 1, within `characters`. */
@@ -18,23 +19,22 @@ export function excerptOf(
   const lines = text.split(/\r\n|\r|\n/);
   const endsInNewline = lines.at(-1) === '';
   if (endsInNewline) lines.pop();
-  if (lines.length === 0) return { text: '[It is empty.]', whole: true };
+  if (lines.length === 0) return { text: '[It is empty.]', lines: { from: 0, to: 0 } };
   if (offset > lines.length) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${lines.length}.`);
 
   const shown: string[] = [];
   let room = characters;
-  let clipped = false;
   for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
     const kept = clip(line, Math.min(limits.lineCharacters, characters));
     room -= kept.length + 1;
     if (room < 0 && shown.length > 0) break;
-    clipped ||= kept !== line;
     shown.push(kept);
   }
   const last = offset - 1 + shown.length;
-  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), whole: !clipped };
+  const covered = { from: offset - 1, to: last };
+  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), lines: covered };
   const more = last < lines.length ? ` Continue with offset ${last + 1}.` : '';
-  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, whole: false };
+  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, lines: covered };
 }
 
 /** `text`, or its first `length` characters and a note of how many more there are. */

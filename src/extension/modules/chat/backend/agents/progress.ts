@@ -10,20 +10,21 @@ const MOST_FAILED_STEPS = 10;
 /** A summary that follows another within this many steps, with nothing staged in between, has bought nothing. */
 const BRIEF_RELIEF_STEPS = 3;
 const MOST_BRIEF_RELIEFS = 3;
-const REMEMBERED = 500;
+const REMEMBERED = 1000;
+const OUTPUT_ID = /under the id \S+/g;
 
 /** Counts how often it has been given each of the latest keys. */
 class Tally {
   private readonly counts = new Map<string, number>();
 
-  /** Tells whether `key` is old by now. */
-  add(key: string): boolean {
+  /** Returns how often it had been given `key` before. */
+  add(key: string): number {
     const count = this.counts.get(key) ?? 0;
     this.counts.delete(key);
     this.counts.set(key, count + 1);
     const [oldest] = this.counts.keys();
     if (oldest !== undefined && this.counts.size > REMEMBERED) this.counts.delete(oldest);
-    return count >= OLD_AFTER;
+    return count;
   }
 }
 
@@ -46,15 +47,17 @@ export class Progress {
     this.overlay = overlay;
     this.stepsSinceSummary++;
     if (edit !== undefined) {
-      streaks.oldEdits = this.edits.add(edit) ? streaks.oldEdits + 1 : 0;
+      streaks.oldEdits = this.edits.add(edit) >= OLD_AFTER ? streaks.oldEdits + 1 : 0;
       streaks.briefReliefs = 0;
       // What was read before may read differently now.
       this.steps = new Tally();
     }
-    streaks.oldSteps = this.steps.add(signatureOf(messages)) ? streaks.oldSteps + 1 : 0;
-    streaks.failures = messages.some((message) => message.role === 'tool' && !message.failed)
-      ? 0
-      : streaks.failures + 1;
+    const { calls, results } = signaturesOf(messages);
+    const [callsBefore, stepsBefore] = [this.steps.add(calls), this.steps.add(calls + results)];
+    streaks.oldSteps = stepsBefore >= OLD_AFTER ? streaks.oldSteps + 1 : 0;
+    const isPolling = callsBefore > 0 && stepsBefore === 0;
+    const succeeded = messages.some((message) => message.role === 'tool' && !message.failed);
+    streaks.failures = succeeded || isPolling || edit !== undefined ? 0 : streaks.failures + 1;
 
     if (streaks.oldEdits >= MOST_OLD_EDITS) return stuck('its edits flip back and forth');
     if (streaks.oldSteps >= MOST_OLD_STEPS) return stuck('it repeats the same calls and gets the same results');
@@ -76,15 +79,12 @@ function stuck(how: string): string {
   return `The agent is making no progress: ${how}. Send it a hint, or resume.`;
 }
 
-/** The calls and their results, without the ids and the prose, which differ every time. */
-function signatureOf(messages: readonly Message[]): string {
-  const parts = messages.flatMap((message): unknown[] => {
-    if (message.role === 'tool') return [message.output];
-    return message.role === 'assistant'
-      ? message.parts.flatMap((part) => (part.type === 'tool-call' ? [part.name, part.input] : []))
-      : [];
-  });
-  return hashOf(JSON.stringify(parts));
+/** A step's calls and their results, without what differs every time: ids, and the prose around a call. */
+function signaturesOf(messages: readonly Message[]): { calls: string; results: string } {
+  const parts = messages.flatMap((message) => (message.role === 'assistant' ? message.parts : []));
+  const calls = parts.flatMap((part) => (part.type === 'tool-call' ? [part.name, part.input] : []));
+  const results = messages.flatMap((message) => (message.role === 'tool' ? message.output.replace(OUTPUT_ID, '') : []));
+  return { calls: hashOf(JSON.stringify(calls.length > 0 ? calls : parts)), results: hashOf(JSON.stringify(results)) };
 }
 
 /** Names the paths whose staged content differs between two overlays, with what they now hold; undefined if none does. */

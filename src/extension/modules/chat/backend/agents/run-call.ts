@@ -13,6 +13,7 @@ const NOTE_CHARACTERS = 300;
 
 /** Runs a call and stores its result; or returns why the run cannot go on yet. */
 export async function runCall(run: Run, call: ToolCall, state: RunState): Promise<Ending | undefined> {
+  const characters = run.window.outputCharacters(state.work.callCount);
   try {
     const tool = toolNamed(call.name);
     if (!tool)
@@ -22,15 +23,15 @@ export async function runCall(run: Run, call: ToolCall, state: RunState): Promis
       );
     if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
     if (tool.kind === 'procedure') return await tool.run(call.input, { run, call, state });
-    await runTool(run, call, tool);
+    await runTool(run, call, tool, characters);
   } catch (error) {
-    await run.log.append(run.session, failure(run, call, error));
+    await run.log.append(run.session, failure(call, error, characters));
   }
   return undefined;
 }
 
 /** Stores a tool's changes and its result in one transaction, so that it takes effect exactly once. */
-async function runTool(run: Run, call: ToolCall, tool: Tool): Promise<void> {
+async function runTool(run: Run, call: ToolCall, tool: Tool, characters: number): Promise<void> {
   const { staging, session, log, allowSecretFiles, signal } = run;
   await staging.transact(session, async (overlay) => {
     const events: SessionEvent[] = [];
@@ -40,32 +41,28 @@ async function runTool(run: Run, call: ToolCall, tool: Tool): Promise<void> {
       log,
       vfs,
       signal,
-      outputCharacters: run.window.outputCharacters,
+      outputCharacters: characters,
       emit: (event: SessionEvent) => void events.push(event),
     };
     try {
-      const output = fitted(run, await tool.run(call.input, context));
+      const output = clip(await tool.run(call.input, context), characters + NOTE_CHARACTERS);
       events.push({ type: 'call-finished', callId: call.id, output, failed: false, changed: overlay.changedPaths });
       return { result: undefined, change: overlay.change(events) };
     } catch (error) {
       overlay.discard();
-      return { result: undefined, change: overlay.change([failure(run, call, error)]) };
+      return { result: undefined, change: overlay.change([failure(call, error, characters)]) };
     }
   });
 }
 
 /** What the model got wrong goes back to it. What is wrong with the store or the machine ends the run. */
-function failure(run: Run, call: ToolCall, error: unknown): SessionEvent {
+function failure(call: ToolCall, error: unknown, characters: number): SessionEvent {
   if (!hasCode(error, 'invalid', 'not-found', 'refused')) throw error;
   return {
     type: 'call-finished',
     callId: call.id,
-    output: fitted(run, `Error: ${error.message}`),
+    output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS),
     failed: true,
     changed: [],
   };
-}
-
-function fitted({ window }: Run, output: string): string {
-  return clip(output, window.outputCharacters + NOTE_CHARACTERS);
 }

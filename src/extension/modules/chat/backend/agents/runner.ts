@@ -92,7 +92,7 @@ export class Runner {
     const preamble = blobOf(Buffer.from(JSON.stringify(window.preamble)));
     await this.log.update(session, (state) => ({
       events: [
-        ...(message ? turnEvents(state, message) : []),
+        ...(message ? turnEvents(state, message, window.room) : []),
         { type: 'run-started', model: model.choice, preamble: preamble.hash },
       ],
       blobs: [preamble],

@@ -4,19 +4,21 @@ import { askModel } from './ask-model';
 import { overBudget } from './budget';
 import { compact } from './context/compact';
 import { Conversation } from './context/conversation';
+import { fitInbox } from './context/fit';
 import { Progress } from './progress';
 import type { Ending, Run } from './run';
 
 const NO_ROOM =
-  "The conversation does not fit the model's context window, and compacting it frees nothing. Send a shorter message, or choose a model with a larger window.";
+  "The conversation does not fit the model's context window, and compacting it frees nothing. " +
+  'Send a shorter message, or choose a model with a larger window.';
 
 /** Takes the steps of one run: each is one request to the model, with whatever must come before it. */
 export class Steps {
   private readonly conversation: Conversation;
   private readonly used = { steps: 0, tokens: 0 };
   private progress: Progress;
-  /** How many of `used.steps` have been looked at for progress. */
-  private judged = 0;
+  /** The last response has not been looked at for progress, which needs its results. */
+  private unjudged = false;
 
   constructor(
     private readonly run: Run,
@@ -26,41 +28,38 @@ export class Steps {
     this.progress = new Progress(state.work.overlay);
   }
 
+  /** Does the next thing on the way to a response. Returns an ending if the run must pause instead. */
   async take(state: RunState): Promise<Ending | undefined> {
-    const { run, conversation } = this;
-    const { inbox, overlay } = state.work;
-    if (inbox.length > 0) {
-      await run.log.update(run.session, ({ work }) => ({ events: [{ type: 'messages-sent', messages: work.inbox }] }));
-      // A word from the user is news, whatever came before.
-      if (inbox.some(({ from }) => from === 'user'))
-        [this.progress, this.judged] = [new Progress(overlay), this.used.steps];
-      return undefined;
-    }
-    await conversation.advance(state);
-    const reason =
-      this.judge(state) ??
-      overBudget(run.budget, this.used) ??
-      (await (run.window.isFull(conversation) ? this.makeRoom(state) : this.ask(state)));
-    return reason === undefined ? undefined : { status: 'paused', reason };
+    if (state.work.inbox.length > 0) return this.sendInbox(state);
+    await this.conversation.advance(state);
+    const stuck = this.unjudged ? this.progress.afterStep(this.conversation.lastStep(), state.work.overlay) : undefined;
+    this.unjudged = false;
+    const pause = pauseFor(stuck ?? overBudget(this.run.budget, this.used));
+    if (pause) return pause;
+    return this.run.window.isFull(this.conversation) ? this.makeRoom(state) : this.ask(state);
   }
 
-  private judge({ work }: RunState): string | undefined {
-    if (this.judged === this.used.steps) return undefined;
-    this.judged = this.used.steps;
-    return this.progress.afterStep(this.conversation.lastStep(), work.overlay);
+  private async sendInbox({ work }: RunState): Promise<undefined> {
+    const { log, session, window } = this.run;
+    await log.update(session, (now) => ({
+      events: [{ type: 'messages-sent', messages: fitInbox(now.work.inbox, window.room) }],
+    }));
+    // A word from the user is news, whatever came before.
+    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new Progress(work.overlay);
   }
 
-  private async makeRoom(state: RunState): Promise<string | undefined> {
+  private async makeRoom(state: RunState): Promise<Ending | undefined> {
+    const { log, session, window } = this.run;
     const compaction = await compact(this.run, this.conversation, state);
-    if (!compaction) return this.run.window.mayTryAsItIs(this.conversation) ? this.ask(state) : NO_ROOM;
-    this.run.window.relieved();
-    await this.run.log.append(this.run.session, compaction);
+    if (!compaction) return window.mayTryAsItIs(this.conversation) ? this.ask(state) : pauseFor(NO_ROOM);
+    window.relieved();
+    await log.append(session, compaction);
     if (compaction.type === 'output-dropped') return undefined;
     this.used.tokens += compaction.usage.inputTokens + compaction.usage.outputTokens;
-    return this.progress.afterSummary();
+    return pauseFor(this.progress.afterSummary());
   }
 
-  private async ask(state: RunState): Promise<string | undefined> {
+  private async ask(state: RunState): Promise<Ending | undefined> {
     const { window } = this.run;
     try {
       const response = await askModel(
@@ -70,10 +69,15 @@ export class Steps {
       );
       this.used.tokens += window.accepted(this.conversation, response);
       this.used.steps++;
+      this.unjudged = true;
       return undefined;
     } catch (error) {
       if (!hasCode(error, 'context-full')) throw error;
-      return window.refused(this.conversation) ? undefined : NO_ROOM;
+      return window.refused(this.conversation) ? undefined : pauseFor(NO_ROOM);
     }
   }
+}
+
+function pauseFor(reason: string | undefined): Ending | undefined {
+  return reason === undefined ? undefined : { status: 'paused', reason };
 }

@@ -1,12 +1,17 @@
 import type { SessionEvent } from '../model/events';
 import type { RunState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
+import { fitInbox } from './context/fit';
 import { mayHaveRun } from './tools/run-command';
 
 const TITLE_CHARACTERS = 60;
 
 /** The events that start a turn with the user's message. */
-export function turnEvents({ work, title, checkpointed }: RunState, message: InboxMessage): SessionEvent[] {
+export function turnEvents(
+  { work, title, checkpointed }: RunState,
+  message: InboxMessage,
+  room: number,
+): SessionEvent[] {
   const headline = headlineOf(message.text);
   const events: SessionEvent[] = [];
   if (title === undefined) events.push({ type: 'session-renamed', title: headline });
@@ -17,7 +22,7 @@ export function turnEvents({ work, title, checkpointed }: RunState, message: Inb
     const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
     events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
   }
-  return [...events, { type: 'messages-sent', messages: [...work.inbox, message] }];
+  return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
 }
 
 function headlineOf(text: string): string {

@@ -89,9 +89,10 @@ const runEvents = [
 const overlayEvents = [
   /** Each entry replaces its path's; an unchanged one removes it. */
   z.object({ type: z.literal('overlay-changed'), entries: z.array(overlayEntrySchema) }),
+  /** What the model believes files to hold: at once, or `later`, from its next response on. */
   z.object({
     type: z.literal('files-seen'),
-    files: z.array(z.object({ path: z.string(), hash: z.string().nullable() })),
+    files: z.array(z.object({ path: z.string(), hash: z.string().nullable(), later: z.literal(true).optional() })),
   }),
   z.object({
     type: z.literal('hunks-decided'),

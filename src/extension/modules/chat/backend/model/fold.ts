@@ -101,16 +101,13 @@ function foldWork(work: Work, event: Logged): Work {
       return { ...work, inbox: [...work.inbox, event.message] };
     case 'messages-sent':
       return { ...withCalls(work, []), inbox: [], answerDue: true };
-    case 'response-finished':
-      return {
-        ...withCalls(
-          work,
-          event.parts.filter((part) => part.type === 'tool-call'),
-        ),
-        answerDue: false,
-      };
+    case 'response-finished': {
+      const calls = event.parts.filter((part) => part.type === 'tool-call');
+      const beliefs = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
+      return { ...withCalls(work, calls), ...beliefs, callCount: calls.length, answerDue: false };
+    }
     case 'command-started':
-      return { ...work, commandStarted: place };
+      return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'call-finished': {
       // Calls finish in order, so one that was passed over had its result lost, and must not run again.
       const finished = work.calls.findIndex(({ id }) => id === event.callId);
@@ -123,7 +120,7 @@ function foldWork(work: Work, event: Logged): Work {
     case 'overlay-changed':
       return { ...work, overlay: changeOverlay(work, event), rejected: work.overlay.size === 0 ? 0 : work.rejected };
     case 'files-seen':
-      return { ...work, seen: changeSeen(work, event) };
+      return { ...work, ...changeBeliefs(work, event) };
     case 'hunks-decided':
       return event.decision === 'reject' ? { ...work, rejected: work.rejected + event.hunks.length } : work;
     case 'flush-committed':
@@ -159,11 +156,12 @@ function changeOverlay(work: Work, { entries }: EventOf<'overlay-changed'>): Wor
   return overlay;
 }
 
-function changeSeen(work: Work, { files }: EventOf<'files-seen'>): Work['seen'] {
-  const seen = new Map(work.seen);
-  for (const { path, hash } of files) {
+function changeBeliefs(work: Work, { files }: EventOf<'files-seen'>): Pick<Work, 'seen' | 'shown'> {
+  const [seen, shown] = [new Map(work.seen), new Map(work.shown)];
+  for (const { path, hash, later } of files) {
+    shown.delete(path);
     if (hash === null) seen.delete(path);
-    else seen.set(path, hash);
+    else (later ? shown : seen).set(path, hash);
   }
-  return seen;
+  return { seen, shown };
 }

@@ -6,7 +6,7 @@ export const limits = {
   fileBytes: 128 * MB,
   /** A file that can be read, searched, edited and reviewed by line. */
   textBytes: 16 * MB,
-  /** One move or deletion of a folder. */
+  /** One move or deletion of a folder, and what one command can stage. */
   folderFiles: 10_000,
   folderBytes: 512 * MB,
   pathBytes: 3000,

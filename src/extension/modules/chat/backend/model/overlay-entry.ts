@@ -1,12 +1,40 @@
 import { z } from 'zod';
 import { contentSchema, sameContent, type Content } from './content';
-import { lineChangeSchema } from './line-change';
+import { lineChangeSchema, type Span } from './line-change';
 
-const hunkSchema = lineChangeSchema.extend({
+const plainHunkSchema = lineChangeSchema.extend({
   id: z.string(),
   /** The change cannot be split by line: a new, deleted or binary file, a folder, a link or a mode. */
   whole: z.literal(true).optional(),
 });
+
+const storedSpan = z.tuple([z.int(), z.int(), z.int(), z.int()]);
+
+/** Every decision stores its file's hunks again, so they are stored without their field names. */
+const hunkSchema = z.codec(z.tuple([z.string(), storedSpan, storedSpan, z.literal([0, 1])]), plainHunkSchema, {
+  decode: ([id, before, after, whole]) => ({
+    id,
+    before: spanOf(before),
+    after: spanOf(after),
+    ...(whole === 1 ? { whole: true as const } : {}),
+  }),
+  encode: ({ id, before, after, whole }): [string, StoredSpan, StoredSpan, 0 | 1] => [
+    id,
+    storedSpanOf(before),
+    storedSpanOf(after),
+    whole ? 1 : 0,
+  ],
+});
+
+type StoredSpan = z.infer<typeof storedSpan>;
+
+function spanOf([start, end, line, lines]: StoredSpan): Span {
+  return { start, end, line, lines };
+}
+
+function storedSpanOf({ start, end, line, lines }: Span): StoredSpan {
+  return [start, end, line, lines];
+}
 
 export const overlayEntrySchema = z.object({
   path: z.string(),

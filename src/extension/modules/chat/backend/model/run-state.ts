@@ -50,6 +50,8 @@ export const initialState: RunState = {
   work: {
     overlay: new Map(),
     seen: new Map(),
+    shown: new Map(),
+    callCount: 0,
     rejected: 0,
     earlier: [],
     since: 0,

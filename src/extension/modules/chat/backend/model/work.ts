@@ -43,6 +43,10 @@ export const workSchema = z.object({
   overlay: storedMap(overlayEntrySchema),
   /** By path, the hash of the file as the agent believes it to be. */
   seen: storedMap(z.string()),
+  /** The same for what it has been shown since its last response, which it believes from its next one on. */
+  shown: storedMap(z.string()),
+  /** When it first ran a command, through which it may have read any file. */
+  firstCommandAt: z.number().optional(),
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
   /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */
@@ -50,6 +54,8 @@ export const workSchema = z.object({
   since: z.int(),
   /** The calls of the last response that have no result yet. */
   calls: z.array(toolCallSchema),
+  /** How many calls that response made. */
+  callCount: z.int(),
   /** Where the first of `calls` started its command, which therefore may have run. */
   commandStarted: placeSchema.optional(),
   /** The latest summary, which stands in a request for everything before the place that it names. */

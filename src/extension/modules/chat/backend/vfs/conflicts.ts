@@ -25,6 +25,8 @@ export async function resolveConflict(overlay: Overlay, path: string, resolution
   const { entry, conflict } = await overlay.get(path);
   if (conflict === undefined)
     throw new GreenroomError('stale', `${path} is not in conflict. There is nothing to resolve.`);
+  const followed = 'keep' in resolution && resolution.keep === 'agent' && (await overlay.followMove(path, 'theirs'));
+  if (followed) return;
   overlay.put(
     'text' in resolution
       ? await mergedByHand(overlay, entry, resolution.text)

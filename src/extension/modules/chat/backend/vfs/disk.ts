@@ -4,7 +4,7 @@ import { hashOf } from '../model/blob';
 import type { Content } from '../model/content';
 import { systemCode } from '../model/errors';
 import { describeSize, limits } from '../model/limits';
-import { childOf } from './paths';
+import { childOf, foldName, nameOf, parentOf } from './paths';
 import type { Roots } from './roots';
 
 /** What kind of thing a path holds. `special` is a pipe, a socket or a device. */
@@ -78,16 +78,37 @@ export class Disk {
     return stats?.isFile() ? inodeOf(stats) : undefined;
   }
 
-  /** Finds a name, anywhere under `folder`, of the file `inode`. */
-  findInode(inode: string, folder: string): string | undefined {
-    for (const [name, kind] of this.children(folder)) {
-      const path = childOf(folder, name);
-      const stats = kind === 'file' ? this.stat(path) : undefined;
-      if (stats && identityOf(stats) === inode) return path;
-      const inside = kind === 'folder' && name !== '.git' ? this.findInode(inode, path) : undefined;
-      if (inside) return inside;
+  /** A name for each file in the workspace, by its identity. It reads the whole tree. */
+  namesByInode(): Map<string, string> {
+    const names = new Map<string, string>();
+    const visit = (folder: string): void => {
+      for (const [name, kind] of this.children(folder)) {
+        const path = childOf(folder, name);
+        const stats = kind === 'file' ? lstat(this.roots.fileOf(path)) : undefined;
+        if (stats) names.set(identityOf(stats), path);
+        if (kind === 'folder' && name !== '.git') visit(path);
+      }
+    };
+    for (const { name } of this.roots.outermost) visit(name);
+    return names;
+  }
+
+  /** Where case is ignored: the path of what takes up the place of `path` under another spelling. */
+  otherSpellingOf(path: string): string | undefined {
+    const folder = parentOf(path);
+    if (this.stat(path) || this.kindOf(folder) !== 'folder' || !lstat(this.roots.fileOf(path))) return undefined;
+    const twin = [...this.children(folder).keys()].find((name) => foldName(name) === foldName(nameOf(path)));
+    return twin === undefined ? path : childOf(folder, twin);
+  }
+
+  /** Tells whether a file is there and this user may not write it. */
+  isReadOnly(path: string): boolean {
+    try {
+      fs.accessSync(this.roots.fileOf(path), fs.constants.W_OK);
+      return false;
+    } catch {
+      return this.stat(path) !== undefined;
     }
-    return undefined;
   }
 
   /** Tells whether the root of `path` takes names that differ only in case for the same name. */

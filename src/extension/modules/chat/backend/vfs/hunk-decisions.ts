@@ -3,6 +3,7 @@ import { sameContent, type Content } from '../model/content';
 import type { LineChange, Span } from '../model/line-change';
 import type { Hunk, OverlayEntry } from '../model/overlay-entry';
 import { reviseEntry, type FileScope } from './hunks';
+import { splice } from './splice';
 
 /** Moves the pending hunks among `ids` into `accepted`. */
 export async function acceptHunks(
@@ -12,7 +13,7 @@ export async function acceptHunks(
 ): Promise<OverlayEntry> {
   const [chosen, rest] = partition(entry.pendingHunks, ids);
   if (chosen.length === 0) return entry;
-  const accepted = rest.length === 0 ? entry.staged : await splice(entry.accepted, chosen, entry.staged, scope);
+  const accepted = rest.length === 0 ? entry.staged : await applied(entry.accepted, chosen, entry.staged, scope);
   const pendingHunks = rest.map((hunk) => ({ ...hunk, before: carry(hunk.before, chosen) }));
 
   const earlier = entry.acceptedHunks;
@@ -40,7 +41,7 @@ export async function rejectHunks(
   const reverts = chosen.map(invert);
   return {
     ...entry,
-    staged: rest.length === 0 ? entry.accepted : await splice(entry.staged, reverts, entry.accepted, scope),
+    staged: rest.length === 0 ? entry.accepted : await applied(entry.staged, reverts, entry.accepted, scope),
     pendingHunks: rest.map((hunk) => ({ ...hunk, after: carry(hunk.after, reverts) })),
   };
 }
@@ -89,17 +90,12 @@ function carry(span: Span, changes: readonly LineChange[]): Span {
   return { start: span.start + bytes, end: span.end + bytes, line: span.line + lines, lines: span.lines };
 }
 
-/** `target` with each change's `before` span replaced by its `after` span of `source`. */
-async function splice(
+/** `target` with these changes made, their new lines taken from `source`. */
+async function applied(
   target: Content,
   changes: readonly LineChange[],
   source: Content,
   { contents }: FileScope,
 ): Promise<Content> {
-  const [targetBytes, sourceBytes] = [await contents.bytes(target), await contents.bytes(source)];
-  const pieces = changes.flatMap(({ before, after }, index) => [
-    targetBytes.subarray(changes[index - 1]?.before.end ?? 0, before.start),
-    sourceBytes.subarray(after.start, after.end),
-  ]);
-  return contents.file(Buffer.concat([...pieces, targetBytes.subarray(changes.at(-1)?.before.end)]), target);
+  return contents.file(splice(await contents.bytes(target), changes, await contents.bytes(source)), target);
 }

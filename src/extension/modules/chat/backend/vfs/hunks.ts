@@ -56,7 +56,7 @@ async function findHunks(before: Content, after: Content, earlier: Comparison, s
   const changes = await changedLines(before, after, scope);
   if (!changes) {
     const spans = { before: await wholeSpan(before, scope), after: await wholeSpan(after, scope) };
-    return [{ id: idOf(scope.path, identityOf(before), identityOf(after)), whole: true, ...spans }];
+    return [{ id: idOf(scope.path, identityOf(before), identityOf(after), modeOf(after)), whole: true, ...spans }];
   }
   const keptIds = sameBefore ? await idsByEdit(earlier, scope) : undefined;
   const bytes = await scope.contents.bytes(after);
@@ -86,6 +86,10 @@ async function idsByEdit({ after, hunks }: Comparison, { contents }: FileScope):
 /** Says which bytes a change replaces, and with what. */
 function editOf({ before, after }: LineChange, afterBytes: Uint8Array): string {
   return `${before.start}-${before.end}:${hashOf(afterBytes.subarray(after.start, after.end))}`;
+}
+
+function modeOf(content: Content): string {
+  return content?.kind === 'file' ? String(content.mode) : '';
 }
 
 function identityOf(content: Content): string {

@@ -1,13 +1,15 @@
 import type { Blob } from '../model/blob';
-import type { Content, FileContent } from '../model/content';
+import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { SessionEvent } from '../model/events';
 import { isUnchanged, unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import type { Work } from '../model/work';
 import type { Change } from '../storage/session-log';
+import { Beliefs } from './beliefs';
 import { hashesOf, type Contents } from './contents';
 import { reviseEntry, type FileScope } from './hunks';
-import { rebaseEntry } from './merge';
+import { rebaseEntry, type Preference } from './merge';
+import { carryAlong, moveTo } from './moves';
 import { ancestorsOf, byPath } from './paths';
 import type { UserFiles } from './user-files';
 
@@ -25,14 +27,14 @@ const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: Rebased; blobs
  *
  * Entries are merged with the user's files as they are read, and stored that way only when the operation changes them.
  * So looking writes nothing, two windows never fight over a base, and a conflict ends by itself when its cause does.
+ * Two outcomes of a merge go into the draft unasked: an entry with nothing left to stage, and a move's two ends.
  */
 export class Overlay {
-  private readonly stored: Map<string, OverlayEntry>;
-  private readonly changed = new Map<string, OverlayEntry>();
-  private readonly seen = new Map<string, string | null>();
-  private readonly remembered: string[] = [];
+  readonly beliefs: Beliefs;
   /** Counts changes, so that what is derived from the entries can tell when it is out of date. */
   edition = 0;
+  private readonly stored: Map<string, OverlayEntry>;
+  private readonly changed = new Map<string, { entry: OverlayEntry; asked: boolean }>();
 
   constructor(
     private readonly work: Work,
@@ -40,6 +42,7 @@ export class Overlay {
     readonly contents: Contents,
   ) {
     this.stored = new Map(work.overlay);
+    this.beliefs = new Beliefs(work, contents);
   }
 
   /** The entries as last stored or changed, without a look at the user's files. */
@@ -47,19 +50,20 @@ export class Overlay {
     return this.stored;
   }
 
+  /** The paths that the operation itself has changed. */
+  get changedPaths(): string[] {
+    return [...this.changed].flatMap(([path, { asked }]) => (asked ? [path] : []));
+  }
+
   /** The entry of any path; one with nothing staged reads through to the user's file. */
   async get(path: string): Promise<Rebased> {
+    const origin = this.stored.get(path)?.movedFrom;
+    for (const source of origin === undefined ? [path] : [origin, path]) await this.followMove(source);
     const stored = this.stored.get(path);
     if (!stored) return { entry: unchangedEntry(path, await this.requireUserContent(path)) };
-    const stamp = this.files.stamp(path);
-    const memo = memos.get(stored);
-    if (memo && memo.stamp === stamp) {
-      for (const blob of memo.blobs) this.contents.add(blob);
-      return memo.rebased;
-    }
     const rebased = await this.rebase(stored);
-    const made = blobsOf(rebased.entry).filter((hash) => !blobsOf(stored).includes(hash));
-    if (stamp) memos.set(stored, { stamp, rebased, blobs: this.contents.unstored(made) });
+    // Left in place, it would come back when the user next changes the file. Unsaved text may yet be thrown away.
+    if (isUnchanged(rebased.entry) && !this.files.unsavedAt(path)) this.record(rebased.entry, false);
     return rebased;
   }
 
@@ -68,6 +72,21 @@ export class Overlay {
     const all: Rebased[] = [];
     for (const { path } of [...this.stored.values()].sort(byPath)) all.push(await this.get(path));
     return all;
+  }
+
+  /** If the user has changed a file that is staged as moved, merges that into the moved file. Tells whether it did. */
+  async followMove(path: string, prefer?: Preference): Promise<boolean> {
+    const source = this.stored.get(path);
+    if (source?.staged !== null || (await this.rebase(source)).conflict === undefined) return false;
+    const destination = [...this.stored.values()].find(({ movedFrom }) => movedFrom === path);
+    const move = destination && moveTo(destination, this.stored);
+    const mine = await this.userContent(path);
+    const carried =
+      move && 'content' in mine && (await carryAlong(move, mine.content, await this.scopeOf(path), prefer));
+    if (!carried) return false;
+    this.record(carried.source, false);
+    this.record(carried.destination, false);
+    return true;
   }
 
   /** What the user's file holds now, or why it cannot be read. */
@@ -79,13 +98,19 @@ export class Overlay {
     return reading;
   }
 
-  /** Like `userContent`, but a path is no use either if the user has put a file where a folder above it should be. */
+  /** Like `userContent`, but an empty path is no use either if something of the user's stands in its way. */
   async baseFor(path: string): Promise<{ content: Content } | { unreadable: string }> {
+    const { disk } = this.files;
     const reading = await this.userContent(path);
-    const isInTheWay = (above: string): boolean =>
-      !this.stored.has(above) && (this.files.disk.kindOf(above) ?? 'folder') !== 'folder';
-    const blocker = 'content' in reading && reading.content === null && ancestorsOf(path).find(isInTheWay);
-    return blocker ? { unreadable: `lies under ${blocker}, which is not a folder` } : reading;
+    if ('unreadable' in reading || reading.content !== null) return reading;
+    const blocker = ancestorsOf(path).find(
+      (above) => !this.stored.has(above) && (disk.kindOf(above) ?? 'folder') !== 'folder',
+    );
+    if (blocker !== undefined) return { unreadable: `lies under ${blocker}, which is not a folder` };
+    const twin = this.stored.get(path)?.staged ? disk.otherSpellingOf(path) : undefined;
+    return twin === undefined || this.stored.has(twin)
+      ? reading
+      : { unreadable: `is the same name as ${twin} on this disk` };
   }
 
   async requireUserContent(path: string): Promise<Content> {
@@ -104,24 +129,7 @@ export class Overlay {
   }
 
   put(entry: OverlayEntry): void {
-    const { path } = entry;
-    if (isUnchanged(entry)) this.stored.delete(path);
-    else this.stored.set(path, entry);
-    if (this.stored.has(path) || this.work.overlay.has(path)) this.changed.set(path, entry);
-    else this.changed.delete(path);
-    this.edition++;
-  }
-
-  /** The hash of the file as the agent believes it to be, if it has read or written it. */
-  seenAt(path: string): string | undefined {
-    return (this.seen.has(path) ? this.seen.get(path) : this.work.seen.get(path)) ?? undefined;
-  }
-
-  /** Notes what the agent now believes a path to hold. With `keep`, the bytes are stored for a later merge. */
-  see(path: string, file: Pick<FileContent, 'hash'> | undefined, keep = false): void {
-    if (file?.hash === this.seenAt(path)) return;
-    this.seen.set(path, file?.hash ?? null);
-    if (file && keep) this.remembered.push(file.hash);
+    this.record(entry, true);
   }
 
   /** Drops the changes to entries, after an operation that failed part of the way. The draft must not be read again. */
@@ -129,22 +137,41 @@ export class Overlay {
     this.changed.clear();
   }
 
-  get changedPaths(): string[] {
-    return [...this.changed.keys()];
-  }
-
   /** What this draft changed, to be stored between the events `before` and `after`. */
-  change(after: readonly SessionEvent[] = [], before: readonly SessionEvent[] = []): Change {
-    const entries = [...this.changed.values()];
-    const files = [...this.seen].map(([path, hash]) => ({ path, hash }));
+  change(after: readonly SessionEvent[] = [], before: readonly SessionEvent[] = []): Required<Change> {
+    const entries = [...this.changed.values()].map(({ entry }) => entry);
+    const { files, hashes } = this.beliefs.change();
     const events = [...before];
     if (entries.length > 0) events.push({ type: 'overlay-changed', entries });
     if (files.length > 0) events.push({ type: 'files-seen', files });
     const named = entries.filter((entry) => !isUnchanged(entry)).flatMap(blobsOf);
-    return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...this.remembered]) };
+    return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...hashes]) };
+  }
+
+  private record(entry: OverlayEntry, asked: boolean): void {
+    const { path } = entry;
+    if (isUnchanged(entry)) this.stored.delete(path);
+    else this.stored.set(path, entry);
+    if (this.stored.has(path) || this.work.overlay.has(path))
+      this.changed.set(path, { entry, asked: asked || this.changed.get(path)?.asked === true });
+    else this.changed.delete(path);
+    this.edition++;
   }
 
   private async rebase(stored: OverlayEntry): Promise<Rebased> {
+    const stamp = this.files.stamp(stored.path);
+    const memo = memos.get(stored);
+    if (memo && memo.stamp === stamp) {
+      for (const blob of memo.blobs) this.contents.add(blob);
+      return memo.rebased;
+    }
+    const rebased = await this.merge(stored);
+    const made = blobsOf(rebased.entry).filter((hash) => !blobsOf(stored).includes(hash));
+    if (stamp) memos.set(stored, { stamp, rebased, blobs: this.contents.unstored(made) });
+    return rebased;
+  }
+
+  private async merge(stored: OverlayEntry): Promise<Rebased> {
     const reading = await this.baseFor(stored.path);
     if ('unreadable' in reading) return { entry: stored, conflict: `it ${reading.unreadable}` };
     const rebased = await rebaseEntry(stored, reading.content, await this.scopeOf(stored.path));

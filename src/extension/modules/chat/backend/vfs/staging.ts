@@ -1,3 +1,4 @@
+import { GreenroomError } from '../model/errors';
 import type { RunState } from '../model/run-state';
 import type { Change, SessionLog } from '../storage/session-log';
 import { Contents } from './contents';
@@ -36,7 +37,7 @@ export class Staging {
       const state = await this.log.state(session);
       if (state.openFlush !== undefined) {
         // Merging with a tree that is half flushed would bake in files that may yet be rolled back.
-        await this.journal.recover();
+        await this.journal.exclusively((reports) => this.requireNoOpenFlush(session, reports));
         continue;
       }
       const overlay = await this.open(state);
@@ -47,5 +48,14 @@ export class Staging {
       );
       if (stored) return result;
     }
+  }
+
+  /** Rejects, with what its recovery reported, if the session has a flush that could not be ended. */
+  async requireNoOpenFlush(session: string, reports: readonly string[]): Promise<void> {
+    if ((await this.log.state(session)).openFlush === undefined) return;
+    throw new GreenroomError(
+      'io',
+      reports.join(' ') || 'The last flush of this session is unreadable. Run `greenroom doctor`.',
+    );
   }
 }

@@ -58,21 +58,20 @@ export async function movePath(
     const implied =
       staged?.kind === 'folder' && filled.has(source.path) && ((staged.mode ?? OTHERS_READ) & OTHERS_READ) !== 0;
     const origin = source.movedFrom ?? (source.base === null ? undefined : source.path);
-    const seen = overlay.seenAt(source.path);
+    overlay.beliefs.moved(source.path, path);
     await remove(tree, source);
     if (!staged || implied) continue;
     await overlay.stage(
       { ...(await overlay.get(path)).entry, movedFrom: origin === path ? undefined : origin },
       staged,
     );
-    overlay.see(path, seen === undefined ? undefined : { hash: seen });
   }
   return { from, to };
 }
 
 async function remove({ overlay }: StagedTree, entry: OverlayEntry): Promise<void> {
   await overlay.stage({ ...entry, movedFrom: undefined }, null);
-  overlay.see(entry.path, undefined);
+  overlay.beliefs.wrote(entry.path, null);
 }
 
 /** The entries of `path` and of everything under it. */

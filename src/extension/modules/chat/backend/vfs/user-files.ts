@@ -56,6 +56,11 @@ export class UserFiles {
     return this.unsavedAt(path) ? undefined : this.disk.stamp(path);
   }
 
+  /** When the user last changed a file; 0 if there is none. */
+  changedAt(path: string): number {
+    return this.unsavedAt(path) ? Date.now() : Number(this.disk.stat(path)?.mtimeMs ?? 0);
+  }
+
   async rulesOf(path: string): Promise<TextRules> {
     const place = this.disk.roots.split(path);
     return place ? this.rules.of(place.root.folder, place.inner) : {};

@@ -1,11 +1,12 @@
 import { sameData, type FileContent } from '../model/content';
-import { GreenroomError, hasCode } from '../model/errors';
+import { GreenroomError } from '../model/errors';
 import { describeSize, limits } from '../model/limits';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { decodeText } from '../text/decode';
 import { editText } from '../text/edit';
 import { mergeText } from '../text/merge';
 import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
+import type { LineRange } from './beliefs';
 import { fitsText } from './hunks';
 import type { Overlay } from './overlay';
 import { checkCanCreate, hasSecretName, holdsPrivateKey } from './path-guards';
@@ -48,9 +49,9 @@ export class VirtualFs {
     );
   }
 
-  /** Notes that the agent was shown a file. Part of one does not refresh what it believes of the rest. */
-  markRead({ path, file }: StagedText, whole: boolean): void {
-    if (whole || this.overlay.seenAt(path) === undefined) this.remember(path, file);
+  /** Notes that the model is shown some lines of a file. */
+  async markRead({ path, file }: StagedText, lines: LineRange): Promise<void> {
+    await this.overlay.beliefs.shown(file, lines, await this.overlay.scopeOf(path));
   }
 
   /** Stages a whole file. `merged` says that changes which the agent had not seen were kept in it. */
@@ -68,14 +69,17 @@ export class VirtualFs {
         rules,
       ),
     );
+    const meant = contents.file(intended);
     let bytes = intended;
     if (believed.outdated && believed.bytes) {
       const merged = mergeText(believed.bytes, await contents.bytes(staged), intended, rules);
       if ('conflicts' in merged) throw changedSinceRead(path, 'write');
       bytes = merged.bytes;
+      // A write that only says what the agent believed already would report success and change nothing.
+      if (sameData(contents.file(bytes), staged) && !sameData(meant, staged)) throw changedSinceRead(path, 'write');
     }
     await this.stageText(entry, bytes);
-    this.remember(path, contents.file(intended));
+    this.overlay.beliefs.wrote(path, meant);
     return { path, created: staged === null, merged: believed.outdated };
   }
 
@@ -90,7 +94,7 @@ export class VirtualFs {
     const { encoding } = await this.overlay.scopeOf(path);
     const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
     const after = await this.stageText(entry, bytes);
-    if ((this.overlay.seenAt(path) ?? before.hash) === before.hash) this.remember(path, after);
+    if (!this.overlay.beliefs.isOutdated(path, before)) this.overlay.beliefs.wrote(path, after);
     return { path, replacements, line };
   }
 
@@ -99,7 +103,8 @@ export class VirtualFs {
     const path = await resolvePath(this.tree, given, { follow: false, write: true });
     await deletePath(this.tree, path, async (entry) => {
       await this.checkNoSecret(entry);
-      if (entry.staged?.kind === 'file' && this.isOutdated(entry)) throw changedSinceRead(entry.path, 'delete');
+      if (entry.staged?.kind === 'file' && this.overlay.beliefs.isOutdated(entry.path, entry.staged))
+        throw changedSinceRead(entry.path, 'delete');
     });
     return path;
   }
@@ -138,30 +143,27 @@ export class VirtualFs {
     );
   }
 
-  private isOutdated({ path, staged }: OverlayEntry): boolean {
-    const seen = this.overlay.seenAt(path);
-    return seen !== undefined && (staged?.kind !== 'file' || staged.hash !== seen);
-  }
-
   /** The bytes that the agent takes itself to be rewriting, and whether the file has moved on from them. */
-  private async believedAt(entry: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
-    const { contents } = this.overlay;
-    const seen = this.overlay.seenAt(entry.path);
-    if (entry.staged === null && seen !== undefined) {
-      this.overlay.see(entry.path, undefined);
+  private async believedAt({ path, staged }: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
+    const { beliefs, contents, files } = this.overlay;
+    const believed = beliefs.at(path);
+    if (staged === null && believed !== undefined) {
+      beliefs.wrote(path, null);
+      const why = 'the user has deleted or moved it since you read it. Write it again only if it should come back.';
+      throw new GreenroomError('refused', `Can't write ${path}: ${why}`);
+    }
+    if (!fitsText(staged)) return { outdated: false };
+    if (believed === undefined && beliefs.mayHaveGlimpsed(files.changedAt(path))) {
       throw new GreenroomError(
         'refused',
-        `Can't write ${entry.path}: the user has deleted or moved it since you read it. Write it again only if it should come back.`,
+        `Can't write ${path}: it has changed lately. Read it first, or make targeted edits.`,
       );
     }
-    if (!fitsText(entry.staged)) return { outdated: false };
-    if (seen === undefined || !this.isOutdated(entry))
-      return { bytes: await contents.bytes(entry.staged), outdated: false };
-    try {
-      return { bytes: await contents.blob(seen), outdated: true };
-    } catch (error) {
-      throw hasCode(error, 'not-found') ? changedSinceRead(entry.path, 'write') : error;
-    }
+    if (believed === undefined || !beliefs.isOutdated(path, staged))
+      return { bytes: await contents.bytes(staged), outdated: false };
+    const bytes = await beliefs.bytes(believed);
+    if (!bytes) throw changedSinceRead(path, 'write');
+    return { bytes, outdated: true };
   }
 
   private async stageText(entry: OverlayEntry, bytes: Uint8Array): Promise<FileContent> {
@@ -182,10 +184,6 @@ export class VirtualFs {
   private wasMovedAway(path: string): boolean {
     return [...this.overlay.entries.values()].some((entry) => entry.movedFrom === path);
   }
-
-  private remember(path: string, file: FileContent): void {
-    this.overlay.see(path, file, file.size <= limits.rememberedBytes);
-  }
 }
 
 function requireText({ path, staged }: OverlayEntry): FileContent {
@@ -204,7 +202,7 @@ function tooLarge(subject: string, size: number): GreenroomError {
 function changedSinceRead(path: string, verb: string): GreenroomError {
   return new GreenroomError(
     'refused',
-    `Can't ${verb} ${path}: the user has changed it since you read it. Read all of it again, or make targeted edits.`,
+    `Can't ${verb} ${path}: the user has changed it since you read it. Read it again, or make targeted edits.`,
   );
 }
 

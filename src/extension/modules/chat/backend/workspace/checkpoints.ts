@@ -40,7 +40,12 @@ export class CheckpointUseCases implements Checkpoints {
       { type: 'checkpoint-restored', to: position, label, work },
     ];
     await runner.whileIdle(session, () =>
-      staging.transact(session, () => Promise.resolve({ result: undefined, change: { events } })),
+      staging.transact(session, async (_present, state) => {
+        // Looking drops what has been flushed since, which would otherwise come back when its file next changes.
+        const restored = await staging.open({ ...state, work });
+        await restored.all();
+        return { result: undefined, change: restored.change([], events) };
+      }),
     );
   }
 

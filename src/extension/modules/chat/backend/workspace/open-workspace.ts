@@ -18,6 +18,7 @@ import { Staging } from '../vfs/staging';
 import { CheckpointUseCases } from './checkpoints';
 import { FlushUseCases } from './flushes';
 import { GateUseCases } from './gates';
+import { HistoryUseCases } from './history/history-use-cases';
 import { ProjectUseCases } from './project/project-use-cases';
 import { ReviewUseCases } from './review';
 import { RunWatcher } from './run-watcher';
@@ -88,6 +89,7 @@ export async function assembleWorkspace({
     flushes: new FlushUseCases(services, review, verifier),
     terminals,
     project,
+    history: new HistoryUseCases(services),
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),

@@ -7,12 +7,18 @@ import type { Staging } from '../vfs/staging';
 import { VirtualFs } from '../vfs/virtual-fs';
 import type { Prompt } from './workspace';
 
+/** The window of a run in another process is not known here, so what steers it must suit a small one. */
+const STEERING_CHARACTERS = 8000;
+
 /** A prompt as a message, with the text of its attachments as it is now, each within `characters`. */
 export async function readPrompt(
   staging: Staging,
   session: string,
   { text, attachments = [] }: Prompt,
-  { allowSecretFiles, characters }: { readonly allowSecretFiles?: boolean; readonly characters?: number } = {},
+  {
+    allowSecretFiles,
+    characters = STEERING_CHARACTERS,
+  }: { readonly allowSecretFiles?: boolean; readonly characters?: number } = {},
 ): Promise<InboxMessage> {
   if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
   if (text.length > limits.promptCharacters) {
@@ -33,7 +39,9 @@ export async function readPrompt(
         limit: lines && lines.to - lines.from + 1,
         characters,
       });
-      staged.markRead(await staged.read(path).catch(() => file), !lines && excerpt.whole);
+      // A response that is under way has not seen the attachment, so it only ever gives a first belief.
+      if (overlay.beliefs.at(file.path) === undefined)
+        await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
       read.push({ path: file.path, lines, text: excerpt.text });
     }
     return { result: { from: 'user', text, attachments: read } };

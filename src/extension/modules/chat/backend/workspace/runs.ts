@@ -27,7 +27,10 @@ export class RunUseCases implements Runs {
 
   async send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
     const setup = await this.setUp(session, options);
-    const reading = { allowSecretFiles: setup.allowSecretFiles, characters: setup.window.outputCharacters };
+    const reading = {
+      allowSecretFiles: setup.allowSecretFiles,
+      characters: setup.window.outputCharacters(prompt.attachments?.length ?? 1),
+    };
     return this.run(
       setup,
       await readPrompt(this.services.staging, session, await this.project.expand(prompt), reading),

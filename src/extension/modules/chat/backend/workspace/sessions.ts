@@ -74,7 +74,7 @@ export class SessionUseCases implements Sessions {
   async delete(session: string): Promise<void> {
     const { log, runner, staging } = this.services;
     await log.summary(session);
-    // The session may hold the only originals of a flush, so none may be under way or unended.
+    // The session may hold the only originals of a flush, so none may be under way, and one that can be recovered is.
     await runner.whileIdle(session, () => staging.journal.exclusively(() => deleteSession(log, session)));
   }
 

@@ -3,6 +3,7 @@ import type { EditorModels } from '../agents/providers/editor-models';
 import type { ModelAccess } from '../model/model-choice';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import type { EditorFiles } from '../vfs/editor-files';
+import type { History } from './history/history';
 import type { Project } from './project/project';
 import type { Terminals } from './terminals/terminals';
 import type {
@@ -35,6 +36,7 @@ export interface Workspace {
   readonly flushes: Flushes;
   readonly terminals: Terminals;
   readonly checkpoints: Checkpoints;
+  readonly history: History;
   readonly project: Project;
   info(): Promise<WorkspaceInfo>;
   /** The workspace path of an absolute `file`, or undefined if it lies outside every root. */

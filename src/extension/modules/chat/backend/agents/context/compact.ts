@@ -4,6 +4,7 @@ import { byPath } from '../../vfs/paths';
 import type { Run } from '../run';
 import { decisionText } from '../tools/record-decision';
 import { sizeOf, withoutOutput, type Conversation, type Line } from './conversation';
+import { fitTexts } from './fit';
 import { summarise } from './summarise';
 import { clipToTokens, takeWithin, tokensIn } from './tokens';
 
@@ -19,6 +20,10 @@ const shares = {
   recent: 0.15,
   afterDropping: 0.6,
 };
+
+/** A last step larger than this would leave no room for what must be kept beside it. */
+const MOST_LAST_STEP = 1 - shares.instructions - shares.summary;
+const LEAST_TOKENS_PER_TEXT = 150;
 
 /** The next compaction: first old tool output goes, then old steps are summarised. Undefined if nothing can go. */
 export async function compact(
@@ -36,7 +41,7 @@ export async function compact(
 
   // A last step that is itself most of the room has to go too. A message that the model has not read never does.
   const lastIsStep = lines.at(-1)?.message.role === 'tool';
-  if (lastIsStep && sizeOf(lines.slice(cut)) > room * (1 - shares.instructions - shares.summary)) cut = lines.length;
+  if (lastIsStep && sizeOf(lines.slice(cut)) > room * MOST_LAST_STEP) cut = lines.length;
   const old = lines.slice(0, cut);
   if (old.length === 0) return undefined;
 
@@ -72,30 +77,19 @@ function recentFrom(lines: readonly Line[], tokens: number): number {
   return from ?? 0;
 }
 
-/** The first instruction sets the task, so it stays before any other. Of the rest, the latest stay; one said twice stays once. */
+/** The first instruction sets the task, so it has half of the room for certain. One that is said twice stays once. */
 function keepInstructions(instructions: readonly string[], tokens: number): string[] {
-  const [first, ...rest] = instructions;
+  const [first, ...others] = instructions;
   if (first === undefined) return [];
-  const task = clipToTokens(first, tokens);
-  return [
-    task,
-    ...keepLatest(
-      rest.filter((text) => text !== first),
-      tokens - tokensIn(task),
-    ),
-  ];
+  const rest = keepLatest(
+    others.filter((text) => text !== first),
+    tokens - Math.min(tokensIn(first), tokens / 2),
+  );
+  return [clipToTokens(first, tokens - tokensIn(rest.join())), ...rest];
 }
 
-/** One that is too long for the room that is left does not shut out the shorter ones before it. */
 function keepLatest(texts: readonly string[], tokens: number): string[] {
-  const kept: string[] = [];
-  let room = tokens;
-  for (const text of new Set(texts.toReversed())) {
-    if (tokensIn(text) > room) continue;
-    room -= tokensIn(text);
-    kept.unshift(text);
-  }
-  return kept;
+  return fitTexts([...new Set(texts.toReversed())].reverse(), tokens, LEAST_TOKENS_PER_TEXT);
 }
 
 function keepFirst(texts: readonly string[], tokens: number): string[] {

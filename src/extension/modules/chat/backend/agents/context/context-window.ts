@@ -9,8 +9,10 @@ export const DEFAULT_CONTEXT_TOKENS = 128_000;
 
 /** The rest of the window is left for the response. */
 const REQUEST_SHARE = 0.8;
-/** One tool result may take this share of the room. */
+/** The shares of the room that one result, and all those of one step, may take. A step must outlive a compaction, or the model never sees it. */
 const OUTPUT_SHARE = 0.3;
+const STEP_OUTPUT_SHARE = 0.45;
+const LEAST_OUTPUT_CHARACTERS = 500;
 const LEAST_ROOM = 600;
 /** However small a refused request was, the room is not taken to be less than this. */
 const LEAST_LEARNT_ROOM = 2000;
@@ -42,9 +44,10 @@ export class ContextWindow {
     );
   }
 
-  /** How much one tool call may show the model. */
-  get outputCharacters(): number {
-    return Math.min(limits.outputCharacters, charactersIn(this.room * OUTPUT_SHARE));
+  /** How much each of `count` tool results, or attachments, that come together may show the model. */
+  outputCharacters(count: number): number {
+    const tokens = this.room * Math.min(OUTPUT_SHARE, STEP_OUTPUT_SHARE / count);
+    return Math.min(limits.outputCharacters, Math.max(charactersIn(tokens), LEAST_OUTPUT_CHARACTERS));
   }
 
   isFull(conversation: Conversation): boolean {
@@ -65,6 +68,7 @@ export class ContextWindow {
   accepted(conversation: Conversation, { usage, parts }: ModelResponse): number {
     this.refusals = 0;
     this.pressed = usage.inputTokens > this.tokens * REQUEST_SHARE;
+    // The estimate was too low, but a server that overcounts must not shrink the room to nothing.
     if (this.pressed) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
     const output = usage.outputTokens || tokensOf({ role: 'user', text: JSON.stringify(parts) });
     return (usage.inputTokens || conversation.tokens + this.overhead) + output;

@@ -2,7 +2,8 @@ import { hasCode } from '../../model/errors';
 import type { Message, Usage } from '../../model/message';
 import type { Run } from '../run';
 import type { Line } from './conversation';
-import { clipToTokens, takeWithin, tokensIn } from './tokens';
+import { fitTexts } from './fit';
+import { clipToTokens, tokensIn } from './tokens';
 
 const SYSTEM = `You summarise the earlier part of a coding agent's conversation, so that the agent can carry on without it.
 Say what has been done, what was learnt about the code, what failed and why, and what remains. Name files and symbols exactly.
@@ -23,18 +24,13 @@ export async function summarise(
 ): Promise<{ text: string; usage: Usage }> {
   const { log, session, model, signal, window } = run;
   const opening = earlier === undefined ? '' : `Summary of what came before:\n${earlier}\n\n`;
+  const rendered = lines.map(({ message }) => render(message));
   const closing = `\n\nSummarise all of the above in at most ${Math.ceil(tokens / 2)} words.`;
 
   for (let attempt = 1; ; attempt++) {
     const room = (window.room * REQUEST_SHARE) / 2 ** (attempt - 1);
     const head = clipToTokens(opening, room / 3);
-    const text =
-      head +
-      fitted(
-        lines.map(({ message }) => render(message)),
-        room - tokensIn(head),
-      ).join('\n\n') +
-      closing;
+    const text = head + fitTexts(rendered, room - tokensIn(head), LEAST_TOKENS_PER_MESSAGE).join('\n\n') + closing;
     try {
       const { parts, usage } = await model.ask(
         { system: SYSTEM, messages: [{ role: 'user', text }], tools: [] },
@@ -48,23 +44,21 @@ export async function summarise(
           },
         },
       );
+      const summary = parts
+        .map((part) => (part.type === 'text' ? part.text : ''))
+        .join('')
+        .trim();
+      // A model may spend its whole output on reasoning. The end of what it was shown is then better than nothing.
       return {
-        text: clipToTokens(parts.map((part) => (part.type === 'text' ? part.text : '')).join(''), tokens),
+        text: summary
+          ? clipToTokens(summary, tokens)
+          : `${clipToTokens(earlier ?? '', tokens / 2)}\n${fitTexts(rendered, tokens / 2, LEAST_TOKENS_PER_MESSAGE).join('\n')}`,
         usage,
       };
     } catch (error) {
       if (!hasCode(error, 'context-full') || attempt === ATTEMPTS) throw error;
     }
   }
-}
-
-/** The texts within `tokens`, the longest cut first. */
-function fitted(texts: readonly string[], tokens: number): string[] {
-  const sizes = texts.map(tokensIn);
-  let cap = tokens;
-  while (cap > LEAST_TOKENS_PER_MESSAGE && sizes.reduce((sum, size) => sum + Math.min(size, cap) + 1, 0) > tokens)
-    cap *= 0.8;
-  return takeWithin(texts.map((text) => clipToTokens(text, cap)).reverse(), tokens).reverse();
 }
 
 function render(message: Message): string {

@@ -6,6 +6,7 @@ import { listDir } from './list-dir';
 import { moveFile } from './move-file';
 import { readFile } from './read-file';
 import { readOutput } from './read-output';
+import { recall } from './recall';
 import { recordDecision } from './record-decision';
 import { runCommand } from './run-command';
 import { search } from './search';
@@ -15,7 +16,7 @@ import { writeFile } from './write-file';
 /** All that the model can call. */
 export const tools: readonly (Tool | Procedure)[] = [
   ...[readFile, listDir, search, editFile, writeFile, moveFile, deleteFile, createDirectory],
-  ...[runCommand, readOutput, recordDecision],
+  ...[runCommand, readOutput, recordDecision, recall],
 ];
 
 /** The tools as a request declares them. */

@@ -9,8 +9,8 @@ export const readFile = defineTool({
   subject: ({ path }) => path,
   async run({ path, offset, limit }, { vfs, outputCharacters }) {
     const file = await vfs.read(path);
-    const { text, whole } = excerptOf(file.text, { offset, limit, characters: outputCharacters });
-    vfs.markRead(file, whole);
+    const { text, lines } = excerptOf(file.text, { offset, limit, characters: outputCharacters });
+    await vfs.markRead(file, lines);
     return file.conflict === undefined
       ? text
       : `${text}\n[This is your staged version. It conflicts with the user's own changes, which they will resolve.]`;

@@ -3,6 +3,7 @@ import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { idOf, type Place } from '../../model/place';
+import type { Overlay } from '../../vfs/overlay';
 import { ruleAllows } from '../commands/allow-rules';
 import type { Commands } from '../commands/commands';
 import { OutputRecorder } from '../commands/output-recorder';
@@ -59,13 +60,13 @@ async function isAllowed({ allowed, permissions }: Commands, command: string): P
   );
 }
 
-async function execute({ run, call }: ProcedureContext, command: string, seconds: number): Promise<void> {
+async function execute({ run, call, state }: ProcedureContext, command: string, seconds: number): Promise<void> {
   const { log, session, staging, commands, signal, window } = run;
   const tree = await commands.trees.open(session, 'staged', signal);
   try {
     signal.throwIfAborted();
     const { position } = await log.append(session, { type: 'command-started', callId: call.id });
-    const output = new OutputRecorder(log, session, window.outputCharacters);
+    const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
     const onOutput = (text: string): void => output.add(text);
     const end = await runOnTree(tree, command, { env: commands.env, seconds, signal, onOutput }).finally(() =>
       output.end(),
@@ -76,11 +77,12 @@ async function execute({ run, call }: ProcedureContext, command: string, seconds
 
     // A command that was cut off may have left files half written.
     const finished = end.ended === 'exited';
-    await staging.transact(session, async (overlay) => {
+    await staging.transact(session, async (overlay, now) => {
       const leftOut = finished
         ? await tree.harvest(overlay)
         : ['It may have run in part. The files that it changed were not staged.'];
       const changed = overlay.changedPaths;
+      await tellOf(overlay, await staging.open(now));
       const staged = changed.length > 0 ? [`It changed, and so staged: ${changed.join(', ')}`] : [];
       const outcome = clip([end.sentence, ...leftOut, ...staged].join(' '), limits.lineCharacters);
       const result = {
@@ -94,5 +96,12 @@ async function execute({ run, call }: ProcedureContext, command: string, seconds
     if (finished) await tree.settle();
   } finally {
     await tree.close();
+  }
+}
+
+/** The model is told which files its command changed, so those changes are no news of the user's. */
+async function tellOf(after: Overlay, before: Overlay): Promise<void> {
+  for (const path of after.changedPaths.filter((changed) => after.beliefs.at(changed) !== undefined)) {
+    after.beliefs.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
   }
 }

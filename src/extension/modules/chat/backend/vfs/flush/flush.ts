@@ -33,7 +33,8 @@ const nextSteps: Record<Verb, string> = {
 
 /** Writes a session's accepted hunks to the working tree, or takes back its last flush: all of it or none. */
 export function writeTree(staging: Staging, session: string, verb: Verb): Promise<FlushOutcome> {
-  return staging.journal.exclusively(async () => {
+  return staging.journal.exclusively(async (reports) => {
+    await staging.requireNoOpenFlush(session, reports);
     for (let attempt = 0; attempt <= SAVE_ATTEMPTS; attempt++) {
       const start = await staging.transact(session, async (overlay, state) => {
         const plan =
@@ -91,6 +92,7 @@ function prepare(plan: FlushPlan, overlay: Overlay, verb: Verb): Prepared<Start>
   } as const;
   const checkpoint: SessionEvent = { type: 'checkpoint-made', reason: 'flush', label: `Before ${verb}` };
   const named = [...steps.flatMap(({ before, after }) => hashesOf(before, after)), ...entries.flatMap(blobsOf)];
-  const change = { events: overlay.change([intent], [checkpoint]).events, blobs: overlay.contents.unstored(named) };
+  const { events, blobs } = overlay.change([intent], [checkpoint]);
+  const change = { events, blobs: overlay.contents.unstored([...named, ...blobs.map(({ hash }) => hash)]) };
   return { result: { kind: 'started', intent, overlay }, change };
 }

@@ -11,12 +11,13 @@
  */
 import { GreenroomError, hasCode, messageOf } from '../../model/errors';
 import type { EventOf } from '../../model/events';
+import type { FlushStep } from '../../model/flush-step';
 import type { SessionLog } from '../../storage/session-log';
 import { withLease } from '../../storage/with-lease';
 import { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { fileOperations, type FileOperations } from './file-operations';
-import { inverseOf, isFolder, stateOf, type StepState } from './step-state';
+import { inverseOf, isFolder, stateOf } from './step-state';
 import { TreeWriter } from './tree-writer';
 
 const flushLease = {
@@ -37,17 +38,14 @@ export class FlushJournal {
     private readonly operations: FileOperations = fileOperations,
   ) {}
 
-  /** Ends every interrupted flush, waiting for one under way. Returns a sentence on each that it ended. */
+  /** Ends every interrupted flush, waiting for one under way. Returns a sentence on each. */
   async recover(): Promise<string[]> {
     return (await this.unended()).length === 0 ? [] : this.leased(() => this.endInterrupted());
   }
 
-  /** Runs `work` while no other flush is under way or unended. */
-  exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.leased(async () => {
-      await this.endInterrupted();
-      return work();
-    });
+  /** Runs `work` while no other flush is under way, after a recovery. It is given what the recovery reported. */
+  exclusively<Result>(work: (reports: readonly string[]) => Promise<Result>): Promise<Result> {
+    return this.leased(async () => work(await this.endInterrupted()));
   }
 
   /** Waits for this process's flush, if one is under way. Closing the store would free its lease too early. */
@@ -76,22 +74,17 @@ export class FlushJournal {
     }
   }
 
+  /** One that cannot be ended yet stays open, and holds up only its own session. */
   private async endInterrupted(): Promise<string[]> {
     const reports: string[] = [];
-    for (const { session, position } of await this.unended()) {
-      const intent = await this.log.eventAt({ session, position }, 'flush-started');
-      if (!intent)
-        throw new GreenroomError(
-          'damaged',
-          `The last flush of session ${session} is unreadable. Run \`greenroom doctor\`.`,
-        );
+    for (const place of await this.unended()) {
       try {
-        reports.push(await this.end(session, intent));
-      } catch (cause) {
-        throw new GreenroomError(
-          'io',
-          `Can't recover an interrupted flush: ${messageOf(cause)}. Put that right, and try again.`,
-          { cause },
+        const intent = await this.log.eventAt(place, 'flush-started');
+        if (intent) reports.push(await this.end(place.session, intent));
+      } catch (error) {
+        const why = messageOf(error).replace(/\.$/, '');
+        reports.push(
+          `Can't recover the interrupted flush of session ${place.session}: ${why}. Greenroom tries again when it next opens or flushes.`,
         );
       }
     }
@@ -100,18 +93,24 @@ export class FlushJournal {
 
   private async end(session: string, intent: Intent): Promise<string> {
     const contents = new Contents(this.log.store);
+    const writer = this.writerFor(intent, contents);
     const subject = `An interrupted ${intent.undo ? 'undo' : 'flush'}`;
     // A root that has left the workspace cannot be put back, so the flush stays open until it returns.
     for (const { path } of intent.steps) this.disk.roots.fileOf(path);
-    const states: StepState[] = [];
-    for (const step of intent.steps) states.push(await stateOf(step, this.disk, contents));
-    if (states.includes('before') || states.includes('between') || !states.includes('after')) {
+    const undone: FlushStep[] = [];
+    const foreign: FlushStep[] = [];
+    for (const step of intent.steps) {
+      const state = await stateOf(step, this.disk, contents);
+      if (state !== 'after') (state === 'other' ? foreign : undone).push(step);
+    }
+    // Somebody's work hides how far a step came, but a temporary file or a file still to be deleted shows that it did not.
+    const wasCutShort =
+      undone.length > 0 || writer.temporaries(intent.steps).length > 0 || foreign.some(({ after }) => after === null);
+    if (wasCutShort || foreign.length === intent.steps.length) {
       const leftAlone = await this.rollBack(session, intent, contents);
       return `${subject} was rolled back, so you can run it again.${describeLeftAlone(leftAlone)}`;
     }
-    const leftAlone = intent.steps.filter((_, index) => states[index] === 'other').map(({ path }) => path);
-    const writer = this.writerFor(intent, contents);
-    await writer.sweep(intent.steps);
+    const leftAlone = foreign.map(({ path }) => path);
     await writer.sync(intent.steps);
     await this.commit(session, intent, leftAlone);
     return `${subject} was finished.${describeLeftAlone(leftAlone)}`;
@@ -161,7 +160,7 @@ export class FlushJournal {
 
 /** The paths that a person would say a flush wrote: not the folders that it made only to hold them. */
 export function writtenBy({ steps }: Pick<Intent, 'steps'>): string[] {
-  const incidental = ({ implied, before, after }: Intent['steps'][number]): boolean =>
+  const incidental = ({ implied, before, after }: FlushStep): boolean =>
     implied === true && [before, after].every((content) => content === null || isFolder(content));
   return steps.filter((step) => !incidental(step)).map(({ path }) => path);
 }

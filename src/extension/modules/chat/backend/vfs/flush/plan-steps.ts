@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { isLeaf, sameContent } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
 import type { Disk } from '../disk';
@@ -36,19 +35,10 @@ export function planSteps(wanted: readonly FlushStep[], disk: Disk): { steps: Fl
       if (kept === undefined) continue;
       if (isLeaf(after)) obstacles.push({ path, why: `that folder holds ${kept}, which is not staged for deletion` });
       else steps.delete(path);
-    } else if (before?.kind === 'file' && after?.kind === 'file' && isReadOnly(disk.roots.fileOf(path))) {
+    } else if (before?.kind === 'file' && after?.kind === 'file' && disk.isReadOnly(path)) {
+      // A rename could replace it all the same, but somebody marked it so on purpose.
       obstacles.push({ path, why: 'it is read-only' });
     }
   }
   return { steps: [...steps.values()].sort(byPath), obstacles };
-}
-
-/** A rename could replace such a file all the same, but somebody marked it so on purpose. */
-function isReadOnly(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.W_OK);
-    return false;
-  } catch {
-    return fs.existsSync(file);
-  }
 }

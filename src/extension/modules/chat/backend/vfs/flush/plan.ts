@@ -1,6 +1,6 @@
 import { sameContent, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
-import { isUnchanged, unchangedEntry, type OverlayEntry } from '../../model/overlay-entry';
+import { unchangedEntry, type OverlayEntry } from '../../model/overlay-entry';
 import { reviseEntry } from '../hunks';
 import { mergeContents } from '../merge';
 import type { Overlay } from '../overlay';
@@ -23,7 +23,6 @@ export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   const conflicts: Obstacle[] = [];
   for (const { entry, conflict } of await overlay.all()) {
     const { path, base, accepted, movedFrom } = entry;
-    if (isUnchanged(entry)) overlay.put(entry);
     if (sameContent(base, accepted)) continue;
     if (conflict !== undefined) conflicts.push({ path, why: conflict });
     wanted.push({ path, before: base, after: accepted, movedFrom });

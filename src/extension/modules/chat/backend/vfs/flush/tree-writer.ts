@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import type { FileContent } from '../../model/content';
 import { GreenroomError, messageOf, systemCode } from '../../model/errors';
 import type { FlushStep } from '../../model/flush-step';
@@ -20,6 +19,7 @@ const PARALLEL_WRITES = 16;
  */
 export class TreeWriter {
   private readonly prefix: string;
+  private namesByInode?: ReadonlyMap<string, string>;
 
   constructor(
     flushId: string,
@@ -67,12 +67,18 @@ export class TreeWriter {
     return [...skipped];
   }
 
+  /** The paths of this flush's temporary files. */
+  temporaries(steps: readonly FlushStep[]): string[] {
+    return foldersAround(steps).flatMap((folder) =>
+      [...this.disk.children(folder).keys()]
+        .filter((name) => name.startsWith(this.prefix))
+        .map((name) => childOf(folder, name)),
+    );
+  }
+
   /** Removes this flush's temporary files. */
   async sweep(steps: readonly FlushStep[]): Promise<void> {
-    for (const folder of foldersAround(steps)) {
-      const names = [...this.disk.children(folder).keys()].filter((name) => name.startsWith(this.prefix));
-      for (const name of names) await this.operations.unlink(this.fileOf(childOf(folder, name)));
-    }
+    for (const path of this.temporaries(steps)) await this.operations.unlink(this.fileOf(path));
   }
 
   /** Makes the names in the steps' folders durable. Windows cannot sync a folder, and journals names by itself. */
@@ -120,10 +126,11 @@ export class TreeWriter {
   /** A present name of the file that `content` was one with, if it still holds those bytes and is not being changed. */
   private twinOf({ inode, hash }: FileContent, steps: readonly FlushStep[]): string | undefined {
     if (inode === undefined) return undefined;
-    const sharing = steps.filter(({ path }) => this.disk.inodeOf(path) === inode);
+    const sharing = steps.filter(({ before }) => before?.kind === 'file' && before.inode === inode);
     if (sharing.some(isInPlace)) return undefined;
     const twin =
-      sharing[0]?.path ?? this.disk.roots.outermost.map(({ name }) => this.disk.findInode(inode, name)).find(Boolean);
+      sharing.find(({ path }) => this.disk.inodeOf(path) === inode)?.path ??
+      (this.namesByInode ??= this.disk.namesByInode()).get(inode);
     const reading = twin === undefined ? undefined : this.disk.read(twin);
     return reading && 'content' in reading && reading.content?.kind === 'file' && reading.content.hash === hash
       ? twin
@@ -153,7 +160,7 @@ export class TreeWriter {
     const file = this.fileOf(path);
     if (this.disk.kindOf(parentOf(path)) !== 'folder') throw foreign(parentOf(path));
     // Where case is ignored, a file under another spelling is not at this path, yet a rename would replace it.
-    if (!this.disk.stat(path) && fs.lstatSync(file, { throwIfNoEntry: false })) throw foreign(path);
+    if (this.disk.otherSpellingOf(path) !== undefined) throw foreign(path);
     if (after?.kind === 'folder') {
       await this.operations.mkdir(file, after.mode);
       if (after.mode !== undefined) await unlessUnsupported(this.operations.chmod(file, after.mode));
