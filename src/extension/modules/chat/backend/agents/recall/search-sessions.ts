@@ -1,0 +1,30 @@
+import type { Place } from '../../model/place';
+import type { SessionLog } from '../../storage/session-log';
+import type { SearchHit, SearchOptions } from '../../storage/sqlite/search/search-index';
+import { Visibility, type Owner } from './visibility';
+
+/** A hit, and the session under which it shows. */
+export interface OwnedHit extends SearchHit {
+  readonly owner: Owner;
+}
+
+/** The best hits that are not deleted, and that the caller does not want to `skip`. */
+export async function searchSessions(
+  log: SessionLog,
+  query: string,
+  options: SearchOptions & { readonly limit: number },
+  skip?: (place: Place) => boolean,
+): Promise<OwnedHit[]> {
+  const visibility = new Visibility(log);
+  for (let asked = options.limit; ; asked *= 4) {
+    const hits = await log.store.search(query, { ...options, limit: asked });
+    const owned: OwnedHit[] = [];
+    for (const hit of hits) {
+      const place = { session: hit.stream, position: hit.position };
+      const owner = skip?.(place) ? undefined : await visibility.ownerOf(place);
+      if (owner) owned.push({ ...hit, owner });
+      if (owned.length === options.limit) return owned;
+    }
+    if (hits.length < asked) return owned;
+  }
+}

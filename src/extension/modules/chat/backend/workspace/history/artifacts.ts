@@ -1,0 +1,80 @@
+import { note } from '../../agents/review-notes';
+import { sameData, type FileContent } from '../../model/content';
+import { GreenroomError } from '../../model/errors';
+import { idOf, placeOf, type Place } from '../../model/place';
+import type { SessionLog } from '../../storage/session-log';
+import type { Overlay } from '../../vfs/overlay';
+import { ancestorsOf, isWithin } from '../../vfs/paths';
+import type { Services } from '../services';
+import type { Difference } from './differences';
+import { allFlushes, flushesOf } from './flush-records';
+import type { ArtifactView } from './history';
+import { findPlace } from './points';
+
+/** The name of the one agent that a session has. */
+export const AGENT = 'agent';
+
+/** A file as a flush wrote it, and what it replaced. */
+export interface Artifact extends Difference {
+  readonly after: FileContent;
+}
+
+/** The id of the version that the flush at a place wrote in one of its steps. */
+export function artifactId(flush: Place, step: number): string {
+  return `${idOf(flush)}.${step}`;
+}
+
+/** The files that flushes wrote at and under `folder`, newest first. */
+export async function listArtifacts(log: SessionLog, folder = ''): Promise<ArtifactView[]> {
+  const versions = new Map<string, number>();
+  const views = (await allFlushes(log)).map((flush) =>
+    flush.steps.flatMap(({ path, after }, step): ArtifactView[] => {
+      if (after?.kind !== 'file' || !isWithin(path, folder)) return [];
+      const version = (versions.get(path) ?? 0) + 1;
+      versions.set(path, version);
+      const file = { id: artifactId(flush, step), path, version, hash: after.hash, size: after.size };
+      const when = { place: idOf(flush), at: new Date(flush.at).toISOString(), undone: flush.kind === 'undone' };
+      return [{ ...file, ...flush.owner, agent: AGENT, ...when }];
+    }),
+  );
+  return views.reverse().flat();
+}
+
+/** The version that an id names; with `from`, set against that version. */
+export async function findArtifact(log: SessionLog, id: string, from?: string): Promise<Artifact> {
+  const [, flushId = '', index] = /^(.+)\.(\d+)$/.exec(id) ?? [];
+  const place = placeOf(flushId);
+  const flush = place && (await flushesOf(log, place.session)).find(({ position }) => position === place.position);
+  const step = flush?.kind === 'undo' ? undefined : flush?.steps[Number(index)];
+  if (step?.after?.kind !== 'file') {
+    throw new GreenroomError('not-found', `There is no version "${id}". \`greenroom artifacts\` lists them.`);
+  }
+  // Refuses what is left of a deleted session.
+  await findPlace(log, flushId);
+  const before = from === undefined ? step.before : (await findArtifact(log, from)).after;
+  return { path: step.path, before, after: step.after };
+}
+
+/** Stages a version in a session, and tells whether that changed anything. */
+export async function restage({ log, staging }: Services, id: string, session: string): Promise<boolean> {
+  const { path, after } = await findArtifact(log, id);
+  const bytes = await log.store.blob(after.hash);
+  const refuse = (why: string): GreenroomError => new GreenroomError('refused', `Can't stage ${path}: ${why}.`);
+  return staging.transact(session, async (overlay) => {
+    const blocker = ancestorsOf(path).find((above) => !canHoldFiles(overlay, above));
+    if (blocker !== undefined) throw refuse(`${blocker} is no longer a folder. Put that right, and try again`);
+    const { entry, conflict } = await overlay.get(path);
+    if (conflict !== undefined) throw refuse('it is in conflict. Resolve that first');
+    if (entry.staged && entry.staged.kind !== 'file') throw refuse(`a ${entry.staged.kind} is there. Move it first`);
+    if (sameData(entry.staged, after)) return { result: false };
+    // Adding the bytes anew makes this session hold them, so that they outlive the one that flushed them.
+    await overlay.stage(entry, overlay.contents.file(bytes, entry.staged ?? { ...after, inode: undefined }));
+    const told = note(`The user staged an earlier version of ${path}. Read it again before you change it.`);
+    return { result: true, change: overlay.change([told]) };
+  });
+}
+
+function canHoldFiles({ entries, files }: Overlay, path: string): boolean {
+  const entry = entries.get(path);
+  return entry ? entry.staged?.kind === 'folder' : (files.disk.kindOf(path) ?? 'folder') === 'folder';
+}

@@ -1,0 +1,76 @@
+/*
+ * A point stands for the files as its own line of sessions left them, so neither side depends on today's disk.
+ * At a path, a side holds the first of these that there is:
+ *
+ * 1. what it has staged;
+ * 2. what it last flushed, since the two lines parted;
+ * 3. what the other side started from: the original of its first such flush, or the base of what it has staged.
+ */
+import { sameContent, type Content } from '../../model/content';
+import { GreenroomError } from '../../model/errors';
+import type { Place } from '../../model/place';
+import { holds, type Stretch, type Work } from '../../model/work';
+import type { SessionLog } from '../../storage/session-log';
+import type { Difference } from './differences';
+import { flushesOf } from './flush-records';
+import type { ComparedFile } from './history';
+import { findPoint, without } from './points';
+
+interface Side {
+  readonly overlay: Work['overlay'];
+  /** By path, from before the first flush that only this side has to after the last. */
+  readonly flushed: ReadonlyMap<string, Difference>;
+}
+
+/** The files and links that differ between two points, sorted by path. */
+export async function differencesBetween(log: SessionLog, from: string, to: string): Promise<Difference[]> {
+  const [start, end] = [await findPoint(log, from), await findPoint(log, to)];
+  const [startLine, endLine] = [await lineOf(log, start), await lineOf(log, end)];
+  const left = await sideAt(log, start, without(startLine, endLine));
+  const right = await sideAt(log, end, without(endLine, startLine));
+  const paths = new Set([left, right].flatMap(({ overlay, flushed }) => [...overlay.keys(), ...flushed.keys()]));
+  return [...paths]
+    .sort()
+    .map((path) => ({ path, before: heldBy(left, right, path), after: heldBy(right, left, path) }))
+    .filter(({ before, after }) => !sameContent(before, after));
+}
+
+/** The difference at one path. */
+export async function differenceAt(log: SessionLog, from: string, to: string, path: string): Promise<Difference> {
+  const found = (await differencesBetween(log, from, to)).find((difference) => difference.path === path);
+  if (found) return found;
+  throw new GreenroomError('not-found', `${path} does not differ between ${from} and ${to}. Compare them again.`);
+}
+
+/** A difference as lists show it. */
+export function comparedFile({ path, before, after }: Difference): ComparedFile {
+  if (before === null) return { path, change: 'added' };
+  return { path, change: after === null ? 'deleted' : 'modified' };
+}
+
+/** All the log that led to a place, oldest first. Unlike a conversation it skips nothing, as a restore undoes no flush. */
+async function lineOf(log: SessionLog, { session, position }: Place): Promise<Stretch[]> {
+  const forked = await log.eventAt({ session, position: 1 }, 'session-forked');
+  return [...(forked ? await lineOf(log, forked.from) : []), { session, after: 0, through: position }];
+}
+
+async function sideAt(log: SessionLog, { session, position }: Place, own: readonly Stretch[]): Promise<Side> {
+  const flushed = new Map<string, Difference>();
+  for (const stretch of own) {
+    const flushes = (await flushesOf(log, stretch.session)).filter((flush) => holds(stretch, flush));
+    for (const step of flushes.flatMap(({ steps }) => steps)) {
+      flushed.set(step.path, { ...(flushed.get(step.path) ?? step), after: step.after });
+    }
+  }
+  return { overlay: (await log.stateAt(session, position)).work.overlay, flushed };
+}
+
+function heldBy(side: Side, other: Side, path: string): Content {
+  const [content] = [
+    side.overlay.get(path)?.staged,
+    side.flushed.get(path)?.after,
+    other.flushed.get(path)?.before,
+    other.overlay.get(path)?.base,
+  ].filter((candidate) => candidate !== undefined);
+  return content === undefined || content?.kind === 'folder' ? null : content;
+}

@@ -1,0 +1,89 @@
+import { Visibility, type Owner } from '../../agents/recall/visibility';
+import { GreenroomError } from '../../model/errors';
+import type { EventOf, Logged, SessionEvent } from '../../model/events';
+import { placeOf, type Place } from '../../model/place';
+import type { Stretch } from '../../model/work';
+import type { SessionLog } from '../../storage/session-log';
+import { UNTITLED } from '../sessions';
+import type { InSession } from './history';
+
+/** A place in history, and the session under which it shows. */
+export interface Point extends Place {
+  readonly owner: InSession;
+}
+
+/** The place that an id names, exactly; for a session's id, its present. */
+export async function findPlace(log: SessionLog, id: string): Promise<Point> {
+  const present = await log.store.head(id);
+  const place = present?.kind === 'session' ? { session: id, position: present.position } : placeOf(id);
+  const head = present ?? (place && (await log.store.head(place.session)));
+  if (place && head && place.position >= 1 && place.position <= head.position) {
+    const owner = await new Visibility(log).ownerOf(place);
+    if (owner) return { ...place, owner: inSession(owner) };
+    // Says so if the session is damaged, rather than gone.
+    await log.state(place.session);
+  }
+  throw new GreenroomError(
+    'not-found',
+    `There is no session, checkpoint or message "${id}". \`greenroom sessions\` and \`greenroom checkpoints\` list them.`,
+  );
+}
+
+/** Like `findPlace`, but with what belongs to the event: a response's results, or what a flush left staged. */
+export async function findPoint(log: SessionLog, id: string): Promise<Point> {
+  const point = await findPlace(log, id);
+  const { session, position } = point;
+  const [event] = await log.events(session, { after: position - 1, through: position });
+  if (event?.type === 'checkpoint-made') return point;
+  if (event?.type === 'flush-committed') return { ...point, position: position + 1 };
+
+  const { calls } = (await log.stateAt(session, position)).work;
+  const types = [
+    'command-started',
+    'call-finished',
+    'messages-sent',
+    'response-finished',
+    'checkpoint-restored',
+  ] as const;
+  let end = position;
+  for (const next of await log.events(session, { after: position, types, limit: calls.length * 2 })) {
+    if (next.type !== 'command-started' && next.type !== 'call-finished') break;
+    end = next.position;
+  }
+  return { ...point, position: end };
+}
+
+/** The checkpoint that an id names. */
+export async function findCheckpoint(log: SessionLog, id: string): Promise<Logged<EventOf<'checkpoint-made'>>> {
+  const place = placeOf(id);
+  const event = place && (await log.eventAt(place, 'checkpoint-made'));
+  if (event) return event;
+  throw new GreenroomError('not-found', `There is no checkpoint "${id}". \`greenroom checkpoints\` lists them.`);
+}
+
+/** An owner as views show it. */
+export function inSession({ session, title = UNTITLED }: Pick<Owner, 'session' | 'title'>): InSession {
+  return { session, title };
+}
+
+/** The events of some types in some stretches, in the stretches' order. */
+export async function eventsIn<Type extends SessionEvent['type']>(
+  log: SessionLog,
+  stretches: readonly Stretch[],
+  types: readonly Type[],
+): Promise<Logged<EventOf<Type>>[]> {
+  const read = stretches.map(({ session, after, through }) => log.events(session, { after, through, types }));
+  return (await Promise.all(read)).flat();
+}
+
+/** The parts of `stretches` that none of `others` covers. */
+export function without(stretches: readonly Stretch[], others: readonly Stretch[]): Stretch[] {
+  const cut = (stretch: Stretch, other: Stretch): Stretch[] =>
+    stretch.session === other.session
+      ? [
+          { ...stretch, through: Math.min(stretch.through, other.after) },
+          { ...stretch, after: Math.max(stretch.after, other.through) },
+        ].filter(({ after, through }) => after < through)
+      : [stretch];
+  return others.reduce<Stretch[]>((left, other) => left.flatMap((stretch) => cut(stretch, other)), [...stretches]);
+}

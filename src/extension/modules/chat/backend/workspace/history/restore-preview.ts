@@ -1,0 +1,53 @@
+import { sameContent } from '../../model/content';
+import { idOf, type Place } from '../../model/place';
+import { conversationOf } from '../../model/run-state';
+import type { Stretch, Work } from '../../model/work';
+import type { SessionLog } from '../../storage/session-log';
+import { writtenBy } from '../../vfs/flush/journal';
+import { flushesOf, type FlushRecord } from './flush-records';
+import type { RestorePreview } from './history';
+import { eventsIn, findCheckpoint, without } from './points';
+
+/** What restoring a checkpoint would do. */
+export async function previewRestore(log: SessionLog, id: string): Promise<RestorePreview> {
+  const checkpoint = await findCheckpoint(log, id);
+  const { session, position, label } = checkpoint;
+  const now = await log.state(session);
+  const then = await log.stateAt(session, position);
+  const [present, past] = [conversationOf(session, now), conversationOf(session, then)];
+  return {
+    session,
+    label,
+    files: differences(now.work.overlay, then.work.overlay),
+    messages: {
+      dropped: await countMessages(log, without(present, past)),
+      restored: await countMessages(log, without(past, present)),
+    },
+    flushes: (await flushesSince(log, checkpoint)).map((flush) => ({
+      place: idOf(flush),
+      at: new Date(flush.at).toISOString(),
+      paths: writtenBy({ steps: [...flush.steps] }),
+    })),
+  };
+}
+
+/** A session's flushes after a place that were not undone, oldest first. */
+export async function flushesSince(log: SessionLog, { session, position }: Place): Promise<FlushRecord[]> {
+  return (await flushesOf(log, session)).filter((flush) => flush.kind === 'standing' && flush.position > position);
+}
+
+function differences(now: Work['overlay'], then: Work['overlay']): RestorePreview['files'] {
+  return [...new Set([...now.keys(), ...then.keys()])].sort().flatMap((path): RestorePreview['files'] => {
+    const [present, past] = [now.get(path), then.get(path)];
+    if (!present || !past) return [{ path, effect: past ? 'restored' : 'dropped' }];
+    const same = sameContent(present.staged, past.staged) && sameContent(present.accepted, past.accepted);
+    return same ? [] : [{ path, effect: 'changed' }];
+  });
+}
+
+async function countMessages(log: SessionLog, stretches: readonly Stretch[]): Promise<number> {
+  const events = await eventsIn(log, stretches, ['messages-sent', 'response-finished']);
+  return events.flatMap((event): unknown[] =>
+    event.type === 'messages-sent' ? event.messages.filter(({ from }) => from === 'user') : [event],
+  ).length;
+}
