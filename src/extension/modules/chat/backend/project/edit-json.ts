@@ -1,5 +1,5 @@
 /* jsonc-parser's own `modify` moves a line's comment to the next key, drops comments on removal, and reformats. */
-import { findNodeAtLocation, parseTree, stripComments, type Node } from 'jsonc-parser';
+import { createScanner, findNodeAtLocation, parseTree, stripComments, type Node } from 'jsonc-parser';
 import { indentOf, indentStep } from '../text/indentation';
 
 /** Sets `path`, or removes it for `undefined`, and leaves the rest as it is. `text` is valid JSONC with LF endings. */
@@ -49,8 +49,11 @@ function cut(text: string, node: Node): string {
 }
 
 function commaAfter(text: string, node: Node): number | undefined {
-  const gap = /^\s*,/.exec(stripComments(text.slice(endOf(node)), ' '));
-  return gap ? endOf(node) + gap[0].length - 1 : undefined;
+  const scanner = createScanner(text, true);
+  scanner.setPosition(endOf(node));
+  scanner.scan();
+  const next = scanner.getTokenOffset();
+  return text[next] === ',' ? next : undefined;
 }
 
 function format(text: string, value: unknown, indent: string): string {
