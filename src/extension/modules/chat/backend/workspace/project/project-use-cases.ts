@@ -13,7 +13,7 @@ import { StoredList } from '../../storage/stored-list';
 import { withLease } from '../../storage/with-lease';
 import { childOf } from '../../vfs/paths';
 import type { Services } from '../services';
-import type { Prompt } from '../workspace';
+import type { Prompt } from '../views';
 import type { ConfigValue, EffectiveSettings, InitOutcome, Project, Settings, TemplateView } from './project';
 import { isTaken, writeProjectFile } from './project-files';
 import { Templates } from './templates';

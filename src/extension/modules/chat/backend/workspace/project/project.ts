@@ -1,5 +1,5 @@
 import type { EffectiveSettings, Settings } from '../../project/settings';
-import type { Prompt } from '../workspace';
+import type { Prompt } from '../views';
 
 export type { EffectiveSettings, SensitiveSettings, SettingOrigin, Settings } from '../../project/settings';
 

@@ -6,8 +6,7 @@ import { listFolder } from '../../storage/registry/files';
 import { childOf } from '../../vfs/paths';
 import { VirtualFs } from '../../vfs/virtual-fs';
 import type { Services } from '../services';
-import type { Attachment } from '../views';
-import type { Prompt } from '../workspace';
+import type { Attachment, Prompt } from '../views';
 import type { TemplateView } from './project';
 
 const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
