@@ -5,7 +5,7 @@ import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import type { Staging } from '../vfs/staging';
 import { VirtualFs } from '../vfs/virtual-fs';
-import type { Prompt } from './workspace';
+import type { Prompt } from './views';
 
 /** The window of a run in another process is not known here, so what steers it must suit a small one. */
 const STEERING_CHARACTERS = 8000;

@@ -11,8 +11,8 @@ import type { Project } from './project/project';
 import { readPrompt } from './read-prompt';
 import type { Services } from './services';
 import { responseItem } from './transcript-items';
-import type { RunOutcome } from './views';
-import type { Prompt, RunOptions, Runs } from './workspace';
+import type { Prompt, RunOutcome } from './views';
+import type { RunOptions, Runs } from './workspace';
 
 /** The use cases on runs. */
 export class RunUseCases implements Runs {

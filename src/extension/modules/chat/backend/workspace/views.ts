@@ -81,6 +81,12 @@ export interface Attachment {
   readonly lines?: { readonly from: number; readonly to: number };
 }
 
+/** What the user says to the agent. */
+export interface Prompt {
+  readonly text: string;
+  readonly attachments?: readonly Attachment[];
+}
+
 /** One row of a conversation. Its id is stable, so a newer item replaces an older one with the same id. */
 export type TranscriptItem = {
   readonly id: string;

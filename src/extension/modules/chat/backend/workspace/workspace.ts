@@ -7,7 +7,6 @@ import type { History } from './history/history';
 import type { Project } from './project/project';
 import type { Terminals } from './terminals/terminals';
 import type {
-  Attachment,
   Budget,
   CheckpointView,
   FileText,
@@ -15,6 +14,7 @@ import type {
   FlushOutcome,
   GateView,
   HunkSelection,
+  Prompt,
   Resolution,
   ReviewDocument,
   ReviewView,
@@ -103,12 +103,6 @@ export interface RunOptions {
   readonly budget?: Budget;
   /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */
   readonly allowedCommands?: 'all' | readonly string[];
-}
-
-/** What the user says to the agent. */
-export interface Prompt {
-  readonly text: string;
-  readonly attachments?: readonly Attachment[];
 }
 
 /** Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. */

@@ -30,7 +30,10 @@ export async function attempt(
         middleware: [withoutWarnings, { specificationVersion: 'v3', ...middleware }],
       }),
       system: prompt.system,
-      messages: prompt.messages,
+      // Given as `messages`, the whole conversation would be checked against a schema again at every step, which
+      // costs more than all the rest of the step. Ours come from the log, which has checked them.
+      prompt: 'Replaced by prepareStep.',
+      prepareStep: () => ({ messages: prompt.messages }),
       tools: Object.fromEntries(
         prompt.tools.map(({ name, description, inputSchema }) => [
           name,
