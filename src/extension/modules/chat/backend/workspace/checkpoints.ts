@@ -1,6 +1,6 @@
-import { GreenroomError } from '../model/errors';
-import type { EventOf, Logged, SessionEvent } from '../model/events';
-import { idOf, placeOf } from '../model/place';
+import type { SessionEvent } from '../model/events';
+import { idOf } from '../model/place';
+import { findCheckpoint } from './history/points';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 import type { CheckpointView } from './views';
@@ -28,12 +28,12 @@ export class CheckpointUseCases implements Checkpoints {
   }
 
   async sessionOf(checkpoint: string): Promise<string> {
-    return (await this.find(checkpoint)).session;
+    return (await findCheckpoint(this.services.log, checkpoint)).session;
   }
 
   async restore(checkpoint: string): Promise<void> {
     const { log, runner, staging } = this.services;
-    const { session, position, label } = await this.find(checkpoint);
+    const { session, position, label } = await findCheckpoint(log, checkpoint);
     const { work } = await log.stateAt(session, position);
     const events: SessionEvent[] = [
       { type: 'checkpoint-made', reason: 'restore', label: 'Before restore' },
@@ -46,16 +46,6 @@ export class CheckpointUseCases implements Checkpoints {
         await restored.all();
         return { result: undefined, change: restored.change([], events) };
       }),
-    );
-  }
-
-  private async find(checkpoint: string): Promise<Logged<EventOf<'checkpoint-made'>>> {
-    const place = placeOf(checkpoint);
-    const event = place && (await this.services.log.eventAt(place, 'checkpoint-made'));
-    if (event) return event;
-    throw new GreenroomError(
-      'not-found',
-      `There is no checkpoint "${checkpoint}". \`greenroom checkpoints\` lists them.`,
     );
   }
 }
