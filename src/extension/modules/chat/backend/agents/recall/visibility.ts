@@ -36,8 +36,14 @@ export class Visibility {
     return own;
   }
 
+  /** Like `ownerOf`, for what happened whether or not a restore took it back: it stays with a session that is there. */
+  async keeperOf(summary: SessionSummary, position: number): Promise<Pick<Owner, 'session' | 'title'> | undefined> {
+    const { id: session, title, hidden } = summary;
+    return hidden ? this.ownerOf({ session, position }) : { session, title };
+  }
+
   /** How an event shows under one session; undefined if that is deleted or can't be read. */
-  async under(session: string, place: Place): Promise<Owner | undefined> {
+  private async under(session: string, place: Place): Promise<Owner | undefined> {
     if (!this.conversations.has(session)) {
       const state = await unlessUnreadable(this.log.state(session));
       this.conversations.set(session, state && { title: state.title, stretches: conversationOf(session, state) });

@@ -65,11 +65,12 @@ async function ofSession(log: SessionLog, session: string): Promise<DecisionView
 async function ofWorkspace(log: SessionLog): Promise<DecisionView[]> {
   const visibility = new Visibility(log);
   const shown: DecisionView[] = [];
-  for (const { id: session, title, position, hidden } of await visibility.sessions()) {
+  for (const summary of await visibility.sessions()) {
+    const { id: session, title, position } = summary;
     const whole = [{ session, after: 0, through: position }];
     for (const decision of (await unlessUnreadable(decisionsIn(log, whole, inSession({ session, title })))) ?? []) {
       const place = placeOf(decision.place);
-      const owner = hidden ? place && (await visibility.ownerOf(place)) : decision;
+      const owner = place && (await visibility.keeperOf(summary, place.position));
       if (owner) shown.push({ ...decision, ...inSession(owner) });
     }
   }

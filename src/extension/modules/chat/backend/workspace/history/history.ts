@@ -167,7 +167,7 @@ export type LineOrigin = {
 
 /** Something that a search found. */
 export interface HistoryHit extends InSession {
-  /** `Sessions.transcript(session, { before: place })` ends with it. */
+  /** `Sessions.transcript(session, { before: place })` ends with it; for a rejection's reason, where it was given. */
   readonly place: string;
   /** False if a restore has taken it out of the conversation. To read it there, fork from `place`. */
   readonly inConversation: boolean;

@@ -1,4 +1,4 @@
-import { signRunsOf, wordsOf, type Token } from './words';
+import { isPlain, signRunsOf, wordsOf, type Token } from './words';
 
 /** Keeps a phrase from matching across two runs. No text gives this term. */
 const GAP = ' \ue000 ';
@@ -11,6 +11,10 @@ export function indexedTerms(text: string): string {
   const parts: string[] = [];
   const runs = new Set<string>();
   for (const run of text.split(/\s+/)) {
+    if (isPlain(run)) {
+      parts.push(run);
+      continue;
+    }
     const words = wordsOf(run);
     for (const word of words) parts.push(joined(word.parts));
     if (words.some((word) => word.signed || word.parts.length > 1)) runs.add(joined(words));

@@ -51,13 +51,18 @@ export function wordsOf(text: string): Word[] {
 
 /** Each run of punctuation and symbols in a text, with a token for each of its characters. */
 export function signRunsOf(text: string): Token[][] {
-  return Array.from(text.matchAll(/[\p{P}\p{S}]{1,32}/gu), ({ 0: run, index }) =>
-    Array.from(run.matchAll(/./gu), ({ 0: sign, index: offset }) => ({
-      term: widened(sign),
-      start: index + offset,
-      end: index + offset + sign.length,
-    })),
-  );
+  return Array.from(text.matchAll(/[\p{P}\p{S}]{1,32}/gu), ({ 0: run, index }) => {
+    let end = index;
+    return Array.from(run, (sign) => {
+      end += sign.length;
+      return { term: widened(sign), start: end - sign.length, end };
+    });
+  });
+}
+
+/** Tells whether FTS4's own tokenizer would make the same terms of a run as `wordsOf`, which is far slower. */
+export function isPlain(run: string): boolean {
+  return run.length <= TERM_CHARACTERS && !/[^!-~]|[_+#]|[a-zA-Z0-9][A-Z]/.test(run);
 }
 
 /** Tells whether a term is of a script in which nothing marks where a word ends. */
