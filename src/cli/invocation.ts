@@ -1,14 +1,10 @@
 import path from 'node:path';
-import {
-  openWorkspace,
-  type Workspace,
-  type WorkspaceEvent,
-  type WorkspaceQuery,
-} from '../extension/modules/chat/backend';
-import { exitCodes, failureOf, wrongUsage, type ExitCode, type Failure } from './failure';
+import type { Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
+import { exitCodes, failureOf, wrongUsage, type Failure } from './failure';
 import { Printer } from './output/printer';
 import { shellCommand } from './output/shell-command';
 import { visibleJson } from './output/visible';
+import type { Surroundings } from './surroundings';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -20,18 +16,23 @@ export interface GlobalOptions {
 export class Invocation {
   /** Commander fills these in as it parses. */
   options: GlobalOptions = {};
-  /** Hears the workspace's news. */
-  onEvent: ((event: WorkspaceEvent) => void) | undefined;
   /** For warnings, errors and questions. */
-  readonly err = new Printer(process.stderr);
-  private readonly stdout = new Printer(process.stdout);
+  readonly err: Printer;
+  private readonly stdout: Printer;
+  private onEvent: ((event: WorkspaceEvent) => void) | undefined;
   private opened: Workspace | undefined;
   private information = '';
   private result: unknown;
-  private exitCode: ExitCode = exitCodes.done;
+  private exitCode: number = exitCodes.done;
 
   /** `json` is known before parsing, so that it holds however early the parser gives up. */
-  constructor(readonly json: boolean) {}
+  constructor(
+    readonly json: boolean,
+    readonly surroundings: Surroundings,
+  ) {
+    this.err = new Printer(surroundings.stderr);
+    this.stdout = new Printer(surroundings.stdout);
+  }
 
   /** For the result in words, which `--json` leaves out. */
   get out(): Printer {
@@ -53,7 +54,7 @@ export class Invocation {
   /** The workspace, opened on first use. */
   async workspace(query = this.query): Promise<Workspace> {
     if (this.opened) return this.opened;
-    this.opened = await openWorkspace({ query }, { onEvent: (event) => this.onEvent?.(event) });
+    this.opened = await this.surroundings.openWorkspace({ query }, { onEvent: (event) => this.onEvent?.(event) });
     this.warn((await this.opened.info()).notices);
     return this.opened;
   }
@@ -73,9 +74,25 @@ export class Invocation {
     return isEmpty ? undefined : this.session();
   }
 
+  /** The session that `--session` names, for a command that otherwise covers them all. */
+  async namedSession(): Promise<string | undefined> {
+    return this.options.session === undefined ? undefined : (await this.session()).session;
+  }
+
+  /** Does `work`, during which `listener` hears the workspace's news. */
+  async hearing<Result>(listener: (event: WorkspaceEvent) => void, work: () => Promise<Result>): Promise<Result> {
+    this.onEvent = listener;
+    return work().finally(() => (this.onEvent = undefined));
+  }
+
   /** A command line for the user to run next, on the same workspace and session. */
   command(...words: string[]): string {
-    const { C: workspace, session } = this.options;
+    return this.commandOn(this.options.session, ...words);
+  }
+
+  /** Like `command`, on another session. */
+  commandOn(session: string | undefined, ...words: string[]): string {
+    const { C: workspace } = this.options;
     return shellCommand([
       'greenroom',
       ...(workspace === undefined ? [] : ['-C', workspace]),
@@ -96,7 +113,7 @@ export class Invocation {
   }
 
   /** Sets what `--json` prints, and the exit code. */
-  finish(result: unknown, exitCode: ExitCode = exitCodes.done): void {
+  finish(result: unknown, exitCode: number = exitCodes.done): void {
     this.result = result;
     this.exitCode = exitCode;
   }
@@ -118,7 +135,7 @@ export class Invocation {
   }
 
   /** Prints the JSON result, if that was asked for, and gives the exit code. */
-  end(): ExitCode {
+  end(): number {
     if (this.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
     return this.exitCode;
   }

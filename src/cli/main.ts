@@ -1,19 +1,8 @@
-import { Invocation } from './invocation';
-import { createProgram } from './program';
+import { openWorkspace } from '../extension/modules/chat/backend';
+import { runCli } from './program';
 
-async function main(): Promise<void> {
-  const cli = new Invocation(process.argv.find((word) => word === '--json' || word === '--') === '--json');
-  try {
-    try {
-      await createProgram(cli).parseAsync();
-    } finally {
-      await cli.close();
-    }
-  } catch (error) {
-    cli.fail(error);
-  }
+const { stdin, stdout, stderr } = process;
+void runCli(process.argv.slice(2), { stdin, stdout, stderr, openWorkspace }).then((exitCode) => {
   // Calling `process.exit` would cut off what a pipe has not taken yet.
-  process.exitCode = cli.end();
-}
-
-void main();
+  process.exitCode = exitCode;
+});

@@ -2,17 +2,16 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import {
   apiKeyFromEnvironment,
   httpProviders,
+  type ModelAccess,
   type ModelChoice,
-  type RunOptions,
 } from '../extension/modules/chat/backend';
 import { wrongUsage } from './failure';
 
-/** The options of the commands that run the agent. */
+/** The options that name a model. */
 export interface ModelOptions {
   readonly provider?: (typeof httpProviders)[number];
   readonly baseUrl?: string;
   readonly model?: string;
-  readonly allowSecretFiles?: boolean;
 }
 
 /** Gives `command` the `ModelOptions`. */
@@ -21,12 +20,11 @@ export function withModelOptions(command: Command): Command {
     .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
     .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
     .option('--model <name>', "the model's name on that server")
-    .option('--allow-secret-files', 'let the agent read likely secrets, such as .env and private keys')
     .addHelpText('after', '\nThe key comes from GREENROOM_API_KEY, else from OPENAI_API_KEY or ANTHROPIC_API_KEY.');
 }
 
-/** How to run, given the options and the session's `last` model. */
-export function runOptionsFrom(options: ModelOptions, last: ModelChoice | undefined, env = process.env): RunOptions {
+/** Which model to ask, given the options and the session's `last` model. */
+export function modelAccessFrom(options: ModelOptions, last: ModelChoice | undefined, env = process.env): ModelAccess {
   const provider = options.provider ?? last?.provider ?? (options.baseUrl ? 'openai-compatible' : undefined);
   // Another provider's model name is wrong for this one, and its server must not see this one's key.
   const kept = last?.provider === provider ? last : undefined;
@@ -53,7 +51,7 @@ export function runOptionsFrom(options: ModelOptions, last: ModelChoice | undefi
         'or put its own key in GREENROOM_API_KEY.',
     );
   }
-  return { model: { provider, model, baseUrl, apiKey }, allowSecretFiles: options.allowSecretFiles };
+  return { provider, model, baseUrl, apiKey };
 }
 
 /** This computer, or the provider itself. */

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import type { HunkSelection } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { repeated } from '../option-values';
 import { counted } from '../output/wording';
 import { isWithin, UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
@@ -36,7 +37,7 @@ export function addDecideCommands(program: Command, cli: Invocation): void {
 function withSelection(command: Command): Command {
   return command
     .argument('[paths...]', 'the pending hunks of these files or folders')
-    .option('--hunk <id>', 'one hunk, as "status" lists it; repeatable', (id, ids?: string[]) => [...(ids ?? []), id])
+    .option('--hunk <id>', 'one hunk, as "status" lists it; repeatable', repeated)
     .addOption(new Option('--all', 'every pending hunk').conflicts('hunk'));
 }
 

@@ -1,9 +1,8 @@
-import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { GreenroomError } from '../../extension/modules/chat/backend';
+import { canAsk, confirm } from '../ask';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
-import { visibleLine } from '../output/visible';
 import { counted } from '../output/wording';
 
 /** Adds `delete`. */
@@ -15,17 +14,16 @@ export function addDeleteCommand(program: Command, cli: Invocation): void {
     .action(async (id: string | undefined) => {
       if (id !== undefined && cli.options.session !== undefined) throw wrongUsage('Name the session only once.');
       const named = id ?? cli.options.session;
-      const canAsk = process.stdin.isTTY && cli.err.isTerminal;
-      if (named === undefined && !canAsk) {
+      if (named === undefined && !canAsk(cli)) {
         throw wrongUsage('Name the session to delete with --session ID. "greenroom sessions" lists the ids.');
       }
 
       const { workspace, session } = await cli.session(named);
       const { title, stagedFiles } = await workspace.sessions.get(session);
       if (
-        canAsk &&
+        canAsk(cli) &&
         stagedFiles > 0 &&
-        !(await confirm(`Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
+        !(await confirm(cli, `Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
       ) {
         throw new GreenroomError('refused', 'Nothing was deleted.');
       }
@@ -33,15 +31,4 @@ export function addDeleteCommand(program: Command, cli: Invocation): void {
       cli.out.line(`Deleted session ${session} (${title}).`);
       cli.finish({ session });
     });
-}
-
-/** Anything but a yes is a no, Ctrl+C and Ctrl+D too. */
-async function confirm(question: string): Promise<boolean> {
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) => {
-    lines.once('close', () => resolve(''));
-    lines.question(`${visibleLine(question)} [y/N] `, resolve);
-  });
-  lines.close();
-  return /^y(es)?$/i.test(answer.trim());
 }

@@ -1,20 +1,46 @@
 import type { Command } from 'commander';
 import type { FlushOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes } from '../failure';
+import { interruptibly } from '../interrupt';
 import type { Invocation } from '../invocation';
+import { shellCommand } from '../output/shell-command';
 import { counted } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
+import { printVerification } from '../views/verification';
 
-/** Adds `flush` and `undo`, the only commands that write the user's files. */
+/** Adds `flush` and `undo`, the only commands that write the user's files, and `verify`. */
 export function addFlushCommands(program: Command, cli: Invocation): void {
+  program
+    .command('verify')
+    .description('run a check on exactly what a flush would leave')
+    .usage('[options] [-- command...]')
+    .argument('[command...]', "a quoted command line, or a program and its arguments (default: the project's)")
+    .action(async (words: string[]) => {
+      const { workspace, session } = await cli.session();
+      const command = (words.length > 1 ? shellCommand(words) : words[0]) ?? '';
+      const verification = await verifying(cli, session, () => workspace.flushes.verify(session, command));
+      printVerification(cli.out, verification);
+      cli.finish({ session, ...verification }, verification.state === 'passed' ? exitCodes.done : exitCodes.failed);
+    });
+
   program
     .command('flush')
     .description('write the accepted changes to your files, all or nothing')
     .option('--all', 'accept what is pending first')
-    .action(async (options: { all?: boolean }) => {
+    .option('--verify <command>', "write only if this passes on the result (default: the project's)")
+    .option('--no-verify', 'run no check')
+    .action(async (options: { all?: boolean; verify?: string | false }) => {
       const { workspace, session } = await cli.session();
-      await report(cli, session, 'Wrote', await workspace.flushes.flush(session, options));
+      const verify = options.verify === false ? undefined : options.verify;
+      const outcome = await verifying(cli, session, () => workspace.flushes.flush(session, { ...options, verify }));
+      if (!outcome.unverified) {
+        await report(cli, session, 'Wrote', outcome);
+        return;
+      }
+      printVerification(cli.err, outcome.unverified);
+      cli.err.line(`Nothing was written. To write it anyway: ${cli.command('flush', '--no-verify')}`);
+      cli.finish(outcome, exitCodes.failed);
     });
 
   program
@@ -24,6 +50,23 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
       const { workspace, session } = await cli.session();
       await report(cli, session, 'Took back', await workspace.flushes.undo(session));
     });
+}
+
+/** Shows the output of the check that `work` may run. Ctrl+C stops the check. */
+async function verifying<Result>(cli: Invocation, session: string, work: () => Promise<Result>): Promise<Result> {
+  const { flushes } = await cli.workspace();
+  const interruption = {
+    stop: () => flushes.stopVerifying(session),
+    ifCutOff: 'Interrupted. If a flush had begun, the next command finishes it or rolls it back.',
+  };
+  const result = await cli.hearing(
+    (event) => {
+      if (event.type === 'verifying') cli.progress.text(event.text);
+    },
+    () => interruptibly(cli, interruption, work),
+  );
+  cli.progress.endLine();
+  return result;
 }
 
 async function report(cli: Invocation, session: string, verb: string, outcome: FlushOutcome): Promise<void> {

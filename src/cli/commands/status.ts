@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import type { Invocation } from '../invocation';
 import { UserPaths } from '../user-paths';
+import { printGate } from '../views/gate';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { printSessionHeading } from '../views/session-status';
 import { printStagedFiles } from '../views/staged-files';
+import { printVerification } from '../views/verification';
 
 /** Adds `status`. */
 export function addStatusCommand(program: Command, cli: Invocation): void {
@@ -23,6 +25,8 @@ export function addStatusCommand(program: Command, cli: Invocation): void {
       const review = await workspace.review.get(session);
       const paths = await UserPaths.of(workspace);
       printStagedFiles(cli.out, review, paths, true);
+      if (review.verification) printVerification(cli.out, review.verification);
+      if (view.gate) printGate(cli.out, view.gate);
       printSteps(cli.out, nextSteps(cli, view, review, paths));
       cli.finish({ session, ...view, ...review });
     });

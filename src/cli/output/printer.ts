@@ -1,4 +1,5 @@
 import picocolors from 'picocolors';
+import type { Output } from '../surroundings';
 import { visibleLine, visibleText } from './visible';
 
 /** How text can look on a terminal. */
@@ -13,7 +14,7 @@ export class Printer {
   private readonly colours: ReturnType<typeof picocolors.createColors>;
   private midLine = false;
 
-  constructor(private readonly stream: NodeJS.WriteStream | undefined) {
+  constructor(private readonly stream: Output | undefined) {
     this.isTerminal = stream?.isTTY === true;
     this.colours = picocolors.createColors(this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
     stream?.on('error', (error: NodeJS.ErrnoException) => {

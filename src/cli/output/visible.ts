@@ -1,10 +1,16 @@
 /* A terminal obeys control characters, and direction marks reorder what it shows. Here both become plain escapes. */
 
-const unsafe = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const unsafe = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const unseen = /\p{Default_Ignorable_Code_Point}|(?! )\p{Zs}/gu;
 
 /** `text` for one line: even a line break or a tab in it is spelled out. */
 export function visibleLine(text: string): string {
   return text.replace(unsafe, escape);
+}
+
+/** A command line that a person is to judge: what has no width, or only looks like a space, is spelled out too. */
+export function visibleCommand(command: string): string {
+  return visibleLine(command).replace(unseen, (found) => found.split('').map(escape).join(''));
 }
 
 /** `text` with its line breaks and tabs. */

@@ -1,6 +1,7 @@
 import type { TranscriptItem, Workspace, WorkspaceEvent } from '../../extension/modules/chat/backend';
 import type { Printer } from '../output/printer';
-import { printItem, readTranscript } from './transcript';
+import { outputAfter } from './command-output';
+import { isCommand, printItem, readTranscript, type ToolItem } from './transcript';
 
 type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
 
@@ -10,6 +11,9 @@ export class LiveTranscript {
   lastNotice: string | undefined;
   private readonly finished = new Set<string>();
   private reply = { id: '', printed: '' };
+  private command = { id: '', printed: '' };
+  /** The outputs of earlier failures. An interrupted command gets its real result only from the next run. */
+  private readonly earlierFailures = new Map<string, string>();
   private queue = Promise.resolve();
   private catchUpQueued = false;
 
@@ -23,6 +27,7 @@ export class LiveTranscript {
   async start(): Promise<void> {
     for (const item of await readTranscript(this.workspace, this.session, () => true)) {
       if (item.kind !== 'tool' || item.state !== 'pending') this.finished.add(item.id);
+      if (item.kind === 'tool' && item.state === 'failed') this.earlierFailures.set(item.id, item.output);
     }
   }
 
@@ -59,17 +64,42 @@ export class LiveTranscript {
   }
 
   private print(item: TranscriptItem): void {
-    if (this.finished.has(item.id) || (item.kind === 'tool' && item.state === 'pending')) return;
+    if (item.kind === 'tool') {
+      this.printCall(item);
+      return;
+    }
+    if (this.finished.has(item.id)) return;
     // The user has just typed the prompt, and the reason for a failure comes with the outcome.
     if (item.kind === 'assistant') {
       this.printMore(item);
-    } else if (item.kind === 'tool') {
-      printItem(this.printer, item);
     } else if (item.kind === 'notice' && item.level === 'info') {
       printItem(this.printer, item);
       this.lastNotice = item.text;
     }
     if (item.kind !== 'assistant' || item.state === 'complete') this.finished.add(item.id);
+  }
+
+  private printCall(item: ToolItem): void {
+    const { id, state, output } = item;
+    if (state === 'failed' && (this.earlierFailures.get(id) ?? output) !== output) {
+      this.earlierFailures.delete(id);
+      this.finished.delete(id);
+    }
+    if (this.finished.has(id) || state === 'pending') return;
+    if (state !== 'running') this.finished.add(id);
+    if (!isCommand(item)) {
+      printItem(this.printer, item);
+      return;
+    }
+    if (id !== this.command.id) {
+      this.printer.line('  ', ['cyan', '$'], ` ${item.subject}`);
+      this.command = { id, printed: '' };
+    }
+    // The result leaves out the blank end of the output.
+    const ready = output.trimEnd();
+    this.printer.text(outputAfter(this.command.printed, ready), 'dim');
+    this.command.printed = ready;
+    if (state !== 'running') this.printer.endLine();
   }
 
   private printMore({ id, text, state }: Reply): void {

@@ -5,6 +5,7 @@ const styles: Record<SessionStatus, Style | undefined> = {
   idle: undefined,
   running: 'cyan',
   completed: 'green',
+  waiting: 'yellow',
   paused: 'yellow',
   interrupted: 'yellow',
   failed: 'red',

@@ -1,7 +1,10 @@
 import type { TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
 import type { Printer } from '../output/printer';
 
-const marks = { pending: ['dim', '…'], done: ['green', '✓'], failed: ['red', '✗'] } as const;
+/** A call of one of the agent's tools. */
+export type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
+
+const marks = { pending: ['dim', '…'], running: ['cyan', '…'], done: ['green', '✓'], failed: ['red', '✗'] } as const;
 const shownOfFailure = 200;
 
 /** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */
@@ -11,7 +14,7 @@ export async function readTranscript(
   isKnown: (item: TranscriptItem) => boolean = () => false,
 ): Promise<TranscriptItem[]> {
   const pages: (readonly TranscriptItem[])[] = [];
-  let before: number | undefined;
+  let before: string | undefined;
   do {
     const page = await workspace.sessions.transcript(session, { before });
     pages.unshift(page.items);
@@ -34,11 +37,21 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
       if (item.state === 'cut') printer.line(['dim', '(cut off)']);
       return;
     case 'tool': {
-      const why = item.state === 'failed' ? `: ${item.output.slice(0, shownOfFailure).split('\n', 1).join()}` : '';
+      const why = item.state === 'failed' ? `: ${failureOf(item).slice(0, shownOfFailure)}` : '';
       printer.line('  ', marks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', why]);
       return;
     }
     case 'notice':
       printer.paragraph(item.text, item.level === 'error' ? 'red' : 'dim');
   }
+}
+
+/** Tells whether a call runs a command, whose output is worth watching. */
+export function isCommand({ name }: ToolItem): boolean {
+  return name === 'run_command';
+}
+
+/** A command's result ends with how it went, and any other starts with that. */
+function failureOf(item: ToolItem): string {
+  return item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
 }

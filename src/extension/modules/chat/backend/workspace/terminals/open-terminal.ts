@@ -44,11 +44,17 @@ export class OpenTerminal {
     return collected;
   }
 
-  /** Collects a last time. The tree is let go of even if that fails. */
+  /** Collects a last time. If that fails, the tree is left as it is, for the person to rescue. */
   async close(): Promise<Collected> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    return this.collect().finally(() => this.tree.close());
+    let collected: Collected | undefined;
+    try {
+      collected = await this.collect();
+      return collected;
+    } finally {
+      await this.tree.close({ abandon: collected === undefined });
+    }
   }
 
   private collectIn(pauseMs: number): void {

@@ -11,6 +11,8 @@ import type { StateStore } from '../../storage/state-store';
 /** The record of a terminal that this process has open. */
 export interface TerminalRecord {
   readonly id: string;
+  /** Stores what to tell the user if the terminal is never closed. */
+  write(warning: string): Promise<void>;
   /** Ends the record. Unless the terminal's work `isStored`, its warning is left for the next process to give. */
   end(isStored: boolean): Promise<void>;
 }
@@ -22,19 +24,16 @@ export class TerminalRecords {
     private readonly folder: string,
   ) {}
 
-  /** Records a new terminal, with what to tell the user if it is never closed. */
-  async add(warning: string): Promise<TerminalRecord> {
+  /** Reserves a record, which a workspace that may only be browsed refuses. */
+  async reserve(): Promise<TerminalRecord> {
     const id = randomUUID();
     const lease = await this.store.lease(leaseOf(id));
     if (!lease) throw new GreenroomError('busy', "Can't reserve a staged terminal. Try again.");
     const file = join(this.folder, id);
-    try {
+    const write = async (warning: string): Promise<void> => {
       await fs.mkdir(this.folder, { recursive: true });
       await fs.writeFile(file, warning, { flush: true });
-    } catch (error) {
-      await lease.release();
-      throw error;
-    }
+    };
     const end = async (isStored: boolean): Promise<void> => {
       try {
         if (isStored) await fs.rm(file, { force: true });
@@ -42,7 +41,7 @@ export class TerminalRecords {
         await lease.release();
       }
     };
-    return { id, end };
+    return { id, write, end };
   }
 
   /** Gives, once, the warning of each terminal that was not closed in good order. */

@@ -52,26 +52,22 @@ export class TerminalUseCases implements Terminals {
       throw new GreenroomError('not-found', `${folder} is not a folder among the staged files. Start from another.`);
     }
     const staged = await stagedIn(overlay);
-    const record = await this.records.add(
-      `A staged terminal or command of session ${session} was cut off. Its changes were staged as it went, but not ` +
-        'those of its last seconds, nor any since. If it is still running, copy those out and end it.',
-    );
+    const record = await this.records.reserve();
     let tree: CommandTree | undefined;
     try {
       tree = await trees.open(session, 'staged', this.closing.signal);
       const launch = tree.launch(argv, folder);
+      await record.write(
+        `A staged terminal or command of session ${session} was cut off. Its changes were staged as it went, but not ` +
+          `those of its last seconds, nor any since. Its files are kept under ${tree.keep()} until the next cleanup.`,
+      );
       this.terminals.set(record.id, { terminal: new OpenTerminal(staging, session, tree, staged), record });
       const env = { ...launch.env, ...stagedTreeMarker };
-      return { id: record.id, way: tree.way, launch: { ...launch, env }, aliases: this.aliasesOf(tree) };
+      return { id: record.id, way: tree.way, launch: { ...launch, env }, aliases: [...tree.aliases] };
     } catch (error) {
       await Promise.all([tree?.close(), record.end(true)]);
       throw error;
     }
-  }
-
-  private aliasesOf(tree: CommandTree): TerminalView['aliases'] {
-    if (tree.way === 'overlay') return [];
-    return this.services.location.roots.map(({ name, folder }) => [tree.launch(['.'], name).cwd, folder]);
   }
 
   private named(id: string): { terminal: OpenTerminal; record: TerminalRecord } {

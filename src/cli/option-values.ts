@@ -1,0 +1,19 @@
+/* Parsers for the values of options, in the form that commander calls. */
+import { InvalidArgumentError } from 'commander';
+
+/** Gathers the values of an option that may be repeated. */
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** A whole number above zero. */
+export function count(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) > 0 && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above 0.');
+}
+
+/** A number above zero, with or without a fraction. */
+export function amount(text: string): number {
+  if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number above 0, such as 30 or 0.5.');
+}
