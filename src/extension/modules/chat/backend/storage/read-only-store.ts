@@ -6,13 +6,17 @@ export function readOnlyStore(store: StateStore, why: string): StateStore {
   const refuse = (): Promise<never> => Promise.reject(new GreenroomError('refused', why));
   return {
     append: refuse,
+    appendAll: refuse,
     delete: refuse,
+    shrink: refuse,
     lease: refuse,
     read: (id, range) => store.read(id, range),
     snapshot: (id, through) => store.snapshot(id, through),
     blob: (hash) => store.blob(hash),
     head: (id) => store.head(id),
     list: (kind) => store.list(kind),
+    search: (query, options) => store.search(query, options),
+    usage: () => store.usage(),
     watch: (listener) => store.watch(listener),
     isLeased: (name) => store.isLeased(name),
     close: () => store.close(),

@@ -8,6 +8,7 @@
  * 5. A lease has one holder, is never taken from a live one, and is free once its holder dies.
  */
 import type { Blob } from '../model/blob';
+import type { SearchHit, SearchOptions } from './sqlite/search/search-index';
 
 /** What a stream holds: an agent's session, a state saved through the library, or what this machine's user has allowed. */
 export type StreamKind = 'session' | 'saved-state' | 'settings';
@@ -65,6 +66,15 @@ export interface RecordRange {
   readonly newestFirst?: boolean;
 }
 
+/** About how a store's room is used. */
+export interface StoreUsage {
+  readonly bytes: number;
+  /** What holds nothing. */
+  readonly freeBytes: number;
+  /** Each is freed once all of its holders are deleted. */
+  readonly shares: readonly { readonly holders: readonly string[]; readonly bytes: number }[];
+}
+
 /** The sole right to do something, across processes. */
 export interface Lease {
   release(): Promise<void>;
@@ -74,6 +84,8 @@ export interface Lease {
 export interface StateStore {
   /** Rejects with `stale`, storing nothing, unless the stream is at `expected`. */
   append(append: Append): Promise<void>;
+  /** Stores every append in the spool that is open as this file descriptor, or none. */
+  appendAll(spool: number): Promise<void>;
   /** An unknown stream has no records. */
   read(id: string, range?: RecordRange): Promise<StoredRecord[]>;
   /** The newest intact snapshot at or before `through`. A damaged one is passed over, as records can rebuild it. */
@@ -83,8 +95,16 @@ export interface StateStore {
   head(id: string): Promise<StreamHead | undefined>;
   /** Greatest `updatedAt` first; of equals, the one appended to last. */
   list(kind: StreamKind): Promise<StreamHead[]>;
-  /** Removes a stream, if it exists, with the blobs that no other stream holds. */
-  delete(id: string): Promise<void>;
+  /**
+   * Removes a stream, if it exists, with the blobs that no other stream holds. With `expected`, it rejects with `stale`
+   * unless the stream is at that position.
+   */
+  delete(id: string, expected?: number): Promise<void>;
+  /** The records whose `text` matches what a person typed, best first. */
+  search(query: string, options?: SearchOptions): Promise<SearchHit[]>;
+  usage(): Promise<StoreUsage>;
+  /** Removes the blobs that nothing needs and every trace of what was deleted, and gives the room back. */
+  shrink(): Promise<void>;
   /** Reports the streams that any process, this one too, appended to or deleted. Returns a function that stops it. */
   watch(listener: (ids: readonly string[]) => void): () => void;
   /** Takes the lease `name`, waiting up to `waitMs` for it. Undefined if it is held, by this process too. */

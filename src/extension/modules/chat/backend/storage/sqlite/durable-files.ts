@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../../model/errors';
@@ -29,6 +30,14 @@ export function copyDurably(source: string, target: string, draft: string): void
   } finally {
     fs.rmSync(draft, { force: true });
   }
+}
+
+/** Opens a new file whose name, which starts with `prefix`, is removed at once, so that no crash leaves its bytes. */
+export function openScratch(prefix: string): number {
+  const file = `${prefix}-${randomUUID()}`;
+  const descriptor = fs.openSync(file, 'wx+', 0o600);
+  fs.rmSync(file);
+  return descriptor;
 }
 
 function sync(path: string, flags: string): void {

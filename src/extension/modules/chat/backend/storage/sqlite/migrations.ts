@@ -1,5 +1,7 @@
 import { GreenroomError } from '../../model/errors';
 import type { Connection } from './connection';
+import { copyDurably } from './durable-files';
+import { searchSchema } from './search/search-index';
 import { damaged } from './store-errors';
 
 /** "Grnm", in the file's header: what tells a store from any other SQLite file. */
@@ -26,7 +28,8 @@ export const migrations: readonly string[] = [
    );
    CREATE TABLE blobs (hash TEXT NOT NULL UNIQUE, deflated INTEGER NOT NULL, bytes BLOB NOT NULL);
    CREATE TABLE holdings (stream TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (stream, hash)) WITHOUT ROWID;
-   CREATE INDEX holdings_by_hash ON holdings (hash);`,
+   CREATE INDEX holdings_by_hash ON holdings (hash);
+   ${searchSchema}`,
 ];
 
 /** Throws unless the database is a store that this release can use. */
@@ -44,10 +47,14 @@ export function checkFormat(db: Connection): void {
   }
 }
 
-/** Applies the steps that the database has not had, in order and in one transaction. */
+/** Applies the steps that the database has not had, in order and in one transaction, after a backup. */
 export function migrate(db: Connection, steps = migrations): void {
   const version = db.number('PRAGMA user_version');
   if (version >= steps.length) return;
+  if (version > 0) {
+    const backup = `${db.file}.format-${version}`;
+    copyDurably(db.file, backup, `${backup}.partial`);
+  }
   db.transaction(() => {
     for (const step of steps.slice(version)) db.script(step);
     db.script(`PRAGMA user_version = ${steps.length}`);

@@ -10,14 +10,14 @@
  */
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { syncFolder } from './durable-files';
+import { openScratch, syncFolder } from './durable-files';
 import { startEngine, type Engine } from './engine';
 
 /** The size of a database page in bytes. */
 export const pageSize = 4096;
 
 const result = { ok: 0, ioError: 10, notFound: 12, shortRead: 522 };
-const openFlag = { readWrite: 0x2, create: 0x4, database: 0x100, journal: 0x800 };
+const openFlag = { readWrite: 0x2, create: 0x4, temporary: 0x8, database: 0x100, journal: 0x800 };
 const vfsOffset = { open: 24, delete: 28, access: 32 };
 
 /** One database's files, and what has happened to them. */
@@ -85,16 +85,21 @@ export class PageIo {
 
   private readonly open = (_vfs: number, _name: number, handle: number, flags: number, out: number): number => {
     this.setWord(handle, 0);
+    if (flags & openFlag.temporary) return this.opened(handle, openScratch(`${this.files.file}.scratch`), flags, out);
     if (!(flags & (openFlag.database | openFlag.journal))) return result.ioError;
     const path = flags & openFlag.journal ? journalOf(this.files.file) : this.files.file;
     const { O_RDWR, O_RDONLY, O_CREAT } = fs.constants;
     const creates = flags & openFlag.create && !fs.existsSync(path);
     const mode = (flags & openFlag.readWrite ? O_RDWR : O_RDONLY) | (creates ? O_CREAT : 0);
-    this.descriptors.set(handle, fs.openSync(path, mode, 0o600));
     if (creates) this.files.namesAreDurable = false;
+    return this.opened(handle, fs.openSync(path, mode, 0o600), flags, out);
+  };
+
+  private opened(handle: number, descriptor: number, flags: number, out: number): number {
+    this.descriptors.set(handle, descriptor);
     this.setWord(handle, this.methods);
     return out ? this.answer(out, flags) : result.ok;
-  };
+  }
 
   private readonly delete = (_vfs: number, name: number): number => {
     if (!this.isJournal(name)) return result.ok;

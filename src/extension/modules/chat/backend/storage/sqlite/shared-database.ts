@@ -31,14 +31,21 @@ export class SharedDatabase {
 
   /** Runs `work` as one transaction, creating the store if there is none. */
   transaction<T>(work: (db: Connection) => T): Promise<T> {
+    return this.exclusively((db) =>
+      db.transaction(() => {
+        checkFormat(db);
+        return work(db);
+      }),
+    );
+  }
+
+  /** Runs `work` under the lock. It starts its own transactions, and checks the format. */
+  exclusively<T>(work: (db: Connection) => T): Promise<T> {
     if (this.isClosed) return Promise.reject(closed(this.file));
     return this.lock.run(() => {
       try {
         const db = this.connection();
-        const value = db.transaction(() => {
-          checkFormat(db);
-          return work(db);
-        });
+        const value = work(db);
         this.afterCommit(db);
         return value;
       } catch (thrown) {

@@ -1,9 +1,13 @@
 import { resolve } from 'node:path';
+import { readSpool } from '../archive/spool';
 import { backUp } from './backup';
 import { ChangeFeed } from './change-feed';
 import { Leases } from './leases';
+import { checkFormat } from './migrations';
 import { startPageIo } from './page-io';
+import { searchIndex } from './search/search-index';
 import { SharedDatabase } from './shared-database';
+import { measureUsage, shrink } from './space';
 import type { SqliteStateStore } from './sqlite-state-store';
 import { realName } from './store-file';
 import { appendToStream, deleteStream } from './streams';
@@ -33,7 +37,18 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
     blob: (hash) => database.transaction((db) => readBlob(db, hash)),
     head: (id) => database.transaction((db) => readHead(db, id)),
     list: (kind) => database.transaction((db) => listHeads(db, kind)),
-    delete: (id) => database.transaction((db) => deleteStream(db, id)),
+    appendAll: (spool) =>
+      database.transaction((db) => {
+        for (const append of readSpool(spool)) appendToStream(db, append);
+      }),
+    delete: (id, expected) => database.transaction((db) => deleteStream(db, id, expected)),
+    search: (query, options) => database.transaction((db) => searchIndex(db, query, options)),
+    usage: () => database.transaction(measureUsage),
+    shrink: () =>
+      database.exclusively((db) => {
+        checkFormat(db);
+        shrink(db);
+      }),
     backup: (target) => database.transaction(() => backUp(file, resolve(target))),
     watch: (listener) => feed.listeners.add(listener),
     lease: (name, waitMs) => leases.take(name, waitMs),

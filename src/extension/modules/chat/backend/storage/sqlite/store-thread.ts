@@ -34,7 +34,11 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
     blob: (hash) => remote.store.blob(hash),
     head: (id) => remote.store.head(id),
     list: (kind) => remote.store.list(kind),
-    delete: (id) => remote.store.delete(id),
+    appendAll: (spool) => remote.store.appendAll(spool),
+    delete: (id, expected) => remote.store.delete(id, expected),
+    search: (query, options) => remote.store.search(query, options),
+    usage: () => remote.store.usage(),
+    shrink: () => remote.store.shrink(),
     backup: (target) => remote.store.backup(resolve(target)),
     watch: (listener) => listeners.add(listener),
     async lease(name, waitMs) {

@@ -4,6 +4,7 @@ import { GreenroomError } from '../../model/errors';
 import type { Append } from '../state-store';
 import { maxValueBytes } from './compression';
 import type { Connection } from './connection';
+import { indexRecords, unindexStream } from './search/search-index';
 import { damaged } from './store-errors';
 import { holdBlob, releaseBlobs, writeBlob } from './tables/blobs';
 import { deleteHead, readHead, writeHead } from './tables/heads';
@@ -19,7 +20,9 @@ export function appendToStream(db: Connection, append: Append): void {
   checkValues(append);
   checkHead(db, append);
   const position = expected + records.length;
-  records.forEach((record, index) => writeRecord(db, append, { ...record, position: expected + 1 + index }));
+  const placed = records.map((record, index) => ({ ...record, position: expected + 1 + index }));
+  for (const record of placed) writeRecord(db, append, record);
+  indexRecords(db, id, placed);
   for (const blob of blobs) {
     writeBlob(db, blob);
     holdBlob(db, id, blob.hash);
@@ -32,7 +35,11 @@ export function appendToStream(db: Connection, append: Append): void {
 }
 
 /** Removes a stream and all that only it holds. */
-export function deleteStream(db: Connection, id: string): void {
+export function deleteStream(db: Connection, id: string, expected?: number): void {
+  if (expected !== undefined && lastPosition(db, id) !== expected) {
+    throw new GreenroomError('stale', `${id} changed elsewhere, so it was not deleted. Look at it again.`);
+  }
+  unindexStream(db, id);
   releaseBlobs(db, id);
   deleteSnapshots(db, id);
   deleteRecords(db, id);

@@ -80,6 +80,8 @@ function isGenuine({ table, row }: FoundRow): boolean {
 
 function asTableRow({ values }: Cell): FoundRow[] {
   const table = tableByWidth.get(values.length);
+  // Rows of the search index are as wide as some others, but end in bytes where those do not.
+  if (table !== 'blobs' && values.at(-1) instanceof Uint8Array) return [];
   return table ? [{ table, row: values }] : [];
 }
 

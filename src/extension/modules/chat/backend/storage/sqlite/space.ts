@@ -1,0 +1,59 @@
+/* What takes up room in a store, and how to give it back. */
+import { blobNamesIn } from '../archive/blob-names';
+import type { StoreUsage } from '../state-store';
+import type { Connection } from './connection';
+import { pageSize } from './page-io';
+import { purgeIndex } from './search/search-index';
+import { holdBlob } from './tables/blobs';
+
+const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
+
+/** Shares the pages in use among the streams, in proportion to their data. */
+export function measureUsage(db: Connection): StoreUsage {
+  const rows = db.run(
+    `SELECT holders, sum(bytes) FROM (
+       SELECT json_array(stream) AS holders, octet_length(data) AS bytes FROM records
+       UNION ALL SELECT json_array(stream), length(data) FROM snapshots
+       UNION ALL SELECT (SELECT json_group_array(stream) FROM holdings WHERE hash = blobs.hash), length(bytes) FROM blobs
+     ) GROUP BY holders`,
+  );
+  const pages = db.number('PRAGMA page_count');
+  const free = db.number('PRAGMA freelist_count');
+  const fixed = 1 + db.number('SELECT count(*) FROM sqlite_schema WHERE rootpage > 0');
+  const data = rows.reduce((sum, [, bytes]) => sum + Number(bytes), 0);
+  const scale = ((pages - free - fixed) * pageSize) / Math.max(data, 1);
+  return {
+    bytes: pages * pageSize,
+    freeBytes: free * pageSize,
+    shares: rows.map(([holders, bytes]) => ({
+      holders: JSON.parse(String(holders)) as string[],
+      bytes: Math.round(Number(bytes) * scale),
+    })),
+  };
+}
+
+/** Rewrites the store in place, through its journal, without what was deleted. It runs outside any transaction. */
+export function shrink(db: Connection): void {
+  db.transaction(() => {
+    removeUnheldBlobs(db);
+    purgeIndex(db);
+  });
+  const journalLimit = db.number('PRAGMA journal_size_limit');
+  // The copy that VACUUM makes goes to the disk, and the journal, which gets every old page, is emptied afterwards.
+  db.script('PRAGMA temp_store = FILE; PRAGMA journal_size_limit = 0');
+  try {
+    db.script('VACUUM');
+  } finally {
+    db.script(`PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${journalLimit}`);
+  }
+}
+
+/** A repair keeps a blob whose holding was lost, so a stream whose records name one gets it back. */
+function removeUnheldBlobs(db: Connection): void {
+  const unheld = new Set(db.run(`SELECT hash ${UNHELD}`).flat());
+  if (unheld.size === 0) return;
+  for (const [stream, data] of db.each('SELECT stream, data FROM records')) {
+    for (const hash of blobNamesIn(String(data))) if (unheld.has(hash)) holdBlob(db, String(stream), hash);
+  }
+  db.run(`DELETE ${UNHELD}`);
+}
