@@ -1,0 +1,132 @@
+import fs from 'node:fs';
+import { GreenroomError, hasCode } from '../../model/errors';
+import { ArchiveWriter } from '../../storage/archive/archive-writer';
+import { blobNamesIn } from '../../storage/archive/blob-names';
+import { archiveLimits, type StreamHeading } from '../../storage/archive/format';
+import type { SessionLog } from '../../storage/session-log';
+import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
+import type { Services } from '../services';
+import type { Progress } from './jobs';
+import { writeNew } from './new-target';
+import { portableRecord } from './portable-event';
+import type { ExportOutcome } from './upkeep';
+
+/** Writes an archive of one session or of all. The same history always gives the same bytes. */
+export async function exportArchive(
+  { log, staging, location }: Services,
+  file: string,
+  session: string | undefined,
+  progress: Progress,
+): Promise<ExportOutcome> {
+  await staging.journal.recover();
+  const streams = await (session === undefined ? allStreams(log) : lineageOf(log, session));
+  const total = streams.reduce((sum, { records }) => sum + records, 0);
+  const bytes = await writeNew(file, async (draft) => {
+    const descriptor = fs.openSync(draft, 'wx', 0o600);
+    try {
+      const archive = new ArchiveWriter(descriptor);
+      archive.frame('manifest', JSON.stringify({ roots: location.roots.map(({ name }) => name).sort() }));
+      let done = 0;
+      for (const stream of streams) {
+        await checkIsAtRest(log, stream);
+        for await (const count of writeStream(log.store, archive, stream)) {
+          await progress((done + count) / total, 'Writing the archive');
+        }
+        // Had it been deleted meanwhile, its blobs would be missing.
+        if (!(await log.store.head(stream.id))) throw deleted(stream.id);
+        done += stream.records;
+      }
+      return archive.finish();
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  });
+  return { path: file, sessions: streams.filter(({ kind }) => kind === 'session').length, bytes };
+}
+
+/** By id, but a parent before its forks. */
+async function allStreams(log: SessionLog): Promise<StreamHeading[]> {
+  const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
+  const waiting = new Map((await log.summaries({ hidden: true })).sort(byId).map((each) => [each.id, each]));
+  const streams: StreamHeading[] = [];
+  const add = (id: string): void => {
+    const summary = waiting.get(id);
+    if (!summary) return;
+    waiting.delete(id);
+    add(summary.parent ?? id);
+    streams.push({ kind: 'session', id, records: summary.position, ancestor: false });
+  };
+  for (const id of waiting.keys()) add(id);
+  const saved = (await log.store.list('saved-state')).sort(byId);
+  return [...streams, ...saved.map(({ id, position }) => ({ kind: 'saved-state' as const, id, records: position }))];
+}
+
+/** A session after its ancestors, each of which ends where it was forked, so that their later work stays here. */
+async function lineageOf(log: SessionLog, id: string): Promise<StreamHeading[]> {
+  const streams: StreamHeading[] = [{ kind: 'session', id, records: (await log.summary(id)).position, ancestor: false }];
+  for (let session = id; ;) {
+    const fork = await log.eventAt({ session, position: 1 }, 'session-forked');
+    if (!fork) return streams.reverse();
+    session = fork.from.session;
+    streams.push({ kind: 'session', id: session, records: fork.from.position, ancestor: true });
+  }
+}
+
+async function checkIsAtRest(log: SessionLog, stream: StreamHeading): Promise<void> {
+  if (stream.kind !== 'session' || stream.ancestor) return;
+  if ((await log.stateAt(stream.id, stream.records)).openFlush === undefined) return;
+  throw new GreenroomError('busy', `Can't export session ${stream.id} during a flush. Try again when that is done.`);
+}
+
+/** Writes each batch of records, then the blobs that it is the first to name. Yields how many records are written. */
+async function* writeStream(store: StateStore, archive: ArchiveWriter, stream: StreamHeading): AsyncGenerator<number> {
+  archive.frame('stream', JSON.stringify(stream));
+  const named = new Set<string>();
+  // A saved state is as large as its writer likes.
+  const limit = stream.kind === 'session' ? archiveLimits.frameRecords : 1;
+  for (let after = 0; after < stream.records;) {
+    const stored = await store.read(stream.id, { after, through: stream.records, limit });
+    if (stored.length === 0) throw deleted(stream.id);
+    const records = stream.kind === 'session' ? portableBatch(stream.id, stored) : stored;
+    archive.records(records);
+    for (const hash of records.flatMap(({ data }) => blobNamesIn(data))) {
+      if (named.has(hash)) continue;
+      named.add(hash);
+      const bytes = await blobIfHeld(store, hash);
+      if (bytes) archive.frame('blob', bytes);
+      yield after;
+    }
+    yield (after += records.length);
+  }
+}
+
+/** The first records that fill a frame. */
+function portableBatch(session: string, stored: readonly StoredRecord[]): NewRecord[] {
+  const batch: NewRecord[] = [];
+  let bytes = 0;
+  for (const record of stored) {
+    const portable = portableRecord(session, record);
+    const size = Buffer.byteLength(portable.data);
+    if (size > archiveLimits.eventBytes) {
+      const what = `its event ${record.position} is too large for an archive`;
+      throw new GreenroomError('refused', `Can't export session ${session}: ${what}. Use \`greenroom backup\`.`);
+    }
+    batch.push(portable);
+    if ((bytes += size) > archiveLimits.eventBytes) break;
+  }
+  return batch;
+}
+
+/** Not every hash names a blob: a gate has one too. */
+async function blobIfHeld(store: StateStore, hash: string): Promise<Uint8Array | undefined> {
+  try {
+    return await store.blob(hash);
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return undefined;
+    throw error;
+  }
+}
+
+function deleted(id: string): GreenroomError {
+  return new GreenroomError('stale', `${id} was deleted during the export. Nothing was written. Export again.`);
+}

@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { HistoryUseCases } from '../history/history-use-cases';
+import { ProjectUseCases } from '../project/project-use-cases';
+import type { Services } from '../services';
+import { UNTITLED } from '../sessions';
+import { readTranscript } from '../transcript';
+import type { Progress } from './jobs';
+import { writeNew } from './new-target';
+import { transcriptMarkdown } from './transcript-markdown';
+import type { ExportOutcome } from './upkeep';
+
+/** Writes one session, or all, as Markdown and JSON in a new folder. */
+export async function exportReadable(
+  services: Services,
+  folder: string,
+  session: string | undefined,
+  progress: Progress,
+): Promise<ExportOutcome> {
+  const { log } = services;
+  const summaries = session === undefined ? await log.summaries() : [await log.summary(session)];
+  const history = new HistoryUseCases(services);
+  let bytes = 0;
+  await writeNew(folder, async (draft) => {
+    const write = (path: string, text: string): void => {
+      fs.mkdirSync(dirname(join(draft, path)), { recursive: true, mode: 0o700 });
+      fs.writeFileSync(join(draft, path), text, { flush: true });
+      bytes += Buffer.byteLength(text);
+    };
+    const writeJson = (path: string, value: unknown): void => write(path, `${JSON.stringify(value, undefined, 2)}\n`);
+
+    const sessions = [];
+    for (const [index, { id, title = UNTITLED }] of summaries.entries()) {
+      await progress((0.9 * index) / summaries.length, 'Writing transcripts');
+      const state = await log.state(id);
+      const { items } = await readTranscript(log, id, state, { limit: Infinity, live: false });
+      const checkpoints = (await log.events(id, { types: ['checkpoint-made'] })).map(
+        ({ position, label, reason, at }) => ({ position, label, reason, createdAt: new Date(at).toISOString() }),
+      );
+      const { status, parent, pinned, usage } = state;
+      const transcript = `transcripts/${fileNameOf(title, id)}.md`;
+      const updatedAt = new Date(state.updatedAt).toISOString();
+      const stagedFiles = [...state.work.overlay.keys()].sort();
+      sessions.push({ id, title, status, updatedAt, parent, pinned, usage, stagedFiles, transcript });
+      write(transcript, transcriptMarkdown(title, items));
+      writeJson(`state/history/${id}.json`, { id, title, checkpoints, items });
+    }
+
+    await progress(0.9, 'Writing decisions and artifacts');
+    const decisions = await history.decisions({ session });
+    const artifacts = (await history.artifacts()).filter((each) => session === undefined || each.session === session);
+    const agents = decisions.filter(({ kind }) => kind === 'decision');
+    const persons = decisions.filter(({ kind }) => kind !== 'decision');
+    writeJson('config.json', (await new ProjectUseCases(services).get()) ?? {});
+    writeJson('state/current.json', { sessions });
+    writeJson('artifacts/registry.json', artifacts);
+    writeJson('decisions/decision-log.json', agents);
+    writeJson('decisions/approvals.json', persons);
+    write('decisions/decision-log.md', await history.decisionsMarkdown({ session }));
+  });
+  return { path: folder, sessions: summaries.length, bytes };
+}
+
+/** Letters and digits are safe on every system. The id keeps the name apart from the others, and from `CON`. */
+function fileNameOf(title: string, id: string): string {
+  const words = title.normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? [];
+  const start = Array.from(words.join('-').toLowerCase()).slice(0, 50).join('');
+  return start === '' ? id : `${start}-${id}`;
+}

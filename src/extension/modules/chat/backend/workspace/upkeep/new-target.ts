@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { GreenroomError } from '../../model/errors';
+import { syncPath } from '../../storage/sqlite/durable-files';
+import { explained } from '../../storage/sqlite/store-errors';
+
+/** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. */
+export async function writeNew<Result>(target: string, fill: (draft: string) => Promise<Result>): Promise<Result> {
+  const draft = join(dirname(target), `greenroom-${randomUUID()}.partial`);
+  try {
+    checkIsFree(target);
+    fs.mkdirSync(dirname(target), { recursive: true });
+    try {
+      const result = await fill(draft);
+      publish(draft, target);
+      syncPath(target);
+      return result;
+    } finally {
+      fs.rmSync(draft, { force: true, recursive: true });
+    }
+  } catch (error) {
+    throw explained(target, error);
+  }
+}
+
+/** A link never replaces anything. Folders have none, nor do some file systems. */
+function publish(draft: string, target: string): void {
+  try {
+    fs.linkSync(draft, target);
+  } catch {
+    checkIsFree(target);
+    fs.renameSync(draft, target);
+  }
+}
+
+function checkIsFree(target: string): void {
+  if (!fs.lstatSync(target, { throwIfNoEntry: false })) return;
+  throw new GreenroomError('refused', `Can't export to ${target}: it exists. Choose another name.`);
+}
