@@ -43,7 +43,7 @@ describe('windows that can do less', function () {
     await editor.runCommand('Workspaces: Manage Workspace Trust');
     await editor.page.getByRole('button', { name: /^Trust(,|$)/ }).click();
     await editor.page.getByText('You trust this folder').waitFor();
-    await editor.runCommand('View: Close Editor');
+    await editor.page.locator('.monaco-modal-editor-block .codicon-close:visible').first().click();
   }
 
   /** The dialog fills in its own folder first, and ignores Enter while it lists another. */

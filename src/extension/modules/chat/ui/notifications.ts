@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { GreenroomError, messageOf } from '../backend';
+import { GreenroomError, hasCode, messageOf } from '../backend';
 import { literal } from './wording';
 
 /** A button on a notification, and the command that it runs. */
@@ -29,7 +29,8 @@ export function notify(level: keyof typeof show, message: string, ...actions: Ac
 export function report(log: vscode.LogOutputChannel, error: unknown): void {
   if (error instanceof GreenroomError) {
     log.warn(error.message);
-    notify(error.code === 'stale' ? 'warning' : 'error', error.message, showLog);
+    // An error stays on screen until it is closed, which a mere refusal doesn't deserve.
+    notify(hasCode(error, 'stale', 'refused', 'invalid', 'busy') ? 'warning' : 'error', error.message, showLog);
   } else {
     log.error(error instanceof Error ? error : String(error));
     notify('error', `Greenroom failed: ${messageOf(error)}`, showLog);

@@ -26,6 +26,7 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
   ) {
     super();
     this.own(changes.onDidChange(() => this.refresh()));
+    this.own(window.connection.onDidChange(() => (this.revealed = undefined)));
     const ages = setInterval(() => this.changed.fire(undefined), ageRefreshMs);
     this.own({ dispose: () => clearInterval(ages) });
   }
