@@ -9,7 +9,7 @@ import { wrongUsage } from './failure';
 
 /** The options that name a model. */
 export interface ModelOptions {
-  readonly provider?: (typeof httpProviders)[number];
+  readonly provider?: ModelChoice['provider'];
   readonly baseUrl?: string;
   readonly model?: string;
 }
@@ -35,14 +35,14 @@ export function modelAccessFrom(options: ModelOptions, last: ModelChoice | undef
       `Name a model with --provider ${httpProviders.join('|')} and --model NAME, or try "greenroom demo".`,
     );
   }
-  if ((provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
+  if (kept && (provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
     throw wrongUsage(`This session last used the ${provider}'s model. To change that, give --provider too.`);
   }
   if (provider === 'openai-compatible' && baseUrl === undefined) {
     throw wrongUsage('An openai-compatible server needs --base-url, such as http://localhost:11434/v1.');
   }
 
-  // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the command line names that server.
+  // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the user has named, or consented to, that server.
   const isThirdParty = options.baseUrl === undefined && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
   const apiKey = apiKeyFromEnvironment(isThirdParty ? 'openai-compatible' : provider, env);
   if (apiKey === undefined && apiKeyFromEnvironment(provider, env) !== undefined) {

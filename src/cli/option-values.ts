@@ -17,3 +17,16 @@ export function amount(text: string): number {
   if (/^\d*\.?\d+$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('It must be a number above 0, such as 30 or 0.5.');
 }
+
+/** A number of days, such as `30` or `30d`. */
+export function days(text: string): number {
+  if (/^\d*\.?\d+d?$/.test(text)) return parseFloat(text);
+  throw new InvalidArgumentError('It must be a number of days, such as 30.');
+}
+
+/** A size. Its unit is required, since 500 taken for bytes would pick every session. */
+export function bytes(text: string): number {
+  const [, number, unit] = /^(\d*\.?\d+) ?([KMG])B?$/i.exec(text) ?? [];
+  if (unit === undefined) throw new InvalidArgumentError('It must be a number with KB, MB or GB, such as 500MB.');
+  return Math.round(Number(number) * 1024 ** ('KMG'.indexOf(unit.toUpperCase()) + 1));
+}

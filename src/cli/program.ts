@@ -1,18 +1,28 @@
-import { Command } from 'commander';
+import { Command, Help } from 'commander';
 import { version } from '../../package.json';
 import { GreenroomError, isInStagedTree } from '../extension/modules/chat/backend';
+import { addArchiveCommands } from './commands/archives';
+import { addArtifactCommands } from './commands/artifacts';
 import { addCheckpointCommands } from './commands/checkpoints';
+import { addCleanupCommands } from './commands/cleanup';
+import { addConfigCommand } from './commands/config';
 import { addDecideCommands } from './commands/decide';
+import { addDecisionCommands } from './commands/decisions';
 import { addDeleteCommand } from './commands/delete';
 import { addDemoCommand } from './commands/demo';
 import { addDiffCommand } from './commands/diff';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';
+import { addForkCommands } from './commands/forks';
 import { addGateCommands } from './commands/gates';
+import { addProjectCommands } from './commands/project';
 import { addRelinkCommand } from './commands/relink';
 import { addResolveCommand } from './commands/resolve';
+import { addRestoreCommand } from './commands/restore';
 import { addRunCommands } from './commands/run';
+import { addSearchCommand } from './commands/search';
 import { addSessionCommands } from './commands/sessions';
+import { addShowCommands } from './commands/show';
 import { addStatusCommand } from './commands/status';
 import { addStoreCommands } from './commands/store';
 import { Invocation, type GlobalOptions } from './invocation';
@@ -25,8 +35,14 @@ const groups = [
     heading: 'Review and write its changes:',
     commands: [addStatusCommand, addDiffCommand, addDecideCommands, addResolveCommand, addFlushCommands],
   },
-  { heading: 'Sessions:', commands: [addSessionCommands, addCheckpointCommands, addDeleteCommand] },
-  { heading: 'Look after the history:', commands: [addStoreCommands, addRelinkCommand] },
+  { heading: 'Sessions:', commands: [addSessionCommands, addShowCommands, addDeleteCommand] },
+  { heading: 'Go back, or another way:', commands: [addCheckpointCommands, addRestoreCommand, addForkCommands] },
+  { heading: 'Ask the history:', commands: [addSearchCommand, addDecisionCommands, addArtifactCommands] },
+  { heading: 'Set up the project:', commands: [addProjectCommands, addConfigCommand] },
+  {
+    heading: 'Look after the history:',
+    commands: [addArchiveCommands, addCleanupCommands, addStoreCommands, addRelinkCommand],
+  },
 ];
 
 const footer = `
@@ -59,7 +75,7 @@ function createProgram(cli: Invocation): Command {
     .addHelpText('after', footer)
     .hook('preAction', refuseInStagedTree)
     .exitOverride()
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm })
     .configureOutput({
       writeOut: (text) => cli.inform(text),
       writeErr: (text) => cli.err.text(text),
@@ -72,6 +88,11 @@ function createProgram(cli: Invocation): Command {
     for (const add of commands) add(program, cli);
   }
   return program.commandsGroup('Help:').helpCommand(true);
+}
+
+/** A command and its arguments. Nearly all have options, so saying that would only crowd the list. */
+function subcommandTerm(command: Command): string {
+  return new Help().subcommandTerm(command).replace(' [options]', '');
 }
 
 /**

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import type { ModelChoice, RunOptions } from '../extension/modules/chat/backend';
+import type { Invocation } from './invocation';
 import { modelAccessFrom, withModelOptions, type ModelOptions } from './model-options';
 import { amount, count, repeated } from './option-values';
+import { settingsFor } from './project-settings';
 
 /** The options of the commands that run the agent. */
 export interface RunFlags extends ModelOptions {
@@ -28,13 +30,18 @@ export function withRunFlags(command: Command): Command {
     .option('--max-minutes <n>', 'after this long', amount);
 }
 
-/** How to run, given the flags and the session's `last` model. */
-export function runOptionsFrom(flags: RunFlags, last: ModelChoice | undefined): RunOptions {
+/** How to run, given the flags, the project's settings and the session's `last` model. */
+export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
+  const { allow, allowCommands, allowSecretFiles, ...named } = flags;
+  const given = { ...named, allowedCommands: allowCommands ? ('all' as const) : allow };
+  const needed = last ? (['allowedCommands'] as const) : (['allowedCommands', 'provider', 'model', 'baseUrl'] as const);
+  const settings = await settingsFor(cli, given, needed);
   return {
-    model: modelAccessFrom(flags, last),
-    contextTokens: flags.contextTokens,
-    allowSecretFiles: flags.allowSecretFiles,
-    allowedCommands: flags.allowCommands ? 'all' : flags.allow,
-    budget: { steps: flags.maxSteps, tokens: flags.maxTokens, minutes: flags.maxMinutes },
+    // Only a flag moves a session to another model.
+    model: modelAccessFrom(last ? flags : settings, last),
+    contextTokens: settings.contextTokens,
+    allowSecretFiles,
+    allowedCommands: settings.allowedCommands,
+    budget: { steps: settings.maxSteps, tokens: settings.maxTokens, minutes: settings.maxMinutes },
   };
 }

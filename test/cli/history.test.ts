@@ -1,68 +1,95 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, lines, patienceMs, Project } from './project';
 
 describe('the CLI, on history', function () {
   this.timeout(patienceMs);
+  const decision = { title: 'Rounding', choice: 'Half to even', reasoning: 'No drift', alternatives: ['Half up'] };
   let project: Project;
   let session: string;
   beforeEach(async () => {
-    project = new Project({ 'src/a.txt': 'a\n' });
-    session = await project.stage(call.write('b.txt', 'b\n'));
+    project = new Project();
+    session = await project.stage({ tool: 'record_decision', args: decision }, call.write('b.txt', 'first\n'));
   });
   afterEach(cleanUp);
 
-  const sessions = async () => (await project.json(['sessions'])).map(({ id }: { id: string }) => id);
+  /** Has the agent make b.txt hold `text`, in a further turn of a session. */
+  const rewrite = async (id: string, text: string) => {
+    const steps = [{ calls: [call.read('b.txt'), call.write('b.txt', text)] }];
+    const { options } = await project.model(() => steps.shift() ?? { text: 'Done.' });
+    await project.run(['run', 'Rewrite it', '--session', id, ...options]);
+  };
 
-  it('follows a renamed folder, from a subfolder too, and flushes under the new name', async () => {
-    fs.renameSync(project.folder, (project.folder = path.join(project.top, 'store')));
-    await project.run(['flush', '--all'], 0, { cwd: 'src' });
-    assert.deepEqual(project.tree(), { 'src/a.txt': 'a\n', 'b.txt': 'b\n' });
+  it('forks a session, and compares the two', async () => {
+    const { session: fork } = await project.json(['fork', '--title', 'Another way']);
+    await rewrite(fork, 'second\n');
+    assert.deepEqual(await project.json(['compare', session.slice(0, -1), fork]), [
+      { path: 'b.txt', change: 'modified' },
+    ]);
+    assert.match((await project.run(['compare', session, fork])).stdout, /^-first\n\+second\n/m);
+    assert.equal((await project.json(['fork', 'nowhere-1'], 1)).error.code, 'not-found');
   });
 
-  it('gives a copy the history only when it is relinked', async () => {
-    const old = project.folder;
-    fs.cpSync(old, (project.folder = path.join(project.top, 'copy')), { recursive: true });
-    fs.rmSync(old, { recursive: true });
-    assert.deepEqual(await sessions(), []);
-    assert.deepEqual(
-      (await project.json(['relink'])).map(({ was }: { was: string }) => was),
-      [old],
+  it('names places, to fork from and to see the request of', async () => {
+    const { stdout } = await project.run(['show', '--places']);
+    const [prompt, response] = [...stdout.matchAll(/^\[(\S+)\]$/gm)].map(([, place]) => place!);
+    assert.match((await project.run(['request', response!])).stdout, /\[system\][^]*\[user\]\nMake the changes\n$/);
+    await project.run(['fork', prompt!]);
+    assert.deepEqual(await project.staged(), []);
+  });
+
+  it('previews a restore, says what was flushed since, and stages the reversal when asked', async () => {
+    const { id } = await project.json(['checkpoint']);
+    await rewrite(session, 'second\n');
+    assert.match((await project.run(['restore', id, '--preview'])).stdout, /would drop 3 messages[^]*changed +b\.txt/);
+    await project.run(['flush', '--all']);
+    assert.match((await project.run(['restore', id])).stderr, /stays in your files[^]*b\.txt[^]*--revert-flushes/);
+    assert.deepEqual((await project.json(['restore', id, '--revert-flushes'])).conflicts, []);
+    assert.equal(project.tree()['b.txt'], 'second\n');
+    await project.run(['flush', '--all']);
+    assert.notEqual(project.tree()['b.txt'], 'second\n');
+  });
+
+  it('leads from a search to the place in the conversation', async () => {
+    const [hit] = await project.json(['search', 'DRIFT']);
+    assert.deepEqual([hit.session, /drift/.test(hit.snippet)], [session, true]);
+    const [, next] = /greenroom (.*?) +#/.exec((await project.run(['search', 'drift'])).stdout)!;
+    assert.match((await project.run(next!.split(' '))).stdout, /◀ here\n.*record_decision Rounding/);
+    assert.deepEqual(await project.json(['search', '"unheard', 'of*']), []);
+    await project.run(['show', `${session}-9999`], 1);
+  });
+
+  it('lists, prints, compares and re-stages flushed versions', async () => {
+    await project.run(['flush', '--all']);
+    await rewrite(session, 'second\n');
+    await project.run(['flush', '--all']);
+    const [second, first] = await project.json(['artifacts', 'b.txt']);
+    assert.match((await project.run(['artifacts'])).stdout, /b\.txt +v2.*\n.*b\.txt +v1/);
+    assert.equal((await project.run(['artifact', first.id])).stdout, 'first\n');
+    assert.match((await project.run(['artifact', second.id, '--diff'])).stdout, /-first\n\+second/);
+    assert.match((await project.run(['artifact', first.id, '--diff', second.id])).stdout, /-second\n\+first/);
+    assert.deepEqual(await project.json(['artifact', first.id, '--restage']), { session, staged: true });
+    assert.deepEqual([await project.staged(), project.tree()['b.txt']], [['b.txt'], 'second\n']);
+  });
+
+  it('lists and filters decisions, also as Markdown', async () => {
+    await project.run(['reject', '--all', '--reason', 'Not needed']);
+    const kinds = async (...args: string[]) =>
+      (await project.json(['decisions', ...args])).map(({ kind }: { kind: string }) => kind);
+    assert.deepEqual(await kinds(), ['rejection', 'decision']);
+    assert.deepEqual(await kinds('--kind', 'rejection'), ['rejection']);
+    assert.deepEqual(await kinds('rounding'), ['decision']);
+    assert.deepEqual([await kinds('--path', 'a.txt'), await kinds('--since', '2999-01-01')], [[], []]);
+    assert.match((await project.run(['decisions'])).stdout, /Not needed[^]*Chose: Half to even[^]*Instead of: Half up/);
+    assert.match((await project.run(['decisions', '--markdown'])).stdout, /^#[^]*Half to even/);
+  });
+
+  it('tells why a line is there after it has moved, and that no agent wrote another', async () => {
+    await project.run(['flush', '--all']);
+    project.write({ 'b.txt': `${lines}first\n` });
+    assert.match(
+      (await project.run(['why', 'b.txt:21'])).stdout,
+      RegExp(`${session}[^]*> Make the changes[^]*Rounding`),
     );
-    await project.run(['relink', '../shop']);
-    assert.deepEqual(await sessions(), [session]);
-  });
-
-  it('keeps a damaged store aside, and comes back from a backup', async () => {
-    const backup = path.join(project.top, 'backup.sqlite');
-    assert.deepEqual(await project.json(['backup', backup]), { file: backup });
-    const { ok, store, problems } = await project.json(['doctor']);
-    assert.deepEqual({ ok, problems }, { ok: true, problems: [] });
-
-    const damaged = fs.readFileSync(store).fill(0xff, 0, 200);
-    fs.writeFileSync(store, damaged);
-    assert.match((await project.json(['sessions'], 1)).error.message, /doctor/);
-    assert.deepEqual(fs.readFileSync(store), damaged);
-    const report = await project.json(['doctor'], 1);
-    assert.ok(!report.ok && report.problems.length > 0);
-    assert.deepEqual(fs.readFileSync(report.keptAside), damaged);
-
-    await project.run(['relink', backup]);
-    assert.deepEqual(await sessions(), [session]);
-    assert.deepEqual(await project.staged(), ['b.txt']);
-  });
-
-  it('warns on standard error when the store has vanished', async () => {
-    fs.rmSync((await project.json(['doctor'])).store);
-    const { stdout, stderr } = await project.run(['sessions', '--json']);
-    assert.deepEqual(JSON.parse(stdout), []);
-    assert.match(stderr, /which is gone/);
-  });
-
-  it('keeps the sessions of several processes that open a new workspace at once', async () => {
-    project = new Project();
-    const made = await Promise.all(['b', 'c', 'd'].map((name) => project.stage(call.write(name, 'new\n'))));
-    assert.deepEqual((await sessions()).sort(), made.sort());
+    assert.equal((await project.json(['why', 'b.txt:1'])).author, 'none');
   });
 });

@@ -18,14 +18,14 @@ describe('the CLI, on the main job', function () {
     ];
     const { server, options } = await project.model((_, index) => steps[index] ?? { text: 'All done.' });
 
-    const killed = await project.start(['run', 'Change three files', ...options]);
+    const killed = await project.spawn(['run', 'Change three files', ...options]);
     await killed.printed('Thinking hard.');
     killed.child.kill('SIGKILL');
     assert.match((await killed.ended).stdout, /^Reading\.\n.*read_file a\.txt\n(.*\n){3}Thinking hard\.$/);
     const [listed] = await project.json(['sessions']);
     assert.deepEqual([listed.title, listed.status, listed.stagedFiles], ['Change three files', 'interrupted', 1]);
 
-    const resumed = await project.run(['resume']);
+    const resumed = await project.run(['resume'], 0, { process: true });
     assert.match(resumed.stdout, /All done\.\n[^]*3 files staged[^]*A new\/b\.txt[^]*greenroom diff/);
     assert.doesNotMatch(resumed.stdout, /Reading/);
     assert.deepEqual(project.tree(), before);
@@ -43,7 +43,7 @@ describe('the CLI, on the main job', function () {
     assert.match((await project.run(['status'])).stdout, RegExp(`${first.id} +accepted[^]*${second.id} +pending`));
     await project.run(['reject', '--hunk', second.id, '--reason', 'Keep the digits']);
     await project.run(['accept', 'new']);
-    const flushed = await project.json(['flush']);
+    const flushed = await project.json(['flush'], 0, { process: true });
     assert.deepEqual(
       [flushed.written.filter((path: string) => path !== 'new'), flushed.conflicts],
       [['a.txt', 'new/b.txt'], []],
@@ -73,6 +73,7 @@ describe('the CLI, on the main job', function () {
     const project = new Project();
     const temporary = makeFolder();
     const { stdout, stderr } = await project.run(['demo', '--json'], 0, {
+      process: true,
       env: { TMPDIR: temporary, TEMP: temporary },
     });
     const { folder } = JSON.parse(stdout);

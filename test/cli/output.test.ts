@@ -50,10 +50,11 @@ describe("the CLI's output", function () {
   it('reaches a pipe whole however large, and is quiet when the reader leaves', async () => {
     const project = new Project();
     const content = `${'x'.repeat(99)}\n`.repeat(10_000);
-    await project.stage(call.write('big.txt', content));
-    assert.ok((await project.run(['diff'])).stdout.endsWith(content.replace(/^x/gm, '+x')));
+    const { options } = await project.model([{ calls: [call.write('big.txt', content)] }]);
+    await project.run(['run', 'Go', ...options, '--context-tokens', '2000000']);
+    assert.ok((await project.run(['diff'], 0, { process: true })).stdout.endsWith(content.replace(/^x/gm, '+x')));
 
-    const running = await project.start(['diff']);
+    const running = await project.spawn(['diff']);
     await once(running.child.stdout, 'data');
     running.child.stdout.destroy();
     const { code, stderr } = await running.ended;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { runOptionsFrom } from '../../src/cli/model-options';
+import { modelAccessFrom } from '../../src/cli/model-options';
 import { withLock } from '../../src/extension/modules/chat/backend/storage/lock/file-lock';
 import { lockOf } from '../../src/extension/modules/chat/backend/storage/sqlite/store-file';
-import { call, cleanUp, never, patienceMs, Project } from './project';
+import { call, cleanUp, lines, never, patienceMs, Project } from './project';
 
 describe('the CLI, on a run', function () {
   this.timeout(patienceMs);
@@ -11,7 +11,7 @@ describe('the CLI, on a run', function () {
   it('refuses a second process on a running session, and pauses on Ctrl+C', async () => {
     const project = new Project();
     const { options } = await project.model((_, index) => ({ text: 'Working.', hold: index ? undefined : never }));
-    const running = await project.start(['run', 'Go', ...options, '--json']);
+    const running = await project.spawn(['run', 'Go', ...options, '--json']);
     await running.printed('Working.');
     assert.equal((await project.json(['status'])).status, 'running');
     assert.equal((await project.json(['resume'], 1)).error.code, 'busy');
@@ -26,9 +26,9 @@ describe('the CLI, on a run', function () {
 
   it('exits at once on a second Ctrl+C while the store is stuck, leaving a run to resume', async () => {
     const project = new Project();
-    const { store } = await project.json(['doctor']);
+    const { store } = await project.json(['doctor'], 0, { process: true });
     const { options } = await project.model([{ text: 'Working.', hold: never }]);
-    const running = await project.start(['run', 'Go', ...options, '--json']);
+    const running = await project.spawn(['run', 'Go', ...options, '--json']);
     await running.printed('Working.');
     await withLock(lockOf(store), async () => {
       running.child.kill('SIGINT');
@@ -40,6 +40,47 @@ describe('the CLI, on a run', function () {
     });
     await running.ended;
     assert.equal((await project.json(['status'])).status, 'interrupted');
+  });
+
+  it('steers a session that is running elsewhere', async () => {
+    const project = new Project();
+    let release = () => {};
+    const hold = new Promise<void>((resolve) => (release = resolve));
+    const { server, options } = await project.model([{ text: 'Working.', hold }]);
+    const running = project.start(['run', 'Go', ...options]);
+    await running.printed('Working.');
+    const { session } = await project.json(['status']);
+    const steered = await project.json(['run', 'Use tabs', '--session', session]).finally(release);
+    assert.deepEqual(steered, { session, status: 'running', steered: true });
+    assert.equal((await running.ended).code, 0);
+    assert.equal(server.requests.at(-1)?.messages.at(-1)?.text, 'Use tabs');
+  });
+
+  it('pauses at each kind of budget, and never calls that completed', async () => {
+    const project = new Project();
+    const { options } = await project.model((_, index) => ({ calls: [call.write(`${index}.txt`, 'new\n')] }));
+    for (const [option, value, unit] of [
+      ['--max-steps', '2', 'steps'],
+      ['--max-tokens', '10', 'tokens'],
+      ['--max-minutes', '0.001', 'minutes'],
+    ] as const) {
+      const { stdout, stderr } = await project.run(['run', 'Go', ...options, option, value], 3);
+      assert.match(stdout, RegExp(`budget of ${value} ${unit}[^]*: paused[^]*greenroom resume`));
+      assert.doesNotMatch(stdout + stderr, /completed/);
+    }
+  });
+
+  it('shows retries and compactions', async () => {
+    const project = new Project(
+      Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8].map((n) => [`${n}.txt`, lines.repeat(30)])),
+    );
+    const busy = { error: { status: 429, message: 'Slow down', headers: { 'retry-after': '0' } } };
+    const { options } = await project.model((_, index) => {
+      if (index === 0) return busy;
+      return index <= 8 ? { calls: [call.read(`${index}.txt`)] } : { text: 'Done.' };
+    });
+    const { stdout } = await project.run(['run', 'Go', ...options, '--context-tokens', '8000']);
+    assert.match(stdout, /Trying again[^]*Compacted/);
   });
 
   it('exits with 1 and the reason when the model fails', async () => {
@@ -70,10 +111,10 @@ describe('the CLI, on a run', function () {
   it("pairs no stored base URL with another provider's key", () => {
     const env = { OPENAI_API_KEY: 'for-openai', ANTHROPIC_API_KEY: 'for-anthropic' };
     const last = { provider: 'openai', model: 'm', baseUrl: 'https://proxy.invalid/v1' } as const;
-    assert.equal(runOptionsFrom({ provider: 'anthropic', model: 'n' }, last, env).model.baseUrl, undefined);
-    assert.equal(runOptionsFrom({}, { ...last, provider: 'openai-compatible' }, env).model.apiKey, undefined);
-    assert.throws(() => runOptionsFrom({}, last, env), /--base-url/);
-    assert.equal(runOptionsFrom({ baseUrl: last.baseUrl }, last, env).model.apiKey, 'for-openai');
+    assert.equal(modelAccessFrom({ provider: 'anthropic', model: 'n' }, last, env).baseUrl, undefined);
+    assert.equal(modelAccessFrom({}, { ...last, provider: 'openai-compatible' }, env).apiKey, undefined);
+    assert.throws(() => modelAccessFrom({}, last, env), /--base-url/);
+    assert.equal(modelAccessFrom({ baseUrl: last.baseUrl }, last, env).apiKey, 'for-openai');
   });
 
   it('lets the agent read a secret only with --allow-secret-files', async () => {

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { localTime } from '../output/wording';
 
-/** Adds `checkpoint`, `checkpoints` and `restore`. */
+/** Adds `checkpoint` and `checkpoints`. */
 export function addCheckpointCommands(program: Command, cli: Invocation): void {
   program
     .command('checkpoint')
@@ -31,20 +30,5 @@ export function addCheckpointCommands(program: Command, cli: Invocation): void {
         ]),
       );
       cli.finish(checkpoints);
-    });
-
-  program
-    .command('restore')
-    .description('go back to a checkpoint; your files are not written')
-    .argument('<id>', 'a checkpoint, as "checkpoints" lists it')
-    .action(async (id: string) => {
-      const { checkpoints } = await cli.workspace();
-      const session = await checkpoints.sessionOf(id);
-      if (cli.options.session !== undefined && (await cli.session()).session !== session) {
-        throw wrongUsage(`Checkpoint ${id} belongs to session ${session}. Leave out --session to restore it.`);
-      }
-      await checkpoints.restore(id);
-      cli.out.line(`Restored session ${session}. The state that it had is now its last checkpoint.`);
-      cli.finish({ session });
     });
 }

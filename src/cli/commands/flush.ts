@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import type { FlushOutcome } from '../../extension/modules/chat/backend';
-import { exitCodes } from '../failure';
+import { exitCodes, wrongUsage } from '../failure';
 import { interruptibly } from '../interrupt';
 import type { Invocation } from '../invocation';
 import { shellCommand } from '../output/shell-command';
 import { counted } from '../output/wording';
+import { settingsFor } from '../project-settings';
 import { UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { printVerification } from '../views/verification';
 
-/** Adds `flush` and `undo`, the only commands that write the user's files, and `verify`. */
+/** Adds `verify`, and `flush` and `undo`, the only commands that write the user's code. */
 export function addFlushCommands(program: Command, cli: Invocation): void {
   program
     .command('verify')
@@ -18,7 +19,9 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .argument('[command...]', "a quoted command line, or a program and its arguments (default: the project's)")
     .action(async (words: string[]) => {
       const { workspace, session } = await cli.session();
-      const command = (words.length > 1 ? shellCommand(words) : words[0]) ?? '';
+      const command = (words.length > 1 ? shellCommand(words) : words[0]) ?? (await projectCheck(cli));
+      if (command === undefined)
+        throw wrongUsage('Give a command to verify with, or set settings.verify in the config.');
       const verification = await verifying(cli, session, () => workspace.flushes.verify(session, command));
       printVerification(cli.out, verification);
       cli.finish({ session, ...verification }, verification.state === 'passed' ? exitCodes.done : exitCodes.failed);
@@ -32,7 +35,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .option('--no-verify', 'run no check')
     .action(async (options: { all?: boolean; verify?: string | false }) => {
       const { workspace, session } = await cli.session();
-      const verify = options.verify === false ? undefined : options.verify;
+      const verify = options.verify === false ? undefined : (options.verify ?? (await projectCheck(cli)));
       const outcome = await verifying(cli, session, () => workspace.flushes.flush(session, { ...options, verify }));
       if (!outcome.unverified) {
         await report(cli, session, 'Wrote', outcome);
@@ -50,6 +53,10 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
       const { workspace, session } = await cli.session();
       await report(cli, session, 'Took back', await workspace.flushes.undo(session));
     });
+}
+
+async function projectCheck(cli: Invocation): Promise<string | undefined> {
+  return (await settingsFor(cli, {}, ['verify'])).verify;
 }
 
 /** Shows the output of the check that `work` may run. Ctrl+C stops the check. */

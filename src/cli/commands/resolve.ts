@@ -56,8 +56,7 @@ async function printConflict(cli: Invocation, session: string, path: string): Pr
     throw new GreenroomError('not-found', `${path} has no conflict. "greenroom status" lists those that do.`);
   }
   const text = (await review.read(session, path, 'conflict'))?.text ?? '';
-  if (cli.out.isTerminal) cli.out.paragraph(text);
-  else cli.out.raw(text);
+  cli.out.document(text);
   cli.warn([conflict, 'End it with --mine or --agent, or edit a copy of this text and give that with --file.']);
   cli.finish({ session, path, conflict, text });
 }

@@ -26,7 +26,7 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     .description('continue a run that was paused, was waiting, failed or was interrupted')
     .action(async (flags: RunFlags) => {
       const { workspace, session } = await cli.session();
-      const options = runOptionsFrom(flags, (await workspace.sessions.get(session)).model);
+      const options = await runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);
       await carryOut(cli, session, options, () => workspace.runs.resume(session, options));
     });
 }
@@ -38,15 +38,16 @@ async function sendToSession(cli: Invocation, text: string, flags: RunFlags): Pr
     cli.finish({ session, status: 'running', steered: true });
     return;
   }
-  const options = runOptionsFrom(flags, (await workspace.sessions.get(session)).model);
+  const options = await runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);
   await carryOut(cli, session, options, () => workspace.runs.send(session, { text }, options));
 }
 
 async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags): Promise<void> {
-  const options = runOptionsFrom(flags, undefined);
-  const { runs, sessions } = await cli.workspace();
-  // An empty session would become the one that other commands default to.
+  const options = await runOptionsFrom(cli, flags);
+  const { project, runs, sessions } = await cli.workspace();
+  // An empty session would become the one that other commands default to, so mistakes are found first.
   await runs.check(options);
+  await project.expand({ text });
   const session = await sessions.create();
   await carryOut(cli, session, options, () => runs.send(session, { text }, options));
 }

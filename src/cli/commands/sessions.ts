@@ -3,10 +3,9 @@ import type { SessionView } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import type { Span } from '../output/printer';
 import { counted, localTime } from '../output/wording';
-import { printSessionHeading, statusSpan } from '../views/session-status';
-import { printItem, readTranscript } from '../views/transcript';
+import { statusSpan } from '../views/session-status';
 
-/** Adds `sessions`, `show` and `rename`. */
+/** Adds `sessions` and `rename`. */
 export function addSessionCommands(program: Command, cli: Invocation): void {
   program
     .command('sessions')
@@ -16,18 +15,6 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
       if (sessions.length === 0) cli.err.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
       cli.out.table(sessions.map(rowOf));
       cli.finish(sessions);
-    });
-
-  program
-    .command('show')
-    .description("print a session's conversation")
-    .action(async () => {
-      const { workspace, session } = await cli.session();
-      const view = await workspace.sessions.get(session);
-      const items = await readTranscript(workspace, session);
-      printSessionHeading(cli.out, view);
-      for (const item of items) printItem(cli.out, item);
-      cli.finish({ session, ...view, items });
     });
 
   program
@@ -50,6 +37,6 @@ function rowOf(session: SessionView): Span[] {
     statusSpan(session),
     ['dim', localTime(session.updatedAt)],
     `${session.stagedFiles} staged${conflicts}`,
-    session.title,
+    session.pinned ? `${session.title} (pinned)` : session.title,
   ];
 }

@@ -8,11 +8,14 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 /** A part of a line. */
 export type Span = string | readonly [style: Style | undefined, text: string];
 
+const eraseLine = '\r\x1b[K';
+
 /** Writes to a standard stream, or nowhere. Everything but `raw` is made safe for a terminal first. */
 export class Printer {
   readonly isTerminal: boolean;
   private readonly colours: ReturnType<typeof picocolors.createColors>;
   private midLine = false;
+  private showsStatus = false;
 
   constructor(private readonly stream: Output | undefined) {
     this.isTerminal = stream?.isTTY === true;
@@ -59,7 +62,23 @@ export class Printer {
     this.midLine = !text.endsWith('\n');
   }
 
+  /** Writes text that may be saved: for a program as it is, and for a terminal with its control characters shown. */
+  document(text: string): void {
+    if (this.isTerminal) this.paragraph(text);
+    else this.raw(text);
+  }
+
+  /** Shows a passing line, on a terminal only. The next line takes its place. */
+  status(text: string): void {
+    if (!this.isTerminal || process.env.TERM === 'dumb') return;
+    this.endLine();
+    this.raw(visibleLine(text).slice(0, (this.stream?.columns ?? 80) - 1));
+    this.showsStatus = true;
+  }
+
   endLine(): void {
+    if (this.showsStatus) this.raw(eraseLine);
+    this.showsStatus = false;
     if (this.midLine) this.raw('\n');
     this.midLine = false;
   }

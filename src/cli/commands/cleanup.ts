@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import type { CleanupPreview } from '../../extension/modules/chat/backend';
+import { wrongUsage } from '../failure';
+import { followJob } from '../follow-job';
+import type { Invocation } from '../invocation';
+import { bytes, days } from '../option-values';
+import { counted, localTime, sizeInWords } from '../output/wording';
+
+interface CleanupOptions {
+  readonly olderThan?: number;
+  readonly maxSize?: number;
+  readonly yes?: boolean;
+}
+
+/** Adds `cleanup`, and `pin` and `unpin`. */
+export function addCleanupCommands(program: Command, cli: Invocation): void {
+  program
+    .command('cleanup')
+    .description('preview freeing space; with no limit, it picks no session')
+    .option('--older-than <days>', 'pick the sessions last worked on longer ago', days)
+    .option('--max-size <size>', 'pick the oldest until the store is this small, such as 500MB', bytes)
+    .option('--yes', 'go ahead, for good')
+    .action(async ({ olderThan, maxSize, yes = false }: CleanupOptions) => {
+      if (cli.options.session !== undefined) throw wrongUsage('Cleanup covers all sessions. For one, use "delete".');
+      const { upkeep } = await cli.workspace();
+      const preview = await upkeep.previewCleanup({ olderThanDays: olderThan, maxBytes: maxSize });
+      if (!yes) {
+        printCleanup(cli, 'Would remove', preview);
+        cli.out.line(
+          `That would free about ${sizeInWords(preview.bytes)}. Nothing was removed: add --yes to go ahead.`,
+        );
+        cli.finish({ ...preview, preview: true });
+        return;
+      }
+      const done = await followJob(cli, (job) => upkeep.cleanUp(job, preview));
+      const outcome = { ...done, spared: [...preview.spared, ...done.spared] };
+      printCleanup(cli, 'Removed', outcome);
+      cli.out.line(`Freed ${sizeInWords(outcome.bytes)}. The store is now ${sizeInWords(outcome.storeBytes)}.`);
+      cli.finish({ ...outcome, preview: false });
+    });
+
+  for (const [name, pinned, description] of [
+    ['pin', true, 'keep a session through every cleanup'],
+    ['unpin', false, 'let cleanup remove it again'],
+  ] as const) {
+    program
+      .command(name)
+      .description(description)
+      .action(async () => {
+        const { workspace, session } = await cli.session();
+        await workspace.sessions.pin(session, pinned);
+        cli.out.line(`Session ${session} is ${pinned ? 'pinned' : 'not pinned'}.`);
+        cli.finish({ session, pinned });
+      });
+  }
+}
+
+function printCleanup(cli: Invocation, verb: string, { sessions, spared }: CleanupPreview): void {
+  cli.out.line(['bold', `${verb} ${counted(sessions.length, 'session')}`]);
+  cli.out.table(
+    sessions.map(({ id, updatedAt, title, ...size }) => [
+      ['cyan', id],
+      ['dim', localTime(updatedAt)],
+      sizeInWords(size.bytes),
+      title,
+    ]),
+    '  ',
+  );
+  for (const { id, title, why } of spared) cli.out.line(`Keeping ${id} (${title}): ${why}.`);
+}

@@ -1,0 +1,35 @@
+import type { Command } from 'commander';
+import type { HistoryHit } from '../../extension/modules/chat/backend';
+import type { Invocation } from '../invocation';
+import { count } from '../option-values';
+import type { Span } from '../output/printer';
+import { localTime } from '../output/wording';
+import { printSteps } from '../views/next-steps';
+import { stepToRead } from '../views/place';
+
+/** Adds `search`. */
+export function addSearchCommand(program: Command, cli: Invocation): void {
+  program
+    .command('search')
+    .description('find messages, decisions and file names in all sessions')
+    .argument('<words...>', 'each must occur')
+    .option('--limit <n>', 'at most this many hits (default: 50)', count)
+    .action(async (words: string[], options: { limit?: number }) => {
+      const hits = await (await cli.workspace()).history.search(words.join(' '), options);
+      if (hits.length === 0) cli.err.line('Nothing was found.');
+      for (const hit of hits) {
+        cli.out.line(['cyan', hit.place], `  ${hit.kind}  `, ['dim', localTime(hit.at)], `  ${hit.title}`);
+        cli.out.line('  ', ...highlighted(hit));
+      }
+      if (hits[0]) printSteps(cli.out, [stepToRead(cli, hits[0])]);
+      cli.finish(hits);
+    });
+}
+
+function highlighted({ snippet, highlights }: HistoryHit): Span[] {
+  const spans = highlights.flatMap(([start, end], index): Span[] => [
+    snippet.slice(highlights[index - 1]?.[1] ?? 0, start),
+    ['bold', snippet.slice(start, end)],
+  ]);
+  return [...spans, snippet.slice(highlights.at(-1)?.[1] ?? 0)];
+}

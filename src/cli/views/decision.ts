@@ -1,0 +1,16 @@
+import type { DecisionView } from '../../extension/modules/chat/backend';
+import type { Printer } from '../output/printer';
+import { localTime } from '../output/wording';
+
+/** Prints a decision, with who made it and why. */
+export function printDecision(printer: Printer, decision: DecisionView): void {
+  const { place, at, kind, by, subject } = decision;
+  printer.line(['cyan', place], '  ', ['dim', localTime(at)], `  ${kind} by ${by}: `, ['bold', subject]);
+  for (const detail of detailsOf(decision)) printer.paragraph(detail.replace(/^/gm, '  '));
+}
+
+function detailsOf(decision: DecisionView): string[] {
+  if (decision.kind !== 'decision') return decision.comment === undefined ? [] : [decision.comment];
+  const { choice, reasoning, alternatives } = decision;
+  return [`Chose: ${choice}`, `Because: ${reasoning}`, ...alternatives.map((other) => `Instead of: ${other}`)];
+}
