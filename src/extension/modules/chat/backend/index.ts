@@ -14,7 +14,6 @@ export type * from './workspace/views';
 export type * from './workspace/workspace';
 export { openWorkspaceInWorker } from './workspace/workspace-thread';
 export { isInStagedTree } from './agents/commands/environment';
-export { findProgram } from './vfs/commands/find-program';
 export { pathFilter } from './vfs/commands/path-filter';
 export type * from './workspace/terminals/terminals';
 export type * from './workspace/upkeep/upkeep';

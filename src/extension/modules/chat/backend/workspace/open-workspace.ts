@@ -25,6 +25,7 @@ import { RunWatcher } from './run-watcher';
 import { RunUseCases } from './runs';
 import { SessionUseCases } from './sessions';
 import { TerminalUseCases } from './terminals/terminal-use-cases';
+import { UpkeepUseCases } from './upkeep/upkeep-use-cases';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
 
@@ -80,6 +81,7 @@ export async function assembleWorkspace({
   });
 
   const project = new ProjectUseCases(services);
+  const upkeep = new UpkeepUseCases(services);
   const review = new ReviewUseCases(services);
   return {
     sessions: new SessionUseCases(services, watcher),
@@ -89,6 +91,7 @@ export async function assembleWorkspace({
     flushes: new FlushUseCases(services, review, verifier),
     terminals,
     project,
+    upkeep,
     history: new HistoryUseCases(services),
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: location.store, notices }),

@@ -6,6 +6,7 @@ import type { EditorFiles } from '../vfs/editor-files';
 import type { History } from './history/history';
 import type { Project } from './project/project';
 import type { Terminals } from './terminals/terminals';
+import type { Upkeep } from './upkeep/upkeep';
 import type {
   Budget,
   CheckpointView,
@@ -38,6 +39,7 @@ export interface Workspace {
   readonly checkpoints: Checkpoints;
   readonly history: History;
   readonly project: Project;
+  readonly upkeep: Upkeep;
   info(): Promise<WorkspaceInfo>;
   /** The workspace path of an absolute `file`, or undefined if it lies outside every root. */
   pathOf(file: string): Promise<string | undefined>;
