@@ -6,12 +6,12 @@ import { Picker } from './modules/chat/ui/commands/picker';
 import { OverlayFileSystem } from './modules/chat/ui/files/overlay-file-system';
 import { reviewAfterHandMerges } from './modules/chat/ui/review/hand-merges';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
-import { useAliasLanguages } from './modules/chat/ui/review/review-languages';
 import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
 import { ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewRestorer } from './modules/chat/ui/review/review-restorer';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewWalk } from './modules/chat/ui/review/review-walk';
+import { StagedTerminals } from './modules/chat/ui/terminals/staged-terminals';
 import { SessionsTree } from './modules/chat/ui/tree/sessions-tree';
 import { StagedFileDecorations } from './modules/chat/ui/tree/staged-file-decorations';
 import { publishContextKeys } from './modules/chat/ui/window/context-keys';
@@ -30,6 +30,8 @@ export function activate(extension: vscode.ExtensionContext): void {
   const documents = new ReviewDocuments(window, changes);
   const walk = new ReviewWalk(documents, changes);
   const picker = new Picker(window, changes);
+  const terminals = new StagedTerminals(window);
+  const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');
 
   extension.subscriptions.push(
     window,
@@ -37,18 +39,22 @@ export function activate(extension: vscode.ExtensionContext): void {
     tree,
     chat,
     documents,
+    terminals,
+    checkOutput,
     new StagedFileDecorations(changes),
     new OverlayFileSystem(window, changes),
     new ReviewPainter(documents),
     new ReviewLenses(documents),
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),
-    useAliasLanguages(),
     reviewAfterHandMerges(walk, window.log),
     publishContextKeys(window),
     offerResumeOnOpening(window),
     vscode.window.registerWebviewViewProvider(ChatView.id, chat),
-    registerCommands(window.log, allCommands({ window, changes, picker, tree, chat, documents, walk })),
+    registerCommands(
+      window.log,
+      allCommands({ window, changes, picker, tree, chat, documents, walk, terminals, checkOutput }),
+    ),
   );
   void window.connection.reopen();
 }

@@ -10,6 +10,8 @@ import type { Parts } from './parts';
 import { runCommands } from './run-commands';
 import { sessionCommands } from './session-commands';
 import { storeCommands } from './store-commands';
+import { terminalCommands } from './terminal-commands';
+import { verifyCommands } from './verify-commands';
 
 /** Every group of commands that the manifest declares. */
 export function allCommands(parts: Parts): Commands[] {
@@ -22,6 +24,8 @@ export function allCommands(parts: Parts): Commands[] {
     decisionCommands,
     conflictCommands,
     flushCommands,
+    verifyCommands,
+    terminalCommands,
     checkpointCommands,
     storeCommands,
   ].map((group) => group(parts));

@@ -1,25 +1,38 @@
-import type { FlushOutcome } from '../../backend';
+import type { Flushes, FlushOutcome } from '../../backend';
 import { notify, showLog, withProgress } from '../notifications';
+import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
+import { ownRunSettings } from '../window/run-settings';
 import { counted } from '../wording';
 import type { Commands, Target } from './commands';
 import type { Parts } from './parts';
 
 /** Writing accepted changes to the user's files, and taking them back. */
 export function flushCommands({ window, changes, picker }: Parts): Commands {
-  async function write(title: string, work: () => Promise<FlushOutcome>): Promise<FlushOutcome> {
+  async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
     const outcome = await withProgress(title, work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
     for (const explanation of outcome.explanations) window.log.warn(explanation);
     return outcome;
   }
 
-  async function flush(target: Target, all: boolean): Promise<void> {
-    const { flushes } = await window.trustedWorkspace();
+  async function flush(target: Target, { all = false, verified = true } = {}): Promise<void> {
+    const workspace = await window.trustedWorkspace();
     const session = await picker.stagedSession(target);
     if (session === undefined) return;
-    const outcome = await write('Flushing', () => flushes.flush(session, { all }));
+    const verify = verified ? (await workspace.project.settings(ownRunSettings())).values.verify : undefined;
+    const work = (): ReturnType<Flushes['flush']> =>
+      write('Flushing', () => workspace.flushes.flush(session, { all, verify }));
+    const outcome = await (verify === undefined ? work() : whileVerifying(window, workspace, session, work));
     const argument = { session };
-    if (outcome.conflicts.length > 0) {
+    if (outcome.unverified) {
+      const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument };
+      notify(
+        'warning',
+        `${verificationLooks[outcome.unverified.state].text}. Nothing was written.`,
+        showVerification(session),
+        anyway,
+      );
+    } else if (outcome.conflicts.length > 0) {
       notify('warning', explain(outcome), { title: 'Resolve', command: 'greenroom.resolveConflict', argument });
     } else if (outcome.written.length > 0) {
       notify('info', `Flushed ${namesOf(outcome)}.`, { title: 'Undo', command: 'greenroom.undoFlush', argument });
@@ -30,8 +43,9 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
   }
 
   return {
-    flush: (target) => flush(target, false),
-    acceptAllAndFlush: (target) => flush(target, true),
+    flush: (target) => flush(target),
+    flushUnverified: (target) => flush(target, { verified: false }),
+    acceptAllAndFlush: (target) => flush(target, { all: true }),
 
     async undoFlush(target) {
       const { flushes } = await window.trustedWorkspace();

@@ -1,6 +1,8 @@
+import type * as vscode from 'vscode';
 import type { ChatView } from '../chat/chat-view';
 import type { ReviewDocuments } from '../review/review-documents';
 import type { ReviewWalk } from '../review/review-walk';
+import type { StagedTerminals } from '../terminals/staged-terminals';
 import type { SessionsTree } from '../tree/sessions-tree';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
@@ -15,4 +17,7 @@ export interface Parts {
   readonly chat: ChatView;
   readonly documents: ReviewDocuments;
   readonly walk: ReviewWalk;
+  readonly terminals: StagedTerminals;
+  /** Shows what the last check printed. */
+  readonly checkOutput: vscode.OutputChannel;
 }

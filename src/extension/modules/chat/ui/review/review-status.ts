@@ -3,6 +3,7 @@ import { Owner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { progressOf } from './review-progress';
+import { verificationLooks } from './verification';
 
 /** "3 of 11 reviewed" in the status bar, for the session in focus. A click takes the next step. */
 export class ReviewStatus extends Owner {
@@ -30,7 +31,12 @@ export class ReviewStatus extends Owner {
       this.item.hide();
       return;
     }
-    this.item.text = `$(${progress.icon}) ${progress.text}`;
+    this.item.text = [
+      `$(${progress.icon}) ${progress.text}`,
+      review?.verification && verificationLooks[review.verification.state].text,
+    ]
+      .filter(Boolean)
+      .join(' · ');
     this.item.tooltip = `Greenroom: ${progress.tooltip}`;
     this.item.command = { title: progress.tooltip, command: progress.command, arguments: [{ session }] };
     this.item.show();

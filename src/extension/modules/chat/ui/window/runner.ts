@@ -11,8 +11,9 @@ import { chooseModel } from '../models/choose-model';
 import type { ModelSettings } from '../models/model-settings';
 import { notify, report } from '../notifications';
 import type { WindowContext } from '../window-context';
+import { limitsOf, ownRunSettings } from './run-settings';
 
-/** Starts runs with the user's model and settings, and tells the user if one fails. */
+/** Starts runs with the user's model and settings, and tells the user if one fails or halts out of sight. */
 export class Runner {
   constructor(
     private readonly window: WindowContext,
@@ -22,9 +23,14 @@ export class Runner {
   /** Sends to the shown session, and resolves once the message is stored. False if the user chose no model. */
   async send(workspace: Workspace, prompt: Prompt): Promise<boolean> {
     const shown = this.window.session;
-    if (shown !== undefined && (await workspace.runs.steer(shown, prompt))) return true;
-    const options = await this.chosenOptions();
+    if (
+      shown !== undefined &&
+      (await workspace.runs.steer(shown, prompt, { allowSecretFiles: this.models.allowSecretFiles }))
+    )
+      return true;
+    const options = await this.chosenOptions(workspace);
     if (!options) return false;
+    await workspace.runs.check(options);
     const session = shown ?? (await workspace.sessions.create());
     this.window.select(session);
 
@@ -38,7 +44,7 @@ export class Runner {
   /** Continues `session` in the background: a demo with the demo model, any other with the chosen one. */
   async resume(workspace: Workspace, session: string): Promise<void> {
     const { model } = await workspace.sessions.get(session);
-    const options = model?.provider === 'demo' ? { model: demoModel } : await this.chosenOptions();
+    const options = model?.provider === 'demo' ? { model: demoModel } : await this.chosenOptions(workspace);
     if (!options) return;
     const run = workspace.runs.resume(session, options);
     this.follow(session, options.model, run).catch((error: unknown) => report(this.window.log, error));
@@ -51,9 +57,15 @@ export class Runner {
     return this.follow(session, demoModel, workspace.runs.send(session, { text: demoPrompt }, { model: demoModel }));
   }
 
-  private async chosenOptions(): Promise<RunOptions | undefined> {
+  private async chosenOptions({ project }: Workspace): Promise<RunOptions | undefined> {
     const choice = this.models.choice ?? (await chooseModel(this.models));
-    return choice && { model: await this.models.access(choice), allowSecretFiles: this.models.allowSecretFiles };
+    if (!choice) return undefined;
+    const { values } = await project.settings(ownRunSettings());
+    return {
+      ...limitsOf(values),
+      model: await this.models.access(choice),
+      allowSecretFiles: this.models.allowSecretFiles,
+    };
   }
 
   /** `run` settles only at its end, so the store is asked whenever it changes. */
@@ -84,6 +96,14 @@ export class Runner {
         { title: 'Resume', command: 'greenroom.resumeSession', argument: { session } },
         { title: 'Choose Model', command: 'greenroom.chooseModel' },
       );
+    }
+    // The chat says why the shown session has halted. Any other would wait unnoticed.
+    if (outcome.status !== 'failed' && outcome.reason !== undefined && session !== this.window.session) {
+      notify('info', outcome.reason, {
+        title: 'Open Session',
+        command: 'greenroom.openSession',
+        argument: { session },
+      });
     }
     return outcome;
   }

@@ -3,7 +3,9 @@ import type { SessionStatus, SessionView } from '../../../backend';
 import { age, counted } from '../../wording';
 import { CheckpointsNode } from './checkpoints-node';
 import { FileNode } from './file-node';
+import { GateNode } from './gate-node';
 import { contextValue, type Row, type TreeNode, type TreeSource } from './tree-node';
+import { VerificationNode } from './verification-node';
 
 const warning = new vscode.ThemeColor('list.warningForeground');
 const error = new vscode.ThemeColor('list.errorForeground');
@@ -13,6 +15,7 @@ const icons: Record<SessionStatus, vscode.ThemeIcon> = {
   completed: new vscode.ThemeIcon('comment-discussion'),
   running: new vscode.ThemeIcon('loading~spin'),
   paused: new vscode.ThemeIcon('debug-pause'),
+  waiting: new vscode.ThemeIcon('workspace-unknown', warning),
   interrupted: new vscode.ThemeIcon('debug-disconnect', warning),
   failed: new vscode.ThemeIcon('error', error),
   damaged: new vscode.ThemeIcon('circle-slash', error),
@@ -56,7 +59,7 @@ export class SessionNode implements TreeNode {
         finished,
         running: view.status === 'running',
         deletable: view.status !== 'running',
-        resumable: view.resumable && view.status !== 'running',
+        resumable: view.resumable && view.status !== 'running' && !view.gate,
         undoable: view.undoable,
         staged: view.stagedFiles > 0,
         pending: Boolean(review?.pending),
@@ -67,8 +70,14 @@ export class SessionNode implements TreeNode {
 
   async children(): Promise<TreeNode[]> {
     const { session, source } = this;
-    const { files } = await source.changes.get(session);
+    const { files, verification } = await source.changes.get(session);
+    const { gate } = this.view;
     const nodes = files.map((file) => new FileNode(session, file));
-    return [...source.page(`files ${session}`, nodes), new CheckpointsNode(source, session)];
+    return [
+      ...(gate ? [new GateNode(gate)] : []),
+      ...(verification ? [new VerificationNode(session, verification)] : []),
+      ...source.page(`files ${session}`, nodes),
+      new CheckpointsNode(source, session),
+    ];
   }
 }

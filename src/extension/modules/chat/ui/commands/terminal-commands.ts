@@ -1,0 +1,30 @@
+import * as vscode from 'vscode';
+import { notify } from '../notifications';
+import { literal } from '../wording';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+/** Running commands on the staged files, and what the agent may run unasked. */
+export function terminalCommands({ window, terminals }: Parts): Commands {
+  return {
+    async openStagedTerminal(target) {
+      const { sessions } = await window.trustedWorkspace();
+      const session = target.session ?? window.sessionInFocus ?? (await sessions.create('Staged terminal'));
+      window.select(session);
+      await terminals.open(session);
+    },
+
+    async revokeAllowedCommand() {
+      const { gates } = await window.trustedWorkspace();
+      const allowed = await gates.allowed();
+      const items = allowed.map((command) => ({ command, label: literal(command) }));
+      if (items.length === 0) notify('info', 'No command is always allowed in this workspace.');
+      else {
+        const picked = await vscode.window.showQuickPick(items, {
+          placeHolder: 'Which command should need approval again?',
+        });
+        if (picked) await gates.revoke(picked.command);
+      }
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import { notify } from '../notifications';
+import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
+import { ownRunSettings } from '../window/run-settings';
+import type { Commands } from './commands';
+import type { Parts } from './parts';
+
+/** Checking the accepted changes with the user's own command. */
+export function verifyCommands({ window, changes, picker, checkOutput }: Parts): Commands {
+  return {
+    async verify(target) {
+      const workspace = await window.trustedWorkspace();
+      const { verify } = (await workspace.project.settings(ownRunSettings())).values;
+      if (verify === undefined) {
+        const setIt = {
+          title: 'Open Settings',
+          command: 'workbench.action.openSettings',
+          argument: 'greenroom.verify',
+        };
+        notify('info', 'Set a command to verify with first, such as npm test.', setIt);
+        return;
+      }
+      const session = await picker.stagedSession(target);
+      if (session === undefined) return;
+      const { state } = await whileVerifying(window, workspace, session, () =>
+        workspace.flushes.verify(session, verify),
+      );
+      notify(state === 'passed' ? 'info' : 'warning', `${verificationLooks[state].text}.`, showVerification(session));
+    },
+
+    async showVerification(target) {
+      const session = await picker.stagedSession(target);
+      if (session === undefined) return;
+      const { verification } = await changes.get(session);
+      checkOutput.replace(
+        verification ? `$ ${verification.command}\n${verification.output}\n` : 'These changes have not been verified.',
+      );
+      checkOutput.show(true);
+    },
+  };
+}
