@@ -23,12 +23,7 @@ export class GateCard {
   ) {
     const title = element('div', { class: 'title' }, icon('shield'), element('strong', {}, 'Run this command?'));
     const command = element('pre', { tabindex: '0' }, commandLine(gate.subject));
-    const more = element(
-      'div',
-      { class: 'mark', hidden: '' },
-      icon('warning'),
-      'It is longer than fits. Scroll to read it all.',
-    );
+    const more = element('div', { class: 'mark', hidden: '' }, icon('warning'), 'It goes on. Scroll to read it all.');
     const always = this.choice('secondary', 'Always Allow', 'always');
     always.title = 'Never ask again about exactly this command line, in this workspace';
     const allow = element('div', {}, this.choice('primary', 'Allow Once', 'once'), always);

@@ -19,7 +19,9 @@ export function withLatest(
   { running, following }: { readonly running: boolean; readonly following: boolean },
 ): Transcript {
   const caughtUp = known.streamed.findLastIndex(({ id }) => isFinishedIn(page.items, id));
-  const streamed = running ? known.streamed.slice(caughtUp + 1) : [];
+  // A retry abandons what had streamed, and the next attempt sends its whole text with every piece.
+  const retried = without(page.items, known.items).some((item) => item.kind === 'notice' && item.topic === 'retry');
+  const streamed = running && !retried ? known.streamed.slice(caughtUp + 1) : [];
 
   // A queued message moves when its turn comes, so it says nothing about what lies before it.
   const joint = known.items.findIndex((item) => item.id === page.items[0]?.id && !isQueued(item));

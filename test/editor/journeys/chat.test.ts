@@ -295,9 +295,16 @@ describe('the chat view', function () {
 
   it('calls a command off when a message is sent instead, and shows a retry', async () => {
     const error = { status: 429, message: 'Slow down', headers: { 'retry-after': '1' } };
-    steps.push(run('node watch.cjs'), { error }, run('node generate.cjs'), run('node watch.cjs'));
+    steps.push(
+      run(`node watch.cjs${'\n'.repeat(30)}echo done`),
+      { error },
+      run('node generate.cjs'),
+      run('node watch.cjs'),
+    );
     await chat.send('Watch');
-    await chat.gate.getByText('node watch.cjs').waitFor();
+    await chat.gate.getByText('echo done').waitFor();
+    await chat.gate.getByText('Scroll to read it all').waitFor();
+    await editor.screenshot('chat-gate-long');
 
     await chat.send('Generate first');
 

@@ -132,6 +132,14 @@ describe("the chat's transcript", () => {
       assert.deepEqual(texts(withStreamed(streaming, response('s', 'Next'))), ['ask', 'Hello wor', 'Next']);
     });
 
+    it('drops the text of an attempt that is retried, and keeps that of the next', () => {
+      const retry: TranscriptItem = { id: 'n', kind: 'notice', level: 'info', topic: 'retry', text: 'Trying again.' };
+      const page = { items: [user('ask'), retry] };
+      const next = withStreamed(withLatest(streaming, page, running), response('s', 'Hi'));
+
+      assert.deepEqual(texts(withLatest(next, page, running)), ['ask', 'Trying again.', 'Hi']);
+    });
+
     it('leaves it out of a stretch that stops short of the latest', () => {
       assert.deepEqual(texts(withStreamed({ ...asked, later: '1' }, response('r', 'Hello'))), ['ask']);
     });

@@ -70,8 +70,11 @@ export class SessionFeed {
   private async readLatest(): Promise<SessionMessage> {
     // The status is read first: a run that is shown as ended then always has its last words on the page.
     const view = await this.sessions.get(this.session);
-    const page =
+    const page: TranscriptPage =
       view.status === 'damaged' ? { items: [] } : await this.sessions.transcript(this.session, { limit: pageSize });
+    const last = page.items.findLast((item) => item.kind !== 'user');
+    // What streamed before a retry was abandoned, so it must not be repeated.
+    if (last?.kind === 'notice' && last.topic === 'retry') this.streamedDuringFetch = undefined;
     return { type: 'latest', view, page };
   }
 
