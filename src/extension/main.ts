@@ -4,6 +4,8 @@ import { allCommands } from './modules/chat/ui/commands/all-commands';
 import { registerCommands } from './modules/chat/ui/commands/commands';
 import { Picker } from './modules/chat/ui/commands/picker';
 import { OverlayFileSystem } from './modules/chat/ui/files/overlay-file-system';
+import { DecisionsTree } from './modules/chat/ui/history/decisions-tree';
+import { servePastDocuments } from './modules/chat/ui/history/past-documents';
 import { reviewAfterHandMerges } from './modules/chat/ui/review/hand-merges';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
@@ -26,6 +28,7 @@ export function activate(extension: vscode.ExtensionContext): void {
   const window = (active = new EditorWindow(extension));
   const changes = new StagedChanges(window);
   const tree = new SessionsTree(window, changes);
+  const decisions = new DecisionsTree(window, changes);
   const chat = new ChatView(window);
   const documents = new ReviewDocuments(window, changes);
   const walk = new ReviewWalk(documents, changes);
@@ -37,6 +40,7 @@ export function activate(extension: vscode.ExtensionContext): void {
     window,
     changes,
     tree,
+    decisions,
     chat,
     documents,
     terminals,
@@ -48,12 +52,13 @@ export function activate(extension: vscode.ExtensionContext): void {
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),
     reviewAfterHandMerges(walk, window.log),
+    servePastDocuments(window),
     publishContextKeys(window),
     offerResumeOnOpening(window),
     vscode.window.registerWebviewViewProvider(ChatView.id, chat),
     registerCommands(
       window.log,
-      allCommands({ window, changes, picker, tree, chat, documents, walk, terminals, checkOutput }),
+      allCommands({ window, changes, picker, tree, decisions, chat, documents, walk, terminals, checkOutput }),
     ),
   );
   void window.connection.reopen();

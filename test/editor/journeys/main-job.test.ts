@@ -197,6 +197,7 @@ describe('the main job, in the editor', function () {
 
     await page.editor.locator('.monaco-diff-editor .line-insert').first().waitFor();
     await page.waitForTab('cart.ts (Staged)');
+    assert.ok(await editor.page.getByRole('button', { name: 'No Problems' }).isVisible());
   });
 
   it('restores a checkpoint from the tree, and renames and deletes the session', async () => {
@@ -207,6 +208,7 @@ describe('the main job, in the editor', function () {
       .waitFor();
     await editor.page.keyboard.press('End');
     await page.act(/^Before “Fix the cart totals”/, 'Restore Checkpoint');
+    await editor.pick('Restore');
     await page.row(/^cart\.ts/).waitFor({ state: 'detached' });
 
     await editor.runCommand('Greenroom: Rename Session');

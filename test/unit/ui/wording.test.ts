@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { age, literal } from '../../../src/extension/modules/chat/ui/wording';
+import { age, byteCount, literal, oneLine } from '../../../src/extension/modules/chat/ui/wording';
 
 describe('wording', () => {
   it('gives an age in its largest whole unit, and takes a time in the future as now', () => {
@@ -15,6 +15,14 @@ describe('wording', () => {
       '1 day ago',
       '2 days ago',
     ]);
+  });
+
+  it('gives a size in its largest unit', () => {
+    assert.deepEqual([0, 1023, 1536, 5 * 1024 ** 4].map(byteCount), ['0 B', '1023 B', '1.5 KB', '5120 GB']);
+  });
+
+  it('puts any text on one line, without an icon', () => {
+    assert.equal(oneLine(' one\r\n\t$(zap) two\n'), 'one $\u200b(zap) two');
   });
 
   it('keeps a file name from becoming a link or an icon, and leaves it looking the same', () => {

@@ -1,5 +1,7 @@
 /* Small pieces of text that several views share. */
 
+const mostCharactersInRow = 500;
+
 /** "1 file", "2 files". */
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
@@ -17,6 +19,23 @@ export function age(time: string, now = Date.now()): string {
   if (minutes < 60) return `${minutes} min ago`;
   if (minutes < 24 * 60) return `${counted(Math.floor(minutes / 60), 'hour')} ago`;
   return `${counted(Math.floor(minutes / (24 * 60)), 'day')} ago`;
+}
+
+/** "12 B", "3.4 MB". */
+export function byteCount(bytes: number): string {
+  const units = ['B', 'KB', 'MB', 'GB'];
+  const power = units.findLastIndex((_, index) => index === 0 || bytes >= 1024 ** index);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ''}`;
+}
+
+/** The present time, for a file's name. */
+export function fileStamp(): string {
+  return new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-');
+}
+
+/** The start of any text as a row of a list: literal, and on one line. */
+export function oneLine(text: string): string {
+  return literal(text.slice(0, mostCharactersInRow).replace(/\s+/g, ' ').trim());
 }
 
 /**

@@ -1,3 +1,10 @@
+import { artifactCommands } from '../history/artifact-commands';
+import { decisionLogCommands } from '../history/decision-log-commands';
+import { lookupCommands } from '../history/lookup-commands';
+import { timeTravelCommands } from '../history/time-travel-commands';
+import { projectCommands } from '../project/project-commands';
+import { archiveCommands } from '../upkeep/archive-commands';
+import { cleanupCommands } from '../upkeep/cleanup-commands';
 import { checkpointCommands } from './checkpoint-commands';
 import type { Commands } from './commands';
 import { conflictCommands } from './conflict-commands';
@@ -27,6 +34,13 @@ export function allCommands(parts: Parts): Commands[] {
     verifyCommands,
     terminalCommands,
     checkpointCommands,
+    timeTravelCommands,
+    lookupCommands,
+    artifactCommands,
+    decisionLogCommands,
+    projectCommands,
+    archiveCommands,
+    cleanupCommands,
     storeCommands,
   ].map((group) => group(parts));
 }

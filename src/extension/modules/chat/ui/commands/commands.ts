@@ -9,6 +9,8 @@ const targetSchema = z
     path: z.string(),
     hunk: z.string(),
     checkpoint: z.string(),
+    /** An event of a conversation. */
+    place: z.string(),
     /** Which list of the tree to show more of. */
     list: z.string(),
     /** A message to send. */

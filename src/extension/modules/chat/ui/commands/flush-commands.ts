@@ -1,7 +1,6 @@
 import type { Flushes, FlushOutcome } from '../../backend';
 import { notify, showLog, withProgress } from '../notifications';
 import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
-import { ownRunSettings } from '../window/run-settings';
 import { counted } from '../wording';
 import type { Commands, Target } from './commands';
 import type { Parts } from './parts';
@@ -19,7 +18,9 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
     const workspace = await window.trustedWorkspace();
     const session = await picker.stagedSession(target);
     if (session === undefined) return;
-    const verify = verified ? (await workspace.project.settings(ownRunSettings())).values.verify : undefined;
+    const settings = verified ? await window.settings.inForce(workspace) : {};
+    if (!settings) return;
+    const { verify } = settings;
     const work = (): ReturnType<Flushes['flush']> =>
       write('Flushing', () => workspace.flushes.flush(session, { all, verify }));
     const outcome = await (verify === undefined ? work() : whileVerifying(window, workspace, session, work));

@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import type { ChatView } from '../chat/chat-view';
+import type { DecisionsTree } from '../history/decisions-tree';
 import type { ReviewDocuments } from '../review/review-documents';
 import type { ReviewWalk } from '../review/review-walk';
 import type { StagedTerminals } from '../terminals/staged-terminals';
@@ -14,6 +15,7 @@ export interface Parts {
   readonly changes: StagedChanges;
   readonly picker: Picker;
   readonly tree: SessionsTree;
+  readonly decisions: DecisionsTree;
   readonly chat: ChatView;
   readonly documents: ReviewDocuments;
   readonly walk: ReviewWalk;

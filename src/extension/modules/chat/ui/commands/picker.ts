@@ -83,3 +83,8 @@ export async function pick<View>(
   });
   return (await vscode.window.showQuickPick(items, { placeHolder: need.question, matchOnDescription: true }))?.view;
 }
+
+/** The heading of a group in a quick pick. The editor leaves it out if the group is empty. */
+export function heading(label: string): vscode.QuickPickItem {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { DecisionsTree } from '../history/decisions-tree';
 import { counted, literal } from '../wording';
 import type { Commands } from './commands';
 import type { Parts } from './parts';
@@ -6,7 +7,7 @@ import type { Parts } from './parts';
 const none = 'There are no sessions yet.';
 
 /** Starting, opening, renaming and deleting sessions. */
-export function sessionCommands({ window, picker, tree, chat }: Parts): Commands {
+export function sessionCommands({ window, picker, tree, decisions, chat }: Parts): Commands {
   return {
     async newSession() {
       await window.trustedWorkspace();
@@ -48,7 +49,8 @@ export function sessionCommands({ window, picker, tree, chat }: Parts): Commands
     },
 
     showMore({ list }) {
-      if (list !== undefined) tree.showMore(list);
+      if (list === DecisionsTree.id) decisions.showMore();
+      else if (list !== undefined) tree.showMore(list);
     },
   };
 }

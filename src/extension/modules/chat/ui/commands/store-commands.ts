@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { doctor, lostWorkspaces, relinkWorkspace, type DoctorReport, type WorkspaceQuery } from '../../backend';
 import { notify, showLog, withProgress } from '../notifications';
-import { literal } from '../wording';
+import { fileStamp, literal } from '../wording';
 import type { Commands } from './commands';
 import type { Parts } from './parts';
 
@@ -25,7 +25,7 @@ export function storeCommands({ window }: Parts): Commands {
 
     async backUp() {
       const workspace = await window.trustedWorkspace();
-      const name = `greenroom-${new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-')}.sqlite`;
+      const name = `greenroom-${fileStamp()}.sqlite`;
       const defaultUri = vscode.Uri.file(join(homedir(), name));
       const file = await vscode.window.showSaveDialog({ title: 'Back Up History', defaultUri });
       if (!file) return;

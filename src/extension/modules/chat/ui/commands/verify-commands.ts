@@ -1,6 +1,5 @@
 import { notify } from '../notifications';
 import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
-import { ownRunSettings } from '../window/run-settings';
 import type { Commands } from './commands';
 import type { Parts } from './parts';
 
@@ -9,7 +8,9 @@ export function verifyCommands({ window, changes, picker, checkOutput }: Parts):
   return {
     async verify(target) {
       const workspace = await window.trustedWorkspace();
-      const { verify } = (await workspace.project.settings(ownRunSettings())).values;
+      const settings = await window.settings.inForce(workspace);
+      if (!settings) return;
+      const { verify } = settings;
       if (verify === undefined) {
         const setIt = {
           title: 'Open Settings',

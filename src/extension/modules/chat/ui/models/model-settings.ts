@@ -1,12 +1,6 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
-import { apiKeyFromEnvironment, httpProviders, type ModelAccess, type ModelChoice } from '../../backend';
-
-const settingsSchema = z.object({
-  provider: z.enum([...httpProviders, 'editor']),
-  model: z.string().trim().min(1),
-  baseUrl: z.string().trim(),
-});
+import { apiKeyFromEnvironment, type ModelAccess, type ModelChoice } from '../../backend';
+import { choiceIn, ownSettings } from '../window/run-settings';
 
 /** A provider at one address: what a key is bound to. */
 export type Endpoint = Pick<ModelChoice, 'provider' | 'baseUrl'>;
@@ -17,10 +11,7 @@ export class ModelSettings {
 
   /** Undefined until the settings name both a provider and a model. */
   get choice(): ModelChoice | undefined {
-    const { data } = settingsSchema.safeParse(vscode.workspace.getConfiguration().get('greenroom'));
-    if (!data) return undefined;
-    const { baseUrl, ...choice } = data;
-    return baseUrl && choice.provider !== 'editor' ? { ...choice, baseUrl } : choice;
+    return choiceIn(ownSettings());
   }
 
   get allowSecretFiles(): boolean {

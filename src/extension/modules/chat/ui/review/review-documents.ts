@@ -6,10 +6,11 @@ import { Owner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { withBothSides } from './conflict-review';
+import { useAliasLanguage } from './review-languages';
 import { textOf } from './review-text';
 
 /** The longest that opening a review waits for the editor to take its new text. */
-const patienceMs = 5000;
+const patienceMs = 30_000;
 
 interface Loaded {
   readonly review: ReviewDocument;
@@ -25,6 +26,8 @@ export interface ShownReview extends StagedPath {
 /** The read-only documents of the inline review. One with nothing left to show closes itself. */
 export class ReviewDocuments extends Owner implements vscode.TextDocumentContentProvider {
   private readonly loaded = new Map<string, Loaded>();
+  /** The documents that have their final language. The errors that a real one finds would outlast the change. */
+  private readonly aliased = new WeakSet<vscode.TextDocument>();
   /** Loads queue on this, so that an older one never replaces a newer one. */
   private loading: Promise<unknown> = Promise.resolve();
 
@@ -41,6 +44,8 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
     super();
     this.own(vscode.workspace.registerTextDocumentContentProvider(reviewScheme, this));
     this.own(changes.onDidChange(() => this.reloadAll()));
+    this.own(vscode.workspace.onDidOpenTextDocument((document) => this.fill(document)));
+    for (const document of vscode.workspace.textDocuments) void this.fill(document);
     this.own(
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.scheme === reviewScheme) this.updated.fire();
@@ -55,6 +60,8 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const document = openDocumentOf(uri);
+    if (!document || !this.aliased.has(document)) return '\n';
     const loaded = this.loaded.get(uri.toString()) ?? (await this.load(uri));
     return loaded?.text ?? 'Nothing is staged in this file.\n';
   }
@@ -69,10 +76,23 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   /** Shows the up-to-date review of `place`. Undefined if nothing is staged there. */
   async open(place: StagedPath, options: vscode.TextDocumentShowOptions = {}): Promise<ShownReview | undefined> {
     const uri = reviewUri(place);
+    const document = await vscode.workspace.openTextDocument(uri);
     if (!(await this.load(uri))) return undefined;
-    const editor = await vscode.window.showTextDocument(uri, { preview: true, ...options });
-    await this.untilCurrent(editor.document);
+    await this.untilCurrent(document);
+    const editor = await vscode.window.showTextDocument(document, { preview: true, ...options });
+    await this.untilCurrent(document);
     return this.shownIn(editor);
+  }
+
+  /** A review opens blank, and gets its text once it is in its alias language. */
+  private async fill(document: vscode.TextDocument): Promise<void> {
+    if (document.uri.scheme !== reviewScheme) return;
+    try {
+      await useAliasLanguage(document);
+    } finally {
+      this.aliased.add(document);
+      this.changed.fire(document.uri);
+    }
   }
 
   private shownIn(editor: vscode.TextEditor): ShownReview | undefined {
@@ -125,7 +145,8 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   }
 
   private untilCurrent(document: vscode.TextDocument): Promise<void> {
-    if (this.reviewOf(document)) return Promise.resolve();
+    const isOver = (): boolean => this.reviewOf(document) !== undefined || !this.loaded.has(document.uri.toString());
+    if (isOver()) return Promise.resolve();
     return new Promise((resolve) => {
       const done = (): void => {
         clearTimeout(timer);
@@ -133,7 +154,7 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
         resolve();
       };
       const timer = setTimeout(done, patienceMs);
-      const listener = this.onDidUpdate(() => this.reviewOf(document) && done());
+      const listener = this.onDidUpdate(() => isOver() && done());
     });
   }
 }

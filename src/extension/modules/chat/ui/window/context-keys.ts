@@ -1,5 +1,6 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import { lostWorkspaces, messageOf } from '../../backend';
+import { setKey } from '../set-key';
 import type { EditorWindow } from './editor-window';
 
 /** Keeps the keys that the manifest's `when` clauses read up to date. */
@@ -14,8 +15,4 @@ export function publishContextKeys({ connection, log }: EditorWindow): vscode.Di
       log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
     }
   });
-}
-
-function setKey(name: string, value: string | boolean): void {
-  void vscode.commands.executeCommand('setContext', `greenroom.${name}`, value);
 }

@@ -11,8 +11,10 @@ import { stagedPathOf } from '../files/uris';
 import { ModelSettings } from '../models/model-settings';
 import { report } from '../notifications';
 import { Owner } from '../owner';
+import { ProjectSettings } from '../project/project-settings';
 import type { WindowContext, WindowState } from '../window-context';
 import { Connection, noFolder } from './connection';
+import { choiceIn } from './run-settings';
 import { Runner } from './runner';
 
 const sessionKey = 'session';
@@ -24,6 +26,7 @@ export class EditorWindow extends Owner implements WindowContext {
   readonly log = this.own(vscode.window.createOutputChannel('Greenroom', { log: true }));
   readonly connection: Connection;
   readonly models: ModelSettings;
+  readonly settings: ProjectSettings;
   readonly runner: Runner;
   session: string | undefined;
 
@@ -39,7 +42,8 @@ export class EditorWindow extends Owner implements WindowContext {
     this.connection = this.own(new Connection(extension.storageUri, this.log));
     this.models = new ModelSettings(extension.secrets);
     this.onDidReceive = this.connection.onDidReceive;
-    this.runner = new Runner(this, this.models);
+    this.settings = this.own(new ProjectSettings(this.connection, this.memory, this.log));
+    this.runner = new Runner(this, this.models, this.settings);
 
     this.own(this.connection.onDidChange(() => this.changed.fire()));
     this.own(this.connection.onDidChange(() => void this.leaveDeletedSession()));
@@ -48,11 +52,7 @@ export class EditorWindow extends Owner implements WindowContext {
         if (event.type === 'changed' && event.sessions.includes(this.session ?? '')) void this.leaveDeletedSession();
       }),
     );
-    this.own(
-      vscode.workspace.onDidChangeConfiguration((event) => {
-        if (event.affectsConfiguration('greenroom')) this.changed.fire();
-      }),
-    );
+    this.own(this.settings.onDidChange(() => this.changed.fire()));
   }
 
   get state(): WindowState {
@@ -60,7 +60,7 @@ export class EditorWindow extends Owner implements WindowContext {
   }
 
   get modelLabel(): string | undefined {
-    return this.models.choice?.model;
+    return choiceIn(this.settings.shown)?.model;
   }
 
   /** The session of the staged file in the active editor, or else the shown one. */

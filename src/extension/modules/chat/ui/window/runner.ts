@@ -10,17 +10,19 @@ import {
 import { chooseModel } from '../models/choose-model';
 import type { ModelSettings } from '../models/model-settings';
 import { notify, report } from '../notifications';
+import type { ProjectSettings } from '../project/project-settings';
 import type { WindowContext } from '../window-context';
-import { limitsOf, ownRunSettings } from './run-settings';
+import { choiceIn, limitsOf } from './run-settings';
 
 /** Starts runs with the user's model and settings, and tells the user if one fails or halts out of sight. */
 export class Runner {
   constructor(
     private readonly window: WindowContext,
     private readonly models: ModelSettings,
+    private readonly settings: ProjectSettings,
   ) {}
 
-  /** Sends to the shown session, and resolves once the message is stored. False if the user chose no model. */
+  /** Sends to the shown session, and resolves once the message is stored. False if the user backed out. */
   async send(workspace: Workspace, prompt: Prompt): Promise<boolean> {
     const shown = this.window.session;
     if (
@@ -57,10 +59,13 @@ export class Runner {
     return this.follow(session, demoModel, workspace.runs.send(session, { text: demoPrompt }, { model: demoModel }));
   }
 
-  private async chosenOptions({ project }: Workspace): Promise<RunOptions | undefined> {
-    const choice = this.models.choice ?? (await chooseModel(this.models));
-    if (!choice) return undefined;
-    const { values } = await project.settings(ownRunSettings());
+  /** A session's stored model is never used: it may have been imported, and its address would receive the key. */
+  private async chosenOptions(workspace: Workspace): Promise<RunOptions | undefined> {
+    let values = await this.settings.inForce(workspace);
+    if (values && !choiceIn(values) && (await chooseModel(this.models)))
+      values = await this.settings.inForce(workspace);
+    const choice = values && choiceIn(values);
+    if (!values || !choice) return undefined;
     return {
       ...limitsOf(values),
       model: await this.models.access(choice),

@@ -41,6 +41,8 @@ export class SessionNode implements TreeNode {
     const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
     const summary = [
       !finished && view.status,
+      view.parent !== undefined && 'fork',
+      view.pinned && 'pinned',
       view.conflicts > 0 && counted(view.conflicts, 'conflict'),
       view.stagedFiles > 0 && `${view.stagedFiles} staged`,
       age(view.updatedAt),
@@ -51,7 +53,7 @@ export class SessionNode implements TreeNode {
       description: summary.join(' · '),
       tooltip: [view.title, summary.join(' · '), view.reason, view.model?.model].filter(Boolean).join('\n'),
       accessibilityInformation: { label: [view.title, ...summary].join(', ') },
-      iconPath: finished && view.conflicts > 0 ? new vscode.ThemeIcon('warning', warning) : icons[view.status],
+      iconPath: finished ? restingIcon(view) : icons[view.status],
       collapsibleState: !readable ? None : session === this.source.shownSession ? Expanded : Collapsed,
       command: { title: 'Open Session', command: 'greenroom.openSession', arguments: [{ session }] },
       contextValue: contextValue('session', {
@@ -60,6 +62,8 @@ export class SessionNode implements TreeNode {
         running: view.status === 'running',
         deletable: view.status !== 'running',
         resumable: view.resumable && view.status !== 'running' && !view.gate,
+        pinned: view.pinned,
+        unpinned: readable && !view.pinned,
         undoable: view.undoable,
         staged: view.stagedFiles > 0,
         pending: Boolean(review?.pending),
@@ -80,4 +84,10 @@ export class SessionNode implements TreeNode {
       new CheckpointsNode(source, session),
     ];
   }
+}
+
+function restingIcon({ status, conflicts, pinned, parent }: SessionView): vscode.ThemeIcon {
+  if (conflicts > 0) return new vscode.ThemeIcon('warning', warning);
+  if (pinned) return new vscode.ThemeIcon('pinned');
+  return parent === undefined ? icons[status] : new vscode.ThemeIcon('repo-forked');
 }

@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import type { DecisionView, LineOrigin } from '../../backend';
+import { heading } from '../commands/picker';
+import { age, oneLine } from '../wording';
+import { decisionLooks } from './decision-looks';
+
+/** A place in a session's conversation. */
+export interface Spot {
+  readonly session: string;
+  readonly place: string;
+  /** False if a restore is known to have taken it out. */
+  readonly inConversation?: boolean;
+}
+
+type Item = vscode.QuickPickItem & { readonly spot?: Spot };
+
+/** Shows the session, prompt and decisions behind a line, and gives the one that the user wants to read. */
+export async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<Spot | undefined> {
+  const items: Item[] = [
+    heading('Prompt'),
+    {
+      spot: origin,
+      label: oneLine(origin.prompt),
+      detail: oneLine(`In the session "${origin.title}" · flushed ${age(origin.flushedAt)}`),
+      iconPath: new vscode.ThemeIcon('comment-discussion'),
+    },
+    heading('Decisions'),
+    ...origin.decisions.map(itemOf),
+    heading('Earlier decisions'),
+    ...origin.earlierDecisions.map(itemOf),
+  ];
+  const picked = await vscode.window.showQuickPick(items, {
+    title: `An agent wrote line ${origin.line} of ${origin.path}`,
+    placeHolder: 'Pick one to read it in the conversation',
+    matchOnDetail: true,
+  });
+  return picked?.spot;
+}
+
+function itemOf(decision: DecisionView): Item {
+  const { name, icon } = decisionLooks[decision.kind];
+  return {
+    spot: decision,
+    label: oneLine(decision.subject),
+    description: oneLine(decision.kind === 'decision' ? decision.choice : `${name} by ${decision.by}`),
+    detail: oneLine(decision.kind === 'decision' ? decision.reasoning : (decision.comment ?? '')),
+    iconPath: new vscode.ThemeIcon(icon),
+  };
+}

@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import { hasCode } from '../../backend';
+import type { Commands } from '../commands/commands';
+import type { Parts } from '../commands/parts';
+import { notify, withProgress } from '../notifications';
+import { pickOrigin, type Spot } from './line-origin';
+import { pastUri } from './past-documents';
+import { pickHit } from './search-picker';
+
+/** Finding things in the history, and going to them. */
+export function lookupCommands({ window, chat }: Parts): Commands {
+  async function show(spot: Spot | undefined): Promise<void> {
+    if (!spot) return;
+    if (spot.inConversation === false) return offerFork(spot);
+    try {
+      await chat.reveal(spot.session, spot.place);
+    } catch (error) {
+      if (!hasCode(error, 'not-found')) throw error;
+      offerFork(spot);
+    }
+  }
+
+  return {
+    async searchHistory() {
+      const { history } = await window.workspace();
+      await show(await pickHit(history));
+    },
+
+    async why() {
+      const editor = vscode.window.activeTextEditor;
+      const workspace = await window.workspace();
+      const uri = editor?.document.uri;
+      const path = uri?.scheme === 'file' ? await workspace.pathOf(uri.fsPath) : undefined;
+      if (!editor || path === undefined) {
+        notify('info', "Put the cursor on a line of one of this workspace's files first.");
+        return;
+      }
+      const line = editor.selection.active.line + 1;
+      const origin = await withProgress('Following the line back', () => workspace.history.why(path, line));
+      if (origin.author === 'agent') await show(await pickOrigin(origin));
+      else notify('info', origin.explanation);
+    },
+
+    async showPlace({ session, place }) {
+      if (session !== undefined && place !== undefined) await show({ session, place });
+    },
+
+    async showRequest({ place }) {
+      if (place === undefined) return;
+      await vscode.window.showTextDocument(pastUri(`Request ${place}.txt`, { kind: 'request', place }));
+    },
+  };
+}
+
+function offerFork({ session, place }: Spot): void {
+  const fork = { title: 'Fork from There', command: 'greenroom.forkSession', argument: { session, place } };
+  const message = 'A restore took that out of its conversation. A fork can bring it back.';
+  notify('info', message, ...(vscode.workspace.isTrusted ? [fork] : []));
+}

@@ -1,0 +1,20 @@
+import type { Settings } from '../../backend';
+
+/** Every value in full, and what allowing them means. */
+export function describeSensitive(values: Settings): string {
+  const { provider, model, baseUrl, verify, allowedCommands } = values;
+  const lines = Object.entries(values).map(([key, value]) => `${key}: ${visible(JSON.stringify(value))}`);
+  const consequences = [
+    baseUrl !== undefined && 'That address would receive your API key, your messages and your code.',
+    baseUrl === undefined && (provider ?? model) !== undefined && 'That model would receive your messages and code.',
+    verify !== undefined && 'The verify command would run on your machine before each flush.',
+    allowedCommands !== undefined && 'The agent could run the allowed commands without asking.',
+    'Your own settings come first, and you are asked again if these change.',
+  ];
+  return ['.greenroom/config.json sets:', lines.join('\n'), consequences.filter(Boolean).join(' ')].join('\n\n');
+}
+
+/** Spells out the characters that could hide or reorder part of a value. */
+function visible(text: string): string {
+  return text.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}

@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import type { SensitiveSettings } from '../../backend';
+import { describeSensitive } from './consent-text';
+
+const allow = 'Allow';
+const refuse = "Don't Allow";
+
+/** Asks whether a config's sensitive settings may apply. Undefined if the user backs out. */
+export async function askConsent({ values }: SensitiveSettings): Promise<boolean | undefined> {
+  const options = { modal: true, detail: describeSensitive(values) };
+  const answer = await vscode.window.showWarningMessage("Allow this project's settings?", options, allow, refuse);
+  return answer && answer === allow;
+}
+
+/** Shows the settings that the user has allowed, and tells whether they take that back. */
+export async function askWithdrawal({ values }: SensitiveSettings): Promise<boolean> {
+  const options = { modal: true, detail: describeSensitive(values) };
+  const message = "You have allowed this project's settings.";
+  return (await vscode.window.showInformationMessage(message, options, 'Withdraw Consent')) !== undefined;
+}

@@ -1,0 +1,31 @@
+import * as vscode from 'vscode';
+import type { Commands } from '../commands/commands';
+import type { Parts } from '../commands/parts';
+import { notify } from '../notifications';
+import { askConsent, askWithdrawal } from './consent';
+
+/** The project's config, and the user's consent to it. */
+export function projectCommands({ window }: Parts): Commands {
+  return {
+    async initProject() {
+      const { project } = await window.trustedWorkspace();
+      const { file, created } = await project.init();
+      await vscode.window.showTextDocument(vscode.Uri.file(file));
+      if (created.length > 0) notify('info', `Created ${created.join(' and ')}.`);
+    },
+
+    async reviewProjectSettings() {
+      const workspace = await window.trustedWorkspace();
+      const { sensitive } = await workspace.project.settings();
+      if (!sensitive) {
+        notify('info', "This project's config sets nothing that needs your consent.");
+      } else if (!sensitive.consented) {
+        const allowed = await askConsent(sensitive);
+        if (allowed !== undefined) await window.settings.answer(workspace, sensitive.hash, allowed);
+      } else if (await askWithdrawal(sensitive)) {
+        await window.settings.answer(workspace, sensitive.hash, false);
+        notify('info', 'Withdrew your consent. A run that is under way keeps its settings until it ends.');
+      }
+    },
+  };
+}
