@@ -16,6 +16,8 @@ function merged(base: Buffer, mine: Buffer, theirs: Buffer, options?: MergeOptio
 /** One line for each letter. */
 const lines = (letters: string) => raw(letters.replace(/./g, '$&\n'));
 
+const count = (text: unknown, letter: string) => String(text).split(letter).length - 1;
+
 type Case<Side> = [name: string, base: Side, mine: Side, theirs: Side, expected: Side];
 
 const CLEAN: Case<string>[] = [
@@ -70,6 +72,22 @@ describe('mergeText', () => {
   ];
   for (const [name, base, mine, theirs, from, to] of conflicts) {
     it(`reports ${name}`, () => assert.deepEqual(merged(lines(base), lines(mine), lines(theirs)), [[from, to]]));
+  }
+
+  const miscounts: [name: string, line: string, base: string, mine: string, theirs: string][] = [
+    ['a line that one side moved and the other removed', 'a', 'abcde', 'bcdea', 'bcdE'],
+    ['a line that both sides moved, to different places', 'a', 'abcdefg', 'bcdaefg', 'bcdefga'],
+    ['a removed line that only seems to have moved among repeated lines', 'e', '--}-ef-', '--}-f-', '--}e-f--'],
+    ['an added line that would be doubled among repeated lines', 'F', '------g-', '----F-g-', 'A---F--g-'],
+  ];
+  for (const [name, line, ...letters] of miscounts) {
+    it(`reports ${name}, and settles it for either side`, () => {
+      const [base, mine, theirs] = letters.map(lines) as [Buffer, Buffer, Buffer];
+      assert.ok('conflicts' in mergeText(base, mine, theirs));
+      assert.ok('conflicts' in mergeText(base, theirs, mine));
+      assert.equal(count(merged(base, mine, theirs, { prefer: 'mine' }), line), count(mine, line));
+      assert.equal(count(merged(base, mine, theirs, { prefer: 'theirs' }), line), count(theirs, line));
+    });
   }
 
   it('follows a conversion to UTF-8 that the configured encoding does not know of yet', () => {
@@ -146,6 +164,8 @@ describe('mergeText', () => {
           const added = shown(full.subarray(after.start, after.end));
           if ((choice >> index) & 1) part = part.slice(0, before.start) + added + part.slice(before.end);
         }
+        // Half of a move can't be told from the removal of a line that the other side moved.
+        fc.pre(![...'abc'].some((line) => count(base, line) === 1 && count(full, line) === 1 && !part.includes(line)));
         assert.equal(merged(base, raw(part), full), shown(full));
         assert.equal(merged(base, full, raw(part)), shown(full));
       }),
@@ -153,9 +173,45 @@ describe('mergeText', () => {
     );
   });
 
+  it('never loses, doubles or brings back a distinct line without a conflict', () => {
+    const repeated = fc.constantFrom('-', '-', '}');
+    const line = fc.record({
+      old: fc.option(repeated, { freq: 3 }),
+      fresh: fc.option(repeated, { freq: 2 }),
+      by: fc.constantFrom('', '', '', 'mine', 'theirs', 'mine theirs'),
+      edit: fc.constantFrom('change', 'remove', 'insert'),
+    });
+    const move = fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 });
+    const plans = fc.array(line, { minLength: 2, maxLength: 13, size: 'max' });
+    let clean = 0;
+    fc.assert(
+      fc.property(plans, move, (plan, moved) => {
+        const version = (side: string) =>
+          plan.flatMap(({ by, edit, ...given }, n) => {
+            const [old, fresh] = [given.old ?? 'abcdefghijklm'[n]!, given.fresh ?? 'ABCDEFGHIJKLM'[n]!];
+            return by.includes(side) ? { change: [fresh], remove: [], insert: [old, fresh] }[edit] : [old];
+          });
+        const [base, mine, theirs] = [version('base'), version('mine'), version('theirs')];
+        const from = mine.findIndex((letter, at) => moved && at >= moved[0] % mine.length && base.includes(letter));
+        if (moved && from !== -1) mine.splice(moved[1] % mine.length, 0, ...mine.splice(from, 1));
+
+        const result = merged(lines(base.join('')), lines(mine.join('')), lines(theirs.join('')));
+        if (typeof result !== 'string') return;
+        clean++;
+        for (const letter of [...base, ...mine, ...theirs].filter((letter) => /\w/.test(letter))) {
+          const [wasThere, iHave, theyHave] = [base, mine, theirs].map((side) => side.includes(letter));
+          // A move may part the two sides' additions of a line, which makes them two.
+          if (moved && !wasThere && iHave && theyHave) assert.ok(result.includes(letter));
+          else assert.equal(count(result, letter), Number(wasThere ? iHave && theyHave : iHave || theyHave), letter);
+        }
+      }),
+      seeded(4000),
+    );
+    assert.ok(clean > 3000, `Only ${clean} merges were clean.`);
+  });
+
   it('never drops a line that only one side wrote', () => {
     const file = (own: string) => fc.stringMatching(new RegExp(`^[abcd${own}]{0,12}$`)).map(lines);
-    const count = (text: unknown, letter: string) => String(text).split(letter).length;
     fc.assert(
       fc.property(file(''), file('X'), file('Y'), (base, mine, theirs) => {
         const result = merged(base, mine, theirs, { prefer: 'markers' });

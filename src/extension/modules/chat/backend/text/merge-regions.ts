@@ -1,3 +1,4 @@
+import { holdsWord, miscountedLines } from './merge-check';
 import type { Versions } from './merge-format';
 import { changesOfBoth, groupChanges, isContested, neighbourhoods, type Group, type SideChange } from './merge-groups';
 import { withSharedChanges } from './merge-shared';
@@ -16,8 +17,27 @@ type Lines = Versions<readonly string[]>;
 const DOUBT_REACH = 8;
 
 /** Merges lines three ways. The regions cover both sides from start to end. */
-export function mergeRegions(original: Lines): Region[] {
-  const lines = { ...original, base: withSharedChanges(original) };
+export function mergeRegions(lines: Lines): Region[] {
+  const regions = regionsOf({ ...lines, base: withSharedChanges(lines) });
+  const onBothSides = (region: Region): string[] => [
+    ...itemsIn(lines.mine, region.mine),
+    ...itemsIn(lines.theirs, region.theirs),
+  ];
+  const merged = regions.flatMap((region) =>
+    region.take === 'conflict' ? [] : itemsIn(lines[region.take], region[region.take]),
+  );
+  const miscounted = miscountedLines(lines, merged);
+  // How often these occur is for whoever resolves the conflict to say.
+  for (const line of regions.filter(({ take }) => take === 'conflict').flatMap(onBothSides)) miscounted.delete(line);
+
+  return regions.map((region) =>
+    !sidesAgree(region, lines) && onBothSides(region).some((line) => miscounted.has(line))
+      ? { ...region, take: 'conflict' }
+      : region,
+  );
+}
+
+function regionsOf(lines: Lines): Region[] {
   const changes = changesOfBoth(lines);
   const doubtful = neighbourhoods(lines, changes, DOUBT_REACH).filter((group) => mayDouble(group, lines));
   const joined = new Set(doubtful.flatMap((group) => group.changes.slice(1)));
@@ -49,7 +69,7 @@ function mayDouble({ changes }: Group, lines: Lines): boolean {
   const theirs = additions('theirs');
   return [...additions('mine')].some(([line, change]) => {
     const twin = theirs.get(line);
-    return twin !== undefined && /\w/.test(line) && !(isInPlace(change) && isInPlace(twin));
+    return twin !== undefined && holdsWord(line) && !(isInPlace(change) && isInPlace(twin));
   });
 }
 
@@ -70,5 +90,9 @@ function repeats(insertion: SideChange, other: SideChange, lines: Lines): boolea
 
 function sideToTake(group: Group, lines: Lines): Region['take'] {
   if (!isContested(group)) return group.changes[0]?.side ?? 'mine';
-  return sameItems(itemsIn(lines.mine, group.mine), itemsIn(lines.theirs, group.theirs)) ? 'mine' : 'conflict';
+  return sidesAgree(group, lines) ? 'mine' : 'conflict';
+}
+
+function sidesAgree({ mine, theirs }: Region | Group, lines: Lines): boolean {
+  return sameItems(itemsIn(lines.mine, mine), itemsIn(lines.theirs, theirs));
 }
