@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
 import type { WorkspaceQuery } from '../../../../../src/extension/modules/chat/backend/storage/registry/workspace-query';
-import { listing, storeOf, User, work } from './user';
+import { listing, sessionsOf, storeOf, User, work } from './user';
 
 describe('the registry, for a command in a subfolder', () => {
   let user: User;
@@ -46,6 +46,20 @@ describe('the registry, for a command in a subfolder', () => {
     await assertRoot(user.around('all/web/src'), 'all/web');
     await work(user.around('all'));
     await assertRoot(user.around('all/tree/src'), 'all');
+  });
+
+  it('does not let a command that stored nothing keep a folder from the workspace that later holds it', async () => {
+    for (const folder of ['all/plain/src', 'all/web', 'all/tree']) await sessionsOf(user.around(folder));
+    const both = await work(user.multiRoot('both.code-workspace', ['all/web', 'all/plain']));
+    assert.equal(await storeOf(user.around('all/plain/src')), both);
+    assert.equal(await storeOf(user.around('all/web')), both);
+    assert.equal(await work(user.window('all', 'second')), await storeOf(user.around('all/tree')));
+  });
+
+  it('lets a command that stored nothing claim plain subfolders, but not the folder of -C', async () => {
+    await sessionsOf(user.around('all/plain'));
+    await assertRoot(user.around('all/plain/src'), 'all/plain');
+    await assertRoot(user.at('all/plain/src'), 'all/plain/src');
   });
 
   it("does not let the user's home folder claim what is in it, as a workspace or as a repository", async () => {

@@ -18,34 +18,33 @@ export function layoutOfFolder(folder: Place): Layout {
   return { roots: [{ ...folder, name: '' }] };
 }
 
-/** The nearest known workspace that is or holds `start`. A folder's own wins over a multi-root one that lists it. */
+/**
+ * The nearest known workspace that is or holds `start`. A folder's own wins over a multi-root one that lists it. A stray
+ * one does not count: having looked at a folder must not change where later commands keep their history.
+ */
 export async function findHolder(workspaces: readonly KnownWorkspace[], start: Place): Promise<Identified | undefined> {
   const roots = workspaces.flatMap((known) => (known.file ? known.roots.map((root) => ({ known, root })) : []));
-  let inRepository = false;
   for (const folder of await projectFolders(start)) {
     const layout = layoutOfFolder(folder);
     const own = await recognise(workspaces, layout);
-    // One stray command in a folder full of projects must not make them all one workspace.
-    const isStray = inRepository && own?.guessed === true && !(await wasWritten(own.store));
-    if (own && !isStray) return { layout, known: own };
+    if (own && !(await isStray(own))) return { layout, known: own };
     const listed = await findByPlace(roots, ({ root }) => root, folder);
     if (listed) return { layout: await followLayout(listed.known, listed.root, folder), known: listed.known };
-    inRepository ||= await isRepository(folder);
   }
   return undefined;
 }
 
-/** The top of the git repository that holds `start`. */
-export async function findRepository(start: Place): Promise<Place | undefined> {
-  for (const folder of await projectFolders(start)) {
-    if (await isRepository(folder)) return folder;
-  }
-  return undefined;
+/** The top of the git repository that holds `start`, else the nearest folder where a command was run, else `start`. */
+export async function guessProject(workspaces: readonly KnownWorkspace[], start: Place): Promise<Place> {
+  const folders = await projectFolders(start);
+  for (const folder of folders) if (await exists(path.join(folder.path, '.git'))) return folder;
+  for (const folder of folders) if (await recognise(workspaces, layoutOfFolder(folder))) return folder;
+  return start;
 }
 
-/** Tells whether `folder` is the top of a git repository or work tree. */
-export function isRepository(folder: Place): Promise<boolean> {
-  return exists(path.join(folder.path, '.git'));
+/** Tells whether a workspace is known only because a command was started in it, and has stored nothing. */
+async function isStray({ guessed, store }: KnownWorkspace): Promise<boolean> {
+  return guessed === true && !(await wasWritten(store));
 }
 
 /** `start` and the folders above it, short of those that hold unrelated projects, as the user's home folder does. */

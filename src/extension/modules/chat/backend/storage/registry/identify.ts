@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { GreenroomError } from '../../model/errors';
-import { findHolder, findRepository, layoutOfFolder, type Identified } from './enclosing';
+import { findHolder, guessProject, layoutOfFolder, type Identified } from './enclosing';
 import { statOf } from './files';
 import type { KnownWorkspace, Layout, Root } from './known-workspace';
 import { placeAt, realPathOf, workspaceFileEnding, type Place } from './place';
@@ -24,8 +24,7 @@ export async function identify(workspaces: readonly KnownWorkspace[], query: Wor
   const folder = await existingFolder(query.path);
   const holder = await findHolder(workspaces, folder);
   if (holder) return holder;
-  const repository = query.kind === 'around' ? await findRepository(folder) : undefined;
-  return { layout: layoutOfFolder(repository ?? folder), known: undefined };
+  return recognised(layoutOfFolder(query.kind === 'around' ? await guessProject(workspaces, folder) : folder));
 }
 
 async function layoutOfWindow(folders: Folders, file: string | undefined): Promise<Layout> {

@@ -1,5 +1,4 @@
 import type { Catalog } from './catalog';
-import { isRepository } from './enclosing';
 import { entryFor, isUnchanged, locationOf } from './entry';
 import { exists } from './files';
 import { identify } from './identify';
@@ -21,7 +20,7 @@ export async function locate(catalog: Catalog, query: WorkspaceQuery): Promise<W
   if (known && !reachable) await catalog.save({ ...known, setAside: true });
 
   const store = found?.store ?? (await newStore(catalog, query, layout));
-  const guessed = query.kind === 'around' && (known ? known.guessed : !(await isRepository(layout.roots[0])));
+  const guessed = query.kind === 'around' && (!known || known.guessed);
   const entry = { ...(await entryFor(layout, store, found ?? known)), guessed };
   // Of the multi-root workspaces that share a folder, the CLI follows the one that a window opened last.
   const comesFirst = query.kind === 'window' && layout.file !== undefined;
