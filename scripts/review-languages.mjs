@@ -64,10 +64,11 @@ const aliases = Object.entries(scopes).map(([language, scope]) => ({
 const languages = [...aliases.map(({ language }) => language), 'greenroom-plaintext'];
 
 const manifest = read('package.json');
+const otherLanguages = manifest.contributes.languages.filter(({ id }) => !id.startsWith('greenroom-'));
 manifest.contributes = {
   ...manifest.contributes,
   // An empty list of names keeps a language out of the editor's language picker.
-  languages: languages.map((id) => ({ id, aliases: [] })),
+  languages: [...otherLanguages, ...languages.map((id) => ({ id, aliases: [] }))],
   grammars: aliases.map(({ language, scopeName, path }) => ({ language, scopeName, path })),
   configurationDefaults: { [languages.map((id) => `[${id}]`).join('')]: editorSettings },
 };
