@@ -1,7 +1,8 @@
 import { GreenroomError } from '../model/errors';
+import { BOM } from './encoding';
 import { findReplacements, type Replacement, type TextEdit } from './find';
 import { lineNumberAt, openText, withEnding } from './lines';
-import { readSource, splice } from './splice';
+import { asSourceText, readSource, splice } from './splice';
 import { keepRun, traceText, type Origins } from './trace';
 
 /** An edited file. */
@@ -14,18 +15,18 @@ export interface EditResult {
 
 /** Replaces `oldText` by `newText`, changing only the bytes in which they differ. Errors complete "Can't edit PATH: ". */
 export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): EditResult {
-  if (edit.oldText === '') {
-    throw new GreenroomError('invalid', 'the text to replace is empty. Quote the lines next to the change.');
-  }
   const file = openText(bytes, encoding);
   if (!file) throw new GreenroomError('refused', 'it is a binary file, which can only be moved, deleted or replaced.');
 
   const source = readSource(file);
-  const replacements = findReplacements(source.text, {
-    ...edit,
-    oldText: withEnding(edit.oldText, '\n'),
-    newText: withEnding(edit.newText, '\n'),
-  });
+  // A U+FEFF within the text is a character like any other, which an edit may be meant to remove.
+  const adapt = (text: string): string =>
+    source.text.includes(BOM) ? withEnding(text, '\n') : asSourceText(source, text);
+  const [oldText, newText] = [adapt(edit.oldText), adapt(edit.newText)];
+  if (oldText === '') {
+    throw new GreenroomError('invalid', 'the text to replace is empty. Quote the lines next to the change.');
+  }
+  const replacements = findReplacements(source.text, { ...edit, oldText, newText });
   const text = replace(source.text, replacements);
   return {
     bytes: splice(source, {

@@ -14,6 +14,11 @@ export const INVALID = '\uFFFD';
 /** The byte order mark, as a character. */
 export const BOM = '\uFEFF';
 
+/** The text without byte order marks at its start. */
+export function withoutBom(text: string): string {
+  return text.replace(/^\uFEFF+/, '');
+}
+
 const UNICODE_NAMES: readonly [RegExp, Format][] = [
   [/^(utf8|unicode11utf8)$/, { encoding: 'utf-8', bom: false }],
   [/^utf8(bom|sig)$/, { encoding: 'utf-8', bom: true }],

@@ -1,4 +1,5 @@
 import { GreenroomError } from '../model/errors';
+import { isBlank } from './indentation';
 import { lineNumberAt } from './lines';
 import { describeNearest } from './nearest';
 import { Restyler } from './restyle';
@@ -22,13 +23,25 @@ type Leniency = (typeof LENIENCIES)[number];
 
 const MAX_NAMED_MATCHES = 10;
 const SPACE = 0x20;
-const TAB = 0x09;
 
 /** Finds where an edit applies, at the strictest level that matches at all. Every text has LF endings. */
 export function findReplacements(text: string, edit: TextEdit): Replacement[] {
+  const found = findAtAnyLevel(text, edit) ?? findWithoutLastBlankLine(text, edit);
+  if (found) return found;
+  throw new GreenroomError('invalid', `the text to replace was not found. ${describeNearest(text, edit.oldText)}`);
+}
+
+/** Models close a quote with a blank line that the file lacks. One that both texts end in is no part of the change. */
+function findWithoutLastBlankLine(text: string, edit: TextEdit): Replacement[] | undefined {
+  const { oldText, newText } = edit;
+  if (!oldText.endsWith('\n\n') || !newText.endsWith('\n\n') || oldText.trim() === '') return undefined;
+  return findAtAnyLevel(text, { ...edit, oldText: oldText.slice(0, -1), newText: newText.slice(0, -1) });
+}
+
+function findAtAnyLevel(text: string, edit: TextEdit): Replacement[] | undefined {
   const { oldText, newText } = edit;
   const exact = choose(text, edit, occurrences(text, oldText, edit));
-  if (exact.length > 0) return exact.map(({ start, end }) => ({ start, end, text: newText }));
+  if (exact.length > 0) return replaceExact(text, edit, exact);
 
   // Models quote a last line with a newline, whether it has one or not.
   const padded = text.endsWith('\n') ? text : `${text}\n`;
@@ -41,7 +54,22 @@ export function findReplacements(text: string, edit: TextEdit): Replacement[] {
       return { start, end: Math.min(end, text.length), text: end > text.length ? fresh.replace(/\n$/, '') : fresh };
     });
   }
-  throw new GreenroomError('invalid', `the text to replace was not found. ${describeNearest(text, oldText)}`);
+  return undefined;
+}
+
+/** A line that is quoted with too little indentation still matches exactly, but the lines added to it need the rest. */
+function replaceExact(text: string, { oldText, newText }: TextEdit, matches: readonly Range[]): Replacement[] {
+  const spansLines = (quote: string): boolean => /\n./.test(quote);
+  const growsLine = isBlank(oldText[0]) && oldText.trim() !== '' && !spansLines(oldText) && spansLines(newText);
+  if (!growsLine) return matches.map(({ start, end }) => ({ start, end, text: newText }));
+
+  const restyler = new Restyler(text, oldText, newText);
+  return matches.map(({ start, end }) => {
+    let lineStart = start;
+    while (isBlank(text[lineStart - 1])) lineStart--;
+    if (lineStart === start || !isLineEdge(text[lineStart - 1])) return { start, end, text: newText };
+    return { start: lineStart, end, text: restyler.restyle(text.slice(lineStart, end), true) };
+  });
 }
 
 function choose(text: string, edit: TextEdit, matches: Iterable<Range>): Range[] {
@@ -104,10 +132,9 @@ function squeeze(text: string, leniency: Leniency): { text: string; positions: I
   };
   for (let at = 0; at < text.length;) {
     const start = at;
-    let code = text.charCodeAt(at);
-    while (code === SPACE || code === TAB) code = text.charCodeAt(++at);
+    while (isBlank(text[at])) at++;
     if (at === start) {
-      keep(at++, code);
+      keep(at++, text.charCodeAt(start));
       continue;
     }
     if (isLineEdge(text[at]) || (leniency !== 'trailing' && isLineEdge(text[start - 1]))) continue;
@@ -115,10 +142,6 @@ function squeeze(text: string, leniency: Leniency): { text: string; positions: I
     else for (let blank = start; blank < at; blank++) keep(blank, text.charCodeAt(blank));
   }
   return { text: Buffer.from(units.buffer, 0, length * 2).toString('utf16le'), positions };
-}
-
-function isBlank(character: string | undefined): boolean {
-  return character === ' ' || character === '\t';
 }
 
 function isLineEdge(character: string | undefined): boolean {

@@ -10,11 +10,20 @@ export interface IndentSteps {
   readonly actual: string;
 }
 
+/** Space, tab, no-break space and ideographic space, which models quote in place of each other. */
+export const BLANKS = ' \t\xa0\u3000';
+
+const INDENT = new RegExp(`^[${BLANKS}]*`);
 const TAB_WIDTH = 4;
+
+/** Tells whether this is one of the `BLANKS`. */
+export function isBlank(character: string | undefined): boolean {
+  return character !== undefined && BLANKS.includes(character);
+}
 
 /** The blanks that a line starts with. */
 export function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)?.[0] ?? '';
+  return INDENT.exec(line)?.[0] ?? '';
 }
 
 /** The commonest step between the indentation of neighbouring lines: a tab or some spaces. */

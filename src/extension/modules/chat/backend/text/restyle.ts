@@ -1,4 +1,4 @@
-import { indentOf, indentStep, reindent, type IndentPair } from './indentation';
+import { indentOf, indentStep, isBlank, reindent, type IndentPair } from './indentation';
 import { diffSequences, sizeOf, unchangedRuns } from './sequence-diff';
 import { similarityTo } from './similarity';
 import { splitWords } from './words';
@@ -110,6 +110,6 @@ function carryBlanks(quoted: string, actual: string, fresh: string): string {
 function partsOf(line: string): { body: string; trail: string } {
   const start = indentOf(line).length;
   let end = line.length;
-  while (end > start && ' \t'.includes(line.charAt(end - 1))) end--;
+  while (end > start && isBlank(line[end - 1])) end--;
   return { body: line.slice(start, end), trail: line.slice(end) };
 }

@@ -1,7 +1,7 @@
 import { decodeText } from './decode';
-import { BOM, bomOf, configuredFormat, encode } from './encoding';
+import { bomOf, configuredFormat, encode, withoutBom } from './encoding';
 import { firstEnding, openText, withEnding } from './lines';
-import { readSource, splice } from './splice';
+import { asSourceText, readSource, splice } from './splice';
 import { traceText } from './trace';
 
 /** What the project's settings say about a file. */
@@ -17,8 +17,7 @@ export function rewriteText(original: Uint8Array | undefined, text: string, opti
   if (!file) return encodeNewFile(text, options);
 
   const source = readSource(file);
-  const repeatsBom = file.bom && !source.text.startsWith(BOM);
-  const revised = withEnding(repeatsBom ? withoutBom(text) : text, '\n');
+  const revised = asSourceText(source, text);
   return splice(source, {
     text: revised,
     ending: options.lineEnding ?? firstEnding(text) ?? '\n',
@@ -41,10 +40,6 @@ function encodeNewFile(text: string, { encoding = 'utf-8', lineEnding }: Rewrite
   if (text === '') return Buffer.alloc(0);
   const body = format.bom ? withoutBom(text) : text;
   return Buffer.concat([bomOf(format), encode(lineEnding ? withEnding(body, lineEnding) : body, format.encoding)]);
-}
-
-function withoutBom(text: string): string {
-  return text.replace(/^\uFEFF+/, '');
 }
 
 function endsInNewline(text: string): boolean {

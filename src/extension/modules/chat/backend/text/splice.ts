@@ -1,5 +1,5 @@
 import { mapCharacters } from './characters';
-import { decode, encode, encodeLossy, INVALID, tryEncode, unitSize } from './encoding';
+import { BOM, decode, encode, encodeLossy, INVALID, tryEncode, unitSize, withoutBom } from './encoding';
 import { firstEnding, joinPieces, withEnding, type TextFile } from './lines';
 import type { Origins } from './trace';
 
@@ -26,6 +26,12 @@ export interface Revision {
 export function readSource(file: TextFile): Source {
   const raw = decode(file.body, file.encoding);
   return { file, raw, text: withEnding(raw, '\n') };
+}
+
+/** The model's text with LF endings, and without a leading BOM if the file has one already or can't hold one. */
+export function asSourceText({ file, text: own }: Source, text: string): string {
+  const dropsBom = file.bom ? !own.startsWith(BOM) : !tryEncode(BOM, file.encoding);
+  return withEnding(dropsBom ? withoutBom(text) : text, '\n');
 }
 
 /** The file with its new text: the original bytes for each character that was there, and newly encoded ones between. */

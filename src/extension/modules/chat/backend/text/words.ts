@@ -1,6 +1,10 @@
+import { BLANKS } from './indentation';
 import { diffSequences, type Range } from './sequence-diff';
 
 type LineRanges = [number, number][][];
+
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_]){1,200}/u;
+const PIECE = new RegExp(`${WORD.source}|[${BLANKS}]+|.`, 'gsu');
 
 const MAX_HUNK_CHARACTERS = 20_000;
 /** Below this share of text in common, highlights would be noise. */
@@ -8,7 +12,7 @@ const MIN_SHARED = 0.4;
 
 /** Splits text into words, runs of blanks and single other characters. Scripts without spaces split by character. */
 export function splitWords(text: string): string[] {
-  return text.match(/(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_]){1,200}|[ \t]+|./gsu) ?? [];
+  return text.match(PIECE) ?? [];
 }
 
 /** The character ranges `[start, end)` to highlight in each line of one hunk; none if it is huge or wholly new. */
