@@ -226,7 +226,10 @@ describe('the loop', () => {
   });
 
   it('plays the demo through the real tools, on the sample and in any other project', async () => {
-    const [sample, other] = [await Project.open(), await Project.open({ mine: 'x' })];
+    const [sample, other] = [
+      await Project.open(),
+      await Project.open({ 'web/mine': 'x', 'api/mine': 'x' }, ['web', 'api']),
+    ];
     await writeSampleProject(sample.folder);
     await Promise.all(
       [sample, other].map(({ workspace, session }) =>
@@ -235,6 +238,6 @@ describe('the loop', () => {
     );
     assert.ok((await sample.transcript()).every((item) => item.kind !== 'tool' || item.state === 'done'));
     assert.equal((await sample.changes()).length, 3);
-    assert.match((await other.changes()).join('\n'), /^(added greenroom-demo\/.*\n?)+$/);
+    assert.match((await other.changes()).join('\n'), /^(added api\/greenroom-demo\/.*\n?)+$/);
   });
 });

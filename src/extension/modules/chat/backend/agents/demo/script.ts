@@ -1,4 +1,5 @@
 import type { Message, ToolCall } from '../../model/message';
+import type { ModelRequest } from '../providers/model';
 import { cartEdits, edited, readmeEdit, taxFile } from './changes';
 import { sampleFiles } from './sample-project';
 
@@ -13,7 +14,6 @@ export interface Scene {
 
 type Result = Extract<Message, { role: 'tool' }>;
 
-const ownFolder = 'greenroom-demo';
 const readFiles = ['src/cart.ts', 'README.md'] as const;
 
 const onlyAScript =
@@ -46,8 +46,8 @@ const inSample: readonly Scene[] = [
   },
 ];
 
-/** The scene that follows `messages`. It depends on nothing else, so the demo resumes wherever it was cut off. */
-export function nextScene(messages: readonly Message[]): Scene {
+/** The scene that follows a request. It depends on nothing else, so the demo resumes wherever it was cut off. */
+export function nextScene({ system, messages }: Omit<ModelRequest, 'tools'>): Scene {
   const played = messages.flatMap((message) =>
     message.role === 'assistant' && message.model.provider === 'demo' ? [message.parts] : [],
   );
@@ -61,7 +61,7 @@ export function nextScene(messages: readonly Message[]): Scene {
   const results = callsByScene.map((calls) => allResults.filter(({ callId }) => calls.some(({ id }) => id === callId)));
 
   const [reads = [], listings = []] = results;
-  const scenes = [opening, ...(isSample(reads) ? inSample : elsewhere(listings[0]))];
+  const scenes = [opening, ...(isSample(reads) ? inSample : elsewhere(ownFolderFor(system), listings[0]))];
   const scene = scenes[results.length] ?? closing(results.flat());
   const isInterrupted = results.length > 0 && messages.at(-1)?.role === 'user';
   return isInterrupted ? { ...scene, text: `${onlyAScript}\n\n${scene.text}` } : scene;
@@ -76,8 +76,14 @@ function isSample(results: readonly Result[]): boolean {
   );
 }
 
-function elsewhere(listing: Result | undefined): Scene[] {
-  const folder = freeFolder(listing);
+/** Like any model, the script learns of a multi-root workspace from the system prompt. */
+function ownFolderFor(system: string): string {
+  const root = /named roots: (.+?)(, |\. Start every path)/.exec(system)?.[1];
+  return root === undefined ? 'greenroom-demo' : `${root}/greenroom-demo`;
+}
+
+function elsewhere(ownFolder: string, listing: Result | undefined): Scene[] {
+  const folder = freeFolder(ownFolder, listing);
   const write = (name: string, content: string): Scene['calls'][number] => ({
     name: 'write_file',
     input: { path: `${folder}/${name}`, content },
@@ -99,7 +105,7 @@ function elsewhere(listing: Result | undefined): Scene[] {
 }
 
 /** What an earlier demo left is the user's now. */
-function freeFolder(listing: Result | undefined): string {
+function freeFolder(ownFolder: string, listing: Result | undefined): string {
   if (!listing || listing.failed) return ownFolder;
   let take = 2;
   while (listing.output.includes(`take-${take}`)) take++;

@@ -12,9 +12,9 @@ export const demoModel: ModelChoice = { provider: 'demo', model: 'scripted-demo'
 export function createDemoModel(msPerWord = 45): Model {
   return {
     choice: demoModel,
-    ask: ({ messages }, control) =>
+    ask: (request, control) =>
       untilAborted(control.signal, async () => {
-        const { text, calls } = nextScene(messages);
+        const { text, calls } = nextScene(request);
         for (const word of text.split(/(?<= )/)) {
           await sleep(msPerWord, undefined, { signal: control.signal });
           control.onDelta('text', word);
@@ -23,7 +23,7 @@ export function createDemoModel(msPerWord = 45): Model {
           { type: 'text', text },
           ...calls.map((call, index) => ({
             type: 'tool-call' as const,
-            id: `demo_${messages.length}_${index}`,
+            id: `demo_${request.messages.length}_${index}`,
             ...call,
           })),
         ];
