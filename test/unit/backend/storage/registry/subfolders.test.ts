@@ -34,11 +34,11 @@ describe('the registry, for a command in a subfolder', () => {
     await assertRoot(user.around('all/web/src/deep'), 'all/web/src');
   });
 
-  it('takes the folder of -C itself only if it is known or nothing known holds it', async () => {
+  it('takes the folder of -C itself, even inside a known workspace', async () => {
     await assertRoot(user.at('all/web/src'), 'all/web/src');
     await assertRoot(user.at('all'), 'all');
     await assertRoot(user.at('all/web/src'), 'all/web/src');
-    await assertRoot(user.at('all/plain/src'), 'all');
+    await assertRoot(user.at('all/plain/src'), 'all/plain/src');
   });
 
   it('does not let a stray command in a folder of projects claim them, until work is done there', async () => {

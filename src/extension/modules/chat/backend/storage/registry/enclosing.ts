@@ -19,12 +19,15 @@ export function layoutOfFolder(folder: Place): Layout {
 }
 
 /**
- * The nearest known workspace that is or holds `start`. A folder's own wins over a multi-root one that lists it. A stray
+ * The known workspace of the first of `folders` that has one. A folder's own wins over a multi-root one that lists it. A stray
  * one does not count: having looked at a folder must not change where later commands keep their history.
  */
-export async function findHolder(workspaces: readonly KnownWorkspace[], start: Place): Promise<Identified | undefined> {
+export async function findHolder(
+  workspaces: readonly KnownWorkspace[],
+  folders: readonly Place[],
+): Promise<Identified | undefined> {
   const roots = workspaces.flatMap((known) => (known.file ? known.roots.map((root) => ({ known, root })) : []));
-  for (const folder of await projectFolders(start)) {
+  for (const folder of folders) {
     const layout = layoutOfFolder(folder);
     const own = await recognise(workspaces, layout);
     if (own && !(await isStray(own))) return { layout, known: own };
@@ -48,7 +51,7 @@ async function isStray({ guessed, store }: KnownWorkspace): Promise<boolean> {
 }
 
 /** `start` and the folders above it, short of those that hold unrelated projects, as the user's home folder does. */
-async function projectFolders(start: Place): Promise<Place[]> {
+export async function projectFolders(start: Place): Promise<Place[]> {
   const home = (await placeAt(os.homedir()))?.path ?? os.homedir();
   const general = new Set([
     ...foldersUpFrom(home),

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { GreenroomError } from '../../model/errors';
-import { findHolder, guessProject, layoutOfFolder, type Identified } from './enclosing';
+import { findHolder, guessProject, layoutOfFolder, projectFolders, type Identified } from './enclosing';
 import { statOf } from './files';
 import type { KnownWorkspace, Layout, Root } from './known-workspace';
 import { placeAt, realPathOf, workspaceFileEnding, type Place } from './place';
@@ -22,7 +22,7 @@ export async function identify(workspaces: readonly KnownWorkspace[], query: Wor
   }
 
   const folder = await existingFolder(query.path);
-  const holder = await findHolder(workspaces, folder);
+  const holder = await findHolder(workspaces, query.kind === 'at' ? [folder] : await projectFolders(folder));
   if (holder) return holder;
   return recognised(layoutOfFolder(query.kind === 'around' ? await guessProject(workspaces, folder) : folder));
 }
