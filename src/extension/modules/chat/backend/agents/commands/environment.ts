@@ -5,14 +5,18 @@ import { apiKeyVariables } from '../providers/api-key';
 const MARKER = 'GREENROOM_IN_STAGED_TREE';
 /** What the editor sets for its own processes. Some of it lets a program drive the editor. */
 const EDITOR_VARIABLE = /^(VSCODE_|ELECTRON_RUN_AS_NODE$)/;
+/** A shorter key, such as the `ollama` that local servers take, may be part of `PATH` by chance. */
+const DISTINCTIVE_KEY_LENGTH = 16;
 
 /** What to add to the environment of a command that a person starts on a staged tree. */
 export const stagedTreeMarker: Readonly<Record<string, string>> = { [MARKER]: '1' };
 
 /** The environment of an agent's command: `env` without model keys under any name, and with nothing that would wait for input. */
 export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): NodeJS.ProcessEnv {
-  const keys = new Set([apiKey, ...apiKeyVariables.map((name) => env[name])].filter(Boolean));
-  const kept = Object.entries(env).filter(([name, value]) => !keys.has(value) && !EDITOR_VARIABLE.test(name));
+  const keys = [apiKey, ...apiKeyVariables.map((name) => env[name])];
+  const kept = Object.entries(env).filter(
+    ([name, value = '']) => !EDITOR_VARIABLE.test(name) && !keys.some((key) => key && holdsKey(value, key)),
+  );
   return {
     ...Object.fromEntries(kept),
     ...stagedTreeMarker,
@@ -26,6 +30,10 @@ export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): Nod
 /** Tells whether this process was started from a command on a staged tree. On Linux, unsetting the marker does not hide that. */
 export function isInStagedTree(): boolean {
   return process.env[MARKER] !== undefined || (process.platform === 'linux' && isMarked(process.ppid));
+}
+
+function holdsKey(value: string, key: string): boolean {
+  return key.length < DISTINCTIVE_KEY_LENGTH ? value === key : value.includes(key);
 }
 
 function isMarked(pid: number): boolean {
