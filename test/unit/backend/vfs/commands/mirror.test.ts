@@ -40,6 +40,13 @@ import { Stage } from './stage';
     await assert.rejects(stage.run(`cat ${stage.file('a')}`), /Use relative paths/);
   });
 
+  it('finds the staged program where the PATH names a folder of the workspace', async () => {
+    const folder = makeFolder({ 'bin/tool': { text: 'echo saved\n', mode: '755' } });
+    const stage = await Stage.open({ ...env, PATH: `${folder}/bin:${env.PATH}` }, {}, { folder });
+    await stage.write('bin/tool', 'echo staged\n');
+    assert.equal(await stage.run('tool'), 'staged\n');
+  });
+
   it('cuts off a nested worktree from a repository that is not mirrored', async () => {
     const stage = await Stage.open(env, { 'other/a': '', 'app/b': '' }, { roots: { '': 'app' } });
     stage.user('cd other; git init -q; git add a; git commit -qm first; git worktree add -q ../app/work');

@@ -30,6 +30,16 @@ export function reuse(open: OpenStage, env: NodeJS.ProcessEnv) {
     assert.deepEqual(await stage.staged(), {});
   });
 
+  it('gives each version of a Python source its own whole second, by which Python tells them apart', async () => {
+    const stage = await open({ 'm.py': 'v = 1' });
+    const seconds = new Set<string>();
+    for (const change of [() => stage.write('m.py', 'v = 2'), () => stage.write('m.py', 'v = 3'), stage.reject]) {
+      await change();
+      seconds.add(await stage.run('date -r m.py +%s'));
+    }
+    assert.equal(seconds.size, 3);
+  });
+
   it('forgets changes that were never harvested', async () => {
     const stage = await open(ignoring);
     const tree = await stage.tree();

@@ -89,6 +89,24 @@ export function seeing(open: OpenStage) {
     assert.equal(output, 'KEY=1\nstaged,staged,staged\n');
   });
 
+  it("leads a Python environment's scripts and editable packages to staged code", async () => {
+    const stage = await open({ '.gitignore': '.venv\n', '.venv/pyvenv.cfg': '', 'src/m': 'saved\n' });
+    const packages = '.venv/lib/python3.12/site-packages';
+    stage.save({
+      [`${packages}/app.pth`]: stage.file('src'),
+      [`${packages}/__editable___app_finder.py`]: `MAPPING = {'m': '${stage.file('src/m')}'}`,
+      '.venv/bin/activate': `VIRTUAL_ENV="${stage.file('.venv')}"`,
+      '.venv/bin/tool': { text: `#!/bin/sh\ncat ${stage.file('src/m')}`, mode: '755' },
+    });
+    await stage.write('src/m', 'staged\n');
+    const output = await stage.run(
+      `cat "$(cat ${packages}/app.pth)/m" "$(cut -d "'" -f 4 ${packages}/*.py)"; .venv/bin/tool; ` +
+        '. .venv/bin/activate; touch "$VIRTUAL_ENV/installed"',
+    );
+    assert.equal(output, 'staged\n'.repeat(3));
+    assert.deepEqual(await stage.staged(), { 'src/m': 'staged\n' });
+  });
+
   it('keeps several roots in their places, and starts in the first or in a given folder', async () => {
     const files = { 'apps/web/src/a': 'a\n', 'libs/core/b': 'b\n' };
     const stage = await open(files, { roots: { web: 'apps/web', core: 'libs/core' } });

@@ -1,10 +1,9 @@
-import fs from 'node:fs';
 import os from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import { GreenroomError } from '../../model/errors';
 import { repositoryOf } from '../ignore-rules';
 import { realName, type Roots } from '../roots';
-import { liesIn, statsOf, textOf, unlessClosed } from './folders';
+import { liesIn, statsOf, textOf } from './folders';
 
 /** The real folders that a tree stands in for: the roots, the repositories around them, and those ones' git folders. */
 export class Areas {

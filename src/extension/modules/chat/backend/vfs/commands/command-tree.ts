@@ -13,8 +13,9 @@ import type { Launch } from './launch';
 import { Leftovers } from './leftovers';
 import type { Pace } from './pace';
 import { pathFilter, type PathFilter } from './path-filter';
+import { outlastSecond } from './stamps';
 import { TrackedFiles } from './tracked-files';
-import type { Label, Slot } from './tree-pool';
+import type { Identity, Label, Slot } from './tree-pool';
 import { place } from './version';
 import type { Way } from './way';
 
@@ -47,7 +48,7 @@ export interface TreeParts {
   readonly roots: Roots;
   readonly areas: Areas;
   readonly env: NodeJS.ProcessEnv;
-  readonly identity: Pick<Label, 'owner' | 'shape'>;
+  readonly identity: Identity;
 }
 
 const MOST_NOTES = 20;
@@ -85,18 +86,11 @@ export class OpenTree implements CommandTree {
     const leftovers = new Leftovers(overlay, differed.keys(), areas, new TrackedFiles(env));
     await way.reset(async (spot) => earlier !== undefined && leftovers.keeps(spot), pace);
 
-    // A file whose change was rejected is older than what was built from that change, so a build would pass it over.
-    const restored = new Map<string, Content>();
-    for (const [path, time] of differed) {
-      const stats = differences.has(path) ? undefined : statsOf(roots.fileOf(path));
-      if (!stats?.isFile() || stats.mtimeMs > time || ancestorsOf(path).some((above) => differences.has(above)))
-        continue;
-      const reading = await overlay.userContent(path);
-      if ('unreadable' in reading) continue;
-      restored.set(path, reading.content);
-      this.restored.set(path, time);
-    }
-    await place(new Map([...restored, ...differences]), { overlay, way, known: this.known, pace });
+    const restored = await this.restore(overlay, differed, differences);
+    const contents = new Map([...restored, ...differences]);
+    // Python trusts what it compiled for as long as the source keeps its size and its time in whole seconds.
+    if (earlier && [...contents.keys()].some((path) => path.endsWith('.py'))) await outlastSecond(earlier.closedAt);
+    await place(contents, { overlay, way, known: this.known, pace });
     this.known.tidy();
   }
 
@@ -153,6 +147,28 @@ export class OpenTree implements CommandTree {
     } finally {
       await this.parts.slot.release(abandon ? undefined : { ...this.parts.identity, closedAt, differed });
     }
+  }
+
+  /**
+   * The user's files that need a new time in the tree. One whose change was rejected is older than what was built from
+   * that change, so a build would pass it over.
+   */
+  private async restore(
+    overlay: Overlay,
+    differed: ReadonlyMap<string, number>,
+    differences: ReadonlyMap<string, Content>,
+  ): Promise<Map<string, Content>> {
+    const contents = new Map<string, Content>();
+    for (const [path, time] of differed) {
+      if ([path, ...ancestorsOf(path)].some((each) => differences.has(each))) continue;
+      const stats = statsOf(this.parts.roots.fileOf(path));
+      if (!stats?.isFile() || stats.mtimeMs > time) continue;
+      const reading = await overlay.userContent(path);
+      if ('unreadable' in reading) continue;
+      contents.set(path, reading.content);
+      this.restored.set(path, time);
+    }
+    return contents;
   }
 
   /** A closed tree may be another session's by now. */

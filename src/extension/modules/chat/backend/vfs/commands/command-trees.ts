@@ -6,12 +6,13 @@ import { Areas } from './areas';
 import { OpenTree, type CommandTree } from './command-tree';
 import type { Bulk } from './folders';
 import { Leftovers } from './leftovers';
+import type { Optional } from './mirror/copier';
 import { Mirror } from './mirror/mirror';
 import { OverlayMount } from './overlay/overlay-mount';
 import { probeOverlay, type Probed } from './overlay/probe';
 import { Pace } from './pace';
 import { TrackedFiles } from './tracked-files';
-import { TreePool } from './tree-pool';
+import { TreePool, type Identity, type Label } from './tree-pool';
 import { differencesOf, type Version } from './version';
 import type { Way } from './way';
 
@@ -68,12 +69,7 @@ export class CommandTrees {
       await tree.fill(overlay, differences, earlier, new Pace(signal));
       return tree;
     } catch (error) {
-      // A tree that was stopped part of the way is in good order, and the next use goes on from there.
-      const differed = new Map(label?.differed);
-      for (const path of differences.keys()) differed.set(path, Date.now());
-      const owner = (label ?? identity).owner === identity.owner ? identity.owner : 'nobody';
-      const stopped = { ...identity, owner, closedAt: Date.now(), differed: [...differed] };
-      await slot.release(signal?.aborted ? stopped : undefined);
+      await slot.release(signal?.aborted ? labelAfterStop(identity, label, differences.keys()) : undefined);
       throw error;
     }
   }
@@ -86,10 +82,11 @@ export class CommandTrees {
 
   private mirror(folder: string, areas: Areas, overlay: Overlay): Way {
     const leftovers = new Leftovers(overlay, [], areas, new TrackedFiles(this.env));
-    return new Mirror(folder, areas, {
+    const optional: Optional = {
       limit: MIRROR_LIMIT,
       includes: (file, isFolder) => leftovers.holdsNoSource({ file, copy: file, isFolder }),
-    });
+    };
+    return new Mirror(folder, areas, optional, this.env);
   }
 
   /** The program for an overlay, or undefined for a mirror. */
@@ -119,4 +116,14 @@ export class CommandTrees {
       await slot.discard();
     }
   }
+}
+
+/** A tree whose opening was stopped is in good order, and the next use goes on from there. */
+function labelAfterStop(identity: Identity, earlier: Label | undefined, paths: Iterable<string>): Label {
+  const closedAt = Date.now();
+  const differed = new Map(earlier?.differed);
+  for (const path of paths) differed.set(path, closedAt);
+  // One that was being taken over may still hold some of another session's leftovers.
+  const owner = earlier && earlier.owner !== identity.owner ? 'nobody' : identity.owner;
+  return { ...identity, owner, closedAt, differed: [...differed] };
 }

@@ -16,6 +16,12 @@ export async function outlast(moment: number): Promise<void> {
   if (left > 0) await sleep(Math.min(left, TICK_MS));
 }
 
+/** Waits until any further change to a file must bear a later whole second than `moment`. */
+export async function outlastSecond(moment: number): Promise<void> {
+  const left = moment - (moment % 1000) + 1000 + TICK_MS - Date.now();
+  if (left > 0) await sleep(Math.min(left, 1000 + TICK_MS));
+}
+
 /** Tells whether a file may have changed after a `moment` that was outlasted. */
 export function changedAfter({ ctimeMs }: Stats, moment: number): boolean {
   return ctimeMs + (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : 0) > moment;

@@ -24,6 +24,9 @@ const labelSchema = z.object({
 /** What a closed tree holds. */
 export type Label = z.infer<typeof labelSchema>;
 
+/** Whose a tree is, and what it is a likeness of. */
+export type Identity = Pick<Label, 'owner' | 'shape'>;
+
 /** Another session's tree is taken over, which is quicker than making one, once it is this idle or there are this many. */
 const SPARE = { idleMs: 60 * 60 * 1000, trees: 8 };
 const TREE_NAME = /^[0-9a-f]{12}$/;

@@ -5,9 +5,10 @@ import { exceeds, isClosed, measure, namesIn, statsOf, type Bulk } from '../fold
 import { makeLink } from '../links';
 import type { Pace } from '../pace';
 import { matchesStamp, safeStampOf, stampOf } from '../stamps';
-import { borrowObjects, isObjectStore, redirectedText, staysOut } from './git-copy';
+import { borrowObjects, isObjectStore, redirectedGitText, staysOut } from './git-copy';
 import type { Inventory, Item } from './inventory';
 import type { Places } from './places';
+import { redirectedPythonText } from './python-environment';
 
 /** What a mirror may do without, if it is larger than `limit`. */
 export interface Optional {
@@ -98,9 +99,10 @@ export class Copier {
   private async copyLeaf(file: string, copy: string, stats: Stats, isGit: boolean): Promise<Stats | undefined> {
     await this.writer.makeRoom(copy);
     try {
-      const text = isGit && stats.isFile() ? redirectedText(file, this.places) : undefined;
+      const redirectedText = isGit ? redirectedGitText : redirectedPythonText;
+      const text = stats.isFile() ? redirectedText(file, this.places) : undefined;
       if (stats.isSymbolicLink()) makeLink(copy, this.places.redirectLink(file, fs.readlinkSync(file)), file);
-      else if (text !== undefined) fs.writeFileSync(copy, text);
+      else if (text !== undefined) fs.writeFileSync(copy, text, { mode: stats.mode });
       else if (stats.size <= QUICK_COPY_BYTES) fs.copyFileSync(file, copy, fs.constants.COPYFILE_FICLONE);
       else await fs.promises.copyFile(file, copy, fs.constants.COPYFILE_FICLONE);
       // Build tools compare these times.

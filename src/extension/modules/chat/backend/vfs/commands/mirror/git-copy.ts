@@ -25,7 +25,7 @@ export function borrowObjects(real: string, copy: string): void {
 }
 
 /** The text that the mirror needs in a file of git's, if that may differ from the real one's. */
-export function redirectedText(file: string, places: Places): string | undefined {
+export function redirectedGitText(file: string, places: Places): string | undefined {
   if (POINTERS.includes(basename(file))) return places.redirectText(textOf(file));
   const folder = basename(file) === '.git' ? gitFolderNamedBy(file) : undefined;
   if (folder === undefined) return undefined;

@@ -19,8 +19,8 @@ import { findDifferences } from './differences';
 import { loadInventory, saveInventory, type Inventory, type Item } from './inventory';
 import { Places } from './places';
 
-/** A path that means the same to a shell whether or not it is quoted. */
-const PLAIN_PATH = /^[\p{L}\p{N}_.:/\\@+~-]+$/u;
+/** The variables by which programs and packages are found. An active Python environment puts the workspace in them. */
+const SEARCH_VARIABLE = /^(PATH|NODE_PATH|PYTHONPATH|VIRTUAL_ENV)$/i;
 
 /** A folder of copies that is kept in step with the user's files. It works on every system. */
 export class Mirror implements Way {
@@ -33,6 +33,7 @@ export class Mirror implements Way {
     private readonly folder: string,
     areas: Areas,
     private readonly optional: Optional,
+    private readonly env: NodeJS.ProcessEnv,
   ) {
     this.places = new Places(join(folder, 'files'), areas);
   }
@@ -94,14 +95,22 @@ export class Mirror implements Way {
       args: args.map((arg) => this.redirectArgument(arg)),
       cwd: folder,
       // Git must not take a repository that happens to lie above the mirror for the project's.
-      env: { PWD: folder, GIT_CEILING_DIRECTORIES: this.folder },
+      env: { ...this.redirectedVariables(), PWD: folder, GIT_CEILING_DIRECTORIES: this.folder },
     };
+  }
+
+  private redirectedVariables(): Record<string, string> {
+    const variables = Object.entries(this.env).flatMap(([name, value = '']) => {
+      const redirected = SEARCH_VARIABLE.test(name) ? this.places.redirectText(value) : value;
+      return redirected === value ? [] : [[name, redirected] as const];
+    });
+    return Object.fromEntries(variables);
   }
 
   /** Output shows the real paths, so commands come to name them, and must not reach the real files by that. */
   private redirectArgument(arg: string): string {
     const redirected = this.places.redirectText(arg);
-    if (redirected === arg || PLAIN_PATH.test(this.places.top)) return redirected;
+    if (redirected === arg || this.places.needsNoQuoting) return redirected;
     throw new GreenroomError(
       'refused',
       "Can't run a command that names the workspace by its absolute path, which leads to the real files and not " +

@@ -6,6 +6,9 @@ import { liesIn, withSlashes } from '../folders';
 import { replacePaths } from '../path-filter';
 import type { View } from '../way';
 
+/** A path that means the same to a shell whether or not it is quoted. */
+const PLAIN_PATH = /^[\p{L}\p{N}_.:/\\@+~-]+$/u;
+
 /** Where a mirror keeps each of the user's files. The areas keep their names, and their places beside each other. */
 export class Places implements View {
   /** The mirror's names for the areas, in each spelling that programs print, with the real names. */
@@ -22,6 +25,11 @@ export class Places implements View {
         this.mirrored.set(spell(area), spell(this.locate(area)));
       }
     }
+  }
+
+  /** Tells whether the mirror's paths can stand wherever the real ones do in a command line. */
+  get needsNoQuoting(): boolean {
+    return PLAIN_PATH.test(this.top);
   }
 
   locate(file: string): string {
