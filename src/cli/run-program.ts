@@ -1,12 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import os from 'node:os';
-import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { messageOf, pathFilter, type TerminalView } from '../extension/modules/chat/backend';
+import { messageOf, type TerminalView } from '../extension/modules/chat/backend';
 import type { Invocation } from './invocation';
+import { programOutput } from './program-output';
 import { shieldedLaunch, signalProgram } from './program-signals';
-import type { Output } from './surroundings';
 
 const typedSignals = ['SIGINT', 'SIGQUIT'] as const;
 const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
@@ -15,13 +13,11 @@ const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
 export async function runProgram(cli: Invocation, terminal: TerminalView, argv: readonly string[]): Promise<number> {
   const { stdin, stdout, stderr } = cli.surroundings;
   const { file, args, cwd, env } = shieldedLaunch(terminal, argv);
-  const out = cli.json ? stderr : stdout;
-  const stdioFor = (output: Output): Output | 'pipe' =>
-    output.isTTY || terminal.aliases.length === 0 ? output : 'pipe';
+  const [out, err] = [programOutput(cli.json ? stderr : stdout, terminal), programOutput(stderr, terminal)];
   const child = spawn(file, args, {
     cwd,
     env: { ...process.env, ...env },
-    stdio: ['inherit', stdioFor(out), stdioFor(stderr)],
+    stdio: ['inherit', out.stdio, err.stdio],
   });
 
   const stopPassing = passSignals(
@@ -32,8 +28,8 @@ export async function runProgram(cli: Invocation, terminal: TerminalView, argv: 
   try {
     const [[code, signal]] = await Promise.all([
       once(child, 'exit') as Promise<[number, null] | [null, NodeJS.Signals]>,
-      child.stdout && relay(child.stdout, out, terminal),
-      child.stderr && relay(child.stderr, stderr, terminal),
+      out.relay(child.stdout),
+      err.relay(child.stderr),
     ]);
     return signal === null ? code : 128 + os.constants.signals[signal];
   } catch (error) {
@@ -56,16 +52,4 @@ function passSignals(terminal: TerminalView, child: ChildProcess, isOnTerminal: 
   return () => {
     for (const signal of signals) process.off(signal, pass);
   };
-}
-
-/** Copies output with the real paths in it. In Latin-1 each byte is a character, so all else passes as it is. */
-async function relay(from: Readable, to: Output, { aliases }: TerminalView): Promise<void> {
-  const bytesOf = (text: string): string => Buffer.from(text).toString('latin1');
-  const filter = pathFilter(new Map(aliases.map(([alias, real]) => [bytesOf(alias), bytesOf(real)])));
-  async function* translate(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-    for await (const chunk of chunks) yield Buffer.from(filter.push(chunk.toString('latin1')), 'latin1');
-    yield Buffer.from(filter.end(), 'latin1');
-  }
-  // When the reader leaves, the program finds its output closed, as it would without Greenroom in between.
-  await pipeline(from, translate, to, { end: false }).catch(() => from.destroy());
 }

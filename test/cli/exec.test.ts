@@ -87,11 +87,25 @@ describe("the CLI's exec", function () {
     assert.match(stderr, /Can't start no-such-program/);
   });
 
+  it('leaves no session behind when the staged files cannot be laid out', async () => {
+    const project = new Project();
+    await project.run(node(''), 2, { env: { GREENROOM_STAGED_TREE: 'nonsense' } });
+    assert.deepEqual(await project.json(['sessions']), []);
+  });
+
+  onPosix('lets a script write to /dev/stderr', async () => {
+    const { stderr } = await new Project().run(['exec', '--', 'sh', '-c', 'echo hi > /dev/stderr'], 0, {
+      process: true,
+    });
+    assert.equal(stderr, 'hi\n');
+  });
+
   onPosix('lets the program find that its reader has left', async () => {
     const running = await new Project().spawn(['exec', '--', 'yes']);
     await once(running.child.stdout, 'data');
     running.child.stdout.destroy();
-    assert.doesNotMatch((await running.ended).stderr, /greenroom|EPIPE/);
+    const { code, stderr } = await running.ended;
+    assert.deepEqual({ code, stderr }, { code: 141, stderr: '' });
   });
 
   it("says once where the program's files are after it was killed, and keeps them", async () => {

@@ -31,6 +31,18 @@ describe('the CLI, on moving and removing history', function () {
     assert.ok(fs.existsSync(path.join(project.top, 'readable/decisions/decision-log.json')));
   });
 
+  it('cancels an export on Ctrl+C, and leaves no file', async () => {
+    const project = new Project();
+    await project.stage(call.write('b.txt', 'b\n'));
+    const others = process.listeners('SIGINT');
+    const running = project.start(['export', 'all.greenroom'], { terminal: true });
+    await running.printed('%');
+    // A real signal would reach the test runner too.
+    process.listeners('SIGINT').find((listener) => !others.includes(listener))!('SIGINT');
+    const { code, stderr } = await running.ended;
+    assert.deepEqual([code, /cancelled/.test(stderr), Object.keys(project.tree())], [1, true, ['a.txt']]);
+  });
+
   it('cleans up only with a limit and --yes, and spares pinned and unflushed sessions', async () => {
     const project = new Project();
     const plain = await project.stage(call.read('a.txt'));

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import type { Collected } from '../../extension/modules/chat/backend';
+import type { Collected, TerminalView } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { counted } from '../output/wording';
@@ -19,9 +19,7 @@ export function addExecCommand(program: Command, cli: Invocation): void {
     .action(async (argv: string[]) => {
       if (argv[0] === '') throw wrongUsage('The command is empty. Name a program after --.');
       const workspace = await cli.workspace();
-      const session = (await cli.sessionIfAny())?.session ?? (await workspace.sessions.create(titleFor(argv)));
-      const folder = await workspace.pathOf(process.cwd());
-      const terminal = await workspace.terminals.open(session, { argv, folder });
+      const { session, terminal } = await openTerminal(cli, argv);
       const exitCode = await runProgram(cli, terminal, argv);
       const collected = await workspace.terminals.close(terminal.id);
       await report(cli, session, collected);
@@ -29,8 +27,18 @@ export function addExecCommand(program: Command, cli: Invocation): void {
     });
 }
 
-function titleFor([program = '']: readonly string[]): string {
-  return `exec ${path.basename(program).slice(0, 60)}`;
+async function openTerminal(cli: Invocation, argv: string[]): Promise<{ session: string; terminal: TerminalView }> {
+  const workspace = await cli.workspace();
+  const request = { argv, folder: await workspace.pathOf(process.cwd()) };
+  const found = await cli.sessionIfAny();
+  const title = `exec ${path.basename(argv[0] ?? '').slice(0, 60)}`;
+  const session = found?.session ?? (await workspace.sessions.create(title));
+  try {
+    return { session, terminal: await workspace.terminals.open(session, request) };
+  } catch (error) {
+    if (!found) await workspace.sessions.delete(session);
+    throw error;
+  }
 }
 
 /** Standard output is the command's alone. */
