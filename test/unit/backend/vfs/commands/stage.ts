@@ -114,7 +114,7 @@ export class Stage {
 
   async harvest(tree: CommandTree) {
     const notes = await this.change((overlay) => tree.harvest(overlay));
-    await tree.settle();
+    tree.settle();
     return notes;
   }
 

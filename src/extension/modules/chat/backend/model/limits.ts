@@ -24,7 +24,7 @@ export const limits = {
   searchMatches: 200,
   searchSeconds: 30,
   commandCharacters: 100_000,
-  /** A command's output is stored up to this much; after that, only its end. */
+  /** A command's output is stored up to this much. Its end is kept in the call's result all the same. */
   commandOutputCharacters: 20_000_000,
   commandSeconds: { usual: 600, most: 24 * 3600 },
 } as const;

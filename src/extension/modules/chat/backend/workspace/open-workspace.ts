@@ -1,4 +1,3 @@
-import { dirname, join } from 'node:path';
 import { isInStagedTree } from '../agents/commands/environment';
 import { Runner } from '../agents/runner';
 import { GreenroomError } from '../model/errors';
@@ -25,6 +24,7 @@ import { RunWatcher } from './run-watcher';
 import { RunUseCases } from './runs';
 import { SessionUseCases } from './sessions';
 import { TerminalUseCases } from './terminals/terminal-use-cases';
+import { treesFolder } from './trees-folder';
 import { UpkeepUseCases } from './upkeep/upkeep-use-cases';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
@@ -62,7 +62,7 @@ export async function assembleWorkspace({
   const journal = new FlushJournal(log, disk, operations);
   const runner = new Runner(log);
   const staging = new Staging(log, disk, journal, host.files);
-  const trees = new CommandTrees(staging, join(dirname(location.store), 'trees'));
+  const trees = new CommandTrees(staging, treesFolder(location.store));
   const services = { location, log, runner, host, staging, trees, permissions: new CommandPermissions(log.store) };
   const verifier = new Verifier(services);
   const terminals = new TerminalUseCases(services);

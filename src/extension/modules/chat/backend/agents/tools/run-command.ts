@@ -71,9 +71,7 @@ async function execute({ run, call, state }: ProcedureContext, command: string, 
     const end = await runOnTree(tree, command, { env: commands.env, seconds, signal, onOutput }).finally(() =>
       output.end(),
     );
-    const printed = output.shown
-      .text(` read_output has all of it under the id ${idOf({ session, position })}.`)
-      .trimEnd();
+    const printed = output.shown.text(` read_output has more under the id ${idOf({ session, position })}.`).trimEnd();
 
     // A command that was cut off may have left files half written.
     const finished = end.ended === 'exited';
@@ -93,7 +91,7 @@ async function execute({ run, call, state }: ProcedureContext, command: string, 
       };
       return { result: undefined, change: overlay.change([{ type: 'call-finished', ...result }]) };
     });
-    if (finished) await tree.settle();
+    if (finished) tree.settle();
   } finally {
     await tree.close();
   }

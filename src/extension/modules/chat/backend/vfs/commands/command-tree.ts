@@ -34,7 +34,7 @@ export interface CommandTree {
    */
   harvest(overlay: Overlay): Promise<string[]>;
   /** Notes that the last harvest was stored. */
-  settle(): Promise<void>;
+  settle(): void;
   /** Marks the tree as holding a person's work, so that only a cleanup deletes it if it is not closed in good order. Gives its folder. */
   keep(): string;
   /** With `abandon`, the tree holds changes that were not stored, and is not used again. */
@@ -120,14 +120,13 @@ export class OpenTree implements CommandTree {
     return [...notes.slice(0, MOST_NOTES), `${notes.length - MOST_NOTES} more changes were not staged either.`];
   }
 
-  settle(): Promise<void> {
+  settle(): void {
     for (const [path, content] of this.unsettled?.taken ?? []) {
       this.known.contents.set(path, content);
       this.restored.delete(path);
     }
     for (const note of this.unsettled?.notes ?? []) this.told.add(note);
     this.unsettled = undefined;
-    return Promise.resolve();
   }
 
   keep(): string {

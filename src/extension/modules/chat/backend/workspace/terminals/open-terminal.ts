@@ -85,7 +85,7 @@ export class OpenTerminal {
         change: overlay.change(untold.length > 0 ? [note(text)] : []),
       };
     });
-    await this.tree.settle();
+    this.tree.settle();
     this.lastStaged = found.now;
     for (const path of found.untold) this.told.set(path, found.text);
     for (const kind of ['staged', 'notes', 'outdated'] as const) {
