@@ -55,7 +55,7 @@ describe('the CLI, on history', function () {
     const [, next] = /greenroom (.*?) +#/.exec((await project.run(['search', 'drift'])).stdout)!;
     assert.match((await project.run(next!.split(' '))).stdout, /◀ here\n.*record_decision Rounding/);
     assert.deepEqual(await project.json(['search', '"unheard', 'of*']), []);
-    await project.run(['show', 'nobody-4', '--session', session], 1);
+    await project.run(['show', `${session}-9999`], 1);
   });
 
   it('lists, prints, compares and re-stages flushed versions', async () => {

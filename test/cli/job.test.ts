@@ -64,7 +64,7 @@ describe('the CLI, on the main job', function () {
     assert.deepEqual(await project.staged(), []);
     const made = (await project.json(['checkpoints'])).find((checkpoint: { id: string }) => checkpoint.id === id);
     assert.deepEqual([made.label, made.reason], ['With b', 'manual']);
-    assert.deepEqual(await project.json(['restore', id]), { session });
+    assert.deepEqual(await project.json(['restore', id]), { session, flushes: [] });
     assert.deepEqual(await project.staged(), ['b.txt']);
     assert.deepEqual(project.tree(), { 'a.txt': lines });
   });

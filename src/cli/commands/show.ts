@@ -42,8 +42,9 @@ export function addShowCommands(program: Command, cli: Invocation): void {
 
 async function readAround(cli: Invocation, session: string, place: string): Promise<readonly TranscriptItem[]> {
   const { sessions } = await cli.workspace();
-  const { items } = await sessions.transcript(session, { around: place, limit: itemsAroundPlace });
-  if (items.length > 0) return items;
+  // Around a place that it lacks, a conversation gives its latest page.
+  const isThere = (await sessions.transcript(session, { before: place, limit: 1 })).items.length > 0;
+  if (isThere) return (await sessions.transcript(session, { around: place, limit: itemsAroundPlace })).items;
   throw new GreenroomError(
     'not-found',
     `${place} is not in the conversation of session ${session}. If a restore took it out: ${cli.command('fork', place)}`,
