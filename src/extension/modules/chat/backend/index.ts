@@ -1,4 +1,5 @@
 /* The one door into the backend for the editor, the CLI and the library. */
+export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
 export { SqlitePersistence, type PersistenceService } from './agents/persistence';
 export { apiKeyFromEnvironment } from './agents/providers/api-key';
@@ -7,15 +8,15 @@ export { GreenroomError, hasCode, messageOf, type ErrorCode } from './model/erro
 export { httpProviders, type ModelAccess, type ModelChoice } from './model/model-choice';
 export { lostWorkspaces, relinkWorkspace } from './storage/registry/registry';
 export type { WorkspaceQuery } from './storage/registry/workspace-query';
+export { pathFilter } from './vfs/commands/path-filter';
+export { openPipe } from './vfs/commands/pipe';
 export type { EditorFiles, UnsavedDocument } from './vfs/editor-files';
 export { doctor } from './workspace/doctor';
+export type * from './workspace/history/history';
 export { openWorkspace } from './workspace/open-workspace';
+export type * from './workspace/project/project';
+export type * from './workspace/terminals/terminals';
+export type * from './workspace/upkeep/upkeep';
 export type * from './workspace/views';
 export type * from './workspace/workspace';
 export { openWorkspaceInWorker } from './workspace/workspace-thread';
-export { isInStagedTree } from './agents/commands/environment';
-export { pathFilter } from './vfs/commands/path-filter';
-export type * from './workspace/terminals/terminals';
-export type * from './workspace/upkeep/upkeep';
-export type * from './workspace/history/history';
-export type * from './workspace/project/project';

@@ -40,7 +40,7 @@ const family = `trap '' TERM; sleep 300 & a=$!; set -m; env -i sleep 300 & echo 
 
 (process.platform === 'win32' ? describe.skip : describe)('running a process (needs a POSIX shell)', () => {
   it('gives the exit code and both streams in order, with no input and only the given environment', async () => {
-    const result = await run(shellArgv('echo $GIVEN; echo $ADDED >&2; cat; echo "[$HOME]"; exit 3'));
+    const result = await run(shellArgv('echo $GIVEN; echo $ADDED >/dev/stderr; cat; echo "[$HOME]"; exit 3'));
     assert.deepEqual(result, { exitCode: 3, ended: 'exited', output: 'given\nadded\n[]\n' });
   });
 

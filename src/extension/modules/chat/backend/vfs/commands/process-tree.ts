@@ -1,14 +1,16 @@
-import { spawn, type ChildProcessByStdio } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import type { Readable } from 'node:stream';
 import { findProgram } from './find-program';
 import type { Launch } from './launch';
+import { openPipe } from './pipe';
 
 /** A started program, and the means to end it with all that it started. */
 export interface ProcessTree {
-  readonly child: ChildProcessByStdio<null, Readable, Readable>;
+  readonly child: ChildProcess;
+  readonly outputs: readonly Readable[];
   end(): Promise<void>;
 }
 
@@ -58,15 +60,17 @@ async function startOnPosix({ file, args, cwd }: Launch, env: NodeJS.ProcessEnv)
   };
   try {
     // One pipe for both streams keeps them in the order in which they were written.
+    const pipe = openPipe();
     const child = spawn('/bin/sh', ['-c', 'exec "$0" "$@" 2>&1', file, ...args], {
       cwd,
       env: { ...env, [mark]: '1' },
       detached: true,
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: ['ignore', pipe?.writer ?? 'pipe', 'ignore'],
     });
+    const output = pipe?.read() ?? child.stdout;
     if (child.pid !== undefined) watchdog.stdin.write(`${child.pid}\n`);
     await once(child, 'spawn');
-    return { child, end };
+    return { child, outputs: output ? [output] : [], end };
   } catch (error) {
     await end();
     throw error;
@@ -93,5 +97,5 @@ async function startOnWindows({ file, args, cwd }: Launch, env: NodeJS.ProcessEn
       'exit',
     );
   };
-  return { child, end };
+  return { child, outputs: [child.stdout, child.stderr], end };
 }

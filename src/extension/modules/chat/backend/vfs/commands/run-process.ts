@@ -38,9 +38,8 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
   const tree = await startProcessTree(launch, options.env).catch((cause: unknown) => {
     throw new GreenroomError('io', `Can't start ${launch.file}: ${messageOf(cause)}.`, { cause });
   });
-  const { child } = tree;
-  const streams = [child.stdout, child.stderr];
-  for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => options.onOutput(text));
+  const { child, outputs } = tree;
+  for (const stream of outputs) stream.setEncoding('utf8').on('data', (text: string) => options.onOutput(text));
 
   const outcome = await new Promise<ProcessOutcome>((resolve) => {
     const end = (ended: ProcessOutcome['ended'], exitCode?: number): void => {
@@ -55,7 +54,7 @@ export async function runProcess(launch: Launch, options: ProcessOptions): Promi
     if (options.signal.aborted) stop();
   });
   await tree.end();
-  await Promise.all(streams.map(drain));
+  await Promise.all(outputs.map(drain));
   return outcome;
 }
 
