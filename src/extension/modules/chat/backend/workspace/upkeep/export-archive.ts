@@ -63,7 +63,9 @@ async function allStreams(log: SessionLog): Promise<StreamHeading[]> {
 
 /** A session after its ancestors, each of which ends where it was forked, so that their later work stays here. */
 async function lineageOf(log: SessionLog, id: string): Promise<StreamHeading[]> {
-  const streams: StreamHeading[] = [{ kind: 'session', id, records: (await log.summary(id)).position, ancestor: false }];
+  const streams: StreamHeading[] = [
+    { kind: 'session', id, records: (await log.summary(id)).position, ancestor: false },
+  ];
   for (let session = id; ;) {
     const fork = await log.eventAt({ session, position: 1 }, 'session-forked');
     if (!fork) return streams.reverse();

@@ -72,5 +72,10 @@ function store({ log, runner, staging }: Services, plan: ImportPlan, spool: numb
       await log.store.appendAll(spool);
     });
   const extended = [...plan.bases].filter(([, grows]) => grows);
-  return extended.reduce((inner, [id]) => () => runner.whileIdle(id, inner), commit)();
+  return extended.reduce(
+    (inner, [id]) =>
+      () =>
+        runner.whileIdle(id, inner),
+    commit,
+  )();
 }

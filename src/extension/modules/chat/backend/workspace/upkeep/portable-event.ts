@@ -42,7 +42,11 @@ export function portableEvent(event: SessionEvent): SessionEvent {
     case 'overlay-changed':
       return { ...event, entries: event.entries.map(portableEntry) };
     case 'flush-started': {
-      const steps = event.steps.map((step) => ({ ...step, before: portable(step.before), after: portable(step.after) }));
+      const steps = event.steps.map((step) => ({
+        ...step,
+        before: portable(step.before),
+        after: portable(step.after),
+      }));
       return { ...event, steps, entries: event.entries.map(portableEntry) };
     }
     default:

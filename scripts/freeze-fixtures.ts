@@ -1,0 +1,40 @@
+/* Writes a sample store and archive for every later release to open: `npx tsx scripts/freeze-fixtures.ts v1`. */
+import fs from 'node:fs';
+import os from 'node:os';
+import { join } from 'node:path';
+import { closeProjects, command, Project, serveModel, write } from '../test/support/workspace';
+
+async function freeze(folder: string): Promise<void> {
+  // The log names whoever decides, and this machine's user has no place in a fixture.
+  const user = { ...os.userInfo(), username: 'sample' };
+  Object.assign(os, { userInfo: () => user });
+
+  const project = await Project.open();
+  const { sessions, checkpoints, history, review, runs, upkeep } = project.workspace;
+  const { session } = project;
+  const decision = { title: 'Name', choice: 'lighthouse', reasoning: 'It is short.', alternatives: ['beacon'] };
+  await sessions.rename(session, 'Sample');
+  await project.agent(write('flushed.txt', 'flushed\n'), { tool: 'record_decision', args: decision });
+  await project.flushAll();
+  const flushed = await checkpoints.create(session, 'Flushed');
+  await project.agent(write('abandoned.txt', 'abandoned\n'));
+  await checkpoints.restore(flushed);
+  await project.attempt([command('echo printed')], { allowedCommands: 'all' });
+  await project.agent(...['accepted', 'pending', 'rejected'].map((name) => write(`${name}.txt`, `${name}\n`)));
+  const hunks = (await project.hunks()).map(({ id }) => id);
+  await review.accept(session, { hunks: hunks.slice(0, 1) });
+  await review.reject(session, { hunks: hunks.slice(2) }, 'Not needed.');
+  await sessions.pin(await history.fork(session, 'Fork'), true);
+  const server = await serveModel(() => ({ calls: [command('npm test')] }));
+  await runs.send(session, { text: 'Test it.' }, { model: server.access() });
+
+  await upkeep.cleanUp('freeze', { sessions: [] });
+  fs.rmSync(folder, { recursive: true, force: true });
+  await project.workspace.backup(join(folder, 'store.sqlite'));
+  await upkeep.exportArchive('freeze', join(folder, 'archive.greenroom'));
+  await closeProjects();
+}
+
+const [name = ''] = process.argv.slice(2);
+if (!/^v\d+$/.test(name)) throw new Error('Name the fixture, such as v1. Never replace one that was released.');
+void freeze(join(__dirname, '../test/fixtures/frozen', name));

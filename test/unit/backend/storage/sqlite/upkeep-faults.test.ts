@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/archive/spool';
+import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/migrations';
+import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
+import { Connection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
+import { connect } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
+import { makeFolder } from '../../../../support/folders';
+import { fullFrom, watchingDisk, withoutSyncs } from './disk';
+import { PowerCut, restore, type Image } from './power-cut';
+import { step, wholeSteps, withStore } from './workload';
+
+describe('upkeep of a store under faults', () => {
+  let file: string;
+  let spool: number;
+  const counts = (at: string, ...ids: string[]) =>
+    withStore(at, async (store) => (await Promise.all(ids.map((id) => wholeSteps(store, id)))).join());
+
+  /** The distinct things that `look` finds after a power cut at each operation of `work`, and after its end. */
+  async function afterPowerCuts(work: () => Promise<unknown>, look: (file: string) => Promise<string>) {
+    const cut = new PowerCut(dirname(file), 1);
+    const images: Image[] = [];
+    await watchingDisk(
+      dirname(file),
+      (operation) => {
+        if (operation.kind !== 'read') images.push(cut.image());
+        cut.follow(operation);
+      },
+      work,
+    );
+    const [folder, found] = [makeFolder(), new Set<string>()];
+    for (const image of [...images, cut.image()]) {
+      restore(folder, image);
+      found.add(await withoutSyncs(() => look(join(folder, 'greenroom.sqlite'))));
+    }
+    return [...found].sort();
+  }
+
+  beforeEach(async () => {
+    file = join(makeFolder(), 'greenroom.sqlite');
+    await withStore(file, async (store) => {
+      for (const n of [1, 2]) for (const id of ['old', 'kept']) await store.append(step(id, n));
+    });
+    spool = fs.openSync(join(makeFolder(), 'spool'), 'w+');
+    for (const append of [step('kept', 3), step('new', 1)]) writeToSpool(spool, append);
+  });
+
+  afterEach(() => fs.closeSync(spool));
+
+  it('keeps what it should wherever the power fails in a deletion and a shrink', async () => {
+    const clean = () => withStore(file, (store) => store.delete('old').then(() => store.shrink()));
+    assert.deepEqual(await afterPowerCuts(clean, (at) => counts(at, 'kept', 'old')), ['2,0', '2,2']);
+  });
+
+  it('imports all or nothing wherever the power fails', async () => {
+    const load = () => withStore(file, (store) => store.appendAll(spool));
+    assert.deepEqual(await afterPowerCuts(load, (at) => counts(at, 'kept', 'new')), ['2,0', '3,1']);
+  });
+
+  it('imports nothing and loses nothing wherever the disk fills up', async () => {
+    await withStore(file, async (store) => {
+      for (const work of [() => store.shrink(), () => store.appendAll(spool)]) {
+        let nth = 1;
+        const failure = () => watchingDisk(dirname(file), fullFrom(nth), work).catch(String);
+        for (let message; (message = await failure()); nth += 7) {
+          assert.match(message, /disk is full/);
+          assert.equal(await counts(file, 'kept', 'new'), '2,0');
+        }
+        assert.ok(nth > 10);
+      }
+    });
+    assert.equal(await counts(file, 'kept', 'new'), '3,1');
+  });
+
+  it('leaves the old format, or the new one and a backup, wherever the power fails in a migration', async () => {
+    const io = await startPageIo();
+    const upgrade = async () => {
+      const db = connect(io, file);
+      migrate(db, [...migrations, 'CREATE TABLE later AS SELECT * FROM records', 'DELETE FROM records']);
+      db.close();
+    };
+    const look = async (at: string) => {
+      const db = new Connection(io, at);
+      const isOld = db.number('PRAGMA user_version') === migrations.length;
+      const moved = isOld ? 0 : db.number('SELECT count(*) FROM later');
+      db.close();
+      return `${moved} ${await counts(isOld ? at : `${at}.format-${migrations.length}`, 'kept')}`;
+    };
+    assert.deepEqual(await afterPowerCuts(upgrade, look), ['0 2', '8 2']);
+  });
+});

@@ -1,0 +1,209 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import fc from 'fast-check';
+import { hashOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { ArchiveWriter } from '../../../../../src/extension/modules/chat/backend/storage/archive/archive-writer';
+import { makeFolder } from '../../../../support/folders';
+import { closeProjects, command, lines, Project, read, serveModel, write } from '../../../../support/workspace';
+
+const tree = { 'a.txt': lines(30) };
+const newFile = () => join(makeFolder(), 'history.greenroom');
+const ids = async ({ workspace }: Project) => (await workspace.sessions.list()).map(({ id }) => id);
+const importing = ({ workspace }: Project, file: string) => workspace.upkeep.importArchive('import', file);
+const changes = async (into: Project, file: string) => (await importing(into, file)).sessions.map((s) => s.change);
+
+async function exported({ workspace }: Project, session?: string) {
+  return (await workspace.upkeep.exportArchive('export', newFile(), session)).path;
+}
+
+/** Another folder with the same files and no sessions, whose helpers act on the session of `from`. */
+async function elsewhere(from?: Project) {
+  const project = await Project.open(tree);
+  await project.workspace.sessions.delete(project.session);
+  if (from) project.session = from.session;
+  return project;
+}
+
+/** An archive with a sound checksum, whose second session has these events. */
+function crafted(events: object[], { id = 'bbbbbbbbbbbb', version = 1, blob = '' } = {}) {
+  const file = newFile();
+  const descriptor = fs.openSync(file, 'w');
+  const archive = new ArchiveWriter(descriptor);
+  archive.frame('manifest', '{"roots":[""]}');
+  for (const [each, rest] of [['aaaaaaaaaaaa', []] as const, [id, events] as const]) {
+    const all = [{ type: 'session-created' }, ...rest] as { type: string }[];
+    archive.frame('stream', JSON.stringify({ kind: 'session', id: each, records: all.length, ancestor: false }));
+    archive.records(all.map(({ type, ...data }) => ({ type, version, at: 1, data: JSON.stringify(data) })));
+  }
+  if (blob) archive.frame('blob', blob);
+  archive.finish();
+  fs.closeSync(descriptor);
+  return file;
+}
+
+function changed(file: string, change: (bytes: Buffer) => Buffer) {
+  const copy = newFile();
+  fs.writeFileSync(copy, change(fs.readFileSync(file)));
+  return copy;
+}
+
+describe('archives', () => {
+  afterEach(closeProjects);
+
+  it('carry a half-done review, checkpoints and searchable text to another path', async () => {
+    const here = await Project.open(tree);
+    await here.agent(read('a.txt'), write('a.txt', lines(30, { 2: 'two', 28: 'twenty-eight' })));
+    await here.accept((await here.hunks())[0].id);
+    const there = await elsewhere(here);
+    const file = await exported(here);
+
+    assert.deepEqual([await changes(there, file), await changes(there, file)], [['added'], ['unchanged']]);
+    assert.deepEqual(await changes(here, file), ['unchanged']);
+    assert.deepEqual([await there.review(), await there.transcript()], [await here.review(), await here.transcript()]);
+    assert.deepEqual(
+      await there.workspace.checkpoints.list(here.session),
+      await here.workspace.checkpoints.list(here.session),
+    );
+    assert.equal((await there.workspace.history.search('done')).length, 1);
+    assert.deepEqual((await there.view()).model?.baseUrl, undefined);
+    await there.flush();
+    assert.equal(fs.readFileSync(there.file('a.txt'), 'utf8'), lines(30, { 2: 'two' }));
+  });
+
+  it('are equal after export, import and export, whatever the history', async () => {
+    const actions = {
+      stage: (p: Project, text: string) => p.attempt([read('a.txt'), write('a.txt', text)]),
+      flush: (p: Project) => p.flushAll(),
+      rename: (p: Project, text: string) => p.workspace.sessions.rename(p.session, `A ${text}`),
+      restore: async ({ workspace: { checkpoints }, session }: Project) =>
+        checkpoints.restore(await checkpoints.create(session)),
+      fork: async (p: Project) => (p.session = await p.workspace.history.fork(p.session)),
+      replace: async (p: Project) => {
+        const parent = p.session;
+        await actions.fork(p);
+        await p.workspace.sessions.delete(parent);
+      },
+    };
+    const step = fc.tuple(fc.constantFrom(...Object.keys(actions)), fc.string({ unit: 'grapheme' }));
+    const property = fc.asyncProperty(fc.array(step, { minLength: 3, maxLength: 8 }), async (steps) => {
+      const [here, there] = [await Project.open(tree), await elsewhere()];
+      for (const [name, text] of steps) await actions[name as keyof typeof actions](here, text);
+      const file = await exported(here);
+      await importing(there, file);
+      assert.deepEqual(fs.readFileSync(await exported(there)), fs.readFileSync(file));
+      await closeProjects();
+    });
+    await fc.assert(property, { seed: 5, numRuns: 8, endOnFailure: true });
+  });
+
+  it('extend a session, and bring in diverged history as a separate one, once, with its fork', async () => {
+    const here = await Project.open(tree);
+    const there = await elsewhere(here);
+    await importing(there, await exported(here));
+    await here.agent(write('b.txt', 'b'));
+    assert.deepEqual(await changes(there, await exported(here)), ['extended']);
+
+    await there.agent(write('theirs.txt', 'theirs'));
+    await here.agent(write('ours.txt', 'ours'));
+    const fork = await here.workspace.history.fork(here.session);
+    const file = await exported(here);
+    const { sessions, notices } = await importing(there, file);
+    assert.equal(sessions[0].divergedFrom, here.session);
+    assert.match(notices.join(), /diverged/);
+    assert.deepEqual(await there.changes(), ['added b.txt', 'added theirs.txt']);
+    assert.equal((await there.workspace.sessions.get(fork)).parent, sessions[0].id);
+    assert.deepEqual(await changes(there, file), ['unchanged', 'unchanged']);
+  });
+
+  it("of a fork hold its parent only up to the fork, and a later archive adds the parent's rest", async () => {
+    const here = await Project.open(tree);
+    await here.agent(write('before.txt', 'b'));
+    const fork = await here.workspace.history.fork(here.session);
+    await here.agent(write('after.txt', 'a'));
+    const there = await elsewhere(here);
+    await importing(there, await exported(here, fork));
+    assert.deepEqual(await there.changes(), ['added before.txt']);
+    assert.deepEqual(await changes(there, await exported(here)), ['extended', 'unchanged']);
+  });
+
+  it('carry no approval and no permission to run a command', async () => {
+    const here = await Project.open(tree);
+    const server = await serveModel([{ calls: [command('echo hello')] }]);
+    await here.workspace.runs.send(here.session, { text: 'Go.' }, { model: server.access() });
+    await here.workspace.gates.approve((await here.view()).gate!.id, { always: true });
+    const there = await elsewhere(here);
+    await importing(there, await exported(here));
+    assert.deepEqual(await there.workspace.gates.allowed(), []);
+    assert.equal((await there.workspace.runs.resume(here.session, { model: server.access() })).status, 'waiting');
+  });
+
+  it('are refused with nothing imported if they are cut, corrupt, oversized, newer or unsafe', async () => {
+    const sound = crafted([]);
+    const staging = (path: string) => {
+      const entry = { path, base: null, accepted: null, staged: null, acceptedHunks: [], pendingHunks: [] };
+      return crafted([{ type: 'overlay-changed', entries: [entry] }]);
+    };
+    const flush = { type: 'flush-started', id: '0123456789ab', undo: false, steps: [], entries: [] };
+    const bomb = changed(sound, (bytes) => {
+      bytes.writeUInt32BE(2 ** 31, bytes.indexOf('\n') + 6);
+      bytes.write(hashOf(bytes.subarray(0, -32)), bytes.length - 32, 'hex');
+      return bytes;
+    });
+    const paths = ['../x', 'a/../../x', '/etc/x', 'C:\\x', 'a\\..\\..\\x', '.git/hooks/x', 'a/.GIT./x', ''];
+    const cases: [string, RegExp][] = [
+      [changed(sound, (bytes) => bytes.subarray(0, -40)), /cut short/],
+      [changed(sound, (bytes) => bytes.fill(0, 50, 52)), /corrupt/],
+      [changed(sound, (bytes) => bytes.subarray(0, 0)), /not a Greenroom archive/],
+      [changed(sound, (bytes) => bytes.fill('9', 18, 19)), /newer/],
+      [crafted([], { version: 99 }), /newer/],
+      [bomb, /too large/],
+      [crafted([], { id: '../../x' }), /heading of a stream/],
+      [crafted([], { blob: 'unasked for' }), /does not match its hash/],
+      [crafted([{ type: 'session-renamed' }]), /is not valid/],
+      [crafted([flush]), /never ends/],
+      [crafted([{ ...flush, id: '../x' }]), /bad flush id/],
+      [crafted([{ type: 'gate-opened', kind: 'command', subject: 'ls', hash: hashOf('other') }]), /misstates/],
+      [crafted([{ type: 'output-dropped', from: { session: 'cccccccccccc', position: 1 } }]), /does not hold/],
+      ...paths.map((path): [string, RegExp] => [staging(path), /has the path/]),
+    ];
+    const there = await elsewhere();
+    for (const [file, message] of cases) await assert.rejects(importing(there, file), { message });
+    assert.deepEqual(await ids(there), []);
+    assert.deepEqual(await changes(there, sound), ['added', 'added']);
+  });
+
+  it('of a single folder are refused by a multi-root workspace', async () => {
+    const roots = await Project.open({ 'one/a': '', 'two/b': '' }, ['one', 'two']);
+    await assert.rejects(importing(roots, crafted([])), /Open that folder alone/);
+  });
+
+  it('never replace a file, and leave nothing when cancelled', async () => {
+    const here = await Project.open(tree);
+    const { upkeep } = here.workspace;
+    await assert.rejects(upkeep.exportArchive('job', here.file('a.txt')), /it exists/);
+    const file = newFile();
+    for (const start of [() => upkeep.exportArchive('job', file), () => upkeep.importArchive('job', crafted([]))]) {
+      await Promise.all([assert.rejects(start(), /cancelled/), upkeep.cancel('job')]);
+    }
+    assert.deepEqual([fs.readdirSync(dirname(file)), await ids(here)], [[], [here.session]]);
+    assert.ok(here.events.some(({ type }) => type === 'progress'));
+  });
+});
+
+describe('the readable export', () => {
+  afterEach(closeProjects);
+
+  it('writes a transcript under a safe name, and the JSON files', async () => {
+    const here = await Project.open(tree);
+    await here.agent(write('b.txt', 'b'));
+    await here.flushAll();
+    await here.workspace.sessions.rename(here.session, '../CON: a*b?');
+    const { path } = await here.workspace.upkeep.exportReadable('job', join(makeFolder(), 'out'));
+    const text = (name: string) => fs.readFileSync(join(path, name), 'utf8');
+    assert.match(text(`transcripts/con-a-b-${here.session}.md`), /Go on\.[^]*b\.txt[^]*Done\./);
+    assert.match(text('artifacts/registry.json'), /"path": "b.txt"/);
+    assert.match(text('state/current.json'), /"status": "completed"/);
+    assert.deepEqual(['config.json', 'decisions/approvals.json'].map(text), ['{}\n', '[]\n']);
+  });
+});

@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { closeProjects, Project, write } from '../../../../support/workspace';
+import { noise } from '../../storage/appends';
+
+describe('cleanup', () => {
+  afterEach(closeProjects);
+
+  it('spares what is pinned, unflushed, needed by a fork or changed since the preview', async () => {
+    const project = await Project.open();
+    const { sessions, history, upkeep } = project.workspace;
+    await project.agent(write('a.txt', 'a'));
+    const [parent, late, old] = [await sessions.create(), await sessions.create(), await sessions.create()];
+    const [pinned, fork] = [await history.fork(parent), await history.fork(old)];
+    await sessions.pin(pinned, true);
+    assert.deepEqual((await upkeep.previewCleanup({ olderThanDays: 1 })).sessions, []);
+
+    const preview = await upkeep.previewCleanup({ maxBytes: 0 });
+    assert.deepEqual(Object.fromEntries(preview.spared.map(({ id, why }) => [id, why])), {
+      [project.session]: 'it has changes that are not flushed',
+      [parent]: 'a fork needs it',
+      [pinned]: 'it is pinned',
+    });
+    await sessions.rename(late, 'Wanted');
+    const outcome = await upkeep.cleanUp('job', preview);
+    assert.deepEqual(
+      [outcome.sessions, outcome.spared].map((list) => list.map(({ id }) => id)),
+      [[fork, old], [late]],
+    );
+    assert.equal(await project.staged('a.txt'), 'a');
+  });
+
+  it('shrinks the file and erases the text, with another window attached', async () => {
+    const project = await Project.open();
+    const other = await project.secondWindow();
+    await project.agent(write('zanzibar.txt', noise('text', 200_000).toString('hex')));
+    await project.flushAll();
+    const { store } = await project.workspace.info();
+    const preview = await project.workspace.upkeep.previewCleanup({ olderThanDays: 0 });
+    const { bytes, storeBytes } = await project.workspace.upkeep.cleanUp('job', preview);
+
+    assert.equal(fs.statSync(store).size, storeBytes);
+    assert.ok(bytes > 400_000 && Math.abs(bytes - preview.bytes) < bytes / 10);
+    assert.ok([store, `${store}.rollback`].every((file) => !fs.readFileSync(file).includes('zanzibar')));
+    assert.deepEqual(await other.history.search('zanzibar'), []);
+    await other.sessions.create();
+    assert.equal((await project.workspace.sessions.list()).length, 1);
+  });
+});

@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { makeFolder } from '../../../../support/folders';
+import { closeProjects, Project } from '../../../../support/workspace';
+
+const frozen = join(__dirname, '../../../../fixtures/frozen');
+
+async function checkIsWhole(project: Project) {
+  const { sessions, history, checkpoints, upkeep } = project.workspace;
+  const listed = await sessions.list();
+  assert.deepEqual(listed.map(({ title, status }) => `${title}: ${status}`).sort(), ['Fork: idle', 'Sample: waiting']);
+  project.session = listed.find(({ title }) => title === 'Sample')!.id;
+  assert.deepEqual(
+    (await project.hunks()).map(({ state }) => state),
+    ['accepted', 'pending'],
+  );
+  assert.equal(await project.staged('pending.txt'), 'pending\n');
+  assert.ok((await checkpoints.list(project.session)).some(({ label }) => label === 'Flushed'));
+  assert.equal(Buffer.from(await history.artifactBytes((await history.artifacts())[0].id)).toString(), 'flushed\n');
+  assert.notDeepEqual(await history.search('lighthouse'), []);
+  // An export reads every record and every blob.
+  await upkeep.exportArchive('job', join(makeFolder(), 'again.greenroom'));
+}
+
+describe('the frozen fixtures', () => {
+  afterEach(closeProjects);
+
+  for (const version of fs.readdirSync(frozen)) {
+    it(`open as a store of ${version}`, async () => {
+      const project = await Project.open();
+      const { store } = await project.workspace.info();
+      await project.workspace.close();
+      fs.rmSync(`${store}.rollback`, { force: true });
+      fs.copyFileSync(join(frozen, version, 'store.sqlite'), store);
+      await project.reopen();
+      await checkIsWhole(project);
+      assert.deepEqual(await examine(store), { problems: [] });
+    });
+
+    it(`import as an archive of ${version}`, async () => {
+      const project = await Project.open();
+      await project.workspace.sessions.delete(project.session);
+      await project.workspace.upkeep.importArchive('job', join(frozen, version, 'archive.greenroom'));
+      await checkIsWhole(project);
+    });
+  }
+});
