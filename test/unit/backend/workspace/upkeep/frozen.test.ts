@@ -27,6 +27,16 @@ async function checkIsWhole(project: Project) {
 describe('the frozen fixtures', () => {
   afterEach(closeProjects);
 
+  it('are whole, and can be searched, after a repair', async () => {
+    const project = await Project.open();
+    const { store } = await project.workspace.info();
+    await project.workspace.close();
+    fs.writeFileSync(store, fs.readFileSync(join(frozen, 'v1', 'store.sqlite')).fill(0, 0, 100));
+    assert.equal((await examine(store)).problems.length, 1);
+    await project.reopen();
+    await checkIsWhole(project);
+  });
+
   for (const version of fs.readdirSync(frozen)) {
     it(`open as a store of ${version}`, async () => {
       const project = await Project.open();

@@ -18,6 +18,9 @@ import { salvage } from './salvage';
 import { scannedRows } from './scanned-rows';
 import { Survey } from './survey';
 
+/** SQLite compares the search index with its content table, which is empty by design, so a sound store gets this too. */
+const INDEX_MISMATCH = 'malformed inverted index for FTS4 table main.search_index';
+
 /** What is wrong with a store, and how to read what is left of it. */
 interface Diagnosis {
   readonly problems: string[];
@@ -54,7 +57,8 @@ function diagnose(io: PageIo, file: string): Diagnosis {
   let rows = (): Iterable<FoundRow> => whileOpen(io, file, queriedRows);
   let fault: string;
   try {
-    const [verdict] = whileOpen(io, file, (db) => db.run('PRAGMA integrity_check(1)').flat());
+    const verdicts = [...whileOpen(io, file, (db) => db.run('PRAGMA integrity_check(2)').flat())];
+    const verdict = verdicts.find((each) => each !== INDEX_MISMATCH) ?? 'ok';
     if (verdict === 'ok') {
       const survey = new Survey(rows());
       return { problems: problemsIn(survey), survey, rows };
