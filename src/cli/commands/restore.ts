@@ -23,7 +23,9 @@ export function addRestoreCommand(program: Command, cli: Invocation): void {
       const preview = await history.previewRestore(id);
       const { session, flushes } = preview;
       if (((await cli.namedSession()) ?? session) !== session) {
-        throw wrongUsage(`Checkpoint ${id} belongs to session ${session}. Leave out --session to restore it.`);
+        throw wrongUsage(
+          `Checkpoint ${id} belongs to session ${session}. Leave out --session to restore it there, or carry on from it with \`greenroom fork ${id}\`.`,
+        );
       }
 
       if (options.preview) {

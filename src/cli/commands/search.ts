@@ -13,6 +13,8 @@ export function addSearchCommand(program: Command, cli: Invocation): void {
     .command('search')
     .description('find messages, decisions and file names in all sessions')
     .argument('<words...>', 'each must occur')
+    // People search for flags too.
+    .allowUnknownOption()
     .option('--limit <n>', 'at most this many hits (default: 50)', count)
     .action(async (words: string[], options: { limit?: number }) => {
       const hits = await (await cli.workspace()).history.search(words.join(' '), options);

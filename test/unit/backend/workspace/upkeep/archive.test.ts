@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { hashOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
 import { ArchiveWriter } from '../../../../../src/extension/modules/chat/backend/storage/archive/archive-writer';
+import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../support/folders';
 import { closeProjects, command, lines, Project, read, serveModel, write } from '../../../../support/workspace';
 
@@ -125,6 +126,39 @@ describe('archives', () => {
     await importing(there, await exported(here, fork));
     assert.deepEqual(await there.changes(), ['added before.txt']);
     assert.deepEqual(await changes(there, await exported(here)), ['extended', 'unchanged']);
+  });
+
+  it('hold of a deleted session only what its fork needs, and keep it out of sight', async () => {
+    const here = await Project.open(tree);
+    await here.agent(write('shared.txt', 'x'));
+    const fork = await here.workspace.history.fork(here.session);
+    await here.agent(write('wombat.txt', 'x'));
+    await here.workspace.sessions.delete(here.session);
+    const [file, there] = [await exported(here), await elsewhere()];
+
+    assert.deepEqual(
+      [await changes(there, file), await changes(there, file), await changes(here, file)],
+      [['added'], ['unchanged'], ['unchanged']],
+    );
+    there.session = fork;
+    assert.deepEqual([await ids(there), await there.changes()], [[fork], ['added shared.txt']]);
+    assert.ok(!fs.readFileSync((await there.workspace.info()).store).includes('wombat'));
+    assert.deepEqual(fs.readFileSync(await exported(there)), fs.readFileSync(file));
+  });
+
+  it('leave a session alone while it runs', async () => {
+    const here = await Project.open(tree);
+    const there = await elsewhere(here);
+    await importing(there, await exported(here));
+    await here.agent(write('b.txt', 'x'));
+    const file = await exported(here);
+    const store = await openSqliteStore((await there.workspace.info()).store);
+    await store.lease(`run-${here.session}`);
+    await assert.rejects(
+      importing(there, file).finally(() => store.close()),
+      { code: 'busy' },
+    );
+    assert.deepEqual(await there.changes(), []);
   });
 
   it('carry no approval and no permission to run a command', async () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { closeProjects, Project, write } from '../../../../support/workspace';
+import { closeProjects, command, Project, serveModel, write } from '../../../../support/workspace';
 import { noise } from '../../storage/appends';
 
 describe('cleanup', () => {
@@ -28,6 +28,19 @@ describe('cleanup', () => {
       [[fork, old], [late]],
     );
     assert.equal(await project.staged('a.txt'), 'a');
+  });
+
+  it('spares a session that is running and one that waits at a gate', async () => {
+    const { workspace, session: waiting } = await Project.open();
+    const server = await serveModel((_, index) =>
+      index === 0 ? { calls: [command('ls')] } : { hold: new Promise(() => undefined) },
+    );
+    const running = await workspace.sessions.create();
+    await workspace.runs.send(waiting, { text: 'Go.' }, { model: server.access() });
+    void workspace.runs.send(running, { text: 'Go.' }, { model: server.access() });
+    await server.received(2);
+    const { sessions, spared } = await workspace.upkeep.previewCleanup({ maxBytes: 0 });
+    assert.deepEqual([sessions, spared.map(({ id }) => id)], [[], [waiting, running]]);
   });
 
   it('shrinks the file and erases the text, with another window attached', async () => {

@@ -38,6 +38,8 @@ export const streamHeadingSchema = z.discriminatedUnion('kind', [
     records: length,
     /** It is here only for a fork, and ends where that starts. */
     ancestor: z.boolean(),
+    /** An ancestor that was deleted, and so stays out of sight where it is new. */
+    deleted: z.literal(true).optional(),
   }),
   z.object({ kind: z.literal('saved-state'), id: z.string().regex(/^saved-state:"\P{Cc}*"$/u), records: length }),
 ]);
@@ -53,7 +55,7 @@ export const recordHeadingSchema = z.object({
 
 /** Refuses the archive `file`, for a reason such as "it is cut short". */
 export function badArchive(file: string, why: string): GreenroomError {
-  return new GreenroomError('invalid', `Can't import ${file}: ${why}. Nothing was imported. Export it again.`);
+  return new GreenroomError('damaged', `Can't import ${file}: ${why}. Nothing was imported. Export it again.`);
 }
 
 /** Refuses an archive that a later release wrote. */

@@ -3,6 +3,7 @@ import { GreenroomError, hasCode } from '../../model/errors';
 import { ArchiveWriter } from '../../storage/archive/archive-writer';
 import { blobNamesIn } from '../../storage/archive/blob-names';
 import { archiveLimits, type StreamHeading } from '../../storage/archive/format';
+import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
 import type { Services } from '../services';
@@ -44,21 +45,34 @@ export async function exportArchive(
   return { path: file, sessions: streams.filter(({ kind }) => kind === 'session').length, bytes };
 }
 
-/** By id, but a parent before its forks. */
+/** By id, but a parent before its forks. Of a deleted session, only what its forks need goes along. */
 async function allStreams(log: SessionLog): Promise<StreamHeading[]> {
   const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
   const waiting = new Map((await log.summaries({ hidden: true })).sort(byId).map((each) => [each.id, each]));
+  const forkPoints = await lastForkPoints(log, [...waiting.values()]);
   const streams: StreamHeading[] = [];
   const add = (id: string): void => {
     const summary = waiting.get(id);
     if (!summary) return;
     waiting.delete(id);
     add(summary.parent ?? id);
-    streams.push({ kind: 'session', id, records: summary.position, ancestor: false });
+    const needed = forkPoints.get(id);
+    if (!summary.hidden) streams.push({ kind: 'session', id, records: summary.position, ancestor: false });
+    else if (needed) streams.push({ kind: 'session', id, records: needed, ancestor: true, deleted: true });
   };
   for (const id of waiting.keys()) add(id);
   const saved = (await log.store.list('saved-state')).sort(byId);
   return [...streams, ...saved.map(({ id, position }) => ({ kind: 'saved-state' as const, id, records: position }))];
+}
+
+/** By session, the furthest position that any of `sessions` was forked from. */
+async function lastForkPoints(log: SessionLog, sessions: readonly SessionSummary[]): Promise<Map<string, number>> {
+  const points = new Map<string, number>();
+  for (const { id } of sessions.filter(({ parent }) => parent !== undefined)) {
+    const from = (await log.eventAt({ session: id, position: 1 }, 'session-forked'))?.from;
+    if (from) points.set(from.session, Math.max(from.position, points.get(from.session) ?? 0));
+  }
+  return points;
 }
 
 /** A session after its ancestors, each of which ends where it was forked, so that their later work stays here. */

@@ -12,7 +12,7 @@ import type { ArchiveReader } from '../../storage/archive/archive-reader';
 import { blobNamesIn } from '../../storage/archive/blob-names';
 import { streamHeadingSchema, type StreamHeading } from '../../storage/archive/format';
 import { writeToSpool } from '../../storage/archive/spool';
-import { decodeSummary } from '../../storage/session-codec';
+import { decodeSummary, encodeEvent } from '../../storage/session-codec';
 import type { Append, NewRecord, StateStore } from '../../storage/state-store';
 import { UNTITLED } from '../sessions';
 import { IncomingSession, type Home } from './incoming-session';
@@ -50,7 +50,7 @@ export class ImportPlan {
       const reading = await this.read(stream, id);
       if (reading.kind === 'fits') {
         this.homes.set(stream.id, [...homes, { id, shared: stream.records }]);
-        if (stream.kind === 'session') this.report(stream.id, id, reading);
+        if (stream.kind === 'session') this.report(stream, id, reading);
         return;
       }
       if (stream.kind !== 'session') {
@@ -65,10 +65,14 @@ export class ImportPlan {
     }
   }
 
-  private report(archived: string, id: string, { here, grew, state }: Reading & { kind: 'fits' }): void {
+  private report(
+    { id: archived, deleted }: StreamHeading & { kind: 'session' },
+    id: string,
+    { here, grew, state }: Reading & { kind: 'fits' },
+  ): void {
     this.taken.add(id);
     if (here > 0) this.bases.set(id, grew);
-    if (state.hidden) return;
+    if (state.hidden || deleted) return;
     const title = state.title ?? UNTITLED;
     const change = here === 0 ? 'added' : grew ? 'extended' : 'unchanged';
     this.sessions.push({ id, title, change, ...(id === archived ? {} : { divergedFrom: archived }) });
@@ -113,11 +117,28 @@ export class ImportPlan {
       await this.readBlobs(batch, isNew ? { ...base, expected } : undefined);
     }
     if (differs) return differs;
+    if (session && here === 0 && stream.kind === 'session' && stream.deleted) this.hide(session, id, expected);
     const state = session?.finish() ?? initialState;
     // What was deleted here, and is kept only for its forks, comes back as a separate session.
     const isWanted = stream.kind === 'session' && !stream.ancestor && !state.hidden;
     if (isWanted && head && decodeSummary(head).hidden) return { kind: 'differs', shared: stream.records, mark: '' };
     return { kind: 'fits', here, grew: expected > here, state };
+  }
+
+  /** Spools the event that takes a session, whose `length` records are spooled, out of sight. */
+  private hide(session: IncomingSession, id: string, length: number): void {
+    const record = session.add(
+      { ...encodeEvent({ type: 'session-hidden' }, session.head().updatedAt), position: length + 1 },
+      true,
+    );
+    writeToSpool(this.spool, {
+      ...session.head(),
+      id,
+      kind: 'session',
+      expected: length,
+      records: [record],
+      blobs: [],
+    });
   }
 
   /** Reads the blobs that follow `batch`, and spools each in a copy of `append` if that is given. */
