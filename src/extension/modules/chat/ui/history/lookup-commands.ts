@@ -11,9 +11,9 @@ import { pickHit } from './search-picker';
 export function lookupCommands({ window, chat }: Parts): Commands {
   async function show(spot: Spot | undefined): Promise<void> {
     if (!spot) return;
-    if (spot.inConversation === false) return offerFork(spot);
     try {
-      await chat.reveal(spot.session, spot.place);
+      if (spot.inConversation === false) offerFork(spot);
+      else await chat.reveal(spot.session, spot.place);
     } catch (error) {
       if (!hasCode(error, 'not-found')) throw error;
       offerFork(spot);
@@ -38,7 +38,7 @@ export function lookupCommands({ window, chat }: Parts): Commands {
       const line = editor.selection.active.line + 1;
       const origin = await withProgress('Following the line back', () => workspace.history.why(path, line));
       if (origin.author === 'agent') await show(await pickOrigin(origin));
-      else notify('info', origin.explanation);
+      else notify('info', origin.explanation, { title: 'Search History', command: 'greenroom.searchHistory' });
     },
 
     async showPlace({ session, place }) {

@@ -36,7 +36,7 @@ export async function askRestore(preview: RestorePreview): Promise<RestoreChoice
     flushes.length > 0
       ? 'Changes were flushed since this checkpoint. A restore leaves them in your files.'
       : 'Your files stay as they are, and a restore can be undone.';
-  return (await vscode.window.showQuickPick(items, { title: `Restore "${label}"`, placeHolder }))?.choice;
+  return (await vscode.window.showQuickPick(items, { title: `Restore Checkpoint: ${label}`, placeHolder }))?.choice;
 }
 
 function fileItem(path: string, description: string): Item {

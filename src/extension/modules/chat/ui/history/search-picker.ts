@@ -6,13 +6,13 @@ type Item = vscode.QuickPickItem & { readonly hit?: HistoryHit };
 
 const typingPauseMs = 120;
 /** A row is about 80 characters wide, and the first match must be among them. */
-const charactersBeforeMatch = 30;
+const charactersBeforeMatch = 40;
 
 const looks: Record<HistoryHit['kind'], { readonly name: string; readonly icon: string }> = {
   prompt: { name: 'your message', icon: 'account' },
   response: { name: 'response', icon: 'comment' },
   files: { name: 'files', icon: 'file' },
-  decision: { name: 'decision', icon: 'lightbulb' },
+  decision: { name: 'decision', icon: 'law' },
   comment: { name: 'your comment', icon: 'comment-discussion' },
 };
 
@@ -86,5 +86,9 @@ function fromFirstMatch({ snippet, highlights }: HistoryHit): string {
   const start = highlights[0]?.[0] ?? 0;
   const before = Array.from(snippet.slice(0, start));
   if (before.length <= charactersBeforeMatch) return snippet;
-  return `…${before.slice(-charactersBeforeMatch).join('')}${snippet.slice(start)}`;
+  const wholeWords = before
+    .slice(-charactersBeforeMatch)
+    .join('')
+    .replace(/^\S*\s/, '');
+  return `…${wholeWords}${snippet.slice(start)}`;
 }

@@ -43,7 +43,7 @@ export function timeTravelCommands({ window, picker, chat }: Parts): Commands {
       if (choice === 'compare') {
         await openComparison(workspace.history, { id: session, label: 'Now' }, { id: checkpoint, label });
         const back = { title: 'Restore…', command: 'greenroom.restoreCheckpoint', argument: { checkpoint } };
-        notify('info', `"${label}" has not been restored yet.`, back);
+        notify('info', 'The checkpoint has not been restored yet.', back);
         return;
       }
       await workspace.checkpoints.restore(checkpoint);

@@ -8,7 +8,8 @@ const refuse = "Don't Allow";
 /** Asks whether a config's sensitive settings may apply. Undefined if the user backs out. */
 export async function askConsent({ values }: SensitiveSettings): Promise<boolean | undefined> {
   const options = { modal: true, detail: describeSensitive(values) };
-  const answer = await vscode.window.showWarningMessage("Allow this project's settings?", options, allow, refuse);
+  // The first button takes Enter, which the user may just have pressed to send a message.
+  const answer = await vscode.window.showWarningMessage("Allow this project's settings?", options, refuse, allow);
   return answer && answer === allow;
 }
 

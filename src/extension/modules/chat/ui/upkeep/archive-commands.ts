@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { ImportedSession, SessionView } from '../../backend';
+import { GreenroomError, type ImportedSession, type SessionView } from '../../backend';
 import type { Commands } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { notify, showLog } from '../notifications';
@@ -36,10 +36,12 @@ export function archiveCommands({ window }: Parts): Commands {
       const to = await vscode.window.showSaveDialog({ title: 'Export', saveLabel: 'Export', defaultUri });
       if (!to) return;
       const written = await runJob(window, 'Exporting', (upkeep, job) =>
-        upkeep[format.method](job, to.fsPath, scope.session),
+        upkeep[format.method](job, fileOf(to), scope.session),
       );
       const what = `${counted(written.sessions, 'session')} (${byteCount(written.bytes)})`;
-      notify('info', `Exported ${what} to ${written.path}.`);
+      const message = `Exported ${what} to ${written.path}.`;
+      window.log.info(message);
+      notify('info', message, showLog);
     },
 
     async import() {
@@ -48,7 +50,7 @@ export function archiveCommands({ window }: Parts): Commands {
       const [from] = (await vscode.window.showOpenDialog(options)) ?? [];
       if (!from) return;
       const { sessions, notices } = await runJob(window, 'Importing', (upkeep, job) =>
-        upkeep.importArchive(job, from.fsPath),
+        upkeep.importArchive(job, fileOf(from)),
       );
       for (const notice of notices) window.log.warn(notice);
       if (notices.length === 0) notify('info', summaryOf(sessions));
@@ -63,6 +65,12 @@ async function askScope(sessions: readonly SessionView[]): Promise<{ readonly se
   const all = { label: 'All Sessions', description: counted(sessions.length, 'session'), session: undefined };
   const each = sessions.map(({ id, title }) => ({ label: oneLine(title), session: id }));
   return vscode.window.showQuickPick([all, ...each], { title: 'Export', placeHolder: 'Export which sessions?' });
+}
+
+/** In a remote window, a dialog can also give a file of the machine that shows the window. */
+function fileOf(uri: vscode.Uri): string {
+  if (uri.scheme === 'file') return uri.fsPath;
+  throw new GreenroomError('invalid', `Can't reach ${uri.path}. Choose a place on the machine that has the workspace.`);
 }
 
 function summaryOf(sessions: readonly ImportedSession[]): string {

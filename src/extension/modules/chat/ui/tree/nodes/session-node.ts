@@ -41,7 +41,7 @@ export class SessionNode implements TreeNode {
     const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
     const summary = [
       !finished && view.status,
-      view.parent !== undefined && 'fork',
+      view.parent !== undefined && !view.title.endsWith('(fork)') && 'fork',
       view.pinned && 'pinned',
       view.conflicts > 0 && counted(view.conflicts, 'conflict'),
       view.stagedFiles > 0 && `${view.stagedFiles} staged`,
