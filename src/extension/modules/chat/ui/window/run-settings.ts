@@ -22,8 +22,8 @@ const settingsSchema = z.object({
 });
 
 /**
- * What the user has set: the manifest's defaults are all empty, so none of them overrides a project's config. Those
- * that name a model or run a command have application scope, so no project can pass them off as the user's.
+ * What the user has set: the manifest's defaults are all empty, so none of them overrides a project's config. They
+ * have application scope, so no project can pass them off as the user's.
  */
 export function ownSettings(): Settings {
   return settingsSchema.parse(vscode.workspace.getConfiguration().get('greenroom'));
