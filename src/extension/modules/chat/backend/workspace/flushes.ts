@@ -1,9 +1,9 @@
 import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
-import { writeTree } from '../vfs/flush/flush';
+import { writeTree, type FlushOutcome } from '../vfs/flush/flush';
 import type { Services } from './services';
 import type { Verifier } from './verification';
-import type { FlushOutcome, VerificationView } from './views';
+import type { VerificationView } from './views';
 import type { FlushOptions, Flushes, Review } from './workspace';
 
 /** The use cases that write the working tree. */

@@ -2,8 +2,8 @@ import { note, rejectionNote } from '../agents/review-notes';
 import type { SessionEvent } from '../model/events';
 import { isUnchanged } from '../model/overlay-entry';
 import { formatPatch } from '../text/patch';
-import { resolveConflict } from '../vfs/conflicts';
-import { decide } from '../vfs/decide';
+import { resolveConflict, type Resolution } from '../vfs/conflicts';
+import { decide, type HunkSelection } from '../vfs/decide';
 import type { Overlay, Rebased } from '../vfs/overlay';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { isWithin } from '../vfs/paths';
@@ -16,7 +16,7 @@ import type { Services } from './services';
 import { stagedFileView } from './staged-file-view';
 import { StagedTexts } from './staged-texts';
 import { verificationOf } from './verification';
-import type { FileText, FileVersion, HunkSelection, Resolution, ReviewDocument, ReviewView } from './views';
+import type { FileText, FileVersion, ReviewDocument, ReviewView } from './views';
 import type { Review } from './workspace';
 
 /** The use cases of a review. */

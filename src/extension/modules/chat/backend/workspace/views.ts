@@ -2,11 +2,6 @@
 import type { ModelChoice } from '../model/model-choice';
 import type { WorkspaceRoot } from '../model/workspace-root';
 
-export type { Budget } from '../agents/budget';
-export type { Resolution } from '../vfs/conflicts';
-export type { HunkSelection } from '../vfs/decide';
-export type { FlushOutcome } from '../vfs/flush/flush';
-
 /** Where a workspace and its history are. */
 export interface WorkspaceInfo {
   readonly roots: readonly WorkspaceRoot[];

@@ -1,22 +1,22 @@
 /* The use cases that every host calls. Failures that a user can act on reject with a `GreenroomError`. */
+import type { Budget } from '../agents/budget';
 import type { EditorModels } from '../agents/providers/editor-models';
 import type { ModelAccess } from '../model/model-choice';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
+import type { Resolution } from '../vfs/conflicts';
+import type { HunkSelection } from '../vfs/decide';
 import type { EditorFiles } from '../vfs/editor-files';
+import type { FlushOutcome } from '../vfs/flush/flush';
 import type { History } from './history/history';
 import type { Project } from './project/project';
 import type { Terminals } from './terminals/terminals';
 import type { Upkeep } from './upkeep/upkeep';
 import type {
-  Budget,
   CheckpointView,
   FileText,
   FileVersion,
-  FlushOutcome,
   GateView,
-  HunkSelection,
   Prompt,
-  Resolution,
   ReviewDocument,
   ReviewView,
   RunOutcome,
