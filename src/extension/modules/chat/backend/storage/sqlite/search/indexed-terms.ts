@@ -1,26 +1,21 @@
 import { isPlain, signRunsOf, wordsOf, type Token } from './words';
 
-/** Keeps a phrase from matching across two runs. No text gives this term. */
+/** Keeps a phrase from matching across two sequences. No text gives this term. */
 const GAP = ' \ue000 ';
 
 /**
- * What the index holds for a text: the parts of its words in order; then, once each, the whole words of every
- * unbroken run that has an identifier in it, and every run of punctuation.
+ * What the index holds for a text: its words in order, once in their parts and once whole, so that a phrase matches
+ * however it spells an identifier; then every run of punctuation, once each.
  */
 export function indexedTerms(text: string): string {
   const parts: string[] = [];
-  const runs = new Set<string>();
+  const wholes: string[] = [];
   for (const run of text.split(/\s+/)) {
-    if (isPlain(run)) {
-      parts.push(run);
-      continue;
-    }
-    const words = wordsOf(run);
-    for (const word of words) parts.push(joined(word.parts));
-    if (words.some((word) => word.signed || word.parts.length > 1)) runs.add(joined(words));
+    const words = isPlain(run) ? undefined : wordsOf(run);
+    parts.push(words ? joined(words.flatMap((word) => word.parts)) : run);
+    wholes.push(words ? joined(words) : run);
   }
-  for (const signs of signRunsOf(text)) runs.add(joined(signs));
-  return [parts.join(' '), ...runs].join(GAP);
+  return [parts.join(' '), wholes.join(' '), ...new Set(signRunsOf(text).map(joined))].join(GAP);
 }
 
 function joined(tokens: readonly Token[]): string {

@@ -41,9 +41,8 @@ function wordClause(text: string, exact: boolean): Clause[] {
   const words = wordsOf(text);
   if (words.length === 0) return [];
   const parts = words.flatMap((word): readonly Token[] => word.parts);
-  const signed = words.some((word) => word.signed);
-  // The index has whole words in order only within a run, so a phrase with spaces has to go by its parts.
-  const spellings = signed && !/\s/.test(text) ? [words] : [words, parts];
+  // Parts have no signs, so by them `C++` would find `C`.
+  const spellings = words.some((word) => word.signed) ? [words] : [words, parts];
   return [{ phrases: spellings.map((tokens) => phraseOf(tokens, exact)), typed: fold(text) }];
 }
 
