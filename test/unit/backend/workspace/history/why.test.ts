@@ -128,6 +128,15 @@ describe('why a line is here', () => {
     assert.deepEqual(await where(), [project.session, true, 'Say two']);
   });
 
+  it('does not rule out an agent whose session was deleted', async () => {
+    await change(2, 'two');
+    await project.flushAll();
+    await project.workspace.sessions.delete(project.session);
+    const origin = await why(2);
+    assert.ok(origin.author === 'none');
+    assert.match(origin.explanation, /its session was deleted/);
+  });
+
   it('refuses what has no such line', async () => {
     fs.writeFileSync(project.file('image.bin'), Buffer.from([0, 1, 2]));
     for (const line of [0, -1, 1.5, 22, NaN]) await assert.rejects(why(line), /a\.txt has no line/);

@@ -19,7 +19,7 @@ import { inSession } from './points';
 import { callThatStaged } from './staged-by';
 import { turnAround } from './turns';
 
-const NOT_FLUSHED = 'No agent wrote this line: no flush on record brought it here, or it was changed since.';
+const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
 
 interface Source {
@@ -51,7 +51,9 @@ export async function why({ log, staging }: Services, path: string, line: number
   const owner = found ? inSession(found) : flush.owner;
   const { prompt, turn, earlier } = await turnAround(log, call);
   return {
-    ...{ path, line, text },
+    path,
+    line,
+    text,
     author: 'agent',
     ...owner,
     place: idOf(call),
