@@ -67,4 +67,10 @@ describe('the decision log', () => {
       assert.ok(html.includes(markdown.utils.escapeHtml(text.trim())), text);
     }
   });
+
+  it('refuses a date that it would have to guess at', async () => {
+    for (const since of ['7', '01/02/2025', '2025-13-01']) {
+      await assert.rejects(project.workspace.history.decisions({ since }), /is not a date/);
+    }
+  });
 });

@@ -2,11 +2,11 @@ import { idOf, placeOf, type Place } from '../model/place';
 import { conversationOf, type RunState } from '../model/run-state';
 import { holds, type Stretch } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
+import { newestFirst, oldestFirst } from './history/stretches';
 import { messageItem, shownTypes, TranscriptItems, type ShownEvent } from './transcript-items';
 import type { TranscriptPage, TranscriptQuery } from './views';
 
 const PAGE_ITEMS = 50;
-const EVENTS_PER_READ = 200;
 /** These make no item of their own. */
 const UNCOUNTED: ShownEvent['type'][] = ['response-streamed', 'command-started', 'command-printed', 'run-started'];
 
@@ -27,7 +27,7 @@ export async function readTranscript(
   let counted = 0;
   let cut: Place | undefined;
   let earlier: string | undefined;
-  for await (const event of backwards(log, endingAt(before, conversationOf(session, state)))) {
+  for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), shownTypes)) {
     if (cut && (event.session !== cut.session || event.position <= cut.position)) {
       earlier = idOf(event);
       break;
@@ -75,36 +75,10 @@ async function lookAhead(
   least: number,
 ): Promise<{ end?: string; counted: number }> {
   let counted = 0;
-  for await (const event of forwards(log, stretches)) {
+  for await (const event of oldestFirst(log, stretches, shownTypes)) {
     const end = counted >= least ? startOf(event) : undefined;
     if (end) return { end: idOf(end), counted };
     if (!UNCOUNTED.includes(event.type)) counted++;
   }
   return { counted };
-}
-
-async function* forwards(log: SessionLog, stretches: readonly Stretch[]): AsyncGenerator<ShownEvent> {
-  for (const { session, after: start, through } of stretches) {
-    for (let after = start; after < through;) {
-      const events = await log.events(session, { after, through, types: shownTypes, limit: EVENTS_PER_READ });
-      yield* events;
-      after = events[EVENTS_PER_READ - 1]?.position ?? through;
-    }
-  }
-}
-
-async function* backwards(log: SessionLog, stretches: readonly Stretch[]): AsyncGenerator<ShownEvent> {
-  for (const { session, after, through: end } of stretches.toReversed()) {
-    for (let through = end; through > after;) {
-      const events = await log.events(session, {
-        after,
-        through,
-        types: shownTypes,
-        limit: EVENTS_PER_READ,
-        newestFirst: true,
-      });
-      yield* events;
-      through = (events[EVENTS_PER_READ - 1]?.position ?? 0) - 1;
-    }
-  }
 }

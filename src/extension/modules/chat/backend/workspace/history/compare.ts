@@ -14,7 +14,8 @@ import type { SessionLog } from '../../storage/session-log';
 import type { Difference } from './differences';
 import { flushesOf } from './flush-records';
 import type { ComparedFile } from './history';
-import { findPoint, without } from './points';
+import { findPoint } from './points';
+import { without } from './stretches';
 
 interface Side {
   readonly overlay: Work['overlay'];

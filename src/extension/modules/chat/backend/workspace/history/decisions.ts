@@ -7,7 +7,8 @@ import { fold } from '../../storage/sqlite/search/words';
 import { isWithin } from '../../vfs/paths';
 import { AGENT } from './artifacts';
 import type { DecisionFilter, DecisionView, InSession } from './history';
-import { eventsIn, inSession } from './points';
+import { inSession } from './points';
+import { eventsIn } from './stretches';
 import { turnAround } from './turns';
 
 const TYPES = ['decision-recorded', 'gate-answered', 'hunks-decided'] as const;
@@ -15,8 +16,7 @@ const TYPES = ['decision-recorded', 'gate-answered', 'hunks-decided'] as const;
 /** The decisions that pass a filter, newest first. */
 export async function listDecisions(log: SessionLog, filter: DecisionFilter = {}): Promise<DecisionView[]> {
   const { kind, session, path, words = '', since } = filter;
-  const earliest = since === undefined ? -Infinity : Date.parse(since);
-  if (Number.isNaN(earliest)) throw new GreenroomError('invalid', `"${since}" is not a date. Write it as 2025-01-31.`);
+  const earliest = since === undefined ? -Infinity : timeOf(since);
   const wanted = fold(words).split(/\s+/);
 
   const passing: DecisionView[] = [];
@@ -75,6 +75,13 @@ async function ofWorkspace(log: SessionLog): Promise<DecisionView[]> {
     }
   }
   return shown;
+}
+
+/** `Date.parse` alone would guess at `7` and `01/02/2025`. */
+function timeOf(date: string): number {
+  const time = /^\d{4}-\d\d-\d\d/.test(date) ? Date.parse(date) : NaN;
+  if (Number.isNaN(time)) throw new GreenroomError('invalid', `"${date}" is not a date. Write it as 2025-01-31.`);
+  return time;
 }
 
 function textOf(decision: DecisionView): string {

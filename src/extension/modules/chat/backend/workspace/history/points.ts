@@ -1,8 +1,7 @@
 import { Visibility, type Owner } from '../../agents/recall/visibility';
 import { GreenroomError } from '../../model/errors';
-import type { EventOf, Logged, SessionEvent } from '../../model/events';
+import type { EventOf, Logged } from '../../model/events';
 import { placeOf, type Place } from '../../model/place';
-import type { Stretch } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { UNTITLED } from '../sessions';
 import type { InSession } from './history';
@@ -64,26 +63,4 @@ export async function findCheckpoint(log: SessionLog, id: string): Promise<Logge
 /** An owner as views show it. */
 export function inSession({ session, title = UNTITLED }: Pick<Owner, 'session' | 'title'>): InSession {
   return { session, title };
-}
-
-/** The events of some types in some stretches, in the stretches' order. */
-export async function eventsIn<Type extends SessionEvent['type']>(
-  log: SessionLog,
-  stretches: readonly Stretch[],
-  types: readonly Type[],
-): Promise<Logged<EventOf<Type>>[]> {
-  const read = stretches.map(({ session, after, through }) => log.events(session, { after, through, types }));
-  return (await Promise.all(read)).flat();
-}
-
-/** The parts of `stretches` that none of `others` covers. */
-export function without(stretches: readonly Stretch[], others: readonly Stretch[]): Stretch[] {
-  const cut = (stretch: Stretch, other: Stretch): Stretch[] =>
-    stretch.session === other.session
-      ? [
-          { ...stretch, through: Math.min(stretch.through, other.after) },
-          { ...stretch, after: Math.max(stretch.after, other.through) },
-        ].filter(({ after, through }) => after < through)
-      : [stretch];
-  return others.reduce<Stretch[]>((left, other) => left.flatMap((stretch) => cut(stretch, other)), [...stretches]);
 }

@@ -6,7 +6,8 @@ import type { SessionLog } from '../../storage/session-log';
 import { writtenBy } from '../../vfs/flush/journal';
 import { flushesOf, type FlushRecord } from './flush-records';
 import type { RestorePreview } from './history';
-import { eventsIn, findCheckpoint, without } from './points';
+import { findCheckpoint } from './points';
+import { eventsIn, without } from './stretches';
 
 /** What restoring a checkpoint would do. */
 export async function previewRestore(log: SessionLog, id: string): Promise<RestorePreview> {

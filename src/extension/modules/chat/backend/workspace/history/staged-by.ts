@@ -6,7 +6,7 @@ import type { SessionLog } from '../../storage/session-log';
 import { linesOf, type FileScope } from '../../vfs/hunks';
 import type { FlushRecord } from './flush-records';
 import { followLine, type LineIn } from './follow-line';
-import { newestFirst } from './turns';
+import { newestFirst } from './stretches';
 
 /** The place of the result of the agent's call that staged a flushed line; undefined if it was a person who did. */
 export async function callThatStaged(
@@ -36,7 +36,7 @@ async function firstChangeWith(
   /** With the paths that it emptied, one of which the file may have moved from. */
   let first: { place: Place; staged: Content; emptied: Set<string> } | undefined;
 
-  for await (const event of newestFirst(log, conversation, 'overlay-changed')) {
+  for await (const event of newestFirst(log, conversation, ['overlay-changed'])) {
     const later = first;
     const entry: OverlayEntry | undefined =
       event.entries.find((each) => later?.emptied.has(each.path) && sameData(each.staged, later.staged)) ??

@@ -1,11 +1,9 @@
-import type { EventOf, Logged, SessionEvent } from '../../model/events';
+import type { EventOf } from '../../model/events';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
 import type { Stretch } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
-import { without } from './points';
-
-const EVENTS_PER_READ = 50;
+import { newestFirst, without } from './stretches';
 
 /** What lies between one message of the user's and the next. */
 export interface Turn {
@@ -19,7 +17,7 @@ export interface Turn {
 export async function turnAround(log: SessionLog, { session, position }: Place): Promise<Turn> {
   const sofar = conversationOf(session, await log.stateAt(session, position));
   const rest = { session, after: position, through: await endOfTurn(log, { session, position }) };
-  for await (const event of newestFirst(log, sofar, 'messages-sent')) {
+  for await (const event of newestFirst(log, sofar, ['messages-sent'])) {
     const prompts = promptsIn(event);
     if (prompts.length === 0) continue;
     const index = sofar.findLastIndex((each) => each.session === event.session && each.after < event.position);
@@ -27,22 +25,6 @@ export async function turnAround(log: SessionLog, { session, position }: Place):
     return { prompt: prompts.join('\n\n'), turn: [...turn, rest], earlier: without(sofar, turn) };
   }
   return { prompt: '', turn: [...sofar, rest], earlier: [] };
-}
-
-/** The events of one type in some stretches, from the end backwards, read only as far as the caller goes. */
-export async function* newestFirst<Type extends SessionEvent['type']>(
-  log: SessionLog,
-  stretches: readonly Stretch[],
-  type: Type,
-): AsyncGenerator<Logged<EventOf<Type>>> {
-  for (const { session, after, through: end } of stretches.toReversed()) {
-    for (let through = end; through > after;) {
-      const range = { after, through, types: [type], limit: EVENTS_PER_READ, newestFirst: true };
-      const events = await log.events(session, range);
-      yield* events;
-      through = (events[EVENTS_PER_READ - 1]?.position ?? 0) - 1;
-    }
-  }
 }
 
 async function endOfTurn(log: SessionLog, { session, position }: Place): Promise<number> {
