@@ -18,6 +18,9 @@ export class ReviewPage {
   /** Clicks one of the buttons that a row shows under the pointer. */
   async act(row: string | RegExp, action: string): Promise<void> {
     await this.row(row).hover();
+    // The editor names no row for a click during a refresh, and Greenroom then asks which one was meant.
+    await this.row(row).evaluate(untilStill);
+    await this.row(row).hover();
     await this.row(row).getByRole('button', { name: action }).click();
   }
 
@@ -53,3 +56,15 @@ export class ReviewPage {
     return chat;
   }
 }
+
+/** Runs in the page: waits until a row's tree has not been drawn again for a second. */
+const untilStill = new Function(
+  'row',
+  `return new Promise((resolve) => {
+    let timer = setTimeout(resolve, 1000);
+    new MutationObserver(() => {
+      clearTimeout(timer);
+      timer = setTimeout(resolve, 1000);
+    }).observe(row.parentElement, { childList: true, subtree: true });
+  })`,
+) as (row: unknown) => Promise<void>;

@@ -22,6 +22,20 @@ async function click(lens: vscode.Command | undefined) {
 }
 
 describe('the inline review', () => {
+  it('decides nothing in the session in focus when the editor cannot say which row was clicked', async () => {
+    await stage({ 'row.txt': numbered(3) }, { 'row.txt': numbered(3, 2) });
+    let ended = false;
+
+    void vscode.commands.executeCommand('greenroom.acceptAll', undefined).then(() => (ended = true));
+    await until('the question to be dismissed', async () => {
+      await vscode.commands.executeCommand('workbench.action.closeQuickOpen');
+      return ended;
+    });
+
+    assert.equal((await lenses('Accept')).length, 1);
+    await run('rejectAll');
+  });
+
   it('decides nothing when a lens is clicked after its hunk has gone or changed', async () => {
     const session = await stage({ 'stale.txt': numbered(30) }, { 'stale.txt': numbered(30, 5, 15, 25) });
     const [[rejectFirst], [acceptFirst, acceptSecond]] = [await lenses('Reject'), await lenses('Accept')];

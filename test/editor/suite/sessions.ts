@@ -8,7 +8,7 @@ import { requests, responses } from './editor-model';
 export const folder = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
 
 /** Runs one of the extension's commands. */
-export async function run(command: string, argument?: unknown) {
+export async function run(command: string, argument: unknown = {}) {
   await vscode.commands.executeCommand(`greenroom.${command}`, argument);
 }
 

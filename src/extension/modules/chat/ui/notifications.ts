@@ -21,7 +21,7 @@ const show = {
 /** Shows `message` as plain text, without waiting for the user to answer. */
 export function notify(level: keyof typeof show, message: string, ...actions: Action[]): void {
   void show[level](literal(message), ...actions).then(
-    (action) => action && vscode.commands.executeCommand(action.command, action.argument),
+    (action) => action && vscode.commands.executeCommand(action.command, action.argument ?? {}),
   );
 }
 

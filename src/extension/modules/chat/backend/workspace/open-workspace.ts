@@ -70,10 +70,7 @@ export async function assembleWorkspace({
   const notices = [...location.notices, ...recovered];
 
   const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
-  const watcher = new RunWatcher(
-    async (session) => runner.isRunning(session, await log.state(session)),
-    (session) => changed([session]),
-  );
+  const watcher = new RunWatcher(log, runner, (session) => changed([session]));
   const stopWatching = store.watch((sessions) => {
     void log.forgetDeleted(sessions);
     void runner.notice(sessions);

@@ -1,3 +1,6 @@
+import type { Runner } from '../agents/runner';
+import type { SessionLog } from '../storage/session-log';
+
 const POLL_MS = 1500;
 
 /** Notices the death of a process that was seen running a session, which leaves no trace in the log. */
@@ -7,8 +10,9 @@ export class RunWatcher {
   private closed = false;
 
   constructor(
-    private readonly isRunning: (session: string) => Promise<boolean>,
-    private readonly onEnded: (session: string) => void,
+    private readonly log: SessionLog,
+    private readonly runner: Runner,
+    private readonly onDied: (session: string) => void,
   ) {}
 
   watch(session: string): void {
@@ -28,9 +32,10 @@ export class RunWatcher {
   private async poll(): Promise<void> {
     for (const session of this.watched) {
       // If the question fails, so will the host's next look at the session, which shows why.
-      if (await this.isRunning(session).catch(() => false)) continue;
+      const state = await this.log.state(session).catch(() => undefined);
+      if (state && (await this.runner.isRunning(session, state).catch(() => false))) continue;
       this.watched.delete(session);
-      if (!this.closed) this.onEnded(session);
+      if (state?.status === 'running' && !this.closed) this.onDied(session);
     }
     this.timer = undefined;
     this.schedule();

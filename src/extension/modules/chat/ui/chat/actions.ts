@@ -4,7 +4,7 @@ import type { Action, PlaceAction } from './protocol';
 /** Runs the command that a button of the page stands for. */
 export function runAction(action: Action, session: string | undefined): Thenable<unknown> {
   const run = vscode.commands.executeCommand;
-  const target = session === undefined ? undefined : { session };
+  const target = { session };
   switch (action) {
     case 'resume':
       return run('greenroom.resumeSession', target);

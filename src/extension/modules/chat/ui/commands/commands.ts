@@ -19,7 +19,11 @@ const targetSchema = z
   .partial();
 
 /** What a command was invoked on: a tree node, a lens, a link or a resource. From the palette or a key, nothing. */
-export type Target = z.infer<typeof targetSchema> & { readonly uri?: vscode.Uri };
+export type Target = z.infer<typeof targetSchema> & {
+  readonly uri?: vscode.Uri;
+  /** The editor names no row for a click that comes while the tree is refreshing. What is in focus must not stand in for it. */
+  readonly unknownRow?: true;
+};
 
 /** A group of commands, by their names without `greenroom.`. */
 export type Commands = Record<string, (target: Target) => unknown>;
@@ -27,9 +31,9 @@ export type Commands = Record<string, (target: Target) => unknown>;
 /** Registers every command of `groups`. A command that fails tells the user why. */
 export function registerCommands(log: vscode.LogOutputChannel, groups: readonly Commands[]): vscode.Disposable {
   const registrations = groups.flatMap(Object.entries<Commands[string]>).map(([name, command]) =>
-    vscode.commands.registerCommand(`greenroom.${name}`, async (argument: unknown) => {
+    vscode.commands.registerCommand(`greenroom.${name}`, async (...args: unknown[]) => {
       try {
-        await command(targetOf(argument));
+        await command(targetOf(args));
       } catch (error) {
         report(log, error);
       }
@@ -38,7 +42,9 @@ export function registerCommands(log: vscode.LogOutputChannel, groups: readonly 
   return vscode.Disposable.from(...registrations);
 }
 
-function targetOf(argument: unknown): Target {
+function targetOf(args: readonly unknown[]): Target {
+  const [argument] = args;
+  if (args.length > 0 && (argument ?? undefined) === undefined) return { unknownRow: true };
   if (argument instanceof vscode.Uri) return { ...stagedPathOf(argument), uri: argument };
   return targetSchema.parse(argument ?? {});
 }

@@ -13,6 +13,8 @@ export interface Need<View> {
   readonly question: string;
   /** What to say if nothing fits. */
   readonly none: string;
+  /** Asks even if only one fits. */
+  readonly alwaysAsk?: boolean;
 }
 
 /** Finds what a command is meant for: what it was invoked on, else what is in focus, else the user's pick. */
@@ -25,6 +27,7 @@ export class Picker {
   /** Undefined if no session fits or the user backs out. */
   async session(target: Target, need: Need<SessionView>): Promise<string | undefined> {
     if (target.session !== undefined) return target.session;
+    if (target.unknownRow) return this.anySession({ ...need, alwaysAsk: true });
     const { sessions } = await this.window.workspace();
     const inFocus = this.window.sessionInFocus;
     if (inFocus !== undefined && (need.fits?.(await sessions.get(inFocus)) ?? true)) return inFocus;
@@ -60,7 +63,9 @@ export class Picker {
     const { files } = await this.changes.get(session);
     const fitting = files.filter((file) => need.fits?.(file) ?? true);
     const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
-    const inFocus = fitting.filter(({ path }) => active?.session === session && path === active.path);
+    const inFocus = fitting.filter(
+      ({ path }) => !target.unknownRow && active?.session === session && path === active.path,
+    );
     const named = fitting.filter(({ path }) => path === target.path);
     const candidates = target.path !== undefined ? named : inFocus.length > 0 ? inFocus : fitting;
     const file = await pick(candidates, need, (view) => ({ label: view.path, description: lineCounts(view) }));
@@ -76,7 +81,7 @@ export async function pick<View>(
 ): Promise<View | undefined> {
   const fitting = views.filter((view) => need.fits?.(view) ?? true);
   if (fitting.length === 0) notify('info', need.none);
-  if (fitting.length <= 1) return fitting[0];
+  if (fitting.length <= (need.alwaysAsk ? 0 : 1)) return fitting[0];
   const items = fitting.map((view) => {
     const { label, description } = describe(view);
     return { view, label: literal(label), description: literal(description) };

@@ -5,11 +5,14 @@ import type { Commands } from './commands';
 import type { Parts } from './parts';
 
 /** Running commands on the staged files, and what the agent may run unasked. */
-export function terminalCommands({ window, terminals }: Parts): Commands {
+export function terminalCommands({ window, picker, terminals }: Parts): Commands {
   return {
     async openStagedTerminal(target) {
       const { sessions } = await window.trustedWorkspace();
-      const session = target.session ?? window.sessionInFocus ?? (await sessions.create('Staged terminal'));
+      const session = target.unknownRow
+        ? await picker.session(target, { question: "Which session's staged files?", none: 'There are no sessions.' })
+        : (target.session ?? window.sessionInFocus ?? (await sessions.create('Staged terminal')));
+      if (session === undefined) return;
       window.select(session);
       await terminals.open(session);
     },
