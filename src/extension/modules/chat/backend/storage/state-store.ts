@@ -8,7 +8,6 @@
  * 5. A lease has one holder, is never taken from a live one, and is free once its holder dies.
  */
 import type { Blob } from '../model/blob';
-import type { SearchHit, SearchOptions } from './sqlite/search/search-index';
 
 /** What a stream holds: an agent's session, a state saved through the library, or what this machine's user has allowed. */
 export type StreamKind = 'session' | 'saved-state' | 'settings';
@@ -64,6 +63,27 @@ export interface RecordRange {
   readonly types?: readonly string[];
   readonly limit?: number;
   readonly newestFirst?: boolean;
+}
+
+/** Some of a text, on one line. */
+export interface Snippet {
+  readonly snippet: string;
+  /** The `[start, end)` ranges of `snippet` that matched, in order. */
+  readonly highlights: readonly (readonly [number, number])[];
+}
+
+/** How to search. */
+export interface SearchOptions {
+  /** The most hits to return; 20 by default. */
+  readonly limit?: number;
+  /** Whether a hit needs `all` of the query's words, which is the default, or `any`. */
+  readonly match?: 'all' | 'any';
+  readonly snippetCharacters?: number;
+}
+
+/** A record that a search found. */
+export interface SearchHit extends Snippet, Pick<StoredRecord, 'position' | 'type' | 'at'> {
+  readonly stream: string;
 }
 
 /** About how a store's room is used. */

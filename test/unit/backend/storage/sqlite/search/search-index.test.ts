@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import type { SearchOptions } from '../../../../../../src/extension/modules/chat/backend/storage/sqlite/search/search-index';
+import type { SearchOptions } from '../../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { openSqliteStore } from '../../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../../support/folders';
 import { append, record } from '../../appends';

@@ -1,6 +1,6 @@
 import type { Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
-import type { SearchHit, SearchOptions } from '../../storage/sqlite/search/search-index';
+import type { SearchHit, SearchOptions } from '../../storage/state-store';
 import { Visibility, type Owner } from './visibility';
 
 /** A hit, and the session under which it shows. */

@@ -5,12 +5,12 @@
  * 2. FTS4 needs a row's terms again to delete it, and reads them from `search_leaving`, which is empty otherwise.
  * 3. An id is never used twice, so a term that outlives its text can never lead to another.
  */
-import type { StoredRecord } from '../../state-store';
+import type { SearchHit, SearchOptions, Snippet, StoredRecord } from '../../state-store';
 import type { Connection } from '../connection';
 import { indexedTerms } from './indexed-terms';
 import { clausesOf } from './query';
 import { bestFirst, exactness, rankedMatches } from './ranking';
-import { snippetOf, type Snippet } from './snippet';
+import { snippetOf } from './snippet';
 
 /** The statements that create the index. */
 export const searchSchema = `
@@ -21,20 +21,6 @@ export const searchSchema = `
    CREATE INDEX search_texts_by_stream ON search_texts (stream);
    CREATE TABLE search_leaving (terms TEXT NOT NULL);
    CREATE VIRTUAL TABLE search_index USING fts4 (terms, content="search_leaving", matchinfo=fts3, order=desc);`;
-
-/** How to search. */
-export interface SearchOptions {
-  /** The most hits to return; 20 by default. */
-  readonly limit?: number;
-  /** Whether a hit needs `all` of the query's words, which is the default, or `any`. */
-  readonly match?: 'all' | 'any';
-  readonly snippetCharacters?: number;
-}
-
-/** A record that a search found. */
-export interface SearchHit extends Snippet, Pick<StoredRecord, 'position' | 'type' | 'at'> {
-  readonly stream: string;
-}
 
 /** How many texts past the limit are read, in case they match more exactly. */
 const RUNNERS_UP = 80;

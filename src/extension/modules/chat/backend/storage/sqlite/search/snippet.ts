@@ -1,12 +1,6 @@
+import type { Snippet } from '../../state-store';
 import type { Clause, Phrase } from './query';
 import { signRunsOf, wordsOf, type Token } from './words';
-
-/** Some of a text, on one line. */
-export interface Snippet {
-  readonly snippet: string;
-  /** The `[start, end)` ranges of `snippet` that matched, in order. */
-  readonly highlights: readonly (readonly [number, number])[];
-}
 
 interface Match {
   readonly clause: Clause;
