@@ -98,7 +98,9 @@ export class Disk {
     const folder = parentOf(path);
     if (this.stat(path) || this.kindOf(folder) !== 'folder' || !lstat(this.roots.fileOf(path))) return undefined;
     const twin = [...this.children(folder).keys()].find((name) => foldName(name) === foldName(nameOf(path)));
-    return twin === undefined ? path : childOf(folder, twin);
+    if (twin !== undefined) return childOf(folder, twin);
+    // On Windows it is another file's short name. Elsewhere it is a deleted name that a mount still has cached.
+    return process.platform === 'win32' ? path : undefined;
   }
 
   /** Tells whether a file is there and this user may not write it. */
