@@ -38,7 +38,7 @@ export function checkIsWorkspacePath(path: string): void {
   checkCanHold(path);
   const names = path.split(process.platform === 'win32' ? /[\\/]/ : '/');
   if (names.some((name) => ['', '.', '..'].includes(name) || isGitName(name))) {
-    throw new GreenroomError('invalid', `"${path || '.'}" is not the path of a file in the workspace.`);
+    throw new GreenroomError('invalid', `"${path || '.'}" is not a path in the workspace that can be staged.`);
   }
 }
 
