@@ -1,5 +1,6 @@
 import { hashOf } from '../model/blob';
 import type { Message } from '../model/message';
+import { RecentMap } from '../model/recent-map';
 import type { Work } from '../model/work';
 
 /** A step, or a content of a file, is old from its third time on. A run pauses after this many old ones in a row. */
@@ -15,15 +16,12 @@ const OUTPUT_ID = /under the id \S+/g;
 
 /** Counts how often it has been given each of the latest keys. */
 class Tally {
-  private readonly counts = new Map<string, number>();
+  private readonly counts = new RecentMap<number>(REMEMBERED);
 
   /** Returns how often it had been given `key` before. */
   add(key: string): number {
     const count = this.counts.get(key) ?? 0;
-    this.counts.delete(key);
     this.counts.set(key, count + 1);
-    const [oldest] = this.counts.keys();
-    if (oldest !== undefined && this.counts.size > REMEMBERED) this.counts.delete(oldest);
     return count;
   }
 }

@@ -4,6 +4,7 @@ import { GreenroomError, hasCode } from '../model/errors';
 import type { EventOf, Logged, SessionEvent } from '../model/events';
 import { fold } from '../model/fold';
 import type { Place } from '../model/place';
+import { RecentMap } from '../model/recent-map';
 import { initialState, type RunState } from '../model/run-state';
 import {
   decodeEvent,
@@ -28,8 +29,7 @@ export interface Change {
 
 /** The sessions of a store, as typed events and the state that they fold into. */
 export class SessionLog {
-  /** Least recently used first. */
-  private readonly states = new Map<string, RunState>();
+  private readonly states = new RecentMap<RunState>(CACHED_STATES);
 
   constructor(readonly store: StateStore) {}
 
@@ -145,10 +145,7 @@ export class SessionLog {
   }
 
   private remember(id: string, state: RunState): RunState {
-    this.states.delete(id);
     this.states.set(id, state);
-    const [oldest] = this.states.keys();
-    if (oldest !== undefined && this.states.size > CACHED_STATES) this.states.delete(oldest);
     return state;
   }
 }

@@ -1,4 +1,3 @@
-import { hasCode } from '../model/errors';
 import { limits } from '../model/limits';
 import type { WorkspaceRoot } from '../model/workspace-root';
 import { globMatcher } from './glob';
@@ -35,7 +34,7 @@ export async function searchTree(
   const shadowed = new Set([...vfs.overlay.entries.keys(), ...vfs.overlay.files.unsavedPaths]);
   const texts = new Map<string, string>();
   for (const path of shadowed) {
-    const text = vfs.tree.kindOf(path) === 'file' && (await wanted(path)) ? await readable(vfs, path) : undefined;
+    const text = vfs.tree.kindOf(path) === 'file' && (await wanted(path)) ? await vfs.textIfReadable(path) : undefined;
     if (text !== undefined) texts.set(path, text);
   }
   const found = await searchTexts(texts, pattern, signal);
@@ -111,16 +110,6 @@ async function* targetsIn(
     [batch, length] = [[], 0];
   }
   if (batch.length > 0) yield batch;
-}
-
-/** A file's text, unless it is binary, too large or a secret. */
-async function readable(vfs: VirtualFs, path: string): Promise<string | undefined> {
-  try {
-    return (await vfs.read(path)).text;
-  } catch (error) {
-    if (hasCode(error, 'refused', 'not-found', 'invalid')) return undefined;
-    throw error;
-  }
 }
 
 function isSecret(vfs: VirtualFs, path: string): boolean {

@@ -1,5 +1,5 @@
 import { sameData, type FileContent } from '../model/content';
-import { GreenroomError } from '../model/errors';
+import { GreenroomError, hasCode } from '../model/errors';
 import { describeSize, limits } from '../model/limits';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { decodeText } from '../text/decode';
@@ -47,6 +47,16 @@ export class VirtualFs {
       'refused',
       `${path} is a binary file of ${describeSize(file.size)}. It can be moved or deleted, but not read.`,
     );
+  }
+
+  /** A file's text; undefined if it is absent, binary, too large or a secret. */
+  async textIfReadable(given: string): Promise<string | undefined> {
+    try {
+      return (await this.read(given)).text;
+    } catch (error) {
+      if (hasCode(error, 'refused', 'not-found', 'invalid')) return undefined;
+      throw error;
+    }
   }
 
   /** Notes that the model is shown some lines of a file. */

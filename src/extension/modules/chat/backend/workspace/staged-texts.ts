@@ -2,6 +2,7 @@ import { editNote } from '../agents/review-notes';
 import type { Content, FileContent } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import { unchangedEntry } from '../model/overlay-entry';
+import { RecentMap } from '../model/recent-map';
 import { decodeText } from '../text/decode';
 import { rewriteText } from '../text/rewrite';
 import { markedMerge } from '../vfs/conflicts';
@@ -17,8 +18,7 @@ const KEPT_REVISIONS = 32;
 
 /** Hands out a path's versions as text, and takes back the user's edits of the staged one. */
 export class StagedTexts {
-  /** Least recently read first. */
-  private readonly revisions = new Map<string, Uint8Array>();
+  private readonly revisions = new RecentMap<Uint8Array>(KEPT_REVISIONS);
 
   async read(overlay: Overlay, path: string, version: FileVersion): Promise<FileText | undefined> {
     const content =
@@ -28,7 +28,7 @@ export class StagedTexts {
     const text = fitsText(content) ? decodeText(bytes, (await overlay.scopeOf(path)).encoding) : undefined;
     const revision = content.kind === 'file' ? content.hash : describeContent(content);
     if (text === undefined) return { text: `This is ${describeContent(content)}.`, editable: false, revision };
-    if (version === 'staged') this.keep(revision, bytes);
+    if (version === 'staged') this.revisions.set(revision, bytes);
     return { text, editable: version === 'staged' || version === 'conflict', revision };
   }
 
@@ -47,7 +47,7 @@ export class StagedTexts {
         `Can't save ${path}: ${merged.conflict}, and that has changed in the staged file too. Copy your edit, and reopen the file.`,
       );
     }
-    this.keep(mine.hash, await overlay.contents.bytes(mine));
+    this.revisions.set(mine.hash, await overlay.contents.bytes(mine));
     const edit = await reviseEntry(unchangedEntry(path, entry.staged), { staged: merged.content }, scope);
     if (edit.pendingHunks.length === 0) return { result: undefined };
     await overlay.stage(entry, merged.content);
@@ -60,12 +60,5 @@ export class StagedTexts {
   private async revisionOf({ contents }: Overlay, revision: string, like: Content): Promise<FileContent> {
     const current = like?.kind === 'file' && like.hash === revision;
     return current ? like : contents.file(this.revisions.get(revision) ?? (await contents.blob(revision)), like);
-  }
-
-  private keep(revision: string, bytes: Uint8Array): void {
-    this.revisions.delete(revision);
-    this.revisions.set(revision, bytes);
-    const [oldest] = this.revisions.keys();
-    if (oldest !== undefined && this.revisions.size > KEPT_REVISIONS) this.revisions.delete(oldest);
   }
 }

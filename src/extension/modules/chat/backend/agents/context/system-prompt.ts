@@ -1,4 +1,3 @@
-import { hasCode } from '../../model/errors';
 import { childOf } from '../../vfs/paths';
 import type { VirtualFs } from '../../vfs/virtual-fs';
 import { clipToTokens } from './tokens';
@@ -29,7 +28,7 @@ export async function systemPrompt(
   const project = about === undefined ? [] : [about];
   for (const name of names) {
     const path = childOf(name, 'AGENTS.md');
-    const text = await textAt(files, path);
+    const text = await files.textIfReadable(path);
     if (text) project.push(`The project's ${path} says:\n\n${text}`);
   }
   const roots = names.some(Boolean)
@@ -38,13 +37,4 @@ export async function systemPrompt(
   return [INSTRUCTIONS, roots, clipToTokens(project.join('\n\n'), contextTokens * PROJECT_SHARE)]
     .filter(Boolean)
     .join('\n\n');
-}
-
-async function textAt(files: VirtualFs, path: string): Promise<string | undefined> {
-  try {
-    return (await files.read(path)).text;
-  } catch (error) {
-    if (hasCode(error, 'not-found', 'refused', 'invalid')) return undefined;
-    throw error;
-  }
 }
