@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
 import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
 import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
@@ -11,6 +12,7 @@ import { copyHistory } from '../../../../../src/extension/modules/chat/backend/w
 import { makeFolder } from '../../../../support/folders';
 import { approveAll, delegate } from '../../../../support/hive';
 import { closeProjects, write } from '../../../../support/workspace';
+import { append, record } from '../../storage/appends';
 import { Hive } from '../../workflow/hive';
 
 const copy = (source: StateStore, target: StateStore) => copyHistory(source, target, path.join(makeFolder(), 'spool'));
@@ -49,6 +51,29 @@ describe('copying a history to another store', () => {
     assert.deepEqual(await copy(source.store, target.store), { streams: 1, records: 451, others: 1 });
     assert.deepEqual(await target.store.snapshot(id), await source.store.snapshot(id));
     assert.deepEqual(await target.state(id), await source.state(id));
+  });
+
+  it('reads each record of the source once, whether or not the target has it', async () => {
+    const source = new SessionLog(openMemoryStore());
+    const id = await source.create({ type: 'session-created' });
+    const target = openMemoryStore();
+    await copy(source.store, target);
+    await source.append(id, rename('Later'));
+    const positions: number[] = [];
+    const read: StateStore['read'] = async (...args) => {
+      const records = await source.store.read(...args);
+      positions.push(...records.map(({ position }) => position));
+      return records;
+    };
+    await copy({ ...source.store, read }, target);
+    assert.deepEqual(positions, [1, 2]);
+  });
+
+  it('fails if the target loses a blob', async () => {
+    const [source, target] = [openMemoryStore(), openMemoryStore()];
+    const blob = blobOf(Buffer.from('content'));
+    await source.append(append('a', 0, { kind: 'saved-state', records: [record(blob.hash)], blobs: [blob] }));
+    await assert.rejects(copy(source, { ...target, blob: openMemoryStore().blob }), { code: 'damaged' });
   });
 
   it('copies nothing if a session has gone different ways in the two', async () => {

@@ -1,21 +1,20 @@
 import { GreenroomError } from '../model/errors';
-import { blobsNamedBy } from '../storage/archive/blob-names';
 import { locateWorkspace } from '../storage/registry/registry';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
-import type { StateStore, StreamHead } from '../storage/state-store';
 import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
 import { Roots } from '../vfs/roots';
-import { batchesOf, historyIn } from './stores/copy-history';
+import { historyIn, readStretch } from './stores/copy-history';
 import { openWorkspaceStore } from './stores/open-stores';
 import type { DoctorReport } from './views';
 
 /**
  * Checks a workspace's store and its sessions, its agents' too. A damaged SQLite store is kept aside, and rebuilt from
- * what is readable. Any other is read whole, and left as it is. `setting` is as in `WorkspaceOptions`.
+ * what is readable. Any other is read whole, and left as it is. `setting` is as in `WorkspaceOptions`. The caller
+ * trusts the workspace.
  */
 export async function doctor(query: WorkspaceQuery, setting?: string): Promise<DoctorReport> {
   const location = await locateWorkspace(query);
@@ -33,12 +32,12 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
   };
 
   await noting(async () => {
-    const stores = await openWorkspaceStore(query, setting);
+    const stores = await openWorkspaceStore(query, setting, true);
     const log = new SessionLog(stores.store);
     name = stores.name;
     try {
-      for (const head of name === location.store ? [] : await historyIn(log.store))
-        await noting(() => readWhole(log.store, head));
+      for (const head of stores.kind === 'sqlite' ? [] : await historyIn(log.store))
+        await noting(() => readStretch(log.store, { head, after: 0, through: head.position }));
       for (const { id, summary } of await log.store.list('session')) {
         // Until a summary that a repair lost is stored again, an agent's session would pass for a top-level one.
         if (summary === '{}') await noting(() => log.append(id), `Session ${id}: `);
@@ -52,15 +51,6 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
     }
   });
   return { ok: problems.size === 0, store: name, problems: [...problems], warnings, keptAside: examined.keptAside };
-}
-
-/** A store checks what it reads, so reading everything is the check. */
-async function readWhole(store: StateStore, head: StreamHead): Promise<void> {
-  const named = new Set<string>();
-  for await (const records of batchesOf(store, head, 0, head.position)) {
-    const blobs = blobsNamedBy(store, records, named);
-    while (!(await blobs.next()).done);
-  }
 }
 
 async function checkSession(log: SessionLog, id: string): Promise<void> {

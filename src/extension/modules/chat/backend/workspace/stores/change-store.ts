@@ -1,6 +1,6 @@
 import { isInStagedTree } from '../../agents/commands/environment';
 import { Runner } from '../../agents/runner';
-import { GreenroomError } from '../../model/errors';
+import { GreenroomError, hasCode } from '../../model/errors';
 import { locateWorkspace } from '../../storage/registry/registry';
 import type { WorkspaceLocation, WorkspaceQuery } from '../../storage/registry/workspace-query';
 import { SessionLog } from '../../storage/session-log';
@@ -104,7 +104,7 @@ async function withCandidate<Result>(
       'Greenroom stores no password. Leave it out of the address, and put it in ~/.pgpass or PGPASSWORD.',
     );
   const location = await locateWorkspace(request.query);
-  const local = await openStoreInWorker(location.store);
+  const local = await openLocal(location);
   try {
     const asked = choice.kind === 'mcp' ? (await readMcpConfig(location, local, choice.path)).request : undefined;
     if (asked && (await request.consent?.(asked))) await storeConsent(local, asked);
@@ -113,6 +113,21 @@ async function withCandidate<Result>(
     );
   } finally {
     await local.close();
+  }
+}
+
+/** No choice gets round a damaged local store, since a workspace needs that whichever store has its history. */
+async function openLocal({ store }: WorkspaceLocation): Promise<StateStore> {
+  try {
+    return await openStoreInWorker(store);
+  } catch (cause) {
+    if (!hasCode(cause, 'damaged')) throw cause;
+    throw new GreenroomError(
+      'damaged',
+      `Can't change the store: ${store} is damaged, and it keeps what you have allowed whichever store has the history. ` +
+        'Repair it with Check Store or `greenroom doctor`, then choose again.',
+      { cause },
+    );
   }
 }
 

@@ -1,11 +1,11 @@
 /*
- * 1. The source is only read.
+ * 1. The source is only read, and each of its records once.
  * 2. Nothing is written if the target has another history under one of the source's ids.
  * 3. Each stream arrives in one transaction, and one that is there in part is carried on. So a copy can be repeated.
  * 4. It succeeds only once every record and blob has been read back and compared.
  */
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import type { Blob } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { blobsNamedBy } from '../../storage/archive/blob-names';
@@ -18,21 +18,35 @@ import type { CopyOutcome } from './stores';
 /** A saved state is as large as its writer likes. */
 const BATCH_RECORDS = { session: 200, 'saved-state': 10, settings: 200 };
 
+/** A stream's records after one position and through another. */
+interface Stretch {
+  readonly head: StreamHead;
+  readonly after: number;
+  readonly through: number;
+}
+
+/** What a stretch holds, in little enough room to be kept until it is compared. */
+interface Contents {
+  readonly digest: string;
+  readonly blobs: readonly string[];
+}
+
 /** Copies sessions and saved states, and not what this machine's user has allowed. `scratch` starts a file's name. */
 export async function copyHistory(source: StateStore, target: StateStore, scratch: string): Promise<CopyOutcome> {
   const heads = await historyIn(source);
   const present = new Map((await historyIn(target)).map(({ id, position }) => [id, position]));
   for (const head of heads) {
-    if (await agree(source, target, head, Math.min(head.position, present.get(head.id) ?? 0))) continue;
+    const shared = { head, after: 0, through: Math.min(head.position, present.get(head.id) ?? 0) };
+    if (await holds(target, shared, await readStretch(source, shared))) continue;
     throw new GreenroomError(
       'refused',
       `Both stores have ${head.id}, with different histories. Nothing was copied. Choose an empty store, or export and import.`,
     );
   }
   for (const head of heads) {
-    const after = present.get(head.id) ?? 0;
-    if (after < head.position) await copyStream(source, target, head, after, scratch);
-    if (await agree(source, target, head, head.position)) continue;
+    const rest = { head, after: present.get(head.id) ?? 0, through: head.position };
+    if (rest.after >= rest.through) continue;
+    if (await holds(target, rest, await copyStretch(source, target, rest, scratch))) continue;
     throw new GreenroomError(
       'damaged',
       `The copy of ${head.id} differs from its original, which is unchanged and still in use.`,
@@ -51,13 +65,29 @@ export async function historyIn(store: StateStore): Promise<StreamHead[]> {
   return [...(await store.list('session')), ...(await store.list('saved-state'))].reverse();
 }
 
-/** A stream's records after one position and through another, some at a time. */
-export async function* batchesOf(
+/** Reads a stretch and the blobs that it names, which a store checks as it does so. `take` gets them some at a time. */
+export async function readStretch(
   store: StateStore,
-  { id, kind }: StreamHead,
-  from: number,
-  through: number,
-): AsyncGenerator<StoredRecord[]> {
+  stretch: Stretch,
+  take?: (records: StoredRecord[], blobs: Blob[]) => Promise<void>,
+): Promise<Contents> {
+  const digest = createHash('sha256');
+  const named = new Set<string>();
+  const found: string[] = [];
+  for await (const records of batchesOf(store, stretch)) {
+    digest.update(textOf(records));
+    const blobs: Blob[] = [];
+    for await (const blob of blobsNamedBy(store, records, named)) {
+      found.push(blob.hash);
+      if (take) blobs.push(blob);
+    }
+    await take?.(records, blobs);
+  }
+  return { digest: digest.digest('hex'), blobs: found };
+}
+
+async function* batchesOf(store: StateStore, { head, after: from, through }: Stretch): AsyncGenerator<StoredRecord[]> {
+  const { id, kind } = head;
   for (let after = from; after < through;) {
     // A batch that ends at a snapshot can take it along.
     const end = Math.min(through, after + BATCH_RECORDS[kind]);
@@ -69,54 +99,42 @@ export async function* batchesOf(
   }
 }
 
-async function copyStream(
+/** The same however a stretch is cut into batches. */
+function textOf(records: readonly StoredRecord[]): string {
+  return records
+    .map(({ position, type, version, at, data }) => JSON.stringify([position, type, version, at, data]))
+    .join('');
+}
+
+async function copyStretch(
   source: StateStore,
   target: StateStore,
-  head: StreamHead,
-  from: number,
+  stretch: Stretch,
   scratch: string,
-): Promise<void> {
-  const { position: through, ...heading } = head;
+): Promise<Contents> {
+  const { id, kind, updatedAt, summary } = stretch.head;
   const spool = openScratch(scratch);
-  const named = new Set<string>();
   try {
-    let expected = from;
-    for await (const batch of batchesOf(source, head, from, through)) {
+    let expected = stretch.after;
+    const contents = await readStretch(source, stretch, async (batch, blobs) => {
       const end = expected + batch.length;
-      const records = batch.map((record) => ({ ...record, text: searchTextOf(head.kind, record) }));
-      const blobs: Blob[] = [];
-      for await (const blob of blobsNamedBy(source, batch, named)) blobs.push(blob);
-      const snapshot = await source.snapshot(head.id, end);
-      writeToSpool(spool, {
-        ...heading,
-        expected,
-        records,
-        blobs,
-        snapshot: snapshot?.position === end ? snapshot.data : undefined,
-      });
+      const records = batch.map((record) => ({ ...record, text: searchTextOf(kind, record) }));
+      const nearest = await source.snapshot(id, end);
+      const snapshot = nearest?.position === end ? nearest.data : undefined;
+      writeToSpool(spool, { id, kind, updatedAt, summary, expected, records, blobs, snapshot });
       expected = end;
-    }
+    });
     await target.appendAll(spool);
+    return contents;
   } finally {
     fs.closeSync(spool);
   }
 }
 
-/** Tells whether both stores have the same records up to a position, and the blobs that those name. */
-async function agree(source: StateStore, target: StateStore, head: StreamHead, through: number): Promise<boolean> {
-  const [inSource, inTarget] = [new Set<string>(), new Set<string>()];
-  // A store checks a blob against its hash as it reads it.
-  const hashesIn = async (store: StateStore, records: StoredRecord[], named: Set<string>): Promise<string[]> => {
-    const hashes: string[] = [];
-    for await (const { hash } of blobsNamedBy(store, records, named)) hashes.push(hash);
-    return hashes;
-  };
-  let after = 0;
-  for await (const records of batchesOf(source, head, 0, through)) {
-    const copies = await target.read(head.id, { after, through: (after += records.length) });
-    if (!isDeepStrictEqual(copies, records)) return false;
-    const copied = new Set(await hashesIn(target, records, inTarget));
-    if (!(await hashesIn(source, records, inSource)).every((hash) => copied.has(hash))) return false;
-  }
-  return true;
+/** A store may find more blobs than the source did, since another of its streams can hold what a hash names. */
+async function holds(store: StateStore, stretch: Stretch, { digest, blobs }: Contents): Promise<boolean> {
+  if (((await store.head(stretch.head.id))?.position ?? 0) < stretch.through) return false;
+  const own = await readStretch(store, stretch);
+  const found = new Set(own.blobs);
+  return own.digest === digest && blobs.every((hash) => found.has(hash));
 }

@@ -25,6 +25,8 @@ export interface WorkspaceStores {
   readonly local: StateStore;
   /** Tells what was done here from what others who share the history did. */
   readonly checkout: Checkout;
+  /** Which back end has the history. */
+  readonly kind: StoreChoice['kind'];
   /** Where the history is, for a person to read: the database's path, or else the text that chose the store. */
   readonly name: string;
   /** Set unless a setting overrides the workspace's own choice. */
@@ -48,14 +50,16 @@ export async function openWorkspaceStore(
   const local = await openStoreInWorker(location.store);
   try {
     const history = await openBackEnd(choice, location, local, trusted);
+    const isLocal = choice.kind === 'sqlite';
     return {
       location,
       store: chosen?.guard(history) ?? history,
       local,
-      checkout: new Checkout(location.store, history === local ? 'local' : 'elsewhere'),
-      name: history === local ? location.store : storeName(choice),
+      checkout: new Checkout(location.store, isLocal ? 'local' : 'elsewhere'),
+      kind: choice.kind,
+      name: isLocal ? location.store : storeName(choice),
       chosen,
-      backup: history === local ? (file) => local.backup(file) : undefined,
+      backup: isLocal ? (file) => local.backup(file) : undefined,
       close: () => history.close().finally(() => local.close()),
     };
   } catch (error) {
@@ -131,6 +135,7 @@ async function inMemory(location: WorkspaceLocation): Promise<WorkspaceStores> {
     local: store,
     // Its flushes take turns with those of any other process on these files.
     checkout: new Checkout(location.store, 'elsewhere'),
+    kind: 'memory',
     name: 'memory',
     close: () => store.close().finally(() => fs.rm(scratch, { recursive: true, force: true })),
   };

@@ -1,0 +1,19 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { useStore } from '../../../../../src/extension/modules/chat/backend/workspace/stores/change-store';
+import { makeFolder } from '../../../../support/folders';
+
+describe('choosing a store', () => {
+  it('says that a damaged local store must be repaired first, and works once it is', async () => {
+    const folder = makeFolder();
+    const query = { kind: 'at', path: folder, home: makeFolder() } as const;
+    const { store } = await locateWorkspace(query);
+    fs.writeFileSync(store, 'no database');
+    const choose = () => useStore({ query, store: 'json', folder });
+    await assert.rejects(choose(), { code: 'damaged', message: /Check Store.*choose again/ });
+    await examine(store);
+    assert.equal((await choose()).store, 'json');
+  });
+});
