@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { copyAssets } from './scripts/build/assets.mjs';
+import { lazyPackages, leaveOutLazyPackages } from './scripts/build/lazy-packages.mjs';
 import { writeNotices } from './scripts/build/notices.mjs';
 import { ensureBuildTools } from './scripts/dependencies.mjs';
 import { root, runAsScript } from './scripts/project.mjs';
@@ -41,6 +42,13 @@ const dropUnusedBackend = {
   },
 };
 
+/** zod's translations are half of its size, and nothing asks for one. Its English does not come through this file. */
+const dropZodLocales = {
+  name: 'drop-zod-locales',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: 'export {};' })),
+};
+
 const node = {
   ...shared,
   platform: 'node',
@@ -49,7 +57,9 @@ const node = {
   external: ['vscode'],
   // Its default build is UMD, whose `require` calls a bundler cannot follow.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  plugins: [dropUnusedBackend],
+  // `import()` becomes `require`, which needs no second module loader.
+  supported: { 'dynamic-import': false },
+  plugins: [dropUnusedBackend, dropZodLocales, leaveOutLazyPackages],
 };
 
 const browser = {
@@ -61,13 +71,13 @@ const browser = {
 };
 
 /** A worker is looked for beside the bundle that starts it, so Node's bundles lie flat in one folder. */
+const storeWorker = { 'store-worker': `${backend}/storage/sqlite/store-worker.ts` };
 const workers = {
   ...node,
-  entryPoints: {
-    'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
-    'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
-  },
+  entryPoints: { ...storeWorker, 'workspace-worker': `${backend}/workspace/workspace-worker.ts` },
 };
+
+const packages = { ...node, entryPoints: lazyPackages, plugins: [dropZodLocales] };
 
 /**
  * The library's entry points hold neither the backend, which they share, nor any package: the frameworks are the user's.
@@ -105,7 +115,7 @@ const hostBundles = {
 const allHosts = Object.keys(hostBundles);
 
 function bundles(outdir, hosts) {
-  return [workers, ...hosts.flatMap((host) => hostBundles[host])].map((options) => ({ ...options, outdir }));
+  return [workers, packages, ...hosts.flatMap((host) => hostBundles[host])].map((options) => ({ ...options, outdir }));
 }
 
 /** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
@@ -123,6 +133,15 @@ export async function build(outdir, hosts = allHosts) {
     const { writeDeclarations } = await import('./scripts/build/declarations.mjs');
     writeDeclarations([...Object.values(libraryEntries), 'src/extension/api.ts'], path.join(folder, 'types'));
   }
+}
+
+/** Builds a script that uses the backend into `outdir`, just as a host is built, and returns its file. */
+export async function buildScript(outdir, script) {
+  const esbuild = await import('esbuild');
+  const own = { ...node, entryPoints: { ...storeWorker, script } };
+  await Promise.all([own, packages].map((options) => esbuild.build({ ...options, outdir, sourcemap: false })));
+  copyAssets(outdir);
+  return path.join(outdir, 'script.js');
 }
 
 async function watch(outdir) {

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
 import { bundle } from '../../test/support/bundle';
 import { percentile, size, type Figure } from '../measure';
@@ -19,7 +18,8 @@ interface Cost {
 export async function measure(setup: Setup): Promise<Result> {
   const messages = setup.scaled(500_000);
   const [largeFolder, smallFolder] = [await largeHistory(setup, messages), await smallHistory()];
-  const script = await bundleWithWorker();
+  // Bundled as the product is, so that the time and the memory are not a TypeScript compiler's.
+  const script = await bundle(path.join(__dirname, '../work/open-once.ts'));
   const open = (folder: string): Cost => {
     const args = [script, JSON.stringify(queryOf(folder)), LATEST_SESSION];
     return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' })) as Cost;
@@ -48,12 +48,4 @@ export async function measure(setup: Setup): Promise<Result> {
       },
     ],
   };
-}
-
-/** Bundled as the product is, so that the time and the memory are not a TypeScript compiler's. */
-async function bundleWithWorker(): Promise<string> {
-  const script = await bundle(path.join(__dirname, '../work/open-once.ts'));
-  const worker = path.join(__dirname, '../../src/extension/modules/chat/backend/storage/sqlite/store-worker.ts');
-  fs.copyFileSync(await bundle(worker), path.join(path.dirname(script), 'store-worker.js'));
-  return script;
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { matcher, type Props } from 'editorconfig';
+import type { Props } from 'editorconfig';
 import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
 import { z } from 'zod';
@@ -72,11 +72,16 @@ export class EncodingRules {
   private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
     const source = path.join(folder, '.editorconfig');
     const lines = relevantLines(await readOthersFile(source));
-    const contents = Buffer.from(`${lines.join('\n')}\n`);
-    const own = lines.length > 0 ? [{ source, propertiesOf: matcher({ root: folder }, contents) }] : [];
+    const own = lines.length > 0 ? [await parseEditorConfig(source, lines)] : [];
     const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
     return isTop ? own : [...own, ...(await this.editorConfigs(path.dirname(folder)))];
   }
+}
+
+async function parseEditorConfig(source: string, lines: readonly string[]): Promise<EditorConfig> {
+  // Loading it compiles its WebAssembly.
+  const { matcher } = await import('editorconfig');
+  return { source, propertiesOf: matcher({ root: path.dirname(source) }, Buffer.from(`${lines.join('\n')}\n`)) };
 }
 
 function fromEditorConfig(file: string, configs: readonly EditorConfig[], key: string): Setting | undefined {

@@ -1,0 +1,34 @@
+/*
+ * Node reads and scans all of a bundle before it runs any of it. So each large package that the source loads only on first
+ * use is a bundle of its own, which all the hosts share.
+ */
+import path from 'node:path';
+
+/** Each one's specifier, by the name of its bundle. */
+export const lazyPackages = {
+  'lazy-ai': 'ai',
+  'lazy-anthropic': '@ai-sdk/anthropic',
+  'lazy-editorconfig': 'editorconfig',
+  'lazy-encodings': 'iconv-lite/encodings',
+  'lazy-mcp-client': '@modelcontextprotocol/client',
+  'lazy-mcp-stdio': '@modelcontextprotocol/client/stdio',
+  'lazy-openai': '@ai-sdk/openai',
+  'lazy-openai-compatible': '@ai-sdk/openai-compatible',
+  'lazy-pg': 'pg',
+};
+
+/** Has a bundle load those packages from beside it. */
+export const leaveOutLazyPackages = {
+  name: 'leave-out-lazy-packages',
+  setup(bundler) {
+    const beside = (name) => ({ path: `./${name}.js`, external: true });
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path: specifier }) => {
+      const name = Object.keys(lazyPackages).find((each) => lazyPackages[each] === specifier);
+      return name && beside(name);
+    });
+    // iconv-lite asks for its own tables when it first needs one.
+    bundler.onResolve({ filter: /^\.\.\/encodings$/ }, ({ resolveDir }) =>
+      resolveDir.endsWith(path.join('iconv-lite', 'lib')) ? beside('lazy-encodings') : undefined,
+    );
+  },
+};
