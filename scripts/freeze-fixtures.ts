@@ -1,4 +1,7 @@
-/* Writes sample stores and an archive for every later release to open: `npx tsx scripts/freeze-fixtures.ts v1`. */
+/*
+ * Writes a sample of each stored format, for every later release to open.
+ * Usage: node --require tsx/cjs scripts/freeze-fixtures.ts v1
+ */
 import fs from 'node:fs';
 import os from 'node:os';
 import { join } from 'node:path';
@@ -6,11 +9,25 @@ import { openJsonStore } from '../src/extension/modules/chat/backend/storage/jso
 import { openSqliteStore } from '../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { copyHistory } from '../src/extension/modules/chat/backend/workspace/stores/copy-history';
 import { makeFolder } from '../test/support/folders';
+import { frozen } from '../test/support/frozen';
 import { delegate, hiveScript, report } from '../test/support/hive';
 import { closeProjects, command, Project, serveModel, write } from '../test/support/workspace';
 import { append } from '../test/unit/backend/storage/appends';
+import { freezeRegistry } from './freeze/registry';
+import { freezeMcp, freezePostgres } from './freeze/servers';
 
-async function freeze(folder: string): Promise<void> {
+async function freeze(version: string): Promise<void> {
+  const folder = join(frozen, version);
+  fs.rmSync(folder, { recursive: true, force: true });
+  await freezeHistory(folder);
+  await copyAsJson(folder);
+  await freezeRegistry(folder);
+  await freezePostgres(folder, version);
+  await freezeMcp(folder, version);
+}
+
+/** A SQLite store and its archive. */
+async function freezeHistory(folder: string): Promise<void> {
   // The log names whoever decides, and this machine's user has no place in a fixture.
   const user = { ...os.userInfo(), username: 'sample' };
   Object.assign(os, { userInfo: () => user });
@@ -37,11 +54,9 @@ async function freeze(folder: string): Promise<void> {
   await addHive(project);
 
   await upkeep.cleanUp('freeze', { sessions: [] });
-  fs.rmSync(folder, { recursive: true, force: true });
   await project.workspace.backup(join(folder, 'store.sqlite'));
   await upkeep.exportArchive('freeze', join(folder, 'archive.greenroom'));
   await closeProjects();
-  await copyAsJson(folder);
 }
 
 /** The same history in a store of JSON files, without its locks. */
@@ -74,4 +89,4 @@ async function addHive({ workspace: { sessions, runs, gates, tasks } }: Project)
 
 const [name = ''] = process.argv.slice(2);
 if (!/^v\d+$/.test(name)) throw new Error('Name the fixture, such as v1. Never replace one that was released.');
-void freeze(join(__dirname, '../test/fixtures/frozen', name));
+void freeze(name);

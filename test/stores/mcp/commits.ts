@@ -148,11 +148,14 @@ export function commitTests() {
     await assert.rejects(store.blob(blob.hash), { code: 'damaged' });
   });
 
-  it('refuses the data of a newer release', async () => {
+  it('refuses the data of a newer release, and leaves it as it is', async () => {
     await (await servers.open(folder, files)).append(append('a', 0));
     const json = '{"format":2}';
     fs.writeFileSync(fileIn(servers.filesOf(folder), 'pointer-1'), btoa(`${hashOf(json)}\n${json}`));
+    const stored = () => servers.filesOf(folder).map((file) => [file, fs.readFileSync(file, 'utf8')]);
+    const before = stored();
     await assert.rejects(servers.open(folder, files), { code: 'too-new' });
+    assert.deepEqual(stored(), before);
   });
 
   it('opens and appends without reading or writing the history, and finds all of it from a new local folder', async () => {

@@ -1,6 +1,7 @@
 import { storeContract } from '../../unit/backend/storage/store-contract';
 import { commitTests } from './commits';
 import { connectionTests } from './connections';
+import { frozenTests } from './frozen';
 import { graphTests } from './graph';
 import { servers } from './servers';
 
@@ -16,4 +17,5 @@ describe('the MCP store', () => {
   describe('commits', commitTests);
   describe('connections', connectionTests);
   describe('knowledge graph', graphTests);
+  describe('frozen fixtures', frozenTests);
 });

@@ -15,9 +15,21 @@ import { startRedis, type Service } from '../../support/services';
 export type ServerName = 'filesystem' | 'memory' | 'sqlite' | 'redis';
 export type Routes = Partial<Record<'logs' | 'blobs' | 'decisions', ServerName>>;
 
+/** Between them, the frozen fixtures of these routes use every server. */
+export const frozenRoutes: Record<string, Routes> = {
+  'filesystem-redis': { logs: 'filesystem', blobs: 'redis' },
+  'sqlite-memory': { logs: 'sqlite', blobs: 'memory' },
+};
+
+export interface ToolCall {
+  server: string;
+  tool: string;
+  args: Record<string, unknown>;
+}
+
 /** Sees every call of a tool, and makes it by calling `pass`. */
 export type Tap = (
-  call: { tool: string; args: Record<string, unknown> },
+  call: ToolCall,
   pass: (args?: Record<string, unknown>, timeoutMs?: number) => ReturnType<Connection['call']>,
 ) => ReturnType<Connection['call']>;
 
@@ -26,7 +38,9 @@ export function tapped(base: Connect, tap: Tap): Connect {
   return async (server) => {
     const connection = await base(server);
     const call: Connection['call'] = (tool, args, timeoutMs) =>
-      tap({ tool, args }, (given = args, limit = timeoutMs) => connection.call(tool, given, limit));
+      tap({ server: server.name, tool, args }, (given = args, limit = timeoutMs) =>
+        connection.call(tool, given, limit),
+      );
     return { ...connection, call };
   };
 }
@@ -52,10 +66,7 @@ class Servers {
       // The memory server reads all of its file for every call.
       fs.rmSync(this.memoryFile, { force: true });
     });
-    after(async () => {
-      for (const connection of this.running.values()) await (await connection).close();
-      await this.redis?.stop();
-    });
+    after(() => this.stop());
   }
 
   /** Reaches the shared servers. With GREENROOM_OWN_SERVERS=1, every store starts its own. */
@@ -77,11 +88,22 @@ class Servers {
     return store;
   }
 
-  /** Calls a tool as another client would, and gives its JSON. */
+  /** Like `open`, for a namespace that is not the folder's. */
+  async openNamespace(namespace: string, folder: string, routes: Routes, via = this.shared) {
+    const store = await MCPStateAdapter.open({ ...this.config(folder, routes), namespace }, folder, via);
+    this.stores.push(store);
+    return store;
+  }
+
+  /** Calls a tool as another client would. */
+  async call(name: string, tool: string, args: Record<string, unknown>) {
+    const connection = await this.shared(this.config(this.data, { logs: name as ServerName }).logs);
+    return connection.call(tool, args, 50_000).finally(() => connection.close());
+  }
+
+  /** The JSON that a tool answers. */
   async ask(name: ServerName, tool: string, args: Record<string, unknown> = {}) {
-    const connection = await this.shared(this.config(this.data, { logs: name }).logs);
-    const { text } = await connection.call(tool, args, 50_000).finally(() => connection.close());
-    return JSON.parse(text);
+    return JSON.parse((await this.call(name, tool, args)).text);
   }
 
   /** The files that the filesystem server has for the store of `folder`. */
@@ -92,7 +114,12 @@ class Servers {
       .flatMap((sub) => fs.readdirSync(`${root}/${sub}`).map((key) => `${root}/${sub}/${key}`));
   }
 
-  private async start() {
+  async stop() {
+    for (const connection of this.running.values()) await (await connection).close();
+    await this.redis?.stop();
+  }
+
+  async start() {
     const modules = await installServers();
     this.redis = await startRedis();
     const node = (script: string, ...args: string[]) => ({

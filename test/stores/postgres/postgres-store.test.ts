@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import { blobOf } from '../../../src/extension/modules/chat/backend/model/blob';
 import { openPostgresStore } from '../../../src/extension/modules/chat/backend/storage/postgres/postgres-store';
 import { openSqliteStore } from '../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../support/folders';
+import { frozen, frozenVersions } from '../../support/frozen';
 import { append, noise, record, said } from '../../unit/backend/storage/appends';
+import { checkSample } from '../../unit/backend/storage/sample';
 import { storeContract } from '../../unit/backend/storage/store-contract';
 import { useDatabase } from './database';
 
@@ -23,6 +26,14 @@ describe('the PostgreSQL store', () => {
     assert.deepEqual(await database.sql('SELECT * FROM greenroom'), [{ version: 1, change: '1' }]);
     assert.deepEqual([await neighbour.head('a'), await neighbour.isLeased('run')], [undefined, false]);
   });
+
+  for (const version of frozenVersions()) {
+    it(`holds what ${version} stored`, async () => {
+      database.schema = version;
+      await database.sql(fs.readFileSync(path.join(frozen, version, 'postgres.sql'), 'utf8'));
+      await checkSample(await database.open());
+    });
+  }
 
   it('refuses the tables of a newer release, also once it is open, and leaves them as they are', async () => {
     const store = await database.open();

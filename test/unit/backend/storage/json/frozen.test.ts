@@ -5,10 +5,9 @@ import { blobNamesIn } from '../../../../../src/extension/modules/chat/backend/s
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';
+import { frozen, frozenVersions } from '../../../../support/frozen';
 import { append } from '../appends';
 import { withStore } from '../sqlite/workload';
-
-const frozen = join(__dirname, '../../../../fixtures/frozen');
 
 async function contentsOf(store: StateStore) {
   const heads = await store.list('session');
@@ -19,7 +18,7 @@ async function contentsOf(store: StateStore) {
 }
 
 describe('the frozen JSON stores', () => {
-  for (const version of fs.readdirSync(frozen)) {
+  for (const version of frozenVersions()) {
     it(`hold in ${version} what the SQLite store beside them holds, and can be added to`, async () => {
       const folder = makeFolder();
       fs.cpSync(join(frozen, version), folder, { recursive: true });

@@ -3,9 +3,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
 import { makeFolder } from '../../../../support/folders';
+import { frozen, frozenVersions } from '../../../../support/frozen';
 import { closeProjects, Project } from '../../../../support/workspace';
-
-const frozen = join(__dirname, '../../../../fixtures/frozen');
 
 async function checkIsWhole(project: Project) {
   const { sessions, history, checkpoints, upkeep, tasks } = project.workspace;
@@ -51,7 +50,7 @@ describe('the frozen fixtures', () => {
     await checkIsWhole(project);
   });
 
-  for (const version of fs.readdirSync(frozen)) {
+  for (const version of frozenVersions()) {
     it(`open as a store of ${version}`, async () => {
       const project = await Project.open();
       const { store } = await project.workspace.info();

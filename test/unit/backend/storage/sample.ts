@@ -1,0 +1,42 @@
+/* What the frozen fixtures of the stores on servers hold. Those never change, so neither may this. */
+import assert from 'node:assert/strict';
+import { blobOf } from '../../../../src/extension/modules/chat/backend/model/blob';
+import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/command-permissions';
+import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
+import { append, appendAll, noise, record, said } from './appends';
+
+const blob = blobOf(noise('sample', 40));
+const saved = 'saved-state:"Zoë"';
+const text = 'Café getUserName 数据库 =>';
+const records = [said(text), record(blob.hash, 'file'), record('last')];
+
+/** Stores one of everything: an import, a plain append, a blob, a snapshot, a deletion and a permission. */
+export async function writeSample(store: StateStore) {
+  await appendAll(store, [
+    append('a', 0, { records: records.slice(0, 2), blobs: [blob], snapshot: '{"n":2}' }),
+    append('gone', 0),
+  ]);
+  await store.append(append('a', 2, { records: records.slice(2), updatedAt: 2 }));
+  await store.append(append(saved, 0, { kind: 'saved-state' }));
+  await store.delete('gone');
+  await new CommandPermissions(store).set('npm test', true);
+}
+
+/** Checks that a store holds what `writeSample` stored, and can be added to and shrunk. */
+export async function checkSample(store: StateStore) {
+  const head = { id: 'a', kind: 'session', position: 3, updatedAt: 2, summary: '{"title":"t"}' };
+  assert.deepEqual(await store.list('session'), [head]);
+  assert.equal((await store.head(saved))?.kind, 'saved-state');
+  assert.deepEqual(await new CommandPermissions(store).list(), ['npm test']);
+  for (const query of ['cafe', 'caf', 'user', 'getusername', '据库', '=>'])
+    assert.equal((await store.search(query))[0]?.snippet, text, query);
+
+  await store.append(append('a', 3));
+  await store.shrink();
+  assert.deepEqual(
+    await store.read('a', { through: 3 }),
+    records.map(({ type, version, at, data }, index) => ({ position: index + 1, type, version, at, data })),
+  );
+  assert.deepEqual(await store.snapshot('a'), { position: 2, data: '{"n":2}' });
+  assert.deepEqual(Buffer.from(await store.blob(blob.hash)), Buffer.from(blob.bytes));
+}
