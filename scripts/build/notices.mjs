@@ -5,14 +5,16 @@ import { root } from '../project.mjs';
 const heading = 'Greenroom bundles the packages below. Each remains under its own licence.';
 const rule = `\n\n${'-'.repeat(80)}\n\n`;
 
-/** Writes the licence of every package that esbuild's `metafiles` name as part of a bundle. */
+/** Writes the licence of every package that esbuild's `metafiles` name as part of a bundle, and of what those embed. */
 export function writeNotices(outdir, metafiles) {
   const folders = metafiles
     .flatMap((metafile) => Object.values(metafile.outputs))
     .flatMap((output) => Object.keys(output.inputs))
     .flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
-  const notices = [...new Set(folders)].map((folder) => noticeOf(path.resolve(root, folder))).sort();
-  fs.writeFileSync(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), `${[heading, ...notices].join(rule)}\n`);
+  // One version of a package may be installed in several folders.
+  const notices = new Set([...new Set(folders)].map((folder) => noticeOf(path.resolve(root, folder))).sort());
+  const embedded = fs.readFileSync(path.join(root, 'scripts/build/embedded-notices.txt'), 'utf8');
+  fs.writeFileSync(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), [heading, ...notices, embedded].join(rule));
 }
 
 function noticeOf(folder) {
