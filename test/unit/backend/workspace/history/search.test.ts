@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { closeProjects, Project, write } from '../../../../support/workspace';
+import { byHand } from '../../storage/sqlite/outsider';
 import { checkpoint, decide, nextFork, nextSession, play, turn } from './turns';
 
 describe('searching the history', () => {
@@ -52,6 +52,7 @@ describe('searching the history', () => {
   });
 
   it('goes on without a damaged session, as the other views do', async () => {
+    const fragile = project.session;
     await turn(project, 'An otter', decide('Fragile'), write('fragile.txt', 'x\n'));
     await project.flushAll();
     await nextSession(project);
@@ -59,7 +60,7 @@ describe('searching the history', () => {
     await project.flushAll();
     const { store } = await project.workspace.info();
     await project.workspace.close();
-    fs.writeFileSync(store, fs.readFileSync(store, 'latin1').replace(/(?<=":"[fF])ragile/g, 'ragilX'), 'latin1');
+    await byHand(store, (db) => db.run(`UPDATE records SET data = '0' WHERE stream = ? AND position > 1`, fragile));
     await project.reopen();
 
     const { history } = project.workspace;

@@ -43,7 +43,7 @@ const RUNNERS_UP = 80;
 /** BM25's usual `k1` and `b`. */
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.75;
-const USUAL_CHARACTERS = 500;
+const USUAL_TERMS = 100;
 
 /** The records that match what a person typed, best first. No query is an error. */
 export function searchIn(source: TextSource, query: string, options?: SearchOptions): SearchHit[] {
@@ -64,9 +64,9 @@ export async function searchInAsync(
   return search.hits(shortlist, (id) => texts.get(id));
 }
 
-/** The score of a text of this many characters, in a store of `allTexts`, for phrases of these frequencies. */
-export function bm25(phrases: readonly Frequency[], characters: number, allTexts: number): number {
-  const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * characters) / USUAL_CHARACTERS);
+/** The score of a text of `length` terms, in a store of `allTexts`, for phrases of these frequencies. */
+export function bm25(phrases: readonly Frequency[], length: number, allTexts: number): number {
+  const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * length) / USUAL_TERMS);
   return phrases.reduce((score, { count, texts }) => {
     const rarity = Math.log(1 + (Math.max(allTexts - texts, 0) + 0.5) / (texts + 0.5));
     return score + (rarity * count * (SATURATION + 1)) / (count + damping);

@@ -3,7 +3,8 @@ import { placedRecords } from '../append-rules';
 import type { Append, SearchHit, SearchOptions } from '../state-store';
 import { tokenizedTerms } from './indexed-terms';
 import { spelled, type Clause } from './query';
-import { bm25, RANKED_MATCHES, searchIn, type Scored, type SearchText } from './ranking';
+import { RANKED_MATCHES, searchIn, type Scored, type SearchText } from './ranking';
+import { scoresOf, type Tally } from './tally';
 
 /** Cutting a text into terms is most of a scan's work, so a caller that keeps its texts pays for it once. */
 const knownTerms = new WeakMap<SearchText, string>();
@@ -17,25 +18,29 @@ export function textsOf(append: Append): SearchText[] {
 
 /** Searches all of a store's texts, which are given in the order that they were stored. */
 export function scanTexts(texts: readonly SearchText[], query: string, options?: SearchOptions): SearchHit[] {
-  return searchIn({ matching: (clauses) => matching(texts, clauses), text: (id) => texts[id] }, query, options);
+  const matching = (clauses: readonly Clause[]): Scored[] => scoresOf([tallyByScan([...texts.entries()], clauses)]);
+  return searchIn({ matching, text: (id) => texts[id] }, query, options);
 }
 
-function matching(texts: readonly SearchText[], clauses: readonly Clause[]): Scored[] {
-  const terms = texts.map(termsOf);
-  const found = clauses.map((clause) =>
+/** Counts the clauses' phrases in texts, which are given with their ids, oldest first. */
+export function tallyByScan(texts: readonly (readonly [number, SearchText])[], clauses: readonly Clause[]): Tally {
+  const terms = texts.map(([, text]) => termsOf(text));
+  const byClause = clauses.map((clause) =>
     spelled(clause).map((phrase) => {
       const sought = phrase.endsWith('*') ? ` ${phrase.slice(0, -1)}` : ` ${phrase} `;
-      const counts = terms.map((each) => countIn(each, sought));
-      return { counts, texts: counts.filter((count) => count > 0).length };
+      return terms.map((each) => countIn(each, sought));
     }),
   );
-  return [...texts.entries()]
-    .filter(([id]) => found.every((phrases) => phrases.some(({ counts }) => counts[id])))
+  const byPhrase = byClause.flat();
+  const matches = [...texts.entries()]
+    .filter(([index]) => byClause.every((phrases) => phrases.some((counts) => counts[index])))
     .slice(-RANKED_MATCHES)
-    .map(([id, { text }]) => {
-      const frequencies = found.flat().map((phrase) => ({ count: phrase.counts[id] ?? 0, texts: phrase.texts }));
-      return { id, score: bm25(frequencies, text.length, texts.length) };
-    });
+    .map(([index, [id]]) => ({
+      id,
+      length: countIn(terms[index] ?? ' ', ' ') - 1,
+      counts: byPhrase.map((counts) => counts[index] ?? 0),
+    }));
+  return { texts: texts.length, textsByPhrase: byPhrase.map((counts) => counts.filter(Boolean).length), matches };
 }
 
 function termsOf(text: SearchText): string {

@@ -31,6 +31,10 @@ const WORD = new RegExp(
 const PLAIN_WORD = /^[A-Z]?[a-z0-9]*$/;
 const PART_BOUNDARY = /(?<=[\p{Ll}\p{N}]\p{M}*)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|_+/u;
 const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
+/** A run between ASCII spaces that is too long for a term, or has a sign of an identifier or more than ASCII. */
+const UNPLAIN_RUN = new RegExp(
+  `(?<![^\\t-\\r ])(?=[!-~]{${TERM_CHARACTERS + 1}}|[!-~]*?(?:[^\\t-\\r -~]|[_+#]|[a-zA-Z0-9][A-Z]))([^\\t-\\r ]+)`,
+);
 
 /** Accents, Hebrew and Arabic vowel points, and variation selectors. Other marks are letters to those who write them. */
 const OPTIONAL_MARKS = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|\u0670|\u0640|[\ufe00-\ufe0f]/g;
@@ -60,9 +64,12 @@ export function signRunsOf(text: string): Token[][] {
   });
 }
 
-/** Tells whether FTS4's own tokenizer would make the same terms of a run as `wordsOf`, which is far slower. */
-export function isPlain(run: string): boolean {
-  return run.length <= TERM_CHARACTERS && !/[^!-~]|[_+#]|[a-zA-Z0-9][A-Z]/.test(run);
+/**
+ * Cuts a text into plain stretches, at the even indices, and the runs between them. FTS4's own tokenizer makes the same
+ * terms of a plain stretch as `wordsOf`, which is far slower.
+ */
+export function splitAtUnplain(text: string): string[] {
+  return text.split(UNPLAIN_RUN);
 }
 
 /** Tells whether a term is of a script in which nothing marks where a word ends. */

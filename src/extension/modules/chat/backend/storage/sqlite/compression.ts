@@ -1,19 +1,26 @@
-import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
+/* Values are packed as in an SQLite Archive, so that the `sqlite3` shell's `sqlar_uncompress(bytes, size)` reads them. */
+import { deflateSync, inflateSync } from 'node:zlib';
 import type { SqlValue } from 'sql.js';
-import { maxValueBytes } from '../append-rules';
 
-/** The columns for `bytes`: compressed if that saves a tenth, else as they are. */
-export function pack(bytes: Uint8Array): [deflated: number, bytes: Uint8Array] {
-  const deflated = deflateRawSync(bytes, { level: constants.Z_BEST_SPEED });
-  return deflated.length < bytes.length * 0.9 ? [1, deflated] : [0, bytes];
+/** Below this, the few bytes saved are not worth a call of zlib on every read. */
+const LEAST_BYTES = 512;
+/** Nearly as small as zlib's default, and far quicker on large values. */
+const LEVEL = 4;
+
+/** What to store for `bytes`: compressed if that saves a tenth, else as they are. Their size must be stored too. */
+export function pack(bytes: Uint8Array): Uint8Array {
+  if (bytes.length < LEAST_BYTES) return bytes;
+  const deflated = deflateSync(bytes, { level: LEVEL });
+  return deflated.length < bytes.length * 0.9 ? deflated : bytes;
 }
 
-/** The bytes that `pack` was given, or undefined if the columns make no sense. */
-export function unpack(deflated: SqlValue | undefined, bytes: SqlValue | undefined): Uint8Array | undefined {
-  if (!(bytes instanceof Uint8Array)) return undefined;
+/** The `size` bytes that `pack` was given, or undefined if the columns make no sense. */
+export function unpack(size: SqlValue | undefined, packed: SqlValue | undefined): Uint8Array | undefined {
+  if (!(packed instanceof Uint8Array) || typeof size !== 'number') return undefined;
+  if (packed.length === size) return packed;
   try {
     // A copy, because zlib returns a slice of a larger buffer, all of which would be sent to another thread.
-    return deflated ? new Uint8Array(inflateRawSync(bytes, { maxOutputLength: maxValueBytes })) : bytes;
+    return new Uint8Array(inflateSync(packed, { maxOutputLength: size }));
   } catch {
     return undefined;
   }

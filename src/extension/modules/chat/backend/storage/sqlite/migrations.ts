@@ -2,7 +2,7 @@ import { GreenroomError } from '../../model/errors';
 import { copyDurably } from '../durable-files';
 import { damaged } from '../store-errors';
 import type { Connection } from './connection';
-import { searchSchema } from './search/search-index';
+import { searchSchema } from './search/indexing';
 
 /** "Grnm", in the file's header: what tells a store from any other SQLite file. */
 const applicationId = 0x47726e6d;
@@ -14,19 +14,18 @@ export const migrations: readonly string[] = [
      change INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, position INTEGER NOT NULL,
      updated_at INTEGER NOT NULL, summary TEXT NOT NULL, checksum INTEGER NOT NULL
    );
-   CREATE INDEX streams_by_kind ON streams (kind, updated_at);
    CREATE TABLE deletions (change INTEGER PRIMARY KEY, stream TEXT NOT NULL UNIQUE);
    CREATE TABLE records (
-     stream TEXT NOT NULL, kind TEXT NOT NULL, position INTEGER NOT NULL, type TEXT NOT NULL,
-     version INTEGER NOT NULL, at INTEGER NOT NULL, data TEXT NOT NULL, checksum INTEGER NOT NULL,
-     UNIQUE (stream, position)
+     id INTEGER PRIMARY KEY, stream TEXT NOT NULL, kind TEXT NOT NULL, position INTEGER NOT NULL, type TEXT NOT NULL,
+     version INTEGER NOT NULL, at INTEGER NOT NULL, json_bytes INTEGER NOT NULL, text_bytes INTEGER NOT NULL,
+     data BLOB NOT NULL, checksum INTEGER NOT NULL, UNIQUE (stream, position)
    );
    CREATE INDEX records_by_type ON records (stream, type, position);
    CREATE TABLE snapshots (
-     stream TEXT NOT NULL, position INTEGER NOT NULL, deflated INTEGER NOT NULL, data BLOB NOT NULL,
+     stream TEXT NOT NULL, position INTEGER NOT NULL, size INTEGER NOT NULL, data BLOB NOT NULL,
      checksum INTEGER NOT NULL, UNIQUE (stream, position)
    );
-   CREATE TABLE blobs (hash TEXT NOT NULL UNIQUE, deflated INTEGER NOT NULL, bytes BLOB NOT NULL);
+   CREATE TABLE blobs (hash TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, bytes BLOB NOT NULL);
    CREATE TABLE holdings (stream TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (stream, hash)) WITHOUT ROWID;
    CREATE INDEX holdings_by_hash ON holdings (hash);
    ${searchSchema}`,

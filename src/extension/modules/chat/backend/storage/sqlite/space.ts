@@ -3,8 +3,9 @@ import { blobNamesIn } from '../archive/blob-names';
 import type { StoreUsage } from '../state-store';
 import type { Connection } from './connection';
 import { pageSize } from './page-io';
-import { purgeIndex } from './search/search-index';
+import { purgeIndex } from './search/indexing';
 import { holdBlob } from './tables/blobs';
+import { recordColumns, recordOf } from './tables/records';
 
 const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
 
@@ -12,7 +13,7 @@ const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash =
 export function measureUsage(db: Connection): StoreUsage {
   const rows = db.run(
     `SELECT holders, sum(bytes) FROM (
-       SELECT json_array(stream) AS holders, octet_length(data) AS bytes FROM records
+       SELECT json_array(stream) AS holders, length(data) AS bytes FROM records
        UNION ALL SELECT json_array(stream), length(data) FROM snapshots
        UNION ALL SELECT (SELECT json_group_array(stream) FROM holdings WHERE hash = blobs.hash), length(bytes) FROM blobs
      ) GROUP BY holders`,
@@ -52,8 +53,11 @@ export function shrink(db: Connection): void {
 function removeUnheldBlobs(db: Connection): void {
   const unheld = new Set(db.run(`SELECT hash ${UNHELD}`).flat());
   if (unheld.size === 0) return;
-  for (const [stream, data] of db.each('SELECT stream, data FROM records')) {
-    for (const hash of blobNamesIn(String(data))) if (unheld.has(hash)) holdBlob(db, String(stream), hash);
+  for (const row of db.each(`SELECT ${recordColumns} FROM records`)) {
+    const found = recordOf(row);
+    // There is no telling what a damaged record names.
+    if (!found) return;
+    for (const hash of blobNamesIn(found.record.data)) if (unheld.has(hash)) holdBlob(db, found.owner.id, hash);
   }
   db.run(`DELETE ${UNHELD}`);
 }

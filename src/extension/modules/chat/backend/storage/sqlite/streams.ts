@@ -3,7 +3,7 @@ import { checkDeletion, checkPosition, checkValues, headAfter, placedRecords } f
 import type { Append } from '../state-store';
 import { damaged } from '../store-errors';
 import type { Connection } from './connection';
-import { indexRecords, unindexStream } from './search/search-index';
+import { indexLongTail, unindexStream } from './search/indexing';
 import { holdBlob, releaseBlobs, writeBlob } from './tables/blobs';
 import { deleteHead, readHead, writeHead } from './tables/heads';
 import { deleteRecords, lastPosition, writeRecord } from './tables/records';
@@ -15,9 +15,8 @@ export function appendToStream(db: Connection, append: Append): void {
   checkValues(append);
   checkHead(db, append);
   const head = headAfter(append);
-  const placed = placedRecords(append);
-  for (const record of placed) writeRecord(db, append, record);
-  indexRecords(db, id, placed);
+  for (const record of placedRecords(append)) writeRecord(db, append, record);
+  indexLongTail(db);
   for (const blob of blobs) {
     writeBlob(db, blob);
     holdBlob(db, id, blob.hash);

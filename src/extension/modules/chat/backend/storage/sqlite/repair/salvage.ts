@@ -1,7 +1,6 @@
-import { searchTextOf } from '../../search-text';
 import type { NewRecord } from '../../state-store';
 import type { Connection } from '../connection';
-import { indexRecords } from '../search/search-index';
+import { indexLongTail } from '../search/indexing';
 import { blobIn, holdBlob, writeBlob } from '../tables/blobs';
 import { writeHead } from '../tables/heads';
 import { hasRecord, recordOf, writeRecord } from '../tables/records';
@@ -27,6 +26,8 @@ export function salvage(db: Connection, survey: Survey, rows: Iterable<FoundRow>
     // A blob is kept even if no holder is known: it may be the holding that was lost.
     if (found.table === 'blobs' || saved.has(String(found.row[0]))) copyIfIntact(db, found);
   }
+  // The index has no checksums, so it is built again from the records.
+  indexLongTail(db);
 }
 
 function copyIfIntact(db: Connection, { table, row }: FoundRow): void {
@@ -34,9 +35,7 @@ function copyIfIntact(db: Connection, { table, row }: FoundRow): void {
   if (table === 'records') {
     const found = recordOf(row);
     if (!found || hasRecord(db, id, found.record.position)) return;
-    writeRecord(db, found.owner, found.record);
-    // The index has no checksums, so it is built again from the events.
-    indexRecords(db, id, [{ ...found.record, text: searchTextOf(found.owner.kind, found.record) }]);
+    writeRecord(db, found.owner, { ...found.record, text: found.text });
   } else if (table === 'snapshots') {
     const snapshot = snapshotOf(row);
     if (snapshot) writeSnapshot(db, id, snapshot);

@@ -11,10 +11,11 @@ import { columnsOf, type FoundRow } from './found-rows';
 
 const pageType = { indexInterior: 2, indexLeaf: 10, tableLeaf: 13 };
 
+/** A record's cell starts with its `id`, which a repair does not keep. */
 const tableByWidth = new Map(
   [...columnsOf]
     .filter(([table]) => table !== 'holdings')
-    .map(([table, columns]) => [columns.split(',').length, table]),
+    .map(([table, columns]) => [columns.split(',').length + (table === 'records' ? 1 : 0), table]),
 );
 
 /** Every row in `file`, some perhaps twice. Those that a page lists come before those that had to be searched for. */
@@ -80,9 +81,9 @@ function isGenuine({ table, row }: FoundRow): boolean {
 
 function asTableRow({ values }: Cell): FoundRow[] {
   const table = tableByWidth.get(values.length);
-  // Rows of the search index are as wide as some others, but end in bytes where those do not.
-  if (table !== 'blobs' && values.at(-1) instanceof Uint8Array) return [];
-  return table ? [{ table, row: values }] : [];
+  // Some rows of the search index are as wide as a deletion, but do not end in a text.
+  if (!table || (table === 'deletions' && typeof values[1] !== 'string')) return [];
+  return [{ table, row: table === 'records' ? values.slice(1) : values }];
 }
 
 /** `holdings` and its index are the only indexes with two texts. They have them in opposite orders. */

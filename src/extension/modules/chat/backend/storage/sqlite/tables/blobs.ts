@@ -5,11 +5,11 @@ import { pack, unpack } from '../compression';
 import type { Connection, Row } from '../connection';
 
 /** The columns of `blobs`, in order. */
-export const blobColumns = 'hash, deflated, bytes';
+export const blobColumns = 'hash, size, bytes';
 
 /** What a row of `blobs` holds, or undefined if its bytes do not have its hash. */
-export function blobIn([hash, deflated, packed]: Row): Blob | undefined {
-  const bytes = unpack(deflated, packed);
+export function blobIn([hash, size, packed]: Row): Blob | undefined {
+  const bytes = unpack(size, packed);
   return bytes && hashOf(bytes) === hash ? { hash, bytes } : undefined;
 }
 
@@ -27,7 +27,7 @@ export function readBlob(db: Connection, hash: string): Uint8Array {
 /** Stores a blob, unless an intact copy is there already. */
 export function writeBlob(db: Connection, { hash, bytes }: Blob): void {
   const row = rowOf(db, hash);
-  if (!row || !blobIn(row)) db.run('INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)', hash, ...pack(bytes));
+  if (!row || !blobIn(row)) db.run('INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)', hash, bytes.length, pack(bytes));
 }
 
 /** Keeps a blob for as long as the stream `id` lives. */

@@ -46,7 +46,9 @@ export function deleteHead(db: Connection, id: string): void {
 
 /** The number of the newest change. */
 export function lastChange(db: Connection): number {
-  return Math.max(db.number('SELECT max(change) FROM streams'), db.number('SELECT max(change) FROM deletions'));
+  return db.number(
+    'SELECT max(ifnull((SELECT max(change) FROM streams), 0), ifnull((SELECT max(change) FROM deletions), 0))',
+  );
 }
 
 /** The streams that were appended to or deleted after `change`. */

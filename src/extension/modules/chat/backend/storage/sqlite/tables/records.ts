@@ -1,29 +1,61 @@
-/* The table `records`. A row names its stream and that stream's kind, so that a repair can place it without a head. */
+/*
+ * The table `records`.
+ *
+ * 1. A row names its stream and that stream's kind, so that a repair can place it without a head.
+ * 2. `data` is the record's JSON and then its searchable text, packed as one value. The text repeats parts of the JSON,
+ *    so it adds little.
+ * 3. `id` rises through the whole store, and is the text's number in the search index. One that the index has passed is
+ *    never used again, so a term that outlives its text can never lead to another.
+ */
 import type { RecordRange, StoredRecord, StreamHead, StreamKind } from '../../state-store';
 import { damaged } from '../../store-errors';
 import { passesChecksum, withChecksum } from '../checksum';
+import { pack, unpack } from '../compression';
 import type { Connection, Row } from '../connection';
 import { readHead } from './heads';
 
-/** The columns of `records`, in order. */
-export const recordColumns = 'stream, kind, position, type, version, at, data, checksum';
+/** The columns of `records` after `id`, in order. */
+export const recordColumns = 'stream, kind, position, type, version, at, json_bytes, text_bytes, data, checksum';
 
-type RecordRow = readonly [string, StreamKind, number, string, number, number, string, number];
+type RecordRow = readonly [string, StreamKind, number, string, number, number, number, number, Uint8Array, number];
 
 /** The stream that a record belongs to. */
 export type Owner = Pick<StreamHead, 'id' | 'kind'>;
 
+/** What a row of `records` holds. */
+export interface OwnedRecord {
+  readonly owner: Owner;
+  readonly record: StoredRecord;
+  /** Empty if no search finds the record. */
+  readonly text: string;
+}
+
 /** What a row of `records` holds, or undefined if it fails its checksum. */
-export function recordOf(row: Row): { owner: Owner; record: StoredRecord } | undefined {
+export function recordOf(row: Row): OwnedRecord | undefined {
   if (!passesChecksum(row)) return undefined;
-  const [id, kind, position, type, version, at, data] = row as RecordRow;
-  return { owner: { id, kind }, record: { position, type, version, at, data } };
+  const [id, kind, position, type, version, at, jsonBytes, textBytes, packed] = row as RecordRow;
+  const unpacked = unpack(jsonBytes + textBytes, packed);
+  if (!unpacked) return undefined;
+  const bytes = Buffer.from(unpacked.buffer, unpacked.byteOffset, unpacked.length);
+  const data = bytes.toString('utf8', 0, jsonBytes);
+  return {
+    owner: { id, kind },
+    record: { position, type, version, at, data },
+    text: bytes.toString('utf8', jsonBytes),
+  };
 }
 
 /** Stores a record at a position that is free. */
-export function writeRecord(db: Connection, owner: Owner, { position, type, version, at, data }: StoredRecord): void {
-  const row = withChecksum([owner.id, owner.kind, position, type, version, at, data]);
-  db.run('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)', ...row);
+export function writeRecord(db: Connection, owner: Owner, record: StoredRecord): void {
+  const { position, type, version, at } = record;
+  const [json, text] = [Buffer.from(record.data), Buffer.from(record.text ?? '')];
+  const packed = pack(Buffer.concat([json, text]));
+  db.run(
+    `INSERT INTO records VALUES (
+       1 + max(ifnull((SELECT max(id) FROM records), 0), (SELECT through FROM search_progress)),
+       ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...withChecksum([owner.id, owner.kind, position, type, version, at, json.length, text.length, packed]),
+  );
 }
 
 /** Whether a stream has a record at `position`. */

@@ -6,12 +6,12 @@ import { pack, unpack } from '../compression';
 import type { Connection, Row } from '../connection';
 
 /** The columns of `snapshots`, in order. */
-export const snapshotColumns = 'stream, position, deflated, data, checksum';
+export const snapshotColumns = 'stream, position, size, data, checksum';
 
 /** What a row of `snapshots` holds, or undefined if it fails its checksum. */
 export function snapshotOf(row: Row): Snapshot | undefined {
-  const [, position, deflated, data] = row;
-  const bytes = passesChecksum(row) ? unpack(deflated, data) : undefined;
+  const [, position, size, data] = row;
+  const bytes = passesChecksum(row) ? unpack(size, data) : undefined;
   return bytes && { position: Number(position), data: new TextDecoder().decode(bytes) };
 }
 
@@ -27,7 +27,8 @@ export function readSnapshot(db: Connection, id: string, through = Infinity): Sn
 
 /** Stores a snapshot, in place of any at the same position. */
 export function writeSnapshot(db: Connection, id: string, { position, data }: Snapshot): void {
-  const row = withChecksum([id, position, ...pack(Buffer.from(data))]);
+  const bytes = Buffer.from(data);
+  const row = withChecksum([id, position, bytes.length, pack(bytes)]);
   db.run('INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?)', ...row);
 }
 
