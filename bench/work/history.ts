@@ -40,6 +40,17 @@ export function userMessage(text: string): SessionEvent {
   return { type: 'messages-sent', messages: [{ from: 'user', text, attachments: [] }] };
 }
 
+/** A model's response, as the event that stores it. */
+export function modelMessage(text: string, step: number): SessionEvent {
+  return {
+    type: 'response-finished',
+    step,
+    model: { provider: 'openai-compatible', model: 'scripted' },
+    parts: [{ type: 'text', text }],
+    usage: { inputTokens: 0, outputTokens: 0 },
+  };
+}
+
 /** The folder of a new history of 1,000 messages. */
 export async function smallHistory(): Promise<string> {
   const folder = makeFolder();
@@ -71,18 +82,8 @@ async function fill(folder: string, messages: number): Promise<void> {
 
 /** Two transactions, which leave the last snapshot where a transaction for each message would have left it. */
 async function addSession(log: SessionLog, texts: readonly string[], id?: string): Promise<void> {
-  const events = texts.map((text, index) => (index % 2 === 0 ? userMessage(text) : response(text, index + 1)));
+  const events = texts.map((text, index) => (index % 2 === 0 ? userMessage(text) : modelMessage(text, index + 1)));
   const split = Math.max(0, events.length - ((events.length + 1) % SNAPSHOT_EVERY));
   const session = await log.create({ type: 'session-created', title: 'Work' }, { id, more: events.slice(0, split) });
   if (split < events.length) await log.append(session, ...events.slice(split));
-}
-
-function response(text: string, step: number): SessionEvent {
-  return {
-    type: 'response-finished',
-    step,
-    model: { provider: 'openai-compatible', model: 'scripted' },
-    parts: [{ type: 'text', text }],
-    usage: { inputTokens: 0, outputTokens: 0 },
-  };
 }

@@ -1,4 +1,4 @@
-import { signRunsOf, splitAtUnplain, wordsOf, type Token } from './words';
+import { signTermsOf, splitAtUnplain, wordsOf, type Token } from './words';
 
 /** Keeps a phrase from matching across two sequences. No text gives this term. */
 const GAP = ' \ue000 ';
@@ -15,7 +15,8 @@ export function indexedTerms(text: string): string {
     parts += words ? joined(words.flatMap((word) => word.parts)) : piece;
     wholes += words ? joined(words) : piece;
   }
-  return [...(parts === wholes ? [parts] : [parts, wholes]), ...new Set(signRunsOf(text).map(joined))].join(GAP);
+  const signs = signTermsOf(text).map((terms) => terms.join(' '));
+  return [...(parts === wholes ? [parts] : [parts, wholes]), ...signs].join(GAP);
 }
 
 /** A text's indexed terms as FTS4's tokenizer leaves them, with one space before and after each. */

@@ -30,6 +30,7 @@ const WORD = new RegExp(
 );
 const PLAIN_WORD = /^[A-Z]?[a-z0-9]*$/;
 const PART_BOUNDARY = /(?<=[\p{Ll}\p{N}]\p{M}*)(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|_+/u;
+const SIGN_RUN = /[\p{P}\p{S}]{1,32}/gu;
 const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
 /** A run between ASCII spaces that is too long for a term, or has a sign of an identifier or more than ASCII. */
 const UNPLAIN_RUN = new RegExp(
@@ -55,13 +56,18 @@ export function wordsOf(text: string): Word[] {
 
 /** Each run of punctuation and symbols in a text, with a token for each of its characters. */
 export function signRunsOf(text: string): Token[][] {
-  return Array.from(text.matchAll(/[\p{P}\p{S}]{1,32}/gu), ({ 0: run, index }) => {
+  return Array.from(text.matchAll(SIGN_RUN), ({ 0: run, index }) => {
     let end = index;
     return Array.from(run, (sign) => {
       end += sign.length;
       return { term: widened(sign), start: end - sign.length, end };
     });
   });
+}
+
+/** The terms of each different run that `signRunsOf` finds. */
+export function signTermsOf(text: string): string[][] {
+  return Array.from(new Set(text.match(SIGN_RUN)), (run) => Array.from(widened(run)));
 }
 
 /**
