@@ -6,14 +6,12 @@ import path from 'node:path';
 
 /** Each one's specifier, by the name of its bundle. */
 export const lazyPackages = {
-  'lazy-ai': 'ai',
   'lazy-anthropic': '@ai-sdk/anthropic',
   'lazy-editorconfig': 'editorconfig',
   'lazy-encodings': 'iconv-lite/encodings',
   'lazy-mcp-client': '@modelcontextprotocol/client',
   'lazy-mcp-stdio': '@modelcontextprotocol/client/stdio',
   'lazy-openai': '@ai-sdk/openai',
-  'lazy-openai-compatible': '@ai-sdk/openai-compatible',
   'lazy-pg': 'pg',
 };
 

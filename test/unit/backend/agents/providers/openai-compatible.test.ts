@@ -94,6 +94,23 @@ describe('a compatible server that bends the format', () => {
     assert.deepEqual(usage, { inputTokens: 3, outputTokens: 2 });
   });
 
+  it('may send its reasoning and its text as blocks', async () => {
+    const thinking = { type: 'thinking', thinking: [{ type: 'text', text: 'Hm' }] };
+    const blocks = [thinking, { type: 'reference' }, { type: 'text', text: 'Hi' }];
+    const { parts } = await ask(
+      (await serve(blocks.map((block) => delta({ content: [block] })).join('') + done)).model,
+    );
+    assert.deepEqual(parts, [
+      { type: 'reasoning', text: 'Hm' },
+      { type: 'text', text: 'Hi' },
+    ]);
+  });
+
+  it('may withhold its reply with a refusal, but not with a refusal that is no text', async () => {
+    const finishWith = async (refusal: unknown) => (await ask((await serve(delta({ refusal }, 'stop'))).model)).finish;
+    assert.deepEqual([await finishWith('No.'), await finishWith(false)], ['filtered', 'done']);
+  });
+
   const errors: [string, string, RegExp][] = [
     [
       'beside choices',

@@ -1,8 +1,10 @@
-import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { LanguageModelV3Message } from '@ai-sdk/provider';
 import type { ModelAccess } from '../../model/model-choice';
 import { endpointOf } from './endpoint';
 import { eventStreamFetch } from './http';
+import type { PromptMessage } from './prompt';
 import type { Provider } from './provider';
+import { sdkReply } from './sdk-reply';
 
 /** Anthropic's own server. */
 export const anthropicUrl = 'https://api.anthropic.com/v1';
@@ -15,12 +17,15 @@ export function anthropicProvider(access: ModelAccess): Provider {
   const { model, baseUrl, apiKey } = endpointOf(access, anthropicUrl);
   return {
     label: baseUrl,
-    async connect(onActivity) {
+    async load() {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
-      return {
-        model: createAnthropic({ baseURL: baseUrl, apiKey, fetch: eventStreamFetch(onActivity) }).messages(model),
-        middleware: { transformParams: ({ params }) => Promise.resolve(adapt(params)) },
-      };
+      return ({ messages, tools }, { signal, onActivity }) =>
+        sdkReply(createAnthropic({ baseURL: baseUrl, apiKey, fetch: eventStreamFetch(onActivity) }).messages(model), {
+          prompt: withCacheMarks(messages),
+          tools,
+          maxOutputTokens,
+          abortSignal: signal,
+        });
     },
   };
 }
@@ -29,12 +34,11 @@ export function anthropicProvider(access: ModelAccess): Provider {
  * Three cache marks: after the tools and system prompt, which outlive a compaction; where the previous request ended,
  * since the server looks back only a few blocks from a mark; and at the end, for the next request.
  */
-function adapt(params: LanguageModelV3CallOptions): LanguageModelV3CallOptions {
-  const previousEnd = params.prompt.findLastIndex(({ role }) => role === 'assistant') - 1;
-  const prompt = params.prompt.map((message, index) =>
-    message.role === 'system' || index === previousEnd || index === params.prompt.length - 1
+function withCacheMarks(messages: readonly PromptMessage[]): LanguageModelV3Message[] {
+  const previousEnd = messages.findLastIndex(({ role }) => role === 'assistant') - 1;
+  return messages.map((message, index) =>
+    message.role === 'system' || index === previousEnd || index === messages.length - 1
       ? { ...message, providerOptions: { anthropic: { cacheControl: { type: 'ephemeral' } } } }
       : message,
   );
-  return { ...params, prompt, maxOutputTokens };
 }

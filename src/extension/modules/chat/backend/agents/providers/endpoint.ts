@@ -1,7 +1,7 @@
 import { GreenroomError } from '../../model/errors';
 import type { ModelAccess } from '../../model/model-choice';
 
-/** Where requests go. Both the URL and the key are always given, or the `ai` packages would read the environment. */
+/** Where requests go. Both the URL and the key are always given, or the AI SDK would read the environment. */
 export interface Endpoint {
   readonly model: string;
   readonly baseUrl: string;

@@ -1,11 +1,18 @@
 import { ServerError } from './failure';
 
-/** A `fetch` that reports each arrival of bytes, and throws for a reply that cannot be a model's. */
-export function checkedFetch(onActivity: () => void): typeof fetch {
+/** A `fetch` that throws for a reply that cannot be a model's. */
+export const checkedFetch: typeof fetch = async (url, init) => {
+  // Following a redirect would take the key and the conversation to a server that the user did not name.
+  const response = await fetch(url, { ...init, redirect: 'manual' });
+  if (!response.ok || hasType(response, 'text/html')) throw await errorOf(response);
+  return response;
+};
+
+/** A `checkedFetch` that reports each arrival of bytes. Its servers always stream, so plain JSON means a wrong URL. */
+export function eventStreamFetch(onActivity: () => void): typeof fetch {
   return async (url, init) => {
-    // Following a redirect would take the key and the conversation to a server that the user did not name.
-    const response = await fetch(url, { ...init, redirect: 'manual' });
-    if (!response.ok || hasType(response, 'text/html')) throw await errorOf(response);
+    const response = await checkedFetch(url, init);
+    if (hasType(response, 'application/json')) throw await errorOf(response);
     const watch = new TransformStream<Uint8Array, Uint8Array>({
       transform(bytes, controller) {
         onActivity();
@@ -16,14 +23,23 @@ export function checkedFetch(onActivity: () => void): typeof fetch {
   };
 }
 
-/** Like `checkedFetch`, for a protocol whose servers always stream, so that plain JSON means a wrong URL. */
-export function eventStreamFetch(onActivity: () => void): typeof fetch {
-  const send = checkedFetch(onActivity);
-  return async (url, init) => {
-    const response = await send(url, init);
-    if (hasType(response, 'application/json')) throw await errorOf(response);
-    return response;
-  };
+/** The lines of a reply as they come. It reports each arrival of bytes. */
+export async function* linesOf(response: Response, onActivity: () => void): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  let unfinished = '';
+  for await (const bytes of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+    onActivity();
+    const lines = decoder.decode(bytes, { stream: true }).split(/[\r\n]+/);
+    lines[0] = unfinished + (lines[0] ?? '');
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
+  yield unfinished;
+}
+
+/** The header that carries a key, if there is one. */
+export function bearer(apiKey: string): Record<string, string> {
+  return apiKey === '' ? {} : { authorization: `Bearer ${apiKey}` };
 }
 
 function hasType(response: Response, type: string): boolean {

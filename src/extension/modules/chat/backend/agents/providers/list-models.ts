@@ -5,7 +5,7 @@ import { anthropicUrl } from './anthropic';
 import { diagnose } from './diagnose';
 import { endpointOf } from './endpoint';
 import { SilentServer } from './failure';
-import { checkedFetch } from './http';
+import { bearer, checkedFetch } from './http';
 import { openAiUrl } from './openai';
 
 const defaultUrls = { openai: openAiUrl, anthropic: anthropicUrl, 'openai-compatible': undefined };
@@ -22,7 +22,7 @@ export async function listModels(access: ServerAccess, timeoutMs = 20_000): Prom
   const { path, headers } = requestFor(access.provider, apiKey);
   const signal = AbortSignal.timeout(timeoutMs);
   try {
-    const response = await checkedFetch(() => undefined)(baseUrl + path, { headers, signal });
+    const response = await checkedFetch(baseUrl + path, { headers, signal });
     const ids = new Set(idsIn(await response.text()).filter((id) => usableId.test(id)));
     return [...ids].sort(new Intl.Collator('en', { numeric: true }).compare);
   } catch (error) {
@@ -39,7 +39,7 @@ function requestFor(
     // Its list comes in pages, of 20 unless more are asked for.
     return { path: '/models?limit=1000', headers: { 'x-api-key': apiKey, 'anthropic-version': '2023-06-01' } };
   }
-  return { path: '/models', headers: apiKey === '' ? {} : { authorization: `Bearer ${apiKey}` } };
+  return { path: '/models', headers: bearer(apiKey) };
 }
 
 function idsIn(body: string): string[] {

@@ -1,8 +1,8 @@
-import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import type { ModelAccess } from '../../model/model-choice';
 import { endpointOf } from './endpoint';
 import { eventStreamFetch } from './http';
 import type { Provider } from './provider';
+import { sdkReply } from './sdk-reply';
 
 /** OpenAI's own server. */
 export const openAiUrl = 'https://api.openai.com/v1';
@@ -12,22 +12,17 @@ export function openAiProvider(access: ModelAccess): Provider {
   const { model, baseUrl, apiKey } = endpointOf(access, openAiUrl);
   return {
     label: baseUrl,
-    async connect(onActivity) {
+    async load() {
       const { createOpenAI } = await import('@ai-sdk/openai');
-      return {
-        model: createOpenAI({ baseURL: baseUrl, apiKey, fetch: eventStreamFetch(onActivity) }).responses(model),
-        middleware: { transformParams: ({ params }) => Promise.resolve(adapt(params)) },
-      };
+      return ({ messages, tools }, { signal, onActivity }) =>
+        sdkReply(createOpenAI({ baseURL: baseUrl, apiKey, fetch: eventStreamFetch(onActivity) }).responses(model), {
+          prompt: messages,
+          // Left unsaid, the server makes schemas strict, and the model must then fill in every optional argument.
+          tools: tools.map((tool) => ({ ...tool, strict: false })),
+          // With this the package asks a reasoning model for its encrypted reasoning; other models refuse that request.
+          providerOptions: { openai: { store: false } },
+          abortSignal: signal,
+        });
     },
-  };
-}
-
-function adapt(params: LanguageModelV3CallOptions): LanguageModelV3CallOptions {
-  return {
-    ...params,
-    // With this the package asks a reasoning model for its encrypted reasoning; other models refuse that request.
-    providerOptions: { openai: { store: false } },
-    // Left unsaid, the server makes schemas strict, and the model must then fill in every optional argument.
-    tools: params.tools?.map((tool) => ({ ...tool, strict: false })),
   };
 }

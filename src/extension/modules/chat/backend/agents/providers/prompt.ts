@@ -1,14 +1,33 @@
-import type { AssistantContent, ModelMessage } from 'ai';
-import type { Message, ResponsePart } from '../../model/message';
+import type { Message, ResponsePart, ToolCall } from '../../model/message';
 import type { ModelChoice } from '../../model/model-choice';
 import { CallIds } from './call-ids';
 import type { ModelRequest, ToolDeclaration } from './model';
 
-/** A request in the terms of the `ai` package. */
+type Prose = Exclude<ResponsePart, ToolCall>;
+
+/** A piece of an earlier response. */
+export type AssistantPart =
+  | Prose
+  | (Pick<ToolCall, 'type' | 'input' | 'providerOptions'> & { readonly toolCallId: string; readonly toolName: string });
+
+interface ToolResult {
+  readonly type: 'tool-result';
+  readonly toolCallId: string;
+  readonly toolName: string;
+  readonly output: { readonly type: 'text' | 'error-text'; readonly value: string };
+}
+
+/** The kinds of the AI SDK's messages that Greenroom sends. */
+export type PromptMessage =
+  | { readonly role: 'system'; readonly content: string }
+  | { readonly role: 'user'; readonly content: [{ readonly type: 'text'; readonly text: string }] }
+  | { readonly role: 'assistant'; readonly content: AssistantPart[] }
+  | { readonly role: 'tool'; readonly content: ToolResult[] };
+
+/** A request that any server takes, in the AI SDK's terms. */
 export interface Prompt {
-  readonly system: string | undefined;
-  readonly messages: ModelMessage[];
-  readonly tools: readonly ToolDeclaration[];
+  readonly messages: PromptMessage[];
+  readonly tools: (ToolDeclaration & { readonly type: 'function' })[];
 }
 
 type AssistantMessage = Extract<Message, { role: 'assistant' }>;
@@ -29,10 +48,10 @@ export function promptOf(request: ModelRequest, model: ModelChoice, isRefused: (
   const ids = new CallIds();
   const sentIds = new Map<string, string>();
 
-  function contentOf(message: AssistantMessage): AssistantContent {
+  function contentOf(message: AssistantMessage): AssistantPart[] {
     const isOwn = isSameModel(message.model, model);
     const parts = message.parts.filter((part) => part.type !== 'text' || part.text.trim() !== '');
-    if (parts.every(({ type }) => type === 'reasoning')) return nothing;
+    if (parts.every(({ type }) => type === 'reasoning')) return [{ type: 'text', text: nothing }];
     return (isOwn && !isRefused(message) ? parts : withoutReasoning(parts)).map((part) => {
       if (part.type !== 'tool-call') return part;
       const toolCallId = isOwn ? ids.claim(part.id) : ids.fresh();
@@ -42,26 +61,34 @@ export function promptOf(request: ModelRequest, model: ModelChoice, isRefused: (
     });
   }
 
-  const messages = request.messages.map((message): ModelMessage => {
+  function resultOf({ callId, name, output, failed }: Extract<Message, { role: 'tool' }>): ToolResult {
+    return {
+      type: 'tool-result',
+      toolCallId: sentIds.get(callId) ?? callId,
+      toolName: validName(name),
+      output: { type: failed ? 'error-text' : 'text', value: validText(output) },
+    };
+  }
+
+  const { system, tools } = request;
+  const messages: PromptMessage[] = system.trim() === '' ? [] : [{ role: 'system', content: validText(system) }];
+  for (const message of request.messages) {
+    const last = messages.at(-1);
     switch (message.role) {
       case 'user':
-        return { role: 'user', content: validText(message.text) };
+        messages.push({ role: 'user', content: [{ type: 'text', text: validText(message.text) }] });
+        break;
       case 'assistant':
-        return { role: 'assistant', content: contentOf(message) };
-      case 'tool': {
-        const toolCallId = sentIds.get(message.callId) ?? message.callId;
-        const output = { type: message.failed ? 'error-text' : 'text', value: validText(message.output) } as const;
-        return {
-          role: 'tool',
-          content: [{ type: 'tool-result', toolCallId, toolName: validName(message.name), output }],
-        };
-      }
+        messages.push({ role: 'assistant', content: contentOf(message) });
+        break;
+      case 'tool':
+        if (last?.role === 'tool') last.content.push(resultOf(message));
+        else messages.push({ role: 'tool', content: [resultOf(message)] });
     }
-  });
+  }
   return {
-    system: request.system.trim() === '' ? undefined : validText(request.system),
     messages,
-    tools: request.tools,
+    tools: tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, inputSchema })),
   };
 }
 

@@ -1,7 +1,8 @@
-import type { ProviderMetadata, TextStreamPart, ToolSet } from 'ai';
+import type { SharedV3ProviderMetadata as ProviderMetadata } from '@ai-sdk/provider';
 import { z } from 'zod';
 import type { ResponsePart, ToolCall } from '../../model/message';
 import { CallIds } from './call-ids';
+import type { ReplyEvent } from './provider';
 
 type Prose = Exclude<ResponsePart, ToolCall>;
 
@@ -14,7 +15,7 @@ export class ResponseParts {
   private readonly openCalls = new Map<string, ToolCall>();
   private readonly ids = new CallIds();
 
-  add(event: TextStreamPart<ToolSet>): void {
+  add(event: ReplyEvent): void {
     switch (event.type) {
       case 'text-start':
       case 'reasoning-start': {
@@ -54,10 +55,10 @@ export class ResponseParts {
     );
   }
 
-  private extend(key: string, event: { text?: string; providerMetadata?: ProviderMetadata }): void {
+  private extend(key: string, event: { delta?: string; providerMetadata?: ProviderMetadata }): void {
     const part = this.openProse.get(key);
     if (!part) return;
-    part.text += event.text ?? '';
+    part.text += event.delta ?? '';
     keepMetadata(part, event.providerMetadata);
   }
 
@@ -69,18 +70,20 @@ export class ResponseParts {
   }
 }
 
-/** `input` is the parsed arguments, or their text where the package could not parse it. */
-function readArguments(call: ToolCall, input: unknown): void {
-  const isEmpty = input === null || (typeof input === 'string' && input.trim() === '');
-  const parsed = argumentsSchema.safeParse(isEmpty ? {} : input);
-  if (parsed.success) {
-    call.input = parsed.data;
+function readArguments(call: ToolCall, json: string): void {
+  try {
+    call.input = argumentsSchema.parse(JSON.parse(json.trim() || '{}', refusePrototypes) ?? {});
     delete call.problem;
-    return;
+  } catch {
+    const shown = json.length > 200 ? `${json.slice(0, 100)} … ${json.slice(-100)}` : json;
+    call.problem = `The arguments are not one complete JSON object: ${shown}`;
   }
-  const text = typeof input === 'string' ? input : JSON.stringify(input);
-  const shown = text.length > 200 ? `${text.slice(0, 100)} … ${text.slice(-100)}` : text;
-  call.problem = `The arguments are not one complete JSON object: ${shown}`;
+}
+
+/** Code that copies such a key would change what an object inherits. */
+function refusePrototypes(key: string, value: unknown): unknown {
+  if (key === '__proto__' || key === 'prototype') throw new SyntaxError(`The key ${key} is not allowed.`);
+  return value;
 }
 
 function keepMetadata(part: ResponsePart, metadata: ProviderMetadata | undefined): void {

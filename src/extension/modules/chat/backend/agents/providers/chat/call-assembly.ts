@@ -1,11 +1,13 @@
 import type { CallPiece } from './chunk';
 
-interface Call {
+/** A tool call, or as much of it as has come. */
+export interface Call {
   readonly index: number | undefined;
   id: string;
   name: string;
   json: string;
-  extra: unknown;
+  /** Gemini's. */
+  signature: string | undefined;
 }
 
 /** Puts streamed tool calls together, without trusting ids and indexes to be there or to differ. */
@@ -18,27 +20,21 @@ export class CallAssembly {
     if (!call) {
       this.calls.push(piece);
     } else if (repeats(call, piece)) {
-      call.extra ??= piece.extra;
+      call.signature ??= piece.signature;
     } else if (startsAnother(call, piece)) {
       this.calls.push({ ...piece, name: piece.name || call.name });
     } else {
       call.id ||= piece.id;
       call.name ||= piece.name;
       call.json += piece.json;
-      call.extra ??= piece.extra;
+      call.signature ??= piece.signature;
     }
   }
 
-  /** The calls, each whole and with an index of its own. */
-  whole(): CallPiece[] {
+  whole(): Call[] {
     return this.calls
       .filter(({ name, json }) => name !== '' || json !== '')
-      .map(({ id, name, json, extra }, index) => ({
-        index,
-        id,
-        function: { name: name || 'unnamed', arguments: json },
-        extra_content: extra,
-      }));
+      .map((call) => ({ ...call, name: call.name || 'unnamed' }));
   }
 
   private latestLike(piece: Call): Call | undefined {
@@ -50,7 +46,8 @@ export class CallAssembly {
 function pieceOf({ index, id, function: called, extra_content: extra }: CallPiece): Call {
   const given = called?.arguments ?? '';
   const json = typeof given === 'string' ? given : JSON.stringify(given);
-  return { index: index ?? undefined, id: id ?? '', name: called?.name?.trim() ?? '', json, extra };
+  const signature = extra?.google.thought_signature ?? undefined;
+  return { index: index ?? undefined, id: id ?? '', name: called?.name?.trim() ?? '', json, signature };
 }
 
 /** Some servers send a call once more, whole, after its pieces. */

@@ -1,26 +1,25 @@
-import { Readable } from 'node:stream';
 import { CutReply, ServerError } from '../failure';
+import { finishEvent, type ReplyEvent } from '../provider';
 import { CallAssembly } from './call-assembly';
-import { chunkSchema, type Chunk, type ReasoningDetail } from './chunk';
+import { SIGNATURES } from './chat-request';
+import { chunkSchema, type Chunk, type Delta, type ReasoningDetail } from './chunk';
 
-/** One reply of a compatible server, rewritten from however it came into the stream that the `ai` package expects. */
+type ProseKind = 'text' | 'reasoning';
+
+/** One reply of a compatible server, turned into events from however it came. */
 export class ChatReply {
-  /** Complete once the stream has ended. */
-  readonly reasoningDetails: ReasoningDetail[] = [];
+  private readonly reasoningDetails: ReasoningDetail[] = [];
   private readonly calls = new CallAssembly();
+  private saying: ProseKind | undefined;
+  private refused = false;
   private finishReason: string | undefined;
   private usage: Chunk['usage'];
 
-  straighten(response: Response): Response {
-    const events = Readable.from(this.events(response), { objectMode: false });
-    return new Response(Readable.toWeb(events), { headers: { 'content-type': 'text/event-stream' } });
-  }
-
-  // Read by the line, since some servers leave out the blank line after an event, or name the wrong content type.
-  private async *events(response: Response): AsyncGenerator<string> {
+  /** It goes by the line, since some servers leave out the blank line after an event, or name the wrong content type. */
+  async *events(lines: AsyncIterable<string>): AsyncGenerator<ReplyEvent> {
     let streamed = false;
     let plain = '';
-    for await (const line of linesOf(response)) {
+    for await (const line of lines) {
       const data = line.startsWith('data:') ? line.slice('data:'.length).trim() : undefined;
       if (data === '[DONE]') {
         this.finishReason ??= 'stop';
@@ -28,27 +27,25 @@ export class ChatReply {
       }
       if (data) {
         streamed = true;
-        yield this.read(data);
+        yield* this.read(data);
       } else if (line.startsWith('error:')) {
         throw new ServerError(line.slice('error:'.length));
       } else if (!streamed && !/^(:|data:|event:|id:|retry:)/.test(line)) {
         plain += line;
       }
     }
-    if (!streamed && plain.trim() !== '') yield this.readWhole(plain);
-    if (this.finishReason === undefined) throw new CutReply();
-    const choice = { delta: { tool_calls: this.calls.whole() }, finish_reason: this.finishReason };
-    yield event({ choices: [choice], usage: this.usage });
+    if (!streamed && plain.trim() !== '') yield* this.readWhole(plain);
+    yield* this.ending();
   }
 
-  private readWhole(json: string): string {
+  private readWhole(json: string): ReplyEvent[] {
     if (!/"(choices|error)"/.test(json)) throw new ServerError(json, 200);
     this.finishReason = 'stop';
     return this.read(json);
   }
 
-  /** Passes text and reasoning on at once, and keeps the rest for the last event. */
-  private read(json: string): string {
+  /** Passes text and reasoning on at once, and keeps the rest for the end. */
+  private read(json: string): ReplyEvent[] {
     const chunk = chunkSchema.parse(JSON.parse(json));
     const choice = chunk.choices?.[0];
     const error = chunk.error ?? choice?.error;
@@ -59,10 +56,34 @@ export class ChatReply {
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
     this.usage = chunk.usage ?? this.usage;
 
-    const { tool_calls: pieces, reasoning_details: details, ...delta } = choice?.delta ?? choice?.message ?? {};
-    for (const piece of pieces ?? []) this.calls.add(piece);
-    for (const detail of details ?? []) this.addDetail(detail);
-    return event({ choices: [{ delta }] });
+    const delta = choice?.delta ?? choice?.message ?? {};
+    if (delta.refusal) this.refused = true;
+    for (const piece of delta.tool_calls ?? []) this.calls.add(piece);
+    for (const detail of delta.reasoning_details ?? []) this.addDetail(detail);
+    return proseIn(delta).flatMap(([kind, text]) => (text ? this.say(kind, text) : []));
+  }
+
+  private say(kind: ProseKind, delta: string): ReplyEvent[] {
+    const start: ReplyEvent[] = this.saying === kind ? [] : [{ type: `${kind}-start`, id: kind }];
+    this.saying = kind;
+    return [...start, { type: `${kind}-delta`, id: kind, delta }];
+  }
+
+  private *ending(): Generator<ReplyEvent> {
+    const { finishReason, reasoningDetails, usage } = this;
+    if (finishReason === undefined) throw new CutReply();
+    for (const { id, name, json, signature } of this.calls.whole()) {
+      const providerMetadata = signature ? { [SIGNATURES]: { thoughtSignature: signature } } : undefined;
+      yield { type: 'tool-call', toolCallId: id, toolName: name, input: json, providerMetadata };
+    }
+    // OpenRouter's signed reasoning travels on a reasoning part without text.
+    if (reasoningDetails.length > 0)
+      yield { type: 'reasoning-start', id: 'details', providerMetadata: { [SIGNATURES]: { reasoningDetails } } };
+    const withheld = finishReason === 'content_filter' || (finishReason === 'stop' && this.refused);
+    yield finishEvent(withheld ? 'content-filter' : finishReason === 'length' ? 'length' : 'stop', {
+      input: usage?.prompt_tokens ?? undefined,
+      output: usage?.completion_tokens ?? undefined,
+    });
   }
 
   /** Reasoning is streamed in pieces, but its signature is for the whole text. */
@@ -80,17 +101,14 @@ export class ChatReply {
   }
 }
 
-async function* linesOf(response: Response): AsyncGenerator<string> {
-  let unfinished = '';
-  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    const lines = text.split(/[\r\n]/);
-    lines[0] = unfinished + (lines[0] ?? '');
-    unfinished = lines.pop() ?? '';
-    yield* lines;
-  }
-  yield unfinished;
-}
-
-function event(chunk: Chunk): string {
-  return `data: ${JSON.stringify(chunk)}\n\n`;
+function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): [ProseKind, string | null | undefined][] {
+  const blocks: Exclude<Delta['content'], string | null | undefined> =
+    typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
+  return [
+    ['reasoning', reasoning_content ?? reasoning],
+    ...blocks.map(({ type, text, thinking = [] }): [ProseKind, typeof text] =>
+      type === 'text' ? ['text', text] : ['reasoning', thinking.map((piece) => piece.text ?? '').join('')],
+    ),
+    ['text', refusal],
+  ];
 }

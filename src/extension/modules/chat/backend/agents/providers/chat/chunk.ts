@@ -7,14 +7,24 @@ const callPieceSchema = z.object({
   index: z.number().nullish(),
   id: z.coerce.string().nullish(),
   function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
-  extra_content: z.unknown().optional(),
+  extra_content: z
+    .object({ google: z.object({ thought_signature: text }) })
+    .nullish()
+    .catch(undefined),
 });
 
 const reasoningDetailSchema = z.record(z.string(), z.json());
 
+/** Mistral's way to send text and reasoning. */
+const blockSchema = z.object({
+  type: z.string(),
+  text: text.catch(undefined),
+  thinking: z.array(z.object({ text })).optional().catch(undefined),
+});
+
 const deltaSchema = z.object({
-  content: z.unknown().optional(),
-  refusal: z.unknown().optional(),
+  content: z.union([z.string(), z.array(blockSchema)]).nullish(),
+  refusal: text.catch(undefined),
   reasoning_content: text,
   reasoning: text.catch(undefined),
   reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
@@ -39,6 +49,9 @@ export const chunkSchema = z.object({
 
 /** A chunk of a Chat Completions stream. */
 export type Chunk = z.infer<typeof chunkSchema>;
+
+/** What a chunk adds to the reply. */
+export type Delta = z.infer<typeof deltaSchema>;
 
 /** A part of a tool call, as it is streamed. */
 export type CallPiece = z.infer<typeof callPieceSchema>;
