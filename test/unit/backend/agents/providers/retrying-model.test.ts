@@ -56,7 +56,7 @@ for (const provider of httpProviders) {
     });
 
     const final: [string, Step, RegExp][] = [
-      ['a wrong key', failing(401, 'Incorrect API key provided: sk-scr***-key'), /refused the API key\. Enter/],
+      ['a wrong key', failing(401, 'Incorrect API key provided: sk-scr***-key'), /refused the API key\. Set/],
       ['a wrong model', failing(404, "model 'scripted' not found"), /has no model "scripted"/],
       ['used-up quota', failing(429, 'Pay up.', { code: 'insufficient_quota' }), /quota or credit is used up/],
       ['a web page', { raw: { body: '<html/>', headers: { 'content-type': 'text/html' } } }, /ends in \/v1/],

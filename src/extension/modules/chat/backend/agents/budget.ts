@@ -1,3 +1,5 @@
+import { counted } from '../model/wording';
+
 /** Where a run pauses by itself. Each applies to one run, so Resume starts it afresh. By default there is none. */
 export interface Budget {
   /** Requests to the model. */
@@ -25,5 +27,5 @@ export class Spending {
 
 /** What the user is told when a budget is used up. */
 export function budgetReason(amount: number, unit: 'step' | 'token' | 'minute'): string {
-  return `The budget of ${amount} ${unit}${amount === 1 ? '' : 's'} is used up. Resume to go on.`;
+  return `The budget of ${counted(amount, unit)} is used up. Resume to go on.`;
 }

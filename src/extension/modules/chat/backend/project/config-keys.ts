@@ -9,7 +9,7 @@ const knownKeys = ['settings', ...valueSchemas.keys()];
 /** Why a secret is refused, and where it belongs. */
 export const SECRET_REASON =
   'looks like a secret, and everyone who has the project can read this file. ' +
-  'Enter a key with Choose Model, or set GREENROOM_API_KEY';
+  'Set GREENROOM_API_KEY, or in VS Code use Choose Model';
 
 /** The names in a dotted key. Under `settings.encoding` the rest is one glob, dots and all. */
 export function pathOfKey(key: string): string[] {

@@ -15,7 +15,7 @@ export function createModel(access: ModelAccess, editorModels?: EditorModels, ti
   const { provider, model, baseUrl, apiKey } = access;
   if (provider === 'demo') return createDemoModel();
   if (model.trim() === '') {
-    throw new GreenroomError('invalid', 'No model is named. Pick one with Choose Model, or pass --model.');
+    throw new GreenroomError('invalid', 'No model is named. Pass --model, or in VS Code use Choose Model.');
   }
   const choice: ModelChoice = baseUrl === undefined ? { provider, model } : { provider, model, baseUrl };
   const server = providerOf(provider, access, editorModels);

@@ -52,7 +52,7 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
       return {
         kind: 'set-up',
         reason: `${label} ${apiKey === '' ? 'needs an API key' : 'refused the API key'}`,
-        advice: 'Enter a valid one with Choose Model, or set GREENROOM_API_KEY.',
+        advice: 'Set GREENROOM_API_KEY, or in VS Code use Choose Model.',
       };
     case 'access':
       return failure('set-up', `denied access to "${model}"`, 'Check what the API key or account may use.');
@@ -65,7 +65,7 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         'Choose a model with a larger window.',
       );
     case 'model':
-      return failure('set-up', `has no model "${model}"`, 'Check the name, or pick another with Choose Model.');
+      return failure('set-up', `has no model "${model}"`, 'Check the name, or in VS Code pick another with Choose Model.');
     case 'url':
       return failure('set-up', 'does not answer as a model server', checkUrl);
     case 'redirect':

@@ -17,7 +17,7 @@ export function endpointOf(access: ModelAccess, defaultUrl?: string): Endpoint {
     throw invalid('The API key holds a line break or another character that no key has. Copy it again.');
   }
   if (apiKey === '' && defaultUrl !== undefined && url.hostname === new URL(defaultUrl).hostname) {
-    throw invalid(`${url.hostname} needs an API key. Enter one with Choose Model, or set GREENROOM_API_KEY.`);
+    throw invalid(`${url.hostname} needs an API key. Set GREENROOM_API_KEY, or in VS Code use Choose Model.`);
   }
   return { model: access.model.trim(), baseUrl: url.origin + url.pathname.replace(/\/+$/, ''), apiKey };
 }
