@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 
 /** Something that is about to be done to a file, or to the folder itself. */
 export type Operation =
@@ -15,13 +15,23 @@ export type Operation =
  */
 export async function watchingDisk<T>(folder: string, before: (operation: Operation) => void, work: () => Promise<T>) {
   const real = { ...fs };
-  const paths = new Map<number, string>();
+  const paths = new Map<number, string | undefined>();
+  /** A file that was opened before the watch began is known by its inode. */
+  const pathOf = (descriptor: number) => {
+    if (!paths.has(descriptor)) {
+      const files = real.existsSync(folder) ? real.readdirSync(folder).map((name) => join(folder, name)) : [];
+      const { ino } = real.fstatSync(descriptor, { bigint: true });
+      const isIt = (path: string) => real.statSync(path, { bigint: true, throwIfNoEntry: false })?.ino === ino;
+      paths.set(descriptor, files.find(isIt));
+    }
+    return paths.get(descriptor);
+  };
   const show = (path: unknown, operation: (name: string) => Operation) => {
     if (typeof path === 'string' && dirname(path) === folder) before(operation(basename(path)));
   };
   const sync = (descriptor: number) => {
-    if (paths.get(descriptor) === folder) before({ kind: 'sync-folder' });
-    show(paths.get(descriptor), (name) => ({ kind: 'sync', name }));
+    if (pathOf(descriptor) === folder) before({ kind: 'sync-folder' });
+    show(pathOf(descriptor), (name) => ({ kind: 'sync', name }));
   };
   const replacements = {
     fsyncSync: sync,
@@ -37,16 +47,16 @@ export async function watchingDisk<T>(folder: string, before: (operation: Operat
       real.closeSync(descriptor);
     },
     readSync(...args: Parameters<typeof fs.readSync>) {
-      show(paths.get(args[0]), (name) => ({ kind: 'read', name }));
+      show(pathOf(args[0]), (name) => ({ kind: 'read', name }));
       return real.readSync(...args);
     },
     writeSync(descriptor: number, data: Uint8Array, start: number, length: number, offset: number) {
       const bytes = () => Buffer.from(data.subarray(start, start + length));
-      show(paths.get(descriptor), (name) => ({ kind: 'write', name, offset, bytes: bytes() }));
+      show(pathOf(descriptor), (name) => ({ kind: 'write', name, offset, bytes: bytes() }));
       return real.writeSync(descriptor, data, start, length, offset);
     },
     ftruncateSync(descriptor: number, size: number) {
-      show(paths.get(descriptor), (name) => ({ kind: 'truncate', name, size }));
+      show(pathOf(descriptor), (name) => ({ kind: 'truncate', name, size }));
       real.ftruncateSync(descriptor, size);
     },
     copyFileSync(source: string, target: string) {
@@ -70,11 +80,6 @@ export async function watchingDisk<T>(folder: string, before: (operation: Operat
   } finally {
     for (const name of Object.keys(replacements)) Reflect.set(fs, name, Reflect.get(real, name));
   }
-}
-
-/** Runs `work` without waiting for syncs. */
-export function withoutSyncs<T>(work: () => Promise<T>) {
-  return watchingDisk('', () => undefined, work);
 }
 
 /** A `before` for `watchingDisk`: the disk is full from the `nth` operation that needs room onwards. */

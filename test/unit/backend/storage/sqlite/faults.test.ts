@@ -3,8 +3,10 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, messageOf } from '../../../../../src/extension/modules/chat/backend/model/errors';
 import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';
-import { fullFrom, watchingDisk, withoutSyncs, type Operation } from './disk';
+import { withoutSyncs } from '../../../../support/without-syncs';
+import { fullFrom, watchingDisk, type Operation } from './disk';
 import { PowerCut, restore, type Image } from './power-cut';
 import { step, wholeSteps, withStore } from './workload';
 
@@ -41,20 +43,26 @@ async function cutsDuring(
   return cuts;
 }
 
-/** Creates a store, appends to it and deletes from it. */
+/** Creates a store, appends to it, opens it again, appends more and deletes from it. */
 function cutsOfALife(isIgnored?: (operation: Operation) => boolean) {
   const folder = makeFolder();
-  const life = (allow: (...steps: number[]) => void) =>
-    withStore(join(folder, name), async (store) => {
-      for (let n = 1; n <= 6; n++) {
+  const life = async (allow: (...steps: number[]) => void) => {
+    const appendSteps = async (store: StateStore, steps: number[]) => {
+      for (const n of steps) {
         allow(n - 1, n);
         await store.append(step('a', n));
         allow(n);
       }
+    };
+    await withStore(join(folder, name), (store) => appendSteps(store, [1, 2, 3]));
+    await withStore(join(folder, name), async (store) => {
+      await appendSteps(store, [4, 5, 6]);
       allow(6, 0);
       await store.delete('a');
       allow(0);
     });
+    allow(0);
+  };
   return cutsDuring(folder, life, isIgnored);
 }
 
@@ -99,7 +107,7 @@ async function failuresOf(cuts: Cut[], enough = Infinity) {
   const controls: Record<string, (operation: Operation) => boolean> = {
     'any file': ({ kind }) => kind === 'sync',
     'the database': (operation) => operation.kind === 'sync' && operation.name === name,
-    'the journal': (operation) => operation.kind === 'sync' && operation.name.endsWith('.rollback'),
+    'the log': (operation) => operation.kind === 'sync' && operation.name.endsWith('.redo'),
     'the folder': ({ kind }) => kind === 'sync-folder',
   };
   for (const [what, isIgnored] of Object.entries(controls)) {
@@ -147,17 +155,16 @@ describe('a SQLite store on a full disk', () => {
         await store.delete('a');
         for (let n = 1; n <= 5; n++) await store.append(step('a', n));
       };
-      const allowing = (done: number) => async () => {
-        const steps = await wholeSteps(store, 'a');
-        assert.ok(steps === 5 || steps === done);
+      const isUnchanged = async () => {
+        // It can be read while the disk is still full.
+        assert.equal(await watchingDisk(folder, fullFrom(1), () => wholeSteps(store, 'a')), 5);
         assert.deepEqual(await examine(file), { problems: [] });
-        if (steps === done) await fill();
       };
       await fill();
-      let failures = await failAtEveryWrite(folder, () => store.append(step('a', 6)), allowing(6));
+      let failures = await failAtEveryWrite(folder, () => store.append(step('a', 6)), isUnchanged);
       assert.equal(await wholeSteps(store, 'a'), 6);
       await fill();
-      failures += await failAtEveryWrite(folder, () => store.delete('a'), allowing(0));
+      failures += await failAtEveryWrite(folder, () => store.delete('a'), isUnchanged);
       assert.equal(await wholeSteps(store, 'a'), 0);
       this.test!.title += ` (${failures} faults)`;
     });

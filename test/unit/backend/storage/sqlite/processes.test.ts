@@ -72,7 +72,7 @@ describe('a SQLite store shared by processes', () => {
       for (const name of fs.readdirSync(dirname(file))) seen.add(name);
       return writer.lines.length > 20;
     });
-    assert.deepEqual([...seen].sort(), ['greenroom.sqlite', 'greenroom.sqlite.lock', 'greenroom.sqlite.rollback']);
+    assert.deepEqual([...seen].sort(), ['greenroom.sqlite', 'greenroom.sqlite.lock', 'greenroom.sqlite.redo']);
   });
 
   it('is not harmed by the sqlite3 shell reading it during writes (skipped without that program)', async function () {

@@ -7,10 +7,11 @@ import {
   type SqliteStateStore,
 } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../support/folders';
+import { withoutSyncs } from '../../../../support/without-syncs';
 import { append, noise, record } from '../appends';
 import { until } from '../lock/processes';
 import { storeContract } from '../store-contract';
-import { watchingDisk, withoutSyncs, type Operation } from './disk';
+import { watchingDisk, type Operation } from './disk';
 import { byHand } from './outsider';
 import { step, wholeSteps, withStore } from './workload';
 
@@ -91,6 +92,9 @@ describe('a SQLite store', () => {
       (cold) => cold.delete('b'),
     ];
     const costs = async () => {
+      // While a writer has the store open, opening it also checks that writer's redo log, which is of bounded size.
+      await store.close();
+      store = await openSqliteStore(file);
       const counts = [];
       for (const call of calls) counts.push((await operationsOf(() => withStore(file, call))).length);
       return counts;

@@ -7,7 +7,8 @@ import { startPageIo } from '../../../../../src/extension/modules/chat/backend/s
 import { Connection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
 import { connect } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { makeFolder } from '../../../../support/folders';
-import { fullFrom, watchingDisk, withoutSyncs } from './disk';
+import { withoutSyncs } from '../../../../support/without-syncs';
+import { fullFrom, watchingDisk } from './disk';
 import { PowerCut, restore, type Image } from './power-cut';
 import { step, wholeSteps, withStore } from './workload';
 
@@ -63,11 +64,11 @@ describe('upkeep of a store under faults', () => {
       for (const work of [() => store.shrink(), () => store.appendAll(spool)]) {
         let nth = 1;
         const failure = () => watchingDisk(dirname(file), fullFrom(nth), work).catch(String);
-        for (let message; (message = await failure()); nth += 7) {
+        for (let message; (message = await failure()); nth += 2) {
           assert.match(message, /disk is full/);
           assert.equal(await counts(file, 'kept', 'new'), '2,0');
         }
-        assert.ok(nth > 10);
+        assert.ok(nth > 3);
       }
     });
     assert.equal(await counts(file, 'kept', 'new'), '3,1');

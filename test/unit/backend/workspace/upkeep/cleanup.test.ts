@@ -54,7 +54,7 @@ describe('cleanup', () => {
 
     assert.equal(fs.statSync(store).size, storeBytes);
     assert.ok(bytes > 400_000 && Math.abs(bytes - preview.bytes) < bytes / 10);
-    assert.ok([store, `${store}.rollback`].every((file) => !fs.readFileSync(file).includes('zanzibar')));
+    assert.ok([store, `${store}.redo`].every((file) => !fs.readFileSync(file).includes('zanzibar')));
     assert.deepEqual(await other.history.search('zanzibar'), []);
     await other.sessions.create();
     assert.equal((await project.workspace.sessions.list()).length, 1);

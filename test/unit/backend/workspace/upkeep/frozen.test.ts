@@ -55,7 +55,7 @@ describe('the frozen fixtures', () => {
       const project = await Project.open();
       const { store } = await project.workspace.info();
       await project.workspace.close();
-      fs.rmSync(`${store}.rollback`, { force: true });
+      fs.rmSync(`${store}.redo`, { force: true });
       fs.copyFileSync(join(frozen, version, 'store.sqlite'), store);
       await project.reopen();
       await checkIsWhole(project);

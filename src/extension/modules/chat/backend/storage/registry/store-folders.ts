@@ -7,7 +7,7 @@ import { readVersioned, writeVersioned } from './versioned-file';
 
 const databaseName = 'greenroom.sqlite';
 const identityName = 'workspace.json';
-const journalEnding = '.rollback';
+const logEnding = '.redo';
 const identitySchema = knownWorkspaceSchema.omit({ store: true });
 
 /** A file name that stands for `file`. */
@@ -39,9 +39,9 @@ export async function hasLostDatabase({ store, storeSeen }: KnownWorkspace): Pro
   return (storeSeen || (await wasWritten(store))) && !(await exists(store));
 }
 
-/** Tells whether anything was ever stored: the first write leaves a journal beside the database, and it stays. */
+/** Tells whether anything was ever stored: the first write leaves a redo log beside the database, and it stays. */
 export function wasWritten(store: string): Promise<boolean> {
-  return exists(store + journalEnding);
+  return exists(store + logEnding);
 }
 
 /**

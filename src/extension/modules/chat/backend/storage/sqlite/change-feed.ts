@@ -26,16 +26,20 @@ export class ChangeFeed {
     private readonly transaction: (work: () => void) => Promise<void>,
   ) {}
 
-  /** Reports what has changed since the last call. The caller holds the lock. */
-  catchUp(db: Connection): void {
+  /** Notes, inside a transaction, what has changed since the last one. Returns the way to report it once committed. */
+  observe(db: Connection): () => void {
     try {
       // A new connection may be to a new file, in which anything may differ.
       const since = this.seen?.db === db ? this.seen.change : 0;
       const change = lastChange(db);
-      if (this.timer && change > since) this.listeners.notify(changedSince(db, since));
-      this.seen = { db, change };
+      const ids = this.timer && change > since ? changedSince(db, since) : undefined;
+      return () => {
+        this.seen = { db, change };
+        if (ids) this.listeners.notify(ids);
+      };
     } catch {
-      // The transaction before this has committed, and must not look failed. Calls that need these rows will say why.
+      // The transaction may need none of these rows. Calls that do will say what is wrong with them.
+      return () => undefined;
     }
   }
 

@@ -2,7 +2,9 @@ import type { Database, SqlValue, Statement } from 'sql.js';
 import { GreenroomError, messageOf } from '../../model/errors';
 import { damaged, explained } from '../store-errors';
 import { addressOf } from './engine';
-import type { DatabaseFiles, PageIo } from './page-io';
+import { LoggedFile } from './logged-file';
+import type { PageFile } from './page-file';
+import type { DatabaseFile, PageIo } from './page-io';
 
 /** The values of one row, in the order of its columns. */
 export type Row = readonly SqlValue[];
@@ -12,21 +14,27 @@ const exhausted = new Set([7, 13, 18]);
 
 /** An open SQLite database. The caller holds the store's lock during every call. */
 export class Connection {
-  private readonly files: DatabaseFiles;
+  private readonly source: DatabaseFile;
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
 
   constructor(
     private readonly io: PageIo,
     readonly file: string,
+    pages: PageFile = new LoggedFile(file),
   ) {
-    this.files = { file, namesAreDurable: false };
+    this.source = { path: file, pages };
     try {
       // On closing, sql.js removes a file of its own in memory, which exists only if it was given contents.
-      this.database = io.using(this.files, () => new io.engine.sql.Database(new Uint8Array()));
+      this.database = io.using(this.source, () => new io.engine.sql.Database(new Uint8Array()));
     } catch (error) {
-      throw explained(file, this.files.failure ?? error);
+      throw explained(file, this.source.failure ?? error);
     }
+  }
+
+  /** Whether this connection has changed a row. It needs no lock. */
+  get hasWritten(): boolean {
+    return this.number('SELECT total_changes()') > 0;
   }
 
   /** Runs statements that take no values. */
@@ -69,23 +77,28 @@ export class Connection {
     }
   }
 
+  /** Leaves the database's file whole and durable by itself, with no old pages beside it. */
+  settle(): void {
+    this.source.pages.settle?.();
+  }
+
   close(): void {
-    this.io.using(this.files, () => this.database.close());
+    this.io.using(this.source, () => this.database.close());
   }
 
   private rollBack(): void {
     try {
       this.run('ROLLBACK');
     } catch {
-      // SQLite has rolled back by itself, or has left the journal for the next transaction to do so.
+      // SQLite has rolled back by itself.
     }
   }
 
   private call<T>(call: () => T): T {
     try {
-      return this.io.using(this.files, call);
+      return this.io.using(this.source, call);
     } catch (error) {
-      if (this.files.failure) throw explained(this.file, this.files.failure);
+      if (this.source.failure) throw explained(this.file, this.source.failure);
       const code = this.io.engine.sql._sqlite3_extended_errcode(addressOf(this.database)) & 0xff;
       if (!exhausted.has(code)) throw damaged(this.file, messageOf(error));
       throw new GreenroomError('io', `Can't use the store ${this.file}: ${messageOf(error)}. Save less at a time.`);

@@ -1,36 +1,27 @@
 /*
  * Gives sql.js real files, through SQLite's VFS interface (https://sqlite.org/vfs.html).
  *
- * 1. SQLite runs only inside `using`, which says whose files it means. The names that sql.js makes up are ignored.
- * 2. SQLite's own locks are granted without looking: the caller holds the store's lock.
- * 3. So other programs cannot see that a write is under way. The journal has a name that they do not know, or they
- *    would take it for the remains of a crash and roll it back.
- * 4. When a sync returns, the file's name is durable as well as its bytes.
- * 5. No exception crosses SQLite's frames. A failure becomes a result code, and is kept for the error message.
+ * 1. SQLite runs only inside `using`, which says whose file it means. The names that sql.js makes up are ignored.
+ * 2. SQLite's own locks are granted without looking, since the caller holds the store's lock. They only tell the file
+ *    where a transaction starts and ends.
+ * 3. Any other file that SQLite asks for is a scratch file. It never finds a journal, and never leaves one.
+ * 4. No exception crosses SQLite's frames. A failure becomes a result code, and is kept for the error message.
  */
-import fs from 'node:fs';
-import { dirname } from 'node:path';
-import { openScratch, syncFolder } from '../durable-files';
+import { openScratch } from '../durable-files';
 import { startEngine, type Engine } from './engine';
-
-/** The size of a database page in bytes. */
-export const pageSize = 4096;
+import { pageSize, PlainFile, type PageFile } from './page-file';
 
 const result = { ok: 0, ioError: 10, notFound: 12, shortRead: 522 };
-const openFlag = { readWrite: 0x2, create: 0x4, temporary: 0x8, database: 0x100, journal: 0x800 };
+const opensDatabase = 0x100;
+const sharedLock = 1;
 const vfsOffset = { open: 24, delete: 28, access: 32 };
 
-/** One database's files, and what has happened to them. */
-export interface DatabaseFiles {
-  readonly file: string;
-  namesAreDurable: boolean;
+/** One database's file, and what has happened to it. */
+export interface DatabaseFile {
+  readonly path: string;
+  readonly pages: PageFile;
   /** The first system error of the current call. */
   failure?: unknown;
-}
-
-/** The rollback journal of the database `file`. */
-export function journalOf(file: string): string {
-  return `${file}.rollback`;
 }
 
 let started: Promise<PageIo> | undefined;
@@ -42,10 +33,10 @@ export function startPageIo(): Promise<PageIo> {
 
 /** SQLite with its file access replaced. */
 export class PageIo {
-  /** Descriptors by the address of their `sqlite3_file`. */
-  private readonly descriptors = new Map<number, number>();
+  /** Open files by the address of their `sqlite3_file`. */
+  private readonly files = new Map<number, PageFile>();
   private readonly methods: number;
-  private files: DatabaseFiles = { file: '', namesAreDurable: false };
+  private current?: DatabaseFile;
 
   constructor(readonly engine: Engine) {
     this.methods = this.makeMethods();
@@ -54,10 +45,10 @@ export class PageIo {
     this.setWord(engine.vfs + vfsOffset.access, this.callback('iiiii', this.access));
   }
 
-  /** Runs a call into SQLite on behalf of the database that has these files. */
-  using<T>(files: DatabaseFiles, call: () => T): T {
-    files.failure = undefined;
-    this.files = files;
+  /** Runs a call into SQLite on behalf of the database that has this file. */
+  using<T>(database: DatabaseFile, call: () => T): T {
+    database.failure = undefined;
+    this.current = database;
     return call();
   }
 
@@ -71,8 +62,8 @@ export class PageIo {
       this.callback('iij', this.truncate),
       this.callback('iii', this.sync),
       this.callback('iii', this.size),
-      this.callback('iii', () => result.ok), // xLock
-      this.callback('iii', () => result.ok), // xUnlock
+      this.callback('iii', this.lock),
+      this.callback('iii', this.unlock),
       this.callback('iii', (_handle: number, out: number) => this.answer(out, 0)), // xCheckReservedLock
       this.callback('iiii', () => result.notFound), // xFileControl
       this.callback('ii', () => pageSize), // xSectorSize
@@ -85,77 +76,54 @@ export class PageIo {
 
   private readonly open = (_vfs: number, _name: number, handle: number, flags: number, out: number): number => {
     this.setWord(handle, 0);
-    if (flags & openFlag.temporary) return this.opened(handle, openScratch(`${this.files.file}.scratch`), flags, out);
-    if (!(flags & (openFlag.database | openFlag.journal))) return result.ioError;
-    const path = flags & openFlag.journal ? journalOf(this.files.file) : this.files.file;
-    const { O_RDWR, O_RDONLY, O_CREAT } = fs.constants;
-    const creates = flags & openFlag.create && !fs.existsSync(path);
-    const mode = (flags & openFlag.readWrite ? O_RDWR : O_RDONLY) | (creates ? O_CREAT : 0);
-    if (creates) this.files.namesAreDurable = false;
-    return this.opened(handle, fs.openSync(path, mode, 0o600), flags, out);
-  };
-
-  private opened(handle: number, descriptor: number, flags: number, out: number): number {
-    this.descriptors.set(handle, descriptor);
+    if (!this.current) return result.ioError;
+    const { path, pages } = this.current;
+    this.files.set(handle, flags & opensDatabase ? pages : new PlainFile(openScratch(`${path}.scratch`)));
     this.setWord(handle, this.methods);
     return out ? this.answer(out, flags) : result.ok;
-  }
-
-  private readonly delete = (_vfs: number, name: number): number => {
-    if (!this.isJournal(name)) return result.ok;
-    fs.rmSync(journalOf(this.files.file), { force: true });
-    syncFolder(dirname(this.files.file));
-    return result.ok;
   };
 
-  private readonly access = (_vfs: number, name: number, _flags: number, out: number): number => {
-    const found = this.isJournal(name) && fs.statSync(journalOf(this.files.file), { throwIfNoEntry: false })?.size;
-    return this.answer(out, found ? 1 : 0);
-  };
+  private readonly delete = (): number => result.ok;
+
+  private readonly access = (_vfs: number, _name: number, _flags: number, out: number): number => this.answer(out, 0);
 
   private readonly close = (handle: number): number => {
-    const descriptor = this.descriptorOf(handle);
-    this.descriptors.delete(handle);
-    fs.closeSync(descriptor);
+    const file = this.fileOf(handle);
+    this.files.delete(handle);
+    file.close();
     return result.ok;
   };
 
-  private readonly read = (handle: number, address: number, length: number, offset: bigint): number => {
-    const bytes = new Uint8Array(this.engine.memory.buffer, address, length);
-    for (let done = 0; done < length;) {
-      const count = fs.readSync(this.descriptorOf(handle), bytes, done, length - done, Number(offset) + done);
-      if (count === 0) {
-        bytes.fill(0, done);
-        return result.shortRead;
-      }
-      done += count;
-    }
-    return result.ok;
-  };
+  private readonly read = (handle: number, address: number, length: number, offset: bigint): number =>
+    this.fileOf(handle).read(this.bytesAt(address, length), Number(offset)) ? result.ok : result.shortRead;
 
   private readonly write = (handle: number, address: number, length: number, offset: bigint): number => {
-    const bytes = new Uint8Array(this.engine.memory.buffer, address, length);
-    for (let done = 0; done < length;) {
-      done += fs.writeSync(this.descriptorOf(handle), bytes, done, length - done, Number(offset) + done);
-    }
+    this.fileOf(handle).write(this.bytesAt(address, length), Number(offset));
     return result.ok;
   };
 
   private readonly truncate = (handle: number, size: bigint): number => {
-    fs.ftruncateSync(this.descriptorOf(handle), Number(size));
+    this.fileOf(handle).truncate(Number(size));
     return result.ok;
   };
 
   private readonly sync = (handle: number): number => {
-    fs.fdatasyncSync(this.descriptorOf(handle));
-    if (!this.files.namesAreDurable) syncFolder(dirname(this.files.file));
-    this.files.namesAreDurable = true;
+    this.fileOf(handle).sync();
     return result.ok;
   };
 
   private readonly size = (handle: number, out: number): number => {
-    const { size } = fs.fstatSync(this.descriptorOf(handle));
-    new DataView(this.engine.memory.buffer).setBigInt64(out, BigInt(size), true);
+    new DataView(this.engine.memory.buffer).setBigInt64(out, BigInt(this.fileOf(handle).size()), true);
+    return result.ok;
+  };
+
+  private readonly lock = (handle: number, level: number): number => {
+    if (level === sharedLock) this.fileOf(handle).begin?.();
+    return result.ok;
+  };
+
+  private readonly unlock = (handle: number): number => {
+    this.fileOf(handle).end?.();
     return result.ok;
   };
 
@@ -164,20 +132,20 @@ export class PageIo {
       try {
         return method(...args);
       } catch (error) {
-        this.files.failure ??= error;
+        if (this.current) this.current.failure ??= error;
         return result.ioError;
       }
     }, signature);
   }
 
-  private descriptorOf(handle: number): number {
-    const descriptor = this.descriptors.get(handle);
-    if (descriptor === undefined) throw new Error('SQLite used a file that is not open.');
-    return descriptor;
+  private fileOf(handle: number): PageFile {
+    const file = this.files.get(handle);
+    if (!file) throw new Error('SQLite used a file that is not open.');
+    return file;
   }
 
-  private isJournal(name: number): boolean {
-    return this.engine.sql.UTF8ToString(name).endsWith('-journal');
+  private bytesAt(address: number, length: number): Uint8Array {
+    return new Uint8Array(this.engine.memory.buffer, address, length);
   }
 
   private answer(out: number, value: number): number {

@@ -4,6 +4,7 @@
  *    written to a file that was replaced or removed.
  * 3. Each transaction checks the format, as a newer release may have migrated the store meanwhile.
  * 4. After an I/O error or damage the connection is dropped, so nothing that it had cached is trusted.
+ * 5. Whoever has written settles the file on closing, so a store at rest needs nothing from its redo log.
  */
 import fs from 'node:fs';
 import { hasCode } from '../../model/errors';
@@ -14,40 +15,42 @@ import { checkFormat } from './migrations';
 import type { PageIo } from './page-io';
 import { connect, createStore, lockOf, storeExists } from './store-file';
 
+/** Settling is a courtesy, and not worth a long wait. */
+const settleWaitMs = 1000;
+
 /** A store's database, which other processes use too. */
 export class SharedDatabase {
   private readonly lock: FileLock;
   private open?: { readonly db: Connection; readonly identity: string | undefined };
-  private isClosed = false;
+  private closing?: Promise<void>;
 
-  /** `afterCommit` runs after every transaction, still under the lock, and must not throw. */
+  /** `observe` runs at the end of every transaction, and what it returns runs after the commit. Neither may throw. */
   constructor(
     private readonly io: PageIo,
     private readonly file: string,
-    private readonly afterCommit: (db: Connection) => void,
+    private readonly observe: (db: Connection) => () => void,
   ) {
     this.lock = new FileLock(lockOf(file));
   }
 
   /** Runs `work` as one transaction, creating the store if there is none. */
   transaction<T>(work: (db: Connection) => T): Promise<T> {
-    return this.exclusively((db) =>
-      db.transaction(() => {
+    return this.exclusively((db) => {
+      const { value, report } = db.transaction(() => {
         checkFormat(db);
-        return work(db);
-      }),
-    );
+        return { value: work(db), report: this.observe(db) };
+      });
+      report();
+      return value;
+    });
   }
 
   /** Runs `work` under the lock. It starts its own transactions, and checks the format. */
   exclusively<T>(work: (db: Connection) => T): Promise<T> {
-    if (this.isClosed) return Promise.reject(closed(this.file));
+    if (this.closing) return Promise.reject(closed(this.file));
     return this.lock.run(() => {
       try {
-        const db = this.connection();
-        const value = work(db);
-        this.afterCommit(db);
-        return value;
+        return work(this.connection());
       } catch (thrown) {
         const error = explained(this.file, thrown);
         if (hasCode(error, 'io', 'damaged')) this.disconnect();
@@ -57,14 +60,26 @@ export class SharedDatabase {
   }
 
   /** Waits for the transactions already asked for, and refuses later ones. */
-  async close(): Promise<void> {
-    this.isClosed = true;
+  close(): Promise<void> {
+    return (this.closing ??= this.settleAndClose());
+  }
+
+  private async settleAndClose(): Promise<void> {
+    // Every commit is durable as it is, so a failure here loses nothing. Locking would bring back a removed folder.
+    if (this.open?.db.hasWritten && fs.existsSync(this.file)) {
+      await this.lock.run(() => this.current()?.settle(), settleWaitMs).catch(() => undefined);
+    }
     await this.lock.close();
     this.disconnect();
   }
 
+  private current(): Connection | undefined {
+    return this.open && this.open.identity === identityOf(this.file) ? this.open.db : undefined;
+  }
+
   private connection(): Connection {
-    if (this.open && this.open.identity === identityOf(this.file)) return this.open.db;
+    const current = this.current();
+    if (current) return current;
     this.disconnect();
     if (!storeExists(this.file)) createStore(this.io, this.file);
     this.open = { identity: identityOf(this.file), db: connect(this.io, this.file) };

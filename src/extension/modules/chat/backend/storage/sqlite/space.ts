@@ -2,7 +2,7 @@
 import { blobNamesIn } from '../archive/blob-names';
 import type { StoreUsage } from '../state-store';
 import type { Connection } from './connection';
-import { pageSize } from './page-io';
+import { pageSize } from './page-file';
 import { purgeIndex } from './search/indexing';
 import { holdBlob } from './tables/blobs';
 import { recordColumns, recordOf } from './tables/records';
@@ -33,20 +33,20 @@ export function measureUsage(db: Connection): StoreUsage {
   };
 }
 
-/** Rewrites the store in place, through its journal, without what was deleted. It runs outside any transaction. */
+/** Rewrites the store in place, through its redo log, without what was deleted. It runs outside any transaction. */
 export function shrink(db: Connection): void {
   db.transaction(() => {
     removeUnheldBlobs(db);
     purgeIndex(db);
   });
-  const journalLimit = db.number('PRAGMA journal_size_limit');
-  // The copy that VACUUM makes goes to the disk, and the journal, which gets every old page, is emptied afterwards.
-  db.script('PRAGMA temp_store = FILE; PRAGMA journal_size_limit = 0');
+  // The copy that VACUUM makes goes to the disk.
+  db.script('PRAGMA temp_store = FILE');
   try {
     db.script('VACUUM');
   } finally {
-    db.script(`PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = ${journalLimit}`);
+    db.script('PRAGMA temp_store = MEMORY');
   }
+  db.settle();
 }
 
 /** A repair keeps a blob whose holding was lost, so a stream whose records name one gets it back. */

@@ -21,7 +21,7 @@ export type { SqliteStateStore };
 /** Opens the store at `path`, creating it if there is none. Its work blocks the calling thread. */
 export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
   const file = realName(path);
-  const database = new SharedDatabase(await startPageIo(), file, (db) => feed.catchUp(db));
+  const database = new SharedDatabase(await startPageIo(), file, (db) => feed.observe(db));
   const feed: ChangeFeed = new ChangeFeed(file, (work) => database.transaction(work));
   const leases = new Leases(file);
   try {

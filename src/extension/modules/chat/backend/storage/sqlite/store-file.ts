@@ -3,22 +3,25 @@
  *
  * 1. A store is built under another name and renamed into place, so the file is never a half-made store.
  * 2. Hence a file that is not a whole store is damaged, and only a repair replaces it.
- * 3. A journal belongs to one file. It is durably gone before another file takes the name.
+ * 3. A redo log belongs to one file. It is durably gone before another file takes the name.
  */
+import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { syncFolder, syncPath } from '../durable-files';
 import { damaged } from '../store-errors';
 import { Connection } from './connection';
 import { checkFormat, migrate } from './migrations';
-import { journalOf, pageSize, type PageIo } from './page-io';
+import { pageSize, PlainFile } from './page-file';
+import type { PageIo } from './page-io';
+import { logOf } from './redo-log';
 
-// Deleted rows are overwritten, so that they are really gone and a repair cannot bring them back.
+// The file makes commits atomic, in SQLite's place. Deleted rows are overwritten, so that they are really gone and a
+// repair cannot bring them back.
 const settings = `
-  PRAGMA journal_mode = PERSIST; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${4 * 1024 * 1024};
-  PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;`;
+  PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;`;
 
-/** The one name of a store that may be reached through a link, so that it has one lock and one journal. */
+/** The one name of a store that may be reached through a link, so that it has one lock and one log. */
 export function realName(file: string): string {
   return fs.existsSync(file) ? fs.realpathSync(file) : resolve(file);
 }
@@ -33,15 +36,15 @@ export function draftOf(file: string): string {
   return `${file}.draft`;
 }
 
-/** Whether there is anything to open. An empty file counts only if its journal shows that it was once a store. */
+/** Whether there is anything to open. An empty file counts only if its log shows that it was once a store. */
 export function storeExists(file: string): boolean {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
-  return stats !== undefined && (stats.size > 0 || fs.existsSync(journalOf(file)));
+  return stats !== undefined && (stats.size > 0 || fs.existsSync(logOf(file)));
 }
 
 /** Opens a store that exists, finishing the recovery from a crash and bringing it up to this release's format. */
 export function connect(io: PageIo, file: string): Connection {
-  // SQLite would take an empty file for a new database, and delete the journal.
+  // SQLite would take an empty file for a new database.
   if (fs.statSync(file).size <= 1) throw damaged(file, 'the file is empty');
   const db = new Connection(io, file);
   try {
@@ -60,15 +63,18 @@ export function createStore(io: PageIo, file: string, fill?: (db: Connection) =>
   const draft = draftOf(file);
   fs.rmSync(draft, { force: true });
   try {
-    const db = new Connection(io, draft);
+    const db = new Connection(io, draft, PlainFile.create(draft));
     try {
-      db.script(`PRAGMA page_size = ${pageSize}; ${settings} PRAGMA journal_mode = MEMORY;`);
+      db.script(`PRAGMA page_size = ${pageSize}; ${settings}`);
       migrate(db);
+      // SQLite only asks that this number changes with the schema. Starting it at random gives each store's header a mark
+      // of its own, so that no other store's redo log is taken for this one's.
+      db.script(`PRAGMA schema_version = ${randomInt(2 ** 30)}`);
       if (fill) db.transaction(() => fill(db));
     } finally {
       db.close();
     }
-    fs.rmSync(journalOf(file), { force: true });
+    fs.rmSync(logOf(file), { force: true });
     syncFolder(dirname(file));
     fs.renameSync(draft, file);
     syncPath(file);

@@ -1,6 +1,6 @@
 /* Reads the cells of SQLite's pages (https://sqlite.org/fileformat2.html), from bytes that may be anything. */
 import type { SqlValue } from 'sql.js';
-import { pageSize } from '../page-io';
+import { pageSize } from '../page-file';
 
 /** A file as pages, numbered from 1. */
 export interface Pages {

@@ -4,7 +4,7 @@
  */
 import fs from 'node:fs';
 import { passesChecksum } from '../checksum';
-import { pageSize } from '../page-io';
+import { pageSize } from '../page-file';
 import { blobIn } from '../tables/blobs';
 import { readCell, type Cell, type Pages } from './cells';
 import { columnsOf, type FoundRow } from './found-rows';

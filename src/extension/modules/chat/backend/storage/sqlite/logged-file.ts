@@ -1,0 +1,113 @@
+/*
+ * A database whose commits are atomic and durable at the cost of one sync. SQLite's rollback journal costs four, and its
+ * own write-ahead log would leave the newest history out of the database's file.
+ *
+ * 1. What SQLite writes is held aside until it commits: in memory, and when there is much of it, in the redo log.
+ *    So SQLite needs no journal. To roll back is to forget those pages.
+ * 2. A commit is synced in the log, and then copied to the database, where every process and program can read it.
+ * 3. Pages past the database's end are written first, as they replace nothing. So a full disk fails a commit before it
+ *    is made, and leaves the store readable.
+ */
+import { pageSize, PlainFile, type PageFile } from './page-file';
+import { logOf, RedoLog } from './redo-log';
+import { pagesPerRecord } from './redo-records';
+
+/** A database's file, written through its redo log. The caller holds the store's lock, except to close it. */
+export class LoggedFile implements PageFile {
+  private readonly database: PlainFile;
+  private readonly log: RedoLog;
+  /** The transaction's newest pages, by number. */
+  private readonly held = new Map<number, Buffer>();
+  /** Where its earlier pages lie in the log. */
+  private readonly spilled = new Map<number, number>();
+  /** The size to cut the database back to, if the commit that has extended it fails. */
+  private sizeBefore?: number;
+
+  constructor(file: string) {
+    this.database = PlainFile.open(file);
+    this.log = new RedoLog(logOf(file), this.database);
+  }
+
+  begin(): void {
+    this.thenEnd(() => this.log.catchUp());
+  }
+
+  read(bytes: Uint8Array, offset: number): boolean {
+    const page = this.written(Math.floor(offset / pageSize));
+    if (!page) return this.database.read(bytes, offset);
+    page.copy(bytes, 0, offset % pageSize);
+    return true;
+  }
+
+  write(bytes: Uint8Array, offset: number): void {
+    if (bytes.length !== pageSize) throw new Error(`its pages do not have ${pageSize} bytes`);
+    if (this.held.size === pagesPerRecord) {
+      for (const [number, at] of this.log.add(this.held, false)) this.spilled.set(number, at);
+      this.held.clear();
+    }
+    this.held.set(offset / pageSize, Buffer.from(bytes));
+  }
+
+  size(): number {
+    return this.numbers().reduce((size, number) => Math.max(size, (number + 1) * pageSize), this.database.size());
+  }
+
+  sync(): void {
+    const size = (this.sizeBefore = this.database.size());
+    const isNew = (number: number): boolean => (number + 1) * pageSize > size;
+    const numbers = this.numbers();
+    this.copy(numbers.filter(isNew));
+    this.log.add(this.held, true);
+    this.log.commit(() => this.copy(numbers.filter((number) => !isNew(number))));
+    this.sizeBefore = undefined;
+    this.end();
+  }
+
+  /** SQLite calls this after the commit that left the end of the file unused. */
+  truncate(size: number): void {
+    this.settle();
+    this.database.truncate(size);
+  }
+
+  end(): void {
+    const { sizeBefore } = this;
+    this.sizeBefore = undefined;
+    this.held.clear();
+    this.spilled.clear();
+    this.log.release();
+    if (sizeBefore !== undefined) this.database.truncate(sizeBefore);
+  }
+
+  /** Syncs the database and empties the log, which erases the old pages in it. */
+  settle(): void {
+    this.thenEnd(() => this.log.empty());
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private thenEnd(work: () => void): void {
+    try {
+      work();
+    } finally {
+      this.end();
+    }
+  }
+
+  private numbers(): number[] {
+    return [...new Set([...this.spilled.keys(), ...this.held.keys()])];
+  }
+
+  private written(number: number): Buffer | undefined {
+    const at = this.spilled.get(number);
+    return this.held.get(number) ?? (at === undefined ? undefined : this.log.pageAt(at));
+  }
+
+  private copy(numbers: readonly number[]): void {
+    for (const number of numbers) {
+      const page = this.written(number);
+      if (page) this.database.write(page, number * pageSize);
+    }
+  }
+}
