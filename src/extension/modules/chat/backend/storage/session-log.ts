@@ -29,6 +29,11 @@ export interface Change {
   readonly blobs?: readonly Blob[];
 }
 
+interface Decided {
+  readonly state: RunState;
+  readonly change: Change;
+}
+
 type FirstEvent = EventOf<'session-created' | 'session-forked'>;
 
 interface Creation {
@@ -119,9 +124,10 @@ export class SessionLog {
   async update(id: string, decide: (state: RunState) => Change): Promise<RunState>;
   async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined>;
   async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined> {
-    for (;;) {
-      const state = await this.state(id);
-      const change = decide(state);
+    // The append itself checks that a cached state is the present one, which saves asking first.
+    for (let guess = this.guess(id, decide); ; guess = undefined) {
+      const state = guess?.state ?? (await this.state(id));
+      const change = guess?.change ?? decide(state);
       try {
         return change && (await this.appendAt(id, state, change));
       } catch (error) {
@@ -133,6 +139,21 @@ export class SessionLog {
   /** Stores events that hold whatever the present state is. */
   append(id: string, ...events: SessionEvent[]): Promise<RunState> {
     return this.update(id, () => ({ events }));
+  }
+
+  /**
+   * The change that `decide` makes of the cached state. That may be old, so no change, or a refusal, counts for nothing.
+   * A framework's session can be deleted and begun again under its id, which its position alone does not show.
+   */
+  private guess(id: string, decide: (state: RunState) => Change | undefined): Decided | undefined {
+    const state = this.states.get(id);
+    if (!state || state.hidden || state.origin) return undefined;
+    try {
+      const change = decide(state);
+      return change && { state, change };
+    } catch {
+      return undefined;
+    }
   }
 
   private async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
