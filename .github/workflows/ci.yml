@@ -57,7 +57,8 @@ jobs:
       - name: Allow the user namespaces that bubblewrap needs
         if: runner.os == 'Linux'
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm test -- --full build unit files trials cli package langgraph
+      # Not through npm: in PowerShell, it can take an option after `--` for its own.
+      - run: node scripts/test.mjs --full build unit files trials cli package langgraph
 
   servers:
     runs-on: ubuntu-24.04
