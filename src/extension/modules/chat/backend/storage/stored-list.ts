@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { hasCode } from '../model/errors';
+import { GreenroomError, hasCode } from '../model/errors';
 import type { StateStore } from './state-store';
 
 const VERSION = 1;
@@ -19,7 +19,13 @@ export class StoredList {
   /** `change` runs again if another process changed the list meanwhile. */
   async update(change: (items: readonly string[]) => readonly string[]): Promise<void> {
     for (;;) {
-      const { items, position } = await this.latest();
+      const { items, position, version } = await this.latest();
+      if (version > VERSION) {
+        throw new GreenroomError(
+          'too-new',
+          "A newer Greenroom wrote this workspace's permissions, so they were left as they are. Update Greenroom.",
+        );
+      }
       const at = Date.now();
       try {
         await this.store.append({
@@ -39,9 +45,9 @@ export class StoredList {
   }
 
   /** A record that this release cannot read allows nothing. */
-  private async latest(): Promise<{ items: string[]; position: number }> {
+  private async latest(): Promise<{ items: string[]; position: number; version: number }> {
     const [record] = await this.store.read(this.stream, { limit: 1, newestFirst: true });
     const items = record?.version === VERSION ? itemsSchema.safeParse(JSON.parse(record.data)).data : undefined;
-    return { items: items ?? [], position: record?.position ?? 0 };
+    return { items: items ?? [], position: record?.position ?? 0, version: record?.version ?? VERSION };
   }
 }

@@ -14,7 +14,7 @@ import {
   isFairRatio,
   newerArchive,
   recordHeadingSchema,
-  type Frame,
+  type FrameKind,
 } from './format';
 import { readAt } from './spool';
 
@@ -66,7 +66,7 @@ export class ArchiveReader {
   }
 
   /** The next frame's content, if it is of this kind. */
-  take(kind: Frame['kind'], maxBytes = archiveLimits.frameBytes): Buffer | undefined {
+  take(kind: FrameKind, maxBytes = archiveLimits.frameBytes): Buffer | undefined {
     const header = readAt(this.descriptor, this.cursor.offset, frameHeaderBytes);
     if (this.isAtEnd || header[0] !== frameCodes[kind]) return undefined;
     const [stored, length] = [header.readUInt32BE(1), header.readUInt32BE(5)];

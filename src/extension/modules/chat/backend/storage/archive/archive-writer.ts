@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { deflateRawSync } from 'node:zlib';
 import type { NewRecord } from '../state-store';
-import { archiveName, archiveVersion, frameCodes, frameHeaderBytes, isFairRatio, type Frame } from './format';
+import { archiveName, archiveVersion, frameCodes, frameHeaderBytes, isFairRatio, type FrameKind } from './format';
 
 /** Writes an archive to an open, empty file. */
 export class ArchiveWriter {
@@ -14,7 +14,7 @@ export class ArchiveWriter {
     this.write(Buffer.from(`${archiveName} ${archiveVersion}\n`));
   }
 
-  frame(kind: Frame['kind'], content: Uint8Array | string): void {
+  frame(kind: FrameKind, content: Uint8Array | string): void {
     const bytes = typeof content === 'string' ? Buffer.from(content) : content;
     const deflated = deflateRawSync(bytes);
     this.unpacked += bytes.length;

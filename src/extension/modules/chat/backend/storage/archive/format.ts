@@ -13,11 +13,8 @@ export const frameHeaderBytes = 9;
 /** The byte that marks each kind of frame. */
 export const frameCodes = { manifest: 0x4d, stream: 0x53, records: 0x52, blob: 0x42 } as const;
 
-/** One piece of an archive. */
-export interface Frame {
-  readonly kind: keyof typeof frameCodes;
-  readonly bytes: Buffer;
-}
+/** What a piece of an archive holds. */
+export type FrameKind = keyof typeof frameCodes;
 
 /** What one frame and one event may hold. A frame fits the store's largest value. */
 export const archiveLimits = { frameBytes: 257 * MB, eventBytes: 32 * MB, headingBytes: MB, frameRecords: 100 };

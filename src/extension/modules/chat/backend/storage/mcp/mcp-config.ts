@@ -82,7 +82,7 @@ interface Entry {
 
 /** Reads the usual MCP config. Only the servers that a route names are looked at. */
 export function parseMcpConfig(text: string, file: string): McpStoreConfig {
-  const { mcpServers, servers, greenroom } = checked(fileSchema, parseJson(text, file), file, []);
+  const { mcpServers, servers, greenroom } = checked(fileSchema, parseWithComments(text, file), file, []);
   const usable = Object.entries({ mcpServers, servers })
     .flatMap(([section, named]) => Object.entries(named).map(([name, value]) => ({ section, name, value })))
     .filter(({ value }) => !disabledSchema.safeParse(value).success);
@@ -151,7 +151,7 @@ function checked<Value>(schema: z.ZodType<Value>, value: unknown, file: string, 
   throw configMistake(file, key || 'the top level', problem);
 }
 
-function parseJson(text: string, file: string): unknown {
+function parseWithComments(text: string, file: string): unknown {
   const errors: ParseError[] = [];
   const tree = parseTree(text.replace(/^\uFEFF/, ' '), errors, { allowTrailingComma: true });
   const [error] = errors;

@@ -137,8 +137,9 @@ export class Streams {
   /** A writer always asks the server, which may have a commit whose process died, or may have lost some. */
   private writing(work: (catalog: Catalog) => Promise<void>): Promise<void> {
     return this.inTurn(async () => {
-      await this.claim.hold();
+      // In this order, a store that a newer release has taken over is refused before its claim is written.
       await this.journal.catchUp();
+      await this.claim.hold();
       await work(this.journal.catalog);
     });
   }

@@ -14,7 +14,7 @@ import { Roots } from '../../vfs/roots';
 import { ChosenStore } from './chosen-store';
 import { copyHistory, historyIn } from './copy-history';
 import { readMcpConfig, storeConsent } from './mcp-consent';
-import { choiceInForce, openBackEnd } from './open-stores';
+import { checkIsStillThere, choiceInForce, openBackEnd } from './open-stores';
 import type { CopyOutcome, StoreRequest, StoreView } from './stores';
 
 /** A store that is about to be chosen, open. */
@@ -48,7 +48,7 @@ export async function useStore(request: StoreRequest): Promise<StoreView> {
 export async function moveStore(request: StoreRequest): Promise<StoreView & CopyOutcome> {
   const outcome = await withCandidate(request, async (target) => {
     const { location, local } = target;
-    const { choice } = await choiceInForce(location, request.setting);
+    const { choice, chosen } = await choiceInForce(location, request.setting);
     if (choice.kind === 'memory' || target.choice.kind === 'memory')
       throw new GreenroomError(
         'invalid',
@@ -56,6 +56,7 @@ export async function moveStore(request: StoreRequest): Promise<StoreView & Copy
       );
     if (storeName(choice) === storeName(target.choice))
       throw new GreenroomError('invalid', `The history is in ${storeName(choice)} already. Name another store.`);
+    if (chosen) checkIsStillThere(choice, location);
     return using(await openBackEnd(choice, location, local, true), local, (source) => move(source, target));
   });
   return { ...(await storeInUse(request.query, request.setting)), ...outcome };

@@ -46,7 +46,7 @@ export async function openWorkspaceStore(
   const { choice, chosen } = await choiceInForce(location, setting);
   if (choice.kind === 'memory') return inMemory(location);
 
-  if (chosen && choice.kind === 'json') requireFolder(jsonFolderOf(choice.path, location));
+  if (chosen) checkIsStillThere(choice, location);
   const local = await openStoreInWorker(location.store);
   try {
     const history = await openBackEnd(choice, location, local, trusted);
@@ -115,8 +115,10 @@ function jsonFolderOf(named: string | undefined, { store }: WorkspaceLocation): 
   return named ?? join(dirname(store), 'json');
 }
 
-/** Opening it would start an empty history, and hide that the drive is unplugged or the folder renamed. */
-function requireFolder(folder: string): void {
+/** Refuses a chosen folder that is gone. Opening it would start an empty history, and hide that a drive is unplugged. */
+export function checkIsStillThere(choice: StoreChoice, location: WorkspaceLocation): void {
+  if (choice.kind !== 'json') return;
+  const folder = jsonFolderOf(choice.path, location);
   if (existsSync(folder)) return;
   throw new GreenroomError(
     'not-found',

@@ -13,6 +13,9 @@ import { writeNew } from './new-target';
 import { transcriptMarkdown } from './transcript-markdown';
 import type { ExportOutcome } from './upkeep';
 
+/** Raise it when a file or a field of the export goes or changes its meaning. */
+const FORMAT = 1;
+
 /** Writes one session, or all, with their agents, as Markdown and JSON in a new folder. */
 export async function exportReadable(
   services: Services,
@@ -59,7 +62,7 @@ export async function exportReadable(
     const choices = decisions.filter(({ kind }) => kind === 'decision');
     const answers = decisions.filter(({ kind }) => kind !== 'decision');
     writeJson('config.json', (await new ProjectUseCases(services).get()) ?? {});
-    writeJson('state/current.json', { sessions });
+    writeJson('state/current.json', { format: FORMAT, sessions });
     writeJson('artifacts/registry.json', artifacts);
     writeJson('decisions/decision-log.json', choices);
     writeJson('decisions/approvals.json', answers);

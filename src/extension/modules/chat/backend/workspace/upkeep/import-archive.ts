@@ -75,11 +75,7 @@ function store({ log, runner, staging }: Services, plan: ImportPlan, spool: numb
       }
       await log.store.appendAll(spool);
     });
-  const extended = [...plan.bases].filter(([, grows]) => grows);
-  return extended.reduce(
-    (inner, [id]) =>
-      () =>
-        runner.whileIdle(id, inner),
-    commit,
-  )();
+  const whileIdle = ([id, ...others]: readonly string[]): Promise<void> =>
+    id === undefined ? commit() : runner.whileIdle(id, () => whileIdle(others));
+  return whileIdle([...plan.bases].flatMap(([id, grows]) => (grows ? [id] : [])));
 }
