@@ -80,6 +80,15 @@ describe('the registry, after damage', () => {
     assert.deepEqual(await sessionsOf(user.at('shop')), ['in shop']);
   });
 
+  it("opens a new workspace beside a newer release's store, but never takes that store's place", async () => {
+    user.make('other');
+    const storage = user.storage('newer');
+    fs.mkdirSync(storage, { recursive: true });
+    fs.writeFileSync(path.join(storage, 'workspace.json'), '{"version": 2}');
+    await assert.rejects(storeOf(user.window('other', 'newer')), { code: 'too-new' });
+    assert.equal(path.dirname(await storeOf(user.window('other', 'second'))), user.storage('second'));
+  });
+
   it('refuses a registry from a newer release, and leaves it as it is', async () => {
     const text = '{"version": 2, "shape": "unknown"}';
     fs.writeFileSync(registry, text);

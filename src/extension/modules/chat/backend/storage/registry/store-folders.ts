@@ -1,6 +1,7 @@
 /* A store's folder holds the database and an identity file, which says whose it is when the registry cannot. */
-import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { hashOf } from '../../model/blob';
+import { hasCode } from '../../model/errors';
 import { exists, keepAside, listFolder } from './files';
 import { knownWorkspaceSchema, type KnownWorkspace } from './known-workspace';
 import { readVersioned, writeVersioned } from './versioned-file';
@@ -12,7 +13,7 @@ const identitySchema = knownWorkspaceSchema.omit({ store: true });
 
 /** A file name that stands for `file`. */
 export function nameFor(file: string): string {
-  return createHash('sha256').update(file).digest('hex');
+  return hashOf(file);
 }
 
 /** The workspace that the database at `store` says it belongs to. */
@@ -55,14 +56,16 @@ export async function freeStore(base: string, isTaken: (store: string) => Promis
   }
 }
 
-/** The workspaces whose stores `freeStore` put in any of `bases`. */
+/** The workspaces whose stores `freeStore` put in any of `bases`. One of a newer release must not bar the others. */
 export async function workspacesIn(bases: readonly string[]): Promise<KnownWorkspace[]> {
   const found: KnownWorkspace[] = [];
   for (const base of new Set(bases)) {
     const names = await listFolder(base);
     if (!names.includes(identityName)) continue;
     for (const folder of ['', ...names.filter((name) => /^\d+$/.test(name))]) {
-      const workspace = await readIdentity(path.join(base, folder, databaseName));
+      const workspace = await readIdentity(path.join(base, folder, databaseName)).catch((error: unknown) => {
+        if (!hasCode(error, 'too-new')) throw error;
+      });
       if (workspace) found.push(workspace);
     }
   }
