@@ -3,6 +3,11 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCode } from '../model/errors';
 
+/** Makes the bytes of `file` survive a power cut. */
+export function syncFile(file: string): void {
+  sync(file, 'r+');
+}
+
 /** Makes the names in `folder` survive a power cut, where the system has a way to. */
 export function syncFolder(folder: string): void {
   if (process.platform === 'win32') return;
@@ -24,7 +29,7 @@ export function copyDurably(source: string, target: string, draft: string): void
   try {
     fs.copyFileSync(source, draft);
     fs.chmodSync(draft, 0o600);
-    sync(draft, 'r+');
+    syncFile(draft);
     fs.renameSync(draft, target);
     syncPath(target);
   } finally {

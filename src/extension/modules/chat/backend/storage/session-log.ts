@@ -78,17 +78,19 @@ export class SessionLog {
 
   /** The session's present state, with what any process has stored. */
   async state(id: string): Promise<RunState> {
-    const cached = this.states.get(id);
+    const earlier = this.states.get(id);
     const head = await this.summary(id);
+    // An append of this log's own may have ended meanwhile, and need not be read back.
+    const cached = [this.states.get(id), earlier].find((each) => each && each.position <= head.position);
     const behind = head.position - (cached?.position ?? -Infinity);
-    const usable = cached && behind >= 0 && behind < SNAPSHOT_EVERY && cached.origin?.epoch === head.origin?.epoch;
+    const usable = cached && behind < SNAPSHOT_EVERY && cached.origin?.epoch === head.origin?.epoch;
     return this.remember(
       id,
       await (usable ? this.advance(id, cached, head.position) : this.stateAt(id, head.position)),
     );
   }
 
-  /** Drops what is cached of those sessions that are gone, since an import may bring another history under the same id. */
+  /** Drops what is cached of those sessions that are gone, since an import may bring another history under their id. */
   async forgetDeleted(ids: readonly string[]): Promise<void> {
     for (const id of ids.filter((each) => this.states.has(each))) {
       if (!(await this.store.head(id).catch(() => undefined))) this.states.delete(id);
@@ -142,7 +144,7 @@ export class SessionLog {
   }
 
   /**
-   * The change that `decide` makes of the cached state. That may be old, so no change, or a refusal, counts for nothing.
+   * The change that `decide` makes of the cached state. That may be old, so only a change counts, and not a refusal.
    * A framework's session can be deleted and begun again under its id, which its position alone does not show.
    */
   private guess(id: string, decide: (state: RunState) => Change | undefined): Decided | undefined {

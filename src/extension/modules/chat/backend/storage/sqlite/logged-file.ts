@@ -1,6 +1,6 @@
 /*
- * A database whose commits are atomic and durable at the cost of one sync. SQLite's rollback journal costs four, and its
- * own write-ahead log would leave the newest history out of the database's file.
+ * A database whose commits are atomic and durable at the cost of one sync. SQLite's rollback journal costs four, and
+ * its own write-ahead log would leave the newest history out of the database's file.
  *
  * 1. What SQLite writes is held aside until it commits: in memory, and when there is much of it, in the redo log.
  *    So SQLite needs no journal. To roll back is to forget those pages.
@@ -65,6 +65,7 @@ export class LoggedFile implements PageFile {
 
   /** SQLite calls this after the commit that left the end of the file unused. */
   truncate(size: number): void {
+    if (this.held.size > 0) throw new Error('SQLite shortened the file in the middle of a transaction');
     this.settle();
     this.database.truncate(size);
   }

@@ -3,12 +3,12 @@
  *
  * 1. A store is built under another name and renamed into place, so the file is never a half-made store.
  * 2. Hence a file that is not a whole store is damaged, and only a repair replaces it.
- * 3. A redo log belongs to one file. It is durably gone before another file takes the name.
+ * 3. A redo log belongs to one file. That file is synced, and the log durably gone, before another takes the name.
  */
 import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { syncFolder, syncPath } from '../durable-files';
+import { syncFile, syncFolder, syncPath } from '../durable-files';
 import { damaged } from '../store-errors';
 import { Connection } from './connection';
 import { checkFormat, migrate } from './migrations';
@@ -67,13 +67,14 @@ export function createStore(io: PageIo, file: string, fill?: (db: Connection) =>
     try {
       db.script(`PRAGMA page_size = ${pageSize}; ${settings}`);
       migrate(db);
-      // SQLite only asks that this number changes with the schema. Starting it at random gives each store's header a mark
-      // of its own, so that no other store's redo log is taken for this one's.
+      // SQLite only needs this number to change with the schema. A random start marks each store's header as its own,
+      // so that no other store's redo log is taken for this one's.
       db.script(`PRAGMA schema_version = ${randomInt(2 ** 30)}`);
       if (fill) db.transaction(() => fill(db));
     } finally {
       db.close();
     }
+    if (fs.existsSync(file)) syncFile(file);
     fs.rmSync(logOf(file), { force: true });
     syncFolder(dirname(file));
     fs.renameSync(draft, file);
