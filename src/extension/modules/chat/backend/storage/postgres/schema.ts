@@ -79,7 +79,7 @@ async function create(db: Connection): Promise<void> {
     CREATE INDEX ON ${schema}.holdings (hash);
     CREATE TABLE ${schema}.texts (
       id bigserial PRIMARY KEY, stream text NOT NULL, position integer NOT NULL, type bytea NOT NULL,
-      at float8 NOT NULL, characters integer NOT NULL, text bytea NOT NULL, terms text NOT NULL, keys integer[] NOT NULL
+      at float8 NOT NULL, length integer NOT NULL, text bytea NOT NULL, terms text NOT NULL, keys integer[] NOT NULL
     );
     CREATE INDEX ON ${schema}.texts (stream);
     CREATE INDEX ON ${schema}.texts USING gin (keys);`);

@@ -30,7 +30,7 @@ export function indexTexts(db: Connection, append: Append): Promise<unknown>[] {
       position,
       Buffer.from(type),
       at,
-      text.length,
+      terms.length,
       Buffer.from(text),
       ` ${terms.join(BETWEEN)} `,
       [...keys],
@@ -57,8 +57,8 @@ async function matching(db: Connection, clauses: readonly Clause[]): Promise<Sco
   const from = `FROM ${db.schema}.texts`;
   const values = all.flatMap(({ keys, sought }) => [keys, sought]);
   const [rows, [totals]] = await Promise.all([
-    db.rows<{ id: string; characters: number; counts: number[] }>(
-      `SELECT id, characters, ARRAY[${all.map(count).join()}] AS counts ${from}
+    db.rows<{ id: string; length: number; counts: number[] }>(
+      `SELECT id, length, ARRAY[${all.map(count).join()}] AS counts ${from}
        WHERE ${probes.map((some) => `(${some.map(has).join(' OR ')})`).join(' AND ')}
        ORDER BY id DESC LIMIT ${RANKED_MATCHES}`,
       ...values,
@@ -68,9 +68,9 @@ async function matching(db: Connection, clauses: readonly Clause[]): Promise<Sco
       ...values,
     ),
   ]);
-  return rows.map(({ id, characters, counts }) => {
+  return rows.map(({ id, length, counts }) => {
     const frequencies = counts.map((each, index) => ({ count: each, texts: Number(totals?.having[index]) }));
-    return { id: Number(id), score: bm25(frequencies, characters, Number(totals?.texts)) };
+    return { id: Number(id), score: bm25(frequencies, length, Number(totals?.texts)) };
   });
 }
 
