@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { GreenroomError, type ModelChoice } from '../../backend';
+import { notify } from '../notifications';
 import { literal } from '../wording';
 import { askServer, type Answers } from './ask-server';
 import { testConnection } from './connection-test';
@@ -19,7 +20,8 @@ const providers = [
 export async function chooseModel(settings: ModelSettings): Promise<ModelChoice | undefined> {
   const picked = await vscode.window.showQuickPick(providers, { ...dialog, placeHolder: 'Who serves the model?' });
   if (!picked) return undefined;
-  const choice = picked.provider === 'editor' ? await pickEditorModel() : await askHttpModel(settings, picked.provider);
+  if (picked.provider !== 'editor') return chooseHttpModel(settings, picked.provider);
+  const choice = await pickEditorModel();
   if (choice) await settings.choose(choice);
   return choice;
 }
@@ -36,7 +38,10 @@ async function pickEditorModel(): Promise<ModelChoice | undefined> {
 }
 
 /** Going back starts the questions again, from the answers given so far. */
-async function askHttpModel(settings: ModelSettings, provider: Answers['provider']): Promise<ModelChoice | undefined> {
+async function chooseHttpModel(
+  settings: ModelSettings,
+  provider: Answers['provider'],
+): Promise<ModelChoice | undefined> {
   const current = settings.choice?.provider === provider ? settings.choice : undefined;
   let answers: Answers | undefined = { ...current, provider };
   while ((answers = await askServer(settings, answers))) {
@@ -49,8 +54,11 @@ async function askHttpModel(settings: ModelSettings, provider: Answers['provider
     const choice = { provider, baseUrl, model: picked.model };
     const verdict = await testConnection({ ...server, ...choice });
     if (verdict === undefined) break;
-    if (verdict === 'keep') {
+    if (verdict !== 'back') {
       if (newKey !== undefined) await settings.storeKey(choice, newKey);
+      await settings.choose(choice);
+      // Any sooner, and a message sent on this news would find no model.
+      if (verdict === 'works') notify('info', `The connection works: ${choice.model} answered.`);
       return choice;
     }
     answers = { ...choice, newKey };

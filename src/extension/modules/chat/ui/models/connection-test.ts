@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
 import { hasCode, withModelsInWorker, type ModelAccess } from '../../backend';
-import { notify } from '../notifications';
 import { literal } from '../wording';
 
-type Verdict = 'keep' | 'back';
+type Verdict = 'works' | 'keep' | 'back';
 
 /** Sends the model one small request. If that fails, the user hears why and decides. Undefined if they cancel. */
 export async function testConnection(access: ModelAccess): Promise<Verdict | undefined> {
@@ -23,8 +22,7 @@ export async function testConnection(access: ModelAccess): Promise<Verdict | und
     // What is invalid can never work, and may be an address with a password in it, which must not be stored.
     return askAfterFailure(error.message, { mayKeep: error.code !== 'invalid' });
   }
-  notify('info', `The connection works: ${access.model} answered.`);
-  return 'keep';
+  return 'works';
 }
 
 async function askAfterFailure(reason: string, { mayKeep }: { mayKeep: boolean }): Promise<Verdict | undefined> {
