@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { AgentView, ReviewView } from '../../backend';
+import { reviewScheme } from '../files/uris';
 import { Owner } from '../owner';
 import { setKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
@@ -7,9 +8,10 @@ import type { StagedChanges } from '../window/staged-changes';
 import { progressOf, progressOfTask } from './review-progress';
 import { verificationLooks } from './verification';
 
-/** "3 of 11 reviewed" in the status bar, for the session in focus. A click takes the next step. */
+/** "3 of 11 reviewed" in the status bar, for the session in focus, and the review's keys. A click takes the next step. */
 export class ReviewStatus extends Owner {
   private readonly item = this.own(vscode.window.createStatusBarItem('review', vscode.StatusBarAlignment.Left));
+  private readonly keys = this.own(vscode.window.createStatusBarItem('reviewKeys', vscode.StatusBarAlignment.Left, -1));
   private updates = 0;
 
   constructor(
@@ -18,6 +20,8 @@ export class ReviewStatus extends Owner {
   ) {
     super();
     this.item.name = 'Greenroom Review';
+    this.keys.name = 'Greenroom Review Keys';
+    this.keys.text = keyHint();
     this.own(changes.onDidChange(() => this.update()));
     this.own(vscode.window.onDidChangeActiveTextEditor(() => this.update()));
   }
@@ -30,6 +34,7 @@ export class ReviewStatus extends Owner {
       (session === undefined ? undefined : await this.read(session).catch(() => undefined)) ?? {};
     if (update !== this.updates) return;
     setKey('agentInFocus', agent !== undefined);
+    this.showKeys(!agent && Boolean(review?.pending));
     const progress = review && (agent ? progressOfTask(review, agent) : progressOf(review));
     if (!progress || !vscode.workspace.isTrusted) {
       this.item.hide();
@@ -50,9 +55,22 @@ export class ReviewStatus extends Owner {
     this.item.show();
   }
 
+  private showKeys(canDecide: boolean): void {
+    const inReview = vscode.window.activeTextEditor?.document.uri.scheme === reviewScheme;
+    if (canDecide && inReview && vscode.workspace.isTrusted) this.keys.show();
+    else this.keys.hide();
+  }
+
   private async read(session: string): Promise<{ review: ReviewView; agent?: AgentView }> {
     const { sessions } = await this.window.workspace();
     const [review, { agent }] = await Promise.all([this.changes.get(session), sessions.get(session)]);
     return { review, agent };
   }
+}
+
+/** A remote extension host can't tell what kind of machine has the keyboard. */
+function keyHint(): string {
+  const local = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
+  const modifier = vscode.env.remoteName === undefined ? local : 'Ctrl/Cmd';
+  return `$(keyboard) ${modifier}+Enter accepts, ${modifier}+Backspace rejects`;
 }
