@@ -140,7 +140,9 @@ describe('windows that can do less', function () {
 
     await page.welcome("couldn't open").waitFor();
     await editor.screenshot('damaged-store');
-    await page.welcome("couldn't open").getByRole('button', { name: 'Check Store' }).click();
+    await page.welcome("couldn't open").getByRole('button', { name: 'Choose Store' }).click();
+    await editor.pick('Memory');
+    await (await editor.notification('Check Store')).getByRole('button', { name: 'Check Store' }).click();
 
     const message = await (await editor.notification('The store was damaged')).innerText();
     assert.deepEqual(fs.readFileSync(/the original is (\S+)\.(\s|$)/.exec(message)![1]!), damaged);

@@ -19,7 +19,14 @@ export async function chooseStore(window: EditorWindow): Promise<void> {
     });
     return;
   }
-  const news = await withStoresInWorker((stores) => change(window, query, stores), askServers);
+  const news = await withStoresInWorker((stores) => change(window, query, stores), askServers).catch(
+    (error: unknown) => {
+      // Consents are kept in the local store wherever the history is, so a damaged one has to be repaired first.
+      if (!hasCode(error, 'damaged')) throw error;
+      notify('error', error.message, { title: 'Check Store', command: 'greenroom.checkStore' });
+      return undefined;
+    },
+  );
   if (news === undefined) return;
   await window.connection.reopen();
   notify('info', news);
