@@ -28,7 +28,11 @@ export function standingOf({ status, reason, resumable }: SessionView): Standing
     case 'failed':
       return { tone: 'error', title: 'Failed', detail: reason ?? unfinished };
     case 'damaged':
-      return { tone: 'error', title: 'Damaged', detail: reason ?? 'Run "greenroom doctor" to see what can be saved.' };
+      return {
+        tone: 'error',
+        title: 'Damaged',
+        detail: reason ?? 'Run "Greenroom: Check Store" to see what can be saved.',
+      };
   }
 }
 

@@ -11,8 +11,9 @@ export interface CommandResult {
 
 /** Greenroom adds this line last, so a command can't print one that passes for it. */
 const closingLine = /(?:^|\n)\[((?:Exit code|It was|It timed out) [^\n]*)\]$/;
-/** A denial's reason is the user's text, so the words count only where Greenroom puts them. */
-const cutOff = /^(?!The user denied).*may have run/;
+/** Its reason has a row of its own, where the agent is told of it. */
+const denial = /^(Error: )?The user denied this command/;
+
 /** The row shows these files itself. */
 const stagedFiles = / It changed, and so staged: .*/;
 /** Only the model can follow this advice. */
@@ -23,6 +24,7 @@ export function commandResult({ state, output }: Pick<ItemOf<'tool'>, 'state' | 
   if (state === 'pending') return { printed: '', outcome: 'Not run yet.', mayHaveRun: false };
   if (state === 'running') return { printed: output, outcome: '', mayHaveRun: false };
   const closing = closingLine.exec(output);
+  if (!closing && denial.test(output)) return { printed: '', outcome: 'Denied, so it was not run.', mayHaveRun: false };
   const outcome = closing?.[1]?.replace(stagedFiles, '') ?? output.replace(/^Error: /, '').replace(pagingAdvice, '');
-  return { printed: output.slice(0, closing?.index ?? 0), outcome, mayHaveRun: cutOff.test(outcome) };
+  return { printed: output.slice(0, closing?.index ?? 0), outcome, mayHaveRun: outcome.includes('may have run') };
 }

@@ -69,8 +69,11 @@ export class GateCard {
     return button(className, onClick, label);
   }
 
-  private onReasonKey({ key, isComposing }: KeyboardEvent): void {
-    if (key === 'Enter' && !isComposing && this.comment.value.trim() !== '') this.answer('deny');
+  private onReasonKey(event: KeyboardEvent): void {
+    if (event.key !== 'Enter' || event.isComposing || this.comment.value.trim() === '') return;
+    // The answer moves the focus to the message box, where this Enter would break a line.
+    event.preventDefault();
+    this.answer('deny');
   }
 
   private answer(answer: GateAnswer): void {

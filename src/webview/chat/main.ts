@@ -6,6 +6,7 @@ import './styles/markdown.css';
 import './styles/footer.css';
 import './styles/commands.css';
 import './styles/slash-menu.css';
+import './styles/small-view.css';
 import type { HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
 import { listen } from '../listen';
 import { Chat } from './chat';

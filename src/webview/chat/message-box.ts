@@ -1,9 +1,9 @@
 import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import { button, element, icon, iconButton, setText } from '../dom';
+import { usageInFull, usageInShort } from '../wording';
 import { ContextChips } from './context-chips';
 import { act, post } from './host';
 import { SlashMenu } from './slash-menu';
-import { usageInFull, usageInShort } from '../wording';
 
 /** Where the user writes: the text, its context, the model, token use, Send and Stop. */
 export class MessageBox {
@@ -16,7 +16,8 @@ export class MessageBox {
   private readonly usage = element('span', { class: 'usage', role: 'img' });
   private readonly stopButton = iconButton('debug-stop', 'Stop', act('stop'));
   private readonly sendButton = iconButton('send', 'Send', () => this.send());
-  private session: string | null = null;
+  /** Undefined until the extension has named one. */
+  private session: string | null | undefined;
   /** The text that is on its way to the store. It stays in the box until it is there. */
   private sending: string | undefined;
 
@@ -31,13 +32,19 @@ export class MessageBox {
     this.input.addEventListener('keydown', (event) => this.onKey(event));
   }
 
-  /** Moves to another session. Without a draft, the text and its sending carry on there. */
+  /**
+   * Moves to another session. Without a draft, the text and its sending carry on there. A draft never replaces newer
+   * text: neither that of the same session, nor what was typed while the page was loading.
+   */
   show(session: string | null, draft: string | undefined): void {
+    const left = this.session;
     this.session = session;
-    if (draft === undefined) return;
-    this.input.value = draft;
+    if (draft === undefined || session === left) return;
+    const early = left === undefined ? this.input.value : '';
+    this.input.value = draft + early;
     this.menu.close();
     this.sending = undefined;
+    if (early !== '') this.saveDraft();
     this.updateSendButton();
   }
 
@@ -78,7 +85,7 @@ export class MessageBox {
   }
 
   private send(): void {
-    if (!this.canSend) return;
+    if (!this.canSend || this.session === undefined) return;
     this.menu.close();
     this.sending = this.input.value;
     post({ type: 'send', session: this.session, text: this.sending });
@@ -88,7 +95,7 @@ export class MessageBox {
   }
 
   private saveDraft(): void {
-    post({ type: 'typed', session: this.session, text: this.input.value });
+    if (this.session !== undefined) post({ type: 'typed', session: this.session, text: this.input.value });
     this.updateSendButton();
   }
 
@@ -103,6 +110,6 @@ export class MessageBox {
 
 function placeholderOf(view: SessionView | undefined): string {
   if (view?.tasks === 'open') return 'Say what comes after the tasks';
-  if (view?.gate) return 'Or call it off with a message';
+  if (view?.gate) return 'Or say what to do instead';
   return view?.status === 'running' ? 'Add to what the agent is doing' : 'Ask for a change, or type /';
 }

@@ -14,7 +14,8 @@ export function welcome(availability: Availability, hasModel: boolean): HTMLElem
       ];
     case 'unavailable':
       return [
-        ...message('error', 'Greenroom can’t open here', availability.reason),
+        ...message('error', 'Can’t open the history', availability.reason),
+        button('primary', act('check-store'), 'Check Store'),
         button('secondary', act('choose-store'), 'Choose Store'),
       ];
     case 'untrusted':
@@ -26,7 +27,7 @@ export function welcome(availability: Availability, hasModel: boolean): HTMLElem
           'What should change?',
           'The agent’s edits are staged. Your files stay as they are until you review and flush them.',
         ),
-        button(hasModel ? 'secondary' : 'primary', act('choose-model'), 'Choose Model'),
+        ...(hasModel ? [] : [button('primary', act('choose-model'), 'Choose Model')]),
         button('secondary', act('try-demo'), 'Try the Demo'),
         button('link', act('getting-started'), 'Getting Started'),
       ];

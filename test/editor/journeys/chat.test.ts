@@ -74,6 +74,13 @@ describe('the chat view', function () {
     assert.equal(await chat.input.inputValue(), 'Hello');
   });
 
+  it('keeps what was typed when an older draft of the same chat arrives', async () => {
+    await chat.frame.evaluate(`
+      dispatchEvent(new MessageEvent('message', { origin, data: { type: 'show', session: null, draft: 'He' } }))`);
+
+    assert.equal(await chat.input.inputValue(), 'Hello');
+  });
+
   it('sends the selection as context, and shows the response as it streams', async () => {
     let release = () => {};
     const hold = new Promise<void>((resolve) => (release = resolve));
@@ -287,12 +294,14 @@ describe('the chat view', function () {
 
     await chat.gate.getByRole('textbox').fill('It looks odd');
     await editor.screenshot('chat-gate-light');
-    await chat.button('Deny').click();
+    await editor.page.keyboard.press('Enter');
 
     await chat.waitForText('I will leave it.');
     await chat.waitForStatus('completed');
     assert.match(lastResult(), /denied.*It looks odd/);
-    await chat.command.getByText(/denied.*It looks odd/).waitFor();
+    await chat.command.getByText('Denied').waitFor();
+    assert.equal(await chat.transcript.getByText('It looks odd').count(), 1);
+    assert.equal(await chat.input.inputValue(), '');
   });
 
   it('calls a command off when a message is sent instead, and shows a retry', async () => {

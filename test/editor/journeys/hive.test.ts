@@ -124,6 +124,16 @@ describe('a workflow, in the editor', function () {
     assert.deepEqual(readTree(folder), project);
   });
 
+  it('reveals a hidden chat from the monitor', async () => {
+    await editor.runCommand('View: Show Explorer');
+    await until('the page to be thrown away', () => chat.frame.isDetached());
+
+    await (await monitor()).getByRole('button', { name: 'Open Chat' }).click();
+
+    chat = await ChatPage.find(editor.page);
+    await chat.waitForStatus('completed');
+  });
+
   it('arrives as one staged change, to review and flush', async () => {
     await chat.button('Review').click();
     await page.status('0 of 2 reviewed').waitFor();

@@ -126,6 +126,7 @@ describe('the main job, in the editor', function () {
     await editor.runCommand('Notifications: Clear All Notifications');
     await page.row(/^cart\.ts/).click();
     await page.status('0 of 5 reviewed').waitFor();
+    await page.status('Enter accepts').waitFor();
     await page.lenses('Accept').nth(2).waitFor();
     // Syntax colours split a line into tokens, and the first class is that of plain text.
     await page.line('RangeError').locator('span > span:not(.mtk1)', { hasText: 'throw' }).waitFor();

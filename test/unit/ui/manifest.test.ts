@@ -37,16 +37,36 @@ describe('the manifest', () => {
     );
   });
 
-  it('has every command and setting in the manual', () => {
-    const manual = fs.readFileSync(path.join(root, 'docs/editor.md'), 'utf8');
-    const names = [
-      ...contributes.commands.flatMap(({ title, command }) => [title, `\`${command.replace('greenroom.', '')}\``]),
-      ...Object.keys(contributes.configuration.properties),
-    ];
+  describe('and its page in the manual', () => {
+    const manual = fs.readFileSync(path.join(root, 'docs/commands.md'), 'utf8');
+    const titles = new Map(contributes.commands.map(({ command, title }) => [command, title]));
 
-    assert.deepEqual(
-      names.filter((name) => !manual.includes(name)),
-      [],
-    );
+    /** These columns of each row of the table under `heading`, sorted. */
+    function table(heading: string, ...columns: number[]): string[] {
+      const section = manual.split('\n## ').find((text) => text.startsWith(heading))!;
+      const rows = section
+        .split('\n')
+        .filter((line) => line.startsWith('|'))
+        .slice(2);
+      return rows.map((row) => columns.map((column) => row.split('|')[column]!.trim()).join(' ')).sort();
+    }
+
+    it('have the same commands', () => {
+      const declared = [...titles].map(([command, title]) => `${title} \`${command.replace('greenroom.', '')}\``);
+      assert.deepEqual(table('Commands', 1, 2), declared.sort());
+    });
+
+    it('have the same keys', () => {
+      const declared = contributes.keybindings.map(({ key, command }) => `${key} ${titles.get(command)}`.toLowerCase());
+      assert.deepEqual(
+        table('Keys', 1, 3).map((row) => row.toLowerCase()),
+        declared.sort(),
+      );
+    });
+
+    it('have the same settings', () => {
+      const declared = Object.keys(contributes.configuration.properties).map((name) => `\`${name}\``);
+      assert.deepEqual(table('Settings', 1), declared.sort());
+    });
   });
 });

@@ -9,7 +9,7 @@ function gates(ids: string): GateView[] {
 /** What is announced as the open gates go through `states`, in which each letter is a gate. */
 function announced(...states: string[]): string[] {
   return states.flatMap((state, index) => {
-    const news = gateNews(gates(states[index - 1] ?? ''), gates(state));
+    const news = gateNews(gates(states[index - 1] ?? ''), gates(state), () => false);
     return news.kind === 'many' ? ['many'] : news.gates.map(({ id }) => id);
   });
 }
@@ -17,6 +17,18 @@ function announced(...states: string[]): string[] {
 describe('news of gates', () => {
   it('names each of a few gates once, however often they are listed', () => {
     assert.deepEqual(announced('a', 'a', 'abc', 'bc', 'bc', 'c', 'cd'), ['a', 'b', 'c', 'd']);
+  });
+
+  it("leaves out a command whose card the chat shows, but not another session's or a worker's", () => {
+    const shown: GateView = { id: 'a', kind: 'command', session: 'shown', subject: 'ls', createdAt: '' };
+    const others = [
+      { ...shown, id: 'b', session: 'hidden' },
+      { ...shown, id: 'c', task: { id: '1', owner: 'worker-1', worker: 'w' } },
+    ];
+
+    const news = gateNews([], [shown, ...others], (session) => session === 'shown');
+
+    assert.deepEqual(news, { kind: 'each', gates: others });
   });
 
   it('is one notification for eight gates that open together', () => {

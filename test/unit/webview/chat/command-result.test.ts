@@ -32,7 +32,7 @@ describe("a command's result in the chat", () => {
     assert.deepEqual(await result(), { printed: '[Exit code 0.]', outcome: 'Exit code 3.', mayHaveRun: false });
   });
 
-  it('says that a waiting command has not run, and why a denied one never did', async () => {
+  it('says that a waiting command has not run, and that a denied one never did, whatever the reason says', async () => {
     const { run, options } = await start('');
     await run;
     assert.equal((await result()).outcome, 'Not run yet.');
@@ -40,9 +40,7 @@ describe("a command's result in the chat", () => {
     await project.workspace.gates.deny((await project.view()).gate!.id, 'It may have run already.');
     await project.workspace.runs.resume(project.session, options);
 
-    const { outcome, mayHaveRun } = await result();
-    assert.match(outcome, /^The user denied .* It may have run already\.$/);
-    assert.equal(mayHaveRun, false);
+    assert.deepEqual(await result(), { printed: '', outcome: 'Denied, so it was not run.', mayHaveRun: false });
   });
 
   it('warns that a stopped command may have run', async () => {

@@ -4,6 +4,7 @@ import { setKey } from './set-key';
 /**
  * Makes the editor read the extensions' walkthroughs, which it puts off until one is used. Until then it ticks no step,
  * and opens its own in place of ours. Unticking a step that doesn't exist is a use that shows nothing, and then fails.
+ * The command is undocumented. In an editor without it, this fails just the same, and nothing else depends on it.
  */
 export function loadWalkthrough(): void {
   vscode.commands.executeCommand('welcome.markStepIncomplete', 'greenroom.none').then(undefined, () => undefined);

@@ -18,6 +18,8 @@ export function runAction(action: Action, session: string | undefined): Thenable
       return run('greenroom.openSupervisor', target);
     case 'choose-model':
       return run('greenroom.chooseModel');
+    case 'check-store':
+      return run('greenroom.checkStore');
     case 'choose-store':
       return run('greenroom.chooseStore');
     case 'try-demo':

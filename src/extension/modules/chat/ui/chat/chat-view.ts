@@ -1,21 +1,22 @@
 import * as vscode from 'vscode';
 import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
+import { loadPage } from '../load-page';
+import { report } from '../notifications';
+import { Owner } from '../owner';
 import { keepsNothing } from '../stores/store-setting';
 import type { WindowContext } from '../window-context';
 import { runAction, runActionAt, runActionOnTask } from './actions';
 import { Composer } from './composer';
 import { pickFile } from './editor-attachments';
-import { pageHtml } from '../page-html';
 import { pageMessageSchema, type Availability, type HostMessage, type PageMessage } from './protocol';
 import { SessionFeed } from './session-feed';
 import { slashCommands } from './slash-commands';
 
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
-export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
+export class ChatView extends Owner implements vscode.WebviewViewProvider {
   static readonly id = 'greenroom.chat';
 
   private readonly composer: Composer;
-  private readonly subscriptions: vscode.Disposable[];
   private webview: vscode.Webview | undefined;
   /** The page is loaded and listening. Until then there is nobody to tell. */
   private ready = false;
@@ -28,37 +29,31 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
     private readonly context: WindowContext,
     onDidChangeGates: vscode.Event<void>,
   ) {
+    super();
     this.composer = new Composer(
       context,
       (message) => this.post(message),
-      (error) => this.report(error),
+      (error) => report(context.log, error),
     );
-    this.subscriptions = [
-      context.onDidChange(() => this.followWindow()),
-      context.onDidReceive((event) => this.followWorkspace(event)),
-      onDidChangeGates(() => this.refresh()),
-      vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()),
-      vscode.window.onDidChangeTextEditorSelection(() => this.followEditor()),
-    ];
+    this.own(context.onDidChange(() => this.followWindow()));
+    this.own(context.onDidReceive((event) => this.followWorkspace(event)));
+    this.own(onDidChangeGates(() => this.refresh()));
+    this.own(vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()));
+    this.own(vscode.window.onDidChangeTextEditorSelection(() => this.followEditor()));
+    this.own({ dispose: () => this.shown.feed?.close() });
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
-    const { webview } = view;
-    const assets = vscode.Uri.joinPath(this.context.extensionUri, 'dist', 'webview');
-    const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-    this.webview = webview;
-    this.subscriptions.push(
-      webview.onDidReceiveMessage((data: unknown) => this.receive(data)),
-      view.onDidChangeVisibility(() => (this.ready &&= view.visible)),
-      view.onDidDispose(() => (this.ready = false)),
-    );
-    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
-    webview.html = pageHtml({
-      name: 'chat',
-      script: asset('chat.js'),
-      style: asset('chat.css'),
-      cspSource: webview.cspSource,
-    });
+    this.webview = view.webview;
+    this.own(view.webview.onDidReceiveMessage((data: unknown) => this.receive(data)));
+    this.own(view.onDidChangeVisibility(() => (this.ready &&= view.visible)));
+    this.own(view.onDidDispose(() => (this.ready = false)));
+    loadPage(view.webview, this.context.extensionUri, 'chat');
+  }
+
+  /** Tells whether the conversation of `session` is on screen. */
+  shows(session: string): boolean {
+    return this.ready && this.shown.session === session;
   }
 
   /** Reveals the chat and puts the cursor in its message box. */
@@ -80,11 +75,6 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
   async attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
     await this.composer.attach(uri, selection);
     await this.focus();
-  }
-
-  dispose(): void {
-    this.shown.feed?.close();
-    vscode.Disposable.from(...this.subscriptions).dispose();
   }
 
   private get workspace(): Workspace | undefined {
@@ -158,21 +148,21 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   private receive(data: unknown): void {
     const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => this.report(error));
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => report(this.context.log, error));
     else this.context.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
   }
 
   private async answer(message: PageMessage): Promise<void> {
     const { session, feed } = this.shown;
-    // The window moved to another session while this message was on its way.
-    if ('session' in message && message.session !== (session ?? null)) return;
+    // The window moved to another session while this message was on its way. Only a draft is still of use.
+    if ('session' in message && message.session !== (session ?? null) && message.type !== 'typed') return;
     switch (message.type) {
       case 'ready':
         this.greetPage();
         await this.revealIfReady();
         break;
       case 'typed':
-        this.composer.type(message.text);
+        this.composer.type(message.session ?? undefined, message.text);
         break;
       case 'send':
         await this.composer.send(message.text);
@@ -229,11 +219,6 @@ export class ChatView implements vscode.WebviewViewProvider, vscode.Disposable {
 
   private post(message: HostMessage): void {
     if (this.ready) void this.webview?.postMessage(message);
-  }
-
-  private report(error: unknown): void {
-    this.context.log.error(error instanceof Error ? error : messageOf(error));
-    void vscode.window.showErrorMessage(messageOf(error));
   }
 }
 

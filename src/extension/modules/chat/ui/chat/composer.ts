@@ -10,6 +10,8 @@ export class Composer {
   private readonly drafts: Drafts;
   private session: string | undefined;
   private offer: Attachment | undefined;
+  /** The shown session, if it is what the new chat became. The page may not have heard of that yet. */
+  private adopted: string | undefined;
   /** Whose draft is being sent. */
   private sending: { session: string | undefined } | undefined;
 
@@ -26,23 +28,25 @@ export class Composer {
   show(session: string | undefined): void {
     if (this.sending && this.sending.session === undefined && session !== undefined) {
       this.drafts.adopt(session);
-      this.sending.session = session;
+      this.sending.session = this.adopted = session;
       this.post({ type: 'show', session });
     } else {
+      this.adopted = undefined;
       this.post({ type: 'show', session: session ?? null, draft: this.drafts.get(session).text });
     }
     this.session = session;
     this.showContext();
   }
 
-  type(text: string): void {
-    this.drafts.type(this.session, text);
+  /** Keeps what was typed for `session`, which the window may just have left. */
+  type(session: string | undefined, text: string): void {
+    this.drafts.type(session ?? this.adopted, text);
   }
 
   /** Sends the draft, which is cleared only once the message is stored. */
   async send(text: string): Promise<void> {
     if (this.sending) return;
-    this.type(text);
+    this.drafts.type(this.session, text);
     const draft = this.drafts.get(this.session);
     const sending = (this.sending = { session: this.session });
     let stored = false;

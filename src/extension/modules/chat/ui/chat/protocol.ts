@@ -9,6 +9,7 @@ const actionSchema = z.enum([
   'open-monitor',
   'open-supervisor',
   'choose-model',
+  'check-store',
   'choose-store',
   'try-demo',
   'getting-started',

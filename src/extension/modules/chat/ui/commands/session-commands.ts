@@ -23,6 +23,12 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Parts
       if (target.session === undefined) await chat.focus();
     },
 
+    async openChat({ session }) {
+      if (session === undefined) return;
+      window.select(session);
+      await chat.focus();
+    },
+
     async renameSession(target) {
       const { sessions } = await window.trustedWorkspace();
       const session = await picker.session(target, { ...anySession, question: 'Rename which session?' });

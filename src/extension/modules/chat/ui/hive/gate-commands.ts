@@ -5,7 +5,7 @@ import { pick } from '../commands/picker';
 import { age } from '../wording';
 
 /** Answering gates. */
-export function gateCommands({ window, chat }: Parts): Commands {
+export function gateCommands({ window }: Parts): Commands {
   /** A list may cut a command short, so only tasks are offered. */
   async function gateOf(target: Target, question: string): Promise<string | undefined> {
     const { gates } = await window.trustedWorkspace();
@@ -43,12 +43,6 @@ export function gateCommands({ window, chat }: Parts): Commands {
       const comment =
         target.comment ?? (await askComment('The task that corrects it is given your reason.', 'What must change?'));
       if (comment !== undefined) await answer(gate, false, comment);
-    },
-
-    async showGate({ session }) {
-      if (session === undefined) return;
-      window.select(session);
-      await chat.focus();
     },
   };
 }

@@ -7,9 +7,18 @@ const mostAtOnce = 3;
 export type GateNews =
   { readonly kind: 'each'; readonly gates: readonly GateView[] } | { readonly kind: 'many'; readonly latest: GateView };
 
-/** A few open gates are announced once each. A crowd is announced once, as it forms. */
-export function gateNews(before: readonly GateView[], now: readonly GateView[]): GateNews {
-  const gates = now.filter(({ id }) => !before.some((known) => known.id === id));
+/**
+ * A few open gates are announced once each. A crowd is announced once, as it forms. A notification can't be taken back,
+ * so there is none for a session's own command while its chat, which then shows the card, is on screen.
+ */
+export function gateNews(
+  before: readonly GateView[],
+  now: readonly GateView[],
+  isOnScreen: (session: string) => boolean,
+): GateNews {
+  const gates = now
+    .filter(({ id }) => !before.some((known) => known.id === id))
+    .filter(({ task, session }) => task !== undefined || !isOnScreen(session));
   const latest = gates.at(-1);
   if (!latest || now.length <= mostAtOnce) return { kind: 'each', gates };
   return before.length > mostAtOnce ? { kind: 'each', gates: [] } : { kind: 'many', latest };

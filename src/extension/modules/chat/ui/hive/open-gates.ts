@@ -2,12 +2,13 @@ import * as vscode from 'vscode';
 import { messageOf, type GateView } from '../../backend';
 import { notify } from '../notifications';
 import { Owner } from '../owner';
+import { setKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { oneLine } from '../wording';
 import { gateNews } from './gate-news';
 
-/** The gates that wait for a person, in every session. The user is told of new ones. */
+/** The gates that wait for a person, in every session. The user is told of new ones that they can't see. */
 export class OpenGates extends Owner {
   all: readonly GateView[] = [];
 
@@ -19,6 +20,7 @@ export class OpenGates extends Owner {
   constructor(
     private readonly window: EditorWindow,
     changes: StagedChanges,
+    private readonly isOnScreen: (session: string) => boolean = () => false,
   ) {
     super();
     this.own(changes.onDidChange(() => this.refresh()));
@@ -40,12 +42,13 @@ export class OpenGates extends Owner {
     const { state } = this.window;
     if (state.kind === 'opening') return;
     const now = state.kind === 'open' ? await state.workspace.gates.list() : [];
+    setKey('noTaskGate', !now.some(({ kind }) => kind === 'task'));
     const before = this.all;
     if (idsOf(now) === idsOf(before)) return;
     this.all = now;
     this.changed.fire();
     if (!vscode.workspace.isTrusted) return;
-    const news = gateNews(before, now);
+    const news = gateNews(before, now, this.isOnScreen);
     if (news.kind === 'each') news.gates.forEach(announce);
     else announceMany(now.length, news.latest);
   }
@@ -69,7 +72,7 @@ function announce({ id, kind, session, subject, task }: GateView): void {
     // A notification may cut a command short, so it is answered in the chat, which never does.
     notify('info', `${task?.owner ?? 'The agent'} asks to run: ${oneLine(subject)}`, {
       title: 'Answer in Chat',
-      command: 'greenroom.showGate',
+      command: 'greenroom.openChat',
       argument: { session: task?.worker ?? session },
     });
   }

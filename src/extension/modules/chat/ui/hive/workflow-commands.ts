@@ -32,7 +32,7 @@ export function workflowCommands({ window, chat, monitor }: Parts): Commands {
       monitor.show(session);
     },
 
-    async showExecutions() {
+    async showWorkflowRuns() {
       const { workflows } = await window.workspace();
       const need = { question: 'Open which run of a workflow?', none: 'No workflow has been run.', alwaysAsk: true };
       const picked = await pick(await workflows.executions(), need, describe);

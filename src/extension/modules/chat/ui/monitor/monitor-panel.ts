@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import { loadPage } from '../load-page';
 import { report } from '../notifications';
 import { Owner } from '../owner';
-import { pageHtml } from '../page-html';
 import type { WindowContext } from '../window-context';
 import { oneLine } from '../wording';
 import { MonitorFeed } from './monitor-feed';
@@ -15,7 +15,7 @@ const commands: Record<PageRequest['type'], string> = {
   resume: 'greenroom.resumeSession',
   stop: 'greenroom.stop',
   review: 'greenroom.reviewChanges',
-  'open-session': 'greenroom.openSession',
+  'open-session': 'greenroom.openChat',
   'open-card': 'greenroom.openTask',
   'see-changes': 'greenroom.reviewTask',
   approve: 'greenroom.approveGate',
@@ -90,8 +90,6 @@ export class MonitorPanel extends Owner {
 
   private adopt(panel: vscode.WebviewPanel, session: string): void {
     const { webview } = panel;
-    const assets = vscode.Uri.joinPath(this.context.extensionUri, 'dist', 'webview');
-    const asset = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
     this.shown = { panel, session };
     webview.onDidReceiveMessage((data: unknown) => this.receive(data));
     panel.onDidChangeViewState(() => {
@@ -102,13 +100,7 @@ export class MonitorPanel extends Owner {
       this.setReady(false);
     });
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
-    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
-    webview.html = pageHtml({
-      name: 'monitor',
-      script: asset('monitor.js'),
-      style: asset('monitor.css'),
-      cspSource: webview.cspSource,
-    });
+    loadPage(webview, this.context.extensionUri, 'monitor');
   }
 
   private setReady(ready: boolean): void {

@@ -7,11 +7,10 @@ export function offerNextSteps({ id: session, gate, stagedFiles }: SessionView, 
   if (gate) reply.note(`Waiting for your approval: ${gate.subject}`);
   if (stagedFiles > 0) reply.button(`Review ${counted(stagedFiles, 'Staged File')}`, 'reviewChanges', { session });
   if (gate) offerGate(gate, reply);
-  // Unlike Open Session, this command also reveals the chat, where a paused or failed run has its Resume.
-  else reply.button('Open in Greenroom', 'showGate', { session });
+  else reply.button('Open in Greenroom', 'openChat', { session });
 }
 
 function offerGate({ id, kind, session, task }: GateView, reply: Reply): void {
   if (kind === 'task') reply.button('Open Task', 'openTask', { session, task: task?.id, gate: id });
-  else reply.button('Answer in Greenroom', 'showGate', { session: task?.worker ?? session });
+  else reply.button('Answer in Greenroom', 'openChat', { session: task?.worker ?? session });
 }

@@ -31,7 +31,7 @@ export class GateNode implements TreeNode {
       label: 'Run this command?',
       description: subject,
       accessibilityInformation: { label: `Run this command? ${subject}` },
-      command: { title: 'Answer', command: 'greenroom.showGate', arguments: [{ session: task?.worker ?? session }] },
+      command: { title: 'Answer', command: 'greenroom.openChat', arguments: [{ session: task?.worker ?? session }] },
     };
   }
 }

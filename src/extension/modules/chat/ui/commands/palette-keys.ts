@@ -1,0 +1,26 @@
+import type * as vscode from 'vscode';
+import { messageOf } from '../../backend';
+import { setKey } from '../set-key';
+import type { EditorWindow } from '../window/editor-window';
+import type { StagedChanges } from '../window/staged-changes';
+
+/** Hides the commands that have nothing to act on. The keys name what is lacking, so until that is known all are listed. */
+export function publishPaletteKeys(window: EditorWindow, changes: StagedChanges): vscode.Disposable {
+  return changes.onDidChange(() =>
+    publish(window).catch((error: unknown) => window.log.debug(`Couldn't update the palette: ${messageOf(error)}`)),
+  );
+}
+
+async function publish({ state, session }: EditorWindow): Promise<void> {
+  if (state.kind !== 'open') return;
+  const { sessions } = state.workspace;
+  const [totals, shown] = await Promise.all([
+    sessions.totals(),
+    session === undefined ? undefined : sessions.get(session),
+  ]);
+  const hasTasks = shown?.tasks !== undefined || shown?.agent !== undefined;
+  setKey('noSessions', totals.sessions === 0);
+  // The totals leave out what workers have staged.
+  setKey('nothingStaged', totals.stagedFiles === 0 && !hasTasks);
+  setKey('noTasks', !hasTasks);
+}
