@@ -1,4 +1,5 @@
 /* What journeys import. It adds hooks to mocha, so it loads only in a test file. */
 export type { EditorWindow, Theme } from './editor-window';
-export { installedExtension, launchEditor, type Editor, type LaunchOptions } from './launch-editor';
+export { installedExtension } from './installed';
+export { launchEditor, type Editor, type LaunchOptions } from './launch-editor';
 export { until } from './until';

@@ -1,0 +1,127 @@
+/* Regenerates docs/images from the packaged extension in a real editor. Only the model is scripted. Usage: npm run screenshots */
+import path from 'node:path';
+import { demoPrompt, writeSampleProject } from '../src/extension/modules/chat/backend';
+import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo/changes';
+import { EditorWindow, themes } from '../test/editor/harness/editor-window';
+import { installedExtensions } from '../test/editor/harness/installed';
+import { writeSettings } from '../test/editor/harness/profile';
+import { serveEditor, windowUrl } from '../test/editor/harness/served-editor';
+import { ChatPage } from '../test/editor/journeys/chat-page';
+import { ReviewPage } from '../test/editor/journeys/review-page';
+import { makeFolder } from '../test/support/folders';
+import { delegate, hiveScript, type HivePlay, type Move } from '../test/support/hive';
+import { startModelServer, type Script } from '../test/support/model-server';
+import { command, read, write } from '../test/support/workspace';
+import { root } from './project.mjs';
+
+const check = 'tsc --noEmit';
+const edit = (args: object) => ({ tool: 'edit_file', args });
+
+const fixTotals: HivePlay = {
+  architect: [
+    { text: '`subtotal` ignores quantities, and `total` has its rate built in.', calls: [read('src/cart.ts')] },
+    [...cartEdits.map(edit), write(taxFile.path, taxFile.content)],
+    [read('README.md'), edit(readmeEdit)],
+    command(check),
+    { text: 'Totals now count **quantities** and take a tax rate. The staged files compile.' },
+  ],
+};
+
+/** A model that answers at once would leave the timeline nothing to show. */
+function after(seconds: number, move: Move): Move {
+  return () => new Promise((resolve) => setTimeout(resolve, seconds * 1000, move));
+}
+
+const addCheckout: HivePlay = {
+  architect: [delegate('Add discount codes', 'Add shipping costs', 'Print a receipt')],
+  workers: {
+    1: [after(3, write('src/discount.ts', 'export const codes = { WELCOME: 0.1 };\n'))],
+    2: [after(6, write('src/shipping.ts', 'export const shipping = 4.9;\n'))],
+    3: [after(4, read('src/money.ts')), { hold: new Promise(() => undefined) }],
+  },
+};
+
+let play: HivePlay = {};
+const script: Script = (request) => hiveScript(play)(request);
+
+async function ask(editor: EditorWindow, prompt: string, answer: HivePlay): Promise<ChatPage> {
+  play = answer;
+  await editor.runCommand('Greenroom: New Session');
+  const chat = await ChatPage.find(editor.page);
+  await chat.frame.getByText('What should change?').waitFor();
+  await chat.send(prompt);
+  return chat;
+}
+
+async function inlineReview(editor: EditorWindow): Promise<void> {
+  const earlier = await ask(editor, 'Where are prices rounded?', { architect: [{ text: 'In `src/money.ts`.' }] });
+  await earlier.waitForStatus('completed');
+  const review = new ReviewPage(editor);
+  await review.row('Checkpoints').click();
+  const chat = await ask(editor, demoPrompt, fixTotals);
+  await chat.waitForText('Exit code 0.');
+  await chat.waitForStatus('completed');
+  await review.row(/^cart\.ts/).click();
+  await review.lenses('Accept').nth(2).waitFor();
+  await review.line('RangeError').locator('span > span:not(.mtk1)', { hasText: 'throw' }).waitFor();
+  await editor.page.screenshot({ path: imageFile('inline-review') });
+}
+
+async function monitor(editor: EditorWindow): Promise<void> {
+  await editor.page.setViewportSize({ width: 1280, height: 1100 });
+  const chat = await ask(editor, 'Build the checkout', addCheckout);
+  await chat.button('Monitor').click();
+  const page = await editor.webview('.greenroom-monitor main');
+  await page.getByRole('article', { name: 'Task 2' }).locator('.primary[aria-disabled="false"]').waitFor();
+  await editor.runCommand('Notifications: Clear All Notifications');
+  await editor.page.mouse.move(0, 0);
+  await page.locator('main').screenshot({ path: imageFile('monitor') });
+}
+
+function imageFile(name: string): string {
+  return path.join(root, 'docs/images', `${name}.png`);
+}
+
+async function widenSidebar({ page }: EditorWindow, width: number): Promise<void> {
+  const box = (await page.locator('.part.sidebar').boundingBox())!;
+  await page.mouse.move(box.x + box.width, box.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(box.x + width, box.height / 2);
+  await page.mouse.up();
+}
+
+async function main(): Promise<void> {
+  const [state, workspace] = [makeFolder(), path.join(makeFolder(), 'corner-shop')];
+  await writeSampleProject(workspace);
+  const model = await startModelServer(script);
+  writeSettings(state, {
+    'workbench.colorTheme': themes.dark.id,
+    'greenroom.provider': 'openai-compatible',
+    'greenroom.model': 'scripted',
+    'greenroom.baseUrl': model.url,
+    'greenroom.allowedCommands': [check],
+  });
+  const env = {
+    GREENROOM_HOME: makeFolder(),
+    PATH: [path.join(root, 'node_modules/.bin'), process.env.PATH].join(path.delimiter),
+  };
+  const server = await serveEditor({ state, extensions: await installedExtensions(), env, typescript: false });
+  try {
+    const editor = new EditorWindow(await server.browser.newPage());
+    await editor.page.setViewportSize({ width: 1280, height: 900 });
+    await editor.page.goto(windowUrl(server, workspace).href);
+    await editor.ready();
+    await editor.runCommand('View: Show Greenroom');
+    await widenSidebar(editor, 400);
+    await inlineReview(editor);
+    await monitor(editor);
+  } finally {
+    await server.close();
+    await model.close();
+  }
+}
+
+main().catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 1;
+});
