@@ -93,10 +93,11 @@ export class Simulation {
     const { session } = this.project;
     for (;;) {
       assert.ok(++this.runs < MOST_RUNS, 'The job does not end.');
-      const [{ status, reason }] = await Promise.all([
-        workspace.runs.resume(session, this.options),
-        this.chance.percent(50) && sleep(this.chance.below(100)).then(() => this.attend(workspace)),
-      ]);
+      const run = workspace.runs.resume(session, this.options);
+      const person = this.chance.percent(50) && sleep(this.chance.below(100)).then(() => this.attend(workspace));
+      // An answer that is on its way at a death must not arrive in the next life, which would ask again meanwhile.
+      await Promise.allSettled([run, person]);
+      const [{ status, reason }] = await Promise.all([run, person]);
       if (status === 'completed') return;
       assert.equal(status, 'waiting', reason);
       await this.attend(workspace);
