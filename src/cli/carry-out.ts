@@ -3,6 +3,8 @@ import { canAsk } from './ask';
 import { askAtGate } from './ask-at-gate';
 import { followRun, runExitCodes } from './follow-run';
 import type { Invocation } from './invocation';
+import { pick } from './json/pick';
+import { gateJson } from './json/tasks';
 import { UserPaths } from './user-paths';
 import { printGate } from './views/gate';
 import { printProgress } from './views/monitor';
@@ -55,6 +57,8 @@ async function report(cli: Invocation, outcome: RunOutcome): Promise<void> {
   printStagedFiles(cli.progress, review, paths, false);
   for (const gate of gates) printGate(cli.progress, gate);
   printSteps(cli.progress, nextSteps(cli, session, review, paths));
-  const waiting = session.gate && { gate: session.gate, gates };
-  cli.finish({ ...outcome, ...waiting, stagedFiles: review.files.length }, runExitCodes[outcome.status]);
+  cli.finish(
+    { ...pick(outcome, 'session', 'status', 'reason'), stagedFiles: review.files.length, gates: gates.map(gateJson) },
+    runExitCodes[outcome.status],
+  );
 }

@@ -25,11 +25,7 @@ export function failureOf(error: unknown): Failure | undefined {
     const exitCode = error.code === 'invalid' ? exitCodes.wrongUsage : exitCodes.failed;
     return { code: error.code, message: error.message, exitCode };
   }
-  if (error instanceof CommanderError) {
-    if (error.exitCode === 0) return undefined;
-    const problem = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
-    return failureOf(wrongUsage(`${problem}\nAdd --help to see the usage.`));
-  }
+  if (error instanceof CommanderError && error.exitCode === 0) return undefined;
   const details = error instanceof Error && error.stack ? error.stack : messageOf(error);
   return { code: 'unexpected', message: details, exitCode: exitCodes.failed };
 }

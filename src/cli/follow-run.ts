@@ -19,19 +19,20 @@ export async function followRun(
   start: () => Promise<RunOutcome>,
 ): Promise<RunOutcome> {
   const workspace = await cli.workspace();
-  const transcript = new LiveTranscript(workspace, session, cli.progress);
+  const transcript = new LiveTranscript(workspace, session, cli.progress, cli.err);
   await transcript.start();
 
   const interruption = {
     stop: () => workspace.runs.stop(session),
     ifCutOff: `Interrupted. Every finished step is stored; continue with: ${cli.command('resume')}`,
   };
-  const outcome = await cli.hearing(
-    (event) => transcript.hear(event),
-    () => interruptibly(cli, interruption, start),
-  );
+  const outcome = await cli
+    .hearing(
+      (event) => transcript.hear(event),
+      () => interruptibly(cli, interruption, start),
+    )
+    .finally(() => transcript.end());
 
-  await transcript.end();
   const { status, reason } = outcome;
   if (status !== 'waiting' && reason !== undefined && reason !== transcript.lastNotice) {
     cli.err.paragraph(reason, status === 'failed' ? 'red' : 'yellow');

@@ -7,6 +7,14 @@ import {
 } from '../extension/modules/chat/backend';
 import { wrongUsage } from './failure';
 
+const noServer = `Say which model to ask, in one of these ways:
+  --provider anthropic --model NAME  # or openai
+  --base-url http://localhost:11434/v1 --model NAME  # a compatible server
+To keep the choice for this project:
+  greenroom config set settings.provider anthropic
+  greenroom config set settings.model NAME
+"greenroom demo" needs no model.`;
+
 /** The options that name a model. */
 export interface ModelOptions {
   readonly provider?: ModelChoice['provider'];
@@ -20,7 +28,7 @@ export function withModelOptions(command: Command): Command {
     .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
     .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
     .option('--model <name>', "the model's name on that server")
-    .addHelpText('after', '\nThe key comes from GREENROOM_API_KEY, else from OPENAI_API_KEY or ANTHROPIC_API_KEY.');
+    .addHelpText('after', '\nThe key is GREENROOM_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY.');
 }
 
 /** Which model to ask, given the options and the session's `last` model. */
@@ -30,11 +38,8 @@ export function modelAccessFrom(options: ModelOptions, last: ModelChoice | undef
   const kept = last?.provider === provider ? last : undefined;
   const model = options.model ?? kept?.model;
   const baseUrl = options.baseUrl ?? kept?.baseUrl;
-  if (provider === undefined || !model?.trim()) {
-    throw wrongUsage(
-      `Name a model with --provider ${httpProviders.join('|')} and --model NAME, or try "greenroom demo".`,
-    );
-  }
+  if (provider === undefined) throw wrongUsage(noServer);
+  if (!model?.trim()) throw wrongUsage('Name the model with --model NAME, or set settings.model in the config.');
   if (kept && (provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
     throw wrongUsage(`This session last used the ${provider}'s model. To change that, give --provider too.`);
   }

@@ -31,6 +31,7 @@ import { addTaskCommands } from './commands/tasks';
 import { addWorkflowCommand } from './commands/workflow';
 import { Invocation, type GlobalOptions } from './invocation';
 import type { Surroundings } from './surroundings';
+import { throwOnWrongUsage } from './usage';
 
 const groups = [
   { heading: 'Ask the agent:', commands: [addRunCommands, addDemoCommand, addMcpCommand] },
@@ -58,8 +59,12 @@ const groups = [
 ];
 
 const footer = `
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 needs a person (a conflict, a gate, a paused run).
-New here? "greenroom demo" needs no model.`;
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 needs a person.
+
+New here? "greenroom demo" needs no model. The usual way is:
+  greenroom run "Fix the totals" --provider anthropic --model NAME
+  greenroom diff
+  greenroom flush --all`;
 
 /** Carries out a command line, and gives its exit code. */
 export async function runCli(args: readonly string[], surroundings: Surroundings): Promise<number> {
@@ -77,7 +82,7 @@ export async function runCli(args: readonly string[], surroundings: Surroundings
 }
 
 /** The `greenroom` command with all its subcommands. It throws instead of exiting. */
-function createProgram(cli: Invocation): Command {
+export function createProgram(cli: Invocation): Command {
   const program = new Command('greenroom')
     .description('A coding agent whose sessions survive any crash and whose edits wait for your review.')
     .option('-C <dir>', 'the workspace: a folder or a .code-workspace file (default: the one around this folder)')
@@ -86,7 +91,6 @@ function createProgram(cli: Invocation): Command {
     .version(version, '--version')
     .addHelpText('after', footer)
     .hook('preAction', refuseInStagedTree)
-    .exitOverride()
     .configureHelp({ showGlobalOptions: true, subcommandTerm })
     .configureOutput({
       writeOut: (text) => cli.inform(text),
@@ -99,7 +103,9 @@ function createProgram(cli: Invocation): Command {
     program.commandsGroup(heading);
     for (const add of commands) add(program, cli);
   }
-  return program.commandsGroup('Help:').helpCommand(true);
+  program.commandsGroup('Help:').helpCommand(true);
+  throwOnWrongUsage(program);
+  return program;
 }
 
 /** A command and its arguments. Nearly all have options, so saying that would only crowd the list. */

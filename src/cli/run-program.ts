@@ -35,6 +35,7 @@ export async function runProgram(cli: Invocation, terminal: TerminalView, argv: 
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     cli.err.line(['red', `greenroom: Can't start ${file}: ${isMissing ? 'no such program' : messageOf(error)}.`]);
+    if (isMissing && /\s/.test(file)) cli.err.line('No shell reads the command, so give each of its words by itself.');
     return isMissing ? 127 : 126;
   } finally {
     stopPassing();

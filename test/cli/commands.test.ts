@@ -18,7 +18,8 @@ describe("the CLI, on the agent's commands", function () {
   it('waits at a gate with exit code 3, shows all of the command, and gives the agent a denial', async () => {
     const { server, options } = await modelRunning('echo a\u202e\u200b\x1b[2K\r\necho b');
     const { stdout, stderr } = await project.run(['run', 'Go', ...options, '--json'], 3);
-    const { status, session, gate } = JSON.parse(stdout);
+    const { status, session, gates } = JSON.parse(stdout);
+    const [gate] = gates;
     assert.equal(status, 'waiting');
     for (const text of [stderr, (await project.run(['status'])).stdout, (await project.run(['gates'])).stdout]) {
       assert.ok(text.includes(String.raw`echo a\u202e\u200b\u001b[2K\u000d\necho b`), text);
@@ -35,7 +36,7 @@ describe("the CLI, on the agent's commands", function () {
 
   it('always allows a command until that is revoked', async () => {
     const { options } = await modelRunning('echo hi');
-    await project.run(['approve', (await project.json(['run', 'Go', ...options], 3)).gate.id, '--always']);
+    await project.run(['approve', (await project.json(['run', 'Go', ...options], 3)).gates[0].id, '--always']);
     assert.match((await project.run(['resume'])).stdout, /\$ echo hi\nhi\n\[Exit code 0\.\]\nDone/);
     await project.run(['run', 'Again', ...options]);
     assert.deepEqual(await project.json(['allowed']), ['echo hi']);
@@ -57,8 +58,8 @@ describe("the CLI, on the agent's commands", function () {
 
   it('lets rules allow commands, but not what is chained to one', async () => {
     const { options } = await modelRunning('echo 1', 'cd .', 'echo 1 && echo 2');
-    const { gate } = await project.json(['run', 'Go', ...options, '--allow', 'echo *', '--allow', 'cd .'], 3);
-    assert.equal(gate.subject, 'echo 1 && echo 2');
+    const { gates } = await project.json(['run', 'Go', ...options, '--allow', 'echo *', '--allow', 'cd .'], 3);
+    assert.equal(gates[0].subject, 'echo 1 && echo 2');
     assert.equal((await project.json(['resume', '--allow-commands'])).status, 'completed');
   });
 
@@ -92,7 +93,7 @@ describe("the CLI, on the agent's commands", function () {
     await project.run(['accept', 'b.txt']);
     assert.match((await project.run(['verify', '--', 'node', '-e', needsC], 1)).stdout, /^42\n[^]*Verification failed/);
     const refused = await project.json(['flush', '--verify', node(needsC)], 1);
-    assert.deepEqual([refused.written, refused.unverified.state], [[], 'failed']);
+    assert.deepEqual([refused.written, refused.verification.state], [[], 'failed']);
 
     await project.run(['accept', 'c.txt']);
     assert.match((await project.run(['status'])).stdout, /Verification out of date: node/);

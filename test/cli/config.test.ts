@@ -62,7 +62,7 @@ describe("the CLI, on a project's config", function () {
     await project.stage(call.write('b.txt', 'b\n'));
     await project.run(['verify'], 2);
     await project.run(['config', 'set', 'settings.verify', 'exit 4']);
-    assert.equal((await project.json(['flush', '--all'], 1)).unverified.command, 'exit 4');
+    assert.equal((await project.json(['flush', '--all'], 1)).verification.command, 'exit 4');
     assert.equal((await project.json(['verify'], 1)).state, 'failed');
     assert.deepEqual((await project.json(['flush', '--no-verify'])).written, ['b.txt']);
   });

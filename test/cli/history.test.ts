@@ -33,6 +33,14 @@ describe('the CLI, on history', function () {
     const { stdout } = await project.run(['show', '--places']);
     const [prompt, response] = [...stdout.matchAll(/^\[(\S+)\]$/gm)].map(([, place]) => place!);
     assert.match((await project.run(['request', response!])).stdout, /\[system\][^]*\[user\]\nMake the changes\n$/);
+    assert.deepEqual((await project.json(['request', response!])).messages, [
+      { kind: 'user', text: 'Make the changes' },
+    ]);
+    assert.deepEqual((await project.json(['show'])).items[0], {
+      kind: 'user',
+      place: prompt,
+      text: 'Make the changes',
+    });
     await project.run(['fork', prompt!]);
     assert.deepEqual(await project.staged(), []);
   });
@@ -90,6 +98,7 @@ describe('the CLI, on history', function () {
       (await project.run(['why', 'b.txt:21'])).stdout,
       RegExp(`${session}[^]*> Make the changes[^]*Rounding`),
     );
+    assert.equal((await project.json(['why', 'b.txt:21'])).decisions[0].choice, 'Half to even');
     assert.equal((await project.json(['why', 'b.txt:1'])).author, 'none');
   });
 });

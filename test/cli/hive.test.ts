@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { GateView, TaskView } from '../../src/extension/modules/chat/backend';
+import type { TaskView } from '../../src/extension/modules/chat/backend';
 import { askerOf, delegate, hiveScript, report, type HivePlay } from '../support/hive';
 import { call, cleanUp, lines, never, patienceMs, Project } from './project';
+
+type Gate = { id: string; task: string };
 
 describe('the CLI, on tasks', function () {
   this.timeout(patienceMs);
@@ -23,10 +25,10 @@ describe('the CLI, on tasks', function () {
   it('lists every open gate, and stages only the approved task', async () => {
     const { server, options } = await play(twoFiles);
     const { stdout, stderr } = await project.run(['run', 'Go', ...options, '--json'], 3);
-    const { status, gates } = JSON.parse(stdout) as { status: string; gates: GateView[] };
-    assert.deepEqual([status, gates.map(({ task }) => task?.id)], ['waiting', ['1', '2']]);
+    const { status, gates } = JSON.parse(stdout) as { status: string; gates: Gate[] };
+    assert.deepEqual([status, gates.map(({ task }) => task)], ['waiting', ['1', '2']]);
     assert.deepEqual(await project.json(['gates']), gates);
-    const [first, second] = gates as [GateView, GateView];
+    const [first, second] = gates as [Gate, Gate];
     for (const shown of [stderr, await text(['status']), await text(['gates'])]) {
       assert.match(shown, RegExp(`worker-1.*gate ${first.id}[^]*worker-2.*gate ${second.id}[^]*tasks 1[^]* diff`));
     }
@@ -76,6 +78,28 @@ describe('the CLI, on tasks', function () {
     await project.run(['flush', '--all', ...worker], 1);
     await project.run(['approve', await gateOf('1')]);
     assert.equal((await project.json(['resume', ...worker])).session, (await project.json(['sessions']))[0].id);
+  });
+
+  it('says so when a task is given up on, while the run goes on', async () => {
+    const idle = Array(4).fill({ text: 'Hm.' });
+    const { options } = await play({ architect: [delegate('Write b')], workers: { 1: idle } });
+    const { stdout, stderr } = await project.run(['run', 'Go', ...options]);
+    assert.match(stderr, /^Task 1 was given up on\. It stopped without calling submit_report\.\n$/);
+    assert.match(stdout, /Done\./);
+  });
+
+  it('shows a card without its markup on a terminal, and fits lanes and next steps to a narrow one', async () => {
+    const work = [call.write('b.txt', '**bee**\\n\n'), report({ changes: '1. Renamed `a_b` to **c**' })];
+    const { options } = await play({ architect: [delegate('Write b')], workers: { 1: work } });
+    await project.run(['run', 'Go', ...options], 3);
+    const narrow = { terminal: true, columns: 50, env: { NO_COLOR: '1' } };
+    const card = (await project.run(['tasks', '1'], 0, narrow)).stdout;
+    for (const line of ['- Owner: worker-1', '> 1. Renamed `a_b` to **c**', '+**bee**\\n']) {
+      assert.ok(card.split('\n').includes(line), card);
+    }
+    const status = (await project.run(['status'], 0, narrow)).stdout.split('\n');
+    const fitted = status.filter((line) => /tokens|greenroom/.test(line));
+    assert.deepEqual([fitted.length, fitted.filter(({ length }) => length > 50)], [9, []]);
   });
 
   it("says whose command waits, and checks each task with the user's command", async () => {
@@ -143,7 +167,7 @@ describe('the CLI, on tasks', function () {
     if (process.platform !== 'win32') assert.deepEqual([code, JSON.parse(stdout).status], [3, 'paused']);
 
     isStuck = false;
-    await project.run(['approve', (await project.json(['resume'], 3)).gate.id]);
+    await project.run(['approve', (await project.json(['resume'], 3)).gates[0].id]);
     await project.run(['resume']);
     const turns = (task: string) => asked(task).map(({ duty, turn }) => `${duty} ${turn}`);
     assert.deepEqual(turns('1'), ['worker 0', 'worker 1', 'reviewer 0']);

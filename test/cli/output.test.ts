@@ -33,7 +33,7 @@ describe("the CLI's output", function () {
       const { stdout, stderr } = await project.run(args, 0, launch);
       assert.match(stdout, /\\u202e/);
       assert.deepEqual(
-        [...odd.replace('[2J', '')].filter((control) => (stdout + stderr).includes(control)),
+        [...odd.replace('[2J', '')].filter((control) => (stdout + stderr).replaceAll('\r\x1b[K', '').includes(control)),
         [],
       );
     }

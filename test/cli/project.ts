@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { makeFolder, readTree, writeTree, type Node } from '../support/folders';
 import { startModelServer, type ModelServer, type Script, type Step } from '../support/model-server';
+import { assertInManual } from './manual';
 import { bundledCli, Running, startHere } from './running';
 
 /** How to start the CLI. By default it runs in the test's process and the project's folder, with no terminal. */
@@ -13,6 +14,7 @@ export interface Launch {
   process?: boolean;
   /** Only in the test's process. */
   terminal?: boolean;
+  columns?: number;
   input?: string;
 }
 
@@ -107,9 +109,11 @@ export class Project {
     return result;
   }
 
-  /** Like `run`, with `--json`: all of standard output must be one JSON value. */
+  /** Like `run`, with `--json`: all of standard output must be one JSON value, whose fields the manual has. */
   async json(args: string[], expected = 0, launch?: Launch) {
-    return JSON.parse((await this.run(withJson(args), expected, launch)).stdout);
+    const value = JSON.parse((await this.run(withJson(args), expected, launch)).stdout);
+    assertInManual(value);
+    return value;
   }
 
   /** The staged paths. */

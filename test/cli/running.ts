@@ -54,8 +54,11 @@ export class Running {
 }
 
 /** Runs the CLI in this process. Its store is in this thread too, since starting a worker takes most of a second. */
-export function startHere(args: string[], { terminal, input }: { terminal?: boolean; input?: string }) {
-  const stream = () => Object.assign(new PassThrough(), { isTTY: terminal });
+export function startHere(
+  args: string[],
+  { terminal, columns, input }: { terminal?: boolean; columns?: number; input?: string },
+) {
+  const stream = () => Object.assign(new PassThrough(), { isTTY: terminal, columns });
   const streams = { stdin: stream(), stdout: stream(), stderr: stream() };
   if (input !== undefined) streams.stdin.end(input);
   const exited = runCli(args, { ...streams, openWorkspace }).then(async (code) => {

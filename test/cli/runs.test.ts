@@ -51,7 +51,7 @@ describe('the CLI, on a run', function () {
     await running.printed('Working.');
     const { session } = await project.json(['status']);
     const steered = await project.json(['run', 'Use tabs', '--session', session]).finally(release);
-    assert.deepEqual(steered, { session, status: 'running', steered: true });
+    assert.deepEqual(steered, { session, status: 'running' });
     assert.equal((await running.ended).code, 0);
     assert.equal(server.requests.at(-1)?.messages.at(-1)?.text, 'Use tabs');
   });
@@ -83,12 +83,21 @@ describe('the CLI, on a run', function () {
     assert.match(stdout, /Trying again[^]*Compacted/);
   });
 
+  it('shows on a terminal that it is working while the model is silent, and takes that line away', async () => {
+    const project = new Project();
+    const { options } = await project.model([{ text: 'Done.' }]);
+    const { stdout } = await project.run(['run', 'Go', ...options], 0, { terminal: true, env: { NO_COLOR: '1' } });
+    assert.match(stdout, /^Working…/);
+    assert.match(stdout.split('\r\x1b[K').at(-1)!, /^Done\.\n\nSession \w+: completed\n/);
+  });
+
   it('exits with 1 and the reason when the model fails', async () => {
     const project = new Project();
     const { options } = await project.model([{ error: { status: 401, message: 'Wrong key' } }]);
     const { stdout, stderr } = await project.run(['run', 'Go', ...options, '--json'], 1);
     assert.equal(JSON.parse(stdout).status, 'failed');
     assert.match(stderr, /key[^]*greenroom resume/);
+    assert.equal(stderr.match(/API key/g)?.length, 1);
   });
 
   it("goes on with the session's model, and sends each server only its own provider's key", async () => {

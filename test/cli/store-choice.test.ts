@@ -21,8 +21,8 @@ describe('the CLI, on the choice of a store', function () {
 
     await project.run(['store', 'use', 'sqlite'], 0, apart);
     await window.sessions.rename(session, 'Kept');
-    const { store, streams } = await project.json(['store', 'move', 'json:../history'], 0, apart);
-    assert.deepEqual([store, streams], [`json:${path.join(project.top, 'history')}`, 1]);
+    const { store } = await project.json(['store', 'move', 'json:../history'], 0, apart);
+    assert.equal(store, `json:${path.join(project.top, 'history')}`);
     await assert.rejects(window.sessions.rename(session, 'Lost'), /in another store now/);
     await assert.rejects(window.sessions.delete(session), /in another store now/);
     await eventually(() => events.some(({ type }) => type === 'store-changed'));

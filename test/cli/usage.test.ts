@@ -48,6 +48,25 @@ describe('the CLI, on its command line', function () {
     }
   });
 
+  it('says what to do about each slip of a newcomer', async () => {
+    const project = new Project();
+    await project.stage(call.write('b.txt', 'b\n'));
+    for (const [code, advice, ...args] of [
+      [2, /Name one of these commands\.\n$/],
+      [2, /--provider anthropic[^]*config set settings\.model/, 'run', 'Go'],
+      [2, /^greenroom: Name the model/, 'run', 'Go', '--provider', 'openai'],
+      [2, /in quotes[^]*greenroom run \[options\] <prompt>/, 'run', 'Fix', 'it'],
+      [2, /greenroom exec \[options\] -- <command/, 'exec', 'ls', '-l'],
+      [1, /c\.txt[^]*greenroom status/, 'accept', 'c.txt'],
+      [1, /f00[^]*greenroom status/, 'reject', '--hunk', 'f00'],
+      [0, /No file is staged at c\.txt/, 'diff', 'c.txt'],
+      [0, /no hunk is accepted yet[^]*accept --all/, 'flush'],
+    ] as [number, RegExp, ...string[]][]) {
+      const { stdout, stderr } = await project.run(args, code);
+      assert.match(stdout + stderr, advice);
+    }
+  });
+
   it('has help and a version', async () => {
     const project = new Project();
     assert.match((await project.run(['reject', '--help'])).stdout, /--reason[^]*--session/);

@@ -54,15 +54,21 @@ describe('the CLI, on workflows', function () {
     );
     const started = await project.json(['workflow', 'run', 'release', 'Notes', ...options, '--max-steps', '1'], 3);
     assert.equal(started.status, 'paused');
-    const { gate } = await project.json(['resume'], 3);
+    const [gate] = (await project.json(['resume'], 3)).gates;
     assert.match((await project.run(['status'])).stdout, /Workflow release: ✓ draft {2}… polish/);
     await project.run(['deny', gate.id, '--comment', 'Shorter']);
-    await project.run(['approve', (await project.json(['resume'], 3)).gate.id]);
-    assert.deepEqual(await project.json(['resume']), { session: started.session, status: 'completed', stagedFiles: 3 });
+    await project.run(['approve', (await project.json(['resume'], 3)).gates[0].id]);
+    assert.deepEqual(await project.json(['resume']), {
+      session: started.session,
+      status: 'completed',
+      stagedFiles: 3,
+      gates: [],
+    });
     assert.deepEqual(
       (await project.json(['tasks'])).map(({ phase, stage }: TaskView) => `${phase} ${stage}`),
       ['draft merged', 'polish denied', 'polish merged'],
     );
+    assert.deepEqual((await project.json(['workflow', 'history']))[0].phases[0].changed, ['1.txt']);
     assert.match((await project.run(['workflow', 'history'])).stdout, /release +completed +2\/2 phases.*Notes\n$/);
   });
 });

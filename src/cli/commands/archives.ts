@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { wrongUsage } from '../failure';
 import { followJob } from '../follow-job';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { counted, sizeInWords } from '../output/wording';
 
 /** Adds `export` and `import`. */
@@ -20,7 +21,7 @@ export function addArchiveCommands(program: Command, cli: Invocation): void {
         readable ? upkeep.exportReadable(job, file, session) : upkeep.exportArchive(job, file, session),
       );
       cli.out.line(`Exported ${counted(outcome.sessions, 'session')} to ${typed} (${sizeInWords(outcome.bytes)}).`);
-      cli.finish(outcome);
+      cli.finish({ file, ...pick(outcome, 'sessions', 'bytes') });
     });
 
   program
@@ -37,7 +38,9 @@ export function addArchiveCommands(program: Command, cli: Invocation): void {
       if (outcome.sessions.length === 0) cli.out.line('The archive holds no sessions.');
       cli.out.table(outcome.sessions.map(({ id, change, title }) => [['cyan', id], change, title]));
       cli.warn(outcome.notices);
-      cli.finish(outcome);
+      cli.finish({
+        sessions: outcome.sessions.map((session) => pick(session, 'id', 'title', 'change', 'divergedFrom')),
+      });
     });
 }
 

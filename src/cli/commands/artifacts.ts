@@ -1,5 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { Invocation } from '../invocation';
+import { artifactJson } from '../json/history';
+import { pick } from '../json/pick';
 import { localTime, sizeInWords } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printPatch } from '../views/patch';
@@ -32,7 +34,7 @@ export function addArtifactCommands(program: Command, cli: Invocation): void {
           agent === 'agent' ? title : `${title}, by ${task ? authorInWords(agent, task) : agent}`,
         ]),
       );
-      cli.finish(artifacts);
+      cli.finish(artifacts.map(artifactJson));
     });
 
   program
@@ -50,7 +52,7 @@ export function addArtifactCommands(program: Command, cli: Invocation): void {
 async function print(cli: Invocation, id: string, diff: ArtifactOptions['diff']): Promise<void> {
   const { history } = await cli.workspace();
   const from = diff === true ? undefined : diff;
-  if (cli.json) cli.finish(await history.artifactTexts(id, from));
+  if (cli.json) cli.finish(pick(await history.artifactTexts(id, from), 'path', 'before', 'after'));
   else if (diff !== undefined) printPatch(cli.out, await history.artifactPatch(id, from));
   else if (cli.out.isTerminal) cli.out.paragraph((await history.artifactTexts(id)).after ?? '');
   else cli.out.raw(await history.artifactBytes(id));

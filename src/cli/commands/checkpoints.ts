@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { localTime } from '../output/wording';
 
 /** Adds `checkpoint` and `checkpoints`. */
@@ -21,6 +22,7 @@ export function addCheckpointCommands(program: Command, cli: Invocation): void {
     .action(async () => {
       const found = await cli.sessionIfAny();
       const checkpoints = found ? await found.workspace.checkpoints.list(found.session) : [];
+      if (checkpoints.length === 0) cli.err.line('There are no checkpoints yet. Each turn and each flush makes one.');
       cli.out.table(
         checkpoints.map(({ id, createdAt, reason, label }) => [
           ['cyan', id],
@@ -29,6 +31,6 @@ export function addCheckpointCommands(program: Command, cli: Invocation): void {
           label,
         ]),
       );
-      cli.finish(checkpoints);
+      cli.finish(checkpoints.map((checkpoint) => pick(checkpoint, 'id', 'label', 'reason', 'createdAt')));
     });
 }

@@ -3,6 +3,7 @@ import type { CleanupPreview } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import { followJob } from '../follow-job';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { bytes, days } from '../option-values';
 import { counted, localTime, sizeInWords } from '../output/wording';
 
@@ -16,7 +17,7 @@ interface CleanupOptions {
 export function addCleanupCommands(program: Command, cli: Invocation): void {
   program
     .command('cleanup')
-    .description('preview freeing space; with no limit, it picks no session')
+    .description('free space; it only previews without --yes')
     .option('--older-than <days>', 'pick the sessions last worked on longer ago', days)
     .option('--max-size <size>', 'pick the oldest until the store is this small, such as 500MB', bytes)
     .option('--yes', 'go ahead, for good')
@@ -29,14 +30,14 @@ export function addCleanupCommands(program: Command, cli: Invocation): void {
         cli.out.line(
           `That would free about ${sizeInWords(preview.bytes)}. Nothing was removed: add --yes to go ahead.`,
         );
-        cli.finish({ ...preview, preview: true });
+        cli.finish({ preview: true, ...cleanupJson(preview) });
         return;
       }
       const done = await followJob(cli, (job) => upkeep.cleanUp(job, preview));
       const outcome = { ...done, spared: [...preview.spared, ...done.spared] };
       printCleanup(cli, 'Removed', outcome);
       cli.out.line(`Freed ${sizeInWords(outcome.bytes)}. The store is now ${sizeInWords(outcome.storeBytes)}.`);
-      cli.finish({ ...outcome, preview: false });
+      cli.finish({ preview: false, ...cleanupJson(outcome) });
     });
 
   for (const [name, pinned, description] of [
@@ -53,6 +54,14 @@ export function addCleanupCommands(program: Command, cli: Invocation): void {
         cli.finish({ session, pinned });
       });
   }
+}
+
+function cleanupJson(cleanup: CleanupPreview): object {
+  return {
+    sessions: cleanup.sessions.map((session) => pick(session, 'id', 'title', 'updatedAt', 'bytes')),
+    spared: cleanup.spared.map(({ id, title, why }) => ({ id, title, reason: why })),
+    ...pick(cleanup, 'bytes', 'storeBytes'),
+  };
 }
 
 function printCleanup(cli: Invocation, verb: string, { sessions, spared }: CleanupPreview): void {

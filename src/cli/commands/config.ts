@@ -65,7 +65,7 @@ async function consent(cli: Invocation, hash: string | undefined): Promise<void>
   const { sensitive } = await project.settings();
   if (!sensitive) {
     cli.out.line('The config has no settings that need consent.');
-    cli.finish({ consented: false, values: {} });
+    cli.finish({ consented: false });
     return;
   }
   const isAsked = !sensitive.consented && canAsk(cli);
@@ -76,5 +76,8 @@ async function consent(cli: Invocation, hash: string | undefined): Promise<void>
       ? 'They apply, with your consent, until one of them changes.'
       : `They do not apply. To consent: ${cli.command('config', 'consent', sensitive.hash)}`,
   );
-  cli.finish({ ...sensitive, consented }, consented ? exitCodes.done : exitCodes.needsPerson);
+  cli.finish(
+    { consented, hash: sensitive.hash, settings: sensitive.values },
+    consented ? exitCodes.done : exitCodes.needsPerson,
+  );
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { HunkSelection } from '../../extension/modules/chat/backend';
+import { GreenroomError, hasCode, type HunkSelection } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { repeated } from '../option-values';
@@ -21,7 +21,7 @@ export function addDecideCommands(program: Command, cli: Invocation): void {
     .action(async (typed: string[], options: DecideOptions) => {
       const selection = await selectionOf(cli, typed, options);
       const { workspace, session } = await cli.session();
-      await report(cli, session, 'Accepted', await workspace.review.accept(session, selection));
+      await decide(cli, session, 'Accepted', () => workspace.review.accept(session, selection));
     });
 
   withSelection(program.command('reject'))
@@ -30,7 +30,7 @@ export function addDecideCommands(program: Command, cli: Invocation): void {
     .action(async (typed: string[], options: DecideOptions) => {
       const selection = await selectionOf(cli, typed, options);
       const { workspace, session } = await cli.session();
-      await report(cli, session, 'Rejected', await workspace.review.reject(session, selection, options.reason));
+      await decide(cli, session, 'Rejected', () => workspace.review.reject(session, selection, options.reason));
     });
 }
 
@@ -58,7 +58,14 @@ async function selectionOf(
   return { hunks };
 }
 
-async function report(cli: Invocation, session: string, verb: string, decided: number): Promise<void> {
+async function decide(cli: Invocation, session: string, verb: string, work: () => Promise<number>): Promise<void> {
+  const decided = await work().catch((error: unknown) => {
+    if (!hasCode(error, 'not-found', 'stale')) throw error;
+    throw new GreenroomError(
+      error.code,
+      `${error.message}\nFor the paths, and the ids that --hunk takes: ${cli.command('status')}`,
+    );
+  });
   const workspace = await cli.workspace();
   const review = await workspace.review.get(session);
   cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${tally(review)}.`);

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import type { DecisionFilter, LineOrigin } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { decisionJson, originJson } from '../json/history';
 import { counted, localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printDecision } from '../views/decision';
@@ -33,7 +34,7 @@ export function addDecisionCommands(program: Command, cli: Invocation): void {
       const decisions = await workspace.history.decisions(filter);
       if (decisions.length === 0) cli.err.line('No decisions were found.');
       for (const decision of decisions) printDecision(cli.out, decision);
-      cli.finish(decisions);
+      cli.finish(decisions.map(decisionJson));
     });
 
   program
@@ -47,7 +48,7 @@ export function addDecisionCommands(program: Command, cli: Invocation): void {
       const origin = await workspace.history.why(await (await UserPaths.of(workspace)).parse(file), Number(line));
       cli.out.paragraph(`${typed}: ${origin.text}`, 'bold');
       printOrigin(cli, origin);
-      cli.finish(origin);
+      cli.finish(originJson(origin));
     });
 }
 

@@ -5,6 +5,7 @@ import type { Command } from 'commander';
 import { demoModel, demoPrompt, writeSampleProject } from '../../extension/modules/chat/backend';
 import { followRun, runExitCodes } from '../follow-run';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { shellCommand } from '../output/shell-command';
 import { printSteps, type Step } from '../views/next-steps';
 import { printPatch } from '../views/patch';
@@ -29,7 +30,7 @@ export function addDemoCommand(program: Command, cli: Invocation): void {
       cli.progress.line();
       printPatch(cli.progress, await workspace.review.patch(session));
       printSteps(cli.progress, stepsIn(folder, outcome.status === 'completed'));
-      cli.finish({ ...outcome, folder }, runExitCodes[outcome.status]);
+      cli.finish({ ...pick(outcome, 'session', 'status'), folder }, runExitCodes[outcome.status]);
     });
 }
 

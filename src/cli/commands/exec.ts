@@ -23,7 +23,7 @@ export function addExecCommand(program: Command, cli: Invocation): void {
       const exitCode = await runProgram(cli, terminal, argv);
       const collected = await workspace.terminals.close(terminal.id);
       await report(cli, session, collected);
-      cli.finish({ session, exitCode, ...collected }, exitCode);
+      cli.finish({ session, exitCode, staged: collected.staged }, exitCode);
     });
 }
 

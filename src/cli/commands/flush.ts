@@ -3,6 +3,7 @@ import type { FlushOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes, wrongUsage } from '../failure';
 import { interruptibly } from '../interrupt';
 import type { Invocation } from '../invocation';
+import { flushJson, verificationJson } from '../json/review';
 import { shellCommand } from '../output/shell-command';
 import { counted } from '../output/wording';
 import { settingsFor } from '../project-settings';
@@ -24,7 +25,10 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
         throw wrongUsage('Give a command to verify with, or set settings.verify in the config.');
       const verification = await verifying(cli, session, () => workspace.flushes.verify(session, command));
       printVerification(cli.out, verification);
-      cli.finish({ session, ...verification }, verification.state === 'passed' ? exitCodes.done : exitCodes.failed);
+      cli.finish(
+        { session, ...verificationJson(verification) },
+        verification.state === 'passed' ? exitCodes.done : exitCodes.failed,
+      );
     });
 
   program
@@ -36,14 +40,16 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .action(async (options: { all?: boolean; verify?: string | false }) => {
       const { workspace, session } = await cli.session();
       const verify = options.verify === false ? undefined : (options.verify ?? (await projectCheck(cli)));
-      const outcome = await verifying(cli, session, () => workspace.flushes.flush(session, { ...options, verify }));
+      const outcome = await verifying(cli, session, () =>
+        workspace.flushes.flush(session, { all: options.all, verify }),
+      );
       if (!outcome.unverified) {
         await report(cli, session, 'Wrote', outcome);
         return;
       }
       printVerification(cli.err, outcome.unverified);
       cli.err.line(`Nothing was written. To write it anyway: ${cli.command('flush', '--no-verify')}`);
-      cli.finish(outcome, exitCodes.failed);
+      cli.finish({ ...flushJson(outcome), verification: verificationJson(outcome.unverified) }, exitCodes.failed);
     });
 
   program
@@ -76,18 +82,23 @@ async function verifying<Result>(cli: Invocation, session: string, work: () => P
   return result;
 }
 
-async function report(cli: Invocation, session: string, verb: string, outcome: FlushOutcome): Promise<void> {
-  cli.finish(outcome, outcome.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done);
+async function report(
+  cli: Invocation,
+  session: string,
+  verb: 'Wrote' | 'Took back',
+  outcome: FlushOutcome,
+): Promise<void> {
+  cli.finish(flushJson(outcome), outcome.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done);
   cli.warn(outcome.explanations);
   if (cli.json) return;
 
   const workspace = await cli.workspace();
   const paths = await UserPaths.of(workspace);
-  const { written } = outcome;
-  cli.out.line(written.length > 0 ? `${verb} ${counted(written.length, 'file')}:` : 'Nothing was written.');
+  const review = await workspace.review.get(session);
+  const { written, conflicts } = outcome;
+  if (written.length > 0) cli.out.line(`${verb} ${counted(written.length, 'file')}:`);
+  else if (conflicts.length > 0 || verb === 'Took back') cli.out.line('Nothing was written.');
+  else cli.out.line(`Nothing was written: ${review.pending > 0 ? 'no hunk is accepted yet' : 'nothing is staged'}.`);
   for (const file of written) cli.out.line(`  ${paths.show(file)}`);
-  printSteps(
-    cli.out,
-    nextSteps(cli, await workspace.sessions.get(session), await workspace.review.get(session), paths),
-  );
+  printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { hasCode } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { printSteps } from '../views/next-steps';
 import { printPatch } from '../views/patch';
 
@@ -32,7 +33,7 @@ export function addForkCommands(program: Command, cli: Invocation): void {
     .action(async (first: string, second: string) => {
       const { history } = await cli.workspace();
       const [from, to] = [await pointNamed(cli, first), await pointNamed(cli, second)];
-      if (cli.json) cli.finish(await history.compare(from, to));
+      if (cli.json) cli.finish((await history.compare(from, to)).map((file) => pick(file, 'path', 'change')));
       else printPatch(cli.out, await history.comparePatch(from, to));
     });
 }

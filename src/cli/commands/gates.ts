@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { GateView } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { gateJson } from '../json/tasks';
 import { visibleCommand } from '../output/visible';
 import { printGate } from '../views/gate';
 import { gateSteps, printSteps, type Step } from '../views/next-steps';
@@ -15,10 +16,10 @@ export function addGateCommands(program: Command, cli: Invocation): void {
       const only = await cli.namedSession();
       const open = await (await cli.workspace()).gates.list();
       const gates = open.filter(({ session, task }) => only === undefined || only === session || only === task?.worker);
-      if (gates.length === 0) cli.out.line('Nothing is waiting for you.');
+      if (gates.length === 0) cli.err.line('Nothing is waiting for you.');
       for (const gate of gates) printGate(cli.out, gate);
       if (gates[0]) printSteps(cli.out, gateSteps(cli, gates[0]));
-      cli.finish(gates);
+      cli.finish(gates.map(gateJson));
     });
 
   program
@@ -65,5 +66,5 @@ async function report(cli: Invocation, verb: string, gate: GateView): Promise<vo
   if (session.status === 'running') cli.out.line('The run under way acts on it.');
   else steps.push([cli.commandOn(session.id, 'resume'), 'continue the run']);
   printSteps(cli.out, steps);
-  cli.finish(gate);
+  cli.finish(gateJson(gate));
 }

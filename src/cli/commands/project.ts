@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { UserPaths } from '../user-paths';
 
 /** Adds `init` and `templates`. */
@@ -13,7 +14,7 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
       const outcome = await workspace.project.init();
       if (outcome.created.length === 0) cli.out.line(`${outcome.file} exists already, and is left as it is.`);
       for (const path of outcome.created) cli.out.line(`Created ${paths.show(path)}`);
-      cli.finish(outcome);
+      cli.finish(pick(outcome, 'file', 'created'));
     });
 
   program
@@ -28,6 +29,6 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
           problem === undefined ? description : ['red', problem],
         ]),
       );
-      cli.finish(templates);
+      cli.finish(templates.map((template) => pick(template, 'name', 'usage', 'path', 'description', 'problem')));
     });
 }

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { lostWorkspaces, relinkWorkspace } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 
 /** Adds `relink`. */
 export function addRelinkCommand(program: Command, cli: Invocation): void {
@@ -15,18 +16,18 @@ export function addRelinkCommand(program: Command, cli: Invocation): void {
 
 async function listCandidates(cli: Invocation): Promise<void> {
   const lost = await lostWorkspaces(cli.query);
-  if (lost.length === 0) cli.out.line('No history has lost its workspace.');
+  if (lost.length === 0) cli.err.line('No history has lost its workspace.');
   for (const { was, store } of lost) {
     cli.out.line(['bold', was]);
     cli.out.line(`  ${cli.command('relink', store)}`);
   }
-  cli.finish(lost);
+  cli.finish(lost.map((workspace) => pick(workspace, 'was', 'store')));
 }
 
 async function relink(cli: Invocation, old: string): Promise<void> {
   if (old === '') throw wrongUsage('The old path is empty. Leave it out to list the candidates.');
-  const { store, roots, notices } = await relinkWorkspace(cli.query, path.resolve(old));
+  const { store, notices } = await relinkWorkspace(cli.query, path.resolve(old));
   cli.warn(notices);
   cli.out.line(`This workspace now has the history of ${old}. If it is open in the editor, reload that window.`);
-  cli.finish({ store, roots });
+  cli.finish({ store });
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { RestorePreview, ReversalOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes, wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { counted, localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 
@@ -30,16 +31,24 @@ export function addRestoreCommand(program: Command, cli: Invocation): void {
 
       if (options.preview) {
         await printPreview(cli, preview);
-        cli.finish(preview);
+        cli.finish({
+          ...restoreJson(preview),
+          files: preview.files.map((file) => pick(file, 'path', 'effect')),
+          messages: pick(preview.messages, 'dropped', 'restored'),
+        });
       } else {
         await checkpoints.restore(id);
         cli.out.line(`Restored session ${session}. The state that it had is now its last checkpoint.`);
-        cli.finish({ session, flushes });
+        cli.finish(restoreJson(preview));
       }
       if (flushes.length === 0) return;
       if (options.revertFlushes && !options.preview) reportReversal(cli, preview, await history.stageReversal(id));
       else await warnOfFlushes(cli, id, preview);
     });
+}
+
+function restoreJson({ session, flushes }: RestorePreview): object {
+  return { session, flushes: flushes.map((flush) => pick(flush, 'at', 'paths')) };
 }
 
 async function printPreview(cli: Invocation, { label, files, messages }: RestorePreview): Promise<void> {
@@ -65,10 +74,13 @@ async function warnOfFlushes(cli: Invocation, id: string, { flushes }: RestorePr
   cli.err.line(`To stage its reversal for review: ${cli.command('restore', id, '--revert-flushes')}`);
 }
 
-function reportReversal(cli: Invocation, { session, flushes }: RestorePreview, reversal: ReversalOutcome): void {
+function reportReversal(cli: Invocation, preview: RestorePreview, reversal: ReversalOutcome): void {
   cli.warn(reversal.explanations);
   cli.out.line(
     `Staged the reversal of ${counted(reversal.staged.length, 'flushed file')}. To review: ${cli.command('diff')}`,
   );
-  cli.finish({ session, flushes, ...reversal }, reversal.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done);
+  cli.finish(
+    { ...restoreJson(preview), ...pick(reversal, 'staged', 'conflicts') },
+    reversal.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done,
+  );
 }

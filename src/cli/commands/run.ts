@@ -27,7 +27,7 @@ async function sendToSession(cli: Invocation, text: string, flags: RunFlags): Pr
   const { workspace, session } = await cli.session();
   if (await workspace.runs.steer(session, { text })) {
     cli.out.line(`Session ${session} is running elsewhere. The agent reads your message at its next step.`);
-    cli.finish({ session, status: 'running', steered: true });
+    cli.finish({ session, status: 'running' });
     return;
   }
   const options = await runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { HistoryHit } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { count } from '../option-values';
 import type { Span } from '../output/printer';
 import { localTime } from '../output/wording';
@@ -25,7 +26,7 @@ export function addSearchCommand(program: Command, cli: Invocation): void {
         cli.out.line('  ', ...highlighted(hit));
       }
       if (hits[0]) printSteps(cli.out, stepsToRead(cli, hits[0]));
-      cli.finish(hits);
+      cli.finish(hits.map((hit) => pick(hit, 'session', 'title', 'agent', 'place', 'kind', 'at', 'snippet')));
     });
 }
 

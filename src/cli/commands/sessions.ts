@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { SessionView } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
+import { sessionJson } from '../json/sessions';
 import type { Span } from '../output/printer';
 import { counted, localTime } from '../output/wording';
 import { statusSpan } from '../views/session-status';
@@ -14,7 +15,7 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
       const sessions = await (await cli.workspace()).sessions.list();
       if (sessions.length === 0) cli.err.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
       cli.out.table(sessions.map(rowOf));
-      cli.finish(sessions);
+      cli.finish(sessions.map(sessionJson));
     });
 
   program

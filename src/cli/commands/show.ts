@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { GreenroomError, type RequestView, type TranscriptItem } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
+import { headingJson, itemJson, requestJson } from '../json/sessions';
 import type { Printer } from '../output/printer';
 import { printSessionHeading } from '../views/session-status';
 import { printItem, readTranscript } from '../views/transcript';
@@ -26,7 +27,7 @@ export function addShowCommands(program: Command, cli: Invocation): void {
         else if (startsStep && (options.places ?? place)) cli.out.line(['dim', `[${item.place}]`]);
         printItem(cli.out, item);
       }
-      cli.finish({ session, ...view, items });
+      cli.finish({ ...headingJson(view), items: items.map(itemJson) });
     });
 
   program
@@ -36,7 +37,7 @@ export function addShowCommands(program: Command, cli: Invocation): void {
     .action(async (place: string) => {
       const request = await (await cli.workspace()).history.request(place);
       printRequest(cli.out, request);
-      cli.finish(request);
+      cli.finish(requestJson(request));
     });
 }
 

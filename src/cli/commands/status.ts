@@ -1,5 +1,8 @@
 import type { Command } from 'commander';
 import type { Invocation } from '../invocation';
+import { fileJson, verificationJson } from '../json/review';
+import { headingJson } from '../json/sessions';
+import { gateJson, monitorJson } from '../json/tasks';
 import { UserPaths } from '../user-paths';
 import { printGate } from '../views/gate';
 import { printMonitor } from '../views/monitor';
@@ -17,7 +20,7 @@ export function addStatusCommand(program: Command, cli: Invocation): void {
       const found = await cli.sessionIfAny();
       if (!found) {
         cli.out.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
-        cli.finish({ session: null, files: [], pending: 0, accepted: 0, rejected: 0 });
+        cli.finish({ session: null, files: [], pending: 0, accepted: 0, gates: [] });
         return;
       }
       const { workspace, session } = found;
@@ -29,8 +32,17 @@ export function addStatusCommand(program: Command, cli: Invocation): void {
       if (monitor) printMonitor(cli.out, monitor, paths);
       printStagedFiles(cli.out, review, paths, true);
       if (review.verification) printVerification(cli.out, review.verification);
-      for (const gate of monitor?.gates ?? (view.gate ? [view.gate] : [])) printGate(cli.out, gate);
+      const gates = monitor?.gates ?? (view.gate ? [view.gate] : []);
+      for (const gate of gates) printGate(cli.out, gate);
       printSteps(cli.out, nextSteps(cli, view, review, paths));
-      cli.finish({ session, ...view, ...review, monitor });
+      cli.finish({
+        ...headingJson(view),
+        files: review.files.map(fileJson),
+        pending: review.pending,
+        accepted: review.accepted,
+        verification: review.verification && verificationJson(review.verification),
+        gates: gates.map(gateJson),
+        monitor: monitor && monitorJson(monitor),
+      });
     });
 }

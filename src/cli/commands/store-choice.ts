@@ -10,6 +10,7 @@ import {
 } from '../../extension/modules/chat/backend';
 import { canAsk, confirm } from '../ask';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 import { visibleCommand } from '../output/visible';
 import { counted } from '../output/wording';
 
@@ -22,11 +23,9 @@ interface Options {
 
 /** Adds `store`, `store use` and `store move`. */
 export function addStoreChoiceCommands(program: Command, cli: Invocation): void {
-  const store = program.command('store').description("show or change where this workspace's history is kept");
-
-  store
-    .command('show', { isDefault: true })
-    .description('print the store in use')
+  const store = program
+    .command('store')
+    .description("show or change where this workspace's history is kept")
     .action(async () => finish(cli, await storeInUse(cli.query)));
 
   store
@@ -71,5 +70,5 @@ async function consentTo(
 function finish(cli: Invocation, view: StoreView): void {
   cli.out.line(`Store: ${view.store}`);
   if (view.overridden) cli.warn(["GREENROOM_STORE is set, and comes before the workspace's own choice."]);
-  cli.finish(view);
+  cli.finish(pick(view, 'store', 'overridden'));
 }

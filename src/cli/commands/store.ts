@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { doctor } from '../../extension/modules/chat/backend';
 import { exitCodes } from '../failure';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
 
 /** Adds `doctor` and `backup`. */
 export function addStoreCommands(program: Command, cli: Invocation): void {
@@ -16,7 +17,10 @@ export function addStoreCommands(program: Command, cli: Invocation): void {
       for (const problem of report.problems) cli.out.paragraph(problem, 'red');
       if (report.keptAside !== undefined) cli.out.line(`The damaged original is kept as ${report.keptAside}`);
       if (report.ok) cli.out.line(['green', 'No problems found.']);
-      cli.finish(report, report.ok ? exitCodes.done : exitCodes.failed);
+      cli.finish(
+        pick(report, 'ok', 'store', 'problems', 'warnings', 'keptAside'),
+        report.ok ? exitCodes.done : exitCodes.failed,
+      );
     });
 
   program

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { lockJson, taskJson } from '../json/tasks';
 import { counted } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printCard } from '../views/card';
@@ -33,7 +34,7 @@ export function addTaskCommands(program: Command, cli: Invocation): void {
 async function listTasks(cli: Invocation): Promise<void> {
   const found = await cli.sessionIfAny();
   const tasks = found ? await found.workspace.tasks.list(found.session) : [];
-  cli.finish(tasks);
+  cli.finish(tasks.map(taskJson));
   const [first] = tasks;
   if (!found || !first) {
     cli.err.line('There are no tasks. They come from a workflow, or from an agent that delegates.');
@@ -50,7 +51,7 @@ async function showCard(cli: Invocation, id: string): Promise<void> {
   const card = await workspace.tasks.card(session, id);
   const task = (await workspace.tasks.list(session)).find((each) => each.id === id);
   printCard(cli.out, card);
-  cli.finish({ ...task, card });
+  cli.finish({ ...(task && taskJson(task)), card });
   if (!cli.out.isTerminal || task?.worker === undefined) return;
   const gate = (await workspace.gates.list()).find((each) => each.id === task.gate);
   printSteps(cli.out, [
@@ -75,7 +76,7 @@ async function listLocks(cli: Invocation): Promise<void> {
   const locks = found ? await found.workspace.tasks.locks(found.session) : [];
   if (locks.length === 0) cli.err.line('No path is locked.');
   printLocks(cli.out, locks, await UserPaths.of(await cli.workspace()));
-  cli.finish(locks);
+  cli.finish(locks.map(lockJson));
 }
 
 async function free(cli: Invocation, typed: string): Promise<void> {
@@ -87,5 +88,5 @@ async function free(cli: Invocation, typed: string): Promise<void> {
   if (released.some(({ waiting }) => waiting.length > 0)) {
     printSteps(cli.out, resumeSteps(cli, await workspace.sessions.get(session)));
   }
-  cli.finish(released);
+  cli.finish(released.map(lockJson));
 }

@@ -3,6 +3,8 @@ import type { ExecutionView } from '../../extension/modules/chat/backend';
 import { carryOut } from '../carry-out';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
+import { pick } from '../json/pick';
+import { executionJson } from '../json/tasks';
 import type { Span } from '../output/printer';
 import { localTime } from '../output/wording';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
@@ -23,7 +25,7 @@ export function addWorkflowCommand(program: Command, cli: Invocation): void {
         else if (description !== undefined) cli.out.line(`  ${description.trim()}`);
       }
       printSteps(cli.out, [[cli.commandOn(undefined, 'workflow', 'run', 'NAME', 'GOAL'), 'run one']]);
-      cli.finish(workflows);
+      cli.finish(workflows.map((each) => pick(each, 'name', 'phases', 'description', 'path', 'problem')));
     });
 
   withRunFlags(workflow.command('run'))
@@ -39,7 +41,7 @@ export function addWorkflowCommand(program: Command, cli: Invocation): void {
       const executions = await (await cli.workspace()).workflows.executions();
       if (executions.length === 0) cli.err.line('No workflow has been run yet.');
       cli.out.table(executions.map(rowOf));
-      cli.finish(executions);
+      cli.finish(executions.map(executionJson));
     });
 }
 

@@ -8,7 +8,10 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 /** A part of a line. */
 export type Span = string | readonly [style: Style | undefined, text: string];
 
+type Rows = readonly (readonly Span[])[];
+
 const eraseLine = '\r\x1b[K';
+const gutter = 2;
 
 /** Writes to a standard stream, or nowhere. Everything but `raw` is made safe for a terminal first. */
 export class Printer {
@@ -26,6 +29,12 @@ export class Printer {
     });
   }
 
+  /** A pipe has no width, and some terminals give theirs as 0. */
+  private get columns(): number {
+    const { columns = 0 } = this.stream ?? {};
+    return columns > 0 ? columns : Infinity;
+  }
+
   /** Writes one whole line. */
   line(...spans: Span[]): void {
     this.endLine();
@@ -34,18 +43,20 @@ export class Printer {
   }
 
   /** Writes rows in columns, each as wide as its widest cell. */
-  table(rows: readonly (readonly Span[])[], indent = ''): void {
-    const widthOf = (cell: Span): number => visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
-    const widths: number[] = [];
-    for (const row of rows)
-      row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
+  table(rows: Rows, indent = ''): void {
+    const widths = columnWidths(rows);
     for (const row of rows) {
-      const gap = (cell: Span, column: number): string => ' '.repeat((widths[column] ?? 0) - widthOf(cell) + 2);
+      const gap = (cell: Span, column: number): string => ' '.repeat((widths[column] ?? 0) - widthOf(cell) + gutter);
       this.line(
         indent,
         ...row.flatMap((cell, column) => (column < row.length - 1 ? [cell, gap(cell, column)] : [cell])),
       );
     }
+  }
+
+  /** Tells whether `table` would write these rows without the terminal wrapping any. */
+  fits(rows: Rows, indent = ''): boolean {
+    return columnWidths(rows).reduce((sum, width) => sum + gutter + width, indent.length - gutter) <= this.columns;
   }
 
   /** Writes text of any number of lines, on lines of its own. */
@@ -58,6 +69,7 @@ export class Printer {
   /** Goes on where the last text ended. */
   text(text: string, style?: Style): void {
     if (text === '') return;
+    if (this.showsStatus) this.endLine();
     this.raw(this.paint(visibleText(text), style));
     this.midLine = !text.endsWith('\n');
   }
@@ -68,11 +80,11 @@ export class Printer {
     else this.raw(text);
   }
 
-  /** Shows a passing line, on a terminal only. The next line takes its place. */
+  /** Shows a passing line, on a terminal only and never in the middle of a text. What comes next takes its place. */
   status(text: string): void {
-    if (!this.isTerminal || process.env.TERM === 'dumb') return;
+    if (!this.isTerminal || this.midLine || process.env.TERM === 'dumb') return;
     this.endLine();
-    this.raw(visibleLine(text).slice(0, (this.stream?.columns ?? 80) - 1));
+    this.raw(visibleLine(text).slice(0, this.columns - 1));
     this.showsStatus = true;
   }
 
@@ -91,4 +103,16 @@ export class Printer {
   private paint(text: string, style: Style | undefined): string {
     return style && text !== '' ? this.colours[style](text) : text;
   }
+}
+
+function columnWidths(rows: Rows): number[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  }
+  return widths;
+}
+
+function widthOf(cell: Span): number {
+  return visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
 }

@@ -1,7 +1,7 @@
 import type { Printer, Style } from '../output/printer';
 import { patchLineStyle } from './patch';
 
-/** Prints a task's Markdown card: for a program as it is, and for a terminal with its headings and its diff coloured. */
+/** Prints a task's Markdown card: for a program as it is, and for a terminal with its markup rendered and its diff coloured. */
 export function printCard(printer: Printer, card: string): void {
   if (!printer.isTerminal) {
     printer.raw(card);
@@ -12,12 +12,18 @@ export function printCard(printer: Printer, card: string): void {
     const [, fence, language] = /^(`{3,})(\w*)$/.exec(line) ?? [];
     const isEdge = fence !== undefined && (!block || line === block.fence);
     if (isEdge) block = block ? undefined : { fence, isDiff: language === 'diff' };
-    printer.text(line, isEdge ? 'dim' : styleOf(line, block));
+    if (isEdge) printer.text(line, 'dim');
+    else printer.text(block ? line : plain(line), styleOf(line, block));
     printer.text('\n');
   }
 }
 
+/** Outside a fence, every `*` and `\` of another's text is escaped, so bare ones are the card's own markup. */
+function plain(line: string): string {
+  return line.replace(/\\(.)|\*\*/g, '$1');
+}
+
 function styleOf(line: string, block: { readonly isDiff: boolean } | undefined): Style | undefined {
-  if (!block) return line.startsWith('#') ? 'bold' : undefined;
+  if (!block) return /^(#|\*\*)/.test(line) ? 'bold' : undefined;
   return block.isDiff ? patchLineStyle(line) : undefined;
 }

@@ -2,7 +2,8 @@ import type { LaneView, SpanView } from '../../extension/modules/chat/backend';
 import type { Printer, Span } from '../output/printer';
 import { counted, durationInWords, tokensInWords } from '../output/wording';
 
-const width = 32;
+/** Of a lane. The first at which the lines fit the terminal is taken. */
+const widths = [32, 24, 16, 8];
 /** A stretch in which no agent works, such as a night at a gate, takes at most this share of the working time. */
 const pauseShare = 0.1;
 
@@ -24,14 +25,24 @@ interface Stretch {
 
 /** Prints a line for each agent: what it did when, how long it worked, and what that cost. */
 export function printLanes(printer: Printer, lanes: readonly LaneView[], now = Date.now()): void {
+  const tables = widths.map((width) => rowsOf(lanes, width, now));
+  printer.table(tables.find((rows) => printer.fits(rows, '  ')) ?? tables.at(-1) ?? [], '  ');
+  const spans = lanes.flatMap((lane) => lane.spans);
+  const shown = Object.entries(kinds).filter(([kind]) => spans.some((span) => span.kind === kind));
+  printer.line('  ', ['dim', shown.map(([, { sign, words }]) => `${sign} ${words}`).join('  ')]);
+}
+
+function rowsOf(lanes: readonly LaneView[], width: number, now: number): Span[][] {
   const stretchOf = ({ kind, from, to }: SpanView): Stretch => ({
     from: Date.parse(from),
     to: to === undefined ? now : Date.parse(to),
     isWork: kinds[kind].isWork,
   });
-  const spans = lanes.flatMap((lane) => lane.spans);
-  const columnAt = axisOf(spans.map(stretchOf));
-  const rows = lanes.map((lane): Span[] => {
+  const columnAt = axisOf(
+    lanes.flatMap((lane) => lane.spans.map(stretchOf)),
+    width,
+  );
+  return lanes.map((lane): Span[] => {
     const cells = Array<string>(width).fill(' ');
     for (const span of lane.spans) {
       const { from, to } = stretchOf(span);
@@ -42,13 +53,10 @@ export function printLanes(printer: Printer, lanes: readonly LaneView[], now = D
     const worked = durationInWords(workIn(lane.spans.map(stretchOf)));
     return [lane.agent, ['cyan', cells.join('')], worked, ['dim', tokensInWords(lane.usage) + restarts]];
   });
-  printer.table(rows, '  ');
-  const shown = Object.entries(kinds).filter(([kind]) => spans.some((span) => span.kind === kind));
-  printer.line('  ', ['dim', shown.map(([, { sign, words }]) => `${sign} ${words}`).join('  ')]);
 }
 
 /** Gives the column of a time at which one of `stretches` starts or ends. */
-function axisOf(stretches: readonly Stretch[]): (time: number) => number {
+function axisOf(stretches: readonly Stretch[], width: number): (time: number) => number {
   const times = [...new Set(stretches.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
   const steps = times.slice(1).map((to, index): Stretch => {
     const from = times[index] ?? to;

@@ -4,6 +4,8 @@ import { outputAfter } from './command-output';
 import { LiveTasks } from './live-tasks';
 import { isCommand, printItem, readTranscript, type ToolItem } from './transcript';
 
+const working = 'Working… Ctrl+C pauses.';
+
 type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
 
 /** Prints what a run adds to a conversation and its tasks, once and in order, from streamed and stored items alike. */
@@ -23,6 +25,7 @@ export class LiveTranscript {
     private readonly workspace: Workspace,
     private readonly session: string,
     private readonly printer: Printer,
+    private readonly errors: Printer,
   ) {
     this.tasks = new LiveTasks(workspace, session, printer);
   }
@@ -34,6 +37,7 @@ export class LiveTranscript {
       if (item.kind !== 'tool' || item.state !== 'pending') this.finished.add(item.id);
       if (item.kind === 'tool' && item.state === 'failed') this.earlierFailures.set(item.id, item.output);
     }
+    this.printer.status(working);
   }
 
   hear(event: WorkspaceEvent): void {
@@ -59,7 +63,10 @@ export class LiveTranscript {
 
   /** A step that fails is made up for by `end`, which reads again and reports a failure that lasts. */
   private enqueue(step: () => Promise<void>): void {
-    this.queue = this.queue.then(step).catch(() => undefined);
+    this.queue = this.queue.then(step).then(
+      () => this.printer.status(working),
+      () => undefined,
+    );
   }
 
   private async catchUp(): Promise<void> {
@@ -76,11 +83,12 @@ export class LiveTranscript {
       return;
     }
     if (this.finished.has(item.id)) return;
-    // The user has just typed the prompt, and the reason for a failure comes with the outcome.
+    // The user has just typed the prompt.
     if (item.kind === 'assistant') {
       this.printMore(item);
-    } else if (item.kind === 'notice' && item.level === 'info') {
-      printItem(this.printer, item);
+    } else if (item.kind === 'notice') {
+      this.printer.endLine();
+      printItem(item.level === 'error' ? this.errors : this.printer, item);
       this.lastNotice = item.text;
     }
     if (item.kind !== 'assistant' || item.state === 'complete') this.finished.add(item.id);

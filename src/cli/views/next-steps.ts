@@ -13,14 +13,11 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
   const conflict = review.files.find((file) => file.conflict !== undefined);
   steps.push(...resumeSteps(cli, session));
   if (conflict) {
-    steps.push([
-      cli.command('resolve', paths.show(conflict.path)),
-      'see the conflict; end it with --mine, --agent or --file',
-    ]);
+    steps.push([cli.command('resolve', paths.show(conflict.path)), 'see it; then --mine, --agent or --file']);
   } else if (review.pending > 0) {
     steps.push(
       [cli.command('diff'), 'read the changes'],
-      [cli.command('accept', '--all'), 'accept them; or accept or reject a PATH or a --hunk ID'],
+      [cli.command('accept', '--all'), 'or accept or reject a PATH or a --hunk ID'],
     );
   }
   if (!conflict && review.accepted > 0) steps.push([cli.command('flush'), 'write what is accepted to your files']);
@@ -29,8 +26,10 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
 }
 
 /** How to continue a session, if it needs that. */
-export function resumeSteps(cli: Invocation, { resumable, status }: SessionView): Step[] {
-  return resumable && status !== 'running' ? [[cli.command('resume'), 'continue the run']] : [];
+export function resumeSteps(cli: Invocation, { resumable, status, gate }: SessionView): Step[] {
+  if (!resumable || status === 'running') return [];
+  if (status === 'failed') return [[cli.command('resume'), 'try again; it takes the options of "run"']];
+  return [[cli.command('resume'), gate ? 'then continue the run' : 'continue the run']];
 }
 
 /** The ways to see what a gate is about, and to answer it. */
@@ -50,11 +49,11 @@ export function answerSteps(cli: Invocation, { id, kind }: GateView): Step[] {
   return kind === 'task'
     ? [
         [approve, 'merge it into the staged changes'],
-        [deny, 'have it corrected; say how with --comment'],
+        [deny, 'have it corrected, by --comment'],
       ]
     : [
-        [approve, 'let it run once; with --always, from now on'],
-        [deny, 'refuse it; say why with --comment'],
+        [approve, 'let it run once, or --always'],
+        [deny, 'refuse it, with a --comment'],
       ];
 }
 
@@ -72,8 +71,7 @@ export function printSteps(printer: Printer, steps: readonly Step[]): void {
   if (steps.length === 0) return;
   printer.line();
   printer.line('Next:');
-  printer.table(
-    steps.map(([command, purpose]) => [command, ['dim', `# ${purpose}`]]),
-    '  ',
-  );
+  const rows = steps.map(([command, purpose]) => [command, ['dim', `# ${purpose}`]] as const);
+  if (printer.fits(rows, '  ')) printer.table(rows, '  ');
+  else for (const span of rows.flatMap(([command, purpose]) => [purpose, command])) printer.line('  ', span);
 }

@@ -7,7 +7,9 @@ export function stepsToRead(
   cli: Invocation,
   { session, agent, place, inConversation }: Pick<HistoryHit, 'session' | 'agent' | 'place' | 'inConversation'>,
 ): Step[] {
-  if (inConversation) return [[cli.commandOn(session, 'show', place), 'read the conversation there']];
+  // A place names its own session. Only a fork that inherited it must be named too.
+  const fork = place.startsWith(`${session}-`) ? undefined : session;
+  if (inConversation) return [[cli.commandOn(fork, 'show', place), 'read the conversation there']];
   if (agent !== undefined) return [];
   return [[cli.commandOn(undefined, 'fork', place), 'bring back that conversation, which a restore took out']];
 }

@@ -56,5 +56,6 @@ export function isCommand({ name }: ToolItem): boolean {
 /** A command's result ends with how it went, a delegation's is task by task, and any other starts with that. */
 function failureOf(item: ToolItem): string {
   if (item.name === 'delegate' && item.output.startsWith('Task ')) return 'not every task was merged';
-  return item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
+  const line = item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
+  return line.replace(/^Error: /, '');
 }

@@ -47,7 +47,10 @@ export class GateUseCases implements Gates {
 
   async revoke(command: string): Promise<void> {
     if (!(await this.allowed()).includes(command))
-      throw new GreenroomError('not-found', `"${command}" is not among the commands that are always allowed.`);
+      throw new GreenroomError(
+        'not-found',
+        `"${command}" is not always allowed. \`greenroom allowed\` lists those that are.`,
+      );
     await this.services.permissions.set(command, false);
   }
 

@@ -1,6 +1,7 @@
 import { taskId } from '../model/assignment';
 import type { SessionEvent } from '../model/events';
 import type { Gate } from '../model/gate';
+import { counted } from '../model/wording';
 import { assignmentNoticeOf } from './transcript-tasks';
 import type { Notice } from './views';
 
@@ -39,12 +40,13 @@ export function noticeOf(event: SessionEvent, asked: Gate['kind']): Notice | und
         text: 'Compacted: the model is sent a summary of the earlier steps from here on.',
       };
     case 'gate-answered': {
-      const answer = `${event.by} ${event.approved ? 'approved' : 'denied'} the ${asked}.`;
-      // The comment on a command shows where the agent is told of it.
-      return { level: 'info', text: asked === 'task' && event.comment ? `${answer} “${event.comment}”` : answer };
+      // A command's own row says how it went.
+      if (asked === 'command') return undefined;
+      const answer = `${event.by} ${event.approved ? 'approved' : 'denied'} the task.`;
+      return { level: 'info', text: event.comment ? `${answer} “${event.comment}”` : answer };
     }
     case 'flush-committed': {
-      const files = `${event.written.length} ${event.written.length === 1 ? 'file' : 'files'}`;
+      const files = counted(event.written.length, 'file');
       return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
     }
     case 'item-popped':

@@ -2,6 +2,7 @@ import { clip } from '../agents/excerpt';
 import { taskId, type Report, type Review } from '../model/assignment';
 import type { EventOf, SessionEvent } from '../model/events';
 import type { TaskSpec } from '../model/task';
+import { counted } from '../model/wording';
 import { ownerOf, titleOf } from '../workflow/task-names';
 import { endingOf } from './hive/stages';
 import type { Notice } from './views';
@@ -87,7 +88,7 @@ export function assignmentNoticeOf(event: SessionEvent): Notice | undefined {
 }
 
 function commandsIn({ commands: { length } }: Report): string {
-  return length === 0 ? 'having run no command' : `having run ${length} ${length === 1 ? 'command' : 'commands'}`;
+  return length === 0 ? 'having run no command' : `having run ${counted(length, 'command')}`;
 }
 
 function short(text: string): string {

@@ -3,6 +3,7 @@ import { defineProcedure } from '../../agents/tools/tool';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { isMerged, latestAttempt, type Task, type TaskSpec } from '../../model/task';
+import { counted } from '../../model/wording';
 import { assignedTask, delegationsOf } from '../agent-tree';
 import { correcting } from '../corrections';
 import { roleName } from '../task-names';
@@ -33,7 +34,7 @@ export const delegate = defineProcedure({
   description:
     'Splits a large job among parallel workers, who see only their task. What the user approves is staged with your changes.',
   input: z.object({ tasks: z.array(taskInput).min(1).max(limits.tasks) }),
-  subject: ({ tasks }) => (tasks.length === 1 ? '1 task' : `${tasks.length} tasks`),
+  subject: ({ tasks }) => counted(tasks.length, 'task'),
   async run({ tasks }, { run: { log, session }, call, state }) {
     const earlier = (await delegationsOf(log, { session, state })).flatMap((delegation) => delegation.tasks);
     const wasDenied = earlier.some(({ end }) => end?.outcome === 'denied');

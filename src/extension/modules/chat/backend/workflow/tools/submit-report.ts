@@ -3,6 +3,7 @@ import { defineProcedure } from '../../agents/tools/tool';
 import { headlineOf } from '../../agents/turn';
 import { handIn, prose } from './hand-in';
 
+/** A worker's way to end its task. */
 export const submitReport = defineProcedure({
   name: 'submit_report',
   description: 'Ends your task. The commands that you ran are attached for you, with their exit codes.',

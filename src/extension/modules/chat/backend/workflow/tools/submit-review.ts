@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { defineProcedure } from '../../agents/tools/tool';
 import { handIn, prose } from './hand-in';
 
+/** A reviewer's way to give its verdict. */
 export const submitReview = defineProcedure({
   name: 'submit_review',
   description: 'Ends your review.',

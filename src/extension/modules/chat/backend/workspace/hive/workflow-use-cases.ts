@@ -65,7 +65,7 @@ export class WorkflowUseCases implements Workflows {
     const source = sources.find((each) => foldedName(each.name) === foldedName(name));
     if (source) return source;
     const names = sources.map((each) => each.name);
-    throw new GreenroomError('not-found', `Can't start it: ${describeUnknown('workflow', name, names)}.`);
+    throw new GreenroomError('not-found', `Nothing was started: ${describeUnknown('workflow', name, names)}.`);
   }
 
   private async sources(): Promise<Source[]> {
