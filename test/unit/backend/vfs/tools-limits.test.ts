@@ -136,7 +136,7 @@ describe("the tools' limits", () => {
     const project = await Project.open({ huge: '', large: '', loop: { symlink: 'loop' } });
     fs.truncateSync(project.file('huge'), 2 ** 30);
     fs.truncateSync(project.file('large'), limits.textBytes + 1);
-    assert.match(await project.refusal(read('huge')), /1024 MB, over the limit of 128 MB/);
+    assert.match(await project.refusal(read('huge')), /1 GB, over the limit of 128 MB/);
     assert.match(await project.refusal(read('large')), /over the limit of 16 MB for text/);
     assert.match(await project.refusal(read('loop')), /circle/);
     if (process.platform === 'win32') return;

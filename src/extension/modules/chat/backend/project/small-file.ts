@@ -1,6 +1,6 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { systemCode } from '../model/errors';
-import { describeSize } from '../model/limits';
+import { sizeInWords } from '../model/wording';
 import { decodeText } from '../text/decode';
 
 const MAX_BYTES = 1024 * 1024;
@@ -14,11 +14,13 @@ export interface SmallFile {
 /** Undefined if there is no such file. The message of a rejection completes "Can't use FILE: ". */
 export async function readSmallFile(file: string): Promise<SmallFile | undefined> {
   try {
+    // Every tool call looks for several of these, most of them absent, which is far cheaper to learn this way.
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (!stats) return undefined;
     // Opening a pipe would wait for a writer.
-    const stats = await fs.stat(file);
     if (!stats.isFile()) throw new Error('it is not a regular file');
-    if (stats.size > MAX_BYTES) throw new Error(`it is larger than ${describeSize(MAX_BYTES)}`);
-    const bytes = await fs.readFile(file);
+    if (stats.size > MAX_BYTES) throw new Error(`it is larger than ${sizeInWords(MAX_BYTES)}`);
+    const bytes = await fs.promises.readFile(file);
     const text = decodeText(bytes);
     if (text === undefined) throw new Error('it is not text');
     return { bytes, text };

@@ -3,7 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import { hashOf } from '../model/blob';
 import type { Content } from '../model/content';
 import { systemCode } from '../model/errors';
-import { describeSize, limits } from '../model/limits';
+import { limits } from '../model/limits';
+import { sizeInWords } from '../model/wording';
 import { childOf, foldName, nameOf, parentOf } from './paths';
 import type { Roots } from './roots';
 
@@ -57,11 +58,25 @@ export class Disk {
     try {
       if (stats.isDirectory()) return { content: { kind: 'folder', mode: modeOf(stats) } };
       if (stats.isSymbolicLink()) return { content: { kind: 'link', target: fs.readlinkSync(file) } };
-      return refusalOf(stats) ?? readFile(file);
+      return refusalOf(stats) ?? withOpenFile(file, readWhole);
     } catch (error) {
       const code = systemCode(error);
       if (!code) throw error;
       return code === 'ENOENT' ? { content: null } : { unreadable: `cannot be read (${code})` };
+    }
+  }
+
+  /** At most the first `length` bytes of a file; undefined if there is none that can be read. */
+  readStart(path: string, length: number): Uint8Array | undefined {
+    if (this.kindOf(path) !== 'file') return undefined;
+    const bytes = new Uint8Array(length);
+    try {
+      return withOpenFile(this.roots.fileOf(path), (handle) =>
+        bytes.subarray(0, fs.readSync(handle, bytes, 0, length, 0)),
+      );
+    } catch (error) {
+      if (systemCode(error)) return undefined;
+      throw error;
     }
   }
 
@@ -125,27 +140,31 @@ export class Disk {
   }
 }
 
-function readFile(file: string): Reading {
+function withOpenFile<Value>(file: string, use: (handle: number) => Value): Value {
   // The file may have become a pipe or a link since it was looked at: neither wait on the one nor follow the other.
   const handle = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK | fs.constants.O_NOFOLLOW);
   try {
-    const stats = fs.fstatSync(handle, { bigint: true });
-    const refusal = refusalOf(stats);
-    if (refusal) return refusal;
-    const bytes = fs.readFileSync(handle);
-    return {
-      content: { kind: 'file', hash: hashOf(bytes), size: bytes.length, mode: modeOf(stats), inode: inodeOf(stats) },
-      bytes,
-    };
+    return use(handle);
   } finally {
     fs.closeSync(handle);
   }
 }
 
+function readWhole(handle: number): Reading {
+  const stats = fs.fstatSync(handle, { bigint: true });
+  const refusal = refusalOf(stats);
+  if (refusal) return refusal;
+  const bytes = fs.readFileSync(handle);
+  return {
+    content: { kind: 'file', hash: hashOf(bytes), size: bytes.length, mode: modeOf(stats), inode: inodeOf(stats) },
+    bytes,
+  };
+}
+
 function refusalOf(stats: BigIntStats): Reading | undefined {
   if (!stats.isFile()) return { unreadable: 'is a pipe, a socket or a device, not a file' };
   if (stats.size <= limits.fileBytes) return undefined;
-  return { unreadable: `is ${describeSize(Number(stats.size))}, over the limit of ${describeSize(limits.fileBytes)}` };
+  return { unreadable: `is ${sizeInWords(Number(stats.size))}, over the limit of ${sizeInWords(limits.fileBytes)}` };
 }
 
 function isExactSpelling(file: string, stats: BigIntStats): boolean {

@@ -15,6 +15,9 @@ const TEMPLATE_NAME = /[.-](example|sample|template|dist)(\.|$)/i;
 /** The armour line followed by key material, so that code which merely mentions the line is no secret. */
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w-]+: .*\s+)*[A-Za-z0-9+/]{16}/;
 
+/** How far into a file a private key is looked for. */
+export const KEY_SEARCH_BYTES = 8192;
+
 /** Tells whether `name` reaches a repository's own folder on any system. */
 export function isGitName(name: string): boolean {
   return GIT_NAME.test(name.replace(IGNORABLE, ''));
@@ -55,5 +58,5 @@ export function hasSecretName(path: string): boolean {
 
 /** Tells whether a file starts with, or soon comes to, a private key. */
 export function holdsPrivateKey(bytes: Uint8Array): boolean {
-  return PRIVATE_KEY.test(Buffer.from(bytes.subarray(0, 8192)).toString('latin1'));
+  return PRIVATE_KEY.test(Buffer.from(bytes.subarray(0, KEY_SEARCH_BYTES)).toString('latin1'));
 }

@@ -2,6 +2,7 @@ import { limits } from '../model/limits';
 import type { WorkspaceRoot } from '../model/workspace-root';
 import { globMatcher } from './glob';
 import { IgnoreRules, ignoreFileNames, repositoryOf } from './ignore-rules';
+import { KEY_SEARCH_BYTES } from './path-guards';
 import { byPath, childOf, isWithin, nameOf } from './paths';
 import { ripgrep } from './ripgrep';
 import type { VirtualFs } from './virtual-fs';
@@ -32,19 +33,32 @@ export async function searchTree(
     !(await rules.ignores({ path, kind: 'file' }));
 
   const shadowed = new Set([...vfs.overlay.entries.keys(), ...vfs.overlay.files.unsavedPaths]);
-  const texts = new Map<string, string>();
-  for (const path of shadowed) {
-    const text = vfs.tree.kindOf(path) === 'file' && (await wanted(path)) ? await vfs.textIfReadable(path) : undefined;
-    if (text !== undefined) texts.set(path, text);
-  }
-  const found = await searchTexts(texts, pattern, signal);
 
-  const shown = new Map<string, boolean>();
-  for await (const match of searchDisk(vfs, rules, pattern, signal)) {
-    const { path } = match;
-    if (!shown.has(path)) shown.set(path, !shadowed.has(path) && (await wanted(path)) && !isSecret(vfs, path));
-    if (shown.get(path) && found.push(match) >= GATHERED) break;
+  async function inShadowed(): Promise<SearchMatch[]> {
+    const texts = new Map<string, string>();
+    for (const path of shadowed) {
+      const text =
+        vfs.tree.kindOf(path) === 'file' && (await wanted(path)) ? await vfs.textIfReadable(path) : undefined;
+      if (text !== undefined) texts.set(path, text);
+    }
+    return searchTexts(texts, pattern, signal);
   }
+
+  async function inOthers(): Promise<SearchMatch[]> {
+    const matches: SearchMatch[] = [];
+    const shown = new Map<string, boolean>();
+    for await (const match of searchDisk(vfs, rules, pattern, signal)) {
+      const { path } = match;
+      if (!shown.has(path)) shown.set(path, !shadowed.has(path) && (await wanted(path)) && !isSecret(vfs, path));
+      if (shown.get(path) && matches.push(match) >= GATHERED) break;
+    }
+    return matches;
+  }
+
+  // The store is read while ripgrep walks the disk. If one fails, the other must not go on using the draft.
+  const searches = [inShadowed(), inOthers()];
+  await Promise.allSettled(searches);
+  const found = (await Promise.all(searches)).flat();
   found.sort((a, b) => byPath(a, b) || a.line - b.line);
   return { matches: found.slice(0, limits.searchMatches), cut: found.length > limits.searchMatches };
 }
@@ -113,6 +127,6 @@ async function* targetsIn(
 }
 
 function isSecret(vfs: VirtualFs, path: string): boolean {
-  const reading = vfs.tree.disk.read(path);
-  return 'unreadable' in reading || vfs.hidesSecret(path, reading.bytes);
+  const start = vfs.tree.disk.readStart(path, KEY_SEARCH_BYTES);
+  return start === undefined || vfs.hidesSecret(path, start);
 }

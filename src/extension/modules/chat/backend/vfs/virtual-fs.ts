@@ -1,7 +1,8 @@
 import { sameData, type FileContent } from '../model/content';
 import { GreenroomError, hasCode } from '../model/errors';
-import { describeSize, limits } from '../model/limits';
+import { limits } from '../model/limits';
 import type { OverlayEntry } from '../model/overlay-entry';
+import { sizeInWords } from '../model/wording';
 import { decodeText } from '../text/decode';
 import { editText } from '../text/edit';
 import { mergeText } from '../text/merge';
@@ -45,7 +46,7 @@ export class VirtualFs {
     if (text !== undefined) return { path, text, file, conflict };
     throw new GreenroomError(
       'refused',
-      `${path} is a binary file of ${describeSize(file.size)}. It can be moved or deleted, but not read.`,
+      `${path} is a binary file of ${sizeInWords(file.size)}. It can be moved or deleted, but not read.`,
     );
   }
 
@@ -215,7 +216,7 @@ function requireText({ path, staged }: OverlayEntry): FileContent {
 function tooLarge(subject: string, size: number): GreenroomError {
   return new GreenroomError(
     'refused',
-    `${subject} ${describeSize(size)}, over the limit of ${describeSize(limits.textBytes)} for text.`,
+    `${subject} ${sizeInWords(size)}, over the limit of ${sizeInWords(limits.textBytes)} for text.`,
   );
 }
 
