@@ -35,12 +35,12 @@ function outcome(files: Files, name: string, input: Input) {
 }
 
 /** Plays the demo to its end, with a new model for each step, as after a kill. */
-async function play(before: Files) {
+async function play(before: Files, root = '') {
   const after = new Map(before);
   const messages: Message[] = [{ role: 'user', text: demoPrompt }];
   const texts: string[] = [];
   do {
-    const model = createDemoModel(0);
+    const model = createDemoModel(root, 0);
     const answer = await ask(model, messages);
     assert.equal(answer.deltas.map(([, text]) => text).join(''), answer.text);
     texts.push(answer.text);
@@ -101,6 +101,11 @@ describe('the demo', () => {
     }
   });
 
+  it('builds its cart inside a root where the workspace has several', async () => {
+    const { changed } = await play(new Map(), 'web, old');
+    assert.deepEqual([...new Set(changed.map(path.posix.dirname))], ['web, old/greenroom-demo']);
+  });
+
   it('admits it when a change could not be staged', async () => {
     const { messages } = await play(await sample());
     const history = messages
@@ -108,7 +113,7 @@ describe('the demo', () => {
       .map((message) =>
         message.role === 'tool' && message.name === 'edit_file' ? { ...message, failed: true } : message,
       );
-    assert.match((await ask(createDemoModel(0), history)).text, /^Some changes could not be staged/);
+    assert.match((await ask(createDemoModel('', 0), history)).text, /^Some changes could not be staged/);
   });
 
   it('answers a message by pointing at Choose Model, and goes on only if it had not finished', async () => {
@@ -117,7 +122,7 @@ describe('the demo', () => {
       [messages, 0],
       [messages.slice(0, 5), 3],
     ] as const) {
-      const answer = await ask(createDemoModel(0), [...history, { role: 'user', text: 'Add coupons' }]);
+      const answer = await ask(createDemoModel('', 0), [...history, { role: 'user', text: 'Add coupons' }]);
       assert.match(answer.text, /only a script.*Choose Model/);
       assert.equal(answer.calls.length, calls);
     }

@@ -13,13 +13,15 @@ function editorModel(...replies: (EditorModelPart | Error | 'hang')[][]) {
   const model = createModel(
     { provider: 'editor', model: 'vendor/id' },
     {
-      start: async (id, request) => void open.set(id, replies[requests.push(request) - 1] ?? []),
-      async next(id) {
-        const part = open.get(id)?.shift();
-        if (part instanceof Error) throw part;
-        return part === 'hang' ? new Promise(() => {}) : part;
+      editorModels: {
+        start: async (id, request) => void open.set(id, replies[requests.push(request) - 1] ?? []),
+        async next(id) {
+          const part = open.get(id)?.shift();
+          if (part instanceof Error) throw part;
+          return part === 'hang' ? new Promise(() => {}) : part;
+        },
+        cancel: async (id) => void open.delete(id),
       },
-      cancel: async (id) => void open.delete(id),
     },
     quickRetries,
   );

@@ -69,14 +69,14 @@ export class RunUseCases implements Runs {
   }
 
   private async setUp(session: string, options: RunOptions): Promise<RunSetup> {
-    const { log, staging, host, trees, permissions, runner } = this.services;
+    const { location, log, staging, host, trees, permissions, runner } = this.services;
     const {
       contextTokens = DEFAULT_CONTEXT_TOKENS,
       allowedCommands = [],
       budget = {},
       allowSecretFiles = false,
     } = options;
-    const model = createModel(options.model, host.models);
+    const model = createModel(options.model, { editorModels: host.models, root: location.roots[0]?.name });
     const system = await systemPrompt(
       new VirtualFs(await staging.open(initialState)),
       await this.project.about(),

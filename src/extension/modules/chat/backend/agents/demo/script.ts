@@ -1,5 +1,5 @@
 import type { Message, ToolCall } from '../../model/message';
-import type { ModelRequest } from '../providers/model';
+import { childOf } from '../../vfs/paths';
 import { cartEdits, edited, readmeEdit, taxFile } from './changes';
 import { sampleFiles } from './sample-project';
 
@@ -46,8 +46,8 @@ const inSample: readonly Scene[] = [
   },
 ];
 
-/** The scene that follows a request. It depends on nothing else, so the demo resumes wherever it was cut off. */
-export function nextScene({ system, messages }: Omit<ModelRequest, 'tools'>): Scene {
+/** The scene that follows `messages`, in the root of that name. It keeps nothing, so the demo resumes wherever it was cut off. */
+export function nextScene(messages: readonly Message[], root: string): Scene {
   const played = messages.flatMap((message) =>
     message.role === 'assistant' && message.model.provider === 'demo' ? [message.parts] : [],
   );
@@ -61,7 +61,7 @@ export function nextScene({ system, messages }: Omit<ModelRequest, 'tools'>): Sc
   const results = callsByScene.map((calls) => allResults.filter(({ callId }) => calls.some(({ id }) => id === callId)));
 
   const [reads = [], listings = []] = results;
-  const scenes = [opening, ...(isSample(reads) ? inSample : elsewhere(ownFolderFor(system), listings[0]))];
+  const scenes = [opening, ...(isSample(reads) ? inSample : elsewhere(childOf(root, 'greenroom-demo'), listings[0]))];
   const scene = scenes[results.length] ?? closing(results.flat());
   const isInterrupted = results.length > 0 && messages.at(-1)?.role === 'user';
   return isInterrupted ? { ...scene, text: `${onlyAScript}\n\n${scene.text}` } : scene;
@@ -74,12 +74,6 @@ function isSample(results: readonly Result[]): boolean {
   return readFiles.every((path, index) =>
     sampleFiles[path].split('\n').every((line) => results[index]?.output.includes(line)),
   );
-}
-
-/** Like any model, the script learns of a multi-root workspace from the system prompt. */
-function ownFolderFor(system: string): string {
-  const root = /named roots: (.+?)(, |\. Start every path)/.exec(system)?.[1];
-  return root === undefined ? 'greenroom-demo' : `${root}/greenroom-demo`;
 }
 
 function elsewhere(ownFolder: string, listing: Result | undefined): Scene[] {

@@ -8,13 +8,13 @@ import { nextScene } from './script';
 /** The choice that plays the demo. */
 export const demoModel: ModelChoice = { provider: 'demo', model: 'scripted-demo' };
 
-/** The demo's model, which streams its script word by word. */
-export function createDemoModel(msPerWord = 45): Model {
+/** The demo's model, which streams its script word by word. It works in the root of that name. */
+export function createDemoModel(root = '', msPerWord = 45): Model {
   return {
     choice: demoModel,
     ask: (request, control) =>
       untilAborted(control.signal, async () => {
-        const { text, calls } = nextScene(request);
+        const { text, calls } = nextScene(request.messages, root);
         for (const word of text.split(/(?<= )/)) {
           await sleep(msPerWord, undefined, { signal: control.signal });
           control.onDelta('text', word);

@@ -10,10 +10,21 @@ import { compatibleProvider } from './openai-compatible';
 import type { Provider } from './provider';
 import { defaultTimings, RetryingModel, type RetryTimings } from './retrying-model';
 
+/** What some models need of the place where they run. */
+export interface Surroundings {
+  readonly editorModels?: EditorModels;
+  /** The name of the root that the demo works in. */
+  readonly root?: string;
+}
+
 /** The model that `access` names. Throws `invalid` for what is plainly wrong, without asking any server. */
-export function createModel(access: ModelAccess, editorModels?: EditorModels, timings?: Partial<RetryTimings>): Model {
+export function createModel(
+  access: ModelAccess,
+  { editorModels, root }: Surroundings = {},
+  timings?: Partial<RetryTimings>,
+): Model {
   const { provider, model, baseUrl, apiKey } = access;
-  if (provider === 'demo') return createDemoModel();
+  if (provider === 'demo') return createDemoModel(root);
   if (model.trim() === '') {
     throw new GreenroomError('invalid', 'No model is named. Pass --model, or in VS Code use Choose Model.');
   }
