@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { checkSchema, reportSchema, reviewSchema } from './assignment';
-import { originSchema, taskEndSchema, taskSpecSchema } from './task';
+import { delegationOriginSchema, taskEndSchema, taskSpecSchema } from './task';
 
 /** In the log of the session that delegates. With one log for all siblings, no two of them can take the same lock. */
 export const delegationEvents = [
-  z.object({ type: z.literal('tasks-delegated'), origin: originSchema, tasks: z.array(taskSpecSchema) }),
+  z.object({ type: z.literal('tasks-delegated'), origin: delegationOriginSchema, tasks: z.array(taskSpecSchema) }),
   /** A corrective task joins those under way. */
   z.object({ type: z.literal('task-added'), spec: taskSpecSchema }),
   z.object({ type: z.literal('task-started'), task: z.int(), worker: z.string() }),

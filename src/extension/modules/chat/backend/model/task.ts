@@ -62,13 +62,13 @@ const taskSchema = taskSpecSchema.extend({
 /** A task, and how far it has come. */
 export type Task = z.infer<typeof taskSchema>;
 
-export const originSchema = z.discriminatedUnion('kind', [
+export const delegationOriginSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('call'), callId: z.string() }),
   z.object({ kind: z.literal('workflow'), name: z.string(), goal: z.string() }),
 ]);
 
 export const delegationSchema = z.object({
-  origin: originSchema,
+  origin: delegationOriginSchema,
   tasks: z.array(taskSchema),
   /** A workflow has run out of retries, and goes on only when a person resumes it. */
   blocked: z.boolean(),

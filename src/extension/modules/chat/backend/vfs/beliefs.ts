@@ -42,7 +42,7 @@ export class Beliefs {
 
   /** Tells whether a path has moved on from what the model believes. */
   isOutdated(path: string, content: Content): boolean {
-    return this.at(path) !== undefined && this.at(path) !== hashOf(content);
+    return this.at(path) !== undefined && this.at(path) !== fileHashOf(content);
   }
 
   /** The believed bytes; undefined if they were too large to keep. */
@@ -61,7 +61,7 @@ export class Beliefs {
   }
 
   wrote(path: string, content: Content): void {
-    this.set(path, hashOf(content));
+    this.set(path, fileHashOf(content));
   }
 
   moved(from: string, to: string): void {
@@ -101,7 +101,7 @@ export class Beliefs {
   }
 }
 
-function hashOf(content: Content): string | undefined {
+function fileHashOf(content: Content): string | undefined {
   return content?.kind === 'file' ? content.hash : undefined;
 }
 

@@ -1,9 +1,9 @@
+import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import { decodeText } from '../text/decode';
 import { hasConflictMarkers } from '../text/merge';
 import { rewriteText } from '../text/rewrite';
-import type { Content } from '../model/content';
 import { fitsText, reviseEntry } from './hunks';
 import { mergeContents, rebaseEntry } from './merge';
 import type { Overlay } from './overlay';

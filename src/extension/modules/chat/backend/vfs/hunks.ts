@@ -56,13 +56,13 @@ async function findHunks(before: Content, after: Content, earlier: Comparison, s
   const changes = await changedLines(before, after, scope);
   if (!changes) {
     const spans = { before: await wholeSpan(before, scope), after: await wholeSpan(after, scope) };
-    return [{ id: idOf(scope.path, identityOf(before), identityOf(after), modeOf(after)), whole: true, ...spans }];
+    return [{ id: hunkIdOf(scope.path, identityOf(before), identityOf(after), modeOf(after)), whole: true, ...spans }];
   }
   const keptIds = sameBefore ? await idsByEdit(earlier, scope) : undefined;
   const bytes = await scope.contents.bytes(after);
   return changes.map((change) => {
     const edit = editOf(change, bytes);
-    return { id: keptIds?.get(edit) ?? idOf(scope.path, identityOf(before), edit), ...change };
+    return { id: keptIds?.get(edit) ?? hunkIdOf(scope.path, identityOf(before), edit), ...change };
   });
 }
 
@@ -101,6 +101,6 @@ function identityOf(content: Content): string {
  * Every process derives the same id for the same edit of the same content, and for nothing else. It is a handle for
  * people to type among one session's hunks, not an address: no content is ever looked up by it.
  */
-function idOf(...parts: string[]): string {
+function hunkIdOf(...parts: string[]): string {
   return hashOf(JSON.stringify(parts)).slice(0, 12);
 }

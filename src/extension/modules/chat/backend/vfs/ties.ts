@@ -14,7 +14,9 @@ export class Ties {
   constructor(private readonly entries: ReadonlyMap<string, OverlayEntry>) {
     for (const entry of entries.values()) {
       for (const above of ancestorsOf(entry.path).filter((path) => entries.has(path))) {
-        if (!this.below.get(above)?.push(entry)) this.below.set(above, [entry]);
+        const below = this.below.get(above) ?? [];
+        below.push(entry);
+        this.below.set(above, below);
       }
       const move = moveTo(entry, entries);
       if (move) this.otherEnd.set(entry.path, move.source).set(move.source.path, entry);
