@@ -1,7 +1,25 @@
-/* The one door into the backend for the editor, the CLI and the library. */
+/* The one door into the backend for the editor, the CLI and the library. It is no public interface. */
+
+// Workspaces, their use cases and their views.
+export { doctor } from './workspace/doctor';
+export type * from './workspace/guests/guests';
+export type * from './workspace/history/history';
+export type * from './workspace/hive/hive';
+export { openWorkspace } from './workspace/open-workspace';
+export type * from './workspace/project/project';
+export { limitsOf } from './workspace/run-limits';
+export { moveStore, storeInUse, useStore } from './workspace/stores/change-store';
+export type * from './workspace/stores/stores';
+export type * from './workspace/terminals/terminals';
+export type * from './workspace/upkeep/upkeep';
+export type * from './workspace/views';
+export type * from './workspace/workspace';
+export { openWorkspaceInWorker, withModelsInWorker, withStoresInWorker } from './workspace/workspace-thread';
+export type { StoreWork } from './workspace/workspace-worker';
+
+// What a host needs around a workspace.
 export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
-export { FileSystemPersistence, SqlitePersistence, type PersistenceService } from './agents/persistence';
 export { apiKeyFromEnvironment } from './agents/providers/api-key';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor-models';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from './model/errors';
@@ -13,29 +31,17 @@ export { pathFilter } from './vfs/commands/path-filter';
 export { openPipe } from './vfs/commands/pipe';
 export type { Resolution } from './vfs/conflicts';
 export type { HunkSelection } from './vfs/decide';
-export type { EditorFiles, UnsavedDocument } from './vfs/editor-files';
+export type { EditorFiles } from './vfs/editor-files';
 export type { FlushOutcome } from './vfs/flush/flush';
-export { doctor } from './workspace/doctor';
-export type * from './workspace/history/history';
-export type * from './workspace/hive/hive';
-export { openWorkspace } from './workspace/open-workspace';
-export type * from './workspace/project/project';
-export { limitsOf } from './workspace/run-limits';
-export type * from './workspace/terminals/terminals';
-export type * from './workspace/upkeep/upkeep';
-export type * from './workspace/views';
-export type * from './workspace/workspace';
-export { openWorkspaceInWorker, withModelsInWorker, withStoresInWorker } from './workspace/workspace-thread';
-export type * from './workspace/guests/guests';
+
+// What the library saves other programs' state with.
+export { FileSystemPersistence, SqlitePersistence, type PersistenceService } from './agents/persistence';
 export { AgentItems } from './agents/saved/agent-items';
 export { checkedId } from './agents/saved/checked-id';
 export type { SavedSessions } from './agents/saved/saved-sessions';
 export type { StoreTarget } from './agents/saved/store-target';
-export { openSavedSessions } from './workspace/open-saved';
 export type { CheckpointKey, FoundCheckpoint, GraphCheckpoint, ListedCheckpoint } from './agents/threads/checkpoints';
 export { GraphThreads } from './agents/threads/graph-threads';
 export type { Value as ChannelValue } from './agents/threads/versions';
 export { fromSerialized, toSerialized } from './model/serialized';
-export { moveStore, storeInUse, useStore } from './workspace/stores/change-store';
-export type * from './workspace/stores/stores';
-export type { StoreWork } from './workspace/workspace-worker';
+export { openSavedSessions } from './workspace/open-saved';

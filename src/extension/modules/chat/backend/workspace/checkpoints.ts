@@ -30,10 +30,6 @@ export class CheckpointUseCases implements Checkpoints {
     return idOf({ session, position: (await this.services.log.append(session, event)).position });
   }
 
-  async sessionOf(checkpoint: string): Promise<string> {
-    return (await findCheckpoint(this.services.log, checkpoint)).session;
-  }
-
   async restore(checkpoint: string): Promise<void> {
     const { log, runner, staging } = this.services;
     const { session, position, label } = await findCheckpoint(log, checkpoint);
