@@ -4,7 +4,7 @@ import { GreenroomError, isInStagedTree } from '../extension/modules/chat/backen
 import { addArchiveCommands } from './commands/archives';
 import { addArtifactCommands } from './commands/artifacts';
 import { addCheckpointCommands } from './commands/checkpoints';
-import { addCleanupCommands } from './commands/cleanup';
+import { addCleanupCommand } from './commands/cleanup';
 import { addConfigCommand } from './commands/config';
 import { addDecideCommands } from './commands/decide';
 import { addDecisionCommands } from './commands/decisions';
@@ -54,7 +54,7 @@ const groups = [
   { heading: 'Set up the project:', commands: [addProjectCommands, addConfigCommand] },
   {
     heading: 'Look after the history:',
-    commands: [addArchiveCommands, addCleanupCommands, addStoreCommands, addStoreChoiceCommands, addRelinkCommand],
+    commands: [addArchiveCommands, addCleanupCommand, addStoreCommands, addStoreChoiceCommands, addRelinkCommand],
   },
 ];
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ModelChoice, RunOptions, Settings } from '../extension/modules/chat/backend';
+import { limitsOf, type ModelChoice, type RunOptions, type Settings } from '../extension/modules/chat/backend';
 import type { Invocation } from './invocation';
 import { modelAccessFrom, withModelOptions, type ModelOptions } from './model-options';
 import { amount, count, repeated } from './option-values';
@@ -52,11 +52,7 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
   return {
     // Only a flag moves a session to another model.
     model: modelAccessFrom(last ? flags : settings, last),
-    contextTokens: settings.contextTokens,
     allowSecretFiles,
-    allowedCommands: settings.allowedCommands,
-    budget: { steps: settings.maxSteps, tokens: settings.maxTokens, minutes: settings.maxMinutes },
-    hive: settings.maxWorkers === undefined ? {} : { workers: settings.maxWorkers },
-    verify: verify === false ? undefined : settings.verify,
+    ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
 }

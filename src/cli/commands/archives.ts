@@ -1,10 +1,10 @@
 import path from 'node:path';
 import type { Command } from 'commander';
+import { counted, sizeInWords } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import { followJob } from '../follow-job';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
-import { counted, sizeInWords } from '../output/wording';
 
 /** Adds `export` and `import`. */
 export function addArchiveCommands(program: Command, cli: Invocation): void {

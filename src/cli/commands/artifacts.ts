@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
+import { sizeInWords } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import { artifactJson } from '../json/history';
 import { pick } from '../json/pick';
-import { localTime, sizeInWords } from '../output/wording';
+import { localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printPatch } from '../views/patch';
 import { authorInWords } from '../views/place';

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import type { CleanupPreview } from '../../extension/modules/chat/backend';
+import { counted, sizeInWords, type CleanupPreview } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import { followJob } from '../follow-job';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { bytes, days } from '../option-values';
-import { counted, localTime, sizeInWords } from '../output/wording';
+import { localTime } from '../output/wording';
 
 interface CleanupOptions {
   readonly olderThan?: number;
@@ -13,8 +13,8 @@ interface CleanupOptions {
   readonly yes?: boolean;
 }
 
-/** Adds `cleanup`, and `pin` and `unpin`. */
-export function addCleanupCommands(program: Command, cli: Invocation): void {
+/** Adds `cleanup`. */
+export function addCleanupCommand(program: Command, cli: Invocation): void {
   program
     .command('cleanup')
     .description('free space; it only previews without --yes')
@@ -39,21 +39,6 @@ export function addCleanupCommands(program: Command, cli: Invocation): void {
       cli.out.line(`Freed ${sizeInWords(outcome.bytes)}. The store is now ${sizeInWords(outcome.storeBytes)}.`);
       cli.finish({ preview: false, ...cleanupJson(outcome) });
     });
-
-  for (const [name, pinned, description] of [
-    ['pin', true, 'keep a session through every cleanup'],
-    ['unpin', false, 'let cleanup remove it again'],
-  ] as const) {
-    program
-      .command(name)
-      .description(description)
-      .action(async () => {
-        const { workspace, session } = await cli.session();
-        await workspace.sessions.pin(session, pinned);
-        cli.out.line(`Session ${session} is ${pinned ? 'pinned' : 'not pinned'}.`);
-        cli.finish({ session, pinned });
-      });
-  }
 }
 
 function cleanupJson(cleanup: CleanupPreview): object {

@@ -1,9 +1,8 @@
 import { Option, type Command } from 'commander';
-import { GreenroomError, hasCode, type HunkSelection } from '../../extension/modules/chat/backend';
+import { counted, GreenroomError, hasCode, type HunkSelection } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { repeated } from '../option-values';
-import { counted } from '../output/wording';
 import { isWithin, UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { tally } from '../views/staged-files';

@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
-import type { DecisionFilter, LineOrigin } from '../../extension/modules/chat/backend';
+import { counted, type DecisionFilter, type LineOrigin } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { decisionJson, originJson } from '../json/history';
-import { counted, localTime } from '../output/wording';
+import { localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printDecision } from '../views/decision';
 import { printSteps } from '../views/next-steps';

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { GreenroomError } from '../../extension/modules/chat/backend';
+import { counted, GreenroomError } from '../../extension/modules/chat/backend';
 import { canAsk, confirm } from '../ask';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
-import { counted } from '../output/wording';
 
 /** Adds `delete`. */
 export function addDeleteCommand(program: Command, cli: Invocation): void {

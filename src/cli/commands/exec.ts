@@ -1,9 +1,8 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import type { Collected, TerminalView } from '../../extension/modules/chat/backend';
+import { counted, type Collected, type TerminalView } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
-import { counted } from '../output/wording';
 import { runProgram } from '../run-program';
 import { UserPaths } from '../user-paths';
 

@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
-import type { FlushOutcome } from '../../extension/modules/chat/backend';
+import { counted, type FlushOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes, wrongUsage } from '../failure';
 import { interruptibly } from '../interrupt';
 import type { Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json/review';
 import { shellCommand } from '../output/shell-command';
-import { counted } from '../output/wording';
 import { settingsFor } from '../project-settings';
 import { UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';

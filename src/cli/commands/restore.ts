@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import type { RestorePreview, ReversalOutcome } from '../../extension/modules/chat/backend';
+import { counted, type RestorePreview, type ReversalOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes, wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
-import { counted, localTime } from '../output/wording';
+import { localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 
 interface RestoreOptions {

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import type { SessionView } from '../../extension/modules/chat/backend';
+import { counted, type SessionView } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import { sessionJson } from '../json/sessions';
 import type { Span } from '../output/printer';
-import { counted, localTime } from '../output/wording';
+import { localTime } from '../output/wording';
 import { statusSpan } from '../views/session-status';
 
-/** Adds `sessions` and `rename`. */
+/** Adds `sessions`, `rename`, `pin` and `unpin`. */
 export function addSessionCommands(program: Command, cli: Invocation): void {
   program
     .command('sessions')
@@ -29,6 +29,21 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
       cli.out.line(`Session ${session} is now "${title}".`);
       cli.finish({ session, title });
     });
+
+  for (const [name, pinned, description] of [
+    ['pin', true, 'keep a session through every cleanup'],
+    ['unpin', false, 'let cleanup remove it again'],
+  ] as const) {
+    program
+      .command(name)
+      .description(description)
+      .action(async () => {
+        const { workspace, session } = await cli.session();
+        await workspace.sessions.pin(session, pinned);
+        cli.out.line(`Session ${session} is ${pinned ? 'pinned' : 'not pinned'}.`);
+        cli.finish({ session, pinned });
+      });
+  }
 }
 
 function rowOf(session: SessionView): Span[] {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import {
+  counted,
   GreenroomError,
   moveStore,
   storeInUse,
@@ -12,7 +13,6 @@ import { canAsk, confirm } from '../ask';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { visibleCommand } from '../output/visible';
-import { counted } from '../output/wording';
 
 const storeHelp = 'sqlite, json, json:FOLDER, memory, postgres://USER@HOST/DATABASE, mcp or mcp:FILE';
 const consentHelp = "without a terminal: the hash that this command printed with a project's MCP servers";

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { counted } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { lockJson, taskJson } from '../json/tasks';
-import { counted } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printCard } from '../views/card';
 import { answerSteps, gateSteps, printSteps, resumeSteps } from '../views/next-steps';

@@ -30,7 +30,8 @@ export function lockJson(lock: LockView): object {
 /** One run of a workflow. */
 export function executionJson(execution: ExecutionView): object {
   return {
-    ...pick(execution, 'session', 'workflow', 'goal', 'status', 'lastCheckpoint', 'startedAt', 'endedAt'),
+    ...pick(execution, 'session', 'workflow', 'goal', 'status', 'startedAt', 'endedAt'),
+    ...pick(execution, 'currentPhases', 'completedPhases', 'lastCheckpoint'),
     phases: execution.phases.map(phaseJson),
   };
 }

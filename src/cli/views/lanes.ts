@@ -1,6 +1,6 @@
-import type { LaneView, SpanView } from '../../extension/modules/chat/backend';
+import { counted, type LaneView, type SpanView } from '../../extension/modules/chat/backend';
 import type { Printer, Span } from '../output/printer';
-import { counted, durationInWords, tokensInWords } from '../output/wording';
+import { durationInWords, tokensInWords } from '../output/wording';
 
 /** Of a lane. The first at which the lines fit the terminal is taken. */
 const widths = [32, 24, 16, 8];

@@ -1,6 +1,6 @@
-import type { MonitorView } from '../../extension/modules/chat/backend';
+import { counted, type MonitorView } from '../../extension/modules/chat/backend';
 import type { Printer } from '../output/printer';
-import { counted, localTime, tokensInWords } from '../output/wording';
+import { localTime, tokensInWords } from '../output/wording';
 import type { UserPaths } from '../user-paths';
 import { printLanes } from './lanes';
 import { phaseSpans, printLocks, printTasks, taskTally } from './tasks';

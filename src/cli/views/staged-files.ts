@@ -1,6 +1,5 @@
-import type { ReviewView, StagedFileView } from '../../extension/modules/chat/backend';
+import { counted, type ReviewView, type StagedFileView } from '../../extension/modules/chat/backend';
 import type { Printer, Span } from '../output/printer';
-import { counted } from '../output/wording';
 import type { UserPaths } from '../user-paths';
 
 const letters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;

@@ -1,6 +1,6 @@
-import type { LockView, PhaseView, TaskView } from '../../extension/modules/chat/backend';
+import { counted, type LockView, type PhaseView, type TaskView } from '../../extension/modules/chat/backend';
 import type { Printer, Span, Style } from '../output/printer';
-import { counted, durationInWords, localTime } from '../output/wording';
+import { durationInWords, localTime } from '../output/wording';
 import type { UserPaths } from '../user-paths';
 
 const looks: Record<TaskView['status'], readonly [style: Style, mark: string]> = {

@@ -199,8 +199,6 @@ export interface Checkpoints {
   list(session: string): Promise<CheckpointView[]>;
   /** Returns the new checkpoint's id. */
   create(session: string, label?: string): Promise<string>;
-  /** The session that a checkpoint belongs to. */
-  sessionOf(checkpoint: string): Promise<string>;
   /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
   restore(checkpoint: string): Promise<void>;
 }
