@@ -1,11 +1,12 @@
 import { headlineOf } from '../../agents/turn';
 import { GreenroomError, hasCode } from '../../model/errors';
 import type { SessionSummary } from '../../storage/session-codec';
+import { foldName } from '../../vfs/paths';
 import { builtInWorkflows } from '../../workflow/definitions/built-in';
 import { describeUnknown } from '../../workflow/definitions/mistake';
 import { readWorkflow, WORKFLOW_FILE, WORKFLOWS_PATH } from '../../workflow/definitions/read-workflow';
 import { tasksOf, type Workflow } from '../../workflow/definitions/workflow';
-import { findNamedFiles, foldedName, readUsersFile, type Namesakes } from '../project/named-files';
+import { findNamedFiles, readUsersFile, type Namesakes } from '../project/named-files';
 import type { Services } from '../services';
 import { executionOf } from './execution';
 import type { Workflows } from './hive';
@@ -62,7 +63,7 @@ export class WorkflowUseCases implements Workflows {
 
   private async sourceOf(name: string): Promise<Source> {
     const sources = await this.sources();
-    const source = sources.find((each) => foldedName(each.name) === foldedName(name));
+    const source = sources.find((each) => foldName(each.name) === foldName(name));
     if (source) return source;
     const names = sources.map((each) => each.name);
     throw new GreenroomError('not-found', `Nothing was started: ${describeUnknown('workflow', name, names)}.`);
@@ -72,7 +73,7 @@ export class WorkflowUseCases implements Workflows {
     const files = await findNamedFiles(this.services, WORKFLOWS_PATH, WORKFLOW_FILE);
     const own = [...files.values()].map((namesakes) => ({ ...namesakes[0], read: () => this.read(namesakes) }));
     const builtIn = builtInWorkflows()
-      .filter(({ name }) => !files.has(foldedName(name)))
+      .filter(({ name }) => !files.has(foldName(name)))
       .map((workflow) => ({ name: workflow.name, read: () => Promise.resolve(workflow) }));
     return [...own, ...builtIn].sort((a, b) => a.name.localeCompare(b.name));
   }
