@@ -9,7 +9,7 @@ import { searchIndex } from './search/search-index';
 import { SharedDatabase } from './shared-database';
 import { measureUsage, shrink } from './space';
 import type { SqliteStateStore } from './sqlite-state-store';
-import { realName } from './store-file';
+import { storeFileAt } from './store-file';
 import { appendToStream, deleteStream } from './streams';
 import { readBlob } from './tables/blobs';
 import { listHeads, readHead } from './tables/heads';
@@ -20,7 +20,7 @@ export type { SqliteStateStore };
 
 /** Opens the store at `path`, creating it if there is none. Its work blocks the calling thread. */
 export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
-  const file = realName(path);
+  const file = storeFileAt(path);
   const database = new SharedDatabase(await startPageIo(), file, (db) => feed.observe(db));
   const feed: ChangeFeed = new ChangeFeed(file, (work) => database.transaction(work));
   const leases = new Leases(file);

@@ -22,7 +22,7 @@ const settings = `
   PRAGMA journal_mode = OFF; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;`;
 
 /** The one name of a store that may be reached through a link, so that it has one lock and one log. */
-export function realName(file: string): string {
+export function storeFileAt(file: string): string {
   return fs.existsSync(file) ? fs.realpathSync(file) : resolve(file);
 }
 

@@ -10,7 +10,7 @@ import { withLock } from '../../lock/file-lock';
 import { explained } from '../../store-errors';
 import type { Connection } from '../connection';
 import { startPageIo, type PageIo } from '../page-io';
-import { connect, createStore, draftOf, lockOf, realName, storeExists } from '../store-file';
+import { connect, createStore, draftOf, lockOf, storeFileAt, storeExists } from '../store-file';
 import type { Examination } from './examination';
 import { queriedRows, type FoundRow } from './found-rows';
 import { problemsIn } from './problems';
@@ -30,7 +30,7 @@ interface Diagnosis {
 
 /** Checks all of the store at `path`, in the calling thread, and repairs it if it is damaged. */
 export async function examine(path: string): Promise<Examination> {
-  const file = realName(path);
+  const file = storeFileAt(path);
   const io = await startPageIo();
   try {
     return storeExists(file) ? await withLock(lockOf(file), () => examineLocked(io, file)) : { problems: [] };
