@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { pack } from '../../../../../../src/extension/modules/chat/backend/storage/sqlite/compression';
 import { examine } from '../../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
 import type { StoredRecord } from '../../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../../support/folders';
@@ -27,6 +28,14 @@ describe('examine', () => {
   const lostIn = (records: StoredRecord[]) =>
     records.filter(({ type }) => type === 'lost').map(({ position }) => position);
 
+  /** Where the row with this data lies in the healthy store, with a margin for its other columns. */
+  function rowOf(data: string) {
+    const packed = pack(Buffer.from(data));
+    const at = healthy.lastIndexOf(packed);
+    assert.ok(at > 0);
+    return [at - 55, at + packed.length + 6];
+  }
+
   /** Repairs, and checks what must hold after any repair. */
   async function repair() {
     const original = fs.readFileSync(file);
@@ -43,9 +52,9 @@ describe('examine', () => {
       const found = await read(id);
       const written = Array.from({ length: steps }, (_, index) => step(id, index + 1).records).flat();
       for (const [index, record] of written.entries()) {
-        const at = record.data.length > 100 && record.data.length < 1000 ? healthy.lastIndexOf(record.data) : -1;
-        const [start, end] = [at - 50, at + record.data.length + 4];
-        const survived = at >= 0 && healthy.subarray(start, end).equals(damaged.subarray(start, end));
+        const isOnOnePage = record.data.length > 100 && record.data.length < 1000;
+        const [start, end] = isOnOnePage ? rowOf(record.data) : [];
+        const survived = isOnOnePage && healthy.subarray(start, end).equals(damaged.subarray(start, end));
         if (survived || (found[index] && found[index].type !== 'lost')) {
           assert.deepEqual(found[index], { ...record, position: index + 1 });
         }
@@ -153,7 +162,7 @@ describe('examine', () => {
   }
 
   it('finds the records of a page whose own header is wrecked', async () => {
-    const at = healthy.indexOf(step('alpha', 5).records[0].data);
+    const [at] = rowOf(step('alpha', 5).records[0].data);
     overwrite(file, at - (at % 4096), noise('page header', 24));
     await repair();
     assert.deepEqual(await allSteps(), [steps, steps]);

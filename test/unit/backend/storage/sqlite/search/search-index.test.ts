@@ -5,7 +5,9 @@ import fc from 'fast-check';
 import type { SearchOptions } from '../../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { openSqliteStore } from '../../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../../support/folders';
-import { append, record } from '../../appends';
+import { append, said } from '../../appends';
+import { byHand } from '../outsider';
+import { indexTail } from './tail';
 
 /** A text, what finds it, and what must not. */
 const cases: [text: string, finds: string[], misses?: string[]][] = [
@@ -40,19 +42,22 @@ describe('the search index', () => {
   beforeEach(async () => (store = await openSqliteStore((file = path.join(makeFolder(), 'store.db')))));
   afterEach(() => store.close());
 
-  const add = (id: string, ...texts: string[]) =>
-    store.append(append(id, 0, { records: texts.map((text) => ({ ...record(0), text })) }));
+  const addToTail = (id: string, ...texts: string[]) => store.append(append(id, 0, { records: texts.map(said) }));
+  const add = (id: string, ...texts: string[]) => addToTail(id, ...texts).then(() => indexTail(store));
+  const segments = () => byHand(file, (db) => db.number('SELECT count(*) FROM search_index_segdir'));
   const snippets = async (query: string, options?: SearchOptions) =>
     (await store.search(query, options)).map(({ snippet }) => snippet);
 
-  it('finds text in any case, script and spelling of an identifier, and marks what matched', async () => {
-    await add('a', ...cases.map(([text]) => text));
-    for (const [index, [text, finds, misses = []]] of cases.entries()) {
-      const hit = async (query: string) => (await store.search(query)).find(({ position }) => position === index + 1);
-      for (const query of finds) assert.ok((await hit(query))?.highlights.length, `${query} finds ${text}`);
-      for (const query of misses) assert.equal(await hit(query), undefined, `${query} misses ${text}`);
-    }
-  });
+  for (const [where, put] of Object.entries({ 'in the index': add, 'in the tail': addToTail })) {
+    it(`finds text ${where} in any case, script and spelling of an identifier, and marks what matched`, async () => {
+      await put('a', ...cases.map(([text]) => text));
+      for (const [index, [text, finds, misses = []]] of cases.entries()) {
+        const hit = async (query: string) => (await store.search(query)).find(({ position }) => position === index + 1);
+        for (const query of finds) assert.ok((await hit(query))?.highlights.length, `${query} finds ${text}`);
+        for (const query of misses) assert.equal(await hit(query), undefined, `${query} misses ${text}`);
+      }
+    });
+  }
 
   it('takes nothing that is typed for syntax, and finds any text by itself', async () => {
     const signs = fc.constantFrom(...'"\'*-^:()\\ \0_+#é́ß字a'.split(''), 'OR', 'NEAR/2', 'terms:', '\ud800', 'aB');
@@ -105,6 +110,42 @@ describe('the search index', () => {
     await store.delete('a');
     await add('c', 'another');
     assert.deepEqual(await snippets('xylophone'), []);
+    assert.deepEqual(await snippets('shared'), ['shared word']);
+    assert.ok(!fs.readFileSync(file).includes('ylophone'));
+  });
+
+  it('indexes many short texts or a long one at a time, and leaves the index alone in between', async () => {
+    await addToTail('a', 'few', 'words');
+    assert.equal(await segments(), 0);
+    await indexTail(store);
+    assert.equal(await segments(), 1);
+    await addToTail('b', 'word '.repeat(60_000));
+    assert.equal(await segments(), 2);
+  });
+
+  it('does not take a new text in the tail for the deleted one whose place it has', async () => {
+    await addToTail('a', 'first word');
+    assert.deepEqual(await snippets('word'), ['first word']);
+    await store.delete('a');
+    await addToTail('a', 'other words');
+    assert.deepEqual([await snippets('first'), await snippets('other')], [[], ['other words']]);
+  });
+
+  it('finds what is added after the newest indexed records were deleted', async () => {
+    await add('a', 'first');
+    await store.delete('filler');
+    await addToTail('b', 'second');
+    assert.deepEqual([await snippets('first'), await snippets('second')], [['first'], ['second']]);
+  });
+
+  it('passes over damaged records, and forgets their words when the store shrinks after their deletion', async () => {
+    await add('a', 'shared xylophone');
+    await addToTail('b', 'shared drum');
+    await byHand(file, (db) => db.script("UPDATE records SET data = '0' WHERE stream IN ('a', 'b')"));
+    await add('c', 'shared word');
+    assert.deepEqual(await snippets('shared'), ['shared word']);
+    await store.delete('a');
+    await store.shrink();
     assert.deepEqual(await snippets('shared'), ['shared word']);
     assert.ok(!fs.readFileSync(file).includes('ylophone'));
   });
