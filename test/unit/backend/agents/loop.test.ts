@@ -238,6 +238,6 @@ describe('the loop', () => {
     );
     assert.ok((await sample.transcript()).every((item) => item.kind !== 'tool' || item.state === 'done'));
     assert.equal((await sample.changes()).length, 3);
-    assert.match((await other.changes()).join('\n'), /^(added api\/greenroom-demo\/.*\n?)+$/);
+    assert.match((await other.changes()).join('\n'), /^(added web\/greenroom-demo\/.*\n?)+$/);
   });
 });

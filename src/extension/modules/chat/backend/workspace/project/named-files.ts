@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { initialState } from '../../model/run-state';
 import { listFolder } from '../../storage/registry/files';
-import { childOf } from '../../vfs/paths';
+import { childOf, foldName } from '../../vfs/paths';
 import { VirtualFs } from '../../vfs/virtual-fs';
 import type { Services } from '../services';
 
@@ -26,18 +26,13 @@ export async function findNamedFiles(
     const taken = new Set(found.keys());
     for (const entry of (await listFolder(join(root.folder, folder))).sort()) {
       const name = pattern.exec(entry)?.[1];
-      if (name === undefined || taken.has(foldedName(name))) continue;
+      if (name === undefined || taken.has(foldName(name))) continue;
       const file = { name, path: childOf(root.name, `${folder}/${entry}`) };
-      const namesakes = found.get(foldedName(name));
-      found.set(foldedName(name), namesakes ? [...namesakes, file] : [file]);
+      const namesakes = found.get(foldName(name));
+      found.set(foldName(name), namesakes ? [...namesakes, file] : [file]);
     }
   }
   return found;
-}
-
-/** A name is the same on every system, whatever its file system makes of case and accents. */
-export function foldedName(name: string): string {
-  return name.normalize().toLowerCase();
 }
 
 /** Reads text that goes to the model, so it passes the guards of the agent's own reads, with nothing staged. */

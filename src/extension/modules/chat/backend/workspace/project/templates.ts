@@ -1,8 +1,9 @@
 import { GreenroomError } from '../../model/errors';
 import { parseTemplate, PROMPTS_PATH, renderTemplate, usageOf, type Template } from '../../project/template';
+import { foldName } from '../../vfs/paths';
 import type { Services } from '../services';
 import type { Attachment, Prompt } from '../views';
-import { findNamedFiles, foldedName, readUsersFile, type NamedFile, type Namesakes } from './named-files';
+import { findNamedFiles, readUsersFile, type NamedFile, type Namesakes } from './named-files';
 import type { TemplateView } from './project';
 
 const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
@@ -20,7 +21,7 @@ export class Templates {
 
   async expand(prompt: Prompt): Promise<Prompt> {
     const [, name, typed = ''] = SLASH_COMMAND.exec(prompt.text) ?? [];
-    const file = name && (await this.files()).get(foldedName(name))?.[0];
+    const file = name && (await this.files()).get(foldName(name))?.[0];
     if (!file) return prompt;
     return { ...prompt, text: renderTemplate(await this.read(file), typed, contextOf(prompt.attachments ?? [])) };
   }
