@@ -49,6 +49,15 @@ const dropZodLocales = {
     bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: 'export {};' })),
 };
 
+/** Each file's own import of `vscode` would copy the whole API as the extension loads. This way they share one copy. */
+const shareVscode = {
+  name: 'share-vscode',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, () => ({ path: 'vscode', namespace: 'shared' }));
+    bundler.onLoad({ filter: /^vscode$/, namespace: 'shared' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 const node = {
   ...shared,
   platform: 'node',
@@ -59,7 +68,7 @@ const node = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // `import()` becomes `require`, which needs no second module loader.
   supported: { 'dynamic-import': false },
-  plugins: [dropUnusedBackend, dropZodLocales, leaveOutLazyPackages],
+  plugins: [shareVscode, dropUnusedBackend, dropZodLocales, leaveOutLazyPackages],
 };
 
 const browser = {
