@@ -26,6 +26,14 @@ export async function mergeContents(
   return { content: { ...content, mode: pick('mode') ?? mine.mode, inode: pick('inode') } };
 }
 
+/** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
+export function restsOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
+  const [first, ...others] = [mine, base, accepted, staged].filter((content) => content !== null);
+  const modesAgree = first?.kind === 'file' && others.every((each) => each.kind === 'file' && each.mode === first.mode);
+  const inodeOf = (content: Content): string | undefined => (content?.kind === 'file' ? content.inode : undefined);
+  return modesAgree && sameData(mine, base) && inodeOf(mine) === inodeOf(base);
+}
+
 /** `entry` on top of what the user's file holds now. */
 export async function rebaseEntry(
   entry: OverlayEntry,

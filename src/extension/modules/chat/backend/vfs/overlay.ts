@@ -8,7 +8,7 @@ import type { Change } from '../storage/session-log';
 import { Beliefs } from './beliefs';
 import { hashesOf, type Contents } from './contents';
 import { reviseEntry, type FileScope } from './hunks';
-import { rebaseEntry, type Preference } from './merge';
+import { rebaseEntry, restsOn, type Preference } from './merge';
 import { carryAlong, moveTo } from './moves';
 import { ancestorsOf, byPath } from './paths';
 import type { UserFiles } from './user-files';
@@ -174,6 +174,8 @@ export class Overlay {
   private async merge(stored: OverlayEntry): Promise<Rebased> {
     const reading = await this.baseFor(stored.path);
     if ('unreadable' in reading) return { entry: stored, conflict: `it ${reading.unreadable}` };
+    // The usual case needs no encoding, which takes a call to the editor for each file.
+    if (restsOn(stored, reading.content)) return { entry: stored };
     const rebased = await rebaseEntry(stored, reading.content, await this.scopeOf(stored.path));
     return 'conflict' in rebased ? { entry: stored, conflict: `${rebased.conflict} since the agent read it` } : rebased;
   }
