@@ -1,5 +1,5 @@
 import type { Locator } from 'playwright-core';
-import type { EditorWindow } from '../harness';
+import type { EditorWindow } from '../harness/editor-window';
 import { ChatPage } from './chat-page';
 
 /** The sidebar's tree, the inline review and the status bar, as a user meets them. */
