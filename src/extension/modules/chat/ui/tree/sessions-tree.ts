@@ -6,6 +6,7 @@ import { keepsNothing } from '../stores/store-setting';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { counted } from '../wording';
+import { ListedRows } from './listed-rows';
 import { SessionNode } from './nodes/session-node';
 import type { TreeNode, TreeSource } from './nodes/tree-node';
 import { Paging } from './paging';
@@ -16,8 +17,12 @@ const ageRefreshMs = 60_000;
 /** The sidebar's list of sessions, and the badge on its icon. While it is empty, the manifest's welcome views show. */
 export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeNode> {
   private readonly paging = new Paging();
-  private readonly changed = this.own(new vscode.EventEmitter<undefined>());
+  private readonly changed = this.own(new vscode.EventEmitter<TreeNode | undefined>());
   readonly onDidChangeTreeData = this.changed.event;
+  private readonly rows = new ListedRows(
+    (node) => this.readChildren(node),
+    (node) => this.changed.fire(node),
+  );
   private readonly view = this.own(vscode.window.createTreeView('greenroom.sessions', { treeDataProvider: this }));
   /** The session that the tree last pointed out as the shown one. */
   private revealed: string | undefined;
@@ -31,17 +36,18 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
     this.own(changes.onDidChange(() => this.refresh()));
     this.own(gates.onDidChange(() => this.refresh()));
     this.own(window.connection.onDidChange(() => (this.revealed = undefined)));
-    const ages = setInterval(() => this.changed.fire(undefined), ageRefreshMs);
+    this.own(this.view.onDidCollapseElement(({ element }) => this.rows.forget(element)));
+    const ages = setInterval(() => void this.refreshRows(), ageRefreshMs);
     this.own({ dispose: () => clearInterval(ages) });
   }
 
   showMore(list: string): void {
     this.paging.showMore(list);
-    this.changed.fire(undefined);
+    void this.refreshRows();
   }
 
   async getTreeItem(node: TreeNode): Promise<vscode.TreeItem> {
-    return Object.assign(new vscode.TreeItem(''), await node.item());
+    return Object.assign(new vscode.TreeItem(''), await this.rows.rowOf(node));
   }
 
   /** Only sessions are ever revealed, and they have no parent. */
@@ -49,7 +55,12 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
     return undefined;
   }
 
-  async getChildren(node?: TreeNode): Promise<TreeNode[]> {
+  getChildren(node?: TreeNode): Promise<TreeNode[]> {
+    if (!node) void this.revealShown();
+    return this.rows.childrenOf(node);
+  }
+
+  private async readChildren(node: TreeNode | undefined): Promise<TreeNode[]> {
     const { state } = this.window;
     if (state.kind !== 'open') return [];
     try {
@@ -74,22 +85,29 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
       page: (list, nodes) => this.paging.page(list, nodes),
     };
     const nodes = sessions.map((session) => new SessionNode(source, session));
-    this.revealShown(nodes);
     return this.paging.page(sessionList, nodes, totals.sessions);
   }
 
-  private revealShown(nodes: readonly SessionNode[]): void {
-    const node = nodes.find(({ session }) => session === this.window.session);
-    if (node?.session === this.revealed || !this.view.visible) return;
-    this.revealed = node?.session;
-    if (node)
-      this.view
-        .reveal(node, { expand: true })
-        .then(undefined, (error: unknown) => this.window.log.debug(messageOf(error)));
+  private async revealShown(): Promise<void> {
+    try {
+      const nodes = (await this.rows.childrenOf()).filter((node) => node instanceof SessionNode);
+      const node = nodes.find(({ session }) => session === this.window.session);
+      if (node?.session === this.revealed || !this.view.visible) return;
+      this.revealed = node?.session;
+      if (node) await this.view.reveal(node, { expand: true });
+    } catch (error) {
+      this.window.log.debug(messageOf(error));
+    }
+  }
+
+  private async refreshRows(): Promise<void> {
+    if (!this.view.visible) return this.rows.forget();
+    await this.rows.refresh();
+    await this.revealShown();
   }
 
   private refresh(): void {
-    this.changed.fire(undefined);
+    void this.refreshRows();
     this.summarize().catch((error: unknown) => this.window.log.warn(`Couldn't count sessions: ${messageOf(error)}`));
   }
 
@@ -104,6 +122,8 @@ export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeN
     this.view.description = keepsNothing(state) ? 'in memory, not kept' : undefined;
     // A message would hide the welcome view, which says the same for an empty list.
     const browsing = totals.sessions > 0 && !vscode.workspace.isTrusted;
-    this.view.message = browsing ? 'In Restricted Mode you can only browse these sessions.' : undefined;
+    const message = browsing ? 'In Restricted Mode you can only browse these sessions.' : undefined;
+    // Even the same message makes the editor put off the next change of rows.
+    if (this.view.message !== message) this.view.message = message;
   }
 }

@@ -11,17 +11,20 @@ const decorations: Record<StagedFileView['change'] | 'conflict', vscode.FileDeco
   conflict: decoration('!', 'Conflict', 'conflicting'),
 };
 
+/** Of an event that names more URIs than this, the editor drops some. */
+const mostNamed = 250;
+
 /** Gives staged files the letters and colours of source control, in the tree and on tabs. */
 export class StagedFileDecorations extends Owner implements vscode.FileDecorationProvider {
   /** Naming the URIs that changed updates them in place; without names, all decorations flicker. */
   private readonly decorated = new Map<string, vscode.Uri>();
-  private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri[]>());
+  private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri[] | undefined>());
   readonly onDidChangeFileDecorations = this.changed.event;
 
   constructor(private readonly changes: StagedChanges) {
     super();
     this.own(vscode.window.registerFileDecorationProvider(this));
-    this.own(changes.onDidChange(() => this.changed.fire([...this.decorated.values()])));
+    this.own(changes.onDidChange(() => this.announceChanges()));
   }
 
   async provideFileDecoration(uri: vscode.Uri): Promise<vscode.FileDecoration | undefined> {
@@ -32,6 +35,13 @@ export class StagedFileDecorations extends Owner implements vscode.FileDecoratio
     const review = await this.changes.get(place.session).catch(() => undefined);
     const file = review?.files.find(({ path }) => path === place.path);
     return file && decorations[file.conflict === undefined ? file.change : 'conflict'];
+  }
+
+  private announceChanges(): void {
+    if (this.decorated.size <= mostNamed) return this.changed.fire([...this.decorated.values()]);
+    // The editor now asks again only for what is on screen.
+    this.decorated.clear();
+    this.changed.fire(undefined);
   }
 }
 
