@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { openDocumentOf } from '../../../src/extension/modules/chat/ui/files/tabs';
 import { overlayUri, stagedPathOf } from '../../../src/extension/modules/chat/ui/files/uris';
 import { until } from '../harness/until';
 import { act, folder, numbered, run, stage } from './sessions';
@@ -86,5 +87,23 @@ describe('the overlay as a file system', () => {
       assert.deepEqual(stagedPathOf(vscode.Uri.parse(String(review?.uri))), place);
       assert.equal(review?.getText(), `in ${name}\n`);
     }
+  });
+
+  it('brings the files of a large multi-file diff up to date as they come on screen', async () => {
+    const names = Array.from({ length: 26 }, (_, number) => `many-${10 + number}.txt`);
+    const each = (text: string) => Object.fromEntries(names.map((name) => [name, text.repeat(20)]));
+    const session = await stage(each('base\n'), each('old\n'));
+    await run('openAllDiffs', { session });
+    const uriOf = (path: string) => overlayUri({ session, path }, 'staged');
+    const textOf = (path: string) => openDocumentOf(uriOf(path))?.getText();
+    const [first, last] = [names[0]!, names.at(-1)!];
+    await until('all of its files', () => names.every(textOf));
+
+    await act(['write_file', { path: last, content: 'new\n' }], ['write_file', { path: first, content: 'new\n' }]);
+
+    await until('the file on screen to follow', () => textOf(first) === 'new\n');
+    assert.equal(textOf(last), 'old\n'.repeat(20));
+    await vscode.window.showTextDocument(uriOf(last), { preview: false });
+    await until('the other to follow', () => textOf(last) === 'new\n');
   });
 });

@@ -1,12 +1,22 @@
 import * as vscode from 'vscode';
 import { hasCode, type FileText } from '../../backend';
 import { Owner } from '../owner';
+import { Queue } from '../queue';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { openDocumentOf } from './tabs';
 import { overlayScheme, stagedPathOf, versionOf } from './uris';
 
 const emptyFile: FileText = { text: '', editable: false, revision: '' };
+
+/** Past this many open documents, as in a multi-file diff, each hears of a change only once it is on screen. */
+const mostToAnnounce = 50;
+/** A multi-file diff asks for all of its files at once, and answering them together would stall the host. */
+const mostLoads = 16;
+
+interface Loaded extends FileText {
+  readonly bytes: Uint8Array;
+}
 
 interface Seen {
   readonly revision: string;
@@ -19,6 +29,9 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
   private readonly latest = new Map<string, Seen>();
   /** By URI, what the editor's text started from. A save is merged around whatever was staged since. */
   private readonly read = new Map<string, Seen>();
+  /** The URIs of the open documents that have not heard of the last change. */
+  private behind = new Set<string>();
+  private readonly loads = new Queue(mostLoads);
 
   private readonly changed = this.own(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
   readonly onDidChangeFile = this.changed.event;
@@ -30,6 +43,7 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     super();
     this.own(vscode.workspace.registerFileSystemProvider(overlayScheme, this, { isCaseSensitive: true }));
     this.own(changes.onDidChange(() => this.announceChanges()));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.announce(visibleDocuments())));
     // The editor ignores news of a document while it is saving it, and a save that was merged is such news.
     this.own(
       vscode.workspace.onDidSaveTextDocument(({ uri }) => uri.scheme === overlayScheme && this.announceChanges()),
@@ -38,14 +52,14 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
     // The editor refuses to save over a file that is newer than its text, but here the save merges.
-    const start = openDocumentOf(uri)?.isDirty ? this.read.get(uri.toString()) : undefined;
-    return (start ?? this.see(uri, await this.load(uri))).stat;
+    const start = this.read.get(uri.toString());
+    return (start && openDocumentOf(uri)?.isDirty ? start : this.see(uri, await this.load(uri))).stat;
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
     const file = await this.load(uri);
     this.read.set(uri.toString(), this.see(uri, file));
-    return bytesOf(uri, file.text);
+    return file.bytes;
   }
 
   async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
@@ -83,7 +97,14 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     throw vscode.FileSystemError.NoPermissions(uri);
   }
 
-  private async load(uri: vscode.Uri): Promise<FileText> {
+  private load(uri: vscode.Uri): Promise<Loaded> {
+    return this.loads.share(uri.toString(), async () => {
+      const file = await this.textOf(uri);
+      return { ...file, bytes: bytesOf(uri, file.text) };
+    });
+  }
+
+  private async textOf(uri: vscode.Uri): Promise<FileText> {
     const [place, version] = [stagedPathOf(uri), versionOf(uri)];
     if (!place || !version) throw vscode.FileSystemError.FileNotFound(uri);
     if (version === 'empty') return emptyFile;
@@ -95,14 +116,14 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     return { ...file, editable: file.editable && version !== 'base' && vscode.workspace.isTrusted };
   }
 
-  private see(uri: vscode.Uri, file: FileText): Seen {
+  private see(uri: vscode.Uri, file: Loaded): Seen {
     const before = this.latest.get(uri.toString());
     const unchanged = before?.revision === file.revision;
     const stat = {
       type: vscode.FileType.File,
       ctime: 0,
       mtime: unchanged ? before.stat.mtime : Math.max(Date.now(), (before?.stat.mtime ?? 0) + 1),
-      size: bytesOf(uri, file.text).length,
+      size: file.bytes.length,
       permissions: file.editable ? undefined : vscode.FilePermission.Readonly,
     };
     const seen = { revision: file.revision, stat };
@@ -112,8 +133,18 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
 
   private announceChanges(): void {
     const open = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === overlayScheme);
-    if (open.length > 0) this.changed.fire(open.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
+    this.behind = new Set(open.map(({ uri }) => uri.toString()));
+    this.announce(open.length > mostToAnnounce ? visibleDocuments() : open);
   }
+
+  private announce(documents: readonly vscode.TextDocument[]): void {
+    const due = documents.filter(({ uri }) => this.behind.delete(uri.toString()));
+    if (due.length > 0) this.changed.fire(due.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
+  }
+}
+
+function visibleDocuments(): vscode.TextDocument[] {
+  return vscode.window.visibleTextEditors.map(({ document }) => document);
 }
 
 /** The text is decoded already. Where the editor would decode it as something else, a BOM holds it to UTF-8. */

@@ -10,7 +10,8 @@ export async function closeTabs(uri: vscode.Uri): Promise<void> {
 
 /** The open document of `uri`, if there is one. */
 export function openDocumentOf(uri: vscode.Uri): vscode.TextDocument | undefined {
-  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+  const wanted = uri.toString();
+  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === wanted);
 }
 
 /** The documents that have a tab to themselves, including those that the editor has not opened yet. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { GreenroomError, type EditorFiles } from '../../backend';
 import { openDocumentOf } from '../files/tabs';
@@ -19,17 +20,19 @@ export const editorFiles: EditorFiles = {
     }
   },
 
-  encoding(file) {
+  async encoding(file) {
+    // The backend asks file after file, and Node serves a thread that answers at once a thousand times before any other.
+    await nextTurn();
     const uri = vscode.Uri.file(file);
     // Only a document brings the settings of its language with it.
     const values = vscode.workspace.getConfiguration('files', openDocumentOf(uri) ?? uri).inspect<string>('encoding');
-    return Promise.resolve(
+    return (
       values?.workspaceFolderLanguageValue ??
-        values?.workspaceLanguageValue ??
-        values?.globalLanguageValue ??
-        values?.workspaceFolderValue ??
-        values?.workspaceValue ??
-        values?.globalValue,
+      values?.workspaceLanguageValue ??
+      values?.globalLanguageValue ??
+      values?.workspaceFolderValue ??
+      values?.workspaceValue ??
+      values?.globalValue
     );
   },
 };
