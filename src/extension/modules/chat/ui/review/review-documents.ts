@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { hasCode, messageOf, type ReviewDocument } from '../../backend';
 import { closeTabs, openDocumentOf, shownUris } from '../files/tabs';
 import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from '../files/uris';
 import { Owner } from '../owner';
+import { Queue } from '../queue';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { withBothSides } from './conflict-review';
@@ -33,8 +35,7 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   private readonly loaded = new Map<string, Loaded>();
   /** The documents that have their final language. The errors that a real one finds would outlast the change. */
   private readonly aliased = new WeakSet<vscode.TextDocument>();
-  /** Loads queue on this, so that an older one never replaces a newer one. */
-  private loading: Promise<unknown> = Promise.resolve();
+  private readonly loads = new Queue();
 
   private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
   private readonly updated = this.own(new vscode.EventEmitter<void>());
@@ -62,6 +63,13 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   get active(): ShownReview | undefined {
     const editor = vscode.window.activeTextEditor;
     return editor && this.shownIn(editor);
+  }
+
+  /** Like `active`, once the editor has taken the review's latest text. */
+  async activeWhenCurrent(): Promise<ShownReview | undefined> {
+    const document = vscode.window.activeTextEditor?.document;
+    if (document) await this.untilCurrent(document);
+    return this.active;
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
@@ -117,20 +125,19 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
   }
 
   private load(uri: vscode.Uri): Promise<Loaded | undefined> {
-    const load = this.loading.then(async () => {
+    const key = uri.toString();
+    return this.loads.share(key, async () => {
       const review = await this.read(uri);
-      const loaded = review && { review, text: textOf(review) };
-      if (loaded) {
-        this.loaded.set(uri.toString(), loaded);
-        if (openDocumentOf(uri)) this.changed.fire(uri);
-      } else {
-        this.loaded.delete(uri.toString());
-      }
+      const [before, loaded] = [this.loaded.get(key), review && { review, text: textOf(review) }];
+      const document = openDocumentOf(uri);
+      // Most changes leave a review as it is, and then nothing is compared, painted or given lenses again.
+      if (showTheSame(before, loaded) && document && this.reviewOf(document)) return before;
+      if (loaded) this.loaded.set(key, loaded);
+      else this.loaded.delete(key);
+      if (loaded && document) this.changed.fire(uri);
       this.updated.fire();
       return loaded;
     });
-    this.loading = Promise.allSettled([load]);
-    return load;
   }
 
   private async read(uri: vscode.Uri): Promise<FileReview | undefined> {
@@ -164,4 +171,10 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
       const listener = this.onDidUpdate(() => isOver() && done());
     });
   }
+}
+
+/** The rest of a review's lines follows from its text and its hunks. */
+function showTheSame(one: Loaded | undefined, other: Loaded | undefined): boolean {
+  const shownOf = (loaded: Loaded | undefined): unknown => loaded && { ...loaded.review, lines: loaded.text };
+  return isDeepStrictEqual(shownOf(one), shownOf(other));
 }
