@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { mock } from 'node:test';
 import { doctor, openWorkspaceInWorker, type TranscriptItem } from '../../../../src/extension/modules/chat/backend';
+import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/storage/registry/registry';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
+import { assembleWorkspace } from '../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { closeProjects, edit, eventually, Project, read, serveModel, write } from '../../../support/workspace';
 
 describe('sessions', () => {
@@ -24,6 +27,35 @@ describe('sessions', () => {
     await sessions.delete(project.session);
     assert.deepEqual(await sessions.totals(), { sessions: 1, stagedFiles: 0 });
     await assert.rejects(sessions.get(project.session), { code: 'not-found' });
+  });
+
+  it('are read for a list only as far as its page, and again only once they have changed', async () => {
+    const project = await Project.open({ a: 'old\n' });
+    const others = [];
+    for (const title of ['One', 'Two', 'Three']) others.push(await project.workspace.sessions.create(title));
+    await project.agent(write('a', 'new\n'));
+    const location = await locateWorkspace(project.query);
+    const store = await openSqliteStore(location.store);
+    const head = mock.method(store, 'head');
+    const counted = await assembleWorkspace({ location, store, host: {} });
+    const list = async (limit?: number) => {
+      head.mock.resetCalls();
+      const views = await counted.sessions.list({ limit });
+      return { views, read: new Set(head.mock.calls.map((call) => call.arguments[0])) };
+    };
+
+    try {
+      assert.equal((await list(2)).read.size, 2);
+      await list();
+      await project.workspace.sessions.rename(others[0]!, 'Renamed');
+      project.save({ a: 'mine\n' });
+      const { views, read } = await list();
+      assert.deepEqual(read, new Set([project.session, others[0]]));
+      assert.deepEqual(views, await project.workspace.sessions.list());
+      assert.deepEqual([views[0]!.conflicts, views.some(({ title }) => title === 'Renamed')], [1, true]);
+    } finally {
+      await counted.close();
+    }
   });
 
   it('that several windows add at once all survive, and every window hears of them', async () => {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { taskId } from '../model/assignment';
 import { GreenroomError, hasCode } from '../model/errors';
 import { limits } from '../model/limits';
@@ -24,6 +25,9 @@ const UNBLOCKED = 'No gate is open any more. Resume to go on.';
 
 /** The use cases on sessions. */
 export class SessionUseCases implements Sessions {
+  /** The listed views that depend on their log alone. Each holds until its session's summary changes. */
+  private readonly resting = new Map<string, { readonly summary: SessionSummary; readonly view: SessionView }>();
+
   constructor(
     private readonly services: Services,
     private readonly watcher: RunWatcher,
@@ -32,7 +36,7 @@ export class SessionUseCases implements Sessions {
   async list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
     const views: SessionView[] = [];
     for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
-      const view = await this.viewOrDamage(summary);
+      const view = await this.listedView(summary);
       if (view) views.push(view);
     }
     return views;
@@ -94,6 +98,14 @@ export class SessionUseCases implements Sessions {
   async transcript(session: string, page: TranscriptQuery = {}): Promise<TranscriptPage> {
     const { state, status } = await this.stateOf(session);
     return readTranscript(this.services.log, session, state, { ...page, live: status === 'running' });
+  }
+
+  private async listedView(summary: SessionSummary): Promise<SessionView | undefined> {
+    const known = this.resting.get(summary.id);
+    if (known && isDeepStrictEqual(known.summary, summary)) return known.view;
+    const view = await this.viewOrDamage(summary);
+    if (view && isResting(summary, view)) this.resting.set(summary.id, { summary, view });
+    return view;
   }
 
   /** Undefined if the session was deleted since it was listed. */
@@ -174,6 +186,11 @@ export class SessionUseCases implements Sessions {
     // A run that ended between the two questions has moved the log on.
     return (await log.state(id)).position === state.position ? { state, status: 'interrupted' } : this.stateOf(id);
   }
+}
+
+/** Staged files also depend on the user's, gates on agents' logs, a run on its process, and damage on a repair. */
+function isResting({ stagedFiles, asking }: SessionSummary, { status }: SessionView): boolean {
+  return stagedFiles === 0 && !asking && !['running', 'interrupted', 'damaged'].includes(status);
 }
 
 function standing(
