@@ -126,7 +126,7 @@ describe('a review', () => {
         ['pending', 5, 6],
       ],
     );
-    assert.deepEqual((await document('b'))!.lines, [{ kind: 'note', text: 'Removes a binary file of 2 bytes' }]);
+    assert.deepEqual((await document('b'))!.lines, [{ kind: 'note', text: 'Removes a binary file of 2 B' }]);
   });
 
   it("merges the user's edit of staged text with what the agent staged meanwhile", async () => {

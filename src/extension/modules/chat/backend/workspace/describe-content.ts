@@ -1,5 +1,5 @@
 import type { Content } from '../model/content';
-import { describeSize } from '../model/limits';
+import { sizeInWords } from '../model/wording';
 import { fitsText } from '../vfs/hunks';
 
 /** What to show in place of a content that has no lines. */
@@ -11,6 +11,6 @@ export function describeContent(content: NonNullable<Content>): string {
       return `a symlink to ${content.target}`;
     case 'file':
       if (content.size === 0) return 'an empty file';
-      return `a ${fitsText(content) ? 'binary' : 'large'} file of ${describeSize(content.size)}`;
+      return `a ${fitsText(content) ? 'binary' : 'large'} file of ${sizeInWords(content.size)}`;
   }
 }

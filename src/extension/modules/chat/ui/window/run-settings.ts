@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import { httpProviders, type ModelChoice, type RunOptions, type Settings } from '../../backend';
+import { httpProviders, type ModelChoice, type Settings } from '../../backend';
 
 /** In the settings editor, a number that is not set shows as 0 or as null. */
 const amount = z.number().positive().optional().catch(undefined);
@@ -34,23 +34,4 @@ export function ownSettings(): Settings {
 export function choiceIn({ provider, model, baseUrl }: Settings): ModelChoice | undefined {
   if (provider === undefined || model === undefined) return undefined;
   return baseUrl !== undefined && provider !== 'editor' ? { provider, model, baseUrl } : { provider, model };
-}
-
-/** The settings in force, as a run takes them. */
-export function limitsOf({
-  contextTokens,
-  maxSteps,
-  maxTokens,
-  maxMinutes,
-  maxWorkers,
-  allowedCommands,
-  verify,
-}: Settings): Omit<RunOptions, 'model'> {
-  return {
-    contextTokens,
-    allowedCommands,
-    verify,
-    hive: maxWorkers === undefined ? {} : { workers: maxWorkers },
-    budget: { steps: maxSteps, tokens: maxTokens, minutes: maxMinutes },
-  };
 }

@@ -1,5 +1,13 @@
 import type * as vscode from 'vscode';
-import { demoModel, demoPrompt, type Prompt, type RunOptions, type RunOutcome, type Workspace } from '../../backend';
+import {
+  demoModel,
+  demoPrompt,
+  limitsOf,
+  type Prompt,
+  type RunOptions,
+  type RunOutcome,
+  type Workspace,
+} from '../../backend';
 import { chooseModel } from '../models/choose-model';
 import { nameOf } from '../models/language-models';
 import type { ModelSettings } from '../models/model-settings';
@@ -8,7 +16,7 @@ import type { ProjectSettings } from '../project/project-settings';
 import { completeStep } from '../walkthrough';
 import type { WindowContext } from '../window-context';
 import { ownSession } from './own-session';
-import { choiceIn, limitsOf } from './run-settings';
+import { choiceIn } from './run-settings';
 
 /** Starts runs with the user's model and settings, and tells the user if one fails or halts out of sight. */
 export class Runner {
@@ -179,7 +187,7 @@ export class Runner {
     if (outcome.status === 'paused' && outcome.reason !== undefined && session !== this.window.session) {
       notify('info', outcome.reason, {
         title: 'Open Session',
-        command: 'greenroom.openSession',
+        command: 'greenroom.openChat',
         argument: { session },
       });
     }
