@@ -3,6 +3,7 @@ import type { GreenroomApi } from './api';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
 import { allCommands } from './modules/chat/ui/commands/all-commands';
 import { registerCommands } from './modules/chat/ui/commands/commands';
+import { publishPaletteKeys } from './modules/chat/ui/commands/palette-keys';
 import { Picker } from './modules/chat/ui/commands/picker';
 import { OverlayFileSystem } from './modules/chat/ui/files/overlay-file-system';
 import { extensionApi } from './modules/chat/ui/guests/extension-api';
@@ -35,7 +36,7 @@ let active: EditorWindow | undefined;
 export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const window = (active = new EditorWindow(extension));
   const changes = new StagedChanges(window);
-  const gates = new OpenGates(window, changes);
+  const gates: OpenGates = new OpenGates(window, changes, (session): boolean => chat.shows(session));
   const tree = new SessionsTree(window, changes, gates);
   const decisions = new DecisionsTree(window, changes);
   const chat = new ChatView(window, gates.onDidChange);
@@ -70,6 +71,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     reviewAfterHandMerges(walk, window.log),
     servePastDocuments(window),
     publishContextKeys(window),
+    publishPaletteKeys(window, changes),
     offerResumeOnOpening(window),
     vscode.window.registerWebviewViewProvider(ChatView.id, chat),
     registerCommands(
