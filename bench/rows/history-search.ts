@@ -22,13 +22,15 @@ export async function measure(setup: Setup): Promise<Result> {
   fs.fsyncSync(file);
   fs.closeSync(file);
 
+  // Neighbouring words are in the same sessions, which a workspace remembers, so the rounds stride over them.
+  const word = (round: number): string => rareWord((round * 997) % Math.floor(messages / RARE_HITS));
   const [ours, scan] = await interleave({ rounds: 100, warmUp: 5 }, [
     {
       name: 'Greenroom',
       syncs: '',
-      run: async (round) => assert.equal((await workspace.history.search(rareWord(round))).length, RARE_HITS),
+      run: async (round) => assert.equal((await workspace.history.search(word(round))).length, RARE_HITS),
     },
-    { name: 'ripgrep', syncs: '', run: (round) => assert.equal(ripgrep(folder, rareWord(round)).length, RARE_HITS) },
+    { name: 'ripgrep', syncs: '', run: (round) => assert.equal(ripgrep(folder, word(round)).length, RARE_HITS) },
   ]);
   await workspace.close();
 

@@ -16,16 +16,15 @@ export async function searchSessions(
   skip?: (place: Place) => boolean,
 ): Promise<OwnedHit[]> {
   const visibility = new Visibility(log);
+  const ifShown = async (hit: SearchHit): Promise<OwnedHit[]> => {
+    const place = { session: hit.stream, position: hit.position };
+    const owner = skip?.(place) ? undefined : await visibility.ownerOf(place);
+    return owner && !(await isCopy(log, hit)) ? [{ ...hit, owner }] : [];
+  };
   for (let asked = options.limit; ; asked *= 4) {
     const hits = await log.store.search(query, { ...options, limit: asked });
-    const owned: OwnedHit[] = [];
-    for (const hit of hits) {
-      const place = { session: hit.stream, position: hit.position };
-      const owner = skip?.(place) ? undefined : await visibility.ownerOf(place);
-      if (owner && !(await isCopy(log, hit))) owned.push({ ...hit, owner });
-      if (owned.length === options.limit) return owned;
-    }
-    if (hits.length < asked) return owned;
+    const owned = (await Promise.all(hits.map(ifShown))).flat();
+    if (owned.length >= options.limit || hits.length < asked) return owned.slice(0, options.limit);
   }
 }
 

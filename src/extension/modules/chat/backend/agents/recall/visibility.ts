@@ -27,14 +27,14 @@ interface Shown {
 
 /** Decides, during one operation, under which session an event shows. It reads only the sessions that it is asked about. */
 export class Visibility {
-  private readonly conversations = new Map<string, Shown | undefined>();
-  private known?: Family;
+  private readonly conversations = new Map<string, Promise<Shown | undefined>>();
+  private known?: Promise<Family>;
 
   constructor(private readonly log: SessionLog) {}
 
   /** Every session that has a log, deleted ones too. */
-  async family(): Promise<Family> {
-    return (this.known ??= await Family.read(this.log));
+  family(): Promise<Family> {
+    return (this.known ??= Family.read(this.log));
   }
 
   /** The event's own session, or a fork where only that still has it; undefined if it was deleted or can't be read. */
@@ -60,9 +60,10 @@ export class Visibility {
   }
 
   /** Undefined if the session, or the one that it works for, is deleted or can't be read. */
-  private async shown(session: string): Promise<Shown | undefined> {
-    if (!this.conversations.has(session)) this.conversations.set(session, await this.read(session));
-    return this.conversations.get(session);
+  private shown(session: string): Promise<Shown | undefined> {
+    const shown = this.conversations.get(session) ?? this.read(session);
+    this.conversations.set(session, shown);
+    return shown;
   }
 
   private async read(session: string): Promise<Shown | undefined> {

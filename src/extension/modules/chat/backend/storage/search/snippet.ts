@@ -1,6 +1,6 @@
 import type { Snippet } from '../state-store';
 import type { Clause, Phrase } from './query';
-import { signRunsOf, wordsOf, type Token } from './words';
+import { signRunsOf, wordsOf, type Token, type Word } from './words';
 
 interface Match {
   readonly clause: Clause;
@@ -34,7 +34,7 @@ export function snippetOf(original: string, clauses: readonly Clause[], length: 
 
 function matchesIn(text: string, clauses: readonly Clause[]): Match[] {
   const words = wordsOf(text);
-  const spellings = [words, words.flatMap(({ parts }) => parts)];
+  const spellings = words.some(isCompound) ? [words, words.flatMap(({ parts }) => parts)] : [words];
   const among = (sequences: readonly (readonly Token[])[]): Match[] =>
     clauses.flatMap((clause) =>
       clause.phrases
@@ -45,14 +45,23 @@ function matchesIn(text: string, clauses: readonly Clause[]): Match[] {
   return (ofWords.length > 0 ? ofWords : among(signRunsOf(text))).sort((a, b) => a.start - b.start);
 }
 
+function isCompound({ term, start, end, parts: [first] }: Word): boolean {
+  return first?.term !== term || first.start !== start || first.end !== end;
+}
+
 function occurrences(tokens: readonly Token[], { terms, prefix }: Phrase): { start: number; end: number }[] {
-  const fits = (term: string, offset: number, token?: Token): boolean =>
-    prefix && offset === terms.length - 1 ? token?.term.startsWith(term) === true : token?.term === term;
-  return tokens.flatMap(({ start, end }, index) =>
-    terms.every((term, offset) => fits(term, offset, tokens[index + offset]))
-      ? [{ start, end: tokens[index + terms.length - 1]?.end ?? end }]
-      : [],
-  );
+  const fits = (offset: number, token?: Token): boolean => {
+    const term = terms[offset];
+    if (term === undefined || !token) return false;
+    return prefix && offset === terms.length - 1 ? token.term.startsWith(term) : token.term === term;
+  };
+  const found: { start: number; end: number }[] = [];
+  tokens.forEach(({ start, end }, index) => {
+    let length = 0;
+    while (fits(length, tokens[index + length])) length++;
+    if (length === terms.length) found.push({ start, end: tokens[index + length - 1]?.end ?? end });
+  });
+  return found;
 }
 
 /** The first match that has the most different clauses within `reach` of it. */

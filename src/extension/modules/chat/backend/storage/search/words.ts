@@ -47,9 +47,10 @@ const PLAIN_LETTERS = new Map(
 /** The words of a text, in order. */
 export function wordsOf(text: string): Word[] {
   return Array.from(text.matchAll(WORD), ({ 0: all, 1: name = all, 2: signs = '', index: start }) => {
-    const term = termOf(name.replaceAll('_', '') + signs);
+    const isPlain = PLAIN_WORD.test(all);
+    const term = termOf(isPlain ? all : name.replaceAll('_', '') + signs);
     const end = start + all.length;
-    const parts = PLAIN_WORD.test(all) ? [{ term, start, end }] : partsOf(name, start);
+    const parts = isPlain ? [{ term, start, end }] : partsOf(name, start);
     return { term, start, end, parts, signed: signs !== '' };
   }).filter(({ term }) => term !== '');
 }

@@ -6,6 +6,8 @@ import type { SqlValue } from 'sql.js';
 const LEAST_BYTES = 512;
 /** Nearly as small as zlib's default, and far quicker on large values. */
 const LEVEL = 4;
+/** A damaged size must not claim the memory. */
+const MOST_CHUNK_BYTES = 1024 * 1024;
 
 /** What to store for `bytes`: compressed if that saves a tenth, else as they are. Their size must be stored too. */
 export function pack(bytes: Uint8Array): Uint8Array {
@@ -19,8 +21,8 @@ export function unpack(size: SqlValue | undefined, packed: SqlValue | undefined)
   if (!(packed instanceof Uint8Array) || typeof size !== 'number') return undefined;
   if (packed.length === size) return packed;
   try {
-    // A copy, because zlib returns a slice of a larger buffer, all of which would be sent to another thread.
-    return new Uint8Array(inflateSync(packed, { maxOutputLength: size }));
+    // With a byte to spare, zlib needs only one buffer.
+    return inflateSync(packed, { maxOutputLength: size, chunkSize: Math.min(size + 1, MOST_CHUNK_BYTES) });
   } catch {
     return undefined;
   }

@@ -17,7 +17,8 @@ export function blobIn([hash, size, packed]: Row): Blob | undefined {
 export function readBlob(db: Connection, hash: string): Uint8Array {
   const row = rowOf(db, hash);
   const blob = row && blobIn(row);
-  if (blob) return blob.bytes;
+  // A copy, because zlib can return a slice of a larger buffer, all of which would be sent to another thread.
+  if (blob) return new Uint8Array(blob.bytes);
   if (row || db.number('SELECT 1 FROM holdings WHERE hash = ? LIMIT 1', hash)) {
     throw damaged(db.file, `the content ${hash} is unreadable`);
   }
