@@ -1,6 +1,7 @@
 import { hasCode } from '../../model/errors';
+import { fold } from '../../model/fold';
 import type { Place } from '../../model/place';
-import { conversationOf } from '../../model/run-state';
+import { conversationOf, initialState } from '../../model/run-state';
 import { holds, type Stretch } from '../../model/work';
 import { Family } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
@@ -67,13 +68,15 @@ export class Visibility {
   }
 
   private async read(session: string): Promise<Shown | undefined> {
-    const state = await unlessUnreadable(this.log.state(session));
-    if (!state) return undefined;
-    const { title, assignment, parent } = state;
-    const stretches = conversationOf(session, state);
-    if (!assignment || parent === undefined) return { keeper: { session, title }, stretches };
+    // Only these events change which stretches make up a conversation, so the others need not be folded.
+    const range = { types: ['session-forked', 'checkpoint-restored'], newestFirst: true, limit: 1 } as const;
+    const found = await unlessUnreadable(Promise.all([this.log.summary(session), this.log.events(session, range)]));
+    if (!found) return undefined;
+    const [{ title, agent, parent, position }, lastJump] = found;
+    const stretches = conversationOf(session, { work: lastJump.reduce(fold, initialState).work, position });
+    if (agent === undefined || parent === undefined) return { keeper: { session, title }, stretches };
     const above = await this.shown(parent);
-    return above && { keeper: { session, title: above.keeper.title, agent: assignment.agent }, stretches };
+    return above && { keeper: { session, title: above.keeper.title, agent }, stretches };
   }
 
   /** Nearest first. */
