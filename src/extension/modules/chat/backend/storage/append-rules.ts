@@ -4,7 +4,7 @@ import { GreenroomError } from '../model/errors';
 import type { Append, StoredRecord, StreamHead } from './state-store';
 
 /** The most that one record, snapshot or blob may hold. SQLite has 2 GB of memory here, and needs several copies. */
-export const maxValueBytes = 256 * 1024 * 1024;
+const maxValueBytes = 256 * 1024 * 1024;
 
 /** What a round trip through UTF-8 would not give back unchanged. `JSON.stringify` never produces it. */
 const unstorableText = /^\uFEFF|\p{Surrogate}/u;

@@ -11,10 +11,12 @@ interface Match {
 /** The share of a snippet that comes before its first match. */
 const LEAD_SHARE = 0.25;
 const MOST_MATCHES = 100;
+/** Any run of spaces and control characters but a single plain space. */
+const UNTIDY_SPACE = /(?! [^\s\p{Cc}])[\s\p{Cc}]+/gu;
 
 /** About `length` characters of a text, from where it has the most of the clauses. */
 export function snippetOf(original: string, clauses: readonly Clause[], length: number): Snippet {
-  const text = original.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const text = original.replace(UNTIDY_SPACE, ' ').trim();
   const matches = matchesIn(text, clauses);
   const lead = Math.floor(length * LEAD_SHARE);
   const first = densest(matches, length - lead)?.start ?? 0;

@@ -52,8 +52,8 @@ async function ofWorkspace(log: SessionLog): Promise<DecisionView[]> {
   for (const summary of (await visibility.family()).all) {
     const { id: session, position } = summary;
     const whole = [{ session, after: 0, through: position }];
-    for (const decision of (await unlessUnreadable(decisionsIn(log, whole, inSession({ ...summary, session })))) ??
-      []) {
+    const decisions = await unlessUnreadable(decisionsIn(log, whole, inSession({ ...summary, session })));
+    for (const decision of decisions ?? []) {
       const place = placeOf(decision.place);
       const owner = place && (await visibility.keeperOf(summary, place.position));
       if (owner) shown.push({ ...decision, ...inSession(owner) });

@@ -7,6 +7,15 @@ import { UNTITLED } from '../sessions';
 import { requireTopLevel } from '../top-level';
 import type { InSession } from './history';
 
+/** The events of a response's calls, and those after which no more of them can come. */
+const CALLS_AND_ENDS = [
+  'command-started',
+  'call-finished',
+  'messages-sent',
+  'response-finished',
+  'checkpoint-restored',
+] as const;
+
 /** A place in history, and the session under which it shows. */
 export interface Point extends Place {
   readonly owner: InSession;
@@ -38,15 +47,8 @@ export async function findPoint(log: SessionLog, id: string): Promise<Point> {
   if (event?.type === 'flush-committed') return { ...point, position: position + 1 };
 
   const { calls } = (await log.stateAt(session, position)).work;
-  const types = [
-    'command-started',
-    'call-finished',
-    'messages-sent',
-    'response-finished',
-    'checkpoint-restored',
-  ] as const;
   let end = position;
-  for (const next of await log.events(session, { after: position, types, limit: calls.length * 2 })) {
+  for (const next of await log.events(session, { after: position, types: CALLS_AND_ENDS, limit: calls.length * 2 })) {
     if (next.type !== 'command-started' && next.type !== 'call-finished') break;
     end = next.position;
   }

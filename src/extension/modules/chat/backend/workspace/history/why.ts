@@ -54,8 +54,10 @@ export async function why({ log, staging }: Services, path: string, line: number
   const decisions = await decisionsIn(log, turn, owner);
   const worker = call.session === arrival.session ? undefined : await visibility.ownerOf(call);
   const writer = worker ? inSession(worker) : owner;
-  if (worker)
-    decisions.push(...(await decisionsIn(log, conversationOf(call.session, await log.state(call.session)), writer)));
+  if (worker) {
+    const conversation = conversationOf(call.session, await log.state(call.session));
+    decisions.push(...(await decisionsIn(log, conversation, writer)));
+  }
   return {
     path,
     line,
