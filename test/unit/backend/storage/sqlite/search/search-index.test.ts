@@ -94,6 +94,15 @@ describe('the search index', () => {
     assert.match(hit!.snippet, /^…\P{Surrogate}{50,160}…$/u);
   });
 
+  it('marks a phrase far into a long text, also where two of its sections meet', async () => {
+    await add('a', `${'x '.repeat(47_497)}cache it ${'y '.repeat(20_000)}`);
+    const [hit] = await store.search('"cache it"');
+    assert.deepEqual(
+      hit!.highlights.map(([start, end]) => hit!.snippet.slice(start, end)),
+      ['cache it'],
+    );
+  });
+
   it('finds an old rare word among thousands of texts, and the newest of a word that is everywhere', async () => {
     await add('a', 'common zanzibar', ...Array.from({ length: 2500 }, (_, index) => `common ${1000 + index}`));
     assert.deepEqual(await snippets('common zanzibar'), ['common zanzibar']);

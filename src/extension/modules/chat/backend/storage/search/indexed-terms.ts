@@ -26,6 +26,11 @@ export function tokenizedTerms(text: string): string {
     .replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }
 
+/** What to look for in `tokenizedTerms` to find a phrase that `spelled` gave. */
+export function tokenizedPhrase(phrase: string): string {
+  return phrase.endsWith('*') ? ` ${phrase.slice(0, -1)}` : ` ${phrase} `;
+}
+
 function joined(tokens: readonly Token[]): string {
   return tokens.map(({ term }) => term).join(' ');
 }

@@ -1,7 +1,7 @@
 /* A search for stores without an index. It gives the hits, the order and the snippets that SQLite's index gives. */
 import { placedRecords } from '../append-rules';
 import type { Append, SearchHit, SearchOptions } from '../state-store';
-import { tokenizedTerms } from './indexed-terms';
+import { tokenizedPhrase, tokenizedTerms } from './indexed-terms';
 import { spelled, type Clause } from './query';
 import { RANKED_MATCHES, searchIn, type Scored, type SearchText } from './ranking';
 import { scoresOf, type Tally } from './tally';
@@ -27,7 +27,7 @@ export function tallyByScan(texts: readonly (readonly [number, SearchText])[], c
   const terms = texts.map(([, text]) => termsOf(text));
   const byClause = clauses.map((clause) =>
     spelled(clause).map((phrase) => {
-      const sought = phrase.endsWith('*') ? ` ${phrase.slice(0, -1)}` : ` ${phrase} `;
+      const sought = tokenizedPhrase(phrase);
       return terms.map((each) => countIn(each, sought));
     }),
   );

@@ -1,5 +1,6 @@
 import type { Snippet } from '../state-store';
-import type { Clause, Phrase } from './query';
+import { tokenizedPhrase, tokenizedTerms } from './indexed-terms';
+import { spelled, type Clause, type Phrase } from './query';
 import { signRunsOf, wordsOf, type Token, type Word } from './words';
 
 interface Match {
@@ -11,13 +12,15 @@ interface Match {
 /** The share of a snippet that comes before its first match. */
 const LEAD_SHARE = 0.25;
 const MOST_MATCHES = 100;
+/** Finding where a word is costs far more than finding that it is there, so a long text is taken in sections. */
+const SECTION_CHARACTERS = 50_000;
 /** Any run of spaces and control characters but a single plain space. */
 const UNTIDY_SPACE = /(?! [^\s\p{Cc}])[\s\p{Cc}]+/gu;
 
 /** About `length` characters of a text, from where it has the most of the clauses. */
 export function snippetOf(original: string, clauses: readonly Clause[], length: number): Snippet {
   const text = original.replace(UNTIDY_SPACE, ' ').trim();
-  const matches = matchesIn(text, clauses);
+  const matches = text.length > SECTION_CHARACTERS ? firstMatchesIn(text, clauses) : matchesIn(text, clauses);
   const lead = Math.floor(length * LEAD_SHARE);
   const first = densest(matches, length - lead)?.start ?? 0;
   const start = wholeCharacter(text, Math.max(0, Math.min(first - lead, text.length - length)));
@@ -32,6 +35,22 @@ export function snippetOf(original: string, clauses: readonly Clause[], length: 
     else highlights.push([from, to]);
   }
   return { snippet: `${opening}${text.slice(start, end)}${end < text.length ? '…' : ''}`, highlights };
+}
+
+/** The matches in the first section that has any. Sections overlap by a tenth, so that no phrase is cut in two. */
+function firstMatchesIn(text: string, clauses: readonly Clause[]): Match[] {
+  const sought = clauses.flatMap(spelled).map(tokenizedPhrase);
+  for (let from = 0; from < text.length; from += SECTION_CHARACTERS * 0.9) {
+    const section = text.slice(from, from + SECTION_CHARACTERS);
+    const terms = tokenizedTerms(section);
+    if (!sought.some((phrase) => terms.includes(phrase))) continue;
+    return matchesIn(section, clauses).map(({ clause, start, end }) => ({
+      clause,
+      start: from + start,
+      end: from + end,
+    }));
+  }
+  return [];
 }
 
 function matchesIn(text: string, clauses: readonly Clause[]): Match[] {
