@@ -2,15 +2,13 @@ import * as vscode from 'vscode';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 import { stagedPathOf, type StagedPath } from '../files/uris';
 import { Owner } from '../owner';
+import { nearScreen } from './near-screen';
 import type { ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
 import { reviewStyles } from './review-styles';
 import { marginOf, numberWidth } from './review-text';
 
 type Style = keyof typeof reviewStyles;
-
-/** Each margin costs the editor a style rule, so only the blocks of lines near the screen get margins and words. */
-const blockLines = 150;
 
 /** Draws the colours and line numbers of every visible review. */
 export class ReviewPainter extends Owner {
@@ -32,7 +30,9 @@ export class ReviewPainter extends Owner {
     const current = hunkAt(review, editor.selection.active.line);
     this.set(editor, 'current', current ? [rangeOf(current)] : []);
 
-    const { from, to } = nearScreen(editor);
+    // Each margin costs the editor a style rule, so only the lines near the screen get margins and words.
+    const { visibleRanges } = editor;
+    const { from, to } = nearScreen(visibleRanges[0]?.start.line ?? 0, visibleRanges.at(-1)?.end.line ?? 0);
     const last = this.painted.get(editor);
     if (last?.review === review && last.from === from && last.to === to) return;
     this.painted.set(editor, { review, from, to });
@@ -62,14 +62,6 @@ export class ReviewPainter extends Owner {
     this.types.set(style, type);
     editor.setDecorations(type, where);
   }
-}
-
-function nearScreen({ visibleRanges }: vscode.TextEditor): { from: number; to: number } {
-  const [top, bottom] = [visibleRanges[0]?.start.line ?? 0, visibleRanges.at(-1)?.end.line ?? 0];
-  return {
-    from: Math.max(0, Math.floor(top / blockLines) - 1) * blockLines,
-    to: (Math.floor(bottom / blockLines) + 2) * blockLines,
-  };
 }
 
 /** An accepted deletion covers no lines, and is marked on the line that follows it. */
