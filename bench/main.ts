@@ -18,6 +18,7 @@ const rows = [
   'search',
   'flush',
   'history-search',
+  'editor',
 ];
 
 const LEAST_SCALE = 0.02;
