@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { age, byteCount, literal, oneLine } from '../../../src/extension/modules/chat/ui/wording';
+import { age, sizeInWords, literal, oneLine } from '../../../src/extension/modules/chat/ui/wording';
 
 describe('wording', () => {
   it('gives an age in its largest whole unit, and takes a time in the future as now', () => {
@@ -18,7 +18,7 @@ describe('wording', () => {
   });
 
   it('gives a size in its largest unit', () => {
-    assert.deepEqual([0, 1023, 1536, 5 * 1024 ** 4].map(byteCount), ['0 B', '1023 B', '1.5 KB', '5120 GB']);
+    assert.deepEqual([0, 1023, 1536, 5 * 1024 ** 4].map(sizeInWords), ['0 B', '1023 B', '1.5 KB', '5120 GB']);
   });
 
   it('puts any text on one line, without an icon', () => {

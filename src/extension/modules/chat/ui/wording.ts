@@ -1,11 +1,10 @@
 /* Small pieces of text that several views share. */
 
-const mostCharactersInRow = 500;
+import { counted } from '../backend';
 
-/** "1 file", "2 files". */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
+export { counted, sizeInWords } from '../backend';
+
+const mostCharactersInRow = 500;
 
 /** "+4 −3". */
 export function lineCounts(change: { readonly added: number; readonly removed: number }): string {
@@ -19,13 +18,6 @@ export function age(time: string, now = Date.now()): string {
   if (minutes < 60) return `${minutes} min ago`;
   if (minutes < 24 * 60) return `${counted(Math.floor(minutes / 60), 'hour')} ago`;
   return `${counted(Math.floor(minutes / (24 * 60)), 'day')} ago`;
-}
-
-/** "12 B", "3.4 MB". */
-export function byteCount(bytes: number): string {
-  const units = ['B', 'KB', 'MB', 'GB'];
-  const power = units.findLastIndex((_, index) => index === 0 || bytes >= 1024 ** index);
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ''}`;
 }
 
 /** The present time, for a file's name. */

@@ -6,7 +6,7 @@ import type { Parts } from '../commands/parts';
 import { pick } from '../commands/picker';
 import { notify } from '../notifications';
 import { ownSession } from '../window/own-session';
-import { age, byteCount, counted } from '../wording';
+import { age, sizeInWords, counted } from '../wording';
 import { pastUri } from './past-documents';
 
 /** The versions of files that flushes wrote. */
@@ -71,7 +71,7 @@ export function artifactCommands({ window }: Parts): Commands {
 
 function describe(artifact: ArtifactView): { label: string; description: string } {
   const { version, title, agent, task, at, size, undone } = artifact;
-  const facts = [title, agent, task && `task ${task.id}`, task?.phase, age(at), byteCount(size), undone && 'undone'];
+  const facts = [title, agent, task && `task ${task.id}`, task?.phase, age(at), sizeInWords(size), undone && 'undone'];
   return { label: `Version ${version}`, description: facts.filter(Boolean).join(' · ') };
 }
 

@@ -5,7 +5,7 @@ import { GreenroomError, type ImportedSession, type SessionView } from '../../ba
 import type { Commands } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { notify, showLog } from '../notifications';
-import { byteCount, counted, fileStamp, oneLine } from '../wording';
+import { sizeInWords, counted, fileStamp, oneLine } from '../wording';
 import { runJob } from './job';
 
 const formats = [
@@ -38,7 +38,7 @@ export function archiveCommands({ window }: Parts): Commands {
       const written = await runJob(window, 'Exporting', (upkeep, job) =>
         upkeep[format.method](job, fileOf(to), scope.session),
       );
-      const what = `${counted(written.sessions, 'session')} (${byteCount(written.bytes)})`;
+      const what = `${counted(written.sessions, 'session')} (${sizeInWords(written.bytes)})`;
       const message = `Exported ${what} to ${written.path}.`;
       window.log.info(message);
       notify('info', message, showLog);

@@ -3,7 +3,7 @@ import type { CleanupPreview, CleanupRule, RemovedSession, SparedSession } from 
 import type { Commands, Target } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { notify, withProgress } from '../notifications';
-import { age, byteCount, counted, oneLine } from '../wording';
+import { age, sizeInWords, counted, oneLine } from '../wording';
 import { runJob } from './job';
 
 const title = 'Clean Up';
@@ -34,7 +34,7 @@ export function cleanupCommands({ window, picker }: Parts): Commands {
       const sessions = await askSessions(preview);
       if (!sessions || !(await confirm(preview, sessions))) return;
       const outcome = await runJob(window, 'Cleaning up', (upkeep, job) => upkeep.cleanUp(job, { sessions }));
-      const done = `Removed ${counted(outcome.sessions.length, 'session')} and freed ${byteCount(outcome.bytes)}.`;
+      const done = `Removed ${counted(outcome.sessions.length, 'session')} and freed ${sizeInWords(outcome.bytes)}.`;
       notify('info', [done, ...describeSpared(outcome.spared)].join(' '));
     },
   };
@@ -71,11 +71,11 @@ async function askSessions({ sessions, bytes, storeBytes }: CleanupPreview): Pro
   const items = sessions.map((session) => ({
     session,
     label: oneLine(session.title),
-    description: `${age(session.updatedAt)} · ${byteCount(session.bytes)}`,
+    description: `${age(session.updatedAt)} · ${sizeInWords(session.bytes)}`,
     picked: true,
   }));
   const picked = await vscode.window.showQuickPick(items, {
-    title: `${title}: frees about ${byteCount(bytes)}. The store has ${byteCount(storeBytes)}`,
+    title: `${title}: frees about ${sizeInWords(bytes)}. The store has ${sizeInWords(storeBytes)}`,
     placeHolder: 'These sessions would go. Untick any that should stay.',
     canPickMany: true,
   });
@@ -84,7 +84,7 @@ async function askSessions({ sessions, bytes, storeBytes }: CleanupPreview): Pro
 
 async function confirm(preview: CleanupPreview, going: readonly RemovedSession[]): Promise<boolean> {
   const staying = preview.sessions.filter((session) => !going.includes(session));
-  const freed = byteCount(staying.reduce((bytes, session) => bytes - session.bytes, preview.bytes));
+  const freed = sizeInWords(staying.reduce((bytes, session) => bytes - session.bytes, preview.bytes));
   const [question, consequence] =
     going.length > 0
       ? [`Remove ${counted(going.length, 'session')} and free about ${freed}?`, "This can't be undone."]
