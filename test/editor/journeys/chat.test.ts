@@ -293,6 +293,7 @@ describe('the chat view', function () {
     await chat.gate.getByText('echo oneU+202E↵ echoU+00A0two').waitFor();
 
     await chat.gate.getByRole('textbox').fill('It looks odd');
+    assert.doesNotMatch((await editor.notifications()).join(), /asks to run: echo/);
     await editor.screenshot('chat-gate-light');
     await editor.page.keyboard.press('Enter');
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { openStoreInWorker } from '../../../src/extension/modules/chat/backend/storage/sqlite/store-thread';
 import { makeFolder, readTree, writeTree } from '../../support/folders';
 import { launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
@@ -94,6 +95,16 @@ describe('the main job, in the editor', function () {
 
     await editor.notification('scripted answered');
     await (await ChatPage.find(editor.page)).frame.getByText('scripted', { exact: true }).waitFor();
+  });
+
+  it('lists no command that has nothing to act on yet', async () => {
+    await editor.page.keyboard.press('F1');
+    await editor.type('>Greenroom: A', { enter: false });
+    const listed = editor.page.locator('.quick-input-list');
+    await listed.getByText('Forget API Key').waitFor();
+
+    assert.doesNotMatch(await listed.innerText(), /Accept|Approve/);
+    await editor.page.keyboard.press('Escape');
   });
 
   it('resumes a run whose extension host was killed, with the disk untouched', async () => {
@@ -284,5 +295,13 @@ describe('the main job, in the editor', function () {
       files.filter((file) => fs.readFileSync(file).includes(key)),
       [],
     );
+    // The store compresses long records, where a search of its bytes would miss the key.
+    const store = await openStoreInWorker(files.find((file) => file.endsWith('greenroom.sqlite'))!);
+    try {
+      const records = JSON.stringify(await Promise.all((await store.list('session')).map(({ id }) => store.read(id))));
+      assert.ok(records.includes('Hello') && !records.includes(key));
+    } finally {
+      await store.close();
+    }
   });
 });

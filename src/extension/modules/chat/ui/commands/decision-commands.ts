@@ -42,7 +42,11 @@ async function decideNamed(
 
 async function decideAtCursor(parts: Parts, verdict: Verdict): Promise<void> {
   const shown = parts.documents.active;
-  if (!shown) return vscode.commands.executeCommand('greenroom.reviewChanges');
+  if (!shown) {
+    // A press on text that is about to be replaced decides nothing, and moves nowhere.
+    if (!(await parts.documents.activeWhenCurrent())) await vscode.commands.executeCommand('greenroom.reviewChanges');
+    return;
+  }
   const hunk = await parts.walk.aim(shown);
   if (hunk && (await decide(parts, verdict, shown.session, { hunks: [hunk.id] }))) {
     await parts.walk.carryOn(shown, hunk.start);

@@ -18,8 +18,8 @@ export function navigationCommands({ window, changes, picker, documents, walk }:
     await walk.start(session);
   }
 
-  function step(direction: Direction): Promise<void> {
-    const shown = documents.active;
+  async function step(direction: Direction): Promise<void> {
+    const shown = await documents.activeWhenCurrent();
     return shown ? walk.step(shown, direction) : reviewChanges({});
   }
 

@@ -20,7 +20,7 @@ export class OpenGates extends Owner {
   constructor(
     private readonly window: EditorWindow,
     changes: StagedChanges,
-    private readonly isOnScreen: (session: string) => boolean = () => false,
+    private readonly isOnScreen: (session: string) => boolean,
   ) {
     super();
     this.own(changes.onDidChange(() => this.refresh()));
