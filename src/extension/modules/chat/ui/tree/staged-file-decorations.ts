@@ -38,10 +38,10 @@ export class StagedFileDecorations extends Owner implements vscode.FileDecoratio
   }
 
   private announceChanges(): void {
-    if (this.decorated.size <= mostNamed) return this.changed.fire([...this.decorated.values()]);
-    // The editor now asks again only for what is on screen.
-    this.decorated.clear();
-    this.changed.fire(undefined);
+    const named = this.decorated.size <= mostNamed ? [...this.decorated.values()] : undefined;
+    // Without names, the editor asks again only for what is on screen.
+    if (!named) this.decorated.clear();
+    this.changed.fire(named);
   }
 }
 
