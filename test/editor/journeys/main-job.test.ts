@@ -261,7 +261,8 @@ describe('the main job, in the editor', function () {
     other.steps.push({ error: { status: 404, message: 'The model is not found' } });
     const failure = (text: string) => editor.page.locator('.monaco-dialog-box', { hasText: text });
     try {
-      await editor.runCommand('Greenroom: Choose Model');
+      const chat = await ChatPage.find(editor.page);
+      await chat.button(/^Model: scripted/).click();
       await editor.pick('OpenAI-compatible server');
       await editor.type(model.server.url, { prompt: 'base URL' });
       await editor.type(key, { prompt: 'API key' });
@@ -273,7 +274,8 @@ describe('the main job, in the editor', function () {
       await editor.type('elsewhere', { prompt: 'no list of models', enter: false });
       await editor.pick('Use "elsewhere"');
       await failure('has no model "elsewhere"').getByRole('button', { name: 'Keep Anyway' }).click();
-      await (await ChatPage.find(editor.page)).frame.getByText('elsewhere').waitFor();
+      await chat.frame.getByText('elsewhere').waitFor();
+      await chat.frame.locator('textarea:focus').waitFor();
 
       await page.ask('Hello');
 

@@ -165,7 +165,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
         this.composer.type(message.session ?? undefined, message.text);
         break;
       case 'send':
-        await this.composer.send(message.text);
+        await this.send(message.text);
         break;
       case 'load-earlier':
         await feed?.loadEarlier(message.before);
@@ -187,6 +187,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
         break;
       case 'act':
         await runAction(message.action, session);
+        if (message.action === 'choose-model') await this.focus();
         break;
       case 'act-at':
         await runActionAt(message.action, session, message.place);
@@ -204,6 +205,13 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
         await vscode.env.openExternal(vscode.Uri.parse(message.url, true));
         break;
     }
+  }
+
+  /** With no model, sending asks for one, and the editor does not give the focus back to a page. */
+  private async send(text: string): Promise<void> {
+    const asks = this.context.modelLabel === undefined;
+    await this.composer.send(text);
+    if (asks) await this.focus();
   }
 
   private async answerGate({ gate, answer, comment }: PageMessage & { type: 'answer-gate' }): Promise<void> {
