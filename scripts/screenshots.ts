@@ -9,7 +9,7 @@ import { serveEditor, windowUrl } from '../test/editor/harness/served-editor';
 import { ChatPage } from '../test/editor/journeys/chat-page';
 import { ReviewPage } from '../test/editor/journeys/review-page';
 import { makeFolder } from '../test/support/folders';
-import { delegate, hiveScript, type HivePlay, type Move } from '../test/support/hive';
+import { delegate, hiveScript, review as approve, type HivePlay, type Move } from '../test/support/hive';
 import { startModelServer, type Script } from '../test/support/model-server';
 import { command, read, write } from '../test/support/workspace';
 import { root } from './project.mjs';
@@ -39,6 +39,7 @@ const addCheckout: HivePlay = {
     2: [after(6, write('src/shipping.ts', 'export const shipping = 4.9;\n'))],
     3: [after(4, read('src/money.ts')), { hold: new Promise(() => undefined) }],
   },
+  reviewers: () => [after(1, approve())],
 };
 
 let play: HivePlay = {};
