@@ -45,7 +45,7 @@ export class Visit {
     'stepping and accepting': () => this.acceptHunks(),
     'opening the multi-file diff': () => this.openOverview(),
     'accepting all and flushing': () => this.flush(),
-    'a run in a new session': () => this.review.ask('Take some notes.'),
+    'a run in a new session': () => this.runAgent(),
   };
 
   async openSidebar(): Promise<void> {
@@ -127,6 +127,15 @@ export class Visit {
     await this.editor.window.runCommand('Greenroom: Accept All and Flush');
     await this.editor.window.notification(`Flushed ${this.sizes.files} files`);
     await this.review.row('file000.ts').waitFor({ state: 'detached' });
+  }
+
+  private async runAgent(): Promise<void> {
+    await this.editor.window.runCommand('Greenroom: New Session');
+    const chat = await ChatPage.find(this.editor.window.page);
+    await chat.transcript.locator('.row').first().waitFor({ state: 'detached' });
+    await chat.send('Take some notes.');
+    await chat.waitForText(/^Done\.$/);
+    await chat.waitForStatus('completed');
   }
 
   private async documents(scheme: string): Promise<number> {
