@@ -1,7 +1,7 @@
 /* The events of a LangGraph thread. Values are text that the graph's serializer made: see `serialized.ts`. */
 import { z } from 'zod';
+import { deltaSchema } from './delta';
 import { messagesIn } from './langchain-messages';
-import { packedDeltaSchema } from './packed-delta';
 import type { SavedMessage } from './saved-message';
 
 /**
@@ -22,7 +22,7 @@ const ofValue = {
   version: z.number().int().nonnegative(),
   /** The position of the earlier version that `delta` applies to. */
   base: z.number().int().positive().optional(),
-  delta: packedDeltaSchema,
+  delta: deltaSchema,
 };
 
 /** Its delta copies and adds characters. */
