@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { lazyPackages } from '../../scripts/build/lazy-packages.mjs';
 import { root } from '../../scripts/project.mjs';
 import { makeFolder } from '../support/folders';
 import { outputOf, packTarball } from './installs';
 
 const inBoth = [
+  ...Object.keys(lazyPackages).map((name) => `dist/${name}.js`),
   'dist/THIRD-PARTY-NOTICES.txt',
   'dist/one_ini_bg.wasm',
   'dist/sql-wasm.wasm',
