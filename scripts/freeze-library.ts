@@ -1,4 +1,7 @@
-/* Writes a sample of the library's store for every later release to load: `npx tsx scripts/freeze-library.ts v1`. */
+/*
+ * Writes a sample of the library's store for every later release to load:
+ * `node --require tsx/cjs scripts/freeze-library.ts v1`.
+ */
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { AIMessage, HumanMessage } from '@langchain/core/messages';
