@@ -34,5 +34,7 @@ async function openInWorkspace(path: string): Promise<OpenedStore> {
     );
   }
   // `chosen` differs once the history has moved, even there and back, after which a store that is open refuses to write.
-  return shareStore(JSON.stringify([location.store, chosen ?? choice]), () => openWorkspaceStore(query));
+  return shareStore(JSON.stringify([location.store, chosen ?? choice]), () =>
+    openWorkspaceStore(query, undefined, true),
+  );
 }

@@ -7,7 +7,8 @@
 import { z } from 'zod';
 import { deltaSchema } from '../../model/delta';
 import { GreenroomError, hasCode } from '../../model/errors';
-import { describeSize, limits } from '../../model/limits';
+import { limits } from '../../model/limits';
+import { sizeInWords } from '../../model/wording';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
 import { exactJson } from '../exact-json';
 import { applyDelta, deltaBetween, skipBase } from './delta';
@@ -25,7 +26,7 @@ export function textOfState(state: unknown): StateText {
   const isString = typeof state === 'string';
   const text = isString ? state : exactJson(state);
   if (Buffer.byteLength(text) <= limits.savedStateBytes) return { text, isString };
-  const limit = describeSize(limits.savedStateBytes);
+  const limit = sizeInWords(limits.savedStateBytes);
   throw new GreenroomError('refused', `Can't save: the state is over ${limit}. Save it in smaller parts.`);
 }
 
