@@ -39,8 +39,8 @@ export interface WorkspaceStores {
 /** Opens the store that `setting` or GREENROOM_STORE names, or else the one that was chosen for the workspace. */
 export async function openWorkspaceStore(
   query: WorkspaceQuery,
-  setting?: string,
-  trusted = true,
+  setting: string | undefined,
+  trusted: boolean,
 ): Promise<WorkspaceStores> {
   const location = await locateWorkspace(query);
   const { choice, chosen } = await choiceInForce(location, setting);
