@@ -79,8 +79,8 @@ function timeTrees(): Record<Way, number[]> {
     const start = performance.now();
     const tree = await open.apply(this, args);
     const close = tree.close.bind(tree);
-    tree.close = async (options) => {
-      await close(options);
+    tree.close = async (condition) => {
+      await close(condition);
       lifetimes[tree.way].push(performance.now() - start);
     };
     return tree;

@@ -132,7 +132,7 @@ export class Stage {
     assert.deepEqual(this.disk(), before);
     await meanwhile?.();
     const notes = await this.harvest(tree);
-    await tree.close();
+    await tree.close('harvested');
     return { output, notes };
   }
 

@@ -4,6 +4,7 @@ import { GreenroomError } from '../../model/errors';
 import { approvalSubject, type Gate } from '../../model/gate';
 import { limits } from '../../model/limits';
 import { idOf, type Place } from '../../model/place';
+import type { Condition } from '../../vfs/commands/command-tree';
 import type { Overlay } from '../../vfs/overlay';
 import { ruleAllows } from '../commands/allow-rules';
 import type { Commands } from '../commands/commands';
@@ -74,6 +75,7 @@ async function isAllowed({ allowed, permissions }: Commands, command: string): P
 async function execute({ run, call, state }: ProcedureContext, command: string, seconds: number): Promise<string[]> {
   const { log, session, staging, commands, signal, window } = run;
   const tree = await commands.trees.open(session, 'staged', signal);
+  let condition: Condition = 'used';
   try {
     signal.throwIfAborted();
     const { position } = await log.append(session, { type: 'command-started', callId: call.id });
@@ -103,10 +105,13 @@ async function execute({ run, call, state }: ProcedureContext, command: string, 
       const ended = { type: 'command-ended', command, exitCode: end.exitCode } as const;
       return { result: changed, change: overlay.change([{ type: 'call-finished', ...result }], [ended]) };
     });
-    if (finished) tree.settle();
+    if (finished) {
+      tree.settle();
+      condition = 'harvested';
+    }
     return harvested;
   } finally {
-    await tree.close();
+    await tree.close(condition);
   }
 }
 

@@ -37,9 +37,14 @@ export interface CommandTree {
   settle(): void;
   /** Marks the tree as holding a person's work, so that only a cleanup deletes it if it is not closed in good order. Gives its folder. */
   keep(): string;
-  /** With `abandon`, the tree holds changes that were not stored, and is not used again. */
-  close(options?: { readonly abandon?: boolean }): Promise<void>;
+  close(condition?: Condition): Promise<void>;
 }
+
+/**
+ * How a tree is left. `harvested`: all that ran in it had been ended before its last harvest. `used`: it may have been
+ * changed since. `abandoned`: it holds changes that could not be stored, and is not used again.
+ */
+export type Condition = 'harvested' | 'used' | 'abandoned';
 
 /** What an open tree is made of. */
 export interface TreeParts {
@@ -135,16 +140,17 @@ export class OpenTree implements CommandTree {
     return slot.folder;
   }
 
-  async close({ abandon = false } = {}): Promise<void> {
+  async close(condition: Condition = 'used'): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
     const closedAt = Date.now();
     const paths = new Set([...this.known.contents.keys(), ...(this.unsettled?.taken.keys() ?? [])]);
     const differed = [...paths].map((path): [string, number] => [path, this.restored.get(path) ?? closedAt]);
     try {
-      await this.parts.way.close?.();
+      await this.parts.way.close(condition === 'harvested');
     } finally {
-      await this.parts.slot.release(abandon ? undefined : { ...this.parts.identity, closedAt, differed });
+      const label = { ...this.parts.identity, closedAt, differed };
+      await this.parts.slot.release(condition === 'abandoned' ? undefined : label);
     }
   }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { GreenroomError, messageOf, systemCode } from '../../model/errors';
 import type { Overlay } from '../overlay';
@@ -25,6 +26,7 @@ const MIRROR_LIMIT: Bulk = { files: 300_000, bytes: 4 * 1024 ** 3 };
 export class CommandTrees {
   /** By the areas that were probed. */
   private readonly probes = new Map<string, Probed>();
+  private readonly id = randomUUID();
 
   /** `folder` is this workspace's private scratch folder, outside the project. */
   constructor(
@@ -62,7 +64,7 @@ export class CommandTrees {
     const identity = { owner: `${version} ${session}`, shape: JSON.stringify([bwrap !== undefined, areas.folders]) };
     const { slot, label } = await pool.take(identity.owner, identity.shape);
     try {
-      const way = bwrap ? new OverlayMount(slot.folder, areas, bwrap) : this.mirror(slot.folder, areas, overlay);
+      const way = bwrap ? new OverlayMount(slot.folder, areas, bwrap) : this.mirror(slot.folder, identity, areas, overlay);
       const tree = new OpenTree({ slot, way, roots, areas, env: this.env, identity });
       // What an earlier check built may come from hunks that are no longer accepted.
       const earlier = version === 'staged' && label?.owner === identity.owner ? label : undefined;
@@ -80,13 +82,13 @@ export class CommandTrees {
     return new TreePool(fs.realpathSync.native(this.folder));
   }
 
-  private mirror(folder: string, areas: Areas, overlay: Overlay): Way {
+  private mirror(folder: string, { owner }: Identity, areas: Areas, overlay: Overlay): Way {
     const leftovers = new Leftovers(overlay, [], areas, new TrackedFiles(this.env));
     const optional: Optional = {
       limit: MIRROR_LIMIT,
       includes: (file, isFolder) => leftovers.holdsNoSource({ file, copy: file, isFolder }),
     };
-    return new Mirror(folder, areas, optional, this.env);
+    return new Mirror(folder, `${this.id} ${owner}`, areas, optional, this.env);
   }
 
   /** The program for an overlay, or undefined for a mirror. */

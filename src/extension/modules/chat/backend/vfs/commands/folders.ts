@@ -45,9 +45,14 @@ export function withSlashes(file: string): string {
   return file.split(sep).join('/');
 }
 
+/** Tells whether a folder's mode denies its owner anything. */
+export function isLocked({ mode }: Stats): boolean {
+  return process.platform !== 'win32' && (mode & 0o700) !== 0o700;
+}
+
 /** Takes back our rights to a folder in a tree, so that what it holds is neither stuck there nor taken for deleted. */
 export function unlock(folder: string, stats: Stats): void {
-  if (process.platform !== 'win32' && (stats.mode & 0o700) !== 0o700) fs.chmodSync(folder, stats.mode | 0o700);
+  if (isLocked(stats)) fs.chmodSync(folder, stats.mode | 0o700);
 }
 
 /** Deletes something in a tree, with all that it holds. */

@@ -27,23 +27,44 @@ export function changedAfter({ ctimeMs }: Stats, moment: number): boolean {
   return ctimeMs + (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : 0) > moment;
 }
 
-/** What the system says of a file's present state. */
-export function stampOf({ ino, size, mode, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino},${size},${mode},${Math.round(mtimeMs * 1000)},${Math.round(ctimeMs * 1000)}`;
+/** Tells whether something was changed so lately that a second change might leave its times as they are. */
+export function isFresh(stats: Stats): boolean {
+  return changedAfter(stats, Date.now() - TICK_MS);
 }
 
-/** A stamp that also holds the file's hash if it is so fresh that a second write might leave its times as they are. */
-export function safeStampOf(file: string, stats: Stats): string {
-  return changedAfter(stats, Date.now() - TICK_MS) ? hashedStampOf(file, stats) : stampOf(stats);
+/** What the system says of a file's state, in `STAMP_LENGTH` numbers. */
+export type Stamp = readonly number[];
+
+/** How far apart stamps lie when they are strung together. */
+export const STAMP_LENGTH = 5;
+
+/** The stamp of a file's present state. */
+export function stampOf({ ino, size, mode, mtimeMs, ctimeMs }: Stats): Stamp {
+  return [ino, size, mode, mtimeMs, ctimeMs];
 }
 
-/** Tells whether a file is as it was when either kind of stamp was taken. */
-export function matchesStamp(file: string, stats: Stats, stamp: string): boolean {
-  const plain = stampOf(stats);
-  return stamp === plain || (stamp.startsWith(`${plain}#`) && stamp === hashedStampOf(file, stats));
+/** Tells whether a file has the stamp that starts at `at`. */
+export function hasStamp(stats: Stats, stamps: ArrayLike<number>, at = 0): boolean {
+  return stampOf(stats).every((value, index) => value === stamps[at + index]);
 }
 
-function hashedStampOf(file: string, stats: Stats): string {
+/** A file's stamp, with its hash if it was fresh. */
+export interface SafeStamp {
+  readonly stamp: Stamp;
+  readonly hash?: string;
+}
+
+/** A stamp that no later write to the file can match. */
+export function safeStampOf(file: string, stats: Stats): SafeStamp {
+  return { stamp: stampOf(stats), hash: isFresh(stats) ? hashAt(file, stats) : undefined };
+}
+
+/** Tells whether a file is as it was when its stamp was taken. */
+export function matchesStamp(file: string, stats: Stats, { stamp, hash }: SafeStamp): boolean {
+  return hasStamp(stats, stamp) && (hash === undefined || hash === hashAt(file, stats));
+}
+
+function hashAt(file: string, stats: Stats): string {
   const bytes = stats.isFile() && stats.size <= limits.fileBytes && unlessClosed(() => fs.readFileSync(file));
-  return `${stampOf(stats)}#${bytes ? hashOf(bytes) : ''}`;
+  return bytes ? hashOf(bytes) : '';
 }

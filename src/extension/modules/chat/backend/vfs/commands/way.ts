@@ -39,6 +39,6 @@ export interface Way {
   readonly gaps: readonly string[];
   /** `cwd` is a folder's real name. */
   launch(file: string, args: readonly string[], cwd: string): Launch;
-  /** Deletes what only running commands need. */
-  close?(): Promise<void>;
+  /** Ends this use of the tree. `isAsHarvested` says that nothing has run in it since `changes` was last called. */
+  close(isAsHarvested: boolean): Promise<void>;
 }

@@ -53,7 +53,7 @@ export class OpenTerminal {
       collected = await this.collect();
       return collected;
     } finally {
-      await this.tree.close({ abandon: collected === undefined });
+      await this.tree.close(collected ? 'used' : 'abandoned');
     }
   }
 

@@ -4,11 +4,12 @@ import { FolderWriter } from '../folder-writer';
 import { exceeds, isClosed, measure, namesIn, statsOf, type Bulk } from '../folders';
 import { makeLink } from '../links';
 import type { Pace } from '../pace';
-import { matchesStamp, safeStampOf, stampOf } from '../stamps';
+import { isFresh, matchesStamp, safeStampOf, stampOf } from '../stamps';
 import { borrowObjects, isObjectStore, redirectedGitText, staysOut } from './git-copy';
-import type { Inventory, Item } from './inventory';
+import { Inventory, isStamped, type Stamped } from './inventory';
 import type { Places } from './places';
 import { redirectedPythonText } from './python-environment';
+import { surveyUserFiles, type Survey } from './survey';
 
 /** What a mirror may do without, if it is larger than `limit`. */
 export interface Optional {
@@ -16,16 +17,14 @@ export interface Optional {
   includes(file: string, isFolder: boolean): Promise<boolean>;
 }
 
-/** Stands for the stamps of an object store, which never needs bringing up to date. */
-const BORROWED = 'borrowed';
 /** A larger file is copied off this thread. */
 const QUICK_COPY_BYTES = 1024 * 1024;
 
 /** One pass that brings a mirror up to date with the user's files. The inventory is true wherever the pass stops. */
 export class Copier {
   readonly leftOut: string[] = [];
-  hasChangedInventory = false;
   private readonly writer: FolderWriter;
+  private survey: Survey = new Map();
 
   constructor(
     private readonly places: Places,
@@ -36,6 +35,7 @@ export class Copier {
   }
 
   async run(inventory: Inventory): Promise<void> {
+    this.survey = await surveyUserFiles(this.places, inventory, this.pace);
     for (const area of this.places.areas.folders) {
       const stats = statsOf(area);
       if (stats) await this.update(inventory, area, area, this.places.locate(area), stats, false);
@@ -44,20 +44,25 @@ export class Copier {
 
   /** `fits` says that a folder above was measured, and found small enough. */
   private async updateFolder(inventory: Inventory, folder: string, copy: string, fits: boolean): Promise<void> {
-    const all = namesIn(folder);
-    const names = new Set(this.places.areas.isGit(folder) ? all.filter((name) => !staysOut(folder + sep + name)) : all);
-    // Removals come first, since where case is ignored a new name may be an old one's.
-    for (const name of inventory.keys()) if (!names.has(name)) await this.drop(inventory, name, copy + sep + name);
+    const names = this.survey.get(inventory) ?? (await this.dropAbsent(inventory, folder, copy));
     for (const name of names) {
       if (this.pace.isDue) await this.pace.rest();
       const file = folder + sep + name;
       const stats = statsOf(file);
       const item = inventory.get(name);
       if (!stats) await this.drop(inventory, name, copy + sep + name);
-      else if (!item || item instanceof Map || !matchesStamp(file, stats, item[0])) {
+      else if (!isStamped(item) || !confirm(inventory, name, item, file, stats)) {
         await this.update(inventory, name, file, copy + sep + name, stats, fits);
-      } else if (item[1] === undefined) this.leftOut.push(file);
+      } else if (!item.copy) this.leftOut.push(file);
     }
+  }
+
+  /** Gives the names that a folder has now. Removals come first, since where case is ignored a new name may be an old one's. */
+  private async dropAbsent(inventory: Inventory, folder: string, copy: string): Promise<Set<string>> {
+    const all = namesIn(folder);
+    const names = new Set(this.places.areas.isGit(folder) ? all.filter((name) => !staysOut(folder + sep + name)) : all);
+    for (const name of inventory.names()) if (!names.has(name)) await this.drop(inventory, name, copy + sep + name);
+    return names;
   }
 
   private async update(
@@ -69,8 +74,8 @@ export class Copier {
     fits: boolean,
   ): Promise<void> {
     const item = inventory.get(name);
-    if (stats.isDirectory() && item instanceof Map) return this.updateFolder(item, file, copy, fits);
-    if (stats.isDirectory() && !(item instanceof Map) && item?.[0] === BORROWED) return;
+    if (stats.isDirectory() && item instanceof Inventory) return this.updateFolder(item, file, copy, fits);
+    if (stats.isDirectory() && item === 'borrowed') return;
     await this.drop(inventory, name, copy);
 
     const isGit = this.places.areas.isGit(file);
@@ -78,19 +83,19 @@ export class Copier {
     const isOptional = !fits && !isGit && mayBeLarge && (await this.optional.includes(file, stats.isDirectory()));
     if (isOptional && exceeds(await measure(file, this.pace, this.optional.limit), this.optional.limit)) {
       this.leftOut.push(file);
-      this.record(inventory, name, [stampOf(stats)]);
+      inventory.set(name, { real: { stamp: stampOf(stats) } });
     } else if (stats.isFile() || stats.isSymbolicLink()) {
-      const stamp = safeStampOf(file, stats);
+      const real = safeStampOf(file, stats);
       const copied = await this.copyLeaf(file, copy, stats, isGit);
-      if (copied) this.record(inventory, name, [stamp, stampOf(copied)]);
+      if (copied) inventory.set(name, { real, copy: stampOf(copied) });
     } else if (stats.isDirectory() && isGit && isObjectStore(file)) {
       await this.writer.makeRoom(copy);
       borrowObjects(file, copy);
-      this.record(inventory, name, [BORROWED, BORROWED]);
+      inventory.set(name, 'borrowed');
     } else if (stats.isDirectory()) {
-      const inside: Inventory = new Map();
+      const inside = new Inventory(isGit || isOptional);
       this.writer.makeFolder(copy);
-      this.record(inventory, name, inside);
+      inventory.set(name, inside);
       await this.updateFolder(inside, file, copy, fits || isOptional);
     }
   }
@@ -115,14 +120,15 @@ export class Copier {
     }
   }
 
-  private record(inventory: Inventory, name: string, item: Item): void {
-    inventory.set(name, item);
-    this.hasChangedInventory = true;
-  }
-
   private async drop(inventory: Inventory, name: string, copy: string): Promise<void> {
-    if (!inventory.delete(name)) return;
-    this.hasChangedInventory = true;
-    await this.writer.remove(copy);
+    if (inventory.delete(name)) await this.writer.remove(copy);
   }
+}
+
+/** Tells whether the user's file is as it was copied. Once it is no longer fresh, it need not be hashed again. */
+function confirm(inventory: Inventory, name: string, item: Stamped, file: string, stats: Stats): boolean {
+  const hasAged = item.real.hash !== undefined && !isFresh(stats);
+  if (!matchesStamp(file, stats, item.real)) return false;
+  if (hasAged) inventory.set(name, { ...item, real: { stamp: item.real.stamp } });
+  return true;
 }

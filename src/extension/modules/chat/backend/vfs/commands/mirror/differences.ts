@@ -2,10 +2,11 @@ import type { Stats } from 'node:fs';
 import { sep } from 'node:path';
 import { namesIn, statsOf, unlock } from '../folders';
 import type { Pace } from '../pace';
-import { stampOf } from '../stamps';
+import { hasStamp } from '../stamps';
 import type { Spot, SpotFilter } from '../way';
-import type { Inventory, Item } from './inventory';
+import { Inventory, isStamped, type Item } from './inventory';
 import type { Places } from './places';
+import type { Survey } from './survey';
 
 /** A spot where a mirror is not as its inventory says. */
 export interface Difference extends Spot {
@@ -18,6 +19,7 @@ export interface Difference extends Spot {
 export async function findDifferences(
   places: Places,
   top: Inventory,
+  survey: Survey,
   skip: SpotFilter,
   pace: Pace,
 ): Promise<Difference[]> {
@@ -25,14 +27,15 @@ export async function findDifferences(
 
   const look = async (at: Omit<Difference, 'isFolder'>, stats: Stats | undefined): Promise<void> => {
     const item = at.inventory?.get(at.name);
-    const inventory = item instanceof Map ? item : undefined;
+    const inventory = item instanceof Inventory ? item : undefined;
     const isFolder = stats?.isDirectory() === true;
     const spot = { ...at, isFolder: stats ? isFolder : inventory !== undefined };
     if (await skip(spot)) return;
     if (!isFolder || !inventory) found.push(spot);
     if (isFolder) unlock(at.copy, stats);
-    const present = new Set(isFolder ? namesIn(at.copy) : []);
-    for (const name of new Set([...present, ...(inventory?.keys() ?? [])])) {
+    const unsure = isFolder && inventory ? survey.get(inventory) : undefined;
+    const present = new Set(unsure ?? (isFolder ? namesIn(at.copy) : []));
+    for (const name of unsure ?? new Set([...present, ...(inventory?.names() ?? [])])) {
       if (pace.isDue) await pace.rest();
       const copy = at.copy + sep + name;
       const inner = present.has(name) ? statsOf(copy) : undefined;
@@ -49,5 +52,6 @@ export async function findDifferences(
 }
 
 function isUntouched(item: Item | undefined, stats: Stats | undefined): boolean {
-  return item !== undefined && !(item instanceof Map) && item[1] === (stats && stampOf(stats));
+  if (!isStamped(item)) return false;
+  return stats && item.copy ? hasStamp(stats, item.copy) : !stats && !item.copy;
 }

@@ -2,6 +2,8 @@
  * 1. A mirror shares no file with the user: each is a copy or a copy-on-write clone, and no link leads back.
  * 2. Its inventory says what it copied. Comparing that with the user's files finds what to copy again, and comparing it
  *    with the mirror finds what commands did.
+ * 3. A file's copy goes unchecked at a reset only if the same user's last harvest found its folder unchanged, and
+ *    nothing has run since. The folder's names are checked even then, in case a cleaner of caches has been by.
  */
 import fs from 'node:fs';
 import { join, relative, sep } from 'node:path';
@@ -9,15 +11,16 @@ import { GreenroomError } from '../../../model/errors';
 import { describeSize } from '../../../model/limits';
 import type { Areas } from '../areas';
 import { FolderWriter } from '../folder-writer';
-import { namesIn, remove, statsOf } from '../folders';
+import { namesIn, remove, statsOf, unlessClosed } from '../folders';
 import type { Launch } from '../launch';
 import { Pace } from '../pace';
 import { matchesStamp, outlast } from '../stamps';
 import type { SpotFilter, View, Way } from '../way';
 import { Copier, type Optional } from './copier';
 import { findDifferences } from './differences';
-import { loadInventory, saveInventory, type Inventory, type Item } from './inventory';
+import { Inventory, isStamped, type Item } from './inventory';
 import { Places } from './places';
+import { surveyCopies } from './survey';
 
 /** The variables by which programs and packages are found. An active Python environment puts the workspace in them. */
 const SEARCH_VARIABLE = /^(PATH|NODE_PATH|PYTHONPATH|VIRTUAL_ENV)$/i;
@@ -27,10 +30,14 @@ export class Mirror implements Way {
   readonly name = 'mirror';
   gaps: string[] = [];
   private readonly places: Places;
-  private inventory: Inventory = new Map();
+  private inventory = new Inventory();
+  /** The user's folders whose copies the last harvest found unchanged. */
+  private unchanged: readonly string[] = [];
 
+  /** `user` names a session's version in one run of Greenroom, so it never outlives a loss of power. */
   constructor(
     private readonly folder: string,
+    private readonly user: string,
     areas: Areas,
     private readonly optional: Optional,
     private readonly env: NodeJS.ProcessEnv,
@@ -44,20 +51,20 @@ export class Mirror implements Way {
 
   async reset(keep: SpotFilter, pace: Pace): Promise<void> {
     const inventoryFile = join(this.folder, 'inventory');
-    const saved = statsOf(this.places.top)?.isDirectory() ? loadInventory(inventoryFile) : undefined;
+    const saved = statsOf(this.places.top)?.isDirectory() ? Inventory.load(inventoryFile) : undefined;
     if (!saved) {
       await remove(this.places.top);
       fs.mkdirSync(this.places.top);
     }
-    this.inventory = saved ?? new Map<string, Item>();
-    const hasUndone = await this.undo(keep, pace);
+    this.inventory = saved ?? new Inventory();
+    await this.undo(keep, pace);
     const copier = new Copier(this.places, this.optional, pace);
     try {
       await copier.run(this.inventory);
     } finally {
-      if (hasUndone || copier.hasChangedInventory) {
+      if (this.inventory.isUnsaved) {
         const copiedAt = Date.now();
-        saveInventory(inventoryFile, this.inventory);
+        this.inventory.save(inventoryFile);
         await outlast(copiedAt);
       }
     }
@@ -72,16 +79,19 @@ export class Mirror implements Way {
   }
 
   async changes(_view: View, skip: SpotFilter): Promise<string[]> {
-    return (await findDifferences(this.places, this.inventory, skip, new Pace())).map(({ file }) => file);
+    const pace = new Pace();
+    const { survey, unchanged } = await surveyCopies(this.places, this.inventory, { skip, pace });
+    this.unchanged = unchanged;
+    return (await findDifferences(this.places, this.inventory, survey, skip, pace)).map(({ file }) => file);
   }
 
   userChanged(file: string): boolean {
     const area = this.places.areas.of(file) ?? file;
-    let item = this.inventory.get(area);
-    for (const name of relative(area, file).split(sep)) item = item instanceof Map ? item.get(name) : undefined;
+    let item: Item | undefined = this.inventory.get(area);
+    for (const name of relative(area, file).split(sep)) item = item instanceof Inventory ? item.get(name) : undefined;
     const stats = statsOf(file);
     if (!item || !stats) return Boolean(item ?? stats);
-    return item instanceof Map ? !stats.isDirectory() : !matchesStamp(file, stats, item[0]);
+    return isStamped(item) ? !matchesStamp(file, stats, item.real) : !stats.isDirectory();
   }
 
   treeTarget(file: string, target: string): string {
@@ -97,6 +107,24 @@ export class Mirror implements Way {
       // Git must not take a repository that happens to lie above the mirror for the project's.
       env: { ...this.redirectedVariables(), PWD: folder, GIT_CEILING_DIRECTORIES: this.folder },
     };
+  }
+
+  async close(isAsHarvested: boolean): Promise<void> {
+    if (!isAsHarvested) return;
+    // The list only saves time, and one that is cut short names fewer folders.
+    const list = [this.user, ...this.unchanged, ''].join('\0');
+    await fs.promises.writeFile(this.unchangedFile, list).catch(() => undefined);
+  }
+
+  private get unchangedFile(): string {
+    return join(this.folder, 'unchanged');
+  }
+
+  /** What `close` left for this user. It holds for one reset. */
+  private takeUnchanged(): Set<string> {
+    const [user, ...folders] = unlessClosed(() => fs.readFileSync(this.unchangedFile, 'utf8'))?.split('\0') ?? [];
+    fs.rmSync(this.unchangedFile, { force: true });
+    return new Set(user === this.user ? folders.slice(0, -1) : []);
   }
 
   private redirectedVariables(): Record<string, string> {
@@ -118,17 +146,17 @@ export class Mirror implements Way {
     );
   }
 
-  /** Takes out what commands did, so that the copier puts the user's files back. True if the inventory changed. */
-  private async undo(keep: SpotFilter, pace: Pace): Promise<boolean> {
+  /** Takes out what commands did, so that the copier puts the user's files back. */
+  private async undo(keep: SpotFilter, pace: Pace): Promise<void> {
     const writer = new FolderWriter(this.places.top);
-    let hasChangedInventory = false;
-    for (const difference of (await findDifferences(this.places, this.inventory, keep, pace)).reverse()) {
+    const trusted = this.takeUnchanged();
+    const { survey } = await surveyCopies(this.places, this.inventory, { skip: keep, trusted, pace });
+    for (const difference of (await findDifferences(this.places, this.inventory, survey, keep, pace)).reverse()) {
       const { copy, isFolder, inventory, name } = difference;
       // All that a new folder still holds by now is to be kept.
-      if (isFolder && !inventory?.has(name) && namesIn(copy).length > 0) continue;
+      if (isFolder && !inventory?.get(name) && namesIn(copy).length > 0) continue;
       await writer.remove(copy);
-      if (inventory?.delete(name)) hasChangedInventory = true;
+      inventory?.delete(name);
     }
-    return hasChangedInventory;
   }
 }
