@@ -30,12 +30,15 @@ export async function measure(setup: Setup): Promise<Result> {
     };
   }
 
+  // The peers leave tens of megabytes for the disk to write, and whoever syncs next would wait for those too.
+  const prepare = (): void => syncFilesIn(folder);
   const figures = await interleave(schedule, [
-    { name: 'Greenroom', syncs: 'yes', run: putting(greenroom) },
-    { name: 'SQLite saver', syncs: saverSyncs, run: putting(official) },
+    { name: 'Greenroom', syncs: 'yes', prepare, run: putting(greenroom) },
+    { name: 'SQLite saver', syncs: saverSyncs, prepare, run: putting(official) },
     {
       name: 'one JSON file',
       syncs: 'no',
+      prepare,
       run: (round) => fs.writeFileSync(path.join(folder, 'state.json'), JSON.stringify(stateAt(round))),
     },
   ]);
@@ -48,4 +51,12 @@ export async function measure(setup: Setup): Promise<Result> {
     figures,
     findings: [ratio(saver, ours, { atLeast: 30 }), ratio(json, ours)],
   };
+}
+
+function syncFilesIn(folder: string): void {
+  for (const name of fs.readdirSync(folder)) {
+    const descriptor = fs.openSync(path.join(folder, name), 'r+');
+    fs.fsyncSync(descriptor);
+    fs.closeSync(descriptor);
+  }
 }
