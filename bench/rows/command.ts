@@ -73,7 +73,6 @@ export async function measure(setup: Setup): Promise<Result> {
  */
 function timeTrees(): Record<Way, number[]> {
   const lifetimes: Record<Way, number[]> = { mirror: [], overlay: [] };
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is applied to its object
   const { open } = CommandTrees.prototype;
   CommandTrees.prototype.open = async function (...args) {
     const start = performance.now();

@@ -22,6 +22,34 @@ import { Stage } from './stage';
     assert.equal(before.nlink, 1);
   });
 
+  it('puts back a copy that was deleted between two commands, or written after a harvest', async () => {
+    const stage = await Stage.open(env, { 'one/a': 'a', 'two/b': 'b' });
+    const tree = await stage.tree();
+    const { cwd } = tree.launch(['true']);
+    await tree.close();
+    await stage.run('sleep 0.03');
+    await stage.run('true');
+    fs.rmSync(path.join(cwd, 'one/a'));
+    const used = await stage.tree();
+    assert.equal(await stage.inTree(used, 'cat one/a'), 'a');
+    await stage.harvest(used);
+    await stage.inTree(used, 'printf x > two/b');
+    await used.close();
+    assert.equal(await stage.run('cat two/b'), 'b');
+    assert.deepEqual(await stage.staged(), {});
+  });
+
+  it('finds what the user and a command changed among enough files to be checked in threads', async () => {
+    const names = Array.from({ length: 5000 }, (_, index) => `d${index % 50}/f${index}`);
+    const stage = await Stage.open(env, Object.fromEntries(names.map((name) => [name, 'a'])));
+    await (await stage.tree()).close();
+    stage.save({ 'd1/f1': 'b', 'd2/new': 'c' });
+    const tree = await stage.tree();
+    assert.equal(await stage.inTree(tree, 'cat d1/f1 d2/new; printf d > d3/f3; rm d4/f4'), 'bc');
+    await stage.harvest(tree);
+    assert.deepEqual(await stage.staged(), { 'd3/f3': 'd', 'd4/f4': null });
+  });
+
   it('leaves out an ignored folder that is too large to copy, and says so', async () => {
     const stage = await Stage.open(env, { '.gitignore': 'target\n', 'target/huge': '', a: '' });
     fs.truncateSync(stage.file('target/huge'), 5 * 1024 ** 3);

@@ -64,7 +64,9 @@ export class CommandTrees {
     const identity = { owner: `${version} ${session}`, shape: JSON.stringify([bwrap !== undefined, areas.folders]) };
     const { slot, label } = await pool.take(identity.owner, identity.shape);
     try {
-      const way = bwrap ? new OverlayMount(slot.folder, areas, bwrap) : this.mirror(slot.folder, identity, areas, overlay);
+      const way = bwrap
+        ? new OverlayMount(slot.folder, areas, bwrap)
+        : this.mirror(slot.folder, identity, areas, overlay);
       const tree = new OpenTree({ slot, way, roots, areas, env: this.env, identity });
       // What an earlier check built may come from hunks that are no longer accepted.
       const earlier = version === 'staged' && label?.owner === identity.owner ? label : undefined;

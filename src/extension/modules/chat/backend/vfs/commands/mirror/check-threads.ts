@@ -59,10 +59,15 @@ const threads = new CheckThreads();
 /** The verdict on each folder, in order. */
 export async function checkFolders(checks: readonly FolderCheck[], pace: Pace): Promise<Verdict[]> {
   const batches = inBatches(checks);
-  if (batches.length >= LEAST_BATCHES) return threads.run(batches, pace);
+  if (batches.length < LEAST_BATCHES) return checkHere(checks, pace);
+  // A thread that has died costs only time. After a Stop, or a failure of the disk, the checks fail here too.
+  return threads.run(batches, pace).catch(() => checkHere(checks, pace));
+}
+
+async function checkHere(checks: readonly FolderCheck[], pace: Pace): Promise<Verdict[]> {
   const verdicts: Verdict[] = [];
   for (const check of checks) {
-    if (pace.isDue) await pace.rest();
+    await pace.rest();
     verdicts.push(checkFolder(check));
   }
   return verdicts;

@@ -48,7 +48,11 @@ export async function surveyCopies(
 /** The folders that can be checked, each before those inside it. Asking `skip` about every one would cost more than that. */
 async function foldersIn(places: Places, top: Inventory, skip?: SpotFilter): Promise<(Folder & { packed: Packed })[]> {
   const found: (Folder & { packed: Packed })[] = [];
-  const waiting: Folder[] = [...top.folders].map(([file, inventory]) => ({ file, copy: places.locate(file), inventory }));
+  const waiting: Folder[] = [...top.folders].map(([file, inventory]) => ({
+    file,
+    copy: places.locate(file),
+    inventory,
+  }));
   for (const { file, copy, inventory } of waiting) {
     if (inventory.isOptional && (await skip?.({ file, copy, isFolder: true }))) continue;
     const packed = inventory.packed();
