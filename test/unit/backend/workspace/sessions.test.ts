@@ -29,30 +29,27 @@ describe('sessions', () => {
     await assert.rejects(sessions.get(project.session), { code: 'not-found' });
   });
 
-  it('are read for a list only as far as its page, and again only once they have changed', async () => {
+  it('are listed from their summaries when at rest, just as their logs would show them', async () => {
     const project = await Project.open({ a: 'old\n' });
-    const others = [];
-    for (const title of ['One', 'Two', 'Three']) others.push(await project.workspace.sessions.create(title));
-    await project.agent(write('a', 'new\n'));
+    const { sessions, history } = project.workspace;
+    await project.agent(write('b', 'new\n'));
+    await project.flushAll();
+    const { session: fork } = await history.fork(project.session);
+    await sessions.pin(fork, true);
+    const staging = await sessions.create('Staging');
+    const server = await serveModel([{ calls: [write('a', 'new\n')] }]);
+    await project.workspace.runs.send(staging, { text: 'Go.' }, { model: server.access() });
+    project.save({ a: 'mine\n' });
     const location = await locateWorkspace(project.query);
     const store = await openSqliteStore(location.store);
-    const head = mock.method(store, 'head');
     const counted = await assembleWorkspace({ location, store, host: {} });
-    const list = async (limit?: number) => {
-      head.mock.resetCalls();
-      const views = await counted.sessions.list({ limit });
-      return { views, read: new Set(head.mock.calls.map((call) => call.arguments[0])) };
-    };
+    const head = mock.method(store, 'head');
 
     try {
-      assert.equal((await list(2)).read.size, 2);
-      await list();
-      await project.workspace.sessions.rename(others[0]!, 'Renamed');
-      project.save({ a: 'mine\n' });
-      const { views, read } = await list();
-      assert.deepEqual(read, new Set([project.session, others[0]]));
-      assert.deepEqual(views, await project.workspace.sessions.list());
-      assert.deepEqual([views[0]!.conflicts, views.some(({ title }) => title === 'Renamed')], [1, true]);
+      const views = await counted.sessions.list();
+      assert.deepEqual(new Set(head.mock.calls.map((call) => call.arguments[0])), new Set([staging]));
+      assert.deepEqual(views, await Promise.all([staging, fork, project.session].map((id) => sessions.get(id))));
+      assert.deepEqual([views[0]!.conflicts, views[2]!.undoable], [1, true]);
     } finally {
       await counted.close();
     }

@@ -4,8 +4,16 @@ import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../mo
 import { originSchema } from '../model/origin';
 import { runStateSchema, type RunState } from '../model/run-state';
 import { searchableText } from '../model/searchable-text';
+import { isUnfinished } from '../model/work';
 import { parseJson } from './parse-json';
 import type { NewRecord, StoredRecord, StreamHead } from './state-store';
+
+/** How a session stands, so that one at rest can be listed without its log. */
+const outlineSchema = runStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
+  unfinished: z.boolean(),
+  undoable: z.boolean(),
+  delegated: z.boolean(),
+});
 
 const summarySchema = z.object({
   title: z.string().optional(),
@@ -19,12 +27,16 @@ const summarySchema = z.object({
   flushing: z.boolean(),
   /** A gate is open, or tasks are under way, whose agents may have one. */
   asking: z.boolean(),
+  outline: outlineSchema.optional().catch(undefined),
 });
 
 const unknownSummary = { pinned: true, hidden: false, stagedFiles: 1, flushing: true, asking: true };
 
 /** What is known of a session without reading its log. */
 export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'id' | 'position' | 'updatedAt'>;
+
+/** How a session stands, as far as its own log can tell. */
+export type Outline = z.infer<typeof outlineSchema>;
 
 /** An event as a record. Encoding checks it against the schema, so nothing is stored that could not be read back. */
 export function encodeEvent(event: SessionEvent, at: number): NewRecord {
@@ -57,6 +69,12 @@ export function decodeState(data: string): RunState | undefined {
   return snapshotSchema.safeParse(parseJson(data)).data?.state;
 }
 
+/** The outline of a state. */
+export function outlineOf({ status, reason, model, usage, work, flushes }: RunState): Outline {
+  const [unfinished, undoable, delegated] = [isUnfinished(work), flushes.length > 0, work.lastTask !== undefined];
+  return { status, reason, model, usage, unfinished, undoable, delegated };
+}
+
 /** The summary that is stored with each append. */
 export function encodeSummary(state: RunState): string {
   const { title, parent, assignment, origin, pinned, hidden, work, openFlush, gate } = state;
@@ -70,6 +88,7 @@ export function encodeSummary(state: RunState): string {
     stagedFiles: work.overlay.size,
     flushing: openFlush !== undefined,
     asking: (gate !== undefined && gate.answer === undefined) || work.delegation !== undefined,
+    outline: outlineOf(state),
   };
   return JSON.stringify(summary);
 }

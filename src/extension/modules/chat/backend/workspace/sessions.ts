@@ -1,12 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
 import { taskId } from '../model/assignment';
 import { GreenroomError, hasCode } from '../model/errors';
 import { limits } from '../model/limits';
 import { sourceNames } from '../model/origin';
-import type { RunState } from '../model/run-state';
+import { initialState, type RunState } from '../model/run-state';
 import { isUnfinished } from '../model/work';
 import { deleteSession } from '../storage/forks';
-import type { SessionSummary } from '../storage/session-codec';
+import { outlineOf, type Outline, type SessionSummary } from '../storage/session-codec';
 import { topSessionOf } from '../workflow/agent-tree';
 import { openGatesOf } from './gates';
 import { changesIn } from './reviewable';
@@ -25,9 +24,6 @@ const UNBLOCKED = 'No gate is open any more. Resume to go on.';
 
 /** The use cases on sessions. */
 export class SessionUseCases implements Sessions {
-  /** The listed views that depend on their log alone. Each holds until its session's summary changes. */
-  private readonly resting = new Map<string, { readonly summary: SessionSummary; readonly view: SessionView }>();
-
   constructor(
     private readonly services: Services,
     private readonly watcher: RunWatcher,
@@ -36,7 +32,7 @@ export class SessionUseCases implements Sessions {
   async list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
     const views: SessionView[] = [];
     for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
-      const view = await this.listedView(summary);
+      const view = restingView(summary) ?? (await this.viewOrDamage(summary));
       if (view) views.push(view);
     }
     return views;
@@ -100,45 +96,16 @@ export class SessionUseCases implements Sessions {
     return readTranscript(this.services.log, session, state, { ...page, live: status === 'running' });
   }
 
-  private async listedView(summary: SessionSummary): Promise<SessionView | undefined> {
-    const known = this.resting.get(summary.id);
-    if (known && isDeepStrictEqual(known.summary, summary)) return known.view;
-    const view = await this.viewOrDamage(summary);
-    if (view && isResting(summary, view)) this.resting.set(summary.id, { summary, view });
-    return view;
-  }
-
   /** Undefined if the session was deleted since it was listed. */
-  private async viewOrDamage({
-    id,
-    title = UNTITLED,
-    origin,
-    pinned,
-    updatedAt,
-  }: SessionSummary): Promise<SessionView | undefined> {
+  private async viewOrDamage(summary: SessionSummary): Promise<SessionView | undefined> {
+    const { id } = summary;
     try {
       return await this.view(id);
     } catch (error) {
       if (!hasCode(error, 'damaged', 'too-new', 'not-found', 'invalid', 'misconfigured')) throw error;
       if (!(await this.services.log.summaries({ all: true })).some((other) => other.id === id && !other.hidden))
         return undefined;
-      const nothing = {
-        stagedFiles: 0,
-        conflicts: 0,
-        resumable: false,
-        undoable: false,
-        usage: { inputTokens: 0, outputTokens: 0 },
-      };
-      return {
-        id,
-        title,
-        pinned,
-        source: origin && sourceNames[origin.source],
-        status: 'damaged',
-        reason: error.message,
-        updatedAt: new Date(updatedAt).toISOString(),
-        ...nothing,
-      };
+      return { ...plainView(summary, outlineOf(initialState)), status: 'damaged', reason: error.message };
     }
   }
 
@@ -148,28 +115,21 @@ export class SessionUseCases implements Sessions {
     const { work, assignment } = state;
     const staged = work.overlay.size === 0 ? [] : await changesIn(await staging.open(state), state);
     const [gate] = await openGatesOf(log, { session: id, state });
+    const view = plainView({ ...state, id }, outlineOf(state));
     return {
-      id,
-      title: state.title ?? UNTITLED,
+      ...view,
       ...standing(state, status, gate !== undefined),
-      updatedAt: new Date(state.updatedAt).toISOString(),
       stagedFiles: staged.length,
       conflicts: staged.filter(({ conflict }) => conflict !== undefined).length,
-      resumable: status === 'interrupted' || (status !== 'running' && isUnfinished(state.work)),
-      undoable: state.flushes.length > 0,
+      resumable: status === 'interrupted' || (status !== 'running' && view.resumable),
       gate,
-      pinned: state.pinned,
-      parent: state.parent,
       agent: assignment && {
         name: assignment.agent,
         duty: assignment.duty,
         task: taskId(assignment.task),
         session: await topSessionOf(log, id),
       },
-      source: state.origin && sourceNames[state.origin.source],
-      tasks: work.lastTask === undefined ? undefined : work.delegation ? 'open' : 'ended',
-      model: state.model,
-      usage: state.usage,
+      tasks: view.tasks && work.delegation ? 'open' : view.tasks,
     };
   }
 
@@ -188,9 +148,47 @@ export class SessionUseCases implements Sessions {
   }
 }
 
-/** Staged files also depend on the user's, gates on agents' logs, a run on its process, and damage on a repair. */
-function isResting({ stagedFiles, asking }: SessionSummary, { status }: SessionView): boolean {
-  return stagedFiles === 0 && !asking && !['running', 'interrupted', 'damaged'].includes(status);
+/**
+ * The view of a session that its summary says all about. Staged files also depend on the user's, a gate on its agents'
+ * logs, and a run on its process.
+ */
+function restingView(summary: SessionSummary): SessionView | undefined {
+  const { outline, stagedFiles, asking } = summary;
+  if (!outline || stagedFiles > 0 || asking || ['running', 'waiting'].includes(outline.status)) return undefined;
+  return plainView(summary, outline);
+}
+
+/** A view with no staged files, gate or open tasks. */
+function plainView(
+  {
+    id,
+    title = UNTITLED,
+    updatedAt,
+    pinned,
+    parent,
+    origin,
+  }: Omit<SessionSummary, 'stagedFiles' | 'flushing' | 'asking'>,
+  { status, reason, unfinished, undoable, delegated, model, usage }: Outline,
+): SessionView {
+  return {
+    id,
+    title,
+    status,
+    reason,
+    updatedAt: new Date(updatedAt).toISOString(),
+    stagedFiles: 0,
+    conflicts: 0,
+    resumable: unfinished,
+    undoable,
+    gate: undefined,
+    pinned,
+    parent,
+    agent: undefined,
+    source: origin && sourceNames[origin.source],
+    tasks: delegated ? 'ended' : undefined,
+    model,
+    usage,
+  };
 }
 
 function standing(
