@@ -34,7 +34,7 @@ describe('sessions', () => {
     const { sessions, history } = project.workspace;
     await project.agent(write('b', 'new\n'));
     await project.flushAll();
-    const { session: fork } = await history.fork(project.session);
+    const fork = await history.fork(project.session);
     await sessions.pin(fork, true);
     const staging = await sessions.create('Staging');
     const server = await serveModel([{ calls: [write('a', 'new\n')] }]);
