@@ -5,7 +5,7 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from '@modelcontextprotocol/server';
-import { z } from 'zod';
+import * as z from 'zod';
 import { version } from '../../package.json';
 import { messageOf, type GuestResult, type Workspace } from '../extension/modules/chat/backend';
 import { instructionsFor } from './instructions';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const postSchema = z.object({
   duty: z.enum(['work', 'review']),

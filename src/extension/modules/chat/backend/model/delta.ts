@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const deltaSchema = z.array(z.union([z.string(), z.tuple([z.int().min(0), z.int().min(0)])]));
 

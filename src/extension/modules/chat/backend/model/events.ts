@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { commandRunSchema, postSchema } from './assignment';
 import { flushStepSchema } from './flush-step';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';

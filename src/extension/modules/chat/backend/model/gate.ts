@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const gateQuestionSchema = z.object({
   kind: z.enum(['command', 'task']),

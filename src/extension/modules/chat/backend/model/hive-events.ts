@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkSchema, reportSchema, reviewSchema } from './assignment';
 import { delegationOriginSchema, taskEndSchema, taskSpecSchema } from './task';
 

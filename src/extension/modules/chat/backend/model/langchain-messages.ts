@@ -1,5 +1,5 @@
 /* Reads messages in the JSON of LangGraph's default serializer, without loading LangChain. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SavedMessage } from './saved-message';
 
 const JSON_LABEL = 'json,';

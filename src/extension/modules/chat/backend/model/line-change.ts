@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const count = z.int().nonnegative();
 const spanSchema = z.object({ start: count, end: count, line: count, lines: count });

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ModelChoice } from './model-choice';
 
 /** What a provider needs back with a part, such as a reasoning signature, by provider name. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** The providers that are reached over HTTP. */
 export const httpProviders = ['openai', 'anthropic', 'openai-compatible'] as const;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from './errors';
 
 export const originSchema = z.object({

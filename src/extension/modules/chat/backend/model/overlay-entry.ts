@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { contentSchema, sameContent, type Content } from './content';
 import { lineChangeSchema, type Span } from './line-change';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { assignmentSchema } from './assignment';
 import { runStatusSchema } from './events';
 import { gateSchema } from './gate';

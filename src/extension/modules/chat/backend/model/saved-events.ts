@@ -1,5 +1,5 @@
 /* The events of a session that another program keeps here. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { messagesOfItem } from './agent-item';
 import type { SavedMessage } from './saved-message';
 import { messagesOfThreadList, threadEvents } from './thread-events';

@@ -1,5 +1,5 @@
 /* The events of a LangGraph thread. Values are text that the graph's serializer made: see `serialized.ts`. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { deltaSchema } from './delta';
 import { messagesIn } from './langchain-messages';
 import type { SavedMessage } from './saved-message';

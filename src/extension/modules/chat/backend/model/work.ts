@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { toolCallSchema } from './message';
 import { overlayEntrySchema } from './overlay-entry';
 import { placeSchema, type Place } from './place';

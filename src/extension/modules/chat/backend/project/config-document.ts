@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { getLocation, getNodeValue, type JSONPath, type Node } from 'jsonc-parser';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { GreenroomError, messageOf } from '../model/errors';
 import { lineNumberAt, withEnding } from '../text/lines';
 import { describeUnknownKey, SECRET_REASON } from './config-keys';

@@ -1,5 +1,5 @@
 /* Each message here completes a sentence that starts with the key. None repeats the value, which may be a secret. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { httpProviders } from '../model/model-choice';
 import { formatNamed } from '../text/encoding';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../model/errors';
 import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../model/events';
 import { originSchema } from '../model/origin';

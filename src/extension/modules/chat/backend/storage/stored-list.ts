@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError, hasCode } from '../model/errors';
 import type { StateStore } from './state-store';
 

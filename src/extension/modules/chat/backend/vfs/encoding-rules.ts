@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Props } from 'editorconfig';
 import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../model/errors';
 import { readConfigFile } from '../project/config-document';
 import { readOthersFile } from '../project/small-file';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { openFolder } from '../agents/saved/open-folder';
 import { SavedSessions } from '../agents/saved/saved-sessions';
 import { shareStore, type OpenedStore } from '../agents/saved/shared-stores';

@@ -1,5 +1,5 @@
 /* What the chat page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Attachment, SessionView, TranscriptItem, TranscriptPage } from '../../backend/workspace/views';
 
 const actionSchema = z.enum([

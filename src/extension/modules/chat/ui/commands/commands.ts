@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { stagedPathOf } from '../files/uris';
 import { report } from '../notifications';
 

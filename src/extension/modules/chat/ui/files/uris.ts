@@ -1,6 +1,6 @@
 /* The workspace path is the URI's path, untouched, so any legal file name works and its extension picks the language. */
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** The scheme of a file's versions in the overlay. */
 export const overlayScheme = 'greenroom';

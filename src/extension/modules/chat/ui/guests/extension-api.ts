@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { GreenroomApi, StagingSession, ToolDescription } from '../../../../api';
 import { GreenroomError } from '../../backend';
 import type { EditorWindow } from '../window/editor-window';

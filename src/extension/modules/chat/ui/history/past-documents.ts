@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EditorWindow } from '../window/editor-window';
 import { requestText } from './request-text';
 

@@ -1,5 +1,5 @@
 /* What the monitor page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { MonitorView } from '../../backend/workspace/views';
 
 const session = z.string();

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
+import * as z from 'zod';
 import { httpProviders, type ModelChoice, type Settings } from '../../backend';
 
 /** In the settings editor, a number that is not set shows as 0 or as null. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import type { ServerAccess } from '../../model/model-choice';
 import { anthropicUrl } from './anthropic';

@@ -1,5 +1,5 @@
 import type { SharedV3ProviderMetadata as ProviderMetadata } from '@ai-sdk/provider';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ResponsePart, ToolCall } from '../../model/message';
 import { CallIds } from './call-ids';
 import type { ReplyEvent } from './provider';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EditorError, type ServerError } from './failure';
 
 /** What a server's error is about, whatever its status and wording. */

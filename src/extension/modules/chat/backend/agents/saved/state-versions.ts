@@ -4,7 +4,7 @@
  * 1. A delta's base is chosen by `skipBase`, so reading a state follows a short chain however often it was saved.
  * 2. A base is read from the store, never remembered, so no delta is of a record that was deleted or lost meanwhile.
  */
-import { z } from 'zod';
+import * as z from 'zod';
 import { deltaSchema } from '../../model/delta';
 import { GreenroomError, hasCode } from '../../model/errors';
 import { limits } from '../../model/limits';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { placeOf } from '../../model/place';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
 import { holds } from '../../model/work';

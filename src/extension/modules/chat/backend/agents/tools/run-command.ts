@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { approvalSubject, type Gate } from '../../model/gate';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { searchTree } from '../../vfs/search';
 import { defineTool } from './tool';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineTool, pathArgument } from './tool';
 
 export const writeFile = defineTool({

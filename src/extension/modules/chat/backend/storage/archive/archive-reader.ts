@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { inflateRawSync } from 'node:zlib';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { NewRecord } from '../state-store';
 import {
   archiveLimits,

@@ -1,5 +1,5 @@
 /* An archive is a line that names its format, then frames, then the SHA-256 of all that. docs/portability.md has more. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 
 const MB = 1024 * 1024;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { syncPath } from '../durable-files';
 import { parseJson } from '../parse-json';

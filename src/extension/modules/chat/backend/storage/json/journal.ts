@@ -2,7 +2,7 @@
  * The journal makes one step of a change to several files. It is empty, or says what whoever finds it must cut and
  * remove: to undo an append, or to finish a deletion. One that fails its checksum was torn before anything had begun.
  */
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../parse-json';
 import { layout, patterns } from './layout';
 import { lineOf, readLine } from './lines';

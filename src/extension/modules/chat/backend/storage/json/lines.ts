@@ -3,7 +3,7 @@
  * out again, so it keeps its spelling and is never parsed to be read. Text that can't stand on a line is `escaped`.
  */
 import { crc32 } from 'node:zlib';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../parse-json';
 
 /** A line that passed its checksum. */

@@ -1,5 +1,5 @@
 /* A log has a line for each record of an append, and then a commit line, whose `data` is the stream's summary. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { headAfter, placedRecords } from '../append-rules';
 import type { Append, StreamHead } from '../state-store';
 import { patterns } from './layout';

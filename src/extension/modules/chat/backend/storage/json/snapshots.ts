@@ -1,5 +1,5 @@
 /* A snapshot is a file of one line. It counts only while the commit that it came with is in its stream's log. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { spareSnapshots } from '../append-rules';
 import type { Snapshot } from '../state-store';
 import { patterns, snapshotPath, snapshotsPath } from './layout';

@@ -9,7 +9,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';
 import { readLocal, replaceLocal } from './local-files';

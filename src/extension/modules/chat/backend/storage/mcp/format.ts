@@ -1,5 +1,5 @@
 /* What the servers hold. A pointer names an entry, and the entries lead back to an index, which names all the rest. */
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Raise it when anything below changes shape. */
 export const formatVersion = 1;

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { getNodeValue, parseTree, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { maskUrls, maskVariables } from './masking';
 

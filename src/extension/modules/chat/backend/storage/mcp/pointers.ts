@@ -3,7 +3,7 @@
  * 2. This machine keeps a copy of the newest pointer that any of its processes has seen. It tells the others to catch
  *    up, outranks an older pointer that a server wrote late, and shows when a server has lost commits.
  */
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';

@@ -9,7 +9,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';

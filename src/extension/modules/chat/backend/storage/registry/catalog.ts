@@ -7,7 +7,7 @@
  * 3. A damaged file is kept aside, and one from a newer release is not touched.
  */
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError, messageOf, systemCode } from '../../model/errors';
 import { withLock } from '../lock/file-lock';
 import { keepAside, listFolder, makeFolder, readText, writeText } from './files';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { placeSchema, type Place } from './place';
 
 const rootSchema = placeSchema.extend({ name: z.string() });

@@ -1,7 +1,7 @@
 /* Telling a folder or file that was renamed from one that was copied or replaced, without writing in it. */
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listFolder, statOf } from './files';
 
 /** How workspace files end. */

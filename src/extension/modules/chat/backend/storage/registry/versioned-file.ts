@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';
 import { readText, writeText } from './files';

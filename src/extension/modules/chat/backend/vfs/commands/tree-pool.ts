@@ -7,7 +7,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FileLock } from '../../storage/lock/file-lock';
 import { measure, namesIn, remove, unlessClosed } from './folders';
 

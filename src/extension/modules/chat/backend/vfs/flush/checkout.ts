@@ -7,7 +7,7 @@
  */
 import { createHmac, randomBytes } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Leases } from '../../storage/lock/leases';
 import { readVersioned, writeVersioned } from '../../storage/registry/versioned-file';
 import { withLease, type LeaseRequest } from '../../storage/with-lease';

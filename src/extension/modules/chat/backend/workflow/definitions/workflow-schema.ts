@@ -1,5 +1,5 @@
 /* Each message here completes a sentence that starts with the key. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { limits } from '../../model/limits';
 
 const MAX_RETRIES = 10;

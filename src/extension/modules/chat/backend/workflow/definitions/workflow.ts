@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { GreenroomError, hasCode } from '../../model/errors';
 import { limits } from '../../model/limits';
 import type { TaskSpec } from '../../model/task';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ProcedureContext } from '../../agents/tools/tool';
 import type { EventOf, SessionEvent } from '../../model/events';
 import { limits } from '../../model/limits';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineProcedure } from '../../agents/tools/tool';
 import { headlineOf } from '../../agents/turn';
 import { handIn, prose } from './hand-in';

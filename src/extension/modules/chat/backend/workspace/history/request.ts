@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Conversation } from '../../agents/context/conversation';
 import { GreenroomError } from '../../model/errors';
 import type { SessionLog } from '../../storage/session-log';

@@ -1,7 +1,7 @@
 /* The store that the user chose for a workspace. The choice lies beside its local store, so every host follows it. */
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../model/errors';
 import { readVersioned, writeVersioned } from '../../storage/registry/versioned-file';
 import type { WorkspaceLocation } from '../../storage/registry/workspace-query';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const text = z.string().nullish();
 const tokens = z.number().nullish().catch(undefined);

@@ -4,7 +4,7 @@
  * 2. A local file says how far each session has been published. It moves on only after the graph has, so a crash
  *    repeats work and loses none. A session is in that file before it is in the graph, so its deletion is never missed.
  */
-import { z } from 'zod';
+import * as z from 'zod';
 import { GreenroomError, hasCode, messageOf } from '../../../model/errors';
 import { FileLock } from '../../lock/file-lock';
 import { parseJson } from '../../parse-json';

@@ -1,5 +1,5 @@
 /* @modelcontextprotocol/server-memory: an entity for each key, with the value as its observation. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { textOf, type CallTool, type Mapping } from './mapping';
 
 const entitySchema = z.object({ name: z.string(), entityType: z.string(), observations: z.array(z.string()) });

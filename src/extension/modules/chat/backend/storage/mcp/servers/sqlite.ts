@@ -1,5 +1,5 @@
 /* mcp-server-sqlite: a row for each key. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { textOf, type Mapping } from './mapping';
 
 const rowsSchema = z.array(z.object({ hex: z.string() }));
