@@ -16,7 +16,16 @@ export async function stageExtension(folder) {
   for (const file of [...shipped, '.vscodeignore']) {
     if (!file.startsWith('dist/')) fs.cpSync(path.join(root, file), path.join(folder, file));
   }
+  fs.writeFileSync(
+    path.join(folder, 'README.md'),
+    standingAlone(fs.readFileSync(path.join(root, 'README.md'), 'utf8')),
+  );
   await build(path.join(folder, 'dist'), ['extension']);
+}
+
+/** The editor shows the README without the files around it, so its pictures go, and its links become their paths. */
+function standingAlone(readme) {
+  return readme.replace(/^!\[.*\n+/gm, '').replace(/\[([^\]]+)\]\((?!https:)([^)#]+)[^)]*\)/g, '$1 (`$2`)');
 }
 
 /** Builds and packages the extension and returns the VSIX's path. `out` is a .vsix file or a folder for it. */
