@@ -88,7 +88,7 @@ async function copyBackup(catalog: Catalog, base: string, file: string): Promise
       `${file} is neither a workspace with history nor a backup. Run "greenroom relink" alone to list what is known.`,
     );
   }
-  // Another database's journal, left in the folder, would be played into the copy.
+  // Another database's redo log, left in the folder, could be played into the copy.
   const store = await freeStore(
     base,
     async (store) => catalog.get(store) !== undefined || (await exists(store)) || wasWritten(store),
