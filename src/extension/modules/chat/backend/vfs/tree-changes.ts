@@ -2,7 +2,8 @@
 import { basename } from 'node:path';
 import { sameData } from '../model/content';
 import { GreenroomError } from '../model/errors';
-import { describeSize, limits } from '../model/limits';
+import { limits } from '../model/limits';
+import { sizeInWords } from '../model/wording';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { checkCanCreate, checkCanHold, isGitName } from './path-guards';
 import { childOf, isWithin, nameOf, parentOf } from './paths';
@@ -93,7 +94,7 @@ async function gather(tree: StagedTree, path: string, verb: string, guard: Guard
       throw refuse('it holds a name that is not valid Unicode');
     bytes += Number(tree.disk.stat(inside.path)?.size ?? 0);
     if (paths.push(inside.path) > limits.folderFiles) throw refuse(`it holds more than ${limits.folderFiles} files`);
-    if (bytes > limits.folderBytes) throw refuse(`it holds more than ${describeSize(limits.folderBytes)}`);
+    if (bytes > limits.folderBytes) throw refuse(`it holds more than ${sizeInWords(limits.folderBytes)}`);
   }
 
   const entries: OverlayEntry[] = [];

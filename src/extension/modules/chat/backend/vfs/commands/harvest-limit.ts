@@ -1,4 +1,5 @@
-import { describeSize, limits } from '../../model/limits';
+import { limits } from '../../model/limits';
+import { sizeInWords } from '../../model/wording';
 import { ancestorsOf } from '../paths';
 import { exceeds, type Bulk } from './folders';
 
@@ -46,7 +47,7 @@ export function withinLimit(
   }
   const named = leftOut.slice(0, 5).join(', ') + (leftOut.length > 5 ? ` and ${leftOut.length - 5} more` : '');
   const note =
-    `Not staged: ${named}. One command can stage at most ${LIMIT.files} files and ${describeSize(LIMIT.bytes)}. ` +
+    `Not staged: ${named}. One command can stage at most ${LIMIT.files} files and ${sizeInWords(LIMIT.bytes)}. ` +
     'Add generated files to .gitignore.';
   return { paths, note };
 }

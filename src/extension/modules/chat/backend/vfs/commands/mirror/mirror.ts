@@ -8,7 +8,7 @@
 import fs from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { GreenroomError } from '../../../model/errors';
-import { describeSize } from '../../../model/limits';
+import { sizeInWords } from '../../../model/wording';
 import type { Areas } from '../areas';
 import { FolderWriter } from '../folder-writer';
 import { namesIn, remove, statsOf, unlessClosed } from '../folders';
@@ -70,7 +70,7 @@ export class Mirror implements Way {
     }
     const { files, bytes } = this.optional.limit;
     this.gaps = copier.leftOut.map(
-      (file) => `Commands do not see ${file}: it holds more than ${files} files or ${describeSize(bytes)} to copy.`,
+      (file) => `Commands do not see ${file}: it holds more than ${files} files or ${sizeInWords(bytes)} to copy.`,
     );
   }
 
