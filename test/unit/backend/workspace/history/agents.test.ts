@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { delegate, report, review } from '../../../../support/hive';
 import { closeProjects, edit, read, write } from '../../../../support/workspace';
+import { byHand } from '../../storage/sqlite/outsider';
 import { Hive } from '../../workflow/hive';
 
 const decide = {
@@ -88,6 +89,20 @@ describe('the history of a session with agents', () => {
 
     hive.project.session = await sessions.create();
     assert.match((await hive.project.agent({ tool: 'recall', args: { query: 'lighthouse' } }))[0], /worker-1/);
+  });
+
+  it('still finds a review when the log of its worker is damaged', async () => {
+    const hive = await corrected();
+    const { project } = hive;
+    const [worker, { store }] = [await hive.worker('2'), await project.workspace.info()];
+    await project.workspace.close();
+    await byHand(store, (db) => db.run(`UPDATE records SET data = '0' WHERE stream = ? AND position = 2`, worker));
+    await project.reopen();
+    const reviews = (await project.workspace.history.search('quokka')).filter(({ kind }) => kind === 'review');
+    assert.deepEqual(
+      reviews.map(({ agent }) => agent),
+      ['reviewer-2'],
+    );
   });
 
   it('follows a line through a task that was delegated further', async () => {

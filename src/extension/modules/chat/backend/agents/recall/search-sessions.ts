@@ -1,7 +1,7 @@
 import type { Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { SearchHit, SearchOptions } from '../../storage/state-store';
-import { Visibility, type Owner } from './visibility';
+import { unlessUnreadable, Visibility, type Owner } from './visibility';
 
 /** A hit, and the session under which it shows. */
 export interface OwnedHit extends SearchHit {
@@ -28,7 +28,9 @@ export async function searchSessions(
   }
 }
 
-/** A review is stored in the worker's log too, and shows as the reviewer's. */
+/** A review is stored in the worker's log too, and shows as the reviewer's. One in an unreadable log is taken for a copy. */
 async function isCopy(log: SessionLog, { type, stream }: SearchHit): Promise<boolean> {
-  return type === 'review-submitted' && (await log.state(stream)).assignment?.duty === 'work';
+  if (type !== 'review-submitted') return false;
+  const state = await unlessUnreadable(log.state(stream));
+  return !state || state.assignment?.duty === 'work';
 }
