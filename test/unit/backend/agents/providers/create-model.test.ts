@@ -128,6 +128,28 @@ for (const provider of httpProviders) {
   });
 }
 
+describe('a server that never announces its text', () => {
+  const start = useServers();
+  const streams = {
+    anthropic: [
+      { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'Hello' } },
+      { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 1 } },
+      { type: 'message_stop' },
+    ],
+    openai: [
+      { type: 'response.output_text.delta', item_id: 'a', output_index: 0, delta: 'Hello' },
+      { type: 'response.completed', response: { usage: { input_tokens: 1, output_tokens: 1 } } },
+    ],
+  };
+  for (const provider of ['anthropic', 'openai'] as const) {
+    it(`still has it kept, as ${provider}`, async () => {
+      const body = streams[provider].map((event) => `data: ${JSON.stringify(event)}\n\n`).join('');
+      const { model } = await start(provider, [{ raw: { body, headers: { 'content-type': 'text/event-stream' } } }]);
+      assert.equal((await ask(model)).text, 'Hello');
+    });
+  }
+});
+
 describe('what only one provider is sent', () => {
   const start = useServers();
 

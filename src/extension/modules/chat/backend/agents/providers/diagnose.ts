@@ -65,7 +65,11 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         'Choose a model with a larger window.',
       );
     case 'model':
-      return failure('set-up', `has no model "${model}"`, 'Check the name, or in VS Code pick another with Choose Model.');
+      return failure(
+        'set-up',
+        `has no model "${model}"`,
+        'Check the name, or in VS Code pick another with Choose Model.',
+      );
     case 'url':
       return failure('set-up', 'does not answer as a model server', checkUrl);
     case 'redirect':

@@ -18,20 +18,19 @@ export class ResponseParts {
   add(event: ReplyEvent): void {
     switch (event.type) {
       case 'text-start':
-      case 'reasoning-start': {
-        const part: Prose = { type: event.type === 'text-start' ? 'text' : 'reasoning', text: '' };
-        this.parts.push(part);
-        this.openProse.set(`${part.type} ${event.id}`, part);
-        keepMetadata(part, event.providerMetadata);
+      case 'reasoning-start':
+        keepMetadata(
+          this.startProse(event.type === 'text-start' ? 'text' : 'reasoning', event.id),
+          event.providerMetadata,
+        );
         return;
-      }
       case 'text-delta':
       case 'text-end':
-        this.extend(`text ${event.id}`, event);
+        this.extend('text', event);
         return;
       case 'reasoning-delta':
       case 'reasoning-end':
-        this.extend(`reasoning ${event.id}`, event);
+        this.extend('reasoning', event);
         return;
       case 'tool-input-start':
         this.openCalls.set(event.id, this.startCall(event.id, event.toolName));
@@ -55,11 +54,22 @@ export class ResponseParts {
     );
   }
 
-  private extend(key: string, event: { delta?: string; providerMetadata?: ProviderMetadata }): void {
-    const part = this.openProse.get(key);
+  private extend(
+    type: Prose['type'],
+    event: { id: string; delta?: string; providerMetadata?: ProviderMetadata },
+  ): void {
+    // A server may leave out a part's start, and what it then says has already been shown.
+    const part = this.openProse.get(`${type} ${event.id}`) ?? (event.delta && this.startProse(type, event.id));
     if (!part) return;
     part.text += event.delta ?? '';
     keepMetadata(part, event.providerMetadata);
+  }
+
+  private startProse(type: Prose['type'], id: string): Prose {
+    const part: Prose = { type, text: '' };
+    this.parts.push(part);
+    this.openProse.set(`${type} ${id}`, part);
+    return part;
   }
 
   private startCall(id: string, name: string): ToolCall {
