@@ -83,7 +83,11 @@ const browser = {
 const storeWorker = { 'store-worker': `${backend}/storage/sqlite/store-worker.ts` };
 const workers = {
   ...node,
-  entryPoints: { ...storeWorker, 'workspace-worker': `${backend}/workspace/workspace-worker.ts` },
+  entryPoints: {
+    ...storeWorker,
+    'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
+    'check-worker': `${backend}/vfs/commands/mirror/check-worker.ts`,
+  },
 };
 
 const packages = { ...node, entryPoints: lazyPackages, plugins: [dropZodLocales] };
