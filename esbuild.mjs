@@ -80,14 +80,13 @@ const browser = {
 };
 
 /** A worker is looked for beside the bundle that starts it, so Node's bundles lie flat in one folder. */
-const storeWorker = { 'store-worker': `${backend}/storage/sqlite/store-worker.ts` };
+const backendWorkers = {
+  'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
+  'check-worker': `${backend}/vfs/commands/mirror/check-worker.ts`,
+};
 const workers = {
   ...node,
-  entryPoints: {
-    ...storeWorker,
-    'workspace-worker': `${backend}/workspace/workspace-worker.ts`,
-    'check-worker': `${backend}/vfs/commands/mirror/check-worker.ts`,
-  },
+  entryPoints: { ...backendWorkers, 'workspace-worker': `${backend}/workspace/workspace-worker.ts` },
 };
 
 const packages = { ...node, entryPoints: lazyPackages, plugins: [dropZodLocales] };
@@ -151,7 +150,7 @@ export async function build(outdir, hosts = allHosts) {
 /** Builds a script that uses the backend into `outdir`, just as a host is built, and returns its file. */
 export async function buildScript(outdir, script) {
   const esbuild = await import('esbuild');
-  const own = { ...node, entryPoints: { ...storeWorker, script } };
+  const own = { ...node, entryPoints: { ...backendWorkers, script } };
   await Promise.all([own, packages].map((options) => esbuild.build({ ...options, outdir, sourcemap: false })));
   copyAssets(outdir);
   return path.join(outdir, 'script.js');

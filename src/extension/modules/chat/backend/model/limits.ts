@@ -36,9 +36,3 @@ export const limits = {
   /** Each text of a task, a report or a review. */
   taskCharacters: 20_000,
 } as const;
-
-/** A size in the unit that people would use. */
-export function describeSize(bytes: number): string {
-  if (bytes < 1024) return `${bytes} bytes`;
-  return bytes < MB ? `${Math.round(bytes / 1024)} KB` : `${Math.round(bytes / MB)} MB`;
-}
