@@ -42,14 +42,14 @@ export function imprintOf(root: object): Imprint | undefined {
     }
     imprint.push(END);
   }
-  // A copy has no spare room, so a long thread's imprints lie closer together and are checked a third faster.
+  // A copy has no spare room, and a long thread keeps thousands of these.
   return imprint.slice();
 }
 
-/** Whether every object in the imprint is as it was. */
-export function isUnchanged(imprint: Imprint): boolean {
-  let at = 0;
-  while (at < imprint.length) {
+/** Whether every object in the imprint, or in its part `[start, end)`, is as it was. */
+export function isUnchanged(imprint: Imprint, start = 0, end = imprint.length): boolean {
+  let at = start;
+  while (at < end) {
     const object = imprint[at++] as Record<string, unknown> | unknown[];
     if (Array.isArray(object)) {
       for (const item of object) if (!Object.is(item, imprint[at++])) return false;

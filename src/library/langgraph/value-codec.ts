@@ -1,18 +1,26 @@
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
 import { fromSerialized, toSerialized, type ChannelValue } from '../backend';
-import { imprintOf, isUnchanged, type Imprint } from './imprint';
+import { imprintOf, isUnchanged } from './imprint';
+import { ListStart, type Seen } from './list-start';
 
 /** How many characters of strings to remember the serialized form of. */
 const STRING_BUDGET = 32 * 1024 * 1024;
+/** A shorter list is checked quickly enough item by item. */
+const LONG_LIST = 500;
+/** A list whose first item keeps changing would otherwise leave a start behind at every step. */
+const MAX_STARTS = 32;
 
 /**
  * Puts values through a graph's serializer, but not those that it has seen and that are unchanged since. Every value is
  * looked at before a method first waits, because the graph goes on running while its checkpoint is saved.
  */
 export class ValueCodec {
-  private readonly objects = new WeakMap<object, { readonly imprint: Imprint; readonly serialized: string }>();
-  private readonly strings = new Map<string, string>();
+  private readonly objects = new WeakMap<object, Seen>();
+  private readonly strings = new Map<string, Pick<Seen, 'serialized'>>();
   private stringCharacters = 0;
+  /** By their list's first item, as a graph makes a new list of the same items at every step. */
+  private starts = new WeakMap<object, ListStart>();
+  private startCount = 0;
 
   constructor(readonly serde: SerializerProtocol) {}
 
@@ -28,15 +36,16 @@ export class ValueCodec {
 
   /** A list is serialized item by item. */
   async dumpChannel(value: unknown): Promise<ChannelValue> {
-    if (!isList(value)) return this.recall(value) ?? this.dumpAndRemember(value);
-    const items: string[] = [];
+    if (!isList(value)) return this.recall(value)?.serialized ?? this.dumpAndRemember(value);
+    const start = this.startOf(value);
+    const items = start?.match(value) ?? [];
     const dumping: Promise<unknown>[] = [];
-    for (const item of value) {
+    for (const item of value.slice(items.length)) {
       const known = this.recall(item);
       const index = items.length;
-      items.push(known ?? '');
-      if (known === undefined)
-        dumping.push(this.dumpAndRemember(item).then((serialized) => (items[index] = serialized)));
+      items.push(known?.serialized ?? '');
+      if (!known) dumping.push(this.dumpAndRemember(item).then((serialized) => (items[index] = serialized)));
+      else if ('imprint' in known) start?.extend(index, known);
     }
     await Promise.all(dumping);
     return items;
@@ -50,11 +59,21 @@ export class ValueCodec {
     return items;
   }
 
-  private recall(value: unknown): string | undefined {
+  private startOf(list: readonly unknown[]): ListStart | undefined {
+    const [first] = list;
+    if (list.length < LONG_LIST || !isObject(first)) return undefined;
+    if (!this.starts.has(first)) {
+      if (++this.startCount % MAX_STARTS === 0) this.starts = new WeakMap();
+      this.starts.set(first, new ListStart());
+    }
+    return this.starts.get(first);
+  }
+
+  private recall(value: unknown): Seen | Pick<Seen, 'serialized'> | undefined {
     if (typeof value === 'string') return this.strings.get(value);
     if (!isObject(value)) return undefined;
     const known = this.objects.get(value);
-    return known && isUnchanged(known.imprint) ? known.serialized : undefined;
+    return known && isUnchanged(known.imprint) ? known : undefined;
   }
 
   private async dumpAndRemember(value: unknown): Promise<string> {
@@ -80,7 +99,7 @@ export class ValueCodec {
       this.strings.clear();
       this.stringCharacters = 0;
     }
-    this.strings.set(value, serialized);
+    this.strings.set(value, { serialized });
     this.stringCharacters += serialized.length;
   }
 }
