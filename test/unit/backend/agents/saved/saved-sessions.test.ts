@@ -84,6 +84,18 @@ describe('a saved session whose history changes under an open reader', () => {
     await assert.rejects(open.get('t', '', 'b'), { code: 'damaged' });
   });
 
+  it('is checked with one read for each save, and goes on after a rename by a person', async () => {
+    const open = threads();
+    await put(open, 'a');
+    await new SessionLog(store).append((await store.list('session'))[0]!.id, { type: 'session-renamed', title: 'T' });
+    await put(open, 'ab');
+    const read = store.read.bind(store);
+    let reads = 0;
+    store.read = (id, range) => (reads++, read(id, range));
+    for (const letters of ['abc', 'abcd']) await put(open, letters);
+    assert.deepEqual([reads, await latest(threads())], [2, ['a', 'b', 'c', 'd']]);
+  });
+
   it('cannot be cleared between two pages of its items', async () => {
     const items = new AgentItems(sessions(), 't');
     await items.add([1, 2]);

@@ -5,15 +5,16 @@ import type { EventOf, Logged, SessionEvent } from '../../model/events';
 import type { Origin } from '../../model/origin';
 import { initialState, type RunState } from '../../model/run-state';
 import { savedMessagesOf, type SavedEvent } from '../../model/saved-events';
+import { encodeEvent } from '../../storage/session-codec';
 import { SessionLog } from '../../storage/session-log';
-import type { RecordRange, StateStore } from '../../storage/state-store';
+import type { NewRecord, RecordRange, StateStore } from '../../storage/state-store';
 import { headlineOf } from '../turn';
 
 type Name = Omit<Origin, 'epoch'>;
 
 /**
  * One history of another program's session, which only grows. So whatever was read through this object stays true for
- * as long as `isReplaced` is false. Reads end where it last caught up, or after its own last append.
+ * as long as `follow` succeeds. Reads end where it last caught up, or after its own last append.
  */
 export class SavedSession {
   /** Its own, because a log caches states, which hold for one history only. */
@@ -35,21 +36,27 @@ export class SavedSession {
   }
 
   /**
-   * Whether the store now has another history under its id, or none. An import brings back the same origin, and may
-   * have grown past this position since, so only the record itself tells.
+   * Takes in what any process has stored. False if the store now has another history under its id, or none. An import
+   * brings back the same origin, and may have grown past this position since, so only the record itself tells.
    */
-  async isReplaced(): Promise<boolean> {
-    return (await this.hashAt(this.position)) !== this.lastRecordHash;
+  async follow(): Promise<boolean> {
+    if (this.position > 0) {
+      const [last, next] = await this.recordsFrom(this.position, 2);
+      if (!last || hashOfRecord(last) !== this.lastRecordHash) return false;
+      if (!next) return true;
+    }
+    await this.catchUp();
+    return true;
   }
 
-  /** Takes in what any process has stored. */
+  /** Moves to the end of whichever history the store has. For a new object; a used one must `follow`. */
   async catchUp(): Promise<void> {
-    try {
-      await this.moveTo(await this.log.state(this.id));
-    } catch (error) {
-      if (!hasCode(error, 'not-found')) throw error;
-      await this.moveTo(initialState);
-    }
+    const state = await this.log.state(this.id).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return initialState;
+      throw error;
+    });
+    const [last] = state.position > 0 ? await this.recordsFrom(state.position, 1) : [];
+    this.moveTo(state, last);
   }
 
   /** Its events. A person's, such as a rename, lie between the program's. */
@@ -62,13 +69,14 @@ export class SavedSession {
   /** Stores events together, creating the session if need be, and returns the position of the first. */
   async append(events: readonly SavedEvent[]): Promise<number> {
     if (this.position > 0) {
-      let first = 0;
-      const state = await this.log.update(this.id, ({ position, title }) => {
-        first = position + 1;
-        return { events: title === undefined ? withTitle(events) : events };
+      let stored: readonly SessionEvent[] = events;
+      const state = await this.log.update(this.id, ({ title }) => {
+        stored = title === undefined ? withTitle(events) : events;
+        return { events: stored };
       });
-      await this.moveTo(state);
-      return first;
+      const last = stored.at(-1);
+      this.moveTo(state, last && encodeEvent(last, state.updatedAt));
+      return state.position - stored.length + 1;
     }
     const origin = { ...this.name, epoch: randomUUID() };
     await this.log.create({ type: 'session-created', origin }, { id: this.id, more: withTitle(events) });
@@ -81,16 +89,18 @@ export class SavedSession {
     return new GreenroomError('damaged', `Part of ${this.name.key} was lost to damage. Delete it to start again.`);
   }
 
-  private async moveTo(state: RunState): Promise<void> {
-    if (state.position !== this.position) this.lastRecordHash = await this.hashAt(state.position);
+  private moveTo(state: RunState, last: NewRecord | undefined): void {
     this.state = state;
+    this.lastRecordHash = last && hashOfRecord(last);
   }
 
-  private async hashAt(position: number): Promise<string | undefined> {
-    if (position === 0) return undefined;
-    const [record] = await this.log.store.read(this.id, { after: position - 1, through: position });
-    return record && hashOf(`${record.at} ${record.type} ${record.data}`);
+  private recordsFrom(position: number, count: number): Promise<NewRecord[]> {
+    return this.log.store.read(this.id, { after: position - 1, through: position - 1 + count });
   }
+}
+
+function hashOfRecord({ at, type, data }: NewRecord): string {
+  return hashOf(`${at} ${type} ${data}`);
 }
 
 /** A session is named after its first message from a user. */

@@ -47,10 +47,10 @@ export class SavedSessions {
       let session = this.kept.get(id);
       // A call that fails may stop halfway through what it remembers.
       this.kept.delete(id);
-      if (!session || (await session.isReplaced())) {
+      if (!session || !(await session.follow())) {
         session = new SavedSession(this.log.store, id, { source: this.source, key });
+        await session.catchUp();
       }
-      await session.catchUp();
       const result = await work(session);
       this.kept.set(id, session);
       return result;
