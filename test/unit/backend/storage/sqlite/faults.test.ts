@@ -117,6 +117,23 @@ async function failuresOf(cuts: Cut[], enough = Infinity) {
   }
 });
 
+describe('a SQLite store on a disk that fails a read', () => {
+  it('reports the failure, and never damage', async () => {
+    const folder = makeFolder();
+    const file = join(folder, name);
+    await withStore(file, (store) => store.append(step('a', 1)));
+    for (let nth = 1, reads = Infinity; reads >= nth - 1; nth++) {
+      reads = 0;
+      const failRead = ({ kind }: Operation) => {
+        if (kind === 'read' && ++reads === nth) throw Object.assign(new Error('EIO'), { code: 'EIO' });
+      };
+      const reading = watchingDisk(folder, failRead, () => withStore(file, (store) => store.read('a')));
+      const outcome = await reading.then(() => 'read', messageOf);
+      assert.match(outcome, reads < nth ? /^read$/ : /EIO/);
+    }
+  });
+});
+
 describe('a SQLite store on a full disk', () => {
   /** Fills the disk at each operation of `work` in turn, until it gets through. Returns how often it failed. */
   async function failAtEveryWrite(folder: string, work: () => Promise<unknown>, check: () => Promise<unknown>) {

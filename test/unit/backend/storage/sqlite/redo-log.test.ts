@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
 import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/archive/spool';
 import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
@@ -9,7 +9,7 @@ import {
   type SqliteStateStore,
 } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../support/folders';
-import { append, noise } from '../appends';
+import { append, noise, record } from '../appends';
 import { watchingDisk, type Operation } from './disk';
 import { overwrite } from './outsider';
 import { PowerCut, restore, type Image } from './power-cut';
@@ -103,6 +103,33 @@ describe("a SQLite store's redo log", () => {
     assert.ok(fs.statSync(join(copy, logName)).size > size + megabyte);
     assert.equal(await withStore(join(copy, name), (opened) => opened.head('b')), undefined);
     assert.equal(fs.statSync(join(copy, logName)).size, size);
+  });
+
+  it('leaves no rows in the database for a repair to find, if the writer is killed just before it commits', async () => {
+    let image: Image = new Map();
+    const copyFirst = (operation: Operation) => is(operation, 'write', logName) && (image = leftBehind());
+    const records = Array.from({ length: 100 }, () => record('never acknowledged'));
+    const { size } = fs.statSync(file);
+    await watchingDisk(folder, copyFirst, () => store.append(append('b', 0, { records })));
+    const copy = join(makeFolder(), name);
+    restore(dirname(copy), image);
+    assert.ok(fs.statSync(copy).size > size);
+    await withStore(copy, (opened) => opened.append(append('c', 0)));
+    overwrite(copy, 0, Buffer.alloc(4096));
+    assert.ok((await examine(copy)).keptAside);
+    assert.equal(await withStore(copy, (opened) => opened.head('b')), undefined);
+  });
+
+  it('is emptied by a store that is closed while its first write is under way', async () => {
+    const other = await openSqliteStore(file);
+    await Promise.all([other.append(step('a', 3)), other.close()]);
+    assert.equal(fs.statSync(log).size, 0);
+  });
+
+  it('is not taken for missing when it cannot be reached', async () => {
+    fs.rmSync(log);
+    fs.symlinkSync(log, log, 'junction');
+    await assert.rejects(store.head('a'), { code: 'io' });
   });
 
   it('is emptied at once after a very large commit', async () => {

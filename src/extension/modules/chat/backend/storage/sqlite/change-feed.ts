@@ -5,6 +5,7 @@
  *    if that has changed. File events would be quicker, but are limited in number and lost on some file systems.
  */
 import fs from 'node:fs';
+import { hasCode } from '../../model/errors';
 import { Listeners } from '../listeners';
 import type { Connection } from './connection';
 import { changedSince, lastChange } from './tables/heads';
@@ -37,7 +38,9 @@ export class ChangeFeed {
         this.seen = { db, change };
         if (ids) this.listeners.notify(ids);
       };
-    } catch {
+    } catch (error) {
+      // After an I/O error, SQLite has rolled the transaction back.
+      if (hasCode(error, 'io')) throw error;
       // The transaction may need none of these rows. Calls that do will say what is wrong with them.
       return () => undefined;
     }

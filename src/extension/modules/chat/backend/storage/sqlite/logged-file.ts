@@ -5,12 +5,14 @@
  * 1. What SQLite writes is held aside until it commits: in memory, and when there is much of it, in the redo log.
  *    So SQLite needs no journal. To roll back is to forget those pages.
  * 2. A commit is synced in the log, and then copied to the database, where every process and program can read it.
- * 3. Pages past the database's end are written first, as they replace nothing. So a full disk fails a commit before it
- *    is made, and leaves the store readable.
+ * 3. The database first grows to its new size, so a full disk fails a commit before it is made, and leaves the store
+ *    readable. It grows by zeros: a repair would salvage rows that a crash left there.
  */
 import { pageSize, PlainFile, type PageFile } from './page-file';
 import { logOf, RedoLog } from './redo-log';
 import { pagesPerRecord } from './redo-records';
+
+const zeros = Buffer.alloc(16 * pageSize);
 
 /** A database's file, written through its redo log. The caller holds the store's lock, except to close it. */
 export class LoggedFile implements PageFile {
@@ -53,12 +55,9 @@ export class LoggedFile implements PageFile {
   }
 
   sync(): void {
-    const size = (this.sizeBefore = this.database.size());
-    const isNew = (number: number): boolean => (number + 1) * pageSize > size;
-    const numbers = this.numbers();
-    this.copy(numbers.filter(isNew));
+    this.grow();
     this.log.add(this.held, true);
-    this.log.commit(() => this.copy(numbers.filter((number) => !isNew(number))));
+    this.log.commit(() => this.copy());
     this.sizeBefore = undefined;
     this.end();
   }
@@ -105,8 +104,14 @@ export class LoggedFile implements PageFile {
     return this.held.get(number) ?? (at === undefined ? undefined : this.log.pageAt(at));
   }
 
-  private copy(numbers: readonly number[]): void {
-    for (const number of numbers) {
+  private grow(): void {
+    const size = this.size();
+    this.sizeBefore = this.database.size();
+    for (let at = this.sizeBefore; at < size; at += zeros.length) this.database.write(zeros.subarray(0, size - at), at);
+  }
+
+  private copy(): void {
+    for (const number of this.numbers()) {
       const page = this.written(number);
       if (page) this.database.write(page, number * pageSize);
     }

@@ -49,7 +49,7 @@ export class RedoLog {
   catchUp(): void {
     const { applied } = this;
     this.applied = undefined;
-    if (!fs.existsSync(this.path)) return;
+    if (!this.exists()) return;
     const first = firstId(this.file);
     const known = applied?.first.equals(first) ? applied : undefined;
     const { offsets, headers, tail, hasRemains } = commitsAfter(this.file, known?.tail ?? start);
@@ -114,9 +114,14 @@ export class RedoLog {
     return (this.opened ??= PlainFile.open(this.path));
   }
 
+  /** Throws if it cannot tell, since a log that is passed over may hold commits that the database lacks. */
+  private exists(): boolean {
+    return fs.statSync(this.path, { throwIfNoEntry: false }) !== undefined;
+  }
+
   private startCommit(): Commit {
     if (!this.applied || this.applied.tail.offset >= restartAt) this.syncDatabase();
-    if (!fs.existsSync(this.path)) this.opened = PlainFile.create(this.path);
+    if (!this.exists()) this.opened = PlainFile.create(this.path);
     const from = this.applied?.tail ?? start;
     return { from, before: this.header(), tail: from };
   }

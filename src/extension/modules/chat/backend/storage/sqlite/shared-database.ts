@@ -22,9 +22,10 @@ const settleWaitMs = 1000;
 export class SharedDatabase {
   private readonly lock: FileLock;
   private open?: { readonly db: Connection; readonly identity: string | undefined };
+  private lastUse: Promise<unknown> = Promise.resolve();
   private closing?: Promise<void>;
 
-  /** `observe` runs at the end of every transaction, and what it returns runs after the commit. Neither may throw. */
+  /** `observe` runs at the end of every transaction, and what it returns runs after the commit and must not throw. */
   constructor(
     private readonly io: PageIo,
     private readonly file: string,
@@ -48,7 +49,7 @@ export class SharedDatabase {
   /** Runs `work` under the lock. It starts its own transactions, and checks the format. */
   exclusively<T>(work: (db: Connection) => T): Promise<T> {
     if (this.closing) return Promise.reject(closed(this.file));
-    return this.lock.run(() => {
+    const use = this.lock.run(() => {
       try {
         return work(this.connection());
       } catch (thrown) {
@@ -57,6 +58,8 @@ export class SharedDatabase {
         throw error;
       }
     });
+    this.lastUse = use.catch(() => undefined);
+    return use;
   }
 
   /** Waits for the transactions already asked for, and refuses later ones. */
@@ -65,6 +68,7 @@ export class SharedDatabase {
   }
 
   private async settleAndClose(): Promise<void> {
+    await this.lastUse;
     // Every commit is durable as it is, so a failure here loses nothing. Locking would bring back a removed folder.
     if (this.open?.db.hasWritten && fs.existsSync(this.file)) {
       await this.lock.run(() => this.current()?.settle(), settleWaitMs).catch(() => undefined);
