@@ -158,7 +158,8 @@ export class SessionLog {
     }
   }
 
-  private async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
+  /** Stores a change of `before`. Rejects with `stale` unless the session is still at that position. */
+  async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
     if (before.origin && !events.every((event) => isSavedEvent(event) || HOUSEKEEPING.includes(event.type))) {
       throw refusalFor(before.origin, 'run or change');
     }
