@@ -4,6 +4,7 @@ import {
   lostWorkspaces,
   relinkWorkspace,
 } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { step, wholeSteps, withStore } from '../sqlite/workload';
 import { listing, sessionsOf, User, work } from './user';
 
 describe('relinking', () => {
@@ -58,6 +59,17 @@ describe('relinking', () => {
     await work(user.window('shop'), 'restored');
     assert.deepEqual(await sessionsOf(user.at('shop')), ['old', 'restored']);
     assert.deepEqual([fs.readFileSync(backup), fs.readFileSync(old)], before);
+  });
+
+  it('takes the commits that a power cut left only in the redo log of a bare store', async () => {
+    const bare = user.path('bare.sqlite');
+    fs.copyFileSync(old, bare);
+    await withStore(old, async (store) => {
+      await store.append(step('late', 1));
+      fs.copyFileSync(`${old}.redo`, `${bare}.redo`);
+    });
+    const { store } = await relinkWorkspace(user.window('shop'), bare);
+    assert.equal(await withStore(store, (copy) => wholeSteps(copy, 'late')), 1);
   });
 
   it('changes nothing for a path that has no history', async () => {

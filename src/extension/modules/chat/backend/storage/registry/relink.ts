@@ -2,13 +2,13 @@ import fs from 'node:fs/promises';
 import { GreenroomError } from '../../model/errors';
 import type { Catalog } from './catalog';
 import { entryFor, locationOf } from './entry';
-import { copyTo, exists, statOf } from './files';
+import { exists, statOf } from './files';
 import { identify } from './identify';
 import { anchorOf, type KnownWorkspace, type Layout } from './known-workspace';
 import { locate } from './locate';
 import { lostAmong } from './lost';
 import { findByPlace, placeAt, realPathOf } from './place';
-import { freeStore, readIdentity, wasWritten } from './store-folders';
+import { copyDatabase, freeStore, readIdentity, wasWritten } from './store-folders';
 import type { WorkspaceLocation, WorkspaceQuery } from './workspace-query';
 
 const sqliteHeader = Buffer.from('SQLite format 3\0');
@@ -93,7 +93,7 @@ async function copyBackup(catalog: Catalog, base: string, file: string): Promise
     base,
     async (store) => catalog.get(store) !== undefined || (await exists(store)) || wasWritten(store),
   );
-  await copyTo(store, file);
+  await copyDatabase(store, file);
   return store;
 }
 
