@@ -17,8 +17,6 @@ import { configOf, idIn, requiredIdIn } from './langgraph/configs';
 import { adoptSends, dumpCheckpoint, loadTuple } from './langgraph/tuples';
 import { ValueCodec } from './langgraph/value-codec';
 
-export type { StoreTarget };
-
 const SPECIAL_WRITES = new Map(Object.entries(WRITES_IDX_MAP));
 
 /** A durable LangGraph checkpointer that stores what each step changed. Any number of processes may share its store. */
@@ -83,7 +81,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
     };
     const isFirst = place.parent === undefined && metadata.source !== 'fork';
     const kept = isFirst ? withOnlyNewValues(checkpoint, newVersions) : checkpoint;
-    await this.threads.put(thread, dumpCheckpoint(this.codec, place, kept, metadata));
+    await this.threads.put(thread, () => dumpCheckpoint(this.codec, place, kept, metadata));
     return configOf(thread, place);
   }
 

@@ -37,7 +37,7 @@ export class Turns {
     work: () => Promise<Result>,
   ): Promise<Result> {
     if (this.closing) throw new GreenroomError('invalid', 'The store was closed. Open it again.');
-    const result = Promise.resolve(earlier).then(work);
+    const result = earlier ? earlier.then(work) : work();
     const settled = result.catch(() => undefined);
     this.queues.set(queue, settled);
     try {

@@ -27,9 +27,11 @@ export class GraphThreads {
     return this.using(thread, (known) => known.list());
   }
 
-  /** Stores a checkpoint. */
-  async put(thread: string, checkpoint: Promise<GraphCheckpoint>): Promise<void> {
-    await Promise.all([checkpoint, this.using(thread, async (known) => known.put(await checkpoint))]);
+  /** Stores a checkpoint. `dump` is called at once, and runs while the store's thread takes the lease. */
+  async put(thread: string, dump: () => Promise<GraphCheckpoint>): Promise<void> {
+    const storing = this.using(thread, async (known) => known.put(await checkpoint));
+    const checkpoint = dump();
+    await Promise.all([checkpoint, storing]);
   }
 
   /** Stores what a task wrote. */
