@@ -32,7 +32,7 @@ function createProgram(files) {
   const { config } = ts.readConfigFile(path.join(root, 'tsconfig.json'), ts.sys.readFile);
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, root);
   const emitting = { noEmit: false, noCheck: true, declaration: true, emitDeclarationOnly: true, incremental: false };
-  return ts.createProgram(files, { ...options, ...emitting });
+  return ts.createProgram(files, { ...options, ...emitting, stripInternal: true });
 }
 
 function emitDeclaration(program, source) {

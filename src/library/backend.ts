@@ -11,7 +11,6 @@ export {
   toSerialized,
   type ChannelValue,
   type CheckpointKey,
-  type ErrorCode,
   type FoundCheckpoint,
   type GraphCheckpoint,
   type ListedCheckpoint,

@@ -1,9 +1,3 @@
 /* What `import … from 'greenroom-agent'` gives. Every name here must keep working in every later release. */
-export {
-  FileSystemPersistence,
-  GreenroomError,
-  SqlitePersistence,
-  type ErrorCode,
-  type PersistenceService,
-  type StoreTarget,
-} from './backend';
+export { FileSystemPersistence, SqlitePersistence, type PersistenceService, type StoreTarget } from './backend';
+export { GreenroomError, type ErrorCode } from './errors';

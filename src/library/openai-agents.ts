@@ -2,8 +2,6 @@
 import type { AgentInputItem, Session } from '@openai/agents-core';
 import { AgentItems, checkedId, openSavedSessions, type SavedSessions, type StoreTarget } from './backend';
 
-export type { StoreTarget };
-
 /** A durable conversation for the OpenAI Agents SDK. Calls take effect in the order that they were made. */
 export class GreenroomSession implements Session {
   private readonly items: AgentItems;

@@ -35,7 +35,15 @@ describe('the npm package', () => {
       'README.md',
     ];
     assert.deepEqual(others.sort(), expected.sort());
-    assert.ok(paths.includes('dist/types/library/index.d.ts'));
+    assert.deepEqual(paths.flatMap((file) => /^dist\/types\/(?:.*\/)?(.*)\.d\.ts$/.exec(file)?.[1] ?? []).sort(), [
+      'api',
+      'errors',
+      'index',
+      'langgraph',
+      'openai-agents',
+      'persistence',
+      'store-target',
+    ]);
   });
 
   it('is locked to versions and not to a registry', () => {

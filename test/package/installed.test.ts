@@ -105,8 +105,9 @@ for (const [name, makeSource] of Object.entries(sources)) {
 
     it('has types that compile with no other package installed', async () => {
       const consumer = `
-        import { FileSystemPersistence, type PersistenceService } from 'greenroom-agent';
+        import { FileSystemPersistence, GreenroomError, type ErrorCode, type PersistenceService } from 'greenroom-agent';
         export type { GreenroomApi } from 'greenroom-agent/extension';
+        export const codeOf = (error: unknown): ErrorCode | null => (error instanceof GreenroomError ? error.code : null);
         export async function list(folder: string): Promise<readonly string[]> {
           const sessions: PersistenceService = await FileSystemPersistence.open(folder);
           // @ts-expect-error This would compile if the types had decayed to any.

@@ -25,6 +25,7 @@ class StorePersistence implements PersistenceService {
   private readonly store: StateStore;
   private readonly turns: Turns;
 
+  /** @internal */
   protected constructor(opened: OpenedStore) {
     this.store = opened.store;
     this.turns = new Turns(opened);
@@ -58,6 +59,10 @@ class StorePersistence implements PersistenceService {
 
 /** A `PersistenceService` in one SQLite file, which any number of processes may share. */
 export class SqlitePersistence extends StorePersistence {
+  private constructor(opened: OpenedStore) {
+    super(opened);
+  }
+
   /** Opens `greenroom.sqlite` in `folder`, creating both if need be. */
   static async open(folder: string): Promise<SqlitePersistence> {
     return new SqlitePersistence(await openFolder('sqlite', folder));
@@ -66,6 +71,10 @@ export class SqlitePersistence extends StorePersistence {
 
 /** A `PersistenceService` in JSON files, which any number of processes may share. */
 export class FileSystemPersistence extends StorePersistence {
+  private constructor(opened: OpenedStore) {
+    super(opened);
+  }
+
   /** Opens the files in `folder`, creating it if need be. */
   static async open(folder: string): Promise<FileSystemPersistence> {
     return new FileSystemPersistence(await openFolder('json', folder));
