@@ -96,6 +96,34 @@ describe('a saved session whose history changes under an open reader', () => {
     assert.deepEqual([reads, await latest(threads())], [2, ['a', 'b', 'c', 'd']]);
   });
 
+  /** Runs `meddle` just before the next append. */
+  function beforeAppend(meddle: (id: string) => Promise<unknown>) {
+    const append = store.append.bind(store);
+    store.append = async (given) => {
+      store.append = append;
+      await meddle(given.id);
+      return append(given);
+    };
+  }
+
+  it('is saved though a person renames it during the save', async () => {
+    const open = threads();
+    await put(open, 'a');
+    beforeAppend((id) => new SessionLog(store).append(id, { type: 'session-renamed', title: 'T' }));
+    for (const letters of ['ab', 'abc']) await put(open, letters);
+    assert.deepEqual(await latest(threads()), ['a', 'b', 'c']);
+  });
+
+  it('is not added to once an import has replaced it during the save', async () => {
+    const open = threads();
+    await put(open, 'a');
+    const restore = await backUp();
+    await put(open, 'ab');
+    beforeAppend(restore);
+    await assert.rejects(put(open, 'abc'), { code: 'not-found' });
+    assert.deepEqual(await latest(open), ['a']);
+  });
+
   it('cannot be cleared between two pages of its items', async () => {
     const items = new AgentItems(sessions(), 't');
     await items.add([1, 2]);

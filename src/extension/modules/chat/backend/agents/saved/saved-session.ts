@@ -40,13 +40,14 @@ export class SavedSession {
    * brings back the same origin, and may have grown past this position since, so only the record itself tells.
    */
   async follow(): Promise<boolean> {
-    if (this.position > 0) {
-      const [last, next] = await this.recordsFrom(this.position, 2);
+    const { position } = this;
+    if (position > 0) {
+      const [last, next] = await this.recordsFrom(position, 2);
       if (!last || hashOfRecord(last) !== this.lastRecordHash) return false;
       if (!next) return true;
     }
     await this.catchUp();
-    return true;
+    return this.position >= position;
   }
 
   /** Moves to the end of whichever history the store has. For a new object; a used one must `follow`. */
@@ -68,20 +69,25 @@ export class SavedSession {
 
   /** Stores events together, creating the session if need be, and returns the position of the first. */
   async append(events: readonly SavedEvent[]): Promise<number> {
-    if (this.position > 0) {
-      let stored: readonly SessionEvent[] = events;
-      const state = await this.log.update(this.id, ({ title }) => {
-        stored = title === undefined ? withTitle(events) : events;
-        return { events: stored };
-      });
-      const last = stored.at(-1);
-      this.moveTo(state, last && encodeEvent(last, state.updatedAt));
-      return state.position - stored.length + 1;
+    const before = this.state;
+    const stored = before.title === undefined ? withTitle(events) : events;
+    if (before.position === 0) {
+      const origin = { ...this.name, epoch: randomUUID() };
+      await this.log.create({ type: 'session-created', origin }, { id: this.id, more: stored });
+      await this.catchUp();
+      return 2;
     }
-    const origin = { ...this.name, epoch: randomUUID() };
-    await this.log.create({ type: 'session-created', origin }, { id: this.id, more: withTitle(events) });
-    await this.catchUp();
-    return 2;
+    try {
+      const after = await this.log.appendAt(this.id, before, { events: stored });
+      const last = stored.at(-1);
+      this.moveTo(after, last && encodeEvent(last, after.updatedAt));
+      return before.position + 1;
+    } catch (error) {
+      if (!hasCode(error, 'stale')) throw error;
+    }
+    // A person renames or deletes a session without its lease.
+    if (await this.follow()) return this.append(events);
+    throw new GreenroomError('not-found', `${this.name.key} was deleted during the save, so nothing was saved.`);
   }
 
   /** What to throw on meeting the event `lost` in place of one that is needed. */
