@@ -16,6 +16,15 @@ describe('drafts', () => {
     drafts = new Drafts({ get, update }, assert.ifError);
   });
 
+  it('are not replaced in a session that is opened while the new chat is being sent', () => {
+    drafts.type('a', 'For a');
+    drafts.type(undefined, 'For the new chat');
+
+    assert.equal(drafts.adopt('a'), false);
+
+    assert.deepEqual([drafts.get('a').text, drafts.get(undefined).text], ['For a', 'For the new chat']);
+  });
+
   it('are kept apart for each session and for the new chat', () => {
     drafts.type('a', 'For a');
     drafts.type(undefined, 'For the new chat');

@@ -26,9 +26,10 @@ export class Composer {
 
   /** Puts a session's draft in the box. The draft of a new chat follows it into the session that sending makes. */
   show(session: string | undefined): void {
-    if (this.sending && this.sending.session === undefined && session !== undefined) {
-      this.drafts.adopt(session);
-      this.sending.session = this.adopted = session;
+    const { sending } = this;
+    const leavesNewChat = this.session === undefined && session !== undefined;
+    if (sending && sending.session === undefined && leavesNewChat && this.drafts.adopt(session)) {
+      sending.session = this.adopted = session;
       this.post({ type: 'show', session });
     } else {
       this.adopted = undefined;
@@ -45,7 +46,11 @@ export class Composer {
 
   /** Sends the draft, which is cleared only once the message is stored. */
   async send(text: string): Promise<void> {
-    if (this.sending) return;
+    if (this.sending) {
+      // Unanswered, the page would take the news of the earlier message for that of this one, and empty its box.
+      this.post({ type: 'sent', stored: false });
+      return;
+    }
     this.drafts.type(this.session, text);
     const draft = this.drafts.get(this.session);
     const sending = (this.sending = { session: this.session });

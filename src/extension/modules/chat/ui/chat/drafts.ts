@@ -38,10 +38,12 @@ export class Drafts {
     this.save(session, { text, attachments: attachments.toSpliced(index, 1) });
   }
 
-  /** Hands the new chat's draft to the session that was made for it. */
-  adopt(session: string): void {
+  /** Hands the new chat's draft to the session that was made for it. False if that has a draft, and so is another. */
+  adopt(session: string): boolean {
+    if (this.has(session)) return false;
     this.save(session, this.get(undefined));
     this.save(undefined, empty);
+    return true;
   }
 
   /** Takes out what was sent, and keeps what was added while it was being stored. */
