@@ -92,6 +92,16 @@ describe('a workflow, in the editor', function () {
     assert.equal(server.requests.length, asked);
   });
 
+  it("lists the review's commands for a worker's changes while another chat is shown", async () => {
+    await editor.runCommand('Greenroom: New Session');
+    await chat.taskGate.waitFor({ state: 'detached' });
+
+    await editor.runCommand('Greenroom: Edit in Diff Editor');
+
+    await page.waitForTab('total.txt (Staged)');
+    await editor.runCommand('Greenroom: Open Session');
+  });
+
   it('is denied in the chat, which its card then shows, and is corrected', async () => {
     await chat.taskGate.getByRole('button', { name: 'Open Task' }).click();
     const card = await editor.webview('.markdown-body');

@@ -18,9 +18,8 @@ async function publish({ state, session }: EditorWindow): Promise<void> {
     sessions.totals(),
     session === undefined ? undefined : sessions.get(session),
   ]);
-  const hasTasks = shown?.tasks !== undefined || shown?.agent !== undefined;
   setKey('noSessions', totals.sessions === 0);
-  // The totals leave out what workers have staged.
-  setKey('nothingStaged', totals.stagedFiles === 0 && !hasTasks);
-  setKey('noTasks', !hasTasks);
+  // The totals leave out what workers have staged, so the manifest lists the commands for that by `agentInFocus`.
+  setKey('nothingStaged', totals.stagedFiles === 0);
+  setKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
 }
