@@ -297,11 +297,16 @@ describe('the main job, in the editor', function () {
       files.filter((file) => fs.readFileSync(file).includes(key)),
       [],
     );
-    // The store compresses long records, where a search of its bytes would miss the key.
+    // The store compresses records and blobs, where a search of its bytes would miss the key.
     const store = await openStoreInWorker(files.find((file) => file.endsWith('greenroom.sqlite'))!);
     try {
-      const records = JSON.stringify(await Promise.all((await store.list('session')).map(({ id }) => store.read(id))));
+      const streams = [...(await store.list('session')), ...(await store.list('settings'))];
+      const records = JSON.stringify(await Promise.all(streams.map(({ id }) => store.read(id))));
       assert.ok(records.includes('Hello') && !records.includes(key));
+      // Records name their blobs by hash, though not every hash is a blob's.
+      const named = await Promise.allSettled(records.match(/\b[0-9a-f]{64}\b/g)!.map((hash) => store.blob(hash)));
+      const blobs = named.flatMap((blob) => (blob.status === 'fulfilled' ? [Buffer.from(blob.value)] : []));
+      assert.ok(blobs.length > 0 && !blobs.some((bytes) => bytes.includes(key)));
     } finally {
       await store.close();
     }
