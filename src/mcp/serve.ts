@@ -20,7 +20,7 @@ export async function serve(
   options: VisitOptions,
   { stdin, stdout, warn }: Connection,
 ): Promise<void> {
-  if ((await workspace.info()).store === 'memory') {
+  if ((await workspace.info()).inMemory) {
     throw new GreenroomError(
       'refused',
       "Can't serve on the memory store: no other process could review what is staged there. Choose another store.",

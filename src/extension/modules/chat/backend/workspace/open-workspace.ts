@@ -103,7 +103,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     upkeep,
     history: new HistoryUseCases(services),
     checkpoints: new CheckpointUseCases(services),
-    info: () => Promise.resolve({ roots: location.roots, store: name, notices }),
+    info: () => Promise.resolve({ roots: location.roots, store: name, inMemory: parts.kind === 'memory', notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
     fileOf: (path) => new Promise((resolve) => resolve(roots.fileOf(path))),
     backup: parts.backup ?? ((file) => backUpAsSqlite(store, file, dirname(location.store))),

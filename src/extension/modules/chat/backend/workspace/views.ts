@@ -10,6 +10,8 @@ export interface WorkspaceInfo {
   readonly roots: readonly WorkspaceRoot[];
   /** The database's path, or the text that names another back end. */
   readonly store: string;
+  /** The history ends with this process, and no other can see it. */
+  readonly inMemory: boolean;
   /** What the user should hear on opening: a recovered flush, a store on a network folder. */
   readonly notices: readonly string[];
 }

@@ -32,7 +32,7 @@ export class McpProvider extends Owner implements vscode.McpServerDefinitionProv
     const store = storeSetting();
     const env = { ELECTRON_RUN_AS_NODE: '1', ...(store !== undefined && { GREENROOM_STORE: store }) };
     // A new version tells the editor that a running server is out of date, as it is once the store has changed.
-    const edition = `${version} ${state.store}`;
+    const edition = `${version} ${state.info.store}`;
     const args = [script, JSON.stringify(launch)];
     return [new vscode.McpStdioServerDefinition('Greenroom', process.execPath, args, env, edition)];
   }

@@ -12,5 +12,5 @@ export function storeSetting(): string | undefined {
 
 /** Tells whether the window's history is in memory, and ends with the window. */
 export function keepsNothing(state: WindowState): boolean {
-  return state.kind === 'open' && state.store === 'memory';
+  return state.kind === 'open' && state.info.inMemory;
 }

@@ -95,7 +95,7 @@ export class Connection extends Owner {
       const workspace = await openWorkspaceInWorker({ query, readOnly: !trusted, store: storeSetting() }, this.host);
       const info = await workspace.info();
       this.announce(info);
-      return { kind: 'open', workspace, trusted, store: info.store };
+      return { kind: 'open', workspace, trusted, info };
     } catch (error) {
       this.log.error(`Couldn't open the workspace: ${messageOf(error)}`);
       return { kind: 'unavailable', reason: messageOf(error) };
