@@ -70,6 +70,19 @@ describe('withLock', () => {
     for (let turn = 0; turn < 10; turn++) assert.equal(await tryLock(), 'ran');
   });
 
+  it('lets a waiter in although its queue of calls never empties', async () => {
+    const lock = new FileLock(path);
+    let isDone = false;
+    const keepCalling = async () => {
+      while (!isDone) await lock.run(() => undefined);
+    };
+    const callers = [keepCalling(), keepCalling()];
+    await lock.run(() => undefined);
+    assert.equal(await tryLock().finally(() => (isDone = true)), 'ran');
+    await Promise.all(callers);
+    await lock.close();
+  });
+
   it('does not keep a process alive', async () => {
     const holder = startProcess(contender, 'hold-and-end', path);
     assert.equal(await holder.exited, 0);

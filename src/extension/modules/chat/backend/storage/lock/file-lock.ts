@@ -21,6 +21,8 @@ const defaultTimeoutMs = 30_000;
 /** A waiter tries often at first, and seldom once the wait has turned out to be long. */
 const retry = { eagerMs: 2, eagerForMs: 2000, patientMs: 20 };
 const givingWayMs = 4;
+/** Calls that are queued share one taking of the lock for this long. */
+const sharedTurnMs = 4;
 /** How long past its time a contender keeps trying for a lock that nobody holds. */
 const raceAllowanceMs = 5000;
 
@@ -39,6 +41,9 @@ export class FileLock {
   private readonly path: string;
   private readonly latch: Latch;
   private queue: Promise<unknown> = Promise.resolve();
+  private queued = 0;
+  /** When `run` took the lock, while it has it. */
+  private heldSince?: number;
   private timeouts = 0;
 
   constructor(path: string) {
@@ -49,22 +54,15 @@ export class FileLock {
   /** Runs `work` while holding the lock. Calls take their turns in the order that they were made. */
   run<T>(work: () => T | Promise<T>, timeoutMs = defaultTimeoutMs): Promise<T> {
     const timeoutsBefore = this.timeouts;
+    this.queued++;
     const result = this.queue.then(async () => {
-      // A loop of calls must not starve this thread's timers and messages.
-      await nextTurn();
-      // Calls that queued behind one that timed out have waited already.
-      if (!(await this.take(this.timeouts === timeoutsBefore ? timeoutMs : 0))) {
-        this.timeouts++;
-        throw new GreenroomError(
-          'busy',
-          `Waited ${timeoutMs / 1000} s for the lock ${this.path}, which another Greenroom window or command holds. ` +
-            'If that one is suspended or stuck, resume or end it. Then try again.',
-        );
-      }
       try {
+        // Calls that queued behind one that timed out have waited already.
+        this.heldSince ??= await this.takeTurn(this.timeouts === timeoutsBefore ? timeoutMs : 0, timeoutMs);
         return await work();
       } finally {
-        this.latch.release();
+        this.queued--;
+        this.endTurn();
       }
     });
     this.queue = result.catch(() => undefined);
@@ -102,6 +100,26 @@ export class FileLock {
   async close(): Promise<void> {
     await this.queue;
     this.latch.close();
+  }
+
+  /** Takes the lock for `run`, and returns the time. */
+  private async takeTurn(waitMs: number, timeoutMs: number): Promise<number> {
+    // A loop of calls must not starve this thread's timers and messages.
+    await nextTurn();
+    if (await this.take(waitMs)) return performance.now();
+    this.timeouts++;
+    throw new GreenroomError(
+      'busy',
+      `Waited ${timeoutMs / 1000} s for the lock ${this.path}, which another Greenroom window or command holds. ` +
+        'If that one is suspended or stuck, resume or end it. Then try again.',
+    );
+  }
+
+  private endTurn(): void {
+    if (this.heldSince === undefined) return;
+    if (this.queued > 0 && performance.now() - this.heldSince < sharedTurnMs) return;
+    this.heldSince = undefined;
+    this.latch.release();
   }
 
   private get marker(): string {
