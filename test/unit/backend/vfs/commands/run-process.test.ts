@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { fork, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
 import {
   runProcess,
   shellArgv,
@@ -82,6 +84,23 @@ const family = `trap '' TERM; sleep 300 & a=$!; set -m; env -i sleep 300 & echo 
     const [output] = await once(parent, 'message');
     parent.kill('SIGKILL');
     await allEnd(output);
+  });
+
+  it('hears Stop through endless output', async () => {
+    const controller = new AbortController();
+    const { ended } = await run(['yes'], {
+      signal: controller.signal,
+      onOutput: () => setImmediate(() => controller.abort()),
+    });
+    assert.equal(ended, 'stopped');
+  });
+
+  it("leaves other threads' files open when the thread that ran a command ends", async () => {
+    const worker = new Worker(path.join(__dirname, 'process-thread.ts'));
+    await once(worker, 'message');
+    const descriptors = Array.from({ length: 50 }, () => fs.openSync(__filename, 'r'));
+    await worker.terminate();
+    for (const descriptor of descriptors) assert.doesNotThrow(() => fs.closeSync(descriptor));
   });
 
   it('starts nothing once stopped', async () => {
