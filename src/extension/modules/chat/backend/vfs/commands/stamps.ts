@@ -16,6 +16,16 @@ export async function outlast(moment: number): Promise<void> {
   if (left > 0) await sleep(Math.min(left, TICK_MS));
 }
 
+/** Like `outlast`, but reads the clock by touching `file`, which is on a local disk. That seldom takes a whole step. */
+export async function outlastByTouching(moment: number, file: string): Promise<void> {
+  // Linux 6.13 and later move the clock on for a file whose times were looked at.
+  const touch = (): number => {
+    fs.chmodSync(file, fs.lstatSync(file).mode);
+    return fs.lstatSync(file).ctimeMs;
+  };
+  for (let waited = 0; waited <= TICK_MS && touch() <= moment; waited++) await sleep(1);
+}
+
 /** Waits until any further change to a file must bear a later whole second than `moment`. */
 export async function outlastSecond(moment: number): Promise<void> {
   const left = moment - (moment % 1000) + 1000 + TICK_MS - Date.now();

@@ -1,6 +1,6 @@
 /* What a version of a session differs in from the user's saved files, and putting that into a tree. */
 import fs from 'node:fs';
-import type { Content } from '../../model/content';
+import { isLeaf, type Content } from '../../model/content';
 import { GreenroomError } from '../../model/errors';
 import { planFlush } from '../flush/plan';
 import type { Overlay } from '../overlay';
@@ -9,7 +9,7 @@ import { FolderWriter } from './folder-writer';
 import type { KnownFiles } from './known-files';
 import { makeLink } from './links';
 import type { Pace } from './pace';
-import type { Way } from './way';
+import type { View, Way } from './way';
 
 /** `staged` is what the agent sees, and `accepted` is what a flush would leave. */
 export type Version = 'staged' | 'accepted';
@@ -54,7 +54,7 @@ export async function place(
   if (contents.size === 0) return;
   const all = [...contents].map(([path, content]) => ({ path, content })).sort(byPath);
   const { roots } = overlay.files.disk;
-  await way.visit('write', async (view) => {
+  const write = async (view: View): Promise<void> => {
     const writer = new FolderWriter(view.top);
     // Deletions come first, since where case is ignored a new name may be a deleted one's.
     for (const { path, content } of [...all.filter((each) => !each.content), ...all.filter((each) => each.content)]) {
@@ -72,5 +72,7 @@ export async function place(
       if (content.mode !== undefined) fs.chmodSync(copy, content.mode);
       known.contents.set(path, { ...content, mode: fs.lstatSync(copy).mode & 0o7777 });
     }
-  });
+  };
+  const files = all.map(({ path }) => roots.fileOf(path));
+  await (all.every(({ content }) => isLeaf(content)) ? way.add(files, write) : way.visit('write', write));
 }

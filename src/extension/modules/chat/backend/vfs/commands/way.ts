@@ -27,6 +27,8 @@ export interface Way {
   reset(keep: SpotFilter, pace: Pace): Promise<void>;
   /** Lends a view, which may be written only if that is asked for and no command is running. */
   visit<Result>(access: 'read' | 'write', use: (view: View) => Promise<Result>): Promise<Result>;
+  /** Lends a view that is good only for putting a file or a link at each of `files`, before any command runs. */
+  add<Result>(files: readonly string[], use: (view: View) => Promise<Result>): Promise<Result>;
   /** The files and folders that may differ from what `reset` put there. */
   changes(view: View, skip: SpotFilter): Promise<string[]>;
   /** Tells whether the user's `file` has changed since `reset`; `unsure` if it is absent and may have been there. */

@@ -78,6 +78,10 @@ export class Mirror implements Way {
     return use(this.places);
   }
 
+  add<Result>(_files: readonly string[], use: (view: View) => Promise<Result>): Promise<Result> {
+    return use(this.places);
+  }
+
   async changes(_view: View, skip: SpotFilter): Promise<string[]> {
     const pace = new Pace();
     const { survey, unchanged } = await surveyCopies(this.places, this.inventory, { skip, pace });

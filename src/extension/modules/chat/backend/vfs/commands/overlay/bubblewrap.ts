@@ -25,6 +25,7 @@ export async function withMounts<Result>(
     throw new GreenroomError('io', 'The mount of the staged files was ended while it was in use. Try again.');
   } finally {
     holder.stdin.destroy();
-    await closed;
+    // A layer has one writer at a time. Nothing has to wait for a mount that only reads.
+    if (mounts.includes('--overlay')) await closed;
   }
 }

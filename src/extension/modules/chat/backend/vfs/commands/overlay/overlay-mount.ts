@@ -1,6 +1,7 @@
 /*
  * 1. Each command mounts the tree's upper layers over the real folders, at their real paths, for itself alone.
- * 2. This process reaches the same mounts at another path, so no slip of its own can write the user's files.
+ * 2. This process writes only to the layers, or to the same mounts at another path, so no slip of its own can
+ *    write the user's files.
  * 3. The layers are rearranged only while no command runs. Looking at them takes a mount that cannot write.
  */
 import fs from 'node:fs';
@@ -9,7 +10,7 @@ import type { Areas } from '../areas';
 import { remove, statsOf, unlock } from '../folders';
 import type { Launch } from '../launch';
 import { Pace } from '../pace';
-import { changedAfter, outlast } from '../stamps';
+import { changedAfter, outlastByTouching } from '../stamps';
 import type { SpotFilter, View, Way } from '../way';
 import { WHOLE_SYSTEM, withMounts } from './bubblewrap';
 import { carryOver, changesIn, makeFolderLike } from './upper-layer';
@@ -44,8 +45,15 @@ export class OverlayMount implements Way {
       makeFolderLike(other, file);
       fs.mkdirSync(this.partOf(join(this.folder, 'view'), file), { recursive: true });
     }
-    await Promise.all([remove(old), outlast(this.resetAt)]);
+    await outlastByTouching(this.resetAt, work);
     await pace.rest();
+  }
+
+  /** Files go straight into the layer, which saves a mount, unless a folder has to replace something on their way. */
+  add<Result>(files: readonly string[], use: (view: View) => Promise<Result>): Promise<Result> {
+    if (!files.every((file) => this.isInPlainFolder(file))) return this.visit('write', use);
+    for (const file of files) makeFolderLike(dirname(this.upperOf(file)), dirname(file));
+    return use({ top: join(this.folder, 'upper'), locate: (file) => this.upperOf(file) });
   }
 
   visit<Result>(access: 'read' | 'write', use: (view: View) => Promise<Result>): Promise<Result> {
@@ -90,9 +98,17 @@ export class OverlayMount implements Way {
     };
   }
 
-  /** The system leaves folders there that not even their owner may list. */
+  /** Deletes the old layer, and the folders that the system leaves, which not even their owner may list. */
   close(): Promise<void> {
     return remove(join(this.folder, 'work'));
+  }
+
+  /** Tells whether each name above `file` is a folder or absent, both among the user's files and in the layer. */
+  private isInPlainFolder(file: string): boolean {
+    const folder = dirname(file);
+    if (this.areas.of(folder) === undefined || folder === file) return true;
+    const isPlain = [folder, this.upperOf(folder)].every((each) => statsOf(each)?.isDirectory() !== false);
+    return isPlain && this.isInPlainFolder(folder);
   }
 
   private mountOf(area: string, destination: string, access: 'read' | 'write'): string[] {
