@@ -58,10 +58,8 @@ export function unlock(folder: string, stats: Stats): void {
 /** Deletes something in a tree, with all that it holds. */
 export async function remove(file: string): Promise<void> {
   const stats = statsOf(file);
-  if (stats?.isDirectory()) {
-    await unlockAll(file);
-    await fs.promises.rm(file, { recursive: true, force: true, maxRetries: 3 });
-  } else if (stats) fs.rmSync(file, { force: true });
+  if (stats?.isDirectory()) await removeFolder(file, stats, new Pace());
+  else if (stats) fs.rmSync(file, { force: true });
   else if (file.includes('\ufffd')) removeMisnamed(file);
 }
 
@@ -73,12 +71,20 @@ function removeMisnamed(file: string): void {
   }
 }
 
-async function unlockAll(folder: string): Promise<void> {
-  const stats = statsOf(folder);
-  if (!stats?.isDirectory()) return;
+async function removeFolder(folder: string, stats: Stats, pace: Pace): Promise<void> {
   unlock(folder, stats);
-  for (const entry of await fs.promises.readdir(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await unlockAll(folder + sep + entry.name);
+  for (const name of namesIn(folder)) {
+    if (pace.isDue) await pace.rest();
+    const file = folder + sep + name;
+    const inner = statsOf(file);
+    if (inner?.isDirectory()) await removeFolder(file, inner, pace);
+    else unlessClosed(() => fs.unlinkSync(file));
+  }
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // This is slower, but copes with files that are busy or whose names are not valid Unicode.
+    await fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

@@ -55,7 +55,13 @@ export function stampOf({ ino, size, mode, mtimeMs, ctimeMs }: Stats): Stamp {
 
 /** Tells whether a file has the stamp that starts at `at`. */
 export function hasStamp(stats: Stats, stamps: ArrayLike<number>, at = 0): boolean {
-  return stampOf(stats).every((value, index) => value === stamps[at + index]);
+  return (
+    stats.ino === stamps[at] &&
+    stats.size === stamps[at + 1] &&
+    stats.mode === stamps[at + 2] &&
+    stats.mtimeMs === stamps[at + 3] &&
+    stats.ctimeMs === stamps[at + 4]
+  );
 }
 
 /** A file's stamp, with its hash if it was fresh. */
