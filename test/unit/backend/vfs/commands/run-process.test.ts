@@ -103,6 +103,12 @@ const family = `trap '' TERM; sleep 300 & a=$!; set -m; env -i sleep 300 & echo 
     for (const descriptor of descriptors) assert.doesNotThrow(() => fs.closeSync(descriptor));
   });
 
+  it('keeps no pipe open for a program that could not be started', async () => {
+    const before = fs.readdirSync('/dev/fd').length;
+    for (let round = 0; round < 16; round++) await assert.rejects(run(['ls', 'a\0b']));
+    assert.ok(fs.readdirSync('/dev/fd').length < before + 16);
+  });
+
   it('starts nothing once stopped', async () => {
     const result = await run(['echo', 'ran'], { signal: AbortSignal.abort() });
     assert.deepEqual(result, { exitCode: undefined, ended: 'stopped', output: '' });

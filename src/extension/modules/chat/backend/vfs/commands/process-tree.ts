@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import { startWatchdog } from '../../storage/watchdog';
 import { findProgram } from './find-program';
 import type { Launch } from './launch';
-import { openPipe } from './pipe';
+import { openPipe, type Pipe } from './pipe';
 
 /** A started program, and the means to end it with all that it started. */
 export interface ProcessTree {
@@ -24,20 +24,22 @@ export async function startProcessTree(launch: Launch, inherited: NodeJS.Process
 async function startOnPosix({ file, args, cwd }: Launch, env: NodeJS.ProcessEnv): Promise<ProcessTree> {
   if (!findProgram(file, env, cwd)) throw new Error('there is no such program, or it may not be run');
   const watchdog = await startWatchdog();
+  let pipe: Pipe | undefined;
   try {
     // One pipe for both streams keeps them in the order in which they were written.
-    const pipe = openPipe();
+    pipe = openPipe();
     const child = spawn('/bin/sh', ['-c', 'exec "$0" "$@" 2>&1', file, ...args], {
       cwd,
       env: { ...env, ...watchdog.env },
       detached: true,
       stdio: ['ignore', pipe?.writer ?? 'pipe', 'ignore'],
     });
-    const output = pipe?.read() ?? child.stdout;
     watchdog.watch(child, 'group');
     await once(child, 'spawn');
+    const output = pipe?.read() ?? child.stdout;
     return { child, outputs: output ? [output] : [], end: () => watchdog.end() };
   } catch (error) {
+    pipe?.read().destroy();
     await watchdog.end();
     throw error;
   }
