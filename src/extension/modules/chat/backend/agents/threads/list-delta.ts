@@ -3,10 +3,15 @@ import type { Delta } from '../../model/delta';
 /** `next` as runs of the items of `base`, and the items that `base` lacks. A second copy of an item counts as new. */
 export function listDelta(base: readonly string[], next: readonly string[]): Delta {
   const delta: Delta = [];
-  const used = new Uint8Array(base.length);
-  const find = finderIn(base);
+  // Most lists only grow, and then none of their new items needs looking for.
   let expected = 0;
-  for (const item of next) {
+  while (expected < base.length && base[expected] === next[expected]) expected += 1;
+  if (expected > 0) delta.push([0, expected]);
+  if (expected === base.length) return delta.concat(next.slice(expected));
+
+  const used = new Uint8Array(base.length).fill(1, 0, expected);
+  const find = finderIn(base);
+  for (const item of next.slice(expected)) {
     const start = base[expected] === item ? expected : find(item);
     if (start === undefined || used[start]) {
       delta.push(item);
