@@ -46,13 +46,20 @@ const PLAIN_LETTERS = new Map(
 
 /** The words of a text, in order. */
 export function wordsOf(text: string): Word[] {
-  return Array.from(text.matchAll(WORD), ({ 0: all, 1: name = all, 2: signs = '', index: start }) => {
-    const isPlain = PLAIN_WORD.test(all);
-    const term = termOf(isPlain ? all : name.replaceAll('_', '') + signs);
+  const words: Word[] = [];
+  for (const match of text.matchAll(WORD)) {
+    const [all, start] = [match[0], match.index];
     const end = start + all.length;
-    const parts = isPlain ? [{ term, start, end }] : partsOf(name, start);
-    return { term, start, end, parts, signed: signs !== '' };
-  }).filter(({ term }) => term !== '');
+    if (all.length <= TERM_CHARACTERS && PLAIN_WORD.test(all)) {
+      const term = all.toLowerCase();
+      words.push({ term, start, end, parts: [{ term, start, end }], signed: false });
+      continue;
+    }
+    const [, name = all, signs = ''] = match;
+    const term = termOf(name.replaceAll('_', '') + signs);
+    if (term !== '') words.push({ term, start, end, parts: partsOf(name, start), signed: signs !== '' });
+  }
+  return words;
 }
 
 /** Each run of punctuation and symbols in a text, with a token for each of its characters. */

@@ -49,7 +49,7 @@ export class RedoLog {
   catchUp(): void {
     const { applied } = this;
     this.applied = undefined;
-    if (!this.exists()) return;
+    if (!this.size()) return;
     const first = firstId(this.file);
     const known = applied?.first.equals(first) ? applied : undefined;
     const { offsets, headers, tail, hasRemains } = commitsAfter(this.file, known?.tail ?? start);
@@ -114,14 +114,14 @@ export class RedoLog {
     return (this.opened ??= PlainFile.open(this.path));
   }
 
-  /** Throws if it cannot tell, since a log that is passed over may hold commits that the database lacks. */
-  private exists(): boolean {
-    return fs.statSync(this.path, { throwIfNoEntry: false }) !== undefined;
+  /** Undefined if there is no log. Throws if it cannot tell, since a log may hold commits that the database lacks. */
+  private size(): number | undefined {
+    return fs.statSync(this.path, { throwIfNoEntry: false })?.size;
   }
 
   private startCommit(): Commit {
     if (!this.applied || this.applied.tail.offset >= restartAt) this.syncDatabase();
-    if (!this.exists()) this.opened = PlainFile.create(this.path);
+    if (this.size() === undefined) this.opened = PlainFile.create(this.path);
     const from = this.applied?.tail ?? start;
     return { from, before: this.header(), tail: from };
   }

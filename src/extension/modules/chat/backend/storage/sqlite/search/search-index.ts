@@ -46,9 +46,10 @@ function tallyByIndex(db: Connection, clauses: readonly Clause[]): Tally {
      WHERE search_index MATCH ? ORDER BY docid DESC LIMIT ${RANKED_MATCHES}`,
     phrases.map((some) => `("${some.join('" OR "')}")`).join(' '),
   );
+  const isCounted = phrases.flat().length === 1 && rows.length < RANKED_MATCHES;
   return {
     texts: indexedTexts(db),
-    textsByPhrase: phrases.flat().map((phrase) => textsWith(db, phrase)),
+    textsByPhrase: isCounted ? [rows.length] : phrases.flat().map((phrase) => textsWith(db, phrase)),
     matches: rows.map(([id, info]) => {
       const [length = 0, ...counts] = numbersIn(info);
       return { id: Number(id), length, counts };

@@ -70,7 +70,8 @@ export function lastPosition(db: Connection, id: string): number {
 
 /** The records in `range`, each one verified. */
 export function readRecords(db: Connection, id: string, range: RecordRange = {}): StoredRecord[] {
-  const end = Math.max(readHead(db, id)?.position ?? 0, lastPosition(db, id));
+  // Only a read of all types can tell that a record is missing, for which it has to know where the stream ends.
+  const end = range.types ? Number.MAX_SAFE_INTEGER : Math.max(readHead(db, id)?.position ?? 0, lastPosition(db, id));
   const after = Math.max(range.after ?? 0, 0);
   const through = Math.min(range.through ?? end, end);
   const limit = Math.max(Math.min(range.limit ?? end, through - after), 0);
