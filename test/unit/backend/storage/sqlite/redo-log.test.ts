@@ -62,6 +62,15 @@ describe("a SQLite store's redo log", () => {
     assert.deepEqual(syncs, [{ kind: 'sync', name: logName }]);
   });
 
+  it('seldom grows, so that few syncs wait for the file system to record a length', async () => {
+    const sizes = new Set<number>();
+    for (let n = 3; n < 30; n++) {
+      await store.append(step('a', n));
+      sizes.add(fs.statSync(log).size);
+    }
+    assert.ok(sizes.size <= 5, [...sizes].join());
+  });
+
   it('is not needed to read what was acknowledged, and is empty once the writer has closed', async () => {
     assert.equal(await stepsIn(new Map([[name, fs.readFileSync(file)]])), 2);
     await store.close();
@@ -88,7 +97,7 @@ describe("a SQLite store's redo log", () => {
     for (const each of [step('a', 3), large('b', 4), step('a', 1)]) writeToSpool(spool, each);
     await assert.rejects(store.appendAll(spool), { code: 'stale' });
     fs.closeSync(spool);
-    assert.deepEqual(sizes(), before);
+    assert.ok(sizes().every((size, index) => size <= before[index]));
     assert.equal(await store.head('b'), undefined);
     await store.append(step('a', 3));
     assert.equal(await stepsIn(leftBehind()), 3);
@@ -100,9 +109,9 @@ describe("a SQLite store's redo log", () => {
     const copyMidway = (operation: Operation) =>
       is(operation, 'write', logName) && ++writes === 2 && restore(copy, leftBehind());
     await watchingDisk(folder, copyMidway, () => store.append(large('b', 3)));
-    assert.ok(fs.statSync(join(copy, logName)).size > size + megabyte);
+    assert.ok(fs.statSync(join(copy, logName)).size > megabyte);
     assert.equal(await withStore(join(copy, name), (opened) => opened.head('b')), undefined);
-    assert.equal(fs.statSync(join(copy, logName)).size, size);
+    assert.ok(fs.statSync(join(copy, logName)).size <= size);
   });
 
   it('leaves no rows in the database for a repair to find, if the writer is killed just before it commits', async () => {
@@ -147,7 +156,7 @@ describe("a SQLite store's redo log", () => {
 
   it('is not copied over a database that is ahead of what remains of it', async () => {
     await store.append(step('a', 3));
-    overwrite(log, Math.floor(fs.statSync(log).size / 2), noise('damage', 4096));
+    overwrite(log, fs.readFileSync(log).findLastIndex(Boolean) >> 1, noise('damage', 4096));
     assert.equal(await stepsIn(leftBehind()), 3);
   });
 

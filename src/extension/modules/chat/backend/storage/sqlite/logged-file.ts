@@ -12,8 +12,6 @@ import { pageSize, PlainFile, type PageFile } from './page-file';
 import { logOf, RedoLog } from './redo-log';
 import { pagesPerRecord } from './redo-records';
 
-const zeros = Buffer.alloc(16 * pageSize);
-
 /** A database's file, written through its redo log. The caller holds the store's lock, except to close it. */
 export class LoggedFile implements PageFile {
   private readonly database: PlainFile;
@@ -105,9 +103,8 @@ export class LoggedFile implements PageFile {
   }
 
   private grow(): void {
-    const size = this.size();
     this.sizeBefore = this.database.size();
-    for (let at = this.sizeBefore; at < size; at += zeros.length) this.database.write(zeros.subarray(0, size - at), at);
+    this.database.writeZeros(this.sizeBefore, this.size());
   }
 
   private copy(): void {

@@ -3,6 +3,8 @@ import fs from 'node:fs';
 /** The size of a database page in bytes. */
 export const pageSize = 4096;
 
+const zeros = Buffer.alloc(16 * pageSize);
+
 /** A file as SQLite uses it. */
 export interface PageFile {
   /** Fills `bytes` from `offset`. False if the file ends first, and then the rest is zeros. */
@@ -58,6 +60,11 @@ export class PlainFile implements PageFile {
     for (let done = 0; done < bytes.length;) {
       done += fs.writeSync(this.descriptor, bytes, done, bytes.length - done, offset + done);
     }
+  }
+
+  /** Takes up the room from `start` to `end` on the disk, which a longer length alone would not. */
+  writeZeros(start: number, end: number): void {
+    for (let at = start; at < end; at += zeros.length) this.write(zeros.subarray(0, end - at), at);
   }
 
   size(): number {

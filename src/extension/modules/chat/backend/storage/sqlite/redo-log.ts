@@ -14,7 +14,7 @@ import { syncFolder } from '../durable-files';
 import { pageSize, PlainFile } from './page-file';
 import { commitsAfter, firstId, headerSize, start, writeRecord, type Batch, type Tail } from './redo-records';
 
-/** A log this long starts again. Writing over it is quicker to sync than making it longer. */
+/** A log this long starts again. */
 const restartAt = 4 * 1024 * 1024;
 /** A large commit gives its room back at once, and spares other processes from reading it. */
 const emptyAt = 2 * restartAt;
@@ -75,6 +75,7 @@ export class RedoLog {
   commit(apply: () => void): void {
     if (!this.writing) return;
     const { from, tail } = this.writing;
+    this.makeRoomAfter(tail);
     this.sync(from);
     this.writing = undefined;
     try {
@@ -124,6 +125,19 @@ export class RedoLog {
     if (this.size() === undefined) this.opened = PlainFile.create(this.path);
     const from = this.applied?.tail ?? start;
     return { from, before: this.header(), tail: from };
+  }
+
+  /**
+   * Doubles a log that is full. A sync that has to record a new length waits for the file system's own journal, and so
+   * for other programs' writes; one that only writes over does not.
+   */
+  private makeRoomAfter({ offset }: Tail): void {
+    if (offset >= restartAt || offset < this.file.size()) return;
+    try {
+      this.file.writeZeros(offset, Math.min(2 * offset, restartAt));
+    } catch {
+      // The commit needs none of this room.
+    }
   }
 
   /** Ends the need for the log's present chain. */
