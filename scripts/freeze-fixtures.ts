@@ -20,6 +20,7 @@ async function freeze(version: string): Promise<void> {
   const folder = join(frozen, version);
   fs.rmSync(folder, { recursive: true, force: true });
   await freezeHistory(folder);
+  await freezeRedoLog(folder);
   await copyAsJson(folder);
   await freezeRegistry(folder);
   await freezePostgres(folder, version);
@@ -57,6 +58,16 @@ async function freezeHistory(folder: string): Promise<void> {
   await project.workspace.backup(join(folder, 'store.sqlite'));
   await upkeep.exportArchive('freeze', join(folder, 'archive.greenroom'));
   await closeProjects();
+}
+
+/** A commit that a power cut left in the redo log of that store, and not in its file. */
+async function freezeRedoLog(folder: string): Promise<void> {
+  const copy = join(makeFolder(), 'store.sqlite');
+  fs.copyFileSync(join(folder, 'store.sqlite'), copy);
+  const store = await openSqliteStore(copy);
+  await store.append(append('logged', 0, { kind: 'settings' }));
+  fs.copyFileSync(`${copy}.redo`, join(folder, 'last-commit.redo'));
+  await store.close();
 }
 
 /** The same history in a store of JSON files, without its locks. */

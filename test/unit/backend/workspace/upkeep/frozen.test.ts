@@ -5,6 +5,7 @@ import { examine } from '../../../../../src/extension/modules/chat/backend/stora
 import { makeFolder } from '../../../../support/folders';
 import { frozen, frozenVersions } from '../../../../support/frozen';
 import { closeProjects, Project } from '../../../../support/workspace';
+import { withStore } from '../../storage/sqlite/workload';
 
 async function checkIsWhole(project: Project) {
   const { sessions, history, checkpoints, upkeep, tasks } = project.workspace;
@@ -60,6 +61,13 @@ describe('the frozen fixtures', () => {
       await project.reopen();
       await checkIsWhole(project);
       assert.deepEqual(await examine(store), { problems: [] });
+    });
+
+    it(`recover the commit in a redo log of ${version}`, async () => {
+      const store = join(makeFolder(), 'store.sqlite');
+      fs.copyFileSync(join(frozen, version, 'store.sqlite'), store);
+      fs.copyFileSync(join(frozen, version, 'last-commit.redo'), `${store}.redo`);
+      assert.equal((await withStore(store, (opened) => opened.read('logged'))).length, 1);
     });
 
     it(`import as an archive of ${version}`, async () => {

@@ -12,6 +12,7 @@
  *      176      …  the number of each page, counted from 0
  *
  * Numbers are big-endian and have 32 bits. Whatever follows the chain is left over, or torn, and means nothing.
+ * So does a record of another version: a release that writes one must first raise the store's version, durably.
  */
 import { createHash, randomBytes } from 'node:crypto';
 import { pageSize, type PlainFile } from './page-file';
