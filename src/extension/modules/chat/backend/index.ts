@@ -14,7 +14,12 @@ export type * from './workspace/terminals/terminals';
 export type * from './workspace/upkeep/upkeep';
 export type * from './workspace/views';
 export type * from './workspace/workspace';
-export { openWorkspaceInWorker, withModelsInWorker, withStoresInWorker } from './workspace/workspace-thread';
+export {
+  openWorkspaceInWorker,
+  type WorkspaceInWorker,
+  withModelsInWorker,
+  withStoresInWorker,
+} from './workspace/workspace-thread';
 export type { StoreWork } from './workspace/workspace-worker';
 
 // What a host needs around a workspace.

@@ -1,11 +1,16 @@
 import type * as vscode from 'vscode';
-import type { Prompt, Workspace, WorkspaceEvent, WorkspaceInfo } from '../backend';
+import type { Prompt, Workspace, WorkspaceEvent, WorkspaceInfo, WorkspaceInWorker } from '../backend';
 
 /** Whether this window has a workspace to show. An untrusted one can only be browsed. */
 export type WindowState =
   | { readonly kind: 'opening' }
   | { readonly kind: 'unavailable'; readonly reason: string }
-  | { readonly kind: 'open'; readonly workspace: Workspace; readonly trusted: boolean; readonly info: WorkspaceInfo };
+  | {
+      readonly kind: 'open';
+      readonly workspace: WorkspaceInWorker;
+      readonly trusted: boolean;
+      readonly info: WorkspaceInfo;
+    };
 
 /** What the views of one editor window share. */
 export interface WindowContext {

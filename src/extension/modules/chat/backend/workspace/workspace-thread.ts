@@ -4,8 +4,16 @@ import type { StoreRequest } from './stores/stores';
 import type { Workspace, WorkspaceEvent, WorkspaceHost, WorkspaceOptions } from './workspace';
 import type { ModelWork, StoreWork, WorkspaceWorker } from './workspace-worker';
 
+/** An open workspace, with the other work that its thread can do. */
+export interface WorkspaceInWorker extends Workspace {
+  readonly stores: Pick<StoreWork, 'lost'>;
+}
+
 /** Opens a workspace in a thread of its own, so that nothing it does blocks the caller's. */
-export async function openWorkspaceInWorker(options: WorkspaceOptions, host: WorkspaceHost): Promise<Workspace> {
+export async function openWorkspaceInWorker(
+  options: WorkspaceOptions,
+  host: WorkspaceHost,
+): Promise<WorkspaceInWorker> {
   const { files, models } = host;
   const served = { files, models, onEvent: (event: WorkspaceEvent) => host.onEvent?.(event) };
   const thread = startThread<Required<WorkspaceWorker>>(__dirname, 'workspace-worker', served);
@@ -15,9 +23,11 @@ export async function openWorkspaceInWorker(options: WorkspaceOptions, host: Wor
     await thread.stop();
     throw error;
   }
-  const { workspace } = thread.remote;
-  const close = (): Promise<void> => workspace.close().finally(() => thread.stop());
-  return new Proxy(workspace, { get: (target, key): unknown => (key === 'close' ? close : Reflect.get(target, key)) });
+  const { workspace, stores } = thread.remote;
+  const own = { stores, close: (): Promise<void> => workspace.close().finally(() => thread.stop()) };
+  return new Proxy(workspace as WorkspaceInWorker, {
+    get: (target, key): unknown => Reflect.get(Object.hasOwn(own, key) ? own : target, key),
+  });
 }
 
 /** Does `work` with a thread that checks, changes and moves stores, so that no back end is loaded in the caller's. */

@@ -1,6 +1,7 @@
 /* The thread in which the editor's workspace runs, so that no diff, merge or search can stall the extension host. */
 import { listModels } from '../agents/providers/list-models';
 import { testModel } from '../agents/providers/test-model';
+import { lostWorkspaces, relinkWorkspace } from '../storage/registry/registry';
 import { serveThread } from '../threads/thread';
 import { doctor } from './doctor';
 import { openWorkspace } from './open-workspace';
@@ -12,6 +13,8 @@ import type { Workspace, WorkspaceEvent, WorkspaceHost, WorkspaceOptions } from 
 export interface StoreWork {
   readonly inUse: typeof storeInUse;
   readonly doctor: typeof doctor;
+  readonly lost: typeof lostWorkspaces;
+  readonly relink: typeof relinkWorkspace;
   use(request: Omit<StoreRequest, 'consent'>): ReturnType<typeof useStore>;
   move(request: Omit<StoreRequest, 'consent'>): ReturnType<typeof moveStore>;
 }
@@ -49,6 +52,8 @@ const worker: WorkspaceWorker = {
   stores: {
     inUse: storeInUse,
     doctor,
+    lost: lostWorkspaces,
+    relink: relinkWorkspace,
     use: (request) => useStore({ ...request, consent: host.consent }),
     move: (request) => moveStore({ ...request, consent: host.consent }),
   },

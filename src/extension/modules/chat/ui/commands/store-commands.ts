@@ -1,13 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import {
-  lostWorkspaces,
-  relinkWorkspace,
-  withStoresInWorker,
-  type DoctorReport,
-  type WorkspaceQuery,
-} from '../../backend';
+import { withStoresInWorker, type DoctorReport, type WorkspaceQuery } from '../../backend';
 import { notify, showLog, withProgress } from '../notifications';
 import { chooseStore } from '../stores/choose-store';
 import { storeSetting } from '../stores/store-setting';
@@ -48,14 +42,16 @@ export function storeCommands({ window }: Parts): Commands {
     async relink() {
       const query = window.trustedQuery();
       const from = await askHistory(query);
-      if (from !== undefined) await connection.reopen(() => relinkWorkspace(query, from));
+      if (from === undefined) return;
+      await connection.reopen(() => withStoresInWorker((stores) => stores.relink(query, from)));
     },
   };
 }
 
 /** Even a single candidate is asked about: it may be another project's. */
 async function askHistory(query: WorkspaceQuery): Promise<string | undefined> {
-  const lost = (await lostWorkspaces(query)).map(({ was, store }) => ({ label: literal(was), store }));
+  const histories = await withStoresInWorker((stores) => stores.lost(query));
+  const lost = histories.map(({ was, store }) => ({ label: literal(was), store }));
   const picked = await vscode.window.showQuickPick([...lost, { label: 'From a backup…', store: undefined }], {
     placeHolder: 'Whose history should this workspace have? The one that it has now is kept.',
   });

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import { lostWorkspaces, messageOf } from '../../backend';
+import { messageOf } from '../../backend';
 import { setKey } from '../set-key';
 import type { EditorWindow } from './editor-window';
 
@@ -10,7 +10,7 @@ export function publishContextKeys({ connection, log }: EditorWindow): vscode.Di
     setKey('state', state.kind);
     if (!query || state.kind !== 'open' || !state.trusted) return;
     try {
-      setKey('hasLostHistory', (await lostWorkspaces(query)).length > 0);
+      setKey('hasLostHistory', (await state.workspace.stores.lost(query)).length > 0);
     } catch (error) {
       log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
     }
