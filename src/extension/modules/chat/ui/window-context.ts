@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { Prompt, Workspace, WorkspaceEvent, WorkspaceInfo, WorkspaceInWorker } from '../backend';
+import type { Prompt, WorkspaceEvent, WorkspaceInfo, WorkspaceInWorker } from '../backend';
 
 /** Whether this window has a workspace to show. An untrusted one can only be browsed. */
 export type WindowState =
