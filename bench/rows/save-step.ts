@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import { emptyCheckpoint, type BaseCheckpointSaver } from '@langchain/langgraph-checkpoint';
+import { syncFile } from '../../src/extension/modules/chat/backend/storage/durable-files';
 import { GreenroomSaver } from '../../src/library/langgraph';
 import { makeFolder } from '../../test/support/folders';
 import { interleave, type Contender } from '../measure';
@@ -31,7 +32,7 @@ export async function measure(setup: Setup): Promise<Result> {
   }
 
   // The peers leave tens of megabytes for the disk to write, and whoever syncs next would wait for those too.
-  const prepare = (): void => syncFilesIn(folder);
+  const prepare = (): void => fs.readdirSync(folder).forEach((name) => syncFile(path.join(folder, name)));
   const figures = await interleave(schedule, [
     { name: 'Greenroom', syncs: 'yes', prepare, run: putting(greenroom) },
     { name: 'SQLite saver', syncs: saverSyncs, prepare, run: putting(official) },
@@ -51,12 +52,4 @@ export async function measure(setup: Setup): Promise<Result> {
     figures,
     findings: [ratio(saver, ours, { atLeast: 30 }), ratio(json, ours)],
   };
-}
-
-function syncFilesIn(folder: string): void {
-  for (const name of fs.readdirSync(folder)) {
-    const descriptor = fs.openSync(path.join(folder, name), 'r+');
-    fs.fsyncSync(descriptor);
-    fs.closeSync(descriptor);
-  }
 }
