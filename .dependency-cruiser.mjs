@@ -8,10 +8,11 @@ const layers = [
   ['workspace'],
   ['workflow'],
   ['agents'],
+  ['tree'],
   ['vfs'],
   ['project'],
   ['storage', 'text'],
-  ['threads'],
+  ['system', 'threads'],
   ['model'],
 ];
 

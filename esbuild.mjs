@@ -82,7 +82,6 @@ const browser = {
 /** A worker is looked for beside the bundle that starts it, so Node's bundles lie flat in one folder. */
 const backendWorkers = {
   'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
-  'check-worker': `${backend}/vfs/commands/mirror/check-worker.ts`,
 };
 const workers = {
   ...node,

@@ -9,7 +9,7 @@ import { runPart } from './test/run-part.mjs';
 const isCi = process.env.CI === 'true';
 
 const sampled =
-  'The longest trials run on a sample, and the install from a git URL is not run. For all of it: npm test -- --full';
+  'The longest trials run on a sample, and neither real toolchains nor the install from a git URL are run. For all of it: npm test -- --full';
 
 const cores = os.availableParallelism();
 
@@ -23,7 +23,8 @@ function choose(names) {
   const known = parts.map((part) => part.name);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown) throw new Error(`There is no part called "${unknown}". Choose from: ${known.join(', ')}.`);
-  return names.length === 0 ? parts : parts.filter((part) => names.includes(part.name));
+  if (names.length > 0) return parts.filter((part) => names.includes(part.name));
+  return parts.filter((part) => !part.isLarge || process.env.GREENROOM_FULL === '1');
 }
 
 /** Sets the parts up one after another, since they share installs. Each promise says what its part still lacks. */
@@ -55,7 +56,7 @@ async function runAll(chosen) {
 function describe({ part, passed, failed, seconds, missing }) {
   const verdict = failed > 0 ? 'FAILED' : missing ? 'NOT RUN' : 'ok';
   const tests = part.isSuite ? `${passed} passing, ${failed} failing, ` : '';
-  return `  ${part.name.padEnd(10)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
+  return `  ${part.name.padEnd(12)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
 }
 
 runAsScript(import.meta.url, async () => {

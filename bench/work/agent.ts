@@ -23,11 +23,11 @@ export class Agent {
   ) {}
 
   /** Starts a run in `folder` with an empty store, and waits for its first request. */
-  static async start(folder: string): Promise<Agent> {
+  static async start(folder: string, allowedCommands: 'all' | string[] = 'all'): Promise<Agent> {
     const workspace = await openWorkspace({ query: { kind: 'at', path: folder, home: makeFolder() } });
     const agent = new Agent(workspace, await workspace.sessions.create());
     agent.server = await startModelServer((request) => agent.answer(request));
-    const options = { model: agent.server.access(), allowedCommands: 'all' } as const;
+    const options = { model: agent.server.access(), allowedCommands };
     agent.ended = workspace.runs
       .send(agent.session, { text: 'Do the work.' }, options)
       .then((outcome) => agent.turns.emit('request', `The run ended: ${JSON.stringify(outcome)}`));

@@ -13,6 +13,7 @@ export const lazyPackages = {
   'lazy-mcp-stdio': '@modelcontextprotocol/client/stdio',
   'lazy-openai': '@ai-sdk/openai',
   'lazy-pg': 'pg',
+  'lazy-seatbelt': '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js',
 };
 
 /** Has a bundle load those packages from beside it. */

@@ -1,4 +1,5 @@
-import { findOnPath, isProgram, run } from '../programs.mjs';
+import { installPackages } from '../debian-packages.mjs';
+import { findOnPath, isProgram } from '../programs.mjs';
 
 /** Chromium without its own windows, which drives an editor with less work than the whole browser. */
 const headlessShell = 'chromium-headless-shell';
@@ -22,13 +23,8 @@ export function findChromium() {
   );
 }
 
-/** Like `findChromium`, but root gets Debian's Chromium installed. Nobody else is asked for a password. */
+/** Like `findChromium`, but root gets Debian's Chromium installed. */
 export async function ensureChromium() {
-  if (!findChromium() && process.getuid?.() === 0 && findOnPath('apt-get')) {
-    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-    await run('apt-get', ['update', '-qq'], { env });
-    const packages = [headlessShell, 'fonts-dejavu-core'];
-    await run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', ...packages], { env });
-  }
+  if (!findChromium()) await installPackages(headlessShell, 'fonts-dejavu-core');
   return findChromium();
 }

@@ -1,4 +1,6 @@
 import { installServers } from '../../test/servers/install.mjs';
+import { installToolchains } from '../../test/toolchains/install.mjs';
+import { ensureSandbox } from '../debian-packages.mjs';
 import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
 import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
 import { strictCopyOf } from '../editor/strict-code-server.mjs';
@@ -10,6 +12,7 @@ import { findPostgres, findRedis, serviceAdvice } from '../services/find-service
  * @property {string} name
  * @property {string[][]} commands Arguments for Node, run in turn.
  * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
+ * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
 
@@ -20,13 +23,14 @@ const testsIn = (folder) => `${folder}/**/*.test.ts`;
 /** The unit tests that take longest. They are a part of their own, so that they can run beside the rest. */
 const trials = [
   'test/unit/backend/agents/killed.test.ts',
+  'test/unit/backend/tree/interleaving.property.test.ts',
   'test/unit/backend/vfs/flush/fault-matrix.test.ts',
   'test/unit/backend/vfs/overlay.property.test.ts',
   'test/unit/backend/workflow/simulation/simulation.test.ts',
 ];
 
 /** So are those of the layers that work with files, which are half of the rest. */
-const files = ['storage', 'text', 'vfs'].map((layer) => testsIn(`test/unit/backend/${layer}`));
+const files = ['storage', 'text', 'tree', 'vfs'].map((layer) => testsIn(`test/unit/backend/${layer}`));
 const without = (patterns) => patterns.map((pattern) => `--ignore=${pattern}`);
 
 /**
@@ -38,14 +42,22 @@ export const parts = [
     name: 'journeys',
     commands: [mocha(testsIn('test/editor/journeys'), '--timeout', '300s')],
     isSuite: true,
-    prepare: async () => prepareBrowserEditor(await findCodeServer()),
+    prepare: async () => (await ensureSandbox()) ?? prepareBrowserEditor(await findCodeServer()),
   },
-  { name: 'trials', commands: [mocha(...trials)], isSuite: true },
-  { name: 'files', commands: [mocha(...files, ...without(trials))], isSuite: true },
+  { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
+  { name: 'files', commands: [mocha(...files, ...without(trials))], isSuite: true, prepare: ensureSandbox },
   {
     name: 'unit',
     commands: [mocha(testsIn('test/unit'), '--file=test/unit/without-syncs.ts', ...without([...trials, ...files]))],
     isSuite: true,
+    prepare: ensureSandbox,
+  },
+  {
+    name: 'toolchains',
+    commands: [mocha(testsIn('test/toolchains'), '--timeout', '300s')],
+    isSuite: true,
+    isLarge: true,
+    prepare: installToolchains,
   },
   {
     name: 'package',
@@ -56,7 +68,7 @@ export const parts = [
       return missing && `It needs ${missing}. On Debian or Ubuntu, run: sudo apt-get install ${missing}`;
     },
   },
-  { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true },
+  { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
   { name: 'lint', commands: [['node_modules/eslint/bin/eslint.js', '--max-warnings', '0']] },
   {
     name: 'stores',

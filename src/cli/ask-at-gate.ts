@@ -38,14 +38,16 @@ export async function askAtGate(cli: Invocation, gate: GateView): Promise<Reacti
   }
 }
 
-async function takeAnswer(cli: Invocation, { id, kind }: GateView): Promise<Reaction> {
+async function takeAnswer(cli: Invocation, { id, kind, rules = [] }: GateView): Promise<Reaction> {
   const { gates } = await cli.workspace();
   const { question, yes, why } = dialogues[kind];
+  if (rules.length > 0) cli.err.line(['dim', `[p]refix always allows ${rules.join(', ')}`]);
   for (;;) {
     const answer = await ask(cli, question);
     if (!answer) return answer === undefined ? 'quit' : 'later';
-    if (yes.test(answer)) {
-      await gates.approve(id, { always: /^a(lways)?$/i.test(answer) });
+    const isPrefix = rules.length > 0 && /^p(refix)?$/i.test(answer);
+    if (isPrefix || yes.test(answer)) {
+      await gates.approve(id, { always: isPrefix ? 'prefix' : /^a(lways)?$/i.test(answer) });
       return 'answered';
     }
     if (/^(d|deny|n|no)$/i.test(answer)) {

@@ -1,5 +1,5 @@
 /*
- * In an overlay the program is a child of bubblewrap, which passes on no signal and dies of any. Ctrl+C in a program
+ * With mounts, the program is a child of bubblewrap, which passes on no signal and dies of any. Ctrl+C in a program
  * that handles it would so look like its end. Hence bubblewrap ignores signals, and they go straight to its child.
  */
 import { spawnSync, type ChildProcess } from 'node:child_process';
@@ -10,17 +10,17 @@ const shielded = ['INT', 'QUIT', 'TERM', 'HUP'];
 const restoreSignals = `--default-signal=${shielded.join()}`;
 
 /** The terminal's launch of `argv`, such that its process lasts as long as the program. */
-export function shieldedLaunch({ way, launch }: TerminalView, argv: readonly string[]): Launch {
+export function shieldedLaunch({ isMounted, launch }: TerminalView, argv: readonly string[]): Launch {
   // Only `env` can give the program its signals back, and BusyBox's cannot.
-  if (way !== 'overlay' || spawnSync('/usr/bin/env', [restoreSignals, 'true']).status !== 0) return launch;
+  if (!isMounted || spawnSync('/usr/bin/env', [restoreSignals, 'true']).status !== 0) return launch;
   const bubblewrap = [launch.file, ...launch.args.slice(0, -argv.length)];
   const script = `trap '' ${shielded.join(' ')}; exec "$0" "$@"`;
   return { ...launch, file: '/bin/sh', args: ['-c', script, ...bubblewrap, '/usr/bin/env', restoreSignals, ...argv] };
 }
 
 /** Sends `signal` to the program that was `started` for a terminal. */
-export function signalProgram({ way }: TerminalView, started: ChildProcess, signal: NodeJS.Signals): void {
-  const inner = way === 'overlay' ? fs.readdirSync('/proc').find((pid) => isChildOf(pid, started)) : undefined;
+export function signalProgram({ isMounted }: TerminalView, started: ChildProcess, signal: NodeJS.Signals): void {
+  const inner = isMounted ? fs.readdirSync('/proc').find((pid) => isChildOf(pid, started)) : undefined;
   try {
     if (inner === undefined) started.kill(signal);
     else process.kill(Number(inner), signal);

@@ -10,6 +10,7 @@ export interface RunFlags extends ModelOptions {
   readonly contextTokens?: number;
   readonly allowSecretFiles?: boolean;
   readonly allowCommands?: boolean;
+  readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
   readonly maxWorkers?: number;
   /** False for `--no-verify`. */
@@ -24,8 +25,13 @@ export function withRunFlags(command: Command): Command {
   return withModelOptions(command.optionsGroup('The model:'))
     .option('--context-tokens <n>', "the model's context window", count)
     .optionsGroup('What the agent may do unasked:')
-    .option('--allow <rule>', 'run this command; "npm test *" allows any plain arguments; repeatable', repeated)
-    .option('--allow-commands', 'run any command')
+    .option(
+      '--allow <rule>',
+      'run this outside the sandbox; "npm i *" allows any plain arguments; repeatable',
+      repeated,
+    )
+    .option('--allow-commands', 'run any command, outside the sandbox')
+    .option('--ask-before-commands', 'run no other command, not even in the sandbox')
     .option('--allow-secret-files', 'read likely secrets, such as .env and private keys')
     .optionsGroup('Tasks:')
     .option('--max-workers <n>', 'how many agents work at once', count)
@@ -39,7 +45,7 @@ export function withRunFlags(command: Command): Command {
 
 /** How to run, given the flags, the project's settings and the session's `last` model. */
 export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
-  const { allow, allowCommands, allowSecretFiles, verify, ...named } = flags;
+  const { allow, allowCommands, allowSecretFiles, askBeforeCommands, verify, ...named } = flags;
   const given = {
     ...named,
     verify: verify === false ? undefined : verify,
@@ -53,6 +59,7 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     // Only a flag moves a session to another model.
     model: modelAccessFrom(last ? flags : settings, last),
     allowSecretFiles,
+    askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
 }

@@ -45,7 +45,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const documents = new ReviewDocuments(window, changes);
   const walk = new ReviewWalk(documents, changes);
   const picker = new Picker(window, changes);
-  const terminals = new StagedTerminals(window);
+  const terminals = new StagedTerminals(window, extension.workspaceState);
   const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');
 
   extension.subscriptions.push(

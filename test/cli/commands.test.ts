@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { outputAfter } from '../../src/cli/views/command-output';
@@ -13,7 +14,7 @@ describe("the CLI, on the agent's commands", function () {
   afterEach(cleanUp);
 
   const modelRunning = (...commands: string[]) =>
-    project.model(commands.map((command) => ({ calls: [call.command(command)] })));
+    project.model(commands.map((command) => ({ calls: [call.command(command, { outside_sandbox: true })] })));
 
   it('waits at a gate with exit code 3, shows all of the command, and gives the agent a denial', async () => {
     const { server, options } = await modelRunning('echo a\u202e\u200b\x1b[2K\r\necho b');
@@ -32,6 +33,59 @@ describe("the CLI, on the agent's commands", function () {
     assert.equal((await project.json(['approve', gate.id], 1)).error.code, 'stale');
     assert.match((await project.run(['resume'])).stdout, /denied this command/);
     assert.match(JSON.stringify(server.requests.at(-1)?.messages), /Too odd/);
+  });
+
+  const onLinux = process.platform === 'linux' ? it : it.skip;
+
+  onLinux(
+    'runs a command unasked in the sandbox, unless told to ask, and says how to get one where there is none',
+    async () => {
+      const { options } = await project.model([{ calls: [call.command('echo hi')] }]);
+      assert.match((await project.run(['run', 'Go', ...options])).stdout, /\$ echo hi\nhi\n/);
+      assert.deepEqual((await project.json(['doctor'], 0, { process: true })).sandbox, { works: true });
+      await project.run(['run', 'Go', ...options, '--ask-before-commands'], 3);
+
+      const off = { env: { GREENROOM_SANDBOX: 'off' } };
+      const { stdout, stderr } = await project.run(['run', 'Go', ...options], 3, off);
+      assert.match(stdout + stderr, /every command needs approval\. GREENROOM_SANDBOX is off/);
+      assert.match((await project.json(['doctor'], 0, { ...off, process: true })).sandbox.advice, /Unset it/);
+    },
+  );
+
+  onLinux('puts back a real file that a command wrote where there is no sandbox', async () => {
+    const { options } = await modelRunning(`echo new > ${project.folder}/a.txt`);
+    const { stderr } = await project.run(['run', 'Go', ...options, '--allow-commands'], 0, {
+      env: { GREENROOM_SANDBOX: 'off' },
+    });
+    assert.match(stderr, /Your own files changed while a command ran: a\.txt[^]*greenroom undo --command/);
+    assert.deepEqual((await project.json(['undo', '--command'])).written, ['a.txt']);
+    assert.deepEqual(project.tree(), { 'a.txt': lines });
+  });
+
+  onLinux('tells the model of a background command that a kill ended', async () => {
+    const { server, options } = await project.model([
+      { calls: [call.command('sleep 6010', { background: true })] },
+      { calls: [call.command('echo ready; sleep 600')] },
+    ]);
+    const running = await project.spawn(['run', 'Go', ...options]);
+    await running.printed('\nready');
+    running.child.kill('SIGKILL');
+    await running.ended;
+    await project.run(['resume']);
+    assert.match(
+      JSON.stringify(server.requests.at(-1)?.messages),
+      /\(sleep 6010\) is no longer running\. It ended when Greenroom was interrupted/,
+    );
+    assert.equal(spawnSync('pgrep', ['-f', 'sleep 6010']).status, 1);
+  });
+
+  it('always allows a prefix, and says after a flush that an install is due', async () => {
+    const { options } = await modelRunning('npm pkg set a=1', 'npm pkg set b=2');
+    project.write({ 'package.json': '{}' });
+    const { stdout } = await project.run(['run', 'Go', ...options], 3);
+    await project.run(['approve', /approve (\S+) --prefix +# always allow npm pkg \*/.exec(stdout)![1]!, '--prefix']);
+    await project.run(['resume']);
+    assert.match((await project.run(['flush', '--all'])).stderr, /An install is due: package\.json/);
   });
 
   it('always allows a command until that is revoked', async () => {

@@ -2,28 +2,22 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { bubblewrapAdvice, pathWithBubblewrap } from '../unit/backend/vfs/commands/bubblewrap';
 import { call, cleanUp, patienceMs, Project } from './project';
 import { bundledCli } from './running';
 
 const node = (script: string, ...args: string[]) => ['exec', '--', process.execPath, '-e', script, '--', ...args];
 const onPosix = process.platform === 'win32' ? it.skip : it;
 
-for (const way of process.platform === 'linux' ? ['mirror', 'overlay'] : ['mirror']) {
-  describe(`the CLI's exec, in the ${way}`, function () {
+const ways = {
+  'at a path of its own': { GREENROOM_SANDBOX: 'off' },
+  ...(process.platform === 'linux' && { 'at the real path': {} }),
+};
+
+for (const [way, env] of Object.entries(ways)) {
+  describe(`the CLI's exec, ${way}`, function () {
     this.timeout(patienceMs);
-    const env: NodeJS.ProcessEnv = { GREENROOM_STAGED_TREE: way };
     const launch = { env, process: true };
     afterEach(cleanUp);
-
-    before(async function () {
-      if (way !== 'overlay') return;
-      env.PATH = await pathWithBubblewrap();
-      const { stderr } = await (await new Project().spawn(['exec', '--', 'true'], launch)).ended;
-      if (!stderr.includes('does not work here') || process.env.CI === 'true') return;
-      console.log(`    NOT RUN: ${stderr} ${bubblewrapAdvice}`);
-      this.skip();
-    });
 
     it('passes arguments, input, bytes and the exit code through, with real paths, and stages the changes', async () => {
       const project = new Project({ 'src/a.txt': 'a\n' });
@@ -84,7 +78,7 @@ describe("the CLI's exec", function () {
 
   it('exits with 127 for a program that is not there', async () => {
     const { stderr } = await new Project().run(['exec', '--', 'no-such-program'], 127, { process: true });
-    assert.match(stderr, /Can't start no-such-program/);
+    assert.match(stderr, /no-such-program/);
   });
 
   it('leaves no session behind when the staged files cannot be laid out', async () => {
@@ -108,7 +102,7 @@ describe("the CLI's exec", function () {
     assert.deepEqual({ code, stderr }, { code: 141, stderr: '' });
   });
 
-  it("says once where the program's files are after it was killed, and keeps them", async () => {
+  it('stages what the program had written when it was killed, and says so once', async () => {
     const project = new Project();
     const script = `fs.writeFileSync('mine.txt', 'work'); console.log('written'); process.stdin.resume()`;
     const running = await project.spawn(node(script));
@@ -116,9 +110,8 @@ describe("the CLI's exec", function () {
     running.child.kill('SIGKILL');
     await running.ended;
 
-    const { stderr } = await project.run(node(''), 0, { process: true });
-    const [, kept = ''] = /was cut off.* kept under (.+) until/.exec(stderr) ?? [];
-    assert.equal(fs.readFileSync(path.join(kept, 'files/shop/mine.txt'), 'utf8'), 'work');
+    assert.match((await project.run(['status'])).stderr, /was cut off/);
+    assert.deepEqual(await project.staged(), ['mine.txt']);
     assert.equal((await project.run(['status'])).stderr, '');
   });
 });

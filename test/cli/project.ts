@@ -31,7 +31,7 @@ export const lines = Array.from({ length: 20 }, (_, index) => `line ${index + 1}
 export const call = {
   read: (path: string) => ({ tool: 'read_file', args: { path } }),
   write: (path: string, content: string) => ({ tool: 'write_file', args: { path, content } }),
-  command: (command: string) => ({ tool: 'run_command', args: { command } }),
+  command: (command: string, more = {}) => ({ tool: 'run_command', args: { command, ...more } }),
   edit: (path: string, from: string, to: string) => ({
     tool: 'edit_file',
     args: { path, old_text: from, new_text: to },
@@ -122,7 +122,7 @@ export class Project {
   }
 
   environment({ env }: Launch = {}) {
-    return { ...inherited, GREENROOM_HOME: path.join(this.top, 'home'), GREENROOM_STAGED_TREE: 'mirror', ...env };
+    return { ...inherited, GREENROOM_HOME: path.join(this.top, 'home'), ...env };
   }
 }
 

@@ -53,11 +53,15 @@ export class OpenEditors implements EditorFiles {
   fileEncoding?: string;
 
   unsaved = async () => [...this.documents].map(([file, text]) => ({ file, text }));
+  /** The files that it has saved, each with the time. */
+  readonly saves: [file: string, at: number][] = [];
+  savedSince = async (time: number) => this.saves.filter(([, at]) => at >= time).map(([file]) => file);
   encoding = async () => this.fileEncoding;
   async save(files: readonly string[]) {
     for (const file of files) {
       fs.writeFileSync(file, this.documents.get(file)!);
       this.documents.delete(file);
+      this.saves.push([file, Date.now()]);
     }
   }
 }
@@ -177,7 +181,7 @@ export function node(script: string) {
   return `"${process.execPath}" -e "eval(Buffer.from('${Buffer.from(script).toString('hex')}','hex').toString())"`;
 }
 
-export const command = (command: string, timeout_seconds?: number): Call => ({
+export const command = (command: string, more: object = {}): Call => ({
   tool: 'run_command',
-  args: { command, timeout_seconds },
+  args: { command, ...more },
 });

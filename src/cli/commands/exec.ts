@@ -41,14 +41,13 @@ async function openTerminal(cli: Invocation, argv: string[]): Promise<{ session:
 }
 
 /** Standard output is the command's alone. */
-async function report(cli: Invocation, session: string, { staged, notes, outdated }: Collected): Promise<void> {
+async function report(cli: Invocation, session: string, { staged, notes }: Collected): Promise<void> {
   const paths = await UserPaths.of(await cli.workspace());
   const list = (files: readonly string[]): string => {
     const more = files.length > mostListed ? [`and ${files.length - mostListed} more`] : [];
     return [...files.slice(0, mostListed).map((file) => paths.show(file)), ...more].join(', ');
   };
   cli.warn(notes);
-  if (outdated.length > 0) cli.warn([`The command did not see what was staged meanwhile in ${list(outdated)}.`]);
   if (staged.length === 0) return;
   cli.err.line(`Staged ${counted(staged.length, 'change')} in session ${session}: ${list(staged)}`);
   cli.err.line(['dim', `Your files are as they were. To review: ${cli.command('diff')}`]);

@@ -44,6 +44,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
       );
       if (!outcome.unverified) {
         await report(cli, session, 'Wrote', outcome);
+        if (outcome.advice !== undefined) cli.warn([outcome.advice]);
         return;
       }
       printVerification(cli.err, outcome.unverified);
@@ -54,9 +55,11 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
   program
     .command('undo')
     .description('take back the last flush; its changes become pending again')
-    .action(async () => {
+    .option('--command', 'instead, put back your files that changed while a command ran')
+    .action(async ({ command }: { command?: boolean }) => {
       const { workspace, session } = await cli.session();
-      await report(cli, session, 'Took back', await workspace.flushes.undo(session));
+      const { flushes } = workspace;
+      await report(cli, session, 'Took back', await (command ? flushes.undoCommand(session) : flushes.undo(session)));
     });
 }
 

@@ -27,13 +27,17 @@ export function addGateCommands(program: Command, cli: Invocation): void {
     .description('let a waiting command run, or a task be merged')
     .argument('<id>', 'a gate, as "gates" lists it')
     .option('--always', 'never ask again about this exact command in this workspace')
+    .option('--prefix', 'never ask again about a command that starts like this one')
     .option('--comment <text>', 'a word for the agent and the decision log')
-    .action(async (id: string, options: { always?: boolean; comment?: string }) => {
+    .action(async (id: string, options: { always?: boolean; prefix?: boolean; comment?: string }) => {
+      const always = options.prefix ? 'prefix' : options.always;
       const { gates } = await cli.workspace();
-      if (options.always && (await gates.list()).some((gate) => gate.id === id && gate.kind === 'task')) {
+      if (always && (await gates.list()).some((gate) => gate.id === id && gate.kind === 'task')) {
         throw wrongUsage('--always is for commands. Each task is approved by itself. Nothing was approved.');
       }
-      await report(cli, options.always ? 'Always allowed' : 'Approved', await gates.approve(id, options));
+      const gate = await gates.approve(id, { always, comment: options.comment });
+      if (options.prefix) cli.out.line(`Always allowed: ${(gate.rules ?? []).join(', ')}`);
+      await report(cli, always === true ? 'Always allowed' : 'Approved', gate);
     });
 
   program

@@ -9,16 +9,17 @@ import { pick } from '../json/pick';
 export function addStoreCommands(program: Command, cli: Invocation): void {
   program
     .command('doctor')
-    .description('check the store; if it is damaged, keep it aside and salvage what is readable')
+    .description('check the store and the sandbox; salvage what is readable of a damaged store')
     .action(async () => {
       const report = await doctor(cli.query);
       cli.out.line(`Store: ${report.store}`);
       for (const warning of report.warnings) cli.out.paragraph(warning, 'yellow');
       for (const problem of report.problems) cli.out.paragraph(problem, 'red');
       if (report.keptAside !== undefined) cli.out.line(`The damaged original is kept as ${report.keptAside}`);
+      cli.out.paragraph(report.sandbox.advice ?? 'The sandbox works.', report.sandbox.works ? undefined : 'yellow');
       if (report.ok) cli.out.line(['green', 'No problems found.']);
       cli.finish(
-        pick(report, 'ok', 'store', 'problems', 'warnings', 'keptAside'),
+        pick(report, 'ok', 'store', 'problems', 'warnings', 'sandbox', 'keptAside'),
         report.ok ? exitCodes.done : exitCodes.failed,
       );
     });

@@ -6,6 +6,7 @@ import { visibleCommand } from '../output/visible';
 export function printGate(printer: Printer, gate: GateView): void {
   printer.line(['yellow', headingOf(gate)], ` (gate ${gate.id}):`);
   printer.line('  ', ['bold', visibleCommand(gate.subject)]);
+  if (gate.why !== undefined) printer.line('  ', ['dim', gate.why]);
 }
 
 function headingOf({ kind, task }: GateView): string {

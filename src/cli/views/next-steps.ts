@@ -44,17 +44,15 @@ export function gateSteps(cli: Invocation, gate: GateView): Step[] {
 }
 
 /** The ways to answer a gate. */
-export function answerSteps(cli: Invocation, { id, kind }: GateView): Step[] {
+export function answerSteps(cli: Invocation, { id, kind, rules = [] }: GateView): Step[] {
   const [approve, deny] = [cli.commandOn(undefined, 'approve', id), cli.commandOn(undefined, 'deny', id)];
+  const prefix: Step[] = rules.length > 0 ? [[`${approve} --prefix`, `always allow ${rules.join(', ')}`]] : [];
   return kind === 'task'
     ? [
         [approve, 'merge it into the staged changes'],
         [deny, 'have it corrected, by --comment'],
       ]
-    : [
-        [approve, 'let it run once, or --always'],
-        [deny, 'refuse it, with a --comment'],
-      ];
+    : [[approve, 'let it run once, or --always'], ...prefix, [deny, 'refuse it, with a --comment']];
 }
 
 function agentSteps(cli: Invocation, { session, task }: AgentView, review: ReviewView): Step[] {

@@ -3,6 +3,7 @@ import type { Availability, HostMessage } from '../../extension/modules/chat/ui/
 import { element } from '../dom';
 import { AgentLabel } from './agent-label';
 import { announcement } from './announcement';
+import { BackgroundBars } from './background-bars';
 import { Banner } from './banner';
 import { GateCard } from './gate-card';
 import { act, post } from './host';
@@ -29,6 +30,7 @@ export class Chat {
   private readonly welcome = element('div', { class: 'welcome' });
   private readonly statusBanner = new Banner('Session status', 'Resume', act('resume'));
   private readonly trustBanner = new Banner('Workspace trust', 'Manage Trust', act('manage-trust'));
+  private readonly backgroundBars = new BackgroundBars();
   private readonly tasksBar = new TasksBar();
   private readonly stagedBar = new StagedBar();
   private readonly box = new MessageBox(() => this.list?.goToEnd());
@@ -42,7 +44,7 @@ export class Chat {
 
   constructor(private readonly root: HTMLElement) {
     const footer = element('footer', {}, this.trustBanner.element, this.statusBanner.element);
-    footer.append(this.tasksBar.element, this.stagedBar.element, this.box.element);
+    footer.append(this.backgroundBars.element, this.tasksBar.element, this.stagedBar.element, this.box.element);
     root.append(this.memoryLabel.element, this.demoLabel.element, this.sourceLabel.element, this.agentLabel.element);
     root.append(this.welcome, footer, this.liveRegion);
     root.addEventListener('keydown', (event) => this.onKey(event));
@@ -137,6 +139,7 @@ export class Chat {
     const standing = view && !onlyAsks ? standingOf(view) : undefined;
     this.statusBanner.update(unreadable ?? standing, kind === 'ready' && view?.resumable === true);
     this.showGate(view?.gate);
+    this.backgroundBars.update(view);
     this.tasksBar.update(view);
     this.stagedBar.update(view);
     // A worker or a reviewer can only be steered.

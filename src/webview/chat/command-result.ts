@@ -20,7 +20,17 @@ const stagedFiles = / It changed, and so staged: .*/;
 const pagingAdvice = / read_output has what it printed .*/;
 
 /** Reads the result that the model was given, for a person. */
-export function commandResult({ state, output }: Pick<ItemOf<'tool'>, 'state' | 'output'>): CommandResult {
+export function commandResult({
+  state,
+  output,
+  background,
+}: Pick<ItemOf<'tool'>, 'state' | 'output' | 'background'>): CommandResult {
+  if (background)
+    return {
+      printed: background.printed,
+      outcome: background.outcome ?? 'Running in the background.',
+      mayHaveRun: false,
+    };
   if (state === 'pending') return { printed: '', outcome: 'Not run yet.', mayHaveRun: false };
   if (state === 'running') return { printed: output, outcome: '', mayHaveRun: false };
   const closing = closingLine.exec(output);

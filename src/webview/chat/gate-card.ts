@@ -50,6 +50,7 @@ export class GateCard {
     const more = element('div', { class: 'mark', hidden: '' }, icon('warning'), 'It goes on. Scroll to read it all.');
     this.element.ariaLabel = 'Command approval';
     this.element.append(title('Run this command?'), command, more);
+    if (this.gate.why !== undefined) this.element.append(element('div', { class: 'why plain-text' }, this.gate.why));
     this.resizes = new ResizeObserver(() => (more.hidden = command.scrollHeight <= command.clientHeight));
     this.resizes.observe(command);
 
@@ -59,6 +60,12 @@ export class GateCard {
     const always = this.choice('secondary', 'Always Allow', 'always');
     always.title = 'Never ask again about exactly this command line, in this workspace';
     const allow = element('div', { class: 'choices' }, this.choice('primary', 'Allow Once', 'once'), always);
+    const { rules = [] } = this.gate;
+    if (rules.length > 0) {
+      const prefix = this.choice('secondary', `Always Allow ${rules.join(', ')}`, 'prefix');
+      prefix.title = 'Never ask again about a command that starts like this, in this workspace';
+      allow.append(prefix);
+    }
     this.controls.append(allow, element('div', {}, this.comment, this.choice('secondary', 'Deny', 'deny')));
   }
 

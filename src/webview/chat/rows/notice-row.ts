@@ -1,7 +1,8 @@
-import { element, icon, setIcon, setText } from '../../dom';
+import { button, element, icon, setIcon, setText } from '../../dom';
+import { post } from '../host';
 import type { ItemOf, Row } from './row';
 
-const codicons = { retry: 'history', compaction: 'fold' };
+const codicons = { retry: 'history', compaction: 'fold', 'real-files': 'warning' };
 
 /** Something that happened in the session, such as a flush or an error. */
 export function noticeRow(): Row<ItemOf<'notice'>> {
@@ -14,6 +15,10 @@ export function noticeRow(): Row<ItemOf<'notice'>> {
       setIcon(mark, item.topic ? codicons[item.topic] : item.level);
       row.dataset.topic = item.topic ?? '';
       setText(text, item.text);
+      const { place } = item;
+      if (item.topic === 'real-files' && place !== undefined && !row.querySelector('button')) {
+        row.append(button('secondary', () => post({ type: 'act-at', action: 'put-back', place }), 'Put Back'));
+      }
       row.ariaLabel = item.level === 'error' ? 'Error' : 'Notice';
     },
   };

@@ -6,10 +6,10 @@ import { post } from '../host';
 const looks = {
   fork: { codicon: 'repo-forked', label: 'Fork from Here' },
   'show-request': { codicon: 'json', label: 'Show Request' },
-} satisfies Record<PlaceAction, object>;
+} satisfies Partial<Record<PlaceAction, object>>;
 
 /** A response may be nothing but calls, so each call leads to its request too. */
-const actionsByKind: Record<TranscriptItem['kind'], readonly PlaceAction[]> = {
+const actionsByKind: Record<TranscriptItem['kind'], readonly (keyof typeof looks)[]> = {
   user: ['fork'],
   assistant: ['fork', 'show-request'],
   tool: ['show-request'],

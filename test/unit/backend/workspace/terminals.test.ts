@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import type { TerminalView } from '../../../../src/extension/modules/chat/backend';
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { useStore, type TerminalView } from '../../../../src/extension/modules/chat/backend';
+import { makeFolder } from '../../../support/folders';
 import { closeProjects, edit, eventually, lines, Project, read, write } from '../../../support/workspace';
 
 describe("a person's staged terminal", () => {
@@ -28,7 +30,7 @@ describe("a person's staged terminal", () => {
     const terminal = await open();
     for (const text of ['one', 'two']) {
       run(terminal, `fs.writeFileSync('b.txt', '${text}')`);
-      assert.deepEqual(await collect(terminal), { staged: ['b.txt'], notes: [], outdated: [] });
+      assert.deepEqual(await collect(terminal), { staged: ['b.txt'], notes: [] });
     }
     assert.deepEqual((await project.workspace.terminals.close(terminal.id)).staged, []);
     await assert.rejects(collect(terminal), { code: 'not-found' });
@@ -37,12 +39,39 @@ describe("a person's staged terminal", () => {
     assert.equal(JSON.stringify(project.lastRequest.messages).match(/own commands changed.*?b\.txt/g)?.length, 1);
   });
 
-  it('merges with what the agent staged meanwhile, and says that it shows an older version', async () => {
+  it('merges with what the agent staged a moment before', async () => {
     const terminal = await open();
     await project.agent(read('a.txt'), edit('a.txt', 'line 2\n', 'agent\n'));
     run(terminal, `fs.writeFileSync('a.txt', fs.readFileSync('a.txt', 'utf8').replace('line 19', 'person'))`);
-    assert.deepEqual(await collect(terminal), { staged: ['a.txt'], notes: [], outdated: ['a.txt'] });
+    assert.deepEqual(await collect(terminal), { staged: ['a.txt'], notes: [] });
     assert.equal(await project.staged('a.txt'), lines(20, { 2: 'agent', 19: 'person' }));
+  });
+
+  it('shows what the agent stages, what a review rejects and what the user saves, and stages a change to that', async () => {
+    const terminal = await open();
+    const shows = (text: string) =>
+      eventually(() => run(terminal, `process.stdout.write(fs.readFileSync('a.txt'))`) === text);
+    await project.agent(write('a.txt', 'agent\n'));
+    await shows('agent\n');
+    await project.reject();
+    await shows(lines(20));
+    project.save({ 'a.txt': 'saved  text\n' });
+    await shows('saved  text\n');
+    run(terminal, `fs.writeFileSync('a.txt', 'saved text\\n')`);
+    await eventually(async () => (await project.staged('a.txt')) === 'saved text\n');
+  });
+
+  it('marks the prompt of their shell, after their own start-up file has set it', async () => {
+    const { file, args, cwd, env } = (await project.workspace.terminals.open(project.session, { shell: '/bin/bash' }))
+      .launch;
+    const HOME = makeFolder({ '.bashrc': `PROMPT_COMMAND='PS1="mine> "'` });
+    const { stderr } = spawnSync(file, [...args, '-i'], {
+      cwd,
+      env: { ...process.env, ...env, HOME },
+      input: 'true\n',
+      encoding: 'utf8',
+    });
+    assert.match(stderr, /^\(staged\) mine> true\n\(staged\) mine> /m);
   });
 
   it('goes on after a flush, and does not bring back what was rejected', async () => {
@@ -51,10 +80,10 @@ describe("a person's staged terminal", () => {
     await collect(terminal);
     await project.flushAll();
     run(terminal, `fs.appendFileSync('b.txt', 'two\\n')`);
-    assert.deepEqual(await collect(terminal), { staged: ['b.txt'], notes: [], outdated: [] });
+    assert.deepEqual(await collect(terminal), { staged: ['b.txt'], notes: [] });
     assert.equal(await project.staged('b.txt'), 'one\ntwo\n');
     await project.reject();
-    assert.deepEqual(await collect(terminal), { staged: [], notes: [], outdated: ['b.txt'] });
+    assert.deepEqual(await collect(terminal), { staged: [], notes: [] });
   });
 
   it('stages changes unasked, and still reports them', async () => {
@@ -71,13 +100,28 @@ describe("a person's staged terminal", () => {
     assert.deepEqual([await project.changes(), (await project.workspace.info()).notices], [['added b.txt'], []]);
   });
 
-  it('keeps its files, and says where, if they cannot be staged', async () => {
+  it('keeps its session from a deletion and a cleanup, and its store from a change', async () => {
     const terminal = await open();
+    const { sessions, upkeep, terminals } = project.workspace;
+    await assert.rejects(sessions.delete(project.session), /staged terminal open/);
+    await assert.rejects(
+      useStore({ query: project.query, store: 'json', folder: project.folder }),
+      /staged terminal open/,
+    );
+    const preview = await upkeep.previewCleanup({ olderThanDays: 0 });
+    assert.deepEqual([preview.sessions, preview.spared[0]?.why], [[], 'it has a staged terminal open']);
+    await upkeep.cleanUp('job', preview);
     run(terminal, `fs.writeFileSync('b.txt', 'b')`);
-    await project.workspace.sessions.delete(project.session);
-    await assert.rejects(project.workspace.terminals.close(terminal.id), { code: 'not-found' });
-    await project.reopen();
-    assert.match((await project.workspace.info()).notices.join(), /was cut off.* kept under/);
+    assert.deepEqual((await terminals.close(terminal.id)).staged, ['b.txt']);
+  });
+
+  it('never has work that could not be staged taken for unused space', async () => {
+    const terminal = await open();
+    run(terminal, `fs.writeFileSync('b.txt', 'b'); fs.writeFileSync('huge', ''); fs.truncateSync('huge', 2 ** 28)`);
+    const { notes } = await project.workspace.terminals.close(terminal.id);
+    const { upkeep } = project.workspace;
+    await upkeep.cleanUp('job', await upkeep.previewCleanup({ olderThanDays: 0 }));
+    assert.equal(fs.readFileSync(`${/versions are in (.*)\.$/.exec(notes[0]!)![1]!}/b.txt`, 'utf8'), 'b');
   });
 
   it('is refused in a workspace that may only be browsed', async () => {

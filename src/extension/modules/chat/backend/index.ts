@@ -32,8 +32,8 @@ export { httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } 
 export { counted, sizeInWords } from './model/wording';
 export { lostWorkspaces, relinkWorkspace } from './storage/registry/registry';
 export type { WorkspaceQuery } from './storage/registry/workspace-query';
-export { pathFilter } from './vfs/commands/path-filter';
-export { openPipe } from './vfs/commands/pipe';
+export { openPipe } from './system/pipe';
+export { pathFilter } from './tree/path-filter';
 export type { Resolution } from './vfs/conflicts';
 export type { HunkSelection } from './vfs/decide';
 export type { EditorFiles } from './vfs/editor-files';

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { ruleAllows } from '../../../../../src/extension/modules/chat/backend/agents/commands/allow-rules';
+import { rulesAllow, rulesFor } from '../../../../../src/extension/modules/chat/backend/agents/commands/allow-rules';
+
+const ruleAllows = (rule: string, line: string) => rulesAllow([rule], line);
 
 describe('an allow rule', () => {
   it('without a star allows that command line alone', () => {
@@ -39,6 +41,45 @@ describe('an allow rule', () => {
     it(`with a star is not fooled by ${JSON.stringify(tail)}`, () =>
       assert.equal(ruleAllows('npm test *', `npm test${tail}`), false));
   }
+
+  const rules = ['npm test *', 'tail *', 'make'];
+  for (const line of [
+    'cd web && npm test',
+    "cd 'my app' && cd src && make",
+    'npm test 2>&1 | tail -n 20',
+    'cd web && make|tail',
+  ]) {
+    it(`understands ${line}`, () => assert.ok(rulesAllow(rules, line)));
+  }
+  for (const line of [
+    'cd .. && make',
+    'cd /etc && make',
+    'cd ~ && make',
+    'cd - && make',
+    'cd $X && make',
+    'cd a; make',
+    'cd a && rm b',
+    'make | sh',
+    'make || tail',
+    'make |& tail',
+    "npm test 'a | tail 'b",
+  ]) {
+    it(`does not stretch to ${line}`, () => assert.equal(rulesAllow(rules, line), false));
+  }
+
+  it('is offered for the start of a command, unless that could do anything', () => {
+    const offers = {
+      'npm install left-pad': ['npm install *'],
+      'cd web && npm run build -- --watch | tail -5': ['npm run build *', 'tail *'],
+      'python -m pip install x': ['python -m pip *'],
+      'curl https://example.invalid': ['curl *'],
+      'node script.js': [],
+      'bash install': [],
+      'A=1 make': [],
+      'npm install && rm -r x': [],
+    };
+    assert.deepEqual(Object.keys(offers).map(rulesFor), Object.values(offers));
+  });
 
   it('that is only a star allows nothing', () => {
     assert.deepEqual([ruleAllows('*', 'ls'), ruleAllows(' *', 'ls')], [false, false]);

@@ -35,11 +35,10 @@ describe('run_command', () => {
       `const fs = require('fs'); console.log(fs.readFileSync('f', 'utf8'), process.cwd()); fs.writeFileSync('f', 'v=2'); process.exit(3)`,
     );
     const results = await project.attempt([write('f', 'v=1'), read('f'), command(bump), read('f')], allowed);
-    assert.deepEqual(results.slice(1), [
-      'v=1',
-      `v=1 ${project.folder}\n[Exit code 3. It changed, and so staged: f]`,
-      'v=2',
-    ]);
+    assert.deepEqual(
+      results.slice(1).map((result) => result.replace(/ It removed or overwrote .* as it was\./, '')),
+      ['v=1', `v=1 ${project.folder}\n[Exit code 3. It changed, and so staged: f]`, 'v=2'],
+    );
     assert.deepEqual(project.tree(), { f: 'v=0' });
   });
 
@@ -81,7 +80,7 @@ describe('run_command', () => {
   it('is ended by its timeout', async () => {
     const project = await Project.open();
     assert.match(
-      (await project.attempt([command(node('setInterval(() => {}, 1000)'), 0.2)], allowed))[0]!,
+      (await project.attempt([command(node('setInterval(() => {}, 1000)'), { timeout_seconds: 0.2 })], allowed))[0]!,
       /timed out after 0.2 seconds/,
     );
   });
@@ -110,7 +109,8 @@ describe('run_command', () => {
     async function waiting(provider?: (typeof httpProviders)[number]) {
       const project = await Project.open();
       const { line, runs } = counted();
-      const server = await serveModel([{ calls: [command(line), write('after', '')] }, { calls: [command(line)] }]);
+      const call = command(line, { outside_sandbox: true });
+      const server = await serveModel([{ calls: [call, write('after', '')] }, { calls: [call] }]);
       const resume = async (options?: Partial<RunOptions>) =>
         (await project.workspace.runs.resume(project.session, { model: server.access(provider), ...options })).status;
       assert.equal(

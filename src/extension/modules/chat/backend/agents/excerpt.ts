@@ -2,6 +2,8 @@ import { GreenroomError } from '../model/errors';
 import { limits } from '../model/limits';
 import type { LineRange } from '../vfs/beliefs';
 
+const HEADLINE_CHARACTERS = 60;
+
 /** Lines of a text, cut to what a model is shown at once. */
 export interface Excerpt {
   /** With a closing note in brackets if anything is left out. */
@@ -43,4 +45,20 @@ export function clip(text: string, length: number): string {
   // Half of a surrogate pair is not valid in a request.
   const kept = text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
   return `${kept}… [${text.length - kept.length} more characters]`;
+}
+
+/** The start of a text, on one short line. */
+export function headlineOf(text: string): string {
+  const line =
+    text
+      .trim()
+      .slice(0, HEADLINE_CHARACTERS * 10)
+      .split('\n', 1)[0] ?? '';
+  const characters = Array.from(line.replace(/\s+/g, ' ').trim());
+  return characters.length > HEADLINE_CHARACTERS
+    ? `${characters
+        .slice(0, HEADLINE_CHARACTERS - 1)
+        .join('')
+        .trimEnd()}…`
+    : characters.join('');
 }

@@ -26,9 +26,10 @@ export async function runCall({ run, call, state }: ProcedureContext, tools: Too
  * paths that the run has yet to lock, nothing is stored, and they are returned.
  */
 async function runTool(run: Run, call: ToolCall, tool: Tool, outputCharacters: number): Promise<string[] | undefined> {
-  const { staging, session, log, allowSecretFiles, signal, locks } = run;
+  const { staging, session, log, allowSecretFiles, signal, locks, shell } = run;
+  await shell.catchUp();
   return staging.transact(session, async (overlay) => {
-    const vfs = new VirtualFs(overlay, allowSecretFiles);
+    const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
     const { outcome, events } = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
     const { changed } = outcome;
     if (locks && changed.length > 0 && !(await locks.holds(changed)))

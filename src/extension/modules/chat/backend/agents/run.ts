@@ -2,7 +2,7 @@ import type { EventOf, SessionEvent } from '../model/events';
 import type { SessionLog } from '../storage/session-log';
 import type { Staging } from '../vfs/staging';
 import type { Spending } from './budget';
-import type { Commands } from './commands/commands';
+import type { Commands, Shell } from './commands/shell';
 import type { ContextWindow } from './context/context-window';
 import type { Model } from './providers/model';
 
@@ -39,6 +39,7 @@ export interface Run {
   readonly model: Model;
   readonly window: ContextWindow;
   readonly commands: Commands;
+  readonly shell: Shell;
   readonly spending: Spending;
   /** Only a worker has them. */
   readonly locks?: Locks;

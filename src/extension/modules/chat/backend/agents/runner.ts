@@ -7,6 +7,8 @@ import { isUnfinished, type InboxMessage } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
 import { withLease } from '../storage/with-lease';
 import { budgetReason } from './budget';
+import { interruptedEvents } from './commands/background';
+import { Shell } from './commands/shell';
 import { runLoop } from './loop';
 import { UnusableModel } from './providers/failure';
 import type { Ending, Run } from './run';
@@ -21,7 +23,7 @@ const STOPPED: Ending = { status: 'paused', reason: 'You stopped the run.' };
 const CLOSED: Ending = { status: 'paused', reason: 'Greenroom closed during the run.' };
 
 /** A run before it starts. */
-export interface RunSetup extends Omit<Run, 'signal'> {
+export interface RunSetup extends Omit<Run, 'signal' | 'shell'> {
   readonly tools: Toolset;
 }
 
@@ -51,7 +53,11 @@ export class Runner {
     if (this.isActive(session)) throw new GreenroomError('busy', BUSY);
     const controller = new AbortController();
     const signal = AbortSignal.any([controller.signal, outer]);
-    const ended = this.whileIdle(session, () => this.drive({ ...setup, signal }, tools, message));
+    const shell = new Shell(session, setup.staging, setup.commands, {
+      signal,
+      allowSecretFiles: setup.allowSecretFiles,
+    });
+    const ended = this.whileIdle(session, () => this.drive({ ...setup, signal, shell }, tools, message));
     this.active.set(session, { controller, ended });
     return ended.finally(() => this.active.delete(session));
   }
@@ -104,6 +110,9 @@ export class Runner {
   private async drive(run: Run, tools: Toolset, message: InboxMessage | undefined): Promise<Ending> {
     const { session, signal, model, window } = run;
     const preamble = blobOf(Buffer.from(JSON.stringify(window.preamble)));
+    await this.log.update(session, (state) =>
+      state.background?.length ? { events: interruptedEvents(session, state) } : undefined,
+    );
     await this.log.update(session, (state) => ({
       events: [
         ...(message ? turnEvents(state, message, window.room) : []),
@@ -112,11 +121,13 @@ export class Runner {
       blobs: [preamble],
     }));
     for (;;) {
-      const ending = await runLoop(run, tools).catch((error: unknown): Ending =>
-        signal.aborted
-          ? (signal.reason as Ending)
-          : { status: 'failed', reason: messageOf(error), lasting: error instanceof UnusableModel },
-      );
+      const ending = await runLoop(run, tools)
+        .finally(() => run.shell.close())
+        .catch((error: unknown): Ending =>
+          signal.aborted
+            ? (signal.reason as Ending)
+            : { status: 'failed', reason: messageOf(error), lasting: error instanceof UnusableModel },
+        );
       if (ending === CLOSED) return ending;
       try {
         if (await this.record(session, ending)) return ending;

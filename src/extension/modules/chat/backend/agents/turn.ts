@@ -2,9 +2,8 @@ import type { SessionEvent } from '../model/events';
 import type { RunState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { fitInbox } from './context/fit';
+import { headlineOf } from './excerpt';
 import { mayHaveRun } from './tools/run-command';
-
-const TITLE_CHARACTERS = 60;
 
 /** The events that start a turn with the user's message. */
 export function turnEvents(
@@ -25,20 +24,4 @@ export function turnEvents(
     events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
   }
   return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
-}
-
-/** The start of a text, on one short line. */
-export function headlineOf(text: string): string {
-  const line =
-    text
-      .trim()
-      .slice(0, TITLE_CHARACTERS * 10)
-      .split('\n', 1)[0] ?? '';
-  const characters = Array.from(line.replace(/\s+/g, ' ').trim());
-  return characters.length > TITLE_CHARACTERS
-    ? `${characters
-        .slice(0, TITLE_CHARACTERS - 1)
-        .join('')
-        .trimEnd()}…`
-    : characters.join('');
 }

@@ -76,6 +76,18 @@ const commandEvents = [
   z.object({ type: z.literal('command-printed'), hash: z.string(), tail: z.string() }),
   /** Stored with the command's changes and its result. */
   z.object({ type: z.literal('command-ended'), ...commandRunSchema.shape }),
+  /** Stored with the result of its call, before it is spawned. The next three name it by this event's position. */
+  z.object({ type: z.literal('background-started'), callId: z.string(), command: z.string() }),
+  z.object({ type: z.literal('background-printed'), of: z.int(), hash: z.string(), tail: z.string() }),
+  z.object({ type: z.literal('background-stop-requested'), of: z.int() }),
+  z.object({ type: z.literal('background-ended'), of: z.int(), outcome: z.string() }),
+  /** The user's files changed during a command that could write them. This machine keeps the earlier `paths` under `id`. */
+  z.object({
+    type: z.literal('real-files-changed'),
+    id: z.string().regex(/^[\w-]+$/),
+    paths: z.array(z.string()),
+    lost: z.array(z.string()),
+  }),
   /** A check of the accepted hunks, which holds for as long as they have this fingerprint. */
   z.object({
     type: z.literal('verified'),
@@ -170,7 +182,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('checkpoint-made'),
     label: z.string(),
-    reason: z.enum(['turn', 'flush', 'error', 'manual', 'restore', 'reject', 'task']),
+    reason: z.enum(['turn', 'flush', 'error', 'manual', 'restore', 'reject', 'task', 'command']),
   }),
   /** Carries the work as it was at the position `to`, so that the fold needs nothing but the event. */
   z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workSchema }),

@@ -42,6 +42,21 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
       return { hidden: true };
     case 'verified':
       return { verified: event.position };
+    case 'background-started':
+      return {
+        background: [
+          ...(state.background ?? []),
+          { position: event.position, command: event.command, stopRequested: false },
+        ],
+      };
+    case 'background-stop-requested':
+      return {
+        background: state.background?.map((each) =>
+          each.position === event.of ? { ...each, stopRequested: true } : each,
+        ),
+      };
+    case 'background-ended':
+      return { background: state.background?.filter(({ position }) => position !== event.of) };
     case 'run-started':
       return { status: 'running', reason: undefined, stopRequested: false, model: event.model };
     case 'stop-requested':
@@ -82,8 +97,10 @@ function statusOnReturnTo(work: Work): Partial<RunState> {
 
 function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
   switch (event.type) {
-    case 'gate-opened':
-      return { kind: event.kind, subject: event.subject, hash: event.hash, position: event.position, at: event.at };
+    case 'gate-opened': {
+      const { kind, subject, hash, why, position, at } = event;
+      return { kind, subject, hash, position, at, ...(why === undefined ? {} : { why }) };
+    }
     case 'gate-answered': {
       const { approved, comment, by, at, mark } = event;
       return gate?.position === event.gate && gate.hash === event.hash
@@ -117,6 +134,8 @@ function foldWork(work: Work, event: Logged): Work {
     }
     case 'command-started':
       return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
+    case 'background-started':
+      return { ...work, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'call-finished': {
       // Calls finish in order, so one that was passed over had its result lost, and must not run again.
       const finished = work.calls.findIndex(({ id }) => id === event.callId);

@@ -6,6 +6,8 @@ export const gateQuestionSchema = z.object({
   subject: z.string(),
   /** Of `subject`, and for a task of its report and its changes too. An answer holds only for the question with this hash. */
   hash: z.string(),
+  /** Why a command has to be asked about. */
+  why: z.string().optional(),
 });
 
 export const gateAnswerSchema = z.object({

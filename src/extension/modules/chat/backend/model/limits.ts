@@ -29,6 +29,7 @@ export const limits = {
   /** A command's output is stored up to this much. Its end is kept in the call's result all the same. */
   commandOutputCharacters: 20_000_000,
   commandSeconds: { usual: 600, most: 24 * 3600 },
+  backgroundCommands: 8,
   /** A timer that is set for longer fires at once. */
   timerMs: 2 ** 31 - 1,
   /** Of one `delegate` call, and the phases of one workflow. */

@@ -29,6 +29,8 @@ export const runStateSchema = z.object({
   work: workSchema,
   /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */
   gate: gateSchema.optional(),
+  /** The background commands whose end is not on record, each by the position at which it started. */
+  background: z.array(z.object({ position: z.int(), command: z.string(), stopRequested: z.boolean() })).optional(),
   /** The position of the last check of the accepted hunks. */
   verified: z.int().optional(),
   /** The work has not changed since the last checkpoint. */

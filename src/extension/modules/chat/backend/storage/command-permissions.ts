@@ -1,22 +1,25 @@
 import type { StateStore } from './state-store';
 import { StoredList } from './stored-list';
 
-/** The exact command lines that a person has allowed for good in this workspace. */
+/** The commands that a person has allowed for good in this workspace. */
 export class CommandPermissions {
-  private readonly commands: StoredList;
+  /** Exact command lines are kept apart from rules, since a line may end in ` *` too. */
+  private readonly lists: Record<'lines' | 'rules', StoredList>;
 
   constructor(store: StateStore) {
-    this.commands = new StoredList(store, 'command-permissions');
+    this.lists = { lines: new StoredList(store, 'command-permissions'), rules: new StoredList(store, 'command-rules') };
   }
 
-  list(): Promise<string[]> {
-    return this.commands.read();
+  async read(): Promise<Record<'lines' | 'rules', string[]>> {
+    const [lines, rules] = await Promise.all([this.lists.lines.read(), this.lists.rules.read()]);
+    return { lines, rules };
   }
 
-  set(command: string, allowed: boolean): Promise<void> {
-    return this.commands.update((commands) => {
-      const others = commands.filter((each) => each !== command);
-      return allowed ? [...others, command] : others;
-    });
+  allow(kind: 'lines' | 'rules', added: readonly string[]): Promise<void> {
+    return this.lists[kind].update((items) => [...new Set([...items, ...added])]);
+  }
+
+  async revoke(text: string): Promise<void> {
+    for (const list of Object.values(this.lists)) await list.update((items) => items.filter((each) => each !== text));
   }
 }

@@ -22,12 +22,16 @@ const SETTLE_MS = 2500;
  * symlink on the way to it, so that one path is one place and that place is inside the workspace.
  */
 export class Disk {
-  constructor(readonly roots: Roots) {}
+  /** With `locate`, it reads the copies that a tree holds of the files. */
+  constructor(
+    readonly roots: Roots,
+    private readonly locate: (file: string) => string = String,
+  ) {}
 
   stat(path: string): BigIntStats | undefined {
     const place = this.roots.split(path);
     if (!place) return undefined;
-    let file = place.root.folder;
+    let file = this.locate(place.root.folder);
     let stats = lstat(file);
     for (const name of place.inner ? place.inner.split('/') : []) {
       if (!stats?.isDirectory()) return undefined;
@@ -46,7 +50,7 @@ export class Disk {
   /** A folder's entries by name; none if it is absent or closed to us. */
   children(path: string): Map<string, Kind> {
     if (this.kindOf(path) !== 'folder') return new Map();
-    const entries = orElse([], () => fs.readdirSync(this.roots.fileOf(path), { withFileTypes: true }));
+    const entries = orElse([], () => fs.readdirSync(this.placeOf(path), { withFileTypes: true }));
     return new Map(entries.map((entry) => [entry.name, kindOf(entry)]));
   }
 
@@ -54,7 +58,7 @@ export class Disk {
     if (!this.roots.split(path)) return { unreadable: 'is in a folder that is no longer in the workspace' };
     const stats = this.stat(path);
     if (!stats) return { content: null };
-    const file = this.roots.fileOf(path);
+    const file = this.placeOf(path);
     try {
       if (stats.isDirectory()) return { content: { kind: 'folder', mode: modeOf(stats) } };
       if (stats.isSymbolicLink()) return { content: { kind: 'link', target: fs.readlinkSync(file) } };
@@ -71,9 +75,7 @@ export class Disk {
     if (this.kindOf(path) !== 'file') return undefined;
     const bytes = new Uint8Array(length);
     try {
-      return withOpenFile(this.roots.fileOf(path), (handle) =>
-        bytes.subarray(0, fs.readSync(handle, bytes, 0, length, 0)),
-      );
+      return withOpenFile(this.placeOf(path), (handle) => bytes.subarray(0, fs.readSync(handle, bytes, 0, length, 0)));
     } catch (error) {
       if (systemCode(error)) return undefined;
       throw error;
@@ -99,7 +101,7 @@ export class Disk {
     const visit = (folder: string): void => {
       for (const [name, kind] of this.children(folder)) {
         const path = childOf(folder, name);
-        const stats = kind === 'file' ? lstat(this.roots.fileOf(path)) : undefined;
+        const stats = kind === 'file' ? lstat(this.placeOf(path)) : undefined;
         if (stats) names.set(identityOf(stats), path);
         if (kind === 'folder' && name !== '.git') visit(path);
       }
@@ -111,7 +113,7 @@ export class Disk {
   /** Where case is ignored: the path of what takes up the place of `path` under another spelling. */
   otherSpellingOf(path: string): string | undefined {
     const folder = parentOf(path);
-    if (this.stat(path) || this.kindOf(folder) !== 'folder' || !lstat(this.roots.fileOf(path))) return undefined;
+    if (this.stat(path) || this.kindOf(folder) !== 'folder' || !lstat(this.placeOf(path))) return undefined;
     const twin = [...this.children(folder).keys()].find((name) => foldName(name) === foldName(nameOf(path)));
     if (twin !== undefined) return childOf(folder, twin);
     // On Windows it is another file's short name. Elsewhere it is a deleted name that a mount still has cached.
@@ -121,7 +123,7 @@ export class Disk {
   /** Tells whether a file is there and this user may not write it. */
   isReadOnly(path: string): boolean {
     try {
-      fs.accessSync(this.roots.fileOf(path), fs.constants.W_OK);
+      fs.accessSync(this.placeOf(path), fs.constants.W_OK);
       return false;
     } catch {
       return this.stat(path) !== undefined;
@@ -134,9 +136,13 @@ export class Disk {
     if (!root) return false;
     const names = [...this.children(root.name).keys()];
     const sample = names.find((name) => respell(name) !== name && !names.includes(respell(name)));
-    const file = sample === undefined ? root.folder : join(root.folder, sample);
+    const file = this.locate(sample === undefined ? root.folder : join(root.folder, sample));
     const stats = lstat(file);
     return stats !== undefined && answersToAnotherSpelling(file, stats);
+  }
+
+  private placeOf(path: string): string {
+    return this.locate(this.roots.fileOf(path));
   }
 }
 

@@ -9,7 +9,8 @@ import { mergeText } from '../text/merge';
 import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
 import type { LineRange } from './beliefs';
 import { fitsText } from './hunks';
-import type { Overlay } from './overlay';
+import { listTree, type Listing } from './list';
+import type { Overlay, Rebased } from './overlay';
 import { checkCanCreate, hasSecretName, holdsPrivateKey } from './path-guards';
 import { resolvePath } from './resolve-path';
 import { StagedTree } from './staged-tree';
@@ -22,6 +23,20 @@ export interface StagedText {
   readonly file: FileContent;
   /** Why the staged text cannot be merged with the user's. */
   readonly conflict?: string;
+  /** It is as commands left it, and no part of the overlay. */
+  readonly isCommands?: boolean;
+}
+
+/** What only the session's commands have: the ignored files as they left them, and their temporary folder. */
+export interface CommandFiles {
+  /** `given`, without the path of its own under which commands may know the workspace. */
+  realPath(given: string): Promise<string>;
+  /** If `given` leads to or through such a file, lends a view that shows its end, and the path of that. */
+  visit<Result>(
+    staged: StagedTree,
+    given: string,
+    use: (view: Overlay, given: string) => Promise<Result>,
+  ): Promise<Result | undefined>;
 }
 
 /**
@@ -34,16 +49,17 @@ export class VirtualFs {
   constructor(
     readonly overlay: Overlay,
     private readonly allowSecretFiles = false,
+    private readonly commandFiles?: CommandFiles,
   ) {
     this.tree = new StagedTree(overlay);
   }
 
   async read(given: string): Promise<StagedText> {
-    const { entry, conflict } = await this.open(given, false);
+    const { entry, conflict, isCommands } = await this.open(given, false);
     const { path } = entry;
     const file = requireText(entry);
     const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
-    if (text !== undefined) return { path, text, file, conflict };
+    if (text !== undefined) return { path, text, file, conflict, isCommands };
     throw new GreenroomError(
       'refused',
       `${path} is a binary file of ${sizeInWords(file.size)}. It can be moved or deleted, but not read.`,
@@ -60,11 +76,20 @@ export class VirtualFs {
     }
   }
 
+  /** What a folder holds; with a glob, whatever matches it at any depth below. */
+  async list(given: string, glob: string | undefined, signal: AbortSignal): Promise<Listing> {
+    const folder = await this.realPath(given);
+    const listed = await this.commandFiles?.visit(this.tree, folder, (view, end) =>
+      listTree(new StagedTree(view), end, glob, signal),
+    );
+    return listed ?? listTree(this.tree, folder, glob, signal);
+  }
+
   /** Notes that the model is shown some lines of a file. */
-  async markRead({ path, file, text }: StagedText, lines: LineRange): Promise<void> {
+  async markRead({ path, file, text, isCommands }: StagedText, lines: LineRange): Promise<void> {
     const isPart = (): boolean =>
       lines.from > 0 || lines.to < (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g)?.length ?? 0);
-    if (this.mayKnowOlder(path) && isPart()) return;
+    if (isCommands === true || (this.mayKnowOlder(path) && isPart())) return;
     await this.overlay.beliefs.shown(file, lines, await this.overlay.scopeOf(path));
   }
 
@@ -115,7 +140,7 @@ export class VirtualFs {
 
   /** Stages the deletion of a file, a link, or a folder with all that it holds. */
   async delete(given: string): Promise<string> {
-    const path = await resolvePath(this.tree, given, { follow: false, write: true });
+    const path = await resolvePath(this.tree, await this.stageable(given), { follow: false, write: true });
     await deletePath(this.tree, path, async (entry) => {
       await this.checkNoSecret(entry);
       if (entry.staged?.kind === 'file' && this.overlay.beliefs.isOutdated(entry.path, entry.staged))
@@ -124,12 +149,14 @@ export class VirtualFs {
     return path;
   }
 
-  move(from: string, to: string): Promise<{ from: string; to: string }> {
-    return movePath(this.tree, from, to, (entry) => this.checkNoSecret(entry));
+  async move(from: string, to: string): Promise<{ from: string; to: string }> {
+    return movePath(this.tree, await this.stageable(from), await this.realPath(to), (entry) =>
+      this.checkNoSecret(entry),
+    );
   }
 
   async createFolder(given: string): Promise<string> {
-    const path = await resolvePath(this.tree, given, { follow: true, write: true });
+    const path = await resolvePath(this.tree, await this.realPath(given), { follow: true, write: true });
     await createFolder(this.tree, path);
     return path;
   }
@@ -139,7 +166,44 @@ export class VirtualFs {
     return !this.allowSecretFiles && (hasSecretName(path) || holdsPrivateKey(bytes));
   }
 
-  private async open(given: string, write: boolean): ReturnType<Overlay['get']> {
+  private async realPath(given: string): Promise<string> {
+    return (await this.commandFiles?.realPath(given)) ?? given;
+  }
+
+  /** Refuses to move or delete what only commands have, since no change to it could be staged. */
+  private async stageable(given: string): Promise<string> {
+    const path = await this.realPath(given);
+    const isCommands = await this.commandFiles?.visit(this.tree, path, (view, end) =>
+      Promise.resolve(view.files.disk.kindOf(end) !== undefined && this.tree.kindOf(end) === undefined),
+    );
+    if (!isCommands) return path;
+    throw new GreenroomError(
+      'refused',
+      `${given} was made by a command, and is not staged. Move or remove it with run_command.`,
+    );
+  }
+
+  /** An ignored file that is written is staged, and starts from what commands made of it. */
+  private async open(given: string, write: boolean): Promise<Rebased & { readonly isCommands?: boolean }> {
+    const path = await this.realPath(given);
+    const opened = await this.commandFiles?.visit(this.tree, path, async (view, end) => {
+      if (view === this.overlay) return this.openStaged(end, write);
+      if (write && view.files.disk.roots !== this.tree.disk.roots) {
+        throw new GreenroomError(
+          'refused',
+          `${given} is in the commands' temporary folder. Write it with run_command.`,
+        );
+      }
+      const { entry } = await new VirtualFs(view, this.allowSecretFiles).openStaged(end, write);
+      if (!write) return { entry, isCommands: true };
+      const own = (await this.overlay.get(entry.path)).entry;
+      const inode = own.staged?.kind === 'file' ? own.staged.inode : undefined;
+      return { entry: { ...own, staged: entry.staged?.kind === 'file' ? { ...entry.staged, inode } : entry.staged } };
+    });
+    return opened ?? this.openStaged(path, write);
+  }
+
+  private async openStaged(given: string, write: boolean): Promise<Rebased> {
     const path = await resolvePath(this.tree, given, { follow: true, write });
     if (this.tree.kindOf(path) === 'folder')
       throw new GreenroomError('invalid', `${path || '.'} is a folder, not a file.`);

@@ -1,4 +1,4 @@
-import { headlineOf } from '../agents/turn';
+import { headlineOf } from '../agents/excerpt';
 import { taskId } from '../model/assignment';
 import type { TaskSpec } from '../model/task';
 

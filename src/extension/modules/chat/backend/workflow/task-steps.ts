@@ -2,9 +2,10 @@
  * A task's way from its start to its end. Like the agent loop, each turn reads the state, does the one thing that is
  * due, and stores the outcome in one append: work → deliverables → check → review → gate → merge.
  */
-import { runCheck } from '../agents/commands/check';
+import { runCheck } from '../agents/commands/run-on-tree';
 import type { Ending, Run } from '../agents/run';
 import { isUnfinished } from '../model/work';
+import { stagedVersion } from '../tree/version';
 import { globMatcher } from '../vfs/glob';
 import { agentUnder, type Agent } from './agent-tree';
 import { seekApproval } from './approval';
@@ -53,10 +54,9 @@ function unmetDeliverable({ task: { checks } }: TaskContext, { state }: Agent): 
 }
 
 async function verifyTask({ crew, run }: TaskContext, { session, state }: Agent, command: string): Promise<undefined> {
-  const { log, commands, signal } = run;
-  const check = await crew.slots.hold(async () =>
-    runCheck(await commands.trees.open(session, 'staged', signal), command, { env: commands.env, signal }),
-  );
+  const { log, staging, commands, signal } = run;
+  const files = { trees: commands.trees, staging, session, version: stagedVersion };
+  const check = await crew.slots.hold(() => runCheck(files, command, { env: commands.env, signal }));
   await log.update(session, (now) =>
     now.overlayRevision === state.overlayRevision ? { events: [{ type: 'task-checked', check }] } : undefined,
   );

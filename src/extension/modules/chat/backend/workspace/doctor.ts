@@ -3,12 +3,14 @@ import { locateWorkspace } from '../storage/registry/registry';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
+import { probeMachine } from '../tree/sandbox/machine';
 import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
 import { Roots } from '../vfs/roots';
 import { historyIn, readStretch } from './stores/copy-history';
 import { openWorkspaceStore } from './stores/open-stores';
+import { treesFolder } from './trees-folder';
 import type { DoctorReport } from './views';
 
 /**
@@ -50,7 +52,15 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
       await stores.close();
     }
   });
-  return { ok: problems.size === 0, store: name, problems: [...problems], warnings, keptAside: examined.keptAside };
+  const { sandbox } = await probeMachine(treesFolder(location.store), process.env);
+  return {
+    ok: problems.size === 0,
+    store: name,
+    problems: [...problems],
+    warnings,
+    sandbox,
+    keptAside: examined.keptAside,
+  };
 }
 
 async function checkSession(log: SessionLog, id: string): Promise<void> {

@@ -1,11 +1,18 @@
 import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
+import { GreenroomError } from '../model/errors';
+import { placeOf } from '../model/place';
+import { pathsInWords } from '../model/wording';
+import { putBack } from '../tree/real-writes';
+import { isManifest } from '../tree/toolchains';
 import { writeTree, type FlushOutcome } from '../vfs/flush/flush';
+import { nameOf } from '../vfs/paths';
+import { topSessionOf } from '../workflow/agent-tree';
 import type { Services } from './services';
 import { requireTopLevel } from './top-level';
 import type { Verifier } from './verification';
 import type { VerificationView } from './views';
-import type { FlushOptions, Flushes, Review } from './workspace';
+import type { Flushed, FlushOptions, Flushes, Review } from './workspace';
 
 /** The use cases that write the working tree. */
 export class FlushUseCases implements Flushes {
@@ -15,16 +22,33 @@ export class FlushUseCases implements Flushes {
     private readonly verifier: Verifier,
   ) {}
 
-  async flush(
-    session: string,
-    { all, verify }: FlushOptions = {},
-  ): Promise<FlushOutcome & { unverified?: VerificationView }> {
+  async flush(session: string, { all, verify }: FlushOptions = {}): Promise<Flushed> {
     await requireTopLevel(this.services.log, session, 'flush');
     if (all) await this.review.accept(session, { all: true });
     const verification = verify === undefined ? undefined : await this.verifyBeforeFlush(session, verify);
     if (verification && verification.state !== 'passed')
       return { written: [], conflicts: [], explanations: [], unverified: verification };
-    return writeTree(this.services.staging, session, 'flush');
+    const { staging, log, trees } = this.services;
+    const outcome = await writeTree(staging, session, 'flush');
+    const { stagedFiles, asking } = await log.summary(session);
+    // The files are written, so a tree that will not go is left for a sweep.
+    if (outcome.written.length > 0 && stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
+    const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
+    if (manifests.length === 0) return outcome;
+    return {
+      ...outcome,
+      advice: `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`,
+    };
+  }
+
+  async undoCommand(session: string, place?: string): Promise<FlushOutcome> {
+    const { log, staging, trees } = this.services;
+    const named = place === undefined ? undefined : placeOf(place);
+    const [event] = named
+      ? [await log.eventAt(named, 'real-files-changed')]
+      : await log.events(session, { types: ['real-files-changed'], newestFirst: true, limit: 1 });
+    if (!event) throw new GreenroomError('not-found', 'None of your files changed during a command of this session.');
+    return putBack(staging, await topSessionOf(log, session), trees.asideOf(event.session, event.id), event.paths);
   }
 
   async undo(session: string): Promise<FlushOutcome> {

@@ -1,3 +1,4 @@
+import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
 import { taskId } from '../model/assignment';
@@ -28,12 +29,17 @@ export class GateUseCases implements Gates {
     return gates;
   }
 
-  async approve(
-    gate: string,
-    { comment, always }: { readonly comment?: string; readonly always?: boolean } = {},
-  ): Promise<GateView> {
+  async approve(gate: string, { comment, always }: Parameters<Gates['approve']>[1] = {}): Promise<GateView> {
+    if (always === 'prefix' && (await this.list()).some(({ id, rules }) => id === gate && !rules?.length)) {
+      throw new GreenroomError(
+        'invalid',
+        'No prefix can safely stand for this command. Allow exactly this one instead. Nothing was approved.',
+      );
+    }
     const answered = await this.answer(gate, true, comment);
-    if (always && answered.kind === 'command') await this.services.permissions.set(answered.subject, true);
+    const { permissions } = this.services;
+    if (always === 'prefix') await permissions.allow('rules', answered.rules ?? []);
+    else if (always && answered.kind === 'command') await permissions.allow('lines', [answered.subject]);
     return answered;
   }
 
@@ -41,8 +47,9 @@ export class GateUseCases implements Gates {
     return this.answer(gate, false, comment);
   }
 
-  allowed(): Promise<string[]> {
-    return this.services.permissions.list();
+  async allowed(): Promise<string[]> {
+    const { lines, rules } = await this.services.permissions.read();
+    return [...lines, ...rules];
   }
 
   async revoke(command: string): Promise<void> {
@@ -51,7 +58,7 @@ export class GateUseCases implements Gates {
         'not-found',
         `"${command}" is not always allowed. \`greenroom allowed\` lists those that are.`,
       );
-    await this.services.permissions.set(command, false);
+    await this.services.permissions.revoke(command);
   }
 
   private async answer(id: string, approved: boolean, given = ''): Promise<GateView> {
@@ -101,7 +108,7 @@ export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateVi
   const below = top === agent.session ? underWay : await agentsUnderWay(log, agent);
   return below.flatMap(({ session, state: { gate, assignment } }) => {
     if (!gate || gate.answer) return [];
-    const { position, kind, subject, at } = gate;
+    const { position, kind, subject, why, at } = gate;
     const task = assignment && { task: { id: taskId(assignment.task), owner: assignment.agent, worker: session } };
     return {
       id: idOf({ session, position }),
@@ -109,6 +116,7 @@ export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateVi
       session: top,
       subject,
       ...task,
+      ...(kind === 'command' && { why, rules: rulesFor(subject) }),
       createdAt: new Date(at).toISOString(),
     };
   });

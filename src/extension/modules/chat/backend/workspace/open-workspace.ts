@@ -4,10 +4,11 @@ import { Runner } from '../agents/runner';
 import { GreenroomError } from '../model/errors';
 import { CommandPermissions } from '../storage/command-permissions';
 import { readOnlyStore } from '../storage/read-only-store';
+import { defaultHome } from '../storage/registry/home';
 import type { WorkspaceLocation } from '../storage/registry/workspace-query';
 import { SessionLog } from '../storage/session-log';
 import type { StateStore } from '../storage/state-store';
-import { CommandTrees } from '../vfs/commands/command-trees';
+import { Trees } from '../tree/trees';
 import { Disk } from '../vfs/disk';
 import { Checkout } from '../vfs/flush/checkout';
 import type { FileOperations } from '../vfs/flush/file-operations';
@@ -40,7 +41,8 @@ export async function openWorkspace(
   host: WorkspaceHost = {},
 ): Promise<Workspace> {
   const stores = await openWorkspaceStore(query, store, !readOnly);
-  return assembleWorkspace({ ...stores, readOnly, host }).catch(async (error: unknown) => {
+  const ownData = [query.home ?? defaultHome(), ...(stores.kind === 'json' ? [stores.name.replace(/^json:/, '')] : [])];
+  return assembleWorkspace({ ...stores, ownData, readOnly, host }).catch(async (error: unknown) => {
     await stores.close();
     throw error;
   });
@@ -51,6 +53,8 @@ export interface WorkspaceParts extends Partial<WorkspaceStores> {
   readonly location: WorkspaceLocation;
   readonly store: StateStore;
   readonly host: WorkspaceHost;
+  /** The folders of Greenroom's own data besides the store's, which a sandbox hides. */
+  readonly ownData?: readonly string[];
   readonly readOnly?: boolean;
   readonly operations?: FileOperations;
 }
@@ -68,11 +72,14 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   const journal = new FlushJournal(log, disk, checkout, operations);
   const runner = new Runner(log);
   const staging = new Staging(log, disk, journal, host.files);
-  const trees = new CommandTrees(staging, treesFolder(location.store));
+  const trees = new Trees(staging, treesFolder(location.store), {
+    ownData: [dirname(location.store), ...(parts.ownData ?? [])],
+    refusal: restriction,
+  });
   const services = { location, log, local, runner, host, staging, trees, permissions: new CommandPermissions(local) };
   const verifier = new Verifier(services);
   const terminals = new TerminalUseCases(services);
-  const recovered = restriction ? [] : [...(await recover(journal)), ...(await terminals.recover())];
+  const recovered = restriction ? [] : [...(await recover(journal)), ...(await recover(trees))];
   const notices = [...location.notices, ...recovered];
 
   const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
@@ -113,6 +120,8 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
       watcher.close();
       await Promise.all([runner.close(), guests.close(), verifier.stop(), terminals.closeAll()]);
       await journal.settled();
+      if (parts.kind === 'memory')
+        for (const { id } of await log.summaries({ all: true })) await trees.remove(id, { isGone: true });
       await (parts.close ? parts.close() : store.close());
     },
   };
@@ -127,10 +136,10 @@ function restrictionOn(untrusted = false): string | undefined {
   return undefined;
 }
 
-/** A flush that cannot be recovered yet must not lock the user out of their history. */
-async function recover(journal: FlushJournal): Promise<string[]> {
+/** A flush or a terminal that cannot be recovered yet must not lock the user out of their history. */
+async function recover(part: FlushJournal | Trees): Promise<string[]> {
   try {
-    return await journal.recover();
+    return await part.recover();
   } catch (error) {
     if (error instanceof GreenroomError) return [error.message];
     throw error;

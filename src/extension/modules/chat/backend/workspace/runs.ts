@@ -4,6 +4,8 @@ import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import { systemPrompt } from '../agents/context/system-prompt';
 import { createModel } from '../agents/providers/create-model';
 import type { RunSetup } from '../agents/runner';
+import { GreenroomError } from '../model/errors';
+import { placeOf } from '../model/place';
 import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { VirtualFs } from '../vfs/virtual-fs';
@@ -63,8 +65,20 @@ export class RunUseCases implements Runs {
     await this.services.runner.stop(await topSessionOf(this.services.log, session));
   }
 
+  async stopCommand(id: string): Promise<void> {
+    const place = placeOf(id);
+    if (!place) throw new GreenroomError('not-found', `There is no background command "${id}".`);
+    await this.services.log.update(place.session, ({ background }) =>
+      background?.some(({ position }) => position === place.position)
+        ? { events: [{ type: 'background-stop-requested', of: place.position }] }
+        : undefined,
+    );
+  }
+
   private async run(setup: RunSetup, message?: InboxMessage): Promise<RunOutcome> {
     const { status, reason } = await this.services.runner.run(setup, message);
+    // What is left stays for the next sweep, and is no reason to fail a run that has ended.
+    await this.services.trees.sweep().catch(() => undefined);
     return { session: setup.session, status, ...(reason === undefined ? {} : { reason }) };
   }
 
@@ -90,6 +104,7 @@ export class RunUseCases implements Runs {
         trees,
         permissions,
         allowed: allowedCommands,
+        asksFirst: options.askBeforeCommands ?? false,
         env: commandEnvironment(process.env, options.model.apiKey),
       },
       spending: new Spending(budget),

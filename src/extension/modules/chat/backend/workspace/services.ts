@@ -3,7 +3,7 @@ import type { CommandPermissions } from '../storage/command-permissions';
 import type { WorkspaceLocation } from '../storage/registry/workspace-query';
 import type { SessionLog } from '../storage/session-log';
 import type { StateStore } from '../storage/state-store';
-import type { CommandTrees } from '../vfs/commands/command-trees';
+import type { Trees } from '../tree/trees';
 import type { Staging } from '../vfs/staging';
 import type { WorkspaceHost } from './workspace';
 
@@ -15,7 +15,7 @@ export interface Services {
   readonly local: StateStore;
   readonly staging: Staging;
   readonly runner: Runner;
-  readonly trees: CommandTrees;
+  readonly trees: Trees;
   readonly permissions: CommandPermissions;
   readonly host: WorkspaceHost;
 }

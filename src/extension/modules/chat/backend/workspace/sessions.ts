@@ -2,9 +2,10 @@ import { taskId } from '../model/assignment';
 import { GreenroomError, hasCode } from '../model/errors';
 import { limits } from '../model/limits';
 import { sourceNames } from '../model/origin';
+import { idOf } from '../model/place';
 import { initialState, type RunState } from '../model/run-state';
 import { isUnfinished } from '../model/work';
-import { deleteSession } from '../storage/forks';
+import { deleteSession, Family } from '../storage/forks';
 import { outlineOf, type Outline, type SessionSummary } from '../storage/session-codec';
 import { topSessionOf } from '../workflow/agent-tree';
 import { openGatesOf } from './gates';
@@ -80,8 +81,11 @@ export class SessionUseCases implements Sessions {
   }
 
   async delete(session: string): Promise<void> {
-    const { log, runner, staging } = this.services;
+    const { log, runner, staging, trees } = this.services;
     await requireTopLevel(log, session, 'delete');
+    if (await trees.hasTerminal(session))
+      throw new GreenroomError('busy', 'This session has a staged terminal open. Close that first.');
+    const agents = (await Family.read(log)).agentsOf(session);
     // The session may hold the only originals of a flush, so none may be under way, and one that can be recovered is.
     await runner.whileIdle(session, () =>
       staging.journal.exclusively(async () => {
@@ -89,6 +93,7 @@ export class SessionUseCases implements Sessions {
         await deleteSession(log, session);
       }),
     );
+    for (const id of [session, ...agents.map((agent) => agent.id)]) await trees.remove(id, { isGone: true });
   }
 
   async transcript(session: string, page: TranscriptQuery = {}): Promise<TranscriptPage> {
@@ -123,6 +128,12 @@ export class SessionUseCases implements Sessions {
       conflicts: staged.filter(({ conflict }) => conflict !== undefined).length,
       resumable: status === 'interrupted' || (status !== 'running' && view.resumable),
       gate,
+      ...(status === 'running' && {
+        background: state.background?.map(({ position, command }) => ({
+          id: idOf({ session: id, position }),
+          command,
+        })),
+      }),
       agent: assignment && {
         name: assignment.agent,
         duty: assignment.duty,

@@ -18,6 +18,10 @@ export const shownTypes = [
   'request-retried',
   'command-started',
   'command-printed',
+  'background-started',
+  'background-printed',
+  'background-ended',
+  'real-files-changed',
   'call-finished',
   'guest-called',
   'output-dropped',
@@ -57,6 +61,8 @@ export class TranscriptItems {
   private running?: string;
   /** The `delegate` call whose tasks have not all ended. Unlike a command, it goes on with the next run. */
   private delegating?: string;
+  /** The items of the background commands that have not ended, by the id of the place at which each started. */
+  private readonly background = new Map<string, string>();
   private asked: Gate['kind'] = 'command';
   private readonly tasks: TaskNotices;
 
@@ -88,6 +94,16 @@ export class TranscriptItems {
         break;
       case 'command-printed':
         this.updateCall(this.running, { output: event.tail });
+        break;
+      case 'background-started':
+        this.background.set(idOf(event), `${this.responded}.${event.callId}`);
+        this.updateBackground(idOf(event), {});
+        break;
+      case 'background-printed':
+        this.updateBackground(idOf({ ...event, position: event.of }), { printed: event.tail });
+        break;
+      case 'background-ended':
+        this.updateBackground(idOf({ ...event, position: event.of }), { outcome: event.outcome });
         break;
       case 'call-finished': {
         const { callId, output, failed, changed } = event;
@@ -161,10 +177,17 @@ export class TranscriptItems {
     if (item?.kind === 'tool') this.put({ ...item, ...change });
   }
 
+  private updateBackground(id: string, change: { printed?: string; outcome?: string }): void {
+    const item = this.items.get(this.background.get(id) ?? '');
+    if (item?.kind === 'tool') this.put({ ...item, background: { printed: '', ...item.background, ...change } });
+    if (change.outcome !== undefined) this.background.delete(id);
+  }
+
   /** Marks what was under way when its run ended. */
   private cutShort(): void {
     if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
     this.updateCall(this.running, { state: 'failed', output: 'This command was interrupted, so it may have run.' });
+    for (const id of [...this.background.keys()]) this.updateBackground(id, { outcome: 'It is no longer running.' });
     this.streaming = this.running = undefined;
   }
 

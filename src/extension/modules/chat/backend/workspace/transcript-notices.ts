@@ -1,7 +1,7 @@
 import { taskId } from '../model/assignment';
 import type { SessionEvent } from '../model/events';
 import type { Gate } from '../model/gate';
-import { counted } from '../model/wording';
+import { counted, pathsInWords } from '../model/wording';
 import { assignmentNoticeOf } from './transcript-tasks';
 import type { Notice } from './views';
 
@@ -48,6 +48,18 @@ export function noticeOf(event: SessionEvent, asked: Gate['kind']): Notice | und
     case 'flush-committed': {
       const files = counted(event.written.length, 'file');
       return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
+    }
+    case 'real-files-changed': {
+      const kept =
+        event.lost.length > 0
+          ? `Their earlier versions are kept, but not of ${pathsInWords(event.lost)}.`
+          : 'Their earlier versions are kept.';
+      const paths = pathsInWords([...event.paths, ...event.lost].sort());
+      return {
+        level: 'error',
+        topic: 'real-files',
+        text: `Your own files changed while a command ran: ${paths}. ${kept}`,
+      };
     }
     case 'item-popped':
       return { level: 'info', text: 'The program took back its last item.' };

@@ -1,5 +1,5 @@
 import { clip } from '../agents/excerpt';
-import { headlineOf } from '../agents/turn';
+import { headlineOf } from '../agents/excerpt';
 import { limits } from '../model/limits';
 import type { SavedMessage } from '../model/saved-message';
 import type { TranscriptItem } from './views';

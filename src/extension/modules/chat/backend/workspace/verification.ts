@@ -1,4 +1,4 @@
-import { runCheck } from '../agents/commands/check';
+import { runCheck } from '../agents/commands/run-on-tree';
 import { commandEnvironment } from '../agents/commands/environment';
 import { hashOf } from '../model/blob';
 import { sameContent } from '../model/content';
@@ -6,6 +6,7 @@ import { GreenroomError } from '../model/errors';
 import type { EventOf } from '../model/events';
 import type { RunState } from '../model/run-state';
 import type { SessionLog } from '../storage/session-log';
+import { acceptedVersion } from '../tree/version';
 import type { Rebased } from '../vfs/overlay';
 import type { Services } from './services';
 import type { VerificationView } from './views';
@@ -50,7 +51,7 @@ export class Verifier {
         `Can't verify while ${conflicted.entry.path} is in conflict. Resolve that first.`,
       );
 
-    const result = await runCheck(await trees.open(session, 'accepted', signal), command, {
+    const result = await runCheck({ trees, staging, session, version: acceptedVersion }, command, {
       env: commandEnvironment(process.env),
       signal,
       onOutput: (text) => host.onEvent?.({ type: 'verifying', session, text }),

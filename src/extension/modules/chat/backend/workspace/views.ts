@@ -39,6 +39,8 @@ export interface SessionView {
   readonly undoable: boolean;
   /** The gate at which it is waiting; or the first at which one of its tasks is, even while others run. */
   readonly gate?: GateView;
+  /** Its commands that are running in the background. */
+  readonly background?: readonly { readonly id: string; readonly command: string }[];
   /** Cleanup spares it. */
   readonly pinned: boolean;
   /** The session that it was forked from, which may have been deleted since. */
@@ -63,6 +65,10 @@ export interface GateView {
   readonly session: string;
   /** The whole command line; or a sentence that names the task, whose card has the rest. */
   readonly subject: string;
+  /** Why a command is asked about. Where there is no sandbox, it says how to get one. */
+  readonly why?: string;
+  /** The rules that would allow a command with other arguments too; none if no prefix can safely stand for it. */
+  readonly rules?: readonly string[];
   /** Set if the gate is a task's, or that of a command of its worker. `worker` is a session. */
   readonly task?: { readonly id: string; readonly owner: string; readonly worker: string };
   readonly createdAt: string;
@@ -148,6 +154,8 @@ export type TranscriptItem = {
       readonly output: string;
       /** The workspace paths that it staged a change to. */
       readonly changed: readonly string[];
+      /** For a command that was started in the background: the end of its output, and how it ended once it has. */
+      readonly background?: { readonly printed: string; readonly outcome?: string };
     }
   | ({ readonly kind: 'notice' } & Notice)
 );
@@ -157,7 +165,7 @@ export interface Notice {
   readonly level: 'info' | 'error';
   readonly text: string;
   /** Set on those that a host may want to draw in a way of their own. */
-  readonly topic?: 'retry' | 'compaction';
+  readonly topic?: 'retry' | 'compaction' | 'real-files';
 }
 
 /** Which stretch of a conversation to read; by default the latest. */
@@ -253,7 +261,7 @@ export interface FileText {
 export interface CheckpointView {
   readonly id: string;
   readonly label: string;
-  readonly reason: 'turn' | 'flush' | 'error' | 'manual' | 'restore' | 'reject' | 'task';
+  readonly reason: 'turn' | 'flush' | 'error' | 'manual' | 'restore' | 'reject' | 'task' | 'command';
   readonly createdAt: string;
 }
 
@@ -264,6 +272,8 @@ export interface DoctorReport {
   readonly problems: readonly string[];
   /** Risks that are not damage. */
   readonly warnings: readonly string[];
+  /** Whether the agent's commands can be confined on this machine; if not, how to change that. */
+  readonly sandbox: { readonly works: boolean; readonly advice?: string };
   /** Where the damaged original now is, if the store was rebuilt from what was readable. */
   readonly keptAside?: string;
 }

@@ -119,6 +119,8 @@ export interface RunOptions {
   readonly verify?: string;
   /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */
   readonly allowedCommands?: 'all' | readonly string[];
+  /** Every other command waits for approval, instead of running in the sandbox. Only the user's own settings may set it. */
+  readonly askBeforeCommands?: boolean;
 }
 
 /**
@@ -136,6 +138,8 @@ export interface Runs {
   steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean>;
   /** Stops the run under way, in whichever process. */
   stop(session: string): Promise<void>;
+  /** Stops one background command, in whichever process. */
+  stopCommand(id: string): Promise<void>;
 }
 
 /**
@@ -145,11 +149,14 @@ export interface Runs {
 export interface Gates {
   /** The open ones, of every session. */
   list(): Promise<GateView[]>;
-  /** With `always`, a command's exact line needs no approval in this workspace from now on. */
-  approve(gate: string, options?: { readonly comment?: string; readonly always?: boolean }): Promise<GateView>;
+  /** With `always`, a command's exact line needs no approval in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
+  approve(
+    gate: string,
+    options?: { readonly comment?: string; readonly always?: boolean | 'prefix' },
+  ): Promise<GateView>;
   /** The model is given the comment as the reason. */
   deny(gate: string, comment?: string): Promise<GateView>;
-  /** The command lines that were approved with `always`. */
+  /** The command lines and the rules that were approved with `always`. */
   allowed(): Promise<string[]>;
   revoke(command: string): Promise<void>;
 }
@@ -181,16 +188,25 @@ export interface FlushOptions {
   readonly verify?: string;
 }
 
+/** What came of a flush. */
+export interface Flushed extends FlushOutcome {
+  readonly unverified?: VerificationView;
+  /** Says that an install is due, if the flush changed what the project depends on. */
+  readonly advice?: string;
+}
+
 /** The only ways to write the working tree. Hosts call them at a person's request alone. */
 export interface Flushes {
   /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
-  flush(session: string, options?: FlushOptions): Promise<FlushOutcome & { readonly unverified?: VerificationView }>;
+  flush(session: string, options?: FlushOptions): Promise<Flushed>;
   /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
   verify(session: string, command: string): Promise<VerificationView>;
   /** Makes this process's check of the session reject. */
   stopVerifying(session: string): Promise<void>;
   /** Takes back the session's last flush, around later edits. Its changes become pending again. */
   undo(session: string): Promise<FlushOutcome>;
+  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the session's last. */
+  undoCommand(session: string, place?: string): Promise<FlushOutcome>;
 }
 
 /** Points in a session's history. */

@@ -35,7 +35,11 @@ export function runAction(action: Action, session: string | undefined): Thenable
 
 /** Runs the command that a button of the row at `place` stands for. */
 export function runActionAt(action: PlaceAction, session: string | undefined, place: string): Thenable<unknown> {
-  const command = { fork: 'greenroom.forkSession', 'show-request': 'greenroom.showRequest' }[action];
+  const command = {
+    fork: 'greenroom.forkSession',
+    'show-request': 'greenroom.showRequest',
+    'put-back': 'greenroom.undoCommand',
+  }[action];
   return vscode.commands.executeCommand(command, { session, place });
 }
 

@@ -198,6 +198,9 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
       case 'answer-gate':
         await this.answerGate(message);
         break;
+      case 'stop-command':
+        await this.workspace?.runs.stopCommand(message.id);
+        break;
       case 'open-change':
         await vscode.commands.executeCommand('greenroom.openChange', { session, path: message.path });
         break;
@@ -217,7 +220,9 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   private async answerGate({ gate, answer, comment }: PageMessage & { type: 'answer-gate' }): Promise<void> {
     const gates = this.workspace?.gates;
     const stored =
-      answer === 'deny' ? gates?.deny(gate, comment) : gates?.approve(gate, { comment, always: answer === 'always' });
+      answer === 'deny'
+        ? gates?.deny(gate, comment)
+        : gates?.approve(gate, { comment, always: answer === 'prefix' ? answer : answer === 'always' });
     const answered = await stored?.catch((error: unknown) => {
       this.post({ type: 'answer-failed' });
       throw error;

@@ -17,11 +17,11 @@ const actionSchema = z.enum([
   'manage-trust',
 ]);
 
-const placeActionSchema = z.enum(['fork', 'show-request']);
+const placeActionSchema = z.enum(['fork', 'show-request', 'put-back']);
 
 const taskActionSchema = z.enum(['open', 'review']);
 
-const gateAnswerSchema = z.enum(['once', 'always', 'deny']);
+const gateAnswerSchema = z.enum(['once', 'always', 'prefix', 'deny']);
 
 /** Null is the new, empty chat. */
 const sessionSchema = z.string().nullable();
@@ -46,6 +46,7 @@ export const pageMessageSchema = z.discriminatedUnion('type', [
     answer: gateAnswerSchema,
     comment: z.string(),
   }),
+  z.object({ type: z.literal('stop-command'), id: z.string() }),
   z.object({ type: z.literal('open-change'), path: z.string() }),
   z.object({ type: z.literal('open-link'), url: z.url({ protocol: /^(https?|mailto)$/ }) }),
 ]);

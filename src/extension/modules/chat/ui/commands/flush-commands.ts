@@ -39,6 +39,7 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
     } else if (outcome.written.length > 0) {
       completeStep('flush');
       notify('info', `Flushed ${namesOf(outcome)}.`, { title: 'Undo', command: 'greenroom.undoFlush', argument });
+      if (outcome.advice !== undefined) notify('warning', outcome.advice);
     } else {
       const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
       notify('info', 'No changes are accepted, so nothing was written.', review);
@@ -49,6 +50,19 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
     flush: (target) => flush(target),
     flushUnverified: (target) => flush(target, { verified: false }),
     acceptAllAndFlush: (target) => flush(target, { all: true }),
+
+    async undoCommand(target) {
+      const { flushes } = await window.trustedWorkspace();
+      const session = await picker.session(target, {
+        question: "Undo which session's command?",
+        none: 'There are no sessions.',
+      });
+      if (session === undefined) return;
+      const outcome = await write('Putting back your files', () => flushes.undoCommand(session, target.place));
+      if (outcome.conflicts.length > 0) notify('warning', explain(outcome), showLog);
+      else if (outcome.written.length === 0) notify('info', 'Your files are as they were before that command.');
+      else notify('info', `Put back ${namesOf(outcome)}. What the command wrote there is staged for review.`);
+    },
 
     async undoFlush(target) {
       const { flushes } = await window.trustedWorkspace();

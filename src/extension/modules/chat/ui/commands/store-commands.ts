@@ -10,12 +10,12 @@ import type { Commands } from './commands';
 import type { Parts } from './parts';
 
 /** Looking after the store, and the log. */
-export function storeCommands({ window }: Parts): Commands {
+export function storeCommands({ window, terminals }: Parts): Commands {
   const { connection, log } = window;
   return {
     showLog: () => log.show(),
 
-    chooseStore: () => chooseStore(window),
+    chooseStore: () => chooseStore(window, terminals),
 
     async checkStore() {
       const query = window.trustedQuery();
@@ -25,6 +25,7 @@ export function storeCommands({ window }: Parts): Commands {
       log.info(`Checked ${report.store}`);
       for (const problem of report.problems) log.error(problem);
       for (const warning of report.warnings) log.warn(warning);
+      log.info(report.sandbox.advice ?? 'The sandbox works.');
       if (report.keptAside !== undefined || window.state.kind !== 'open') await connection.reopen();
       notify(report.ok && report.warnings.length === 0 ? 'info' : 'warning', summaryOf(report), showLog);
     },
@@ -59,8 +60,8 @@ async function askHistory(query: WorkspaceQuery): Promise<string | undefined> {
   return picked.store ?? (await vscode.window.showOpenDialog({ title: 'Relink to a Backup' }))?.[0]?.fsPath;
 }
 
-function summaryOf({ ok, problems, warnings, keptAside }: DoctorReport): string {
+function summaryOf({ ok, problems, warnings, keptAside, sandbox }: DoctorReport): string {
   if (keptAside !== undefined)
     return `The store was damaged. What could be read is back; the original is ${keptAside}.`;
-  return (ok ? ['The store is sound.', ...warnings] : problems.slice(0, 3)).join(' ');
+  return (ok ? ['The store is sound.', ...warnings, sandbox.advice ?? ''] : problems.slice(0, 3)).join(' ').trim();
 }

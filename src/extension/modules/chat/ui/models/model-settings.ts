@@ -18,6 +18,10 @@ export class ModelSettings {
     return vscode.workspace.getConfiguration('greenroom').get('allowSecretFiles') === true;
   }
 
+  get askBeforeCommands(): boolean {
+    return vscode.workspace.getConfiguration('greenroom').get('askBeforeCommands') === true;
+  }
+
   async choose(choice: ModelChoice): Promise<void> {
     const update = (name: string, value: string | undefined): Thenable<void> =>
       vscode.workspace.getConfiguration('greenroom').update(name, value, vscode.ConfigurationTarget.Global);

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, withStoresInWorker, type StoreWork } from '../../backend';
 import { notify } from '../notifications';
+import type { StagedTerminals } from '../terminals/staged-terminals';
 import type { WindowQuery } from '../window/connection';
 import type { EditorWindow } from '../window/editor-window';
 import { counted } from '../wording';
@@ -8,7 +9,7 @@ import { askServers, askStore, askWay } from './ask-store';
 import { storeSetting, storeSettingName } from './store-setting';
 
 /** Asks where the workspace's history should be, and opens it there. The present store need not be open. */
-export async function chooseStore(window: EditorWindow): Promise<void> {
+export async function chooseStore(window: EditorWindow, terminals: StagedTerminals): Promise<void> {
   const query = window.trustedQuery();
   if (storeSetting() !== undefined) {
     const message = `The setting ${storeSettingName} chooses the store of every workspace. Clear it to choose one here.`;
@@ -19,7 +20,7 @@ export async function chooseStore(window: EditorWindow): Promise<void> {
     });
     return;
   }
-  const news = await withStoresInWorker((stores) => change(window, query, stores), askServers).catch(
+  const news = await withStoresInWorker((stores) => change(window, terminals, query, stores), askServers).catch(
     (error: unknown) => {
       // Consents are kept in the local store wherever the history is, so a damaged one has to be repaired first.
       if (!hasCode(error, 'damaged')) throw error;
@@ -33,14 +34,19 @@ export async function chooseStore(window: EditorWindow): Promise<void> {
 }
 
 /** Returns what to tell the user, or undefined if nothing has changed. */
-async function change(window: EditorWindow, query: WindowQuery, stores: StoreWork): Promise<string | undefined> {
+async function change(
+  window: EditorWindow,
+  terminals: StagedTerminals,
+  query: WindowQuery,
+  stores: StoreWork,
+): Promise<string | undefined> {
   const present = await presentStore(stores, query);
   const store = await askStore(present);
   if (store === undefined) return undefined;
   const isOpen = window.state.kind === 'open';
   if (isOpen && store === present) return undefined;
   const way = isOpen && present !== undefined ? await askWay(present, store) : 'use';
-  if (way === undefined) return undefined;
+  if (way === undefined || !(await terminals.closeFor('change the store'))) return undefined;
 
   const request = { query, store, folder: query.folders[0]?.path ?? '' };
   const title = way === 'move' ? 'Moving the history' : 'Opening the store';

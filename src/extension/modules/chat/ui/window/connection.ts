@@ -12,7 +12,7 @@ import { notify, report, showLog } from '../notifications';
 import { Owner } from '../owner';
 import { storeSetting, storeSettingName } from '../stores/store-setting';
 import type { WindowState } from '../window-context';
-import { editorFiles } from './editor-files';
+import { WindowFiles } from './editor-files';
 
 /** A workspace as a window names it. */
 export type WindowQuery = WorkspaceQuery & { readonly kind: 'window' };
@@ -32,7 +32,7 @@ export class Connection extends Owner {
   readonly onDidReceive = this.received.event;
 
   private readonly host: WorkspaceHost = {
-    files: editorFiles,
+    files: this.own(new WindowFiles()),
     models: new LanguageModels(),
     onEvent: (event) => this.received.fire(event),
   };

@@ -2,14 +2,36 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { GreenroomError, type EditorFiles } from '../../backend';
 import { openDocumentOf } from '../files/tabs';
+import { Owner } from '../owner';
 
 /** Tells the backend what only the editor knows about the user's files. */
-export const editorFiles: EditorFiles = {
-  async unsaved() {
-    return (await unsavedDocuments()).map((document) => ({ file: document.uri.fsPath, text: document.getText() }));
-  },
+export class WindowFiles extends Owner implements EditorFiles {
+  /** By file or folder, when the editor last wrote it. */
+  private readonly writtenAt = new Map<string, number>();
 
-  async save(files) {
+  constructor() {
+    super();
+    const { workspace } = vscode;
+    const note = (uris: readonly vscode.Uri[]): void =>
+      uris.forEach(({ fsPath }) => this.writtenAt.set(fsPath, Date.now()));
+    // The backend may find the file written before the editor says that it is.
+    this.own(workspace.onWillSaveTextDocument(({ document }) => note([document.uri])));
+    this.own(workspace.onDidSaveTextDocument(({ uri }) => note([uri])));
+    this.own(workspace.onDidSaveNotebookDocument(({ uri }) => note([uri])));
+    this.own(workspace.onDidCreateFiles(({ files }) => note(files)));
+    this.own(workspace.onDidDeleteFiles(({ files }) => note(files)));
+    this.own(workspace.onDidRenameFiles(({ files }) => note(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]))));
+  }
+
+  savedSince(time: number): Promise<string[]> {
+    return Promise.resolve([...this.writtenAt].flatMap(([file, at]) => (at >= time ? file : [])));
+  }
+
+  async unsaved(): ReturnType<EditorFiles['unsaved']> {
+    return (await unsavedDocuments()).map((document) => ({ file: document.uri.fsPath, text: document.getText() }));
+  }
+
+  async save(files: readonly string[]): Promise<void> {
     for (const document of await unsavedDocuments()) {
       if (!files.includes(document.uri.fsPath)) continue;
       await document.save();
@@ -18,9 +40,9 @@ export const editorFiles: EditorFiles = {
         throw new GreenroomError('io', `The editor couldn't save ${name}. Save or revert it, then try again.`);
       }
     }
-  },
+  }
 
-  async encoding(file) {
+  async encoding(file: string): Promise<string | undefined> {
     // The backend asks file after file, and Node serves a thread that answers at once a thousand times before any other.
     await nextTurn();
     const uri = vscode.Uri.file(file);
@@ -34,8 +56,8 @@ export const editorFiles: EditorFiles = {
       values?.workspaceValue ??
       values?.globalValue
     );
-  },
-};
+  }
+}
 
 async function unsavedDocuments(): Promise<vscode.TextDocument[]> {
   // After a reload, a background tab can hold unsaved text before its document has been opened.

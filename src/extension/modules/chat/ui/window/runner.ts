@@ -124,6 +124,7 @@ export class Runner {
       ...limitsOf(values),
       model: await this.models.access(choice),
       allowSecretFiles: this.models.allowSecretFiles,
+      askBeforeCommands: this.models.askBeforeCommands,
     };
   }
 

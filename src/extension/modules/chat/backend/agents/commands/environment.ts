@@ -10,6 +10,20 @@ const STORE_VARIABLE = /^(GREENROOM_STORE|PGPASSWORD)$/;
 /** A shorter key, such as the `ollama` that local servers take, may be part of `PATH` by chance. */
 const DISTINCTIVE_KEY_LENGTH = 16;
 
+/** Nobody is there to page, to edit a message or to type a password, and output is wanted as it comes. */
+const UNATTENDED = {
+  ...{ NO_COLOR: '1', PYTHONUNBUFFERED: '1', DEBIAN_FRONTEND: 'noninteractive', PIP_NO_INPUT: '1' },
+  ...{ PAGER: 'cat', GIT_PAGER: 'cat', MANPAGER: 'cat', GH_PAGER: 'cat', AWS_PAGER: '' },
+  ...{ EDITOR: 'true', VISUAL: 'true', GIT_EDITOR: 'true', GIT_SEQUENCE_EDITOR: 'true' },
+  ...{
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_ASKPASS: '',
+    SUDO_ASKPASS: '',
+    SSH_ASKPASS_REQUIRE: 'never',
+    GCM_INTERACTIVE: 'never',
+  },
+};
+
 /** What to add to the environment of a command that a person starts on a staged tree. */
 export const stagedTreeMarker: Readonly<Record<string, string>> = { [MARKER]: '1' };
 
@@ -23,10 +37,7 @@ export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): Nod
   return {
     ...Object.fromEntries(kept),
     ...stagedTreeMarker,
-    NO_COLOR: '1',
-    PAGER: 'cat',
-    GIT_PAGER: 'cat',
-    GIT_TERMINAL_PROMPT: '0',
+    ...UNATTENDED,
   };
 }
 

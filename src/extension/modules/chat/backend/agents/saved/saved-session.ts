@@ -8,7 +8,7 @@ import { savedMessagesOf, type SavedEvent } from '../../model/saved-events';
 import { encodeEvent } from '../../storage/session-codec';
 import { SessionLog } from '../../storage/session-log';
 import type { NewRecord, RecordRange, StateStore } from '../../storage/state-store';
-import { headlineOf } from '../turn';
+import { headlineOf } from '../excerpt';
 
 type Name = Omit<Origin, 'epoch'>;
 

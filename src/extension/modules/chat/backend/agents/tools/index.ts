@@ -9,6 +9,7 @@ import { recall } from './recall';
 import { recordDecision } from './record-decision';
 import { runCommand } from './run-command';
 import { search } from './search';
+import { stopCommand } from './stop-command';
 import type { Toolset } from './tool';
 import { writeFile } from './write-file';
 
@@ -18,5 +19,5 @@ export const readingTools: Toolset = [readFile, listDir, search, readOutput, rec
 /** All that an agent needs to change a project by itself. */
 export const workingTools: Toolset = [
   ...[readFile, listDir, search, editFile, writeFile, moveFile, deleteFile, createDirectory],
-  ...[runCommand, readOutput, recordDecision, recall],
+  ...[runCommand, readOutput, stopCommand, recordDecision, recall],
 ];

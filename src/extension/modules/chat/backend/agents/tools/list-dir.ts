@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { listTree } from '../../vfs/list';
 import { defineTool } from './tool';
 
 const suffixes = { folder: '/', link: ' (symlink)', special: ' (not a regular file)', file: '' };
@@ -13,7 +12,7 @@ export const listDir = defineTool({
   }),
   subject: ({ path = '.', glob }) => (glob ? `${path} ${glob}` : path),
   async run({ path = '', glob }, { vfs, signal }) {
-    const { entries, cut } = await listTree(vfs.tree, path, glob, signal);
+    const { entries, cut } = await vfs.list(path, glob, signal);
     const lines = entries.map((entry) => entry.path + suffixes[entry.kind]);
     if (cut) lines.push('[There are more. Narrow the path or the glob.]');
     return lines.join('\n') || (glob ? '[Nothing matches.]' : '[It is empty.]');

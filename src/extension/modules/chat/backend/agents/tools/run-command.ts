@@ -4,56 +4,67 @@ import { GreenroomError } from '../../model/errors';
 import { approvalSubject, type Gate } from '../../model/gate';
 import { limits } from '../../model/limits';
 import { idOf, type Place } from '../../model/place';
-import type { Condition } from '../../vfs/commands/command-tree';
-import type { Overlay } from '../../vfs/overlay';
-import { ruleAllows } from '../commands/allow-rules';
-import type { Commands } from '../commands/commands';
-import { OutputRecorder } from '../commands/output-recorder';
-import { runOnTree } from '../commands/run-on-tree';
-import { clip } from '../excerpt';
-import { defineProcedure, type ProcedureContext } from './tool';
+import { resolvePath } from '../../vfs/resolve-path';
+import { StagedTree } from '../../vfs/staged-tree';
+import { rulesAllow } from '../commands/allow-rules';
+import { runInBackground, runInForeground, runWithout } from '../commands/execute';
+import type { Commands } from '../commands/shell';
+import { defineProcedure, pathArgument, type ProcedureContext } from './tool';
 
 export const runCommand = defineProcedure({
   name: 'run_command',
   description:
-    `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input, at the top of the workspace. ` +
-    'It sees your staged changes, and the files that it changes are staged. The user may have to approve it.',
+    `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input. It sees your staged changes, and ` +
+    'the files that it changes are staged. It runs in a sandbox where there is one: no network but its own localhost, no ' +
+    'secrets, and no writes but to the workspace and $TMPDIR, which read_file can read. Git can read and add, but not ' +
+    'commit, stash or branch.',
   input: z.object({
     command: z
       .string()
       .min(1)
       .max(limits.commandCharacters)
       .refine((command) => !command.includes('\0'), 'It holds a NUL character.'),
+    cwd: z.string().optional().describe('By default, the top of the workspace.'),
     timeout_seconds: z.number().positive().max(limits.commandSeconds.most).optional(),
+    background: z.boolean().optional().describe('For a server or a watcher: returns an id at once.'),
+    outside_sandbox: z.boolean().optional().describe('For an install or a download. The user has to approve it.'),
+    without_changes: z
+      .array(pathArgument)
+      .optional()
+      .describe('Runs it on a throwaway copy without your changes at these paths; ["."] for all.'),
   }),
-  subject: ({ command }) => command,
-  async run({ command, timeout_seconds: seconds = limits.commandSeconds.usual }, context) {
+  subject: ({ command, cwd }) => lineOf(command, cwd),
+  async run(input, context) {
     const { run, state } = context;
     if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
+    const leftOut = await pathsOf(context, input.without_changes ?? []);
+    if (input.background && leftOut.length > 0)
+      throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
+    const [cwd] = await pathsOf(context, input.cwd ? [input.cwd] : []);
 
-    const hash = hashOf(command);
-    const gate = await gateFor(context, hash);
+    const subject = lineOf(input.command, cwd);
+    const gate = await gateFor(context, hashOf(subject));
     if (gate?.answer?.approved === false) {
       const why = gate.answer.comment === undefined ? '' : ` Their reason: ${gate.answer.comment}`;
       throw new GreenroomError('refused', `The user denied this command, so it was not run.${why}`);
     }
-    if (gate?.answer ?? (await isAllowed(run.commands, command))) {
-      const changed = await execute(context, command, seconds);
-      if (changed.length > 0) await run.locks?.takeFree(changed);
-      return undefined;
+    const isTrusted = gate?.answer !== undefined || (await isAllowed(run.commands, subject));
+    const why = isTrusted ? undefined : await reasonToAsk(run.commands, input.outside_sandbox);
+    if (why !== undefined) {
+      const events = gate
+        ? []
+        : [{ type: 'gate-opened', kind: 'command', subject, hash: hashOf(subject), why } as const];
+      return { status: 'waiting', reason: 'A command is waiting for your approval.', events };
     }
-    const events = gate ? [] : [{ type: 'gate-opened', kind: 'command', subject: command, hash } as const];
-    return { status: 'waiting', reason: 'A command is waiting for your approval.', events };
+
+    const command = { line: input.command, cwd, isConfined: !isTrusted };
+    const seconds = input.timeout_seconds ?? limits.commandSeconds[input.background ? 'most' : 'usual'];
+    if (input.background) await runInBackground(context, command, seconds);
+    else if (leftOut.length > 0) await runWithout(context, command, seconds, leftOut);
+    else await runInForeground(context, command, seconds);
+    return undefined;
   },
 });
-
-/** The question about this command. An approval from another checkout lets nothing run here, so it is asked again. */
-async function gateFor({ run, state: { gate } }: ProcedureContext, hash: string): Promise<Gate | undefined> {
-  if (gate?.kind !== 'command' || gate.hash !== hash) return undefined;
-  if (!gate.answer?.approved) return gate;
-  const isOurs = await run.staging.journal.checkout.made(approvalSubject(run.session, gate), gate.answer.mark);
-  return isOurs ? gate : undefined;
-}
 
 /** What the model and the user are told of a command that started and has no result. */
 export function mayHaveRun(started: Place): string {
@@ -63,61 +74,40 @@ export function mayHaveRun(started: Place): string {
   );
 }
 
-async function isAllowed({ allowed, permissions }: Commands, command: string): Promise<boolean> {
-  return (
-    allowed === 'all' ||
-    allowed.some((rule) => ruleAllows(rule, command)) ||
-    (await permissions.list()).includes(command)
-  );
+/** A command with its folder, as people and rules read it. */
+function lineOf(command: string, cwd = ''): string {
+  if (cwd === '' || cwd === '.') return command;
+  return `cd ${/^[\w@+=:,./-]+$/.test(cwd) ? cwd : `'${cwd.replaceAll("'", String.raw`'\''`)}'`} && ${command}`;
 }
 
-/** Returns the paths that it staged. */
-async function execute({ run, call, state }: ProcedureContext, command: string, seconds: number): Promise<string[]> {
-  const { log, session, staging, commands, signal, window } = run;
-  const tree = await commands.trees.open(session, 'staged', signal);
-  let condition: Condition = 'used';
-  try {
-    signal.throwIfAborted();
-    const { position } = await log.append(session, { type: 'command-started', callId: call.id });
-    const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
-    const onOutput = (text: string): void => output.add(text);
-    const end = await runOnTree(tree, command, { env: commands.env, seconds, signal, onOutput }).finally(() =>
-      output.end(),
-    );
-    const printed = output.shown.text(` read_output has more under the id ${idOf({ session, position })}.`).trimEnd();
-
-    // A command that was cut off may have left files half written.
-    const finished = end.ended === 'exited';
-    const harvested = await staging.transact(session, async (overlay, now) => {
-      const leftOut = finished
-        ? await tree.harvest(overlay)
-        : ['It may have run in part. The files that it changed were not staged.'];
-      const changed = overlay.changedPaths;
-      await tellOf(overlay, await staging.open(now));
-      const staged = changed.length > 0 ? [`It changed, and so staged: ${changed.join(', ')}`] : [];
-      const outcome = clip([end.sentence, ...leftOut, ...staged].join(' '), limits.lineCharacters);
-      const result = {
-        callId: call.id,
-        output: `${printed}\n[${outcome}]`.trimStart(),
-        failed: !end.succeeded,
-        changed,
-      };
-      const ended = { type: 'command-ended', command, exitCode: end.exitCode } as const;
-      return { result: changed, change: overlay.change([{ type: 'call-finished', ...result }], [ended]) };
-    });
-    if (finished) {
-      tree.settle();
-      condition = 'harvested';
-    }
-    return harvested;
-  } finally {
-    await tree.close(condition);
+async function pathsOf({ run, state }: ProcedureContext, given: readonly string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const each of given) {
+    const tree = new StagedTree(await run.staging.open(state));
+    paths.push(await resolvePath(tree, await run.shell.files.realPath(each), { follow: true, write: false }));
   }
+  return paths;
 }
 
-/** The model is told which files its command changed, so those changes are no news of the user's. */
-async function tellOf(after: Overlay, before: Overlay): Promise<void> {
-  for (const path of after.changedPaths.filter((changed) => after.beliefs.at(changed) !== undefined)) {
-    after.beliefs.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
-  }
+/** The question about this command. An approval from another checkout lets nothing run here, so it is asked again. */
+async function gateFor({ run, state: { gate } }: ProcedureContext, hash: string): Promise<Gate | undefined> {
+  if (gate?.kind !== 'command' || gate.hash !== hash) return undefined;
+  if (!gate.answer?.approved) return gate;
+  const isOurs = await run.staging.journal.checkout.made(approvalSubject(run.session, gate), gate.answer.mark);
+  return isOurs ? gate : undefined;
+}
+
+async function isAllowed({ allowed, permissions }: Commands, line: string): Promise<boolean> {
+  if (allowed === 'all') return true;
+  const { lines, rules } = await permissions.read();
+  return lines.includes(line) || rulesAllow([...allowed, ...rules], line);
+}
+
+/** Why a command that no rule allows has to wait for the user; undefined if it can run in the sandbox. */
+async function reasonToAsk({ trees, asksFirst }: Commands, leavesSandbox = false): Promise<string | undefined> {
+  const reach = 'It would run outside the sandbox, with your network, home folder and secrets.';
+  if (asksFirst) return `You have chosen to be asked about every command. ${reach}`;
+  const { sandbox } = await trees.machine({ again: true });
+  if (!sandbox.works) return `Without a sandbox, every command needs approval. ${sandbox.advice}`;
+  return leavesSandbox ? reach : undefined;
 }

@@ -2,7 +2,7 @@ import { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/client';
-import { isRunning, startWatchdog, type Watchdog } from '../watchdog';
+import { isRunning, startWatchdog, type Watchdog } from '../../system/watchdog';
 import type { ProgramServer } from './mcp-config';
 
 /** How long a server has to end with its input. The Redis server never does. */

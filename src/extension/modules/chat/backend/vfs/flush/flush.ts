@@ -19,6 +19,9 @@ export interface FlushOutcome {
 
 type Verb = 'flush' | 'undo';
 
+/** Says what a flush is to write, if that is not the accepted hunks. */
+type Planner = (overlay: Overlay) => Promise<FlushPlan>;
+
 type Start =
   | { readonly kind: 'ended'; readonly outcome: FlushOutcome }
   | { readonly kind: 'unsaved'; readonly files: readonly string[] }
@@ -39,11 +42,16 @@ const nextSteps: Record<Verb, string> = {
 };
 
 /** Writes a session's accepted hunks to the working tree, or takes back its last flush: all of it or none. */
-export function writeTree(staging: Staging, session: string, verb: Verb): Promise<FlushOutcome> {
+export function writeTree(
+  staging: Staging,
+  session: string,
+  verb: Verb,
+  planner: Planner = planFlush,
+): Promise<FlushOutcome> {
   return staging.journal.exclusively(async (reports) => {
     await staging.requireNoOpenFlush(session, reports);
     for (let attempt = 0; attempt <= SAVE_ATTEMPTS; attempt++) {
-      const start = await begin(staging, session, verb);
+      const start = await begin(staging, session, verb, planner);
       if (start.kind === 'ended') return start.outcome;
       if (start.kind === 'ready') {
         await staging.journal.carryOut(session, start.intent, start.contents);
@@ -61,11 +69,11 @@ export function writeTree(staging: Staging, session: string, verb: Verb): Promis
 }
 
 /** Plans the flush and, if it is ready, has the journal store it. It plans again if the overlay moved meanwhile. */
-async function begin(staging: Staging, session: string, verb: Verb): Promise<Start> {
+async function begin(staging: Staging, session: string, verb: Verb, planner: Planner): Promise<Start> {
   for (;;) {
     const { start, revision } = await staging.transact(session, async (overlay, state) => {
       const plan =
-        verb === 'flush' ? await planFlush(overlay) : await planUndo(overlay, await lastFlush(staging, session, state));
+        verb === 'flush' ? await planner(overlay) : await planUndo(overlay, await lastFlush(staging, session, state));
       const start = prepare(plan, overlay, verb);
       // The draft of a flush that is ready is in its lead.
       const change = start.kind === 'ready' ? { events: [] } : overlay.change();

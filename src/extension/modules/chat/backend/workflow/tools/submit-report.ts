@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { defineProcedure } from '../../agents/tools/tool';
-import { headlineOf } from '../../agents/turn';
+import { headlineOf } from '../../agents/excerpt';
 import { handIn, prose } from './hand-in';
 
 /** A worker's way to end its task. */

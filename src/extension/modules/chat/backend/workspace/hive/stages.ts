@@ -1,4 +1,4 @@
-import { headlineOf } from '../../agents/turn';
+import { headlineOf } from '../../agents/excerpt';
 import type { Gate } from '../../model/gate';
 import { dependenciesOf, isMerged, type TaskEnd } from '../../model/task';
 import type { TaskView } from './hive-views';

@@ -1,4 +1,4 @@
-import { headlineOf } from '../../agents/turn';
+import { headlineOf } from '../../agents/excerpt';
 import { GreenroomError, hasCode } from '../../model/errors';
 import type { SessionSummary } from '../../storage/session-codec';
 import { foldName } from '../../vfs/paths';

@@ -7,10 +7,12 @@ import { SessionLog } from '../../storage/session-log';
 import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore } from '../../storage/state-store';
 import { hasPassword, parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
+import { sessionsWithTerminals } from '../../tree/trees';
 import { Disk } from '../../vfs/disk';
 import { Checkout } from '../../vfs/flush/checkout';
 import { FlushJournal } from '../../vfs/flush/journal';
 import { Roots } from '../../vfs/roots';
+import { treesFolder } from '../trees-folder';
 import { ChosenStore } from './chosen-store';
 import { copyHistory, historyIn } from './copy-history';
 import { readMcpConfig, storeConsent } from './mcp-consent';
@@ -105,6 +107,14 @@ async function withCandidate<Result>(
       'Greenroom stores no password. Leave it out of the address, and put it in ~/.pgpass or PGPASSWORD.',
     );
   const location = await locateWorkspace(request.query);
+  // Its changes could be staged in neither store.
+  const [inTerminal] = await sessionsWithTerminals(treesFolder(location.store));
+  if (inTerminal !== undefined) {
+    throw new GreenroomError(
+      'busy',
+      `Can't change the store while session ${inTerminal} has a staged terminal open. Close that first.`,
+    );
+  }
   const local = await openLocal(location);
   try {
     const asked = choice.kind === 'mcp' ? (await readMcpConfig(location, local, choice.path)).request : undefined;

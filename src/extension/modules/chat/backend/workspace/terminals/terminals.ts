@@ -1,19 +1,21 @@
-import type { Launch } from '../../vfs/commands/launch';
+import type { Launch } from '../../system/run-process';
 
 export type { Launch };
 
 /** What a person wants to run on a session's staged files. */
-export interface TerminalRequest {
-  /** A program and its arguments. No shell reads them. */
-  readonly argv: readonly string[];
+export type TerminalRequest = {
   /** The workspace path of the folder to start in; by default, the first root. */
   readonly folder?: string;
-}
+} & (
+  | /** A program and its arguments. No shell reads them. */ { readonly argv: readonly string[] }
+  | /** Their shell, whose prompt will say that it is on the staged files. */ { readonly shell: string }
+);
 
-/** A tree of staged files that is held for a person's program. The host starts the program. */
+/** A session's tree, held for a person's program. The host starts the program. */
 export interface TerminalView {
   readonly id: string;
-  readonly way: 'mirror' | 'overlay';
+  /** The tree is shown at the real paths, by a bubblewrap whose child the program is. */
+  readonly isMounted: boolean;
   readonly launch: Launch;
   /** Each name that the program knows a folder by, with that folder's real name. */
   readonly aliases: readonly (readonly [alias: string, real: string])[];
@@ -23,18 +25,13 @@ export interface TerminalView {
 export interface Collected {
   /** The workspace paths at which a change was staged. */
   readonly staged: readonly string[];
-  /** A sentence for each thing that could not be staged. */
+  /** A sentence on each thing that was not staged, or that lost work. */
   readonly notes: readonly string[];
-  /** The paths that the agent or a review has changed since, so that the terminal shows an older version. */
-  readonly outdated: readonly string[];
 }
 
-/**
- * People's own programs on a session's staged files. A terminal keeps the files that it was opened with, since they
- * cannot be swapped under a running program; its changes are merged into whatever is staged by now.
- */
+/** People's own programs, in the same tree as the agent's commands. */
 export interface Terminals {
-  /** From now until `close`, the program's changes are also staged every few seconds, so a crash loses few. */
+  /** From now until `close`, the program's changes are staged as they come, and it sees the session's and the user's. */
   open(session: string, request: TerminalRequest): Promise<TerminalView>;
   /** Stages what has changed in the terminal, and tells the agent. */
   collect(terminal: string): Promise<Collected>;

@@ -81,7 +81,7 @@ async function removeUnlessKept(services: Services, { id, position }: RemovedSes
     const summary = family.get(id);
     if (!summary) return undefined;
     if (summary.position !== position) return CHANGED;
-    const why = storedReason(summary) ?? forkReason(family, id);
+    const why = storedReason(summary) ?? forkReason(family, id) ?? (await services.trees.reasonToKeep(id));
     if (why === undefined) await deleteSession(log, id, position);
     return why;
   };
@@ -93,11 +93,13 @@ async function removeUnlessKept(services: Services, { id, position }: RemovedSes
   }
 }
 
-async function reasonToKeep({ log, runner }: Services, summary: SessionSummary): Promise<string | undefined> {
+async function reasonToKeep({ log, runner, trees }: Services, summary: SessionSummary): Promise<string | undefined> {
   try {
     const state = await log.stateAt(summary.id, summary.position);
     if (await runner.isRunning(summary.id, state)) return RUNNING;
-    return state.work.delegation ? 'it has unfinished tasks' : storedReason(summary);
+    return state.work.delegation
+      ? 'it has unfinished tasks'
+      : (storedReason(summary) ?? (await trees.reasonToKeep(summary.id)));
   } catch (error) {
     if (hasCode(error, 'damaged', 'too-new')) return 'it cannot be read';
     throw error;

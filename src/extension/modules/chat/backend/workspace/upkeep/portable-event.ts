@@ -25,6 +25,9 @@ export function portableEvent(event: SessionEvent): SessionEvent {
     // An answer holds only for the question with its hash, so an approval that was not used is asked for again.
     case 'gate-answered':
       return event.approved ? { ...event, hash: '' } : event;
+    // It may say what this machine lacks.
+    case 'gate-opened':
+      return { ...event, why: undefined };
     // A check that passed elsewhere shows as out of date.
     case 'verified':
       return { ...event, fingerprint: '' };

@@ -11,6 +11,7 @@ const icons: Record<CheckpointView['reason'], string> = {
   restore: 'history',
   reject: 'discard',
   task: 'git-merge',
+  command: 'terminal',
 };
 
 /** A point that its session can go back to. */

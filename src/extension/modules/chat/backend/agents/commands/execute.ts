@@ -1,0 +1,129 @@
+/* Running an agent's command that may run, and storing what came of it. */
+import type { SessionEvent } from '../../model/events';
+import { idOf } from '../../model/place';
+import { sandboxHint } from '../../tree/sandbox/sandbox';
+import type { Tree } from '../../tree/tree';
+import { stagedWithout } from '../../tree/version';
+import type { Overlay } from '../../vfs/overlay';
+import { headlineOf } from '../excerpt';
+import type { ProcedureContext } from '../tools/tool';
+import { OutputRecorder } from './output-recorder';
+import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './run-on-tree';
+import { sentencesOn, type Command } from './shell';
+
+/** A mount cannot be removed from inside. */
+const BUSY_FOLDER = /resource busy|EBUSY/i;
+
+/** A command that has ended. */
+interface Ran {
+  readonly end: CommandEnd;
+  readonly before: SessionEvent[];
+  /** Its result, with more sentences for the model. */
+  result(sentences: readonly string[], changed?: readonly string[]): SessionEvent;
+}
+
+/** Runs a command on the session's tree, and stores its changes with its result. */
+export async function runInForeground(context: ProcedureContext, command: Command, seconds: number): Promise<void> {
+  const { shell, staging, locks } = context.run;
+  const tree = await shell.open();
+  const { staged, unstaged } = await tree.asCommand(async () => {
+    const ran = await runToEnd(context, tree, command, seconds);
+    const real = await shell.realWrites();
+    // A command that was cut off may have left files half written. But a person's work may lie among them.
+    const isRefused = ran.end.ended !== 'exited' && !(await tree.hasTerminal());
+    return tree.collect({
+      maker: `“${headlineOf(command.line)}”`,
+      refusal: isRefused ? 'It may have run in part.' : undefined,
+      async events(collected, draft, state) {
+        await tellOf(draft, await staging.open(state));
+        const result = ran.result([...real.notes, ...sentencesOn(collected)], draft.changedPaths);
+        return { before: ran.before, after: [result, ...real.events] };
+      },
+    });
+  });
+  if (staged.length + unstaged.length > 0) await locks?.takeFree([...staged, ...unstaged]);
+}
+
+/** Runs a command on a copy of the tree that lacks the changes at and under some paths. */
+export async function runWithout(
+  context: ProcedureContext,
+  command: Command,
+  seconds: number,
+  leftOut: readonly string[],
+): Promise<void> {
+  const { shell, commands, session, signal, log } = context.run;
+  await shell.open();
+  const ran = await commands.trees.withCopy(session, stagedWithout(leftOut), signal, (tree) =>
+    runToEnd(context, tree, command, seconds),
+  );
+  const real = await shell.realWrites();
+  const result = ran.result([
+    ...real.notes,
+    'It ran on a copy without those changes, which are still staged. What it wrote was thrown away.',
+  ]);
+  await log.append(session, ...ran.before, result, ...real.events);
+}
+
+/** Starts a command that goes on in the session's tree. */
+export async function runInBackground(
+  { run, call }: ProcedureContext,
+  command: Command,
+  seconds: number,
+): Promise<void> {
+  const { shell, staging, signal } = run;
+  const tree = await shell.open();
+  const { launch, env, notes } = await shell.prepare(tree, command);
+  const encoding = await encodingFor(staging, command.line, command.cwd);
+  signal.throwIfAborted();
+  await shell.background.start(
+    { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes()] },
+    { env, seconds, encoding, hintFor: (output) => hintsFor(tree, command, output) },
+  );
+  shell.follow();
+}
+
+async function runToEnd(
+  { run, call, state }: ProcedureContext,
+  tree: Tree,
+  command: Command,
+  seconds: number,
+): Promise<Ran> {
+  const { log, session, staging, shell, signal, window } = run;
+  const { launch, env, notes } = await shell.prepare(tree, command);
+  const encoding = await encodingFor(staging, command.line, command.cwd);
+  signal.throwIfAborted();
+  const { position } = await log.append(session, { type: 'command-started', callId: call.id });
+  const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
+  const onOutput = (text: string): void => output.add(text);
+  const end = await runLaunch(launch, { env, seconds, signal, encoding, onOutput }).finally(() => output.flush());
+  const printed = output.shown.text(` read_output has more under the id ${idOf({ session, position })}.`).trimEnd();
+  const own = [end.sentence, ...orphansNote(end), ...(end.succeeded ? [] : hintsFor(tree, command, printed)), ...notes];
+  return {
+    end,
+    before: [{ type: 'command-ended', command: command.line, exitCode: end.exitCode }],
+    result: (sentences, changed = []) => ({
+      type: 'call-finished',
+      callId: call.id,
+      output: `${printed}\n[${[...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ')}]`.trimStart(),
+      failed: !end.succeeded,
+      changed: [...changed],
+    }),
+  };
+}
+
+/** What may have made a command fail, other than the command itself. */
+function hintsFor(tree: Tree, { isConfined }: Command, output: string): string[] {
+  if (tree.layout.isMounted && BUSY_FOLDER.test(output)) {
+    return [
+      "A large ignored folder or a secret of the user's is mounted into the workspace, so it cannot be removed or renamed. Such a folder can be emptied: if it is, go on as if it were gone.",
+    ];
+  }
+  return [isConfined ? sandboxHint(output) : undefined].filter((hint) => hint !== undefined);
+}
+
+/** The model is told which files its command changed, so those changes are no news of the user's. */
+async function tellOf(after: Overlay, before: Overlay): Promise<void> {
+  for (const path of after.changedPaths.filter((changed) => after.beliefs.at(changed) !== undefined)) {
+    after.beliefs.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
+  }
+}

@@ -1,0 +1,164 @@
+/* A command's output as a terminal would have shown it. */
+import { isUtf8 } from 'node:buffer';
+import { decodeText } from '../../text/decode';
+
+/** The cursor can go back over this many rows. */
+const ROWS = 100;
+/** A longer line is no progress bar, and is passed on as it is. */
+const LONGEST_ROW = 64 * 1024;
+/* eslint-disable no-control-regex */
+const CONTROL =
+  /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\0-\x08\n-\x1f\x7f]/g;
+const UNFINISHED_CONTROL = /\x1b(\[[0-?]*[ -/]*|\][^\x07\x1b\n]{0,2000}\x1b?|[ -/]+)?$/;
+/* eslint-enable no-control-regex */
+
+/** Turns a stream of bytes into text: as UTF-8 where they are that, and else as the project's `encoding`. */
+export class OutputDecoder {
+  private held = Buffer.alloc(0);
+
+  constructor(private readonly encoding?: string) {}
+
+  /** Holds back a last line that may end in half a character. */
+  write(chunk: Buffer): string {
+    const bytes = Buffer.concat([this.held, chunk]);
+    const lastLine = bytes.lastIndexOf('\n') + 1;
+    let cut = isUtf8(bytes.subarray(lastLine)) ? bytes.length : lastLine;
+    if (bytes.length - cut > LONGEST_ROW) cut = bytes.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
+    this.held = bytes.subarray(cut > 0 || bytes.length <= LONGEST_ROW ? cut : bytes.length);
+    return this.decode(bytes.subarray(0, bytes.length - this.held.length));
+  }
+
+  end(): string {
+    return this.decode(this.held);
+  }
+
+  private decode(bytes: Buffer): string {
+    const decode = (part: Buffer): string =>
+      (isUtf8(part) ? undefined : decodeText(part, this.encoding)) ?? part.toString();
+    if (this.encoding === undefined || isUtf8(bytes)) return decode(bytes);
+    // A tool's own messages are in UTF-8, whatever the files that it prints are in.
+    const lines = bytes.toString('latin1').split('\n');
+    return lines.map((line) => decode(Buffer.from(line, 'latin1'))).join('\n');
+  }
+}
+
+/** Carries out the control characters in a stream of text. Rows that the cursor can no longer reach go to `onScroll`. */
+class Screen {
+  private rows = [''];
+  private row = 0;
+  private column = 0;
+  private held = '';
+
+  constructor(private readonly onScroll: (text: string) => void) {}
+
+  get text(): string {
+    return this.rows.join('\n');
+  }
+
+  write(chunk: string): void {
+    const all = this.held + chunk;
+    this.held = UNFINISHED_CONTROL.exec(all.slice(-2100))?.[0] ?? '';
+    const text = all.slice(0, all.length - this.held.length);
+    let end = 0;
+    for (const { 0: control, 1: argument = '', 2: command, index } of text.matchAll(CONTROL)) {
+      this.print(text.slice(end, index));
+      this.obey(command ?? control, Number.parseInt(argument) || 0);
+      end = index + control.length;
+    }
+    this.print(text.slice(end));
+  }
+
+  private get line(): string {
+    return this.rows[this.row] ?? '';
+  }
+
+  private print(text: string): void {
+    if (text === '') return;
+    const { line, column } = this;
+    this.rows[this.row] =
+      column === line.length
+        ? line + text
+        : line.slice(0, column).padEnd(column) + text + line.slice(column + text.length);
+    this.column += text.length;
+    if (this.line.length <= LONGEST_ROW) return;
+    this.onScroll(this.text);
+    [this.rows, this.row, this.column] = [[''], 0, 0];
+  }
+
+  private obey(command: string, argument: number): void {
+    const steps = Math.min(Math.max(argument, 1), ROWS * 10);
+    if (command === '\n') this.moveTo(this.row + 1, 0);
+    else if (command === '\r') this.column = 0;
+    else if (command === '\b' || command === 'D') this.moveTo(this.row, this.column - steps);
+    else if (command === 'C') this.column += steps;
+    else if (command === 'G') this.column = steps - 1;
+    else if (command === 'A' || command === 'F') this.moveTo(this.row - steps, command === 'A' ? this.column : 0);
+    else if (command === 'B' || command === 'E') this.moveTo(this.row + steps, command === 'B' ? this.column : 0);
+    else if (command === 'K')
+      this.rows[this.row] =
+        [this.line.slice(0, this.column), ' '.repeat(this.column) + this.line.slice(this.column)][argument] ?? '';
+    // Clearing the whole screen only scrolls what it held out of sight.
+    else if (command === 'J' && argument === 0) this.rows.splice(this.row, Infinity, this.line.slice(0, this.column));
+  }
+
+  private moveTo(row: number, column: number): void {
+    [this.row, this.column] = [Math.max(row, 0), Math.max(column, 0)];
+    while (this.rows.length <= this.row) this.rows.push('');
+    if (this.row < 2 * ROWS) return;
+    this.onScroll(`${this.rows.splice(0, this.row - ROWS).join('\n')}\n`);
+    this.row = ROWS;
+  }
+}
+
+/** All of a stored output. */
+export function rendered(output: string): string {
+  const scrolled: string[] = [];
+  const screen = new Screen((text) => scrolled.push(text));
+  screen.write(output);
+  return scrolled.join('') + screen.text;
+}
+
+/** Keeps the start and the end of a command's output, however much it prints. */
+export class HeadAndTail {
+  private readonly screen = new Screen((text) => (this.kept = this.with(text)));
+  private kept = { head: '', end: '', length: 0 };
+  private readonly half: number;
+
+  constructor(characters: number) {
+    this.half = Math.floor(characters / 2);
+  }
+
+  add(text: string): void {
+    this.screen.write(text);
+  }
+
+  /** The last `characters` so far. */
+  tail(characters: number): string {
+    const { head, end } = this.with(this.screen.text);
+    return whole((head + end).slice(-Math.min(characters, this.half)));
+  }
+
+  /** The output. If some was left out, a note in its place says how much, followed by `hint`. */
+  text(hint = ''): string {
+    const { head, end, length } = this.with(this.screen.text);
+    const missing = length - head.length - end.length;
+    return missing === 0
+      ? whole(head + end)
+      : `${whole(head)}\n[${missing} characters are left out.${hint}]\n${whole(end)}`;
+  }
+
+  private with(text: string): HeadAndTail['kept'] {
+    const { head, end, length } = this.kept;
+    const room = this.half - head.length;
+    return {
+      head: head + text.slice(0, room),
+      end: (end + text.slice(room)).slice(-this.half),
+      length: length + text.length,
+    };
+  }
+}
+
+/** Without the half character that a cut may leave. */
+function whole(text: string): string {
+  return text.replace(/\p{Cs}/gu, '');
+}

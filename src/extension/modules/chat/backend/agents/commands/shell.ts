@@ -1,0 +1,157 @@
+import type { Content } from '../../model/content';
+import type { SessionEvent } from '../../model/events';
+import { pathsInWords } from '../../model/wording';
+import type { CommandPermissions } from '../../storage/command-permissions';
+import { shellArgv, type Launch } from '../../system/run-process';
+import type { Collected, Collecting } from '../../tree/collect';
+import { TreeFiles } from '../../tree/command-files';
+import { Follower } from '../../tree/follow';
+import type { Sandbox } from '../../tree/sandbox/sandbox';
+import { withoutSecrets } from '../../tree/sandbox/secrets';
+import type { Tree } from '../../tree/tree';
+import type { Trees } from '../../tree/trees';
+import type { Staging } from '../../vfs/staging';
+import { note } from '../review-notes';
+import { BackgroundCommands } from './background';
+
+/** What a run needs in order to run commands. */
+export interface Commands {
+  readonly trees: Trees;
+  readonly env: NodeJS.ProcessEnv;
+  readonly permissions: CommandPermissions;
+  /** The user's own rules for commands that need no approval; `all` allows every one. */
+  readonly allowed: 'all' | readonly string[];
+  /** Every other command waits for approval, even where there is a sandbox. */
+  readonly asksFirst: boolean;
+}
+
+/** A command that may run. */
+export interface Command {
+  readonly line: string;
+  /** A workspace path. */
+  readonly cwd?: string;
+  readonly isConfined: boolean;
+}
+
+/** One run's hold on its session's tree and on its sandbox, from its first command until its end. */
+export class Shell {
+  readonly files: TreeFiles;
+  readonly background: BackgroundCommands;
+  private tree?: Tree;
+  private sandbox?: Sandbox;
+  private follower?: Follower;
+  private readonly ofBackground = new Map<string, Content>();
+  private hasRun = false;
+  /** Since when one of its commands may have been writing the user's files unnoticed. */
+  private exposedSince?: number;
+
+  constructor(
+    private readonly session: string,
+    private readonly staging: Staging,
+    private readonly commands: Commands,
+    private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: boolean },
+  ) {
+    const openIfThere = async (): Promise<Tree | undefined> =>
+      (this.tree ?? (await commands.trees.exists(session))) ? this.open() : undefined;
+    this.files = new TreeFiles(staging, openIfThere);
+    this.background = new BackgroundCommands(staging.log, session);
+  }
+
+  /** The session's tree, up to date. */
+  async open(): Promise<Tree> {
+    if (!this.tree) return (this.tree = await this.commands.trees.open(this.session, 'run', this.options.signal));
+    await (this.follower ? this.keepInStep() : this.tree.update(this.options.signal));
+    return this.tree;
+  }
+
+  /** How to start a command in `tree`, and the sentences that the model has to hear with the run's first. */
+  async prepare(
+    tree: Tree,
+    { line, cwd, isConfined }: Command,
+  ): Promise<{ launch: Launch; env: NodeJS.ProcessEnv; notes: string[] }> {
+    const { trees, env } = this.commands;
+    if (isConfined) this.sandbox ??= (await trees.machine()).openSandbox?.();
+    if (isConfined && !this.sandbox) throw new Error('A command was to be confined where there is no sandbox.');
+    const confinement = isConfined ? { sandbox: this.sandbox, showsSecrets: this.options.allowSecretFiles } : {};
+    const launch = await tree.launch(shellArgv(line), { cwd, ...confinement });
+    const { layout } = tree;
+    const isElsewhere = !layout.isMounted && !this.hasRun && tree === this.tree;
+    const places = layout.areas.rootFolders.map((folder) => layout.seen(folder)).join(' and ');
+    this.hasRun ||= tree === this.tree;
+    if (!layout.isMounted && !isConfined) this.exposedSince ??= Date.now();
+    return {
+      launch,
+      env: isConfined ? withoutSecrets(env) : env,
+      notes: isElsewhere
+        ? [`Commands see the workspace at ${places}. Its usual path leads to the user's own files, so never use that.`]
+        : [],
+    };
+  }
+
+  /** Has the tree follow the session for as long as the run lasts, now that a command goes on in it. */
+  follow(): void {
+    this.follower ??= new Follower(async () => {
+      await this.background.obeyStops();
+      if (this.tree && !(await this.tree.isCommandRunning())) await this.keepInStep(true);
+    });
+  }
+
+  /** Stores what background commands have printed and changed, so that the next tool sees it. */
+  async catchUp(): Promise<void> {
+    if (!this.follower) return;
+    await this.background.storeOutput();
+    await this.keepInStep(true);
+  }
+
+  /** What to say and to store of the user's files that have changed while a command could write them. */
+  async realWrites(): Promise<{ notes: string[]; events: SessionEvent[] }> {
+    const since = this.exposedSince;
+    if (!this.background.isRunning) this.exposedSince = undefined;
+    const writes = since === undefined ? undefined : await this.tree?.updateAfterCommand(since);
+    if (!writes) return { notes: [], events: [] };
+    const { id, kept, lost } = writes;
+    const text =
+      `The user's real files changed while a command ran, outside of any review: ${pathsInWords([...kept, ...lost].sort())}. ` +
+      'If the command wrote them, tell the user, who can put them back with `greenroom undo --command`.';
+    return { notes: [text], events: [{ type: 'real-files-changed', id, paths: kept, lost }] };
+  }
+
+  /** Ends the background commands and the sandbox, and stages what is left. It can be opened again. */
+  async close(): Promise<void> {
+    const { tree, sandbox, follower, hasRun } = this;
+    try {
+      await follower?.stop();
+      await this.background.stopAll().finally(() => sandbox?.close());
+      if (hasRun) await this.collect({ isThorough: true });
+    } finally {
+      this.tree = this.sandbox = this.follower = undefined;
+      this.hasRun = false;
+      await tree?.close();
+    }
+  }
+
+  private async keepInStep(isMidway = false): Promise<void> {
+    await this.collect({ isMidway });
+    await this.tree?.update();
+  }
+
+  /** Stages what no command in the foreground has made, and tells the model. */
+  private async collect(how: Pick<Collecting, 'isMidway' | 'isThorough'>): Promise<void> {
+    const real = await this.realWrites();
+    const events = (collected: Collected): ReturnType<NonNullable<Collecting['events']>> => {
+      const sentences = [...real.notes, ...sentencesOn(collected)];
+      const told = sentences.length > 0 ? [note(`Of what runs in the background: ${sentences.join(' ')}`)] : [];
+      return Promise.resolve({ after: [...real.events, ...told] });
+    };
+    await this.tree?.collect({ ...how, maker: 'a background command', own: this.ofBackground, events });
+  }
+}
+
+/** What to tell the model of a command's changes. */
+export function sentencesOn({ staged, unstaged, notes }: Collected): string[] {
+  return [
+    ...notes,
+    ...(unstaged.length > 0 ? [`No longer staged: ${pathsInWords(unstaged)}.`] : []),
+    ...(staged.length > 0 ? [`It changed, and so staged: ${pathsInWords(staged)}`] : []),
+  ];
+}

@@ -1,0 +1,14 @@
+import * as z from 'zod';
+import { defineProcedure } from './tool';
+
+export const stopCommand = defineProcedure({
+  name: 'stop_command',
+  description: 'Ends a background command.',
+  input: z.object({ id: z.string() }),
+  subject: ({ id }) => id,
+  async run({ id }, { run, call }) {
+    const output = await run.shell.background.stop(id);
+    await run.log.append(run.session, { type: 'call-finished', callId: call.id, output, failed: false, changed: [] });
+    return undefined;
+  },
+});

@@ -1,0 +1,180 @@
+/*
+ * 1. A change is what the tree holds against what it was given, never against what is staged by now.
+ * 2. It is merged into what is staged by now. Where it collides with a save of the user's, it is staged as a conflict.
+ * 3. All of the changes are staged, or none.
+ */
+import { isLeaf, sameContent, sameData, type Content } from '../model/content';
+import { hasCode } from '../model/errors';
+import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
+import { linesOf, type FileScope } from '../vfs/hunks';
+import { mergeContents, rebaseEntry } from '../vfs/merge';
+import type { Overlay } from '../vfs/overlay';
+import { checkIsWorkspacePath } from '../vfs/path-guards';
+import { ancestorsOf } from '../vfs/paths';
+import { StagedTree } from '../vfs/staged-tree';
+import type { Change } from './changes';
+import { namesIn, Pace } from './folders';
+import { contentOf, type Version } from './manifest';
+import type { TreeParts } from './roles';
+
+/** One attempt to stage commands' changes in a draft. */
+export class Harvest {
+  /** The paths at which staged work was removed or overwritten. */
+  readonly overwritten: string[] = [];
+  /** Whether any staged work is gone, even if only what the same programs had made. */
+  hasLostWork = false;
+  /** The paths at which a change collides with a save of the user's. */
+  readonly conflicts: string[] = [];
+  /** By file, what the user has and what the commands left in its place. */
+  private readonly replaced = new Map<
+    string,
+    { readonly path: string; readonly mine: Content; readonly left: Content }
+  >();
+  /** The path among the user's files that each removed content stands for. */
+  private readonly origins = new Map<Change, string | undefined>();
+  private readonly staged: StagedTree;
+  /** The folders that the draft's files lie in. Asking the staged tree after each change would be quadratic. */
+  private readonly impliedFolders: ReadonlySet<string>;
+  private readonly moved: ReadonlySet<Change | undefined>;
+
+  constructor(
+    private readonly parts: TreeParts,
+    private readonly overlay: Overlay,
+    private readonly changes: readonly Change[],
+    /** By path, what the same programs left there last. That they go on changing it is no news. */
+    private readonly own: ReadonlyMap<string, Content>,
+  ) {
+    this.staged = new StagedTree(overlay);
+    this.impliedFolders = new Set(changes.length > 0 ? [...overlay.entries.keys()].flatMap(ancestorsOf) : []);
+    this.moved = new Set(changes.map(({ from }) => from));
+  }
+
+  /** Gives a sentence on what is in the way, if anything is. The draft is then of no use. */
+  async run(): Promise<string | undefined> {
+    const pace = new Pace();
+    const kept = this.changes.filter(({ left }) => left);
+    // A folder is emptied before it goes, and is there before it is filled.
+    const removals = this.changes.filter(({ left }) => !left).reverse();
+    for (const change of [...removals, ...kept.filter(({ from }) => !from), ...kept.filter(({ from }) => from)]) {
+      await pace.rest();
+      const obstacle = await this.stage(change);
+      if (obstacle !== undefined) return `${change.path} cannot be staged: ${obstacle}.`;
+    }
+    return undefined;
+  }
+
+  /** The paths at which all of the user's own changes since their last commit were undone. */
+  async reverted(): Promise<string[]> {
+    const { repositories } = this.parts;
+    const paths: string[] = [];
+    for (const file of await repositories.uncommitted([...this.replaced.keys()])) {
+      const { path, mine, left } = this.replaced.get(file) ?? { path: '', mine: null, left: null };
+      const scope = await this.overlay.scopeOf(path);
+      const committed = left && (await repositories.committed(file));
+      const before = typeof committed === 'string' ? this.overlay.contents.file(Buffer.from(committed)) : null;
+      if (!left || (await lossOf(before, mine, left, scope)) === 'all') paths.push(path);
+    }
+    return paths.sort();
+  }
+
+  private async stage(change: Change): Promise<string | undefined> {
+    const { overlay } = this;
+    const { file, path, left, from } = change;
+    const leaf = left && ancestorsOf(path).find((above) => isLeaf(overlay.entries.get(above)?.staged ?? null));
+    if (leaf) return `${leaf} is not a folder`;
+    let entry;
+    try {
+      checkIsWorkspacePath(path);
+      ({ entry } = await overlay.get(path));
+    } catch (error) {
+      if (hasCode(error, 'invalid', 'misconfigured', 'refused')) return error.message.replace(/\.$/, '');
+      throw error;
+    }
+    // The files in a new folder imply it; and if those are all ignored, it stays in the tree as they do.
+    const isNewFolder = left?.kind === 'folder' && !entry.staged && !overlay.entries.has(path);
+    if (isNewFolder && namesIn(this.parts.layout.locate(file)).length > 0) return undefined;
+    const mayHoldFiles = entry.staged?.kind === 'folder' || this.impliedFolders.has(path);
+    if (left?.kind !== 'folder' && mayHoldFiles && this.staged.children(path).length > 0) {
+      return left ? 'the folder of that name holds files that stay' : undefined;
+    }
+    this.origins.set(change, entry.movedFrom ?? (entry.base === null ? undefined : path));
+    if (sameContent(entry.staged, left)) return undefined;
+
+    if (left?.kind === 'file' && change.bytes) overlay.contents.add({ hash: left.hash, bytes: change.bytes });
+    const scope = await overlay.scopeOf(path);
+    const merged = await this.merge(change, entry, scope);
+    if (!merged) return 'it was changed in the same place meanwhile';
+    await this.noteLosses(change, entry, merged.content, scope);
+    const origin = from ? this.origins.get(from) : merged.entry.movedFrom;
+    await overlay.stage(
+      { ...merged.entry, movedFrom: merged.content && origin !== path ? origin : undefined },
+      merged.content,
+    );
+    return undefined;
+  }
+
+  /** What to stage, and on which entry. Undefined if it collides with the agent's or a review's change. */
+  private async merge(
+    { file, path, found, left }: Change,
+    entry: OverlayEntry,
+    scope: FileScope,
+  ): Promise<{ entry: OverlayEntry; content: Content } | undefined> {
+    const base = contentOf(found);
+    if (!sameData(base, entry.staged) && !this.lend(found)) return undefined;
+    const merged = await mergeContents({ base, mine: entry.staged, theirs: left }, scope);
+    if ('content' in merged) return { entry, content: merged.content };
+
+    // On the entry as it was when the copy was given, the collision is one with the user's file, which a review shows.
+    let earlier = this.overlay.entries.get(path) ?? unchangedEntry(path, base);
+    const saved = this.parts.manifest.get(file)?.saved;
+    if (!sameData(earlier.staged, base) && this.lend(saved)) {
+      const rebased = await rebaseEntry(earlier, contentOf(saved), scope);
+      if ('entry' in rebased) earlier = rebased.entry;
+    }
+    if (!sameData(earlier.staged, base)) return undefined;
+    this.conflicts.push(path);
+    return { entry: earlier, content: left };
+  }
+
+  /** Makes a version's bytes available to the draft, and tells whether it could. */
+  private lend(version: Version | undefined): boolean {
+    const bytes = this.parts.manifest.bytesOf(version);
+    if (version?.kind === 'file' && bytes) this.overlay.contents.add({ hash: version.hash, bytes });
+    return version?.kind !== 'file' || bytes !== undefined;
+  }
+
+  private async noteLosses(
+    change: Change,
+    { base, staged }: OverlayEntry,
+    left: Content,
+    scope: FileScope,
+  ): Promise<void> {
+    if (this.moved.has(change)) return;
+    if (base?.kind === 'file' && !sameData(base, left))
+      this.replaced.set(change.file, { path: change.path, mine: base, left });
+    const isWork = !sameData(base, staged) && staged?.kind !== 'folder' && base?.kind !== 'folder';
+    if (!isWork || (await lossOf(base, staged, left, scope)) === 'none') return;
+    const isOwn = this.own.has(change.path) && sameData(this.own.get(change.path) ?? null, staged);
+    if (!isOwn) this.overwritten.push(change.path);
+    this.hasLostWork ||= !isOwn || left === null || sameData(base, left);
+  }
+}
+
+/** How much of the work that made `work` of `before` is gone from `after`. Lines count wherever they stand. */
+async function lossOf(
+  before: Content,
+  work: Content,
+  after: Content,
+  scope: FileScope,
+): Promise<'none' | 'some' | 'all'> {
+  if (sameData(work, after)) return 'none';
+  if (sameData(before, after) || after === null) return 'all';
+  const lines = async (content: Content): Promise<Set<string>> =>
+    new Set((await linesOf(content, scope)) ?? (content?.kind === 'file' ? [content.hash] : []));
+  const [old, made, now] = [await lines(before), await lines(work), await lines(after)];
+  const added = [...made].filter((line) => !old.has(line)).map((line) => !now.has(line));
+  const removed = [...old].filter((line) => !made.has(line)).map((line) => now.has(line));
+  const undone = [...added, ...removed];
+  if (!undone.includes(true)) return 'none';
+  return undone.includes(false) ? 'some' : 'all';
+}

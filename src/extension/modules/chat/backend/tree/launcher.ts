@@ -1,0 +1,106 @@
+import os from 'node:os';
+import { delimiter, isAbsolute } from 'node:path';
+import { GreenroomError } from '../model/errors';
+import type { Launch } from '../system/run-process';
+import { checkIsWorkspacePath } from '../vfs/path-guards';
+import { realName } from '../vfs/roots';
+import { statsOf } from './folders';
+import { placesIn } from './git';
+import type { TreeParts } from './roles';
+import { WHOLE_SYSTEM, type BindMount, type Mounts } from './sandbox/bubblewrap';
+import type { Machine } from './sandbox/machine';
+import type { Sandbox } from './sandbox/sandbox';
+import { cacheVariables, toolchainVariables } from './toolchains';
+
+/** How to start a program in a tree. */
+export interface LaunchOptions {
+  /** The workspace path of the folder to start in; by default, the first root. */
+  readonly cwd?: string;
+  /** Without one, it has the user's rights, home folder and network. */
+  readonly sandbox?: Sandbox;
+  /** Lets it read the workspace's likely secrets even in a sandbox. */
+  readonly showsSecrets?: boolean;
+}
+
+interface Surroundings {
+  readonly machine: Machine;
+  readonly env: NodeJS.ProcessEnv;
+  readonly ownData: readonly string[];
+}
+
+/** Works out how programs get to see a tree. */
+export class Launcher {
+  constructor(
+    private readonly parts: TreeParts,
+    private readonly surroundings: Surroundings,
+    private readonly temp: string,
+  ) {}
+
+  async launch(
+    argv: readonly string[],
+    { cwd, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
+  ): Promise<Launch> {
+    const { layout, manifest } = this.parts;
+    const { machine, env, ownData } = this.surroundings;
+    if (argv.length === 0) throw new GreenroomError('invalid', 'There is no command to run.');
+    const start = this.startOf(cwd);
+    const mounts = this.mountsFor(start, showsSecrets);
+    const secrets = layout.isMounted || showsSecrets ? [] : manifest.all('secret');
+    const confinement = {
+      mounts,
+      tree: layout.top,
+      temp: this.temp,
+      home: realName(env.HOME ?? os.homedir()),
+      needed: (env.PATH ?? '')
+        .split(delimiter)
+        .filter((each) => isAbsolute(each) && layout.areas.of(each) === undefined),
+      hidden: [...ownData, ...secrets.flatMap((secret) => [secret, layout.locate(secret)])],
+    };
+    const [file = '', ...args] =
+      (await sandbox?.confine(argv, confinement)) ?? machine.bubblewrap?.command(WHOLE_SYSTEM, mounts, argv) ?? argv;
+    const temp = { TMPDIR: this.temp, ...(process.platform === 'win32' && { TEMP: this.temp, TMP: this.temp }) };
+    return {
+      file,
+      args,
+      // With mounts, the folder may exist only among them.
+      cwd: layout.isMounted ? (layout.areas.of(start) ?? start) : layout.locate(start),
+      env: {
+        ...toolchainVariables(layout, env, argv),
+        ...(sandbox && cacheVariables(this.temp)),
+        ...temp,
+        PWD: layout.seen(start),
+      },
+    };
+  }
+
+  /** Lends a way to find each file as programs see it. Only a mount can show a shared folder. */
+  async visit<Result>(use: (locate: (file: string) => string) => Promise<Result>): Promise<Result> {
+    const { layout, manifest } = this.parts;
+    const { bubblewrap } = this.surroundings.machine;
+    if (!bubblewrap || manifest.all('shared').length === 0) return use((file) => layout.locate(file));
+    const holder = await bubblewrap.hold(WHOLE_SYSTEM, this.mountsFor('/', false));
+    return use((file) => `/proc/${holder.pid}/root${file}`).finally(() => holder.end());
+  }
+
+  private startOf(cwd = ''): string {
+    const { layout, shares } = this.parts;
+    const { roots } = layout.areas;
+    if (cwd !== '') checkIsWorkspacePath(cwd);
+    const start = roots.fileOf(cwd === '' ? (roots.all[0]?.name ?? '') : cwd);
+    if (statsOf(layout.locate(start))?.isDirectory() ?? shares.of(start) !== undefined) return start;
+    throw new GreenroomError('not-found', `${cwd} is not a folder among the staged files. Start from another.`);
+  }
+
+  private mountsFor(cwd: string, showsSecrets: boolean): Mounts {
+    const { layout, manifest, shares } = this.parts;
+    if (!layout.isMounted) return { binds: [], overlays: [], cwd };
+    const readOnly = (from: string, to: string): BindMount[] =>
+      statsOf(from) && statsOf(layout.locate(to)) ? [{ from, to, isWritable: false }] : [];
+    const binds = [
+      ...layout.areas.folders.map((area) => ({ from: layout.locate(area), to: area, isWritable: true })),
+      ...manifest.all('objects').flatMap((objects) => readOnly(objects, placesIn(objects).borrowed)),
+      ...(showsSecrets ? manifest.all('secret').flatMap((file) => readOnly(file, file)) : []),
+    ];
+    return { binds, overlays: shares.mounts(), cwd };
+  }
+}

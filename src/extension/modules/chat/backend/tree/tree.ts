@@ -1,0 +1,315 @@
+/*
+ * 1. The overlay in the log is the truth. A tree is a folder that shows it to programs, and adds their ignored files.
+ * 2. Any number of runs and terminals, in any process, may have a session's tree open. They take turns to update it and
+ *    to collect from it.
+ * 3. Changes are staged only while somebody has the tree open, or after a terminal's death. Whatever else is found in
+ *    it, such as the half-written files of a command that a crash cut off, is taken out.
+ */
+import fs from 'node:fs';
+import os from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { pathsInWords, sizeInWords } from '../model/wording';
+import { FileLock } from '../storage/lock/file-lock';
+import type { Launch } from '../system/run-process';
+import type { Staging } from '../vfs/staging';
+import { Changes } from './changes';
+import { Collection, type Collected, type Collecting } from './collect';
+import { Copies, removeFolder } from './copies';
+import { liesIn, outlastAll, Pace, statsOf, textOf } from './folders';
+import type { Repositories } from './git';
+import { inherit } from './inherit';
+import { Launcher, type LaunchOptions } from './launcher';
+import { Layout, type Areas } from './layout';
+import { Manifest, STALE } from './manifest';
+import { keepEarlierFiles, type RealWrites } from './real-writes';
+import { Roles, type TreeParts } from './roles';
+import type { Machine } from './sandbox/machine';
+import { Scanner } from './scanner';
+import { Shares } from './shares';
+import { COPY_LIMIT, Update, type Goal } from './update';
+import { Users, type UserKind } from './users';
+import { filesOf, type Version } from './version';
+
+/** The first copy of a large project holds the lock for long. */
+const LOCK_WAIT_MS = 30 * 60_000;
+
+/** What a tree is opened with. */
+export interface TreeSetup {
+  readonly staging: Staging;
+  readonly machine: Machine;
+  readonly areas: Areas;
+  readonly repositories: Repositories;
+  readonly env: NodeJS.ProcessEnv;
+  /** Greenroom's own data, which a sandbox hides. */
+  readonly ownData: readonly string[];
+  readonly session: string;
+  readonly version: Version;
+  readonly kind: UserKind;
+  readonly folder: string;
+  readonly lock: string;
+  /** Names a new folder that outlives the tree. */
+  newAside(kind: UserKind): string;
+}
+
+/** A session's files as programs see them, held open. */
+export class Tree {
+  readonly layout: Layout;
+  private readonly parts: TreeParts;
+  private readonly launcher: Launcher;
+  private readonly scanners: Record<'real' | 'copy', Scanner>;
+  private readonly users: Users;
+  /** What is yet to be told. */
+  private notes: string[] = [];
+  private readonly toldGaps = new Set<string>();
+  private collectedAt = 0;
+  private leave?: (isDone: boolean) => Promise<void>;
+
+  private constructor(
+    private readonly setup: TreeSetup,
+    private readonly lock: FileLock,
+    /** The commands' temporary folder. */
+    readonly temp: string,
+  ) {
+    const { staging, machine, areas, repositories, folder } = setup;
+    const layout = (this.layout = new Layout(areas, join(folder, 'files'), machine.bubblewrap !== undefined));
+    const manifest = new Manifest(folder);
+    const shares = new Shares(join(folder, 'layers'), layout, manifest, machine.hasOverlays);
+    this.parts = { staging, layout, manifest, shares, repositories, copies: new Copies(layout.top) };
+    this.launcher = new Launcher(this.parts, setup, temp);
+    this.scanners = { real: new Scanner('real', layout, manifest), copy: new Scanner('copy', layout, manifest) };
+    this.users = new Users(folder);
+  }
+
+  /** Opens a tree, and brings it up to date. A new one takes over the ignored files of the tree that `origin` opens. */
+  static async open(setup: TreeSetup, signal?: AbortSignal, origin?: () => Promise<Tree | undefined>): Promise<Tree> {
+    const lock = new FileLock(setup.lock);
+    let tree: Tree | undefined;
+    try {
+      return await lock.run(async () => {
+        fs.mkdirSync(join(setup.folder, 'files'), { recursive: true, mode: 0o700 });
+        tree = new Tree(setup, lock, tempFolderOf(setup.folder));
+        await tree.start(new Pace(signal), origin);
+        return tree;
+      }, LOCK_WAIT_MS);
+    } catch (error) {
+      await (tree?.close() ?? lock.close());
+      throw error;
+    }
+  }
+
+  /** Deletes the tree in `folder`. Its lock must be held, and nobody may have it open. */
+  static async remove(folder: string): Promise<void> {
+    const temp = recordedTemp(folder);
+    // Without its manifest, a tree that is half deleted is laid out anew.
+    fs.rmSync(join(folder, 'manifest'), { force: true });
+    for (const each of temp === undefined ? [folder] : [temp, folder]) await removeFolder(each);
+  }
+
+  /** Makes the tree show the present version. */
+  update(signal?: AbortSignal): Promise<void> {
+    return this.inTurn(() => this.updateNow(new Pace(signal)));
+  }
+
+  /** Like `update`, after a command that began at `since` and that could write the user's files. Tells which changed. */
+  async updateAfterCommand(since: number): Promise<(RealWrites & { readonly id: string }) | undefined> {
+    const folder = this.setup.newAside('run');
+    let writes: RealWrites = { kept: [], lost: [] };
+    await this.inTurn(() =>
+      this.updateNow(new Pace(), (roles) => ({
+        onUserChanges: async (changed) =>
+          void (writes = await keepEarlierFiles(this.parts, roles, changed, since, folder)),
+      })),
+    );
+    return writes.kept.length + writes.lost.length > 0 ? { ...writes, id: basename(folder) } : undefined;
+  }
+
+  /** Stages what programs have changed since the last time. */
+  collect(collecting: Collecting): Promise<Collected> {
+    return this.inTurn(() => this.collectNow(collecting, this.setup.kind));
+  }
+
+  /** Gives, once, the sentences that would otherwise come with the next collection. */
+  takeNotes(): string[] {
+    return this.notes.splice(0);
+  }
+
+  /** Runs an agent's command, whose changes nobody else is to collect meanwhile. */
+  async asCommand<Result>(work: () => Promise<Result>): Promise<Result> {
+    const lock = this.commandLock();
+    return lock.run(work).finally(() => lock.close());
+  }
+
+  async isCommandRunning(): Promise<boolean> {
+    const lock = this.commandLock();
+    return lock.isHeld().finally(() => lock.close());
+  }
+
+  async hasTerminal(): Promise<boolean> {
+    return (await this.users.list()).live.includes('terminal');
+  }
+
+  launch(argv: readonly string[], options?: LaunchOptions): Promise<Launch> {
+    return this.launcher.launch(argv, options);
+  }
+
+  /** Lends a way to find each file as commands see it, in shared folders too. */
+  visit<Result>(use: (locate: (file: string) => string) => Promise<Result>): Promise<Result> {
+    return this.launcher.visit(use);
+  }
+
+  /** Tells whether `file` is one that only the tree keeps: an ignored file, which commands may have changed. */
+  async keeps(file: string): Promise<boolean> {
+    const isFolder = statsOf(this.layout.locate(file))?.isDirectory() === true;
+    if (this.layout.areas.isGit(file) || this.parts.manifest.get(file)?.role === 'omitted') return false;
+    return ['ignored', 'shared'].includes(await (await Roles.ofCopies(this.parts)).of(file, isFolder));
+  }
+
+  /** Unless all of its user's work `isCollected`, the next to open the tree deals with that as after a crash. */
+  async close(isCollected = true): Promise<void> {
+    const { manifest, shares } = this.parts;
+    for (const scanner of Object.values(this.scanners)) scanner.close();
+    try {
+      await this.inTurn(async () => {
+        await this.leave?.(isCollected);
+        const isLast = (await this.users.list()).live.length === 0;
+        manifest.close(isLast);
+        if (isLast) await shares.tidy();
+        fs.utimesSync(dirname(this.setup.folder), new Date(), new Date());
+      });
+    } finally {
+      await this.lock.close();
+    }
+  }
+
+  private async start(pace: Pace, origin?: () => Promise<Tree | undefined>): Promise<void> {
+    const { manifest, layout } = this.parts;
+    const { live, dead } = await this.users.list();
+    manifest.catchUp();
+    this.leave = await this.users.join(this.setup.kind);
+    const isNew = manifest.isEmpty;
+    if (isNew) {
+      await removeFolder(layout.top);
+      fs.mkdirSync(layout.top);
+    } else if (live.length === 0) await this.recover(dead.includes('terminal'));
+    if (live.length === 0 || !dead.includes('terminal')) await this.users.forgetDead();
+
+    const other = isNew ? await origin?.() : undefined;
+    try {
+      const builtAt = await other?.inTurn(() => inherit(this.parts, other.parts, pace));
+      await this.updateNow(pace, () => ({ builtAt }));
+    } finally {
+      await other?.close();
+    }
+    this.collectedAt = await outlastAll(this.setup.folder);
+  }
+
+  private async recover(hadTerminal: boolean): Promise<void> {
+    // After a loss of power a file may be empty although it was written.
+    const isSound = hadTerminal && !this.parts.manifest.predatesBoot;
+    const refusal = isSound ? undefined : 'An earlier command was cut off.';
+    const { staged, notes } = await this.collectNow(
+      { maker: 'a terminal that was cut off', refusal },
+      hadTerminal ? 'terminal' : 'run',
+    );
+    this.notes = [
+      ...(staged.length > 0
+        ? [`The last changes of a terminal that was cut off are staged: ${pathsInWords(staged)}.`]
+        : []),
+      ...notes,
+    ];
+  }
+
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    return this.lock.run(() => {
+      for (const file of this.parts.manifest.catchUp())
+        for (const scanner of Object.values(this.scanners)) scanner.suspect(file);
+      return work();
+    }, LOCK_WAIT_MS);
+  }
+
+  private async updateNow(pace: Pace, more?: (roles: Roles) => Partial<Goal>): Promise<void> {
+    const { staging, session, version, folder } = this.setup;
+    const { overlay, wanted } = await staging.transact(session, async (draft) => ({
+      result: { overlay: draft, wanted: await filesOf(version, draft) },
+      change: { events: [] },
+    }));
+    for (const shared of this.parts.manifest.all('shared')) {
+      if ([...wanted.keys()].some((file) => liesIn(file, shared))) await this.unshare(shared);
+    }
+    // An ignored folder has to be followed once it holds a staged change.
+    for (const file of wanted.keys())
+      if (this.parts.manifest.get(file)?.role !== 'source') this.scanners.copy.suspect(file);
+    const roles = await Roles.ofUserFiles(this.parts, overlay, wanted);
+    await new Update(this.parts, { wanted, contents: overlay.contents, roles, ...more?.(roles) }, pace).run(
+      this.scanners.real,
+    );
+    await outlastAll(folder);
+    this.noteGaps();
+  }
+
+  /** Turns a shared folder into copies, since a staged change in it has to be written there and followed. */
+  private async unshare(folder: string): Promise<void> {
+    const { manifest, layout, shares, copies } = this.parts;
+    const draft = join(this.setup.folder, 'unshared');
+    await removeFolder(draft);
+    if (statsOf(layout.locate(folder))?.isDirectory()) {
+      const options = {
+        recursive: true,
+        preserveTimestamps: true,
+        verbatimSymlinks: true,
+        filter: (file: string) => !statsOf(file)?.isSocket(),
+      };
+      await this.visit((locate) => fs.promises.cp(locate(folder), draft, options));
+      await copies.replace(layout.locate(folder), draft);
+    }
+    manifest.set(folder, { role: 'ignored', real: STALE });
+    this.scanners.real.suspect(folder);
+    await shares.drop(folder);
+  }
+
+  private noteGaps(): void {
+    const { manifest, layout } = this.parts;
+    for (const file of manifest
+      .all('omitted')
+      .filter((each) => !layout.areas.isGit(each) && !this.toldGaps.has(each))) {
+      this.toldGaps.add(file);
+      const size = `${COPY_LIMIT.files} files or ${sizeInWords(COPY_LIMIT.bytes)}`;
+      this.notes.push(
+        `Commands do not see the user's ${layout.areas.roots.pathOf(file) ?? file}: it holds more than ${size}, or a build that is tied to its path.`,
+      );
+    }
+  }
+
+  private async collectNow(collecting: Collecting, kind: UserKind): Promise<Collected> {
+    const [roles, pace] = [await Roles.ofCopies(this.parts), new Pace()];
+    if (collecting.isThorough) this.scanners.copy.suspectAll();
+    const differences = await this.scanners.copy.scan((folder) => roles.isFollowed(folder), pace);
+    const changes = new Changes(this.parts, roles, this.collectedAt, pace);
+    const scannedAt = await outlastAll(this.setup.folder);
+    await changes.sort(differences);
+    await changes.read(differences);
+    const collection = new Collection(this.parts, this.setup.session, changes, this.setup.newAside(kind));
+    const collected = await collection.run(collecting, this.notes);
+    for (const file of collection.stale) this.scanners.real.suspect(file);
+    [this.notes, this.collectedAt] = [[], scannedAt];
+    return collected;
+  }
+
+  private commandLock(): FileLock {
+    return new FileLock(join(this.setup.folder, 'command'));
+  }
+}
+
+/** It lies in the system's, since the path of a socket must be short. */
+function tempFolderOf(tree: string): string {
+  const temp = recordedTemp(tree) ?? fs.realpathSync.native(fs.mkdtempSync(join(os.tmpdir(), 'greenroom-')));
+  fs.writeFileSync(join(tree, 'temp'), temp);
+  return temp;
+}
+
+/** The system may have cleared it away, and another user may have taken its name. */
+function recordedTemp(tree: string): string | undefined {
+  const temp = textOf(join(tree, 'temp'));
+  const stats = basename(temp).startsWith('greenroom-') ? statsOf(temp) : undefined;
+  return stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid) ? temp : undefined;
+}

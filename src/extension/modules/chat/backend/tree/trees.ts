@@ -1,0 +1,278 @@
+/*
+ * A workspace's trees lie in one folder:
+ *
+ *   SESSION/SHAPE/     its tree. Another set of roots, or another way of showing it, is another shape.
+ *   SESSION/check-ID/  a tree for one command whose changes are thrown away.
+ *   SESSION/aside/ID/  files that could not be staged, and the user's from before a command wrote them.
+ *   locks/
+ */
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { hashOf } from '../model/blob';
+import { GreenroomError, hasCode, messageOf, systemCode } from '../model/errors';
+import { withLock } from '../storage/lock/file-lock';
+import type { SessionSummary } from '../storage/session-codec';
+import type { Staging } from '../vfs/staging';
+import { removeFolder } from './copies';
+import { namesIn, Pace, statsOf, walk } from './folders';
+import { Repositories } from './git';
+import { Areas } from './layout';
+import { probeMachine, type Machine } from './sandbox/machine';
+import { Tree, type TreeSetup } from './tree';
+import { Users, type UserKind } from './users';
+import { stagedVersion, type Version } from './version';
+
+const SESSION_NAME = /^[0-9a-f]{12}$/;
+const DAY_MS = 24 * 60 * 60 * 1000;
+/** Of the trees without unflushed work, this many stay for a day, to spare their sessions a new copy. */
+const SPARE_TREES = 3;
+/** A session that this store does not have may be another store's. */
+const UNKNOWN_DAYS = 7;
+
+/** How a workspace keeps its trees. */
+export interface TreesOptions {
+  /** Greenroom's own data, which a sandbox hides. */
+  readonly ownData?: readonly string[];
+  readonly env?: NodeJS.ProcessEnv;
+  /** Why this process may open no tree, if that is so. */
+  readonly refusal?: string;
+}
+
+/** Opens and deletes the trees of a workspace's sessions. */
+export class Trees {
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly repositories: Repositories;
+  private probed?: Promise<Machine>;
+
+  /** `place` is this workspace's private folder for them, outside the project. */
+  constructor(
+    private readonly staging: Staging,
+    private readonly place: string,
+    private readonly options: TreesOptions = {},
+  ) {
+    this.env = options.env ?? process.env;
+    this.repositories = new Repositories(this.env);
+  }
+
+  /** What this machine offers. Where it has no sandbox, the user may install one, so `again` tries anew. */
+  async machine({ again = false } = {}): Promise<Machine> {
+    const known = await this.probed?.catch(() => undefined);
+    if (known && (known.sandbox.works || !again)) return known;
+    return (this.probed = this.explaining(() => probeMachine(this.place, this.env)));
+  }
+
+  /** Tells whether a session has a tree, or would take over the files of one. */
+  async exists(session: string): Promise<boolean> {
+    const hasTree = this.treesOf(session).length > 0;
+    const supervisor = hasTree ? undefined : await this.supervisorOf(session);
+    return supervisor === undefined ? hasTree : this.exists(supervisor);
+  }
+
+  /** Opens a session's tree. An agent's starts with the ignored files of its supervisor's. */
+  open(session: string, kind: UserKind, signal?: AbortSignal): Promise<Tree> {
+    return this.explaining(async () => {
+      const origin = async (): Promise<Tree | undefined> => this.openIfThere(await this.supervisorOf(session), signal);
+      return Tree.open(await this.setUp(session, kind, stagedVersion), signal, origin);
+    });
+  }
+
+  /** Lends a tree of its own with a version of a session and the ignored files of that one's tree. Nothing in it is kept. */
+  async withCopy<Result>(
+    session: string,
+    version: Version,
+    signal: AbortSignal,
+    use: (tree: Tree) => Promise<Result>,
+  ): Promise<Result> {
+    const setup = await this.setUp(session, 'run', version, `check-${newId()}`);
+    // Shared folders show that tree's layers, so it has to stay.
+    const held = await this.openIfThere(session, signal);
+    try {
+      const tree = await this.explaining(() => Tree.open(setup, signal, () => this.openIfThere(session, signal)));
+      return await use(tree).finally(() => tree.close());
+    } finally {
+      await held?.close();
+      await Tree.remove(setup.folder);
+      await removeFolder(setup.lock);
+    }
+  }
+
+  /** Stages what terminals left when they were cut off, and gives what the user must hear of that. */
+  async recover(): Promise<string[]> {
+    const notes: string[] = [];
+    for (const session of this.sessions()) {
+      const { live, dead } = await this.usersOf(session);
+      if (!dead.includes('terminal') || live.length > 0 || !(await this.summaryOf(session))) continue;
+      const tree = await this.open(session, 'run');
+      notes.push([`A staged terminal or command of session ${session} was cut off.`, ...tree.takeNotes()].join(' '));
+      await tree.close();
+    }
+    return notes;
+  }
+
+  async hasTerminal(session: string): Promise<boolean> {
+    return (await this.usersOf(session)).live.includes('terminal');
+  }
+
+  /** Why a session has to stay, if its trees give a reason. */
+  async reasonToKeep(session: string): Promise<string | undefined> {
+    const { live, dead } = await this.usersOf(session);
+    if (live.includes('terminal')) return 'it has a staged terminal open';
+    const isSetAside = namesIn(this.asideOf(session)).some((name) => name.startsWith('terminal'));
+    return dead.includes('terminal') || isSetAside ? 'a terminal left work in it that is not staged' : undefined;
+  }
+
+  /** The folder in which some files of a session were set aside. */
+  asideOf(session: string, id = ''): string {
+    return join(this.place, session, 'aside', id);
+  }
+
+  /** Deletes the trees of a session that nobody has open. With `isGone`, also the files that were set aside. */
+  async remove(session: string, { isGone = false } = {}): Promise<void> {
+    if (!statsOf(join(this.place, session))) return;
+    for (const name of this.treesOf(session)) await this.removeIfIdle(session, name, isGone);
+    const folder = join(this.folder, session);
+    if (this.treesOf(session).length === 0 && (isGone || !statsOf(this.asideOf(session)))) await removeFolder(folder);
+  }
+
+  /** Deletes the trees that are unlikely to be wanted again. */
+  async sweep(): Promise<void> {
+    const idle = await this.withoutWork();
+    for (const { session, summary, idleMs } of idle) {
+      const isSpare =
+        idle.filter((each) => each.summary && !each.summary.agent && each.idleMs < idleMs).length < SPARE_TREES;
+      const stays = summary ? isSpare && !summary.agent && idleMs < DAY_MS : idleMs < UNKNOWN_DAYS * DAY_MS;
+      if (!stays) await this.remove(session, { isGone: !summary });
+    }
+  }
+
+  /** Deletes every tree whose session has no unflushed work, and gives the bytes that this frees. */
+  async prune({ dryRun = false } = {}): Promise<number> {
+    let bytes = 0;
+    for (const { session, summary } of await this.withoutWork()) {
+      for (const name of this.treesOf(session)) {
+        for await (const { stats } of walk(join(this.place, session, name), new Pace()))
+          bytes += stats.isFile() ? stats.size : 0;
+      }
+      if (!dryRun) await this.remove(session, { isGone: !summary });
+    }
+    return bytes;
+  }
+
+  /** Commands print it by its real name. It will hold copies of the user's files. */
+  private get folder(): string {
+    fs.mkdirSync(this.place, { recursive: true, mode: 0o700 });
+    return fs.realpathSync.native(this.place);
+  }
+
+  private async setUp(session: string, kind: UserKind, version: Version, given?: string): Promise<TreeSetup> {
+    const { staging, env, repositories, folder } = this;
+    if (this.options.refusal !== undefined) throw new GreenroomError('refused', this.options.refusal);
+    await staging.log.summary(session);
+    const areas = new Areas(staging.disk.roots, folder);
+    const machine = await this.machine();
+    const name =
+      given ??
+      hashOf(
+        JSON.stringify([areas.folders, areas.roots.all, machine.bubblewrap !== undefined, machine.hasOverlays]),
+      ).slice(0, 6);
+    return {
+      ...{ staging, machine, areas, repositories, env, session, version, kind },
+      ownData: [folder, ...(this.options.ownData ?? [])],
+      folder: join(folder, session, name),
+      lock: this.lockOf(session, name),
+      newAside: (of) => join(folder, session, 'aside', `${of}-${newId()}`),
+    };
+  }
+
+  private async openIfThere(session: string | undefined, signal?: AbortSignal): Promise<Tree | undefined> {
+    return session !== undefined && (await this.exists(session)) ? this.open(session, 'run', signal) : undefined;
+  }
+
+  private async removeIfIdle(session: string, name: string, isGone: boolean): Promise<void> {
+    const folder = join(this.folder, session, name);
+    await withLock(
+      this.lockOf(session, name),
+      async () => {
+        const { live, dead } = await new Users(folder).list();
+        if (live.length === 0 && (isGone || !dead.includes('terminal'))) await Tree.remove(folder);
+      },
+      0,
+    ).catch((error: unknown) => {
+      if (!hasCode(error, 'busy')) throw error;
+    });
+  }
+
+  /** The sessions whose trees nobody has open, and that have nothing to flush or no longer exist. */
+  private async withoutWork(): Promise<{ session: string; summary?: SessionSummary; idleMs: number }[]> {
+    const found = [];
+    for (const session of this.sessions()) {
+      const summary = await this.summaryOf(session);
+      const supervisor = summary?.agent === undefined ? undefined : await this.summaryOf(summary.parent ?? '');
+      const hasWork =
+        summary?.agent === undefined ? summary && (summary.stagedFiles > 0 || summary.asking) : supervisor?.asking;
+      const isInUse = (await this.usersOf(session)).live.length > 0;
+      if (hasWork === true || isInUse || (!summary && (await this.reasonToKeep(session)))) continue;
+      found.push({ session, summary, idleMs: Date.now() - (statsOf(join(this.place, session))?.mtimeMs ?? 0) });
+    }
+    return found;
+  }
+
+  private async usersOf(session: string): ReturnType<Users['list']> {
+    const lists = await Promise.all(
+      this.treesOf(session).map((name) => new Users(join(this.place, session, name)).list()),
+    );
+    return { live: lists.flatMap(({ live }) => live), dead: lists.flatMap(({ dead }) => dead) };
+  }
+
+  private async supervisorOf(session: string): Promise<string | undefined> {
+    const summary = await this.summaryOf(session);
+    return summary?.agent === undefined ? undefined : summary.parent;
+  }
+
+  private summaryOf(session: string): Promise<SessionSummary | undefined> {
+    return this.staging.log.summary(session).catch((error: unknown) => {
+      if (hasCode(error, 'not-found')) return undefined;
+      throw error;
+    });
+  }
+
+  private sessions(): string[] {
+    return namesIn(this.place).filter((name) => SESSION_NAME.test(name));
+  }
+
+  private treesOf(session: string): string[] {
+    const folder = join(this.place, session);
+    return namesIn(folder).filter((name) => name !== 'aside' && statsOf(join(folder, name))?.isDirectory());
+  }
+
+  private lockOf(session: string, name: string): string {
+    return join(this.folder, 'locks', `${session}-${name}`);
+  }
+
+  private async explaining<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (cause) {
+      if (!/^E[A-Z]+$/.test(systemCode(cause) ?? '')) throw cause;
+      const advice = `Check that ${this.place} is writable and has free space.`;
+      throw new GreenroomError('io', `Can't lay out the staged files: ${messageOf(cause)}. ${advice}`, { cause });
+    }
+  }
+}
+
+/** The sessions that have a staged terminal open in any process, by the folder of a workspace's trees. */
+export async function sessionsWithTerminals(place: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const session of namesIn(place).filter((name) => SESSION_NAME.test(name))) {
+    const lists = await Promise.all(
+      namesIn(join(place, session)).map((name) => new Users(join(place, session, name)).list()),
+    );
+    if (lists.some(({ live }) => live.includes('terminal'))) found.push(session);
+  }
+  return found;
+}
+
+function newId(): string {
+  return randomBytes(6).toString('hex');
+}

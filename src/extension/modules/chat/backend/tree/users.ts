@@ -1,0 +1,48 @@
+/* Each user of a tree holds a lock of its own, which frees itself when its process dies. So a death never goes unnoticed. */
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { FileLock } from '../storage/lock/file-lock';
+import { namesIn } from './folders';
+
+/** Who has a tree open: an agent's run, or a person's terminal. */
+export type UserKind = 'run' | 'terminal';
+
+/** Those who have a tree open, or died with it open. */
+export class Users {
+  private readonly folder: string;
+
+  constructor(tree: string) {
+    this.folder = join(tree, 'users');
+  }
+
+  /** Gives the means to leave. One who leaves with work undone stays on the list, as one who died does. */
+  async join(kind: UserKind): Promise<(isDone: boolean) => Promise<void>> {
+    const place = join(this.folder, `${kind}-${randomBytes(6).toString('hex')}`);
+    const lock = new FileLock(join(place, 'lock'));
+    await lock.take(0);
+    return async (isDone) => {
+      await lock.close();
+      if (isDone) fs.rmSync(place, { recursive: true, force: true });
+    };
+  }
+
+  async list(): Promise<{ live: UserKind[]; dead: UserKind[] }> {
+    const users = { live: [] as UserKind[], dead: [] as UserKind[] };
+    for (const name of namesIn(this.folder)) {
+      users[(await this.isAlive(name)) ? 'live' : 'dead'].push(name.startsWith('terminal') ? 'terminal' : 'run');
+    }
+    return users;
+  }
+
+  async forgetDead(): Promise<void> {
+    for (const name of namesIn(this.folder)) {
+      if (!(await this.isAlive(name))) fs.rmSync(join(this.folder, name), { recursive: true, force: true });
+    }
+  }
+
+  private async isAlive(name: string): Promise<boolean> {
+    const lock = new FileLock(join(this.folder, name, 'lock'));
+    return lock.isHeld().finally(() => lock.close());
+  }
+}
