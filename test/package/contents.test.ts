@@ -9,7 +9,6 @@ import { outputOf, packTarball } from './installs';
 const inBoth = [
   ...Object.keys(lazyPackages).map((name) => `dist/${name}.js`),
   'dist/THIRD-PARTY-NOTICES.txt',
-
   'dist/one_ini_bg.wasm',
   'dist/sql-wasm.wasm',
   'dist/store-worker.js',

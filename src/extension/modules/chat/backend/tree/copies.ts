@@ -71,9 +71,15 @@ export class Copies {
     { mode, time }: { mode?: number; time?: number },
   ): Promise<void> {
     const present = statsOf(copy);
-    const isPlain = present?.isFile() && present.nlink === 1 && (present.mode & 0o300) === 0o200;
-    await (isPlain ? this.makeFolder(dirname(copy)) : this.makeRoom(copy));
-    const handle = pinned(copy, (place) => fs.openSync(place, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK));
+    if (present && !(present.isFile() && present.nlink === 1 && (present.mode & 0o300) === 0o200))
+      await this.remove(copy);
+    const open = (): number =>
+      pinned(copy, (place) => fs.openSync(place, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK));
+    let handle = unlessClosed(open);
+    if (handle === undefined) {
+      this.makeFolder(dirname(copy));
+      handle = open();
+    }
     try {
       fs.writeFileSync(handle, bytes);
       if (mode !== undefined) fs.fchmodSync(handle, mode & 0o7777);

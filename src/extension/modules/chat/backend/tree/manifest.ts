@@ -94,7 +94,8 @@ export class Manifest {
   }
 
   set(file: string, item: Item | undefined): void {
-    if (JSON.stringify(item) === JSON.stringify(this.items.get(file))) return;
+    const earlier = this.items.get(file);
+    if (item?.real === earlier?.real && JSON.stringify(item) === JSON.stringify(earlier)) return;
     const line = Buffer.from(lineOf(file, item));
     fs.writeFileSync(this.journal, line);
     this.length += line.length;
