@@ -51,12 +51,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with: { node-version: 22, cache: npm }
-      - name: Install micromamba, which fetches a bubblewrap that knows overlays
+      - name: Install bubblewrap, and allow the user namespaces that it needs
         if: runner.os == 'Linux'
-        uses: mamba-org/setup-micromamba@v2
-      - name: Allow the user namespaces that bubblewrap needs
-        if: runner.os == 'Linux'
-        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+        run: sudo apt-get install --yes bubblewrap && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # Not through npm: in PowerShell, it can take an option after `--` for its own.
       - run: node scripts/test.mjs --full build unit files trials cli package langgraph
 
@@ -69,6 +66,7 @@ jobs:
         with: { node-version: 22, cache: npm }
       - name: Install micromamba, which fetches code-server and Redis
         uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get install --yes bubblewrap && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm test -- journeys stores
       - if: failure()
         uses: actions/upload-artifact@v4

@@ -114,7 +114,7 @@ function subcommandTerm(command: Command): string {
 }
 
 /**
- * Even looking is refused. A mirror's folder would be registered as a new workspace, and in an overlay the staged
+ * Even looking is refused. A tree at its own path would be registered as a new workspace, and at the real one the staged
  * files would pass for the user's.
  */
 function refuseInStagedTree(): void {

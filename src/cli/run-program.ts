@@ -6,6 +6,7 @@ import type { Invocation } from './invocation';
 import { programOutput } from './program-output';
 import { shieldedLaunch, signalProgram } from './program-signals';
 
+const oneByOne = 'No shell reads the command, so give each of its words by itself.';
 const typedSignals = ['SIGINT', 'SIGQUIT'] as const;
 const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
 
@@ -31,11 +32,12 @@ export async function runProgram(cli: Invocation, terminal: TerminalView, argv: 
       out.relay(child.stdout),
       err.relay(child.stderr),
     ]);
+    if (code === 127 && /\s/.test(argv[0] ?? '')) cli.err.line(oneByOne);
     return signal === null ? code : 128 + os.constants.signals[signal];
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     cli.err.line(['red', `greenroom: Can't start ${file}: ${isMissing ? 'no such program' : messageOf(error)}.`]);
-    if (isMissing && /\s/.test(file)) cli.err.line('No shell reads the command, so give each of its words by itself.');
+    if (isMissing && /\s/.test(file)) cli.err.line(oneByOne);
     return isMissing ? 127 : 126;
   } finally {
     stopPassing();

@@ -21,6 +21,7 @@ export class BackgroundBars {
 function barFor(id: string, command: string): HTMLElement {
   const label = element('code', { class: 'label', title: command }, commandLine(command));
   const stop = button('secondary', () => post({ type: 'stop-command', id }), 'Stop');
+  stop.ariaLabel = `Stop ${command}`;
   return element(
     'section',
     { class: 'bar', 'aria-label': 'Running in the background' },

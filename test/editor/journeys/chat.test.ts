@@ -47,6 +47,7 @@ describe('the chat view', function () {
     workspace = makeFolder(files);
     untouched = readTree(workspace);
     const settings = {
+      'greenroom.askBeforeCommands': true,
       'greenroom.provider': 'openai-compatible',
       'greenroom.model': 'scripted',
       'greenroom.baseUrl': model.url,

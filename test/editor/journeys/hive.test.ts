@@ -43,6 +43,7 @@ describe('a workflow, in the editor', function () {
     server = await startModelServer(hiveScript({ workers }));
     folder = makeFolder(project);
     const settings = {
+      'greenroom.askBeforeCommands': true,
       'greenroom.provider': 'openai-compatible',
       'greenroom.model': 'scripted',
       'greenroom.baseUrl': server.url,

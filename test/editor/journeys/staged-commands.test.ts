@@ -26,6 +26,7 @@ describe('commands on the staged files, in the editor', function () {
       ...model.settings,
       'greenroom.verify': 'sh check.sh',
       'greenroom.maxSteps': 2,
+      'greenroom.askBeforeCommands': true,
       'greenroom.allowedCommands': ['cat *'],
       'terminal.integrated.gpuAcceleration': 'off',
     };
@@ -67,6 +68,7 @@ describe('commands on the staged files, in the editor', function () {
     await editor.runCommand('Greenroom: Open Staged Terminal');
     const terminal = editor.page.locator('.terminal-wrapper.active');
     await terminal.getByText('This terminal sees the staged files').waitFor();
+    await terminal.getByText('(staged)').waitFor();
     await terminal.click();
     await editor.page.keyboard.type(
       'sed s/broken/mended/ state.txt > next && mv next state.txt && echo new > added.txt\n',
@@ -81,5 +83,43 @@ describe('commands on the staged files, in the editor', function () {
 
     await editor.notification('Flushed 2 files');
     assert.deepEqual(readTree(folder), { ...project, 'state.txt': 'mended\n', 'added.txt': 'new\n' });
+  });
+
+  const terminal = () => editor.page.locator('.terminal-wrapper.active');
+  async function openTerminal() {
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.runCommand('Greenroom: Open Staged Terminal');
+    await terminal().getByText('(staged)').waitFor();
+    await terminal().click();
+  }
+
+  it('closes a staged terminal without an error after a command that failed', async () => {
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await terminal().click();
+    await editor.page.keyboard.type('false; exit\n');
+
+    await editor.notification('The terminal staged 2 files');
+    assert.doesNotMatch((await editor.notifications()).join(), /bwrap|exit code/);
+  });
+
+  it('announces the end of a staged terminal after a reload', async () => {
+    await openTerminal();
+    await editor.reload();
+    await editor.notification(/The staged terminal has ended/);
+    await editor.screenshot('staged-terminal-ended');
+  });
+
+  it('asks before Choose Store closes a staged terminal, and stages what that was writing', async () => {
+    await openTerminal();
+    await editor.page.keyboard.type('while :; do date > clock.txt; sleep 0.1; done\n');
+    await page.row(/^clock\.txt, added/).waitFor();
+
+    await editor.runCommand('Greenroom: Choose Store');
+    await editor.pick(/^JSON/);
+    await editor.pick(/^Move the History/);
+    await editor.page.getByRole('button', { name: 'Close and Continue' }).click();
+
+    await editor.notification(/This workspace now uses json/);
+    await page.row(/^clock\.txt, added/).waitFor();
   });
 });

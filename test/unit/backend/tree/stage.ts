@@ -123,7 +123,8 @@ export class Stage {
   /** The output of a command that must succeed. It runs in the sandbox if there is one, unless it is `outside`. */
   async inTree(tree: Tree, command: string, { cwd = '', outside = false } = {}) {
     let output = '';
-    const sandbox = outside ? undefined : (this.sandbox ??= (await this.trees.machine()).openSandbox?.());
+    const { openSandbox } = await this.trees.machine();
+    const sandbox = outside ? undefined : (this.sandbox ??= openSandbox?.());
     const { exitCode } = await runProcess(await tree.launch(shellArgv(`set -e; ${command}`), { cwd, sandbox }), {
       env: commandEnv,
       timeoutMs: Infinity,

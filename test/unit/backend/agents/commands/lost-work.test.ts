@@ -127,6 +127,17 @@ onLinux('a real file that changes during a command, where there is no sandbox (n
     assert.deepEqual([await isStored(project, 'old\n'), await isStored(project, files['.env'])], [true, false]);
   });
 
+  it('is put back command by command, the last first', async () => {
+    const project = await Project.open({ a: '0\n' });
+    await project.attempt(
+      [1, 2].map((text) => command(`echo ${text} > ${project.file('a')}`)),
+      allowed,
+    );
+    const undo = async () => (await project.workspace.flushes.undoCommand(project.session), textOf(project, 'a'));
+    assert.deepEqual([await undo(), await undo()], ['1\n', '0\n']);
+    await assert.rejects(undo(), /left to undo/);
+  });
+
   it("is not named if the editor saved it, and the save is merged with the command's change", async () => {
     const project = await Project.open({ a: lines(20) });
     const signals = makeFolder();

@@ -60,6 +60,15 @@ for (const [way, { env, more, options }] of Object.entries(ways)) {
       assert.deepEqual(await project.changes(), ['added dist/made.js', 'modified dist/out.js']);
     });
 
+    it("lets the agent rewrite or delete an ignored file that it has read, after the user's write and a command's", async () => {
+      const project = await open({ 'dist/a': '', 'dist/b': '' });
+      await project.attempt([command('true')], options);
+      project.save({ 'dist/a': 'user\n' });
+      await project.attempt([command('echo patched | tee dist/a > dist/b'), read('dist/a'), read('dist/b')], options);
+      await project.agent(write('dist/a', 'agent\n'), remove('dist/b'));
+      assert.deepEqual(await project.changes(), ['modified dist/a', 'deleted dist/b']);
+    });
+
     it('lets the file tools read the temporary folder of commands, and no other file outside', async () => {
       const project = await open();
       const [printed] = await project.attempt(
@@ -140,6 +149,7 @@ for (const [way, { env, more, options }] of Object.entries(ways)) {
       ];
       const [, , , some, all] = await project.attempt([...changes, without('src'), without('.')], options);
       assert.match(some!, /^old\ntest\nbuilt\n\[Exit code 0\. It ran on a copy without those changes/);
+      assert.match(await project.refusal(without('scr')), /Nothing is staged at scr/);
       assert.match(all!, /^old\ncat: new: No such file/);
       assert.deepEqual([await project.staged('src/a'), await project.staged('new')], ['new\n', 'test\n']);
     });

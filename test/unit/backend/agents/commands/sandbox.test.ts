@@ -93,6 +93,13 @@ onLinux('the sandbox (needs Linux)', () => {
     assert.match((await project.attempt([command('cat .env')], { allowSecretFiles: true }))[0]!, /^A=hunter2\n/);
   });
 
+  it('shows an .npmrc that holds only settings', async () => {
+    const text = 'save-exact=true\n//host.invalid/:_authToken=${NPM_TOKEN}\n';
+    assert.deepEqual(await (await Project.open({ '.npmrc': text })).attempt([command('cat .npmrc')]), [
+      `${text}[Exit code 0.]`,
+    ]);
+  });
+
   it('shows git no change in a secret that it tracks', async () => {
     const project = await openRepository({ '.npmrc': 'token=hunter2\n' });
     assert.deepEqual(await project.attempt([command('git diff; git add -A; git status -s')]), ['[Exit code 0.]']);

@@ -59,7 +59,8 @@ export async function converse(
   play: (call: (call: Call) => Promise<string>, lastRequest: () => SeenRequest) => Promise<void>,
   options: Partial<RunOptions> = {},
 ) {
-  let [answer, asked] = [(_: Step) => undefined as unknown, () => undefined as unknown];
+  let answer: (step: Step) => void = () => undefined;
+  let asked: () => void = () => undefined;
   const nextRequest = () => new Promise<void>((resolve) => (asked = resolve));
   const server = await serveModel(() => new Promise<Step>((resolve) => ((answer = resolve), asked())));
   const first = nextRequest();

@@ -93,7 +93,7 @@ onLinux("the agent's shell (needs Linux's sandbox)", () => {
       );
       await call(read('made'));
       const told = JSON.stringify(lastRequest().messages);
-      assert.match(told, /background: It changed, and so staged: made/);
+      assert.match(told, /background went on\. It changed, and so staged: made/);
       assert.match(told, /is no longer running\. Exit code 3\..*last output:\\nbroken/);
     });
   });
@@ -114,6 +114,15 @@ onLinux("the agent's shell (needs Linux's sandbox)", () => {
       item.kind === 'tool' ? item.background!.outcome : [],
     );
     assert.deepEqual(outcomes, ['The user stopped it.', 'It was ended with the run. Start it again if you need it.']);
+  });
+
+  it("keeps a background command's work when another command runs out of time", async () => {
+    const project = await Project.open();
+    await project.attempt([
+      background('until [ -e $TMPDIR/go ]; do sleep 0.02; done; echo made > made; sleep 600'),
+      command('touch $TMPDIR/go; sleep 600', { timeout_seconds: 1 }),
+    ]);
+    assert.deepEqual(await project.changes(), ['added made']);
   });
 
   it('refuses one background command too many', async () => {

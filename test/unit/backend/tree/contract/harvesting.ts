@@ -88,7 +88,7 @@ export function harvesting(open: OpenStage) {
 
   it('does not stage the deletion of a folder that holds ignored files', async () => {
     const stage = await open({ '.gitignore': 'log\n', 'app/log': 'line', 'app/a': 'a' });
-    await stage.run('rm -r app');
+    assert.match((await stage.attempt('rm -r app')).notes.join(), /the user's app\/log will stay in place/);
     assert.deepEqual(await stage.staged(), { 'app/a': null });
   });
 
@@ -128,6 +128,23 @@ export function harvesting(open: OpenStage) {
       assert.equal(await stage.run(`cat data.csv; for f in ${paths.join(' ')}; do test ! -e $f; done`), 'a,b\n');
     });
   }
+
+  it('warns of a file that is only parked in the temporary folder', async () => {
+    const stage = await open({ a: 'a', b: 'b' });
+    assert.match(
+      (await stage.attempt('mv a $TMPDIR; rm b')).notes.join(),
+      /is not kept, so a flush would delete a\. Move back/,
+    );
+    await stage.run('mv $TMPDIR/a .');
+    assert.deepEqual(await stage.staged(), { b: null });
+  });
+
+  it('stages nothing of a move of a folder that holds a repository', async () => {
+    const stage = await open({ 'lib/a': 'a' });
+    stage.user('git init -q lib');
+    assert.match((await stage.attempt('mv lib vendor')).notes.join(), /^lib cannot be staged: it holds a repository/);
+    assert.deepEqual([await stage.staged(), await stage.run('ls; cd lib; git status -s')], [{}, 'lib\n?? a\n']);
+  });
 
   it('stages each change once, and passes over a pipe', async () => {
     const stage = await open({ a: 'a\n' });

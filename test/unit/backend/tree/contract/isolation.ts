@@ -124,6 +124,16 @@ export function isolation(open: OpenStage) {
     });
   }
 
+  it("stages none of another branch's files", async () => {
+    const stage = await open({ a: 'a\n' });
+    stage.user(`${commit}; git checkout -qb other; echo other > a; git commit -qam other; git checkout -q main`);
+    assert.match((await stage.attempt('git checkout -q other')).notes.join(), /^It switched to another branch/);
+    assert.deepEqual(
+      [await stage.run('git checkout -q main; git status -s; cat a'), await stage.staged()],
+      ['a\n', {}],
+    );
+  });
+
   it('runs nothing that a command left in the config or the hooks of git, and leaves none of it to the next', async () => {
     const stage = await open({ '.gitignore': '*.log\n', a: 'a\n' });
     stage.user(commit);

@@ -58,7 +58,7 @@ export function meanwhile(open: OpenStage) {
 
   it("carries the user's save along with a move", async () => {
     const stage = await open({ a: text('1', '4', '7') });
-    await stage.attempt('mv a b', () => stage.save({ a: text('user', '4', '7') }));
+    await stage.run('mv a b', () => stage.save({ a: text('user', '4', '7') }));
     assert.deepEqual(await stage.staged(), { a: null, b: text('user', '4', '7') });
   });
 

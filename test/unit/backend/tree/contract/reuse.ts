@@ -21,6 +21,21 @@ export function reuse(open: OpenStage, env: NodeJS.ProcessEnv) {
       assert.equal(await stage.run('cat dist/app/*'), 'made\nuser\n');
     });
 
+    it(`takes a ${weight} ignored folder along with the folder around it, and has it back after a rejection`, async () => {
+      const inWeb = Object.entries({ ...more, 'dist/out': 'built\n', a: '' }).map(([name, text]) => [
+        `web/${name}`,
+        text,
+      ]);
+      const stage = await open({ ...ignoring, ...Object.fromEntries(inWeb) });
+      assert.match(
+        (await stage.attempt('echo made > web/dist/made; mv web front')).notes.join(),
+        /the user's web\/dist will stay in place/,
+      );
+      assert.equal(await stage.run('cat front/dist/out front/dist/made'), 'built\nmade\n');
+      await stage.reject();
+      assert.equal(await stage.run('cat web/a web/dist/out'), 'built\n');
+    });
+
     it(`shows and follows a staged change in a ${weight} ignored folder`, async () => {
       const stage = await open({ ...ignoring, ...more, 'dist/out': 'old\n', 'dist/gone': '', moved: 'm\n' });
       await stage.run('echo made > dist/made');

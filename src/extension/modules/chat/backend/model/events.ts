@@ -88,6 +88,7 @@ const commandEvents = [
     paths: z.array(z.string()),
     lost: z.array(z.string()),
   }),
+  z.object({ type: z.literal('real-files-restored'), id: z.string() }),
   /** A check of the accepted hunks, which holds for as long as they have this fingerprint. */
   z.object({
     type: z.literal('verified'),

@@ -2,13 +2,15 @@
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { hashOf } from '../model/blob';
-import { sameContent, type Content } from '../model/content';
+import { sameContent, sameData, type Content } from '../model/content';
 import { limits } from '../model/limits';
 import { pathsInWords, sizeInWords } from '../model/wording';
 import { Copies, snapshotOf, type Snapshot } from './copies';
-import { FOLDER, identityOf, namesIn, stampOf, walk, type Pace, type Stamp } from './folders';
+import { FOLDER, identityOf, namesIn, stampOf, textOf, walk, type Pace, type Stamp } from './folders';
+import { isRef } from './git-copy';
 import { contentOf, STALE, type Version } from './manifest';
-import type { Roles, TreeParts } from './roles';
+import type { TreeParts } from './parts';
+import type { Roles } from './roles';
 import type { Differences } from './scanner';
 import { isInstalled } from './toolchains';
 import { PLACEHOLDER } from './update';
@@ -37,6 +39,8 @@ export class Changes {
   readonly restamped = new Map<string, Stamp | undefined>();
   /** What is never staged, and has to be put back. */
   readonly foreign = { git: [] as string[], secret: [] as string[], beside: [] as string[] };
+  /** Those of git's files that stand for a branch, a tag, the stash or a repository, and hold something else now. */
+  movedRefs: readonly string[] = [];
   readonly notes: string[] = [];
   /** Why the changes cannot be staged, as a sentence. */
   obstacle?: string;
@@ -63,6 +67,20 @@ export class Changes {
       else if (!stats && layout.areas.isGit(file)) this.foreign.git.push(file);
     }
     this.touched.sort();
+    const { git } = this.foreign;
+    this.movedRefs = git.filter(
+      (file) => isRef(file) && (!manifest.get(file) || textOf(file) !== textOf(layout.locate(file))),
+    );
+    // An index that was made for another commit would show its differences as changes.
+    const indexes = [...differences.keys()].filter((file) => basename(file) === 'index' && layout.areas.isGit(file));
+    if (this.movedRefs.length > 0) git.push(...indexes);
+    // The files of another branch would be staged as changes to this one.
+    if (
+      this.movedRefs.some((file) => basename(file) === 'HEAD' && manifest.get(file) && differences.get(file)) &&
+      this.touched.length > 0
+    ) {
+      this.obstacle = 'It switched to another branch or commit. Read those with git show and git diff instead.';
+    }
   }
 
   /** Reads the sources. It stops at the first obstacle. */
@@ -78,6 +96,7 @@ export class Changes {
       else this.add(change);
     }
     const lost = await this.followIntoIgnored(pairMoves(this.sources, (file) => this.parts.manifest.get(file)?.copy));
+    await this.noteParked(lost);
     const closed = [...this.foreign.secret, ...this.foreign.beside].find((file) =>
       this.mayHold(file, differences.get(file), secrets),
     );
@@ -99,8 +118,8 @@ export class Changes {
     // A move counts once.
     if (Math.max(bulk.removed, bulk.written) <= limits.folderFiles && bulk.bytes <= limits.folderBytes) return;
     this.obstacle =
-      `One command can change at most ${limits.folderFiles} files and ${sizeInWords(limits.folderBytes)}, and it changed ` +
-      `${pathsInWords(this.touched.map((file) => this.nameOf(file)))}. Add generated files to .gitignore, or take smaller steps.`;
+      `One command can change at most ${limits.folderFiles} files and ${sizeInWords(limits.folderBytes)}. ` +
+      'Add generated files to .gitignore, or take smaller steps.';
   }
 
   /** Undefined if it holds what it was given, or if it is an obstacle. `stats` are from before the clock was outlasted. */
@@ -197,6 +216,23 @@ export class Changes {
       );
     }
     return [...left];
+  }
+
+  /** Models park a file in the temporary folder, and may forget it there. */
+  private async noteParked(removals: readonly Change[]): Promise<void> {
+    const { temp } = this.parts;
+    const parked = new Set<string>();
+    for await (const { file, stats } of removals.length > 0 ? walk(temp, this.pace) : []) {
+      const alike = removals.filter(
+        ({ found }) => found?.kind === 'file' && found.size === stats.size && found.size > 0,
+      );
+      const content = alike.length > 0 && stats.isFile() ? new Copies(temp).read(file)?.content : undefined;
+      for (const { path, found } of alike) if (content && sameData(content, contentOf(found))) parked.add(path);
+    }
+    if (parked.size === 0) return;
+    this.notes.push(
+      `The temporary folder is not kept, so a flush would delete ${pathsInWords([...parked])}. Move back what is to stay.`,
+    );
   }
 
   /** Tells whether a new ignored file looks like a copy, an archive or a conversion of a removed one. */

@@ -8,10 +8,10 @@ import type { Change as StoredChange } from '../storage/session-log';
 import type { Overlay } from '../vfs/overlay';
 import type { Change, Changes } from './changes';
 import { FOLDER, stampOf, statsOf } from './folders';
-import { isRef, REFS_ADVICE } from './git';
+import { REFS_ADVICE } from './git-copy';
 import { Harvest } from './harvest';
 import { STALE } from './manifest';
-import type { TreeParts } from './roles';
+import type { TreeParts } from './parts';
 
 /** What came of commands' changes. */
 export interface Collected {
@@ -78,7 +78,10 @@ export class Collection {
     });
     if (isStaged) this.record(own);
     await this.takeOut([...(isStaged ? [] : changes.touched), ...changes.foreign.beside], true);
-    await this.takeOut([...changes.foreign.secret, ...(collecting.isMidway ? [] : changes.foreign.git)], false);
+    await this.takeOut(
+      [...changes.foreign.secret, ...(collecting.isMidway && isStaged ? [] : changes.foreign.git)],
+      false,
+    );
     return collected;
   }
 
@@ -97,6 +100,10 @@ export class Collection {
           `It reverted the user's uncommitted work in ${paths}. That is only staged: rejecting it keeps their files as they are.`,
       ),
       ...sentence(
+        harvest.leftBehind,
+        (paths) => `A flush neither moves nor deletes ignored files, so the user's ${paths} will stay in place.`,
+      ),
+      ...sentence(
         harvest.conflicts,
         (paths) =>
           `The user saved the same lines of ${paths} meanwhile. The change is staged as a conflict for them to resolve.`,
@@ -110,15 +117,16 @@ export class Collection {
   }
 
   private refused(obstacle: string): string {
+    const paths = pathsInWords(this.changes.touched.map((file) => this.changes.nameOf(file)));
     const hasContent = this.changes.touched.some((file) => statsOf(this.parts.layout.locate(file)));
-    return `${obstacle} So none of its changes were staged, and the files are as before.${hasContent ? ` Its versions are in ${this.aside}.` : ''}`;
+    return `${obstacle} So none of its changes were staged, and these are as before: ${paths}.${hasContent ? ` Its versions are in ${this.aside}.` : ''}`;
   }
 
   private foreignNotes({ isMidway }: Collecting): string[] {
-    const { git, secret, beside } = this.changes.foreign;
+    const { secret, beside } = this.changes.foreign;
     const named = (files: readonly string[]): string[] => files.map((file) => this.changes.nameOf(file));
     return [
-      ...(!isMidway && git.some(isRef)
+      ...(!isMidway && this.changes.movedRefs.length > 0
         ? [`What it did to git's branches or repositories was undone. ${REFS_ADVICE}`]
         : []),
       ...sentence(

@@ -58,7 +58,10 @@ export class Copies {
     this.makeFolder(dirname(folder));
     pinned(folder, (place) => {
       const stats = statsOf(place);
-      if (stats?.isDirectory()) return unlock(place, stats);
+      if (stats?.isDirectory()) {
+        unlock(place, stats);
+        return;
+      }
       if (stats) fs.unlinkSync(place);
       fs.mkdirSync(place);
     });

@@ -24,6 +24,6 @@ export class Follower {
       await this.step().catch(() => undefined);
       if (!this.isStopped) this.stepIn(Math.max(PAUSE.leastMs, (performance.now() - startedAt) * PAUSE.timesTheWork));
     };
-    this.timer = setTimeout(() => (this.round = take()), pauseMs).unref();
+    this.timer = setTimeout(() => void (this.round = take()), pauseMs).unref();
   }
 }

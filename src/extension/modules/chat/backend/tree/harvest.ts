@@ -9,13 +9,13 @@ import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import { linesOf, type FileScope } from '../vfs/hunks';
 import { mergeContents, rebaseEntry } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
-import { checkIsWorkspacePath } from '../vfs/path-guards';
-import { ancestorsOf } from '../vfs/paths';
+import { checkIsWorkspacePath, isGitName } from '../vfs/path-guards';
+import { ancestorsOf, isWithin, nameOf } from '../vfs/paths';
 import { StagedTree } from '../vfs/staged-tree';
 import type { Change } from './changes';
 import { namesIn, Pace } from './folders';
 import { contentOf, type Version } from './manifest';
-import type { TreeParts } from './roles';
+import type { TreeParts } from './parts';
 
 /** One attempt to stage commands' changes in a draft. */
 export class Harvest {
@@ -25,6 +25,8 @@ export class Harvest {
   hasLostWork = false;
   /** The paths at which a change collides with a save of the user's. */
   readonly conflicts: string[] = [];
+  /** The user's files that stay in a folder which was moved or removed, because they are ignored or new. */
+  readonly leftBehind: string[] = [];
   /** By file, what the user has and what the commands left in its place. */
   private readonly replaced = new Map<
     string,
@@ -94,7 +96,12 @@ export class Harvest {
     const isNewFolder = left?.kind === 'folder' && !entry.staged && !overlay.entries.has(path);
     if (isNewFolder && namesIn(this.parts.layout.locate(file)).length > 0) return undefined;
     const mayHoldFiles = entry.staged?.kind === 'folder' || this.impliedFolders.has(path);
-    if (left?.kind !== 'folder' && mayHoldFiles && this.staged.children(path).length > 0) {
+    const staying =
+      left?.kind !== 'folder' && mayHoldFiles ? this.staged.children(path).map((child) => child.path) : [];
+    if (staying.some((child) => isGitName(nameOf(child))))
+      return 'it holds a repository, and Greenroom never writes a .git folder';
+    if (staying.length > 0) {
+      this.leftBehind.push(...staying.filter((child) => !this.leftBehind.some((inner) => isWithin(inner, child))));
       return left ? 'the folder of that name holds files that stay' : undefined;
     }
     this.origins.set(change, entry.movedFrom ?? (entry.base === null ? undefined : path));
@@ -132,7 +139,8 @@ export class Harvest {
       if ('entry' in rebased) earlier = rebased.entry;
     }
     if (!sameData(earlier.staged, base)) return undefined;
-    this.conflicts.push(path);
+    // The overlay takes a save along to where its file was moved.
+    if (![...this.moved].some((change) => change?.path === path)) this.conflicts.push(path);
     return { entry: earlier, content: left };
   }
 

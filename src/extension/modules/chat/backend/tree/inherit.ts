@@ -1,7 +1,8 @@
 import { sameContent } from '../model/content';
 import { FOLDER, isClosed, stampOf, statsOf, walk, type Pace } from './folders';
 import { contentOf } from './manifest';
-import { Roles, type TreeParts } from './roles';
+import type { TreeParts } from './parts';
+import { Roles } from './roles';
 import { isTiedToItsPath } from './toolchains';
 import { copyLeaf, type Goal } from './update';
 

@@ -5,8 +5,8 @@ import type { Launch } from '../system/run-process';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { realName } from '../vfs/roots';
 import { statsOf } from './folders';
-import { placesIn } from './git';
-import type { TreeParts } from './roles';
+import { placesIn } from './git-copy';
+import type { TreeParts } from './parts';
 import { WHOLE_SYSTEM, type BindMount, type Mounts } from './sandbox/bubblewrap';
 import type { Machine } from './sandbox/machine';
 import type { Sandbox } from './sandbox/sandbox';
@@ -33,7 +33,6 @@ export class Launcher {
   constructor(
     private readonly parts: TreeParts,
     private readonly surroundings: Surroundings,
-    private readonly temp: string,
   ) {}
 
   async launch(
@@ -49,7 +48,7 @@ export class Launcher {
     const confinement = {
       mounts,
       tree: layout.top,
-      temp: this.temp,
+      temp: this.parts.temp,
       home: realName(env.HOME ?? os.homedir()),
       needed: (env.PATH ?? '')
         .split(delimiter)
@@ -58,7 +57,10 @@ export class Launcher {
     };
     const [file = '', ...args] =
       (await sandbox?.confine(argv, confinement)) ?? machine.bubblewrap?.command(WHOLE_SYSTEM, mounts, argv) ?? argv;
-    const temp = { TMPDIR: this.temp, ...(process.platform === 'win32' && { TEMP: this.temp, TMP: this.temp }) };
+    const temp = {
+      TMPDIR: this.parts.temp,
+      ...(process.platform === 'win32' && { TEMP: this.parts.temp, TMP: this.parts.temp }),
+    };
     return {
       file,
       args,
@@ -66,7 +68,7 @@ export class Launcher {
       cwd: layout.isMounted ? (layout.areas.of(start) ?? start) : layout.locate(start),
       env: {
         ...toolchainVariables(layout, env, argv),
-        ...(sandbox && cacheVariables(this.temp)),
+        ...(sandbox && cacheVariables(this.parts.temp)),
         ...temp,
         PWD: layout.seen(start),
       },

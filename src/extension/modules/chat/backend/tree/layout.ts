@@ -5,7 +5,7 @@ import { GreenroomError } from '../model/errors';
 import { repositoryOf } from '../vfs/ignore-rules';
 import { realName, type Roots } from '../vfs/roots';
 import { liesIn, statsOf, withSlashes } from './folders';
-import { gitFoldersOf } from './git';
+import { gitFoldersOf } from './repositories';
 import { replacePaths } from './path-filter';
 
 /** The real folders that a tree stands in for: the roots, the repositories around them, and those ones' git folders. */

@@ -12,7 +12,8 @@ import type { Staging } from '../vfs/staging';
 import { snapshotOf } from './copies';
 import { FOLDER, liesIn, stampOf, statsOf } from './folders';
 import { contentOf, STALE, type Item } from './manifest';
-import type { Roles, TreeParts } from './roles';
+import type { TreeParts } from './parts';
+import type { Roles } from './roles';
 import type { Differences } from './scanner';
 
 /** The user's files that changed while a command ran. */

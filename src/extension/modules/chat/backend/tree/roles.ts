@@ -8,22 +8,10 @@ import { Roots } from '../vfs/roots';
 import { StagedTree } from '../vfs/staged-tree';
 import type { Staging } from '../vfs/staging';
 import { UserFiles } from '../vfs/user-files';
-import type { Copies } from './copies';
 import { namesIn, statsOf, textOf, type Pace } from './folders';
-import { roleInGit, type Repositories } from './git';
-import type { Layout } from './layout';
-import type { Manifest, Role } from './manifest';
-import type { Shares } from './shares';
-
-/** What the operations on one tree work with. */
-export interface TreeParts {
-  readonly staging: Staging;
-  readonly layout: Layout;
-  readonly manifest: Manifest;
-  readonly copies: Copies;
-  readonly shares: Shares;
-  readonly repositories: Repositories;
-}
+import { roleInGit } from './git-copy';
+import type { Role } from './manifest';
+import type { TreeParts } from './parts';
 
 /** A file keeps these roles, so that no new ignore rule hides a change to it. */
 const LASTING: readonly (Role | undefined)[] = ['source', 'beside', 'omitted'];

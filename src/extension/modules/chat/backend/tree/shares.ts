@@ -4,11 +4,22 @@
  * 2. An overlay does not notice later changes to its layers, which is why each command has a mount of its own.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { hashOf } from '../model/blob';
 import { hasSecretName } from '../vfs/path-guards';
 import { Copies, removeFolder } from './copies';
-import { exceeds, liesIn, statsOf, unlessClosed, walk, withSlashes, type Bulk, type Pace } from './folders';
+import {
+  exceeds,
+  FOLDER,
+  liesIn,
+  namesIn,
+  statsOf,
+  unlessClosed,
+  walk,
+  withSlashes,
+  type Bulk,
+  type Pace,
+} from './folders';
 import type { Layout } from './layout';
 import type { Manifest } from './manifest';
 import { canBeLayer, type OverlayMount } from './sandbox/bubblewrap';
@@ -79,6 +90,19 @@ export class Shares {
         to: folder,
       };
     });
+  }
+
+  /** Moving a folder takes along only the empty place of a share in it. This shares the same there. `ignored` lists the candidates. */
+  async followMoves(ignored: AsyncIterable<string>): Promise<void> {
+    const { manifest, layout } = this;
+    const gone = manifest.all('shared').filter((folder) => !statsOf(layout.locate(folder)));
+    for await (const file of gone.length > 0 ? ignored : []) {
+      const [place, from] = [layout.locate(file), gone.find((folder) => basename(folder) === basename(file))];
+      if (from === undefined || manifest.get(file) || !statsOf(place)?.isDirectory() || namesIn(place).length > 0)
+        continue;
+      gone.splice(gone.indexOf(from), 1);
+      manifest.set(file, { role: 'shared', copy: FOLDER, lowers: this.layersOf(from) });
+    }
   }
 
   /** Where the user has written a file after a command did, has theirs show again. */

@@ -16,13 +16,14 @@ import { Changes } from './changes';
 import { Collection, type Collected, type Collecting } from './collect';
 import { Copies, removeFolder } from './copies';
 import { liesIn, outlastAll, Pace, statsOf, textOf } from './folders';
-import type { Repositories } from './git';
+import type { Repositories } from './repositories';
 import { inherit } from './inherit';
 import { Launcher, type LaunchOptions } from './launcher';
 import { Layout, type Areas } from './layout';
 import { Manifest, STALE } from './manifest';
 import { keepEarlierFiles, type RealWrites } from './real-writes';
-import { Roles, type TreeParts } from './roles';
+import type { TreeParts } from './parts';
+import { Roles } from './roles';
 import type { Machine } from './sandbox/machine';
 import { Scanner } from './scanner';
 import { Shares } from './shares';
@@ -74,8 +75,8 @@ export class Tree {
     const layout = (this.layout = new Layout(areas, join(folder, 'files'), machine.bubblewrap !== undefined));
     const manifest = new Manifest(folder);
     const shares = new Shares(join(folder, 'layers'), layout, manifest, machine.hasOverlays);
-    this.parts = { staging, layout, manifest, shares, repositories, copies: new Copies(layout.top) };
-    this.launcher = new Launcher(this.parts, setup, temp);
+    this.parts = { staging, layout, manifest, shares, repositories, temp, copies: new Copies(layout.top) };
+    this.launcher = new Launcher(this.parts, setup);
     this.scanners = { real: new Scanner('real', layout, manifest), copy: new Scanner('copy', layout, manifest) };
     this.users = new Users(folder);
   }
@@ -146,6 +147,11 @@ export class Tree {
 
   async hasTerminal(): Promise<boolean> {
     return (await this.users.list()).live.includes('terminal');
+  }
+
+  /** The workspace paths of the folders that are shared copy-on-write. */
+  get shared(): string[] {
+    return this.parts.manifest.all('shared').flatMap((folder) => this.layout.areas.roots.pathOf(folder) ?? []);
   }
 
   launch(argv: readonly string[], options?: LaunchOptions): Promise<Launch> {
@@ -287,9 +293,10 @@ export class Tree {
     const changes = new Changes(this.parts, roles, this.collectedAt, pace);
     const scannedAt = await outlastAll(this.setup.folder);
     await changes.sort(differences);
-    await changes.read(differences);
+    if (changes.obstacle === undefined) await changes.read(differences);
     const collection = new Collection(this.parts, this.setup.session, changes, this.setup.newAside(kind));
     const collected = await collection.run(collecting, this.notes);
+    await this.parts.shares.followMoves(roles.ignored(pace));
     for (const file of collection.stale) this.scanners.real.suspect(file);
     [this.notes, this.collectedAt] = [[], scannedAt];
     return collected;

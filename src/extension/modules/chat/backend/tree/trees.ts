@@ -16,7 +16,7 @@ import type { SessionSummary } from '../storage/session-codec';
 import type { Staging } from '../vfs/staging';
 import { removeFolder } from './copies';
 import { namesIn, Pace, statsOf, walk } from './folders';
-import { Repositories } from './git';
+import { Repositories } from './repositories';
 import { Areas } from './layout';
 import { probeMachine, type Machine } from './sandbox/machine';
 import { Tree, type TreeSetup } from './tree';

@@ -16,7 +16,6 @@ import {
   exceeds,
   FOLDER,
   isClosed,
-  namesIn,
   outlast,
   stampOf,
   statsOf,
@@ -26,9 +25,10 @@ import {
   type Bulk,
   type Pace,
 } from './folders';
-import { gitTextFor, placesIn, REFS_HOOK, type Naming } from './git';
+import { borrowObjects, copyGitFile } from './git-copy';
 import { contentOf, STALE, type Item, type Role, type Version } from './manifest';
-import { Roles, type TreeParts } from './roles';
+import type { TreeParts } from './parts';
+import { Roles } from './roles';
 import type { Differences, Scanner } from './scanner';
 import { HEAVY } from './shares';
 import { isInstalled, isPythonPointer, isTiedToItsPath, timeAfter } from './toolchains';
@@ -39,6 +39,9 @@ export const COPY_LIMIT: Bulk = { files: 300_000, bytes: 4 * 1024 ** 3 };
 export const PLACEHOLDER = '# Greenroom hides this file from the sandbox, because it is likely to hold a secret.\n';
 /** An ignored file is searched for a private key up to this size. */
 const KEY_FILE_BYTES = 16 * 1024;
+
+/** A line of an .npmrc that holds a login itself, and does not take it from a variable. */
+const NPM_LOGIN = /(auth|password|token|key|secret)\w*\s*=(?!\s*"?(\$\{|true|false))|:\/\/[^/\s]*@/i;
 
 /** What an update is to bring about. */
 export interface Goal {
@@ -55,6 +58,8 @@ export interface Goal {
 /** One pass that brings a tree up to date. */
 export class Update {
   private changed: Differences = new Map();
+  /** The ignored files that went with a folder which has come back. A second pass gives them again. */
+  private readonly revived: string[] = [];
   /** What became of the ignored folders that are new to the tree. */
   private readonly uncopied = new Map<string, 'shared' | 'omitted'>();
 
@@ -88,7 +93,11 @@ export class Update {
         if (!isClosed(error)) throw error;
       });
     }
-    for (const objects of manifest.all('objects')) await this.borrow(objects);
+    if (this.revived.length > 0) {
+      for (const file of this.revived.splice(0)) userFiles.suspect(file);
+      return this.run(userFiles);
+    }
+    for (const objects of manifest.all('objects')) await borrowObjects(this.parts, objects);
     await this.parts.shares.takeOver(this.pace);
   }
 
@@ -165,7 +174,10 @@ export class Update {
     const goal = this.shouldExist(file) ? (wanted.get(file) ?? user) : null;
     const stays = item?.role === 'source' && item.copy !== STALE && sameContent(goal, contentOf(item.given));
     const staged = wanted.has(file) || (goal === null && user !== null) || undefined;
-    if (stays && !isChanged && (goal !== null || staged)) return manifest.set(file, { ...item, staged });
+    if (stays && !isChanged && (goal !== null || staged)) {
+      manifest.set(file, { ...item, staged });
+      return;
+    }
 
     const bytes =
       !stays && wanted.has(file) ? await contents.bytes(goal) : (snapshot?.bytes ?? manifest.bytesOf(item?.saved));
@@ -180,14 +192,29 @@ export class Update {
       saved,
       staged,
     };
-    if (stays) return manifest.set(file, (next.real ?? next.copy ?? staged) ? next : undefined);
+    if (stays) {
+      manifest.set(file, (next.real ?? next.copy ?? staged) ? next : undefined);
+      return;
+    }
     if (goal === null) return this.removeSource(file, next);
 
     if (isLeaf(goal)) manifest.set(file, { ...next, real: STALE, copy: STALE });
+    else if (item && !present) this.reviveIgnoredIn(file);
     await this.write(file, goal, bytes, this.timeFor(file, goal, item && present, item ? undefined : snapshot));
     const written = statsOf(copy);
     const given = wanted.has(file) ? manifest.keep(withMode(goal, written), bytes) : saved;
     manifest.set(file, { ...next, copy: stampOf(written), given });
+  }
+
+  private reviveIgnoredIn(folder: string): void {
+    const { manifest } = this.parts;
+    for (const file of [...manifest.namesIn(folder)].map((name) => join(folder, name))) {
+      const item = manifest.get(file);
+      if (item?.real === undefined || !['ignored', 'shared'].includes(item.role)) continue;
+      manifest.set(file, { ...item, real: STALE });
+      this.revived.push(file);
+      this.reviveIgnoredIn(file);
+    }
   }
 
   /** A folder stays for as long as it holds anything, such as ignored files. */
@@ -195,8 +222,10 @@ export class Update {
     const { layout, manifest, copies } = this.parts;
     const copy = layout.locate(file);
     if (!statsOf(copy)?.isDirectory()) await copies.remove(copy);
-    else if (!copies.removeIfEmpty(copy))
-      return manifest.set(file, { ...item, copy: FOLDER, given: { kind: 'folder' }, staged: true });
+    else if (!copies.removeIfEmpty(copy)) {
+      manifest.set(file, { ...item, copy: FOLDER, given: { kind: 'folder' }, staged: true });
+      return;
+    }
     manifest.set(file, (item.real ?? item.staged) ? { ...item, copy: undefined, given: undefined } : undefined);
   }
 
@@ -249,54 +278,26 @@ export class Update {
     if (this.liesUnderStagedLeaf(file)) return;
     if (role === 'shared') {
       copies.makeFolder(copy);
-      return manifest.set(file, { role, real: stampOf(stats), copy: FOLDER, lowers: item?.lowers ?? [file] });
+      manifest.set(file, { role, real: stampOf(stats), copy: FOLDER, lowers: item?.lowers ?? [file] });
+      return;
     }
     if (!stats) {
       const present = statsOf(copy);
       if (role === 'ignored' && present?.isDirectory()) copies.removeIfEmpty(copy);
       else if (role !== 'omitted') await copies.remove(copy);
-      return manifest.set(file, undefined);
+      manifest.set(file, undefined);
+      return;
     }
-    if (role === 'omitted') return manifest.set(file, { role, real: stampOf(stats) });
+    if (role === 'omitted') {
+      manifest.set(file, { role, real: stampOf(stats) });
+      return;
+    }
 
     const isNewer = !item && role === 'ignored' && (statsOf(copy)?.ctimeMs ?? 0) > stats.ctimeMs;
     if (stats.isDirectory()) copies.makeFolder(copy);
-    else if (layout.areas.isGit(file) && stats.isFile()) await this.copyGitFile(file, stats);
+    else if (layout.areas.isGit(file) && stats.isFile()) await copyGitFile(this.parts, file, stats);
     else if (!isNewer || needsRedirecting(this.parts, file, stats)) await copyLeaf(this.parts, file, file, stats);
     manifest.set(file, { role, real: stampOf(stats), copy: stampOf(statsOf(copy)) });
-  }
-
-  private async copyGitFile(file: string, stats: Stats): Promise<void> {
-    const { layout, manifest, copies, repositories } = this.parts;
-    const naming: Naming = {
-      toSeen: (text) => layout.toSeen(text),
-      folder: (real) => (layout.areas.of(real) === undefined ? undefined : layout.seen(real)),
-    };
-    const [text, copy] = [gitTextFor(file, naming), layout.locate(file)];
-    if (text !== undefined) return copies.write(copy, text, { time: stats.mtimeMs });
-    const secrets = layout.isMounted && basename(file) === 'index' ? manifest.all('secret') : [];
-    if (secrets.length === 0) return copies.copy(file, copy, { size: stats.size, time: stats.mtimeMs });
-    // Otherwise git would show a tracked secret as changed, and print it in every diff.
-    const draft = join(dirname(layout.top), 'index');
-    fs.cpSync(file, draft, { preserveTimestamps: true });
-    await repositories.passOver(file, draft, secrets);
-    await copies.copy(draft, copy, { size: stats.size, time: stats.mtimeMs });
-  }
-
-  /** Has the tree's `objects` read from the user's, and hold the hook that guards the refs and no other. */
-  private async borrow(objects: string): Promise<void> {
-    const { layout, copies } = this.parts;
-    const { hooks, borrowed } = placesIn(objects);
-    const [alternates, hook] = [join(objects, 'info', 'alternates'), join(hooks, 'reference-transaction')].map((file) =>
-      layout.locate(file),
-    ) as [string, string];
-    const source = `${withSlashes(layout.isMounted ? borrowed : objects)}\n`;
-    for (const folder of [join(objects, 'pack'), borrowed]) copies.makeFolder(layout.locate(folder));
-    if (textOf(alternates) !== source) await copies.write(alternates, source, {});
-    const isRunnable = process.platform === 'win32' || ((statsOf(hook)?.mode ?? 0) & 0o100) !== 0;
-    if (isRunnable && textOf(hook) === REFS_HOOK && namesIn(dirname(hook)).length === 1) return;
-    await copies.remove(dirname(hook));
-    await copies.write(hook, REFS_HOOK, { mode: 0o755 });
   }
 }
 
@@ -329,6 +330,9 @@ function placeLink({ layout, copies }: TreeParts, file: string, target: string):
 }
 
 function isSecret(file: string, snapshot: Snapshot | undefined): boolean {
+  // Most projects keep only settings there, without which npm would install and build something else.
+  if (basename(file) === '.npmrc' && snapshot?.bytes && !NPM_LOGIN.test(Buffer.from(snapshot.bytes).toString()))
+    return false;
   return (
     !isInstalled(file) && (hasSecretName(withSlashes(file)) || holdsPrivateKey(snapshot?.bytes ?? new Uint8Array()))
   );

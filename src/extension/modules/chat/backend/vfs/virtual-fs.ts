@@ -23,8 +23,8 @@ export interface StagedText {
   readonly file: FileContent;
   /** Why the staged text cannot be merged with the user's. */
   readonly conflict?: string;
-  /** It is as commands left it, and no part of the overlay. */
-  readonly isCommands?: boolean;
+  /** It lies in the commands' temporary folder, and so outside the workspace. */
+  readonly isTemporary?: boolean;
 }
 
 /** What only the session's commands have: the ignored files as they left them, and their temporary folder. */
@@ -55,11 +55,11 @@ export class VirtualFs {
   }
 
   async read(given: string): Promise<StagedText> {
-    const { entry, conflict, isCommands } = await this.open(given, false);
+    const { entry, conflict, isTemporary } = await this.open(given, false);
     const { path } = entry;
     const file = requireText(entry);
     const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
-    if (text !== undefined) return { path, text, file, conflict, isCommands };
+    if (text !== undefined) return { path, text, file, conflict, isTemporary };
     throw new GreenroomError(
       'refused',
       `${path} is a binary file of ${sizeInWords(file.size)}. It can be moved or deleted, but not read.`,
@@ -86,10 +86,10 @@ export class VirtualFs {
   }
 
   /** Notes that the model is shown some lines of a file. */
-  async markRead({ path, file, text, isCommands }: StagedText, lines: LineRange): Promise<void> {
+  async markRead({ path, file, text, isTemporary }: StagedText, lines: LineRange): Promise<void> {
     const isPart = (): boolean =>
       lines.from > 0 || lines.to < (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g)?.length ?? 0);
-    if (isCommands === true || (this.mayKnowOlder(path) && isPart())) return;
+    if (isTemporary === true || (this.mayKnowOlder(path) && isPart())) return;
     await this.overlay.beliefs.shown(file, lines, await this.overlay.scopeOf(path));
   }
 
@@ -143,7 +143,10 @@ export class VirtualFs {
     const path = await resolvePath(this.tree, await this.stageable(given), { follow: false, write: true });
     await deletePath(this.tree, path, async (entry) => {
       await this.checkNoSecret(entry);
-      if (entry.staged?.kind === 'file' && this.overlay.beliefs.isOutdated(entry.path, entry.staged))
+      const isOutdated = ({ staged }: OverlayEntry): boolean =>
+        staged?.kind === 'file' && this.overlay.beliefs.isOutdated(entry.path, staged);
+      // Of an ignored file, the agent has read the commands' version.
+      if (isOutdated(entry) && isOutdated((await this.open(entry.path, false)).entry))
         throw changedSinceRead(entry.path, 'delete');
     });
     return path;
@@ -184,18 +187,19 @@ export class VirtualFs {
   }
 
   /** An ignored file that is written is staged, and starts from what commands made of it. */
-  private async open(given: string, write: boolean): Promise<Rebased & { readonly isCommands?: boolean }> {
+  private async open(given: string, write: boolean): Promise<Rebased & { readonly isTemporary?: boolean }> {
     const path = await this.realPath(given);
     const opened = await this.commandFiles?.visit(this.tree, path, async (view, end) => {
       if (view === this.overlay) return this.openStaged(end, write);
-      if (write && view.files.disk.roots !== this.tree.disk.roots) {
+      const isTemporary = view.files.disk.roots !== this.tree.disk.roots;
+      if (write && isTemporary) {
         throw new GreenroomError(
           'refused',
           `${given} is in the commands' temporary folder. Write it with run_command.`,
         );
       }
       const { entry } = await new VirtualFs(view, this.allowSecretFiles).openStaged(end, write);
-      if (!write) return { entry, isCommands: true };
+      if (!write) return { entry, isTemporary };
       const own = (await this.overlay.get(entry.path)).entry;
       const inode = own.staged?.kind === 'file' ? own.staged.inode : undefined;
       return { entry: { ...own, staged: entry.staged?.kind === 'file' ? { ...entry.staged, inode } : entry.staged } };

@@ -1,6 +1,7 @@
 import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
 import { GreenroomError } from '../model/errors';
+import type { EventOf, Logged } from '../model/events';
 import { placeOf } from '../model/place';
 import { pathsInWords } from '../model/wording';
 import { putBack } from '../tree/real-writes';
@@ -44,11 +45,17 @@ export class FlushUseCases implements Flushes {
   async undoCommand(session: string, place?: string): Promise<FlushOutcome> {
     const { log, staging, trees } = this.services;
     const named = place === undefined ? undefined : placeOf(place);
-    const [event] = named
-      ? [await log.eventAt(named, 'real-files-changed')]
-      : await log.events(session, { types: ['real-files-changed'], newestFirst: true, limit: 1 });
-    if (!event) throw new GreenroomError('not-found', 'None of your files changed during a command of this session.');
-    return putBack(staging, await topSessionOf(log, session), trees.asideOf(event.session, event.id), event.paths);
+    const event = named ? await log.eventAt(named, 'real-files-changed') : await this.lastRealChange(session);
+    if (!event)
+      throw new GreenroomError('not-found', 'No command of this session has changes to your files left to undo.');
+    const outcome = await putBack(
+      staging,
+      await topSessionOf(log, session),
+      trees.asideOf(event.session, event.id),
+      event.paths,
+    );
+    if (outcome.conflicts.length === 0) await log.append(event.session, { type: 'real-files-restored', id: event.id });
+    return outcome;
   }
 
   async undo(session: string): Promise<FlushOutcome> {
@@ -71,6 +78,13 @@ export class FlushUseCases implements Flushes {
 
   stopVerifying(session: string): Promise<void> {
     return this.verifier.stop(session);
+  }
+
+  /** The last that has not been undone, so that one undo after another goes back through them. */
+  private async lastRealChange(session: string): Promise<Logged<EventOf<'real-files-changed'>> | undefined> {
+    const { log } = this.services;
+    const restored = new Set((await log.events(session, { types: ['real-files-restored'] })).map(({ id }) => id));
+    return (await log.events(session, { types: ['real-files-changed'] })).findLast(({ id }) => !restored.has(id));
   }
 
   /** Undefined where the flush would write nothing anyway, and will say why itself. */

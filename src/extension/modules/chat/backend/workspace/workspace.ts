@@ -205,7 +205,7 @@ export interface Flushes {
   stopVerifying(session: string): Promise<void>;
   /** Takes back the session's last flush, around later edits. Its changes become pending again. */
   undo(session: string): Promise<FlushOutcome>;
-  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the session's last. */
+  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the last not yet undone. */
   undoCommand(session: string, place?: string): Promise<FlushOutcome>;
 }
 

@@ -1,6 +1,7 @@
 /* Running an agent's command that may run, and storing what came of it. */
 import type { SessionEvent } from '../../model/events';
 import { idOf } from '../../model/place';
+import { pathsInWords } from '../../model/wording';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
@@ -29,11 +30,11 @@ export async function runInForeground(context: ProcedureContext, command: Comman
   const { staged, unstaged } = await tree.asCommand(async () => {
     const ran = await runToEnd(context, tree, command, seconds);
     const real = await shell.realWrites();
-    // A command that was cut off may have left files half written. But a person's work may lie among them.
-    const isRefused = ran.end.ended !== 'exited' && !(await tree.hasTerminal());
+    // A command that was cut off may have left files half written. But the work of a person, or of another command, may lie among them.
+    const isRefused = ran.end.ended !== 'exited' && !shell.background.isRunning && !(await tree.hasTerminal());
     return tree.collect({
       maker: `“${headlineOf(command.line)}”`,
-      refusal: isRefused ? 'It may have run in part.' : undefined,
+      refusal: isRefused ? 'Its files may be half written.' : undefined,
       async events(collected, draft, state) {
         await tellOf(draft, await staging.open(state));
         const result = ran.result([...real.notes, ...sentencesOn(collected)], draft.changedPaths);
@@ -74,9 +75,13 @@ export async function runInBackground(
   const tree = await shell.open();
   const { launch, env, notes } = await shell.prepare(tree, command);
   const encoding = await encodingFor(staging, command.line, command.cwd);
+  const stale =
+    tree.shared.length > 0
+      ? [`Start it again after a change in ${pathsInWords(tree.shared)}, which it may not see.`]
+      : [];
   signal.throwIfAborted();
   await shell.background.start(
-    { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes()] },
+    { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes(), ...stale] },
     { env, seconds, encoding, hintFor: (output) => hintsFor(tree, command, output) },
   );
   shell.follow();
@@ -97,7 +102,13 @@ async function runToEnd(
   const onOutput = (text: string): void => output.add(text);
   const end = await runLaunch(launch, { env, seconds, signal, encoding, onOutput }).finally(() => output.flush());
   const printed = output.shown.text(` read_output has more under the id ${idOf({ session, position })}.`).trimEnd();
-  const own = [end.sentence, ...orphansNote(end), ...(end.succeeded ? [] : hintsFor(tree, command, printed)), ...notes];
+  const own = [
+    end.sentence,
+    ...(end.ended === 'exited' ? [] : ['It may have run in part.']),
+    ...orphansNote(end),
+    ...hintsFor(tree, command, printed, end.succeeded),
+    ...notes,
+  ];
   return {
     end,
     before: [{ type: 'command-ended', command: command.line, exitCode: end.exitCode }],
@@ -112,13 +123,13 @@ async function runToEnd(
 }
 
 /** What may have made a command fail, other than the command itself. */
-function hintsFor(tree: Tree, { isConfined }: Command, output: string): string[] {
+function hintsFor(tree: Tree, { isConfined }: Command, output: string, succeeded = false): string[] {
   if (tree.layout.isMounted && BUSY_FOLDER.test(output)) {
     return [
       "A large ignored folder or a secret of the user's is mounted into the workspace, so it cannot be removed or renamed. Such a folder can be emptied: if it is, go on as if it were gone.",
     ];
   }
-  return [isConfined ? sandboxHint(output) : undefined].filter((hint) => hint !== undefined);
+  return [isConfined && !succeeded ? sandboxHint(output) : undefined].filter((hint) => hint !== undefined);
 }
 
 /** The model is told which files its command changed, so those changes are no news of the user's. */

@@ -140,7 +140,7 @@ export class Shell {
     const real = await this.realWrites();
     const events = (collected: Collected): ReturnType<NonNullable<Collecting['events']>> => {
       const sentences = [...real.notes, ...sentencesOn(collected)];
-      const told = sentences.length > 0 ? [note(`Of what runs in the background: ${sentences.join(' ')}`)] : [];
+      const told = sentences.length > 0 ? [note(`A command in the background went on. ${sentences.join(' ')}`)] : [];
       return Promise.resolve({ after: [...real.events, ...told] });
     };
     await this.tree?.collect({ ...how, maker: 'a background command', own: this.ofBackground, events });

@@ -4,6 +4,7 @@ import { GreenroomError } from '../../model/errors';
 import { approvalSubject, type Gate } from '../../model/gate';
 import { limits } from '../../model/limits';
 import { idOf, type Place } from '../../model/place';
+import { isWithin } from '../../vfs/paths';
 import { resolvePath } from '../../vfs/resolve-path';
 import { StagedTree } from '../../vfs/staged-tree';
 import { rulesAllow } from '../commands/allow-rules';
@@ -15,7 +16,7 @@ export const runCommand = defineProcedure({
   name: 'run_command',
   description:
     `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input. It sees your staged changes, and ` +
-    'the files that it changes are staged. It runs in a sandbox where there is one: no network but its own localhost, no ' +
+    'the files that it changes are staged, except ignored ones, which never reach the user. It runs in a sandbox where there is one: no network but its own localhost, no ' +
     'secrets, and no writes but to the workspace and $TMPDIR, which read_file can read. Git can read and add, but not ' +
     'commit, stash or branch.',
   input: z.object({
@@ -40,6 +41,12 @@ export const runCommand = defineProcedure({
     const leftOut = await pathsOf(context, input.without_changes ?? []);
     if (input.background && leftOut.length > 0)
       throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
+    const unchanged = leftOut.find((each) => ![...state.work.overlay.keys()].some((path) => isWithin(path, each)));
+    if (unchanged !== undefined)
+      throw new GreenroomError(
+        'invalid',
+        `Nothing is staged at ${unchanged || '.'}, so there is no change to leave out.`,
+      );
     const [cwd] = await pathsOf(context, input.cwd ? [input.cwd] : []);
 
     const subject = lineOf(input.command, cwd);

@@ -26,7 +26,7 @@ const PRIVATE = ['/run', '/var/tmp'];
 
 /** A sandbox made with bubblewrap. */
 export class LinuxSandbox implements Sandbox {
-  private holder?: Holder;
+  private holder?: Promise<Holder>;
   private found?: readonly string[];
 
   /** `scratch` is a folder of Greenroom's own. */
@@ -37,15 +37,20 @@ export class LinuxSandbox implements Sandbox {
   ) {}
 
   async confine(argv: readonly string[], confinement: Confinement): Promise<string[]> {
-    if (!this.holder?.isAlive()) {
-      this.holder = await this.bubblewrap.hold([...WHOLE_SYSTEM, ...NAMESPACES], { binds: [], overlays: [], cwd: '/' });
-    }
+    const { pid } = await (this.holder = this.liveHolder(this.holder));
     const command = this.bubblewrap.command(this.systemFor(confinement), confinement.mounts, argv);
-    return [this.nsenter, '--target', String(this.holder.pid), ...ENTER, '--', ...command];
+    return [this.nsenter, '--target', String(pid), ...ENTER, '--', ...command];
   }
 
   async close(): Promise<void> {
-    await this.holder?.end();
+    await (await this.holder?.catch(() => undefined))?.end();
+  }
+
+  private async liveHolder(earlier?: Promise<Holder>): Promise<Holder> {
+    const holder = await earlier?.catch(() => undefined);
+    return holder?.isAlive()
+      ? holder
+      : this.bubblewrap.hold([...WHOLE_SYSTEM, ...NAMESPACES], { binds: [], overlays: [], cwd: '/' });
   }
 
   private systemFor({ mounts, temp, home, needed, hidden }: Confinement): string[] {

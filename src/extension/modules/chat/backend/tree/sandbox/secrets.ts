@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { hasSecretName } from '../../vfs/path-guards';
 import { textOf, unlessClosed } from '../folders';
-import { holdsCredentials } from '../git';
+import { holdsCredentials } from '../git-copy';
 
 /** Keys, logins and the histories and start-up files of shells, which often hold one. */
 const IN_HOME = `
@@ -38,7 +38,7 @@ const UNSEARCHED = /^(node_modules|\.git|\.cache|\.npm|\.rustup|registry|pkgs)$/
 export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isHidden = (name: string, value = ''): boolean =>
     // Git counts these, and fails if one is missing.
-    !/^GIT_CONFIG_KEY_/.test(name) &&
+    !name.startsWith('GIT_CONFIG_KEY_') &&
     (SECRET_VARIABLE.test(name) || UNREACHABLE_VARIABLE.test(name) || SECRET_VALUE.test(value));
   const kept = Object.entries(env).map(([name, value]) => {
     if (name.startsWith('GIT_CONFIG_VALUE_') && (isHidden(name, value) || /authorization/i.test(value ?? '')))

@@ -1,0 +1,18 @@
+import type { Staging } from '../vfs/staging';
+import type { Copies } from './copies';
+import type { Layout } from './layout';
+import type { Manifest } from './manifest';
+import type { Repositories } from './repositories';
+import type { Shares } from './shares';
+
+/** What the operations on one tree work with. */
+export interface TreeParts {
+  readonly staging: Staging;
+  readonly layout: Layout;
+  readonly manifest: Manifest;
+  readonly copies: Copies;
+  readonly shares: Shares;
+  readonly repositories: Repositories;
+  /** The commands' temporary folder. */
+  readonly temp: string;
+}
