@@ -26,7 +26,7 @@ describe("the CLI, on a project's config", function () {
   });
 
   it("sends nothing to a project's server, and runs none of its commands, without consent", async () => {
-    const { server, options } = await project.model([{ calls: [call.command('echo hi')] }]);
+    const { server, options } = await project.model([{ calls: [call.command('echo hi', { outside_sandbox: true })] }]);
     commit({ baseUrl: server.url, model: 'scripted', allowedCommands: ['echo *'] });
     assert.match((await project.run(['run', 'Go'], 2, { input: 'y\n' })).stderr, /without the project's.*consent/);
     await project.run(['run', 'Go'], 2, { terminal: true, input: 'n\n' });

@@ -76,6 +76,9 @@ describe("the CLI's exec", function () {
   this.timeout(patienceMs);
   afterEach(cleanUp);
 
+  /** With a path of its own to translate, the output passes through Greenroom. */
+  const relayed = { GREENROOM_SANDBOX: 'off' };
+
   it('exits with 127 for a program that is not there', async () => {
     const { stderr } = await new Project().run(['exec', '--', 'no-such-program'], 127, { process: true });
     assert.match(stderr, /no-such-program/);
@@ -90,12 +93,13 @@ describe("the CLI's exec", function () {
   onPosix('lets a script write to /dev/stderr', async () => {
     const { stderr } = await new Project().run(['exec', '--', 'sh', '-c', 'echo hi > /dev/stderr'], 0, {
       process: true,
+      env: relayed,
     });
     assert.equal(stderr, 'hi\n');
   });
 
   onPosix('lets the program find that its reader has left', async () => {
-    const running = await new Project().spawn(['exec', '--', 'yes']);
+    const running = await new Project().spawn(['exec', '--', 'yes'], { env: relayed });
     await once(running.child.stdout, 'data');
     running.child.stdout.destroy();
     const { code, stderr } = await running.ended;

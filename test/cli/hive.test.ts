@@ -105,7 +105,7 @@ describe('the CLI, on tasks', function () {
   it("says whose command waits, and checks each task with the user's command", async () => {
     const { options } = await play({
       architect: [delegate('Greet')],
-      workers: { 1: [call.command('echo hi'), call.write('b.txt', 'bee\n')] },
+      workers: { 1: [call.command('echo hi', { outside_sandbox: true }), call.write('b.txt', 'bee\n')] },
     });
     assert.match(await text(['run', 'Go', ...options], 3), /worker-1 is waiting to run this command.*\n {2}echo hi/);
     await project.run(['approve', await gateOf('1')]);

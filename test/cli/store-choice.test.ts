@@ -30,7 +30,8 @@ describe('the CLI, on the choice of a store', function () {
 
     await project.run(['flush', '--all'], 0, apart);
     assert.equal(project.tree()['b.txt'], 'b\n');
-    assert.deepEqual(await project.json(['doctor'], 0, apart), { ok: true, store, problems: [], warnings: [] });
+    const report = await project.json(['doctor'], 0, apart);
+    assert.deepEqual(report, { ok: true, store, problems: [], warnings: [], sandbox: report.sandbox });
 
     const backup = path.join(project.top, 'backup.sqlite');
     await project.run(['backup', backup], 0, apart);

@@ -14,8 +14,9 @@ const closingLine = /(?:^|\n)\[((?:Exit code|It was|It timed out) [^\n]*)\]$/;
 /** Its reason has a row of its own, where the agent is told of it. */
 const denial = /^(Error: )?The user denied this command/;
 
-/** The row shows these files itself. */
-const stagedFiles = / It changed, and so staged: .*/;
+/** The row shows the staged files itself, a notice the real ones, and the tree's path is of use only to the model. */
+const notForTheRow =
+  / It changed, and so staged: .*| The user's real files changed .*?--command`\.| Commands see the workspace at .*?never use that\./g;
 /** Only the model can follow this advice. */
 const pagingAdvice = / read_output has what it printed .*/;
 
@@ -35,6 +36,6 @@ export function commandResult({
   if (state === 'running') return { printed: output, outcome: '', mayHaveRun: false };
   const closing = closingLine.exec(output);
   if (!closing && denial.test(output)) return { printed: '', outcome: 'Denied, so it was not run.', mayHaveRun: false };
-  const outcome = closing?.[1]?.replace(stagedFiles, '') ?? output.replace(/^Error: /, '').replace(pagingAdvice, '');
+  const outcome = closing?.[1]?.replace(notForTheRow, '') ?? output.replace(/^Error: /, '').replace(pagingAdvice, '');
   return { printed: output.slice(0, closing?.index ?? 0), outcome, mayHaveRun: outcome.includes('may have run') };
 }

@@ -78,6 +78,7 @@ describe('commands on the staged files, in the editor', function () {
     await editor.screenshot('staged-terminal');
     await editor.runCommand('Greenroom: Accept All');
     await page.row(/^Verify out of date/).waitFor();
+    await editor.runCommand('Notifications: Clear All Notifications');
 
     await editor.runCommand('Greenroom: Flush Accepted Changes');
 

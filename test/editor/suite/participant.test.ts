@@ -64,7 +64,10 @@ describe("@greenroom, in the editor's chat", () => {
   });
 
   it('ends its reply at a gate, and runs no command', async () => {
-    responses.push([say('I will check it.'), call('run_command', { command: 'echo checked > checked.txt' })]);
+    responses.push([
+      say('I will check it.'),
+      call('run_command', { command: 'echo checked > checked.txt', outside_sandbox: true }),
+    ]);
 
     await ask('Check it');
 

@@ -107,7 +107,9 @@ describe('checkouts that share a history', () => {
 
   it('ask again for a command that was approved, even for always, in another', async () => {
     const [here, there] = [await machine().open(), await machine().open()];
-    const { session, options } = await start(here, [command(node('require("fs").writeFileSync("ran", "")'))]);
+    const { session, options } = await start(here, [
+      command(node('require("fs").writeFileSync("ran", "")'), { outside_sandbox: true }),
+    ]);
     await here.gates.approve((await here.gates.list())[0].id, { always: true });
     assert.equal((await there.runs.resume(session, options)).status, 'waiting');
     await there.gates.approve((await there.gates.list())[0].id);

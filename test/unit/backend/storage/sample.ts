@@ -19,7 +19,7 @@ export async function writeSample(store: StateStore) {
   await store.append(append('a', 2, { records: records.slice(2), updatedAt: 2 }));
   await store.append(append(saved, 0, { kind: 'saved-state' }));
   await store.delete('gone');
-  await new CommandPermissions(store).set('npm test', true);
+  await new CommandPermissions(store).allow('lines', ['npm test']);
 }
 
 /** Checks that a store holds what `writeSample` stored, and can be added to and shrunk. */
@@ -27,7 +27,7 @@ export async function checkSample(store: StateStore) {
   const head = { id: 'a', kind: 'session', position: 3, updatedAt: 2, summary: '{"title":"t"}' };
   assert.deepEqual(await store.list('session'), [head]);
   assert.equal((await store.head(saved))?.kind, 'saved-state');
-  assert.deepEqual(await new CommandPermissions(store).list(), ['npm test']);
+  assert.deepEqual((await new CommandPermissions(store).read()).lines, ['npm test']);
   for (const query of ['cafe', 'caf', 'user', 'getusername', '据库', '=>'])
     assert.equal((await store.search(query))[0]?.snippet, text, query);
 

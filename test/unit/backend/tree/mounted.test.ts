@@ -72,6 +72,7 @@ onLinux('a heavy ignored folder (needs Linux)', () => {
         await stage.run('cat node_modules/new/*; wc -c < node_modules/big/data; id -u'),
         `new\n${heavyFile.length}\n${process.getuid!()}\n`,
       );
+      await stage.close();
       assert.ok(kilobytesIn(stage.scratch) < 1024);
     });
   }

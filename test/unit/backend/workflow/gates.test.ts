@@ -128,7 +128,10 @@ describe("a task's gate", () => {
     const [line, ended] = [node(`console.log('it ' + 'ran')`), cue()];
     const hive = await Hive.open(
       {},
-      { architect: [delegate('A', 'B')], workers: { 1: [command(line)], 2: [() => ended.given.then(() => report())] } },
+      {
+        architect: [delegate('A', 'B')],
+        workers: { 1: [command(line, { outside_sandbox: true })], 2: [() => ended.given.then(() => report())] },
+      },
     );
     const run = hive.send();
     const gate = await eventually(async () => (await hive.workspace.gates.list())[0]);

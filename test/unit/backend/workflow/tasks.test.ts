@@ -65,7 +65,12 @@ describe('a delegated task', () => {
     const failing = node('process.exit(37)');
     const hive = await Hive.open(
       {},
-      { architect: [delegate('Add tax')], workers: { 1: [command(failing), command('never'), report(fields)] } },
+      {
+        architect: [delegate('Add tax')],
+        workers: {
+          1: [command(failing, { outside_sandbox: true }), command('never', { outside_sandbox: true }), report(fields)],
+        },
+      },
       { allowedCommands: [failing] },
     );
     await hive.start();

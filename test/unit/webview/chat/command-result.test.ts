@@ -10,7 +10,9 @@ describe("a command's result in the chat", () => {
 
   async function start(script: string, allowedCommands?: 'all') {
     project = await Project.open({ 'script.js': script });
-    const server = await serveModel([{ calls: [{ tool: 'run_command', args: { command: 'node script.js' } }] }]);
+    const server = await serveModel([
+      { calls: [{ tool: 'run_command', args: { command: 'node script.js', outside_sandbox: true } }] },
+    ]);
     const options = { model: server.access(), allowedCommands };
     return { options, run: project.workspace.runs.send(project.session, { text: 'Run it.' }, options) };
   }

@@ -7,7 +7,10 @@ export const decide = (title: string, more: object = {}): Call => ({
   args: { title, choice: 'This way', reasoning: 'It is simpler', ...more },
 });
 
-export const command = (line: string): Call => ({ tool: 'run_command', args: { command: line } });
+export const command = (line: string): Call => ({
+  tool: 'run_command',
+  args: { command: line, outside_sandbox: true },
+});
 
 /** Sends `text` to the project's session, has the model take `steps`, and gives the requests that it saw. */
 export async function play(project: Project, text: string, steps: Step[], options: Partial<RunOptions> = {}) {

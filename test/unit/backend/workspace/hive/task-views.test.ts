@@ -69,7 +69,7 @@ describe('lists of tasks', () => {
   it('put the tasks that a worker delegated after its own, and call them off with it', async () => {
     const { project, send, stages, tasks } = await hiveProject({
       architect: [delegate({ goal: 'Lead', role: 'architect' }, 'Other')],
-      workers: { 1: [delegate('Part')], '1.1': [command('make it')] },
+      workers: { 1: [delegate('Part')], '1.1': [command('make it', { outside_sandbox: true })] },
     });
     await send();
     assert.deepEqual(await stages(), [

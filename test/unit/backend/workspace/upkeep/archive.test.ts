@@ -140,7 +140,7 @@ describe('archives', () => {
 
   it('carry no approval and no permission to run a command', async () => {
     const here = await Project.open(tree);
-    const server = await serveModel([{ calls: [command('echo hello')] }]);
+    const server = await serveModel([{ calls: [command('echo hello', { outside_sandbox: true })] }]);
     await here.workspace.runs.send(here.session, { text: 'Go.' }, { model: server.access() });
     await here.workspace.gates.approve((await here.view()).gate!.id, { always: true });
     const there = await elsewhere(here);

@@ -33,7 +33,7 @@ describe('cleanup', () => {
   it('spares a session that is running and one that waits at a gate', async () => {
     const { workspace, session: waiting } = await Project.open();
     const server = await serveModel((_, index) =>
-      index === 0 ? { calls: [command('ls')] } : { hold: new Promise(() => undefined) },
+      index === 0 ? { calls: [command('ls', { outside_sandbox: true })] } : { hold: new Promise(() => undefined) },
     );
     const running = await workspace.sessions.create();
     await workspace.runs.send(waiting, { text: 'Go.' }, { model: server.access() });

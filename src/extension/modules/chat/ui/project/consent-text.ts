@@ -8,7 +8,7 @@ export function describeSensitive(values: Settings): string {
     baseUrl !== undefined && 'That address would receive your API key, your messages and your code.',
     baseUrl === undefined && (provider ?? model) !== undefined && 'That model would receive your messages and code.',
     verify !== undefined && 'The verify command would run on your machine before each flush.',
-    allowedCommands !== undefined && 'The agent could run the allowed commands without asking.',
+    allowedCommands !== undefined && 'The agent could run the allowed commands outside the sandbox, without asking.',
     'Your own settings come first, and you are asked again if these change.',
   ];
   return ['.greenroom/config.json sets:', lines.join('\n'), consequences.filter(Boolean).join(' ')].join('\n\n');

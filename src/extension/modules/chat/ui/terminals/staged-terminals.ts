@@ -103,7 +103,7 @@ export class StagedTerminals extends Owner {
   private hear(held: Held, { staged, notes }: Collected): void {
     for (const path of staged) held.staged.add(path);
     for (const note of notes) this.window.log.warn(note);
-    if (notes[0] !== undefined) notify('warning', notes[0], showLog);
+    if (notes[0] !== undefined) notify('warning', `Staged terminal: ${notes[0]}`, showLog);
   }
 
   /** The editor puts an ordinary shell in the place of a terminal that has gone. */
