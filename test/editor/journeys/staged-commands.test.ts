@@ -117,7 +117,8 @@ describe('commands on the staged files, in the editor', function () {
 
     await editor.runCommand('Greenroom: Choose Store');
     await editor.pick(/^JSON/);
-    await editor.pick(/^Move the History/);
+    await editor.type(makeFolder(), { prompt: 'The folder' });
+    await editor.pick('Move the History');
     await editor.page.getByRole('button', { name: 'Close and Continue' }).click();
 
     await editor.notification(/This workspace now uses json/);
