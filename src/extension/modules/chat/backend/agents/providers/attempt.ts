@@ -1,4 +1,5 @@
-import { CutReply, SilentServer } from './failure';
+import { limits } from '../../model/limits';
+import { CutReply, EndlessReply, SilentServer } from './failure';
 import type { ModelResponse, RequestControl } from './model';
 import type { Prompt } from './prompt';
 import type { Provider, ReplyEvent } from './provider';
@@ -36,8 +37,12 @@ async function collect(
   signal: AbortSignal,
 ): Promise<ModelResponse> {
   const parts = new ResponseParts();
+  let characters = 0;
   for await (const event of reply) {
     signal.throwIfAborted();
+    characters += charactersIn(event);
+    if (characters > limits.replyCharacters)
+      throw new EndlessReply(`${limits.replyCharacters.toLocaleString('en-US')} characters`);
     parts.add(event);
     if (event.type === 'text-delta' && event.delta !== '') control.onDelta('text', event.delta);
     if (event.type === 'reasoning-delta' && event.delta !== '') control.onDelta('reasoning', event.delta);
@@ -52,4 +57,9 @@ async function collect(
     };
   }
   throw new CutReply();
+}
+
+function charactersIn(event: ReplyEvent): number {
+  if (event.type === 'tool-call') return event.toolName.length + event.input.length;
+  return event.type === 'text-delta' || event.type === 'reasoning-delta' ? event.delta.length : 0;
 }

@@ -1,5 +1,5 @@
 import { messageOf, systemCode } from '../../model/errors';
-import { CutReply, ServerError, SilentServer, type Failure } from './failure';
+import { CutReply, EndlessReply, ServerError, SilentServer, type Failure } from './failure';
 import { quote, readComplaint, type Complaint } from './server-wording';
 
 /** Who was asked. */
@@ -20,6 +20,11 @@ const lostNetwork = /^(ENOTFOUND|EAI_AGAIN|ENETDOWN|ENETUNREACH|EHOSTUNREACH|ETI
 export function diagnose(error: unknown, asked: Asked): Failure {
   const { label } = asked;
   const causes = causesOf(error);
+  const endless = causes.find((cause) => cause instanceof EndlessReply);
+  if (endless) {
+    const reason = `${label} sent a reply that did not end, so it was cut off at ${endless.message}`;
+    return { kind: 'final', reason, advice: 'Ask again in other words, or choose another model.' };
+  }
   const refusal = causes.find((cause) => cause instanceof ServerError);
   if (refusal) return { ...explain(readComplaint(refusal), asked), retryAfterMs: refusal.retryAfterMs };
 

@@ -25,6 +25,9 @@ export class EditorError extends ServerError {}
 /** The reply ended before the server said that it was complete. */
 export class CutReply extends Error {}
 
+/** The reply went past a limit. The message is that limit, in words. */
+export class EndlessReply extends Error {}
+
 /** The server sent nothing for too long. */
 export class SilentServer extends Error {}
 

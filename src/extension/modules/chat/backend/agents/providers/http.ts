@@ -1,9 +1,11 @@
-import { ServerError } from './failure';
+import { limits } from '../../model/limits';
+import { sizeInWords } from '../../model/wording';
+import { EndlessReply, ServerError } from './failure';
 
 /** A `fetch` that throws for a reply that cannot be a model's. */
 export const checkedFetch: typeof fetch = async (url, init) => {
   // Following a redirect would take the key and the conversation to a server that the user did not name.
-  const response = await fetch(url, { ...init, redirect: 'manual' });
+  const response = limited(await fetch(url, { ...init, redirect: 'manual' }));
   if (!response.ok || hasType(response, 'text/html')) throw await errorOf(response);
   return response;
 };
@@ -40,6 +42,22 @@ export async function* linesOf(response: Response, onActivity: () => void): Asyn
 /** The header that carries a key, if there is one. */
 export function bearer(apiKey: string): Record<string, string> {
   return apiKey === '' ? {} : { authorization: `Bearer ${apiKey}` };
+}
+
+/** Whatever reads the body keeps an unfinished line or call in memory, so the limit is on the bytes themselves. */
+function limited(response: Response): Response {
+  const { body, status, headers } = response;
+  if (!body) return response;
+  let received = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(bytes, controller) {
+      received += bytes.length;
+      if (received > limits.replyBytes) throw new EndlessReply(sizeInWords(limits.replyBytes));
+      controller.enqueue(bytes);
+    },
+  });
+  // A server may send any three digits, but a `Response` cannot be made with them.
+  return new Response(body.pipeThrough(limit), { status: Math.min(status, 599), headers });
 }
 
 function hasType(response: Response, type: string): boolean {
