@@ -181,6 +181,27 @@ describe("a SQLite store's redo log", () => {
     assert.equal(fs.readFileSync(join(copy, name), 'utf8'), 'notes\n');
   });
 
+  for (const changes of [1, 2]) {
+    it(`is not copied over a backup that went another way for ${changes} of the same two changes`, async () => {
+      const [older, newer] = [join(makeFolder(), 'older'), join(makeFolder(), 'newer')];
+      await store.backup(older);
+      for (let position = 0; position < changes; position++) await store.append(append('b', position));
+      await store.backup(newer);
+      await store.close();
+
+      fs.copyFileSync(older, file);
+      store = await openSqliteStore(file);
+      for (const position of [0, 1]) await store.append(append('c', position));
+      fs.writeFileSync(file, fs.readFileSync(newer));
+
+      const ids = async (opened: SqliteStateStore) => (await opened.list('session')).map(({ id }) => id).sort();
+      assert.deepEqual(await withStore(file, ids), ['a', 'b']);
+      assert.deepEqual(await ids(store), ['a', 'b']);
+      await store.append(append('b', changes));
+      assert.equal(await stepsIn(leftBehind()), 2);
+    });
+  }
+
   describe('when it is long enough to start again', () => {
     /** Fills the log with one commit of several records. */
     const fill = () => store.append(large('b', 4));

@@ -54,11 +54,15 @@ describe('a SQLite store', () => {
       assert.equal(await withStore(file, (again) => wholeSteps(again, 'b')), 2);
     });
 
-    it('writes to a new store, not to the lost one, after its folder was removed', async () => {
-      fs.rmSync(folder, { recursive: true });
-      await assert.rejects(store.append(step('a', 2)), { code: 'stale' });
-      await store.append(step('b', 1));
-      assert.equal(await withStore(file, (again) => wholeSteps(again, 'b')), 1);
+    it('says that it was removed, starts no empty store in its place, and carries on once it is back', async () => {
+      fs.renameSync(folder, `${folder}-away`);
+      const removed = { code: 'io', message: /was removed while it was in use.*relink/ };
+      await assert.rejects(store.list('session'), removed);
+      await assert.rejects(store.append(step('b', 1)), removed);
+      assert.equal(fs.existsSync(folder), false);
+      fs.renameSync(`${folder}-away`, folder);
+      await store.append(step('a', 2));
+      assert.equal(await withStore(file, (again) => wholeSteps(again, 'a')), 2);
     });
 
     it('has one set of leases under any of its names', async () => {
@@ -107,6 +111,28 @@ describe('a SQLite store', () => {
       long.every((cost, index) => cost <= 2 * short[index]),
       `${short.join()} became ${long.join()}`,
     );
+  });
+
+  it('keeps its cache of pages from one of its own commits to the next', async () => {
+    const blob = blobOf(noise('cached', 400_000));
+    await store.append(append('b', 0, { blobs: [blob] }));
+    await store.append(append('b', 1));
+    assert.ok((await operationsOf(() => store.blob(blob.hash))).length < 20);
+  });
+
+  it('gives up a connection whose write failed, in place of a ROLLBACK, and keeps one that only read', async () => {
+    const fail = () => assert.fail('It went wrong.');
+    await byHand(file, (db) => {
+      db.script('PRAGMA journal_mode = OFF');
+      assert.throws(() => db.transaction(() => [db.run('SELECT * FROM records'), fail()]), /went wrong/);
+      assert.equal(
+        db.transaction(() => db.number('SELECT count(*) FROM records')),
+        2,
+      );
+      assert.throws(() => db.transaction(() => [db.run('DELETE FROM records'), fail()]), /went wrong/);
+      assert.equal(db.isOpen, false);
+    });
+    assert.equal(await wholeSteps(store, 'a'), 1);
   });
 
   it('keeps few snapshots, yet one near enough to any position', async () => {

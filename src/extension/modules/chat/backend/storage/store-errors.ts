@@ -21,6 +21,12 @@ export function closed(file: string): GreenroomError {
   return new GreenroomError('invalid', `The store ${file} was closed. Open it again to use it.`);
 }
 
+/** The error for a call on a store that has gone since it was opened. */
+export function removed(file: string): GreenroomError {
+  const advice = 'Bring it back, or start Greenroom again and restore a backup with: greenroom relink FILE';
+  return new GreenroomError('io', `The store ${file} was removed while it was in use. ${advice}`);
+}
+
 /** The error for a blob that no stream holds. */
 export function missingBlob(file: string, hash: string): GreenroomError {
   return new GreenroomError('not-found', `The store ${file} does not hold the content ${hash}.`);

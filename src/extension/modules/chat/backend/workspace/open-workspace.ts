@@ -29,6 +29,7 @@ import { RunUseCases } from './runs';
 import { SessionUseCases } from './sessions';
 import { backUpAsSqlite } from './stores/backup';
 import { openWorkspaceStore, type WorkspaceStores } from './stores/open-stores';
+import { watchForOtherStore } from './stores/other-store';
 import { TerminalUseCases } from './terminals/terminal-use-cases';
 import { treesFolder } from './trees-folder';
 import { UpkeepUseCases } from './upkeep/upkeep-use-cases';
@@ -89,7 +90,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     void runner.notice(sessions);
     changed(sessions);
   });
-  const stopFollowing = parts.chosen?.watch(() => host.onEvent?.({ type: 'store-changed' }));
+  const stopFollowing = watchForOtherStore(parts, () => host.onEvent?.({ type: 'store-changed' }));
 
   const project = new ProjectUseCases(services);
   const guests = new GuestUseCases(services);
@@ -116,7 +117,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     backup: parts.backup ?? ((file) => backUpAsSqlite(store, file, dirname(location.store))),
     async close() {
       stopWatching();
-      stopFollowing?.();
+      stopFollowing();
       watcher.close();
       await Promise.all([runner.close(), guests.close(), verifier.stop(), terminals.closeAll()]);
       await journal.settled();

@@ -17,13 +17,14 @@ export class Connection {
   private readonly source: DatabaseFile;
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
+  private hasClosed = false;
 
   constructor(
     private readonly io: PageIo,
     readonly file: string,
     pages: PageFile = new LoggedFile(file),
   ) {
-    this.source = { path: file, pages };
+    this.source = { path: file, pages, writeLocks: 0 };
     try {
       // On closing, sql.js removes a file of its own in memory, which exists only if it was given contents.
       this.database = io.using(this.source, () => new io.engine.sql.Database(new Uint8Array()));
@@ -32,9 +33,13 @@ export class Connection {
     }
   }
 
-  /** Whether this connection has changed a row. It needs no lock. */
+  /** Whether this connection has ever begun to write. It needs no lock. */
   get hasWritten(): boolean {
-    return this.number('SELECT total_changes()') > 0;
+    return this.source.writeLocks > 0;
+  }
+
+  get isOpen(): boolean {
+    return !this.hasClosed;
   }
 
   /** Runs statements that take no values. */
@@ -64,15 +69,20 @@ export class Connection {
     }
   }
 
-  /** Commits all that `work` did, or if it throws, none of it. */
+  /**
+   * Commits all that `work` did, or if it throws, none of it. SQLite leaves ROLLBACK undefined without a journal, so a
+   * transaction that fails after it has begun to write closes the connection, and its pages never reach the file.
+   */
   transaction<T>(work: () => T): T {
+    const { writeLocks } = this.source;
     this.run('BEGIN');
     try {
       const value = work();
       this.run('COMMIT');
       return value;
     } catch (error) {
-      this.rollBack();
+      if (this.source.writeLocks === writeLocks) this.endReading();
+      else this.close();
       throw error;
     }
   }
@@ -83,14 +93,16 @@ export class Connection {
   }
 
   close(): void {
+    if (this.hasClosed) return;
+    this.hasClosed = true;
     this.io.using(this.source, () => this.database.close());
   }
 
-  private rollBack(): void {
+  private endReading(): void {
     try {
-      this.run('ROLLBACK');
+      this.run('COMMIT');
     } catch {
-      // SQLite has rolled back by itself.
+      this.close();
     }
   }
 

@@ -3,14 +3,22 @@
  * its own write-ahead log would leave the newest history out of the database's file.
  *
  * 1. What SQLite writes is held aside until it commits: in memory, and when there is much of it, in the redo log.
- *    So SQLite needs no journal. To roll back is to forget those pages.
+ *    So SQLite needs no journal. A transaction that does not commit leaves nothing, since those pages are forgotten.
  * 2. A commit is synced in the log, and then copied to the database, where every process and program can read it.
  * 3. The database first grows to its new size, so a full disk fails a commit before it is made, and leaves the store
  *    readable. It grows by zeros: a repair would salvage rows that a crash left there.
+ * 4. A commit raises the header's change counter by a random step. Two copies of a store that have gone separate ways
+ *    then differ in their headers, so neither is taken for the other, by the redo log or by SQLite's cache.
  */
+import { randomInt } from 'node:crypto';
 import { pageSize, PlainFile, type PageFile } from './page-file';
 import { logOf, RedoLog } from './redo-log';
 import { pagesPerRecord } from './redo-records';
+
+/** SQLite keeps its change counter in two places. */
+const counterOffsets = [24, 92] as const;
+/** The counter cannot come round to an earlier value in fewer than 256 commits. */
+const longestStep = 2 ** 24;
 
 /** A database's file, written through its redo log. The caller holds the store's lock, except to close it. */
 export class LoggedFile implements PageFile {
@@ -45,6 +53,7 @@ export class LoggedFile implements PageFile {
       for (const [number, at] of this.log.add(this.held, false)) this.spilled.set(number, at);
       this.held.clear();
     }
+    if (offset === 0) raiseCounter(bytes);
     this.held.set(offset / pageSize, Buffer.from(bytes));
   }
 
@@ -113,4 +122,11 @@ export class LoggedFile implements PageFile {
       if (page) this.database.write(page, number * pageSize);
     }
   }
+}
+
+/** Changes SQLite's own copy of the page, so that SQLite knows the new value and keeps its cache. */
+function raiseCounter(firstPage: Uint8Array): void {
+  const header = new DataView(firstPage.buffer, firstPage.byteOffset);
+  const counter = header.getUint32(counterOffsets[0]) + randomInt(longestStep);
+  for (const offset of counterOffsets) header.setUint32(offset, counter >>> 0);
 }

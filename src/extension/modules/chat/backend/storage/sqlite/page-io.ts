@@ -3,7 +3,7 @@
  *
  * 1. SQLite runs only inside `using`, which says whose file it means. The names that sql.js makes up are ignored.
  * 2. SQLite's own locks are granted without looking, since the caller holds the store's lock. They only tell the file
- *    where a transaction starts and ends.
+ *    where a transaction starts and ends, and the connection whether it writes.
  * 3. Any other file that SQLite asks for is a scratch file. It never finds a journal, and never leaves one.
  * 4. No exception crosses SQLite's frames. A failure becomes a result code, and is kept for the error message.
  */
@@ -20,6 +20,8 @@ const vfsOffset = { open: 24, delete: 28, access: 32 };
 export interface DatabaseFile {
   readonly path: string;
   readonly pages: PageFile;
+  /** How often SQLite has locked it for writing, which it does before it changes a page even in memory. */
+  writeLocks: number;
   /** The first system error of the current call. */
   failure?: unknown;
 }
@@ -119,6 +121,7 @@ export class PageIo {
 
   private readonly lock = (handle: number, level: number): number => {
     if (level === sharedLock) this.fileOf(handle).begin?.();
+    else if (this.current) this.current.writeLocks++;
     return result.ok;
   };
 

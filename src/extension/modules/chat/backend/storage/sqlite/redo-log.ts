@@ -5,8 +5,8 @@
  * 2. The database is durable before the log is emptied or written over.
  * 3. So copying the log's last version of each page makes the database whole, after a crash at any point. `catchUp`
  *    does that for the commits that this log has not seen, and writes nothing unless one is missing.
- * 4. Every commit changes the database's header. If the log knows none like it, then the file was replaced, or is ahead
- *    of what remains of the log. Such a log is never copied, and the next commit writes over it.
+ * 4. Every commit gives the database a header of its own. If the log knows none like it, then the file was replaced, or
+ *    is ahead of what remains of the log. Such a log is never copied, and the next commit writes over it.
  */
 import fs from 'node:fs';
 import { dirname } from 'node:path';

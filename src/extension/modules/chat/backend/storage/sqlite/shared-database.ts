@@ -1,15 +1,15 @@
 /*
  * 1. Every use of the database, opening and reading too, happens under the store's lock, in the order asked for.
  * 2. Each use first checks that the open file still has the store's name, and opens the name again if not. Nothing is
- *    written to a file that was replaced or removed.
+ *    written to a file that was replaced or removed, and no empty store takes the place of one that was open.
  * 3. Each transaction checks the format, as a newer release may have migrated the store meanwhile.
- * 4. After an I/O error or damage the connection is dropped, so nothing that it had cached is trusted.
+ * 4. After an I/O error, damage or a failed write the connection is dropped, so nothing that it had cached is trusted.
  * 5. Whoever has written settles the file on closing, so a store at rest needs nothing from its redo log.
  */
 import fs from 'node:fs';
 import { hasCode } from '../../model/errors';
 import { FileLock } from '../lock/file-lock';
-import { closed, explained } from '../store-errors';
+import { closed, explained, removed } from '../store-errors';
 import type { Connection } from './connection';
 import { checkFormat } from './migrations';
 import type { PageIo } from './page-io';
@@ -24,6 +24,8 @@ export class SharedDatabase {
   private open?: { readonly db: Connection; readonly identity: string | undefined };
   private lastUse: Promise<unknown> = Promise.resolve();
   private closing?: Promise<void>;
+  private hasConnected = false;
+  private hasWritten = false;
 
   /** `observe` runs at the end of every transaction, and what it returns runs after the commit and must not throw. */
   constructor(
@@ -34,7 +36,7 @@ export class SharedDatabase {
     this.lock = new FileLock(lockOf(file));
   }
 
-  /** Runs `work` as one transaction, creating the store if there is none. */
+  /** Runs `work` as one transaction, creating the store if there is none to begin with. */
   transaction<T>(work: (db: Connection) => T): Promise<T> {
     return this.exclusively((db) => {
       const { value, report } = db.transaction(() => {
@@ -49,13 +51,18 @@ export class SharedDatabase {
   /** Runs `work` under the lock. It starts its own transactions, and checks the format. */
   exclusively<T>(work: (db: Connection) => T): Promise<T> {
     if (this.closing) return Promise.reject(closed(this.file));
+    // Locking would bring back a removed folder.
+    if (this.wasRemoved()) return Promise.reject(removed(this.file));
     const use = this.lock.run(() => {
+      let db: Connection | undefined;
       try {
-        return work(this.connection());
+        return work((db = this.connection()));
       } catch (thrown) {
         const error = explained(this.file, thrown);
         if (hasCode(error, 'io', 'damaged')) this.disconnect();
         throw error;
+      } finally {
+        this.hasWritten ||= db?.hasWritten ?? false;
       }
     });
     this.lastUse = use.catch(() => undefined);
@@ -69,24 +76,25 @@ export class SharedDatabase {
 
   private async settleAndClose(): Promise<void> {
     await this.lastUse;
-    // Every commit is durable as it is, so a failure here loses nothing. Locking would bring back a removed folder.
-    if (this.open?.db.hasWritten && fs.existsSync(this.file)) {
-      await this.lock.run(() => this.current()?.settle(), settleWaitMs).catch(() => undefined);
+    // Every commit is durable as it is, so a failure here loses nothing.
+    if (this.hasWritten && !this.wasRemoved()) {
+      await this.lock.run(() => this.connection().settle(), settleWaitMs).catch(() => undefined);
     }
     await this.lock.close();
     this.disconnect();
   }
 
-  private current(): Connection | undefined {
-    return this.open && this.open.identity === identityOf(this.file) ? this.open.db : undefined;
+  private wasRemoved(): boolean {
+    return this.hasConnected && !fs.existsSync(this.file);
   }
 
   private connection(): Connection {
-    const current = this.current();
-    if (current) return current;
+    if (this.open?.db.isOpen && this.open.identity === identityOf(this.file)) return this.open.db;
     this.disconnect();
+    if (this.wasRemoved()) throw removed(this.file);
     if (!storeExists(this.file)) createStore(this.io, this.file);
     this.open = { identity: identityOf(this.file), db: connect(this.io, this.file) };
+    this.hasConnected = true;
     return this.open.db;
   }
 

@@ -9,7 +9,6 @@ import { methodsOf } from '../../storage/read-only-store';
 import type { StateStore } from '../../storage/state-store';
 import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
 
-const POLL_MS = 1000;
 const choiceSchema = z.object({ store: z.string() });
 
 /** A workspace's choice, as it was when this process read it. */
@@ -45,7 +44,7 @@ export class ChosenStore {
   /** `store`, refusing to write once another is chosen, where nobody would find what it wrote. */
   guard(store: StateStore): StateStore {
     const check = (outcome: string): void => {
-      if (stampOf(this.file) === this.stamp) return;
+      if (!this.isOutdated) return;
       throw new GreenroomError('busy', `This workspace's history is in another store now, so ${outcome}. Start again.`);
     };
     const unlessLeft = async (write: () => Promise<void>): Promise<void> => {
@@ -63,14 +62,9 @@ export class ChosenStore {
     };
   }
 
-  /** Reports that another store was chosen. Returns a function that stops it. */
-  watch(listener: () => void): () => void {
-    const timer = setInterval(() => {
-      if (stampOf(this.file) === this.stamp) return;
-      clearInterval(timer);
-      listener();
-    }, POLL_MS).unref();
-    return () => clearInterval(timer);
+  /** Whether another store has been chosen since. */
+  get isOutdated(): boolean {
+    return stampOf(this.file) !== this.stamp;
   }
 }
 
