@@ -1,6 +1,6 @@
 import { installServers } from '../../test/servers/install.mjs';
 import { installToolchains } from '../../test/toolchains/install.mjs';
-import { ensureSandbox } from '../debian-packages.mjs';
+import { ensurePrograms, ensureSandbox } from '../debian-packages.mjs';
 import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
 import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
 import { strictCopyOf } from '../editor/strict-code-server.mjs';
@@ -45,7 +45,12 @@ export const parts = [
     prepare: async () => (await ensureSandbox()) ?? prepareBrowserEditor(await findCodeServer()),
   },
   { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
-  { name: 'files', commands: [mocha(...files, ...without(trials))], isSuite: true, prepare: ensureSandbox },
+  {
+    name: 'files',
+    commands: [mocha(...files, ...without(trials))],
+    isSuite: true,
+    prepare: async () => (await ensureSandbox()) ?? ensureAclTools(),
+  },
   {
     name: 'unit',
     commands: [mocha(testsIn('test/unit'), '--file=test/unit/without-syncs.ts', ...without([...trials, ...files]))],
@@ -102,6 +107,10 @@ export const parts = [
   { name: 'layers', commands: [['node_modules/dependency-cruiser/bin/dependency-cruise.mjs', 'src']] },
   { name: 'build', commands: [['esbuild.mjs']] },
 ];
+
+async function ensureAclTools() {
+  return process.platform === 'linux' ? ensurePrograms({ setfacl: 'acl', setfattr: 'attr' }) : undefined;
+}
 
 async function prepareBrowserEditor(codeServer) {
   if (!codeServer) return `It needs code-server. ${codeServerAdvice}`;

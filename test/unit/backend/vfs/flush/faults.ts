@@ -44,6 +44,8 @@ export function faultyOperations(fault: Fault, at: number, onCrash: () => void =
         close: () => handle.close().then(() => through('close', async () => undefined)),
       };
     },
+    createWithAttributes: (...args) => through('create', () => fileOperations.createWithAttributes(...args)),
+    chown: (...args) => through('chown', () => fileOperations.chown(...args)),
     link: (...args) => through('link', () => fileOperations.link(...args)),
     symlink: (...args) => through('symlink', () => fileOperations.symlink(...args)),
     rename: (...args) => through('rename', () => fileOperations.rename(...args)),

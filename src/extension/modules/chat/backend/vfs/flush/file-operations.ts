@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../../model/errors';
+import { createWithAttributes } from './extended-attributes';
 
 /** An open file or folder. */
 export type Handle = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
@@ -8,24 +9,28 @@ export type Handle = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'c
 /** Every system call with which a flush changes the working tree, so that tests can make each one fail. */
 export interface FileOperations {
   open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<Handle>;
+  createWithAttributes: typeof createWithAttributes;
   link(existing: string, file: string): Promise<void>;
   symlink(target: string, file: string): Promise<void>;
   rename(from: string, to: string): Promise<void>;
   unlink(file: string): Promise<void>;
   mkdir(folder: string, mode?: number): Promise<void>;
   chmod(file: string, mode: number): Promise<void>;
+  chown(file: string, owner: number, group: number): Promise<void>;
   rmdir(folder: string): Promise<void>;
 }
 
 /** The real file system. */
 export const fileOperations: FileOperations = {
   open: fs.open,
+  createWithAttributes,
   link: fs.link,
   symlink: fs.symlink,
   rename: (from, to) => patiently(() => fs.rename(from, to)),
   unlink: (file) => patiently(() => fs.unlink(file)),
   mkdir: (folder, mode) => fs.mkdir(folder, mode),
   chmod: fs.chmod,
+  chown: fs.lchown,
   rmdir: (folder) => patiently(() => fs.rmdir(folder)),
 };
 

@@ -3,7 +3,7 @@
  *
  * 1. One flush runs at a time in a workspace, under a lease that dies with its holder. Where the history is not local
  *    it holds a lease of this machine's too, which a lost connection does not free.
- * 2. `flush-started` is stored, with every original, before the first file is touched.
+ * 2. `flush-started` is stored, with every original and its access rights, before the first file is touched.
  * 3. `flush-committed` is stored only once every file is durable; `flush-rolled-back` once every original is back.
  * 4. So a flush that started and has not ended, while the lease is free, was interrupted. Whoever takes the lease
  *    next ends it first: it is committed if no step is left to do, and rolled back otherwise.
@@ -19,6 +19,7 @@ import type { Change, SessionLog } from '../../storage/session-log';
 import { withLease } from '../../storage/with-lease';
 import { Contents } from '../contents';
 import type { Disk } from '../disk';
+import { withAccessRights } from './access-rights';
 import type { Checkout } from './checkout';
 import { fileOperations, type FileOperations } from './file-operations';
 import { inverseOf, isFolder, stateOf } from './step-state';
@@ -35,6 +36,8 @@ type Intent = EventOf<'flush-started'>;
 /** Carries out stored flushes, and ends those that were interrupted. */
 export class FlushJournal {
   private readonly underWay = new Set<Promise<unknown>>();
+  /** Each flush as it was stored, by the intent that the caller planned. */
+  private readonly started = new WeakMap<Intent, Intent>();
 
   constructor(
     private readonly log: SessionLog,
@@ -57,7 +60,10 @@ export class FlushJournal {
    * Stores `intent` as this checkout's, after the events of `lead`, inside `exclusively`. False, with nothing stored,
    * if the overlay has moved on from `overlayRevision`.
    */
-  async start(session: string, overlayRevision: number, lead: Change, intent: Intent): Promise<boolean> {
+  async start(session: string, overlayRevision: number, lead: Change, planned: Intent): Promise<boolean> {
+    const steps = await withAccessRights(planned.steps, this.disk, () => this.earlierSteps(session));
+    const intent = { ...planned, steps };
+    this.started.set(planned, intent);
     const markOf = await this.checkout.marker();
     const stored = await this.log.update(session, (now) => {
       if (now.overlayRevision !== overlayRevision) return undefined;
@@ -90,7 +96,8 @@ export class FlushJournal {
   }
 
   /** Carries out a flush that the caller has just stored, inside `exclusively`. */
-  async carryOut(session: string, intent: Intent, contents: Contents): Promise<void> {
+  async carryOut(session: string, planned: Intent, contents: Contents): Promise<void> {
+    const intent = this.started.get(planned) ?? planned;
     const verb = intent.undo ? 'undo' : 'flush';
     try {
       await this.writerFor(intent, contents).write(intent.steps, 'fail');
@@ -167,6 +174,13 @@ export class FlushJournal {
     await this.log.append(session, committed, { type: 'overlay-changed', entries });
   }
 
+  /** Another checkout's owners and attributes mean nothing here. */
+  private async earlierSteps(session: string): Promise<FlushStep[]> {
+    const intents = await this.log.events(session, { types: ['flush-started'] });
+    const own = await Promise.all(intents.map((intent) => this.isOwn(intent)));
+    return intents.flatMap(({ steps }, index) => (own[index] ? steps : []));
+  }
+
   private writerFor({ id }: Intent, contents: Contents): TreeWriter {
     return new TreeWriter(id, this.disk, contents, this.operations);
   }
@@ -208,7 +222,8 @@ export function writtenBy({ steps }: Pick<Intent, 'steps'>): string[] {
 /** What a mark vouches for: a flush's place, so that a copy is nobody's, and all that its recovery or undo would write. */
 function subjectOf({ session, position }: Place, { id, undo, steps }: Intent): string {
   const fields = ['path', 'before', 'after', 'kind', 'hash', 'mode', 'inode', 'target'];
-  return JSON.stringify(['flush', session, position, id, undo, steps], fields);
+  const rights = ['rightsBefore', 'rightsAfter', 'owner', 'group', 'attributes', 'inPlace'];
+  return JSON.stringify(['flush', session, position, id, undo, steps], [...fields, ...rights]);
 }
 
 /** One unreadable session must not stop the others from flushing. */

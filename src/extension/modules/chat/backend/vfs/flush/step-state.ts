@@ -2,6 +2,7 @@ import { sameContent, sameData, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
+import { ancestorsOf } from '../paths';
 
 /** How far a path has come. `between` is a state that only this step can have left; `other` is somebody else's work. */
 export type StepState = 'before' | 'between' | 'after' | 'other';
@@ -21,20 +22,24 @@ export async function stateOf(step: FlushStep, disk: Disk, contents: Contents): 
 }
 
 /** The step that takes `step` back. */
-export function inverseOf(step: FlushStep): FlushStep {
-  return { path: step.path, before: step.after, after: step.before };
+export function inverseOf({ path, before, after, rightsBefore, rightsAfter, inPlace }: FlushStep): FlushStep {
+  return { path, before: after, after: before, rightsBefore: rightsAfter, rightsAfter: rightsBefore, inPlace };
 }
 
-/** Tells whether a step writes into the existing file, because replacing it would part it from its other names. */
-export function isInPlace({ before, after }: FlushStep): boolean {
-  return (
-    before?.kind === 'file' && after?.kind === 'file' && before.inode !== undefined && before.inode === after.inode
-  );
+/** Tells whether a step writes into the existing file, because a new one would lack its other names or its rights. */
+export function isInPlace({ before, after, inPlace }: FlushStep): boolean {
+  if (before?.kind !== 'file' || after?.kind !== 'file') return false;
+  return inPlace === true || (before.inode !== undefined && before.inode === after.inode);
 }
 
 /** Tells whether a step must empty its path first, because no rename turns a file into a folder or back. */
 export function isReshaped({ before, after }: FlushStep): boolean {
   return before !== null && after !== null && isFolder(before) !== isFolder(after);
+}
+
+/** Every folder in which the steps change a name or may put a temporary file. */
+export function foldersAround(steps: readonly FlushStep[]): string[] {
+  return [...new Set(['', ...steps.flatMap(({ path }) => ancestorsOf(path))])];
 }
 
 /** Tells whether a content is a folder. */

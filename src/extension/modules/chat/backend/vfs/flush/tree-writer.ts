@@ -1,17 +1,22 @@
 import type { FileContent } from '../../model/content';
 import { GreenroomError, messageOf, systemCode } from '../../model/errors';
-import type { FlushStep } from '../../model/flush-step';
+import type { AccessRights, FlushStep } from '../../model/flush-step';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { ancestorsOf, byPath, childOf, parentOf } from '../paths';
 import type { FileOperations, Handle } from './file-operations';
-import { isFolder, isInPlace, isReshaped, stateOf } from './step-state';
+import { foldersAround, isFolder, isInPlace, isReshaped, stateOf } from './step-state';
 
 /** What to do about a path that somebody else has changed: give up, or pass over it. */
 export type OnForeign = 'fail' | 'skip';
 
 /** Enough writes at once for the file system to commit their syncs together. */
 const PARALLEL_WRITES = 16;
+
+const PRIVATE = 0o600;
+const READ_AND_WRITE = 0o666;
+const EVERY_BIT = 0o7777;
+const GROUP_BITS = 0o2070;
 
 /**
  * Drives paths from their `before` to their `after`. It is the only code that writes the working tree, and serves a
@@ -109,18 +114,27 @@ export class TreeWriter {
       await this.operations.link(this.fileOf(twin), temporary);
       return temporary;
     }
-    const bytes = await this.contents.bytes(after);
-    const replaced = this.disk.stat(path);
+    await this.writeNew(temporary, after, step);
+    return temporary;
+  }
+
+  /** A file that takes another's place is private until it has that one's rights. */
+  private async writeNew(file: string, content: FileContent, { path, rightsAfter }: FlushStep): Promise<void> {
+    const bytes = await this.contents.bytes(content);
+    const stats = this.disk.stat(path);
+    const replaced = stats?.isFile() ? stats : undefined;
+    const mode = content.mode ?? (replaced && Number(replaced.mode) & READ_AND_WRITE);
+    const owners = rightsAfter ?? (replaced && { owner: Number(replaced.uid), group: Number(replaced.gid) });
     const write = async (handle: Handle): Promise<void> => {
       await handle.writeFile(bytes);
-      // Only root may give a file away. Anyone else keeps at least its group, if they belong to it.
-      const owner = process.getuid?.() === 0 ? Number(replaced?.uid) : -1;
-      if (replaced?.isFile() && process.getuid) await unlessUnsupported(handle.chown(owner, Number(replaced.gid)));
-      if (after.mode !== undefined) await unlessUnsupported(handle.chmod(after.mode));
+      const allowed = await giveTo(owners, (owner, group) => handle.chown(owner, group));
+      if (mode !== undefined) await unlessUnsupported(handle.chmod(mode & allowed));
       await handle.sync();
     };
-    await this.using(temporary, 'wx', write, after.mode);
-    return temporary;
+    if (!rightsAfter?.attributes.length) return this.using(file, 'wx', write, mode === undefined ? mode : PRIVATE);
+    await this.operations.createWithAttributes(file, 'file', rightsAfter.attributes);
+    await this.operations.chmod(file, PRIVATE);
+    return this.using(file, 'r+', write);
   }
 
   /** A present name of the file that `content` was one with, if it still holds those bytes and is not being changed. */
@@ -141,7 +155,7 @@ export class TreeWriter {
   private async overwrite({ path, after }: FlushStep): Promise<void> {
     const bytes = await this.contents.bytes(after);
     const mode = after?.kind === 'file' ? after.mode : undefined;
-    const modeChanges = mode !== undefined && mode !== (Number(this.disk.stat(path)?.mode) & 0o7777);
+    const modeChanges = mode !== undefined && mode !== (Number(this.disk.stat(path)?.mode) & EVERY_BIT);
     await this.using(this.fileOf(path), 'r+', async (handle) => {
       if (modeChanges) await handle.chmod(mode);
       await handle.writeFile(bytes);
@@ -156,14 +170,17 @@ export class TreeWriter {
       await (kind === 'folder' ? this.operations.rmdir(this.fileOf(path)) : this.operations.unlink(this.fileOf(path)));
   }
 
-  private async create({ path, after }: FlushStep, temporary: string | undefined): Promise<void> {
+  private async create({ path, after, rightsAfter }: FlushStep, temporary: string | undefined): Promise<void> {
     const file = this.fileOf(path);
     if (this.disk.kindOf(parentOf(path)) !== 'folder') throw foreign(parentOf(path));
     // Where case is ignored, a file under another spelling is not at this path, yet a rename would replace it.
     if (this.disk.otherSpellingOf(path) !== undefined) throw foreign(path);
     if (after?.kind === 'folder') {
-      await this.operations.mkdir(file, after.mode);
-      if (after.mode !== undefined) await unlessUnsupported(this.operations.chmod(file, after.mode));
+      if (rightsAfter?.attributes.length)
+        await this.operations.createWithAttributes(file, 'folder', rightsAfter.attributes);
+      else await this.operations.mkdir(file, after.mode);
+      const allowed = await giveTo(rightsAfter, (owner, group) => this.operations.chown(file, owner, group));
+      if (after.mode !== undefined) await unlessUnsupported(this.operations.chmod(file, after.mode & allowed));
       return;
     }
     if (temporary === undefined) throw foreign(path);
@@ -173,7 +190,7 @@ export class TreeWriter {
   private async using(
     file: string,
     flags: 'r' | 'r+' | 'wx',
-    use: (handle: Handle) => Promise<void>,
+    use: (handle: Handle) => Promise<unknown>,
     mode?: number,
   ): Promise<void> {
     const handle = await this.operations.open(file, flags, mode);
@@ -189,11 +206,6 @@ export class TreeWriter {
   }
 }
 
-/** Every folder in which the steps change a name or may put a temporary file. */
-function foldersAround(steps: readonly FlushStep[]): string[] {
-  return [...new Set(['', ...steps.flatMap(({ path }) => ancestorsOf(path))])];
-}
-
 /** Waits for all the work even if some fails, so that nothing is still writing when a rollback starts. */
 async function inParallel<Item>(
   items: readonly Item[],
@@ -206,12 +218,25 @@ async function inParallel<Item>(
   }
 }
 
-/** Some file systems have no owners, no modes or no way to sync a folder. */
-async function unlessUnsupported(call: Promise<void>): Promise<void> {
+/** Sets a new file's owners, and returns the mode bits that it may have: another group must not get this one's rights. */
+async function giveTo(
+  owners: Pick<AccessRights, 'owner' | 'group'> | undefined,
+  chown: (owner: number, group: number) => Promise<void>,
+): Promise<number> {
+  if (!owners || !process.getuid) return EVERY_BIT;
+  // Only root may give a file away. Anyone else keeps at least its group, if they belong to it.
+  const isGiven = await unlessUnsupported(chown(process.getuid() === 0 ? owners.owner : -1, owners.group));
+  return isGiven || owners.group === process.getgid?.() ? EVERY_BIT : EVERY_BIT & ~GROUP_BITS;
+}
+
+/** Some file systems have no owners, no modes or no way to sync a folder. Tells whether the call took effect. */
+async function unlessUnsupported(call: Promise<void>): Promise<boolean> {
   try {
     await call;
+    return true;
   } catch (error) {
     if (!['EPERM', 'EINVAL', 'ENOTSUP', 'ENOSYS'].includes(systemCode(error) ?? '')) throw error;
+    return false;
   }
 }
 
