@@ -6,6 +6,9 @@ import { anyFile, BINARY, encoded, numbered, raw, seeded, shown } from './sample
 
 type Case = [name: string, file: string, oldText: string, newText: string, expected: string, encoding?: string];
 
+/** Enough for its encoding to be certain. */
+const JAPANESE = '在庫の一覧を表示します。商品がない場合は、空の表を返します。';
+
 // prettier-ignore
 const BYTES: Case[] = [
   ['gives an inserted line the CRLF of its neighbours', 'p\r\nr\r\n', 'p\n', 'p\nq\n', 'p\r\nq\r\nr\r\n'],
@@ -29,7 +32,7 @@ const BYTES: Case[] = [
   ['keeps a duplicate mapping inside the match', 'a \x87\x9a b', 'a ∵ b', 'x ∵ y', 'x \x87\x9a y', 'shiftjis'],
   ['never matches inside a double-byte character', '\x95\\ \\\n', '\\', '/', '\x95\\ /\n', 'shiftjis'],
   ['never matches inside the only double-byte character', '// \x95\\\na\\b\n', '\\', '/', '// \x95\\\na/b\n'],
-  ['writes in the guessed encoding', 'caf\xe9\nn=1\n', 'n=1', 'thé', 'caf\xe9\nth\xe9\n'],
+  ['writes in the configured encoding', 'caf\xe9\nn=1\n', 'n=1', 'thé', 'caf\xe9\nth\xe9\n', 'latin1'],
 ];
 
 // prettier-ignore
@@ -77,8 +80,8 @@ describe('editText', () => {
     ['overlapping matches', raw('a\na\na\n'), 'a\na', 'b', 'invalid', /lines 1, 2\./],
     ['two lenient matches', raw('\tgo\nx\n\t\tgo\n'), '  go', 'b', 'invalid', /lines 1, 3\./],
     ['a lenient match inside a word', raw('ago()\n'), '  go()', 'b', 'invalid', /not found/],
-    ['a character that the encoding lacks', encoded('表示する a', 'sjis'), 'a', 'é🙂', 'refused', /shift_jis.*"é" \(U\+00E9\)/],
-    ['a character that would come back as another', encoded('表示する a', 'sjis'), 'a', '¥', 'refused', /"¥"/],
+    ['a character that the encoding lacks', encoded(`${JAPANESE} a`, 'sjis'), 'a', 'é🙂', 'refused', /shift_jis.*"é" \(U\+00E9\)/],
+    ['a character that would come back as another', encoded(`${JAPANESE} a`, 'sjis'), 'a', '¥', 'refused', /"¥"/],
     ['a lone surrogate', raw('a'), 'a', '\ud83d', 'refused', /U\+D83D/],
     ['a lone surrogate in UTF-16', encoded('\uFEFFa', 'utf16le'), 'a', '\ude42', 'refused', /U\+DE42/],
     ['cutting a character in half', encoded('🙂'), '\ud83d', 'a', 'refused', /U\+DE42/],

@@ -42,7 +42,10 @@ describe('rewriteText', () => {
   }
 
   it('refuses a character that the encoding lacks', () => {
-    assert.throws(() => rewriteText(raw('caf\xe9\n'), 'café →\n'), { code: 'refused', message: /"→"/ });
+    assert.throws(() => rewriteText(raw('caf\xe9\n'), 'café →\n', { encoding: 'cp1252' }), {
+      code: 'refused',
+      message: /"→"/,
+    });
     assert.throws(() => rewriteText(undefined, '\uFFFD', { encoding: 'cp1252' }), { code: 'refused' });
   });
 

@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { bomOf, configuredFormat, decode, INVALID, unitSize, type Format } from './encoding';
-import { guessLegacyEncoding } from './guess-legacy';
+import { analyse } from 'chardet';
+import { bomOf, configuredFormat, decode, formatNamed, INVALID, unitSize, type Format } from './encoding';
 
 const SAMPLE_BYTES = 64 * 1024;
+const FULL_CONFIDENCE = 100;
 const MARKED = ['utf-8', 'utf-16le', 'utf-16be'].map((encoding): Format => ({ encoding, bom: true }));
 
-/** A file's format by its BOM, else as configured, else by a guess; undefined for a binary file. */
+/** A file's format by its BOM, else as configured, else as its bytes suggest; undefined for a binary file. */
 export function detectFormat(bytes: Buffer, configured?: string): Format | undefined {
   const marked = MARKED.find((format) => bytes.subarray(0, bomOf(format).length).equals(bomOf(format)));
   if (marked) return holdsNul(bytes, marked.encoding) ? undefined : marked;
@@ -13,14 +14,16 @@ export function detectFormat(bytes: Buffer, configured?: string): Format | undef
   const named = configured === undefined ? undefined : configuredFormat(configured).encoding;
   if (named && !holdsNul(bytes, named)) return { encoding: named, bom: false };
 
-  const encoding = bytes.includes(0) ? guessUtf16(bytes) : guessWithoutNul(bytes);
-  return encoding ? { encoding, bom: false } : undefined;
+  if (!bytes.includes(0)) return isUtf8(bytes) ? { encoding: 'utf-8', bom: false } : detectLegacy(bytes);
+  const encoding = guessUtf16(bytes);
+  return encoding ? { encoding, bom: false, uncertain: true } : undefined;
 }
 
 function holdsNul(bytes: Buffer, encoding: string): boolean {
   return unitSize(encoding) === 1 ? bytes.includes(0) : bytes.toString('utf16le').includes('\0');
 }
 
+/** Tells UTF-16 without a BOM from a binary file, which chardet cannot. */
 function guessUtf16(bytes: Buffer): string | undefined {
   if (bytes.length % 2 === 1 || holdsNul(bytes, 'utf-16le')) return undefined;
   const sample = bytes.subarray(0, SAMPLE_BYTES);
@@ -40,10 +43,20 @@ function utf16Evidence(text: string): number {
   return wellFormed && /[\n\r ]/.test(text) && ascii * 100 > text.length ? ascii : 0;
 }
 
-function guessWithoutNul(bytes: Buffer): string {
-  if (isUtf8(bytes)) return 'utf-8';
-  const sample = sampleBeyondAscii(bytes);
-  return isMostlyUtf8(sample) ? 'utf-8' : (guessLegacyEncoding(sample) ?? 'utf-8');
+/**
+ * chardet's best reading. It is certain only if it alone has full confidence and every byte fits it: given a line or
+ * two, chardet names wrong encodings with confidences of up to 90.
+ */
+function detectLegacy(bytes: Buffer): Format {
+  const readings = analyse(sampleBeyondAscii(bytes)).flatMap(({ name, confidence }) => {
+    const encoding = formatNamed(name)?.encoding;
+    return encoding && unitSize(encoding) === 1 && name !== 'ASCII' ? [{ encoding, confidence }] : [];
+  });
+  const [first] = readings;
+  const best = readings.filter(({ confidence }) => confidence === first?.confidence);
+  const fitting = best.find(({ encoding }) => !decode(bytes, encoding).includes(INVALID));
+  const isCertain = fitting?.confidence === FULL_CONFIDENCE && best.length === 1;
+  return { encoding: (fitting ?? first)?.encoding ?? 'utf-8', bom: false, uncertain: !isCertain };
 }
 
 /** The non-ASCII stretches of a file with the words around them, since code would drown them in any statistic. */
@@ -58,19 +71,4 @@ function sampleBeyondAscii(bytes: Buffer): Buffer {
     if (sample.length > SAMPLE_BYTES) break;
   }
   return Buffer.from(sample, 'latin1');
-}
-
-/** Legacy text often holds a valid UTF-8 sequence by chance, but seldom a whole word of them. */
-function isMostlyUtf8(sample: Buffer): boolean {
-  let invalid = 0;
-  let valid = 0;
-  let validInWholeWords = 0;
-  for (const [word] of sample.toString().matchAll(/\P{ASCII}+/gu)) {
-    const parts = word.split(INVALID);
-    const size = Buffer.byteLength(parts.join(''));
-    invalid += parts.length - 1;
-    valid += size;
-    if (parts.length === 1) validInWholeWords += size;
-  }
-  return validInWholeWords * 2 >= invalid || valid >= invalid * 3;
 }

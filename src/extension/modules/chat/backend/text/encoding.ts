@@ -6,6 +6,8 @@ export interface Format {
   /** `utf-8`, `utf-16le`, `utf-16be`, or iconv's name for an encoding that extends ASCII. */
   readonly encoding: string;
   readonly bom: boolean;
+  /** The encoding is only the likeliest. It serves to read the file, but no new text beyond ASCII is written in it. */
+  readonly uncertain?: boolean;
 }
 
 /** What bytes that mean nothing in their encoding are read as. */

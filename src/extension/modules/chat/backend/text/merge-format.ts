@@ -24,10 +24,14 @@ export function inOneFormat(opened: Versions<TextFile>): { format: Format; versi
   const { base } = files;
   const mine = readLike(base, files.mine);
   const mineLeftAscii = isPlainAscii(base) && !isPlainAscii(mine);
-  const theirs = readLike(mineLeftAscii ? mine : base, files.theirs);
+  const theirs =
+    mineLeftAscii && leftAsciiApart(mine, files.theirs)
+      ? files.theirs
+      : readLike(mineLeftAscii ? mine : base, files.theirs);
   const mineDecides = mine.encoding !== base.encoding || mine.bom !== base.bom || (mineLeftAscii && !theirs.bom);
   const format = mineDecides ? mine : theirs;
-  const convert = (file: TextFile): MergeLine[] => linesIn(file, format.encoding);
+  const convert = (file: TextFile): MergeLine[] =>
+    linesIn(file, format.encoding, canConvert(file, format, [base, mine, theirs]));
   return { format, versions: { base: convert(base), mine: convert(mine), theirs: convert(theirs) } };
 }
 
@@ -46,7 +50,15 @@ function asConverted(files: Versions<TextFile>, name: 'mine' | 'theirs'): Versio
 
 /** An edit can change the guess at a file's encoding, so a side is read like `other` unless it was really re-encoded. */
 function readLike(other: TextFile, side: TextFile): TextFile {
-  return side.encoding === other.encoding || isReencoded(other, side) ? side : { ...side, encoding: other.encoding };
+  return side.encoding === other.encoding || isReencoded(other, side)
+    ? side
+    : { ...side, encoding: other.encoding, uncertain: other.uncertain };
+}
+
+/** Tells whether one side added UTF-8 to an ASCII file and the other something else, which no one reading suits. */
+function leftAsciiApart(mine: TextFile, theirs: TextFile): boolean {
+  const isUtf8 = ({ encoding }: TextFile): boolean => encoding === 'utf-8';
+  return !isPlainAscii(theirs) && isUtf8(mine) !== isUtf8(theirs) && !shareLine(mine, theirs, rawText);
 }
 
 function isReencoded(before: TextFile, after: TextFile): boolean {
@@ -75,7 +87,13 @@ function isPlainAscii(file: TextFile): boolean {
   return unitSize(file.encoding) === 1 && isAscii(file.bytes);
 }
 
-function linesIn(file: TextFile, encoding: string): MergeLine[] {
+/** An uncertain encoding serves for a conversion only if a line that reads the same in both encodings bears it out. */
+function canConvert(file: TextFile, target: TextFile, versions: readonly TextFile[]): boolean {
+  if (file.encoding === target.encoding || (!file.uncertain && !target.uncertain)) return true;
+  return versions.some((version) => version.encoding === file.encoding && shareLine(version, target, decodedText));
+}
+
+function linesIn(file: TextFile, encoding: string, convertsBeyondAscii: boolean): MergeLine[] {
   const raw = file.bytes.toString('latin1');
   return linesOf(file).map(({ start, textEnd, ending }) => {
     const content = raw.slice(start, textEnd);
@@ -83,7 +101,10 @@ function linesIn(file: TextFile, encoding: string): MergeLine[] {
     const whole = content.length % unitSize(file.encoding) === 0;
     if (file.encoding === encoding) return { content, ending, unwritable: !whole };
     const text = decode(file.bytes.subarray(start, textEnd), file.encoding);
-    const bytes = text.includes(INVALID) ? undefined : tryEncode(text, encoding);
+    const bytes =
+      text.includes(INVALID) || (!convertsBeyondAscii && /\P{ASCII}/u.test(text))
+        ? undefined
+        : tryEncode(text, encoding);
     return bytes
       ? { content: bytes.toString('latin1'), ending }
       : { content: `\0\0${content}`, ending, unwritable: true };

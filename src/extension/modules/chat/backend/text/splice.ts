@@ -1,7 +1,11 @@
+import { GreenroomError } from '../model/errors';
 import { mapCharacters } from './characters';
 import { BOM, decode, encode, encodeLossy, INVALID, tryEncode, unitSize, withoutBom } from './encoding';
 import { firstEnding, joinPieces, withEnding, type TextFile } from './lines';
 import type { Origins } from './trace';
+
+const WORDS = /[\w\P{ASCII}]+/gu;
+const QUOTED_LENGTH = 40;
 
 /** A text file as the model sees it. */
 export interface Source {
@@ -38,11 +42,36 @@ export function asSourceText({ file, text: own }: Source, text: string): string 
 export function splice(source: Source, revision: Revision): Buffer {
   const { file, text } = source;
   if (revision.text === text) return file.bytes;
+  if (file.uncertain) refuseNewNonAscii(source, revision.text);
   const ending = firstEnding(source.raw) ?? revision.ending;
   // Most files are exactly what encoding their text gives, so it doesn't matter which character was where.
   const regular = !text.includes(INVALID) && encodeLossy(withEnding(text, ending), file.encoding).equals(file.body);
   const whole = regular ? tryEncode(withEnding(revision.text, ending), file.encoding) : undefined;
   return joinPieces(whole ? [whole] : splicePieces(source, revision, ending), file);
+}
+
+/**
+ * The file's own non-ASCII text may stay, move, or be repeated word for word: its bytes are right however it was read.
+ * Any other would be written in an encoding that may be the wrong one.
+ */
+function refuseNewNonAscii({ file, text }: Source, revised: string): void {
+  const spare = new Map<string, number>();
+  for (const run of nonAsciiRuns(text)) spare.set(run, (spare.get(run) ?? 0) + 1);
+  for (const run of nonAsciiRuns(revised)) spare.set(run, (spare.get(run) ?? 0) - 1);
+  const known = new Set(text.match(WORDS));
+  const added = revised
+    .match(WORDS)
+    ?.find((word) => !known.has(word) && nonAsciiRuns(word).some((run) => (spare.get(run) ?? 0) < 0));
+  if (added === undefined) return;
+  throw new GreenroomError(
+    'refused',
+    `its encoding is not certain (it was read as ${file.encoding}), so "${added.slice(0, QUOTED_LENGTH)}" could be written as other characters. ` +
+      'Keep new text to ASCII, or name the encoding: settings.encoding in .greenroom/config.json, charset in .editorconfig, or files.encoding in the editor.',
+  );
+}
+
+function nonAsciiRuns(text: string): string[] {
+  return text.match(/\P{ASCII}+/gu) ?? [];
 }
 
 function splicePieces(source: Source, revision: Revision, fallbackEnding: string): Buffer[] {
