@@ -79,7 +79,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
       id: checkpoint.id,
       parent: idIn(config, 'checkpoint_id'),
     };
-    const isFirst = place.parent === undefined && metadata.source !== 'fork';
+    const isFirst = place.parent === undefined && metadata.source !== 'fork' && metadata.step < 0;
     const kept = isFirst ? withOnlyNewValues(checkpoint, newVersions) : checkpoint;
     await this.threads.put(thread, () => dumpCheckpoint(this.codec, place, kept, metadata));
     return configOf(thread, place);
@@ -139,8 +139,9 @@ export class GreenroomSaver extends BaseCheckpointSaver {
 }
 
 /**
- * LangGraph's contract is that a versioned channel outside `newVersions` keeps its parent's value, so without a parent it
- * has none. Elsewhere `newVersions` is not relied on: it misses a change made in place, and is empty for a fork.
+ * LangGraph's contract is that a versioned channel outside `newVersions` keeps its parent's value, so at a thread's
+ * start it has none. Elsewhere `newVersions` is not relied on: it misses a change made in place, and is empty for a fork
+ * and for a later step that is copied without its parent.
  */
 function withOnlyNewValues(checkpoint: Checkpoint, newVersions: ChannelVersions): Checkpoint {
   const values = Object.entries(checkpoint.channel_values).filter(

@@ -34,6 +34,11 @@ export class GreenroomSession implements Session {
     return this.items.add(items);
   }
 
+  /** Replaces the conversation in one step, so a crash leaves the old one or the new. The transcript keeps both. */
+  replaceHistoryWithCompaction(items: AgentInputItem[]): Promise<void> {
+    return this.items.replace(items);
+  }
+
   /** Takes back the last item, if there is one. */
   async popItem(): Promise<AgentInputItem | undefined> {
     return (await this.items.pop()) as AgentInputItem | undefined;

@@ -1,5 +1,5 @@
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
-import { fromSerialized, toSerialized, type ChannelValue } from '../backend';
+import { fromSerialized, GreenroomError, toSerialized, type ChannelValue } from '../backend';
 import { imprintOf, isUnchanged } from './imprint';
 import { ListStart, type Seen } from './list-start';
 
@@ -9,6 +9,9 @@ const STRING_BUDGET = 32 * 1024 * 1024;
 const LONG_LIST = 500;
 /** A list whose first item keeps changing would otherwise leave a start behind at every step. */
 const MAX_STARTS = 32;
+/** LangGraph's serializer never fails. It writes these in place of a whole value, and of a reference to an outer object. */
+const UNSERIALIZABLE = 'json,"[unable to serialize';
+const CIRCULAR = '"[Circular]"';
 
 /**
  * Puts values through a graph's serializer, but not those that it has seen and that are unchanged since. Every value is
@@ -26,7 +29,14 @@ export class ValueCodec {
 
   /** Serializes a value whole, without remembering it. */
   async dump(value: unknown): Promise<string> {
-    return toSerialized(...(await this.serde.dumpsTyped(value instanceof Uint8Array ? copyOf(value) : value)));
+    const serialized = toSerialized(
+      ...(await this.serde.dumpsTyped(value instanceof Uint8Array ? copyOf(value) : value)),
+    );
+    if (!holdsStandIn(serialized, value)) return serialized;
+    throw new GreenroomError(
+      'invalid',
+      "Can't save a value that holds a BigInt or a cycle, or whose toJSON throws: LangGraph's serializer would put a note in its place. Nothing was saved. Convert the value, or open the saver with a serde that can write it.",
+    );
   }
 
   /** The inverse of `dump`. */
@@ -101,6 +111,18 @@ export class ValueCodec {
     }
     this.strings.set(value, { serialized });
     this.stringCharacters += serialized.length;
+  }
+}
+
+/** Tells whether the serializer wrote a note in place of data, rather than data that reads like such a note. */
+function holdsStandIn(serialized: string, value: unknown): boolean {
+  if (serialized.startsWith(UNSERIALIZABLE)) return typeof value !== 'string';
+  if (!serialized.startsWith('json,') || !serialized.includes(CIRCULAR)) return false;
+  try {
+    JSON.stringify(value);
+    return false;
+  } catch {
+    return true;
   }
 }
 

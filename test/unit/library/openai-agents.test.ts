@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import type { AgentInputItem } from '@openai/agents-core';
+import { Agent, Runner, type AgentInputItem } from '@openai/agents-core';
+import { assistantMessage, ScriptedModel } from '@openai/agents-core/testing';
 import fc from 'fast-check';
 import { examine } from '../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
 import { GreenroomSession } from '../../../src/library/openai-agents';
@@ -49,6 +50,34 @@ describe('GreenroomSession', () => {
     changing.content = 'after';
     await Promise.all(calls);
     assert.deepEqual(await twin.getItems(), [...items.slice(0, -1), said('before')]);
+  });
+
+  it("takes the SDK's compaction in one step, with no moment at which the conversation is gone", async () => {
+    await session.addItems([said('old')]);
+    const compaction = { type: 'compaction', encrypted_content: 'summary' } as const;
+    const agent = new Agent({ name: 'Clerk', model: new ScriptedModel([[compaction, assistantMessage('Done.')]]) });
+    const watched = await GreenroomSession.open(folder, '../\uD800');
+    watched.clearSession = () => assert.fail('The SDK cleared the session.');
+    await new Runner({ tracingDisabled: true })
+      .run(agent, 'Go on.', { session: watched })
+      .finally(() => watched.close());
+    assert.deepEqual(
+      (await twin.getItems()).map(({ type }) => type),
+      ['compaction', 'message'],
+    );
+  });
+
+  it('keeps the old conversation if its replacement is refused, and never pops back into it', async () => {
+    await session.addItems([said('old')]);
+    for (const items of [[], [said('new'), new Date() as never]]) {
+      await assert.rejects(session.replaceHistoryWithCompaction(items), { code: 'invalid' });
+    }
+    assert.deepEqual(await twin.getItems(), [said('old')]);
+    await session.replaceHistoryWithCompaction([said('summary'), said('kept')]);
+    const popped = [await twin.popItem(), await twin.popItem(), await twin.popItem()];
+    assert.deepEqual(popped, [said('kept'), said('summary'), undefined]);
+    await session.addItems([said('next')]);
+    assert.deepEqual(await twin.getItems(), [said('next')]);
   });
 
   it('leaves the store that it shares open for the others, however often it is closed', async () => {

@@ -130,6 +130,27 @@ describe('GreenroomSaver', () => {
     assert.equal(await saver.get(onThread('failing')), undefined);
   });
 
+  it('refuses a BigInt or a cycle, which the default serializer would replace with a note', async () => {
+    const first = await put(saver, onThread('lossy'), { total: 1 });
+    const cycle: Record<string, unknown> = {};
+    cycle.self = cycle;
+    for (const total of [10n, { cents: 10n }, ['a', 10n], new Map([['cents', 10n]]), cycle]) {
+      await assert.rejects(put(saver, first, { total }), { code: 'invalid', message: /BigInt or a cycle.*serde/ });
+      await assert.rejects(saver.putWrites(first, [['total', total]], 'task'), { code: 'invalid' });
+    }
+    const latest = await other.getTuple(onThread('lossy'));
+    assert.deepEqual([latest?.checkpoint.channel_values, latest?.pendingWrites], [{ total: 1 }, []]);
+    const notes = { whole: '[unable to serialize, it said]', part: { note: '[Circular]' } };
+    assert.deepEqual(await valuesAt(await put(saver, first, notes)), notes);
+  });
+
+  it('keeps the values of a checkpoint that is copied to another thread with no new versions', async () => {
+    await approvalGraph(saver).invoke({ messages: ['Write to Ann'] }, onThread('original'));
+    const { checkpoint, metadata } = (await saver.getTuple(onThread('original')))!;
+    const copy = await saver.put(onThread('copied'), checkpoint, metadata!, {});
+    assert.deepEqual(texts((await valuesAt(copy))!), ['Write to Ann', 'Drafted']);
+  });
+
   it('keeps any thread, namespace, checkpoint and channel apart', async () => {
     const names = ['__proto__', 'a', 'A', '../a', 'a\0', '\ud800', '\ud801', 'x'.repeat(5000)];
     const configs = names.map((name) => ({

@@ -5,8 +5,8 @@ import type { SavedMessage } from './saved-message';
 import { messagesOfThreadList, threadEvents } from './thread-events';
 
 export const savedEvents = [
-  /** An item of the OpenAI Agents SDK, as it is. */
-  z.object({ type: z.literal('item-added'), item: z.unknown() }),
+  /** An item of the OpenAI Agents SDK, as it is. With `startsOver`, the earlier ones are no longer in the conversation. */
+  z.object({ type: z.literal('item-added'), item: z.unknown(), startsOver: z.literal(true).optional() }),
   /** Takes back the last item that is still there. */
   z.object({ type: z.literal('item-popped') }),
   ...threadEvents,

@@ -1,4 +1,5 @@
 import { GreenroomError } from '../../model/errors';
+import type { EventOf } from '../../model/events';
 import { exactJson } from '../exact-json';
 import type { SavedSession } from './saved-session';
 import type { SavedSessions } from './saved-sessions';
@@ -19,9 +20,16 @@ export class AgentItems {
 
   /** Stores all of the items, as they are at the call, or none. */
   async add(items: readonly unknown[]): Promise<void> {
-    if (!Array.isArray(items)) throw new GreenroomError('invalid', "Can't add the items: pass them in an array.");
-    const events = (JSON.parse(exactJson(items)) as unknown[]).map((item) => ({ type: 'item-added', item }) as const);
+    const events = eventsOf(items);
     if (events.length > 0) await this.sessions.alone(this.key, (session) => session.append(events));
+  }
+
+  /** Puts these items in the place of all the others, in one step. */
+  async replace(items: readonly unknown[]): Promise<void> {
+    const [first, ...rest] = eventsOf(items);
+    if (!first)
+      throw new GreenroomError('invalid', "Can't replace the history with no items. Call clearSession instead.");
+    await this.sessions.alone(this.key, (session) => session.append([{ ...first, startsOver: true }, ...rest]));
   }
 
   /** Takes back the last item, if there is one. */
@@ -32,6 +40,11 @@ export class AgentItems {
       return items[0];
     });
   }
+}
+
+function eventsOf(items: readonly unknown[]): EventOf<'item-added'>[] {
+  if (!Array.isArray(items)) throw new GreenroomError('invalid', "Can't add the items: pass them in an array.");
+  return (JSON.parse(exactJson(items)) as unknown[]).map((item) => ({ type: 'item-added', item }));
 }
 
 /** Reads from the end backwards, so that the cost follows `limit`. */
@@ -46,6 +59,7 @@ async function lastItems(session: SavedSession, limit: number): Promise<unknown[
       if (event.type !== 'item-added') continue;
       if (popped > 0) popped--;
       else items.push(event.item);
+      if (event.startsOver) return items.reverse();
     }
     through -= count;
   }
