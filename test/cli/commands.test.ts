@@ -17,13 +17,13 @@ describe("the CLI, on the agent's commands", function () {
     project.model(commands.map((command) => ({ calls: [call.command(command, { outside_sandbox: true })] })));
 
   it('waits at a gate with exit code 3, shows all of the command, and gives the agent a denial', async () => {
-    const { server, options } = await modelRunning('echo a\u202e\u200b\x1b[2K\r\necho b');
+    const { server, options } = await modelRunning('echo a\u2800\ufff9\u202e\u200b\x1b[2K\r\necho b');
     const { stdout, stderr } = await project.run(['run', 'Go', ...options, '--json'], 3);
     const { status, session, gates } = JSON.parse(stdout);
     const [gate] = gates;
     assert.equal(status, 'waiting');
     for (const text of [stderr, (await project.run(['status'])).stdout, (await project.run(['gates'])).stdout]) {
-      assert.ok(text.includes(String.raw`echo a\u202e\u200b\u001b[2K\u000d\necho b`), text);
+      assert.ok(text.includes(String.raw`echo a\u2800\ufff9\u202e\u200b\u001b[2K\u000d\necho b`), text);
       assert.match(text, RegExp(`greenroom approve ${gate.id}[^]*greenroom deny ${gate.id}`));
     }
     assert.deepEqual(await project.json(['gates']), [{ ...gate, kind: 'command', session }]);

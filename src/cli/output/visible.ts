@@ -1,7 +1,8 @@
 /* A terminal obeys control characters, and direction marks reorder what it shows. Here both become plain escapes. */
 
 const unsafe = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-const unseen = /\p{Default_Ignorable_Code_Point}|(?! )\p{Zs}/gu;
+/** What the chat marks too: whatever has no width, every space but the plain one, and the blank Braille pattern. */
+const unseen = /(?! )[\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 
 /** `text` for one line: even a line break or a tab in it is spelled out. */
 export function visibleLine(text: string): string {
