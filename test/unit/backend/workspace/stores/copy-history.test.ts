@@ -29,7 +29,7 @@ describe('copying a history to another store', () => {
     await hive.workspace.project.set('settings.verify', 'true');
     const location = await locateWorkspace(hive.project.query);
     const [source, store] = [await openSqliteStore(location.store), await openJsonStore(makeFolder())];
-    assert.equal((await copy(source, store)).streams, 3);
+    assert.equal((await copy(source, store)).streams, 1, 'a worker and a reviewer are no sessions of their own');
     assert.deepEqual(await store.list('session'), await source.list('session'));
     assert.deepEqual([(await source.list('settings')).length, await store.list('settings')], [1, []]);
     await source.close();

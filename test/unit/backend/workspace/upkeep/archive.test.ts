@@ -207,7 +207,18 @@ describe('archives', () => {
     await assert.rejects(importing(roots, crafted([])), /Open that folder alone/);
   });
 
-  it('never replace a file, and leave nothing when cancelled', async () => {
+  it('replace a file once the user has agreed, but never a folder', async () => {
+    const [here, file] = [await Project.open(tree), newFile()];
+    const { upkeep } = here.workspace;
+    fs.writeFileSync(file, 'older');
+
+    await upkeep.exportArchive('job', file, undefined, { replace: true });
+
+    assert.deepEqual(fs.readFileSync(file), fs.readFileSync(await exported(here)));
+    await assert.rejects(upkeep.exportArchive('job', dirname(file), undefined, { replace: true }), /it exists/);
+  });
+
+  it('replace no file unasked, and leave nothing when cancelled', async () => {
     const here = await Project.open(tree);
     const { upkeep } = here.workspace;
     await assert.rejects(upkeep.exportArchive('job', here.file('a.txt')), /it exists/);

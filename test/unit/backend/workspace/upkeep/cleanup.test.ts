@@ -30,6 +30,22 @@ describe('cleanup', () => {
     assert.equal(await project.staged('a.txt'), 'a');
   });
 
+  it('counts truly once a fork is kept: what it was forked from stays, even through a deleted session', async () => {
+    const { workspace, session: parent } = await Project.open();
+    const { sessions, history, upkeep } = workspace;
+    const [between, other] = [await history.fork(parent), await sessions.create()];
+    const fork = await history.fork(between);
+    await sessions.delete(between);
+
+    const plan = await upkeep.narrowCleanup(await upkeep.previewCleanup({ maxBytes: 0 }), [fork]);
+
+    assert.deepEqual(
+      [plan.sessions, plan.spared].map((list) => list.map(({ id }) => id)),
+      [[other], [parent]],
+    );
+    assert.deepEqual((await upkeep.cleanUp('job', plan)).sessions, plan.sessions);
+  });
+
   it('spares a session that is running and one that waits at a gate', async () => {
     const { workspace, session: waiting } = await Project.open();
     const server = await serveModel((_, index) =>

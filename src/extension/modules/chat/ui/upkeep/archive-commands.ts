@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
@@ -35,8 +36,10 @@ export function archiveCommands({ window }: Parts): Commands {
       const defaultUri = vscode.Uri.file(join(homedir(), `greenroom-${fileStamp()}${format.suffix}`));
       const to = await vscode.window.showSaveDialog({ title: 'Export', saveLabel: 'Export', defaultUri });
       if (!to) return;
+      // The dialog has asked whether to replace a file that is there.
+      const replace = existsSync(fileOf(to));
       const written = await runJob(window, 'Exporting', (upkeep, job) =>
-        upkeep[format.method](job, fileOf(to), scope.session),
+        upkeep[format.method](job, fileOf(to), scope.session, { replace }),
       );
       const what = `${counted(written.sessions, 'session')} (${sizeInWords(written.bytes)})`;
       const message = `Exported ${what} to ${written.path}.`;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { CleanupPreview, CleanupRule, RemovedSession, SparedSession } from '../../backend';
+import type { CleanupPreview, CleanupRule, SparedSession } from '../../backend';
 import type { Commands, Target } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { notify, withProgress } from '../notifications';
@@ -8,6 +8,9 @@ import { runJob } from './job';
 
 const title = 'Clean Up';
 const mostSparedToName = 5;
+const whatGoesAlong =
+  'The file versions that they flushed go too, and "Why Is This Line Here?" no longer explains their lines. ' +
+  "This can't be undone.";
 
 /** Removing old history, and pinning what must stay. */
 export function cleanupCommands({ window, picker }: Parts): Commands {
@@ -31,9 +34,11 @@ export function cleanupCommands({ window, picker }: Parts): Commands {
       const rule = await askRule();
       if (!rule) return;
       const preview = await withProgress('Looking for what can go', () => workspace.upkeep.previewCleanup(rule));
-      const sessions = await askSessions(preview);
-      if (!sessions || !(await confirm(preview, sessions))) return;
-      const outcome = await runJob(window, 'Cleaning up', (upkeep, job) => upkeep.cleanUp(job, { sessions }));
+      const kept = await askWhichStay(preview);
+      if (!kept) return;
+      const plan = await workspace.upkeep.narrowCleanup(preview, kept);
+      if (!(await confirm(plan))) return;
+      const outcome = await runJob(window, 'Cleaning up', (upkeep, job) => upkeep.cleanUp(job, plan));
       const done = `Removed ${counted(outcome.sessions.length, 'session')} and freed ${sizeInWords(outcome.bytes)}.`;
       notify('info', [done, ...describeSpared(outcome.spared)].join(' '));
     },
@@ -66,7 +71,7 @@ async function askNumber(prompt: string, suggested: number): Promise<number | un
   return text === undefined ? undefined : Number(text);
 }
 
-async function askSessions({ sessions, bytes, storeBytes }: CleanupPreview): Promise<RemovedSession[] | undefined> {
+async function askWhichStay({ sessions, bytes, storeBytes }: CleanupPreview): Promise<string[] | undefined> {
   if (sessions.length === 0) return [];
   const items = sessions.map((session) => ({
     session,
@@ -79,15 +84,14 @@ async function askSessions({ sessions, bytes, storeBytes }: CleanupPreview): Pro
     placeHolder: 'These sessions would go. Untick any that should stay.',
     canPickMany: true,
   });
-  return picked && sessions.filter((session) => picked.some((item) => item.session === session));
+  return picked && items.filter((item) => !picked.includes(item)).map(({ session }) => session.id);
 }
 
-async function confirm(preview: CleanupPreview, going: readonly RemovedSession[]): Promise<boolean> {
-  const staying = preview.sessions.filter((session) => !going.includes(session));
-  const freed = sizeInWords(staying.reduce((bytes, session) => bytes - session.bytes, preview.bytes));
+async function confirm(preview: CleanupPreview): Promise<boolean> {
+  const [going, freed] = [preview.sessions.length, sizeInWords(preview.bytes)];
   const [question, consequence] =
-    going.length > 0
-      ? [`Remove ${counted(going.length, 'session')} and free about ${freed}?`, "This can't be undone."]
+    going > 0
+      ? [`Remove ${counted(going, 'session')} and free about ${freed}?`, whatGoesAlong]
       : [`Free about ${freed} of unused space?`, 'No session is removed.'];
   const detail = [`${consequence} Your files stay as they are.`, ...describeSpared(preview.spared)].join('\n');
   return (await vscode.window.showWarningMessage(question, { modal: true, detail }, title)) !== undefined;

@@ -12,6 +12,7 @@ import { blobsNamedBy } from '../../storage/archive/blob-names';
 import { writeToSpool } from '../../storage/archive/spool';
 import { openScratch } from '../../storage/durable-files';
 import { searchTextOf } from '../../storage/search-text';
+import { decodeSummary } from '../../storage/session-codec';
 import type { StateStore, StoredRecord, StreamHead } from '../../storage/state-store';
 import type { CopyOutcome } from './stores';
 
@@ -34,7 +35,8 @@ interface Contents {
 /** Copies sessions and saved states, and not what this machine's user has allowed. `scratch` starts a file's name. */
 export async function copyHistory(source: StateStore, target: StateStore, scratch: string): Promise<CopyOutcome> {
   const heads = await historyIn(source);
-  const present = new Map((await historyIn(target)).map(({ id, position }) => [id, position]));
+  const there = await historyIn(target);
+  const present = new Map(there.map(({ id, position }) => [id, position]));
   for (const head of heads) {
     const shared = { head, after: 0, through: Math.min(head.position, present.get(head.id) ?? 0) };
     if (await holds(target, shared, await readStretch(source, shared))) continue;
@@ -54,10 +56,17 @@ export async function copyHistory(source: StateStore, target: StateStore, scratc
   }
   const ids = new Set(heads.map(({ id }) => id));
   return {
-    streams: heads.length,
+    streams: heads.filter(isListed).length,
     records: heads.reduce((sum, { position }) => sum + position, 0),
-    others: [...present.keys()].filter((id) => !ids.has(id)).length,
+    others: there.filter((head) => isListed(head) && !ids.has(head.id)).length,
   };
+}
+
+/** Tells whether the user knows a stream as a session. Workers, reviewers and deleted sessions are not listed. */
+function isListed(head: StreamHead): boolean {
+  if (head.kind !== 'session') return false;
+  const { hidden, agent } = decodeSummary(head);
+  return !hidden && agent === undefined;
 }
 
 /** Oldest first, so that a copy lists them in the same order. */

@@ -23,6 +23,7 @@ export async function exportArchive(
   file: string,
   session: string | undefined,
   progress: Progress,
+  { replace = false } = {},
 ): Promise<ExportOutcome> {
   await staging.journal.recover();
   const top = session === undefined ? undefined : await topSessionOf(log, session);
@@ -33,7 +34,7 @@ export async function exportArchive(
   for (const each of sessions) streams.push(each, ...(await agentsOf(log, family, each)).map(whole));
   if (top === undefined) streams.push(...(await savedStates(log)));
   const total = streams.reduce((sum, { records }) => sum + records, 0);
-  const bytes = await writeNew(file, async (draft) => {
+  const fill = async (draft: string): Promise<number> => {
     const descriptor = fs.openSync(draft, 'wx', 0o600);
     try {
       const archive = new ArchiveWriter(descriptor);
@@ -52,7 +53,9 @@ export async function exportArchive(
     } finally {
       fs.closeSync(descriptor);
     }
-  });
+  };
+  // The store, its redo log and its locks all have names that start alike.
+  const bytes = await writeNew(file, fill, { replace: replace && !file.startsWith(location.store) });
   return { path: file, sessions: sessions.length, bytes };
 }
 

@@ -5,15 +5,21 @@ import { GreenroomError } from '../../model/errors';
 import { syncPath } from '../../storage/durable-files';
 import { explained } from '../../storage/store-errors';
 
-/** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. */
-export async function writeNew<Result>(target: string, fill: (draft: string) => Promise<Result>): Promise<Result> {
+/** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. With `replace`, a plain file there gives way to it. */
+export async function writeNew<Result>(
+  target: string,
+  fill: (draft: string) => Promise<Result>,
+  { replace = false } = {},
+): Promise<Result> {
   const draft = join(dirname(target), `greenroom-${randomUUID()}.partial`);
   try {
-    checkIsFree(target);
+    const replacing = replace && fs.lstatSync(target, { throwIfNoEntry: false })?.isFile();
+    if (!replacing) checkIsFree(target);
     fs.mkdirSync(dirname(target), { recursive: true });
     try {
       const result = await fill(draft);
-      publish(draft, target);
+      if (replacing) fs.renameSync(draft, target);
+      else publish(draft, target);
       syncPath(target);
       return result;
     } finally {

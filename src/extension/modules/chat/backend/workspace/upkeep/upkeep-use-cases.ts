@@ -1,3 +1,4 @@
+import { Family } from '../../storage/forks';
 import type { Services } from '../services';
 import { cleanUp, previewCleanup } from './cleanup';
 import { exportArchive } from './export-archive';
@@ -18,8 +19,15 @@ export class UpkeepUseCases implements Upkeep {
     this.jobs = new Jobs(services.host);
   }
 
-  exportArchive(job: string, file: string, session?: string): Promise<ExportOutcome> {
-    return this.jobs.run(job, EXPORT_CANCELLED, (progress) => exportArchive(this.services, file, session, progress));
+  exportArchive(
+    job: string,
+    file: string,
+    session?: string,
+    options?: { readonly replace?: boolean },
+  ): Promise<ExportOutcome> {
+    return this.jobs.run(job, EXPORT_CANCELLED, (progress) =>
+      exportArchive(this.services, file, session, progress, options),
+    );
   }
 
   exportReadable(job: string, folder: string, session?: string): Promise<ExportOutcome> {
@@ -32,6 +40,23 @@ export class UpkeepUseCases implements Upkeep {
 
   previewCleanup(rule: CleanupRule): Promise<CleanupPreview> {
     return previewCleanup(this.services, rule);
+  }
+
+  async narrowCleanup(preview: CleanupPreview, kept: readonly string[]): Promise<CleanupPreview> {
+    const family = await Family.read(this.services.log);
+    const needed = new Set<string>();
+    for (const id of kept) {
+      for (let at = family.get(id)?.parent; at !== undefined && !needed.has(at); at = family.get(at)?.parent)
+        needed.add(at);
+    }
+    const staying = preview.sessions.filter(({ id }) => kept.includes(id) || needed.has(id));
+    const forForks = staying.filter(({ id }) => !kept.includes(id));
+    return {
+      ...preview,
+      sessions: preview.sessions.filter((session) => !staying.includes(session)),
+      spared: [...forForks.map(({ id, title }) => ({ id, title, why: 'a fork needs it' })), ...preview.spared],
+      bytes: staying.reduce((bytes, session) => bytes - session.bytes, preview.bytes),
+    };
   }
 
   cleanUp(job: string, preview: Pick<CleanupPreview, 'sessions'>): Promise<CleanupOutcome> {

@@ -5,14 +5,24 @@
  * `progress` events and can be cancelled. Files and folders are absolute.
  */
 export interface Upkeep {
-  /** Writes an archive of the workspace, or of one session, its agents and what it was forked from. `file` must not exist. */
-  exportArchive(job: string, file: string, session?: string): Promise<ExportOutcome>;
+  /**
+   * Writes an archive of the workspace, or of one session, its agents and what it was forked from. `file` must not
+   * exist, unless the user has agreed to `replace` it.
+   */
+  exportArchive(
+    job: string,
+    file: string,
+    session?: string,
+    options?: { readonly replace?: boolean },
+  ): Promise<ExportOutcome>;
   /** Writes Markdown transcripts and JSON files, of the workspace or one session. `folder` must not exist. */
   exportReadable(job: string, folder: string, session?: string): Promise<ExportOutcome>;
   /** Adds all that is new in an archive, or nothing. It never changes history that is already here. */
   importArchive(job: string, file: string): Promise<ImportOutcome>;
   /** What a cleanup would remove. It changes nothing. */
   previewCleanup(rule: CleanupRule): Promise<CleanupPreview>;
+  /** A preview without the sessions that the user wants `kept`, and without those that they were forked from. */
+  narrowCleanup(preview: CleanupPreview, kept: readonly string[]): Promise<CleanupPreview>;
   /** Removes the previewed sessions that have not changed since, and what nothing needs; then shrinks the store. */
   cleanUp(job: string, preview: Pick<CleanupPreview, 'sessions'>): Promise<CleanupOutcome>;
   /** Makes the job reject with `refused`, leaving nothing half done. One that is in its last step finishes. */
