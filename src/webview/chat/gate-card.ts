@@ -2,6 +2,7 @@ import type { GateView } from '../../extension/modules/chat/backend/workspace/vi
 import type { GateAnswer } from '../../extension/modules/chat/ui/chat/protocol';
 import { button, element, icon } from '../dom';
 import { commandLine } from '../command-line';
+import { forgetComment, keepComment } from '../comment-drafts';
 import { post } from './host';
 import { taskLink } from './task-link';
 
@@ -13,6 +14,7 @@ export class GateCard {
   readonly element = element('section', { class: 'gate' });
   private readonly controls = element('fieldset', { disabled: '' });
   private readonly comment = element('input');
+  private isAnswered = false;
   private resizes: ResizeObserver | undefined;
 
   constructor(
@@ -23,15 +25,18 @@ export class GateCard {
     else this.askAboutCommand();
     if (gate.task) this.element.append(whose(gate.task));
     this.element.append(this.controls);
+    keepComment(this.comment, gate);
     this.arm();
   }
 
   /** Lets the user answer, after a moment. */
   arm(): void {
+    this.isAnswered = false;
     setTimeout(() => (this.controls.disabled = false), armingMs);
   }
 
   dispose(): void {
+    if (this.isAnswered) forgetComment(this.gate);
     this.resizes?.disconnect();
     this.element.remove();
   }
@@ -87,7 +92,7 @@ export class GateCard {
     const { id, kind } = this.gate;
     const comment = kind === 'task' || answer === 'deny' ? this.comment.value : '';
     post({ type: 'answer-gate', gate: id, answer, comment });
-    this.controls.disabled = true;
+    this.controls.disabled = this.isAnswered = true;
     this.onAnswered();
   }
 }

@@ -1,7 +1,8 @@
 import type { GateView, TaskView } from '../../extension/modules/chat/backend/workspace/views';
 import { commandLine } from '../command-line';
+import { forgetComment, keepComment } from '../comment-drafts';
 import { button, element, icon, setText } from '../dom';
-import { loadDraft, post, saveDraft } from './host';
+import { post } from './host';
 import { requestButton } from './requests';
 import { durationOf, somePaths } from './wording';
 
@@ -17,8 +18,6 @@ export class GateCard {
   private readonly standing = element('span', { class: 'standing' });
   private readonly comment = element('input');
   private readonly buttons: HTMLButtonElement[];
-  /** A gate that was voided comes back under a new id, so a draft belongs to the agent that asks. */
-  private readonly topic: string;
   private isAnswered = false;
   private arming: number | undefined;
   private place = '';
@@ -29,12 +28,10 @@ export class GateCard {
   ) {
     const isCommand = gate.kind === 'command';
     const name = isCommand ? `${gate.task?.owner ?? 'The agent'} asks to run` : `Task ${gate.task?.id ?? ''}`;
-    this.topic = `${gate.kind} ${gate.task?.worker ?? gate.session}`;
     this.element.ariaLabel = isCommand ? `${name} a command` : name;
 
     this.comment.placeholder = this.comment.ariaLabel = isCommand ? 'Reason to deny' : 'Comment (optional)';
-    this.comment.value = loadDraft(this.topic);
-    this.comment.addEventListener('input', () => saveDraft(this.topic, this.comment.value));
+    keepComment(this.comment, gate);
     this.buttons = [
       this.choice('primary', isCommand ? 'Allow Once' : 'Approve', 'approve'),
       this.choice('secondary', 'Deny', 'deny'),
@@ -60,7 +57,6 @@ export class GateCard {
   answerEnded(): void {
     if (this.isClosed) return;
     this.isAnswered = false;
-    saveDraft(this.topic, this.comment.value);
     this.showReadiness();
   }
 
@@ -68,6 +64,7 @@ export class GateCard {
   close(): void {
     if (this.isClosed) return;
     this.isClosed = this.comment.readOnly = true;
+    if (this.isAnswered) forgetComment(this.gate);
     this.element.classList.add('closed');
     setText(this.standing, this.isAnswered ? 'answered' : 'no longer open');
     this.showReadiness();
@@ -84,7 +81,6 @@ export class GateCard {
   private send(answer: Answer): void {
     if (!this.isReady) return;
     this.isAnswered = true;
-    saveDraft(this.topic, '');
     this.showReadiness();
     post({ type: answer, session: this.gate.session, gate: this.gate.id, comment: this.comment.value.trim() });
   }

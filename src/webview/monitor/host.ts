@@ -4,8 +4,6 @@ import type { PageMessage } from '../../extension/modules/chat/ui/monitor/protoc
 interface SavedState {
   readonly session?: string;
   readonly scroll: number;
-  /** Comments that are not sent yet, each with what it is about. */
-  readonly drafts: readonly (readonly [string, string])[];
 }
 
 declare function acquireVsCodeApi(): {
@@ -23,21 +21,10 @@ export function post(message: PageMessage): void {
 
 /** What was saved last. */
 export function saved(): SavedState {
-  return editor.getState() ?? { scroll: 0, drafts: [] };
+  return editor.getState() ?? { scroll: 0 };
 }
 
 /** Replaces some of the saved state. */
 export function save(change: Partial<SavedState>): void {
   editor.setState({ ...saved(), ...change });
-}
-
-/** The unsent comment on `topic`. */
-export function loadDraft(topic: string): string {
-  return new Map(saved().drafts).get(topic) ?? '';
-}
-
-/** Keeps the unsent comment on `topic`, or forgets it if it is empty. */
-export function saveDraft(topic: string, text: string): void {
-  const others = saved().drafts.filter(([each]) => each !== topic);
-  save({ drafts: text === '' ? others : [...others, [topic, text]] });
 }

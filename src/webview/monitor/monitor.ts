@@ -56,7 +56,7 @@ export class Monitor {
   private tick(): void {
     this.silentSeconds += 1;
     if (this.silentSeconds === mostSilentSeconds) {
-      const advice = 'Your work is saved. Run "Greenroom: Open Monitor" to see it again.';
+      const advice = 'Your work and unsent comments are saved. Run "Greenroom: Open Monitor" to see them again.';
       this.showInstead(emptyState('debug-disconnect', 'Greenroom is not answering this page', advice));
     }
     this.draw();
