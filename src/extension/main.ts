@@ -14,7 +14,7 @@ import { OpenGates } from './modules/chat/ui/hive/open-gates';
 import { TaskCards } from './modules/chat/ui/hive/task-cards';
 import { MonitorPanel } from './modules/chat/ui/monitor/monitor-panel';
 import { registerParticipant } from './modules/chat/ui/participant/participant';
-import { reviewAfterHandMerges } from './modules/chat/ui/review/hand-merges';
+import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
 import { ReviewPainter } from './modules/chat/ui/review/review-painter';
@@ -44,6 +44,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const cards = new TaskCards(window, changes);
   const documents = new ReviewDocuments(window, changes);
   const walk = new ReviewWalk(documents, changes);
+  const merges = new HandMerges(window, extension.storageUri ?? extension.globalStorageUri);
   const picker = new Picker(window, changes);
   const terminals = new StagedTerminals(window, extension.workspaceState);
   const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');
@@ -58,17 +59,17 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     monitor,
     cards,
     documents,
+    merges,
     terminals,
     checkOutput,
     new StagedFileDecorations(changes),
-    new OverlayFileSystem(window, changes),
+    new OverlayFileSystem(window, changes, merges),
     new ReviewPainter(documents),
     new ReviewLenses(documents),
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),
     new McpProvider(window),
     registerParticipant(window),
-    reviewAfterHandMerges(walk, window.log),
     servePastDocuments(window),
     publishContextKeys(window),
     publishPaletteKeys(window, changes),
@@ -87,6 +88,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
         cards,
         documents,
         walk,
+        merges,
         terminals,
         checkOutput,
       }),

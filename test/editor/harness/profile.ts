@@ -20,9 +20,8 @@ const offline: Settings = {
   'workbench.settings.enableNaturalLanguageSearch': false,
 };
 
-/** Nothing happens unless a test does it: code-server would otherwise save by itself, for one. */
+/** Keeps the window still and cheap to draw. What changes how text is edited or saved stays at its default. */
 const still: Settings = {
-  'files.autoSave': 'off',
   'git.enabled': false,
   'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,

@@ -18,6 +18,7 @@ describe('working beside the agent, in a workspace with two roots', function () 
   this.bail(true);
 
   let folder: string;
+  let home: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
   let editor: Editor;
   let page: ReviewPage;
@@ -34,44 +35,26 @@ describe('working beside the agent, in a workspace with two roots', function () 
 
   before(async () => {
     model = await startScriptedModel();
-    const lists = ['unsaved', 'mine', 'agents', 'by-hand', 'calm', 'shared'].map((name) => [`web/${name}.txt`, list]);
+    const lists = ['mine', 'agents', 'by-hand', 'calm', 'shared'].map((name) => [`web/${name}.txt`, list]);
     folder = makeFolder({
       ...workspaceOf('docs', 'web', 'api'),
       ...Object.fromEntries(lists),
       'docs/README.md': '# Shop\n',
       'web/.env': 'TOKEN=hush\n',
+      'api/.env': 'TOKEN=allowed\n',
       'web/index.ts': 'export const name = "web";\n',
       'api/index.ts': 'export const name = "api";\n',
     });
     const workspace = path.join(folder, 'shop.code-workspace');
-    editor = await launchEditor({ typescript: false, workspace, settings: model.settings, theme: 'light' });
+    home = makeFolder();
+    const settings = { ...model.settings, 'greenroom.allowedSecretFiles': ['api/.env'] };
+    editor = await launchEditor({ typescript: false, workspace, settings, env: { HOME: home }, theme: 'light' });
     page = new ReviewPage(editor);
   });
 
   after(async () => {
     await editor?.close();
     await model?.server.close();
-  });
-
-  it('lets the agent read unsaved typing, and keeps it through a flush', async () => {
-    await editor.openFile('unsaved.txt');
-    await page.line('two').click();
-    await editor.page.keyboard.type(' typed');
-    await editor.page.locator('.tab.dirty').waitFor();
-    model.steps.push(edit('web/unsaved.txt', ['nine', 'NINE']));
-    await page.ask('Shout nine');
-    assert.match(JSON.stringify(model.server.requests.at(-1)?.messages), /two typed/);
-    await page.line('four').click();
-    await editor.page.keyboard.type(' later');
-    await page.line('four later').waitFor();
-    assert.equal(onDisk('web/unsaved.txt'), list);
-
-    await editor.runCommand('Greenroom: Accept All and Flush');
-
-    await page.line(/^NINE$/).waitFor();
-    assert.ok((await page.line('two typed').isVisible()) && (await page.line('four later').isVisible()));
-    const expected = list.replace('two', 'two typed').replace('four', 'four later').replace('nine', 'NINE');
-    assert.equal(onDisk('web/unsaved.txt'), expected);
   });
 
   it('marks conflicts and writes nothing until they are resolved: mine, the agent’s and by hand', async () => {
@@ -101,11 +84,10 @@ describe('working beside the agent, in a workspace with two roots', function () 
     await editor.pick('Merge by Hand');
     await editor.page.locator('.breadcrumbs-control', { hasText: 'by-hand.txt' }).waitFor();
     await page.line('<<<<<<<').click();
-    await editor.screenshot('merge-by-hand');
     await editor.page.keyboard.press('Home');
     for (let line = 0; line < 5; line++) await editor.page.keyboard.press('Shift+ArrowDown');
     await editor.page.keyboard.type('both\n');
-    await editor.page.keyboard.press('ControlOrMeta+s');
+    await editor.runCommand('Greenroom: Finish Merge');
     await page.row(/^Change five, 3 staged/).waitFor();
     await page.lenses('Accept').waitFor();
 
@@ -116,14 +98,15 @@ describe('working beside the agent, in a workspace with two roots', function () 
     assert.deepEqual([...colliding, 'web/calm.txt'].map(onDisk), fifthLines);
   });
 
-  it("ignores the project's own settings for the model and for secrets", async () => {
-    model.steps.push({ calls: [{ tool: 'read_file', args: { path: 'web/.env' } }] });
+  it("ignores the project's own settings for the model and for secrets, and opens only the user's allowed one", async () => {
+    model.steps.push({ calls: ['api/.env', 'web/.env'].map((file) => ({ tool: 'read_file', args: { path: file } })) });
 
     await page.ask('Read the token');
 
     const { body, messages } = model.server.requests.at(-1)!;
     assert.equal(body.model, 'scripted');
     assert.match(messages.at(-1)!.text, /secret/i);
+    assert.match(JSON.stringify(messages), /TOKEN=allowed/);
     assert.doesNotMatch(JSON.stringify(messages), /hush/);
   });
 
@@ -184,6 +167,7 @@ describe('working beside the agent, in a workspace with two roots', function () 
       await page.status('1 of 1 reviewed').waitFor();
       assert.equal(onDisk('docs/README.md'), '# Shop\n');
       await editor.runCommand('Greenroom: Flush Accepted Changes');
+      await editor.pick('Outsider');
 
       await editor.notification('Flushed docs/README.md');
       assert.equal(onDisk('docs/README.md'), '# Market\n');
@@ -229,17 +213,16 @@ describe('working beside the agent, in a workspace with two roots', function () 
   });
 
   it('moves the history to another store', async () => {
-    const store = makeFolder();
     await editor.runCommand('Greenroom: Choose Store');
     await editor.page.getByPlaceholder('The history is in sqlite').waitFor();
     await editor.screenshot('choose-store');
     await editor.pick('JSON files');
-    await editor.type(store, { prompt: 'The folder' });
+    await editor.type('~/history', { prompt: 'The folder' });
     await editor.pick('Move the History');
 
-    await editor.notification(/Copied and verified \d+ sessions/);
+    await editor.notification('Copied and verified 7 sessions');
     await page.row(/^Outsider,/).waitFor();
-    assert.notDeepEqual(fs.readdirSync(store), []);
+    assert.notDeepEqual(fs.readdirSync(path.join(home, 'history')), []);
   });
 
   it("offers another store when its own can't be opened, and says so if that keeps nothing", async () => {

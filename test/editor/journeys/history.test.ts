@@ -79,6 +79,13 @@ describe("the project's history, in the editor", function () {
     await editor.screenshot('history-compare');
   });
 
+  it('shows the same comparison after a reload', async () => {
+    await editor.reload();
+
+    for (const text of ['only in the fork', 'rate = 2', 'rate = 3']) await page.line(text).first().waitFor();
+    chat = await ChatPage.find(editor.page);
+  });
+
   it('says why a line is there after it has moved, and that no agent wrote another', async () => {
     await editor.openFile('rates.txt');
     await page.line('rate = 2').click();
@@ -180,6 +187,19 @@ describe("the project's history, in the editor", function () {
     assert.equal(rates(), `// moved\n${original}`);
   });
 
+  it('asks before Stage Again replaces staged changes, and can take that back', async () => {
+    await editor.runCommand('Greenroom: Show File Versions');
+    await editor.pick('Version 2');
+    await editor.pick('Stage Again');
+    await dialog().getByText('Replace the staged changes to rates.txt').waitFor();
+    await answer('Replace');
+    await page.row(/^rates\.txt, modified/).waitFor({ state: 'detached' });
+
+    await editor.runCommand('Greenroom: Undo Last Review Step');
+
+    await page.row(/^rates\.txt, modified/).waitFor();
+  });
+
   it('exports the sessions, cleans up all but a pinned one, and imports them again', async () => {
     await chooseFromMenu(page.row(/^Double the rate,/), 'Pin Session');
     await page.row(/^Double the rate, pinned/).waitFor();
@@ -198,6 +218,7 @@ describe("the project's history, in the editor", function () {
     await quickPick(/frees about.*\(fork\)/s).waitFor();
     await editor.page.keyboard.press('Enter');
     await dialog().getByText('"Double the rate" stays').waitFor();
+    await dialog().getByText('The file versions that they flushed go too').waitFor();
     await editor.screenshot('history-cleanup');
     await answer('Clean Up');
     await page.row(/\(fork\)/).waitFor({ state: 'detached' });
@@ -230,7 +251,7 @@ describe("the project's history, in the editor", function () {
     await editor.runCommand('Greenroom: Review Project Settings');
     await answer('Withdraw Consent');
     await editor.notification('Withdrew your consent');
-    await editor.runCommand('Greenroom: Flush Accepted Changes');
+    await editor.runCommand('Greenroom: Accept All and Flush');
     await until('a flush without the check', () => rates().includes('rate = 2'));
   });
 

@@ -80,17 +80,37 @@ describe('a workflow, in the editor', function () {
   it('still waits at its gate after a kill, where the changes can be read but not accepted', async () => {
     await chat.waitForStatus('waiting');
     const asked = server.requests.length;
+    await chat.taskGate.getByRole('textbox', { name: 'Comment' }).fill('Typed in the chat');
 
     await editor.killExtensionHost();
 
     await until('the chat to be drawn anew', () => chat.frame.isDetached());
     chat = await ChatPage.find(editor.page);
+    assert.equal(await chat.taskGate.getByRole('textbox', { name: 'Comment' }).inputValue(), 'Typed in the chat');
     await chat.taskGate.getByRole('button', { name: 'Changes' }).click();
     await page.lenses('Reject').waitFor();
     await page.status('Task 2 · 1 change').waitFor();
     await editor.screenshot('hive-changes');
     assert.equal(await page.lenses('Accept').count(), 0);
     assert.equal(server.requests.length, asked);
+  });
+
+  it("keeps a comment in the monitor through the extension host's death", async () => {
+    const comment = async () => (await monitor()).getByRole('textbox', { name: 'Comment' });
+    await editor.runCommand('Greenroom: Open Monitor');
+    const dead = await monitor();
+    await (await comment()).fill('Before the kill');
+
+    await editor.killExtensionHost();
+    await (await comment()).fill('Before the kill, and after it');
+    await until('the chat to be drawn anew', () => chat.frame.isDetached());
+    chat = await ChatPage.find(editor.page);
+    await editor.runCommand('Greenroom: Open Monitor');
+    await until('a new monitor', () => dead.isDetached());
+
+    assert.equal(await (await comment()).inputValue(), 'Before the kill, and after it');
+    await chat.taskGate.getByRole('button', { name: 'Changes' }).click();
+    await page.lenses('Reject').waitFor();
   });
 
   it("lists the review's commands for a worker's changes while another chat is shown", async () => {

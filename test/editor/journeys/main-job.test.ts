@@ -216,7 +216,7 @@ describe('the main job, in the editor', function () {
   it('restores a checkpoint from the tree, and renames and deletes the session', async () => {
     await page.row('Checkpoints').click();
     await page
-      .row(/^After the reply/)
+      .row(/^After “/)
       .first()
       .waitFor();
     await editor.page.keyboard.press('End');

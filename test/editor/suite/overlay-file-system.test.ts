@@ -46,6 +46,46 @@ describe('the overlay as a file system', () => {
     assert.equal(onDisk('edit.txt').toString(), numbered(20));
   });
 
+  it('saves unsaved text before a decision, and can bring it back after a rejection', async () => {
+    const session = await stage({ 'typed.txt': numbered(3) }, { 'typed.txt': numbered(3, 2) });
+    const uri = overlayUri({ session, path: 'typed.txt' }, 'staged');
+    const document = await replaceLine(uri, 1, 'LINE 2, and a sentence');
+
+    await run('rejectFile', { session, path: 'typed.txt' });
+
+    assert.deepEqual([document.isDirty, await read(uri)], [false, numbered(3)]);
+    await run('undoReviewStep', { session });
+    assert.match(await read(uri), /and a sentence/);
+  });
+
+  it('writes no accepted text that the user has just corrected without saving', async () => {
+    const session = await stage({ 'late.txt': numbered(3) }, { 'late.txt': numbered(3, 2) });
+    await run('acceptAll', { session });
+    await replaceLine(overlayUri({ session, path: 'late.txt' }, 'staged'), 1, 'corrected');
+
+    await run('flush', { session });
+
+    assert.equal(onDisk('late.txt').toString(), numbered(3));
+    await run('acceptAllAndFlush', { session });
+    assert.equal(onDisk('late.txt').toString(), 'line 1\ncorrected\nline 3\n');
+  });
+
+  it('accepts nothing when a conflict blocks Accept All and Flush, and leaves the resolution pending', async () => {
+    const session = await stage({ 'blocked.txt': 'old\n' }, { 'blocked.txt': 'agent\n', 'beside.txt': 'new\n' });
+    fs.writeFileSync(path.join(folder, 'blocked.txt'), 'user\n');
+    await run('acceptAllAndFlush', { session });
+
+    await run('keepAgents', { session, path: 'blocked.txt' });
+    await run('flush', { session });
+
+    assert.deepEqual(
+      [onDisk('blocked.txt').toString(), fs.existsSync(path.join(folder, 'beside.txt'))],
+      ['user\n', false],
+    );
+    await run('acceptAllAndFlush', { session });
+    assert.equal(onDisk('blocked.txt').toString(), 'agent\n');
+  });
+
   it('refuses to write the base, and finds nothing where nothing is', async () => {
     const session = await stage({ 'base.txt': 'old\n' }, { 'base.txt': 'new\n' });
     const base = overlayUri({ session, path: 'base.txt' }, 'base');

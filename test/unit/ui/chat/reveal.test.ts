@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { SessionMessage } from '../../../../src/extension/modules/chat/ui/chat/protocol';
 import { SessionFeed } from '../../../../src/extension/modules/chat/ui/chat/session-feed';
 import { itemsOf, withAround, type Transcript } from '../../../../src/webview/chat/transcript';
-import { closeProjects, Project, read } from '../../../support/workspace';
+import { closeProjects, Project, read, write } from '../../../support/workspace';
 
 describe('revealing a place in a long conversation', () => {
   let project: Project;
@@ -49,6 +49,28 @@ describe('revealing a place in a long conversation', () => {
     }
 
     assert.deepEqual(itemsOf(known), all);
+  });
+
+  it("gives the call that wrote a line or recorded a decision, and not its response's last call", async () => {
+    const other = await Project.open();
+    const { history, sessions } = other.workspace;
+    const decision = { tool: 'record_decision', args: { title: 'Why', choice: 'So', reasoning: 'Because' } };
+    await other.agent(write('a.txt', 'a\n'), write('b.txt', 'b\n'), decision, write('c.txt', 'c\n'));
+    await other.flushAll();
+    const subjects: unknown[] = [];
+    const otherFeed = new SessionFeed(sessions, other.session, (message) => {
+      const item = message.type === 'revealed' && message.page.items.find(({ id }) => id === message.id);
+      if (item) subjects.push(item.kind === 'tool' && item.subject);
+    });
+
+    for (const path of ['a.txt', 'b.txt', 'c.txt']) {
+      const origin = await history.why(path, 1);
+      assert.ok(origin.author === 'agent');
+      await otherFeed.reveal(origin.place);
+    }
+    await otherFeed.reveal((await history.decisions())[0]!.place, { duringCall: true });
+
+    assert.deepEqual(subjects, ['a.txt', 'b.txt', 'c.txt', 'Why']);
   });
 
   it('says so if a restore has taken the place out', async () => {

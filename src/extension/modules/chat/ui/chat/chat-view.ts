@@ -9,7 +9,7 @@ import { runAction, runActionAt, runActionOnTask } from './actions';
 import { Composer } from './composer';
 import { pickFile } from './editor-attachments';
 import { pageMessageSchema, type Availability, type HostMessage, type PageMessage } from './protocol';
-import { SessionFeed } from './session-feed';
+import { SessionFeed, type RevealOptions } from './session-feed';
 import { slashCommands } from './slash-commands';
 
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
@@ -21,7 +21,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   /** The page is loaded and listening. Until then there is nobody to tell. */
   private ready = false;
   private focusWhenReady = false;
-  private toReveal: { readonly session: string; readonly place: string } | undefined;
+  private toReveal: ({ readonly session: string; readonly place: string } & RevealOptions) | undefined;
   private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
 
   /** A worker's gate is shown in its supervisor's chat, whose own session it does not change. */
@@ -64,10 +64,10 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   }
 
   /** Shows `session` with the item at `place` in view and highlighted. */
-  async reveal(session: string, place: string): Promise<void> {
+  async reveal(session: string, place: string, options: RevealOptions = {}): Promise<void> {
     this.context.select(session);
     await vscode.commands.executeCommand(`${ChatView.id}.focus`);
-    this.toReveal = { session, place };
+    this.toReveal = { session, place, ...options };
     await this.revealIfReady();
   }
 
@@ -94,7 +94,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     const { toReveal, shown } = this;
     if (!this.ready || !toReveal) return;
     this.toReveal = undefined;
-    if (toReveal.session === shown.session) await shown.feed?.reveal(toReveal.place);
+    if (toReveal.session === shown.session) await shown.feed?.reveal(toReveal.place, toReveal);
   }
 
   private followWindow(): void {

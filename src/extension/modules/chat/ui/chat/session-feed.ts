@@ -3,6 +3,12 @@ import type { SessionMessage } from './protocol';
 
 const pageSize = 80;
 
+/** What is known of a place that is to be shown. */
+export interface RevealOptions {
+  /** It was stored before the result of the call that made it, as a decision is. */
+  readonly duringCall?: boolean;
+}
+
 /** Reads one session for the page. Once closed it says nothing more, so a slow read never lands in another session. */
 export class SessionFeed {
   private fetching = false;
@@ -41,10 +47,10 @@ export class SessionFeed {
     await this.refresh();
   }
 
-  /** Has the page go to the item at `place`. An event that makes no item is stood for by the last item before it. */
-  async reveal(place: string): Promise<void> {
+  /** Has the page go to the item at `place`. An event that makes no item is stood for by the call that it belongs to. */
+  async reveal(place: string, options: RevealOptions = {}): Promise<void> {
     const { items } = await this.sessions.transcript(this.session, { before: place, limit: 1 });
-    const item = items.find((each) => each.place === place) ?? items.at(-1);
+    const item = itemAt(place, items, options);
     if (!item) {
       const message =
         'That place is not in this conversation now. If a restore took it out, restore a later checkpoint.';
@@ -94,4 +100,18 @@ export class SessionFeed {
     const message = await read().catch((error: unknown) => ({ type: 'unreadable', reason: messageOf(error) }) as const);
     if (!this.closed) this.post(message);
   }
+}
+
+/** `items` end at `place`, so the calls of the same response that came after it are pending there. */
+function itemAt(
+  place: string,
+  items: readonly TranscriptItem[],
+  { duringCall }: RevealOptions,
+): TranscriptItem | undefined {
+  const isPending = (item: TranscriptItem): boolean => item.kind === 'tool' && item.state === 'pending';
+  return (
+    items.find((item) => item.place === place) ??
+    (duringCall ? items.find(isPending) : items.findLast((item) => !isPending(item))) ??
+    items.at(-1)
+  );
 }

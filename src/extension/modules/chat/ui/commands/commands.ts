@@ -7,7 +7,9 @@ const targetSchema = z
   .object({
     session: z.string(),
     path: z.string(),
-    hunk: z.string(),
+    /** The changes to decide, or those that a flush is to accept first. */
+    hunks: z.array(z.string()),
+    flush: z.string(),
     checkpoint: z.string(),
     task: z.string(),
     gate: z.string(),
@@ -15,6 +17,8 @@ const targetSchema = z
     comment: z.string(),
     /** An event of a conversation. */
     place: z.string(),
+    /** What is at that place, such as `decision`. */
+    kind: z.string(),
     /** Which list of the tree to show more of. */
     list: z.string(),
     /** A message to send. */

@@ -1,28 +1,38 @@
 import * as vscode from 'vscode';
-import { overlayUri, type StagedPath } from '../files/uris';
+import { saveStagedEdits } from '../files/tabs';
+import type { StagedPath } from '../files/uris';
+import { notify } from '../notifications';
+import { mergeOf } from '../review/hand-merges';
 import type { Commands, Target } from './commands';
 import type { Parts } from './parts';
 
 const ways = [
   { way: 'mine', label: 'Keep Mine', detail: "Where the two collide, drop the agent's lines." },
   { way: 'agent', label: "Keep the Agent's", detail: 'Where the two collide, stage its lines over yours for review.' },
-  { way: 'hand', label: 'Merge by Hand', detail: 'Edit both versions between conflict markers. Saving resolves it.' },
+  {
+    way: 'hand',
+    label: 'Merge by Hand',
+    detail: 'Edit both versions between conflict markers, then choose Finish Merge.',
+  },
 ] as const;
 
 type Way = (typeof ways)[number]['way'];
 
 /** Ending a conflict between the user's changes and the staged ones. */
-export function conflictCommands({ window, changes, picker, walk }: Parts): Commands {
+export function conflictCommands({ window, changes, picker, walk, merges }: Parts): Commands {
   async function resolve(target: Target, given?: Way): Promise<void> {
     const { review } = await window.trustedWorkspace();
     const place = await conflictOf(target);
     const way = place && (given ?? (await askWay(place)));
     if (!way) return;
-    if (way === 'hand') {
-      await vscode.window.showTextDocument(overlayUri(place, 'conflict'), { preview: false });
-      return;
-    }
+    await saveStagedEdits(place.session);
+    if (way === 'hand') return merges.open(place);
     await review.resolve(place.session, place.path, { keep: way });
+    await merges.putAside(place);
+    await showResult(place);
+  }
+
+  async function showResult(place: StagedPath): Promise<void> {
     changes.refresh();
     if (!(await walk.enter(place))) await walk.leave(place, 'next');
   }
@@ -43,7 +53,26 @@ export function conflictCommands({ window, changes, picker, walk }: Parts): Comm
     keepMine: (target) => resolve(target, 'mine'),
     keepAgents: (target) => resolve(target, 'agent'),
     mergeByHand: (target) => resolve(target, 'hand'),
+
+    async finishMerge(target) {
+      const place = mergeIn(target);
+      if (!place) return;
+      await merges.finish(place);
+      await showResult(place);
+    },
+
+    async discardMerge(target) {
+      const place = mergeIn(target);
+      if (place && (await merges.discard(place))) await walk.enter(place);
+    },
   };
+}
+
+function mergeIn({ session, path }: Target): StagedPath | undefined {
+  if (session !== undefined && path !== undefined) return { session, path };
+  const place = mergeOf(vscode.window.activeTextEditor?.document.uri);
+  if (!place) notify('info', 'No merge is in front. Run Resolve Conflict, and choose Merge by Hand.');
+  return place;
 }
 
 async function askWay({ path }: StagedPath): Promise<Way | undefined> {

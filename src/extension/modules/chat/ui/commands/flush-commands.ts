@@ -1,15 +1,16 @@
-import type { Flushes, FlushOutcome } from '../../backend';
+import type { Flushes, FlushOutcome, ReviewView } from '../../backend';
+import { saveStagedEdits } from '../files/tabs';
 import { notify, showLog, withProgress } from '../notifications';
 import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
 import { completeStep } from '../walkthrough';
-import { counted } from '../wording';
+import { counted, literal } from '../wording';
 import type { Commands, Target } from './commands';
 import type { Parts } from './parts';
 
 /** Writing accepted changes to the user's files, and taking them back. */
 export function flushCommands({ window, changes, picker }: Parts): Commands {
   async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
-    const outcome = await withProgress(title, work).finally(() => changes.refresh());
+    const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
     for (const explanation of outcome.explanations) window.log.warn(explanation);
     return outcome;
@@ -17,70 +18,92 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
 
   async function flush(target: Target, { all = false, verified = true } = {}): Promise<void> {
     const workspace = await window.trustedWorkspace();
-    const session = await picker.stagedSession(target);
+    const session = await picker.stagedSession(target, { writes: true });
     if (session === undefined) return;
+    const [name, argument] = [await window.nameOf(session), { session }];
+    const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
+    const edited = await saveStagedEdits(session);
+    // A saved edit is pending, so this flush would write the very text that the user has just corrected.
+    if (edited.length > 0 && !all) {
+      const without = { title: 'Flush Without It', command: 'greenroom.flush', argument };
+      const saved = `Saved your edit of ${namesOf(edited)} in ${name}.`;
+      notify('warning', `${saved} It is not accepted yet, so nothing was written.`, review, without);
+      return;
+    }
+    const hunks = all ? pendingIn(await workspace.review.get(session)) : undefined;
+    if (target.hunks && hunks?.some((id) => !target.hunks?.includes(id))) {
+      notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
+      return;
+    }
     const settings = verified ? await window.settings.inForce(workspace) : {};
     if (!settings) return;
     const { verify } = settings;
     const work = (): ReturnType<Flushes['flush']> =>
-      write('Flushing', () => workspace.flushes.flush(session, { all, verify }));
+      write(`Flushing ${name}`, () => workspace.flushes.flush(session, { all, verify }));
     const outcome = await (verify === undefined ? work() : whileVerifying(window, workspace, session, work));
-    const argument = { session };
     if (outcome.unverified) {
-      const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument };
-      notify(
-        'warning',
-        `${verificationLooks[outcome.unverified.state].text}. Nothing was written.`,
-        showVerification(session),
-        anyway,
-      );
+      const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument: { session, hunks } };
+      const message = `${verificationLooks[outcome.unverified.state].text} for ${name}. Nothing was written.`;
+      notify('warning', message, showVerification(session), anyway);
     } else if (outcome.conflicts.length > 0) {
-      notify('warning', explain(outcome), { title: 'Resolve', command: 'greenroom.resolveConflict', argument });
+      const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
+      notify('warning', `Can't flush ${name}. ${explain(outcome)}`, resolve);
     } else if (outcome.written.length > 0) {
       completeStep('flush');
-      notify('info', `Flushed ${namesOf(outcome)}.`, { title: 'Undo', command: 'greenroom.undoFlush', argument });
+      const undo = { title: 'Undo', command: 'greenroom.undoFlush', argument: { session, flush: outcome.flush } };
+      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.`, undo);
       if (outcome.advice !== undefined) notify('warning', outcome.advice);
     } else {
-      const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
-      notify('info', 'No changes are accepted, so nothing was written.', review);
+      notify('info', `No changes are accepted in ${name}, so nothing was written.`, review);
     }
   }
 
   return {
     flush: (target) => flush(target),
-    flushUnverified: (target) => flush(target, { verified: false }),
+    flushUnverified: (target) => flush(target, { all: target.hunks !== undefined, verified: false }),
     acceptAllAndFlush: (target) => flush(target, { all: true }),
 
     async undoCommand(target) {
       const { flushes } = await window.trustedWorkspace();
       const session = await picker.session(target, {
+        writes: true,
         question: "Undo which session's command?",
         none: 'There are no sessions.',
       });
       if (session === undefined) return;
+      const name = await window.nameOf(session);
       const outcome = await write('Putting back your files', () => flushes.undoCommand(session, target.place));
       if (outcome.conflicts.length > 0) notify('warning', explain(outcome), showLog);
-      else if (outcome.written.length === 0) notify('info', 'Your files are as they were before that command.');
-      else notify('info', `Put back ${namesOf(outcome)}. What the command wrote there is staged for review.`);
+      else if (outcome.written.length === 0)
+        notify('info', `Your files are as they were before that command of ${name}.`);
+      else notify('info', `Put back ${namesOf(outcome.written)}. What the command wrote there is staged in ${name}.`);
     },
 
     async undoFlush(target) {
       const { flushes } = await window.trustedWorkspace();
       const session = await picker.session(target, {
+        writes: true,
         fits: (view) => view.undoable,
         question: "Undo which session's last flush?",
         none: 'There is no flush to undo.',
       });
       if (session === undefined) return;
-      const outcome = await write('Undoing the flush', () => flushes.undo(session));
-      if (outcome.conflicts.length > 0) notify('warning', explain(outcome), showLog);
-      else notify('info', `Undid the flush of ${namesOf(outcome)}. Its changes are staged again.`);
+      const name = await window.nameOf(session);
+      await saveStagedEdits(session);
+      const outcome = await write(`Undoing the flush of ${name}`, () => flushes.undo(session, target.flush));
+      if (outcome.conflicts.length > 0)
+        notify('warning', `Can't undo the flush of ${name}. ${explain(outcome)}`, showLog);
+      else notify('info', `Undid the flush of ${namesOf(outcome.written)}. Its changes are staged again in ${name}.`);
     },
   };
 }
 
-function namesOf({ written }: FlushOutcome): string {
-  return written.length === 1 ? written.join() : counted(written.length, 'file');
+function pendingIn({ files }: ReviewView): string[] {
+  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
+}
+
+function namesOf(paths: readonly string[]): string {
+  return paths.length === 1 ? paths.join() : counted(paths.length, 'file');
 }
 
 function explain({ explanations: [first = 'Nothing was written.', ...others] }: FlushOutcome): string {

@@ -3,6 +3,7 @@ import type { ChatView } from '../chat/chat-view';
 import type { DecisionsTree } from '../history/decisions-tree';
 import type { TaskCards } from '../hive/task-cards';
 import type { MonitorPanel } from '../monitor/monitor-panel';
+import type { HandMerges } from '../review/hand-merges';
 import type { ReviewDocuments } from '../review/review-documents';
 import type { ReviewWalk } from '../review/review-walk';
 import type { StagedTerminals } from '../terminals/staged-terminals';
@@ -23,6 +24,7 @@ export interface Parts {
   readonly cards: TaskCards;
   readonly documents: ReviewDocuments;
   readonly walk: ReviewWalk;
+  readonly merges: HandMerges;
   readonly terminals: StagedTerminals;
   /** Shows what the last check printed. */
   readonly checkOutput: vscode.OutputChannel;

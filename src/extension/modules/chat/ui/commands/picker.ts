@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { SessionView, StagedFileView } from '../../backend';
-import { stagedPathOf } from '../files/uris';
+import { stagedPathOf, type StagedPath } from '../files/uris';
 import { notify } from '../notifications';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
@@ -15,6 +15,8 @@ export interface Need<View> {
   readonly none: string;
   /** Asks even if only one fits. */
   readonly alwaysAsk?: boolean;
+  /** The command writes the user's files, so it asks unless one session fits and no other is on screen. */
+  readonly writes?: boolean;
   /** The session of a worker or a reviewer will do, if it is in focus. */
   readonly forAgents?: boolean;
   /** Another program's session will do, though Greenroom can't work in it. */
@@ -32,6 +34,7 @@ export class Picker {
   async session(target: Target, need: Need<SessionView>): Promise<string | undefined> {
     if (target.session !== undefined) return target.session;
     if (target.unknownRow) return this.anySession({ ...need, alwaysAsk: true });
+    if (need.writes) return this.sessionToWrite(need);
     const { sessions } = await this.window.workspace();
     const inFocus = this.window.sessionInFocus;
     if (inFocus === undefined) return this.anySession(need);
@@ -39,26 +42,29 @@ export class Picker {
     // The user is looking at an agent's work, so no other session may be assumed.
     if (view.agent && !need.forAgents) return this.anySession({ ...need, alwaysAsk: true });
     if (!suits(view, need)) return this.anySession({ ...need, alwaysAsk: true });
-    return (need.fits?.(view) ?? true) ? inFocus : this.anySession(need);
+    if (!fits(view, need)) return this.anySession(need);
+    const shown = this.window.session;
+    if (view.agent || shown === undefined || shown === inFocus) return inFocus;
+    // The editor shows one session, and the chat another.
+    const other = await sessions.get(shown);
+    return !other.agent && suits(other, need) && fits(other, need) ? this.choose([view, other], need) : inFocus;
   }
 
   /** Like `session`, whatever is in focus. */
   async anySession(need: Need<SessionView>): Promise<string | undefined> {
-    const { sessions } = await this.window.workspace();
-    const views = (await sessions.list()).filter((view) => suits(view, need));
-    const picked = await pick(views, need, (view) => ({
-      label: view.title,
-      description: `${view.source ?? `${view.status} · ${view.stagedFiles} staged`} · ${age(view.updatedAt)}`,
-    }));
-    return picked?.id;
+    return this.choose(await this.suiting(need), need);
   }
 
   /** A session that has staged changes. */
-  stagedSession(target: Target, { forAgents }: { readonly forAgents?: boolean } = {}): Promise<string | undefined> {
+  stagedSession(
+    target: Target,
+    { forAgents, writes }: Pick<Need<SessionView>, 'forAgents' | 'writes'> = {},
+  ): Promise<string | undefined> {
     return this.session(target, {
       forAgents,
+      writes,
       fits: (view) => view.stagedFiles > 0,
-      question: "Which session's changes?",
+      question: writes ? "Flush which session's changes?" : "Which session's changes?",
       none: 'There are no staged changes.',
     });
   }
@@ -68,11 +74,11 @@ export class Picker {
     target: Target,
     need: Need<StagedFileView>,
   ): Promise<{ readonly session: string; readonly file: StagedFileView } | undefined> {
-    const session = await this.stagedSession(target, need);
+    const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
+    const session = await this.stagedSession(await this.withSessionOf(active, target, need), need);
     if (session === undefined) return undefined;
     const { files } = await this.changes.get(session);
-    const fitting = files.filter((file) => need.fits?.(file) ?? true);
-    const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
+    const fitting = files.filter((file) => fits(file, need));
     const inFocus = fitting.filter(
       ({ path }) => !target.unknownRow && active?.session === session && path === active.path,
     );
@@ -81,6 +87,45 @@ export class Picker {
     const file = await pick(candidates, need, (view) => ({ label: view.path, description: lineCounts(view) }));
     return file && { session, file };
   }
+
+  /** A command for a file means the staged file in the editor, whichever session the chat shows. */
+  private async withSessionOf(
+    active: StagedPath | undefined,
+    target: Target,
+    need: Need<StagedFileView>,
+  ): Promise<Target> {
+    if (!active || target.session !== undefined || target.unknownRow) return target;
+    const view = await (await this.window.workspace()).sessions.get(active.session);
+    return view.stagedFiles > 0 && (!view.agent || need.forAgents) ? { ...target, session: active.session } : target;
+  }
+
+  private async sessionToWrite(need: Need<SessionView>): Promise<string | undefined> {
+    const { session: shown, sessionInFocus } = this.window;
+    const views = (await this.suiting(need)).filter((view) => fits(view, need));
+    const alwaysAsk = views.some(({ id }) => id !== shown || id !== sessionInFocus);
+    const shownFirst = views.toSorted((a, b) => Number(b.id === shown) - Number(a.id === shown));
+    return this.choose(shownFirst, { ...need, alwaysAsk });
+  }
+
+  private async suiting(need: Need<SessionView>): Promise<SessionView[]> {
+    const { sessions } = await this.window.workspace();
+    return (await sessions.list()).filter((view) => suits(view, need));
+  }
+
+  private async choose(views: readonly SessionView[], need: Need<SessionView>): Promise<string | undefined> {
+    const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
+    const picked = await pick(views, need, ({ id, title, source, status, stagedFiles, updatedAt }) => {
+      const facts = [source ?? `${status} · ${stagedFiles} staged`, age(updatedAt)];
+      if (id === this.window.session) facts.push('in the chat');
+      if (id === inEditor) facts.push('in the editor');
+      return { label: title, description: facts.join(' · ') };
+    });
+    return picked?.id;
+  }
+}
+
+function fits<View>(view: View, need: Need<View>): boolean {
+  return need.fits?.(view) ?? true;
 }
 
 function suits({ source }: SessionView, { anySource = false }: Need<SessionView>): boolean {
@@ -93,7 +138,7 @@ export async function pick<View>(
   need: Need<View>,
   describe: (view: View) => { readonly label: string; readonly description: string },
 ): Promise<View | undefined> {
-  const fitting = views.filter((view) => need.fits?.(view) ?? true);
+  const fitting = views.filter((view) => fits(view, need));
   if (fitting.length === 0) notify('info', need.none);
   if (fitting.length <= (need.alwaysAsk ? 0 : 1)) return fitting[0];
   const items = fitting.map((view) => {

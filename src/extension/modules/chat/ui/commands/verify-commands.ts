@@ -1,3 +1,4 @@
+import { saveStagedEdits } from '../files/tabs';
 import { notify } from '../notifications';
 import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
 import type { Commands } from './commands';
@@ -22,10 +23,12 @@ export function verifyCommands({ window, changes, picker, checkOutput }: Parts):
       }
       const session = await picker.stagedSession(target);
       if (session === undefined) return;
+      await saveStagedEdits(session);
       const { state } = await whileVerifying(window, workspace, session, () =>
         workspace.flushes.verify(session, verify),
       );
-      notify(state === 'passed' ? 'info' : 'warning', `${verificationLooks[state].text}.`, showVerification(session));
+      const message = `${verificationLooks[state].text} for ${await window.nameOf(session)}.`;
+      notify(state === 'passed' ? 'info' : 'warning', message, showVerification(session));
     },
 
     async showVerification(target) {

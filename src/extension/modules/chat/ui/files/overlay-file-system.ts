@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { hasCode, type FileText } from '../../backend';
 import { Owner } from '../owner';
 import { Queue } from '../queue';
+import type { HandMerges } from '../review/hand-merges';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { openDocumentOf } from './tabs';
@@ -23,7 +24,7 @@ interface Seen {
   readonly stat: vscode.FileStat;
 }
 
-/** Serves the overlay as files. Saving staged text stages the edit, and saving a conflict resolves it. */
+/** Serves the overlay as files. Saving staged text stages the edit, and saving a merge keeps its draft. */
 export class OverlayFileSystem extends Owner implements vscode.FileSystemProvider {
   /** By URI, what was last reported. Its time advances exactly when the content changes. */
   private readonly latest = new Map<string, Seen>();
@@ -39,6 +40,7 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
   constructor(
     private readonly window: EditorWindow,
     changes: StagedChanges,
+    private readonly merges: HandMerges,
   ) {
     super();
     this.own(vscode.workspace.registerFileSystemProvider(overlayScheme, this, { isCaseSensitive: true }));
@@ -67,10 +69,12 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     if (!place || (version !== 'staged' && version !== 'conflict')) throw vscode.FileSystemError.NoPermissions(uri);
     const { review } = await this.window.trustedWorkspace();
     const text = new TextDecoder('utf-8', { fatal: true }).decode(content);
-    if (version === 'conflict') return review.resolve(place.session, place.path, { text });
-
-    const { revision } = this.read.get(uri.toString()) ?? (await this.load(uri));
-    await review.edit(place.session, place.path, text, revision);
+    if (version === 'conflict') {
+      await this.merges.save(place, text);
+    } else {
+      const { revision } = this.read.get(uri.toString()) ?? (await this.load(uri));
+      await review.edit(place.session, place.path, text, revision);
+    }
     // Typing can go on before the editor reads again. Unless the save was merged, it goes on from the saved text.
     const saved = await this.load(uri);
     if (sameLines(saved.text, text)) this.read.set(uri.toString(), this.see(uri, saved));
@@ -109,9 +113,12 @@ export class OverlayFileSystem extends Owner implements vscode.FileSystemProvide
     if (!place || !version) throw vscode.FileSystemError.FileNotFound(uri);
     if (version === 'empty') return emptyFile;
     const { review } = await this.window.workspace();
-    const file = await review.read(place.session, place.path, version).catch((error: unknown) => {
-      if (!hasCode(error, 'not-found')) throw error;
-    });
+    const draft = version === 'conflict' ? await this.merges.read(place) : undefined;
+    const file =
+      draft ??
+      (await review.read(place.session, place.path, version).catch((error: unknown) => {
+        if (!hasCode(error, 'not-found')) throw error;
+      }));
     if (!file) throw vscode.FileSystemError.FileNotFound(uri);
     return { ...file, editable: file.editable && version !== 'base' && vscode.workspace.isTrusted };
   }

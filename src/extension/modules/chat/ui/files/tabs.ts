@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import { GreenroomError } from '../../backend';
+import { stagedPathOf, versionOf } from './uris';
 
 /** Closes every tab that shows `uri` by itself, and leaves the focus where it is. */
 export async function closeTabs(uri: vscode.Uri): Promise<void> {
@@ -19,4 +21,37 @@ export function shownUris(): vscode.Uri[] {
   return vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
     .flatMap(({ input }) => (input instanceof vscode.TabInputText ? [input.uri] : []));
+}
+
+/** The `wanted` documents that have unsaved text. */
+export async function unsavedDocuments(wanted: (uri: vscode.Uri) => boolean): Promise<vscode.TextDocument[]> {
+  // After a reload, a background tab can hold unsaved text before its document has been opened.
+  const restored = vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .filter(({ isDirty }) => isDirty)
+    .flatMap(({ input }) => {
+      if (input instanceof vscode.TabInputText) return [input.uri];
+      return input instanceof vscode.TabInputTextDiff ? [input.modified] : [];
+    });
+  for (const uri of restored.filter(wanted)) await vscode.workspace.openTextDocument(uri);
+  return vscode.workspace.textDocuments.filter((document) => document.isDirty && wanted(document.uri));
+}
+
+/** Saves the `wanted` documents that have unsaved text, and returns their names. */
+export async function saveDocuments(wanted: (uri: vscode.Uri) => boolean): Promise<string[]> {
+  const names: string[] = [];
+  for (const document of await unsavedDocuments(wanted)) {
+    const name = stagedPathOf(document.uri)?.path ?? vscode.workspace.asRelativePath(document.uri);
+    await document.save();
+    if (document.isDirty) {
+      throw new GreenroomError('io', `The editor couldn't save ${name}. Save or revert it, then try again.`);
+    }
+    names.push(name);
+  }
+  return names;
+}
+
+/** Stages what the user has typed into a session's staged files and not saved. Returns those files' paths. */
+export function saveStagedEdits(session: string): Promise<string[]> {
+  return saveDocuments((uri) => stagedPathOf(uri)?.session === session && versionOf(uri) === 'staged');
 }

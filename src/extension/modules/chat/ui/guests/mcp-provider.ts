@@ -5,6 +5,8 @@ import { Owner } from '../owner';
 import { keepsNothing, storeSetting } from '../stores/store-setting';
 import type { EditorWindow } from '../window/editor-window';
 
+const secretSettings = ['greenroom.allowSecretFiles', 'greenroom.allowedSecretFiles'];
+
 /** Offers Greenroom's MCP server to the editor's own agents, on this window's workspace and store. */
 export class McpProvider extends Owner implements vscode.McpServerDefinitionProvider {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
@@ -15,7 +17,7 @@ export class McpProvider extends Owner implements vscode.McpServerDefinitionProv
     this.own(window.connection.onDidChange(() => this.changed.fire()));
     this.own(
       vscode.workspace.onDidChangeConfiguration(
-        (event) => event.affectsConfiguration('greenroom.allowSecretFiles') && this.changed.fire(),
+        (event) => secretSettings.some((name) => event.affectsConfiguration(name)) && this.changed.fire(),
       ),
     );
     this.own(vscode.lm.registerMcpServerDefinitionProvider('greenroom', this));

@@ -4,6 +4,7 @@ import type { ArtifactView, Workspace } from '../../backend';
 import type { Commands } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { pick } from '../commands/picker';
+import { saveStagedEdits } from '../files/tabs';
 import { notify } from '../notifications';
 import { ownSession } from '../window/own-session';
 import { age, sizeInWords, counted } from '../wording';
@@ -32,15 +33,19 @@ export function artifactCommands({ window }: Parts): Commands {
   }
 
   async function restage(
-    { history, sessions }: Workspace,
+    { history, sessions, review }: Workspace,
     { id, path, version, ...flushed }: ArtifactView,
   ): Promise<void> {
     const inFocus = (await ownSession(sessions, window.sessionInFocus)) ?? flushed.session;
     const session = (await sessions.get(inFocus)).agent?.session ?? inFocus;
+    const name = await window.nameOf(session);
+    await saveStagedEdits(session);
+    const replaces = (await review.get(session)).files.some((file) => file.path === path);
+    if (replaces && !(await askToReplace(path, version, name))) return;
     window.select(session);
-    const review = { title: 'Review', command: 'greenroom.openChange', argument: { session, path } };
-    if (await history.restage(id, session)) notify('info', `Staged version ${version} of ${path}.`, review);
-    else notify('info', `This session already sees ${path} as in version ${version}, so nothing was staged.`);
+    const open = { title: 'Review', command: 'greenroom.openChange', argument: { session, path } };
+    if (await history.restage(id, session)) notify('info', `Staged version ${version} of ${path} in ${name}.`, open);
+    else notify('info', `${name} already sees ${path} as in version ${version}, so nothing was staged.`);
   }
 
   async function showFlushedFiles(): Promise<void> {
@@ -93,6 +98,12 @@ async function compareWithOther(shown: ArtifactView, others: readonly ArtifactVi
   if (!other) return;
   const [older, newer] = other.version < shown.version ? [other, shown] : [shown, other];
   await openDiff(uriOf(older), uriOf(newer), `Version ${older.version} ↔ Version ${newer.version}`);
+}
+
+async function askToReplace(path: string, version: number, sessionName: string): Promise<boolean> {
+  const question = `Replace the staged changes to ${path} with version ${version}?`;
+  const detail = `${sessionName} has changes to this file that are not flushed. Undo Last Review Step brings them back.`;
+  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Replace')) !== undefined;
 }
 
 async function openDiff(before: vscode.Uri, after: vscode.Uri, sides: string): Promise<void> {

@@ -21,7 +21,11 @@ export class DecisionNode implements TreeNode {
       tooltip: [subject, ...groundsOf(view), `${name} by ${by} in "${title}", ${when}`].join('\n'),
       accessibilityInformation: { label: `${oneLine(subject)}, ${name} by ${by}, ${age(at)}` },
       iconPath: new vscode.ThemeIcon(icon),
-      command: { title: 'Show in Conversation', command: 'greenroom.showPlace', arguments: [{ session, place }] },
+      command: {
+        title: 'Show in Conversation',
+        command: 'greenroom.showPlace',
+        arguments: [{ session, place, kind: view.kind }],
+      },
     };
   }
 }

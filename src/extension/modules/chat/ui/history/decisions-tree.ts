@@ -53,6 +53,7 @@ export class DecisionsTree extends Owner implements vscode.TreeDataProvider<Tree
     if (state.kind !== 'open') return [];
     try {
       const nodes = (await state.workspace.history.decisions(this.filter)).map((view) => new DecisionNode(view));
+      setKey('noDecisions', nodes.length === 0);
       return this.paging.page(DecisionsTree.id, nodes);
     } catch (error) {
       // The filter's session was deleted, or the workspace closed meanwhile.

@@ -8,6 +8,8 @@ import { decisionLooks } from './decision-looks';
 export interface Spot {
   readonly session: string;
   readonly place: string;
+  /** What is there, such as `decision`. */
+  readonly kind?: string;
   /** False if a restore is known to have taken it out. */
   readonly inConversation?: boolean;
   /** The worker or the reviewer whose conversation it is. */

@@ -13,7 +13,7 @@ export function lookupCommands({ window, chat }: Parts): Commands {
     if (!spot) return;
     try {
       if (spot.inConversation === false) offerFork(spot);
-      else await chat.reveal(spot.session, spot.place);
+      else await chat.reveal(spot.session, spot.place, { duringCall: spot.kind === 'decision' });
     } catch (error) {
       if (!hasCode(error, 'not-found')) throw error;
       offerFork(spot);
@@ -41,8 +41,8 @@ export function lookupCommands({ window, chat }: Parts): Commands {
       else notify('info', origin.explanation, { title: 'Search History', command: 'greenroom.searchHistory' });
     },
 
-    async showPlace({ session, place }) {
-      if (session !== undefined && place !== undefined) await show({ session, place });
+    async showPlace({ session, place, kind }) {
+      if (session !== undefined && place !== undefined) await show({ session, place, kind });
     },
 
     async showRequest({ place }) {

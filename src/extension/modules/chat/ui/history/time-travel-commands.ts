@@ -2,6 +2,7 @@ import type { Workspace } from '../../backend';
 import type { Commands, Target } from '../commands/commands';
 import type { Parts } from '../commands/parts';
 import { pick } from '../commands/picker';
+import { saveStagedEdits } from '../files/tabs';
 import { notify, showLog, withProgress } from '../notifications';
 import { age, counted } from '../wording';
 import { openComparison, type Point } from './comparison';
@@ -26,7 +27,7 @@ export function timeTravelCommands({ window, picker, chat }: Parts): Commands {
     );
     for (const explanation of explanations) window.log.warn(explanation);
     const review = { title: 'Review', command: 'greenroom.reviewChanges', argument: { session } };
-    const done = `Restored the checkpoint, and staged the reversal of ${counted(staged.length, 'file')}.`;
+    const done = `Restored the checkpoint of ${await window.nameOf(session)}, and staged the reversal of ${counted(staged.length, 'file')}.`;
     if (explanations.length === 0) notify('info', done, review);
     else notify('warning', [done, ...explanations.slice(0, 3)].join(' '), review, showLog);
   }
@@ -46,10 +47,16 @@ export function timeTravelCommands({ window, picker, chat }: Parts): Commands {
         notify('info', 'The checkpoint has not been restored yet.', back);
         return;
       }
+      // The checkpoint that a restore makes of the present then has the typing too.
+      await saveStagedEdits(session);
       await workspace.checkpoints.restore(checkpoint);
       window.select(session);
       if (choice === 'restore-and-reverse') await stageReversal(workspace, session, checkpoint);
-      else notify('info', 'Restored the conversation and staged changes. A new checkpoint holds what they replaced.');
+      else
+        notify(
+          'info',
+          `Restored the conversation and staged changes of ${await window.nameOf(session)}. A new checkpoint holds what they replaced.`,
+        );
     },
 
     async forkSession(target) {

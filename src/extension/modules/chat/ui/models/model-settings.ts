@@ -14,8 +14,14 @@ export class ModelSettings {
     return choiceIn(ownSettings());
   }
 
-  get allowSecretFiles(): boolean {
-    return vscode.workspace.getConfiguration('greenroom').get('allowSecretFiles') === true;
+  /** Which likely secrets the agent may read: all of them, or those at these paths. */
+  get allowSecretFiles(): true | readonly string[] {
+    const settings = vscode.workspace.getConfiguration('greenroom');
+    if (settings.get('allowSecretFiles') === true) return true;
+    const listed = settings.get('allowedSecretFiles');
+    return Array.isArray(listed)
+      ? listed.filter((path): path is string => typeof path === 'string' && path !== '')
+      : [];
   }
 
   get askBeforeCommands(): boolean {

@@ -27,7 +27,7 @@ export class ReviewLenses extends Owner implements vscode.CodeLensProvider {
 function hunkLenses(place: StagedPath, { hunks, ofAgent }: FileReview): vscode.CodeLens[] {
   return hunks.flatMap((hunk, index) => {
     if (hunk.state !== 'pending') return [];
-    const target = [{ ...place, hunk: hunk.id }];
+    const target = [{ ...place, hunks: [hunk.id] }];
     const accept = {
       title: '$(check)Accept',
       command: 'greenroom.acceptChange',

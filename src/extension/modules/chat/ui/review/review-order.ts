@@ -38,3 +38,19 @@ export function fileBeyond(
   if (direction === 'next') return open.find((file) => file.path > path) ?? open[0];
   return open.findLast((file) => file.path < path) ?? open.at(-1);
 }
+
+/** The first change or conflict that waits for the user `after` an undo, and did not `before` it. */
+export function reopenedBy(
+  before: readonly StagedFileView[],
+  after: readonly StagedFileView[],
+): { readonly path: string; readonly hunk?: string } | undefined {
+  const earlier = new Map(before.map((file) => [file.path, file]));
+  for (const { path, hunks, conflict } of after) {
+    const was = earlier.get(path);
+    if (conflict !== undefined && was?.conflict === undefined) return { path };
+    const waited = new Set(was?.hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
+    const hunk = hunks.find(({ id, state }) => state === 'pending' && !waited.has(id));
+    if (hunk) return { path, hunk: hunk.id };
+  }
+  return undefined;
+}

@@ -87,7 +87,7 @@ function wordsOf(lines: readonly (ReviewLine & { row: number })[], kind: ReviewL
 
 function takeBackLink({ session }: StagedPath, hunk: PlacedHunk): vscode.MarkdownString {
   const command = 'greenroom.rejectChange';
-  const argument = encodeURIComponent(JSON.stringify([{ session, hunk: hunk.id }]));
+  const argument = encodeURIComponent(JSON.stringify([{ session, hunks: [hunk.id] }]));
   const text = new vscode.MarkdownString(
     `Accepted, and not yet flushed. [Reject instead](command:${command}?${argument})`,
   );

@@ -5,8 +5,11 @@ import { Owner } from '../owner';
 import { setKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
+import { oneLine } from '../wording';
 import { progressOf, progressOfTask } from './review-progress';
 import { verificationLooks } from './verification';
+
+const mostTitleCharacters = 24;
 
 /** "3 of 11 reviewed" in the status bar, for the session in focus, and the review's keys. A click takes the next step. */
 export class ReviewStatus extends Owner {
@@ -30,8 +33,11 @@ export class ReviewStatus extends Owner {
     const update = ++this.updates;
     const session = this.window.sessionInFocus;
     // The tree says why a review can't be read.
-    const { review, agent } =
-      (session === undefined ? undefined : await this.read(session).catch(() => undefined)) ?? {};
+    const {
+      review,
+      agent,
+      title = '',
+    } = (session === undefined ? undefined : await this.read(session).catch(() => undefined)) ?? {};
     if (update !== this.updates) return;
     setKey('agentInFocus', agent !== undefined);
     this.showKeys(!agent && Boolean(review?.pending));
@@ -41,12 +47,18 @@ export class ReviewStatus extends Owner {
       return;
     }
     this.item.text = [
-      `$(${progress.icon}) ${progress.text}`,
+      `$(${progress.icon}) ${agent ? '' : `${shortTitle(title)}: `}${progress.text}`,
       review.verification && verificationLooks[review.verification.state].text,
     ]
       .filter(Boolean)
       .join(' · ');
-    this.item.tooltip = `Greenroom: ${progress.tooltip}`;
+    this.item.tooltip = [
+      `Greenroom: ${progress.tooltip}`,
+      `Session: ${title}`,
+      review.lastStep && `Last step: ${review.lastStep}`,
+    ]
+      .filter(Boolean)
+      .join('\n');
     this.item.command = {
       title: progress.tooltip,
       command: progress.command,
@@ -61,11 +73,24 @@ export class ReviewStatus extends Owner {
     else this.keys.hide();
   }
 
-  private async read(session: string): Promise<{ review: ReviewView; agent?: AgentView }> {
+  private async read(session: string): Promise<{ review: ReviewView; agent?: AgentView; title: string }> {
     const { sessions } = await this.window.workspace();
-    const [review, { agent }] = await Promise.all([this.changes.get(session), sessions.get(session)]);
-    return { review, agent };
+    const [review, { agent, title }] = await Promise.all([this.changes.get(session), sessions.get(session)]);
+    return { review, agent, title };
   }
+}
+
+function shortTitle(title: string): string {
+  const characters = Array.from(title);
+  const cut = characters.length > mostTitleCharacters;
+  return oneLine(
+    cut
+      ? `${characters
+          .slice(0, mostTitleCharacters - 1)
+          .join('')
+          .trimEnd()}…`
+      : title,
+  );
 }
 
 /** A remote extension host can't tell what kind of machine has the keyboard. */

@@ -9,6 +9,8 @@ import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Directi
 interface Entry {
   readonly direction?: Direction;
   readonly preserveFocus?: boolean;
+  /** The change to go to, instead of the first one in `direction`. */
+  readonly hunk?: string;
 }
 
 /** Moves through a session's pending changes, from hunk to hunk and on into the next file. */
@@ -27,11 +29,17 @@ export class ReviewWalk {
   }
 
   /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
-  async enter(place: StagedPath, { direction = 'next', preserveFocus = false }: Entry = {}): Promise<boolean> {
+  async enter(
+    place: StagedPath,
+    { direction = 'next', preserveFocus = false, hunk: wanted }: Entry = {},
+  ): Promise<boolean> {
     const shown = await this.documents.open(place, { preserveFocus });
     if (!shown) return false;
     const { review } = shown;
-    const hunk = pendingHunks(review).at(direction === 'next' ? 0 : -1) ?? review.hunks[0];
+    const hunk =
+      review.hunks.find(({ id }) => id === wanted) ??
+      pendingHunks(review).at(direction === 'next' ? 0 : -1) ??
+      review.hunks[0];
     moveTo(shown, review.conflict === undefined ? (hunk?.start ?? 0) : conflictLine(review));
     return true;
   }

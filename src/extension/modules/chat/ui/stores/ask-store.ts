@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import type { ConsentRequest } from '../../backend';
 import { askToAllow } from '../project/consent';
@@ -58,7 +59,8 @@ async function askPlace(kind: string, prompt: string, inUse: string | undefined)
   const value = inUse?.slice(kind.length + 1);
   const place = (await vscode.window.showInputBox({ ...dialog, prompt, value }))?.trim();
   if (place === undefined) return undefined;
-  return place === '' ? kind : `${kind}:${place}`;
+  // No shell has expanded what is typed here.
+  return place === '' ? kind : `${kind}:${place.replace(/^~(?=$|[\\/])/, homedir)}`;
 }
 
 async function askAddress(value: string | undefined): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { GreenroomError, type EditorFiles } from '../../backend';
-import { openDocumentOf } from '../files/tabs';
+import type { EditorFiles } from '../../backend';
+import { openDocumentOf, saveDocuments, unsavedDocuments } from '../files/tabs';
 import { Owner } from '../owner';
 
 /** Tells the backend what only the editor knows about the user's files. */
@@ -28,18 +28,14 @@ export class WindowFiles extends Owner implements EditorFiles {
   }
 
   async unsaved(): ReturnType<EditorFiles['unsaved']> {
-    return (await unsavedDocuments()).map((document) => ({ file: document.uri.fsPath, text: document.getText() }));
+    return (await unsavedDocuments(isFile)).map((document) => ({
+      file: document.uri.fsPath,
+      text: document.getText(),
+    }));
   }
 
   async save(files: readonly string[]): Promise<void> {
-    for (const document of await unsavedDocuments()) {
-      if (!files.includes(document.uri.fsPath)) continue;
-      await document.save();
-      if (document.isDirty) {
-        const name = vscode.workspace.asRelativePath(document.uri);
-        throw new GreenroomError('io', `The editor couldn't save ${name}. Save or revert it, then try again.`);
-      }
-    }
+    await saveDocuments((uri) => isFile(uri) && files.includes(uri.fsPath));
   }
 
   async encoding(file: string): Promise<string | undefined> {
@@ -59,12 +55,6 @@ export class WindowFiles extends Owner implements EditorFiles {
   }
 }
 
-async function unsavedDocuments(): Promise<vscode.TextDocument[]> {
-  // After a reload, a background tab can hold unsaved text before its document has been opened.
-  const restored = vscode.window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .flatMap(({ isDirty, input }) => (isDirty && input instanceof vscode.TabInputText ? [input.uri] : []))
-    .filter((uri) => uri.scheme === 'file');
-  for (const uri of restored) await vscode.workspace.openTextDocument(uri);
-  return vscode.workspace.textDocuments.filter((document) => document.isDirty && document.uri.scheme === 'file');
+function isFile({ scheme }: vscode.Uri): boolean {
+  return scheme === 'file';
 }

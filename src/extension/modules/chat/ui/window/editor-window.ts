@@ -84,6 +84,11 @@ export class EditorWindow extends Owner implements WindowContext {
     return workspace;
   }
 
+  /** A session as messages name it: its title, in quotes. */
+  async nameOf(session: string): Promise<string> {
+    return `"${(await (await this.workspace()).sessions.get(session)).title}"`;
+  }
+
   /** Which workspace this is, for work on a store that need not be open. */
   trustedQuery(): WindowQuery {
     const { query } = this.connection;

@@ -1,7 +1,11 @@
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { CheckpointView } from '../../../backend';
-import { age } from '../../wording';
+import { age, counted } from '../../wording';
 import type { Row, TreeNode } from './tree-node';
+
+const mostFilesInRow = 2;
+const mostFilesInTooltip = 10;
 
 const icons: Record<CheckpointView['reason'], string> = {
   turn: 'comment',
@@ -26,14 +30,25 @@ export class CheckpointNode implements TreeNode {
   }
 
   item(): Row {
-    const { id, label, reason, createdAt } = this.view;
+    const { id, label, reason, createdAt, files } = this.view;
     return {
       id: `${this.session} checkpoint ${id}`,
       label,
-      description: age(createdAt),
-      tooltip: `${label}\n${new Date(createdAt).toLocaleString(vscode.env.language)}`,
+      description: [filesInShort(files), age(createdAt)].filter(Boolean).join(' · '),
+      tooltip: [label, new Date(createdAt).toLocaleString(vscode.env.language), ...filesInFull(files)].join('\n'),
       iconPath: new vscode.ThemeIcon(icons[reason]),
       contextValue: 'checkpoint',
     };
   }
+}
+
+function filesInShort(files: readonly string[]): string {
+  return files.length > mostFilesInRow
+    ? counted(files.length, 'file')
+    : files.map((file) => posix.basename(file)).join(', ');
+}
+
+function filesInFull(files: readonly string[]): readonly string[] {
+  const more = files.length - mostFilesInTooltip;
+  return more > 0 ? [...files.slice(0, mostFilesInTooltip), `and ${more} more`] : files;
 }
