@@ -174,11 +174,11 @@ export class FlushJournal {
     await this.log.append(session, committed, { type: 'overlay-changed', entries });
   }
 
-  /** Another checkout's owners and attributes mean nothing here. */
+  /** Only those that bear this checkout's mark: an imported archive must not choose a file's owner or ACL. */
   private async earlierSteps(session: string): Promise<FlushStep[]> {
+    const markOf = await this.checkout.marker();
     const intents = await this.log.events(session, { types: ['flush-started'] });
-    const own = await Promise.all(intents.map((intent) => this.isOwn(intent)));
-    return intents.flatMap(({ steps }, index) => (own[index] ? steps : []));
+    return intents.flatMap((intent) => (intent.mark === markOf(subjectOf(intent, intent)) ? intent.steps : []));
   }
 
   private writerFor({ id }: Intent, contents: Contents): TreeWriter {
