@@ -1,8 +1,10 @@
 import { openWorkspace } from '../extension/modules/chat/backend';
 import { runCli } from './program';
+import { handleCtrlZ } from './suspend';
 
 // Such warnings are about libraries that we bundle, so a user can do nothing about them.
 process.noDeprecation = true;
+handleCtrlZ();
 
 const { stdin, stdout, stderr } = process;
 void runCli(process.argv.slice(2), { stdin, stdout, stderr, openWorkspace }).then((exitCode) => {

@@ -161,6 +161,16 @@ describe('a SQLite store', () => {
     assert.equal(fs.readFileSync(file).includes('secret'), false);
   });
 
+  it('can shrink in steps after its first cleanup, if it was made without that', async () => {
+    await store.close();
+    await byHand(file, (db) => db.script('PRAGMA journal_mode = OFF; PRAGMA auto_vacuum = NONE; VACUUM'));
+    const mode = () => byHand(file, (db) => db.number('PRAGMA auto_vacuum'));
+    assert.equal(await mode(), 0);
+    await withStore(file, (again) => again.shrink());
+    assert.equal(await mode(), 2);
+    assert.equal(await withStore(file, (again) => wholeSteps(again, 'a')), 1);
+  });
+
   it('refuses a value over its limit', async () => {
     const blobs = [{ hash: '', bytes: new Uint8Array(257 * 1024 * 1024) }];
     await assert.rejects(store.append(append('b', 0, { blobs })), { code: 'refused', message: /256 MB/ });

@@ -5,6 +5,12 @@ import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/
 import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/migrations';
 import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
 import { Connection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import {
+  cutOffFreePages,
+  deleteWithLittleRoom,
+} from '../../../../../src/extension/modules/chat/backend/storage/sqlite/space';
+import { deleteStream } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/streams';
 import { connect } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
@@ -54,6 +60,21 @@ describe('upkeep of a store under faults', () => {
     assert.deepEqual(await afterPowerCuts(clean, (at) => counts(at, 'kept', 'old')), ['2,0', '2,2']);
   });
 
+  it('keeps what it should wherever the power fails in a deletion that has little room', async () => {
+    const io = await startPageIo();
+    const remove = async () => {
+      const db = connect(io, file);
+      deleteWithLittleRoom(db, () => deleteStream(db, 'old'));
+      cutOffFreePages(db);
+      db.close();
+    };
+    const { size } = fs.statSync(file);
+    const look = async (at: string) => `${await counts(at, 'kept', 'old')} ${(await examine(at)).problems.length}`;
+    assert.deepEqual(await afterPowerCuts(remove, look), ['2,0 0', '2,2 0']);
+    assert.ok(fs.statSync(file).size < size);
+    assert.equal(fs.readFileSync(file).includes(Buffer.from(step('old', 2).blobs[0].bytes.subarray(-100))), false);
+  });
+
   it('imports all or nothing wherever the power fails', async () => {
     const load = () => withStore(file, (store) => store.appendAll(spool));
     assert.deepEqual(await afterPowerCuts(load, (at) => counts(at, 'kept', 'new')), ['2,0', '3,1']);
@@ -61,6 +82,7 @@ describe('upkeep of a store under faults', () => {
 
   it('imports nothing and loses nothing wherever the disk fills up', async () => {
     await withStore(file, async (store) => {
+      await store.delete('old');
       for (const work of [() => store.shrink(), () => store.appendAll(spool)]) {
         let nth = 1;
         const failure = () => watchingDisk(dirname(file), fullFrom(nth), work).catch(String);

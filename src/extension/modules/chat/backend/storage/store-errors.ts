@@ -8,12 +8,17 @@ export function damaged(file: string, what: string): GreenroomError {
 
 /** Explains a failed system call on `file`. Any other error is returned as it is. */
 export function explained(file: string, error: unknown): unknown {
-  const code = systemCode(error);
-  if (code === undefined) return error;
-  const message = ['ENOSPC', 'EDQUOT'].includes(code)
+  if (systemCode(error) === undefined) return error;
+  const message = isDiskFull(error)
     ? `Can't write ${file}: the disk is full. Earlier work is safe. Free some space and try again.`
     : `Can't use ${file}: ${messageOf(error)}. Check the file, its permissions and its disk, then try again.`;
   return new GreenroomError('io', message, { cause: error });
+}
+
+/** Whether `error`, or what it explains, is a lack of room on the disk. */
+export function isDiskFull(error: unknown): boolean {
+  if (error instanceof GreenroomError) return isDiskFull(error.cause);
+  return ['ENOSPC', 'EDQUOT'].includes(systemCode(error) ?? '');
 }
 
 /** The error for a call on a store that was closed. */

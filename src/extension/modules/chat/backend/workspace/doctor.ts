@@ -3,6 +3,7 @@ import { locateWorkspace } from '../storage/registry/registry';
 import type { WorkspaceQuery } from '../storage/registry/workspace-query';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
+import { isDiskFull } from '../storage/store-errors';
 import { probeMachine } from '../tree/sandbox/machine';
 import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
@@ -52,15 +53,24 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
       await stores.close();
     }
   });
-  const { sandbox } = await probeMachine(treesFolder(location.store), process.env);
   return {
     ok: problems.size === 0,
     store: name,
     problems: [...problems],
     warnings,
-    sandbox,
+    sandbox: await checkSandbox(treesFolder(location.store)),
     keptAside: examined.keptAside,
   };
+}
+
+async function checkSandbox(folder: string): Promise<DoctorReport['sandbox']> {
+  try {
+    return (await probeMachine(folder, process.env)).sandbox;
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    const advice = `Can't test the sandbox: the disk of ${folder} is full. Free some space, as with "greenroom cleanup".`;
+    return { works: false, advice };
+  }
 }
 
 async function checkSession(log: SessionLog, id: string): Promise<void> {

@@ -10,14 +10,16 @@
  * 6. Nothing is written while a power cut could bring an old journal back.
  * 7. Every line is verified by its checksum, and every blob by its name, each time that it is returned.
  */
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { checkDeletion } from '../append-rules';
 import { readSpool } from '../archive/spool';
 import { FileLock } from '../lock/file-lock';
 import { Leases } from '../lock/leases';
 import { scanTexts } from '../search/scan';
+import { withReserve } from '../reserve';
 import type { StateStore } from '../state-store';
-import { closed, explained } from '../store-errors';
+import { closed, explained, removed } from '../store-errors';
 import { planAppends, storeAppends, type Plan } from './appends';
 import { readBlob } from './blobs';
 import { ChangeFeed, lastChange, raiseLastChange } from './change-feed';
@@ -33,19 +35,26 @@ import { StoreFolder } from './store-folder';
 /** Opens the store in the folder `path`, creating it if there is none. */
 export async function openJsonStore(path: string): Promise<StateStore> {
   const folder = new StoreFolder(resolve(path));
-  const lock = new FileLock(join(folder.root, 'greenroom.lock'));
+  const lock = new FileLock(join(folder.root, 'greenroom.lock'), { defersSuspension: true });
   const leases = new Leases(join(folder.root, 'greenroom'));
   const logs = new Logs(folder);
   const feed = new ChangeFeed(folder, transaction);
   /** The number of this opening's last change, which left the journal empty and synced. */
   let ownChange: number | undefined;
+  let hasOpened = false;
   let isClosed = false;
 
   function transaction<T>(work: () => T | Promise<T>): Promise<T> {
     if (isClosed) return Promise.reject(closed(folder.root));
+    // Locking would bring back a removed folder.
+    if (hasOpened && !existsSync(folder.root)) return Promise.reject(removed(folder.root));
     return lock.run(async () => {
       try {
-        if (!isStore(folder)) await createStore(folder);
+        if (!isStore(folder)) {
+          if (hasOpened) throw removed(folder.root);
+          await createStore(folder);
+        }
+        hasOpened = true;
         await followJournal(folder);
         return await work();
       } catch (error) {
@@ -54,6 +63,7 @@ export async function openJsonStore(path: string): Promise<StateStore> {
     });
   }
 
+  const freeing = (work: () => Promise<void>): Promise<void> => withReserve(folder.root, () => transaction(work));
   const nextChange = (): number => Math.max(lastChange(folder) + 1, Date.now());
 
   /** Runs `work`, which changes the streams `ids` and takes the numbers up to `through`. */
@@ -90,13 +100,13 @@ export async function openJsonStore(path: string): Promise<StateStore> {
     head: (id) => transaction(() => readTail(folder, logPath(id)).commit?.head),
     list: (kind) => transaction(() => listHeads(folder, kind)),
     delete: (id, expected) =>
-      transaction(async () => {
+      freeing(async () => {
         checkDeletion(id, readTail(folder, logPath(id)).commit?.head.position ?? 0, expected);
         if (folder.stat(logPath(id))) await change([id], nextChange(), () => deleteStream(folder, logs, id));
       }),
     search: (query, options) => transaction(async () => scanTexts(await logs.texts(), query, options)),
     usage: () => transaction(async () => measureUsage(folder, await logs.all())),
-    shrink: () => transaction(() => change([], nextChange(), async () => shrink(folder, await logs.all()))),
+    shrink: () => freeing(() => change([], nextChange(), async () => shrink(folder, await logs.all()))),
     watch: (listener) => feed.listeners.add(listener),
     lease: (name, waitMs) => leases.take(name, waitMs),
     isLeased: (name) => leases.isHeld(name),

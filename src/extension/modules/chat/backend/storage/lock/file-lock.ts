@@ -11,10 +11,12 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { GreenroomError, messageOf } from '../../model/errors';
+import { withReserve } from '../reserve';
 import type { Latch } from './latch';
 import { LinuxLatch } from './linux-latch';
 import { macosLocking } from './macos-locking';
 import { OpenFileLatch } from './open-file-latch';
+import { deferSuspension } from './suspension';
 import { windowsLocking } from './windows-locking';
 
 const defaultTimeoutMs = 30_000;
@@ -25,6 +27,12 @@ const givingWayMs = 4;
 const sharedTurnMs = 4;
 /** How long past its time a contender keeps trying for a lock that nobody holds. */
 const raceAllowanceMs = 5000;
+
+/** One taking of the lock for `run`. */
+interface Turn {
+  readonly since: number;
+  readonly allowSuspension?: () => void;
+}
 
 /** Runs `work` while holding the lock named `path`. Rejects with `busy` if the lock stays held for `timeoutMs`. */
 export async function withLock<T>(path: string, work: () => T | Promise<T>, timeoutMs?: number): Promise<T> {
@@ -42,11 +50,15 @@ export class FileLock {
   private readonly latch: Latch;
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
-  /** When `run` took the lock, while it has it. */
-  private heldSince?: number;
+  /** Set while `run` has the lock. */
+  private turn?: Turn;
   private timeouts = 0;
 
-  constructor(path: string) {
+  /** `defersSuspension` is for a lock that `run` holds briefly, and that every window and command needs. */
+  constructor(
+    path: string,
+    private readonly options: { readonly defersSuspension?: boolean } = {},
+  ) {
     this.path = resolve(path);
     this.latch = latchFor(this.path);
   }
@@ -58,7 +70,7 @@ export class FileLock {
     const result = this.queue.then(async () => {
       try {
         // Calls that queued behind one that timed out have waited already.
-        this.heldSince ??= await this.takeTurn(this.timeouts === timeoutsBefore ? timeoutMs : 0, timeoutMs);
+        this.turn ??= await this.takeTurn(this.timeouts === timeoutsBefore ? timeoutMs : 0, timeoutMs);
         return await work();
       } finally {
         this.queued--;
@@ -74,7 +86,7 @@ export class FileLock {
     const start = performance.now();
     try {
       await this.giveWay();
-      while (!(await this.latch.tryTake())) {
+      while (!(await withReserve(this.path, () => this.latch.tryTake()))) {
         const waited = performance.now() - start;
         if (signal?.aborted || waited >= waitMs + raceAllowanceMs) return false;
         if (waited >= waitMs && (await this.latch.isHeld())) return false;
@@ -102,11 +114,17 @@ export class FileLock {
     this.latch.close();
   }
 
-  /** Takes the lock for `run`, and returns the time. */
-  private async takeTurn(waitMs: number, timeoutMs: number): Promise<number> {
+  private async takeTurn(waitMs: number, timeoutMs: number): Promise<Turn> {
     // A loop of calls must not starve this thread's timers and messages.
     await nextTurn();
-    if (await this.take(waitMs)) return performance.now();
+    const allowSuspension = this.options.defersSuspension ? await deferSuspension() : undefined;
+    let isTaken = false;
+    try {
+      isTaken = await this.take(waitMs);
+    } finally {
+      if (!isTaken) allowSuspension?.();
+    }
+    if (isTaken) return { since: performance.now(), allowSuspension };
     this.timeouts++;
     throw new GreenroomError(
       'busy',
@@ -116,10 +134,14 @@ export class FileLock {
   }
 
   private endTurn(): void {
-    if (this.heldSince === undefined) return;
-    if (this.queued > 0 && performance.now() - this.heldSince < sharedTurnMs) return;
-    this.heldSince = undefined;
-    this.latch.release();
+    const { turn } = this;
+    if (!turn || (this.queued > 0 && performance.now() - turn.since < sharedTurnMs)) return;
+    this.turn = undefined;
+    try {
+      this.latch.release();
+    } finally {
+      turn.allowSuspension?.();
+    }
   }
 
   private get marker(): string {

@@ -33,7 +33,7 @@ export class Streams {
 
   /** The names of its local files start with `prefix`. */
   constructor(servers: Readonly<Record<Route, Server>>, localFolder: string, prefix: string) {
-    this.lock = new FileLock(join(localFolder, 'lock'));
+    this.lock = new FileLock(join(localFolder, 'lock'), { defersSuspension: true });
     this.claim = new Claim(servers.logs, localFolder);
     this.values = new Values(servers, join(localFolder, `${prefix}.written`));
     this.segments = new Segments(this.values);

@@ -7,6 +7,7 @@ import { randomUUID } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../model/errors';
 import { readSpool } from '../archive/spool';
 import type { Listener } from '../listeners';
+import { withoutSuspension } from '../lock/suspension';
 import type {
   Append,
   Lease,
@@ -152,12 +153,14 @@ class PostgresStore implements StateStore {
         if (attempt.mayHaveCommitted && (await this.hasReceipt(db, receipt))) return;
         attempt.mayHaveCommitted = false;
         this.leases.requireAll();
-        const { change, ids } = await db.transaction(async () => {
-          const change = await this.takeTurn(db, receipt);
-          const [ids] = await Promise.all([write(db, change), this.feed.announce(db, change)]);
-          attempt.mayHaveCommitted = true;
-          return { change, ids };
-        });
+        const { change, ids } = await withoutSuspension(() =>
+          db.transaction(async () => {
+            const change = await this.takeTurn(db, receipt);
+            const [ids] = await Promise.all([write(db, change), this.feed.announce(db, change)]);
+            attempt.mayHaveCommitted = true;
+            return { change, ids };
+          }),
+        );
         this.feed.wrote(change, ids);
       });
     } catch (error) {

@@ -10,8 +10,9 @@ import path from 'node:path';
 import * as z from 'zod';
 import { GreenroomError, messageOf, systemCode } from '../../model/errors';
 import { withLock } from '../lock/file-lock';
+import { withoutSuspension } from '../lock/suspension';
 import { keepAside, listFolder, makeFolder, readText, writeText } from './files';
-import { defaultHome } from './home';
+import { defaultHome, homeInSnap } from './home';
 import { anchorOf, knownWorkspaceSchema, type KnownWorkspace, type Layout } from './known-workspace';
 import { isReachable, nameFor, readIdentity, workspacesIn, writeIdentity } from './store-folders';
 import { readVersioned, writeVersioned } from './versioned-file';
@@ -22,9 +23,12 @@ const registrySchema = z.object({ workspaces: z.array(knownWorkspaceSchema) });
 /** Runs `work` on the catalog of the query's home folder, while no other process can change it. */
 export async function withCatalog<T>(query: WorkspaceQuery, work: (catalog: Catalog) => Promise<T>): Promise<T> {
   const home = query.home ?? defaultHome();
+  const catalog = new Catalog(home, query.home === undefined ? homeInSnap() : undefined);
   try {
     await makeFolder(home);
-    return await withLock(path.join(home, 'registry.lock'), async () => work(await new Catalog(home).load()));
+    return await withoutSuspension(() =>
+      withLock(path.join(home, 'registry.lock'), async () => work(await catalog.load())),
+    );
   } catch (error) {
     if (systemCode(error) === undefined) throw error;
     throw new GreenroomError(
@@ -46,7 +50,11 @@ export class Catalog {
   private readonly ownStores: string;
   private damaged = false;
 
-  constructor(home: string) {
+  /** The stores that `otherHome` points at are taken over, where they are. */
+  constructor(
+    home: string,
+    private readonly otherHome?: string,
+  ) {
     this.file = path.join(home, 'registry.json');
     this.pointers = path.join(home, 'pointers');
     this.ownStores = path.join(home, 'workspaces');
@@ -58,7 +66,8 @@ export class Catalog {
     this.damaged = registry.state === 'damaged';
     const listed = registry.state === 'intact' ? registry.value.workspaces : await this.inOwnStores();
     for (const workspace of listed) this.byStore.set(workspace.store, workspace);
-    for (const workspace of await this.onlyPointedAt()) this.byStore.set(workspace.store, workspace);
+    await this.addPointedAt(this.pointers);
+    if (this.otherHome !== undefined) await this.addPointedAt(path.join(this.otherHome, 'pointers'));
     return this;
   }
 
@@ -106,14 +115,12 @@ export class Catalog {
     return workspacesIn((await listFolder(this.ownStores)).map((name) => path.join(this.ownStores, name)));
   }
 
-  private async onlyPointedAt(): Promise<KnownWorkspace[]> {
+  private async addPointedAt(pointers: string): Promise<void> {
     const listed = new Set([...this.byStore.keys()].map(nameFor));
-    const found: KnownWorkspace[] = [];
-    for (const name of await listFolder(this.pointers)) {
-      const store = listed.has(name) ? undefined : await readText(path.join(this.pointers, name));
+    for (const name of await listFolder(pointers)) {
+      const store = listed.has(name) ? undefined : await readText(path.join(pointers, name));
       const workspace = store !== undefined && nameFor(store) === name ? await readIdentity(store) : undefined;
-      if (workspace) found.push(workspace);
+      if (workspace) this.byStore.set(workspace.store, workspace);
     }
-    return found;
   }
 }

@@ -5,6 +5,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../../model/errors';
+import { withReserve } from '../reserve';
 
 const absent = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 const forbidden = ['EACCES', 'EPERM'];
@@ -40,7 +41,7 @@ export async function makeFolder(folder: string): Promise<void> {
 /** Replaces `file` with `text`, unless it holds that already. */
 export async function writeText(file: string, text: string): Promise<void> {
   if ((await readText(file)) === text) return;
-  await replace(file, (temporary) => fs.writeFile(temporary, text, { mode: 0o600 }));
+  await withReserve(file, () => replace(file, (temporary) => fs.writeFile(temporary, text, { mode: 0o600 })));
 }
 
 /** Puts a writable copy of `source` at `file`. */

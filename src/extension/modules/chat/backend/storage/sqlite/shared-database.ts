@@ -33,7 +33,7 @@ export class SharedDatabase {
     private readonly file: string,
     private readonly observe: (db: Connection) => () => void,
   ) {
-    this.lock = new FileLock(lockOf(file));
+    this.lock = new FileLock(lockOf(file), { defersSuspension: true });
   }
 
   /** Runs `work` as one transaction, creating the store if there is none to begin with. */

@@ -7,6 +7,7 @@ import { purgeIndex } from './search/indexing';
 import { holdBlob } from './tables/blobs';
 import { recordColumns, recordOf } from './tables/records';
 
+const PAGES_PER_STEP = 128;
 const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
 
 /** Shares the pages in use among the streams, in proportion to their data. */
@@ -35,10 +36,8 @@ export function measureUsage(db: Connection): StoreUsage {
 
 /** Rewrites the store in place, through its redo log, without what was deleted. It runs outside any transaction. */
 export function shrink(db: Connection): void {
-  db.transaction(() => {
-    removeUnheldBlobs(db);
-    purgeIndex(db);
-  });
+  purge(db);
+  if (!shrinksInSteps(db)) db.script('PRAGMA auto_vacuum = INCREMENTAL');
   // The copy that VACUUM makes goes to the disk.
   db.script('PRAGMA temp_store = FILE');
   try {
@@ -47,6 +46,48 @@ export function shrink(db: Connection): void {
     db.script('PRAGMA temp_store = MEMORY');
   }
   db.settle();
+}
+
+/** Like `shrink`, on a disk that has no room for a copy. Pages that are partly empty stay so. */
+export function shrinkWithLittleRoom(db: Connection): void {
+  if (!shrinksInSteps(db)) return shrink(db);
+  cutOffFreePages(db);
+  purge(db);
+  cutOffFreePages(db);
+}
+
+/**
+ * Commits a deletion on a disk that is nearly full. Overwriting the pages that it frees would need their size in the redo
+ * log, so they are left for `cutOffFreePages`.
+ */
+export function deleteWithLittleRoom(db: Connection, remove: (db: Connection) => void): void {
+  db.script('PRAGMA secure_delete = FAST');
+  try {
+    db.transaction(() => remove(db));
+  } finally {
+    if (db.isOpen) db.script('PRAGMA secure_delete = ON');
+  }
+}
+
+/** Moves pages from the end of the file into free ones, a few in each commit, and shortens the file after each. */
+export function cutOffFreePages(db: Connection): void {
+  db.settle();
+  if (!shrinksInSteps(db)) return;
+  for (let free = db.number('PRAGMA freelist_count'); free > 0; free -= PAGES_PER_STEP) {
+    db.script(`PRAGMA incremental_vacuum(${PAGES_PER_STEP})`);
+  }
+}
+
+/** A store that was made without SQLite's map of pages gets it at its next VACUUM. */
+function shrinksInSteps(db: Connection): boolean {
+  return db.number('PRAGMA auto_vacuum') !== 0;
+}
+
+function purge(db: Connection): void {
+  db.transaction(() => {
+    removeUnheldBlobs(db);
+    purgeIndex(db);
+  });
 }
 
 /** A repair keeps a blob whose holding was lost, so a stream whose records name one gets it back. */

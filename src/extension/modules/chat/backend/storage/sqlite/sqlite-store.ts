@@ -1,13 +1,16 @@
 import { resolve } from 'node:path';
 import { readSpool } from '../archive/spool';
 import { Leases } from '../lock/leases';
+import { releaseReserve } from '../reserve';
+import { isDiskFull } from '../store-errors';
 import { backUp } from './backup';
 import { ChangeFeed } from './change-feed';
+import type { Connection } from './connection';
 import { checkFormat } from './migrations';
 import { startPageIo } from './page-io';
 import { searchIndex } from './search/search-index';
 import { SharedDatabase } from './shared-database';
-import { measureUsage, shrink } from './space';
+import { cutOffFreePages, deleteWithLittleRoom, measureUsage, shrink, shrinkWithLittleRoom } from './space';
 import type { SqliteStateStore } from './sqlite-state-store';
 import { storeFileAt } from './store-file';
 import { appendToStream, deleteStream } from './streams';
@@ -24,6 +27,16 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
   const database = new SharedDatabase(await startPageIo(), file, (db) => feed.observe(db));
   const feed: ChangeFeed = new ChangeFeed(file, (work) => database.transaction(work));
   const leases = new Leases(file);
+  const upkeep = (work: (db: Connection) => void): Promise<void> =>
+    database.exclusively((db) => {
+      checkFormat(db);
+      work(db);
+    });
+  const ifDiskIsFull = (retry: () => Promise<void>) => (error: unknown) => {
+    if (!isDiskFull(error)) throw error;
+    releaseReserve(file);
+    return retry();
+  };
   try {
     await database.transaction(() => undefined);
   } catch (error) {
@@ -41,14 +54,19 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
       database.transaction((db) => {
         for (const append of readSpool(spool)) appendToStream(db, append);
       }),
-    delete: (id, expected) => database.transaction((db) => deleteStream(db, id, expected)),
+    delete(id, expected) {
+      const remove = (db: Connection): void => deleteStream(db, id, expected);
+      return database.transaction(remove).catch(
+        ifDiskIsFull(async () => {
+          await upkeep((db) => deleteWithLittleRoom(db, remove));
+          // The deletion stands, and must not look failed. A cleanup does the rest, or says why it cannot.
+          await upkeep(cutOffFreePages).catch(() => undefined);
+        }),
+      );
+    },
     search: (query, options) => database.transaction((db) => searchIndex(db, query, options)),
     usage: () => database.transaction(measureUsage),
-    shrink: () =>
-      database.exclusively((db) => {
-        checkFormat(db);
-        shrink(db);
-      }),
+    shrink: () => upkeep(shrink).catch(ifDiskIsFull(() => upkeep(shrinkWithLittleRoom))),
     backup: (target) => database.transaction(() => backUp(file, resolve(target))),
     watch: (listener) => feed.listeners.add(listener),
     lease: (name, waitMs) => leases.take(name, waitMs),

@@ -65,7 +65,7 @@ export function createStore(io: PageIo, file: string, fill?: (db: Connection) =>
   try {
     const db = new Connection(io, draft, PlainFile.create(draft));
     try {
-      db.script(`PRAGMA page_size = ${pageSize}; ${settings}`);
+      db.script(`PRAGMA page_size = ${pageSize}; PRAGMA auto_vacuum = INCREMENTAL; ${settings}`);
       migrate(db);
       // SQLite only needs this number to change with the schema. A random start marks each store's header as its own,
       // so that no other store's redo log is taken for this one's.

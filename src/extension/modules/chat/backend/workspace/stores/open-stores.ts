@@ -7,8 +7,11 @@ import { openJsonStore } from '../../storage/json/json-store';
 import { MCPStateAdapter } from '../../storage/mcp/mcp-state-adapter';
 import { openMemoryStore } from '../../storage/memory/memory-store';
 import { openPostgresStore } from '../../storage/postgres/postgres-store';
+import { defaultHome } from '../../storage/registry/home';
 import { locateWorkspace } from '../../storage/registry/registry';
+import { wasWritten } from '../../storage/registry/store-folders';
 import type { WorkspaceLocation, WorkspaceQuery } from '../../storage/registry/workspace-query';
+import { keepReserve, reservePieces } from '../../storage/reserve';
 import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore } from '../../storage/state-store';
 import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
@@ -47,10 +50,14 @@ export async function openWorkspaceStore(
   if (choice.kind === 'memory') return inMemory(location);
 
   if (chosen) checkIsStillThere(choice, location);
+  const isUsed = choice.kind !== 'sqlite' || (await wasWritten(location.store));
   const local = await openStoreInWorker(location.store);
   try {
     const history = await openBackEnd(choice, location, local, trusted);
     const isLocal = choice.kind === 'sqlite';
+    // A workspace in which nothing is ever stored needs no room kept for it.
+    if (isUsed) keepReserves(query, location);
+    else onFirstChange(local, () => keepReserves(query, location));
     return {
       location,
       store: chosen?.guard(history) ?? history,
@@ -66,6 +73,18 @@ export async function openWorkspaceStore(
     await local.close();
     throw error;
   }
+}
+
+function keepReserves({ home = defaultHome() }: WorkspaceQuery, { store }: WorkspaceLocation): void {
+  keepReserve(home, reservePieces.locks);
+  keepReserve(dirname(store), reservePieces.locks + reservePieces.deletion);
+}
+
+function onFirstChange(store: StateStore, listener: () => void): void {
+  const stop = store.watch(() => {
+    stop();
+    listener();
+  });
 }
 
 /** The one statement of precedence: the host's setting, then the environment, then the workspace's own choice. */

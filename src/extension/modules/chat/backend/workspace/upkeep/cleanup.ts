@@ -60,10 +60,12 @@ export async function cleanUp(
   await staging.journal.exclusively(async () => {
     for (const { id } of leftovers(await Family.read(log))) await deleteSession(log, id);
   });
+  // On a full disk, the shrink needs the room that the trees leave.
+  const treeBytes = await trees.prune();
   await progress(0.6, 'Shrinking the store');
   await log.store.shrink();
   const storeBytes = (await log.store.usage()).bytes;
-  return { sessions, spared, bytes: Math.max(before - storeBytes, 0) + (await trees.prune()), storeBytes };
+  return { sessions, spared, bytes: Math.max(before - storeBytes, 0) + treeBytes, storeBytes };
 }
 
 /** Hidden sessions that no fork needs, and agents whose supervisor a repair lost. */

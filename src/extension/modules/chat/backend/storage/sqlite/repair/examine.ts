@@ -7,6 +7,7 @@ import fs from 'node:fs';
 import { GreenroomError, hasCode, systemCode } from '../../../model/errors';
 import { copyDurably } from '../../durable-files';
 import { withLock } from '../../lock/file-lock';
+import { withoutSuspension } from '../../lock/suspension';
 import { explained } from '../../store-errors';
 import type { Connection } from '../connection';
 import { startPageIo, type PageIo } from '../page-io';
@@ -33,7 +34,8 @@ export async function examine(path: string): Promise<Examination> {
   const file = storeFileAt(path);
   const io = await startPageIo();
   try {
-    return storeExists(file) ? await withLock(lockOf(file), () => examineLocked(io, file)) : { problems: [] };
+    if (!storeExists(file)) return { problems: [] };
+    return await withoutSuspension(() => withLock(lockOf(file), () => examineLocked(io, file)));
   } catch (error) {
     if (hasCode(error, 'too-new')) return { problems: [error.message] };
     if (process.platform === 'win32' && systemCode(error) === 'EPERM') {

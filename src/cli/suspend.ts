@@ -1,0 +1,20 @@
+import { suspendOutsideLocks } from '../extension/modules/chat/backend/storage/lock/suspension';
+
+/** Has Ctrl+Z stop this process only once it has let go of the store, which every window would otherwise wait for. */
+export function handleCtrlZ(): void {
+  if (process.platform === 'win32') return;
+  let resumed = new AbortController();
+  const stop = (): void => {
+    // With no listener the signal has its usual effect, and `kill` returns when the process is continued.
+    process.off('SIGTSTP', onCtrlZ);
+    process.kill(process.pid, 'SIGTSTP');
+    process.on('SIGTSTP', onCtrlZ);
+  };
+  const onCtrlZ = (): void => void suspendOutsideLocks(stop, resumed.signal);
+  process.on('SIGTSTP', onCtrlZ);
+  // A wrapper such as npx stops at once, so the user can type `fg` before this process has stopped.
+  process.on('SIGCONT', () => {
+    resumed.abort();
+    resumed = new AbortController();
+  });
+}
