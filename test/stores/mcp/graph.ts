@@ -9,7 +9,7 @@ import { locateWorkspace } from '../../../src/extension/modules/chat/backend/sto
 import { SessionLog } from '../../../src/extension/modules/chat/backend/storage/session-log';
 import { assembleWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree } from '../../support/folders';
-import { closeProjects, serveModel, write } from '../../support/workspace';
+import { closeProjects, eventually, serveModel, write, type Call } from '../../support/workspace';
 import { namespaceOf, servers, tapped } from './servers';
 
 const mix = { logs: 'redis', decisions: 'memory' } as const;
@@ -73,6 +73,23 @@ export function graphTests() {
       'file:price.txt | Path: price.txt',
       'session:S | Title: Price the cart',
     ]);
+  });
+
+  it("links an MCP client's decision to the files that it changes, before or after", async () => {
+    const location = await locateWorkspace({ kind: 'at', path: makeFolder(), home: makeFolder() });
+    const store = await MCPStateAdapter.open(servers.config(folder, mix), folder, servers.shared);
+    const workspace = await assembleWorkspace({ location, store, host: {} });
+    const session = await workspace.guests.open('client');
+    const make = ({ tool, args }: Call) => workspace.guests.call(session, { guest: 'client', tool, input: args });
+    const linked = async () =>
+      (await found()).flatMap((line) => /^decision:.* concerns file:(.*)/.exec(line)?.[1] ?? []);
+
+    await make(write('before.txt', '1\n'));
+    await make({ tool: 'record_decision', args: choice });
+    await eventually(async () => (await linked()).length > 0);
+    await make(write('after.txt', '2\n'));
+    await workspace.close();
+    assert.deepEqual((await linked()).sort(), ['after.txt', 'before.txt']);
   });
 
   it("tells of a person's rejections and answers, follows a new title, and is the same when built again", async () => {

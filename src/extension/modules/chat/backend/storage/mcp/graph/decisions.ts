@@ -6,7 +6,7 @@ import type { RecordRange, StoredRecord } from '../../state-store';
 
 /** The events that are a decision. */
 export const decisionTypes = ['decision-recorded', 'gate-answered', 'hunks-decided'];
-const READ_TYPES = [...decisionTypes, 'call-finished', 'messages-sent', 'checkpoint-restored'];
+const READ_TYPES = [...decisionTypes, 'call-finished', 'guest-called', 'messages-sent', 'checkpoint-restored'];
 
 /** A decision, as other assistants are told of it. */
 export interface Decision {
@@ -19,7 +19,7 @@ export interface Decision {
 type Read = (range: RecordRange) => Promise<StoredRecord[]>;
 
 /**
- * The decisions in a range that starts where a turn does. The model's own concern the files that changed in their
+ * The decisions in a range that starts where a turn does. An agent's or a guest's concern the files that changed in their
  * turn, so the last turn, which starts after `lastTurn`, must be read again when it has grown.
  */
 export async function decisionsIn(
@@ -32,7 +32,8 @@ export async function decisionsIn(
   for (const record of await read({ after, through, types: READ_TYPES })) {
     const event = decodeEvent(session, record);
     if (startsTurn(event)) [lastTurn, changed] = [event.position, new Set()];
-    if (event.type === 'call-finished') for (const path of event.changed) changed.add(path);
+    if (event.type === 'call-finished' || event.type === 'guest-called')
+      for (const path of event.changed) changed.add(path);
     const facts = await factsOf(event, read);
     if (!facts) continue;
     const files = event.type === 'decision-recorded' ? changed : pathsIn(event);

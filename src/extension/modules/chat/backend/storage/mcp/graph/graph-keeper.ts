@@ -9,7 +9,7 @@ import { GreenroomError, hasCode, messageOf } from '../../../model/errors';
 import { FileLock } from '../../lock/file-lock';
 import { parseJson } from '../../parse-json';
 import { decodeSummary } from '../../session-codec';
-import type { Append } from '../../state-store';
+import type { Append, NewRecord } from '../../state-store';
 import type { Stream } from '../catalog';
 import { readLocal, replaceLocal } from '../local-files';
 import type { Streams } from '../streams';
@@ -21,6 +21,7 @@ const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'
 const LOCK_WAIT_MS = 120_000;
 
 const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.int(), isInGraph: z.boolean() });
+const changeSchema = z.object({ changed: z.array(z.string()).nonempty() });
 const fileSchema = z.array(z.tuple([z.string(), progressSchema]));
 
 type Progress = Map<string, z.infer<typeof progressSchema>>;
@@ -40,12 +41,12 @@ export class GraphKeeper {
     private readonly file: string,
     lockPath: string,
   ) {
-    this.lock = new FileLock(lockPath);
+    this.lock = new FileLock(lockPath, { defersSuspension: true });
   }
 
   /** Hears of an append that was committed. */
   appended({ kind, records }: Append): void {
-    if (kind === 'session' && records.some(({ type }) => NEWS.includes(type))) this.catchUpSoon();
+    if (kind === 'session' && records.some(isNews)) this.catchUpSoon();
   }
 
   /** A failure is made good by the next catching up, or else reported by `close`. */
@@ -117,6 +118,11 @@ export class GraphKeeper {
   private save(progress: Progress): void {
     replaceLocal(this.file, JSON.stringify([...progress]));
   }
+}
+
+/** A guest has no run whose end could be waited for, so each of its changes counts. */
+function isNews({ type, data }: NewRecord): boolean {
+  return type === 'guest-called' ? changeSchema.safeParse(parseJson(data)).success : NEWS.includes(type);
 }
 
 /** A hidden session was deleted, and is kept only for its forks. */
