@@ -17,10 +17,12 @@ export type LockKey = readonly [number, number];
 
 /** PostgreSQL would cut a longer name short, and two projects could then share a schema. */
 const NAME_BYTES = 63;
+/** Loopback, or the folder of a Unix socket. */
+const THIS_MACHINE = /^(localhost|127(\.\d+){3}|\[?::1\]?|(\/|%2f).*)$/i;
 const TIMEOUT_SECONDS = { usual: 20, least: 1, most: 3600 };
 
 /** Reads `postgres://USER@HOST/DATABASE?schema=NAME&timeout=SECONDS`. Other parameters are left to `pg`. */
-export function parseAddress(text: string): Address {
+export function parseAddress(text: string, env = process.env): Address {
   // The text is never repeated, since it may hold a password.
   const invalid = (advice: string): Error =>
     new GreenroomError('invalid', `That is no address of a PostgreSQL store. ${advice}`);
@@ -34,7 +36,20 @@ export function parseAddress(text: string): Address {
   const seconds = Number(url.searchParams.get('timeout') ?? usual);
   if (!(seconds >= least && seconds <= most)) throw invalid(`Give its timeout as ${least} to ${most} seconds.`);
   const host = url.searchParams.get('host') ?? url.host;
-  return { url: text, name: `postgres://${host}${url.pathname} (schema ${schema})`, schema, timeoutMs: seconds * 1000 };
+  return {
+    url: encrypted(text, url, env),
+    name: `postgres://${host}${url.pathname} (schema ${schema})`,
+    schema,
+    timeoutMs: seconds * 1000,
+  };
+}
+
+/** `pg` would send the history over the network in the clear, unless it is told otherwise. */
+function encrypted(text: string, { hostname, search, searchParams }: URL, env: NodeJS.ProcessEnv): string {
+  const isChosen = Boolean(env.PGSSLMODE) || searchParams.has('sslmode') || searchParams.has('ssl');
+  const host = [searchParams.get('host'), hostname, env.PGHOST].find(Boolean) ?? 'localhost';
+  if (isChosen || THIS_MACHINE.test(host)) return text;
+  return `${text.replace(/\?$/, '')}${search === '' ? '?' : '&'}sslmode=verify-full`;
 }
 
 /** The advisory lock of this name. Such locks span a database, so the name of the schema is part of it. */

@@ -34,7 +34,9 @@ export function translated({ name }: Address, error: unknown): Error {
 
 /** The error for a server that stayed out of reach. */
 export function unreachable({ name }: Address, { message }: ConnectionLost): GreenroomError {
-  const next = 'What was saved is safe. Check the address, the network and that the server runs, then try again.';
+  const next = /does not support SSL|certificate/.test(message)
+    ? 'Give the server a certificate, and name its authority with sslrootcert=FILE in the address. On a network that you trust, add sslmode=disable instead.'
+    : 'What was saved is safe. Check the address, the network and that the server runs, then try again.';
   return new GreenroomError('io', `Can't reach the store ${name}: ${message}. ${next}`);
 }
 
