@@ -1,9 +1,15 @@
 /* Parsers for the values of options, in the form that commander calls. */
+import { resolve } from 'node:path';
 import { InvalidArgumentError } from 'commander';
 
 /** Gathers the values of an option that may be repeated. */
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Gathers the files that an option names, each by its absolute name. */
+export function repeatedFile(value: string, earlier: readonly string[] = []): string[] {
+  return repeated(resolve(value), earlier);
 }
 
 /** A whole number above zero. */

@@ -2,13 +2,14 @@ import type { Command } from 'commander';
 import { limitsOf, type ModelChoice, type RunOptions, type Settings } from '../extension/modules/chat/backend';
 import type { Invocation } from './invocation';
 import { modelAccessFrom, withModelOptions, type ModelOptions } from './model-options';
-import { amount, count, repeated } from './option-values';
+import { amount, count, repeated, repeatedFile } from './option-values';
 import { settingsFor } from './project-settings';
 
 /** The options of the commands that run the agent. */
 export interface RunFlags extends ModelOptions {
   readonly contextTokens?: number;
   readonly allowSecretFiles?: boolean;
+  readonly allowSecretFile?: readonly string[];
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
@@ -33,6 +34,7 @@ export function withRunFlags(command: Command): Command {
     .option('--allow-commands', 'run any command, outside the sandbox')
     .option('--ask-before-commands', 'run no other command, not even in the sandbox')
     .option('--allow-secret-files', 'read likely secrets, such as .env and private keys')
+    .option('--allow-secret-file <path>', 'read this one likely secret; repeatable', repeatedFile)
     .optionsGroup('Tasks:')
     .option('--max-workers <n>', 'how many agents work at once', count)
     .option('--verify <command>', "run this on each task's files before its review (default: the project's)")
@@ -45,7 +47,7 @@ export function withRunFlags(command: Command): Command {
 
 /** How to run, given the flags, the project's settings and the session's `last` model. */
 export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
-  const { allow, allowCommands, allowSecretFiles, askBeforeCommands, verify, ...named } = flags;
+  const { allow, allowCommands, allowSecretFiles, allowSecretFile, askBeforeCommands, verify, ...named } = flags;
   const given = {
     ...named,
     verify: verify === false ? undefined : verify,
@@ -58,7 +60,7 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
   return {
     // Only a flag moves a session to another model.
     model: modelAccessFrom(last ? flags : settings, last),
-    allowSecretFiles,
+    allowSecretFiles: allowSecretFiles ?? allowSecretFile,
     askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };

@@ -5,7 +5,7 @@ import { serve } from './serve';
 /** What the extension tells the server. A window's own query finds its history even if it has several roots. */
 export interface Launch {
   readonly query: WorkspaceQuery;
-  readonly allowSecretFiles?: boolean;
+  readonly allowSecretFiles?: boolean | readonly string[];
 }
 
 const { stdin, stdout, stderr } = process;

@@ -15,7 +15,7 @@ const DELETED =
 export interface VisitOptions {
   /** Without it, the client's last session is carried on, or a new one is started. */
   readonly session?: string;
-  readonly allowSecretFiles?: boolean;
+  readonly allowSecretFiles?: boolean | readonly string[];
 }
 
 /** One client's calls, on a session that is chosen at the first of them. */

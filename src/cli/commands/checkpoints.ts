@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { pathsInWords } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { localTime } from '../output/wording';
@@ -24,13 +25,14 @@ export function addCheckpointCommands(program: Command, cli: Invocation): void {
       const checkpoints = found ? await found.workspace.checkpoints.list(found.session) : [];
       if (checkpoints.length === 0) cli.err.line('There are no checkpoints yet. Each turn and each flush makes one.');
       cli.out.table(
-        checkpoints.map(({ id, createdAt, reason, label }) => [
+        checkpoints.map(({ id, createdAt, reason, label, files }) => [
           ['cyan', id],
           ['dim', localTime(createdAt)],
           reason,
           label,
+          ['dim', pathsInWords(files)],
         ]),
       );
-      cli.finish(checkpoints.map((checkpoint) => pick(checkpoint, 'id', 'label', 'reason', 'createdAt')));
+      cli.finish(checkpoints.map((checkpoint) => pick(checkpoint, 'id', 'label', 'reason', 'files', 'createdAt')));
     });
 }

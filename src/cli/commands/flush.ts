@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { counted, type FlushOutcome } from '../../extension/modules/chat/backend';
 import { exitCodes, wrongUsage } from '../failure';
 import { interruptibly } from '../interrupt';
@@ -48,16 +48,28 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
         return;
       }
       printVerification(cli.err, outcome.unverified);
-      cli.err.line(`Nothing was written. To write it anyway: ${cli.command('flush', '--no-verify')}`);
+      cli.err.line(
+        `Nothing was written. To write it anyway: ${cli.command('flush', ...(options.all ? ['--all'] : []), '--no-verify')}`,
+      );
       cli.finish({ ...flushJson(outcome), verification: verificationJson(outcome.unverified) }, exitCodes.failed);
     });
 
   program
     .command('undo')
     .description('take back the last flush; its changes become pending again')
+    .addOption(
+      new Option('--review', 'instead, take back the last accept, reject, resolve or restage').conflicts('command'),
+    )
     .option('--command', 'instead, put back your files that changed while a command ran')
-    .action(async ({ command }: { command?: boolean }) => {
+    .action(async ({ command, review }: { command?: boolean; review?: boolean }) => {
       const { workspace, session } = await cli.session();
+      if (review) {
+        const undone = await workspace.review.undo(session);
+        const { pending, accepted } = await workspace.review.get(session);
+        cli.out.line(`Undid ${undone}, in session ${session}.`);
+        cli.finish({ session, undone, pending, accepted });
+        return;
+      }
       const { flushes } = workspace;
       await report(cli, session, 'Took back', await (command ? flushes.undoCommand(session) : flushes.undo(session)));
     });

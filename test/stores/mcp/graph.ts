@@ -149,7 +149,10 @@ export function graphTests() {
     await withLog(async (log) => {
       await create(log, 'going', ...['own', 'shared', 'linked', 'theirs'].map(rejected));
       await create(log, 'staying', rejected('shared'));
-      await forkSession(log, { session: 'going', position: 1 }, 'fork');
+      await forkSession(log, { session: 'going', position: 1 }, 'fork', {
+        work: (await log.stateAt('going', 1)).work,
+        blobs: [],
+      });
     });
     await withLog((log) => deleteSession(log, 'going'));
     assert.deepEqual((await found()).map((line) => line.split(' | ')[0]).sort(), [

@@ -29,7 +29,7 @@ export { apiKeyFromEnvironment } from './agents/providers/api-key';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor-models';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from './model/errors';
 export { httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './model/model-choice';
-export { counted, sizeInWords } from './model/wording';
+export { counted, sizeInWords, pathsInWords } from './model/wording';
 export { lostWorkspaces, relinkWorkspace } from './storage/registry/registry';
 export type { WorkspaceQuery } from './storage/registry/workspace-query';
 export { openPipe } from './system/pipe';
@@ -38,6 +38,7 @@ export type { Resolution } from './vfs/conflicts';
 export type { HunkSelection } from './vfs/decide';
 export type { EditorFiles } from './vfs/editor-files';
 export type { FlushOutcome } from './vfs/flush/flush';
+export type { SecretAccess } from './vfs/secrets';
 
 // What the library saves other programs' state with.
 export { FileSystemPersistence, SqlitePersistence, type PersistenceService } from './agents/persistence';

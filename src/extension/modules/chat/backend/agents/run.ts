@@ -1,5 +1,6 @@
 import type { EventOf, SessionEvent } from '../model/events';
 import type { SessionLog } from '../storage/session-log';
+import type { SecretAccess } from '../vfs/secrets';
 import type { Staging } from '../vfs/staging';
 import type { Spending } from './budget';
 import type { Commands, Shell } from './commands/shell';
@@ -43,7 +44,7 @@ export interface Run {
   readonly spending: Spending;
   /** Only a worker has them. */
   readonly locks?: Locks;
-  readonly allowSecretFiles: boolean;
+  readonly allowSecretFiles: SecretAccess;
   readonly signal: AbortSignal;
   onStream(response: PartialResponse): void;
   /** Runs the session's open tasks to their end; or returns why the run cannot go on yet. */

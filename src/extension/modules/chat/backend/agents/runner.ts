@@ -9,6 +9,7 @@ import { withLease } from '../storage/with-lease';
 import { budgetReason } from './budget';
 import { interruptedEvents } from './commands/background';
 import { Shell } from './commands/shell';
+import { headlineOf } from './excerpt';
 import { runLoop } from './loop';
 import { UnusableModel } from './providers/failure';
 import type { Ending, Run } from './run';
@@ -148,10 +149,11 @@ export class Runner {
   }
 }
 
-function checkpointAt(status: Ending['status'], { checkpointed }: RunState): SessionEvent[] {
+function checkpointAt(status: Ending['status'], { checkpointed, turn }: RunState): SessionEvent[] {
   if (status === 'failed') return [{ type: 'checkpoint-made', reason: 'error', label: 'At the error' }];
+  const label = turn ? `After “${headlineOf(turn.prompt)}”` : 'After the reply';
   return status === 'completed' && !checkpointed
-    ? [{ type: 'checkpoint-made', reason: 'turn', label: 'After the reply' }]
+    ? [{ type: 'checkpoint-made', reason: 'turn', label, files: turn?.files }]
     : [];
 }
 

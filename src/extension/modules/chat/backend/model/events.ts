@@ -135,6 +135,15 @@ const overlayEvents = [
     /** The person's login name. */
     by: z.string(),
   }),
+  /** The next `events` are a step of a review, which can be undone. */
+  z.object({
+    type: z.literal('review-step'),
+    kind: z.enum(['accept', 'reject', 'resolve', 'edit', 'restage']),
+    what: z.string(),
+    events: z.int(),
+  }),
+  /** It had `rejected` so many hunks. `withdrawn` is the place in the inbox of what the model was to be told of it. */
+  z.object({ type: z.literal('review-step-undone'), step: z.int(), rejected: z.int(), withdrawn: z.int().optional() }),
 ] as const;
 
 const flushEvents = [
@@ -184,6 +193,8 @@ export const eventSchema = z.discriminatedUnion('type', [
     type: z.literal('checkpoint-made'),
     label: z.string(),
     reason: z.enum(['turn', 'flush', 'error', 'manual', 'restore', 'reject', 'task', 'command']),
+    /** For one after a turn, the first few paths that the turn changed. */
+    files: z.array(z.string()).optional(),
   }),
   /** Carries the work as it was at the position `to`, so that the fold needs nothing but the event. */
   z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workSchema }),

@@ -2,13 +2,15 @@ import type { EventOf, Logged } from './events';
 import { foldAssignment } from './fold-assignment';
 import { foldDelegation } from './fold-delegation';
 import type { Gate } from './gate';
-import { isUnchanged } from './overlay-entry';
+import { isEmpty } from './overlay-entry';
 import type { Place } from './place';
 import { conversationOf, type RunState } from './run-state';
 import { isUnfinished, type Work } from './work';
 
 /** These do not count as working on a session. */
 export const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinned', 'session-hidden'];
+
+const KEPT = { reviewSteps: 200, turnFiles: 20, promptCharacters: 200 };
 
 /** The state after `event`. Pure: the same events always give the same state. */
 export function fold(state: RunState, event: Logged): RunState {
@@ -21,6 +23,8 @@ export function fold(state: RunState, event: Logged): RunState {
     work,
     position: event.position,
     updatedAt: HOUSEKEEPING.includes(event.type) ? state.updatedAt : event.at,
+    ...foldReviewSteps(state, event),
+    ...foldTurn(state, event),
     gate: foldGate(state.gate, event),
     assignment: foldAssignment(state.assignment, event),
     checkpointed: event.type === 'checkpoint-made' || (state.checkpointed && work === state.work),
@@ -89,6 +93,40 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
   }
 }
 
+function foldReviewSteps({ reviewSteps }: RunState, event: Logged): Partial<RunState> {
+  switch (event.type) {
+    case 'review-step': {
+      const { position, kind, what } = event;
+      return { reviewSteps: [...(reviewSteps ?? []), { position, kind, what }].slice(-KEPT.reviewSteps) };
+    }
+    case 'review-step-undone':
+      return { reviewSteps: reviewSteps?.filter(({ position }) => position !== event.step) };
+    // What was accepted is on the disk now, and it is the flush that can be undone. What was rejected can still come back.
+    case 'flush-committed':
+      return reviewSteps ? { reviewSteps: reviewSteps.filter(({ kind }) => kind !== 'accept') } : {};
+    case 'checkpoint-restored':
+      return reviewSteps ? { reviewSteps: [] } : {};
+    default:
+      return {};
+  }
+}
+
+function foldTurn({ turn }: RunState, event: Logged): Partial<RunState> {
+  const prompt = event.type === 'messages-sent' ? event.messages.findLast(({ from }) => from === 'user') : undefined;
+  if (prompt)
+    return {
+      turn: {
+        prompt: prompt.text
+          .trim()
+          .slice(0, KEPT.promptCharacters)
+          .replace(/\p{Cs}/gu, ''),
+        files: [],
+      },
+    };
+  if (!turn || !('changed' in event) || event.changed.length === 0) return {};
+  return { turn: { ...turn, files: [...new Set([...turn.files, ...event.changed])].slice(0, KEPT.turnFiles) } };
+}
+
 function statusOnReturnTo(work: Work): Partial<RunState> {
   return isUnfinished(work)
     ? { status: 'paused', reason: 'This is the middle of a run.' }
@@ -154,6 +192,10 @@ function foldWork(work: Work, event: Logged): Work {
       return { ...work, ...changeBeliefs(work, event) };
     case 'hunks-decided':
       return event.decision === 'reject' ? { ...work, rejected: work.rejected + event.hunks.length } : work;
+    case 'review-step-undone': {
+      const inbox = work.inbox.filter((_, index) => index !== event.withdrawn);
+      return { ...work, inbox, rejected: Math.max(0, work.rejected - event.rejected) };
+    }
     case 'flush-committed':
       return { ...work, rejected: 0 };
     case 'checkpoint-restored':
@@ -190,7 +232,7 @@ function carriedOn(work: Work, from: Place, here: Place): Work {
 function changeOverlay(work: Work, { entries }: EventOf<'overlay-changed'>): Work['overlay'] {
   const overlay = new Map(work.overlay);
   for (const entry of entries) {
-    if (isUnchanged(entry)) overlay.delete(entry.path);
+    if (isEmpty(entry)) overlay.delete(entry.path);
     else overlay.set(entry.path, entry);
   }
   return overlay;

@@ -36,6 +36,16 @@ function storedSpanOf({ start, end, line, lines }: Span): StoredSpan {
   return [start, end, line, lines];
 }
 
+const heldSchema = z.object({
+  /** The user's file, and what it would be without the session's changes that it holds, or without the pending ones. */
+  file: contentSchema,
+  withoutAny: contentSchema,
+  withoutPending: contentSchema,
+});
+
+/** Those of a session's changes to a path that the user's file holds too, so that they make no hunks. */
+export type Held = z.infer<typeof heldSchema>;
+
 export const overlayEntrySchema = z.object({
   path: z.string(),
   /** What the user's file held. */
@@ -47,6 +57,7 @@ export const overlayEntrySchema = z.object({
   acceptedHunks: z.array(hunkSchema),
   pendingHunks: z.array(hunkSchema),
   movedFrom: z.string().optional(),
+  held: heldSchema.optional(),
 });
 
 /** One change to decide on. */
@@ -63,7 +74,12 @@ export function unchangedEntry(path: string, content: Content): OverlayEntry {
   return { path, base: content, accepted: content, staged: content, acceptedHunks: [], pendingHunks: [] };
 }
 
-/** Tells whether an entry has nothing to review or flush, and so leaves the overlay. */
+/** Tells whether an entry has nothing to review or flush. */
 export function isUnchanged({ base, accepted, staged }: OverlayEntry): boolean {
   return sameContent(base, accepted) && sameContent(accepted, staged);
+}
+
+/** Tells whether an entry has no change at all, not even one that the user's file holds, and so leaves the overlay. */
+export function isEmpty(entry: OverlayEntry): boolean {
+  return isUnchanged(entry) && !entry.held;
 }

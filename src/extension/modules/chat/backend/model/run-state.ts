@@ -31,6 +31,10 @@ export const runStateSchema = z.object({
   gate: gateSchema.optional(),
   /** The background commands whose end is not on record, each by the position at which it started. */
   background: z.array(z.object({ position: z.int(), command: z.string(), stopRequested: z.boolean() })).optional(),
+  /** The latest steps of the review that can be undone, oldest first. */
+  reviewSteps: z.array(z.object({ position: z.int(), kind: z.string(), what: z.string() })).optional(),
+  /** The start of the user's last message, and the first few paths that have been changed for it. */
+  turn: z.object({ prompt: z.string(), files: z.array(z.string()) }).optional(),
   /** The position of the last check of the accepted hunks. */
   verified: z.int().optional(),
   /** The work has not changed since the last checkpoint. */

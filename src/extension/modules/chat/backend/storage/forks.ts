@@ -1,6 +1,8 @@
+import type { Blob } from '../model/blob';
 import { GreenroomError } from '../model/errors';
 import { refusalFor } from '../model/origin';
 import type { Place } from '../model/place';
+import type { Work } from '../model/work';
 import type { SessionSummary } from './session-codec';
 import type { SessionLog } from './session-log';
 import { withLease } from './with-lease';
@@ -61,13 +63,18 @@ export class Family {
   }
 }
 
-/** Starts a session that carries on from `from`. It copies no history: it points at its parent's. */
-export function forkSession(log: SessionLog, from: Place, title: string): Promise<string> {
+/** Starts a session that carries on from `from`, with the `work` that it had there. It copies no history: it points at its parent's. */
+export function forkSession(
+  log: SessionLog,
+  from: Place,
+  title: string,
+  { work, blobs }: { readonly work: Work; readonly blobs: readonly Blob[] },
+): Promise<string> {
   return withLease(log.store, lineage, async () => {
     // A hidden session can be forked from, since its messages show in its forks.
     if (!(await log.store.head(from.session)))
       throw new GreenroomError('not-found', `There is no session ${from.session}. It may have been deleted.`);
-    const { work, model, assignment, origin } = await log.stateAt(from.session, from.position);
+    const { model, assignment, origin } = await log.stateAt(from.session, from.position);
     if (origin) throw refusalFor(origin, 'fork');
     // What an agent's overlay holds as accepted was accepted by no person, and a fork could flush it.
     if (assignment) {
@@ -75,7 +82,7 @@ export function forkSession(log: SessionLog, from: Place, title: string): Promis
       const message = `Can't fork the session of ${assignment.agent}: ${why}. Fork the session that it works for.`;
       throw new GreenroomError('refused', message);
     }
-    return log.create({ type: 'session-forked', title, from, model, work });
+    return log.create({ type: 'session-forked', title, from, model, work }, { blobs });
   });
 }
 

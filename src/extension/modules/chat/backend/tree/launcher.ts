@@ -4,6 +4,7 @@ import { GreenroomError } from '../model/errors';
 import type { Launch } from '../system/run-process';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { realName } from '../vfs/roots';
+import { isAllowed, type SecretAccess } from '../vfs/secrets';
 import { statsOf } from './folders';
 import { placesIn } from './git-copy';
 import type { TreeParts } from './parts';
@@ -18,8 +19,8 @@ export interface LaunchOptions {
   readonly cwd?: string;
   /** Without one, it has the user's rights, home folder and network. */
   readonly sandbox?: Sandbox;
-  /** Lets it read the workspace's likely secrets even in a sandbox. */
-  readonly showsSecrets?: boolean;
+  /** The workspace's likely secrets that it may read even in a sandbox. */
+  readonly showsSecrets?: SecretAccess;
 }
 
 interface Surroundings {
@@ -43,8 +44,10 @@ export class Launcher {
     const { machine, env, ownData } = this.surroundings;
     if (argv.length === 0) throw new GreenroomError('invalid', 'There is no command to run.');
     const start = this.startOf(cwd);
-    const mounts = this.mountsFor(start, showsSecrets);
-    const secrets = layout.isMounted || showsSecrets ? [] : manifest.all('secret');
+    const { roots } = layout.areas;
+    const shown = manifest.all('secret').filter((secret) => isAllowed(showsSecrets, roots, roots.pathOf(secret)));
+    const mounts = this.mountsFor(start, shown);
+    const secrets = layout.isMounted ? [] : manifest.all('secret').filter((secret) => !shown.includes(secret));
     const confinement = {
       mounts,
       tree: layout.top,
@@ -80,7 +83,7 @@ export class Launcher {
     const { layout, manifest } = this.parts;
     const { bubblewrap } = this.surroundings.machine;
     if (!bubblewrap || manifest.all('shared').length === 0) return use((file) => layout.locate(file));
-    const holder = await bubblewrap.hold(WHOLE_SYSTEM, this.mountsFor('/', false));
+    const holder = await bubblewrap.hold(WHOLE_SYSTEM, this.mountsFor('/', []));
     return use((file) => `/proc/${holder.pid}/root${file}`).finally(() => holder.end());
   }
 
@@ -93,7 +96,7 @@ export class Launcher {
     throw new GreenroomError('not-found', `${cwd} is not a folder among the staged files. Start from another.`);
   }
 
-  private mountsFor(cwd: string, showsSecrets: boolean): Mounts {
+  private mountsFor(cwd: string, secrets: readonly string[]): Mounts {
     const { layout, manifest, shares } = this.parts;
     if (!layout.isMounted) return { binds: [], overlays: [], cwd };
     const readOnly = (from: string, to: string): BindMount[] =>
@@ -101,7 +104,7 @@ export class Launcher {
     const binds = [
       ...layout.areas.folders.map((area) => ({ from: layout.locate(area), to: area, isWritable: true })),
       ...manifest.all('objects').flatMap((objects) => readOnly(objects, placesIn(objects).borrowed)),
-      ...(showsSecrets ? manifest.all('secret').flatMap((file) => readOnly(file, file)) : []),
+      ...secrets.flatMap((file) => readOnly(file, file)),
     ];
     return { binds, overlays: shares.mounts(), cwd };
   }

@@ -6,7 +6,7 @@ import { GreenroomError } from '../model/errors';
 import type { FlushStep } from '../model/flush-step';
 import { writeTree, type FlushOutcome } from '../vfs/flush/flush';
 import { planUndo } from '../vfs/flush/plan';
-import { hasSecretName, holdsPrivateKey } from '../vfs/path-guards';
+import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { realName } from '../vfs/roots';
 import type { Staging } from '../vfs/staging';
 import { snapshotOf } from './copies';

@@ -6,7 +6,7 @@
 import fs from 'node:fs';
 import { basename, join } from 'node:path';
 import { hashOf } from '../model/blob';
-import { hasSecretName } from '../vfs/path-guards';
+import { hasSecretName } from '../vfs/secrets';
 import { Copies, removeFolder } from './copies';
 import {
   exceeds,

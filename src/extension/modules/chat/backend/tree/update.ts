@@ -10,7 +10,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { isLeaf, sameContent, type Content } from '../model/content';
 import type { Contents } from '../vfs/contents';
-import { hasSecretName, holdsPrivateKey } from '../vfs/path-guards';
+import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { snapshotOf, type Snapshot } from './copies';
 import {
   exceeds,

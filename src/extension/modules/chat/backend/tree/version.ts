@@ -3,7 +3,7 @@ import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import { planFlush } from '../vfs/flush/plan';
 import type { Overlay } from '../vfs/overlay';
-import { hasSecretName, holdsPrivateKey } from '../vfs/path-guards';
+import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { ancestorsOf, isWithin } from '../vfs/paths';
 
 /** The paths at which a version differs from the saved files, with what it holds there. */

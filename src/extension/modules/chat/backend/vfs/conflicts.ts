@@ -1,3 +1,4 @@
+import { deflateSync, inflateSync } from 'node:zlib';
 import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
@@ -5,11 +6,12 @@ import { decodeText } from '../text/decode';
 import { hasConflictMarkers } from '../text/merge';
 import { rewriteText } from '../text/rewrite';
 import { fitsText, reviseEntry } from './hunks';
-import { mergeContents, rebaseEntry } from './merge';
+import { mergeContents } from './merge';
 import type { Overlay } from './overlay';
+import { rebaseEntry } from './rebase';
 
-/** How to end a conflict: keep one side's lines where they collide, or use text merged by hand. */
-export type Resolution = { readonly keep: 'mine' | 'agent' } | { readonly text: string };
+/** How to end a conflict: keep one side's lines where they collide, or use text merged by hand from a `revision`. */
+export type Resolution = { readonly keep: 'mine' | 'agent' } | { readonly text: string; readonly revision?: string };
 
 /** The user's and the agent's versions of a file in one, with markers around what collides. */
 export async function markedMerge(overlay: Overlay, path: string): Promise<Content> {
@@ -18,6 +20,19 @@ export async function markedMerge(overlay: Overlay, path: string): Promise<Conte
   const merged = await mergeContents(sides, await overlay.scopeOf(path), 'markers');
   // Where one side deleted the file, the other side's text is all that there is to work from.
   return ('content' in merged ? merged.content : null) ?? sides.mine;
+}
+
+/** Names a marked merge. It holds all of it, since no store does, and a merge by hand may outlast this process. */
+export function revisionOfMerge(marked: Uint8Array): string {
+  return deflateSync(marked).toString('base64');
+}
+
+function bytesOfRevision(revision: string): Uint8Array {
+  try {
+    return inflateSync(Buffer.from(revision, 'base64'));
+  } catch (cause) {
+    throw new GreenroomError('invalid', 'That is no revision of a conflict. Open the merge again.', { cause });
+  }
 }
 
 /** Ends a conflict in the draft by putting the entry on top of the user's file. */
@@ -29,7 +44,7 @@ export async function resolveConflict(overlay: Overlay, path: string, resolution
   if (followed) return;
   overlay.put(
     'text' in resolution
-      ? await mergedByHand(overlay, entry, resolution.text)
+      ? await mergedByHand(overlay, entry, resolution)
       : await keeping(overlay, entry, resolution.keep),
   );
 }
@@ -53,8 +68,12 @@ async function keeping(overlay: Overlay, entry: OverlayEntry, side: 'mine' | 'ag
   return 'entry' in rebased ? rebased.entry : entry;
 }
 
-/** The text may be older than the user's file, so every way in which it differs from that is left pending. */
-async function mergedByHand(overlay: Overlay, entry: OverlayEntry, text: string): Promise<OverlayEntry> {
+/** What the user has typed in their file since the `revision` is kept. Every way in which the result differs from that file is pending. */
+async function mergedByHand(
+  overlay: Overlay,
+  entry: OverlayEntry,
+  { text, revision }: { readonly text: string; readonly revision?: string },
+): Promise<OverlayEntry> {
   const { path } = entry;
   const { contents } = overlay;
   if (hasConflictMarkers(text))
@@ -66,6 +85,14 @@ async function mergedByHand(overlay: Overlay, entry: OverlayEntry, text: string)
   if (!fitsText(marked) || decodeText(markedBytes, scope.encoding) === undefined) {
     throw new GreenroomError('invalid', `${path} is not text, so it cannot be merged by hand. Keep one side.`);
   }
-  const staged = contents.file(rewriteText(markedBytes, text, await overlay.files.rulesOf(path)), marked);
-  return reviseEntry(entry, { base: mine, accepted: mine, staged }, scope);
+  const opened = revision === undefined ? markedBytes : bytesOfRevision(revision);
+  const typed = contents.file(rewriteText(opened, text, await overlay.files.rulesOf(path)), marked);
+  const merged = await mergeContents({ base: contents.file(opened, marked), mine: marked, theirs: typed }, scope);
+  if ('conflict' in merged) {
+    throw new GreenroomError(
+      'stale',
+      `The lines of ${path} that you merged have changed again meanwhile. Nothing was resolved. Copy your text, and merge anew.`,
+    );
+  }
+  return reviseEntry(entry, { base: mine, accepted: mine, staged: merged.content }, scope);
 }

@@ -1,5 +1,7 @@
+import { sameContent } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { Hunk, OverlayEntry } from '../model/overlay-entry';
+import { heldAfter } from './held';
 import { acceptHunks, rejectHunks, reopenHunks } from './hunk-decisions';
 import { reviseEntry } from './hunks';
 import { moveTo } from './moves';
@@ -20,7 +22,8 @@ export interface Decided {
 /** Decides the selected hunks in the draft, with those that cannot be parted from them, and returns them all. */
 export async function decide(overlay: Overlay, decision: Decision, selection: HunkSelection): Promise<Decided[]> {
   const entries = new Map((await overlay.all()).map(({ entry }) => [entry.path, entry]));
-  const selected = select([...entries.values()], selection).filter(({ hunks }) => hunks.length > 0);
+  const named = select([...entries.values()], selection);
+  const selected = named.filter(({ hunks }) => hunks.length > 0);
   const decided = new Map<string, Decided>();
   const ties = new Ties(entries);
 
@@ -51,6 +54,12 @@ export async function decide(overlay: Overlay, decision: Decision, selection: Hu
     // Who accepts the old end of a move has not looked at the new one, so any edits made there stay pending.
     const moved = asked.has(entry.path) ? undefined : moveTo(entry, entries)?.source.accepted;
     overlay.put(await (moved ? reviseEntry(entry, { accepted: moved }, scope) : acceptHunks(entry, ids, scope)));
+  }
+  // What the user's file holds for now has no hunk to be named by, but belongs to its path.
+  for (const { entry } of 'hunks' in selection ? [] : named) {
+    const now = entry.held && (await overlay.get(entry.path)).entry;
+    const held = now?.held && (await heldAfter(decision, now.held, await overlay.scopeOf(entry.path)));
+    if (now?.held && !sameContent(now.held.file, now.held.withoutPending)) overlay.put({ ...now, held });
   }
   return [...decided.values()].filter(({ hunks }) => hunks.length > 0);
 }

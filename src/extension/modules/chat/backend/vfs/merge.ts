@@ -1,7 +1,6 @@
 import { sameData, type Content, type FileContent } from '../model/content';
-import type { OverlayEntry } from '../model/overlay-entry';
 import { mergeText } from '../text/merge';
-import { fitsText, reviseEntry, type FileScope } from './hunks';
+import { fitsText, type FileScope } from './hunks';
 
 /** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
 export interface Conflict {
@@ -24,30 +23,6 @@ export async function mergeContents(
   const pick = <Key extends 'mode' | 'inode'>(key: Key): FileContent[Key] =>
     (base?.kind === 'file' ? base[key] : undefined) === theirs[key] ? mine[key] : theirs[key];
   return { content: { ...content, mode: pick('mode') ?? mine.mode, inode: pick('inode') } };
-}
-
-/** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
-export function restsOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
-  const [first, ...others] = [mine, base, accepted, staged].filter((content) => content !== null);
-  const modesAgree = first?.kind === 'file' && others.every((each) => each.kind === 'file' && each.mode === first.mode);
-  const inodeOf = (content: Content): string | undefined => (content?.kind === 'file' ? content.inode : undefined);
-  return modesAgree && sameData(mine, base) && inodeOf(mine) === inodeOf(base);
-}
-
-/** `entry` on top of what the user's file holds now. */
-export async function rebaseEntry(
-  entry: OverlayEntry,
-  base: Content,
-  scope: FileScope,
-  prefer?: Preference,
-): Promise<{ entry: OverlayEntry } | Conflict> {
-  // A file that already holds the staged text is done with, even if the accepted text lies to one side of it.
-  const goal = sameData(base, entry.staged) && !sameData(base, entry.base) ? entry.staged : entry.accepted;
-  const accepted = await mergeContents({ base: entry.base, mine: base, theirs: goal }, scope, prefer);
-  if ('conflict' in accepted) return accepted;
-  const staged = await mergeContents({ base: goal, mine: accepted.content, theirs: entry.staged }, scope, prefer);
-  if ('conflict' in staged) return staged;
-  return { entry: await reviseEntry(entry, { base, accepted: accepted.content, staged: staged.content }, scope) };
 }
 
 async function mergeData(

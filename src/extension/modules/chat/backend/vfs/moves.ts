@@ -1,5 +1,6 @@
 import type { Content } from '../model/content';
 import type { OverlayEntry } from '../model/overlay-entry';
+import { heldIn } from './held';
 import { reviseEntry, type FileScope } from './hunks';
 import { mergeContents, type Preference } from './merge';
 
@@ -23,14 +24,18 @@ export async function carryAlong(
   prefer?: Preference,
 ): Promise<Move | undefined> {
   if (mine?.kind !== 'file' || source.base?.kind !== 'file') return undefined;
+  const base = source.held?.withoutAny ?? source.base;
   const merge = async (theirs: Content): ReturnType<typeof mergeContents> =>
-    theirs === null ? { content: null } : mergeContents({ base: source.base, mine, theirs }, scope, prefer);
+    theirs === null ? { content: null } : mergeContents({ base, mine, theirs }, scope, prefer);
   const staged = await merge(destination.staged);
   const accepted = source.accepted === null ? await merge(destination.accepted) : { content: destination.accepted };
   if ('conflict' in staged || 'conflict' in accepted) return undefined;
+  // An edit at the destination that the user's file has too must outlast that.
+  const edit = { ...source, base, accepted: base, staged: destination.staged };
+  const held = await heldIn(edit, { ...edit, base: mine, accepted: mine, staged: staged.content }, scope);
   return {
     source: await reviseEntry(
-      source,
+      { ...source, held },
       { base: mine, accepted: source.accepted && mine },
       { ...scope, path: source.path },
     ),

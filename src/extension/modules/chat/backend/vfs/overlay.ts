@@ -2,15 +2,16 @@ import type { Blob } from '../model/blob';
 import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { SessionEvent } from '../model/events';
-import { isUnchanged, unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
+import { isEmpty, unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import type { Work } from '../model/work';
 import type { Change } from '../storage/session-log';
 import { Beliefs } from './beliefs';
 import { hashesOf, type Contents } from './contents';
 import { reviseEntry, type FileScope } from './hunks';
-import { rebaseEntry, restsOn, type Preference } from './merge';
+import type { Preference } from './merge';
 import { carryAlong, moveTo } from './moves';
 import { ancestorsOf, byPath } from './paths';
+import { rebaseEntry, restsOn } from './rebase';
 import type { UserFiles } from './user-files';
 
 /** An entry on top of the user's present file; or, with the reason, as it was stored if the two conflict. */
@@ -27,7 +28,7 @@ const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: Rebased; blobs
  *
  * Entries are merged with the user's files as they are read, and stored that way only when the operation changes them.
  * So looking writes nothing, two windows never fight over a base, and a conflict ends by itself when its cause does.
- * Two outcomes of a merge go into the draft unasked: an entry with nothing left to stage, and a move's two ends.
+ * A merge forgets nothing: see `held.ts`. Only a move's two ends go into the draft unasked.
  */
 export class Overlay {
   readonly beliefs: Beliefs;
@@ -61,10 +62,7 @@ export class Overlay {
     for (const source of origin === undefined ? [path] : [origin, path]) await this.followMove(source);
     const stored = this.stored.get(path);
     if (!stored) return { entry: unchangedEntry(path, await this.requireUserContent(path)) };
-    const rebased = await this.rebase(stored);
-    // Left in place, it would come back when the user next changes the file. Unsaved text may yet be thrown away.
-    if (isUnchanged(rebased.entry) && !this.files.unsavedAt(path)) this.record(rebased.entry, false);
-    return rebased;
+    return this.rebase(stored);
   }
 
   /** Every stored entry, sorted by path. Some may turn out unchanged, where the user has made the same change. */
@@ -144,13 +142,13 @@ export class Overlay {
     const events = [...before];
     if (entries.length > 0) events.push({ type: 'overlay-changed', entries });
     if (files.length > 0) events.push({ type: 'files-seen', files });
-    const named = entries.filter((entry) => !isUnchanged(entry)).flatMap(blobsOf);
+    const named = entries.filter((entry) => !isEmpty(entry)).flatMap(blobsOf);
     return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...hashes]) };
   }
 
   private record(entry: OverlayEntry, asked: boolean): void {
     const { path } = entry;
-    if (isUnchanged(entry)) this.stored.delete(path);
+    if (isEmpty(entry)) this.stored.delete(path);
     else this.stored.set(path, entry);
     if (this.stored.has(path) || this.work.overlay.has(path))
       this.changed.set(path, { entry, asked: asked || this.changed.get(path)?.asked === true });
@@ -182,6 +180,6 @@ export class Overlay {
 }
 
 /** The blobs that an entry names. */
-export function blobsOf({ base, accepted, staged }: OverlayEntry): string[] {
-  return hashesOf(base, accepted, staged);
+export function blobsOf({ base, accepted, staged, held }: OverlayEntry): string[] {
+  return hashesOf(base, accepted, staged, ...Object.values<Content>(held ?? {}));
 }

@@ -1,22 +1,11 @@
 import { GreenroomError } from '../model/errors';
 import { limits } from '../model/limits';
-import { nameOf } from './paths';
 
 /** `.git` as Windows and macOS also read it: any case, a short name, trailing dots or spaces, a stream. */
 const GIT_NAME = /^(\.git|git~\d+)[. ]*(:.*)?$/i;
 /** Code points that HFS+ leaves out when it compares names. */
 const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/iu;
-
-const SECRET_NAME =
-  /^(\.env([.-].*)?|.*\.env|\.envrc|\.netrc|_netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub$).*|.*\.(pem|key|p12|pfx|ppk|jks|keystore))$/i;
-const SECRET_PATH = /(^|\/)(\.aws\/credentials|\.docker\/config\.json|\.kube\/config|\.git\/config)$/i;
-const TEMPLATE_NAME = /[.-](example|sample|template|dist)(\.|$)/i;
-/** The armour line followed by key material, so that code which merely mentions the line is no secret. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w-]+: .*\s+)*[A-Za-z0-9+/]{16}/;
-
-/** How far into a file a private key is looked for. */
-export const KEY_SEARCH_BYTES = 8192;
 
 /** Tells whether `name` reaches a repository's own folder on any system. */
 export function isGitName(name: string): boolean {
@@ -49,14 +38,4 @@ export function checkIsWorkspacePath(path: string): void {
 export function checkCanCreate(path: string): void {
   const name = process.platform === 'win32' && path.split('/').find((part) => NOT_ON_WINDOWS.test(part));
   if (name) throw new GreenroomError('invalid', `Windows does not allow the name "${name}". Choose another.`);
-}
-
-/** Tells whether a file's name suggests that it holds a secret. */
-export function hasSecretName(path: string): boolean {
-  return SECRET_PATH.test(path) || (SECRET_NAME.test(nameOf(path)) && !TEMPLATE_NAME.test(nameOf(path)));
-}
-
-/** Tells whether a file starts with, or soon comes to, a private key. */
-export function holdsPrivateKey(bytes: Uint8Array): boolean {
-  return PRIVATE_KEY.test(Buffer.from(bytes.subarray(0, KEY_SEARCH_BYTES)).toString('latin1'));
 }

@@ -2,7 +2,7 @@ import { limits } from '../model/limits';
 import type { WorkspaceRoot } from '../model/workspace-root';
 import { globMatcher } from './glob';
 import { IgnoreRules, ignoreFileNames, repositoryOf } from './ignore-rules';
-import { KEY_SEARCH_BYTES } from './path-guards';
+import { KEY_SEARCH_BYTES } from './secrets';
 import { byPath, childOf, isWithin, nameOf } from './paths';
 import { ripgrep } from './ripgrep';
 import type { VirtualFs } from './virtual-fs';

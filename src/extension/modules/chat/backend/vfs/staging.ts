@@ -23,9 +23,9 @@ export class Staging {
     readonly editor?: EditorFiles,
   ) {}
 
-  /** A draft of the overlay in `state`, to look at. */
-  async open(state: RunState): Promise<Overlay> {
-    return new Overlay(state.work, await UserFiles.open(this.disk, this.editor), new Contents(this.log.store));
+  /** A draft of the overlay in `state`, to look at. Drafts that share their `contents` can take from one another. */
+  async open(state: RunState, contents = new Contents(this.log.store)): Promise<Overlay> {
+    return new Overlay(state.work, await UserFiles.open(this.disk, this.editor), contents);
   }
 
   /** Runs `prepare` on a draft and stores its change in one transaction, starting over if the overlay moved meanwhile. */

@@ -11,8 +11,9 @@ import type { LineRange } from './beliefs';
 import { fitsText } from './hunks';
 import { listTree, type Listing } from './list';
 import type { Overlay, Rebased } from './overlay';
-import { checkCanCreate, hasSecretName, holdsPrivateKey } from './path-guards';
+import { checkCanCreate } from './path-guards';
 import { resolvePath } from './resolve-path';
+import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
 import { StagedTree } from './staged-tree';
 import { createFolder, deletePath, movePath } from './tree-changes';
 
@@ -48,7 +49,7 @@ export class VirtualFs {
 
   constructor(
     readonly overlay: Overlay,
-    private readonly allowSecretFiles = false,
+    private readonly allowSecretFiles: SecretAccess = false,
     private readonly commandFiles?: CommandFiles,
   ) {
     this.tree = new StagedTree(overlay);
@@ -166,7 +167,9 @@ export class VirtualFs {
 
   /** Tells whether the user's file at `path`, which holds `bytes`, must be kept from the model. */
   hidesSecret(path: string, bytes: Uint8Array = new Uint8Array()): boolean {
-    return !this.allowSecretFiles && (hasSecretName(path) || holdsPrivateKey(bytes));
+    return (
+      (hasSecretName(path) || holdsPrivateKey(bytes)) && !isAllowed(this.allowSecretFiles, this.tree.disk.roots, path)
+    );
   }
 
   private async realPath(given: string): Promise<string> {
@@ -222,7 +225,7 @@ export class VirtualFs {
     throw new GreenroomError(
       'refused',
       `${path} is likely to hold a secret, so it is closed to the agent. ` +
-        'The user can allow it with the setting greenroom.allowSecretFiles, or with --allow-secret-files.',
+        'The user can allow this one file in the setting greenroom.allowedSecretFiles, or with --allow-secret-file.',
     );
   }
 

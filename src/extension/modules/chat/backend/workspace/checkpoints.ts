@@ -2,6 +2,7 @@ import type { SessionEvent } from '../model/events';
 import { idOf } from '../model/place';
 import { withRestoredTasks } from '../workflow/restored-tasks';
 import { findCheckpoint } from './history/points';
+import { workAt } from './history/work-at';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 import { requireTopLevel } from './top-level';
@@ -16,10 +17,11 @@ export class CheckpointUseCases implements Checkpoints {
     const { log } = this.services;
     if ((await log.summary(session)).agent !== undefined) return [];
     const events = await log.events(session, { types: ['checkpoint-made'] });
-    return events.map(({ position, label, reason, at }) => ({
+    return events.map(({ position, label, reason, at, files = [] }) => ({
       id: idOf({ session, position }),
       label,
       reason,
+      files,
       createdAt: new Date(at).toISOString(),
     }));
   }
@@ -33,18 +35,15 @@ export class CheckpointUseCases implements Checkpoints {
   async restore(checkpoint: string): Promise<void> {
     const { log, runner, staging } = this.services;
     const { session, position, label } = await findCheckpoint(log, checkpoint);
-    const past = await log.stateAt(session, position);
-    const work = await withRestoredTasks(log, past.work, past.updatedAt);
-    const events: SessionEvent[] = [
-      { type: 'checkpoint-made', reason: 'restore', label: 'Before restore' },
-      { type: 'checkpoint-restored', to: position, label, work },
-    ];
     await runner.whileIdle(session, () =>
-      staging.transact(session, async (_present, state) => {
-        // Looking drops what has been flushed since, which would otherwise come back when its file next changes.
-        const restored = await staging.open({ ...state, work });
-        await restored.all();
-        return { result: undefined, change: restored.change([], events) };
+      staging.transact(session, async () => {
+        const past = await workAt(this.services, { session, position });
+        const work = await withRestoredTasks(log, past.work, past.state.updatedAt);
+        const events: SessionEvent[] = [
+          { type: 'checkpoint-made', reason: 'restore', label: 'Before restore' },
+          { type: 'checkpoint-restored', to: position, label, work },
+        ];
+        return { result: undefined, change: { events, blobs: past.blobs } };
       }),
     );
   }

@@ -2,13 +2,14 @@ import { clip } from '../agents/excerpt';
 import { note } from '../agents/review-notes';
 import { GreenroomError } from '../model/errors';
 import type { EventOf, Logged } from '../model/events';
-import { placeOf } from '../model/place';
+import { idOf, placeOf } from '../model/place';
 import { pathsInWords } from '../model/wording';
 import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
-import { writeTree, type FlushOutcome } from '../vfs/flush/flush';
+import { undoFlush, writeTree, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
 import { topSessionOf } from '../workflow/agent-tree';
+import { undoStep } from './review-steps';
 import type { Services } from './services';
 import { requireTopLevel } from './top-level';
 import type { Verifier } from './verification';
@@ -25,21 +26,18 @@ export class FlushUseCases implements Flushes {
 
   async flush(session: string, { all, verify }: FlushOptions = {}): Promise<Flushed> {
     await requireTopLevel(this.services.log, session, 'flush');
+    const before = (await this.services.log.state(session)).position;
     if (all) await this.review.accept(session, { all: true });
-    const verification = verify === undefined ? undefined : await this.verifyBeforeFlush(session, verify);
-    if (verification && verification.state !== 'passed')
-      return { written: [], conflicts: [], explanations: [], unverified: verification };
-    const { staging, log, trees } = this.services;
-    const outcome = await writeTree(staging, session, 'flush');
-    const { stagedFiles, asking } = await log.summary(session);
-    // The files are written, so a tree that will not go is left for a sweep.
-    if (outcome.written.length > 0 && stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
-    const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
-    if (manifests.length === 0) return outcome;
-    return {
-      ...outcome,
-      advice: `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`,
-    };
+    const step = (await this.services.log.state(session)).reviewSteps?.at(-1);
+    let outcome: Flushed | undefined;
+    try {
+      return (outcome = await this.flushAccepted(session, verify));
+    } finally {
+      const isBlocked = !outcome || outcome.unverified !== undefined || outcome.conflicts.length > 0;
+      // If it is the store that failed, the first error says so.
+      if (isBlocked && step?.kind === 'accept' && step.position > before)
+        await undoStep(this.services, session, step.position).catch(() => undefined);
+    }
   }
 
   async undoCommand(session: string, place?: string): Promise<FlushOutcome> {
@@ -58,9 +56,9 @@ export class FlushUseCases implements Flushes {
     return outcome;
   }
 
-  async undo(session: string): Promise<FlushOutcome> {
+  async undo(session: string, flush?: string): Promise<FlushOutcome> {
     await requireTopLevel(this.services.log, session, 'undo a flush');
-    const outcome = await writeTree(this.services.staging, session, 'undo');
+    const outcome = await undoFlush(this.services.staging, session, flush);
     if (outcome.written.length > 0) {
       const paths = clip(outcome.written.join(', '), 2000);
       await this.services.log.append(
@@ -78,6 +76,22 @@ export class FlushUseCases implements Flushes {
 
   stopVerifying(session: string): Promise<void> {
     return this.verifier.stop(session);
+  }
+
+  private async flushAccepted(session: string, verify: string | undefined): Promise<Flushed> {
+    const verification = verify === undefined ? undefined : await this.verifyBeforeFlush(session, verify);
+    if (verification && verification.state !== 'passed')
+      return { written: [], conflicts: [], explanations: [], unverified: verification };
+    const { staging, log, trees } = this.services;
+    const outcome = await writeTree(staging, session, 'flush');
+    const position = (await log.state(session)).flushes.at(-1);
+    if (outcome.written.length === 0 || position === undefined) return outcome;
+    const { stagedFiles, asking } = await log.summary(session);
+    // The files are written, so a tree that will not go is left for a sweep.
+    if (stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
+    const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
+    const advice = `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`;
+    return { ...outcome, flush: idOf({ session, position }), ...(manifests.length > 0 && { advice }) };
   }
 
   /** The last that has not been undone, so that one undo after another goes back through them. */

@@ -1,4 +1,5 @@
 import { hasCode } from '../model/errors';
+import { isUnchanged } from '../model/overlay-entry';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
 import { UNTITLED } from './sessions';
@@ -33,7 +34,8 @@ export class Overlaps {
     const known = this.known.get(id);
     if (known?.position === position) return known;
     try {
-      return { id, title, position, paths: new Set((await this.log.state(id)).work.overlay.keys()) };
+      const entries = [...(await this.log.state(id)).work.overlay.values()].filter((entry) => !isUnchanged(entry));
+      return { id, title, position, paths: new Set(entries.map(({ path }) => path)) };
     } catch (error) {
       if (!hasCode(error, 'damaged', 'too-new', 'not-found')) throw error;
       return { id, title, position, paths: new Set() };

@@ -3,6 +3,7 @@ import { GreenroomError } from '../model/errors';
 import { limits } from '../model/limits';
 import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
+import type { SecretAccess } from '../vfs/secrets';
 import type { Staging } from '../vfs/staging';
 import { VirtualFs } from '../vfs/virtual-fs';
 import type { Prompt } from './views';
@@ -18,7 +19,7 @@ export async function readPrompt(
   {
     allowSecretFiles,
     characters = STEERING_CHARACTERS,
-  }: { readonly allowSecretFiles?: boolean; readonly characters?: number } = {},
+  }: { readonly allowSecretFiles?: SecretAccess; readonly characters?: number } = {},
 ): Promise<InboxMessage> {
   if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
   if (text.length > limits.promptCharacters) {

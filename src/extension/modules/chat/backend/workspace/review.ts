@@ -1,6 +1,7 @@
 import { note, rejectionNote } from '../agents/review-notes';
 import type { SessionEvent } from '../model/events';
 import { GreenroomError } from '../model/errors';
+import { counted } from '../model/wording';
 import { resolveConflict, type Resolution } from '../vfs/conflicts';
 import { decide, type HunkSelection } from '../vfs/decide';
 import type { Rebased } from '../vfs/overlay';
@@ -11,6 +12,7 @@ import type { Decision } from '../vfs/ties';
 import { Overlaps } from './overlaps';
 import { personName } from './person';
 import { reviewDocument } from './review-document';
+import { asStep, undoStep } from './review-steps';
 import { changesIn, toReview } from './reviewable';
 import type { Services } from './services';
 import { stagedFileView } from './staged-file-view';
@@ -33,6 +35,7 @@ export class ReviewUseCases implements Review {
     const state = await this.services.log.state(session);
     const alsoStagedBy = await this.overlaps.besides(session);
     const changes = await changesIn(await this.services.staging.open(state), state);
+    const step = state.reviewSteps?.at(-1);
     const count = (list: 'pendingHunks' | 'acceptedHunks'): number =>
       changes.reduce((sum, { entry }) => sum + entry[list].length, 0);
     return {
@@ -40,6 +43,7 @@ export class ReviewUseCases implements Review {
       pending: count('pendingHunks'),
       accepted: count('acceptedHunks'),
       rejected: state.work.rejected,
+      ...(step && { lastStep: step.what }),
       verification: changes.length > 0 ? await verificationOf(this.services.log, session, state, changes) : undefined,
     };
   }
@@ -97,8 +101,15 @@ export class ReviewUseCases implements Review {
     );
     await this.services.staging.transact(session, async (overlay) => {
       await resolveConflict(overlay, path, resolution);
-      return { result: undefined, change: overlay.change([told]) };
+      return {
+        result: undefined,
+        change: asStep({ kind: 'resolve', what: `resolving the conflict in ${path}` }, overlay.change([told])),
+      };
     });
+  }
+
+  undo(session: string): Promise<string> {
+    return undoStep(this.services, session);
   }
 
   private decide(session: string, decision: Decision, selection: HunkSelection, reason?: string): Promise<number> {
@@ -114,7 +125,14 @@ export class ReviewUseCases implements Review {
       const hunks = decided.flatMap(({ entry, hunks }) =>
         hunks.map(({ id, before }) => ({ path: entry.path, id, line: before.line + 1 })),
       );
-      if (hunks.length === 0) return { result: 0 };
+      if (hunks.length === 0)
+        return {
+          result: 0,
+          change: asStep(
+            { kind: decision, what: `${decision}ing changes that your files hold already` },
+            overlay.change(),
+          ),
+        };
       const after: SessionEvent[] = [{ type: 'hunks-decided', decision, hunks, reason, by: personName() }];
       const before: SessionEvent[] = [];
       if (decision === 'reject') after.push(await rejectionNote(overlay, decided, reason));
@@ -122,7 +140,9 @@ export class ReviewUseCases implements Review {
       if (decision === 'reject' && hunks.length > 1 && !state.checkpointed) {
         before.push({ type: 'checkpoint-made', reason: 'reject', label: `Before rejecting ${hunks.length} changes` });
       }
-      return { result: hunks.length, change: overlay.change(after, before) };
+      const paths = [...new Set(hunks.map(({ path }) => path))];
+      const what = `${decision}ing ${counted(hunks.length, 'change')} in ${paths.length === 1 ? paths.join() : counted(paths.length, 'file')}`;
+      return { result: hunks.length, change: asStep({ kind: decision, what }, overlay.change(after, before)) };
     });
   }
 }

@@ -41,7 +41,11 @@ export class SessionUseCases implements Sessions {
 
   async totals(): Promise<{ sessions: number; stagedFiles: number }> {
     const summaries = await this.services.log.summaries();
-    return { sessions: summaries.length, stagedFiles: summaries.reduce((sum, each) => sum + each.stagedFiles, 0) };
+    let stagedFiles = 0;
+    // A summary also counts the changes that the user's files hold already.
+    for (const summary of summaries.filter((each) => each.stagedFiles > 0))
+      stagedFiles += (await this.viewOrDamage(summary))?.stagedFiles ?? 0;
+    return { sessions: summaries.length, stagedFiles };
   }
 
   async get(session: string): Promise<SessionView> {

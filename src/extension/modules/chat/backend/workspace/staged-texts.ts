@@ -5,12 +5,13 @@ import { unchangedEntry } from '../model/overlay-entry';
 import { RecentMap } from '../model/recent-map';
 import { decodeText } from '../text/decode';
 import { rewriteText } from '../text/rewrite';
-import { markedMerge } from '../vfs/conflicts';
+import { markedMerge, revisionOfMerge } from '../vfs/conflicts';
 import { fitsText, reviseEntry } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
 import type { Prepared } from '../vfs/staging';
 import { describeContent } from './describe-content';
+import { asStep } from './review-steps';
 import type { FileText, FileVersion } from './views';
 
 /** A text that was merged with the user's file when it was read is in no store, so the latest are kept here. */
@@ -29,7 +30,8 @@ export class StagedTexts {
     const revision = content.kind === 'file' ? content.hash : describeContent(content);
     if (text === undefined) return { text: `This is ${describeContent(content)}.`, editable: false, revision };
     if (version === 'staged') this.revisions.set(revision, bytes);
-    return { text, editable: version === 'staged' || version === 'conflict', revision };
+    if (version === 'conflict') return { text, editable: true, revision: revisionOfMerge(bytes) };
+    return { text, editable: version === 'staged', revision };
   }
 
   async edit(overlay: Overlay, path: string, text: string, revision: string): Promise<Prepared<void>> {
@@ -53,7 +55,10 @@ export class StagedTexts {
     await overlay.stage(entry, merged.content);
     return {
       result: undefined,
-      change: overlay.change([await editNote(overlay, { entry: edit, hunks: edit.pendingHunks })]),
+      change: asStep(
+        { kind: 'edit', what: `editing ${path}` },
+        overlay.change([await editNote(overlay, { entry: edit, hunks: edit.pendingHunks })]),
+      ),
     };
   }
 

@@ -76,7 +76,10 @@ function viewOf(
   { command, output, passed, fingerprint }: Omit<EventOf<'verified'>, 'type'>,
   changes: readonly Rebased[],
 ): VerificationView {
-  if (fingerprint !== fingerprintOf(changes)) return { state: 'out-of-date', command, output };
+  // A flush of everything that its check held back has accepted nothing.
+  const ofAll = changes.map((change) => ({ ...change, entry: { ...change.entry, accepted: change.entry.staged } }));
+  if (fingerprint !== fingerprintOf(changes) && (passed || fingerprint !== fingerprintOf(ofAll)))
+    return { state: 'out-of-date', command, output };
   return { state: passed ? 'passed' : 'failed', command, output };
 }
 

@@ -222,6 +222,8 @@ export interface ReviewView {
   readonly accepted: number;
   readonly rejected: number;
   readonly verification?: VerificationView;
+  /** The step that an undo would take back, such as "rejecting 2 changes in a.txt". */
+  readonly lastStep?: string;
 }
 
 /** One line of the inline review. */
@@ -262,6 +264,8 @@ export interface CheckpointView {
   readonly id: string;
   readonly label: string;
   readonly reason: 'turn' | 'flush' | 'error' | 'manual' | 'restore' | 'reject' | 'task' | 'command';
+  /** For one after a turn, the first few paths that the turn changed. */
+  readonly files: readonly string[];
   readonly createdAt: string;
 }
 

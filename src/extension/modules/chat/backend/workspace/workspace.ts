@@ -7,6 +7,7 @@ import type { Resolution } from '../vfs/conflicts';
 import type { HunkSelection } from '../vfs/decide';
 import type { EditorFiles } from '../vfs/editor-files';
 import type { FlushOutcome } from '../vfs/flush/flush';
+import type { SecretAccess } from '../vfs/secrets';
 import type { HiveLimits } from '../workflow/hive-limits';
 import type { Guests } from './guests/guests';
 import type { History } from './history/history';
@@ -108,8 +109,8 @@ export interface Sessions {
 /** What a run needs besides its session. */
 export interface RunOptions {
   readonly model: ModelAccess;
-  /** Lets the tools read likely secrets, such as `.env` and private keys. Only the user's own settings may set it. */
-  readonly allowSecretFiles?: boolean;
+  /** Lets the tools read likely secrets, such as `.env` and private keys: all, or those named. Only the user's own settings may set it. */
+  readonly allowSecretFiles?: SecretAccess;
   /** The model's context window. */
   readonly contextTokens?: number;
   /** Covers the session's workers and reviewers too. */
@@ -178,11 +179,13 @@ export interface Review {
   reject(session: string, selection: HunkSelection, reason?: string): Promise<number>;
   /** Ends a conflict. What then differs from the user's file is staged for review. */
   resolve(session: string, path: string, resolution: Resolution): Promise<void>;
+  /** Takes back the last accept, reject, resolve, edit or restage, and says what that was, as `lastStep` does. */
+  undo(session: string): Promise<string>;
 }
 
 /** What to do before a flush. */
 export interface FlushOptions {
-  /** Accepts the pending hunks. */
+  /** Accepts the pending hunks, unless nothing is written. */
   readonly all?: boolean;
   /** Runs this command on what would be flushed. Unless it passes, nothing is written and `unverified` says why. */
   readonly verify?: string;
@@ -191,6 +194,8 @@ export interface FlushOptions {
 /** What came of a flush. */
 export interface Flushed extends FlushOutcome {
   readonly unverified?: VerificationView;
+  /** Names the flush, if anything was written. */
+  readonly flush?: string;
   /** Says that an install is due, if the flush changed what the project depends on. */
   readonly advice?: string;
 }
@@ -203,8 +208,8 @@ export interface Flushes {
   verify(session: string, command: string): Promise<VerificationView>;
   /** Makes this process's check of the session reject. */
   stopVerifying(session: string): Promise<void>;
-  /** Takes back the session's last flush, around later edits. Its changes become pending again. */
-  undo(session: string): Promise<FlushOutcome>;
+  /** Takes back the session's last flush, around later edits. Its changes become pending again. With `flush`, it rejects with `stale` unless that is the one. */
+  undo(session: string, flush?: string): Promise<FlushOutcome>;
   /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the last not yet undone. */
   undoCommand(session: string, place?: string): Promise<FlushOutcome>;
 }

@@ -10,6 +10,7 @@ import type { Sandbox } from '../../tree/sandbox/sandbox';
 import { withoutSecrets } from '../../tree/sandbox/secrets';
 import type { Tree } from '../../tree/tree';
 import type { Trees } from '../../tree/trees';
+import type { SecretAccess } from '../../vfs/secrets';
 import type { Staging } from '../../vfs/staging';
 import { note } from '../review-notes';
 import { BackgroundCommands } from './background';
@@ -49,7 +50,7 @@ export class Shell {
     private readonly session: string,
     private readonly staging: Staging,
     private readonly commands: Commands,
-    private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: boolean },
+    private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: SecretAccess },
   ) {
     const openIfThere = async (): Promise<Tree | undefined> =>
       (this.tree ?? (await commands.trees.exists(session))) ? this.open() : undefined;

@@ -1,7 +1,7 @@
 /* What a sandbox hides outside the workspace: likely secrets in the home folder and in the environment. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { hasSecretName } from '../../vfs/path-guards';
+import { hasSecretName } from '../../vfs/secrets';
 import { textOf, unlessClosed } from '../folders';
 import { holdsCredentials } from '../git-copy';
 

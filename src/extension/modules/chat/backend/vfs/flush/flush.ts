@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { GreenroomError } from '../../model/errors';
 import type { EventOf, SessionEvent } from '../../model/events';
+import { idOf } from '../../model/place';
 import type { RunState } from '../../model/run-state';
 import type { Change } from '../../storage/session-log';
 import { hashesOf, type Contents } from '../contents';
@@ -19,8 +20,8 @@ export interface FlushOutcome {
 
 type Verb = 'flush' | 'undo';
 
-/** Says what a flush is to write, if that is not the accepted hunks. */
-type Planner = (overlay: Overlay) => Promise<FlushPlan>;
+/** Says what is to be written. */
+type Planner = (overlay: Overlay, state: RunState) => Promise<FlushPlan>;
 
 type Start =
   | { readonly kind: 'ended'; readonly outcome: FlushOutcome }
@@ -41,7 +42,20 @@ const nextSteps: Record<Verb, string> = {
   undo: 'Take back that later change first, or revert the file by hand.',
 };
 
-/** Writes a session's accepted hunks to the working tree, or takes back its last flush: all of it or none. */
+/** Takes back a session's last flush. Rejects with `stale` if that is not the `expected` one. */
+export function undoFlush(staging: Staging, session: string, expected?: string): Promise<FlushOutcome> {
+  return writeTree(staging, session, 'undo', async (overlay, state) => {
+    if (expected !== undefined && expected !== idOf({ session, position: state.flushes.at(-1) ?? 0 })) {
+      throw new GreenroomError(
+        'stale',
+        "That flush was undone already, or is no longer the session's last. Nothing was undone. Undo Last Flush takes them back in order.",
+      );
+    }
+    return planUndo(overlay, await lastFlush(staging, session, state));
+  });
+}
+
+/** Writes to the working tree, by default a session's accepted hunks: all of it or none. */
 export function writeTree(
   staging: Staging,
   session: string,
@@ -72,8 +86,7 @@ export function writeTree(
 async function begin(staging: Staging, session: string, verb: Verb, planner: Planner): Promise<Start> {
   for (;;) {
     const { start, revision } = await staging.transact(session, async (overlay, state) => {
-      const plan =
-        verb === 'flush' ? await planner(overlay) : await planUndo(overlay, await lastFlush(staging, session, state));
+      const plan = await planner(overlay, state);
       const start = prepare(plan, overlay, verb);
       // The draft of a flush that is ready is in its lead.
       const change = start.kind === 'ready' ? { events: [] } : overlay.change();

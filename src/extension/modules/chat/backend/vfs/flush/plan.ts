@@ -1,6 +1,7 @@
 import { sameContent, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
 import { unchangedEntry, type OverlayEntry } from '../../model/overlay-entry';
+import { heldAfterFlush } from '../held';
 import { reviseEntry } from '../hunks';
 import { mergeContents } from '../merge';
 import type { Overlay } from '../overlay';
@@ -20,17 +21,23 @@ export interface FlushPlan {
 export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   const wanted: FlushStep[] = [];
   const entries: OverlayEntry[] = [];
+  const alreadyThere: OverlayEntry[] = [];
   const conflicts: Obstacle[] = [];
   for (const { entry, conflict } of await overlay.all()) {
     const { path, base, accepted, movedFrom } = entry;
-    if (sameContent(base, accepted)) continue;
+    const held = heldAfterFlush(entry.held);
+    if (sameContent(base, accepted)) {
+      if (entry.held && !sameContent(entry.held.withoutAny, entry.held.withoutPending))
+        alreadyThere.push({ ...entry, held });
+      continue;
+    }
     if (conflict !== undefined) conflicts.push({ path, why: conflict });
     wanted.push({ path, before: base, after: accepted, movedFrom });
-    entries.push({ ...entry, base: accepted, acceptedHunks: [], movedFrom: undefined });
+    entries.push({ ...entry, base: accepted, acceptedHunks: [], movedFrom: undefined, held });
   }
   return {
     ...(conflicts.length > 0 ? { steps: [], obstacles: [] } : planSteps(wanted, overlay.files.disk)),
-    entries,
+    entries: entries.length > 0 ? [...entries, ...alreadyThere] : [],
     conflicts,
   };
 }

@@ -17,6 +17,7 @@ export interface Guests {
   /** Makes the call with this ticket reject and store nothing, unless it is stored already. */
   cancel(ticket: string): Promise<void>;
 }
+import type { SecretAccess } from '../../vfs/secrets';
 
 /** A tool that a guest can call. */
 export interface GuestTool {
@@ -36,7 +37,7 @@ export interface GuestCall {
   /** Checked against the tool's schema. A path may be absolute. */
   readonly input: unknown;
   /** Lets the tool read likely secrets. Only the user's own settings may set it. */
-  readonly allowSecretFiles?: boolean;
+  readonly allowSecretFiles?: SecretAccess;
   /** Any unique text, by which the call can be cancelled. */
   readonly ticket?: string;
 }

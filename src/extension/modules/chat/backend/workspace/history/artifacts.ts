@@ -7,6 +7,7 @@ import type { SessionLog } from '../../storage/session-log';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, isWithin } from '../../vfs/paths';
 import { guestsThatChanged } from '../guests/changed-by';
+import { asStep } from '../review-steps';
 import type { Services } from '../services';
 import type { Difference } from './differences';
 import { allFlushes, flushesOf } from './flush-records';
@@ -85,7 +86,10 @@ export async function restage({ log, staging }: Services, id: string, session: s
     // Adding the bytes anew makes this session hold them, so that they outlive the one that flushed them.
     await overlay.stage(entry, overlay.contents.file(bytes, entry.staged ?? { ...after, inode: undefined }));
     const told = note(`The user staged an earlier version of ${path}. Read it again before you change it.`);
-    return { result: true, change: overlay.change([told]) };
+    return {
+      result: true,
+      change: asStep({ kind: 'restage', what: `staging an earlier version of ${path}` }, overlay.change([told])),
+    };
   });
 }
 

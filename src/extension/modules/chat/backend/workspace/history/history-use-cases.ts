@@ -33,7 +33,7 @@ export class HistoryUseCases implements History {
   }
 
   previewRestore(checkpoint: string): Promise<RestorePreview> {
-    return previewRestore(this.services.log, checkpoint);
+    return previewRestore(this.services, checkpoint);
   }
 
   stageReversal(checkpoint: string): Promise<ReversalOutcome> {

@@ -1,25 +1,30 @@
 import { sameContent } from '../../model/content';
 import { idOf, type Place } from '../../model/place';
-import { conversationOf } from '../../model/run-state';
+import { conversationOf, type RunState } from '../../model/run-state';
 import type { Stretch, Work } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { writtenBy } from '../../vfs/flush/journal';
+import type { Overlay } from '../../vfs/overlay';
+import { changesIn } from '../reviewable';
+import type { Services } from '../services';
 import { flushesOf, type FlushRecord } from './flush-records';
 import type { RestorePreview } from './history';
 import { findCheckpoint } from './points';
 import { eventsIn, without } from './stretches';
+import { workAt } from './work-at';
 
 /** What restoring a checkpoint would do. */
-export async function previewRestore(log: SessionLog, id: string): Promise<RestorePreview> {
+export async function previewRestore(services: Services, id: string): Promise<RestorePreview> {
+  const { log, staging } = services;
   const checkpoint = await findCheckpoint(log, id);
-  const { session, position, label } = checkpoint;
+  const { session, label } = checkpoint;
   const now = await log.state(session);
-  const then = await log.stateAt(session, position);
+  const { state: then, overlay } = await workAt(services, checkpoint);
   const [present, past] = [conversationOf(session, now), conversationOf(session, then)];
   return {
     session,
     label,
-    files: differences(now.work.overlay, then.work.overlay),
+    files: differences(await shownIn(await staging.open(now), now), await shownIn(overlay, then)),
     messages: {
       dropped: await countMessages(log, without(present, past)),
       restored: await countMessages(log, without(past, present)),
@@ -35,6 +40,10 @@ export async function previewRestore(log: SessionLog, id: string): Promise<Resto
 /** A session's flushes after a place that were not undone, oldest first. */
 export async function flushesSince(log: SessionLog, { session, position }: Place): Promise<FlushRecord[]> {
   return (await flushesOf(log, session)).filter((flush) => flush.kind === 'standing' && flush.position > position);
+}
+
+async function shownIn(overlay: Overlay, state: RunState): Promise<Work['overlay']> {
+  return new Map((await changesIn(overlay, state)).map(({ entry }) => [entry.path, entry]));
 }
 
 function differences(now: Work['overlay'], then: Work['overlay']): RestorePreview['files'] {

@@ -81,6 +81,7 @@ function writtenPaths(event: SessionEvent): string[] {
     ...('work' in event ? event.work.overlay.keys() : []),
     ...('changed' in event ? event.changed : []),
     ...('paths' in event ? event.paths : []),
+    ...(event.type === 'checkpoint-made' ? (event.files ?? []) : []),
     ...tasksIn(event).flatMap(({ end }) => end?.changed ?? []),
     ...('written' in event ? event.written : []),
     ...('leftAlone' in event ? event.leftAlone : []),
@@ -94,7 +95,7 @@ function readPaths(event: SessionEvent): string[] {
     ...('work' in event ? event.work.inbox : []),
   ];
   const attachments = messages.flatMap((message) => (message.from === 'user' ? message.attachments : []));
-  const files = [...attachments, ...('files' in event ? event.files : [])];
+  const files = [...attachments, ...(event.type === 'files-seen' ? event.files : [])];
   return [...files.map(({ path }) => path), ...('work' in event ? event.work.seen.keys() : [])];
 }
 

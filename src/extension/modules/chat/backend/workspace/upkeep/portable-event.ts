@@ -85,7 +85,15 @@ function thePersons<Spec extends TaskSpec>(task: Spec): Spec {
 }
 
 function portableEntry(entry: OverlayEntry): OverlayEntry {
-  return { ...entry, base: portable(entry.base), accepted: portable(entry.accepted), staged: portable(entry.staged) };
+  const { base, accepted, staged, held } = entry;
+  const contents = { base: portable(base), accepted: portable(accepted), staged: portable(staged) };
+  if (!held) return { ...entry, ...contents };
+  const { file, withoutAny, withoutPending } = held;
+  return {
+    ...entry,
+    ...contents,
+    held: { file: portable(file), withoutAny: portable(withoutAny), withoutPending: portable(withoutPending) },
+  };
 }
 
 /** On another disk, an inode is some other file's. */

@@ -4,7 +4,7 @@ import type { Content } from '../../../../src/extension/modules/chat/backend/mod
 import { unchangedEntry } from '../../../../src/extension/modules/chat/backend/model/overlay-entry';
 import { Contents } from '../../../../src/extension/modules/chat/backend/vfs/contents';
 import { reviseEntry } from '../../../../src/extension/modules/chat/backend/vfs/hunks';
-import { rebaseEntry, restsOn } from '../../../../src/extension/modules/chat/backend/vfs/merge';
+import { rebaseEntry, restsOn } from '../../../../src/extension/modules/chat/backend/vfs/rebase';
 
 describe("an entry that rests on the user's file", () => {
   it('is one that merging would leave as it is', async () => {
