@@ -10,11 +10,11 @@ import {
   cutOffFreePages,
   deleteWithLittleRoom,
 } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/space';
-import { deleteStream } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/streams';
 import { connect } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
-import { fullFrom, watchingDisk } from './disk';
+import { append, noise, said } from '../appends';
+import { fullFrom, watchingDisk, type Operation } from './disk';
 import { PowerCut, restore, type Image } from './power-cut';
 import { step, wholeSteps, withStore } from './workload';
 
@@ -64,7 +64,7 @@ describe('upkeep of a store under faults', () => {
     const io = await startPageIo();
     const remove = async () => {
       const db = connect(io, file);
-      deleteWithLittleRoom(db, () => deleteStream(db, 'old'));
+      deleteWithLittleRoom(db, 'old');
       cutOffFreePages(db);
       db.close();
     };
@@ -73,6 +73,29 @@ describe('upkeep of a store under faults', () => {
     assert.deepEqual(await afterPowerCuts(remove, look), ['2,0 0', '2,2 0']);
     assert.ok(fs.statSync(file).size < size);
     assert.equal(fs.readFileSync(file).includes(Buffer.from(step('old', 2).blobs[0].bytes.subarray(-100))), false);
+  });
+
+  it('deletes more indexed text than the redo log has room for, finds it no more, and erases it at a cleanup', async () => {
+    const megabyte = 1024 * 1024;
+    const text = (n: number) => `marmalade ${noise(`${n}`, 1000).toString('hex').replace(/.{4}/g, '$& ')}`;
+    const smallLog = (operation: Operation) => {
+      if (operation.kind === 'write' && operation.name.endsWith('.redo') && operation.offset > megabyte)
+        throw Object.assign(new Error('ENOSPC'), { code: 'ENOSPC' });
+    };
+    await withStore(file, async (store) => {
+      await store.append(append('talk', 0, { records: Array.from({ length: 1500 }, (_, n) => said(text(n))) }));
+      await store.append(append('note', 0, { records: [said('toast')] }));
+    });
+    const { size } = fs.statSync(file);
+    await withStore(file, async (store) => {
+      await watchingDisk(dirname(file), smallLog, () => store.delete('talk'));
+      assert.ok(fs.statSync(file).size < size - 2 * megabyte);
+      assert.deepEqual(await store.search('marmalade'), []);
+      assert.equal((await store.search('toast')).length, 1);
+      await watchingDisk(dirname(file), smallLog, () => store.shrink());
+    });
+    assert.equal(fs.readFileSync(file).includes('marmalade'), false);
+    assert.deepEqual(await examine(file), { problems: [] });
   });
 
   it('imports all or nothing wherever the power fails', async () => {

@@ -4,6 +4,7 @@ import type { StoreUsage } from '../state-store';
 import type { Connection } from './connection';
 import { pageSize } from './page-file';
 import { purgeIndex } from './search/indexing';
+import { deleteStream } from './streams';
 import { holdBlob } from './tables/blobs';
 import { recordColumns, recordOf } from './tables/records';
 
@@ -52,18 +53,20 @@ export function shrink(db: Connection): void {
 export function shrinkWithLittleRoom(db: Connection): void {
   if (!shrinksInSteps(db)) return shrink(db);
   cutOffFreePages(db);
-  purge(db);
+  withoutOverwriting(db, () => purge(db));
   cutOffFreePages(db);
 }
 
-/**
- * Commits a deletion on a disk that is nearly full. Overwriting the pages that it frees would need their size in the redo
- * log, so they are left for `cutOffFreePages`.
- */
-export function deleteWithLittleRoom(db: Connection, remove: (db: Connection) => void): void {
+/** Deletes a stream on a disk that is nearly full. Taking its texts out of the index would need room for a copy of them. */
+export function deleteWithLittleRoom(db: Connection, id: string, expected?: number): void {
+  withoutOverwriting(db, () => db.transaction(() => deleteStream(db, id, expected, { leavesTerms: true })));
+}
+
+/** Overwriting the pages that `work` frees would need their size in the redo log, so they are left for `cutOffFreePages`. */
+function withoutOverwriting(db: Connection, work: () => void): void {
   db.script('PRAGMA secure_delete = FAST');
   try {
-    db.transaction(() => remove(db));
+    work();
   } finally {
     if (db.isOpen) db.script('PRAGMA secure_delete = ON');
   }

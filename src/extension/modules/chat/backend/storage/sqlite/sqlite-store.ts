@@ -37,6 +37,11 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
     releaseReserve(file);
     return retry();
   };
+  const deleteOnFullDisk = async (id: string, expected?: number): Promise<void> => {
+    await upkeep((db) => deleteWithLittleRoom(db, id, expected));
+    // The deletion stands, and must not look failed. A cleanup does the rest, or says why it cannot.
+    await upkeep(cutOffFreePages).catch(() => undefined);
+  };
   try {
     await database.transaction(() => undefined);
   } catch (error) {
@@ -54,16 +59,10 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
       database.transaction((db) => {
         for (const append of readSpool(spool)) appendToStream(db, append);
       }),
-    delete(id, expected) {
-      const remove = (db: Connection): void => deleteStream(db, id, expected);
-      return database.transaction(remove).catch(
-        ifDiskIsFull(async () => {
-          await upkeep((db) => deleteWithLittleRoom(db, remove));
-          // The deletion stands, and must not look failed. A cleanup does the rest, or says why it cannot.
-          await upkeep(cutOffFreePages).catch(() => undefined);
-        }),
-      );
-    },
+    delete: (id, expected) =>
+      database
+        .transaction((db) => deleteStream(db, id, expected))
+        .catch(ifDiskIsFull(() => deleteOnFullDisk(id, expected))),
     search: (query, options) => database.transaction((db) => searchIndex(db, query, options)),
     usage: () => database.transaction(measureUsage),
     shrink: () => upkeep(shrink).catch(ifDiskIsFull(() => upkeep(shrinkWithLittleRoom))),

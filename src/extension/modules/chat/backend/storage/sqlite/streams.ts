@@ -28,10 +28,10 @@ export function appendToStream(db: Connection, append: Append): void {
   writeHead(db, head);
 }
 
-/** Removes a stream and all that only it holds. */
-export function deleteStream(db: Connection, id: string, expected?: number): void {
+/** Removes a stream and all that only it holds. With `leavesTerms`, the search index is left for `purgeIndex`. */
+export function deleteStream(db: Connection, id: string, expected?: number, { leavesTerms = false } = {}): void {
   if (expected !== undefined) checkDeletion(id, lastPosition(db, id), expected);
-  unindexStream(db, id);
+  if (!leavesTerms) unindexStream(db, id);
   releaseBlobs(db, id);
   deleteSnapshots(db, id);
   deleteRecords(db, id);

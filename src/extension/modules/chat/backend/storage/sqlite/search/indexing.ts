@@ -65,7 +65,7 @@ export function unindexStream(db: Connection, stream: string): void {
 
 /** Rewrites the index without the terms of deleted texts. */
 export function purgeIndex(db: Connection): void {
-  // A record that was damaged when it was deleted could not say which terms were its own.
+  // A record's terms stay if it was damaged when it was deleted, or if the disk was full.
   if (db.number('SELECT 1 FROM search_index_docsize WHERE docid NOT IN (SELECT id FROM records) LIMIT 1')) {
     // It is rebuilt from `search_leaving`, which empties it.
     db.run("INSERT INTO search_index (search_index) VALUES ('rebuild')");
