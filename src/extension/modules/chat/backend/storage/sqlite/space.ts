@@ -51,7 +51,10 @@ export function shrink(db: Connection): void {
 
 /** Like `shrink`, on a disk that has no room for a copy. Pages that are partly empty stay so. */
 export function shrinkWithLittleRoom(db: Connection): void {
-  if (!shrinksInSteps(db)) return shrink(db);
+  if (!shrinksInSteps(db)) {
+    shrink(db);
+    return;
+  }
   cutOffFreePages(db);
   withoutOverwriting(db, () => purge(db));
   cutOffFreePages(db);
