@@ -169,7 +169,7 @@ describe('the main job, in the editor', function () {
 
     await editor.runCommand('Greenroom: Flush Accepted Changes');
 
-    await editor.notification('Flushed 2 files');
+    await editor.notification('Flushed 2 files from "Fix the cart totals". Left staged: 1 undecided change.');
     assert.deepEqual(readTree(workspace), {
       ...original,
       'src/cart.ts': cart.replace(...changes.quantity).replace(...changes.rate),

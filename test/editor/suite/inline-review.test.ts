@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { readTree, writeTree } from '../../support/folders';
 import { until } from '../harness/until';
-import { act, folder, numbered, run, stage } from './sessions';
+import { act, folder, numbered, run, stage, withoutAutoSave } from './sessions';
 
 const editor = () => vscode.window.activeTextEditor!;
 const onDisk = (file: string) => fs.readFileSync(path.join(folder, file), 'utf8');
@@ -124,18 +124,21 @@ describe('the inline review', () => {
     });
   });
 
-  it('is shown in the alias of its language, and follows unsaved typing in the file', async () => {
-    const code = (text: string) => text.replaceAll(/^(?=.)/gm, '// ');
-    await stage({ 'alias.ts': code(numbered(20)) }, { 'alias.ts': code(numbered(20, 15)) });
-    await until('the alias', () => editor().document.languageId === 'greenroom-typescript');
-    const review = editor().document;
+  it(
+    'is shown in the alias of its language, and follows unsaved typing in the file',
+    withoutAutoSave(async () => {
+      const code = (text: string) => text.replaceAll(/^(?=.)/gm, '// ');
+      await stage({ 'alias.ts': code(numbered(20)) }, { 'alias.ts': code(numbered(20, 15)) });
+      await until('the alias', () => editor().document.languageId === 'greenroom-typescript');
+      const review = editor().document;
 
-    const file = vscode.Uri.file(path.join(folder, 'alias.ts'));
-    const typing = await vscode.window.showTextDocument(file, { viewColumn: vscode.ViewColumn.Beside });
-    await typing.edit((edit) => edit.insert(new vscode.Position(0, 0), '// typed\n'));
+      const file = vscode.Uri.file(path.join(folder, 'alias.ts'));
+      const typing = await vscode.window.showTextDocument(file, { viewColumn: vscode.ViewColumn.Beside });
+      await typing.edit((edit) => edit.insert(new vscode.Position(0, 0), '// typed\n'));
 
-    await until('the review to follow', () => review.getText().startsWith('// typed\n'));
-    await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
-    await until('the review to follow again', () => review.getText().startsWith('// line 1\n'));
-  });
+      await until('the review to follow', () => review.getText().startsWith('// typed\n'));
+      await vscode.commands.executeCommand('workbench.action.revertAndCloseActiveEditor');
+      await until('the review to follow again', () => review.getText().startsWith('// line 1\n'));
+    }),
+  );
 });

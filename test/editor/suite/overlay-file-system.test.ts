@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import { openDocumentOf } from '../../../src/extension/modules/chat/ui/files/tabs';
 import { overlayUri, stagedPathOf } from '../../../src/extension/modules/chat/ui/files/uris';
 import { until } from '../harness/until';
-import { act, folder, numbered, run, stage } from './sessions';
+import { act, folder, numbered, run, stage, withoutAutoSave } from './sessions';
 
 const read = async (uri: vscode.Uri) => Buffer.from(await vscode.workspace.fs.readFile(uri)).toString();
 const onDisk = (file: string) => fs.readFileSync(path.join(folder, file));
@@ -31,44 +31,53 @@ describe('the overlay as a file system', () => {
     await until('the open document to follow', () => document.getText() === 'hèllo\n');
   });
 
-  it('stages saved edits around what the agent staged meanwhile, and leaves the disk alone', async () => {
-    const session = await stage({ 'edit.txt': numbered(20) }, { 'edit.txt': numbered(20, 10) });
-    const uri = overlayUri({ session, path: 'edit.txt' }, 'staged');
-    const document = await replaceLine(uri, 0, 'LINE 1');
-    await act(['edit_file', { path: 'edit.txt', old_text: 'line 20', new_text: 'LINE 20, which is longer' }]);
+  it(
+    'stages saved edits around what the agent staged meanwhile, and leaves the disk alone',
+    withoutAutoSave(async () => {
+      const session = await stage({ 'edit.txt': numbered(20) }, { 'edit.txt': numbered(20, 10) });
+      const uri = overlayUri({ session, path: 'edit.txt' }, 'staged');
+      const document = await replaceLine(uri, 0, 'LINE 1');
+      await act(['edit_file', { path: 'edit.txt', old_text: 'line 20', new_text: 'LINE 20, which is longer' }]);
 
-    assert.ok(await document.save());
+      assert.ok(await document.save());
 
-    const merged = numbered(20, 1, 10, 20).replace('LINE 20', 'LINE 20, which is longer');
-    await until('the merged text', () => document.getText() === merged);
-    for (const text of ['once', 'twice']) assert.ok(await (await replaceLine(uri, 0, text)).save());
-    assert.equal(await read(uri), merged.replace('LINE 1\n', 'twice\n'));
-    assert.equal(onDisk('edit.txt').toString(), numbered(20));
-  });
+      const merged = numbered(20, 1, 10, 20).replace('LINE 20', 'LINE 20, which is longer');
+      await until('the merged text', () => document.getText() === merged);
+      for (const text of ['once', 'twice']) assert.ok(await (await replaceLine(uri, 0, text)).save());
+      assert.equal(await read(uri), merged.replace('LINE 1\n', 'twice\n'));
+      assert.equal(onDisk('edit.txt').toString(), numbered(20));
+    }),
+  );
 
-  it('saves unsaved text before a decision, and can bring it back after a rejection', async () => {
-    const session = await stage({ 'typed.txt': numbered(3) }, { 'typed.txt': numbered(3, 2) });
-    const uri = overlayUri({ session, path: 'typed.txt' }, 'staged');
-    const document = await replaceLine(uri, 1, 'LINE 2, and a sentence');
+  it(
+    'saves unsaved text before a decision, and can bring it back after a rejection',
+    withoutAutoSave(async () => {
+      const session = await stage({ 'typed.txt': numbered(3) }, { 'typed.txt': numbered(3, 2) });
+      const uri = overlayUri({ session, path: 'typed.txt' }, 'staged');
+      const document = await replaceLine(uri, 1, 'LINE 2, and a sentence');
 
-    await run('rejectFile', { session, path: 'typed.txt' });
+      await run('rejectFile', { session, path: 'typed.txt' });
 
-    assert.deepEqual([document.isDirty, await read(uri)], [false, numbered(3)]);
-    await run('undoReviewStep', { session });
-    assert.match(await read(uri), /and a sentence/);
-  });
+      assert.deepEqual([document.isDirty, await read(uri)], [false, numbered(3)]);
+      await run('undoReviewStep', { session });
+      assert.match(await read(uri), /and a sentence/);
+    }),
+  );
 
-  it('writes no accepted text that the user has just corrected without saving', async () => {
-    const session = await stage({ 'late.txt': numbered(3) }, { 'late.txt': numbered(3, 2) });
-    await run('acceptAll', { session });
-    await replaceLine(overlayUri({ session, path: 'late.txt' }, 'staged'), 1, 'corrected');
+  it(
+    'writes no accepted text that the user has just corrected without saving',
+    withoutAutoSave(async () => {
+      const session = await stage({ 'late.txt': numbered(3) }, { 'late.txt': numbered(3, 2) });
+      await run('acceptAll', { session });
+      await replaceLine(overlayUri({ session, path: 'late.txt' }, 'staged'), 1, 'corrected');
 
-    await run('flush', { session });
+      await run('flush', { session });
 
-    assert.equal(onDisk('late.txt').toString(), numbered(3));
-    await run('acceptAllAndFlush', { session });
-    assert.equal(onDisk('late.txt').toString(), 'line 1\ncorrected\nline 3\n');
-  });
+      assert.equal(onDisk('late.txt').toString(), numbered(3));
+      await run('acceptAllAndFlush', { session });
+      assert.equal(onDisk('late.txt').toString(), 'line 1\ncorrected\nline 3\n');
+    }),
+  );
 
   it('accepts nothing when a conflict blocks Accept All and Flush, and leaves the resolution pending', async () => {
     const session = await stage({ 'blocked.txt': 'old\n' }, { 'blocked.txt': 'agent\n', 'beside.txt': 'new\n' });

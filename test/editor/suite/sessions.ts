@@ -38,6 +38,19 @@ export async function stage(before: Record<string, Node>, after: Record<string, 
   return session;
 }
 
+/** Runs a test of text that stays unsaved, as it does by default in desktop VS Code. */
+export function withoutAutoSave(test: () => Promise<void>) {
+  return async () => {
+    const settings = vscode.workspace.getConfiguration('files');
+    await settings.update('autoSave', 'off', true);
+    try {
+      await test();
+    } finally {
+      await settings.update('autoSave', undefined, true);
+    }
+  };
+}
+
 /** "line 1" to "line `count`", with the `changed` ones in capitals. */
 export function numbered(count: number, ...changed: number[]) {
   const line = (number: number) => `${changed.includes(number) ? 'LINE' : 'line'} ${number}\n`;

@@ -47,11 +47,13 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
       notify('warning', message, showVerification(session), anyway);
     } else if (outcome.conflicts.length > 0) {
       const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
-      notify('warning', `Can't flush ${name}. ${explain(outcome)}`, resolve);
+      notify('warning', `${name}: ${explain(outcome)}`, resolve);
     } else if (outcome.written.length > 0) {
       completeStep('flush');
       const undo = { title: 'Undo', command: 'greenroom.undoFlush', argument: { session, flush: outcome.flush } };
-      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.`, undo);
+      const { pending } = await changes.get(session);
+      const left = pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '';
+      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.${left}`, undo);
       if (outcome.advice !== undefined) notify('warning', outcome.advice);
     } else {
       notify('info', `No changes are accepted in ${name}, so nothing was written.`, review);
@@ -73,7 +75,7 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
       if (session === undefined) return;
       const name = await window.nameOf(session);
       const outcome = await write('Putting back your files', () => flushes.undoCommand(session, target.place));
-      if (outcome.conflicts.length > 0) notify('warning', explain(outcome), showLog);
+      if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
       else if (outcome.written.length === 0)
         notify('info', `Your files are as they were before that command of ${name}.`);
       else notify('info', `Put back ${namesOf(outcome.written)}. What the command wrote there is staged in ${name}.`);
@@ -91,8 +93,7 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
       const name = await window.nameOf(session);
       await saveStagedEdits(session);
       const outcome = await write(`Undoing the flush of ${name}`, () => flushes.undo(session, target.flush));
-      if (outcome.conflicts.length > 0)
-        notify('warning', `Can't undo the flush of ${name}. ${explain(outcome)}`, showLog);
+      if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
       else notify('info', `Undid the flush of ${namesOf(outcome.written)}. Its changes are staged again in ${name}.`);
     },
   };
