@@ -1,4 +1,4 @@
-import { suspendOutsideLocks } from '../extension/modules/chat/backend/storage/lock/suspension';
+import { suspendOutsideLocks } from '../extension/modules/chat/backend';
 
 /** Has Ctrl+Z stop this process only once it has let go of the store, which every window would otherwise wait for. */
 export function handleCtrlZ(): void {

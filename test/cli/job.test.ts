@@ -41,6 +41,8 @@ describe('the CLI, on the main job', function () {
     const [first, second] = (await project.json(['diff']))[0].hunks;
     await project.run(['accept', '--hunk', first.id]);
     assert.match((await project.run(['status'])).stdout, RegExp(`${first.id} +accepted[^]*${second.id} +pending`));
+    await project.run(['reject', '--all']);
+    assert.match((await project.json(['undo', '--review'])).undone, /^rejecting \d changes in 2 files$/);
     await project.run(['reject', '--hunk', second.id, '--reason', 'Keep the digits']);
     await project.run(['accept', 'new']);
     const flushed = await project.json(['flush'], 0, { process: true });

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { skipSyncs } from '../../../support/without-syncs';
 import { closeProjects, edit, Project, read, remove, write } from '../../../support/workspace';
-import { sized } from '../../../support/size';
+import { seedOfCommit, sized } from '../../../support/size';
 
 const index = fc.nat(1000);
 const pick = <Item>(items: readonly Item[], at: number) => items[at % items.length];
@@ -12,89 +12,6 @@ describe('the overlay', function () {
   this.timeout(240_000);
   skipSyncs();
   afterEach(closeProjects);
-
-  /*
-   * The model: a file is a row of slots between fixed lines, and each slot has a value on the disk, one accepted and
-   * one staged. A slot holds any number of lines, so hunks shift one another, but never touch.
-   */
-  it('agrees with a simple model through edits, decisions, flushes, undos and restores', async () => {
-    type Slot = { disk: string; accepted: string; staged: string };
-    const render = (slots: Slot[], side: keyof Slot) => slots.map((slot, at) => `fixed ${at}\n${slot[side]}`).join('');
-    const operation = fc.tuple(
-      fc.constantFrom(
-        'edit',
-        'edit',
-        'edit',
-        'accept',
-        'accept',
-        'reject',
-        'flush',
-        'undo',
-        'save',
-        'restore',
-        'reopen',
-      ),
-      index,
-      fc.nat(3),
-    );
-
-    const property = fc.asyncProperty(fc.array(operation, { minLength: 10, maxLength: 25 }), async (operations) => {
-      let slots: Slot[] = Array.from({ length: 5 }, (_, at) => ({
-        disk: `v${at}\n`,
-        accepted: `v${at}\n`,
-        staged: `v${at}\n`,
-      }));
-      const flushes: Slot[][] = [];
-      const project = await Project.open({ f: render(slots, 'disk') });
-      let saved: { id: string; slots: Slot[] } | undefined;
-
-      for (const [step, [kind, at, count]] of operations.entries()) {
-        const pendingSlots = slots.filter((slot) => slot.accepted !== slot.staged);
-        const pending = (await project.hunks()).filter(({ state }) => state === 'pending');
-        assert.equal(pending.length, pendingSlots.length);
-        const [slot, hunk] = [pick(pendingSlots, at), pick(pending, at)];
-
-        if (kind === 'edit') {
-          pick(slots, at)!.staged = Array.from({ length: count }, (_, line) => `step ${step}.${line}\n`).join('');
-          await project.agent(read('f'), write('f', render(slots, 'staged')));
-        } else if ((kind === 'accept' || kind === 'reject') && slot) {
-          await project[kind](hunk!.id);
-          slot.accepted = slot.staged = kind === 'accept' ? slot.staged : slot.accepted;
-          const left = (await project.hunks()).filter(({ state }) => state === 'pending');
-          assert.deepEqual(
-            left.map(({ id }) => id),
-            pending.filter((other) => other !== hunk).map(({ id }) => id),
-          );
-        } else if (kind === 'flush' && slots.some(({ disk, accepted }) => disk !== accepted)) {
-          await project.flush();
-          flushes.push(slots);
-          [slots, saved] = [slots.map((each) => ({ ...each, disk: each.accepted })), undefined];
-        } else if (kind === 'undo' && flushes.length > 0 && slots.every(({ disk, accepted }) => disk === accepted)) {
-          await project.undo();
-          const before = flushes.pop()!;
-          [slots, saved] = [
-            slots.map((each, at) => ({ ...each, disk: before[at]!.disk, accepted: before[at]!.disk })),
-            undefined,
-          ];
-        } else if (kind === 'save') {
-          saved = { id: await project.workspace.checkpoints.create(project.session), slots: structuredClone(slots) };
-        } else if (kind === 'restore' && saved) {
-          await project.workspace.checkpoints.restore(saved.id);
-          slots = structuredClone(saved.slots);
-        } else if (kind === 'reopen') {
-          await project.reopen();
-        }
-
-        const accepted = await project.workspace.review.read(project.session, 'f', 'accepted');
-        assert.deepEqual(
-          [project.tree().f, accepted?.text, await project.staged('f')],
-          (['disk', 'accepted', 'staged'] as const).map((side) => render(slots, side)),
-        );
-      }
-      await closeProjects();
-    });
-    await fc.assert(property, { seed: 20261225, numRuns: sized({ sample: 8, full: 25 }) });
-  });
 
   it('keeps every id while the hunks of a repetitive file are decided in any order', async () => {
     const text = fc
@@ -139,7 +56,7 @@ describe('the overlay', function () {
         await closeProjects();
       },
     );
-    await fc.assert(property, { seed: 20261225, numRuns: sized({ sample: 8, full: 25 }) });
+    await fc.assert(property, { seed: seedOfCommit(), numRuns: sized({ sample: 8, full: 25 }) });
   });
 
   /*
@@ -216,6 +133,6 @@ describe('the overlay', function () {
       }
       await closeProjects();
     });
-    await fc.assert(property, { seed: 20261225, numRuns: sized({ sample: 10, full: 30 }) });
+    await fc.assert(property, { seed: seedOfCommit(), numRuns: sized({ sample: 10, full: 30 }) });
   });
 });

@@ -119,12 +119,45 @@ describe("the tools' limits", () => {
     await project.agent(write('.github/x', 'x'), write('.gitignore', 'x'));
   });
 
+  it('keep the backups of secrets, and those of other tools, from the model too', async () => {
+    const names = [
+      '.env~',
+      '.env_local',
+      '.env.bak',
+      '#.env#',
+      '..env.swp',
+      '.env copy',
+      '.dev.vars',
+      'terraform.tfvars',
+      'prod.tfstate.backup',
+      'tls.pem.orig',
+    ];
+    const project = await Project.open({
+      ...Object.fromEntries(names.map((name) => [name, 'A=hunter2\n'])),
+      'environment.ts~': 'hunter\n',
+    });
+    assert.match((await project.agent(search('hunter')))[0]!, /^environment\.ts~:1:/);
+    for (const name of names) await project.refusal(read(name));
+    assert.doesNotMatch(JSON.stringify(project.lastRequest.body), /hunter2/);
+  });
+
+  it('open the one likely secret that the user allows, and no other', async () => {
+    const project = await Project.open({ '.npmrc': 'fund=false', 'api/.npmrc': 'token=hunter2', '.env': 'A=hunter2' });
+    for (const allowed of ['.npmrc', project.file('.npmrc')]) {
+      const calls = [read('.npmrc'), search('='), read('api/.npmrc'), read('.env')];
+      const [text, found] = await project.attempt(calls, { allowSecretFiles: [allowed] });
+      assert.equal(text, 'fund=false');
+      assert.match(found!, /fund=false/);
+    }
+    assert.doesNotMatch(JSON.stringify(project.lastRequest.body), /hunter2/);
+  });
+
   it("keep likely secrets from the model without the user's setting", async () => {
     const key = `-----BEGIN OPENSSH PRIVATE KEY-----\n${'hunter2A'.repeat(8)}\n`;
     const secrets = { '.env': 'A=hunter2', 'api/.env.local': 'A=hunter2', 'tls.pem': 'hunter2', deploy: key };
     const project = await Project.open({ ...secrets, alias: { symlink: '.env' }, '.env.example': 'A=' });
     for (const name of [...Object.keys(secrets), 'alias'])
-      assert.match(await project.refusal(read(name)), /allowSecretFiles/);
+      assert.match(await project.refusal(read(name)), /allowedSecretFiles.*--allow-secret-file/);
     for (const call of [edit('.env', 'A=x', 'y'), move('.env', 'plain'), move('api', 'b'), write('.env', '')])
       await project.refusal(call);
     assert.deepEqual(await project.agent(search('hunter'), read('.env.example')), ['[Nothing matches.]', 'A=']);

@@ -176,7 +176,7 @@ describe("the user's work", () => {
     await project.flushAll();
     await project.workspace.checkpoints.restore((await project.workspace.checkpoints.list(project.session)).at(-1)!.id);
     project.save({ a: 'old' });
-    assert.deepEqual([(await project.flush()).written, await project.changes()], [[], []]);
+    assert.deepEqual([(await project.flush()).written, (await project.review()).pending], [[], 1]);
   });
 
   it('stays in a folder that the agent deletes', async () => {

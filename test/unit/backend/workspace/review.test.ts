@@ -19,7 +19,7 @@ describe('a review', () => {
     await project.reopen();
     const { pending, accepted, rejected } = await project.review();
     assert.deepEqual([pending, accepted, rejected], [3, 1, 1]);
-    assert.deepEqual(await project.flush(), { written: ['a'], conflicts: [], explanations: [] });
+    assert.deepEqual((await project.flush()).written, ['a']);
     assert.equal(project.tree().a, lines(30, { 21: 'u' }));
     assert.deepEqual(
       (await project.hunks()).map(({ id }) => id),

@@ -51,3 +51,4 @@ export { GraphThreads } from './agents/threads/graph-threads';
 export type { Value as ChannelValue } from './agents/threads/versions';
 export { fromSerialized, toSerialized } from './model/serialized';
 export { openSavedSessions } from './workspace/open-saved';
+export { suspendOutsideLocks } from './storage/lock/suspension';

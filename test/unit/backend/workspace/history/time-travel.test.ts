@@ -66,10 +66,7 @@ describe('time travel', () => {
       await project.flushAll();
       await project.undo();
       const { files, messages, flushes } = await history().previewRestore(point);
-      assert.deepEqual(files, [
-        { path: 'a.txt', effect: 'restored' },
-        { path: 'c.txt', effect: 'dropped' },
-      ]);
+      assert.deepEqual(files, [{ path: 'c.txt', effect: 'dropped' }]);
       assert.deepEqual(messages, { dropped: 3, restored: 0 });
       assert.deepEqual(
         flushes.map(({ paths }) => paths),

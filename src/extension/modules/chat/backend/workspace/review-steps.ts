@@ -4,10 +4,10 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import { note } from '../agents/review-notes';
-import type { Content } from '../model/content';
+import { sameContent, type Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { EventOf, SessionEvent } from '../model/events';
-import { unchangedEntry } from '../model/overlay-entry';
+import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import type { RunState } from '../model/run-state';
 import type { Change } from '../storage/session-log';
 import { reviseEntry } from '../vfs/hunks';
@@ -56,7 +56,7 @@ async function takeBack(
   path: string,
   { before, after, now }: Record<'before' | 'after' | 'now', Overlay>,
 ): Promise<boolean> {
-  if (isDeepStrictEqual(now.entries.get(path), after.entries.get(path)) && before.entries.has(path)) {
+  if (hasSameContents(now.entries.get(path), after.entries.get(path)) && before.entries.has(path)) {
     now.put(before.entries.get(path) ?? unchangedEntry(path, null));
     return true;
   }
@@ -75,6 +75,11 @@ async function takeBack(
   const { movedFrom = present.entry.movedFrom, held } = earlier.entry;
   now.put(await reviseEntry({ ...present.entry, movedFrom, held }, { accepted, staged }, scope));
   return true;
+}
+
+function hasSameContents(one: OverlayEntry | undefined, other: OverlayEntry | undefined): boolean {
+  if (!one || !other) return one === other;
+  return (['base', 'accepted', 'staged'] as const).every((side) => sameContent(one[side], other[side]));
 }
 
 /** A note that the model has not been sent yet is withdrawn. One that it has is followed by another. */

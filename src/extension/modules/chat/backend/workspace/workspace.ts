@@ -78,7 +78,7 @@ export interface WorkspaceHost {
 export type WorkspaceEvent =
   /** Any process changed or deleted these sessions, or the process that ran one of them died. */
   | { readonly type: 'changed'; readonly sessions: readonly string[] }
-  /** Another store was chosen for the workspace. This one takes no more changes, so open the workspace again. */
+  /** Another store was chosen, or this one was removed or relinked. It takes no more changes, so open the workspace again. */
   | { readonly type: 'store-changed' }
   /** A run in this process has more to show than is stored yet. */
   | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem }

@@ -76,6 +76,9 @@ async function stageOver(
   const base = (await restored.get(path)).entry.staged;
   const merged = await mergeContents({ base, mine: entry.staged, theirs: wanted }, await overlay.scopeOf(path));
   if ('conflict' in merged) return { conflict: 'other changes to the same lines are staged' };
-  if (!sameContent(merged.content, entry.staged)) await overlay.stage(entry, merged.content);
-  return { changed: !sameContent(merged.content, entry.base) };
+  // The restore itself has staged the lines that collide with a flush.
+  if (sameContent(merged.content, entry.staged))
+    return { changed: sameContent(base, wanted) && !sameContent(base, entry.base) };
+  await overlay.stage(entry, merged.content);
+  return { changed: true };
 }

@@ -1,6 +1,6 @@
 /* The one computation behind a restore, a fork and their previews: what a session had at a place, on today's files. */
 import type { Blob } from '../../model/blob';
-import { sameData } from '../../model/content';
+import { sameData, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
 import { isEmpty, type OverlayEntry } from '../../model/overlay-entry';
 import type { Place } from '../../model/place';
@@ -67,7 +67,8 @@ async function overOwnWrite(
   { before, after }: FlushStep,
   scope: FileScope,
 ): Promise<OverlayEntry> {
-  if ('entry' in (await rebaseEntry(entry, after, scope))) return entry;
+  const onTop = await rebaseEntry(entry, after, scope);
+  if ('entry' in onTop) return sameData(onTop.entry.accepted, after) ? pendingAgain(entry, after, scope) : entry;
   const earlier = sameData(entry.base, before) ? { entry } : await rebaseEntry(entry, before, scope);
   if ('conflict' in earlier) return entry;
   const staged = await rebaseEntry(earlier.entry, after, scope, 'theirs');
@@ -75,4 +76,10 @@ async function overOwnWrite(
   // Nobody has accepted a change that takes back flushed lines.
   const accepted = await mergeContents({ base: before, mine: after, theirs: earlier.entry.accepted }, scope, 'mine');
   return reviseEntry(staged.entry, { accepted: 'content' in accepted ? accepted.content : after }, scope);
+}
+
+/** A flush uses up an acceptance. If the user then takes those lines out of their file, the next one must not put them back unasked. */
+async function pendingAgain(entry: OverlayEntry, written: Content, scope: FileScope): Promise<OverlayEntry> {
+  const pending = await reviseEntry(entry, { accepted: entry.base }, scope);
+  return 'entry' in (await rebaseEntry(pending, written, scope)) ? pending : entry;
 }
