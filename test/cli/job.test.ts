@@ -42,7 +42,7 @@ describe('the CLI, on the main job', function () {
     await project.run(['accept', '--hunk', first.id]);
     assert.match((await project.run(['status'])).stdout, RegExp(`${first.id} +accepted[^]*${second.id} +pending`));
     await project.run(['reject', '--all']);
-    assert.match((await project.json(['undo', '--review'])).undone, /^rejecting \d changes in 2 files$/);
+    assert.match((await project.json(['undo', '--review'])).undone, /^rejecting 3 changes in 3 files$/);
     await project.run(['reject', '--hunk', second.id, '--reason', 'Keep the digits']);
     await project.run(['accept', 'new']);
     const flushed = await project.json(['flush'], 0, { process: true });
