@@ -82,7 +82,8 @@ describe('commands on the staged files, in the editor', function () {
 
     await editor.runCommand('Greenroom: Flush Accepted Changes');
 
-    await editor.notification('Flushed 2 files');
+    // The editor hides toasts that follow each other this fast.
+    await (await ChatPage.find(editor.page)).waitForText('Flushed 2 files');
     assert.deepEqual(readTree(folder), { ...project, 'state.txt': 'mended\n', 'added.txt': 'new\n' });
   });
 

@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { GreenroomError } from '../../backend';
 import { stagedPathOf, versionOf } from './uris';
+
+/** The editor ignores a request to save while an auto-save is running its formatters and listeners. */
+const saveRetriesMs = [50, 250, 1000];
 
 /** Closes every tab that shows `uri` by itself, and leaves the focus where it is. */
 export async function closeTabs(uri: vscode.Uri): Promise<void> {
@@ -43,6 +47,11 @@ export async function saveDocuments(wanted: (uri: vscode.Uri) => boolean): Promi
   for (const document of await unsavedDocuments(wanted)) {
     const name = stagedPathOf(document.uri)?.path ?? vscode.workspace.asRelativePath(document.uri);
     await document.save();
+    for (const delay of saveRetriesMs) {
+      if (!document.isDirty) break;
+      await sleep(delay);
+      await document.save();
+    }
     if (document.isDirty) {
       throw new GreenroomError('io', `The editor couldn't save ${name}. Save or revert it, then try again.`);
     }
