@@ -136,25 +136,27 @@ describe("the user's typing", function () {
     });
   }
 
-  it('leaves a merge only when the user starts over or discards it', async () => {
-    model.steps.push(edit('dropped.txt', ['five', 'agent']));
-    await page.ask('Collide again');
-    async function mergeAgainst(line: string): Promise<void> {
-      writeTree(folder, { 'dropped.txt': list.replace('five', line) });
-      await page.status('1 conflict').click();
-      await editor.pick('Merge by Hand');
-    }
-    await mergeAgainst('user');
-    await typeAfter(/^user$/, ' typed');
+  describe('in a merge that is given up', () => {
+    it('goes only when the user starts over or discards it', async () => {
+      model.steps.push(edit('dropped.txt', ['five', 'agent']));
+      await page.ask('Collide again');
+      async function mergeAgainst(line: string): Promise<void> {
+        writeTree(folder, { 'dropped.txt': list.replace('five', line) });
+        await page.status('1 conflict').click();
+        await editor.pick('Merge by Hand');
+      }
+      await mergeAgainst('user');
+      await typeAfter(/^user$/, ' typed');
 
-    await mergeAgainst('newer');
-    await editor.pick('Start Over');
-    await typeAfter(/^newer$/, ' again');
-    assert.equal(await page.line('typed').count(), 0);
-    await page.lenses('Discard Merge').click();
-    await editor.page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
+      await mergeAgainst('newer');
+      await editor.pick('Start Over');
+      await typeAfter(/^newer$/, ' again');
+      assert.equal(await page.line('typed').count(), 0);
+      await page.lenses('Discard Merge').click();
+      await editor.page.getByRole('dialog').getByRole('button', { name: 'Discard' }).click();
 
-    await page.lenses('Keep Mine').waitFor();
-    assert.equal(drafts(), '');
+      await page.lenses('Keep Mine').waitFor();
+      assert.equal(drafts(), '');
+    });
   });
 });
