@@ -5,7 +5,7 @@ import type { Invocation } from '../invocation';
 import { repeated } from '../option-values';
 import { isWithin, UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
-import { tally } from '../views/staged-files';
+import { printHeld, tally } from '../views/staged-files';
 
 interface DecideOptions {
   readonly hunk?: string[];
@@ -68,8 +68,10 @@ async function decide(cli: Invocation, session: string, verb: string, work: () =
   const workspace = await cli.workspace();
   const review = await workspace.review.get(session);
   cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${tally(review)}.`);
+  const paths = await UserPaths.of(workspace);
+  printHeld(cli.out, review, paths);
   if (review.pending === 0) {
-    printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, await UserPaths.of(workspace)));
+    printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
   }
   cli.finish({ session, decided, pending: review.pending, accepted: review.accepted });
 }

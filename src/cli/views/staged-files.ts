@@ -1,4 +1,4 @@
-import { counted, type ReviewView, type StagedFileView } from '../../extension/modules/chat/backend';
+import { counted, pathsInWords, type ReviewView, type StagedFileView } from '../../extension/modules/chat/backend';
 import type { Printer, Span } from '../output/printer';
 import type { UserPaths } from '../user-paths';
 
@@ -6,8 +6,9 @@ const letters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['r
 
 /** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
 export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
+  printHeld(printer, review, paths);
   if (review.files.length === 0) {
-    printer.line('Nothing is staged.');
+    printer.line(review.held ? 'Nothing else is staged.' : 'Nothing is staged.');
     return;
   }
   printer.line(['bold', `${counted(review.files.length, 'file')} staged`], `: ${tally(review)}`);
@@ -20,6 +21,13 @@ export function printStagedFiles(printer: Printer, review: ReviewView, paths: Us
       printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
     if (withHunks) printHunks(printer, file);
   }
+}
+
+/** Names the staged changes that have no hunk to list, because the user's files have them too. */
+export function printHeld(printer: Printer, { held }: ReviewView, paths: UserPaths): void {
+  const names = pathsInWords(held?.map((path) => paths.show(path)) ?? []);
+  if (held)
+    printer.line(`Your files already have staged changes to ${names}. They show again if your files lose them.`);
 }
 
 /** How far the review has come. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import { skipSyncs } from '../../../support/without-syncs';
 import { closeProjects, edit, lines, Project, read, write } from '../../../support/workspace';
 
@@ -35,6 +36,32 @@ describe('staged work on a disk that changes', () => {
     git('switch', 'first');
     assert.deepEqual((await project.flush()).written, ['a', 'b']);
     assert.deepEqual([project.tree().a, project.tree().b], [lines(20, { 2: 'two', 15: 'fifteen' }), 'new\n']);
+  });
+
+  it('keeps what the disk held through a flush and a rejection of all that was shown', async () => {
+    const project = await Project.open();
+    await project.agent(write('held', 'same\n'), write('flushed', '1\n'));
+    project.save({ held: 'same\n' });
+    assert.deepEqual((await project.flushAll()).written, ['flushed']);
+    assert.deepEqual((await project.flushAll()).written, []);
+    await project.agent(write('rejected', '2\n'));
+    assert.deepEqual([await project.reject(), (await project.review()).held], [1, ['held']]);
+    fs.rmSync(project.file('held'));
+    assert.deepEqual([await project.changes(), (await project.review()).accepted], [['added held'], 0]);
+
+    project.save({ held: 'same\n' });
+    assert.deepEqual([await project.reject(), (await project.review()).held], [1, undefined]);
+  });
+
+  it('is done with the work that a restore went back past, once the session flushes again', async () => {
+    const project = await Project.open();
+    await project.agent(write('one', '1\n'));
+    await project.flushAll();
+    await project.workspace.checkpoints.restore(await afterTurn(project, 1));
+    await project.agent(write('two', '2\n'));
+    await project.flushAll();
+    project.save({ one: 'mine\n' });
+    assert.deepEqual(await project.changes(), []);
   });
 
   it("reverses only the flushed work that came after a checkpoint, and not the checkpoint's own", async () => {

@@ -103,6 +103,18 @@ describe('undo in a review', () => {
     );
   });
 
+  it('takes back a flushed resolution only after that flush, and a later accept in between', async () => {
+    project.save({ a: lines(30, { 22: 'mine' }) });
+    await project.workspace.review.resolve(project.session, 'a', { keep: 'agent' });
+    await project.flushAll();
+    await assert.rejects(undo(), /Undo that flush first/);
+    await project.agent(write('b', 'new\n'));
+    await project.accept();
+    await project.undo();
+    assert.deepEqual([await undo(), await undo()], ['accepting 1 change in b', 'resolving the conflict in a']);
+    assert.ok((await project.review()).files[0]!.conflict);
+  });
+
   describe('of Accept All and Flush', () => {
     it('is automatic where a conflict blocks it, so that the resolution is pending', async () => {
       await project.agent(write('b', 'new\n'));

@@ -65,6 +65,17 @@ function restrict(file: string) {
     assert.deepEqual(rightsOf(project.file('main')), rights);
   });
 
+  it('keeps a folder private that commands move or make', async () => {
+    const project = await Project.open({ 'keys/a': 'old\n' });
+    const rights = restrict(project.file('keys'));
+    await project.agent(command('mv keys parked; mkdir -m 700 made; echo new > made/b'), command('mv parked moved'));
+    await project.flushAll();
+    assert.deepEqual(
+      [rightsOf(project.file('moved')), fs.statSync(project.file('made')).mode & 0o777],
+      [rights, 0o700],
+    );
+  });
+
   it('gives them back to a deleted folder and its files at the undo, after a reload', async () => {
     const names = ['clés', `clés/${'long'.repeat(40)}`];
     const project = await Project.open({ [names[1]!]: 'old\n' });

@@ -103,7 +103,7 @@ function foldReviewSteps({ reviewSteps }: RunState, event: Logged): Partial<RunS
       return { reviewSteps: reviewSteps?.filter(({ position }) => position !== event.step) };
     // What was accepted is on the disk now, and it is the flush that can be undone. What was rejected can still come back.
     case 'flush-committed':
-      return reviewSteps ? { reviewSteps: reviewSteps.filter(({ kind }) => kind !== 'accept') } : {};
+      return reviewSteps && !event.undo ? { reviewSteps: reviewSteps.filter(({ kind }) => kind !== 'accept') } : {};
     case 'checkpoint-restored':
       return reviewSteps ? { reviewSteps: [] } : {};
     default:

@@ -58,6 +58,8 @@ export const overlayEntrySchema = z.object({
   pendingHunks: z.array(hunkSchema),
   movedFrom: z.string().optional(),
   held: heldSchema.optional(),
+  /** A restore or a fork went back past a flush of this path, so what the user's file holds was flushed once already. */
+  flushed: z.literal(true).optional(),
 });
 
 /** One change to decide on. */

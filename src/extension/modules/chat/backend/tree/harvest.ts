@@ -14,9 +14,11 @@ import { ancestorsOf, isWithin, nameOf } from '../vfs/paths';
 import { rebaseEntry } from '../vfs/rebase';
 import { StagedTree } from '../vfs/staged-tree';
 import type { Change } from './changes';
-import { namesIn, Pace } from './folders';
+import { namesIn, Pace, statsOf } from './folders';
 import { contentOf, type Version } from './manifest';
 import type { TreeParts } from './parts';
+
+const OTHERS_READ = 0o004;
 
 /** One attempt to stage commands' changes in a draft. */
 export class Harvest {
@@ -35,10 +37,13 @@ export class Harvest {
   >();
   /** The path among the user's files that each removed content stands for. */
   private readonly origins = new Map<Change, string | undefined>();
+  private readonly removedFolders = new Map<string, { readonly mode?: number; readonly origin?: string }>();
   private readonly staged: StagedTree;
   /** The folders that the draft's files lie in. Asking the staged tree after each change would be quadratic. */
   private readonly impliedFolders: ReadonlySet<string>;
   private readonly moved: ReadonlySet<Change | undefined>;
+  /** By folder, a file that the commands left in it; a moved one, if there is any. */
+  private readonly firstInside = new Map<string, Change>();
 
   constructor(
     private readonly parts: TreeParts,
@@ -50,6 +55,10 @@ export class Harvest {
     this.staged = new StagedTree(overlay);
     this.impliedFolders = new Set(changes.length > 0 ? [...overlay.entries.keys()].flatMap(ancestorsOf) : []);
     this.moved = new Set(changes.map(({ from }) => from));
+    for (const change of changes.filter(({ left }) => isLeaf(left))) {
+      for (const above of ancestorsOf(change.path))
+        if (!this.firstInside.get(above)?.from) this.firstInside.set(above, change);
+    }
   }
 
   /** Gives a sentence on what is in the way, if anything is. The draft is then of no use. */
@@ -95,7 +104,7 @@ export class Harvest {
     }
     // The files in a new folder imply it; and if those are all ignored, it stays in the tree as they do.
     const isNewFolder = left?.kind === 'folder' && !entry.staged && !overlay.entries.has(path);
-    if (isNewFolder && namesIn(this.parts.layout.locate(file)).length > 0) return undefined;
+    if (isNewFolder && namesIn(this.parts.layout.locate(file)).length > 0) return this.keepPrivate(change, entry);
     const mayHoldFiles = entry.staged?.kind === 'folder' || this.impliedFolders.has(path);
     const staying =
       left?.kind !== 'folder' && mayHoldFiles ? this.staged.children(path).map((child) => child.path) : [];
@@ -106,6 +115,8 @@ export class Harvest {
       return left ? 'the folder of that name holds files that stay' : undefined;
     }
     this.origins.set(change, entry.movedFrom ?? (entry.base === null ? undefined : path));
+    if (!left && entry.staged?.kind === 'folder')
+      this.removedFolders.set(path, { mode: entry.staged.mode, origin: this.origins.get(change) });
     if (sameContent(entry.staged, left)) return undefined;
 
     if (left?.kind === 'file' && change.bytes) overlay.contents.add({ hash: left.hash, bytes: change.bytes });
@@ -119,6 +130,20 @@ export class Harvest {
       merged.content,
     );
     return undefined;
+  }
+
+  /** A new folder that only its files imply would get the default mode. So one that was made or moved private is staged itself. */
+  private async keepPrivate({ file, path }: Change, entry: OverlayEntry): Promise<undefined> {
+    const inside = this.firstInside.get(path);
+    if (!inside) return;
+    const below = inside.path.slice(path.length);
+    const moved = inside.from?.path.endsWith(below)
+      ? this.removedFolders.get(inside.from.path.slice(0, -below.length))
+      : undefined;
+    const mode = moved?.mode ?? statsOf(this.parts.layout.locate(file))?.mode;
+    if (mode === undefined || (mode & OTHERS_READ) !== 0) return;
+    const movedFrom = moved?.origin === path ? undefined : moved?.origin;
+    await this.overlay.stage({ ...entry, movedFrom }, { kind: 'folder', mode: mode & 0o7777 });
   }
 
   /** What to stage, and on which entry. Undefined if it collides with the agent's or a review's change. */

@@ -55,8 +55,10 @@ export async function decide(overlay: Overlay, decision: Decision, selection: Hu
     const moved = asked.has(entry.path) ? undefined : moveTo(entry, entries)?.source.accepted;
     overlay.put(await (moved ? reviseEntry(entry, { accepted: moved }, scope) : acceptHunks(entry, ids, scope)));
   }
-  // What the user's file holds for now has no hunk to be named by, but belongs to its path.
-  for (const { entry } of 'hunks' in selection ? [] : named) {
+  // What the user's file holds for now has no hunk to be named by, but belongs to its path. Nobody has seen it in
+  // the review, so it is rejected only when there is nothing else to reject.
+  const coversHeld = !('hunks' in selection) && (decision === 'accept' || selected.length === 0);
+  for (const { entry } of coversHeld ? named : []) {
     const now = entry.held && (await overlay.get(entry.path)).entry;
     const held = now?.held && (await heldAfter(decision, now.held, await overlay.scopeOf(entry.path)));
     if (now?.held && !sameContent(now.held.file, now.held.withoutPending)) overlay.put({ ...now, held });

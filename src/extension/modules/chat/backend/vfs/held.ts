@@ -42,9 +42,9 @@ export async function heldAfter(decision: Decision, held: Held, scope: FileScope
   return unlessEmpty({ file, withoutAny, withoutPending: file });
 }
 
-/** What is held after a flush, for which the accepted part was on the disk already. */
-export function heldAfterFlush(held: Held | undefined): Held | undefined {
-  return held && unlessEmpty({ ...held, withoutAny: held.withoutPending });
+/** A flush did not write what is held, so that stays, and is pending. What an earlier flush wrote is done with. */
+export function heldAfterFlush({ held, flushed }: OverlayEntry): Held | undefined {
+  return held && !flushed ? { ...held, withoutPending: held.withoutAny } : undefined;
 }
 
 function unlessEmpty(held: Held): Held | undefined {

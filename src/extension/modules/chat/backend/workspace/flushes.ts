@@ -33,7 +33,7 @@ export class FlushUseCases implements Flushes {
     try {
       return (outcome = await this.flushAccepted(session, verify));
     } finally {
-      const isBlocked = !outcome || outcome.unverified !== undefined || outcome.conflicts.length > 0;
+      const isBlocked = !outcome?.written.length;
       // If it is the store that failed, the first error says so.
       if (isBlocked && step?.kind === 'accept' && step.position > before)
         await undoStep(this.services, session, step.position).catch(() => undefined);

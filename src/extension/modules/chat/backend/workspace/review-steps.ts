@@ -8,8 +8,9 @@ import { sameContent, type Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { EventOf, SessionEvent } from '../model/events';
 import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
+import type { Place } from '../model/place';
 import type { RunState } from '../model/run-state';
-import type { Change } from '../storage/session-log';
+import type { Change, SessionLog } from '../storage/session-log';
 import { reviseEntry } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
@@ -40,6 +41,9 @@ export function undoStep({ log, staging }: Services, session: string, only?: num
       staging.open(await log.stateAt(session, position), overlay.contents);
     const [before, after] = [await open(step.position), await open(through)];
     for (const { path } of events.flatMap((event) => (event.type === 'overlay-changed' ? event.entries : []))) {
+      if (step.kind === 'resolve' && (await isFlushedSince(log, step, path))) {
+        throw new GreenroomError('refused', `Can't undo ${step.what}: it has been flushed. Undo that flush first.`);
+      }
       const seen = (await overlay.get(path)).entry.staged;
       if (!(await takeBack(path, { before, after, now: overlay }))) {
         const why = `the same lines of ${path} have changed since. Nothing was undone. Take back that change first, or restore a checkpoint`;
@@ -49,6 +53,14 @@ export function undoStep({ log, staging }: Services, session: string, only?: num
     }
     return { result: step.what, change: overlay.change(undoEvents(step, events, state)) };
   });
+}
+
+async function isFlushedSince(log: SessionLog, { session, position }: Place, path: string): Promise<boolean> {
+  for (const later of (await log.state(session)).flushes.filter((flush) => flush > position)) {
+    const flush = await log.eventAt({ session, position: later }, 'flush-started');
+    if (flush?.steps.some((step) => step.path === path)) return true;
+  }
+  return false;
 }
 
 /** False if that collides with what has happened since. */

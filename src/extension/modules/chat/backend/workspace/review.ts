@@ -34,7 +34,9 @@ export class ReviewUseCases implements Review {
   async get(session: string): Promise<ReviewView> {
     const state = await this.services.log.state(session);
     const alsoStagedBy = await this.overlaps.besides(session);
-    const changes = await changesIn(await this.services.staging.open(state), state);
+    const all = await (await this.services.staging.open(state)).all();
+    const changes = all.flatMap((rebased) => toReview(rebased, state));
+    const held = all.flatMap(({ entry }) => (entry.held && !entry.flushed && !state.assignment ? entry.path : []));
     const step = state.reviewSteps?.at(-1);
     const count = (list: 'pendingHunks' | 'acceptedHunks'): number =>
       changes.reduce((sum, { entry }) => sum + entry[list].length, 0);
@@ -43,6 +45,7 @@ export class ReviewUseCases implements Review {
       pending: count('pendingHunks'),
       accepted: count('acceptedHunks'),
       rejected: state.work.rejected,
+      ...(held.length > 0 && { held }),
       ...(step && { lastStep: step.what }),
       verification: changes.length > 0 ? await verificationOf(this.services.log, session, state, changes) : undefined,
     };
@@ -127,7 +130,7 @@ export class ReviewUseCases implements Review {
       );
       if (hunks.length === 0)
         return {
-          result: 0,
+          result: overlay.changedPaths.length,
           change: asStep(
             { kind: decision, what: `${decision}ing changes that your files hold already` },
             overlay.change(),

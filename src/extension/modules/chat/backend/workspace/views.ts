@@ -222,6 +222,8 @@ export interface ReviewView {
   readonly accepted: number;
   readonly rejected: number;
   readonly verification?: VerificationView;
+  /** The paths with staged changes that the user's files have too, for now. Those changes make no hunks. */
+  readonly held?: readonly string[];
   /** The step that an undo would take back, such as "rejecting 2 changes in a.txt". */
   readonly lastStep?: string;
 }

@@ -25,15 +25,14 @@ export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   const conflicts: Obstacle[] = [];
   for (const { entry, conflict } of await overlay.all()) {
     const { path, base, accepted, movedFrom } = entry;
-    const held = heldAfterFlush(entry.held);
+    const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined };
     if (sameContent(base, accepted)) {
-      if (entry.held && !sameContent(entry.held.withoutAny, entry.held.withoutPending))
-        alreadyThere.push({ ...entry, held });
+      if (entry.held) alreadyThere.push(after);
       continue;
     }
     if (conflict !== undefined) conflicts.push({ path, why: conflict });
     wanted.push({ path, before: base, after: accepted, movedFrom });
-    entries.push({ ...entry, base: accepted, acceptedHunks: [], movedFrom: undefined, held });
+    entries.push({ ...after, base: accepted, acceptedHunks: [], movedFrom: undefined });
   }
   return {
     ...(conflicts.length > 0 ? { steps: [], obstacles: [] } : planSteps(wanted, overlay.files.disk)),

@@ -39,7 +39,7 @@ export async function workAt(
     const entry = entries.get(step.path);
     const carried = entry && (await overOwnWrite(entry, step, await draft.scopeOf(step.path)));
     if (carried && isEmpty(carried)) entries.delete(step.path);
-    else if (carried) entries.set(step.path, carried);
+    else if (carried) entries.set(step.path, { ...carried, flushed: true });
   }
   const work = { ...past.work, overlay: entries };
   const state = { ...past, work };
