@@ -10,7 +10,7 @@ import { openSqliteStore } from '../src/extension/modules/chat/backend/storage/s
 import { copyHistory } from '../src/extension/modules/chat/backend/workspace/stores/copy-history';
 import { makeFolder } from '../test/support/folders';
 import { frozen } from '../test/support/frozen';
-import { delegate, hiveScript, report } from '../test/support/hive';
+import { delegate, agentsScript, report } from '../test/support/hive';
 import { closeProjects, command, Project, serveModel, write } from '../test/support/workspace';
 import { append } from '../test/unit/backend/storage/appends';
 import { freezeRegistry } from './freeze/registry';
@@ -87,7 +87,7 @@ async function copyAsJson(folder: string): Promise<void> {
 async function addHive({ workspace: { sessions, runs, gates, tasks } }: Project): Promise<void> {
   const session = await sessions.create('Hive');
   const server = await serveModel(
-    hiveScript({
+    agentsScript({
       architect: [delegate('Write the first', 'Write the second')],
       workers: ({ task }) => [write(`task-${task}.txt`, `task ${task}\n`), report({ decisions: 'Plain text.' })],
     }),

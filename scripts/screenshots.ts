@@ -9,7 +9,7 @@ import { serveEditor, windowUrl } from '../test/editor/harness/served-editor';
 import { ChatPage } from '../test/editor/journeys/chat-page';
 import { ReviewPage } from '../test/editor/journeys/review-page';
 import { makeFolder } from '../test/support/folders';
-import { delegate, hiveScript, review as approve, type HivePlay, type Move } from '../test/support/hive';
+import { delegate, agentsScript, review as approve, type AgentsPlay, type Move } from '../test/support/hive';
 import { startModelServer, type Script } from '../test/support/model-server';
 import { command, read, write } from '../test/support/workspace';
 import { root } from './project.mjs';
@@ -17,7 +17,7 @@ import { root } from './project.mjs';
 const check = 'tsc --noEmit';
 const edit = (args: object) => ({ tool: 'edit_file', args });
 
-const fixTotals: HivePlay = {
+const fixTotals: AgentsPlay = {
   architect: [
     { text: '`subtotal` ignores quantities, and `total` has its rate built in.', calls: [read('src/cart.ts')] },
     [...cartEdits.map(edit), write(taxFile.path, taxFile.content)],
@@ -32,7 +32,7 @@ function after(seconds: number, move: Move): Move {
   return () => new Promise((resolve) => setTimeout(resolve, seconds * 1000, move));
 }
 
-const addCheckout: HivePlay = {
+const addCheckout: AgentsPlay = {
   architect: [delegate('Add discount codes', 'Add shipping costs', 'Print a receipt')],
   workers: {
     1: [after(3, write('src/discount.ts', 'export const codes = { WELCOME: 0.1 };\n'))],
@@ -42,10 +42,10 @@ const addCheckout: HivePlay = {
   reviewers: () => [after(1, approve())],
 };
 
-let play: HivePlay = {};
-const script: Script = (request) => hiveScript(play)(request);
+let play: AgentsPlay = {};
+const script: Script = (request) => agentsScript(play)(request);
 
-async function ask(editor: EditorWindow, prompt: string, answer: HivePlay): Promise<ChatPage> {
+async function ask(editor: EditorWindow, prompt: string, answer: AgentsPlay): Promise<ChatPage> {
   play = answer;
   await editor.runCommand('Greenroom: New Session');
   const chat = await ChatPage.find(editor.page);

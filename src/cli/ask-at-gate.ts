@@ -5,7 +5,7 @@ import { printCard } from './views/card';
 import { printGate } from './views/gate';
 
 /** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
-export type Reaction = 'answered' | 'later' | 'quit';
+export type GateReply = 'answered' | 'later' | 'quit';
 
 const dialogues = {
   command: {
@@ -21,7 +21,7 @@ const dialogues = {
 } as const;
 
 /** Has the person at the terminal answer a gate. One that was closed elsewhere meanwhile counts as answered. */
-export async function askAtGate(cli: Invocation, gate: GateView): Promise<Reaction> {
+export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateReply> {
   const { tasks } = await cli.workspace();
   if (gate.kind === 'task' && gate.task) {
     cli.err.line();
@@ -38,7 +38,7 @@ export async function askAtGate(cli: Invocation, gate: GateView): Promise<Reacti
   }
 }
 
-async function takeAnswer(cli: Invocation, { id, kind, rules = [] }: GateView): Promise<Reaction> {
+async function takeAnswer(cli: Invocation, { id, kind, rules = [] }: GateView): Promise<GateReply> {
   const { gates } = await cli.workspace();
   const { question, yes, why } = dialogues[kind];
   if (rules.length > 0) cli.err.line(['dim', `[p]refix always allows ${rules.join(', ')}`]);

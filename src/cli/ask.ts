@@ -4,12 +4,12 @@ import { visibleLine } from './output/visible';
 
 /** Tells whether a person is there to answer. */
 export function canAsk(cli: Invocation): boolean {
-  return cli.surroundings.stdin.isTTY === true && cli.err.isTerminal;
+  return cli.environment.stdin.isTTY === true && cli.err.isTerminal;
 }
 
 /** The line that the person types; undefined for Ctrl+C and Ctrl+D. */
 export async function ask(cli: Invocation, question: string): Promise<string | undefined> {
-  const { stdin: input, stderr: output } = cli.surroundings;
+  const { stdin: input, stderr: output } = cli.environment;
   if (input.readableEnded) return undefined;
   const lines = createInterface({ input, output });
   const answer = await new Promise<string | undefined>((resolve) => {

@@ -13,7 +13,7 @@ import { statusSpan } from './views/session-status';
 import { printStagedFiles } from './views/staged-files';
 
 /** Follows a top-level session's run to its end, through each gate that the person at the terminal answers. */
-export async function carryOut(
+export async function runToEnd(
   cli: Invocation,
   session: string,
   options: RunOptions,
@@ -26,7 +26,7 @@ export async function carryOut(
   while (outcome.status === 'waiting' && canAsk(cli) && (await askAtGates(cli, session, putOff))) {
     outcome = await followRun(cli, session, resume);
   }
-  await report(cli, outcome);
+  await reportRun(cli, outcome);
 }
 
 /** Asks at each open gate that is not `putOff`, and adds to those. Tells whether the run should go on. */
@@ -45,7 +45,7 @@ async function openGates(cli: Invocation, session: string): Promise<GateView[]> 
   return (await (await cli.workspace()).gates.list()).filter((gate) => gate.session === session);
 }
 
-async function report(cli: Invocation, outcome: RunOutcome): Promise<void> {
+async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   const workspace = await cli.workspace();
   const session = await workspace.sessions.get(outcome.session);
   const review = await workspace.review.get(outcome.session);

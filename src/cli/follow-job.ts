@@ -9,7 +9,7 @@ export async function followJob<Result>(cli: Invocation, start: (job: string) =>
   const { upkeep } = await cli.workspace();
   const interruption = { stop: () => upkeep.cancel(job), ifCutOff: 'Interrupted. Run the command again to finish.' };
   try {
-    return await cli.hearing(
+    return await cli.withListener(
       (event) => {
         if (event.type === 'progress') cli.err.status(`${Math.floor(event.fraction * 100)}% ${event.message}`);
       },

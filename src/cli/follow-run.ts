@@ -27,8 +27,8 @@ export async function followRun(
     ifCutOff: `Interrupted. Every finished step is stored; continue with: ${cli.command('resume')}`,
   };
   const outcome = await cli
-    .hearing(
-      (event) => transcript.hear(event),
+    .withListener(
+      (event) => transcript.onEvent(event),
       () => interruptibly(cli, interruption, start),
     )
     .finally(() => transcript.end());

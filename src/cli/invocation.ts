@@ -4,7 +4,7 @@ import { exitCodes, failureOf, wrongUsage, type Failure } from './failure';
 import { Printer } from './output/printer';
 import { shellCommand } from './output/shell-command';
 import { visibleJson } from './output/visible';
-import type { Surroundings } from './surroundings';
+import type { CliEnvironment } from './surroundings';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -28,10 +28,10 @@ export class Invocation {
   /** `json` is known before parsing, so that it holds however early the parser gives up. */
   constructor(
     readonly json: boolean,
-    readonly surroundings: Surroundings,
+    readonly environment: CliEnvironment,
   ) {
-    this.err = new Printer(surroundings.stderr);
-    this.stdout = new Printer(surroundings.stdout);
+    this.err = new Printer(environment.stderr);
+    this.stdout = new Printer(environment.stdout);
   }
 
   /** For the result in words, which `--json` leaves out. */
@@ -54,7 +54,7 @@ export class Invocation {
   /** The workspace, opened on first use. */
   async workspace(query = this.query): Promise<Workspace> {
     if (this.opened) return this.opened;
-    this.opened = await this.surroundings.openWorkspace({ query }, { onEvent: (event) => this.onEvent?.(event) });
+    this.opened = await this.environment.openWorkspace({ query }, { onEvent: (event) => this.onEvent?.(event) });
     this.warn((await this.opened.info()).notices);
     return this.opened;
   }
@@ -85,7 +85,7 @@ export class Invocation {
   }
 
   /** Does `work`, during which `listener` hears the workspace's news. */
-  async hearing<Result>(listener: (event: WorkspaceEvent) => void, work: () => Promise<Result>): Promise<Result> {
+  async withListener<Result>(listener: (event: WorkspaceEvent) => void, work: () => Promise<Result>): Promise<Result> {
     this.onEvent = listener;
     return work().finally(() => (this.onEvent = undefined));
   }
@@ -111,7 +111,7 @@ export class Invocation {
   }
 
   /** Collects help or the version. */
-  inform(text: string): void {
+  printHelp(text: string): void {
     this.information += text;
     this.out.text(text);
     this.finish({ text: this.information });

@@ -1,18 +1,18 @@
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { openPipe, pathFilter, type TerminalView } from '../extension/modules/chat/backend';
-import type { Output } from './surroundings';
+import type { OutputStream } from './surroundings';
 
 /** The way from one of a program's output streams to the user. */
 export interface ProgramOutput {
   /** What to start the program with. */
-  readonly stdio: Output | number | 'pipe';
+  readonly stdio: OutputStream | number | 'pipe';
   /** Passes on all that the started program writes. `piped` is its stream, if Node made one. */
   relay(piped: Readable | null): Promise<void>;
 }
 
 /** A terminal is handed over as it is. Anywhere else, the real workspace's paths replace the tree's. */
-export function programOutput(to: Output, { aliases }: TerminalView): ProgramOutput {
+export function programOutput(to: OutputStream, { aliases }: TerminalView): ProgramOutput {
   if (to.isTTY || aliases.length === 0) return { stdio: to, relay: () => Promise.resolve() };
   const pipe = openPipe();
   return {

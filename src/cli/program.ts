@@ -30,7 +30,7 @@ import { addStoreChoiceCommands } from './commands/store-choice';
 import { addTaskCommands } from './commands/tasks';
 import { addWorkflowCommand } from './commands/workflow';
 import { Invocation, type GlobalOptions } from './invocation';
-import type { Surroundings } from './surroundings';
+import type { CliEnvironment } from './surroundings';
 import { throwOnWrongUsage } from './usage';
 
 const groups = [
@@ -67,7 +67,7 @@ New here? "greenroom demo" needs no model. The usual way is:
   greenroom flush --all`;
 
 /** Carries out a command line, and gives its exit code. */
-export async function runCli(args: readonly string[], surroundings: Surroundings): Promise<number> {
+export async function runCli(args: readonly string[], surroundings: CliEnvironment): Promise<number> {
   const cli = new Invocation(args.find((word) => word === '--json' || word === '--') === '--json', surroundings);
   try {
     try {
@@ -93,7 +93,7 @@ export function createProgram(cli: Invocation): Command {
     .hook('preAction', refuseInStagedTree)
     .configureHelp({ showGlobalOptions: true, subcommandTerm })
     .configureOutput({
-      writeOut: (text) => cli.inform(text),
+      writeOut: (text) => cli.printHelp(text),
       writeErr: (text) => cli.err.text(text),
       outputError: () => undefined,
     });

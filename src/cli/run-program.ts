@@ -12,7 +12,7 @@ const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
 
 /** Runs a terminal's program as if the user had started it directly, and gives the exit code that a shell would. */
 export async function runProgram(cli: Invocation, terminal: TerminalView, argv: readonly string[]): Promise<number> {
-  const { stdin, stdout, stderr } = cli.surroundings;
+  const { stdin, stdout, stderr } = cli.environment;
   const { file, args, cwd, env } = shieldedLaunch(terminal, argv);
   const [out, err] = [programOutput(cli.json ? stderr : stdout, terminal), programOutput(stderr, terminal)];
   const child = spawn(file, args, {

@@ -4,12 +4,12 @@ import { wrongUsage } from './failure';
 /** Makes `command` and those under it throw instead of exiting, each with its own usage for a line that it can't parse. */
 export function throwOnWrongUsage(command: Command): void {
   command.exitOverride((error) => {
-    throw error.exitCode === 0 ? error : wrongUsage(explain(error, command));
+    throw error.exitCode === 0 ? error : wrongUsage(explainWrongUsage(error, command));
   });
   command.commands.forEach(throwOnWrongUsage);
 }
 
-function explain({ code, message }: CommanderError, command: Command): string {
+function explainWrongUsage({ code, message }: CommanderError, command: Command): string {
   // Commander has just printed the list.
   if (code === 'commander.help') return 'Name one of these commands.';
   const usage = new Help().commandUsage(command);

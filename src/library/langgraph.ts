@@ -12,7 +12,7 @@ import {
   type PendingWrite,
   type SerializerProtocol,
 } from '@langchain/langgraph-checkpoint';
-import { GraphThreads, openSavedSessions, type ListedCheckpoint, type StoreTarget } from './backend';
+import { LangGraphStore, openFrameworkSessions, type ListedCheckpoint, type StoreTarget } from './backend';
 import { configOf, idIn, requiredIdIn } from './langgraph/configs';
 import { adoptSends, dumpCheckpoint, loadTuple } from './langgraph/tuples';
 import { ValueCodec } from './langgraph/value-codec';
@@ -24,7 +24,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
   private lastCodec: ValueCodec | undefined;
 
   private constructor(
-    private readonly threads: GraphThreads,
+    private readonly threads: LangGraphStore,
     serde: SerializerProtocol | undefined,
   ) {
     super(serde);
@@ -35,7 +35,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
     target: StoreTarget,
     options: { readonly serde?: SerializerProtocol } = {},
   ): Promise<GreenroomSaver> {
-    return new GreenroomSaver(new GraphThreads(await openSavedSessions(target, 'langgraph')), options.serde);
+    return new GreenroomSaver(new LangGraphStore(await openFrameworkSessions(target, 'langgraph')), options.serde);
   }
 
   /** The checkpoint that the config names, or the latest. Rejects with `damaged` if that may have been lost. */

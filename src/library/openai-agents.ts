@@ -1,13 +1,13 @@
 /* What `import … from 'greenroom-agent/openai-agents'` gives. Only the SDK's types are used: it is never loaded. */
 import type { AgentInputItem, Session } from '@openai/agents-core';
-import { AgentItems, checkedId, openSavedSessions, type SavedSessions, type StoreTarget } from './backend';
+import { AgentItems, checkedId, openFrameworkSessions, type FrameworkSessions, type StoreTarget } from './backend';
 
 /** A durable conversation for the OpenAI Agents SDK. Calls take effect in the order that they were made. */
 export class GreenroomSession implements Session {
   private readonly items: AgentItems;
 
   private constructor(
-    private readonly sessions: SavedSessions,
+    private readonly sessions: FrameworkSessions,
     private readonly id: string,
   ) {
     this.items = new AgentItems(sessions, id);
@@ -16,7 +16,7 @@ export class GreenroomSession implements Session {
   /** Opens the session `id` in a folder, or among a workspace's sessions. It is created with its first item. */
   static async open(target: StoreTarget, id: string): Promise<GreenroomSession> {
     const key = checkedId(id);
-    return new GreenroomSession(await openSavedSessions(target, 'openai-agents'), key);
+    return new GreenroomSession(await openFrameworkSessions(target, 'openai-agents'), key);
   }
 
   /** The id that it was opened with. */

@@ -2,13 +2,13 @@ import type { Readable, Writable } from 'node:stream';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { GreenroomError, type Workspace } from '../extension/modules/chat/backend';
 import { createServer } from './server';
-import type { VisitOptions } from './visit';
+import type { ServerOptions } from './visit';
 
 /** A larger message ends the connection, so this is well above the largest file that a tool takes. */
 const MESSAGE_BYTES = 64 * 1024 * 1024;
 
 /** Where a client is, and who hears of what cannot be answered. */
-export interface Connection {
+export interface ClientStreams {
   readonly stdin: Readable;
   readonly stdout: Writable;
   readonly warn: (message: string) => void;
@@ -17,8 +17,8 @@ export interface Connection {
 /** Serves one client until it goes. */
 export async function serve(
   workspace: Workspace,
-  options: VisitOptions,
-  { stdin, stdout, warn }: Connection,
+  options: ServerOptions,
+  { stdin, stdout, warn }: ClientStreams,
 ): Promise<void> {
   if ((await workspace.info()).inMemory) {
     throw new GreenroomError(

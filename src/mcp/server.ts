@@ -9,7 +9,7 @@ import * as z from 'zod';
 import { version } from '../../package.json';
 import { messageOf, type GuestResult, type Workspace } from '../extension/modules/chat/backend';
 import { instructionsFor } from './instructions';
-import { Visit, type VisitOptions } from './visit';
+import { ClientSession, type ServerOptions } from './visit';
 
 const UNNAMED = 'MCP client';
 const NAME_CHARACTERS = 60;
@@ -19,11 +19,11 @@ const envelopeSchema = z.object({ [CLIENT_INFO_META_KEY]: clientSchema });
 /** An MCP server for one client. All that it can reach of the workspace is what a guest can. */
 export async function createServer(
   workspace: Pick<Workspace, 'guests' | 'info'>,
-  options: VisitOptions,
+  options: ServerOptions,
 ): Promise<McpServer> {
   const instructions = instructionsFor(await workspace.info());
   const server = new McpServer({ name: 'greenroom', title: 'Greenroom', version }, { instructions });
-  const visit = new Visit(workspace.guests, options);
+  const visit = new ClientSession(workspace.guests, options);
   for (const { name, description, inputSchema, effect } of await workspace.guests.tools()) {
     const annotations = {
       readOnlyHint: effect === 'reads',

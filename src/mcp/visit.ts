@@ -12,19 +12,19 @@ const DELETED =
   'Your next call starts a new session; read files again before you change them.';
 
 /** What the user chose when setting up the server. */
-export interface VisitOptions {
+export interface ServerOptions {
   /** Without it, the client's last session is carried on, or a new one is started. */
   readonly session?: string;
   readonly allowSecretFiles?: boolean | readonly string[];
 }
 
 /** One client's calls, on a session that is chosen at the first of them. */
-export class Visit {
+export class ClientSession {
   private session?: Promise<string>;
 
   constructor(
     private readonly guests: Guests,
-    private readonly options: VisitOptions,
+    private readonly options: ServerOptions,
   ) {}
 
   async call(call: Pick<GuestCall, 'guest' | 'tool' | 'input'>, signal: AbortSignal): Promise<GuestResult> {

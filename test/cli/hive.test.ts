@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskView } from '../../src/extension/modules/chat/backend';
-import { askerOf, delegate, hiveScript, report, type HivePlay } from '../support/hive';
+import { askerOf, delegate, agentsScript, report, type AgentsPlay } from '../support/hive';
 import { call, cleanUp, lines, never, patienceMs, Project } from './project';
 
 type Gate = { id: string; task: string };
@@ -12,7 +12,7 @@ describe('the CLI, on tasks', function () {
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);
 
-  const play = (hive: HivePlay) => project.model(hiveScript(hive));
+  const play = (hive: AgentsPlay) => project.model(agentsScript(hive));
   const text = async (args: string[], code = 0) => (await project.run(args, code)).stdout;
   const tasks = (): Promise<TaskView[]> => project.json(['tasks']);
   const stages = async () => (await tasks()).map(({ stage }) => stage);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { TaskView, WorkflowView } from '../../src/extension/modules/chat/backend';
-import { hiveScript } from '../support/hive';
+import { agentsScript } from '../support/hive';
 import { call, cleanUp, lines, patienceMs, Project } from './project';
 
 const release = `description: Draft, then polish
@@ -50,7 +50,7 @@ describe('the CLI, on workflows', function () {
 
   it('runs one through a budget, a denial and its correction, and lists the execution', async () => {
     const { options } = await project.model(
-      hiveScript({ workers: ({ task }) => [call.write(`${task}.txt`, 'new\n')] }),
+      agentsScript({ workers: ({ task }) => [call.write(`${task}.txt`, 'new\n')] }),
     );
     const started = await project.json(['workflow', 'run', 'release', 'Notes', ...options, '--max-steps', '1'], 3);
     assert.equal(started.status, 'paused');

@@ -58,7 +58,7 @@ export type Move = Step | Call | Call[] | ((asker: Asker) => Move | Promise<Move
 export type Moves = Record<string, Move[]> | ((asker: Asker) => Move[] | undefined);
 
 /** What the agents of a hive do. Out of moves, the architect says "Done.", a worker reports, and a reviewer approves. */
-export interface HivePlay {
+export interface AgentsPlay {
   architect?: Move[];
   workers?: Moves;
   /** Every round of review has a new reviewer, who starts at the first move. */
@@ -66,7 +66,7 @@ export interface HivePlay {
 }
 
 /** A script for `serveModel`. It keeps no state, so it answers a request in the same way after a crash. */
-export function hiveScript({ architect = [], workers = {}, reviewers = {} }: HivePlay) {
+export function agentsScript({ architect = [], workers = {}, reviewers = {} }: AgentsPlay) {
   const movesOf = (moves: Moves, asker: Asker) => (typeof moves === 'function' ? moves(asker) : moves[asker.task]);
   return (request: SeenRequest): Promise<Step> => {
     const asker = askerOf(request);

@@ -46,11 +46,11 @@ export function addArtifactCommands(program: Command, cli: Invocation): void {
     .addOption(new Option('--restage', 'stage it in the session, for review').conflicts('diff'))
     .action(async (id: string, { diff, restage }: ArtifactOptions) => {
       if (restage) await stageAgain(cli, id);
-      else await print(cli, id, diff);
+      else await printArtifact(cli, id, diff);
     });
 }
 
-async function print(cli: Invocation, id: string, diff: ArtifactOptions['diff']): Promise<void> {
+async function printArtifact(cli: Invocation, id: string, diff: ArtifactOptions['diff']): Promise<void> {
   const { history } = await cli.workspace();
   const from = diff === true ? undefined : diff;
   if (cli.json) cli.finish(pick(await history.artifactTexts(id, from), 'path', 'before', 'after'));

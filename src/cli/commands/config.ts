@@ -27,13 +27,13 @@ export function addConfigCommand(program: Command, cli: Invocation): void {
     .description('change a value, keeping the comments')
     .argument('<key>', keyHelp)
     .argument('<value>', 'text, or a number, list or object in JSON')
-    .action((key: string, value: string) => change(cli, key, value));
+    .action((key: string, value: string) => changeConfig(cli, key, value));
 
   config
     .command('unset')
     .description('remove a value')
     .argument('<key>', keyHelp)
-    .action((key: string) => change(cli, key, undefined));
+    .action((key: string) => changeConfig(cli, key, undefined));
 
   config
     .command('consent')
@@ -51,7 +51,7 @@ export function addConfigCommand(program: Command, cli: Invocation): void {
     });
 }
 
-async function change(cli: Invocation, key: string, typed: string | undefined): Promise<void> {
+async function changeConfig(cli: Invocation, key: string, typed: string | undefined): Promise<void> {
   const { project } = await cli.workspace();
   await project.set(key, typed);
   const value = (await project.get(key)) ?? null;

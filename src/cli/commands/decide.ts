@@ -5,7 +5,7 @@ import type { Invocation } from '../invocation';
 import { repeated } from '../option-values';
 import { isWithin, UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
-import { printHeld, tally } from '../views/staged-files';
+import { printHeld, hunkTally } from '../views/staged-files';
 
 interface DecideOptions {
   readonly hunk?: string[];
@@ -67,7 +67,7 @@ async function decide(cli: Invocation, session: string, verb: string, work: () =
   });
   const workspace = await cli.workspace();
   const review = await workspace.review.get(session);
-  cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${tally(review)}.`);
+  cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${hunkTally(review)}.`);
   const paths = await UserPaths.of(workspace);
   printHeld(cli.out, review, paths);
   if (review.pending === 0) {

@@ -7,7 +7,7 @@ import { followRun, runExitCodes } from '../follow-run';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { shellCommand } from '../output/shell-command';
-import { printSteps, type Step } from '../views/next-steps';
+import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/patch';
 
 /** Adds `demo`. */
@@ -29,12 +29,12 @@ export function addDemoCommand(program: Command, cli: Invocation): void {
 
       cli.progress.line();
       printPatch(cli.progress, await workspace.review.patch(session));
-      printSteps(cli.progress, stepsIn(folder, outcome.status === 'completed'));
+      printSteps(cli.progress, demoSteps(folder, outcome.status === 'completed'));
       cli.finish({ ...pick(outcome, 'session', 'status'), folder }, runExitCodes[outcome.status]);
     });
 }
 
-function stepsIn(folder: string, completed: boolean): Step[] {
+function demoSteps(folder: string, completed: boolean): NextStep[] {
   const command = (...words: string[]): string => shellCommand([...launcher(), '-C', folder, ...words]);
   if (!completed) return [[command('resume'), 'continue the demo']];
   return [

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { counted, type Collected, type TerminalView } from '../../extension/modules/chat/backend';
+import { counted, type TerminalChanges, type TerminalView } from '../../extension/modules/chat/backend';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { runProgram } from '../run-program';
@@ -21,7 +21,7 @@ export function addExecCommand(program: Command, cli: Invocation): void {
       const { session, terminal } = await openTerminal(cli, argv);
       const exitCode = await runProgram(cli, terminal, argv);
       const collected = await workspace.terminals.close(terminal.id);
-      await report(cli, session, collected);
+      await reportStaged(cli, session, collected);
       cli.finish({ session, exitCode, staged: collected.staged }, exitCode);
     });
 }
@@ -41,7 +41,7 @@ async function openTerminal(cli: Invocation, argv: string[]): Promise<{ session:
 }
 
 /** Standard output is the command's alone. */
-async function report(cli: Invocation, session: string, { staged, notes }: Collected): Promise<void> {
+async function reportStaged(cli: Invocation, session: string, { staged, notes }: TerminalChanges): Promise<void> {
   const paths = await UserPaths.of(await cli.workspace());
   const list = (files: readonly string[]): string => {
     const more = files.length > mostListed ? [`and ${files.length - mostListed} more`] : [];

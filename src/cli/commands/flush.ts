@@ -86,7 +86,7 @@ async function verifying<Result>(cli: Invocation, session: string, work: () => P
     stop: () => flushes.stopVerifying(session),
     ifCutOff: 'Interrupted. If a flush had begun, the next command finishes it or rolls it back.',
   };
-  const result = await cli.hearing(
+  const result = await cli.withListener(
     (event) => {
       if (event.type === 'verifying') cli.progress.text(event.text);
     },

@@ -5,14 +5,14 @@ import { pick } from '../json/pick';
 import { printSteps } from '../views/next-steps';
 import { printPatch } from '../views/patch';
 
-const point = 'a session, a checkpoint, or a place from "show --places"';
+const pointHelp = 'a session, a checkpoint, or a place from "show --places"';
 
 /** Adds `fork` and `compare`. */
 export function addForkCommands(program: Command, cli: Invocation): void {
   program
     .command('fork')
     .description('start a new session from a point in another')
-    .argument('[id]', `${point} (default: the session as it is now)`)
+    .argument('[id]', `${pointHelp} (default: the session as it is now)`)
     .option('--title <title>', "the new session's title")
     .action(async (id: string | undefined, { title }: { title?: string }) => {
       const from = id === undefined ? (await cli.session()).session : await pointNamed(cli, id);
@@ -28,7 +28,7 @@ export function addForkCommands(program: Command, cli: Invocation): void {
   program
     .command('compare')
     .description('print how the files differ between two points, as a patch')
-    .argument('<from>', point)
+    .argument('<from>', pointHelp)
     .argument('<to>', 'likewise')
     .action(async (first: string, second: string) => {
       const { history } = await cli.workspace();

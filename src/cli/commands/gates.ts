@@ -5,7 +5,7 @@ import type { Invocation } from '../invocation';
 import { gateJson } from '../json/tasks';
 import { visibleCommand } from '../output/visible';
 import { printGate } from '../views/gate';
-import { gateSteps, printSteps, type Step } from '../views/next-steps';
+import { gateSteps, printSteps, type NextStep } from '../views/next-steps';
 
 /** Adds `gates`, `approve`, `deny` and `allowed`. */
 export function addGateCommands(program: Command, cli: Invocation): void {
@@ -66,7 +66,7 @@ export function addGateCommands(program: Command, cli: Invocation): void {
 async function report(cli: Invocation, verb: string, gate: GateView): Promise<void> {
   const session = await (await cli.workspace()).sessions.get(gate.session);
   cli.out.line(`${verb}${gate.task ? ` for ${gate.task.owner}` : ''}: ${visibleCommand(gate.subject)}`);
-  const steps: Step[] = session.gate ? [[cli.commandOn(session.id, 'gates'), 'see what else is waiting']] : [];
+  const steps: NextStep[] = session.gate ? [[cli.commandOn(session.id, 'gates'), 'see what else is waiting']] : [];
   if (session.status === 'running') cli.out.line('The run under way acts on it.');
   else steps.push([cli.commandOn(session.id, 'resume'), 'continue the run']);
   printSteps(cli.out, steps);

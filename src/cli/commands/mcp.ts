@@ -15,7 +15,7 @@ export function addMcpCommand(program: Command, cli: Invocation): void {
       if (cli.json) throw wrongUsage('"greenroom mcp" keeps standard output for its client. Leave out --json.');
       const session = await cli.namedSession();
       const { serve } = await import('../../mcp/serve');
-      const { stdin, stdout } = cli.surroundings;
+      const { stdin, stdout } = cli.environment;
       const warn = (message: string): void => cli.warn([message]);
       await serve(await cli.workspace(), { session, allowSecretFiles }, { stdin, stdout, warn });
     });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out';
+import { runToEnd } from '../carry-out';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
@@ -19,7 +19,7 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     .action(async (flags: RunFlags) => {
       const { workspace, session } = await cli.session();
       const top = (await workspace.sessions.get(session)).agent?.session ?? session;
-      await carryOut(cli, top, await runOptionsFrom(cli, flags, (await workspace.sessions.get(top)).model));
+      await runToEnd(cli, top, await runOptionsFrom(cli, flags, (await workspace.sessions.get(top)).model));
     });
 }
 
@@ -31,7 +31,7 @@ async function sendToSession(cli: Invocation, text: string, flags: RunFlags): Pr
     return;
   }
   const options = await runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);
-  await carryOut(cli, session, options, () => workspace.runs.send(session, { text }, options));
+  await runToEnd(cli, session, options, () => workspace.runs.send(session, { text }, options));
 }
 
 async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags): Promise<void> {
@@ -41,5 +41,5 @@ async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags):
   await runs.check(options);
   await project.expand({ text });
   const session = await sessions.create();
-  await carryOut(cli, session, options, () => runs.send(session, { text }, options));
+  await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
 }

@@ -3,7 +3,7 @@ import type { HistoryHit } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { count } from '../option-values';
-import type { Span } from '../output/printer';
+import type { TextSpan } from '../output/printer';
 import { localTime } from '../output/wording';
 import { printSteps } from '../views/next-steps';
 import { stepsToRead } from '../views/place';
@@ -30,8 +30,8 @@ export function addSearchCommand(program: Command, cli: Invocation): void {
     });
 }
 
-function highlighted({ snippet, highlights }: HistoryHit): Span[] {
-  const spans = highlights.flatMap(([start, end], index): Span[] => [
+function highlighted({ snippet, highlights }: HistoryHit): TextSpan[] {
+  const spans = highlights.flatMap(([start, end], index): TextSpan[] => [
     snippet.slice(highlights[index - 1]?.[1] ?? 0, start),
     ['bold', snippet.slice(start, end)],
   ]);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { counted, type SessionView } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
 import { sessionJson } from '../json/sessions';
-import type { Span } from '../output/printer';
+import type { TextSpan } from '../output/printer';
 import { localTime } from '../output/wording';
 import { statusSpan } from '../views/session-status';
 
@@ -14,7 +14,7 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
     .action(async () => {
       const sessions = await (await cli.workspace()).sessions.list();
       if (sessions.length === 0) cli.err.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
-      cli.out.table(sessions.map(rowOf));
+      cli.out.table(sessions.map(sessionRow));
       cli.finish(sessions.map(sessionJson));
     });
 
@@ -46,7 +46,7 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
   }
 }
 
-function rowOf(session: SessionView): Span[] {
+function sessionRow(session: SessionView): TextSpan[] {
   const conflicts = session.conflicts > 0 ? `, ${counted(session.conflicts, 'conflict')}` : '';
   return [
     ['cyan', session.id],

@@ -28,7 +28,9 @@ export function addTaskCommands(program: Command, cli: Invocation): void {
     .command('locks')
     .description('list the paths that only one task may write')
     .option('--release <path>', 'free the locks on this file or folder')
-    .action(({ release }: { release?: string }) => (release === undefined ? listLocks(cli) : free(cli, release)));
+    .action(({ release }: { release?: string }) =>
+      release === undefined ? listLocks(cli) : releaseLocks(cli, release),
+    );
 }
 
 async function listTasks(cli: Invocation): Promise<void> {
@@ -79,7 +81,7 @@ async function listLocks(cli: Invocation): Promise<void> {
   cli.finish(locks.map(lockJson));
 }
 
-async function free(cli: Invocation, typed: string): Promise<void> {
+async function releaseLocks(cli: Invocation, typed: string): Promise<void> {
   const { workspace, session } = await cli.session();
   const paths = await UserPaths.of(workspace);
   const released = await workspace.tasks.release(session, await paths.parse(typed));

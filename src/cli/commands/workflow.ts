@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { ExecutionView } from '../../extension/modules/chat/backend';
-import { carryOut } from '../carry-out';
+import { runToEnd } from '../carry-out';
 import { wrongUsage } from '../failure';
 import type { Invocation } from '../invocation';
 import { pick } from '../json/pick';
 import { executionJson } from '../json/tasks';
-import type { Span } from '../output/printer';
+import type { TextSpan } from '../output/printer';
 import { localTime } from '../output/wording';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printSteps } from '../views/next-steps';
@@ -32,7 +32,7 @@ export function addWorkflowCommand(program: Command, cli: Invocation): void {
     .description('run a workflow in a new session')
     .argument('<name>', 'as "workflow list" gives it')
     .argument('<goal>', 'what it should achieve, in quotes')
-    .action((name: string, goal: string, flags: RunFlags) => run(cli, name, goal, flags));
+    .action((name: string, goal: string, flags: RunFlags) => runWorkflow(cli, name, goal, flags));
 
   workflow
     .command('history')
@@ -40,12 +40,12 @@ export function addWorkflowCommand(program: Command, cli: Invocation): void {
     .action(async () => {
       const executions = await (await cli.workspace()).workflows.executions();
       if (executions.length === 0) cli.err.line('No workflow has been run yet.');
-      cli.out.table(executions.map(rowOf));
+      cli.out.table(executions.map(executionRow));
       cli.finish(executions.map(executionJson));
     });
 }
 
-async function run(cli: Invocation, name: string, goal: string, flags: RunFlags): Promise<void> {
+async function runWorkflow(cli: Invocation, name: string, goal: string, flags: RunFlags): Promise<void> {
   if (goal.trim() === '') throw wrongUsage('The goal is empty. Say what the workflow should achieve.');
   if (cli.options.session !== undefined) {
     throw wrongUsage(`A workflow starts a new session. To continue that one: ${cli.command('resume')}`);
@@ -55,10 +55,18 @@ async function run(cli: Invocation, name: string, goal: string, flags: RunFlags)
   await runs.check(options);
   const session = await workflows.start(name, goal);
   cli.progress.line(['bold', `Workflow ${name}`], `, in session ${session}`);
-  await carryOut(cli, session, options);
+  await runToEnd(cli, session, options);
 }
 
-function rowOf({ session, workflow, goal, status, phases, completedPhases, startedAt }: ExecutionView): Span[] {
+function executionRow({
+  session,
+  workflow,
+  goal,
+  status,
+  phases,
+  completedPhases,
+  startedAt,
+}: ExecutionView): TextSpan[] {
   return [
     ['cyan', session],
     workflow,

@@ -1,14 +1,14 @@
 import picocolors from 'picocolors';
-import type { Output } from '../surroundings';
+import type { OutputStream } from '../surroundings';
 import { visibleLine, visibleText } from './visible';
 
 /** How text can look on a terminal. */
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 /** A part of a line. */
-export type Span = string | readonly [style: Style | undefined, text: string];
+export type TextSpan = string | readonly [style: Style | undefined, text: string];
 
-type Rows = readonly (readonly Span[])[];
+type Rows = readonly (readonly TextSpan[])[];
 
 const eraseLine = '\r\x1b[K';
 const gutter = 2;
@@ -20,7 +20,7 @@ export class Printer {
   private midLine = false;
   private showsStatus = false;
 
-  constructor(private readonly stream: Output | undefined) {
+  constructor(private readonly stream: OutputStream | undefined) {
     this.isTerminal = stream?.isTTY === true;
     this.colours = picocolors.createColors(this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
     stream?.on('error', (error: NodeJS.ErrnoException) => {
@@ -36,7 +36,7 @@ export class Printer {
   }
 
   /** Writes one whole line. */
-  line(...spans: Span[]): void {
+  line(...spans: TextSpan[]): void {
     this.endLine();
     const parts = spans.map((span) => (typeof span === 'string' ? ([undefined, span] as const) : span));
     this.raw(`${parts.map(([style, text]) => this.paint(visibleLine(text), style)).join('')}\n`);
@@ -46,7 +46,8 @@ export class Printer {
   table(rows: Rows, indent = ''): void {
     const widths = columnWidths(rows);
     for (const row of rows) {
-      const gap = (cell: Span, column: number): string => ' '.repeat((widths[column] ?? 0) - widthOf(cell) + gutter);
+      const gap = (cell: TextSpan, column: number): string =>
+        ' '.repeat((widths[column] ?? 0) - widthOf(cell) + gutter);
       this.line(
         indent,
         ...row.flatMap((cell, column) => (column < row.length - 1 ? [cell, gap(cell, column)] : [cell])),
@@ -113,6 +114,6 @@ function columnWidths(rows: Rows): number[] {
   return widths;
 }
 
-function widthOf(cell: Span): number {
+function widthOf(cell: TextSpan): number {
   return visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
 }

@@ -13,17 +13,17 @@ export function printCard(printer: Printer, card: string): void {
     const isEdge = fence !== undefined && (!block || line === block.fence);
     if (isEdge) block = block ? undefined : { fence, isDiff: language === 'diff' };
     if (isEdge) printer.text(line, 'dim');
-    else printer.text(block ? line : plain(line), styleOf(line, block));
+    else printer.text(block ? line : withoutMarkup(line), cardLineStyle(line, block));
     printer.text('\n');
   }
 }
 
 /** Outside a fence, every `*` and `\` of another's text is escaped, so bare ones are the card's own markup. */
-function plain(line: string): string {
+function withoutMarkup(line: string): string {
   return line.replace(/\\(.)|\*\*/g, '$1');
 }
 
-function styleOf(line: string, block: { readonly isDiff: boolean } | undefined): Style | undefined {
+function cardLineStyle(line: string, block: { readonly isDiff: boolean } | undefined): Style | undefined {
   if (!block) return /^(#|\*\*)/.test(line) ? 'bold' : undefined;
   return block.isDiff ? patchLineStyle(line) : undefined;
 }

@@ -7,10 +7,10 @@ export function printDecision(printer: Printer, decision: DecisionView): void {
   const { place, at, kind, by, agent, subject } = decision;
   const who = agent === undefined || agent === by ? by : `${by}, for ${agent}`;
   printer.line(['cyan', place], '  ', ['dim', localTime(at)], `  ${kind} by ${who}: `, ['bold', subject]);
-  for (const detail of detailsOf(decision)) printer.paragraph(detail.replace(/^/gm, '  '));
+  for (const detail of decisionDetails(decision)) printer.paragraph(detail.replace(/^/gm, '  '));
 }
 
-function detailsOf(decision: DecisionView): string[] {
+function decisionDetails(decision: DecisionView): string[] {
   if (decision.kind !== 'decision') return decision.comment === undefined ? [] : [decision.comment];
   const { choice, reasoning, alternatives } = decision;
   const because = reasoning === '' ? [] : [`Because: ${reasoning}`];

@@ -1,23 +1,24 @@
 import { counted, type LaneView, type SpanView } from '../../extension/modules/chat/backend';
-import type { Printer, Span } from '../output/printer';
+import type { Printer, TextSpan } from '../output/printer';
 import { durationInWords, tokensInWords } from '../output/wording';
 
 /** Of a lane. The first at which the lines fit the terminal is taken. */
-const widths = [32, 24, 16, 8];
+const laneWidths = [32, 24, 16, 8];
 /** A stretch in which no agent works, such as a night at a gate, takes at most this share of the working time. */
 const pauseShare = 0.1;
 
-const kinds: Record<SpanView['kind'], { readonly sign: string; readonly words: string; readonly isWork: boolean }> = {
-  working: { sign: '█', words: 'working', isWork: true },
-  verifying: { sign: '▓', words: 'verifying', isWork: true },
-  reviewing: { sign: '░', words: 'review', isWork: true },
-  delegating: { sign: '─', words: 'supervising', isWork: false },
-  'locked-out': { sign: '·', words: 'waiting for a lock', isWork: false },
-  'backing-off': { sign: '!', words: 'restarting', isWork: false },
-  'at-gate': { sign: '?', words: 'waiting for you', isWork: false },
-};
+const spanKinds: Record<SpanView['kind'], { readonly sign: string; readonly words: string; readonly isWork: boolean }> =
+  {
+    working: { sign: '█', words: 'working', isWork: true },
+    verifying: { sign: '▓', words: 'verifying', isWork: true },
+    reviewing: { sign: '░', words: 'review', isWork: true },
+    delegating: { sign: '─', words: 'supervising', isWork: false },
+    'locked-out': { sign: '·', words: 'waiting for a lock', isWork: false },
+    'backing-off': { sign: '!', words: 'restarting', isWork: false },
+    'at-gate': { sign: '?', words: 'waiting for you', isWork: false },
+  };
 
-interface Stretch {
+interface Interval {
   readonly from: number;
   readonly to: number;
   readonly isWork: boolean;
@@ -25,29 +26,29 @@ interface Stretch {
 
 /** Prints a line for each agent: what it did when, how long it worked, and what that cost. */
 export function printLanes(printer: Printer, lanes: readonly LaneView[], now = Date.now()): void {
-  const tables = widths.map((width) => rowsOf(lanes, width, now));
+  const tables = laneWidths.map((width) => laneRows(lanes, width, now));
   printer.table(tables.find((rows) => printer.fits(rows, '  ')) ?? tables.at(-1) ?? [], '  ');
   const spans = lanes.flatMap((lane) => lane.spans);
-  const shown = Object.entries(kinds).filter(([kind]) => spans.some((span) => span.kind === kind));
+  const shown = Object.entries(spanKinds).filter(([kind]) => spans.some((span) => span.kind === kind));
   printer.line('  ', ['dim', shown.map(([, { sign, words }]) => `${sign} ${words}`).join('  ')]);
 }
 
-function rowsOf(lanes: readonly LaneView[], width: number, now: number): Span[][] {
-  const stretchOf = ({ kind, from, to }: SpanView): Stretch => ({
+function laneRows(lanes: readonly LaneView[], width: number, now: number): TextSpan[][] {
+  const stretchOf = ({ kind, from, to }: SpanView): Interval => ({
     from: Date.parse(from),
     to: to === undefined ? now : Date.parse(to),
-    isWork: kinds[kind].isWork,
+    isWork: spanKinds[kind].isWork,
   });
   const columnAt = axisOf(
     lanes.flatMap((lane) => lane.spans.map(stretchOf)),
     width,
   );
-  return lanes.map((lane): Span[] => {
+  return lanes.map((lane): TextSpan[] => {
     const cells = Array<string>(width).fill(' ');
     for (const span of lane.spans) {
       const { from, to } = stretchOf(span);
       const first = Math.min(Math.round(columnAt(from)), width - 1);
-      cells.fill(kinds[span.kind].sign, first, Math.max(Math.round(columnAt(to)), first + 1));
+      cells.fill(spanKinds[span.kind].sign, first, Math.max(Math.round(columnAt(to)), first + 1));
     }
     const restarts = lane.restarts.length > 0 ? `, ${counted(lane.restarts.length, 'restart')}` : '';
     const worked = durationInWords(workIn(lane.spans.map(stretchOf)));
@@ -56,9 +57,9 @@ function rowsOf(lanes: readonly LaneView[], width: number, now: number): Span[][
 }
 
 /** Gives the column of a time at which one of `stretches` starts or ends. */
-function axisOf(stretches: readonly Stretch[], width: number): (time: number) => number {
+function axisOf(stretches: readonly Interval[], width: number): (time: number) => number {
   const times = [...new Set(stretches.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
-  const steps = times.slice(1).map((to, index): Stretch => {
+  const steps = times.slice(1).map((to, index): Interval => {
     const from = times[index] ?? to;
     return { from, to, isWork: stretches.some((each) => each.isWork && each.from <= from && each.to >= to) };
   });
@@ -72,6 +73,6 @@ function axisOf(stretches: readonly Stretch[], width: number): (time: number) =>
   return (time) => ((offsets.get(time) ?? 0) / (total || 1)) * width;
 }
 
-function workIn(stretches: readonly Stretch[]): number {
+function workIn(stretches: readonly Interval[]): number {
   return stretches.reduce((sum, { from, to, isWork }) => sum + (isWork ? to - from : 0), 0);
 }

@@ -40,7 +40,7 @@ export class LiveTranscript {
     this.printer.status(working);
   }
 
-  hear(event: WorkspaceEvent): void {
+  onEvent(event: WorkspaceEvent): void {
     if (event.type === 'streamed' && event.session === this.session) {
       this.enqueue(async () => {
         // The rows of the step before may be stored but not yet announced.

@@ -4,10 +4,10 @@ import type { Printer } from '../output/printer';
 import type { UserPaths } from '../user-paths';
 
 /** A command line, and what it would do. */
-export type Step = readonly [command: string, purpose: string];
+export type NextStep = readonly [command: string, purpose: string];
 
 /** What the user can usefully do with the session as it stands. */
-export function nextSteps(cli: Invocation, session: SessionView, review: ReviewView, paths: UserPaths): Step[] {
+export function nextSteps(cli: Invocation, session: SessionView, review: ReviewView, paths: UserPaths): NextStep[] {
   if (session.agent) return agentSteps(cli, session.agent, review);
   const steps = session.gate ? gateSteps(cli, session.gate) : [];
   const conflict = review.files.find((file) => file.conflict !== undefined);
@@ -26,14 +26,14 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
 }
 
 /** How to continue a session, if it needs that. */
-export function resumeSteps(cli: Invocation, { resumable, status, gate }: SessionView): Step[] {
+export function resumeSteps(cli: Invocation, { resumable, status, gate }: SessionView): NextStep[] {
   if (!resumable || status === 'running') return [];
   if (status === 'failed') return [[cli.command('resume'), 'try again; it takes the options of "run"']];
   return [[cli.command('resume'), gate ? 'then continue the run' : 'continue the run']];
 }
 
 /** The ways to see what a gate is about, and to answer it. */
-export function gateSteps(cli: Invocation, gate: GateView): Step[] {
+export function gateSteps(cli: Invocation, gate: GateView): NextStep[] {
   const { kind, session, task } = gate;
   if (kind !== 'task' || !task) return answerSteps(cli, gate);
   return [
@@ -44,9 +44,9 @@ export function gateSteps(cli: Invocation, gate: GateView): Step[] {
 }
 
 /** The ways to answer a gate. */
-export function answerSteps(cli: Invocation, { id, kind, rules = [] }: GateView): Step[] {
+export function answerSteps(cli: Invocation, { id, kind, rules = [] }: GateView): NextStep[] {
   const [approve, deny] = [cli.commandOn(undefined, 'approve', id), cli.commandOn(undefined, 'deny', id)];
-  const prefix: Step[] = rules.length > 0 ? [[`${approve} --prefix`, `always allow ${rules.join(', ')}`]] : [];
+  const prefix: NextStep[] = rules.length > 0 ? [[`${approve} --prefix`, `always allow ${rules.join(', ')}`]] : [];
   return kind === 'task'
     ? [
         [approve, 'merge it into the staged changes'],
@@ -55,8 +55,8 @@ export function answerSteps(cli: Invocation, { id, kind, rules = [] }: GateView)
     : [[approve, 'let it run once, or --always'], ...prefix, [deny, 'refuse it, with a --comment']];
 }
 
-function agentSteps(cli: Invocation, { session, task }: AgentView, review: ReviewView): Step[] {
-  const diff: Step[] = review.pending > 0 ? [[cli.command('diff'), "read the task's changes"]] : [];
+function agentSteps(cli: Invocation, { session, task }: AgentView, review: ReviewView): NextStep[] {
+  const diff: NextStep[] = review.pending > 0 ? [[cli.command('diff'), "read the task's changes"]] : [];
   return [
     ...diff,
     [cli.command('tasks', task), 'read its card'],
@@ -65,7 +65,7 @@ function agentSteps(cli: Invocation, { session, task }: AgentView, review: Revie
 }
 
 /** Prints `steps` under a heading, if there are any. */
-export function printSteps(printer: Printer, steps: readonly Step[]): void {
+export function printSteps(printer: Printer, steps: readonly NextStep[]): void {
   if (steps.length === 0) return;
   printer.line();
   printer.line('Next:');

@@ -1,12 +1,12 @@
 import type { ArtifactView, HistoryHit } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
-import type { Step } from './next-steps';
+import type { NextStep } from './next-steps';
 
 /** How to read the conversation at a place, if that can be done. */
 export function stepsToRead(
   cli: Invocation,
   { session, agent, place, inConversation }: Pick<HistoryHit, 'session' | 'agent' | 'place' | 'inConversation'>,
-): Step[] {
+): NextStep[] {
   // A place names its own session. Only a fork that inherited it must be named too.
   const fork = place.startsWith(`${session}-`) ? undefined : session;
   if (inConversation) return [[cli.commandOn(fork, 'show', place), 'read the conversation there']];

@@ -1,7 +1,7 @@
 import type { SessionStatus, SessionView } from '../../extension/modules/chat/backend';
-import type { Printer, Span, Style } from '../output/printer';
+import type { Printer, TextSpan, Style } from '../output/printer';
 
-const styles: Record<SessionStatus, Style | undefined> = {
+const statusStyles: Record<SessionStatus, Style | undefined> = {
   idle: undefined,
   running: 'cyan',
   completed: 'green',
@@ -13,8 +13,8 @@ const styles: Record<SessionStatus, Style | undefined> = {
 };
 
 /** A session's status, in its colour. */
-export function statusSpan({ status }: SessionView): Span {
-  return [styles[status], status];
+export function statusSpan({ status }: SessionView): TextSpan {
+  return [statusStyles[status], status];
 }
 
 /** Prints which session this is and how it stands. */

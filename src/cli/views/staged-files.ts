@@ -1,8 +1,8 @@
 import { counted, pathsInWords, type ReviewView, type StagedFileView } from '../../extension/modules/chat/backend';
-import type { Printer, Span } from '../output/printer';
+import type { Printer, TextSpan } from '../output/printer';
 import type { UserPaths } from '../user-paths';
 
-const letters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
+const changeLetters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
 
 /** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
 export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
@@ -11,11 +11,11 @@ export function printStagedFiles(printer: Printer, review: ReviewView, paths: Us
     printer.line(review.held ? 'Nothing else is staged.' : 'Nothing is staged.');
     return;
   }
-  printer.line(['bold', `${counted(review.files.length, 'file')} staged`], `: ${tally(review)}`);
+  printer.line(['bold', `${counted(review.files.length, 'file')} staged`], `: ${hunkTally(review)}`);
   for (const file of review.files) {
     const name = paths.show(file.path) + (file.kind === 'folder' ? '/' : '');
     const origin = file.movedFrom === undefined ? '' : ` (moved from ${paths.show(file.movedFrom)})`;
-    printer.line('  ', letters[file.change], ` ${name}${origin}  `, ...lineCounts(file));
+    printer.line('  ', changeLetters[file.change], ` ${name}${origin}  `, ...lineCounts(file));
     if (file.conflict !== undefined) printer.line('      ', ['red', `conflict: ${file.conflict}`]);
     for (const { id, title } of file.alsoStagedBy)
       printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
@@ -31,12 +31,12 @@ export function printHeld(printer: Printer, { held }: ReviewView, paths: UserPat
 }
 
 /** How far the review has come. */
-export function tally({ pending, accepted }: ReviewView): string {
+export function hunkTally({ pending, accepted }: ReviewView): string {
   return `${counted(pending, 'hunk')} pending, ${accepted} accepted`;
 }
 
 function printHunks(printer: Printer, file: StagedFileView): void {
-  const rows = file.hunks.map(({ id, state, line, added, removed }): Span[] => [
+  const rows = file.hunks.map(({ id, state, line, added, removed }): TextSpan[] => [
     ['cyan', id],
     [state === 'accepted' ? 'green' : undefined, state],
     `line ${line}`,
@@ -45,6 +45,6 @@ function printHunks(printer: Printer, file: StagedFileView): void {
   printer.table(rows, '      ');
 }
 
-function lineCounts({ added, removed }: StagedFileView): Span[] {
+function lineCounts({ added, removed }: StagedFileView): TextSpan[] {
   return [['green', `+${added}`], ' ', ['red', `-${removed}`]];
 }

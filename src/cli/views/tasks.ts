@@ -1,9 +1,9 @@
 import { counted, type LockView, type PhaseView, type TaskView } from '../../extension/modules/chat/backend';
-import type { Printer, Span, Style } from '../output/printer';
+import type { Printer, TextSpan, Style } from '../output/printer';
 import { durationInWords, localTime } from '../output/wording';
 import type { UserPaths } from '../user-paths';
 
-const looks: Record<TaskView['status'], readonly [style: Style, mark: string]> = {
+const statusMarks: Record<TaskView['status'], readonly [style: Style, mark: string]> = {
   pending: ['dim', '·'],
   'in-progress': ['cyan', '…'],
   completed: ['green', '✓'],
@@ -12,25 +12,25 @@ const looks: Record<TaskView['status'], readonly [style: Style, mark: string]> =
 const shownOfDetail = 200;
 
 /** The sign for how a task or a phase stands. */
-export function markOf({ status }: TaskView | PhaseView): Span {
-  return looks[status];
+export function markOf({ status }: TaskView | PhaseView): TextSpan {
+  return statusMarks[status];
 }
 
 /** Where a task is, in a few words. One that waits for the person stands out. */
-export function detailOf({ status, gate, detail }: TaskView): Span {
+export function detailOf({ status, gate, detail }: TaskView): TextSpan {
   const words = detail.length > shownOfDetail ? `${detail.slice(0, shownOfDetail)}…` : detail;
-  return [gate === undefined ? looks[status][0] : 'yellow', words];
+  return [gate === undefined ? statusMarks[status][0] : 'yellow', words];
 }
 
 /** Phases in their order, each with its sign. */
-export function phaseSpans(phases: readonly PhaseView[]): Span[] {
+export function phaseSpans(phases: readonly PhaseView[]): TextSpan[] {
   return phases.flatMap((phase, index) => [index > 0 ? '  ' : '', markOf(phase), ` ${phase.name}`]);
 }
 
 /** Lists tasks: what each is, and under that where it is. */
 export function printTasks(printer: Printer, tasks: readonly TaskView[]): void {
   printer.table(
-    tasks.flatMap((task): Span[][] => [
+    tasks.flatMap((task): TextSpan[][] => [
       [markOf(task), ['cyan', task.id], task.owner, ['dim', durationOf(task)], task.title],
       ['', '', '', '', detailOf(task)],
     ]),
@@ -41,8 +41,8 @@ export function printTasks(printer: Printer, tasks: readonly TaskView[]): void {
 /** Lists locks, with who holds each and who waits for it. */
 export function printLocks(printer: Printer, locks: readonly LockView[], paths: UserPaths): void {
   printer.table(
-    locks.map(({ path, task, owner, since, waiting }): Span[] => {
-      const row: Span[] = [paths.show(path), `task ${task} (${owner})`, ['dim', `since ${localTime(since)}`]];
+    locks.map(({ path, task, owner, since, waiting }): TextSpan[] => {
+      const row: TextSpan[] = [paths.show(path), `task ${task} (${owner})`, ['dim', `since ${localTime(since)}`]];
       return waiting.length === 0
         ? row
         : [...row, ['yellow', `wanted by ${waiting.map((id) => `task ${id}`).join(', ')}`]];
@@ -52,8 +52,8 @@ export function printLocks(printer: Printer, locks: readonly LockView[], paths: 
 }
 
 /** "3 tasks: 1 completed, 2 pending". */
-export function taskTally(tasks: readonly TaskView[]): Span[] {
-  const counts = Object.keys(looks).flatMap((status) => {
+export function taskTally(tasks: readonly TaskView[]): TextSpan[] {
+  const counts = Object.keys(statusMarks).flatMap((status) => {
     const { length } = tasks.filter((task) => task.status === status);
     return length > 0 ? [`${length} ${status.replace('-', ' ')}`] : [];
   });

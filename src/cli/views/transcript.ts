@@ -4,7 +4,12 @@ import type { Printer } from '../output/printer';
 /** A call of one of the agent's tools. */
 export type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
 
-const marks = { pending: ['dim', '…'], running: ['cyan', '…'], done: ['green', '✓'], failed: ['red', '✗'] } as const;
+const toolMarks = {
+  pending: ['dim', '…'],
+  running: ['cyan', '…'],
+  done: ['green', '✓'],
+  failed: ['red', '✗'],
+} as const;
 const shownOfFailure = 200;
 
 /** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */
@@ -38,9 +43,9 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
       if (item.state === 'cut') printer.line(['dim', '(cut off)']);
       return;
     case 'tool': {
-      const why = item.state === 'failed' ? `: ${failureOf(item).slice(0, shownOfFailure)}` : '';
+      const why = item.state === 'failed' ? `: ${failureSummary(item).slice(0, shownOfFailure)}` : '';
       const by = item.agent === undefined ? '' : ` (${item.agent})`;
-      printer.line('  ', marks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', by + why]);
+      printer.line('  ', toolMarks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', by + why]);
       return;
     }
     case 'notice':
@@ -55,7 +60,7 @@ export function isCommand({ name }: ToolItem): boolean {
 }
 
 /** A command's result ends with how it went, a delegation's is task by task, and any other starts with that. */
-function failureOf(item: ToolItem): string {
+function failureSummary(item: ToolItem): string {
   if (item.name === 'delegate' && item.output.startsWith('Task ')) return 'not every task was merged';
   const line = item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
   return line.replace(/^Error: /, '');

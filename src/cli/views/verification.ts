@@ -1,7 +1,7 @@
 import type { VerificationView } from '../../extension/modules/chat/backend';
 import type { Printer } from '../output/printer';
 
-const states = {
+const verificationStates = {
   passed: ['green', 'passed'],
   failed: ['red', 'failed'],
   'out-of-date': ['yellow', 'out of date'],
@@ -9,5 +9,5 @@ const states = {
 
 /** Prints how the check of the accepted hunks stands. */
 export function printVerification(printer: Printer, { state, command }: VerificationView): void {
-  printer.line('Verification ', states[state], `: ${command}`);
+  printer.line('Verification ', verificationStates[state], `: ${command}`);
 }

@@ -1,7 +1,7 @@
 import { isUnchanged, type Imprint } from './imprint';
 
 /** An object as it was when it was serialized. */
-export interface Seen {
+export interface SerializedObject {
   readonly imprint: Imprint;
   readonly serialized: string;
 }
@@ -10,7 +10,7 @@ export interface Seen {
  * The first items of a long list, as they were when they were serialized. Their imprints lie end to end, so a list that
  * has only grown is checked in one sweep, in a third of the time that looking up each item takes.
  */
-export class ListStart {
+export class ListPrefix {
   private readonly imprints: unknown[] = [];
   /** Where each item's imprint ends. */
   private readonly ends: number[] = [];
@@ -30,7 +30,7 @@ export class ListStart {
   }
 
   /** Takes in the item at `index`, unless one before it is missing. */
-  extend(index: number, { imprint, serialized }: Seen): void {
+  extend(index: number, { imprint, serialized }: SerializedObject): void {
     if (index !== this.ends.length) return;
     for (const part of imprint) this.imprints.push(part);
     this.ends.push(this.imprints.length);

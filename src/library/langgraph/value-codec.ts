@@ -1,7 +1,7 @@
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
 import { fromSerialized, GreenroomError, toSerialized, type ChannelValue } from '../backend';
 import { imprintOf, isUnchanged } from './imprint';
-import { ListStart, type Seen } from './list-start';
+import { ListPrefix, type SerializedObject } from './list-start';
 
 /** How many characters of strings to remember the serialized form of. */
 const STRING_BUDGET = 32 * 1024 * 1024;
@@ -18,11 +18,11 @@ const CIRCULAR = '"[Circular]"';
  * looked at before a method first waits, because the graph goes on running while its checkpoint is saved.
  */
 export class ValueCodec {
-  private readonly objects = new WeakMap<object, Seen>();
-  private readonly strings = new Map<string, Pick<Seen, 'serialized'>>();
+  private readonly objects = new WeakMap<object, SerializedObject>();
+  private readonly strings = new Map<string, Pick<SerializedObject, 'serialized'>>();
   private stringCharacters = 0;
   /** By their list's first item, as a graph makes a new list of the same items at every step. */
-  private starts = new WeakMap<object, ListStart>();
+  private starts = new WeakMap<object, ListPrefix>();
   private startCount = 0;
 
   constructor(readonly serde: SerializerProtocol) {}
@@ -69,17 +69,17 @@ export class ValueCodec {
     return items;
   }
 
-  private startOf(list: readonly unknown[]): ListStart | undefined {
+  private startOf(list: readonly unknown[]): ListPrefix | undefined {
     const [first] = list;
     if (list.length < LONG_LIST || !isObject(first)) return undefined;
     if (!this.starts.has(first)) {
       if (++this.startCount % MAX_STARTS === 0) this.starts = new WeakMap();
-      this.starts.set(first, new ListStart());
+      this.starts.set(first, new ListPrefix());
     }
     return this.starts.get(first);
   }
 
-  private recall(value: unknown): Seen | Pick<Seen, 'serialized'> | undefined {
+  private recall(value: unknown): SerializedObject | Pick<SerializedObject, 'serialized'> | undefined {
     if (typeof value === 'string') return this.strings.get(value);
     if (!isObject(value)) return undefined;
     const known = this.objects.get(value);

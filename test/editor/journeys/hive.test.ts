@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Frame } from 'playwright-core';
 import { makeFolder, readTree } from '../../support/folders';
-import { askerOf, hiveScript, report } from '../../support/hive';
+import { askerOf, agentsScript, report } from '../../support/hive';
 import { startModelServer, type ModelServer } from '../../support/model-server';
 import { command, edit, read, write } from '../../support/workspace';
 import { launchEditor, until, type Editor } from '../harness';
@@ -40,7 +40,7 @@ describe('a workflow, in the editor', function () {
   const askedFor = (task: string) => server.requests.map(askerOf).filter((asker) => asker.task === task);
 
   before(async () => {
-    server = await startModelServer(hiveScript({ workers }));
+    server = await startModelServer(agentsScript({ workers }));
     folder = makeFolder(project);
     const settings = {
       'greenroom.askBeforeCommands': true,

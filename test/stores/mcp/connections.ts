@@ -7,7 +7,7 @@ import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { connect } from '../../../src/extension/modules/chat/backend/storage/mcp/connection';
+import { connectToMcpServer } from '../../../src/extension/modules/chat/backend/storage/mcp/connection';
 import { makeFolder } from '../../support/folders';
 import { append } from '../../unit/backend/storage/appends';
 import { until } from '../../unit/backend/storage/lock/processes';
@@ -33,7 +33,7 @@ export function connectionTests() {
     const { command, args } = servers.entries.redis;
     const entry = { command: 'sh', args: ['-c', 'echo $$ > "$0"; exec "$@"', pidFile, command, ...args] };
     let signal: NodeJS.Signals | undefined;
-    const signalling = tapped(connect, ({ tool, args }, pass) => {
+    const signalling = tapped(connectToMcpServer, ({ tool, args }, pass) => {
       if (!signal || tool !== 'set' || !String(args.key).includes('pointer')) return pass();
       process.kill(pid(), signal);
       return signal === 'SIGSTOP' ? pass(args, 50) : pass();
@@ -64,7 +64,7 @@ export function connectionTests() {
     const launcher = `${stray}; sh -c 'echo $$ > server; exec "$@"' sh "$@"; exit`;
     const entry = { command: 'sh', args: ['-c', launcher, 'sh', command, ...args], cwd: folder };
     const pid = (name: string) => Number(fs.readFileSync(path.join(folder, name), 'utf8'));
-    const connection = await connect(servers.config(folder, redis, { redis: entry }).logs);
+    const connection = await connectToMcpServer(servers.config(folder, redis, { redis: entry }).logs);
     try {
       process.kill(pid('server'), 'SIGSTOP');
       await connection.close();
@@ -80,14 +80,16 @@ export function connectionTests() {
     const entry = { command: 'sh', args: ['-c', script], env: { DB_TOKEN: 'hunter2' }, cwd: folder };
     const before = process.env;
     process.env = { ...before, OPENAI_API_KEY: 'sk-test' };
-    const error = await servers.open(folder, redis, connect, { redis: entry }).catch((thrown) => thrown);
+    const error = await servers.open(folder, redis, connectToMcpServer, { redis: entry }).catch((thrown) => thrown);
     process.env = before;
     assert.equal(error.code, 'io');
     assert.ok(error.message.includes(`(it printed:  [2Jno redis://***@db key= token=*** in ${folder})`), error.message);
   });
 
   it('names a program that does not exist', async () => {
-    const opening = servers.open(folder, redis, connect, { redis: { command: path.join(folder, 'missing') } });
+    const opening = servers.open(folder, redis, connectToMcpServer, {
+      redis: { command: path.join(folder, 'missing') },
+    });
     await assert.rejects(opening, { code: 'io', message: /"redis".*missing ENOENT/ });
   });
 
@@ -123,7 +125,9 @@ export function connectionTests() {
     try {
       await once(gateway.listen(0, '127.0.0.1'), 'listening');
       const url = `http://127.0.0.1:${(gateway.address() as AddressInfo).port}/mcp`;
-      const store = await servers.open(folder, {}, connect, { web: { url, headers: { authorization: 'Bearer t' } } });
+      const store = await servers.open(folder, {}, connectToMcpServer, {
+        web: { url, headers: { authorization: 'Bearer t' } },
+      });
       await store.append(append('a', 0));
       await store.close();
     } finally {

@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-  connect,
-  type Connect,
-  type Connection,
+  connectToMcpServer,
+  type McpConnect,
+  type McpConnection,
 } from '../../../src/extension/modules/chat/backend/storage/mcp/connection';
 import { parseMcpConfig } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-config';
 import { MCPStateAdapter } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-state-adapter';
@@ -30,14 +30,14 @@ export interface ToolCall {
 /** Sees every call of a tool, and makes it by calling `pass`. */
 export type Tap = (
   call: ToolCall,
-  pass: (args?: Record<string, unknown>, timeoutMs?: number) => ReturnType<Connection['call']>,
-) => ReturnType<Connection['call']>;
+  pass: (args?: Record<string, unknown>, timeoutMs?: number) => ReturnType<McpConnection['call']>,
+) => ReturnType<McpConnection['call']>;
 
 /** `base`, with a tap on its calls. */
-export function tapped(base: Connect, tap: Tap): Connect {
+export function tapped(base: McpConnect, tap: Tap): McpConnect {
   return async (server) => {
     const connection = await base(server);
-    const call: Connection['call'] = (tool, args, timeoutMs) =>
+    const call: McpConnection['call'] = (tool, args, timeoutMs) =>
       tap({ server: server.name, tool, args }, (given = args, limit = timeoutMs) =>
         connection.call(tool, given, limit),
       );
@@ -51,7 +51,7 @@ class Servers {
   readonly memoryFile = path.join(this.data, 'memory.jsonl');
   redis!: Service;
   entries!: Record<ServerName, { command: string; args: string[]; env?: Record<string, string> }>;
-  private readonly running = new Map<string, Promise<Connection>>();
+  private readonly running = new Map<string, Promise<McpConnection>>();
   private readonly stores: MCPStateAdapter[] = [];
 
   /** Sets up the calling suite. */
@@ -70,9 +70,9 @@ class Servers {
   }
 
   /** Reaches the shared servers. With GREENROOM_OWN_SERVERS=1, every store starts its own. */
-  readonly shared: Connect = async (server) => {
-    if (process.env.GREENROOM_OWN_SERVERS) return connect(server);
-    if (!this.running.has(server.name)) this.running.set(server.name, connect(server));
+  readonly shared: McpConnect = async (server) => {
+    if (process.env.GREENROOM_OWN_SERVERS) return connectToMcpServer(server);
+    if (!this.running.has(server.name)) this.running.set(server.name, connectToMcpServer(server));
     return { ...(await this.running.get(server.name)!), close: async () => {} };
   };
 

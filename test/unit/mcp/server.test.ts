@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import { createServer } from '../../../src/mcp/server';
-import type { VisitOptions } from '../../../src/mcp/visit';
+import type { ServerOptions } from '../../../src/mcp/visit';
 import { closeProjects, Project } from '../../support/workspace';
 
-async function connect({ workspace }: Project, options: VisitOptions = {}, name = 'Ada') {
+async function connect({ workspace }: Project, options: ServerOptions = {}, name = 'Ada') {
   const [ours, theirs] = InMemoryTransport.createLinkedPair();
   await (await createServer(workspace, options)).connect(ours);
   const client = new Client({ name, version: '1' });

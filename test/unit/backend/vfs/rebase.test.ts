@@ -4,7 +4,7 @@ import type { Content } from '../../../../src/extension/modules/chat/backend/mod
 import { unchangedEntry } from '../../../../src/extension/modules/chat/backend/model/overlay-entry';
 import { Contents } from '../../../../src/extension/modules/chat/backend/vfs/contents';
 import { reviseEntry } from '../../../../src/extension/modules/chat/backend/vfs/hunks';
-import { rebaseEntry, restsOn } from '../../../../src/extension/modules/chat/backend/vfs/rebase';
+import { rebaseEntry, isBasedOn } from '../../../../src/extension/modules/chat/backend/vfs/rebase';
 
 describe("an entry that rests on the user's file", () => {
   it('is one that merging would leave as it is', async () => {
@@ -21,7 +21,7 @@ describe("an entry that rests on the user's file", () => {
     await fc.assert(
       fc.asyncProperty(content, content, content, content, async (base, accepted, staged, other) => {
         const entry = await reviseEntry(unchangedEntry('a', base), { accepted, staged }, scope);
-        for (const mine of [base, other].filter((each) => restsOn(entry, each))) {
+        for (const mine of [base, other].filter((each) => isBasedOn(entry, each))) {
           resting++;
           assert.deepEqual(stored(await rebaseEntry(entry, mine, scope)), stored({ entry }));
         }

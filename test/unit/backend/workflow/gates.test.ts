@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { delegate, report } from '../../../support/hive';
 import { closeProjects, command, edit, eventually, lines, node, read, write } from '../../../support/workspace';
-import { cue, endless, Hive } from './hive';
+import { cue, endless, ScriptedTasks } from './hive';
 
 const single = { architect: [delegate('A')], workers: { 1: [[write('a', 'A\n'), write('b', 'B\n')]] } };
 
@@ -9,7 +9,7 @@ describe("a task's gate", () => {
   afterEach(closeProjects);
 
   it('keeps the task from being completed, merged or built upon until a person approves', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', { goal: 'B', depends_on: [1] })],
@@ -33,7 +33,7 @@ describe("a task's gate", () => {
   });
 
   it('blocks across restarts and resumes, and costs no request', async () => {
-    const hive = await Hive.open({}, single);
+    const hive = await ScriptedTasks.open({}, single);
     await hive.start();
     const [gates, requests] = [await hive.workspace.gates.list(), hive.server.requests.length];
     assert.deepEqual(
@@ -47,7 +47,7 @@ describe("a task's gate", () => {
   });
 
   it('is not passed by allowing every command, and takes one answer only', async () => {
-    const hive = await Hive.open({}, single, { allowedCommands: 'all' });
+    const hive = await ScriptedTasks.open({}, single, { allowedCommands: 'all' });
     await hive.start();
     const gate = await hive.gate('1');
     await hive.workspace.gates.approve(gate, { always: true });
@@ -56,7 +56,7 @@ describe("a task's gate", () => {
   });
 
   it('has the architect define a corrective task after a denial, which starts from the denied work', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', { goal: 'B', depends_on: [1] }), delegate({ goal: 'A, in lower case', corrects: 1 })],
@@ -77,7 +77,7 @@ describe("a task's gate", () => {
   });
 
   it("is void once the person edits the task's files, and a new one opens after a new review", async () => {
-    const hive = await Hive.open({}, single);
+    const hive = await ScriptedTasks.open({}, single);
     await hive.start();
     const [gate, worker, { review, gates }] = [await hive.gate('1'), await hive.worker('1'), hive.workspace];
     await review.edit(worker, 'a', 'mine\n', (await review.read(worker, 'a', 'staged'))!.revision);
@@ -89,7 +89,7 @@ describe("a task's gate", () => {
   });
 
   it('voids an approval that was given before the change', async () => {
-    const hive = await Hive.open({}, single);
+    const hive = await ScriptedTasks.open({}, single);
     await hive.start();
     const [worker, { review }] = [await hive.worker('1'), hive.workspace];
     await hive.approve('1');
@@ -101,7 +101,7 @@ describe("a task's gate", () => {
   });
 
   it('is not void because the person looked, or saved another part of the file', async () => {
-    const hive = await Hive.open({ a: lines(9) }, { ...single, workers: { 1: [edit('a', 'line 1', 'one')] } });
+    const hive = await ScriptedTasks.open({ a: lines(9) }, { ...single, workers: { 1: [edit('a', 'line 1', 'one')] } });
     await hive.start();
     const gate = await hive.gate('1');
     hive.project.save({ a: lines(9, { 9: 'mine' }) });
@@ -112,7 +112,7 @@ describe("a task's gate", () => {
   });
 
   it('takes an answer from a second window at once while other tasks run', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [delegate('A', 'B', { goal: 'C', depends_on: [1] })], workers: { ...single.workers, 2: [endless] } },
     );
@@ -126,7 +126,7 @@ describe("a task's gate", () => {
 
   it("lets a worker's command wait for the person while its siblings carry on", async () => {
     const [line, ended] = [node(`console.log('it ' + 'ran')`), cue()];
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', 'B')],
@@ -144,7 +144,7 @@ describe("a task's gate", () => {
   });
 
   it("cannot be got round through an agent's session", async () => {
-    const hive = await Hive.open({}, single);
+    const hive = await ScriptedTasks.open({}, single);
     await hive.start();
     const { review, flushes, runs, checkpoints, history, sessions } = hive.workspace;
     const { worker, reviewers } = await hive.task('1');
@@ -171,7 +171,7 @@ describe("a task's gate", () => {
   });
 
   it("refuses an edit that could never be merged: of a reviewer's files, or of an ended task's", async () => {
-    const hive = await Hive.open({}, single);
+    const hive = await ScriptedTasks.open({}, single);
     await hive.start();
     const { review } = hive.workspace;
     const { worker, reviewers } = await hive.task('1');

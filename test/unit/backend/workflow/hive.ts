@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { RunOptions } from '../../../../src/extension/modules/chat/backend';
 import type { Node } from '../../../support/folders';
-import { approveAll, askerOf, hiveScript, type Asker, type HivePlay } from '../../../support/hive';
+import { approveAll, askerOf, agentsScript, type Asker, type AgentsPlay } from '../../../support/hive';
 import type { ModelServer, Step } from '../../../support/model-server';
 import { eventually, Project, serveModel } from '../../../support/workspace';
 
@@ -19,16 +19,20 @@ export function cue() {
 }
 
 /** A project whose session is run by a scripted hive. */
-export class Hive {
+export class ScriptedTasks {
   private constructor(
     readonly project: Project,
     readonly server: ModelServer,
     readonly options: RunOptions,
   ) {}
 
-  static async open(tree: Record<string, Node>, play: HivePlay, options: Partial<RunOptions> = {}) {
-    const [project, server] = [await Project.open(tree), await serveModel(hiveScript(play))];
-    return new Hive(project, server, { model: server.access(), ...options, hive: { backOffMs: 1, ...options.hive } });
+  static async open(tree: Record<string, Node>, play: AgentsPlay, options: Partial<RunOptions> = {}) {
+    const [project, server] = [await Project.open(tree), await serveModel(agentsScript(play))];
+    return new ScriptedTasks(project, server, {
+      model: server.access(),
+      ...options,
+      tasks: { backOffMs: 1, ...options.tasks },
+    });
   }
 
   get workspace() {

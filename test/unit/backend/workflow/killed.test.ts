@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Workspace } from '../../../../src/extension/modules/chat/backend';
 import { delegate, report, review } from '../../../support/hive';
 import { closeProjects, edit, write } from '../../../support/workspace';
-import { Hive } from './hive';
+import { ScriptedTasks } from './hive';
 import { openMortal, type Fate } from './mortal-workspace';
 
 /** A resume stores these anew, so to die of them would be to get nowhere. */
@@ -11,7 +11,7 @@ const afterEveryStep: Fate = ({ records }) =>
   records.every(({ type }) => REPEATED.includes(type)) ? undefined : 'after';
 
 /** Resumes the hive until the end of its run is stored, in a new workspace for each append. */
-async function crawl({ project, session, options }: Hive) {
+async function crawl({ project, session, options }: ScriptedTasks) {
   for (;;) {
     const { workspace } = await openMortal(project.query, afterEveryStep);
     await workspace.runs.resume(session, options);
@@ -30,7 +30,7 @@ describe('a hive that is killed after every append', () => {
   afterEach(closeProjects);
 
   it('asks for each step once, and leaves no agent interrupted', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A')],
@@ -55,7 +55,7 @@ describe('a hive that is killed after every append', () => {
   });
 
   it('has a corrective task lock the files that it took over', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [delegate('A'), delegate({ goal: 'Again', corrects: 1 })], workers: { 1: [write('a', 'A')] } },
     );

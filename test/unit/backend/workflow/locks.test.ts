@@ -12,7 +12,7 @@ import {
   remove,
   write,
 } from '../../../support/workspace';
-import { cue, Hive } from './hive';
+import { cue, ScriptedTasks } from './hive';
 
 /** Task 2 begins once task 1 has made its first move. */
 function contending(first: Move, ...second: Move[]) {
@@ -32,7 +32,7 @@ describe('a lock', () => {
   afterEach(closeProjects);
 
   it("makes a sibling wait, even for a holder at a gate, and then shows it the holder's result", async () => {
-    const hive = await Hive.open({ a: lines(9) }, contending(editTop, editBottom, read('a')));
+    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom, read('a')));
     await hive.start();
     assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
     const [lock] = await hive.workspace.tasks.locks(hive.session);
@@ -47,7 +47,7 @@ describe('a lock', () => {
   });
 
   it("leaves no trace of a denied holder's work", async () => {
-    const hive = await Hive.open({ a: lines(9) }, contending(editTop, editBottom));
+    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
     await hive.start();
     await hive.deny('1');
     await hive.finish();
@@ -55,14 +55,17 @@ describe('a lock', () => {
   });
 
   it("does not let a whole-file write from an old reading undo the holder's edit", async () => {
-    const hive = await Hive.open({ a: lines(9) }, contending(editTop, read('a'), write('a', lines(9, { 9: 'nine' }))));
+    const hive = await ScriptedTasks.open(
+      { a: lines(9) },
+      contending(editTop, read('a'), write('a', lines(9, { 9: 'nine' }))),
+    );
     await hive.start();
     await hive.finish();
     assert.match((await hive.project.staged('a'))!, /^one\n/);
   });
 
   it('does not let a second creator of a file replace the first one unseen', async () => {
-    const hive = await Hive.open({}, contending(write('new', 'first\n'), write('new', 'second\n')));
+    const hive = await ScriptedTasks.open({}, contending(write('new', 'first\n'), write('new', 'second\n')));
     await hive.start();
     assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
     await hive.finish();
@@ -71,7 +74,7 @@ describe('a lock', () => {
   });
 
   it('does not hold up a reader', async () => {
-    const hive = await Hive.open({ a: lines(9) }, contending(editTop, read('a')));
+    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, read('a')));
     await hive.start();
     assert.deepEqual(await hive.stages(), ['at-gate', 'at-gate']);
     assert.match(hive.results('worker', '2')[0]!, /line 1/);
@@ -86,14 +89,14 @@ describe('a lock', () => {
     ['another spelling of its path', edit('d/old', 'old', 'A'), edit('./d/../d/old', 'old', 'B')],
   ] as const) {
     it(`covers ${what}`, async () => {
-      const hive = await Hive.open({ 'd/old': 'old\n' }, contending(first, second));
+      const hive = await ScriptedTasks.open({ 'd/old': 'old\n' }, contending(first, second));
       await hive.start();
       assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
     });
   }
 
   it('lets two tasks add files to one new folder at once', async () => {
-    const hive = await Hive.open({}, contending(write('new/a', 'A'), write('new/b', 'B')));
+    const hive = await ScriptedTasks.open({}, contending(write('new/a', 'A'), write('new/b', 'B')));
     await hive.start();
     assert.deepEqual(await hive.stages(), ['at-gate', 'at-gate']);
     await hive.finish();
@@ -103,7 +106,7 @@ describe('a lock', () => {
 
   it('tells the worker that would close a cycle who holds the path, and all three finish', async () => {
     const locked = new Map(['1', '2', '3'].map((task) => [task, cue()]));
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { 1: 'END', 2: 'END', 3: 'END' },
       {
         architect: [delegate('A', 'B', 'C')],
@@ -130,13 +133,13 @@ describe('a lock', () => {
   });
 
   it('gives up its place among the workers while it is waited for', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A', 'B', 'C', 'D')],
         workers: ({ task }) => [task === '4' ? write('b', 'B') : edit('a', 'END', `${task} END`)],
       },
-      { hive: { workers: 1 } },
+      { tasks: { workers: 1 } },
     );
     await hive.start();
     assert.deepEqual((await hive.stages()).sort(), ['at-gate', 'at-gate', 'locked-out', 'locked-out']);
@@ -145,7 +148,7 @@ describe('a lock', () => {
   });
 
   it('survives a restart, and once the user releases it both changes are merged', async () => {
-    const hive = await Hive.open({ a: lines(9) }, contending(editTop, editBottom));
+    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
     await hive.start();
     await hive.project.reopen();
     await hive.advance();
@@ -164,14 +167,18 @@ describe('a lock', () => {
     );
 
     it('is taken on the files that the command changed', async () => {
-      const hive = await Hive.open({ a: lines(9) }, contending(rewriting, editTop), { allowedCommands: 'all' });
+      const hive = await ScriptedTasks.open({ a: lines(9) }, contending(rewriting, editTop), {
+        allowedCommands: 'all',
+      });
       await hive.start();
       assert.deepEqual([await hive.locks(), await hive.stages()], [['1 a'], ['at-gate', 'locked-out']]);
       assert.deepEqual(hive.project.tree(), { a: lines(9) });
     });
 
     it("loses neither change when the command changes a sibling's file", async () => {
-      const hive = await Hive.open({ a: lines(9) }, contending(editTop, rewriting), { allowedCommands: 'all' });
+      const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, rewriting), {
+        allowedCommands: 'all',
+      });
       await hive.start();
       await hive.finish();
       assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
@@ -179,7 +186,7 @@ describe('a lock', () => {
   });
 
   it('keeps a nested worker from a path that another branch of the tree holds, and names the holder', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate('A', { goal: 'B', role: 'architect' })],

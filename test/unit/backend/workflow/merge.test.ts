@@ -13,7 +13,7 @@ import {
   remove,
   write,
 } from '../../../support/workspace';
-import { Hive } from './hive';
+import { ScriptedTasks } from './hive';
 
 const editing = { architect: [delegate('A')], workers: { 1: [edit('a', 'line 1\n', 'one\n')] } };
 
@@ -23,7 +23,7 @@ describe("a task's merge", () => {
   it('keeps that a task made a staged new file executable', async () => {
     const chmod = command(node(`require('fs').chmodSync('run.sh', 0o755)`));
     const play = { architect: [write('run.sh', 'true\n'), delegate('A')], workers: { 1: [chmod] } };
-    const hive = await Hive.open({}, play, { allowedCommands: 'all' });
+    const hive = await ScriptedTasks.open({}, play, { allowedCommands: 'all' });
     await hive.start();
     await hive.finish();
     await hive.project.flushAll();
@@ -32,7 +32,7 @@ describe("a task's merge", () => {
 
   it('stages moves, deletions, folders, binary and CRLF files as pending, and only the flush writes them', async () => {
     const tree = { 'd/logo': { hex: '00ff01' }, 'old/x': 'x', crlf: 'one\r\ntwo\r\n', swap: 'a file' };
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       tree,
       {
         architect: [delegate('A', 'B', 'C')],
@@ -58,7 +58,7 @@ describe("a task's merge", () => {
   });
 
   it("changes and deletes what the architect staged, and takes back an edit of the architect's", async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { c: 'disk\n' },
       {
         architect: [[write('a', 'draft\n'), write('b', 'draft\n'), edit('c', 'disk', 'draft')], delegate('A')],
@@ -71,7 +71,7 @@ describe("a task's merge", () => {
   });
 
   it("reaches the top only through the gate of the task above, with a sibling's work intact", async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate({ goal: 'A', role: 'architect' }, 'B')],
@@ -88,7 +88,7 @@ describe("a task's merge", () => {
   });
 
   it('keeps what the user saved meanwhile', async () => {
-    const hive = await Hive.open({ a: lines(9) }, editing);
+    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
     await hive.start();
     hive.project.save({ a: lines(9, { 9: 'mine' }) });
     await hive.finish();
@@ -102,7 +102,7 @@ describe("a task's merge", () => {
   ] as const) {
     it(`respects that the user ${what} the architect's edit of the same file meanwhile`, async () => {
       const architect = [edit('a', 'line 9', 'nine'), ...editing.architect];
-      const hive = await Hive.open({ a: lines(9) }, { ...editing, architect });
+      const hive = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
       await hive.start();
       await hive.project[act]();
       await hive.finish();
@@ -113,7 +113,7 @@ describe("a task's merge", () => {
   }
 
   it('never overwrites a line that the user changed too', async () => {
-    const hive = await Hive.open({ a: lines(9) }, editing);
+    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
     await hive.start();
     await hive.approve('1');
     hive.project.save({ a: lines(9, { 1: 'mine' }) });
@@ -124,7 +124,7 @@ describe("a task's merge", () => {
   });
 
   it('turns a conflict into a corrective task, for which dependents wait, and merges none of the loser', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate('A', 'B', { goal: 'C', depends_on: [2] })],
@@ -154,7 +154,7 @@ describe("a task's merge", () => {
   });
 
   it('shows the conflict when the user changed the same line before looking at the task', async () => {
-    const hive = await Hive.open({ a: lines(9) }, editing);
+    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
     await hive.start();
     hive.project.save({ a: lines(9, { 1: 'mine' }) });
     await hive.workspace.review.get(await hive.worker('1'));
@@ -165,7 +165,7 @@ describe("a task's merge", () => {
   });
 
   it("does not bring back a file of the architect's that the user rejected meanwhile", async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [write('b', 'B'), delegate('A')], workers: { 1: [write('a', 'A')] } },
     );
@@ -177,7 +177,7 @@ describe("a task's merge", () => {
 
   it('is not undone by an architect that rewrites the file from an earlier reading', async () => {
     const architect = [read('a'), delegate('A'), write('a', lines(9, { 9: 'nine' }))];
-    const hive = await Hive.open({ a: lines(9) }, { ...editing, architect });
+    const hive = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
     await hive.start();
     await hive.finish();
     assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { approveAll, delegate } from '../../../support/hive';
 import { closeProjects, edit, write } from '../../../support/workspace';
-import { Hive } from './hive';
+import { ScriptedTasks } from './hive';
 
 /** Task 1 is merged, and task 2 is at its gate. */
 async function halfWay() {
-  const hive = await Hive.open(
+  const hive = await ScriptedTasks.open(
     { b: 'END' },
     { architect: [delegate('A', 'B')], workers: { 1: [write('a', 'A')], 2: [edit('b', 'END', 'B END')] } },
   );
@@ -53,7 +53,7 @@ describe('a session with open tasks', () => {
   });
 
   it('leaves no gate open after a restore to before them', async () => {
-    const hive = await Hive.open({}, { architect: [delegate('A')] });
+    const hive = await ScriptedTasks.open({}, { architect: [delegate('A')] });
     const checkpoint = await hive.workspace.checkpoints.create(hive.session);
     await hive.start();
     await hive.workspace.checkpoints.restore(checkpoint);

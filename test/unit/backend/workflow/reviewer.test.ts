@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { delegate, report, review } from '../../../support/hive';
 import { closeProjects, command, edit, node, read, remove, write } from '../../../support/workspace';
-import { failure, Hive } from './hive';
+import { failure, ScriptedTasks } from './hive';
 
 const architect = [delegate({ goal: 'Add tax', deliverables: 'A tax line' })];
 
@@ -10,7 +10,7 @@ describe('the reviewer', () => {
 
   it("sees the task, the report, the diff, and the result of verify on the task's files", async () => {
     const verify = node(`console.log('saw ' + require('fs').readFileSync('a')); process.exit(1)`);
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'net\n' },
       {
         architect: [write('other', 'inherited\n'), ...architect],
@@ -37,7 +37,7 @@ describe('the reviewer', () => {
       delegate('X'),
       report(),
     ];
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'net\n' },
       { architect, workers: { 1: [edit('a', 'net', 'gross')] }, reviewers: { 1: [[read('a'), ...changing]] } },
       { allowedCommands: 'all' },
@@ -54,14 +54,14 @@ describe('the reviewer', () => {
   });
 
   it('cannot be played by the worker', async () => {
-    const hive = await Hive.open({}, { architect, workers: { 1: [review()] } });
+    const hive = await ScriptedTasks.open({}, { architect, workers: { 1: [review()] } });
     await hive.start();
     assert.match(hive.results('worker')[0]!, /^Error/);
     assert.equal(hive.asked('reviewer').length, 1);
   });
 
   it('sends requested changes back to the worker, and reviews the result', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'net\n' },
       {
         architect,
@@ -79,10 +79,10 @@ describe('the reviewer', () => {
   });
 
   it('sends a task back a bounded number of times, and then the person decides', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect, reviewers: () => [review('request_changes', 'Never good enough.')] },
-      { hive: { reviewRounds: 2 } },
+      { tasks: { reviewRounds: 2 } },
     );
     await hive.start();
     assert.deepEqual([hive.asked('worker').length, await hive.stages()], [3, ['at-gate']]);
@@ -90,14 +90,14 @@ describe('the reviewer', () => {
   });
 
   it('leaves the task to the person if it keeps failing', async () => {
-    const hive = await Hive.open({}, { architect, reviewers: () => [failure] }, { hive: { restarts: 1 } });
+    const hive = await ScriptedTasks.open({}, { architect, reviewers: () => [failure] }, { tasks: { restarts: 1 } });
     await hive.start();
     assert.deepEqual([hive.asked('reviewer').length, await hive.stages()], [2, ['at-gate']]);
     assert.match(await hive.card('1'), /out of order/);
   });
 
   it('sees the edits that follow a report in the same reply, if they are made at all', async () => {
-    const hive = await Hive.open({}, { architect, workers: { 1: [[report(), write('late', 'smuggled\n')]] } });
+    const hive = await ScriptedTasks.open({}, { architect, workers: { 1: [[report(), write('late', 'smuggled\n')]] } });
     await hive.start();
     await hive.finish();
     assert.equal((await hive.project.staged('late')) !== undefined, hive.told('reviewer').includes('smuggled'));

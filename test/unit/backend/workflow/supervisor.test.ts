@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { delegate, report, review, type Move } from '../../../support/hive';
 import { closeProjects, edit, eventually, read, write } from '../../../support/workspace';
-import { cue, endless, failure, Hive } from './hive';
+import { cue, endless, failure, ScriptedTasks } from './hive';
 
 const lead = (goal: string) => ({ goal, role: 'architect' });
 
@@ -14,7 +14,7 @@ describe('the supervisor', () => {
     const meeting =
       (own: typeof first, other: typeof first, then: Move): Move =>
       () => (own.give(), other.given.then(() => then));
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', 'B')],
@@ -41,14 +41,14 @@ describe('the supervisor', () => {
           busy--;
           return move;
         };
-      const hive = await Hive.open(
+      const hive = await ScriptedTasks.open(
         {},
         {
           architect: [delegate(lead('A'), lead('B'), 'C')],
           workers: ({ task }) => [counted(['1', '2'].includes(task) ? delegate('X', 'Y') : report())],
           reviewers: () => [counted(review())],
         },
-        { hive: { workers } },
+        { tasks: { workers } },
       );
       await hive.start();
       await hive.finish();
@@ -58,7 +58,7 @@ describe('the supervisor', () => {
   }
 
   it('bounds the depth, and lets no plain worker delegate', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [delegate(lead('A'), 'B')], workers: () => [delegate(lead('Deeper'))] },
     );
@@ -76,13 +76,13 @@ describe('the supervisor', () => {
 
   it('restarts a failed worker from its last step, and waits longer each time', async () => {
     const times: number[] = [];
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A')],
         workers: { 1: [edit('a', 'END', 'once END'), () => (times.push(performance.now()) < 4 ? failure : report())] },
       },
-      { hive: { backOffMs: 60 } },
+      { tasks: { backOffMs: 60 } },
     );
     await hive.start();
     await hive.finish();
@@ -95,13 +95,13 @@ describe('the supervisor', () => {
   });
 
   it('escalates after the last restart, skips what depends on the task, and lets its siblings carry on', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', 'B', { goal: 'C', depends_on: [1] }, { goal: 'D', depends_on: [3] })],
         workers: { 1: [write('a', 'A'), failure], 2: [write('b', 'B')] },
       },
-      { hive: { restarts: 2 } },
+      { tasks: { restarts: 2 } },
     );
     await hive.start();
     await hive.finish();
@@ -112,10 +112,10 @@ describe('the supervisor', () => {
   });
 
   it('stops during a back-off', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [delegate('A')], workers: { 1: [failure] } },
-      { hive: { backOffMs: 3_600_000 } },
+      { tasks: { backOffMs: 3_600_000 } },
     );
     const run = hive.send();
     await eventually(async () => (await hive.tasks())[0]?.restarts);
@@ -127,7 +127,7 @@ describe('the supervisor', () => {
     async function busyHive() {
       let hanging = true;
       const hang = (move: Move) => () => (hanging ? endless : move);
-      const hive = await Hive.open(
+      const hive = await ScriptedTasks.open(
         {},
         {
           architect: [delegate(lead('A'), 'B')],
@@ -141,7 +141,7 @@ describe('the supervisor', () => {
       return { hive, run };
     }
 
-    async function assertResumesWithoutRedoing(hive: Hive) {
+    async function assertResumesWithoutRedoing(hive: ScriptedTasks) {
       await Promise.all(hive.server.requests.map(({ closed }) => closed));
       await hive.finish();
       const turns = (task: string) => hive.asked('worker', task).map(({ turn }) => turn);
@@ -206,7 +206,7 @@ describe('the supervisor', () => {
     };
 
     it("counts every agent's steps", async () => {
-      const hive = await Hive.open({}, play);
+      const hive = await ScriptedTasks.open({}, play);
       const { status, reason } = await hive.send('Go.', { budget: { steps: 4 } });
       assert.deepEqual([status, hive.server.requests.length], ['paused', 4]);
       assert.match(reason!, /4 steps/);
@@ -215,7 +215,7 @@ describe('the supervisor', () => {
     });
 
     it("counts every agent's tokens", async () => {
-      const hive = await Hive.open({}, play, { hive: { workers: 1 }, contextTokens: 1e6 });
+      const hive = await ScriptedTasks.open({}, play, { tasks: { workers: 1 }, contextTokens: 1e6 });
       const { status, reason } = await hive.send('Go.', { budget: { tokens: 550_000 } });
       assert.equal(status, 'paused');
       assert.match(reason!, /tokens/);
@@ -223,7 +223,7 @@ describe('the supervisor', () => {
     });
 
     it('ends every request when the time is up', async () => {
-      const hive = await Hive.open({}, { ...play, workers: () => [endless] });
+      const hive = await ScriptedTasks.open({}, { ...play, workers: () => [endless] });
       await hive.send('Go.', { budget: { steps: 1 } });
       const options = { ...hive.options, budget: { minutes: 0.005 } };
       const { status, reason } = await hive.workspace.runs.resume(hive.session, options);

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { delegate, report } from '../../../support/hive';
 import { closeProjects, command, node, read, write, type Call } from '../../../support/workspace';
-import { Hive } from './hive';
+import { ScriptedTasks } from './hive';
 
 describe('a delegated task', () => {
   afterEach(closeProjects);
 
   it('has a number, an owner, a role, a phase and times, and goes from pending to completed', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('Build the cart', { goal: 'Test the cart', role: 'tester', depends_on: [1] })],
@@ -38,7 +38,7 @@ describe('a delegated task', () => {
 
   it("starts its worker from the task and the architect's staged files, and not from the chat", async () => {
     const task = { goal: 'Add tax', scope: 'Only the cart', deliverables: 'A tax line', evidence: 'A passing run' };
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [write('cart', 'staged by the architect\n'), delegate(task)], workers: { 1: [read('cart')] } },
     );
@@ -50,7 +50,7 @@ describe('a delegated task', () => {
 
   it('keeps its input and expected output whatever its worker reports', async () => {
     const rewriting: Call = { ...report(), args: { ...(report().args as object), goal: 'Nap', deliverables: 'Nap' } };
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [delegate({ goal: 'Add tax', deliverables: 'A tax line' })], workers: { 1: [rewriting] } },
     );
@@ -63,7 +63,7 @@ describe('a delegated task', () => {
   it('brings its report to its card and to the architect, with the commands that really ran', async () => {
     const fields = { changes: 'Added tax', decisions: 'Rounded up', evidence: 'All green', deviations: 'No VAT' };
     const failing = node('process.exit(37)');
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('Add tax')],
@@ -86,7 +86,10 @@ describe('a delegated task', () => {
   });
 
   it('is not handed in by a worker that only talks: it is told to report', async () => {
-    const hive = await Hive.open({}, { architect: [delegate('Add tax')], workers: { 1: [{ text: 'All done!' }] } });
+    const hive = await ScriptedTasks.open(
+      {},
+      { architect: [delegate('Add tax')], workers: { 1: [{ text: 'All done!' }] } },
+    );
     await hive.start();
     assert.match(hive.asked('worker').at(-1)!.request.messages.at(-1)!.text, /submit_report/);
     assert.deepEqual(await hive.stages(), ['at-gate']);
@@ -94,7 +97,11 @@ describe('a delegated task', () => {
 
   it('fails if its worker never does anything but talk', async () => {
     const talking = () => Array.from({ length: 200 }, () => ({ text: 'All done!' }));
-    const hive = await Hive.open({}, { architect: [delegate('Add tax')], workers: talking }, { hive: { restarts: 1 } });
+    const hive = await ScriptedTasks.open(
+      {},
+      { architect: [delegate('Add tax')], workers: talking },
+      { tasks: { restarts: 1 } },
+    );
     assert.equal((await hive.send()).status, 'completed');
     assert.deepEqual(await hive.stages(), ['failed']);
   });
@@ -104,7 +111,10 @@ describe('a delegated task', () => {
       tool: 'record_decision',
       args: { title: 'Rounding', choice: 'Up', reasoning: 'The law.', alternatives: [] },
     };
-    const hive = await Hive.open({}, { architect: [delegate('Add tax')], workers: { 1: [decide, write('tax', '1')] } });
+    const hive = await ScriptedTasks.open(
+      {},
+      { architect: [delegate('Add tax')], workers: { 1: [decide, write('tax', '1')] } },
+    );
     await hive.start();
     await hive.finish();
     await hive.project.flushAll();
@@ -116,7 +126,7 @@ describe('a delegated task', () => {
   });
 
   it('is numbered on from those of earlier calls, also when two calls come in one reply', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [[delegate('A', 'B'), delegate('C', { goal: 'D', depends_on: [1] })]] },
     );
@@ -145,7 +155,7 @@ describe('a delegated task', () => {
       { tool: 'delegate', args: { tasks: 'A' } },
       report(),
     ];
-    const hive = await Hive.open({}, { architect: [calls] });
+    const hive = await ScriptedTasks.open({}, { architect: [calls] });
     assert.equal((await hive.send()).status, 'completed');
     assert.deepEqual(
       hive.results('architect').map((result) => result.startsWith('Error: ')),

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import {
   HeadAndTail,
   OutputDecoder,
-  rendered,
+  renderOutput,
 } from '../../../../../src/extension/modules/chat/backend/agents/commands/output';
 
 describe("a command's output", () => {
@@ -19,7 +19,7 @@ describe("a command's output", () => {
   };
   for (const [what, [printed, expected]] of Object.entries(shown)) {
     it(`shows ${what} as a terminal would, wherever the stream is cut`, () => {
-      assert.equal(rendered(printed), expected);
+      assert.equal(renderOutput(printed), expected);
       const output = new HeadAndTail(1000);
       for (const character of printed) output.add(character);
       assert.equal(output.text(), expected);
@@ -28,7 +28,7 @@ describe("a command's output", () => {
 
   it('keeps every line of a long one, and a line of any length', () => {
     const long = `${'line\n'.repeat(1000)}${'x'.repeat(200_000)}\nend`;
-    assert.equal(rendered(long), long);
+    assert.equal(renderOutput(long), long);
   });
 
   it("is read as UTF-8 where it is that, even in pieces, and else in the project's encoding", () => {

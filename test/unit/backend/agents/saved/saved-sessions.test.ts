@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { AgentItems } from '../../../../../src/extension/modules/chat/backend/agents/saved/agent-items';
-import { SavedSessions } from '../../../../../src/extension/modules/chat/backend/agents/saved/saved-sessions';
-import { GraphThreads } from '../../../../../src/extension/modules/chat/backend/agents/threads/graph-threads';
+import { FrameworkSessions } from '../../../../../src/extension/modules/chat/backend/agents/saved/saved-sessions';
+import { LangGraphStore } from '../../../../../src/extension/modules/chat/backend/agents/threads/graph-threads';
 import { SessionLog } from '../../../../../src/extension/modules/chat/backend/storage/session-log';
 import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
 import type { StateStore, StoredRecord } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
@@ -11,12 +11,12 @@ describe('a saved session whose history changes under an open reader', () => {
   beforeEach(() => void (store = openMemoryStore()));
   afterEach(() => store.close());
 
-  const sessions = () => new SavedSessions({ store, close: () => store.close() }, 'langgraph');
-  const threads = () => new GraphThreads(sessions());
-  const latest = async (from: GraphThreads) => (await from.get('t', ''))?.channels[0]?.[1];
+  const sessions = () => new FrameworkSessions({ store, close: () => store.close() }, 'langgraph');
+  const threads = () => new LangGraphStore(sessions());
+  const latest = async (from: LangGraphStore) => (await from.get('t', ''))?.channels[0]?.[1];
 
   /** A checkpoint is named after its last letter, and its parent is the one of the letter before. */
-  function put(into: GraphThreads, letters: string) {
+  function put(into: LangGraphStore, letters: string) {
     const channels = [['letters', letters.split('')]] as const;
     const checkpoint = {
       namespace: '',

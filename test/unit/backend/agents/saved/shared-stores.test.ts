@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
-import { openFolder } from '../../../../../src/extension/modules/chat/backend/agents/saved/open-folder';
+import { openStoreInFolder } from '../../../../../src/extension/modules/chat/backend/agents/saved/open-folder';
 import { shareStore } from '../../../../../src/extension/modules/chat/backend/agents/saved/shared-stores';
 import { makeFolder } from '../../../../support/folders';
 
 describe('a shared store', () => {
   it('is opened once for a place, and closed with its last user', async () => {
     const folder = makeFolder();
-    const [first, second] = await Promise.all([openFolder('json', folder), openFolder('json', `${folder}/.`)]);
+    const [first, second] = await Promise.all([
+      openStoreInFolder('json', folder),
+      openStoreInFolder('json', `${folder}/.`),
+    ]);
     assert.equal(first.store, second.store);
     await first.close();
     assert.deepEqual(await second.store.list('session'), []);

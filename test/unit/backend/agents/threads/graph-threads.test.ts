@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { SavedSessions } from '../../../../../src/extension/modules/chat/backend/agents/saved/saved-sessions';
-import { GraphThreads } from '../../../../../src/extension/modules/chat/backend/agents/threads/graph-threads';
+import { FrameworkSessions } from '../../../../../src/extension/modules/chat/backend/agents/saved/saved-sessions';
+import { LangGraphStore } from '../../../../../src/extension/modules/chat/backend/agents/threads/graph-threads';
 import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 
@@ -21,9 +21,9 @@ const notesAt = (step: number) => Array.from({ length: step + 100 }, (_, line) =
 
 /** Threads that remember nothing yet, as in a new process. */
 const open = (store: StateStore) =>
-  new GraphThreads(new SavedSessions({ store, close: () => store.close() }, 'langgraph'));
+  new LangGraphStore(new FrameworkSessions({ store, close: () => store.close() }, 'langgraph'));
 
-function put(threads: GraphThreads, step: number) {
+function put(threads: LangGraphStore, step: number) {
   const channels = [
     ['messages', listAt(step)],
     ['notes', notesAt(step)],

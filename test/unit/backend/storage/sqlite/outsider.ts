@@ -1,10 +1,10 @@
 import fs from 'node:fs';
-import { Connection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
+import { SqliteConnection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
 import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
 
 /** Uses the database `file` directly, as a person with an SQLite shell would. */
-export async function byHand<T>(file: string, use: (db: Connection) => T) {
-  const db = new Connection(await startPageIo(), file);
+export async function byHand<T>(file: string, use: (db: SqliteConnection) => T) {
+  const db = new SqliteConnection(await startPageIo(), file);
   try {
     return use(db);
   } finally {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/archive/spool';
 import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/migrations';
 import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
-import { Connection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
+import { SqliteConnection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
 import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
 import {
   cutOffFreePages,
@@ -127,7 +127,7 @@ describe('upkeep of a store under faults', () => {
       db.close();
     };
     const look = async (at: string) => {
-      const db = new Connection(io, at);
+      const db = new SqliteConnection(io, at);
       const isOld = db.number('PRAGMA user_version') === migrations.length;
       const moved = isOld ? 0 : db.number('SELECT count(*) FROM later');
       db.close();

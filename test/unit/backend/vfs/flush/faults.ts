@@ -1,7 +1,7 @@
 import {
   fileOperations,
   type FileOperations,
-  type Handle,
+  type OpenFile,
 } from '../../../../../src/extension/modules/chat/backend/vfs/flush/file-operations';
 
 /**
@@ -22,7 +22,7 @@ export function faultyOperations(fault: Fault, at: number, onCrash: () => void =
     if (!now && !lasting) return call();
     seen.struck = true;
     if (now && fault.startsWith('crash')) onCrash();
-    if (now && fault === 'crash-after') await call().then((result) => (result as Handle | undefined)?.close());
+    if (now && fault === 'crash-after') await call().then((result) => (result as OpenFile | undefined)?.close());
     else if (now) await half?.();
     throw Object.assign(new Error(`${fault}: injected at ${name}`), { code: fault });
   }

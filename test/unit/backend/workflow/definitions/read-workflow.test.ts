@@ -5,10 +5,10 @@ import fc from 'fast-check';
 import schema from '../../../../../media/workflow.schema.json';
 import { hasCode } from '../../../../../src/extension/modules/chat/backend/model/errors';
 import { readWorkflow } from '../../../../../src/extension/modules/chat/backend/workflow/definitions/read-workflow';
-import { tasksOf } from '../../../../../src/extension/modules/chat/backend/workflow/definitions/workflow';
+import { workflowTasks } from '../../../../../src/extension/modules/chat/backend/workflow/definitions/workflow';
 import { workflowJsonSchema } from '../../../../../src/extension/modules/chat/backend/workflow/definitions/workflow-schema';
 
-const tasksIn = (text: string, goal = 'G', file = 'w.yaml') => tasksOf(readWorkflow('w', file, text), goal);
+const tasksIn = (text: string, goal = 'G', file = 'w.yaml') => workflowTasks(readWorkflow('w', file, text), goal);
 
 /** A phase `a` on lines 2 and 3, followed by more of its keys. */
 const phase = (...keys: string[]) =>

@@ -1,5 +1,5 @@
 /* The simulated model. Each edit adds a line that names its task, so one that is lost, doubled or out of place shows. */
-import { askerOf, delegate, hiveScript, report, review, type Asker, type Move } from '../../../../support/hive';
+import { askerOf, delegate, agentsScript, report, review, type Asker, type Move } from '../../../../support/hive';
 import type { SeenRequest } from '../../../../support/model-server';
 import { edit } from '../../../../support/workspace';
 import { failure } from '../hive';
@@ -38,7 +38,7 @@ export function simulatedModel(chance: Chance, ledger: Ledger) {
     return [change(1), second, change(3), report(), change(4)];
   }
 
-  const script = hiveScript({
+  const script = agentsScript({
     architect: [delegate(...tasks), corrections],
     workers: work,
     reviewers: () => [chance.percent(20) ? review('request_changes', 'One more line.') : review()],

@@ -27,7 +27,7 @@ export class Simulation {
     private readonly chance: Chance,
     private readonly server: ModelServer,
   ) {
-    this.options = { model: server.access(), hive: { workers: 8, backOffMs: 1, restarts: 2 } };
+    this.options = { model: server.access(), tasks: { workers: 8, backOffMs: 1, restarts: 2 } };
     this.disk = this.diskState();
   }
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { delegate, hiveScript } from '../../../../support/hive';
+import { delegate, agentsScript } from '../../../../support/hive';
 import {
   closeProjects,
   edit,
@@ -205,7 +205,9 @@ describe('a guest', () => {
   it('is refused in the session of a worker', async () => {
     const { project, guests } = await visit();
     const { runs, gates } = project.workspace;
-    const model = await serveModel(hiveScript({ architect: [delegate('B')], workers: { 1: [write('b.txt', 'b\n')] } }));
+    const model = await serveModel(
+      agentsScript({ architect: [delegate('B')], workers: { 1: [write('b.txt', 'b\n')] } }),
+    );
     await runs.send(project.session, { text: 'Go' }, { model: model.access() });
     const [gate] = await gates.list();
     const call = guests.call(gate!.task!.worker, { guest: 'Ada', tool: 'list_dir', input: {} });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { delegate, report, review } from '../../../../support/hive';
 import { closeProjects, edit, read, write } from '../../../../support/workspace';
 import { byHand } from '../../storage/sqlite/outsider';
-import { Hive } from '../../workflow/hive';
+import { ScriptedTasks } from '../../workflow/hive';
 
 const decide = {
   tool: 'record_decision',
@@ -11,7 +11,7 @@ const decide = {
 
 /** Task 1 is denied and corrected by task 2, whose changes are flushed with one of the architect's own. */
 async function corrected() {
-  const hive = await Hive.open(
+  const hive = await ScriptedTasks.open(
     {},
     {
       architect: [
@@ -106,7 +106,7 @@ describe('the history of a session with agents', () => {
   });
 
   it('follows a line through a task that was delegated further', async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       {
         architect: [delegate({ goal: 'Split it', role: 'architect' })],
@@ -141,7 +141,7 @@ describe('the history of a session with agents', () => {
   });
 
   it("refuses to fork or restore an agent's session, and reports no overlap with it", async () => {
-    const hive = await Hive.open(
+    const hive = await ScriptedTasks.open(
       {},
       { architect: [write('a.txt', 'a\n'), delegate('Add')], workers: { 1: [write('b.txt', 'b\n')] } },
     );

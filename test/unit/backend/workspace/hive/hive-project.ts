@@ -1,6 +1,6 @@
 import type { RunOptions } from '../../../../../src/extension/modules/chat/backend';
 import type { Node } from '../../../../support/folders';
-import { hiveScript, type HivePlay } from '../../../../support/hive';
+import { agentsScript, type AgentsPlay } from '../../../../support/hive';
 import { Project, serveModel } from '../../../../support/workspace';
 
 /** A project's files with the workflow `two`, whose second phase must change `built.txt` at its first attempt. */
@@ -17,9 +17,9 @@ export const twoPhases = {
 export const never = () => new Promise<never>(() => {});
 
 /** A project whose agents do what `play` says. */
-export async function hiveProject(play: HivePlay, tree: Record<string, Node> = {}) {
+export async function taskProject(play: AgentsPlay, tree: Record<string, Node> = {}) {
   const project = await Project.open(tree);
-  const server = await serveModel(hiveScript(play));
+  const server = await serveModel(agentsScript(play));
   const options: RunOptions = { model: server.access() };
   const tasks = () => project.workspace.tasks.list(project.session);
   return {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import MarkdownIt from 'markdown-it';
 import { delegate, report, review } from '../../../../support/hive';
 import { closeProjects, command, write } from '../../../../support/workspace';
-import { hiveProject } from './hive-project';
+import { taskProject } from './hive-project';
 
 const sectionOf = (card: string, heading: string) => card.split('\n## ').find((part) => part.startsWith(heading))!;
 
@@ -11,7 +11,7 @@ describe("a task's card", () => {
 
   it('sets what really ran apart from what the worker claims, and has every review and the decision', async () => {
     let round = 0;
-    const { project, options, send, tasks } = await hiveProject({
+    const { project, options, send, tasks } = await taskProject({
       architect: [delegate({ goal: 'Add a', scope: 'Only a', deliverables: 'The file', evidence: 'A test run' })],
       workers: { 1: [write('a.txt', 'one\n'), command('exit 3'), report(), report({ evidence: 'All tests pass' })] },
       reviewers: { 1: [() => (round++ === 0 ? review('request_changes', 'Prove it') : review('approve', 'Fine'))] },
@@ -43,7 +43,7 @@ describe("a task's card", () => {
 
   it('makes no markup of what a model or a person wrote', async () => {
     const structureWith = async (text: string) => {
-      const { project, options, send, tasks } = await hiveProject({
+      const { project, options, send, tasks } = await taskProject({
         architect: [delegate({ goal: text, scope: text, deliverables: text, evidence: text })],
         workers: { 1: [write('a.md', text), report({ changes: text, evidence: text })] },
         reviewers: { 1: [review('approve', text)] },
@@ -60,7 +60,7 @@ describe("a task's card", () => {
   });
 
   it('is refused for a task that does not exist', async () => {
-    const { project } = await hiveProject({});
+    const { project } = await taskProject({});
     await assert.rejects(project.workspace.tasks.card(project.session, '7'), { code: 'not-found', message: /"7"/ });
   });
 });

@@ -3,7 +3,7 @@ import type { Workspace } from '../../../../../src/extension/modules/chat/backen
 import { personName } from '../../../../../src/extension/modules/chat/backend/workspace/person';
 import { delegate, review } from '../../../../support/hive';
 import { closeProjects, eventually, write } from '../../../../support/workspace';
-import { hiveProject, never, twoPhases } from './hive-project';
+import { taskProject, never, twoPhases } from './hive-project';
 
 /** A session's notices, and who sent it messages. */
 async function linesOf(workspace: Workspace, session: string) {
@@ -18,7 +18,7 @@ describe('transcripts of a hive', () => {
 
   it("tell a workflow's story in its session, and a task's in its worker's", async () => {
     let round = 0;
-    const { project, options } = await hiveProject(
+    const { project, options } = await taskProject(
       {
         workers: { 1: [write('plan.md', 'Plan\n')] },
         reviewers: { 1: [() => (round++ === 0 ? review('request_changes', 'More.') : review())] },
@@ -60,7 +60,7 @@ describe('transcripts of a hive', () => {
   });
 
   it('show `delegate` as running while its tasks do, and as pending once they are stopped', async () => {
-    const { project, server, send } = await hiveProject({ architect: [delegate('One')], workers: { 1: [never] } });
+    const { project, server, send } = await taskProject({ architect: [delegate('One')], workers: { 1: [never] } });
     const state = async () => (await project.transcript()).find((item) => item.kind === 'tool')?.state;
     const sent = send();
     await eventually(() => server.requests.length === 2);

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { approveAll, delegate, review } from '../../../../support/hive';
 import { closeProjects, command, eventually, write } from '../../../../support/workspace';
-import { hiveProject, never, twoPhases } from './hive-project';
+import { taskProject, never, twoPhases } from './hive-project';
 
 describe('lists of tasks', () => {
   afterEach(closeProjects);
 
   it('follow each task from its gate, its lock or its dependency to its merge', async () => {
-    const { project, options, send, tasks, stages } = await hiveProject({
+    const { project, options, send, tasks, stages } = await taskProject({
       architect: [delegate('One\nin full', 'Two', { goal: 'Three', depends_on: [1], role: 'tester' })],
       workers: { 1: [write('a.txt', 'one\n')], 2: [() => locked(), write('b.txt', 'two\n')] },
     });
@@ -54,7 +54,7 @@ describe('lists of tasks', () => {
   });
 
   it('give the locks that a person releases', async () => {
-    const { project, send } = await hiveProject({
+    const { project, send } = await taskProject({
       architect: [delegate('One')],
       workers: { 1: [[write('src/a.txt', 'a'), write('b.txt', 'b')]] },
     });
@@ -67,7 +67,7 @@ describe('lists of tasks', () => {
   });
 
   it('put the tasks that a worker delegated after its own, and call them off with it', async () => {
-    const { project, send, stages, tasks } = await hiveProject({
+    const { project, send, stages, tasks } = await taskProject({
       architect: [delegate({ goal: 'Lead', role: 'architect' }, 'Other')],
       workers: { 1: [delegate('Part')], '1.1': [command('make it', { outside_sandbox: true })] },
     });
@@ -89,7 +89,7 @@ describe('lists of tasks', () => {
   });
 
   it('keep the tasks of a fork whose original, and so whose workers, were deleted', async () => {
-    const { project, options, send } = await hiveProject({
+    const { project, options, send } = await taskProject({
       architect: [delegate('One')],
       workers: { 1: [write('a.txt', 'one\n')] },
     });
@@ -106,7 +106,7 @@ describe('lists of tasks', () => {
   });
 
   it('show a task that a restore took back as pending, without its old worker', async () => {
-    const { project, send, stages } = await hiveProject({ architect: [delegate('One')] });
+    const { project, send, stages } = await taskProject({ architect: [delegate('One')] });
     const { workspace, session } = project;
     await send();
     const checkpoint = await workspace.checkpoints.create(session);
@@ -122,7 +122,7 @@ describe('lanes', () => {
 
   it('leave out the time for which no process ran', async () => {
     let alive = true;
-    const { project, server, options, send, stages } = await hiveProject({
+    const { project, server, options, send, stages } = await taskProject({
       architect: [delegate('One')],
       workers: { 1: [write('a.txt', 'one\n'), () => (alive ? never() : write('b.txt', 'two\n'))] },
     });
@@ -154,7 +154,7 @@ describe('lanes', () => {
   });
 
   it('do not stretch a killed run up to the time at which its tasks are called off', async () => {
-    const { project, server, send } = await hiveProject({ architect: [delegate('One')], workers: { 1: [never] } });
+    const { project, server, send } = await taskProject({ architect: [delegate('One')], workers: { 1: [never] } });
     const lanes = async () => (await project.workspace.tasks.monitor(project.session)).lanes;
     const sent = send();
     await eventually(() => server.requests.length === 2);
@@ -167,12 +167,12 @@ describe('lanes', () => {
 
   it('show a restart, a check and each round of review', async () => {
     let asked = 0;
-    const { project, send } = await hiveProject({
+    const { project, send } = await taskProject({
       architect: [delegate('One')],
       workers: { 1: [() => (asked++ === 0 ? { error: { status: 400, message: 'Not now' } } : write('a.txt', 'a'))] },
       reviewers: { 1: [review('request_changes', 'More.')] },
     });
-    await send({ verify: 'exit 0', hive: { backOffMs: 20, reviewRounds: 1 } });
+    await send({ verify: 'exit 0', tasks: { backOffMs: 20, reviewRounds: 1 } });
     const { lanes } = await project.workspace.tasks.monitor(project.session);
     assert.deepEqual(
       lanes.map(({ agent }) => agent),
@@ -190,7 +190,7 @@ describe('executions', () => {
   afterEach(closeProjects);
 
   it('name their current and completed phases and their last checkpoint, until they are called off', async () => {
-    const { project, options } = await hiveProject({ workers: { 1: [write('plan.md', 'Plan\n')] } }, twoPhases);
+    const { project, options } = await taskProject({ workers: { 1: [write('plan.md', 'Plan\n')] } }, twoPhases);
     const { workspace } = project;
     const session = await workspace.workflows.start('two', 'Ship it');
     const standing = async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import type { RunOptions } from '../../../../../src/extension/modules/chat/backend';
 import type { Node } from '../../../../support/folders';
-import { approveAll, askerOf, hiveScript, report, type HivePlay } from '../../../../support/hive';
+import { approveAll, askerOf, agentsScript, report, type AgentsPlay } from '../../../../support/hive';
 import { closeProjects, edit, node, Project, read, serveModel, write } from '../../../../support/workspace';
 
 const at = (name: string) => `.greenroom/workflows/${name}`;
@@ -10,9 +10,9 @@ const phases = (...each: string[]) =>
   `phases:\n${each.map((keys) => `  - { prompt: 'Do {{goal}}', name: ${keys} }\n`).join('')}`;
 const BUILT_IN = ['plan-implement-verify', 'reproduce-fix-verify'];
 
-async function begin(name: string, tree: Record<string, Node>, play: HivePlay, more: Partial<RunOptions> = {}) {
+async function begin(name: string, tree: Record<string, Node>, play: AgentsPlay, more: Partial<RunOptions> = {}) {
   const user = await Project.open(tree);
-  const server = await serveModel(hiveScript(play));
+  const server = await serveModel(agentsScript(play));
   const options = { model: server.access(), ...more };
   const session = (user.session = await user.workspace.workflows.start(name, 'the job'));
   return {

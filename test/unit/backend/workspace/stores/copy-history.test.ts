@@ -13,7 +13,7 @@ import { makeFolder } from '../../../../support/folders';
 import { approveAll, delegate } from '../../../../support/hive';
 import { closeProjects, write } from '../../../../support/workspace';
 import { append, record } from '../../storage/appends';
-import { Hive } from '../../workflow/hive';
+import { ScriptedTasks } from '../../workflow/hive';
 
 const copy = (source: StateStore, target: StateStore) => copyHistory(source, target, path.join(makeFolder(), 'spool'));
 const rename = (title: string) => ({ type: 'session-renamed', title }) as const;
@@ -22,7 +22,7 @@ describe('copying a history to another store', () => {
   afterEach(closeProjects);
 
   it('brings a hive at a gate whole: it is found, finished and flushed there, and no allowed command goes along', async () => {
-    const hive = await Hive.open({}, { architect: [delegate('Zebra')], workers: { 1: [write('a', 'A')] } });
+    const hive = await ScriptedTasks.open({}, { architect: [delegate('Zebra')], workers: { 1: [write('a', 'A')] } });
     await hive.start();
     await hive.approve('1');
     hive.project.save({ '.greenroom/config.json': '{}' });

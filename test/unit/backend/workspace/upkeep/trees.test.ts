@@ -9,14 +9,14 @@ import { doctor } from '../../../../../src/extension/modules/chat/backend/worksp
 import { makeFolder } from '../../../../support/folders';
 import { approveAll, delegate } from '../../../../support/hive';
 import { closeProjects, write, type Project } from '../../../../support/workspace';
-import { Hive } from '../../workflow/hive';
+import { ScriptedTasks } from '../../workflow/hive';
 import { archiveOf, changes, elsewhere, exported, ids, importing, tree } from './archives';
 
 const BOTH = ['added 1.txt', 'added 2.txt'];
 
 /** Task 1 is merged, and task 2 waits at its gate. */
 async function halfDone() {
-  const hive = await Hive.open(tree, {
+  const hive = await ScriptedTasks.open(tree, {
     architect: [delegate('One', 'Two')],
     workers: ({ task }) => [write(`${task}.txt`, `by task ${task}\n`)],
   });
@@ -33,7 +33,7 @@ async function withLog<Result>({ workspace }: Project, use: (log: SessionLog) =>
 
 const streams = (project: Project) => withLog(project, async (log) => (await log.store.list('session')).length);
 
-async function finish(project: Project, { options }: Hive) {
+async function finish(project: Project, { options }: ScriptedTasks) {
   assert.equal((await approveAll(project.workspace, project.session, options)).status, 'completed');
   assert.deepEqual(await project.changes(), BOTH);
 }
@@ -105,7 +105,7 @@ describe('an archive of a session with agents', () => {
   });
 
   it('leaves to a person what a reviewer could have approved, and adds nothing to such a job here', async () => {
-    const hive = await Hive.open(tree, { workers: { 1: [write('1.txt', '1\n')] } });
+    const hive = await ScriptedTasks.open(tree, { workers: { 1: [write('1.txt', '1\n')] } });
     await withLog(hive.project, (log) => log.append(hive.session, delegated));
     const there = await elsewhere(hive.project);
     await importing(there, await exported(hive.project));

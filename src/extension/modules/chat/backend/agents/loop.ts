@@ -3,13 +3,13 @@
  * What it keeps in memory only tells it when to pause, so resuming after a crash is the same as carrying on.
  */
 import { isUnfinished } from '../model/work';
-import type { Ending, Run } from './run';
+import type { RunEnding, Run } from './run';
 import { runCall } from './run-call';
 import { Steps } from './steps';
 import type { Toolset } from './tools/tool';
 
 /** Runs until the model is done, or until the run must wait or pause. Rejects if it is stopped or fails. */
-export async function runLoop(run: Run, tools: Toolset): Promise<Ending> {
+export async function runLoop(run: Run, tools: Toolset): Promise<RunEnding> {
   const { log, session, signal } = run;
   const steps = new Steps(run, await log.state(session));
   for (;;) {
@@ -18,7 +18,7 @@ export async function runLoop(run: Run, tools: Toolset): Promise<Ending> {
     signal.throwIfAborted();
 
     const [call] = state.work.calls;
-    let ending: Ending | undefined;
+    let ending: RunEnding | undefined;
     if (state.work.delegation) ending = await run.supervise(run);
     else ending = await (call ? runCall({ run, call, state }, tools) : steps.take(state));
     if (ending) return ending;

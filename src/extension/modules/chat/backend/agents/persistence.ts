@@ -1,9 +1,9 @@
 import type { StateStore } from '../storage/state-store';
 import { checkedId } from './saved/checked-id';
-import { openFolder } from './saved/open-folder';
+import { openStoreInFolder } from './saved/open-folder';
 import type { OpenedStore } from './saved/shared-stores';
 import { StateVersions, textOfState } from './saved/state-versions';
-import { Turns } from './saved/turns';
+import { OrderedCalls } from './saved/turns';
 
 /** Durable state for any agent, by id. Calls on one id take effect in the order that they were made. */
 export interface PersistenceService {
@@ -23,12 +23,12 @@ const STREAM_PREFIX = 'saved-state:';
 
 class StorePersistence implements PersistenceService {
   private readonly store: StateStore;
-  private readonly turns: Turns;
+  private readonly turns: OrderedCalls;
 
   /** @internal */
   protected constructor(opened: OpenedStore) {
     this.store = opened.store;
-    this.turns = new Turns(opened);
+    this.turns = new OrderedCalls(opened);
   }
 
   async saveSession(id: string, state: unknown): Promise<void> {
@@ -65,7 +65,7 @@ export class SqlitePersistence extends StorePersistence {
 
   /** Opens `greenroom.sqlite` in `folder`, creating both if need be. */
   static async open(folder: string): Promise<SqlitePersistence> {
-    return new SqlitePersistence(await openFolder('sqlite', folder));
+    return new SqlitePersistence(await openStoreInFolder('sqlite', folder));
   }
 }
 
@@ -77,7 +77,7 @@ export class FileSystemPersistence extends StorePersistence {
 
   /** Opens the files in `folder`, creating it if need be. */
   static async open(folder: string): Promise<FileSystemPersistence> {
-    return new FileSystemPersistence(await openFolder('json', folder));
+    return new FileSystemPersistence(await openStoreInFolder('json', folder));
   }
 }
 

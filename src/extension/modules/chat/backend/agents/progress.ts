@@ -1,7 +1,7 @@
 import { hashOf } from '../model/blob';
 import type { Message } from '../model/message';
 import { RecentMap } from '../model/recent-map';
-import type { Work } from '../model/work';
+import type { WorkingState } from '../model/work';
 
 /** A step, or a content of a file, is old from its third time on. A run pauses after this many old ones in a row. */
 const OLD_AFTER = 2;
@@ -30,16 +30,16 @@ class Tally {
  * Notices a run that has stopped getting anywhere. It looks for news rather than for patterns, so a cycle of any
  * length or order counts, and polling whose output changes does not.
  */
-export class Progress {
+export class ProgressMonitor {
   private steps = new Tally();
   private readonly edits = new Tally();
   private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, briefReliefs: 0 };
   private stepsSinceSummary = Infinity;
 
-  constructor(private overlay: Work['overlay']) {}
+  constructor(private overlay: WorkingState['overlay']) {}
 
   /** Takes in a step: a response, its results, and the overlay after them. Returns why to pause, if it is time to. */
-  afterStep(messages: readonly Message[], overlay: Work['overlay']): string | undefined {
+  afterStep(messages: readonly Message[], overlay: WorkingState['overlay']): string | undefined {
     const { streaks } = this;
     const edit = editBetween(this.overlay, overlay);
     this.overlay = overlay;
@@ -86,12 +86,12 @@ function signaturesOf(messages: readonly Message[]): { calls: string; results: s
 }
 
 /** Names the paths whose staged content differs between two overlays, with what they now hold; undefined if none does. */
-function editBetween(before: Work['overlay'], after: Work['overlay']): string | undefined {
+function editBetween(before: WorkingState['overlay'], after: WorkingState['overlay']): string | undefined {
   if (before === after) return undefined;
   const paths = [...new Set([...before.keys(), ...after.keys()])].filter(
     (path) => before.get(path) !== after.get(path),
   );
-  const stagedIn = (overlay: Work['overlay'], path: string): string =>
+  const stagedIn = (overlay: WorkingState['overlay'], path: string): string =>
     JSON.stringify([path, overlay.get(path)?.staged ?? overlay.has(path)]);
   const changed = paths.filter((path) => stagedIn(before, path) !== stagedIn(after, path));
   return changed.length === 0

@@ -1,12 +1,12 @@
 import { GreenroomError } from '../model/errors';
 import type { ToolCall } from '../model/message';
 import { VirtualFs } from '../vfs/virtual-fs';
-import type { Ending, Run } from './run';
-import { draftCall, failure, requireTool } from './tools/draft-call';
-import type { ProcedureContext, Tool, Toolset } from './tools/tool';
+import type { RunEnding, Run } from './run';
+import { draftCall, failedOutcome, requireTool } from './tools/draft-call';
+import type { RunToolContext, Tool, Toolset } from './tools/tool';
 
 /** Runs a call and stores its result; or returns why the run cannot go on yet. */
-export async function runCall({ run, call, state }: ProcedureContext, tools: Toolset): Promise<Ending | undefined> {
+export async function runCall({ run, call, state }: RunToolContext, tools: Toolset): Promise<RunEnding | undefined> {
   const characters = run.window.outputCharacters(state.work.callCount);
   try {
     const tool = requireTool(tools, call.name);
@@ -16,7 +16,7 @@ export async function runCall({ run, call, state }: ProcedureContext, tools: Too
     // The call then has no result yet, so it is run again, on the files as they are by then.
     if (unlocked) return await run.locks?.acquire(unlocked, { wait: true });
   } catch (error) {
-    await run.log.append(run.session, { type: 'call-finished', callId: call.id, ...failure(error, characters) });
+    await run.log.append(run.session, { type: 'call-finished', callId: call.id, ...failedOutcome(error, characters) });
   }
   return undefined;
 }

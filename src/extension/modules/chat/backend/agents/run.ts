@@ -3,7 +3,7 @@ import type { SessionLog } from '../storage/session-log';
 import type { SecretAccess } from '../vfs/secrets';
 import type { Staging } from '../vfs/staging';
 import type { Spending } from './budget';
-import type { Commands, Shell } from './commands/shell';
+import type { CommandSettings, Shell } from './commands/shell';
 import type { ContextWindow } from './context/context-window';
 import type { Model } from './providers/model';
 
@@ -17,17 +17,17 @@ export interface PartialResponse {
 }
 
 /** How a run ends, with the events that must be stored in the same transaction. */
-export interface Ending extends Omit<EventOf<'run-ended'>, 'type'> {
+export interface RunEnding extends Omit<EventOf<'run-ended'>, 'type'> {
   readonly events?: readonly SessionEvent[];
   /** It failed in a way that would fail any other agent, and a restart too. */
   readonly lasting?: boolean;
 }
 
 /** The paths that a worker may write. Taking any brings in what other tasks have merged, so a draft made before is void. */
-export interface Locks {
+export interface PathLocks {
   holds(paths: readonly string[]): Promise<boolean>;
   /** Takes all or none. Returns an ending if the run must wait for one, and rejects with `refused` if it may not. */
-  acquire(paths: readonly string[], options: { readonly wait: boolean }): Promise<Ending | undefined>;
+  acquire(paths: readonly string[], options: { readonly wait: boolean }): Promise<RunEnding | undefined>;
   /** For paths that are written already. Those that another task holds are left to the three-way merge. */
   takeFree(paths: readonly string[]): Promise<void>;
 }
@@ -39,14 +39,14 @@ export interface Run {
   readonly staging: Staging;
   readonly model: Model;
   readonly window: ContextWindow;
-  readonly commands: Commands;
+  readonly commands: CommandSettings;
   readonly shell: Shell;
   readonly spending: Spending;
   /** Only a worker has them. */
-  readonly locks?: Locks;
+  readonly locks?: PathLocks;
   readonly allowSecretFiles: SecretAccess;
   readonly signal: AbortSignal;
   onStream(response: PartialResponse): void;
   /** Runs the session's open tasks to their end; or returns why the run cannot go on yet. */
-  supervise(run: Run): Promise<Ending | undefined>;
+  supervise(run: Run): Promise<RunEnding | undefined>;
 }

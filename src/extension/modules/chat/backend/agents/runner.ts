@@ -2,7 +2,7 @@ import { blobOf } from '../model/blob';
 import { GreenroomError, messageOf } from '../model/errors';
 import type { SessionEvent } from '../model/events';
 import { limits } from '../model/limits';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { isUnfinished, type InboxMessage } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
 import { withLease } from '../storage/with-lease';
@@ -12,7 +12,7 @@ import { Shell } from './commands/shell';
 import { headlineOf } from './excerpt';
 import { runLoop } from './loop';
 import { UnusableModel } from './providers/failure';
-import type { Ending, Run } from './run';
+import type { RunEnding, Run } from './run';
 import type { Toolset } from './tools/tool';
 import { turnEvents } from './turn';
 
@@ -20,8 +20,8 @@ import { turnEvents } from './turn';
 const LEASE_WAIT_MS = 500;
 const BUSY = 'This session is running, here or in another window or terminal. Stop it first, or wait for it.';
 
-const STOPPED: Ending = { status: 'paused', reason: 'You stopped the run.' };
-const CLOSED: Ending = { status: 'paused', reason: 'Greenroom closed during the run.' };
+const STOPPED: RunEnding = { status: 'paused', reason: 'You stopped the run.' };
+const CLOSED: RunEnding = { status: 'paused', reason: 'Greenroom closed during the run.' };
 
 /** A run before it starts. */
 export interface RunSetup extends Omit<Run, 'signal' | 'shell'> {
@@ -33,23 +33,23 @@ export class Runner {
   /** A run's signal is aborted with the ending that it should have. */
   private readonly active = new Map<
     string,
-    { readonly controller: AbortController; readonly ended: Promise<Ending> }
+    { readonly controller: AbortController; readonly ended: Promise<RunEnding> }
   >();
 
   constructor(private readonly log: SessionLog) {}
 
   /** Runs a session to its end, after the user's `message` if there is one. Rejects only if it could not start. */
-  async run(setup: RunSetup, message?: InboxMessage): Promise<Ending> {
+  async run(setup: RunSetup, message?: InboxMessage): Promise<RunEnding> {
     const { minutes } = setup.spending.budget;
     const clock = new AbortController();
     const timeUp = (): void =>
-      clock.abort({ status: 'paused', reason: budgetReason(minutes ?? 0, 'minute') } satisfies Ending);
+      clock.abort({ status: 'paused', reason: budgetReason(minutes ?? 0, 'minute') } satisfies RunEnding);
     const timer = minutes === undefined ? undefined : setTimeout(timeUp, Math.min(minutes * 60_000, limits.timerMs));
     return this.runWithin(clock.signal, setup, message).finally(() => clearTimeout(timer));
   }
 
   /** Like `run`, as a part of something that ends it by aborting `outer` with the ending that it should have. */
-  async runWithin(outer: AbortSignal, setup: RunSetup, message?: InboxMessage): Promise<Ending> {
+  async runWithin(outer: AbortSignal, setup: RunSetup, message?: InboxMessage): Promise<RunEnding> {
     const { session, tools } = setup;
     if (this.isActive(session)) throw new GreenroomError('busy', BUSY);
     const controller = new AbortController();
@@ -74,7 +74,7 @@ export class Runner {
   }
 
   /** Tells whether a live process is running the session. */
-  async isRunning(session: string, state: RunState): Promise<boolean> {
+  async isRunning(session: string, state: SessionState): Promise<boolean> {
     return state.status === 'running' && (await this.log.store.isLeased(leaseOf(session)));
   }
 
@@ -108,7 +108,7 @@ export class Runner {
     await Promise.allSettled(runs.map(({ ended }) => ended));
   }
 
-  private async drive(run: Run, tools: Toolset, message: InboxMessage | undefined): Promise<Ending> {
+  private async drive(run: Run, tools: Toolset, message: InboxMessage | undefined): Promise<RunEnding> {
     const { session, signal, model, window } = run;
     const preamble = blobOf(Buffer.from(JSON.stringify(window.preamble)));
     await this.log.update(session, (state) =>
@@ -124,9 +124,9 @@ export class Runner {
     for (;;) {
       const ending = await runLoop(run, tools)
         .finally(() => run.shell.close())
-        .catch((error: unknown): Ending =>
+        .catch((error: unknown): RunEnding =>
           signal.aborted
-            ? (signal.reason as Ending)
+            ? (signal.reason as RunEnding)
             : { status: 'failed', reason: messageOf(error), lasting: error instanceof UnusableModel },
         );
       if (ending === CLOSED) return ending;
@@ -140,7 +140,7 @@ export class Runner {
   }
 
   /** Stores the ending; unless it is `completed` and a message has just come in, which must not be left unanswered. */
-  private async record(session: string, { events = [], status, reason }: Ending): Promise<boolean> {
+  private async record(session: string, { events = [], status, reason }: RunEnding): Promise<boolean> {
     const stored = await this.log.update(session, (state) => {
       if (status === 'completed' && isUnfinished(state.work)) return undefined;
       return { events: [...events, { type: 'run-ended', status, reason }, ...checkpointAt(status, state)] };
@@ -149,7 +149,7 @@ export class Runner {
   }
 }
 
-function checkpointAt(status: Ending['status'], { checkpointed, turn }: RunState): SessionEvent[] {
+function checkpointAt(status: RunEnding['status'], { checkpointed, turn }: SessionState): SessionEvent[] {
   if (status === 'failed') return [{ type: 'checkpoint-made', reason: 'error', label: 'At the error' }];
   const label = turn ? `After “${headlineOf(turn.prompt)}”` : 'After the reply';
   return status === 'completed' && !checkpointed

@@ -1,11 +1,11 @@
 import { hasCode } from '../model/errors';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { askModel } from './ask-model';
 import { compact } from './context/compact';
 import { Conversation } from './context/conversation';
 import { fitInbox } from './context/fit';
-import { Progress } from './progress';
-import type { Ending, Run } from './run';
+import { ProgressMonitor } from './progress';
+import type { RunEnding, Run } from './run';
 
 const NO_ROOM =
   "The conversation does not fit the model's context window, and compacting it frees nothing. " +
@@ -14,20 +14,20 @@ const NO_ROOM =
 /** Takes the steps of one run: each is one request to the model, with whatever must come before it. */
 export class Steps {
   private readonly conversation: Conversation;
-  private progress: Progress;
+  private progress: ProgressMonitor;
   /** The last response has not been looked at for progress, which needs its results. */
   private unjudged = false;
 
   constructor(
     private readonly run: Run,
-    state: RunState,
+    state: SessionState,
   ) {
     this.conversation = new Conversation(run.log, run.session);
-    this.progress = new Progress(state.work.overlay);
+    this.progress = new ProgressMonitor(state.work.overlay);
   }
 
   /** Does the next thing on the way to a response. Returns an ending if the run must pause instead. */
-  async take(state: RunState): Promise<Ending | undefined> {
+  async take(state: SessionState): Promise<RunEnding | undefined> {
     if (state.work.inbox.length > 0) return this.sendInbox(state);
     await this.conversation.advance(state);
     const stuck = this.unjudged ? this.progress.afterStep(this.conversation.lastStep(), state.work.overlay) : undefined;
@@ -37,16 +37,16 @@ export class Steps {
     return this.run.window.isFull(this.conversation) ? this.makeRoom(state) : this.ask(state);
   }
 
-  private async sendInbox({ work }: RunState): Promise<undefined> {
+  private async sendInbox({ work }: SessionState): Promise<undefined> {
     const { log, session, window } = this.run;
     await log.update(session, (now) => ({
       events: [{ type: 'messages-sent', messages: fitInbox(now.work.inbox, window.room) }],
     }));
     // A word from the user is news, whatever came before.
-    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new Progress(work.overlay);
+    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new ProgressMonitor(work.overlay);
   }
 
-  private async makeRoom(state: RunState): Promise<Ending | undefined> {
+  private async makeRoom(state: SessionState): Promise<RunEnding | undefined> {
     const { log, session, window } = this.run;
     const compaction = await compact(this.run, this.conversation, state);
     if (!compaction) return window.mayTryAsItIs(this.conversation) ? this.ask(state) : pauseFor(NO_ROOM);
@@ -57,7 +57,7 @@ export class Steps {
     return pauseFor(this.progress.afterSummary());
   }
 
-  private async ask(state: RunState): Promise<Ending | undefined> {
+  private async ask(state: SessionState): Promise<RunEnding | undefined> {
     const { window, spending } = this.run;
     spending.steps++;
     try {
@@ -76,6 +76,6 @@ export class Steps {
   }
 }
 
-function pauseFor(reason: string | undefined): Ending | undefined {
+function pauseFor(reason: string | undefined): RunEnding | undefined {
   return reason === undefined ? undefined : { status: 'paused', reason };
 }

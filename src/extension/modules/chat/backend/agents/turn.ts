@@ -1,5 +1,5 @@
 import type { SessionEvent } from '../model/events';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { fitInbox } from './context/fit';
 import { headlineOf } from './excerpt';
@@ -7,7 +7,7 @@ import { mayHaveRun } from './tools/run-command';
 
 /** The events that start a turn with the user's message. */
 export function turnEvents(
-  { work, title, checkpointed }: RunState,
+  { work, title, checkpointed }: SessionState,
   message: InboxMessage,
   room: number,
 ): SessionEvent[] {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { SavedMessage } from './saved-message';
+import type { FrameworkMessage } from './saved-message';
 
 const partSchema = z
   .object({
@@ -15,17 +15,17 @@ const textSchema = z.union([z.string(), partSchema, z.array(partSchema).transfor
 const shownSchema = z.union([
   z
     .object({ role: z.enum(['user', 'assistant', 'system']), content: textSchema })
-    .transform(({ role, content }): SavedMessage => ({ role, text: content })),
+    .transform(({ role, content }): FrameworkMessage => ({ role, text: content })),
   z
     .object({ type: z.literal('function_call'), callId: z.string(), name: z.string(), arguments: z.string() })
-    .transform(({ callId, name, arguments: input }): SavedMessage => ({ role: 'call', callId, name, input })),
+    .transform(({ callId, name, arguments: input }): FrameworkMessage => ({ role: 'call', callId, name, input })),
   z
     .object({ type: z.literal('function_call_result'), callId: z.string(), name: z.string(), output: textSchema })
-    .transform(({ callId, name, output }): SavedMessage => ({ role: 'result', callId, name, text: output })),
+    .transform(({ callId, name, output }): FrameworkMessage => ({ role: 'result', callId, name, text: output })),
 ]);
 
 /** What an item of the OpenAI Agents SDK shows as: nothing, unless it is a message, a function call or its result. */
-export function messagesOfItem(item: unknown): SavedMessage[] {
+export function messagesOfAgentItem(item: unknown): FrameworkMessage[] {
   const shown = shownSchema.safeParse(item);
   return shown.success ? [shown.data] : [];
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const postSchema = z.object({
+export const agentIdentitySchema = z.object({
   duty: z.enum(['work', 'review']),
   /** Such as `worker-2`, or `reviewer-2.1`. */
   agent: z.string(),
@@ -9,7 +9,7 @@ export const postSchema = z.object({
 });
 
 /** What an agent was started for. A session that has one is supervised by its parent, and is no chat of the user's. */
-export type Post = z.infer<typeof postSchema>;
+export type AgentIdentity = z.infer<typeof agentIdentitySchema>;
 
 export const commandRunSchema = z.object({
   command: z.string(),
@@ -27,12 +27,12 @@ export const reportSchema = z.object({
 });
 
 /** What a worker hands in. */
-export type Report = z.infer<typeof reportSchema>;
+export type TaskReport = z.infer<typeof reportSchema>;
 
 export const checkSchema = z.object({ command: z.string(), passed: z.boolean(), output: z.string() });
 
 /** The result of the user's `verify` command. */
-export type Check = z.infer<typeof checkSchema>;
+export type TaskCheck = z.infer<typeof checkSchema>;
 
 export const reviewSchema = z.object({
   /** `none` is for a reviewer that failed; the comments then say how. */
@@ -41,9 +41,9 @@ export const reviewSchema = z.object({
 });
 
 /** A reviewer's answer. */
-export type Review = z.infer<typeof reviewSchema>;
+export type TaskReview = z.infer<typeof reviewSchema>;
 
-export const assignmentSchema = postSchema.extend({
+export const assignmentSchema = agentIdentitySchema.extend({
   restarts: z.int(),
   /** The restarts since its last report, which are what its limit counts. */
   failures: z.int(),

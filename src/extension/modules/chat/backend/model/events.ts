@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { commandRunSchema, postSchema } from './assignment';
+import { commandRunSchema, agentIdentitySchema } from './assignment';
 import { flushStepSchema } from './flush-step';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { assignmentEvents, delegationEvents } from './hive-events';
@@ -8,8 +8,8 @@ import { modelChoiceSchema } from './model-choice';
 import { originSchema } from './origin';
 import { overlayEntrySchema } from './overlay-entry';
 import { placeSchema, type Place } from './place';
-import { savedEvents } from './saved-events';
-import { inboxMessageSchema, workSchema } from './work';
+import { frameworkEvents } from './saved-events';
+import { inboxMessageSchema, workingStateSchema } from './work';
 
 /** The version of the events below. Raise it, and upgrade older events as they are read, when one changes shape. */
 export const eventVersion = 1;
@@ -180,9 +180,9 @@ export const eventSchema = z.discriminatedUnion('type', [
     title: z.string(),
     from: placeSchema,
     model: modelChoiceSchema.optional(),
-    work: workSchema,
+    work: workingStateSchema,
     /** Makes it a worker or a reviewer, which starts from its inbox and not from the other's conversation. */
-    post: postSchema.optional(),
+    post: agentIdentitySchema.optional(),
   }),
   z.object({ type: z.literal('session-renamed'), title: z.string() }),
   /** Cleanup spares a pinned session. */
@@ -197,7 +197,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     files: z.array(z.string()).optional(),
   }),
   /** Carries the work as it was at the position `to`, so that the fold needs nothing but the event. */
-  z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workSchema }),
+  z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workingStateSchema }),
   /** Stands where a repair found a record that could not be read. */
   z.object({ type: z.literal('lost') }),
   ...conversationEvents,
@@ -209,7 +209,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   ...flushEvents,
   ...delegationEvents,
   ...assignmentEvents,
-  ...savedEvents,
+  ...frameworkEvents,
 ]);
 
 /** Something that happened in a session. */

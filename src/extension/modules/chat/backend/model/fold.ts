@@ -2,10 +2,10 @@ import type { EventOf, Logged } from './events';
 import { foldAssignment } from './fold-assignment';
 import { foldDelegation } from './fold-delegation';
 import type { Gate } from './gate';
-import { isEmpty } from './overlay-entry';
+import { isEmptyEntry } from './overlay-entry';
 import type { Place } from './place';
-import { conversationOf, type RunState } from './run-state';
-import { isUnfinished, type Work } from './work';
+import { conversationOf, type SessionState } from './run-state';
+import { isUnfinished, type WorkingState } from './work';
 
 /** These do not count as working on a session. */
 export const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinned', 'session-hidden'];
@@ -13,7 +13,7 @@ export const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinne
 const KEPT = { reviewSteps: 200, turnFiles: 20, promptCharacters: 200 };
 
 /** The state after `event`. Pure: the same events always give the same state. */
-export function fold(state: RunState, event: Logged): RunState {
+export function fold(state: SessionState, event: Logged): SessionState {
   const work = withDelegation(foldWork(state.work, event), event);
   const outdates =
     work.overlay !== state.work.overlay || work.seen !== state.work.seen || event.type === 'flush-started';
@@ -32,7 +32,7 @@ export function fold(state: RunState, event: Logged): RunState {
   };
 }
 
-function foldSession(state: RunState, event: Logged): Partial<RunState> {
+function foldSession(state: SessionState, event: Logged): Partial<SessionState> {
   switch (event.type) {
     case 'session-created':
       return event.origin ? { title: event.title, origin: event.origin } : { title: event.title };
@@ -93,7 +93,7 @@ function foldSession(state: RunState, event: Logged): Partial<RunState> {
   }
 }
 
-function foldReviewSteps({ reviewSteps }: RunState, event: Logged): Partial<RunState> {
+function foldReviewSteps({ reviewSteps }: SessionState, event: Logged): Partial<SessionState> {
   switch (event.type) {
     case 'review-step': {
       const { position, kind, what } = event;
@@ -111,7 +111,7 @@ function foldReviewSteps({ reviewSteps }: RunState, event: Logged): Partial<RunS
   }
 }
 
-function foldTurn({ turn }: RunState, event: Logged): Partial<RunState> {
+function foldTurn({ turn }: SessionState, event: Logged): Partial<SessionState> {
   const prompt = event.type === 'messages-sent' ? event.messages.findLast(({ from }) => from === 'user') : undefined;
   if (prompt)
     return {
@@ -127,7 +127,7 @@ function foldTurn({ turn }: RunState, event: Logged): Partial<RunState> {
   return { turn: { ...turn, files: [...new Set([...turn.files, ...event.changed])].slice(0, KEPT.turnFiles) } };
 }
 
-function statusOnReturnTo(work: Work): Partial<RunState> {
+function statusOnReturnTo(work: WorkingState): Partial<SessionState> {
   return isUnfinished(work)
     ? { status: 'paused', reason: 'This is the middle of a run.' }
     : { status: 'idle', reason: undefined };
@@ -158,7 +158,7 @@ function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
   }
 }
 
-function foldWork(work: Work, event: Logged): Work {
+function foldWork(work: WorkingState, event: Logged): WorkingState {
   const place = { session: event.session, position: event.position };
   switch (event.type) {
     case 'message-queued':
@@ -210,18 +210,18 @@ function foldWork(work: Work, event: Logged): Work {
   }
 }
 
-function withDelegation(work: Work, event: Logged): Work {
+function withDelegation(work: WorkingState, event: Logged): WorkingState {
   const delegation = foldDelegation(work.delegation, event);
   if (delegation === work.delegation) return work;
   return { ...work, delegation, lastTask: delegation?.tasks.at(-1)?.number ?? work.lastTask };
 }
 
-function withCalls(work: Work, calls: Work['calls']): Work {
+function withCalls(work: WorkingState, calls: WorkingState['calls']): WorkingState {
   return { ...work, calls, commandStarted: undefined };
 }
 
 /** The work as it was at the place `from`, going on with the event at `here`. */
-function carriedOn(work: Work, from: Place, here: Place): Work {
+function carriedOn(work: WorkingState, from: Place, here: Place): WorkingState {
   return {
     ...work,
     earlier: conversationOf(from.session, { work, position: from.position }),
@@ -229,16 +229,16 @@ function carriedOn(work: Work, from: Place, here: Place): Work {
   };
 }
 
-function changeOverlay(work: Work, { entries }: EventOf<'overlay-changed'>): Work['overlay'] {
+function changeOverlay(work: WorkingState, { entries }: EventOf<'overlay-changed'>): WorkingState['overlay'] {
   const overlay = new Map(work.overlay);
   for (const entry of entries) {
-    if (isEmpty(entry)) overlay.delete(entry.path);
+    if (isEmptyEntry(entry)) overlay.delete(entry.path);
     else overlay.set(entry.path, entry);
   }
   return overlay;
 }
 
-function changeBeliefs(work: Work, { files }: EventOf<'files-seen'>): Pick<Work, 'seen' | 'shown'> {
+function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pick<WorkingState, 'seen' | 'shown'> {
   const [seen, shown] = [new Map(work.seen), new Map(work.shown)];
   for (const { path, hash, later } of files) {
     shown.delete(path);

@@ -1,6 +1,6 @@
 /* Reads messages in the JSON of LangGraph's default serializer, without loading LangChain. */
 import * as z from 'zod';
-import type { SavedMessage } from './saved-message';
+import type { FrameworkMessage } from './saved-message';
 
 const JSON_LABEL = 'json,';
 
@@ -26,7 +26,7 @@ const message = z.union([
 ]);
 
 /** What a person would read in a list's item: nothing unless it is a LangChain message or `{ role, content }`. */
-export function messagesIn(serialized: string): SavedMessage[] {
+export function messagesOfLangChainItem(serialized: string): FrameworkMessage[] {
   const { data } = message.safeParse(jsonIn(serialized));
   if (!data) return [];
   const { role, content, name, status, tool_call_id: callId, tool_calls: calls } = data;

@@ -9,7 +9,7 @@ export const lineChangeSchema = z.object({ before: spanSchema, after: spanSchema
  * Whole lines of a file: the bytes `[start, end)`, which are `lines` lines from the zero-based `line` on. Changes are
  * applied by their bytes alone, so no later guess at an encoding can move one.
  */
-export type Span = z.infer<typeof spanSchema>;
+export type LineSpan = z.infer<typeof spanSchema>;
 
 /** Lines of one version of a file, and the lines that replace them in another. Either may be empty. */
 export type LineChange = z.infer<typeof lineChangeSchema>;

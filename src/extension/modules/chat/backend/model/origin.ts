@@ -10,13 +10,13 @@ export const originSchema = z.object({
 });
 
 /** Marks a session that another program runs, and keeps here through the library. */
-export type Origin = z.infer<typeof originSchema>;
+export type FrameworkOrigin = z.infer<typeof originSchema>;
 
 /** What people call each source. */
 export const sourceNames = { 'openai-agents': 'OpenAI Agents SDK', langgraph: 'LangGraph' } as const;
 
 /** Says that Greenroom only shows such a session. `verb` completes "Can't … this session". */
-export function refusalFor({ source }: Origin, verb: string): GreenroomError {
+export function frameworkRefusal({ source }: FrameworkOrigin, verb: string): GreenroomError {
   const why = `it belongs to another program (${sourceNames[source]})`;
   return new GreenroomError('refused', `Can't ${verb} this session: ${why}. Go on there, or start a new session.`);
 }

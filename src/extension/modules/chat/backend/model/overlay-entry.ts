@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { contentSchema, sameContent, type Content } from './content';
-import { lineChangeSchema, type Span } from './line-change';
+import { lineChangeSchema, type LineSpan } from './line-change';
 
 const plainHunkSchema = lineChangeSchema.extend({
   id: z.string(),
@@ -28,11 +28,11 @@ const hunkSchema = z.codec(z.tuple([z.string(), storedSpan, storedSpan, z.litera
 
 type StoredSpan = z.infer<typeof storedSpan>;
 
-function spanOf([start, end, line, lines]: StoredSpan): Span {
+function spanOf([start, end, line, lines]: StoredSpan): LineSpan {
   return { start, end, line, lines };
 }
 
-function storedSpanOf({ start, end, line, lines }: Span): StoredSpan {
+function storedSpanOf({ start, end, line, lines }: LineSpan): StoredSpan {
   return [start, end, line, lines];
 }
 
@@ -44,7 +44,7 @@ const heldSchema = z.object({
 });
 
 /** Those of a session's changes to a path that the user's file holds too, so that they make no hunks. */
-export type Held = z.infer<typeof heldSchema>;
+export type HeldChanges = z.infer<typeof heldSchema>;
 
 export const overlayEntrySchema = z.object({
   path: z.string(),
@@ -82,6 +82,6 @@ export function isUnchanged({ base, accepted, staged }: OverlayEntry): boolean {
 }
 
 /** Tells whether an entry has no change at all, not even one that the user's file holds, and so leaves the overlay. */
-export function isEmpty(entry: OverlayEntry): boolean {
+export function isEmptyEntry(entry: OverlayEntry): boolean {
   return isUnchanged(entry) && !entry.held;
 }

@@ -6,12 +6,12 @@ export const placeSchema = z.object({ session: z.string(), position: z.int() });
 export type Place = z.infer<typeof placeSchema>;
 
 /** The id under which people and models know a place. */
-export function idOf({ session, position }: Place): string {
+export function placeId({ session, position }: Place): string {
   return `${session}-${position}`;
 }
 
 /** The place that an id names, or undefined if it is no such id. */
-export function placeOf(id: string): Place | undefined {
+export function parsePlaceId(id: string): Place | undefined {
   const [, session, position] = /^([\w-]+)-(\d{1,15})$/.exec(id) ?? [];
   return session === undefined ? undefined : { session, position: Number(position) };
 }

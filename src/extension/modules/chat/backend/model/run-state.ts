@@ -5,9 +5,9 @@ import { gateSchema } from './gate';
 import { usageSchema } from './message';
 import { modelChoiceSchema } from './model-choice';
 import { originSchema } from './origin';
-import { workSchema, type Stretch } from './work';
+import { workingStateSchema, type EventRange } from './work';
 
-export const runStateSchema = z.object({
+export const sessionStateSchema = z.object({
   /** Of the last event folded in. */
   position: z.int(),
   title: z.string().optional(),
@@ -26,7 +26,7 @@ export const runStateSchema = z.object({
   stopRequested: z.boolean(),
   model: modelChoiceSchema.optional(),
   usage: usageSchema,
-  work: workSchema,
+  work: workingStateSchema,
   /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */
   gate: gateSchema.optional(),
   /** The background commands whose end is not on record, each by the position at which it started. */
@@ -48,10 +48,10 @@ export const runStateSchema = z.object({
 });
 
 /** All that is needed to carry on a session. It holds no conversation, so its size does not follow the history's. */
-export type RunState = z.infer<typeof runStateSchema>;
+export type SessionState = z.infer<typeof sessionStateSchema>;
 
 /** The state before a session's first event. */
-export const initialState: RunState = {
+export const initialState: SessionState = {
   position: 0,
   updatedAt: 0,
   pinned: false,
@@ -77,6 +77,9 @@ export const initialState: RunState = {
 };
 
 /** The stretches of the log that make up the present conversation, oldest first. */
-export function conversationOf(session: string, { work, position }: Pick<RunState, 'work' | 'position'>): Stretch[] {
+export function conversationOf(
+  session: string,
+  { work, position }: Pick<SessionState, 'work' | 'position'>,
+): EventRange[] {
   return [...work.earlier, { session, after: work.since, through: position }];
 }

@@ -1,10 +1,10 @@
 /* The events of a session that another program keeps here. */
 import * as z from 'zod';
-import { messagesOfItem } from './agent-item';
-import type { SavedMessage } from './saved-message';
+import { messagesOfAgentItem } from './agent-item';
+import type { FrameworkMessage } from './saved-message';
 import { messagesOfThreadList, threadEvents } from './thread-events';
 
-export const savedEvents = [
+export const frameworkEvents = [
   /** An item of the OpenAI Agents SDK, as it is. With `startsOver`, the earlier ones are no longer in the conversation. */
   z.object({ type: z.literal('item-added'), item: z.unknown(), startsOver: z.literal(true).optional() }),
   /** Takes back the last item that is still there. */
@@ -13,21 +13,23 @@ export const savedEvents = [
 ] as const;
 
 /** Something that another program stored in its session. */
-export type SavedEvent = z.infer<(typeof savedEvents)[number]>;
+export type FrameworkEvent = z.infer<(typeof frameworkEvents)[number]>;
 
-const types: readonly string[] = savedEvents.map(({ shape }) => shape.type.value);
+const types: readonly string[] = frameworkEvents.map(({ shape }) => shape.type.value);
 
 /** Tells whether it is another program that stores such events. */
-export function isSavedEvent<Event extends { readonly type: string }>(event: Event): event is Event & SavedEvent {
+export function isFrameworkEvent<Event extends { readonly type: string }>(
+  event: Event,
+): event is Event & FrameworkEvent {
   return types.includes(event.type);
 }
 
 /** The messages that an event adds to its session's transcript. */
-export function savedMessagesOf(event: { readonly type: string }): SavedMessage[] {
-  if (!isSavedEvent(event)) return [];
+export function frameworkMessagesOf(event: { readonly type: string }): FrameworkMessage[] {
+  if (!isFrameworkEvent(event)) return [];
   switch (event.type) {
     case 'item-added':
-      return messagesOfItem(event.item);
+      return messagesOfAgentItem(event.item);
     case 'thread-list':
       return messagesOfThreadList(event);
     case 'thread-text':

@@ -1,5 +1,5 @@
 /** What a person is shown of a message in another program's session, in no framework's terms. */
-export type SavedMessage =
+export type FrameworkMessage =
   | { readonly role: 'user' | 'assistant' | 'system'; readonly text: string }
   | { readonly role: 'call'; readonly callId: string; readonly name: string; readonly input: string }
   | {

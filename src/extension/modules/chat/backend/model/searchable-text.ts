@@ -1,5 +1,5 @@
 import type { SessionEvent } from './events';
-import { savedMessagesOf } from './saved-events';
+import { frameworkMessagesOf } from './saved-events';
 
 /** What a search of the history should find an event by: messages, decisions and file names. */
 export function searchableText(event: SessionEvent): string | undefined {
@@ -29,7 +29,7 @@ function partsOf(event: SessionEvent): (string | undefined)[] {
     case 'gate-answered':
       return [event.comment];
     default:
-      return savedMessagesOf(event).map((message) =>
+      return frameworkMessagesOf(event).map((message) =>
         message.role === 'user' || message.role === 'assistant' ? message.text : undefined,
       );
   }

@@ -1,8 +1,8 @@
 /* The events of a LangGraph thread. Values are text that the graph's serializer made: see `serialized.ts`. */
 import * as z from 'zod';
 import { deltaSchema } from './delta';
-import { messagesIn } from './langchain-messages';
-import type { SavedMessage } from './saved-message';
+import { messagesOfLangChainItem } from './langchain-messages';
+import type { FrameworkMessage } from './saved-message';
 
 /**
  * Where a value is. A string is the value itself, and a positive number the position of its event. A negative
@@ -60,16 +60,16 @@ export const threadEvents = [threadText, threadList, threadCheckpoint, threadWri
 /** A value, or where it is stored. */
 export type ValueRef = z.infer<typeof valueRef>;
 /** One version of a channel's value, or a task's long write. */
-export type ThreadValue = z.infer<typeof threadText | typeof threadList>;
+export type GraphValueEvent = z.infer<typeof threadText | typeof threadList>;
 /** A graph's state after a step. */
-export type ThreadCheckpoint = z.infer<typeof threadCheckpoint>;
+export type GraphCheckpointEvent = z.infer<typeof threadCheckpoint>;
 /** What a task wrote while its step was under way. */
-export type ThreadWrites = z.infer<typeof threadWrites>;
+export type GraphWritesEvent = z.infer<typeof threadWrites>;
 
 /** The messages that an event adds to the conversation. */
-export function messagesOfThreadList(event: z.infer<typeof threadList>): SavedMessage[] {
+export function messagesOfThreadList(event: z.infer<typeof threadList>): FrameworkMessage[] {
   return event.shown.flatMap((index) => {
     const item = event.delta[index];
-    return typeof item === 'string' ? messagesIn(item) : [];
+    return typeof item === 'string' ? messagesOfLangChainItem(item) : [];
   });
 }

@@ -41,12 +41,12 @@ export const inboxMessageSchema = z.discriminatedUnion('from', [
 /** Something for the model to read. */
 export type InboxMessage = z.infer<typeof inboxMessageSchema>;
 
-const stretchSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
+const eventRangeSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
 
 /** A session's events after one position, up to and including another. */
-export type Stretch = z.infer<typeof stretchSchema>;
+export type EventRange = z.infer<typeof eventRangeSchema>;
 
-export const workSchema = z.object({
+export const workingStateSchema = z.object({
   overlay: storedMap(overlayEntrySchema),
   /** By path, the hash of the file as the agent believes it to be. */
   seen: storedMap(z.string()),
@@ -57,7 +57,7 @@ export const workSchema = z.object({
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
   /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */
-  earlier: z.array(stretchSchema),
+  earlier: z.array(eventRangeSchema),
   since: z.int(),
   /** The calls of the last response that have no result yet. */
   calls: z.array(toolCallSchema),
@@ -80,15 +80,15 @@ export const workSchema = z.object({
 });
 
 /** The part of a session's state that a checkpoint brings back. */
-export type Work = z.infer<typeof workSchema>;
+export type WorkingState = z.infer<typeof workingStateSchema>;
 
 /** Tells whether the loop has anything left to do. */
-export function isUnfinished(work: Work): boolean {
+export function isUnfinished(work: WorkingState): boolean {
   const { calls, answerDue, inbox, delegation } = work;
   return calls.length > 0 || answerDue || delegation !== undefined || inbox.some(({ from }) => from === 'user');
 }
 
 /** Tells whether the event at a place lies in a stretch. */
-export function holds({ session, after, through }: Stretch, place: Place): boolean {
+export function rangeHolds({ session, after, through }: EventRange, place: Place): boolean {
   return session === place.session && after < place.position && place.position <= through;
 }

@@ -16,7 +16,7 @@ const SECRET_VALUE =
   /\b(sk-[\w-]{0,100}[A-Za-z0-9]{16}|(gh[pousr]|gsk|hf)_[A-Za-z0-9]{30}|github_pat_\w{30}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})|-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
 
 /** What is wrong in a config, and where. */
-export interface Mistake {
+export interface ConfigMistake {
   readonly line: number;
   /** A sentence without its full stop. */
   readonly problem: string;
@@ -30,7 +30,7 @@ export class ConfigDocument {
   /** `text` has LF line endings. `errorFor` makes the error for a mistake. */
   constructor(
     readonly text: string,
-    private readonly errorFor: (mistake: Mistake) => GreenroomError,
+    private readonly errorFor: (mistake: ConfigMistake) => GreenroomError,
   ) {
     this.tree = parseJsonTree(text, {
       mistake: (offset, problem) => this.mistake(offset, problem),

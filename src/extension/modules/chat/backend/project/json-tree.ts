@@ -8,7 +8,7 @@ import {
 } from 'jsonc-parser';
 
 /** How a kind of file speaks of its mistakes. */
-export interface Wording {
+export interface MistakeWording {
   /** `problem` is a sentence without its full stop. */
   mistake(offset: number, problem: string): Error;
   /** The key at an offset, fit to be shown; empty if there is none. */
@@ -16,7 +16,7 @@ export interface Wording {
 }
 
 /** Parses JSON with comments and trailing commas. Undefined if `text` holds nothing but comments. */
-export function parseJsonTree(text: string, wording: Wording): Node | undefined {
+export function parseJsonTree(text: string, wording: MistakeWording): Node | undefined {
   const errors: ParseError[] = [];
   try {
     const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
@@ -37,14 +37,14 @@ export function offsetInJson(tree: Node | undefined, path: JSONPath): number {
   return (node.parent?.type === 'property' ? node.parent : node).offset;
 }
 
-function syntaxMistake({ error, offset }: ParseError, wording: Wording): Error {
+function syntaxMistake({ error, offset }: ParseError, wording: MistakeWording): Error {
   const what = printParseErrorCode(error).replace(/\B[A-Z]/g, ' $&');
   const key = wording.keyAt(offset);
   return wording.mistake(offset, `this is not JSON (${what.toLowerCase()}${key && ` near ${key}`})`);
 }
 
 /** Of a repeated key, a reader may see one value while the other counts. */
-function refuseRepeats({ type, children = [] }: Node, wording: Wording): void {
+function refuseRepeats({ type, children = [] }: Node, wording: MistakeWording): void {
   const names = new Set<unknown>();
   for (const child of children) {
     const name: unknown = child.children?.[0]?.value;

@@ -31,6 +31,6 @@ export async function readSmallFile(file: string): Promise<SmallFile | undefined
 }
 
 /** The text of another tool's file. One that can't be read is passed over, as that tool would do. */
-export async function readOthersFile(file: string): Promise<string> {
+export async function readTextOrEmpty(file: string): Promise<string> {
   return (await readSmallFile(file).catch(() => undefined))?.text ?? '';
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'jsonc-parser';
 import * as z from 'zod';
-import { readOthersFile } from './small-file';
+import { readTextOrEmpty } from './small-file';
 
 /** What a file at the top of a project tells of its stack. */
 const MARKERS: readonly (readonly [RegExp, string])[] = [
@@ -46,7 +46,7 @@ Change nothing. List what you find, worst first, each with its file and line.
 
 /** A first config for the project in `folder`, with its name and stack guessed. */
 export async function starterConfig(folder: string): Promise<string> {
-  const read = (name: string): Promise<string> => readOthersFile(path.join(folder, name));
+  const read = (name: string): Promise<string> => readTextOrEmpty(path.join(folder, name));
   const manifest = manifestSchema.safeParse(parse(await read('package.json'))).data;
   const toml = `${await read('pyproject.toml')}\n${await read('Cargo.toml')}`;
   const name = manifest?.name ?? /^name\s*=\s*["'](.+?)["']/m.exec(toml)?.[1] ?? path.basename(folder);

@@ -48,7 +48,7 @@ export function headAfter({ id, kind, expected, records, updatedAt, summary }: A
 }
 
 /** An append's records, each with its position. */
-export function placedRecords({ expected, records }: Append): StoredRecord[] {
+export function positionedRecords({ expected, records }: Append): StoredRecord[] {
   return records.map((record, index) => ({ ...record, position: expected + 1 + index }));
 }
 

@@ -1,8 +1,8 @@
 import type { Blob } from '../model/blob';
 import { GreenroomError } from '../model/errors';
-import { refusalFor } from '../model/origin';
+import { frameworkRefusal } from '../model/origin';
 import type { Place } from '../model/place';
-import type { Work } from '../model/work';
+import type { WorkingState } from '../model/work';
 import type { SessionSummary } from './session-codec';
 import type { SessionLog } from './session-log';
 import { withLease } from './with-lease';
@@ -15,7 +15,7 @@ const lineage = {
 };
 
 /** Which sessions are forks of which, and which work for which, at one moment. */
-export class Family {
+export class SessionFamily {
   private readonly sessions = new Map<string, SessionSummary>();
   private readonly children = new Map<string, SessionSummary[]>();
 
@@ -30,8 +30,8 @@ export class Family {
     }
   }
 
-  static async read(log: SessionLog): Promise<Family> {
-    return new Family(await log.summaries({ all: true }));
+  static async read(log: SessionLog): Promise<SessionFamily> {
+    return new SessionFamily(await log.summaries({ all: true }));
   }
 
   get(id: string | undefined): SessionSummary | undefined {
@@ -68,14 +68,14 @@ export function forkSession(
   log: SessionLog,
   from: Place,
   title: string,
-  { work, blobs }: { readonly work: Work; readonly blobs: readonly Blob[] },
+  { work, blobs }: { readonly work: WorkingState; readonly blobs: readonly Blob[] },
 ): Promise<string> {
   return withLease(log.store, lineage, async () => {
     // A hidden session can be forked from, since its messages show in its forks.
     if (!(await log.store.head(from.session)))
       throw new GreenroomError('not-found', `There is no session ${from.session}. It may have been deleted.`);
     const { model, assignment, origin } = await log.stateAt(from.session, from.position);
-    if (origin) throw refusalFor(origin, 'fork');
+    if (origin) throw frameworkRefusal(origin, 'fork');
     // What an agent's overlay holds as accepted was accepted by no person, and a fork could flush it.
     if (assignment) {
       const why = "its changes reach a review only through its task's approval";
@@ -92,7 +92,7 @@ export function forkSession(
  */
 export function deleteSession(log: SessionLog, session: string, expected?: number): Promise<void> {
   return withLease(log.store, lineage, async () => {
-    const family = await Family.read(log);
+    const family = await SessionFamily.read(log);
     const summary = family.get(session);
     if (summary && expected !== undefined && summary.position !== expected) {
       throw new GreenroomError('stale', `Session ${session} has changed meanwhile, and was not deleted.`);
@@ -114,6 +114,6 @@ export function deleteSession(log: SessionLog, session: string, expected?: numbe
 }
 
 /** The deepest first, so that a crash leaves no agent without its supervisor, which does without any that are gone. */
-async function deleteAgents(log: SessionLog, family: Family, session: string): Promise<void> {
+async function deleteAgents(log: SessionLog, family: SessionFamily, session: string): Promise<void> {
   for (const { id } of family.agentsOf(session).reverse()) await log.store.delete(id);
 }

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import { GreenroomError } from '../model/errors';
 import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../model/events';
 import { originSchema } from '../model/origin';
-import { runStateSchema, type RunState } from '../model/run-state';
+import { sessionStateSchema, type SessionState } from '../model/run-state';
 import { searchableText } from '../model/searchable-text';
 import { isUnfinished } from '../model/work';
 import { parseJson } from './parse-json';
 import type { NewRecord, StoredRecord, StreamHead } from './state-store';
 
 /** How a session stands, so that one at rest can be listed without its log. */
-const outlineSchema = runStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
+const outlineSchema = sessionStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
   unfinished: z.boolean(),
   undoable: z.boolean(),
   delegated: z.boolean(),
@@ -36,7 +36,7 @@ const unknownSummary = { pinned: true, hidden: false, stagedFiles: 1, flushing: 
 export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'id' | 'position' | 'updatedAt'>;
 
 /** How a session stands, as far as its own log can tell. */
-export type Outline = z.infer<typeof outlineSchema>;
+export type SessionOutline = z.infer<typeof outlineSchema>;
 
 /** An event as a record. Encoding checks it against the schema, so nothing is stored that could not be read back. */
 export function encodeEvent(event: SessionEvent, at: number): NewRecord {
@@ -58,25 +58,25 @@ export function decodeEvent(session: string, { type, version, position, at, data
 }
 
 /** A state as a snapshot. */
-export function encodeState(state: RunState): string {
-  return JSON.stringify({ version: eventVersion, state: z.encode(runStateSchema, state) });
+export function encodeState(state: SessionState): string {
+  return JSON.stringify({ version: eventVersion, state: z.encode(sessionStateSchema, state) });
 }
 
-const snapshotSchema = z.object({ version: z.literal(eventVersion), state: runStateSchema });
+const snapshotSchema = z.object({ version: z.literal(eventVersion), state: sessionStateSchema });
 
 /** The state in a snapshot, or undefined if this release cannot use it. The events can always rebuild it. */
-export function decodeState(data: string): RunState | undefined {
+export function decodeState(data: string): SessionState | undefined {
   return snapshotSchema.safeParse(parseJson(data)).data?.state;
 }
 
 /** The outline of a state. */
-export function outlineOf({ status, reason, model, usage, work, flushes }: RunState): Outline {
+export function outlineOf({ status, reason, model, usage, work, flushes }: SessionState): SessionOutline {
   const [unfinished, undoable, delegated] = [isUnfinished(work), flushes.length > 0, work.lastTask !== undefined];
   return { status, reason, model, usage, unfinished, undoable, delegated };
 }
 
 /** The summary that is stored with each append. */
-export function encodeSummary(state: RunState): string {
+export function encodeSummary(state: SessionState): string {
   const { title, parent, assignment, origin, pinned, hidden, work, openFlush, gate } = state;
   const summary: z.infer<typeof summarySchema> = {
     title,

@@ -3,11 +3,11 @@ import type { Blob } from '../model/blob';
 import { GreenroomError, hasCode } from '../model/errors';
 import type { EventOf, Logged, SessionEvent } from '../model/events';
 import { fold, HOUSEKEEPING } from '../model/fold';
-import { refusalFor } from '../model/origin';
+import { frameworkRefusal } from '../model/origin';
 import type { Place } from '../model/place';
 import { RecentMap } from '../model/recent-map';
-import { initialState, type RunState } from '../model/run-state';
-import { isSavedEvent } from '../model/saved-events';
+import { initialState, type SessionState } from '../model/run-state';
+import { isFrameworkEvent } from '../model/saved-events';
 import {
   decodeEvent,
   decodeState,
@@ -24,14 +24,14 @@ const SNAPSHOT_EVERY = 100;
 const CACHED_STATES = 200;
 
 /** Events, and the blobs that they name, which are stored together or not at all. */
-export interface Change {
+export interface LogChange {
   readonly events: readonly SessionEvent[];
   readonly blobs?: readonly Blob[];
 }
 
 interface Decided {
-  readonly state: RunState;
-  readonly change: Change;
+  readonly state: SessionState;
+  readonly change: LogChange;
 }
 
 type FirstEvent = EventOf<'session-created' | 'session-forked'>;
@@ -49,7 +49,7 @@ export function newSessionId(): string {
 
 /** The sessions of a store, as typed events and the state that they fold into. */
 export class SessionLog {
-  private readonly states = new RecentMap<RunState>(CACHED_STATES);
+  private readonly states = new RecentMap<SessionState>(CACHED_STATES);
 
   constructor(readonly store: StateStore) {}
 
@@ -77,7 +77,7 @@ export class SessionLog {
   }
 
   /** The session's present state, with what any process has stored. */
-  async state(id: string): Promise<RunState> {
+  async state(id: string): Promise<SessionState> {
     const earlier = this.states.get(id);
     const head = await this.summary(id);
     // An append of this log's own may have ended meanwhile, and need not be read back.
@@ -98,7 +98,7 @@ export class SessionLog {
   }
 
   /** The session's state as it was at `position`. */
-  async stateAt(id: string, position: number): Promise<RunState> {
+  async stateAt(id: string, position: number): Promise<SessionState> {
     const snapshot = await this.store.snapshot(id, position);
     return this.advance(id, (snapshot && decodeState(snapshot.data)) ?? initialState, position);
   }
@@ -123,9 +123,9 @@ export class SessionLog {
    * Stores the change that `decide` makes of the present state, asking again if another writer gets there first.
    * Returns the new state, or undefined if `decide` made no change.
    */
-  async update(id: string, decide: (state: RunState) => Change): Promise<RunState>;
-  async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined>;
-  async update(id: string, decide: (state: RunState) => Change | undefined): Promise<RunState | undefined> {
+  async update(id: string, decide: (state: SessionState) => LogChange): Promise<SessionState>;
+  async update(id: string, decide: (state: SessionState) => LogChange | undefined): Promise<SessionState | undefined>;
+  async update(id: string, decide: (state: SessionState) => LogChange | undefined): Promise<SessionState | undefined> {
     // The append itself checks that a cached state is the present one, which saves asking first.
     for (let guess = this.guess(id, decide); ; guess = undefined) {
       const state = guess?.state ?? (await this.state(id));
@@ -139,7 +139,7 @@ export class SessionLog {
   }
 
   /** Stores events that hold whatever the present state is. */
-  append(id: string, ...events: SessionEvent[]): Promise<RunState> {
+  append(id: string, ...events: SessionEvent[]): Promise<SessionState> {
     return this.update(id, () => ({ events }));
   }
 
@@ -147,7 +147,7 @@ export class SessionLog {
    * The change that `decide` makes of the cached state. That may be old, so only a change counts, and not a refusal.
    * A framework's session can be deleted and begun again under its id, which its position alone does not show.
    */
-  private guess(id: string, decide: (state: RunState) => Change | undefined): Decided | undefined {
+  private guess(id: string, decide: (state: SessionState) => LogChange | undefined): Decided | undefined {
     const state = this.states.get(id);
     if (!state || state.hidden || state.origin) return undefined;
     try {
@@ -159,9 +159,9 @@ export class SessionLog {
   }
 
   /** Stores a change of `before`. Rejects with `stale` unless the session is still at that position. */
-  async appendAt(id: string, before: RunState, { events, blobs = [] }: Change): Promise<RunState> {
-    if (before.origin && !events.every((event) => isSavedEvent(event) || HOUSEKEEPING.includes(event.type))) {
-      throw refusalFor(before.origin, 'run or change');
+  async appendAt(id: string, before: SessionState, { events, blobs = [] }: LogChange): Promise<SessionState> {
+    if (before.origin && !events.every((event) => isFrameworkEvent(event) || HOUSEKEEPING.includes(event.type))) {
+      throw frameworkRefusal(before.origin, 'run or change');
     }
     const at = Date.now();
     const after = events.reduce(
@@ -182,14 +182,14 @@ export class SessionLog {
     return this.remember(id, after);
   }
 
-  private async advance(id: string, state: RunState, through: number): Promise<RunState> {
+  private async advance(id: string, state: SessionState, through: number): Promise<SessionState> {
     if (state.position === through) return state;
     const reached = (await this.events(id, { after: state.position, through })).reduce(fold, state);
     if (reached.position === through) return reached;
     throw new GreenroomError('damaged', `Session ${id} ends before its event ${through}. Run \`greenroom doctor\`.`);
   }
 
-  private remember(id: string, state: RunState): RunState {
+  private remember(id: string, state: SessionState): SessionState {
     this.states.set(id, state);
     return state;
   }

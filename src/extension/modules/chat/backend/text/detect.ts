@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { analyse } from 'chardet';
-import { bomOf, configuredFormat, decode, formatNamed, INVALID, unitSize, type Format } from './encoding';
+import { bomOf, configuredFormat, decode, formatNamed, INVALID, unitSize, type TextFormat } from './encoding';
 
 const SAMPLE_BYTES = 64 * 1024;
 const FULL_CONFIDENCE = 100;
-const MARKED = ['utf-8', 'utf-16le', 'utf-16be'].map((encoding): Format => ({ encoding, bom: true }));
+const MARKED = ['utf-8', 'utf-16le', 'utf-16be'].map((encoding): TextFormat => ({ encoding, bom: true }));
 
 /** A file's format by its BOM, else as configured, else as its bytes suggest; undefined for a binary file. */
-export function detectFormat(bytes: Buffer, configured?: string): Format | undefined {
+export function detectFormat(bytes: Buffer, configured?: string): TextFormat | undefined {
   const marked = MARKED.find((format) => bytes.subarray(0, bomOf(format).length).equals(bomOf(format)));
   if (marked) return holdsNul(bytes, marked.encoding) ? undefined : marked;
 
@@ -47,7 +47,7 @@ function utf16Evidence(text: string): number {
  * chardet's best reading. It is certain only if it alone has full confidence and every byte fits it: given a line or
  * two, chardet names wrong encodings with confidences of up to 90.
  */
-function detectLegacy(bytes: Buffer): Format {
+function detectLegacy(bytes: Buffer): TextFormat {
   const readings = analyse(sampleBeyondAscii(bytes)).flatMap(({ name, confidence }) => {
     const encoding = formatNamed(name)?.encoding;
     return encoding && unitSize(encoding) === 1 && name !== 'ASCII' ? [{ encoding, confidence }] : [];

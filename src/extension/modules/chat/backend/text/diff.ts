@@ -1,7 +1,7 @@
-import type { LineChange, Span } from '../model/line-change';
+import type { LineChange, LineSpan } from '../model/line-change';
 import { unitSize } from './encoding';
-import { linesOf, openText, type Line, type TextFile } from './lines';
-import { diffSequences, sizeOf, type Range } from './sequence-diff';
+import { linesOf, openText, type LineBounds, type TextFile } from './lines';
+import { diffSequences, sizeOf, type IndexRange } from './sequence-diff';
 
 /**
  * The lines whose bytes differ, sorted and never touching; undefined if either file is binary, or if they differ in BOM
@@ -27,16 +27,16 @@ function comparable(a: TextFile, b: TextFile): boolean {
   return a.bom === b.bom && (bothNarrow || a.encoding === b.encoding);
 }
 
-function rawLines(file: TextFile, lines: readonly Line[]): string[] {
+function rawLines(file: TextFile, lines: readonly LineBounds[]): string[] {
   const raw = file.bytes.toString('latin1');
   return lines.map(({ start, end }) => raw.slice(start, end));
 }
 
-function spanOf(file: TextFile, lines: readonly Line[], range: Range): Span {
+function spanOf(file: TextFile, lines: readonly LineBounds[], range: IndexRange): LineSpan {
   const offset = (line: number): number => lines[line]?.start ?? file.bytes.length;
   return { start: offset(range.start), end: offset(range.end), line: range.start, lines: sizeOf(range) };
 }
 
-function wholeSpan(file: TextFile): Span {
+function wholeSpan(file: TextFile): LineSpan {
   return { start: 0, end: file.bytes.length, line: 0, lines: linesOf(file).length };
 }

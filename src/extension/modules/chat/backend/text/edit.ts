@@ -2,7 +2,7 @@ import { GreenroomError } from '../model/errors';
 import { BOM } from './encoding';
 import { findReplacements, type Replacement, type TextEdit } from './find';
 import { lineNumberAt, openText, withEnding } from './lines';
-import { asSourceText, readSource, splice } from './splice';
+import { normalizeFor, decodeFile, encodeRevised } from './splice';
 import { keepRun, traceText, type Origins } from './trace';
 
 /** An edited file. */
@@ -18,10 +18,10 @@ export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): 
   const file = openText(bytes, encoding);
   if (!file) throw new GreenroomError('refused', 'it is a binary file, which can only be moved, deleted or replaced.');
 
-  const source = readSource(file);
+  const source = decodeFile(file);
   // A U+FEFF within the text is a character like any other, which an edit may be meant to remove.
   const adapt = (text: string): string =>
-    source.text.includes(BOM) ? withEnding(text, '\n') : asSourceText(source, text);
+    source.text.includes(BOM) ? withEnding(text, '\n') : normalizeFor(source, text);
   const [oldText, newText] = [adapt(edit.oldText), adapt(edit.newText)];
   if (oldText === '') {
     throw new GreenroomError('invalid', 'the text to replace is empty. Quote the lines next to the change.');
@@ -29,7 +29,7 @@ export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): 
   const replacements = findReplacements(source.text, { ...edit, oldText, newText });
   const text = replace(source.text, replacements);
   return {
-    bytes: splice(source, {
+    bytes: encodeRevised(source, {
       text,
       ending: '\n',
       trace: (irregular) => traceReplacements(source.text, replacements, text.length, irregular),

@@ -2,7 +2,7 @@ import iconv from 'iconv-lite';
 import { GreenroomError } from '../model/errors';
 
 /** How a file's text is written as bytes. */
-export interface Format {
+export interface TextFormat {
   /** `utf-8`, `utf-16le`, `utf-16be`, or iconv's name for an encoding that extends ASCII. */
   readonly encoding: string;
   readonly bom: boolean;
@@ -21,7 +21,7 @@ export function withoutBom(text: string): string {
   return text.replace(/^\uFEFF+/, '');
 }
 
-const UNICODE_NAMES: readonly [RegExp, Format][] = [
+const UNICODE_NAMES: readonly [RegExp, TextFormat][] = [
   [/^(utf8|unicode11utf8)$/, { encoding: 'utf-8', bom: false }],
   [/^utf8(bom|sig)$/, { encoding: 'utf-8', bom: true }],
   [/^(utf16|utf16le|ucs2)$/, { encoding: 'utf-16le', bom: true }],
@@ -29,7 +29,7 @@ const UNICODE_NAMES: readonly [RegExp, Format][] = [
 ];
 
 /** The format of a new file in the encoding of this name; undefined if there is no such encoding. */
-export function formatNamed(name: string): Format | undefined {
+export function formatNamed(name: string): TextFormat | undefined {
   const plain = name.toLowerCase().replace(/[^a-z0-9]/g, '');
   const unicode = UNICODE_NAMES.find(([pattern]) => pattern.test(plain));
   if (unicode) return unicode[1];
@@ -42,7 +42,7 @@ export function formatNamed(name: string): Format | undefined {
 }
 
 /** Like `formatNamed`, but refuses an unknown name. */
-export function configuredFormat(name: string): Format {
+export function configuredFormat(name: string): TextFormat {
   const format = formatNamed(name);
   if (format) return format;
   throw new GreenroomError('invalid', `"${name}" is not a known encoding. Use a name such as utf-8 or shift_jis.`);
@@ -59,7 +59,7 @@ export function unitSize(encoding: string): 1 | 2 {
 }
 
 /** The bytes that a file of this format starts with. */
-export function bomOf(format: Format): Buffer {
+export function bomOf(format: TextFormat): Buffer {
   return encodeLossy(format.bom ? BOM : '', format.encoding);
 }
 

@@ -3,7 +3,7 @@ import { isBlank } from './indentation';
 import { lineNumberAt } from './lines';
 import { describeNearest } from './nearest';
 import { Restyler } from './restyle';
-import type { Range } from './sequence-diff';
+import type { IndexRange } from './sequence-diff';
 
 /** A change to a file, as the model asks for it. */
 export interface TextEdit {
@@ -13,7 +13,7 @@ export interface TextEdit {
 }
 
 /** A range of a text and what takes its place. */
-export interface Replacement extends Range {
+export interface Replacement extends IndexRange {
   readonly text: string;
 }
 
@@ -58,7 +58,7 @@ function findAtAnyLevel(text: string, edit: TextEdit): Replacement[] | undefined
 }
 
 /** A line that is quoted with too little indentation still matches exactly, but the lines added to it need the rest. */
-function replaceExact(text: string, { oldText, newText }: TextEdit, matches: readonly Range[]): Replacement[] {
+function replaceExact(text: string, { oldText, newText }: TextEdit, matches: readonly IndexRange[]): Replacement[] {
   const spansLines = (quote: string): boolean => /\n./.test(quote);
   const growsLine = isBlank(oldText[0]) && oldText.trim() !== '' && !spansLines(oldText) && spansLines(newText);
   if (!growsLine) return matches.map(({ start, end }) => ({ start, end, text: newText }));
@@ -72,8 +72,8 @@ function replaceExact(text: string, { oldText, newText }: TextEdit, matches: rea
   });
 }
 
-function choose(text: string, edit: TextEdit, matches: Iterable<Range>): Range[] {
-  const chosen: Range[] = [];
+function choose(text: string, edit: TextEdit, matches: Iterable<IndexRange>): IndexRange[] {
+  const chosen: IndexRange[] = [];
   for (const match of matches) {
     if (edit.replaceAll && match.start < (chosen.at(-1)?.end ?? 0)) continue;
     chosen.push(match);
@@ -91,14 +91,14 @@ function choose(text: string, edit: TextEdit, matches: Iterable<Range>): Range[]
 }
 
 /** For a single replacement, overlapping occurrences count too, since they make it ambiguous. */
-function* occurrences(text: string, wanted: string, { replaceAll }: TextEdit): Generator<Range> {
+function* occurrences(text: string, wanted: string, { replaceAll }: TextEdit): Generator<IndexRange> {
   const step = replaceAll ? wanted.length : 1;
   for (let start = text.indexOf(wanted); start !== -1; start = text.indexOf(wanted, start + step)) {
     yield { start, end: start + wanted.length };
   }
 }
 
-function* lenientOccurrences(text: string, edit: TextEdit, leniency: Leniency): Generator<Range> {
+function* lenientOccurrences(text: string, edit: TextEdit, leniency: Leniency): Generator<IndexRange> {
   const { oldText } = edit;
   const haystack = squeeze(text, leniency);
   for (const found of occurrences(haystack.text, squeeze(oldText, leniency).text, edit)) {

@@ -1,15 +1,15 @@
 import { detectFormat } from './detect';
-import { asBuffer, bomOf, encodeLossy, unitSize, type Format } from './encoding';
+import { asBuffer, bomOf, encodeLossy, unitSize, type TextFormat } from './encoding';
 
 /** A text file's bytes, with the format that they are read in. */
-export interface TextFile extends Format {
+export interface TextFile extends TextFormat {
   readonly bytes: Buffer;
   /** The bytes after the BOM. */
   readonly body: Buffer;
 }
 
 /** The bytes `[start, end)` of a file, whose line ending begins at `textEnd`. */
-export interface Line {
+export interface LineBounds {
   readonly start: number;
   readonly textEnd: number;
   readonly end: number;
@@ -28,10 +28,10 @@ export function openText(content: Uint8Array, encoding?: string): TextFile | und
 }
 
 /** Splits at LF, CRLF and CR, whose bytes are never part of a double-byte character. */
-export function linesOf({ bytes, body, encoding }: TextFile): Line[] {
+export function linesOf({ bytes, body, encoding }: TextFile): LineBounds[] {
   const size = unitSize(encoding);
   const unitAt = unitReader(encoding);
-  const lines: Line[] = [];
+  const lines: LineBounds[] = [];
   let start = bytes.length - body.length;
   for (let at = start; at < bytes.length; at += size) {
     const unit = unitAt(bytes, at);
@@ -47,7 +47,7 @@ export function linesOf({ bytes, body, encoding }: TextFile): Line[] {
 }
 
 /** Makes a file of these pieces. Where a CR would meet an LF and swallow a line, that LF becomes a CRLF. */
-export function joinPieces(pieces: readonly Buffer[], format: Format): Buffer {
+export function joinPieces(pieces: readonly Buffer[], format: TextFormat): Buffer {
   const size = unitSize(format.encoding);
   const unitAt = unitReader(format.encoding);
   const joined = [bomOf(format)];

@@ -3,9 +3,9 @@
  * Changes that never touch can therefore still double a line, or bring back one that the other side removed. So a merge
  * is checked by counting its distinct lines: those that hold a word and occur at most once in each version.
  */
-import type { Versions } from './merge-format';
+import type { MergeSides } from './merge-format';
 
-type Lines = readonly string[];
+type CheckedLines = readonly string[];
 
 /** Tells whether a line, given as Latin-1 bytes, holds more than blanks and punctuation. */
 export function holdsWord(line: string): boolean {
@@ -13,7 +13,7 @@ export function holdsWord(line: string): boolean {
 }
 
 /** The distinct lines that `merged` loses, doubles or brings back. */
-export function miscountedLines(versions: Versions<Lines>, merged: Lines): Set<string> {
+export function miscountedLines(versions: MergeSides<CheckedLines>, merged: CheckedLines): Set<string> {
   const [inBase, inMine, inTheirs] = [counter(versions.base), counter(versions.mine), counter(versions.theirs)];
   const inMerged = counter(merged);
   const isAnchor = (line: string): boolean =>
@@ -31,14 +31,14 @@ export function miscountedLines(versions: Versions<Lines>, merged: Lines): Set<s
   return new Set([...versions.mine, ...versions.theirs].filter(isMiscounted));
 }
 
-function counter(lines: Lines): (line: string) => number {
+function counter(lines: CheckedLines): (line: string) => number {
   const counts = new Map<string, number>();
   for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
   return (line) => counts.get(line) ?? 0;
 }
 
 /** For each line, the last anchor before it. */
-function precedingAnchors(lines: Lines, isAnchor: (line: string) => boolean): Map<string, string | undefined> {
+function precedingAnchors(lines: CheckedLines, isAnchor: (line: string) => boolean): Map<string, string | undefined> {
   const anchors = new Map<string, string | undefined>();
   let anchor: string | undefined;
   for (const line of lines) {

@@ -1,13 +1,13 @@
-import { diffSequences, itemsIn, sizeOf, type Change } from './sequence-diff';
+import { diffSequences, itemsIn, sizeOf, type SequenceChange } from './sequence-diff';
 import { similarityTo } from './similarity';
 
-type Lines = readonly string[];
+type DetourLines = readonly string[];
 
 const MAX_COMPARED_LINES = 16;
 const MAX_COMPARED_COLUMNS = 200;
 
 /** Tells whether changing `from` into `stop` is a part of changing it into `to`, with nothing to take back. */
-export function isOnTheWay(from: Lines, stop: Lines, to: Lines): boolean {
+export function isOnTheWay(from: DetourLines, stop: DetourLines, to: DetourLines): boolean {
   const reachable = new Set([...from, ...to]);
   if (!stop.every((line) => reachable.has(line))) return false;
   const [first, direct] = [diffSequences(from, stop), diffSequences(from, to)];
@@ -25,15 +25,15 @@ export function isOnTheWay(from: Lines, stop: Lines, to: Lines): boolean {
     .every((rate) => Math.max(0, ...removed.map(rate)) <= Math.max(0, ...replaced.map(rate)));
 }
 
-function linesChanged(changes: readonly Change[]): number {
+function linesChanged(changes: readonly SequenceChange[]): number {
   return changes.reduce((sum, { before, after }) => sum + sizeOf(before) + sizeOf(after), 0);
 }
 
 /** Counts a replaced line once, so that removing a line is not on the way to changing it. */
-function edits(changes: readonly Change[]): number {
+function edits(changes: readonly SequenceChange[]): number {
   return changes.reduce((sum, { before, after }) => sum + Math.max(sizeOf(before), sizeOf(after)), 0);
 }
 
-function sample(lines: Lines): string[] {
+function sample(lines: DetourLines): string[] {
   return lines.slice(0, MAX_COMPARED_LINES).map((line) => line.slice(0, MAX_COMPARED_COLUMNS));
 }

@@ -1,4 +1,4 @@
-import type { MergeLine, Versions } from './merge-format';
+import type { MergeLine, MergeSides } from './merge-format';
 import { diffSequences, sizeOf, unchangedRuns } from './sequence-diff';
 
 /** What one side did to the line endings. */
@@ -12,7 +12,7 @@ interface EndingChanges {
 }
 
 /** Gives each side the other's changes to line endings, so that a merge can take its lines from either. */
-export function shareEndings(versions: Versions<MergeLine[]>): Versions<MergeLine[]> {
+export function shareEndings(versions: MergeSides<MergeLine[]>): MergeSides<MergeLine[]> {
   const { base, mine, theirs } = versions;
   if (endingsOf([...base, ...mine, ...theirs]).size < 2) return versions;
   const myChanges = endingChanges(base, mine);

@@ -1,9 +1,9 @@
 import { isAscii } from 'node:buffer';
-import { decode, INVALID, tryEncode, unitSize, type Format } from './encoding';
+import { decode, INVALID, tryEncode, unitSize, type TextFormat } from './encoding';
 import { linesOf, openText, type TextFile } from './lines';
 
 /** The three sides of a merge. */
-export interface Versions<Side> {
+export interface MergeSides<Side> {
   readonly base: Side;
   readonly mine: Side;
   readonly theirs: Side;
@@ -19,7 +19,7 @@ export interface MergeLine {
 }
 
 /** Picks the merged file's format, which is that of a side that changed it, and puts every version's lines in it. */
-export function inOneFormat(opened: Versions<TextFile>): { format: Format; versions: Versions<MergeLine[]> } {
+export function inOneFormat(opened: MergeSides<TextFile>): { format: TextFormat; versions: MergeSides<MergeLine[]> } {
   const files = asConverted(opened, 'mine') ?? asConverted(opened, 'theirs') ?? opened;
   const { base } = files;
   const mine = readLike(base, files.mine);
@@ -36,7 +36,7 @@ export function inOneFormat(opened: Versions<TextFile>): { format: Format; versi
 }
 
 /** When one side converted the file, the configured encoding can be right only for it or for the base. */
-function asConverted(files: Versions<TextFile>, name: 'mine' | 'theirs'): Versions<TextFile> | undefined {
+function asConverted(files: MergeSides<TextFile>, name: 'mine' | 'theirs'): MergeSides<TextFile> | undefined {
   const { base, [name]: side } = files;
   if (base.encoding !== side.encoding || isPlainAscii(base) || isPlainAscii(side)) return undefined;
   if (shareLine(base, side, rawText)) return undefined;

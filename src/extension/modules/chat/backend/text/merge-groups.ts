@@ -1,18 +1,18 @@
-import type { Versions } from './merge-format';
-import { diffSequences, sizeOf, type Change, type Range } from './sequence-diff';
+import type { MergeSides } from './merge-format';
+import { diffSequences, sizeOf, type SequenceChange, type IndexRange } from './sequence-diff';
 
 /** A change that one side made to the base. */
-export interface SideChange extends Change {
+export interface SideChange extends SequenceChange {
   readonly side: 'mine' | 'theirs';
 }
 
 /** Changes that must be decided together, with the lines that they span in each version. */
-export interface Group extends Versions<Range> {
+export interface ChangeGroup extends MergeSides<IndexRange> {
   readonly changes: readonly SideChange[];
 }
 
 /** Both sides' changes in the order of the base, where an insertion comes before a change to the line after it. */
-export function changesOfBoth(versions: Versions<readonly string[]>): SideChange[] {
+export function changesOfBoth(versions: MergeSides<readonly string[]>): SideChange[] {
   return (['mine', 'theirs'] as const)
     .flatMap((side) => diffSequences(versions.base, versions[side]).map((change) => ({ ...change, side })))
     .sort((a, b) => a.before.start - b.before.start || a.before.end - b.before.end);
@@ -21,9 +21,9 @@ export function changesOfBoth(versions: Versions<readonly string[]>): SideChange
 /** Groups changes: each one joins the group before it if `joins` says so, which it must when they overlap. */
 export function groupChanges(
   changes: readonly SideChange[],
-  joins: (group: Group, change: SideChange) => boolean,
-): Group[] {
-  const groups: Group[] = [];
+  joins: (group: ChangeGroup, change: SideChange) => boolean,
+): ChangeGroup[] {
+  const groups: ChangeGroup[] = [];
   const growth = { mine: 0, theirs: 0 };
   let members: SideChange[] = [];
   for (const change of changes) {
@@ -51,10 +51,10 @@ export function groupChanges(
  * kept apart by a line that occurs once in each version, or by more than `reach` lines.
  */
 export function neighbourhoods(
-  versions: Versions<readonly string[]>,
+  versions: MergeSides<readonly string[]>,
   changes: readonly SideChange[],
   reach: number,
-): Group[] {
+): ChangeGroup[] {
   const { base, mine, theirs } = versions;
   const counts = new Map<string, number>();
   for (const lines of [base, mine, theirs]) for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
@@ -65,6 +65,6 @@ export function neighbourhoods(
 }
 
 /** Tells whether both sides have a change in the group. */
-export function isContested({ changes }: Group): boolean {
+export function isContested({ changes }: ChangeGroup): boolean {
   return changes.some((change) => change.side !== changes[0]?.side);
 }

@@ -1,25 +1,32 @@
 import { holdsWord, miscountedLines } from './merge-check';
-import type { Versions } from './merge-format';
-import { changesOfBoth, groupChanges, isContested, neighbourhoods, type Group, type SideChange } from './merge-groups';
+import type { MergeSides } from './merge-format';
+import {
+  changesOfBoth,
+  groupChanges,
+  isContested,
+  neighbourhoods,
+  type ChangeGroup,
+  type SideChange,
+} from './merge-groups';
 import { withSharedChanges } from './merge-shared';
-import { itemsIn, sameItems, sizeOf, type Range } from './sequence-diff';
+import { itemsIn, sameItems, sizeOf, type IndexRange } from './sequence-diff';
 
 /** A stretch of the merged file: its lines on each side, and the side to take them from. */
-export interface Region {
+export interface MergeRegion {
   readonly take: 'mine' | 'theirs' | 'conflict';
-  readonly mine: Range;
-  readonly theirs: Range;
+  readonly mine: IndexRange;
+  readonly theirs: IndexRange;
 }
 
-type Lines = Versions<readonly string[]>;
+type SideLines = MergeSides<readonly string[]>;
 
 /** How many repeated lines apart two additions of one line may be and still be taken for the same addition. */
 const DOUBT_REACH = 8;
 
 /** Merges lines three ways. The regions cover both sides from start to end. */
-export function mergeRegions(lines: Lines): Region[] {
+export function mergeRegions(lines: SideLines): MergeRegion[] {
   const regions = regionsOf({ ...lines, base: withSharedChanges(lines) });
-  const onBothSides = (region: Region): string[] => [
+  const onBothSides = (region: MergeRegion): string[] => [
     ...itemsIn(lines.mine, region.mine),
     ...itemsIn(lines.theirs, region.theirs),
   ];
@@ -37,13 +44,13 @@ export function mergeRegions(lines: Lines): Region[] {
   );
 }
 
-function regionsOf(lines: Lines): Region[] {
+function regionsOf(lines: SideLines): MergeRegion[] {
   const changes = changesOfBoth(lines);
   const doubtful = neighbourhoods(lines, changes, DOUBT_REACH).filter((group) => mayDouble(group, lines));
   const joined = new Set(doubtful.flatMap((group) => group.changes.slice(1)));
   const groups = groupChanges(changes, (group, change) => joined.has(change) || collides(group, change, lines));
 
-  const regions: Region[] = [];
+  const regions: MergeRegion[] = [];
   const keepUpTo = (mineEnd: number, theirsEnd: number): void => {
     const last = regions.at(-1);
     const mine = { start: last?.mine.end ?? 0, end: mineEnd };
@@ -58,7 +65,7 @@ function regionsOf(lines: Lines): Region[] {
 }
 
 /** Tells whether both sides added the same words in places that can't be told apart, so that only a person can merge. */
-function mayDouble({ changes }: Group, lines: Lines): boolean {
+function mayDouble({ changes }: ChangeGroup, lines: SideLines): boolean {
   const place = ({ before }: SideChange): string => `${before.start}:${before.end}`;
   const additions = (side: SideChange['side']): Map<string, SideChange> => {
     const opposed = new Set(changes.filter((change) => change.side !== side).map(place));
@@ -73,7 +80,7 @@ function mayDouble({ changes }: Group, lines: Lines): boolean {
   });
 }
 
-function collides(group: Group, change: SideChange, lines: Lines): boolean {
+function collides(group: ChangeGroup, change: SideChange, lines: SideLines): boolean {
   if (change.before.start !== group.base.end) return change.before.start < group.base.end;
   const neighbour = group.changes.findLast((other) => other.before.end === group.base.end);
   if (!neighbour) return false;
@@ -82,17 +89,17 @@ function collides(group: Group, change: SideChange, lines: Lines): boolean {
 }
 
 /** Tells whether an insertion holds only lines that the change next to it adds too, which a merge would double. */
-function repeats(insertion: SideChange, other: SideChange, lines: Lines): boolean {
+function repeats(insertion: SideChange, other: SideChange, lines: SideLines): boolean {
   if (sizeOf(insertion.before) > 0) return false;
   const added = new Set(itemsIn(lines[other.side], other.after));
   return itemsIn(lines[insertion.side], insertion.after).every((line) => added.has(line));
 }
 
-function sideToTake(group: Group, lines: Lines): Region['take'] {
+function sideToTake(group: ChangeGroup, lines: SideLines): MergeRegion['take'] {
   if (!isContested(group)) return group.changes[0]?.side ?? 'mine';
   return sidesAgree(group, lines) ? 'mine' : 'conflict';
 }
 
-function sidesAgree({ mine, theirs }: Region | Group, lines: Lines): boolean {
+function sidesAgree({ mine, theirs }: MergeRegion | ChangeGroup, lines: SideLines): boolean {
   return sameItems(itemsIn(lines.mine, mine), itemsIn(lines.theirs, theirs));
 }

@@ -4,16 +4,16 @@
  * change counts as shared if making it first is no detour on the way from the base to either side.
  */
 import { isOnTheWay } from './merge-detour';
-import type { Versions } from './merge-format';
+import type { MergeSides } from './merge-format';
 import { changesOfBoth, neighbourhoods, type SideChange } from './merge-groups';
-import { diffSequences, itemsIn, sameItems, sizeOf, type Change, type Range } from './sequence-diff';
+import { diffSequences, itemsIn, sameItems, sizeOf, type SequenceChange, type IndexRange } from './sequence-diff';
 
 type Lines = readonly string[];
 
 /** A part of one side's change that the other side may have made too. */
-interface Part extends Change {
+interface Part extends SequenceChange {
   /** The base lines that the rest of the change replaces, where they are once this part is made. */
-  readonly rest?: Range;
+  readonly rest?: IndexRange;
 }
 
 /** The lines that one merge may compare while it tries changes one by one. */
@@ -21,7 +21,7 @@ const MAX_TRIED_LINES = 200_000;
 const MAX_CHOICES = 64;
 
 /** The base with every change that both sides made, so that a merge from it makes none of them twice. */
-export function withSharedChanges(versions: Versions<Lines>): Lines {
+export function withSharedChanges(versions: MergeSides<Lines>): Lines {
   const { base } = versions;
   const changes = changesOfBoth(versions);
   if (hasOnlyChangesOf('mine', versions.theirs, versions, changes)) return versions.theirs;
@@ -43,7 +43,7 @@ export function withSharedChanges(versions: Versions<Lines>): Lines {
 function hasOnlyChangesOf(
   side: SideChange['side'],
   part: Lines,
-  versions: Versions<Lines>,
+  versions: MergeSides<Lines>,
   changes: readonly SideChange[],
 ): boolean {
   // The positions in `part` that some choice among the changes so far leads to.
@@ -60,7 +60,7 @@ function hasOnlyChangesOf(
   return past(versions.base.slice(done)).includes(part.length);
 }
 
-function advance({ base, mine, theirs }: Versions<Lines>, budget: { lines: number }): Lines {
+function advance({ base, mine, theirs }: MergeSides<Lines>, budget: { lines: number }): Lines {
   if (sameItems(mine, theirs) || isOnTheWay(base, mine, theirs)) return mine;
   if (isOnTheWay(base, theirs, mine)) return theirs;
   return takeShared(takeShared(base, theirs, mine, budget), mine, theirs, budget);
@@ -88,7 +88,7 @@ function takeShared(base: Lines, side: Lines, other: Lines, budget: { lines: num
 }
 
 /** Splits a replacement into its lines, or finds the insertion or removal that may have been joined to either end. */
-function partsOf(change: Change, base: Lines): Part[] {
+function partsOf(change: SequenceChange, base: Lines): Part[] {
   const { before, after } = change;
   const paired = Math.min(sizeOf(before), sizeOf(after));
   if (paired === 0) return [change];
@@ -117,6 +117,6 @@ function partsOf(change: Change, base: Lines): Part[] {
   ];
 }
 
-function changesNear(from: Lines, to: Lines, range: Range): boolean {
+function changesNear(from: Lines, to: Lines, range: IndexRange): boolean {
   return diffSequences(from, to).some(({ before }) => before.start <= range.end && before.end >= range.start);
 }

@@ -1,9 +1,9 @@
-import { asBuffer, encodeLossy, type Format } from './encoding';
+import { asBuffer, encodeLossy, type TextFormat } from './encoding';
 import { joinPieces, openText } from './lines';
 import { shareEndings } from './merge-endings';
-import { inOneFormat, type MergeLine, type Versions } from './merge-format';
-import { mergeRegions, type Region } from './merge-regions';
-import { itemsIn, type Range } from './sequence-diff';
+import { inOneFormat, type MergeLine, type MergeSides } from './merge-format';
+import { mergeRegions, type MergeRegion } from './merge-regions';
+import { itemsIn, type IndexRange } from './sequence-diff';
 
 /** How to read the files, and how to settle the regions where they collide. */
 export interface MergeOptions {
@@ -36,7 +36,7 @@ export function hasConflictMarkers(text: string): boolean {
   return new RegExp(`^\uFEFF?(${MARKERS.open}|${MARKERS.close})[ \t]*$`, 'm').test(text);
 }
 
-function mergeByLine(bytes: Versions<Uint8Array>, { encoding, prefer }: MergeOptions): MergeResult | undefined {
+function mergeByLine(bytes: MergeSides<Uint8Array>, { encoding, prefer }: MergeOptions): MergeResult | undefined {
   const [base, mine, theirs] = [bytes.base, bytes.mine, bytes.theirs].map((side) => openText(side, encoding));
   if (!base || !mine || !theirs) return undefined;
   const { format, versions } = inOneFormat({ base, mine, theirs });
@@ -57,16 +57,16 @@ function mergeByLine(bytes: Versions<Uint8Array>, { encoding, prefer }: MergeOpt
 }
 
 /** Where the user removed the lines, this names the line that now stands there. */
-function lineNumbers({ start, end }: Range, lineCount: number): { from: number; to: number } {
+function lineNumbers({ start, end }: IndexRange, lineCount: number): { from: number; to: number } {
   const from = Math.max(1, Math.min(start + 1, lineCount));
   return { from, to: Math.max(from, end) };
 }
 
 function linesOfRegion(
-  region: Region,
-  sides: Versions<MergeLine[]>,
+  region: MergeRegion,
+  sides: MergeSides<MergeLine[]>,
   prefer: MergeOptions['prefer'],
-  format: Format,
+  format: TextFormat,
 ): MergeLine[] {
   const take = region.take === 'conflict' ? prefer : region.take;
   if (take === 'mine' || take === 'theirs') return itemsIn(sides[take], region[take]);
@@ -84,12 +84,12 @@ function linesOfRegion(
 }
 
 /** The final newline is merged on its own, so that appending a line is no change to the line before it. */
-function endsInNewline(versions: Versions<MergeLine[]>): boolean {
+function endsInNewline(versions: MergeSides<MergeLine[]>): boolean {
   const ends = (lines: readonly MergeLine[]): boolean => (lines.at(-1) ?? versions.base.at(-1))?.ending !== '';
   return ends(versions.mine) === ends(versions.base) ? ends(versions.theirs) : ends(versions.mine);
 }
 
-function write(lines: readonly MergeLine[], format: Format, finalNewline: boolean): Buffer {
+function write(lines: readonly MergeLine[], format: TextFormat, finalNewline: boolean): Buffer {
   const endings = new Map(['\n', '\r\n', '\r'].map((ending) => [ending, encodeLossy(ending, format.encoding)]));
   let ending = lines.find((line) => line.ending !== '')?.ending ?? '\n';
   const pieces = lines.flatMap((line, index) => {

@@ -16,12 +16,12 @@ export function describeNearest(text: string, wanted: string): string {
   const skipped = quoted.length > MAX_SHOWN_LINES - CONTEXT_LINES ? Math.max(0, wrong) : 0;
   const first = Math.max(0, Math.min(best + skipped, lines.length - 1) - CONTEXT_LINES);
   const end = Math.min(best + quoted.length + CONTEXT_LINES, first + MAX_SHOWN_LINES);
-  const shown = lines.slice(first, end).map((line, index) => `${first + index + 1}: ${clip(line, wanted.trim())}`);
+  const shown = lines.slice(first, end).map((line, index) => `${first + index + 1}: ${clipLine(line, wanted.trim())}`);
   return `Quote it exactly as the file has it. The nearest lines are:\n${shown.join('\n')}`;
 }
 
 /** Cuts a long line down to the part where the start of `wanted` is. */
-function clip(line: string, wanted: string): string {
+function clipLine(line: string, wanted: string): string {
   if (line.length <= MAX_SHOWN_COLUMNS) return line;
   const places = [64, 32, 16, 8, 4].map((length) => line.indexOf(wanted.slice(0, length)));
   const start = Math.max(0, (places.find((at) => at !== -1) ?? 0) - MAX_SHOWN_COLUMNS / 4);

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import { asBuffer } from './encoding';
 import { splitAfterLf } from './lines';
-import { diffSequences, itemsIn, sizeOf, type Change, type Range } from './sequence-diff';
+import { diffSequences, itemsIn, sizeOf, type SequenceChange, type IndexRange } from './sequence-diff';
 
 /** One version of a file as git sees it. A symlink's bytes are its target. */
 export interface PatchSide {
@@ -67,7 +67,7 @@ function isBinary(bytes: Buffer): boolean {
 }
 
 function hunks(before: readonly string[], after: readonly string[]): string {
-  const groups: [Change, ...Change[]][] = [];
+  const groups: [SequenceChange, ...SequenceChange[]][] = [];
   for (const change of diffSequences(before, after)) {
     const group = groups.at(-1);
     if (group && change.before.start - (group.at(-1)?.before.end ?? 0) <= 2 * CONTEXT_LINES) group.push(change);
@@ -76,7 +76,11 @@ function hunks(before: readonly string[], after: readonly string[]): string {
   return groups.map((group) => hunk(before, after, group)).join('');
 }
 
-function hunk(before: readonly string[], after: readonly string[], changes: readonly [Change, ...Change[]]): string {
+function hunk(
+  before: readonly string[],
+  after: readonly string[],
+  changes: readonly [SequenceChange, ...SequenceChange[]],
+): string {
   const [first] = changes;
   const last = changes.at(-1) ?? first;
   const lead = Math.min(CONTEXT_LINES, first.before.start);
@@ -94,7 +98,7 @@ function hunk(before: readonly string[], after: readonly string[], changes: read
   return text + marked(' ', before.slice(at, old.end));
 }
 
-function position(range: Range): string {
+function position(range: IndexRange): string {
   return `${sizeOf(range) === 0 ? range.start : range.start + 1},${sizeOf(range)}`;
 }
 

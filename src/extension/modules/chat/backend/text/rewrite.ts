@@ -1,7 +1,7 @@
 import { decodeText } from './decode';
 import { bomOf, configuredFormat, encode, withoutBom } from './encoding';
 import { firstEnding, openText, withEnding } from './lines';
-import { asSourceText, readSource, splice } from './splice';
+import { normalizeFor, decodeFile, encodeRevised } from './splice';
 import { traceText } from './trace';
 
 /** What the project's settings say about a file. */
@@ -16,9 +16,9 @@ export function rewriteText(original: Uint8Array | undefined, text: string, opti
   const file = original?.length ? openText(original, options.encoding) : undefined;
   if (!file) return encodeNewFile(text, options);
 
-  const source = readSource(file);
-  const revised = asSourceText(source, text);
-  return splice(source, {
+  const source = decodeFile(file);
+  const revised = normalizeFor(source, text);
+  return encodeRevised(source, {
     text: revised,
     ending: options.lineEnding ?? firstEnding(text) ?? '\n',
     trace: (irregular) => traceText(source.text, revised, irregular),

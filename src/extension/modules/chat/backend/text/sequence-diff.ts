@@ -1,24 +1,24 @@
 import { matchSequences } from './sequence-match';
 
 /** The positions `[start, end)`. */
-export interface Range {
+export interface IndexRange {
   readonly start: number;
   readonly end: number;
 }
 
 /** Items of one sequence, and the items that replace them in another. */
-export interface Change {
-  readonly before: Range;
-  readonly after: Range;
+export interface SequenceChange {
+  readonly before: IndexRange;
+  readonly after: IndexRange;
 }
 
 /** The number of positions in a range. */
-export function sizeOf(range: Range): number {
+export function sizeOf(range: IndexRange): number {
   return range.end - range.start;
 }
 
 /** The items in a range. */
-export function itemsIn<Item>(items: readonly Item[], range: Range): Item[] {
+export function itemsIn<Item>(items: readonly Item[], range: IndexRange): Item[] {
   return items.slice(range.start, range.end);
 }
 
@@ -28,13 +28,13 @@ export function sameItems(a: readonly string[], b: readonly string[]): boolean {
 }
 
 /** What differs between two sequences: sorted, never touching, and the same in every process. */
-export function diffSequences(before: readonly string[], after: readonly string[]): Change[] {
+export function diffSequences(before: readonly string[], after: readonly string[]): SequenceChange[] {
   return settle(diffGreedily(before, after), before, after);
 }
 
 /** Like `diffSequences`, but each item stays matched as early as it can be, even if that splits a change. */
-export function diffGreedily(before: readonly string[], after: readonly string[]): Change[] {
-  const changes: Change[] = [];
+export function diffGreedily(before: readonly string[], after: readonly string[]): SequenceChange[] {
+  const changes: SequenceChange[] = [];
   let [from, to] = [0, 0];
   const reach = (beforeEnd: number, afterEnd: number): void => {
     if (beforeEnd > from || afterEnd > to) {
@@ -49,7 +49,7 @@ export function diffGreedily(before: readonly string[], after: readonly string[]
 }
 
 /** The stretches that `changes` leave alone: one before each change and one after the last, empty or not. */
-export function unchangedRuns(changes: readonly Change[], beforeLength: number): Change[] {
+export function unchangedRuns(changes: readonly SequenceChange[], beforeLength: number): SequenceChange[] {
   return Array.from({ length: changes.length + 1 }, (_, index) => {
     const previous = changes[index - 1];
     const before = { start: previous?.before.end ?? 0, end: changes[index]?.before.start ?? beforeLength };
@@ -62,8 +62,12 @@ export function unchangedRuns(changes: readonly Change[], beforeLength: number):
  * Among repeated items an insertion or a removal fits in several places. Joins it to a neighbouring change if it can
  * slide that far, and otherwise puts it last, so that one edit gives one change in one place.
  */
-function settle(changes: readonly Change[], before: readonly string[], after: readonly string[]): Change[] {
-  const slide = (change: Change, step: 1 | -1, room: number): Change => {
+function settle(
+  changes: readonly SequenceChange[],
+  before: readonly string[],
+  after: readonly string[],
+): SequenceChange[] {
+  const slide = (change: SequenceChange, step: 1 | -1, room: number): SequenceChange => {
     if (sizeOf(change.before) > 0 && sizeOf(change.after) > 0) return change;
     const [items, { start, end }] = sizeOf(change.before) > 0 ? [before, change.before] : [after, change.after];
     const edge = step === 1 ? 0 : -1;
@@ -72,7 +76,7 @@ function settle(changes: readonly Change[], before: readonly string[], after: re
     return { before: shift(change.before, by), after: shift(change.after, by) };
   };
 
-  const settled: Change[] = [];
+  const settled: SequenceChange[] = [];
   for (const [index, found] of changes.entries()) {
     let change = found;
     const previous = settled.at(-1);
@@ -91,6 +95,6 @@ function settle(changes: readonly Change[], before: readonly string[], after: re
   return settled;
 }
 
-function shift(range: Range, by: number): Range {
+function shift(range: IndexRange, by: number): IndexRange {
   return { start: range.start + by, end: range.end + by };
 }

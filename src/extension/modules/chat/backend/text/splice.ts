@@ -8,7 +8,7 @@ const WORDS = /[\w\P{ASCII}]+/gu;
 const QUOTED_LENGTH = 40;
 
 /** A text file as the model sees it. */
-export interface Source {
+export interface DecodedFile {
   readonly file: TextFile;
   /** The decoded body. */
   readonly raw: string;
@@ -17,7 +17,7 @@ export interface Source {
 }
 
 /** The text that a file is to hold. */
-export interface Revision {
+export interface RevisedText {
   /** With LF for every line ending. */
   readonly text: string;
   /** The line ending to use if the file has none yet. */
@@ -27,19 +27,19 @@ export interface Revision {
 }
 
 /** Decodes a file for revising. */
-export function readSource(file: TextFile): Source {
+export function decodeFile(file: TextFile): DecodedFile {
   const raw = decode(file.body, file.encoding);
   return { file, raw, text: withEnding(raw, '\n') };
 }
 
 /** The model's text with LF endings, and without a leading BOM if the file has one already or can't hold one. */
-export function asSourceText({ file, text: own }: Source, text: string): string {
+export function normalizeFor({ file, text: own }: DecodedFile, text: string): string {
   const dropsBom = file.bom ? !own.startsWith(BOM) : !tryEncode(BOM, file.encoding);
   return withEnding(dropsBom ? withoutBom(text) : text, '\n');
 }
 
 /** The file with its new text: the original bytes for each character that was there, and newly encoded ones between. */
-export function splice(source: Source, revision: Revision): Buffer {
+export function encodeRevised(source: DecodedFile, revision: RevisedText): Buffer {
   const { file, text } = source;
   if (revision.text === text) return file.bytes;
   if (file.uncertain) refuseNewNonAscii(source, revision.text);
@@ -54,7 +54,7 @@ export function splice(source: Source, revision: Revision): Buffer {
  * The file's own non-ASCII text may stay, move, or be repeated word for word: its bytes are right however it was read.
  * Any other would be written in an encoding that may be the wrong one.
  */
-function refuseNewNonAscii({ file, text }: Source, revised: string): void {
+function refuseNewNonAscii({ file, text }: DecodedFile, revised: string): void {
   const spare = new Map<string, number>();
   for (const run of nonAsciiRuns(text)) spare.set(run, (spare.get(run) ?? 0) + 1);
   for (const run of nonAsciiRuns(revised)) spare.set(run, (spare.get(run) ?? 0) - 1);
@@ -74,7 +74,7 @@ function nonAsciiRuns(text: string): string[] {
   return text.match(/\P{ASCII}+/gu) ?? [];
 }
 
-function splicePieces(source: Source, revision: Revision, fallbackEnding: string): Buffer[] {
+function splicePieces(source: DecodedFile, revision: RevisedText, fallbackEnding: string): Buffer[] {
   const { body, encoding } = source.file;
   const { offsets, irregular } = mapCharacters(source.file, source.raw);
   const origins = revision.trace(irregular);
@@ -116,7 +116,7 @@ function endsInHalfUnit({ body, encoding }: TextFile): boolean {
 }
 
 /** Gives the ending of the line at a position in the text, or for an unfinished last line the one before it. */
-function endingFinder({ raw, text }: Source, fallback: string): (position: number) => string {
+function endingFinder({ raw, text }: DecodedFile, fallback: string): (position: number) => string {
   const endings = raw.match(/\r\n?|\n/g) ?? [];
   const lineAt = new Int32Array(text.length);
   for (let at = 0, line = 0; at < text.length; at++) {

@@ -1,5 +1,12 @@
 import { splitAfterLf } from './lines';
-import { diffGreedily, diffSequences, sizeOf, unchangedRuns, type Change, type Range } from './sequence-diff';
+import {
+  diffGreedily,
+  diffSequences,
+  sizeOf,
+  unchangedRuns,
+  type SequenceChange,
+  type IndexRange,
+} from './sequence-diff';
 import { splitWords } from './words';
 
 /** For each position in a new text, the position in the old text that it comes from, or -1. */
@@ -43,7 +50,7 @@ class Trace {
     return this.origins;
   }
 
-  private traceHunk(hunk: Change): void {
+  private traceHunk(hunk: SequenceChange): void {
     if (sizeOf(hunk.before) === 0 || sizeOf(hunk.after) === 0) return;
     const old = this.find(this.before, hunk.before);
     const now = this.find(this.after, hunk.after);
@@ -54,8 +61,8 @@ class Trace {
   }
 
   /** Where a character's count has changed, only the words around it can tell which one is which. */
-  private traceWords(hunk: Change): void {
-    const cost = (change: Change): number => sizeOf(change.before) + sizeOf(change.after);
+  private traceWords(hunk: SequenceChange): void {
+    const cost = (change: SequenceChange): number => sizeOf(change.before) + sizeOf(change.after);
     const middle = cost(hunk) > this.wordBudget ? this.keepEnds(hunk) : hunk;
     let changes = [middle];
     if (cost(middle) <= this.wordBudget) {
@@ -68,7 +75,11 @@ class Trace {
   }
 
   /** Keeps the pieces that both sides of `change` share, and returns the rest. */
-  private keepCommon(change: Change, split: (text: string) => string[], diff: typeof diffSequences): Change[] {
+  private keepCommon(
+    change: SequenceChange,
+    split: (text: string) => string[],
+    diff: typeof diffSequences,
+  ): SequenceChange[] {
     const old = split(this.before.slice(change.before.start, change.before.end));
     const now = split(this.after.slice(change.after.start, change.after.end));
     const inBefore = locator(old, change.before.start);
@@ -82,7 +93,7 @@ class Trace {
   }
 
   /** Keeps the start and the end that both sides of a change share, and returns the middle. */
-  private keepEnds({ before, after }: Change): Change {
+  private keepEnds({ before, after }: SequenceChange): SequenceChange {
     const room = Math.min(sizeOf(before), sizeOf(after));
     let [head, tail] = [0, 0];
     while (head < room && this.before[before.start + head] === this.after[after.start + head]) head++;
@@ -95,7 +106,7 @@ class Trace {
     };
   }
 
-  private keepMovedLines(hunks: readonly Change[]): void {
+  private keepMovedLines(hunks: readonly SequenceChange[]): void {
     const removed = new Map<string, number[]>();
     for (const { before } of hunks) {
       forEachLine(this.before, before, (line, at) => append(removed, line, at));
@@ -112,7 +123,7 @@ class Trace {
   }
 
   /** The positions of each followed character in a range. */
-  private find(text: string, { start, end }: Range): Map<string, number[]> {
+  private find(text: string, { start, end }: IndexRange): Map<string, number[]> {
     const found = new Map<string, number[]>();
     for (const match of text.slice(start, end).matchAll(this.followed)) append(found, match[0], start + match.index);
     return found;
@@ -129,13 +140,13 @@ class Trace {
 }
 
 /** Turns a range of pieces into a range of characters. */
-function locator(pieces: readonly string[], first: number): (range: Range) => Range {
+function locator(pieces: readonly string[], first: number): (range: IndexRange) => IndexRange {
   let at = first;
   const starts = [first, ...pieces.map((piece) => (at += piece.length))];
   return ({ start, end }) => ({ start: starts[start] ?? at, end: starts[end] ?? at });
 }
 
-function forEachLine(text: string, range: Range, visit: (line: string, at: number) => void): void {
+function forEachLine(text: string, range: IndexRange, visit: (line: string, at: number) => void): void {
   let at = range.start;
   for (const line of text.slice(range.start, range.end).split('\n')) {
     visit(line, at);

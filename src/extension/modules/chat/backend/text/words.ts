@@ -1,5 +1,5 @@
 import { BLANKS } from './indentation';
-import { diffSequences, type Range } from './sequence-diff';
+import { diffSequences, type IndexRange } from './sequence-diff';
 
 type LineRanges = [number, number][][];
 
@@ -45,7 +45,7 @@ function inkOf(text: string): number {
   return text.replace(/\s+/g, '').length;
 }
 
-function rangesByLine(words: readonly string[], changed: readonly Range[]): LineRanges {
+function rangesByLine(words: readonly string[], changed: readonly IndexRange[]): LineRanges {
   const isChanged = new Uint8Array(words.length);
   for (const { start, end } of changed) isChanged.fill(1, start, end);
 

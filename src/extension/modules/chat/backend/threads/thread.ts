@@ -4,7 +4,7 @@ import { GreenroomError, messageOf } from '../model/errors';
 import { Channel } from './channel';
 
 /** A running worker thread. */
-export interface Thread<Remote> {
+export interface WorkerThread<Remote> {
   readonly remote: Remote;
   stop(): Promise<void>;
 }
@@ -13,7 +13,7 @@ export interface Thread<Remote> {
  * Starts the module `name` in `folder` as a worker that can call `local`. Callers pass their `__dirname`: a worker's
  * module lies beside its starter, in the source as in the bundle. An idle worker does not keep the process alive.
  */
-export function startThread<Remote extends object>(folder: string, name: string, local: object): Thread<Remote> {
+export function startThread<Remote extends object>(folder: string, name: string, local: object): WorkerThread<Remote> {
   const worker = new Worker(join(folder, name + extname(__filename)));
   const channel = new Channel<Remote>(worker, local, (busy) => (busy ? worker.ref() : worker.unref()));
   const died = (cause: string): void =>

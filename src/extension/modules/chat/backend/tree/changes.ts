@@ -5,10 +5,10 @@ import { hashOf } from '../model/blob';
 import { sameContent, sameData, type Content } from '../model/content';
 import { limits } from '../model/limits';
 import { pathsInWords, sizeInWords } from '../model/wording';
-import { Copies, snapshotOf, type Snapshot } from './copies';
+import { Copies, snapshotOf, type FileSnapshot } from './copies';
 import { FOLDER, identityOf, namesIn, stampOf, textOf, walk, type Pace, type Stamp } from './folders';
 import { isRef } from './git-copy';
-import { contentOf, STALE, type Version } from './manifest';
+import { contentOf, STALE, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
 import type { Roles } from './roles';
 import type { Differences } from './scanner';
@@ -18,21 +18,21 @@ import { PLACEHOLDER } from './update';
 const ARCHIVE = /\.(zip|tar|tgz|gz|bz2|xz|zst|7z|rar)$/i;
 
 /** What commands made of one source. */
-export interface Change {
+export interface TreeChange {
   readonly file: string;
   readonly path: string;
   /** What they were given there, and what they left. */
-  readonly found: Version | undefined;
+  readonly found: GivenVersion | undefined;
   readonly left: Content;
   readonly bytes?: Uint8Array;
   readonly stats?: Stats;
   /** The removal whose content this is. */
-  from?: Change;
+  from?: TreeChange;
 }
 
 /** What commands have done since the last harvest. */
 export class Changes {
-  readonly sources: Change[] = [];
+  readonly sources: TreeChange[] = [];
   /** The sources that are not as they were given, whether or not they have been read. */
   readonly touched: string[] = [];
   /** Those of them that still hold the same, with their new stamps. */
@@ -110,7 +110,7 @@ export class Changes {
     return this.parts.layout.areas.roots.pathOf(file) ?? file;
   }
 
-  private add(change: Change): void {
+  private add(change: TreeChange): void {
     const { bulk } = this;
     this.sources.push(change);
     bulk[change.left ? 'written' : 'removed']++;
@@ -123,7 +123,7 @@ export class Changes {
   }
 
   /** Undefined if it holds what it was given, or if it is an obstacle. `stats` are from before the clock was outlasted. */
-  private changeAt(file: string, stats: Stats | undefined): Change | undefined {
+  private changeAt(file: string, stats: Stats | undefined): TreeChange | undefined {
     const { layout, copies } = this.parts;
     const [path, found] = [this.nameOf(file), this.foundAt(file)];
     const snapshot = stats && copies.read(layout.locate(file));
@@ -142,7 +142,7 @@ export class Changes {
   }
 
   /** What was ignored until now has no record, and is taken to have been the user's file as it is. */
-  private foundAt(file: string): Version | undefined {
+  private foundAt(file: string): GivenVersion | undefined {
     const { manifest } = this.parts;
     const item = manifest.get(file);
     if (!item || item.role === 'source') return item?.given;
@@ -150,7 +150,7 @@ export class Changes {
     return snapshot && manifest.keep(snapshot.content, snapshot.bytes);
   }
 
-  private asUsersFile(file: string, { content }: Snapshot, found: Version | undefined): Content {
+  private asUsersFile(file: string, { content }: FileSnapshot, found: GivenVersion | undefined): Content {
     const { layout } = this.parts;
     if (content.kind !== 'link') return content;
     const isSame = found?.kind === 'link' && layout.linkTarget(file, found.target) === content.target;
@@ -174,7 +174,7 @@ export class Changes {
   }
 
   /** Stages the ignored files that the content of removed ones went to, and gives the removals that are left. */
-  private async followIntoIgnored(removals: readonly Change[]): Promise<Change[]> {
+  private async followIntoIgnored(removals: readonly TreeChange[]): Promise<TreeChange[]> {
     if (removals.length === 0) return [];
     const { layout, manifest, shares } = this.parts;
     const left = new Set(removals);
@@ -219,7 +219,7 @@ export class Changes {
   }
 
   /** Models park a file in the temporary folder, and may forget it there. */
-  private async noteParked(removals: readonly Change[]): Promise<void> {
+  private async noteParked(removals: readonly TreeChange[]): Promise<void> {
     const { temp } = this.parts;
     const parked = new Set<string>();
     for await (const { file, stats } of removals.length > 0 ? walk(temp, this.pace) : []) {
@@ -237,11 +237,11 @@ export class Changes {
 
   /** Tells whether a new ignored file looks like a copy, an archive or a conversion of a removed one. */
   private isDerived(
-    { file: removed, found }: Change,
+    { file: removed, found }: TreeChange,
     file: string,
     { size }: Stats,
     isLoose: boolean,
-    read: () => Snapshot | undefined,
+    read: () => FileSnapshot | undefined,
   ): boolean {
     if (found?.kind !== 'file' || found.size === 0) return false;
     const [name, old] = [basename(file), basename(removed)];
@@ -262,7 +262,7 @@ export class Changes {
 }
 
 /** Tells each written file which removed one it was moved from, and gives the removals that are left. */
-function pairMoves(changes: readonly Change[], givenStamp: (file: string) => Stamp | undefined): Change[] {
+function pairMoves(changes: readonly TreeChange[], givenStamp: (file: string) => Stamp | undefined): TreeChange[] {
   const left = new Set(
     changes.filter(({ found, left }) => found && found.kind !== 'folder' && (left?.kind ?? 'folder') === 'folder'),
   );
@@ -270,7 +270,10 @@ function pairMoves(changes: readonly Change[], givenStamp: (file: string) => Sta
     content?.kind === 'file' ? content.hash : content?.kind === 'link' ? content.target : undefined;
   const isEmpty = (content: Content | undefined): boolean => content?.kind === 'file' && content.size === 0;
   /** From the surest sign of a move to the weakest: what a removal and its destination have in common. */
-  const signs: [removed: (change: Change) => string | undefined, written: (change: Change) => string | undefined][] = [
+  const signs: [
+    removed: (change: TreeChange) => string | undefined,
+    written: (change: TreeChange) => string | undefined,
+  ][] = [
     [({ file }) => givenStamp(file)?.split(' ')[0], ({ stats }) => stats && identityOf(stats)],
     [
       ({ file, found }) => `${basename(file)}/${dataOf(found) ?? ''}`,
@@ -280,7 +283,7 @@ function pairMoves(changes: readonly Change[], givenStamp: (file: string) => Sta
     [({ file }) => basename(file), ({ file, found }) => (found ? undefined : basename(file))],
   ];
   for (const [ofRemoved, ofWritten] of signs) {
-    const removals = new Map<string | undefined, Change[]>();
+    const removals = new Map<string | undefined, TreeChange[]>();
     for (const removal of left)
       removals.set(ofRemoved(removal), [removal, ...(removals.get(ofRemoved(removal)) ?? [])]);
     removals.delete(undefined);

@@ -2,11 +2,11 @@
 import { dirname, join, relative } from 'node:path';
 import type { Content } from '../model/content';
 import type { SessionEvent } from '../model/events';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { pathsInWords } from '../model/wording';
-import type { Change as StoredChange } from '../storage/session-log';
+import type { LogChange as StoredChange } from '../storage/session-log';
 import type { Overlay } from '../vfs/overlay';
-import type { Change, Changes } from './changes';
+import type { TreeChange, Changes } from './changes';
 import { FOLDER, stampOf, statsOf } from './folders';
 import { REFS_ADVICE } from './git-copy';
 import { Harvest } from './harvest';
@@ -38,7 +38,7 @@ export interface Collecting {
   events?(
     collected: Collected,
     draft: Overlay,
-    state: RunState,
+    state: SessionState,
   ): Promise<{ after?: SessionEvent[]; before?: SessionEvent[] }>;
 }
 
@@ -87,7 +87,7 @@ export class Collection {
 
   private async notesOn(harvest: Harvest, checkpoint: string | undefined): Promise<string[]> {
     const { layout } = this.parts;
-    const namesTree = ({ bytes }: Change): boolean =>
+    const namesTree = ({ bytes }: TreeChange): boolean =>
       [...layout.aliases.keys()].some(
         (alias) => bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).includes(alias),
       );

@@ -15,17 +15,17 @@ const CLONE = fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL;
 const QUICK_COPY_BYTES = 1024 * 1024;
 
 /** What a place held when it was read. A file over the limit has no bytes, and a hash that no other content has. */
-export interface Snapshot {
+export interface FileSnapshot {
   readonly content: NonNullable<Content>;
   readonly stats: Stats;
   readonly bytes?: Uint8Array;
 }
 
 /** Reads a file, a link or a folder; undefined if there is none, or it is closed to us. */
-export function snapshotOf(file: string): Snapshot | undefined {
+export function snapshotOf(file: string): FileSnapshot | undefined {
   const stats = statsOf(file);
   if (stats?.isDirectory()) return { content: { kind: 'folder' }, stats };
-  return unlessClosed((): Snapshot | undefined => {
+  return unlessClosed((): FileSnapshot | undefined => {
     if (stats?.isSymbolicLink()) return { content: { kind: 'link', target: fs.readlinkSync(file) }, stats };
     if (!stats?.isFile()) return undefined;
     const handle = fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -47,7 +47,7 @@ export function snapshotOf(file: string): Snapshot | undefined {
 export class Copies {
   constructor(private readonly top: string) {}
 
-  read(copy: string): Snapshot | undefined {
+  read(copy: string): FileSnapshot | undefined {
     return unlessClosed(() => pinned(copy, snapshotOf));
   }
 

@@ -6,16 +6,16 @@
 import { isLeaf, sameContent, sameData, type Content } from '../model/content';
 import { hasCode } from '../model/errors';
 import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
-import { linesOf, type FileScope } from '../vfs/hunks';
+import { textLinesOf, type FileScope } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
 import { checkIsWorkspacePath, isGitName } from '../vfs/path-guards';
 import { ancestorsOf, isWithin, nameOf } from '../vfs/paths';
 import { rebaseEntry } from '../vfs/rebase';
 import { StagedTree } from '../vfs/staged-tree';
-import type { Change } from './changes';
+import type { TreeChange } from './changes';
 import { namesIn, Pace, statsOf } from './folders';
-import { contentOf, type Version } from './manifest';
+import { contentOf, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
 
 const OTHERS_READ = 0o004;
@@ -36,19 +36,19 @@ export class Harvest {
     { readonly path: string; readonly mine: Content; readonly left: Content }
   >();
   /** The path among the user's files that each removed content stands for. */
-  private readonly origins = new Map<Change, string | undefined>();
+  private readonly origins = new Map<TreeChange, string | undefined>();
   private readonly removedFolders = new Map<string, { readonly mode?: number; readonly origin?: string }>();
   private readonly staged: StagedTree;
   /** The folders that the draft's files lie in. Asking the staged tree after each change would be quadratic. */
   private readonly impliedFolders: ReadonlySet<string>;
-  private readonly moved: ReadonlySet<Change | undefined>;
+  private readonly moved: ReadonlySet<TreeChange | undefined>;
   /** By folder, a file that the commands left in it; a moved one, if there is any. */
-  private readonly firstInside = new Map<string, Change>();
+  private readonly firstInside = new Map<string, TreeChange>();
 
   constructor(
     private readonly parts: TreeParts,
     private readonly overlay: Overlay,
-    private readonly changes: readonly Change[],
+    private readonly changes: readonly TreeChange[],
     /** By path, what the same programs left there last. That they go on changing it is no news. */
     private readonly own: ReadonlyMap<string, Content>,
   ) {
@@ -89,7 +89,7 @@ export class Harvest {
     return paths.sort();
   }
 
-  private async stage(change: Change): Promise<string | undefined> {
+  private async stage(change: TreeChange): Promise<string | undefined> {
     const { overlay } = this;
     const { file, path, left, from } = change;
     const leaf = left && ancestorsOf(path).find((above) => isLeaf(overlay.entries.get(above)?.staged ?? null));
@@ -133,7 +133,7 @@ export class Harvest {
   }
 
   /** A new folder that only its files imply would get the default mode. So one that was made or moved private is staged itself. */
-  private async keepPrivate({ file, path }: Change, entry: OverlayEntry): Promise<undefined> {
+  private async keepPrivate({ file, path }: TreeChange, entry: OverlayEntry): Promise<undefined> {
     const inside = this.firstInside.get(path);
     if (!inside) return;
     const below = inside.path.slice(path.length);
@@ -148,7 +148,7 @@ export class Harvest {
 
   /** What to stage, and on which entry. Undefined if it collides with the agent's or a review's change. */
   private async merge(
-    { file, path, found, left }: Change,
+    { file, path, found, left }: TreeChange,
     entry: OverlayEntry,
     scope: FileScope,
   ): Promise<{ entry: OverlayEntry; content: Content } | undefined> {
@@ -171,14 +171,14 @@ export class Harvest {
   }
 
   /** Makes a version's bytes available to the draft, and tells whether it could. */
-  private lend(version: Version | undefined): boolean {
+  private lend(version: GivenVersion | undefined): boolean {
     const bytes = this.parts.manifest.bytesOf(version);
     if (version?.kind === 'file' && bytes) this.overlay.contents.add({ hash: version.hash, bytes });
     return version?.kind !== 'file' || bytes !== undefined;
   }
 
   private async noteLosses(
-    change: Change,
+    change: TreeChange,
     { base, staged }: OverlayEntry,
     left: Content,
     scope: FileScope,
@@ -204,7 +204,7 @@ async function lossOf(
   if (sameData(work, after)) return 'none';
   if (sameData(before, after) || after === null) return 'all';
   const lines = async (content: Content): Promise<Set<string>> =>
-    new Set((await linesOf(content, scope)) ?? (content?.kind === 'file' ? [content.hash] : []));
+    new Set((await textLinesOf(content, scope)) ?? (content?.kind === 'file' ? [content.hash] : []));
   const [old, made, now] = [await lines(before), await lines(work), await lines(after)];
   const added = [...made].filter((line) => !old.has(line)).map((line) => !now.has(line));
   const removed = [...old].filter((line) => !made.has(line)).map((line) => now.has(line));

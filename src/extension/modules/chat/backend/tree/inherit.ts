@@ -4,13 +4,13 @@ import { contentOf } from './manifest';
 import type { TreeParts } from './parts';
 import { Roles } from './roles';
 import { isTiedToItsPath } from './toolchains';
-import { copyLeaf, type Goal } from './update';
+import { copyLeaf, type UpdateGoal } from './update';
 
 /**
  * Gives a new tree the ignored files of another: what commands have installed and built there. It answers with the
  * times that those builds know the sources by.
  */
-export async function inherit(heir: TreeParts, from: TreeParts, pace: Pace): Promise<Goal['builtAt']> {
+export async function inherit(heir: TreeParts, from: TreeParts, pace: Pace): Promise<UpdateGoal['builtAt']> {
   for await (const top of (await Roles.ofCopies(from)).ignored(pace)) {
     const [item, place] = [from.manifest.get(top), from.layout.locate(top)];
     if (item?.role === 'shared' || (statsOf(place)?.isDirectory() && (await heir.shares.suits(place, pace)))) {

@@ -32,17 +32,17 @@ export type Role =
   | 'omitted';
 
 /** A content, with the place of its bytes in the pack if they are there. */
-export type Version = NonNullable<Content> & { readonly at?: number };
+export type GivenVersion = NonNullable<Content> & { readonly at?: number };
 
 /** What is known of one file. A side without a stamp had nothing there. */
-export interface Item {
+export interface ManifestItem {
   readonly role: Role;
   readonly real?: Stamp;
   readonly copy?: Stamp;
   /** What the user's file held. */
-  readonly saved?: Version;
+  readonly saved?: GivenVersion;
   /** What a source's copy held when it was last written or harvested. */
-  readonly given?: Version;
+  readonly given?: GivenVersion;
   /** The copy is the session's version, and not the user's. */
   readonly staged?: true;
   /** For a shared folder: the folders that show through it, topmost first. */
@@ -59,10 +59,10 @@ const COMMON_ROLES: readonly Role[] = ['source', 'ignored', 'git', 'beside'];
 export class Manifest {
   /** The machine has been started since the last line was written, so writes to the tree may have been lost. */
   readonly predatesBoot: boolean;
-  private readonly items = new Map<string, Item>();
+  private readonly items = new Map<string, ManifestItem>();
   private readonly names = new Map<string, Set<string>>();
   /** The items that are asked for at every command, so that finding them costs nothing in a large tree. */
-  private readonly notable = new Map<string, Item>();
+  private readonly notable = new Map<string, ManifestItem>();
   private readonly journal: number;
   private readonly pack: number;
   private length = 0;
@@ -78,7 +78,7 @@ export class Manifest {
     return this.items.size === 0;
   }
 
-  get(file: string): Item | undefined {
+  get(file: string): ManifestItem | undefined {
     return this.items.get(file);
   }
 
@@ -93,7 +93,7 @@ export class Manifest {
     );
   }
 
-  set(file: string, item: Item | undefined): void {
+  set(file: string, item: ManifestItem | undefined): void {
     const earlier = this.items.get(file);
     if (item?.real === earlier?.real && JSON.stringify(item) === JSON.stringify(earlier)) return;
     const line = Buffer.from(lineOf(file, item));
@@ -106,13 +106,16 @@ export class Manifest {
   catchUp(): string[] {
     const unread = Buffer.alloc(fs.fstatSync(this.journal).size - this.length);
     this.length += fs.readSync(this.journal, unread, 0, unread.length, this.length);
-    const entries = unread.toString().split('\n').map(parseJson).filter(Array.isArray) as [string, Item | null][];
+    const entries = unread.toString().split('\n').map(parseJson).filter(Array.isArray) as [
+      string,
+      ManifestItem | null,
+    ][];
     for (const [file, item] of entries) this.apply(file, item ?? undefined);
     return entries.map(([file]) => file);
   }
 
   /** A content as a version whose bytes can be had later, unless they are too many to merge. */
-  keep(content: NonNullable<Content>, bytes: Uint8Array | undefined): Version {
+  keep(content: NonNullable<Content>, bytes: Uint8Array | undefined): GivenVersion {
     if (!bytes || bytes.length > limits.textBytes) return content;
     const at = fs.fstatSync(this.pack).size;
     fs.writeFileSync(this.pack, bytes);
@@ -120,7 +123,7 @@ export class Manifest {
   }
 
   /** Undefined if they were not kept. */
-  bytesOf(version: Version | undefined): Uint8Array | undefined {
+  bytesOf(version: GivenVersion | undefined): Uint8Array | undefined {
     if (version?.kind !== 'file' || version.at === undefined) return undefined;
     const bytes = Buffer.alloc(version.size);
     fs.readSync(this.pack, bytes, 0, bytes.length, version.at);
@@ -136,7 +139,7 @@ export class Manifest {
     fs.renameSync(`${file}.new`, file);
   }
 
-  private apply(file: string, item: Item | undefined): void {
+  private apply(file: string, item: ManifestItem | undefined): void {
     const siblings = this.names.get(dirname(file)) ?? new Set();
     this.names.set(dirname(file), siblings);
     this.notable.delete(file);
@@ -153,13 +156,13 @@ export class Manifest {
 }
 
 /** A version as the overlay stores it. */
-export function contentOf(version: Version | undefined): Content {
+export function contentOf(version: GivenVersion | undefined): Content {
   if (version?.kind !== 'file') return version ?? null;
   const { kind, hash, size, mode } = version;
   return { kind, hash, size, mode };
 }
 
 /** The line break comes first, so that a line which a crash cut short spoils no other. */
-function lineOf(file: string, item: Item | undefined): string {
+function lineOf(file: string, item: ManifestItem | undefined): string {
   return `\n${JSON.stringify([file, item ?? null])}`;
 }

@@ -4,14 +4,14 @@ import { dirname, join } from 'node:path';
 import { sameContent } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { FlushStep } from '../model/flush-step';
-import { writeTree, type FlushOutcome } from '../vfs/flush/flush';
+import { writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { planUndo } from '../vfs/flush/plan';
 import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { realName } from '../vfs/roots';
 import type { Staging } from '../vfs/staging';
 import { snapshotOf } from './copies';
 import { FOLDER, liesIn, stampOf, statsOf } from './folders';
-import { contentOf, STALE, type Item } from './manifest';
+import { contentOf, STALE, type ManifestItem } from './manifest';
 import type { TreeParts } from './parts';
 import type { Roles } from './roles';
 import type { Differences } from './scanner';
@@ -70,7 +70,7 @@ export async function putBack(
     const bytes = snapshotOf(join(folder, path))?.bytes;
     return bytes !== undefined && (hasSecretName(path) || holdsPrivateKey(bytes));
   });
-  const outcome = await writeTree(staging, session, 'flush', async (overlay) => {
+  const outcome = await writeToDisk(staging, session, 'flush', async (overlay) => {
     const steps: FlushStep[] = [];
     for (const path of paths.filter((each) => !secrets.includes(each))) {
       const earlier = snapshotOf(join(folder, path));
@@ -91,7 +91,7 @@ export async function putBack(
   return { ...outcome, written: [...outcome.written, ...secrets].sort() };
 }
 
-function keep({ layout, manifest }: TreeParts, file: string, item: Item, place: string): boolean {
+function keep({ layout, manifest }: TreeParts, file: string, item: ManifestItem, place: string): boolean {
   const [bytes, copy] = [manifest.bytesOf(item.saved), layout.locate(file)];
   if (item.saved?.kind === 'file' && bytes) fs.writeFileSync(place, bytes, { mode: item.saved.mode });
   else if (!item.staged && item.copy !== undefined && item.copy === stampOf(statsOf(copy))) {

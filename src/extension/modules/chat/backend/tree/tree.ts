@@ -27,9 +27,9 @@ import { Roles } from './roles';
 import type { Machine } from './sandbox/machine';
 import { Scanner } from './scanner';
 import { Shares } from './shares';
-import { COPY_LIMIT, Update, type Goal } from './update';
-import { Users, type UserKind } from './users';
-import { filesOf, type Version } from './version';
+import { COPY_LIMIT, Update, type UpdateGoal } from './update';
+import { TreeUsers, type UserKind } from './users';
+import { filesOf, type TreeVersion } from './version';
 
 /** The first copy of a large project holds the lock for long. */
 const LOCK_WAIT_MS = 30 * 60_000;
@@ -44,7 +44,7 @@ export interface TreeSetup {
   /** Greenroom's own data, which a sandbox hides. */
   readonly ownData: readonly string[];
   readonly session: string;
-  readonly version: Version;
+  readonly version: TreeVersion;
   readonly kind: UserKind;
   readonly folder: string;
   readonly lock: string;
@@ -58,7 +58,7 @@ export class Tree {
   private readonly parts: TreeParts;
   private readonly launcher: Launcher;
   private readonly scanners: Record<'real' | 'copy', Scanner>;
-  private readonly users: Users;
+  private readonly users: TreeUsers;
   /** What is yet to be told. */
   private notes: string[] = [];
   private readonly toldGaps = new Set<string>();
@@ -78,7 +78,7 @@ export class Tree {
     this.parts = { staging, layout, manifest, shares, repositories, temp, copies: new Copies(layout.top) };
     this.launcher = new Launcher(this.parts, setup);
     this.scanners = { real: new Scanner('real', layout, manifest), copy: new Scanner('copy', layout, manifest) };
-    this.users = new Users(folder);
+    this.users = new TreeUsers(folder);
   }
 
   /** Opens a tree, and brings it up to date. A new one takes over the ignored files of the tree that `origin` opens. */
@@ -233,7 +233,7 @@ export class Tree {
     }, LOCK_WAIT_MS);
   }
 
-  private async updateNow(pace: Pace, more?: (roles: Roles) => Partial<Goal>): Promise<void> {
+  private async updateNow(pace: Pace, more?: (roles: Roles) => Partial<UpdateGoal>): Promise<void> {
     const { staging, session, version, folder } = this.setup;
     const { overlay, wanted } = await staging.transact(session, async (draft) => ({
       result: { overlay: draft, wanted: await filesOf(version, draft) },

@@ -20,8 +20,8 @@ import { Repositories } from './repositories';
 import { Areas } from './layout';
 import { probeMachine, type Machine } from './sandbox/machine';
 import { Tree, type TreeSetup } from './tree';
-import { Users, type UserKind } from './users';
-import { stagedVersion, type Version } from './version';
+import { TreeUsers, type UserKind } from './users';
+import { stagedVersion, type TreeVersion } from './version';
 
 const SESSION_NAME = /^[0-9a-f]{12}$/;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -80,7 +80,7 @@ export class Trees {
   /** Lends a tree of its own with a version of a session and the ignored files of that one's tree. Nothing in it is kept. */
   async withCopy<Result>(
     session: string,
-    version: Version,
+    version: TreeVersion,
     signal: AbortSignal,
     use: (tree: Tree) => Promise<Result>,
   ): Promise<Result> {
@@ -165,7 +165,7 @@ export class Trees {
     return fs.realpathSync.native(this.place);
   }
 
-  private async setUp(session: string, kind: UserKind, version: Version, given?: string): Promise<TreeSetup> {
+  private async setUp(session: string, kind: UserKind, version: TreeVersion, given?: string): Promise<TreeSetup> {
     const { staging, env, repositories, folder } = this;
     if (this.options.refusal !== undefined) throw new GreenroomError('refused', this.options.refusal);
     await staging.log.summary(session);
@@ -194,7 +194,7 @@ export class Trees {
     await withLock(
       this.lockOf(session, name),
       async () => {
-        const { live, dead } = await new Users(folder).list();
+        const { live, dead } = await new TreeUsers(folder).list();
         if (live.length === 0 && (isGone || !dead.includes('terminal'))) await Tree.remove(folder);
       },
       0,
@@ -218,9 +218,9 @@ export class Trees {
     return found;
   }
 
-  private async usersOf(session: string): ReturnType<Users['list']> {
+  private async usersOf(session: string): ReturnType<TreeUsers['list']> {
     const lists = await Promise.all(
-      this.treesOf(session).map((name) => new Users(join(this.place, session, name)).list()),
+      this.treesOf(session).map((name) => new TreeUsers(join(this.place, session, name)).list()),
     );
     return { live: lists.flatMap(({ live }) => live), dead: lists.flatMap(({ dead }) => dead) };
   }
@@ -266,7 +266,7 @@ export async function sessionsWithTerminals(place: string): Promise<string[]> {
   const found: string[] = [];
   for (const session of namesIn(place).filter((name) => SESSION_NAME.test(name))) {
     const lists = await Promise.all(
-      namesIn(join(place, session)).map((name) => new Users(join(place, session, name)).list()),
+      namesIn(join(place, session)).map((name) => new TreeUsers(join(place, session, name)).list()),
     );
     if (lists.some(({ live }) => live.includes('terminal'))) found.push(session);
   }

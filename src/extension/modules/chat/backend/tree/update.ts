@@ -11,7 +11,7 @@ import { promisify } from 'node:util';
 import { isLeaf, sameContent, type Content } from '../model/content';
 import type { Contents } from '../vfs/contents';
 import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
-import { snapshotOf, type Snapshot } from './copies';
+import { snapshotOf, type FileSnapshot } from './copies';
 import {
   exceeds,
   FOLDER,
@@ -26,7 +26,7 @@ import {
   type Pace,
 } from './folders';
 import { borrowObjects, copyGitFile } from './git-copy';
-import { contentOf, STALE, type Item, type Role, type Version } from './manifest';
+import { contentOf, STALE, type ManifestItem, type Role, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
 import { Roles } from './roles';
 import type { Differences, Scanner } from './scanner';
@@ -44,7 +44,7 @@ const KEY_FILE_BYTES = 16 * 1024;
 const NPM_LOGIN = /(auth|password|token|key|secret)\w*\s*=(?!\s*"?(\$\{|true|false))|:\/\/[^/\s]*@/i;
 
 /** What an update is to bring about. */
-export interface Goal {
+export interface UpdateGoal {
   /** By file, where the version differs from the user's saved files. */
   readonly wanted: ReadonlyMap<string, Content>;
   readonly contents: Contents;
@@ -65,7 +65,7 @@ export class Update {
 
   constructor(
     private readonly parts: TreeParts,
-    private readonly goal: Goal,
+    private readonly goal: UpdateGoal,
     private readonly pace: Pace,
   ) {}
 
@@ -165,7 +165,7 @@ export class Update {
   }
 
   /** `snapshot` is of the user's file, if that has changed and is there. */
-  private async updateSource(file: string, snapshot: Snapshot | undefined): Promise<void> {
+  private async updateSource(file: string, snapshot: FileSnapshot | undefined): Promise<void> {
     const { layout, manifest } = this.parts;
     const { wanted, contents } = this.goal;
     const [item, copy] = [manifest.get(file), layout.locate(file)];
@@ -185,7 +185,7 @@ export class Update {
     if (!stays && holdsCommandsWork(item, present)) return;
     const isKept = !isChanged || (item?.role === 'source' && sameContent(user, contentOf(item.saved)));
     const saved = isKept ? item?.saved : snapshot && manifest.keep(snapshot.content, snapshot.bytes);
-    const next: Item = {
+    const next: ManifestItem = {
       ...item,
       role: 'source',
       real: isChanged ? stampOf(this.changed.get(file)) : item?.real,
@@ -218,7 +218,7 @@ export class Update {
   }
 
   /** A folder stays for as long as it holds anything, such as ignored files. */
-  private async removeSource(file: string, item: Item): Promise<void> {
+  private async removeSource(file: string, item: ManifestItem): Promise<void> {
     const { layout, manifest, copies } = this.parts;
     const copy = layout.locate(file);
     if (!statsOf(copy)?.isDirectory()) await copies.remove(copy);
@@ -234,7 +234,7 @@ export class Update {
     file: string,
     goal: Content,
     present: Stats | undefined,
-    first: Snapshot | undefined,
+    first: FileSnapshot | undefined,
   ): number | undefined {
     if (this.goal.builtAt) return this.goal.builtAt(file, goal);
     return first && !this.goal.wanted.has(file) ? first.stats.mtimeMs : timeAfter(file, present?.mtimeMs);
@@ -243,7 +243,7 @@ export class Update {
   /** Without `bytes`, a file is copied from the user's. */
   private async write(
     file: string,
-    content: Version,
+    content: GivenVersion,
     bytes: Uint8Array | undefined,
     time: number | undefined,
   ): Promise<void> {
@@ -255,7 +255,7 @@ export class Update {
     else await copies.copy(file, copy, { size: content.size, time: time ?? Date.now() });
   }
 
-  private async updateSecret(file: string, stats: Stats, snapshot: Snapshot | undefined): Promise<void> {
+  private async updateSecret(file: string, stats: Stats, snapshot: FileSnapshot | undefined): Promise<void> {
     const { layout, manifest, copies } = this.parts;
     const [item, copy] = [manifest.get(file), layout.locate(file)];
     if (this.liesUnderStagedLeaf(file) || (item?.role === 'source' && holdsCommandsWork(item, statsOf(copy)))) return;
@@ -329,7 +329,7 @@ function placeLink({ layout, copies }: TreeParts, file: string, target: string):
   return copies.link(layout.locate(file), layout.linkTarget(file, target), leadsToFolder === true);
 }
 
-function isSecret(file: string, snapshot: Snapshot | undefined): boolean {
+function isSecret(file: string, snapshot: FileSnapshot | undefined): boolean {
   // Most projects keep only settings there, without which npm would install and build something else.
   if (basename(file) === '.npmrc' && snapshot?.bytes && !NPM_LOGIN.test(Buffer.from(snapshot.bytes).toString()))
     return false;
@@ -339,7 +339,7 @@ function isSecret(file: string, snapshot: Snapshot | undefined): boolean {
 }
 
 /** What was not a source until now has been read by whoever staged it. */
-function holdsCommandsWork(item: Item | undefined, present: Stats | undefined): boolean {
+function holdsCommandsWork(item: ManifestItem | undefined, present: Stats | undefined): boolean {
   if (item && (item.role !== 'source' || item.copy === STALE)) return false;
   return stampOf(present) !== item?.copy && !(present?.isDirectory() && !item?.copy);
 }

@@ -9,7 +9,7 @@ import { namesIn } from './folders';
 export type UserKind = 'run' | 'terminal';
 
 /** Those who have a tree open, or died with it open. */
-export class Users {
+export class TreeUsers {
   private readonly folder: string;
 
   constructor(tree: string) {

@@ -7,13 +7,13 @@ import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { ancestorsOf, isWithin } from '../vfs/paths';
 
 /** The paths at which a version differs from the saved files, with what it holds there. */
-export type Version = (overlay: Overlay) => Promise<Map<string, Content>>;
+export type TreeVersion = (overlay: Overlay) => Promise<Map<string, Content>>;
 
 /** What the agent sees: the staged changes, over the user's unsaved text. */
-export const stagedVersion: Version = stagedWithout([]);
+export const stagedVersion: TreeVersion = stagedWithout([]);
 
 /** The same without the changes at and under some paths. */
-export function stagedWithout(leftOut: readonly string[]): Version {
+export function stagedWithout(leftOut: readonly string[]): TreeVersion {
   return async (overlay) => {
     const contents = new Map<string, Content>();
     for (const path of overlay.files.unsavedPaths.filter((each) => !hasSecretName(each))) {
@@ -31,7 +31,7 @@ export function stagedWithout(leftOut: readonly string[]): Version {
 }
 
 /** What a flush would leave. */
-export const acceptedVersion: Version = async (overlay) => {
+export const acceptedVersion: TreeVersion = async (overlay) => {
   const { steps, conflicts, obstacles } = await planFlush(overlay);
   const [obstacle] = [...conflicts, ...obstacles];
   if (!obstacle) return new Map(steps.map(({ path, after }) => [path, after]));
@@ -43,7 +43,7 @@ export const acceptedVersion: Version = async (overlay) => {
 };
 
 /** A version's differences by file, with the folders that they imply. */
-export async function filesOf(version: Version, overlay: Overlay): Promise<Map<string, Content>> {
+export async function filesOf(version: TreeVersion, overlay: Overlay): Promise<Map<string, Content>> {
   const { roots } = overlay.files.disk;
   const contents = await version(overlay);
   for (const [path, content] of [...contents]) {

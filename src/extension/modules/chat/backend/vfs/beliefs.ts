@@ -2,14 +2,14 @@ import type { Content, FileContent } from '../model/content';
 import { hasCode } from '../model/errors';
 import type { EventOf } from '../model/events';
 import { limits } from '../model/limits';
-import type { Span } from '../model/line-change';
-import type { Work } from '../model/work';
+import type { LineSpan } from '../model/line-change';
+import type { WorkingState } from '../model/work';
 import { diffLines } from '../text/diff';
 import type { Contents } from './contents';
 import type { FileScope } from './hunks';
-import { splice } from './splice';
+import { applyChanges } from './splice';
 
-type Sighting = EventOf<'files-seen'>['files'][number];
+type SeenFile = EventOf<'files-seen'>['files'][number];
 
 /** Lines from one up to but not including another, counting from 0. */
 export interface LineRange {
@@ -26,11 +26,11 @@ export interface LineRange {
  * 3. It learns only the lines that it is shown.
  * 4. A change that it is told of carries its belief along, if that was up to date.
  */
-export class Beliefs {
-  private readonly changes = new Map<string, Sighting>();
+export class SeenFiles {
+  private readonly changes = new Map<string, SeenFile>();
 
   constructor(
-    private readonly work: Work,
+    private readonly work: WorkingState,
     private readonly contents: Contents,
   ) {}
 
@@ -56,7 +56,7 @@ export class Beliefs {
   }
 
   /** Tells whether the model may have read a file through a command, before its last change at `changedAt`. */
-  mayHaveGlimpsed(changedAt: number): boolean {
+  mayHaveReadByCommand(changedAt: number): boolean {
     return changedAt > (this.work.firstCommandAt ?? Infinity);
   }
 
@@ -77,7 +77,7 @@ export class Beliefs {
     const [old, present] = [await this.bytes(earlier), await this.contents.bytes(file)];
     const changes = old && diffLines(old, present, encoding);
     const learnt = changes?.filter(({ after }) => overlaps(after, lines));
-    const { hash } = old && learnt ? this.contents.file(splice(old, learnt, present)) : file;
+    const { hash } = old && learnt ? this.contents.file(applyChanges(old, learnt, present)) : file;
     this.changes.set(path, { path, hash, later: true });
   }
 
@@ -87,7 +87,7 @@ export class Beliefs {
   }
 
   /** What this draft changed, and the blobs to keep for it. */
-  change(): { files: Sighting[]; hashes: string[] } {
+  change(): { files: SeenFile[]; hashes: string[] } {
     const files = [...this.changes.values()];
     const blobs = this.contents.unstored(files.flatMap(({ hash }) => hash ?? []));
     return {
@@ -106,6 +106,6 @@ function fileHashOf(content: Content): string | undefined {
 }
 
 /** A deletion has no lines of its own, and shows when a line on either side of it does. */
-function overlaps({ line, lines }: Span, { from, to }: LineRange): boolean {
+function overlaps({ line, lines }: LineSpan, { from, to }: LineRange): boolean {
   return lines === 0 ? from <= line && line <= to : line < to && from < line + lines;
 }

@@ -7,27 +7,31 @@ import { reviseEntry } from './hunks';
 import { moveTo } from './moves';
 import type { Overlay } from './overlay';
 import { isWithin } from './paths';
-import { Ties, type Decision } from './ties';
+import { LinkedHunks, type HunkDecision } from './ties';
 
 /** Which hunks to decide: the pending ones everywhere, those in or under some paths, or some by id. */
 export type HunkSelection =
   { readonly all: true } | { readonly paths: readonly string[] } | { readonly hunks: readonly string[] };
 
 /** Pending hunks of one entry, with the entry as it was before they were decided. */
-export interface Decided {
+export interface DecidedHunks {
   readonly entry: OverlayEntry;
   readonly hunks: readonly Hunk[];
 }
 
 /** Decides the selected hunks in the draft, with those that cannot be parted from them, and returns them all. */
-export async function decide(overlay: Overlay, decision: Decision, selection: HunkSelection): Promise<Decided[]> {
+export async function decide(
+  overlay: Overlay,
+  decision: HunkDecision,
+  selection: HunkSelection,
+): Promise<DecidedHunks[]> {
   const entries = new Map((await overlay.all()).map(({ entry }) => [entry.path, entry]));
   const named = select([...entries.values()], selection);
   const selected = named.filter(({ hunks }) => hunks.length > 0);
-  const decided = new Map<string, Decided>();
-  const ties = new Ties(entries);
+  const decided = new Map<string, DecidedHunks>();
+  const ties = new LinkedHunks(entries);
 
-  const take = async (found: OverlayEntry, wanted: readonly Hunk[]): Promise<Decided> => {
+  const take = async (found: OverlayEntry, wanted: readonly Hunk[]): Promise<DecidedHunks> => {
     const ids = new Set(wanted.map(({ id }) => id));
     const entry = decision === 'reject' ? await reopen(overlay, found, ids) : found;
     const taken = { entry, hunks: entry.pendingHunks.filter(({ id }) => ids.has(id)) };
@@ -35,7 +39,7 @@ export async function decide(overlay: Overlay, decision: Decision, selection: Hu
     return taken;
   };
   const tied = new Set<OverlayEntry>();
-  const tie = ({ entry, hunks }: Decided): void => {
+  const tie = ({ entry, hunks }: DecidedHunks): void => {
     for (const other of hunks.some(({ whole }) => whole) ? ties.of(entry, decision) : []) tied.add(other);
   };
   for (const { entry, hunks } of selected) tie(await take(entry, hunks));
@@ -48,7 +52,7 @@ export async function decide(overlay: Overlay, decision: Decision, selection: Hu
     if (decision === 'reject') {
       const after = await rejectHunks(entry, ids, scope);
       overlay.put(after);
-      overlay.beliefs.told(entry.path, entry.staged, after.staged);
+      overlay.seenFiles.told(entry.path, entry.staged, after.staged);
       continue;
     }
     // Who accepts the old end of a move has not looked at the new one, so any edits made there stay pending.
@@ -66,7 +70,7 @@ export async function decide(overlay: Overlay, decision: Decision, selection: Hu
   return [...decided.values()].filter(({ hunks }) => hunks.length > 0);
 }
 
-function select(entries: readonly OverlayEntry[], selection: HunkSelection): Decided[] {
+function select(entries: readonly OverlayEntry[], selection: HunkSelection): DecidedHunks[] {
   if ('hunks' in selection) {
     const ids = new Set(selection.hunks);
     const found = entries.map((entry) => ({ entry, hunks: allHunks(entry).filter(({ id }) => ids.has(id)) }));

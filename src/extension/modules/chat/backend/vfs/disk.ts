@@ -9,10 +9,10 @@ import { childOf, foldName, nameOf, parentOf } from './paths';
 import type { Roots } from './roots';
 
 /** What kind of thing a path holds. `special` is a pipe, a socket or a device. */
-export type Kind = NonNullable<Content>['kind'] | 'special';
+export type PathKind = NonNullable<Content>['kind'] | 'special';
 
 /** What a path holds, with a file's bytes; or why it cannot be read, in words that follow its name. */
-export type Reading = { readonly content: Content; readonly bytes?: Uint8Array } | { readonly unreadable: string };
+export type DiskReading = { readonly content: Content; readonly bytes?: Uint8Array } | { readonly unreadable: string };
 
 /** A file's times are too coarse to tell apart two writes this close together. */
 const SETTLE_MS = 2500;
@@ -42,19 +42,19 @@ export class Disk {
     return stats;
   }
 
-  kindOf(path: string): Kind | undefined {
+  kindOf(path: string): PathKind | undefined {
     const stats = this.stat(path);
     return stats && kindOf(stats);
   }
 
   /** A folder's entries by name; none if it is absent or closed to us. */
-  children(path: string): Map<string, Kind> {
+  children(path: string): Map<string, PathKind> {
     if (this.kindOf(path) !== 'folder') return new Map();
     const entries = orElse([], () => fs.readdirSync(this.placeOf(path), { withFileTypes: true }));
     return new Map(entries.map((entry) => [entry.name, kindOf(entry)]));
   }
 
-  read(path: string): Reading {
+  read(path: string): DiskReading {
     if (!this.roots.split(path)) return { unreadable: 'is in a folder that is no longer in the workspace' };
     const stats = this.stat(path);
     if (!stats) return { content: null };
@@ -156,7 +156,7 @@ function withOpenFile<Value>(file: string, use: (handle: number) => Value): Valu
   }
 }
 
-function readWhole(handle: number): Reading {
+function readWhole(handle: number): DiskReading {
   const stats = fs.fstatSync(handle, { bigint: true });
   const refusal = refusalOf(stats);
   if (refusal) return refusal;
@@ -167,7 +167,7 @@ function readWhole(handle: number): Reading {
   };
 }
 
-function refusalOf(stats: BigIntStats): Reading | undefined {
+function refusalOf(stats: BigIntStats): DiskReading | undefined {
   if (!stats.isFile()) return { unreadable: 'is a pipe, a socket or a device, not a file' };
   if (stats.size <= limits.fileBytes) return undefined;
   return { unreadable: `is ${sizeInWords(Number(stats.size))}, over the limit of ${sizeInWords(limits.fileBytes)}` };
@@ -204,7 +204,7 @@ function orElse<Value>(fallback: Value, read: () => Value): Value {
   }
 }
 
-function kindOf(entry: fs.Dirent | BigIntStats): Kind {
+function kindOf(entry: fs.Dirent | BigIntStats): PathKind {
   if (entry.isSymbolicLink()) return 'link';
   if (entry.isDirectory()) return 'folder';
   return entry.isFile() ? 'file' : 'special';

@@ -5,7 +5,7 @@ import picomatch from 'picomatch';
 import * as z from 'zod';
 import { GreenroomError } from '../model/errors';
 import { readConfigFile } from '../project/config-document';
-import { readOthersFile } from '../project/small-file';
+import { readTextOrEmpty } from '../project/small-file';
 import { formatNamed } from '../text/encoding';
 import type { EditorFiles } from './editor-files';
 
@@ -71,7 +71,7 @@ export class EncodingRules {
   /** The `.editorconfig` files that apply in a folder, nearest first. */
   private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
     const source = path.join(folder, '.editorconfig');
-    const lines = relevantLines(await readOthersFile(source));
+    const lines = relevantLines(await readTextOrEmpty(source));
     const own = lines.length > 0 ? [await parseEditorConfig(source, lines)] : [];
     const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
     return isTop ? own : [...own, ...(await this.editorConfigs(path.dirname(folder)))];
@@ -113,7 +113,7 @@ async function readProjectEncodings(rootFolder: string): Promise<PathSetting> {
 
 async function readFolderEncoding(rootFolder: string): Promise<Setting | undefined> {
   const source = path.join(rootFolder, '.vscode', 'settings.json');
-  const settings = editorSettingsSchema.safeParse(parse(await readOthersFile(source)));
+  const settings = editorSettingsSchema.safeParse(parse(await readTextOrEmpty(source)));
   return settings.success ? { value: settings.data['files.encoding'], source } : undefined;
 }
 

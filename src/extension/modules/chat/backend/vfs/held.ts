@@ -4,13 +4,17 @@
  * with such a file says what the file would be without them, and has them again once the file no longer does.
  */
 import { sameContent, type Content } from '../model/content';
-import type { Held, OverlayEntry } from '../model/overlay-entry';
+import type { HeldChanges, OverlayEntry } from '../model/overlay-entry';
 import { reviseEntry, type FileScope } from './hunks';
 import { mergeContents } from './merge';
-import type { Decision } from './ties';
+import type { HunkDecision } from './ties';
 
 /** What the user's file holds of `entry`, which became `merged` on top of it. */
-export async function heldIn(entry: OverlayEntry, merged: OverlayEntry, scope: FileScope): Promise<Held | undefined> {
+export async function heldIn(
+  entry: OverlayEntry,
+  merged: OverlayEntry,
+  scope: FileScope,
+): Promise<HeldChanges | undefined> {
   const file = merged.base;
   // From the one staged content to the other lie the user's own changes, and none that the session has too.
   const withTheUsers = (content: Content): Promise<Content> =>
@@ -35,7 +39,11 @@ export async function withHeldChanges(entry: OverlayEntry, scope: FileScope): Pr
 }
 
 /** What is held once the pending part of it is decided. */
-export async function heldAfter(decision: Decision, held: Held, scope: FileScope): Promise<Held | undefined> {
+export async function heldAfter(
+  decision: HunkDecision,
+  held: HeldChanges,
+  scope: FileScope,
+): Promise<HeldChanges | undefined> {
   const { file, withoutPending } = held;
   const withoutAny =
     decision === 'accept' ? held.withoutAny : await apply(withoutPending, held.withoutAny, file, 'mine', scope);
@@ -43,11 +51,11 @@ export async function heldAfter(decision: Decision, held: Held, scope: FileScope
 }
 
 /** A flush did not write what is held, so that stays, and is pending. What an earlier flush wrote is done with. */
-export function heldAfterFlush({ held, flushed }: OverlayEntry): Held | undefined {
+export function heldAfterFlush({ held, flushed }: OverlayEntry): HeldChanges | undefined {
   return held && !flushed ? { ...held, withoutPending: held.withoutAny } : undefined;
 }
 
-function unlessEmpty(held: Held): Held | undefined {
+function unlessEmpty(held: HeldChanges): HeldChanges | undefined {
   return sameContent(held.withoutAny, held.file) && sameContent(held.withoutPending, held.file) ? undefined : held;
 }
 

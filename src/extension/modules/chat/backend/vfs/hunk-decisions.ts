@@ -1,9 +1,9 @@
 /* Deciding hunks of one file. The other hunks only shift, so they keep their shapes and their ids. */
 import { sameContent, type Content } from '../model/content';
-import type { LineChange, Span } from '../model/line-change';
+import type { LineChange, LineSpan } from '../model/line-change';
 import type { Hunk, OverlayEntry } from '../model/overlay-entry';
 import { reviseEntry, type FileScope } from './hunks';
-import { splice } from './splice';
+import { applyChanges } from './splice';
 
 /** Moves the pending hunks among `ids` into `accepted`. */
 export async function acceptHunks(
@@ -80,7 +80,7 @@ function collide(accepted: Hunk, pending: Hunk): boolean {
 }
 
 /** Where `span` lies once `changes`, none of which touches it, are made. */
-function carry(span: Span, changes: readonly LineChange[]): Span {
+function carry(span: LineSpan, changes: readonly LineChange[]): LineSpan {
   let [bytes, lines] = [0, 0];
   for (const { before, after } of changes) {
     if (before.end > span.start) break;
@@ -97,5 +97,5 @@ async function applied(
   source: Content,
   { contents }: FileScope,
 ): Promise<Content> {
-  return contents.file(splice(await contents.bytes(target), changes, await contents.bytes(source)), target);
+  return contents.file(applyChanges(await contents.bytes(target), changes, await contents.bytes(source)), target);
 }

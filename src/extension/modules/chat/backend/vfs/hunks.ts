@@ -1,7 +1,7 @@
 import { hashOf } from '../model/blob';
 import { sameContent, sameMode, type Content } from '../model/content';
 import { limits } from '../model/limits';
-import type { LineChange, Span } from '../model/line-change';
+import type { LineChange, LineSpan } from '../model/line-change';
 import type { Hunk, OverlayEntry } from '../model/overlay-entry';
 import { decodeLines } from '../text/decode';
 import { diffLines } from '../text/diff';
@@ -44,7 +44,7 @@ export function fitsText(content: Content): boolean {
 }
 
 /** A content's lines, or undefined if it is not text. */
-export async function linesOf(content: Content, { contents, encoding }: FileScope): Promise<string[] | undefined> {
+export async function textLinesOf(content: Content, { contents, encoding }: FileScope): Promise<string[] | undefined> {
   return fitsText(content) ? decodeLines(await contents.bytes(content), encoding)?.map(({ text }) => text) : undefined;
 }
 
@@ -72,8 +72,8 @@ async function changedLines(before: Content, after: Content, scope: FileScope): 
   return diffLines(await scope.contents.bytes(before), await scope.contents.bytes(after), scope.encoding);
 }
 
-async function wholeSpan(content: Content, scope: FileScope): Promise<Span> {
-  const lines = await linesOf(content, scope);
+async function wholeSpan(content: Content, scope: FileScope): Promise<LineSpan> {
+  const lines = await textLinesOf(content, scope);
   return { start: 0, end: content?.kind === 'file' ? content.size : 0, line: 0, lines: lines?.length ?? 0 };
 }
 

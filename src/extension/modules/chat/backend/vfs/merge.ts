@@ -3,19 +3,19 @@ import { mergeText } from '../text/merge';
 import { fitsText, type FileScope } from './hunks';
 
 /** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
-export interface Conflict {
+export interface MergeConflict {
   readonly conflict: string;
 }
 
 /** How to settle what collides. `mine` is the user's side. */
-export type Preference = 'mine' | 'theirs' | 'markers';
+export type MergePreference = 'mine' | 'theirs' | 'markers';
 
 /** Merges what the user made of `base` with what Greenroom would make of it. */
 export async function mergeContents(
   { base, mine, theirs }: Record<'base' | 'mine' | 'theirs', Content>,
   scope: FileScope,
-  prefer?: Preference,
-): Promise<{ content: Content } | Conflict> {
+  prefer?: MergePreference,
+): Promise<{ content: Content } | MergeConflict> {
   const merged = await mergeData(base, mine, theirs, scope, prefer);
   if ('conflict' in merged) return prefer === undefined ? merged : { content: prefer === 'mine' ? mine : theirs };
   const { content } = merged;
@@ -30,8 +30,8 @@ async function mergeData(
   mine: Content,
   theirs: Content,
   { contents, encoding }: FileScope,
-  prefer?: Preference,
-): Promise<{ content: Content } | Conflict> {
+  prefer?: MergePreference,
+): Promise<{ content: Content } | MergeConflict> {
   if (sameData(base, theirs) || sameData(mine, theirs)) return { content: mine };
   if (sameData(base, mine)) return { content: theirs };
   const conflict = describeChange(base, mine);

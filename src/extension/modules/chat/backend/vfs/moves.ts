@@ -2,7 +2,7 @@ import type { Content } from '../model/content';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { heldIn } from './held';
 import { reviseEntry, type FileScope } from './hunks';
-import { mergeContents, type Preference } from './merge';
+import { mergeContents, type MergePreference } from './merge';
 
 /** The two ends of a staged move: a path that is deleted, and the path that its content went to. */
 export interface Move {
@@ -17,11 +17,11 @@ export function moveTo(destination: OverlayEntry, entries: ReadonlyMap<string, O
 }
 
 /** The move with what the user has made of its source, `mine`, merged into its destination. Undefined if that collides. */
-export async function carryAlong(
+export async function mergeIntoMove(
   { source, destination }: Move,
   mine: Content,
   scope: FileScope,
-  prefer?: Preference,
+  prefer?: MergePreference,
 ): Promise<Move | undefined> {
   if (mine?.kind !== 'file' || source.base?.kind !== 'file') return undefined;
   const base = source.held?.withoutAny ?? source.base;

@@ -2,26 +2,26 @@ import type { Blob } from '../model/blob';
 import type { Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { SessionEvent } from '../model/events';
-import { isEmpty, unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
-import type { Work } from '../model/work';
-import type { Change } from '../storage/session-log';
-import { Beliefs } from './beliefs';
+import { isEmptyEntry, unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
+import type { WorkingState } from '../model/work';
+import type { LogChange } from '../storage/session-log';
+import { SeenFiles } from './beliefs';
 import { hashesOf, type Contents } from './contents';
 import { reviseEntry, type FileScope } from './hunks';
-import type { Preference } from './merge';
-import { carryAlong, moveTo } from './moves';
+import type { MergePreference } from './merge';
+import { mergeIntoMove, moveTo } from './moves';
 import { ancestorsOf, byPath } from './paths';
-import { rebaseEntry, restsOn } from './rebase';
+import { rebaseEntry, isBasedOn } from './rebase';
 import type { UserFiles } from './user-files';
 
 /** An entry on top of the user's present file; or, with the reason, as it was stored if the two conflict. */
-export interface Rebased {
+export interface RebasedEntry {
   readonly entry: OverlayEntry;
   readonly conflict?: string;
 }
 
 /** Spares a refresh from reading and merging the files that have not changed. An entry's memo goes when it does. */
-const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: Rebased; blobs: Blob[] }>();
+const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: RebasedEntry; blobs: Blob[] }>();
 
 /**
  * One operation's draft of a session's overlay.
@@ -31,19 +31,19 @@ const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: Rebased; blobs
  * A merge forgets nothing: see `held.ts`. Only a move's two ends go into the draft unasked.
  */
 export class Overlay {
-  readonly beliefs: Beliefs;
+  readonly seenFiles: SeenFiles;
   /** Counts changes, so that what is derived from the entries can tell when it is out of date. */
   edition = 0;
   private readonly stored: Map<string, OverlayEntry>;
   private readonly changed = new Map<string, { entry: OverlayEntry; asked: boolean }>();
 
   constructor(
-    private readonly work: Work,
+    private readonly work: WorkingState,
     readonly files: UserFiles,
     readonly contents: Contents,
   ) {
     this.stored = new Map(work.overlay);
-    this.beliefs = new Beliefs(work, contents);
+    this.seenFiles = new SeenFiles(work, contents);
   }
 
   /** The entries as last stored or changed, without a look at the user's files. */
@@ -57,7 +57,7 @@ export class Overlay {
   }
 
   /** The entry of any path; one with nothing staged reads through to the user's file. */
-  async get(path: string): Promise<Rebased> {
+  async get(path: string): Promise<RebasedEntry> {
     const origin = this.stored.get(path)?.movedFrom;
     for (const source of origin === undefined ? [path] : [origin, path]) await this.followMove(source);
     const stored = this.stored.get(path);
@@ -66,21 +66,21 @@ export class Overlay {
   }
 
   /** Every stored entry, sorted by path. Some may turn out unchanged, where the user has made the same change. */
-  async all(): Promise<Rebased[]> {
-    const all: Rebased[] = [];
+  async all(): Promise<RebasedEntry[]> {
+    const all: RebasedEntry[] = [];
     for (const { path } of [...this.stored.values()].sort(byPath)) all.push(await this.get(path));
     return all;
   }
 
   /** If the user has changed a file that is staged as moved, merges that into the moved file. Tells whether it did. */
-  async followMove(path: string, prefer?: Preference): Promise<boolean> {
+  async followMove(path: string, prefer?: MergePreference): Promise<boolean> {
     const source = this.stored.get(path);
     if (source?.staged !== null || (await this.rebase(source)).conflict === undefined) return false;
     const destination = [...this.stored.values()].find(({ movedFrom }) => movedFrom === path);
     const move = destination && moveTo(destination, this.stored);
     const mine = await this.userContent(path);
     const carried =
-      move && 'content' in mine && (await carryAlong(move, mine.content, await this.scopeOf(path), prefer));
+      move && 'content' in mine && (await mergeIntoMove(move, mine.content, await this.scopeOf(path), prefer));
     if (!carried) return false;
     this.record(carried.source, false);
     this.record(carried.destination, false);
@@ -136,19 +136,19 @@ export class Overlay {
   }
 
   /** What this draft changed, to be stored between the events `before` and `after`. */
-  change(after: readonly SessionEvent[] = [], before: readonly SessionEvent[] = []): Required<Change> {
+  change(after: readonly SessionEvent[] = [], before: readonly SessionEvent[] = []): Required<LogChange> {
     const entries = [...this.changed.values()].map(({ entry }) => entry);
-    const { files, hashes } = this.beliefs.change();
+    const { files, hashes } = this.seenFiles.change();
     const events = [...before];
     if (entries.length > 0) events.push({ type: 'overlay-changed', entries });
     if (files.length > 0) events.push({ type: 'files-seen', files });
-    const named = entries.filter((entry) => !isEmpty(entry)).flatMap(blobsOf);
+    const named = entries.filter((entry) => !isEmptyEntry(entry)).flatMap(blobsOf);
     return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...hashes]) };
   }
 
   private record(entry: OverlayEntry, asked: boolean): void {
     const { path } = entry;
-    if (isEmpty(entry)) this.stored.delete(path);
+    if (isEmptyEntry(entry)) this.stored.delete(path);
     else this.stored.set(path, entry);
     if (this.stored.has(path) || this.work.overlay.has(path))
       this.changed.set(path, { entry, asked: asked || this.changed.get(path)?.asked === true });
@@ -156,7 +156,7 @@ export class Overlay {
     this.edition++;
   }
 
-  private async rebase(stored: OverlayEntry): Promise<Rebased> {
+  private async rebase(stored: OverlayEntry): Promise<RebasedEntry> {
     const stamp = this.files.stamp(stored.path);
     const memo = memos.get(stored);
     if (memo && memo.stamp === stamp) {
@@ -169,11 +169,11 @@ export class Overlay {
     return rebased;
   }
 
-  private async merge(stored: OverlayEntry): Promise<Rebased> {
+  private async merge(stored: OverlayEntry): Promise<RebasedEntry> {
     const reading = await this.baseFor(stored.path);
     if ('unreadable' in reading) return { entry: stored, conflict: `it ${reading.unreadable}` };
     // The usual case needs no encoding, which takes a call to the editor for each file.
-    if (restsOn(stored, reading.content)) return { entry: stored };
+    if (isBasedOn(stored, reading.content)) return { entry: stored };
     const rebased = await rebaseEntry(stored, reading.content, await this.scopeOf(stored.path));
     return 'conflict' in rebased ? { entry: stored, conflict: `${rebased.conflict} since the agent read it` } : rebased;
   }

@@ -2,10 +2,10 @@ import { sameContent, sameData, type Content } from '../model/content';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { heldIn, withHeldChanges } from './held';
 import { reviseEntry, type FileScope } from './hunks';
-import { mergeContents, type Conflict, type Preference } from './merge';
+import { mergeContents, type MergeConflict, type MergePreference } from './merge';
 
 /** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
-export function restsOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
+export function isBasedOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
   const [first, ...others] = [mine, base, accepted, staged].filter((content) => content !== null);
   const modesAgree = first?.kind === 'file' && others.every((each) => each.kind === 'file' && each.mode === first.mode);
   const inodeOf = (content: Content): string | undefined => (content?.kind === 'file' ? content.inode : undefined);
@@ -17,8 +17,8 @@ export async function rebaseEntry(
   given: OverlayEntry,
   base: Content,
   scope: FileScope,
-  prefer?: Preference,
-): Promise<{ entry: OverlayEntry } | Conflict> {
+  prefer?: MergePreference,
+): Promise<{ entry: OverlayEntry } | MergeConflict> {
   const isSameFile = sameContent(base, given.base);
   const entry = isSameFile ? given : await withHeldChanges(given, scope);
   // A file that already holds the staged text is done with, even if the accepted text lies to one side of it.

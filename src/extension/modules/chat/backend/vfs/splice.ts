@@ -1,7 +1,7 @@
 import type { LineChange } from '../model/line-change';
 
 /** `target` with each change's `before` span replaced by its `after` span of `source`. */
-export function splice(target: Uint8Array, changes: readonly LineChange[], source: Uint8Array): Uint8Array {
+export function applyChanges(target: Uint8Array, changes: readonly LineChange[], source: Uint8Array): Uint8Array {
   const pieces = changes.flatMap(({ before, after }, index) => [
     target.subarray(changes[index - 1]?.before.end ?? 0, before.start),
     source.subarray(after.start, after.end),

@@ -1,23 +1,23 @@
-import type { Disk, Kind } from './disk';
+import type { Disk, PathKind } from './disk';
 import type { Overlay } from './overlay';
 import { ancestorsOf, childOf, nameOf, parentOf } from './paths';
 
 /** A path and the kind of thing that it holds. */
 export interface TreeEntry {
   readonly path: string;
-  readonly kind: Kind;
+  readonly kind: PathKind;
 }
 
 /** The shape of the workspace as the agent sees it: the disk under the overlay. A staged file implies its folders. */
 export class StagedTree {
   readonly disk: Disk;
-  private index?: { edition: number; folders: Map<string, Map<string, Kind | undefined>> };
+  private index?: { edition: number; folders: Map<string, Map<string, PathKind | undefined>> };
 
   constructor(readonly overlay: Overlay) {
     this.disk = overlay.files.disk;
   }
 
-  kindOf(path: string): Kind | undefined {
+  kindOf(path: string): PathKind | undefined {
     if (path === '') return 'folder';
     const staged = this.stagedIn(parentOf(path));
     return staged?.has(nameOf(path)) ? staged.get(nameOf(path)) : this.disk.kindOf(path);
@@ -26,7 +26,7 @@ export class StagedTree {
   /** What a folder holds, sorted by name. */
   children(folder: string): TreeEntry[] {
     const roots = this.disk.roots;
-    const kinds: Map<string, Kind | undefined> = roots.split(folder)
+    const kinds: Map<string, PathKind | undefined> = roots.split(folder)
       ? this.disk.children(folder)
       : new Map(folder === '' ? roots.outermost.map(({ name }) => [name, 'folder']) : []);
     for (const [name, kind] of this.stagedIn(folder) ?? []) kinds.set(name, kind);
@@ -46,11 +46,11 @@ export class StagedTree {
   }
 
   /** The names in `folder` that the overlay speaks for; undefined stands for a deletion. */
-  private stagedIn(folder: string): ReadonlyMap<string, Kind | undefined> | undefined {
+  private stagedIn(folder: string): ReadonlyMap<string, PathKind | undefined> | undefined {
     if (this.index?.edition !== this.overlay.edition) {
-      const folders = new Map<string, Map<string, Kind | undefined>>();
-      const set = (path: string, kind: Kind | undefined): void => {
-        const names = folders.get(parentOf(path)) ?? new Map<string, Kind | undefined>();
+      const folders = new Map<string, Map<string, PathKind | undefined>>();
+      const set = (path: string, kind: PathKind | undefined): void => {
+        const names = folders.get(parentOf(path)) ?? new Map<string, PathKind | undefined>();
         folders.set(parentOf(path), names.set(nameOf(path), kind));
       };
       const entries = [...this.overlay.entries.values()];

@@ -1,6 +1,6 @@
 import { GreenroomError } from '../model/errors';
-import type { RunState } from '../model/run-state';
-import type { Change, SessionLog } from '../storage/session-log';
+import type { SessionState } from '../model/run-state';
+import type { LogChange, SessionLog } from '../storage/session-log';
 import { Contents } from './contents';
 import type { Disk } from './disk';
 import type { EditorFiles } from './editor-files';
@@ -9,9 +9,9 @@ import { Overlay } from './overlay';
 import { UserFiles } from './user-files';
 
 /** What an operation on the overlay hands back, and what it stores; by default, just the draft. */
-export interface Prepared<Result> {
+export interface PreparedChange<Result> {
   readonly result: Result;
-  readonly change?: Change;
+  readonly change?: LogChange;
 }
 
 /** Opens sessions' overlays, and stores changes to them atomically. */
@@ -24,14 +24,14 @@ export class Staging {
   ) {}
 
   /** A draft of the overlay in `state`, to look at. Drafts that share their `contents` can take from one another. */
-  async open(state: RunState, contents = new Contents(this.log.store)): Promise<Overlay> {
+  async open(state: SessionState, contents = new Contents(this.log.store)): Promise<Overlay> {
     return new Overlay(state.work, await UserFiles.open(this.disk, this.editor), contents);
   }
 
   /** Runs `prepare` on a draft and stores its change in one transaction, starting over if the overlay moved meanwhile. */
   async transact<Result>(
     session: string,
-    prepare: (overlay: Overlay, state: RunState) => Promise<Prepared<Result>>,
+    prepare: (overlay: Overlay, state: SessionState) => Promise<PreparedChange<Result>>,
   ): Promise<Result> {
     for (;;) {
       const state = await this.log.state(session);

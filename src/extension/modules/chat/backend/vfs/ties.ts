@@ -4,10 +4,10 @@ import { moveTo } from './moves';
 import { ancestorsOf } from './paths';
 
 /** What a person says of a hunk. */
-export type Decision = 'accept' | 'reject';
+export type HunkDecision = 'accept' | 'reject';
 
 /** Finds the changes that only make sense together: the two ends of a move, and a path and what lies under it. */
-export class Ties {
+export class LinkedHunks {
   private readonly below = new Map<string, OverlayEntry[]>();
   private readonly otherEnd = new Map<string, OverlayEntry>();
 
@@ -24,7 +24,7 @@ export class Ties {
   }
 
   /** The entries that must be decided the same way as the whole of `entry`. */
-  of(entry: OverlayEntry, decision: Decision): OverlayEntry[] {
+  of(entry: OverlayEntry, decision: HunkDecision): OverlayEntry[] {
     const outcome = decision === 'accept' ? entry.staged : entry.accepted;
     const undecided = (other: OverlayEntry): Content => (decision === 'accept' ? other.accepted : other.staged);
     const above = ancestorsOf(entry.path).flatMap((path) => this.entries.get(path) ?? []);

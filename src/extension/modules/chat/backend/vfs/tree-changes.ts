@@ -59,7 +59,7 @@ export async function movePath(
     const implied =
       staged?.kind === 'folder' && filled.has(source.path) && ((staged.mode ?? OTHERS_READ) & OTHERS_READ) !== 0;
     const origin = source.movedFrom ?? (source.base === null ? undefined : source.path);
-    overlay.beliefs.moved(source.path, path);
+    overlay.seenFiles.moved(source.path, path);
     await remove(tree, source);
     if (!staged || implied) continue;
     await overlay.stage(
@@ -72,7 +72,7 @@ export async function movePath(
 
 async function remove({ overlay }: StagedTree, entry: OverlayEntry): Promise<void> {
   await overlay.stage({ ...entry, movedFrom: undefined }, null);
-  overlay.beliefs.wrote(entry.path, null);
+  overlay.seenFiles.wrote(entry.path, null);
 }
 
 /** The entries of `path` and of everything under it. */

@@ -1,7 +1,7 @@
 import { hashOf } from '../model/blob';
 import { hasCode } from '../model/errors';
 import { rewriteText } from '../text/rewrite';
-import type { Disk, Reading } from './disk';
+import type { Disk, DiskReading } from './disk';
 import type { EditorFiles, UnsavedDocument } from './editor-files';
 import { EncodingRules } from './encoding-rules';
 
@@ -38,7 +38,7 @@ export class UserFiles {
     return this.unsaved.get(path) ?? this.unsaved.get(alias ?? path);
   }
 
-  async read(path: string): Promise<Reading> {
+  async read(path: string): Promise<DiskReading> {
     const reading = this.disk.read(path);
     const document = this.unsavedAt(path);
     if (!document || 'unreadable' in reading || (reading.content && reading.content.kind !== 'file')) return reading;

@@ -10,7 +10,7 @@ import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
 import type { LineRange } from './beliefs';
 import { fitsText } from './hunks';
 import { listTree, type Listing } from './list';
-import type { Overlay, Rebased } from './overlay';
+import type { Overlay, RebasedEntry } from './overlay';
 import { checkCanCreate } from './path-guards';
 import { resolvePath } from './resolve-path';
 import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
@@ -91,7 +91,7 @@ export class VirtualFs {
     const isPart = (): boolean =>
       lines.from > 0 || lines.to < (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g)?.length ?? 0);
     if (isTemporary === true || (this.mayKnowOlder(path) && isPart())) return;
-    await this.overlay.beliefs.shown(file, lines, await this.overlay.scopeOf(path));
+    await this.overlay.seenFiles.shown(file, lines, await this.overlay.scopeOf(path));
   }
 
   /** Stages a whole file. `merged` says that changes which the agent had not seen were kept in it. */
@@ -119,7 +119,7 @@ export class VirtualFs {
       if (sameData(contents.file(bytes), staged) && !sameData(meant, staged)) throw changedSinceRead(path, 'write');
     }
     await this.stageText(entry, bytes);
-    this.overlay.beliefs.wrote(path, meant);
+    this.overlay.seenFiles.wrote(path, meant);
     return { path, created: staged === null, merged: believed.outdated };
   }
 
@@ -134,8 +134,8 @@ export class VirtualFs {
     const { encoding } = await this.overlay.scopeOf(path);
     const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
     const after = await this.stageText(entry, bytes);
-    if (!this.overlay.beliefs.isOutdated(path, before) && !this.mayKnowOlder(path))
-      this.overlay.beliefs.wrote(path, after);
+    if (!this.overlay.seenFiles.isOutdated(path, before) && !this.mayKnowOlder(path))
+      this.overlay.seenFiles.wrote(path, after);
     return { path, replacements, line };
   }
 
@@ -145,7 +145,7 @@ export class VirtualFs {
     await deletePath(this.tree, path, async (entry) => {
       await this.checkNoSecret(entry);
       const isOutdated = ({ staged }: OverlayEntry): boolean =>
-        staged?.kind === 'file' && this.overlay.beliefs.isOutdated(entry.path, staged);
+        staged?.kind === 'file' && this.overlay.seenFiles.isOutdated(entry.path, staged);
       // Of an ignored file, the agent has read the commands' version.
       if (isOutdated(entry) && isOutdated((await this.open(entry.path, false)).entry))
         throw changedSinceRead(entry.path, 'delete');
@@ -190,7 +190,7 @@ export class VirtualFs {
   }
 
   /** An ignored file that is written is staged, and starts from what commands made of it. */
-  private async open(given: string, write: boolean): Promise<Rebased & { readonly isTemporary?: boolean }> {
+  private async open(given: string, write: boolean): Promise<RebasedEntry & { readonly isTemporary?: boolean }> {
     const path = await this.realPath(given);
     const opened = await this.commandFiles?.visit(this.tree, path, async (view, end) => {
       if (view === this.overlay) return this.openStaged(end, write);
@@ -210,7 +210,7 @@ export class VirtualFs {
     return opened ?? this.openStaged(path, write);
   }
 
-  private async openStaged(given: string, write: boolean): Promise<Rebased> {
+  private async openStaged(given: string, write: boolean): Promise<RebasedEntry> {
     const path = await resolvePath(this.tree, given, { follow: true, write });
     if (this.tree.kindOf(path) === 'folder')
       throw new GreenroomError('invalid', `${path || '.'} is a folder, not a file.`);
@@ -231,7 +231,7 @@ export class VirtualFs {
 
   /** The bytes that the agent takes itself to be rewriting, and whether the file has moved on from them. */
   private async believedAt({ path, staged }: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
-    const { beliefs, contents } = this.overlay;
+    const { seenFiles: beliefs, contents } = this.overlay;
     const believed = beliefs.at(path);
     if (staged === null && believed !== undefined) {
       beliefs.wrote(path, null);
@@ -254,8 +254,8 @@ export class VirtualFs {
 
   /** The agent has not read the file with these tools, but may have seen it some other way before the user changed it. */
   private mayKnowOlder(path: string): boolean {
-    const { beliefs, files } = this.overlay;
-    return beliefs.at(path) === undefined && beliefs.mayHaveGlimpsed(files.changedAt(path));
+    const { seenFiles: beliefs, files } = this.overlay;
+    return beliefs.at(path) === undefined && beliefs.mayHaveReadByCommand(files.changedAt(path));
   }
 
   private async stageText(entry: OverlayEntry, bytes: Uint8Array): Promise<FileContent> {

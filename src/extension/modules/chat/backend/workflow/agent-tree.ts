@@ -1,7 +1,7 @@
 /* Finding one's way among a session and the agents that work for it. */
 import { GreenroomError, hasCode } from '../model/errors';
 import { delegationEventTypes, foldDelegation } from '../model/fold-delegation';
-import { conversationOf, type RunState } from '../model/run-state';
+import { conversationOf, type SessionState } from '../model/run-state';
 import type { Delegation, Task } from '../model/task';
 import type { SessionLog } from '../storage/session-log';
 
@@ -11,7 +11,7 @@ export const ARCHITECT = 'architect';
 /** A session with its present state. */
 export interface Agent {
   readonly session: string;
-  readonly state: RunState;
+  readonly state: SessionState;
 }
 
 /** A delegation as it ended, or as it is now. */
@@ -80,7 +80,7 @@ export async function delegationsOf(log: SessionLog, { session, state }: Agent):
 }
 
 /** The task that an agent works on, while that is under way. */
-export async function assignedTask(log: SessionLog, { assignment, parent }: RunState): Promise<Task | undefined> {
+export async function assignedTask(log: SessionLog, { assignment, parent }: SessionState): Promise<Task | undefined> {
   if (assignment?.duty !== 'work' || parent === undefined) return undefined;
   return (await log.state(parent)).work.delegation?.tasks.find(({ number }) => number === assignment.task.at(-1));
 }

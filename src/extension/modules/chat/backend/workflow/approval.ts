@@ -4,37 +4,37 @@
  * 3. The merge, the task's end and the release of its locks are one transaction in the supervisor's log.
  */
 import { clip } from '../agents/excerpt';
-import type { Ending } from '../agents/run';
+import type { RunEnding } from '../agents/run';
 import { taskId } from '../model/assignment';
 import { hashOf } from '../model/blob';
 import type { EventOf, SessionEvent } from '../model/events';
 import type { Gate } from '../model/gate';
 import { limits } from '../model/limits';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { Task, TaskEnd } from '../model/task';
 import type { Staging } from '../vfs/staging';
 import type { Agent } from './agent-tree';
 import { amendmentsTo } from './background';
 import { failTask } from './corrections';
 import type { TaskContext } from './crew';
-import { integrate, keepUnseen } from './integrator';
-import { changesOf } from './task-changes';
-import { reviewerOf, titleOf } from './task-names';
+import { mergeChanges, keepUnseen } from './integrator';
+import { workerChanges } from './task-changes';
+import { reviewerName, taskTitle } from './task-names';
 
-type Decision = NonNullable<TaskEnd['decision']>;
+type GateDecision = NonNullable<TaskEnd['decision']>;
 
 /** A task, with the state of its worker. */
-export interface Result {
+export interface TaskResult {
   readonly supervisor: string;
   readonly task: Task;
-  readonly worker: RunState;
+  readonly worker: SessionState;
 }
 
 /** Asks for a reviewed task's approval, or acts on the answer. Returns an ending while there is none. */
 export async function seekApproval(
   context: TaskContext,
   { session, state: worker }: Agent,
-): Promise<Ending | undefined> {
+): Promise<RunEnding | undefined> {
   const { run, task } = context;
   const result = { supervisor: run.session, task, worker };
   const decision = decisionOn(result);
@@ -55,12 +55,12 @@ export async function seekApproval(
 }
 
 /** The decision that holds for a task's result as it is now, if there is one. */
-export function decisionOn(result: Result): Decision | undefined {
+export function decisionOn(result: TaskResult): GateDecision | undefined {
   const { assignment, updatedAt } = result.worker;
   const { hash } = questionOn(result);
   if (result.task.approver === 'reviewer' && assignment?.review?.verdict === 'approve') {
     const comment = assignment.review.comments || undefined;
-    return { approved: true, by: reviewerOf(assignment.task), at: updatedAt, comment, hash };
+    return { approved: true, by: reviewerName(assignment.task), at: updatedAt, comment, hash };
   }
   const answer = gateOn(result)?.answer;
   return answer && { ...answer, hash };
@@ -69,14 +69,14 @@ export function decisionOn(result: Result): Decision | undefined {
 /** Merges all of an approved task's changes and ends it; or does neither, and returns the paths that collide. */
 export function mergeTask(
   staging: Staging,
-  { supervisor, task, worker }: Result,
-  decision: Decision,
+  { supervisor, task, worker }: TaskResult,
+  decision: GateDecision,
 ): Promise<string[]> {
   const { report, task: numbers = [] } = worker.assignment ?? {};
   const amendments = amendmentsTo(worker);
   const handedOn = report && { ...report, deviations: [amendments, report.deviations].filter(Boolean).join('\n\n') };
   return staging.transact(supervisor, async (overlay) => {
-    const { changed, conflicts } = await integrate(overlay, changesOf(worker));
+    const { changed, conflicts } = await mergeChanges(overlay, workerChanges(worker));
     if (conflicts.length > 0) return { result: conflicts.map(({ path }) => path), change: { events: [] } };
     keepUnseen(overlay, changed);
     const paths = changed.map(({ path }) => path);
@@ -89,16 +89,16 @@ export function mergeTask(
 }
 
 /** The worker's gate, if it asks what must be asked. */
-function gateOn(result: Result): Gate | undefined {
+function gateOn(result: TaskResult): Gate | undefined {
   const { gate } = result.worker;
   const { kind, subject, hash } = questionOn(result);
   return gate?.kind === kind && gate.subject === subject && gate.hash === hash ? gate : undefined;
 }
 
-function questionOn({ task, worker }: Result): EventOf<'gate-opened'> {
+function questionOn({ task, worker }: TaskResult): EventOf<'gate-opened'> {
   const { report, check, review, task: numbers = [] } = worker.assignment ?? {};
-  const subject = `Task ${taskId(numbers)}: ${titleOf(task)}`;
-  const changes = changesOf(worker).map(({ path, accepted, staged }) => [path, accepted, staged]);
+  const subject = `Task ${taskId(numbers)}: ${taskTitle(task)}`;
+  const changes = workerChanges(worker).map(({ path, accepted, staged }) => [path, accepted, staged]);
   const hash = hashOf(JSON.stringify([subject, report, check, review, changes], canonical));
   return { type: 'gate-opened', kind: 'task', subject, hash };
 }

@@ -1,9 +1,9 @@
 /* What an agent is told about the tasks around its own. */
 import { taskId } from '../model/assignment';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { dependenciesOf, type Task } from '../model/task';
 import { delegationsOf } from './agent-tree';
-import { reportText, type Section } from './briefs';
+import { reportText, type BriefSection } from './briefs';
 import type { TaskContext } from './crew';
 
 /** The task that this one corrects, and what a worker and its reviewer must both know of that and of its dependencies. */
@@ -12,12 +12,12 @@ export async function backgroundOf({
   state,
   task,
   numbers,
-}: TaskContext): Promise<{ corrected?: Task; sections: Section[] }> {
+}: TaskContext): Promise<{ corrected?: Task; sections: BriefSection[] }> {
   const tasks = (await delegationsOf(run.log, { session: run.session, state })).flatMap((each) => each.tasks);
   const nameOf = ({ number, phase }: Task): string => `Task ${taskId([...numbers.slice(0, -1), number])} (${phase})`;
   const attempts = earlierAttempts(tasks, task);
   const original = attempts.at(-1);
-  const sections = builtUpon(tasks, [task, ...attempts]).map((each): Section => {
+  const sections = builtUpon(tasks, [task, ...attempts]).map((each): BriefSection => {
     const { decision, report } = each.end ?? {};
     const comment = decision?.comment && `Approved with the comment: ${decision.comment}`;
     return [
@@ -36,7 +36,7 @@ export async function backgroundOf({
 }
 
 /** What a person has rejected or edited of a worker's changes since its report, which the report still claims. */
-export function amendmentsTo({ work, assignment }: RunState): string {
+export function amendmentsTo({ work, assignment }: SessionState): string {
   return assignment?.report ? work.inbox.map(({ text }) => text).join('\n\n') : '';
 }
 

@@ -1,7 +1,7 @@
 /* The words with which workers and reviewers are set to work. */
 import { fitTexts } from '../agents/context/fit';
 import { clip } from '../agents/excerpt';
-import type { Check, Post, Report } from '../model/assignment';
+import type { TaskCheck, AgentIdentity, TaskReport } from '../model/assignment';
 import type { TaskSpec } from '../model/task';
 import type { InboxMessage } from '../model/work';
 
@@ -11,10 +11,10 @@ const LEAST_SECTION_TOKENS = 40;
 const MOST_COMMANDS = 20;
 
 /** A heading and its text. One without text is left out. */
-export type Section = readonly [heading: string, text: string | undefined];
+export type BriefSection = readonly [heading: string, text: string | undefined];
 
 /** What follows the system prompt that every agent of the workspace has. */
-export function dutiesOf({ duty, agent }: Post): string {
+export function dutiesOf({ duty, agent }: AgentIdentity): string {
   return duty === 'work'
     ? `You are ${agent}, a worker with one task. Other workers do other tasks at the same time, so keep to your scope. ` +
         'Nobody can answer questions: decide, and say what you decided. Instead of a closing message, end by calling submit_report. ' +
@@ -25,9 +25,9 @@ export function dutiesOf({ duty, agent }: Post): string {
 }
 
 /** The first message of an agent: its task in full, and then `background`, the longest of which is cut to fit `room`. */
-export function briefOf(id: string, task: TaskSpec, background: readonly Section[], room: number): string {
+export function briefOf(id: string, task: TaskSpec, background: readonly BriefSection[], room: number): string {
   const { goal, role, scope, deliverables, evidence, checks, corrects } = task;
-  const given: Section[] = [
+  const given: BriefSection[] = [
     ['Role', role],
     ['Scope', scope],
     ['Deliverables', deliverables],
@@ -40,14 +40,14 @@ export function briefOf(id: string, task: TaskSpec, background: readonly Section
     ['Evidence', evidence],
     ['Why the last attempt was not merged', corrects?.because],
   ];
-  const textsOf = (sections: readonly Section[]): string[] =>
+  const textsOf = (sections: readonly BriefSection[]): string[] =>
     sections.flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}` : []));
   const fitted = fitTexts(textsOf(background), room * BACKGROUND_SHARE, LEAST_SECTION_TOKENS);
   return [`# Task ${id}`, goal, ...textsOf(given), ...fitted].join('\n\n');
 }
 
 /** A report, for another agent to read. What must not be missed comes first, since a long one is cut at its end. */
-export function reportText({ changes, decisions, evidence, deviations, commands }: Report): string {
+export function reportText({ changes, decisions, evidence, deviations, commands }: TaskReport): string {
   const ran = commands
     .slice(-MOST_COMMANDS)
     .map(
@@ -60,7 +60,7 @@ export function reportText({ changes, decisions, evidence, deviations, commands 
 }
 
 /** A check, with the end of its output, where a failure is usually explained. */
-export function checkText({ command, passed, output }: Check, characters: number): string {
+export function checkText({ command, passed, output }: TaskCheck, characters: number): string {
   return `${command} ${passed ? 'passed' : 'failed'}:\n${output.slice(-characters).replace(/^[\udc00-\udfff]/, '')}`;
 }
 

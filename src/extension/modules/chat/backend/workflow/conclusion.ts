@@ -1,7 +1,7 @@
 /* How a delegation ends, and what the model that supervised it is told. */
 import { clip } from '../agents/excerpt';
-import { note } from '../agents/review-notes';
-import type { Ending, Run } from '../agents/run';
+import { noteForModel } from '../agents/review-notes';
+import type { RunEnding, Run } from '../agents/run';
 import type { SessionEvent } from '../model/events';
 import { limits } from '../model/limits';
 import { isMerged, latestAttempt, type Delegation, type Task, type TaskEnd } from '../model/task';
@@ -16,7 +16,7 @@ const CORRECT =
   'giving its number as `corrects`, and delegate again the tasks that were skipped.';
 
 /** Ends a delegation in which no task can start. Returns an ending if a person must look at it first. */
-export async function endDelegation({ log, session, window }: Run): Promise<Ending | undefined> {
+export async function endDelegation({ log, session, window }: Run): Promise<RunEnding | undefined> {
   const { delegation, callCount } = (await log.state(session)).work;
   if (!delegation) return undefined;
   const [failed] = uncorrected(delegation.tasks);
@@ -54,7 +54,10 @@ export async function closingEvents(
   const told: SessionEvent =
     origin.kind === 'call'
       ? { type: 'call-finished', callId: origin.callId, output, failed: !isWhole, changed: [] }
-      : note(`The user ran the workflow ${origin.name}.\n\n${account}`, `The goal of the workflow: ${origin.goal}`);
+      : noteForModel(
+          `The user ran the workflow ${origin.name}.\n\n${account}`,
+          `The goal of the workflow: ${origin.goal}`,
+        );
   return [...ended, told, ...tasks.flatMap(commentOn), { type: 'delegation-ended' }];
 }
 
@@ -73,7 +76,7 @@ function commentOn({ number, approver, end }: Task): SessionEvent[] {
   const { approved, comment } = end?.decision ?? {};
   if (comment === undefined || (approved && approver === 'reviewer')) return [];
   return [
-    note(
+    noteForModel(
       `The user ${approved ? 'approved' : 'denied'} task ${number}, and said: ${comment}`,
       `On task ${number}: ${comment}`,
     ),

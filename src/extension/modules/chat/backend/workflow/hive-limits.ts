@@ -7,7 +7,7 @@ export const MOST_CONFLICTS = 2;
 export const MOST_FRUITLESS = 3;
 
 /** What bounds a tree of agents. */
-export interface HiveLimits {
+export interface TaskLimits {
   /** How many agents work at once, in the whole tree. */
   readonly workers: number;
   /** How many levels of tasks there may be. */
@@ -21,7 +21,7 @@ export interface HiveLimits {
 }
 
 /** The limits that are given, and the usual ones for the rest. */
-export function hiveLimits(given: Partial<HiveLimits> = {}): HiveLimits {
+export function taskLimits(given: Partial<TaskLimits> = {}): TaskLimits {
   const { workers = 4, depth = 2, restarts = 3, backOffMs = 1000, reviewRounds = 2 } = given;
   if (Number.isInteger(workers) && workers > 0) return { workers, depth, restarts, backOffMs, reviewRounds };
   throw new GreenroomError('invalid', `Can't run ${workers} workers at once. Give a whole number above 0.`);

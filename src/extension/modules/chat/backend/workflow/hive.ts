@@ -1,38 +1,38 @@
 import { ContextWindow } from '../agents/context/context-window';
-import type { Ending, Run } from '../agents/run';
+import type { RunEnding, Run } from '../agents/run';
 import type { Runner, RunSetup } from '../agents/runner';
 import type { Toolset } from '../agents/tools/tool';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { ARCHITECT, assignedTask } from './agent-tree';
 import { dutiesOf } from './briefs';
-import type { Crew } from './crew';
-import type { HiveLimits } from './hive-limits';
+import type { AgentPool } from './crew';
+import type { TaskLimits } from './hive-limits';
 import type { TaskLocks } from './locks';
 import { Slots } from './slots';
 import { supervise } from './supervisor';
 import { toolsets } from './tools';
 
 /** What every agent of a run has in common. */
-export type Common = Omit<RunSetup, 'session' | 'tools' | 'window' | 'locks' | 'supervise'>;
+export type SharedSetup = Omit<RunSetup, 'session' | 'tools' | 'window' | 'locks' | 'supervise'>;
 
 /** How a run's agents are set up. */
-export interface HiveOptions {
+export interface AgentOptions {
   readonly system: string;
   readonly contextTokens: number;
-  readonly limits: HiveLimits;
+  readonly limits: TaskLimits;
   readonly verify?: string;
 }
 
 /** The agents of one run: a top-level session, and whatever workers and reviewers it comes to have. */
-export class Hive implements Crew {
-  readonly limits: HiveLimits;
+export class RunAgents implements AgentPool {
+  readonly limits: TaskLimits;
   readonly slots: Slots;
   readonly verify?: string;
 
   constructor(
     private readonly runner: Runner,
-    private readonly common: Common,
-    private readonly options: HiveOptions,
+    private readonly common: SharedSetup,
+    private readonly options: AgentOptions,
   ) {
     this.limits = options.limits;
     this.slots = new Slots(options.limits.workers);
@@ -44,7 +44,7 @@ export class Hive implements Crew {
     return { ...this.equipped(session, toolsets.top, this.options.system), supervise: (run) => supervise(this, run) };
   }
 
-  async runAgent(session: string, signal: AbortSignal, locks?: TaskLocks): Promise<Ending> {
+  async runAgent(session: string, signal: AbortSignal, locks?: TaskLocks): Promise<RunEnding> {
     const state = await this.common.log.state(session);
     const system = [this.options.system, state.assignment && dutiesOf(state.assignment)].join('\n\n');
     const setup = {
@@ -59,7 +59,7 @@ export class Hive implements Crew {
     return this.runner.isActive(session);
   }
 
-  private async toolsOf(state: RunState): Promise<Toolset> {
+  private async toolsOf(state: SessionState): Promise<Toolset> {
     if (state.assignment?.duty !== 'work') return toolsets.reviewer;
     const mayDelegate =
       state.assignment.task.length < this.limits.depth &&

@@ -2,7 +2,7 @@
 import { isLeaf, sameContent, type Content } from '../model/content';
 import { hasCode } from '../model/errors';
 import type { OverlayEntry } from '../model/overlay-entry';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import { hashesOf } from '../vfs/contents';
 import { reviseEntry } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
@@ -13,19 +13,19 @@ import { isOwnChange } from './task-changes';
 const COLLIDES = Symbol('collides');
 
 /** A path that changed under an agent. */
-export interface Changed {
+export interface ChangedPath {
   readonly path: string;
   readonly before: Content;
 }
 
 /** Merges a worker's changes three ways into `target`. Those that collide are left out, and returned. */
-export async function integrate(
+export async function mergeChanges(
   target: Overlay,
   changes: readonly OverlayEntry[],
-): Promise<{ changed: Changed[]; conflicts: OverlayEntry[] }> {
+): Promise<{ changed: ChangedPath[]; conflicts: OverlayEntry[] }> {
   const fits = shapeCheck(target, changes);
   const followed = await followMoves(target, changes);
-  const [changed, conflicts]: [Changed[], OverlayEntry[]] = [[], []];
+  const [changed, conflicts]: [ChangedPath[], OverlayEntry[]] = [[], []];
   for (const given of changes) {
     const change = followed.get(given) ?? given;
     const present = change !== COLLIDES && fits(change) ? await entryAt(target, change.path) : undefined;
@@ -61,9 +61,9 @@ async function followMoves(
 }
 
 /** Puts a worker's overlay on top of what its supervisor has staged by now. A collision is left for its merge to find. */
-export async function catchUp(own: Overlay, supervisor: RunState): Promise<Changed[]> {
+export async function catchUp(own: Overlay, supervisor: SessionState): Promise<ChangedPath[]> {
   const above = new Overlay(supervisor.work, own.files, own.contents);
-  const changed: Changed[] = [];
+  const changed: ChangedPath[] = [];
   for (const path of new Set([...own.entries.keys(), ...above.entries.keys()])) {
     const [mine, theirs] = [await entryAt(own, path), await entryAt(above, path)];
     if (!mine || !theirs || sameContent(mine.accepted, theirs.staged)) continue;
@@ -77,8 +77,8 @@ export async function catchUp(own: Overlay, supervisor: RunState): Promise<Chang
 }
 
 /** Makes sure that an agent which rewrites one of these files without reading it cannot undo what came in. */
-export function keepUnseen(overlay: Overlay, changed: readonly Changed[]): void {
-  const { beliefs, contents, entries } = overlay;
+export function keepUnseen(overlay: Overlay, changed: readonly ChangedPath[]): void {
+  const { seenFiles: beliefs, contents, entries } = overlay;
   for (const { path, before } of changed) {
     if (beliefs.at(path) !== undefined || entries.get(path)?.staged?.kind !== 'file') continue;
     beliefs.wrote(path, before?.kind === 'file' ? before : contents.file(new Uint8Array()));

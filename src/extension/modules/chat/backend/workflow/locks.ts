@@ -7,20 +7,20 @@
  * 5. A path is locked on every level, by each task that the worker is part of. Only the lowest level waits.
  */
 import { clip } from '../agents/excerpt';
-import { note } from '../agents/review-notes';
-import type { Ending, Locks } from '../agents/run';
+import { noteForModel } from '../agents/review-notes';
+import type { RunEnding, PathLocks } from '../agents/run';
 import { taskId } from '../model/assignment';
 import { GreenroomError } from '../model/errors';
 import type { SessionEvent } from '../model/events';
 import { limits } from '../model/limits';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { Task } from '../model/task';
 import { ancestorsOf, foldName } from '../vfs/paths';
 import type { Staging } from '../vfs/staging';
 import { catchUp, keepUnseen } from './integrator';
 
 /** Whose locks they are. */
-export interface Holder {
+export interface LockHolder {
   readonly supervisor: string;
   readonly worker: string;
   /** The numbers of the task, from the top. */
@@ -33,13 +33,13 @@ interface Lock {
 }
 
 /** One task's locks. */
-export class TaskLocks implements Locks {
+export class TaskLocks implements PathLocks {
   private readonly number: number;
 
   constructor(
     private readonly staging: Staging,
-    private readonly holder: Holder,
-    private readonly above?: Locks,
+    private readonly holder: LockHolder,
+    private readonly above?: PathLocks,
   ) {
     this.number = holder.task.at(-1) ?? 0;
   }
@@ -49,7 +49,7 @@ export class TaskLocks implements Locks {
     return this.missing(state, paths).length === 0 && (await this.above?.holds(paths)) !== false;
   }
 
-  async acquire(paths: readonly string[], { wait }: { readonly wait: boolean }): Promise<Ending | undefined> {
+  async acquire(paths: readonly string[], { wait }: { readonly wait: boolean }): Promise<RunEnding | undefined> {
     await this.above?.acquire(paths, { wait: false });
     const stored = await this.staging.log.update(this.holder.supervisor, (state) => {
       const wanted = this.missing(state, paths);
@@ -85,12 +85,14 @@ export class TaskLocks implements Locks {
       const changed = await catchUp(overlay, await staging.log.state(holder.supervisor));
       keepUnseen(overlay, changed);
       const paths = clip(changed.map(({ path }) => path).join(', '), limits.lineCharacters);
-      const told = note(`The work of others has changed these files. Read them again before you change them: ${paths}`);
+      const told = noteForModel(
+        `The work of others has changed these files. Read them again before you change them: ${paths}`,
+      );
       return { result: undefined, change: overlay.change(changed.length > 0 ? [told] : []) };
     });
   }
 
-  private missing(state: RunState, paths: readonly string[]): string[] {
+  private missing(state: SessionState, paths: readonly string[]): string[] {
     const own = tasksOf(state).find(({ number }) => number === this.number);
     const held = new Set(own?.locks.map(({ path }) => path));
     return paths.filter((path) => !held.has(path));
@@ -101,7 +103,7 @@ export class TaskLocks implements Locks {
   }
 
   /** Finds a sibling's lock on a path, above it or under it, however the disk treats case. */
-  private rivalsIn(state: RunState): (path: string) => Lock | undefined {
+  private rivalsIn(state: SessionState): (path: string) => Lock | undefined {
     const [on, under] = [new Map<string, Lock>(), new Map<string, Lock>()];
     for (const holder of tasksOf(state).filter(({ number }) => number !== this.number)) {
       for (const { path } of holder.locks) {
@@ -134,6 +136,6 @@ export class TaskLocks implements Locks {
   }
 }
 
-function tasksOf({ work }: RunState): readonly Task[] {
+function tasksOf({ work }: SessionState): readonly Task[] {
   return work.delegation?.tasks ?? [];
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Ending } from '../agents/run';
+import type { RunEnding } from '../agents/run';
 import type { SessionEvent } from '../model/events';
 import { messageFrom } from './briefs';
 import type { TaskContext } from './crew';
@@ -7,15 +7,15 @@ import type { TaskContext } from './crew';
 const SUPERVISOR = 'supervisor';
 
 /** What follows one run of an agent. */
-export type Sequel =
+export type AfterRun =
   /** It has handed in its result, or may be run again. */
   | { readonly kind: 'go-on' }
   /** The task must wait, or the whole tree stop. */
-  | { readonly kind: 'halt'; readonly ending: Ending }
+  | { readonly kind: 'halt'; readonly ending: RunEnding }
   | { readonly kind: 'give-up'; readonly reason: string };
 
 /** Decides what follows an agent's run. If that is a restart, it stores so and waits out the back-off. */
-export async function afterRun({ crew, run }: TaskContext, session: string, ending: Ending): Promise<Sequel> {
+export async function afterRun({ crew, run }: TaskContext, session: string, ending: RunEnding): Promise<AfterRun> {
   const { log, signal, spending } = run;
   signal.throwIfAborted();
   if (ending.status === 'waiting' || ending.lasting) return { kind: 'halt', ending: { ...ending, events: [] } };

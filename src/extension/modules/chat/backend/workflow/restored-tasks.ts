@@ -1,5 +1,5 @@
 import { startedOver, type Task } from '../model/task';
-import type { Work } from '../model/work';
+import type { WorkingState } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
 import { agentAt } from './agent-tree';
 
@@ -7,7 +7,7 @@ import { agentAt } from './agent-tree';
  * The work that a session had at the time `at`, fit to go on from. A task keeps its worker only if that has done
  * nothing since, which is what makes "Before restore" a way back.
  */
-export async function withRestoredTasks(log: SessionLog, work: Work, at: number): Promise<Work> {
+export async function withRestoredTasks(log: SessionLog, work: WorkingState, at: number): Promise<WorkingState> {
   if (!work.delegation) return work;
   const kept: Task[] = [];
   for (const task of work.delegation.tasks) {

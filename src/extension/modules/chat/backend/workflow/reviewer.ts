@@ -1,19 +1,19 @@
-import type { Ending } from '../agents/run';
-import { taskId, type Review } from '../model/assignment';
+import type { RunEnding } from '../agents/run';
+import { taskId, type TaskReview } from '../model/assignment';
 import type { SessionEvent } from '../model/events';
 import { initialState } from '../model/run-state';
 import { newSessionId } from '../storage/session-log';
 import { Contents } from '../vfs/contents';
 import { agentUnder, ARCHITECT, type Agent } from './agent-tree';
 import { amendmentsTo, backgroundOf } from './background';
-import { briefOf, checkText, messageFrom, reportText, type Section } from './briefs';
+import { briefOf, checkText, messageFrom, reportText, type BriefSection } from './briefs';
 import type { TaskContext } from './crew';
 import { afterRun } from './restarts';
-import { changesOf, patchOf } from './task-changes';
-import { reviewerOf, titleOf } from './task-names';
+import { workerChanges, workerPatch } from './task-changes';
+import { reviewerName, taskTitle } from './task-names';
 
 /** Takes the review of a worker's result one step further. Returns an ending if the task must pause. */
-export async function reviewTask(context: TaskContext, worker: Agent): Promise<Ending | undefined> {
+export async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEnding | undefined> {
   const { crew, run } = context;
   const id = worker.state.assignment?.reviewer;
   if (id === undefined) return nameReviewer(context, worker);
@@ -37,7 +37,7 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
   const { run, task, numbers } = context;
   const { report, check } = state.assignment ?? {};
   const earlier = await run.log.events(session, { types: ['review-submitted'] });
-  const background: Section[] = [
+  const background: BriefSection[] = [
     ...(await backgroundOf(context)).sections,
     ['The worker’s report', report && reportText(report)],
     ['What the user has changed since that report, which must stand', amendmentsTo(state)],
@@ -45,19 +45,19 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
     ['Earlier reviews', earlier.map(({ review }) => review.comments).join('\n\n')],
     [
       'Changed paths',
-      changesOf(state)
+      workerChanges(state)
         .map(({ path }) => path)
         .join('\n') || 'None.',
     ],
-    ['The diff; if it is cut, read the files', await patchOf(state, new Contents(run.log.store))],
+    ['The diff; if it is cut, read the files', await workerPatch(state, new Contents(run.log.store))],
   ];
   const brief = briefOf(taskId(numbers), task, background, run.window.room);
-  const agent = reviewerOf(numbers);
+  const agent = reviewerName(numbers);
   const inbox = [messageFrom(context.state.assignment?.agent ?? ARCHITECT, brief)];
   await run.log.create(
     {
       type: 'session-forked',
-      title: `${agent}: ${titleOf(task)}`,
+      title: `${agent}: ${taskTitle(task)}`,
       from: { session, position: state.position },
       post: { duty: 'review', agent, task: numbers },
       work: { ...initialState.work, overlay: state.work.overlay, inbox },
@@ -70,14 +70,14 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
 async function passOn(
   { crew, run, numbers }: TaskContext,
   { session, state }: Agent,
-  review: Review,
+  review: TaskReview,
 ): Promise<undefined> {
   await run.log.update(session, ({ assignment }) => {
     if (!assignment || assignment.reviewer !== state.assignment?.reviewer) return undefined;
     const events: SessionEvent[] = [{ type: 'review-submitted', review }];
     if (review.verdict === 'request_changes' && assignment.objections < crew.limits.reviewRounds) {
       const text = `The review asks for changes. Make them, and call submit_report again.\n\n${review.comments}`;
-      events.push({ type: 'message-queued', message: messageFrom(reviewerOf(numbers), text) });
+      events.push({ type: 'message-queued', message: messageFrom(reviewerName(numbers), text) });
     }
     return { events };
   });

@@ -2,20 +2,20 @@
  * Takes a session's tasks as far as they can go. It keeps nothing that the logs do not say, so after a crash it simply
  * starts again. Only the process that holds the session's lease supervises it.
  */
-import type { Ending, Run } from '../agents/run';
+import type { RunEnding, Run } from '../agents/run';
 import { dependenciesOf, isMerged, type Delegation, type Task } from '../model/task';
 import type { SessionLog } from '../storage/session-log';
 import { agentAt } from './agent-tree';
 import { endDelegation } from './conclusion';
 import { retryBlocked } from './corrections';
-import type { Crew } from './crew';
+import type { AgentPool } from './crew';
 import { advanceTask } from './task-steps';
 
-const WAITING: Ending = { status: 'waiting', reason: 'The tasks are waiting for your approval.' };
-const ABANDONED: Ending = { status: 'paused', reason: 'Its supervisor failed.' };
+const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting for your approval.' };
+const ABANDONED: RunEnding = { status: 'paused', reason: 'Its supervisor failed.' };
 
 /** Runs the session's open tasks, and ends their delegation. Returns an ending if the run must wait or pause first. */
-export async function supervise(crew: Crew, run: Run): Promise<Ending | undefined> {
+export async function supervise(crew: AgentPool, run: Run): Promise<RunEnding | undefined> {
   await retryBlocked(run);
   return (await new Supervisor(crew, run).runTasks()) ?? endDelegation(run);
 }
@@ -25,17 +25,17 @@ class Supervisor {
   /** Each task is tried once even at a gate: this run's settings may allow the command that the last one asked about. */
   private readonly tried = new Set<number>();
   private readonly abandon = new AbortController();
-  private pause?: Ending;
+  private pause?: RunEnding;
   private failure?: { readonly error: unknown };
   private wake?: () => void;
 
   constructor(
-    private readonly crew: Crew,
+    private readonly crew: AgentPool,
     private readonly run: Run,
   ) {}
 
   /** Returns nothing once no task is left that could start. */
-  async runTasks(): Promise<Ending | undefined> {
+  async runTasks(): Promise<RunEnding | undefined> {
     const { log, session } = this.run;
     // A person's answer is stored in the log of an agent that is not running, and a released lock in this one.
     const stopWatching = log.store.watch((ids) => {
@@ -50,7 +50,7 @@ class Supervisor {
     }
   }
 
-  private async launchUntilIdle(): Promise<Ending | undefined> {
+  private async launchUntilIdle(): Promise<RunEnding | undefined> {
     const { log, session, signal } = this.run;
     for (;;) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));

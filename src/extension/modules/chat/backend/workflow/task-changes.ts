@@ -4,7 +4,7 @@
  */
 import { sameContent } from '../model/content';
 import type { OverlayEntry } from '../model/overlay-entry';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { Contents } from '../vfs/contents';
 import { patchBetween } from '../vfs/patch';
 import { byPath } from '../vfs/paths';
@@ -15,13 +15,13 @@ export function isOwnChange({ accepted, staged }: OverlayEntry): boolean {
 }
 
 /** The entries that a worker has changed, sorted by path. */
-export function changesOf({ work }: RunState): OverlayEntry[] {
+export function workerChanges({ work }: SessionState): OverlayEntry[] {
   return [...work.overlay.values()].filter(isOwnChange).sort(byPath);
 }
 
 /** A worker's changes as a patch to read. */
-export async function patchOf(state: RunState, contents: Contents): Promise<string> {
-  return readablePatch(changesOf(state), contents);
+export async function workerPatch(state: SessionState, contents: Contents): Promise<string> {
+  return readablePatch(workerChanges(state), contents);
 }
 
 /** Some of a worker's changes as a patch to read, which names a binary file's change without spelling it out. */

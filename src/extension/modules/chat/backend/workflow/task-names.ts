@@ -3,12 +3,12 @@ import { taskId } from '../model/assignment';
 import type { TaskSpec } from '../model/task';
 
 /** The name of the agent that does a task, such as `tester-2.1`. `above` are the numbers of its supervisor's task. */
-export function ownerOf({ role, number }: TaskSpec, above: readonly number[]): string {
+export function workerName({ role, number }: TaskSpec, above: readonly number[]): string {
   return `${role}-${taskId([...above, number])}`;
 }
 
 /** A task's goal on one short line. */
-export function titleOf({ goal }: TaskSpec): string {
+export function taskTitle({ goal }: TaskSpec): string {
   return headlineOf(goal);
 }
 
@@ -19,6 +19,6 @@ export function roleName(given: string): string {
 }
 
 /** The name of a task's reviewers. */
-export function reviewerOf(numbers: readonly number[]): string {
+export function reviewerName(numbers: readonly number[]): string {
   return `reviewer-${taskId(numbers)}`;
 }

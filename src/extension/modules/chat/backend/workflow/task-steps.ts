@@ -3,7 +3,7 @@
  * due, and stores the outcome in one append: work → deliverables → check → review → gate → merge.
  */
 import { runCheck } from '../agents/commands/run-on-tree';
-import type { Ending, Run } from '../agents/run';
+import type { RunEnding, Run } from '../agents/run';
 import { isUnfinished } from '../model/work';
 import { stagedVersion } from '../tree/version';
 import { globMatcher } from '../vfs/glob';
@@ -11,15 +11,15 @@ import { agentUnder, type Agent } from './agent-tree';
 import { seekApproval } from './approval';
 import { checkText } from './briefs';
 import { failTask } from './corrections';
-import type { Crew, TaskContext } from './crew';
+import type { AgentPool, TaskContext } from './crew';
 import { reviewTask } from './reviewer';
-import { changesOf } from './task-changes';
+import { workerChanges } from './task-changes';
 import { runWorker } from './worker';
 
 const CHECK_CHARACTERS = 2000;
 
 /** Takes a task to its end, or returns why it cannot get there yet. */
-export async function advanceTask(crew: Crew, run: Run, number: number): Promise<Ending | undefined> {
+export async function advanceTask(crew: AgentPool, run: Run, number: number): Promise<RunEnding | undefined> {
   for (;;) {
     run.signal.throwIfAborted();
     const state = await run.log.state(run.session);
@@ -30,7 +30,7 @@ export async function advanceTask(crew: Crew, run: Run, number: number): Promise
   }
 }
 
-async function takeStep(context: TaskContext): Promise<Ending | undefined> {
+async function takeStep(context: TaskContext): Promise<RunEnding | undefined> {
   const { crew, run, task } = context;
   const worker = await agentUnder(run.log, run.session, task.worker);
   const assignment = worker?.state.assignment;
@@ -38,14 +38,14 @@ async function takeStep(context: TaskContext): Promise<Ending | undefined> {
 
   const unmet = unmetDeliverable(context, worker);
   if (unmet !== undefined) return failTask(context, { outcome: 'unmet', reason: unmet });
-  const isWorthChecking = changesOf(worker.state).length > 0 || task.checks?.verify !== undefined;
+  const isWorthChecking = workerChanges(worker.state).length > 0 || task.checks?.verify !== undefined;
   if (crew.verify !== undefined && isWorthChecking && !assignment.check && assignment.reviewer === undefined)
     return verifyTask(context, worker, crew.verify);
   return assignment.review ? seekApproval(context, worker) : reviewTask(context, worker);
 }
 
 function unmetDeliverable({ task: { checks } }: TaskContext, { state }: Agent): string | undefined {
-  const paths = changesOf(state).flatMap(({ path, staged }) => (staged === null ? [] : path));
+  const paths = workerChanges(state).flatMap(({ path, staged }) => (staged === null ? [] : path));
   const missing = checks?.files.filter((glob) => !paths.some(globMatcher(glob))) ?? [];
   if (missing.length > 0) return `No added or changed file matches ${missing.join(', ')}.`;
   const check = state.assignment?.check;

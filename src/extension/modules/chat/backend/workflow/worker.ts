@@ -1,20 +1,20 @@
-import type { Ending } from '../agents/run';
+import type { RunEnding } from '../agents/run';
 import { taskId } from '../model/assignment';
 import { initialState } from '../model/run-state';
 import { newSessionId } from '../storage/session-log';
 import { agentAt, ARCHITECT } from './agent-tree';
 import { amendmentsTo, backgroundOf } from './background';
-import { briefOf, messageFrom, reportText, type Section } from './briefs';
+import { briefOf, messageFrom, reportText, type BriefSection } from './briefs';
 import { failTask } from './corrections';
 import type { TaskContext } from './crew';
-import { catchUp, integrate } from './integrator';
+import { catchUp, mergeChanges } from './integrator';
 import { TaskLocks } from './locks';
 import { afterRun } from './restarts';
-import { changesOf, readablePatch } from './task-changes';
-import { ownerOf, titleOf } from './task-names';
+import { workerChanges, readablePatch } from './task-changes';
+import { workerName, taskTitle } from './task-names';
 
 /** Runs a task's worker once, starting it if need be. Returns an ending if the task must wait or pause. */
-export async function runWorker(context: TaskContext): Promise<Ending | undefined> {
+export async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
   const { crew, run, task, numbers } = context;
   const { log, session, staging, signal } = run;
   const worker = task.worker ?? newSessionId();
@@ -36,14 +36,14 @@ async function createWorker(context: TaskContext, id: string, locks: TaskLocks):
   const { log, session, staging, window } = run;
   const { corrected, sections } = await backgroundOf(context);
   const attempt = (await agentAt(log, corrected?.worker))?.state;
-  const takenOver = attempt ? changesOf(attempt) : [];
+  const takenOver = attempt ? workerChanges(attempt) : [];
   if (takenOver.length > 0) await locks.reserve(takenOver.map(({ path }) => path));
 
   const present = await log.state(session);
   const overlay = await staging.open(initialState);
   await catchUp(overlay, present);
-  const { changed, conflicts } = await integrate(overlay, takenOver);
-  const background: Section[] = [
+  const { changed, conflicts } = await mergeChanges(overlay, takenOver);
+  const background: BriefSection[] = [
     ...sections,
     ['The report of the last attempt', attempt?.assignment?.report && reportText(attempt.assignment.report)],
     ['What the user has changed since that report, which must stand', attempt && amendmentsTo(attempt)],
@@ -58,12 +58,12 @@ async function createWorker(context: TaskContext, id: string, locks: TaskLocks):
   ];
 
   const brief = briefOf(taskId(numbers), task, background, window.room);
-  const agent = ownerOf(task, numbers.slice(0, -1));
+  const agent = workerName(task, numbers.slice(0, -1));
   const { events, blobs } = overlay.change();
   await log.create(
     {
       type: 'session-forked',
-      title: `${agent}: ${titleOf(task)}`,
+      title: `${agent}: ${taskTitle(task)}`,
       from: { session, position: present.position },
       post: { duty: 'work', agent, task: numbers },
       work: { ...initialState.work, inbox: [messageFrom(state.assignment?.agent ?? ARCHITECT, brief)] },

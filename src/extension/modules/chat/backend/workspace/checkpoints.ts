@@ -1,5 +1,5 @@
 import type { SessionEvent } from '../model/events';
-import { idOf } from '../model/place';
+import { placeId } from '../model/place';
 import { withRestoredTasks } from '../workflow/restored-tasks';
 import { findCheckpoint } from './history/points';
 import { workAt } from './history/work-at';
@@ -18,7 +18,7 @@ export class CheckpointUseCases implements Checkpoints {
     if ((await log.summary(session)).agent !== undefined) return [];
     const events = await log.events(session, { types: ['checkpoint-made'] });
     return events.map(({ position, label, reason, at, files = [] }) => ({
-      id: idOf({ session, position }),
+      id: placeId({ session, position }),
       label,
       reason,
       files,
@@ -29,7 +29,7 @@ export class CheckpointUseCases implements Checkpoints {
   async create(session: string, label = 'Checkpoint'): Promise<string> {
     await requireTopLevel(this.services.log, session, 'make a checkpoint');
     const event = { type: 'checkpoint-made', reason: 'manual', label: checkedName(label, 'label') } as const;
-    return idOf({ session, position: (await this.services.log.append(session, event)).position });
+    return placeId({ session, position: (await this.services.log.append(session, event)).position });
   }
 
   async restore(checkpoint: string): Promise<void> {

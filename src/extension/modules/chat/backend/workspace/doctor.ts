@@ -9,7 +9,7 @@ import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
 import { Roots } from '../vfs/roots';
-import { historyIn, readStretch } from './stores/copy-history';
+import { historyIn, digestRange } from './stores/copy-history';
 import { openWorkspaceStore } from './stores/open-stores';
 import { treesFolder } from './trees-folder';
 import type { DoctorReport } from './views';
@@ -40,7 +40,7 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
     name = stores.name;
     try {
       for (const head of stores.kind === 'sqlite' ? [] : await historyIn(log.store))
-        await noting(() => readStretch(log.store, { head, after: 0, through: head.position }));
+        await noting(() => digestRange(log.store, { head, after: 0, through: head.position }));
       for (const { id, summary } of await log.store.list('session')) {
         // Until a summary that a repair lost is stored again, an agent's session would pass for a top-level one.
         if (summary === '{}') await noting(() => log.append(id), `Session ${id}: `);

@@ -1,12 +1,12 @@
 import { clip } from '../agents/excerpt';
-import { note } from '../agents/review-notes';
+import { noteForModel } from '../agents/review-notes';
 import { GreenroomError } from '../model/errors';
 import type { EventOf, Logged } from '../model/events';
-import { idOf, placeOf } from '../model/place';
+import { placeId, parsePlaceId } from '../model/place';
 import { pathsInWords } from '../model/wording';
 import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
-import { undoFlush, writeTree, type FlushOutcome } from '../vfs/flush/flush';
+import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
 import { topSessionOf } from '../workflow/agent-tree';
 import { undoStep } from './review-steps';
@@ -42,7 +42,7 @@ export class FlushUseCases implements Flushes {
 
   async undoCommand(session: string, place?: string): Promise<FlushOutcome> {
     const { log, staging, trees } = this.services;
-    const named = place === undefined ? undefined : placeOf(place);
+    const named = place === undefined ? undefined : parsePlaceId(place);
     const event = named ? await log.eventAt(named, 'real-files-changed') : await this.lastRealChange(session);
     if (!event)
       throw new GreenroomError('not-found', 'No command of this session has changes to your files left to undo.');
@@ -63,7 +63,7 @@ export class FlushUseCases implements Flushes {
       const paths = clip(outcome.written.join(', '), 2000);
       await this.services.log.append(
         session,
-        note(`The user undid a flush. Your changes to ${paths} are staged again, awaiting review.`),
+        noteForModel(`The user undid a flush. Your changes to ${paths} are staged again, awaiting review.`),
       );
     }
     return outcome;
@@ -83,7 +83,7 @@ export class FlushUseCases implements Flushes {
     if (verification && verification.state !== 'passed')
       return { written: [], conflicts: [], explanations: [], unverified: verification };
     const { staging, log, trees } = this.services;
-    const outcome = await writeTree(staging, session, 'flush');
+    const outcome = await writeToDisk(staging, session, 'flush');
     const position = (await log.state(session)).flushes.at(-1);
     if (outcome.written.length === 0 || position === undefined) return outcome;
     const { stagedFiles, asking } = await log.summary(session);
@@ -91,7 +91,7 @@ export class FlushUseCases implements Flushes {
     if (stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
     const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
     const advice = `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`;
-    return { ...outcome, flush: idOf({ session, position }), ...(manifests.length > 0 && { advice }) };
+    return { ...outcome, flush: placeId({ session, position }), ...(manifests.length > 0 && { advice }) };
   }
 
   /** The last that has not been undone, so that one undo after another goes back through them. */

@@ -1,10 +1,10 @@
 import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
-import { note } from '../agents/review-notes';
+import { noteForModel } from '../agents/review-notes';
 import { taskId } from '../model/assignment';
 import { GreenroomError, hasCode } from '../model/errors';
 import { approvalSubject } from '../model/gate';
-import { idOf, placeOf } from '../model/place';
+import { placeId, parsePlaceId } from '../model/place';
 import type { SessionLog } from '../storage/session-log';
 import { agentsUnderWay, topSessionOf, type Agent } from '../workflow/agent-tree';
 import { personName } from './person';
@@ -63,7 +63,7 @@ export class GateUseCases implements Gates {
 
   private async answer(id: string, approved: boolean, given = ''): Promise<GateView> {
     const { log, staging } = this.services;
-    const place = placeOf(id);
+    const place = parsePlaceId(id);
     const question = place && (await log.eventAt(place, 'gate-opened'));
     if (!question)
       throw new GreenroomError('not-found', `There is no gate "${id}". \`greenroom gates\` lists the open ones.`);
@@ -84,7 +84,7 @@ export class GateUseCases implements Gates {
       comment === undefined || kind === 'task'
         ? []
         : [
-            note(
+            noteForModel(
               `The user ${approved ? 'approved' : 'denied'} a command, and said: ${comment}`,
               `On the command ${clip(subject, 200)}: ${comment}`,
             ),
@@ -111,7 +111,7 @@ export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateVi
     const { position, kind, subject, why, at } = gate;
     const task = assignment && { task: { id: taskId(assignment.task), owner: assignment.agent, worker: session } };
     return {
-      id: idOf({ session, position }),
+      id: placeId({ session, position }),
       kind,
       session: top,
       subject,

@@ -1,23 +1,26 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { openFolder } from '../agents/saved/open-folder';
-import { SavedSessions } from '../agents/saved/saved-sessions';
+import { openStoreInFolder } from '../agents/saved/open-folder';
+import { FrameworkSessions } from '../agents/saved/saved-sessions';
 import { shareStore, type OpenedStore } from '../agents/saved/shared-stores';
 import type { StoreTarget } from '../agents/saved/store-target';
 import { GreenroomError } from '../model/errors';
-import type { Origin } from '../model/origin';
+import type { FrameworkOrigin } from '../model/origin';
 import { locateWorkspace } from '../storage/registry/registry';
 import { choiceInForce, openWorkspaceStore } from './stores/open-stores';
 
 const workspaceSchema = z.object({ workspace: z.string().min(1) });
 
 /** Opens a framework's sessions in a folder, or among a workspace's own. */
-export async function openSavedSessions(target: StoreTarget, source: Origin['source']): Promise<SavedSessions> {
-  return new SavedSessions(await openTarget(target), source);
+export async function openFrameworkSessions(
+  target: StoreTarget,
+  source: FrameworkOrigin['source'],
+): Promise<FrameworkSessions> {
+  return new FrameworkSessions(await openTarget(target), source);
 }
 
 function openTarget(target: unknown): Promise<OpenedStore> {
-  if (typeof target === 'string') return openFolder('sqlite', target);
+  if (typeof target === 'string') return openStoreInFolder('sqlite', target);
   const workspace = workspaceSchema.safeParse(target).data?.workspace;
   if (workspace !== undefined) return openInWorkspace(resolve(workspace));
   throw new GreenroomError('invalid', "Can't open a store: pass the path of a folder, or { workspace: PATH }.");

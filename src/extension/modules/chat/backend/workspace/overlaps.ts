@@ -4,7 +4,7 @@ import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
 import { UNTITLED } from './sessions';
 
-interface Stager {
+interface StagedPaths {
   readonly id: string;
   readonly title: string;
   readonly position: number;
@@ -13,7 +13,7 @@ interface Stager {
 
 /** Knows which sessions stage which paths, reading again only the sessions that have changed. */
 export class Overlaps {
-  private known = new Map<string, Stager>();
+  private known = new Map<string, StagedPaths>();
 
   constructor(private readonly log: SessionLog) {}
 
@@ -21,7 +21,7 @@ export class Overlaps {
   async besides(session: string): Promise<(path: string) => { id: string; title: string }[]> {
     const summaries = await this.log.summaries();
     if (!summaries.some(({ id }) => id === session)) return () => [];
-    const others: Stager[] = [];
+    const others: StagedPaths[] = [];
     for (const summary of summaries) {
       if (summary.stagedFiles > 0) others.push(await this.stagerOf(summary));
     }
@@ -30,7 +30,7 @@ export class Overlaps {
       others.filter(({ id, paths }) => id !== session && paths.has(path)).map(({ id, title }) => ({ id, title }));
   }
 
-  private async stagerOf({ id, title = UNTITLED, position }: SessionSummary): Promise<Stager> {
+  private async stagerOf({ id, title = UNTITLED, position }: SessionSummary): Promise<StagedPaths> {
     const known = this.known.get(id);
     if (known?.position === position) return known;
     try {

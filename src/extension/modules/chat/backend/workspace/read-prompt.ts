@@ -41,7 +41,7 @@ export async function readPrompt(
         characters,
       });
       // A response that is under way has not seen the attachment, so it only ever gives a first belief.
-      if (overlay.beliefs.at(file.path) === undefined)
+      if (overlay.seenFiles.at(file.path) === undefined)
         await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
       read.push({ path: file.path, lines, text: excerpt.text });
     }

@@ -1,16 +1,16 @@
 import { sameData, sameMode, type Content } from '../model/content';
-import type { Span } from '../model/line-change';
+import type { LineSpan } from '../model/line-change';
 import type { OverlayEntry } from '../model/overlay-entry';
 import { changedWords } from '../text/words';
-import { linesOf, type FileScope } from '../vfs/hunks';
-import type { Rebased } from '../vfs/overlay';
+import { textLinesOf, type FileScope } from '../vfs/hunks';
+import type { RebasedEntry } from '../vfs/overlay';
 import { describeContent } from './describe-content';
 import { hunkView } from './staged-file-view';
 import type { ReviewDocument, ReviewLine } from './views';
 
 /** Lays a staged file out for inline review. */
-export async function reviewDocument({ entry, conflict }: Rebased, scope: FileScope): Promise<ReviewDocument> {
-  const [accepted, staged] = [await linesOf(entry.accepted, scope), await linesOf(entry.staged, scope)];
+export async function reviewDocument({ entry, conflict }: RebasedEntry, scope: FileScope): Promise<ReviewDocument> {
+  const [accepted, staged] = [await textLinesOf(entry.accepted, scope), await textLinesOf(entry.staged, scope)];
   const lines: ReviewLine[] = [];
   const hunks: ReviewDocument['hunks'][number][] = [];
   /** Where each line of the accepted text is in `lines`. */
@@ -58,7 +58,7 @@ export async function reviewDocument({ entry, conflict }: Rebased, scope: FileSc
   return { path: entry.path, lines, hunks: hunks.sort((a, b) => a.start - b.start), conflict };
 }
 
-function within(lines: readonly string[] | undefined, { line, lines: count }: Span): string[] {
+function within(lines: readonly string[] | undefined, { line, lines: count }: LineSpan): string[] {
   return lines?.slice(line, line + count) ?? [];
 }
 

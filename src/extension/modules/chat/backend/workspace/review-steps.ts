@@ -3,14 +3,14 @@
  * 2. Undoing one makes the reverse change to the overlay as it is by now, and is itself only appended.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { note } from '../agents/review-notes';
+import { noteForModel } from '../agents/review-notes';
 import { sameContent, type Content } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { EventOf, SessionEvent } from '../model/events';
 import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
 import type { Place } from '../model/place';
-import type { RunState } from '../model/run-state';
-import type { Change, SessionLog } from '../storage/session-log';
+import type { SessionState } from '../model/run-state';
+import type { LogChange, SessionLog } from '../storage/session-log';
 import { reviseEntry } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
@@ -18,10 +18,10 @@ import type { Services } from './services';
 import { requireChangeable } from './top-level';
 
 /** What a person did in a review. `what` completes "Undid", such as "rejecting 2 changes in a.txt". */
-export type Step = Pick<EventOf<'review-step'>, 'kind' | 'what'>;
+export type ReviewStep = Pick<EventOf<'review-step'>, 'kind' | 'what'>;
 
 /** `change` as a step that can be undone. */
-export function asStep(step: Step, change: Change): Change {
+export function asStep(step: ReviewStep, change: LogChange): LogChange {
   if (!change.events.some(({ type }) => type === 'overlay-changed')) return change;
   return { ...change, events: [{ type: 'review-step', ...step, events: change.events.length }, ...change.events] };
 }
@@ -49,7 +49,7 @@ export function undoStep({ log, staging }: Services, session: string, only?: num
         const why = `the same lines of ${path} have changed since. Nothing was undone. Take back that change first, or restore a checkpoint`;
         throw new GreenroomError('refused', `Can't undo ${step.what}: ${why}.`);
       }
-      if (step.kind === 'reject') overlay.beliefs.told(path, seen, (await overlay.get(path)).entry.staged);
+      if (step.kind === 'reject') overlay.seenFiles.told(path, seen, (await overlay.get(path)).entry.staged);
     }
     return { result: step.what, change: overlay.change(undoEvents(step, events, state)) };
   });
@@ -96,9 +96,9 @@ function hasSameContents(one: OverlayEntry | undefined, other: OverlayEntry | un
 
 /** A note that the model has not been sent yet is withdrawn. One that it has is followed by another. */
 function undoEvents(
-  step: Step & { readonly position: number },
+  step: ReviewStep & { readonly position: number },
   events: readonly SessionEvent[],
-  { work }: RunState,
+  { work }: SessionState,
 ): SessionEvent[] {
   const told = events.find((event) => event.type === 'message-queued')?.message;
   const unsent = told ? work.inbox.findLastIndex((message) => isDeepStrictEqual(message, told)) : -1;
@@ -114,7 +114,7 @@ function undoEvents(
   const text = `The user took back their step of ${step.what}. What you were told of it no longer holds, and those files are as before it.`;
   return [
     undone,
-    note(
+    noteForModel(
       text,
       told.from === 'greenroom' && told.instruction !== undefined ? `Taken back: ${told.instruction}` : undefined,
     ),

@@ -1,14 +1,14 @@
-import { note, rejectionNote } from '../agents/review-notes';
+import { noteForModel, rejectionNote } from '../agents/review-notes';
 import type { SessionEvent } from '../model/events';
 import { GreenroomError } from '../model/errors';
 import { counted } from '../model/wording';
 import { resolveConflict, type Resolution } from '../vfs/conflicts';
 import { decide, type HunkSelection } from '../vfs/decide';
-import type { Rebased } from '../vfs/overlay';
+import type { RebasedEntry } from '../vfs/overlay';
 import { patchBetween } from '../vfs/patch';
 import { checkIsWorkspacePath } from '../vfs/path-guards';
 import { isWithin } from '../vfs/paths';
-import type { Decision } from '../vfs/ties';
+import type { HunkDecision } from '../vfs/ties';
 import { Overlaps } from './overlaps';
 import { personName } from './person';
 import { reviewDocument } from './review-document';
@@ -99,7 +99,7 @@ export class ReviewUseCases implements Review {
     await requireTopLevel(this.services.log, session, 'resolve a conflict');
     const how =
       'text' in resolution ? 'by hand' : `in favour of ${resolution.keep === 'mine' ? 'their own' : 'your'} version`;
-    const told = note(
+    const told = noteForModel(
       `Your changes to ${path} conflicted with the user's, who resolved that ${how}. Read it again before you change it.`,
     );
     await this.services.staging.transact(session, async (overlay) => {
@@ -115,7 +115,7 @@ export class ReviewUseCases implements Review {
     return undoStep(this.services, session);
   }
 
-  private decide(session: string, decision: Decision, selection: HunkSelection, reason?: string): Promise<number> {
+  private decide(session: string, decision: HunkDecision, selection: HunkSelection, reason?: string): Promise<number> {
     return this.services.staging.transact(session, async (overlay, state) => {
       await requireChangeable(this.services.log, session, state);
       const inherited = state.assignment && acceptedIn(await overlay.all());
@@ -150,6 +150,6 @@ export class ReviewUseCases implements Review {
   }
 }
 
-function acceptedIn(all: readonly Rebased[]): string {
+function acceptedIn(all: readonly RebasedEntry[]): string {
   return all.flatMap(({ entry }) => entry.acceptedHunks.map(({ id }) => id)).join();
 }

@@ -8,7 +8,7 @@ export function limitsOf(settings: Settings): Omit<RunOptions, 'model' | 'allowS
     contextTokens,
     allowedCommands,
     verify,
-    hive: maxWorkers === undefined ? {} : { workers: maxWorkers },
+    tasks: maxWorkers === undefined ? {} : { workers: maxWorkers },
     budget: { steps: maxSteps, tokens: maxTokens, minutes: maxMinutes },
   };
 }

@@ -5,13 +5,13 @@ import { systemPrompt } from '../agents/context/system-prompt';
 import { createModel } from '../agents/providers/create-model';
 import type { RunSetup } from '../agents/runner';
 import { GreenroomError } from '../model/errors';
-import { placeOf } from '../model/place';
+import { parsePlaceId } from '../model/place';
 import { initialState } from '../model/run-state';
 import type { InboxMessage } from '../model/work';
 import { VirtualFs } from '../vfs/virtual-fs';
 import { topSessionOf } from '../workflow/agent-tree';
-import { Hive, type Common } from '../workflow/hive';
-import { hiveLimits } from '../workflow/hive-limits';
+import { RunAgents, type SharedSetup } from '../workflow/hive';
+import { taskLimits } from '../workflow/hive-limits';
 import type { Project } from './project/project';
 import { readPrompt } from './read-prompt';
 import type { Services } from './services';
@@ -66,7 +66,7 @@ export class RunUseCases implements Runs {
   }
 
   async stopCommand(id: string): Promise<void> {
-    const place = placeOf(id);
+    const place = parsePlaceId(id);
     if (!place) throw new GreenroomError('not-found', `There is no background command "${id}".`);
     await this.services.log.update(place.session, ({ background }) =>
       background?.some(({ position }) => position === place.position)
@@ -96,7 +96,7 @@ export class RunUseCases implements Runs {
       await this.project.about(),
       contextTokens,
     );
-    const common: Common = {
+    const common: SharedSetup = {
       log,
       staging,
       model,
@@ -113,6 +113,8 @@ export class RunUseCases implements Runs {
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
     const verify = options.verify?.trim() === '' ? undefined : options.verify;
-    return new Hive(runner, common, { system, contextTokens, limits: hiveLimits(options.hive), verify }).setUp(session);
+    return new RunAgents(runner, common, { system, contextTokens, limits: taskLimits(options.tasks), verify }).setUp(
+      session,
+    );
   }
 }

@@ -2,11 +2,11 @@ import { taskId } from '../model/assignment';
 import { GreenroomError, hasCode } from '../model/errors';
 import { limits } from '../model/limits';
 import { sourceNames } from '../model/origin';
-import { idOf } from '../model/place';
-import { initialState, type RunState } from '../model/run-state';
+import { placeId } from '../model/place';
+import { initialState, type SessionState } from '../model/run-state';
 import { isUnfinished } from '../model/work';
-import { deleteSession, Family } from '../storage/forks';
-import { outlineOf, type Outline, type SessionSummary } from '../storage/session-codec';
+import { deleteSession, SessionFamily } from '../storage/forks';
+import { outlineOf, type SessionOutline, type SessionSummary } from '../storage/session-codec';
 import { topSessionOf } from '../workflow/agent-tree';
 import { openGatesOf } from './gates';
 import { changesIn } from './reviewable';
@@ -89,7 +89,7 @@ export class SessionUseCases implements Sessions {
     await requireTopLevel(log, session, 'delete');
     if (await trees.hasTerminal(session))
       throw new GreenroomError('busy', 'This session has a staged terminal open. Close that first.');
-    const agents = (await Family.read(log)).agentsOf(session);
+    const agents = (await SessionFamily.read(log)).agentsOf(session);
     // The session may hold the only originals of a flush, so none may be under way, and one that can be recovered is.
     await runner.whileIdle(session, () =>
       staging.journal.exclusively(async () => {
@@ -134,7 +134,7 @@ export class SessionUseCases implements Sessions {
       gate,
       ...(status === 'running' && {
         background: state.background?.map(({ position, command }) => ({
-          id: idOf({ session: id, position }),
+          id: placeId({ session: id, position }),
           command,
         })),
       }),
@@ -148,7 +148,7 @@ export class SessionUseCases implements Sessions {
     };
   }
 
-  private async stateOf(id: string): Promise<{ state: RunState; status: SessionStatus }> {
+  private async stateOf(id: string): Promise<{ state: SessionState; status: SessionStatus }> {
     const { log, runner } = this.services;
     const state = await log.state(id);
     if (state.status !== 'running') return { state, status: state.status };
@@ -183,7 +183,7 @@ function plainView(
     parent,
     origin,
   }: Omit<SessionSummary, 'stagedFiles' | 'flushing' | 'asking'>,
-  { status, reason, unfinished, undoable, delegated, model, usage }: Outline,
+  { status, reason, unfinished, undoable, delegated, model, usage }: SessionOutline,
 ): SessionView {
   return {
     id,
@@ -207,7 +207,7 @@ function plainView(
 }
 
 function standing(
-  { reason, assignment, work }: RunState,
+  { reason, assignment, work }: SessionState,
   status: SessionStatus,
   atGate: boolean,
 ): Pick<SessionView, 'status' | 'reason'> {

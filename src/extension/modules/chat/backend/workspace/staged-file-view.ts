@@ -1,10 +1,10 @@
 import type { Hunk, OverlayEntry } from '../model/overlay-entry';
-import type { Rebased } from '../vfs/overlay';
+import type { RebasedEntry } from '../vfs/overlay';
 import type { HunkView, StagedFileView } from './views';
 
 /** An entry as lists show it. */
 export function stagedFileView(
-  { entry, conflict }: Rebased,
+  { entry, conflict }: RebasedEntry,
   alsoStagedBy: StagedFileView['alsoStagedBy'],
 ): StagedFileView {
   const { path, base, accepted, staged, movedFrom } = entry;

@@ -9,7 +9,7 @@ import { markedMerge, revisionOfMerge } from '../vfs/conflicts';
 import { fitsText, reviseEntry } from '../vfs/hunks';
 import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
-import type { Prepared } from '../vfs/staging';
+import type { PreparedChange } from '../vfs/staging';
 import { describeContent } from './describe-content';
 import { asStep } from './review-steps';
 import type { FileText, FileVersion } from './views';
@@ -34,7 +34,7 @@ export class StagedTexts {
     return { text, editable: version === 'staged', revision };
   }
 
-  async edit(overlay: Overlay, path: string, text: string, revision: string): Promise<Prepared<void>> {
+  async edit(overlay: Overlay, path: string, text: string, revision: string): Promise<PreparedChange<void>> {
     const { entry } = await overlay.get(path);
     const scope = await overlay.scopeOf(path);
     const read = await this.revisionOf(overlay, revision, entry.staged);

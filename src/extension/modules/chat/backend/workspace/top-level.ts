@@ -1,6 +1,6 @@
 import { taskId } from '../model/assignment';
 import { GreenroomError } from '../model/errors';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { SessionLog } from '../storage/session-log';
 import { assignedTask } from '../workflow/agent-tree';
 
@@ -19,13 +19,13 @@ export async function requireTopLevel(log: SessionLog, session: string, verb: st
 }
 
 /** Tells whether a change to a session's files could still reach a flush: not in a reviewer's, nor after a task's end. */
-export async function isChangeable(log: SessionLog, session: string, state: RunState): Promise<boolean> {
+export async function isChangeable(log: SessionLog, session: string, state: SessionState): Promise<boolean> {
   const task = await assignedTask(log, state);
   return !state.assignment || (task?.worker === session && !task.end);
 }
 
 /** Refuses a change that would go nowhere. */
-export async function requireChangeable(log: SessionLog, session: string, state: RunState): Promise<void> {
+export async function requireChangeable(log: SessionLog, session: string, state: SessionState): Promise<void> {
   if (await isChangeable(log, session, state)) return;
   throw new GreenroomError(
     'refused',

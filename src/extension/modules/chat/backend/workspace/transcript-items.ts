@@ -1,8 +1,8 @@
 import type { PartialResponse } from '../agents/run';
 import type { EventOf, Logged } from '../model/events';
 import type { Gate } from '../model/gate';
-import { idOf } from '../model/place';
-import { savedMessagesOf } from '../model/saved-events';
+import { placeId } from '../model/place';
+import { frameworkMessagesOf } from '../model/saved-events';
 import type { InboxMessage } from '../model/work';
 import { toolNamed } from '../workflow/tools';
 import { noticeOf } from './transcript-notices';
@@ -75,7 +75,7 @@ export class TranscriptItems {
     switch (event.type) {
       case 'messages-sent':
         event.messages.forEach((message, index) =>
-          this.put({ ...messageItem(`${idOf(event)}.${index}`, message, false), place: idOf(event) }),
+          this.put({ ...messageItem(`${placeId(event)}.${index}`, message, false), place: placeId(event) }),
         );
         break;
       case 'response-streamed':
@@ -96,14 +96,14 @@ export class TranscriptItems {
         this.updateCall(this.running, { output: event.tail });
         break;
       case 'background-started':
-        this.background.set(idOf(event), `${this.responded}.${event.callId}`);
-        this.updateBackground(idOf(event), {});
+        this.background.set(placeId(event), `${this.responded}.${event.callId}`);
+        this.updateBackground(placeId(event), {});
         break;
       case 'background-printed':
-        this.updateBackground(idOf({ ...event, position: event.of }), { printed: event.tail });
+        this.updateBackground(placeId({ ...event, position: event.of }), { printed: event.tail });
         break;
       case 'background-ended':
-        this.updateBackground(idOf({ ...event, position: event.of }), { outcome: event.outcome });
+        this.updateBackground(placeId({ ...event, position: event.of }), { outcome: event.outcome });
         break;
       case 'call-finished': {
         const { callId, output, failed, changed } = event;
@@ -116,7 +116,9 @@ export class TranscriptItems {
         break;
       case 'item-added':
       case 'thread-list':
-        savedMessagesOf(event).forEach((message, index) => putSavedMessage(this.items, idOf(event), index, message));
+        frameworkMessagesOf(event).forEach((message, index) =>
+          putSavedMessage(this.items, placeId(event), index, message),
+        );
         break;
       case 'tasks-delegated':
         this.delegating = event.origin.kind === 'call' ? event.origin.callId : undefined;
@@ -133,7 +135,7 @@ export class TranscriptItems {
       default:
     }
     const notice = this.tasks.of(event) ?? noticeOf(event, this.asked);
-    if (notice) this.put({ id: idOf(event), place: idOf(event), kind: 'notice', ...notice });
+    if (notice) this.put({ id: placeId(event), place: placeId(event), kind: 'notice', ...notice });
   }
 
   /** The items. Unless a run is `live`, a response that has not finished never will. */
@@ -154,7 +156,7 @@ export class TranscriptItems {
     const joined = (type: 'text' | 'reasoning'): string =>
       parts.flatMap((part) => (part.type === type && part.text ? [part.text] : [])).join('\n\n');
     const response = { session, step, text: joined('text'), reasoning: joined('reasoning') };
-    const place = idOf(event);
+    const place = placeId(event);
     if (response.text || response.reasoning) this.put({ ...responseItem(response, 'complete'), place });
     this.streaming = undefined;
     this.responded = place;
@@ -166,7 +168,7 @@ export class TranscriptItems {
 
   private addGuestCall(event: Logged<EventOf<'guest-called'>>): void {
     const { guest: agent, name, subject, output, failed, changed, told } = event;
-    const place = idOf(event);
+    const place = placeId(event);
     const state = failed ? 'failed' : 'done';
     this.put({ id: place, place, kind: 'tool', agent, name, subject, state, output, changed });
     told.forEach((message, index) => this.put({ ...messageItem(`${place}.${index}`, message, false), place }));
@@ -221,5 +223,5 @@ export function messageItem(id: string, message: InboxMessage, queued: boolean):
 }
 
 function responseId(session: string, step: number): string {
-  return `${idOf({ session, position: step })}.response`;
+  return `${placeId({ session, position: step })}.response`;
 }

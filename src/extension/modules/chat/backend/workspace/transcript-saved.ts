@@ -1,7 +1,7 @@
 import { clip } from '../agents/excerpt';
 import { headlineOf } from '../agents/excerpt';
 import { limits } from '../model/limits';
-import type { SavedMessage } from '../model/saved-message';
+import type { FrameworkMessage } from '../model/saved-message';
 import type { TranscriptItem } from './views';
 
 type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
@@ -11,7 +11,7 @@ export function putSavedMessage(
   items: Map<string, TranscriptItem>,
   place: string,
   index: number,
-  message: SavedMessage,
+  message: FrameworkMessage,
 ): void {
   const item = itemOf({ id: `${place}.${index}`, place }, message, items);
   if (item) items.set(item.id, item);
@@ -19,7 +19,7 @@ export function putSavedMessage(
 
 function itemOf(
   at: { readonly id: string; readonly place: string },
-  message: SavedMessage,
+  message: FrameworkMessage,
   items: ReadonlyMap<string, TranscriptItem>,
 ): TranscriptItem | undefined {
   switch (message.role) {

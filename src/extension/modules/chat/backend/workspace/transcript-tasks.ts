@@ -1,16 +1,16 @@
 import { clip } from '../agents/excerpt';
-import { taskId, type Report, type Review } from '../model/assignment';
+import { taskId, type TaskReport, type TaskReview } from '../model/assignment';
 import type { EventOf, SessionEvent } from '../model/events';
 import type { TaskSpec } from '../model/task';
 import { counted } from '../model/wording';
-import { ownerOf, titleOf } from '../workflow/task-names';
-import { endingOf } from './hive/stages';
+import { workerName, taskTitle } from '../workflow/task-names';
+import { taskEndInWords } from './hive/stages';
 import type { Notice } from './views';
 
 /** A task's card has the whole text. */
 const QUOTED_CHARACTERS = 300;
 
-const VERDICTS: Record<Review['verdict'], string> = {
+const VERDICTS: Record<TaskReview['verdict'], string> = {
   approve: 'The reviewer approved.',
   request_changes: 'The reviewer asked for changes.',
   none: 'The reviewer gave no verdict.',
@@ -37,7 +37,9 @@ export class TaskNotices {
       }
       case 'task-started': {
         const [spec, id] = [this.specs.get(event.task), this.idOf(event.task)];
-        return info(spec ? `${ownerOf(spec, this.above)} started task ${id}: ${titleOf(spec)}` : `Task ${id} started.`);
+        return info(
+          spec ? `${workerName(spec, this.above)} started task ${id}: ${taskTitle(spec)}` : `Task ${id} started.`,
+        );
       }
       case 'locks-released':
         return info(`${event.by} released the lock of task ${this.idOf(event.task)} on ${event.paths.join(', ')}.`);
@@ -52,7 +54,7 @@ export class TaskNotices {
     const { task, outcome, decision, reason } = event;
     const isDecided = outcome === 'merged' || outcome === 'denied';
     const why = isDecided ? decision?.comment : reason;
-    const sentence = `Task ${this.idOf(task)} was ${endingOf(event)}.`;
+    const sentence = `Task ${this.idOf(task)} was ${taskEndInWords(event)}.`;
     return {
       level: outcome === 'failed' ? 'error' : 'info',
       text:
@@ -87,7 +89,7 @@ export function assignmentNoticeOf(event: SessionEvent): Notice | undefined {
   }
 }
 
-function commandsIn({ commands: { length } }: Report): string {
+function commandsIn({ commands: { length } }: TaskReport): string {
   return length === 0 ? 'having run no command' : `having run ${counted(length, 'command')}`;
 }
 

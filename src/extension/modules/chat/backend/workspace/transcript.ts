@@ -1,7 +1,7 @@
-import { idOf, placeOf, type Place } from '../model/place';
-import { conversationOf, type RunState } from '../model/run-state';
-import { savedMessagesOf } from '../model/saved-events';
-import { holds, type Stretch } from '../model/work';
+import { placeId, parsePlaceId, type Place } from '../model/place';
+import { conversationOf, type SessionState } from '../model/run-state';
+import { frameworkMessagesOf } from '../model/saved-events';
+import { rangeHolds, type EventRange } from '../model/work';
 import type { SessionLog } from '../storage/session-log';
 import { newestFirst, oldestFirst } from './history/stretches';
 import { messageItem, shownTypes, TranscriptItems, type ShownEvent } from './transcript-items';
@@ -25,7 +25,7 @@ const UNCOUNTED: ShownEvent['type'][] = [
 export async function readTranscript(
   log: SessionLog,
   session: string,
-  state: RunState,
+  state: SessionState,
   { around, before, limit = PAGE_ITEMS, live }: TranscriptQuery & { readonly live: boolean },
 ): Promise<TranscriptPage> {
   if (around !== undefined) {
@@ -40,7 +40,7 @@ export async function readTranscript(
   let earlier: string | undefined;
   for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), shownTypes)) {
     if (cut && (event.session !== cut.session || event.position <= cut.position)) {
-      earlier = idOf(event);
+      earlier = placeId(event);
       break;
     }
     events.push(event);
@@ -59,25 +59,25 @@ export async function readTranscript(
 function startOf(event: ShownEvent): Place | undefined {
   const { session, position } = event;
   if (event.type === 'response-finished') return { session, position: event.step };
-  const role = savedMessagesOf(event)[0]?.role;
+  const role = frameworkMessagesOf(event)[0]?.role;
   const standsAlone =
     event.type === 'messages-sent' || event.type === 'guest-called' || role === 'user' || role === 'assistant';
   return standsAlone ? { session, position: position - 1 } : undefined;
 }
 
 /** The stretches up to and including the place `id`; none if a restore has taken that out of the conversation. */
-function endingAt(id: string | undefined, stretches: Stretch[]): Stretch[] {
+function endingAt(id: string | undefined, stretches: EventRange[]): EventRange[] {
   if (id === undefined) return stretches;
-  const place = placeOf(id);
-  const index = stretches.findIndex((stretch) => place && holds(stretch, place));
+  const place = parsePlaceId(id);
+  const index = stretches.findIndex((stretch) => place && rangeHolds(stretch, place));
   const last = stretches[index];
   return place && last ? [...stretches.slice(0, index), { ...last, through: place.position }] : [];
 }
 
 /** The stretches after the place `id`; none if a restore has taken that out of the conversation. */
-function startingAfter(id: string, stretches: Stretch[]): Stretch[] {
-  const place = placeOf(id);
-  const index = stretches.findIndex((stretch) => place && holds(stretch, place));
+function startingAfter(id: string, stretches: EventRange[]): EventRange[] {
+  const place = parsePlaceId(id);
+  const index = stretches.findIndex((stretch) => place && rangeHolds(stretch, place));
   const first = stretches[index];
   return place && first ? [{ ...first, after: place.position }, ...stretches.slice(index + 1)] : [];
 }
@@ -85,13 +85,13 @@ function startingAfter(id: string, stretches: Stretch[]): Stretch[] {
 /** The first place between two steps that has `least` items before it, and how many it has. Without one, no `end`. */
 async function lookAhead(
   log: SessionLog,
-  stretches: readonly Stretch[],
+  stretches: readonly EventRange[],
   least: number,
 ): Promise<{ end?: string; counted: number }> {
   let counted = 0;
   for await (const event of oldestFirst(log, stretches, shownTypes)) {
     const end = counted >= least ? startOf(event) : undefined;
-    if (end) return { end: idOf(end), counted };
+    if (end) return { end: placeId(end), counted };
     if (!UNCOUNTED.includes(event.type)) counted++;
   }
   return { counted };

@@ -4,10 +4,10 @@ import { hashOf } from '../model/blob';
 import { sameContent } from '../model/content';
 import { GreenroomError } from '../model/errors';
 import type { EventOf } from '../model/events';
-import type { RunState } from '../model/run-state';
+import type { SessionState } from '../model/run-state';
 import type { SessionLog } from '../storage/session-log';
 import { acceptedVersion } from '../tree/version';
-import type { Rebased } from '../vfs/overlay';
+import type { RebasedEntry } from '../vfs/overlay';
 import type { Services } from './services';
 import type { VerificationView } from './views';
 
@@ -40,7 +40,7 @@ export class Verifier {
 
   private async check(session: string, command: string, signal: AbortSignal): Promise<VerificationView> {
     const { log, staging, trees, host } = this.services;
-    const changes = async (): Promise<Rebased[]> => (await staging.open(await log.state(session))).all();
+    const changes = async (): Promise<RebasedEntry[]> => (await staging.open(await log.state(session))).all();
     const before = await changes();
     const conflicted = before.find(
       ({ entry, conflict }) => conflict !== undefined && !sameContent(entry.base, entry.accepted),
@@ -65,8 +65,8 @@ export class Verifier {
 export async function verificationOf(
   log: SessionLog,
   session: string,
-  { verified }: RunState,
-  changes: readonly Rebased[],
+  { verified }: SessionState,
+  changes: readonly RebasedEntry[],
 ): Promise<VerificationView | undefined> {
   const event = verified === undefined ? undefined : await log.eventAt({ session, position: verified }, 'verified');
   return event && viewOf(event, changes);
@@ -74,7 +74,7 @@ export async function verificationOf(
 
 function viewOf(
   { command, output, passed, fingerprint }: Omit<EventOf<'verified'>, 'type'>,
-  changes: readonly Rebased[],
+  changes: readonly RebasedEntry[],
 ): VerificationView {
   // A flush of everything that its check held back has accepted nothing.
   const ofAll = changes.map((change) => ({ ...change, entry: { ...change.entry, accepted: change.entry.staged } }));
@@ -84,7 +84,7 @@ function viewOf(
 }
 
 /** Names what a flush would write. */
-function fingerprintOf(changes: readonly Rebased[]): string {
+function fingerprintOf(changes: readonly RebasedEntry[]): string {
   const flushed = changes.filter(({ entry }) => !sameContent(entry.base, entry.accepted));
   return hashOf(
     JSON.stringify(

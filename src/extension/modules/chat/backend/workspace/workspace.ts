@@ -8,7 +8,7 @@ import type { HunkSelection } from '../vfs/decide';
 import type { EditorFiles } from '../vfs/editor-files';
 import type { FlushOutcome } from '../vfs/flush/flush';
 import type { SecretAccess } from '../vfs/secrets';
-import type { HiveLimits } from '../workflow/hive-limits';
+import type { TaskLimits } from '../workflow/hive-limits';
 import type { Guests } from './guests/guests';
 import type { History } from './history/history';
 import type { Tasks, Workflows } from './hive/hive';
@@ -115,7 +115,7 @@ export interface RunOptions {
   readonly contextTokens?: number;
   /** Covers the session's workers and reviewers too. */
   readonly budget?: Budget;
-  readonly hive?: Partial<HiveLimits>;
+  readonly tasks?: Partial<TaskLimits>;
   /** The command that is run on each task's files before its review. */
   readonly verify?: string;
   /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Collected, Launch, Terminals } from '../../backend';
+import type { TerminalChanges, Launch, Terminals } from '../../backend';
 import { notify, report, showLog, withProgress } from '../notifications';
 import { Owner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
@@ -100,7 +100,7 @@ export class StagedTerminals extends Owner {
       notify('info', `The terminal staged ${counted(held.staged.size, 'file')}.`, reviewOf(held.session));
   }
 
-  private hear(held: Held, { staged, notes }: Collected): void {
+  private hear(held: Held, { staged, notes }: TerminalChanges): void {
     for (const path of staged) held.staged.add(path);
     for (const note of notes) this.window.log.warn(note);
     if (notes[0] !== undefined) notify('warning', `Staged terminal: ${notes[0]}`, showLog);

@@ -2,12 +2,12 @@
 import { GreenroomError, messageOf } from '../../model/errors';
 import type { SessionEvent } from '../../model/events';
 import { limits } from '../../model/limits';
-import { idOf, placeOf } from '../../model/place';
-import type { RunState } from '../../model/run-state';
+import { placeId, parsePlaceId } from '../../model/place';
+import type { SessionState } from '../../model/run-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { Launch } from '../../system/run-process';
 import { clip } from '../excerpt';
-import { note } from '../review-notes';
+import { noteForModel } from '../review-notes';
 import { OutputRecorder } from './output-recorder';
 import { orphansNote, runLaunch, type CommandOptions } from './run-on-tree';
 
@@ -53,7 +53,7 @@ export class BackgroundCommands {
     let position = 0;
     await log.update(session, (state) => {
       position = state.position + 1;
-      const said = `It was started in the background, under the id ${idOf({ session, position })}. read_output has what it prints, and stop_command ends it, as does the end of this run.`;
+      const said = `It was started in the background, under the id ${placeId({ session, position })}. read_output has what it prints, and stop_command ends it, as does the end of this run.`;
       const result = {
         type: 'call-finished',
         callId,
@@ -93,7 +93,7 @@ export class BackgroundCommands {
 
   /** Ends a command at the model's wish, and gives what to tell it. */
   async stop(id: string): Promise<string> {
-    const place = placeOf(id);
+    const place = parsePlaceId(id);
     if (!place || !(await this.log.eventAt(place, 'background-started'))) {
       throw new GreenroomError('not-found', `There is no background command with the id ${id}.`);
     }
@@ -127,7 +127,7 @@ export class BackgroundCommands {
 }
 
 /** The events that report the background commands which an interrupted run left on record. */
-export function interruptedEvents(session: string, { background = [] }: RunState): SessionEvent[] {
+export function interruptedEvents(session: string, { background = [] }: SessionState): SessionEvent[] {
   return background.flatMap((each) =>
     endEvents(session, each, 'It ended when Greenroom was interrupted. Start it again if you need it.'),
   );
@@ -139,9 +139,9 @@ function endEvents(
   outcome: string,
   lastWords = '',
 ): SessionEvent[] {
-  const named = `The background command ${idOf({ session, position })} (${clip(command, 100)}) is no longer running. ${outcome}`;
+  const named = `The background command ${placeId({ session, position })} (${clip(command, 100)}) is no longer running. ${outcome}`;
   return [
     { type: 'background-ended', of: position, outcome },
-    note(lastWords === '' ? named : `${named}\n\nIts last output:\n${lastWords}`),
+    noteForModel(lastWords === '' ? named : `${named}\n\nIts last output:\n${lastWords}`),
   ];
 }

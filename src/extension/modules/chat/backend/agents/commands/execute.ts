@@ -1,22 +1,22 @@
 /* Running an agent's command that may run, and storing what came of it. */
 import type { SessionEvent } from '../../model/events';
-import { idOf } from '../../model/place';
+import { placeId } from '../../model/place';
 import { pathsInWords } from '../../model/wording';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
 import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
-import type { ProcedureContext } from '../tools/tool';
+import type { RunToolContext } from '../tools/tool';
 import { OutputRecorder } from './output-recorder';
 import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './run-on-tree';
-import { sentencesOn, type Command } from './shell';
+import { describeChanges, type Command } from './shell';
 
 /** A mount cannot be removed from inside. */
 const BUSY_FOLDER = /resource busy|EBUSY/i;
 
 /** A command that has ended. */
-interface Ran {
+interface EndedCommand {
   readonly end: CommandEnd;
   readonly before: SessionEvent[];
   /** Its result, with more sentences for the model. */
@@ -24,7 +24,7 @@ interface Ran {
 }
 
 /** Runs a command on the session's tree, and stores its changes with its result. */
-export async function runInForeground(context: ProcedureContext, command: Command, seconds: number): Promise<void> {
+export async function runInForeground(context: RunToolContext, command: Command, seconds: number): Promise<void> {
   const { shell, staging, locks } = context.run;
   const tree = await shell.open();
   const { staged, unstaged } = await tree.asCommand(async () => {
@@ -37,7 +37,7 @@ export async function runInForeground(context: ProcedureContext, command: Comman
       refusal: isRefused ? 'Its files may be half written.' : undefined,
       async events(collected, draft, state) {
         await tellOf(draft, await staging.open(state));
-        const result = ran.result([...real.notes, ...sentencesOn(collected)], draft.changedPaths);
+        const result = ran.result([...real.notes, ...describeChanges(collected)], draft.changedPaths);
         return { before: ran.before, after: [result, ...real.events] };
       },
     });
@@ -47,7 +47,7 @@ export async function runInForeground(context: ProcedureContext, command: Comman
 
 /** Runs a command on a copy of the tree that lacks the changes at and under some paths. */
 export async function runWithout(
-  context: ProcedureContext,
+  context: RunToolContext,
   command: Command,
   seconds: number,
   leftOut: readonly string[],
@@ -66,11 +66,7 @@ export async function runWithout(
 }
 
 /** Starts a command that goes on in the session's tree. */
-export async function runInBackground(
-  { run, call }: ProcedureContext,
-  command: Command,
-  seconds: number,
-): Promise<void> {
+export async function runInBackground({ run, call }: RunToolContext, command: Command, seconds: number): Promise<void> {
   const { shell, staging, signal } = run;
   const tree = await shell.open();
   const { launch, env, notes } = await shell.prepare(tree, command);
@@ -88,11 +84,11 @@ export async function runInBackground(
 }
 
 async function runToEnd(
-  { run, call, state }: ProcedureContext,
+  { run, call, state }: RunToolContext,
   tree: Tree,
   command: Command,
   seconds: number,
-): Promise<Ran> {
+): Promise<EndedCommand> {
   const { log, session, staging, shell, signal, window } = run;
   const { launch, env, notes } = await shell.prepare(tree, command);
   const encoding = await encodingFor(staging, command.line, command.cwd);
@@ -101,7 +97,7 @@ async function runToEnd(
   const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
   const onOutput = (text: string): void => output.add(text);
   const end = await runLaunch(launch, { env, seconds, signal, encoding, onOutput }).finally(() => output.flush());
-  const printed = output.shown.text(` read_output has more under the id ${idOf({ session, position })}.`).trimEnd();
+  const printed = output.shown.text(` read_output has more under the id ${placeId({ session, position })}.`).trimEnd();
   const own = [
     end.sentence,
     ...(end.ended === 'exited' ? [] : ['It may have run in part.']),
@@ -134,7 +130,7 @@ function hintsFor(tree: Tree, { isConfined }: Command, output: string, succeeded
 
 /** The model is told which files its command changed, so those changes are no news of the user's. */
 async function tellOf(after: Overlay, before: Overlay): Promise<void> {
-  for (const path of after.changedPaths.filter((changed) => after.beliefs.at(changed) !== undefined)) {
-    after.beliefs.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
+  for (const path of after.changedPaths.filter((changed) => after.seenFiles.at(changed) !== undefined)) {
+    after.seenFiles.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
   }
 }

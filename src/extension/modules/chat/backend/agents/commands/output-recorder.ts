@@ -4,7 +4,7 @@ import { limits } from '../../model/limits';
 import type { Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import { BatchTimer } from '../batch-timer';
-import { HeadAndTail, rendered } from './output';
+import { HeadAndTail, renderOutput } from './output';
 
 const STORE_EVERY_MS = 400;
 /** How much of a running command's output a transcript shows. */
@@ -85,5 +85,5 @@ export async function backgroundOutput(
 async function textOf(log: SessionLog, batches: readonly { readonly hash: string }[]): Promise<string> {
   const chunks: Uint8Array[] = [];
   for (const { hash } of batches) chunks.push(await log.store.blob(hash));
-  return rendered(Buffer.concat(chunks).toString());
+  return renderOutput(Buffer.concat(chunks).toString());
 }

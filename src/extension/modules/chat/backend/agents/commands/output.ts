@@ -111,7 +111,7 @@ class Screen {
 }
 
 /** All of a stored output. */
-export function rendered(output: string): string {
+export function renderOutput(output: string): string {
   const scrolled: string[] = [];
   const screen = new Screen((text) => scrolled.push(text));
   screen.write(output);

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { Check } from '../../model/assignment';
+import type { TaskCheck } from '../../model/assignment';
 import { hasCode } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { runProcess, shellArgv, type Launch, type ProcessOutcome } from '../../system/run-process';
 import type { Trees } from '../../tree/trees';
-import type { Version } from '../../tree/version';
+import type { TreeVersion } from '../../tree/version';
 import type { Staging } from '../../vfs/staging';
 import { UserFiles } from '../../vfs/user-files';
 import { clip } from '../excerpt';
@@ -72,10 +72,10 @@ export async function encodingFor({ disk, editor }: Staging, command: string, cw
 
 /** Runs the user's `verify` command on a version of a session. What the command changes is thrown away. */
 export async function runCheck(
-  { trees, staging, session, version }: { trees: Trees; staging: Staging; session: string; version: Version },
+  { trees, staging, session, version }: { trees: Trees; staging: Staging; session: string; version: TreeVersion },
   command: string,
   options: Pick<CommandOptions, 'env' | 'signal'> & Partial<Pick<CommandOptions, 'onOutput'>>,
-): Promise<Check> {
+): Promise<TaskCheck> {
   const { env, signal } = options;
   const output = new HeadAndTail(limits.outputCharacters);
   const onOutput = (text: string): void => {

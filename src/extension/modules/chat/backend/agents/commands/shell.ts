@@ -12,11 +12,11 @@ import type { Tree } from '../../tree/tree';
 import type { Trees } from '../../tree/trees';
 import type { SecretAccess } from '../../vfs/secrets';
 import type { Staging } from '../../vfs/staging';
-import { note } from '../review-notes';
+import { noteForModel } from '../review-notes';
 import { BackgroundCommands } from './background';
 
 /** What a run needs in order to run commands. */
-export interface Commands {
+export interface CommandSettings {
   readonly trees: Trees;
   readonly env: NodeJS.ProcessEnv;
   readonly permissions: CommandPermissions;
@@ -49,7 +49,7 @@ export class Shell {
   constructor(
     private readonly session: string,
     private readonly staging: Staging,
-    private readonly commands: Commands,
+    private readonly commands: CommandSettings,
     private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: SecretAccess },
   ) {
     const openIfThere = async (): Promise<Tree | undefined> =>
@@ -140,8 +140,9 @@ export class Shell {
   private async collect(how: Pick<Collecting, 'isMidway' | 'isThorough'>): Promise<void> {
     const real = await this.realWrites();
     const events = (collected: Collected): ReturnType<NonNullable<Collecting['events']>> => {
-      const sentences = [...real.notes, ...sentencesOn(collected)];
-      const told = sentences.length > 0 ? [note(`A command in the background went on. ${sentences.join(' ')}`)] : [];
+      const sentences = [...real.notes, ...describeChanges(collected)];
+      const told =
+        sentences.length > 0 ? [noteForModel(`A command in the background went on. ${sentences.join(' ')}`)] : [];
       return Promise.resolve({ after: [...real.events, ...told] });
     };
     await this.tree?.collect({ ...how, maker: 'a background command', own: this.ofBackground, events });
@@ -149,7 +150,7 @@ export class Shell {
 }
 
 /** What to tell the model of a command's changes. */
-export function sentencesOn({ staged, unstaged, notes }: Collected): string[] {
+export function describeChanges({ staged, unstaged, notes }: Collected): string[] {
   return [
     ...notes,
     ...(unstaged.length > 0 ? [`No longer staged: ${pathsInWords(unstaged)}.`] : []),

@@ -1,9 +1,9 @@
 import type { EventOf } from '../../model/events';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import { byPath } from '../../vfs/paths';
 import type { Run } from '../run';
 import { decisionText } from '../tools/record-decision';
-import { sizeOf, withoutOutput, type Conversation, type Line } from './conversation';
+import { sizeOf, withoutOutput, type Conversation, type ConversationEntry } from './conversation';
 import { fitTexts } from './fit';
 import { summarise } from './summarise';
 import { clipToTokens, takeWithin, tokensIn } from './tokens';
@@ -29,10 +29,10 @@ const LEAST_TOKENS_PER_TEXT = 150;
 export async function compact(
   run: Run,
   conversation: Conversation,
-  state: RunState,
+  state: SessionState,
 ): Promise<EventOf<'output-dropped' | 'context-summarised'> | undefined> {
   const { room } = run.window;
-  const { lines, summary: earlier } = conversation;
+  const { entries: lines, summary: earlier } = conversation;
   let cut = recentFrom(lines, room * shares.recent);
   const freed = sizeOf(lines.slice(0, cut)) - sizeOf(lines.slice(0, cut).map(withoutOutput));
   const kept = lines[cut];
@@ -64,7 +64,7 @@ export async function compact(
 }
 
 /** Where the latest whole steps that fit in `tokens` begin, and at least the last. A call stays with its results. */
-function recentFrom(lines: readonly Line[], tokens: number): number {
+function recentFrom(lines: readonly ConversationEntry[], tokens: number): number {
   let from: number | undefined;
   let size = 0;
   for (const [index, line] of [...lines.entries()].reverse()) {
@@ -97,7 +97,7 @@ function keepFirst(texts: readonly string[], tokens: number): string[] {
   return kept.length < texts.length ? [...kept, `[and ${texts.length - kept.length} more]`] : kept;
 }
 
-function decisionsIn({ message }: Line): string[] {
+function decisionsIn({ message }: ConversationEntry): string[] {
   const parts = message.role === 'assistant' ? message.parts : [];
   return parts.flatMap((part) =>
     part.type === 'tool-call' && part.name === 'record_decision' ? (decisionText(part.input) ?? []) : [],

@@ -1,8 +1,8 @@
 import type { EventOf, Logged } from '../../model/events';
 import type { Message, ToolCall } from '../../model/message';
-import { idOf, type Place } from '../../model/place';
-import { conversationOf, type RunState } from '../../model/run-state';
-import { holds, type Stretch } from '../../model/work';
+import { placeId, type Place } from '../../model/place';
+import { conversationOf, type SessionState } from '../../model/run-state';
+import { rangeHolds, type EventRange } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { briefingOf, droppedOutput, newsOf, textOf } from './message-text';
 import { tokensOf } from './tokens';
@@ -10,7 +10,7 @@ import { tokensOf } from './tokens';
 const TYPES = ['messages-sent', 'response-finished', 'call-finished', 'guest-called'] as const;
 
 /** A message of the request, with where it came from. */
-export interface Line {
+export interface ConversationEntry {
   readonly place: Place;
   readonly message: Message;
   readonly tokens: number;
@@ -22,7 +22,7 @@ export interface Line {
 export class Conversation {
   /** What stands for the messages before `lines`. */
   summary?: Logged<EventOf<'context-summarised'>>;
-  lines: Line[] = [];
+  entries: ConversationEntry[] = [];
   /** The estimated size of `messages()`. */
   tokens = 0;
   private unanswered: ToolCall[] = [];
@@ -35,11 +35,11 @@ export class Conversation {
   ) {}
 
   /** Catches up with `state`, which must be later than the last one given, with no restore in between. */
-  async advance(state: RunState): Promise<void> {
+  async advance(state: SessionState): Promise<void> {
     const { summary, outputFrom } = state.work;
-    if (summary && (!this.summary || idOf(summary) !== idOf(this.summary))) {
+    if (summary && (!this.summary || placeId(summary) !== placeId(this.summary))) {
       this.summary = await this.log.eventAt(summary, 'context-summarised');
-      [this.lines, this.unanswered, this.position] = [[], [], undefined];
+      [this.entries, this.unanswered, this.position] = [[], [], undefined];
     }
     const own = { session: this.session, after: this.position ?? 0, through: state.position };
     const unread =
@@ -50,20 +50,20 @@ export class Conversation {
     this.position = state.position;
     this.answerLost(this.unanswered.length, { session: this.session, position: state.position });
 
-    const kept = outputFrom ? this.lines.findIndex(({ place }) => idOf(place) === idOf(outputFrom)) : 0;
-    this.lines = this.lines.map((line, index) => (index < kept ? withoutOutput(line) : line));
-    this.tokens = sizeOf(this.lines) + (this.summary ? tokensOf(briefingOf(this.summary)) : 0);
+    const kept = outputFrom ? this.entries.findIndex(({ place }) => placeId(place) === placeId(outputFrom)) : 0;
+    this.entries = this.entries.map((line, index) => (index < kept ? withoutOutput(line) : line));
+    this.tokens = sizeOf(this.entries) + (this.summary ? tokensOf(briefingOf(this.summary)) : 0);
   }
 
   messages(): Message[] {
-    const messages = this.lines.map(({ message }) => message);
+    const messages = this.entries.map(({ message }) => message);
     return this.summary ? [briefingOf(this.summary), ...messages] : messages;
   }
 
   /** The last response, and what followed it. */
   lastStep(): Message[] {
-    return this.lines
-      .slice(this.lines.findLastIndex(({ message }) => message.role === 'assistant'))
+    return this.entries
+      .slice(this.entries.findLastIndex(({ message }) => message.role === 'assistant'))
       .map(({ message }) => message);
   }
 
@@ -79,15 +79,15 @@ export class Conversation {
     }
     this.answerLost(this.unanswered.length, place);
     if (event.type === 'response-finished') {
-      this.lines.push(lineOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
+      this.entries.push(entryOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
       this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
       return;
     }
     for (const message of event.type === 'guest-called' ? newsOf(event) : event.messages) {
       const instruction = message.from === 'user' ? message.text : message.instruction;
-      const [text, last] = [textOf(message), this.lines.at(-1)?.message];
+      const [text, last] = [textOf(message), this.entries.at(-1)?.message];
       const isRepeat = event.type === 'guest-called' && last?.role === 'user' && last.text === text;
-      if (!isRepeat) this.lines.push({ ...lineOf(place, { role: 'user', text }), instruction });
+      if (!isRepeat) this.entries.push({ ...entryOf(place, { role: 'user', text }), instruction });
     }
   }
 
@@ -99,30 +99,30 @@ export class Conversation {
 
   private answer({ output, failed }: { readonly output: string; readonly failed: boolean }, place: Place): void {
     const call = this.unanswered.shift();
-    if (call) this.lines.push(lineOf(place, { role: 'tool', callId: call.id, name: call.name, output, failed }));
+    if (call) this.entries.push(entryOf(place, { role: 'tool', callId: call.id, name: call.name, output, failed }));
   }
 }
 
 /** The estimated tokens of some lines. */
-export function sizeOf(lines: readonly Line[]): number {
+export function sizeOf(lines: readonly ConversationEntry[]): number {
   return lines.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
 /** A tool result with a pointer in place of its output, if that is shorter. Any other line stays as it is. */
-export function withoutOutput(line: Line): Line {
+export function withoutOutput(line: ConversationEntry): ConversationEntry {
   const { place, message } = line;
   if (message.role !== 'tool') return line;
   const output = droppedOutput(place);
-  return message.output.length > output.length ? lineOf(place, { ...message, output }) : line;
+  return message.output.length > output.length ? entryOf(place, { ...message, output }) : line;
 }
 
-function lineOf(place: Place, message: Message): Line {
+function entryOf(place: Place, message: Message): ConversationEntry {
   return { place, message, tokens: tokensOf(message) };
 }
 
 /** The part of the stretches from the event at `from` on. */
-function startingAt(from: Place | undefined, stretches: Stretch[]): Stretch[] {
-  const index = stretches.findIndex((stretch) => from && holds(stretch, from));
+function startingAt(from: Place | undefined, stretches: EventRange[]): EventRange[] {
+  const index = stretches.findIndex((stretch) => from && rangeHolds(stretch, from));
   const first = stretches[index];
   return from && first ? [{ ...first, after: from.position - 1 }, ...stretches.slice(index + 1)] : stretches;
 }

@@ -1,7 +1,7 @@
 /* The words in which Greenroom itself speaks in a request. */
 import type { EventOf } from '../../model/events';
 import type { Message } from '../../model/message';
-import { idOf, type Place } from '../../model/place';
+import { placeId, type Place } from '../../model/place';
 import type { InboxMessage } from '../../model/work';
 import { clip } from '../excerpt';
 
@@ -42,7 +42,7 @@ export function briefingOf({ instructions, decisions, stagedFiles, summary }: Ev
 
 /** What stands in a request for the output of the result at `place`. */
 export function droppedOutput(place: Place): string {
-  return `[Left out to save room. read_output has it under the id ${idOf(place)}.]`;
+  return `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
 }
 
 function tagged(tag: string, text: string): string {

@@ -1,7 +1,7 @@
 import { hasCode } from '../../model/errors';
 import type { Message, Usage } from '../../model/message';
 import type { Run } from '../run';
-import type { Line } from './conversation';
+import type { ConversationEntry } from './conversation';
 import { fitTexts } from './fit';
 import { clipToTokens, tokensIn } from './tokens';
 
@@ -19,7 +19,7 @@ const LEAST_TOKENS_PER_MESSAGE = 30;
 export async function summarise(
   run: Run,
   earlier: string | undefined,
-  lines: readonly Line[],
+  lines: readonly ConversationEntry[],
   tokens: number,
 ): Promise<{ text: string; usage: Usage }> {
   const { log, session, model, signal, window } = run;

@@ -1,10 +1,10 @@
 import { sampleFiles } from './sample-project';
 
 /** A replacement in one of the sample's files, as `edit_file` takes it. */
-export type Edit = Readonly<{ path: keyof typeof sampleFiles; old_text: string; new_text: string }>;
+export type SampleEdit = Readonly<{ path: keyof typeof sampleFiles; old_text: string; new_text: string }>;
 
 /** Three hunks, none of which needs another, so that any can be rejected. */
-export const cartEdits: readonly Edit[] = [
+export const cartEdits: readonly SampleEdit[] = [
   { path: 'src/cart.ts', old_text: 'sum += item.price;', new_text: 'sum += item.price * item.quantity;' },
   {
     path: 'src/cart.ts',
@@ -28,7 +28,7 @@ export function legacyTotal(items: Item[]): number {
 ];
 
 /** Brings the README's example up to date. */
-export const readmeEdit: Edit = {
+export const readmeEdit: SampleEdit = {
   path: 'README.md',
   old_text: 'total(items);',
   new_text: "total(items, taxRate('DE')); // 29.75",
@@ -49,7 +49,7 @@ export function taxRate(country: Country): number {
 } as const;
 
 /** One of the sample's files with the edits made. */
-export function edited(path: Edit['path']): string {
+export function edited(path: SampleEdit['path']): string {
   return [...cartEdits, readmeEdit]
     .filter((edit) => edit.path === path)
     .reduce<string>((text, edit) => text.replace(edit.old_text, edit.new_text), sampleFiles[path]);

@@ -1,7 +1,7 @@
 import { limits } from '../../model/limits';
 import { CutReply, EndlessReply, SilentServer } from './failure';
 import type { ModelResponse, RequestControl } from './model';
-import type { Prompt } from './prompt';
+import type { ProviderPrompt } from './prompt';
 import type { Provider, ReplyEvent } from './provider';
 import { ResponseParts } from './response-parts';
 import { untilAborted } from './until-aborted';
@@ -9,7 +9,7 @@ import { untilAborted } from './until-aborted';
 /** Sends `prompt` once. Whatever this throws is for `diagnose` to explain. */
 export async function attempt(
   provider: Provider,
-  prompt: Prompt,
+  prompt: ProviderPrompt,
   control: RequestControl,
   silenceMs: number,
 ): Promise<ModelResponse> {

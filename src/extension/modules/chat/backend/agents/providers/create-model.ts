@@ -11,7 +11,7 @@ import type { Provider } from './provider';
 import { defaultTimings, RetryingModel, type RetryTimings } from './retrying-model';
 
 /** What some models need of the place where they run. */
-export interface Surroundings {
+export interface ModelHost {
   readonly editorModels?: EditorModels;
   /** The name of the root that the demo works in. */
   readonly root?: string;
@@ -20,7 +20,7 @@ export interface Surroundings {
 /** The model that `access` names. Throws `invalid` for what is plainly wrong, without asking any server. */
 export function createModel(
   access: ModelAccess,
-  { editorModels, root }: Surroundings = {},
+  { editorModels, root }: ModelHost = {},
   timings?: Partial<RetryTimings>,
 ): Model {
   const { provider, model, baseUrl, apiKey } = access;

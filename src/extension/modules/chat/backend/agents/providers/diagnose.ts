@@ -1,9 +1,9 @@
 import { messageOf, systemCode } from '../../model/errors';
-import { CutReply, EndlessReply, ServerError, SilentServer, type Failure } from './failure';
+import { CutReply, EndlessReply, ServerError, SilentServer, type RequestFailure } from './failure';
 import { quote, readComplaint, type Complaint } from './server-wording';
 
 /** Who was asked. */
-export interface Asked {
+export interface AskedServer {
   readonly label: string;
   readonly model: string;
   readonly apiKey: string;
@@ -17,7 +17,7 @@ const brokenConnection = /^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_(SOCKET|HEADER
 const lostNetwork = /^(ENOTFOUND|EAI_AGAIN|ENETDOWN|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/;
 
 /** Explains whatever an attempt threw, in words that never hold the key. */
-export function diagnose(error: unknown, asked: Asked): Failure {
+export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
   const { label } = asked;
   const causes = causesOf(error);
   const endless = causes.find((cause) => cause instanceof EndlessReply);
@@ -44,9 +44,9 @@ export function diagnose(error: unknown, asked: Asked): Failure {
   return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, advice: checkUrl };
 }
 
-function explain({ about, message, status }: Complaint, { label, model, apiKey }: Asked): Failure {
+function explain({ about, message, status }: Complaint, { label, model, apiKey }: AskedServer): RequestFailure {
   const details = [status === undefined ? '' : `HTTP ${status}`, quote(message, apiKey)].filter(Boolean).join(': ');
-  const failure = (kind: Failure['kind'], what: string, advice: string): Failure => ({
+  const failure = (kind: RequestFailure['kind'], what: string, advice: string): RequestFailure => ({
     kind,
     reason: details === '' ? `${label} ${what}` : `${label} ${what} (${details})`,
     advice,

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../model/errors';
 import type { EditorModelPart, EditorModelRequest, EditorModels } from './editor-models';
 import { EditorError } from './failure';
-import type { Prompt, PromptMessage } from './prompt';
-import { finishEvent, type Provider, type ReplyEvent, type Send, type Sending } from './provider';
+import type { ProviderPrompt, PromptMessage } from './prompt';
+import { finishEvent, type Provider, type ReplyEvent, type Send, type SendControl } from './provider';
 
 /** One of the editor's own models, named `vendor/id`. */
 export function editorProvider(model: string, editor: EditorModels): Provider {
@@ -14,7 +14,7 @@ export function editorProvider(model: string, editor: EditorModels): Provider {
 async function* respond(
   editor: EditorModels,
   request: EditorModelRequest,
-  { signal, onActivity }: Sending,
+  { signal, onActivity }: SendControl,
 ): AsyncGenerator<ReplyEvent> {
   if (signal.aborted) return;
   const id = randomUUID();
@@ -37,7 +37,7 @@ async function* respond(
   }
 }
 
-function requestOf(model: string, { messages, tools }: Prompt): EditorModelRequest {
+function requestOf(model: string, { messages, tools }: ProviderPrompt): EditorModelRequest {
   return {
     model,
     messages: messages.map((message) => ({

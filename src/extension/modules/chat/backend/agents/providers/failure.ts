@@ -32,7 +32,7 @@ export class EndlessReply extends Error {}
 export class SilentServer extends Error {}
 
 /** What went wrong with an attempt, and so what to do next. */
-export interface Failure {
+export interface RequestFailure {
   /**
    * `passing` is retried patiently; `doubtful` a few times; `reasoning` once, without earlier reasoning; the others
    * never. After `set-up`, no other request would fare better.

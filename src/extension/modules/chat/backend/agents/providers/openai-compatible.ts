@@ -3,8 +3,8 @@ import { ChatReply } from './chat/chat-reply';
 import { chatRequest } from './chat/chat-request';
 import { endpointOf } from './endpoint';
 import { bearer, checkedFetch, linesOf } from './http';
-import type { Prompt } from './prompt';
-import type { Provider, ReplyEvent, Sending } from './provider';
+import type { ProviderPrompt } from './prompt';
+import type { Provider, ReplyEvent, SendControl } from './provider';
 
 /**
  * Any server that speaks Chat Completions, such as Ollama, LM Studio or OpenRouter. The AI SDK's package for them is not
@@ -12,7 +12,7 @@ import type { Provider, ReplyEvent, Sending } from './provider';
  */
 export function compatibleProvider(access: ModelAccess): Provider {
   const { model, baseUrl, apiKey } = endpointOf(access);
-  async function* send(prompt: Prompt, { signal, onActivity }: Sending): AsyncGenerator<ReplyEvent> {
+  async function* send(prompt: ProviderPrompt, { signal, onActivity }: SendControl): AsyncGenerator<ReplyEvent> {
     const response = await checkedFetch(`${baseUrl}/chat/completions`, {
       method: 'POST',
       headers: { 'content-type': 'application/json', ...bearer(apiKey) },

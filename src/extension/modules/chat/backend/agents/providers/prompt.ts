@@ -25,7 +25,7 @@ export type PromptMessage =
   | { readonly role: 'tool'; readonly content: ToolResult[] };
 
 /** A request that any server takes, in the AI SDK's terms. */
-export interface Prompt {
+export interface ProviderPrompt {
   readonly messages: PromptMessage[];
   readonly tools: (ToolDeclaration & { readonly type: 'function' })[];
 }
@@ -44,7 +44,11 @@ export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
  * Makes `request` valid for `model`, whichever models wrote its history. A message's form depends only on the messages
  * before it, so a history that grows keeps its cached prefix.
  */
-export function promptOf(request: ModelRequest, model: ModelChoice, isRefused: (message: Message) => boolean): Prompt {
+export function promptOf(
+  request: ModelRequest,
+  model: ModelChoice,
+  isRefused: (message: Message) => boolean,
+): ProviderPrompt {
   const ids = new CallIds();
   const sentIds = new Map<string, string>();
 

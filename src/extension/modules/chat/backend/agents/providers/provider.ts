@@ -1,18 +1,18 @@
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { Prompt } from './prompt';
+import type { ProviderPrompt } from './prompt';
 
 /** An event of a reply, in the AI SDK's terms for every provider. */
 export type ReplyEvent = LanguageModelV3StreamPart;
 
 /** How an attempt is ended and watched. */
-export interface Sending {
+export interface SendControl {
   readonly signal: AbortSignal;
   /** For signs of life that carry no content, such as keep-alive comments. */
   readonly onActivity: () => void;
 }
 
 /** Sends a prompt once, and gives the reply as it comes. */
-export type Send = (prompt: Prompt, sending: Sending) => AsyncIterable<ReplyEvent>;
+export type Send = (prompt: ProviderPrompt, sending: SendControl) => AsyncIterable<ReplyEvent>;
 
 /** One way to reach a model. */
 export interface Provider {

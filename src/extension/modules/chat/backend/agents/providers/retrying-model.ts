@@ -5,7 +5,7 @@ import type { Message } from '../../model/message';
 import type { ModelChoice } from '../../model/model-choice';
 import { attempt } from './attempt';
 import { diagnose } from './diagnose';
-import { UnusableModel, type Failure } from './failure';
+import { UnusableModel, type RequestFailure } from './failure';
 import type { Model, ModelRequest, ModelResponse, RequestControl } from './model';
 import { isSameModel, promptOf } from './prompt';
 import type { Provider } from './provider';
@@ -75,7 +75,7 @@ export class RetryingModel implements Model {
     }
   }
 
-  private async askOnce(request: ModelRequest, control: RequestControl): Promise<ModelResponse | Failure> {
+  private async askOnce(request: ModelRequest, control: RequestControl): Promise<ModelResponse | RequestFailure> {
     const isRefused = (message: Message): boolean =>
       this.refusedReasoning.size > 0 && this.refusedReasoning.has(hashOf(JSON.stringify(message)));
     const prompt = promptOf(request, this.choice, isRefused);

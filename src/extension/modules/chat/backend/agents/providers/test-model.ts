@@ -3,7 +3,7 @@ import { createModel } from './create-model';
 import type { ModelRequest } from './model';
 
 /** It declares a tool, so that a server refuses now a model that cannot call any. */
-const request: ModelRequest = {
+const testRequest: ModelRequest = {
   system: 'This is a connection test.',
   messages: [{ role: 'user', text: 'Reply with OK.' }],
   tools: [{ name: 'ping', description: 'Does nothing.', inputSchema: { type: 'object', properties: {} } }],
@@ -16,7 +16,7 @@ const silenceMs = 120_000;
 export async function testModel(access: ModelAccess): Promise<void> {
   const answered = new AbortController();
   try {
-    await createModel(access, undefined, { attempts: 1, silenceMs }).ask(request, {
+    await createModel(access, undefined, { attempts: 1, silenceMs }).ask(testRequest, {
       signal: answered.signal,
       onDelta: () => answered.abort(),
       onRetry: () => Promise.resolve(),

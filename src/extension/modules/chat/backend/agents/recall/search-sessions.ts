@@ -1,11 +1,11 @@
 import type { Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { SearchHit, SearchOptions } from '../../storage/state-store';
-import { unlessUnreadable, Visibility, type Owner } from './visibility';
+import { unlessUnreadable, EventOrigins, type EventOrigin } from './visibility';
 
 /** A hit, and the session under which it shows. */
-export interface OwnedHit extends SearchHit {
-  readonly owner: Owner;
+export interface SessionHit extends SearchHit {
+  readonly origin: EventOrigin;
 }
 
 /** The best hits that are not deleted, and that the caller does not want to `skip`. */
@@ -14,12 +14,12 @@ export async function searchSessions(
   query: string,
   options: SearchOptions & { readonly limit: number },
   skip?: (place: Place) => boolean,
-): Promise<OwnedHit[]> {
-  const visibility = new Visibility(log);
-  const ifShown = async (hit: SearchHit): Promise<OwnedHit[]> => {
+): Promise<SessionHit[]> {
+  const visibility = new EventOrigins(log);
+  const ifShown = async (hit: SearchHit): Promise<SessionHit[]> => {
     const place = { session: hit.stream, position: hit.position };
-    const owner = skip?.(place) ? undefined : await visibility.ownerOf(place);
-    return owner && !(await isCopy(log, hit)) ? [{ ...hit, owner }] : [];
+    const owner = skip?.(place) ? undefined : await visibility.originOf(place);
+    return owner && !(await isCopy(log, hit)) ? [{ ...hit, origin: owner }] : [];
   };
   for (let asked = options.limit; ; asked *= 4) {
     const hits = await log.store.search(query, { ...options, limit: asked });

@@ -2,13 +2,13 @@ import { hasCode } from '../../model/errors';
 import { fold } from '../../model/fold';
 import type { Place } from '../../model/place';
 import { conversationOf, initialState } from '../../model/run-state';
-import { holds, type Stretch } from '../../model/work';
-import { Family } from '../../storage/forks';
+import { rangeHolds, type EventRange } from '../../model/work';
+import { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 
 /** The session under which an event shows. */
-export interface Owner {
+export interface EventOrigin {
   readonly session: string;
   /** For an agent's session, that of the top-level one that it works for. */
   readonly title?: string;
@@ -19,27 +19,27 @@ export interface Owner {
 }
 
 /** A session as it shows. */
-export type Keeper = Omit<Owner, 'inConversation'>;
+export type SessionLabel = Omit<EventOrigin, 'inConversation'>;
 
 interface Shown {
-  readonly keeper: Keeper;
-  readonly stretches: readonly Stretch[];
+  readonly keeper: SessionLabel;
+  readonly stretches: readonly EventRange[];
 }
 
 /** Decides, during one operation, under which session an event shows. It reads only the sessions that it is asked about. */
-export class Visibility {
+export class EventOrigins {
   private readonly conversations = new Map<string, Promise<Shown | undefined>>();
-  private known?: Promise<Family>;
+  private known?: Promise<SessionFamily>;
 
   constructor(private readonly log: SessionLog) {}
 
   /** Every session that has a log, deleted ones too. */
-  family(): Promise<Family> {
-    return (this.known ??= Family.read(this.log));
+  family(): Promise<SessionFamily> {
+    return (this.known ??= SessionFamily.read(this.log));
   }
 
   /** The event's own session, or a fork where only that still has it; undefined if it was deleted or can't be read. */
-  async ownerOf(place: Place): Promise<Owner | undefined> {
+  async originOf(place: Place): Promise<EventOrigin | undefined> {
     const own = await this.under(place.session, place);
     if (own?.inConversation) return own;
     for (const fork of await this.forksOf(place.session)) {
@@ -50,14 +50,14 @@ export class Visibility {
   }
 
   /** Like `ownerOf`, for what happened whether or not a restore took it back: it stays with a session that is there. */
-  async keeperOf(summary: SessionSummary, position: number): Promise<Keeper | undefined> {
+  async labelOf(summary: SessionSummary, position: number): Promise<SessionLabel | undefined> {
     const { id: session, title, hidden, agent } = summary;
-    return hidden || agent !== undefined ? this.ownerOf({ session, position }) : { session, title };
+    return hidden || agent !== undefined ? this.originOf({ session, position }) : { session, title };
   }
 
-  private async under(session: string, place: Place): Promise<Owner | undefined> {
+  private async under(session: string, place: Place): Promise<EventOrigin | undefined> {
     const shown = await this.shown(session);
-    return shown && { ...shown.keeper, inConversation: shown.stretches.some((stretch) => holds(stretch, place)) };
+    return shown && { ...shown.keeper, inConversation: shown.stretches.some((stretch) => rangeHolds(stretch, place)) };
   }
 
   /** Undefined if the session, or the one that it works for, is deleted or can't be read. */

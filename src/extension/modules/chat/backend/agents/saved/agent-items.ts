@@ -1,15 +1,15 @@
 import { GreenroomError } from '../../model/errors';
 import type { EventOf } from '../../model/events';
 import { exactJson } from '../exact-json';
-import type { SavedSession } from './saved-session';
-import type { SavedSessions } from './saved-sessions';
+import type { FrameworkSession } from './saved-session';
+import type { FrameworkSessions } from './saved-sessions';
 
 const EVENTS_PER_READ = 200;
 
 /** The items of one session of the OpenAI Agents SDK. Each is stored once, as it is. */
 export class AgentItems {
   constructor(
-    private readonly sessions: SavedSessions,
+    private readonly sessions: FrameworkSessions,
     private readonly key: string,
   ) {}
 
@@ -48,7 +48,7 @@ function eventsOf(items: readonly unknown[]): EventOf<'item-added'>[] {
 }
 
 /** Reads from the end backwards, so that the cost follows `limit`. */
-async function lastItems(session: SavedSession, limit: number): Promise<unknown[]> {
+async function lastItems(session: FrameworkSession, limit: number): Promise<unknown[]> {
   const items: unknown[] = [];
   let popped = 0;
   for (let through = session.position; through > 0 && items.length < limit;) {

@@ -5,7 +5,7 @@ import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import { shareStore, type OpenedStore } from './shared-stores';
 
 /** Opens a store in a folder that a caller of the library has named, creating both if need be. */
-export async function openFolder(kind: 'sqlite' | 'json', folder: unknown): Promise<OpenedStore> {
+export async function openStoreInFolder(kind: 'sqlite' | 'json', folder: unknown): Promise<OpenedStore> {
   if (typeof folder !== 'string' || folder === '') {
     throw new GreenroomError('invalid', "Can't open a store: pass the path of a folder.");
   }

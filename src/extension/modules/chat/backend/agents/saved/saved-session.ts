@@ -2,21 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { hashOf } from '../../model/blob';
 import { GreenroomError, hasCode } from '../../model/errors';
 import type { EventOf, Logged, SessionEvent } from '../../model/events';
-import type { Origin } from '../../model/origin';
-import { initialState, type RunState } from '../../model/run-state';
-import { savedMessagesOf, type SavedEvent } from '../../model/saved-events';
+import type { FrameworkOrigin } from '../../model/origin';
+import { initialState, type SessionState } from '../../model/run-state';
+import { frameworkMessagesOf, type FrameworkEvent } from '../../model/saved-events';
 import { encodeEvent } from '../../storage/session-codec';
 import { SessionLog } from '../../storage/session-log';
 import type { NewRecord, RecordRange, StateStore } from '../../storage/state-store';
 import { headlineOf } from '../excerpt';
 
-type Name = Omit<Origin, 'epoch'>;
+type Name = Omit<FrameworkOrigin, 'epoch'>;
 
 /**
  * One history of another program's session, which only grows. So whatever was read through this object stays true for
  * as long as `follow` succeeds. Reads end where it last caught up, or after its own last append.
  */
-export class SavedSession {
+export class FrameworkSession {
   /** Its own, because a log caches states, which hold for one history only. */
   private readonly log: SessionLog;
   private state = initialState;
@@ -68,7 +68,7 @@ export class SavedSession {
   }
 
   /** Stores events together, creating the session if need be, and returns the position of the first. */
-  async append(events: readonly SavedEvent[]): Promise<number> {
+  async append(events: readonly FrameworkEvent[]): Promise<number> {
     const before = this.state;
     const stored = before.title === undefined ? withTitle(events) : events;
     if (before.position === 0) {
@@ -95,7 +95,7 @@ export class SavedSession {
     return new GreenroomError('damaged', `Part of ${this.name.key} was lost to damage. Delete it to start again.`);
   }
 
-  private moveTo(state: RunState, last: NewRecord | undefined): void {
+  private moveTo(state: SessionState, last: NewRecord | undefined): void {
     this.state = state;
     this.lastRecordHash = last && hashOfRecord(last);
   }
@@ -110,8 +110,8 @@ function hashOfRecord({ at, type, data }: NewRecord): string {
 }
 
 /** A session is named after its first message from a user. */
-function withTitle(events: readonly SavedEvent[]): readonly SessionEvent[] {
-  const texts = events.flatMap(savedMessagesOf).map((message) => (message.role === 'user' ? message.text : ''));
+function withTitle(events: readonly FrameworkEvent[]): readonly SessionEvent[] {
+  const texts = events.flatMap(frameworkMessagesOf).map((message) => (message.role === 'user' ? message.text : ''));
   const title = texts.map(headlineOf).find(Boolean);
   return title === undefined ? events : [...events, { type: 'session-renamed', title }];
 }

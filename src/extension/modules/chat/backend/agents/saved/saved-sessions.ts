@@ -3,30 +3,30 @@
  * and repair take them as they come, and the conversation that a person reads is the one that the program loads.
  */
 import { hashOf } from '../../model/blob';
-import type { Origin } from '../../model/origin';
+import type { FrameworkOrigin } from '../../model/origin';
 import { RecentMap } from '../../model/recent-map';
 import { SessionLog } from '../../storage/session-log';
 import { checkedId } from './checked-id';
-import { SavedSession } from './saved-session';
+import { FrameworkSession } from './saved-session';
 import type { OpenedStore } from './shared-stores';
-import { Turns } from './turns';
+import { OrderedCalls } from './turns';
 
 /** 96 bits: short enough to list, and too long for anyone to find a key that has another's id. */
 const ID_DIGITS = 24;
 const SESSIONS_KEPT = 32;
 
 /** One framework's sessions in a store, by the keys that it gives them. Calls on one key take effect in their order. */
-export class SavedSessions {
+export class FrameworkSessions {
   private readonly log: SessionLog;
-  private readonly turns: Turns;
-  private readonly kept = new RecentMap<SavedSession>(SESSIONS_KEPT);
+  private readonly turns: OrderedCalls;
+  private readonly kept = new RecentMap<FrameworkSession>(SESSIONS_KEPT);
 
   constructor(
     opened: OpenedStore,
-    private readonly source: Origin['source'],
+    private readonly source: FrameworkOrigin['source'],
   ) {
     this.log = new SessionLog(opened.store);
-    this.turns = new Turns(opened);
+    this.turns = new OrderedCalls(opened);
   }
 
   /** The one last written to first. */
@@ -41,14 +41,14 @@ export class SavedSessions {
    * need that too, as positions mean something else once a session is deleted and begun anew. `work` is given the
    * same object as an earlier call only if the history is the same.
    */
-  async alone<Result>(key: string, work: (session: SavedSession) => Promise<Result>): Promise<Result> {
+  async alone<Result>(key: string, work: (session: FrameworkSession) => Promise<Result>): Promise<Result> {
     const id = this.idOf(key);
     return this.turns.alone(id, key, async () => {
       let session = this.kept.get(id);
       // A call that fails may stop halfway through what it remembers.
       this.kept.delete(id);
       if (!session || !(await session.follow())) {
-        session = new SavedSession(this.log.store, id, { source: this.source, key });
+        session = new FrameworkSession(this.log.store, id, { source: this.source, key });
         await session.catchUp();
       }
       const result = await work(session);

@@ -5,7 +5,7 @@ import type { OpenedStore } from './shared-stores';
 const LEASE_WAIT_MS = 30_000;
 
 /** Has the calls on one stream take effect in the order that they were made, without holding up other streams. */
-export class Turns {
+export class OrderedCalls {
   /** Each stream's last call, for as long as it is under way. These never reject. */
   private readonly queues = new Map<string | symbol, Promise<unknown>>();
   private closing: Promise<void> | undefined;

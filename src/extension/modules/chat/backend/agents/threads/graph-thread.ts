@@ -1,11 +1,11 @@
 import { GreenroomError } from '../../model/errors';
 import { RecentMap } from '../../model/recent-map';
-import type { ThreadCheckpoint, ThreadWrites, ValueRef } from '../../model/thread-events';
-import type { SavedSession } from '../saved/saved-session';
+import type { GraphCheckpointEvent, GraphWritesEvent, ValueRef } from '../../model/thread-events';
+import type { FrameworkSession } from '../saved/saved-session';
 import type { CheckpointKey, FoundCheckpoint, GraphCheckpoint, ListedCheckpoint, TaskWrites } from './checkpoints';
-import { ThreadIndex, type Placed } from './thread-index';
+import { CheckpointIndex, type Placed } from './thread-index';
 import { ValueBatch } from './value-batch';
-import { asText, readVersion, type Value, type Version } from './versions';
+import { asText, readVersion, type Value, type ValueVersion } from './versions';
 
 const NAMESPACES_KEPT = 8;
 const CHANNELS_KEPT = 32;
@@ -14,16 +14,16 @@ const CHANNELS_KEPT = 32;
 const LONG_WRITE = 8192;
 
 /** One LangGraph thread in one history of its session. It remembers only stored events, which never change. */
-export class GraphThread {
-  private readonly index: ThreadIndex;
+export class LangGraphSession {
+  private readonly index: CheckpointIndex;
   /** The channels of each namespace's last used checkpoint, which is mostly the parent of its next one. */
-  private readonly channels = new RecentMap<ReadonlyMap<string, Version>>(NAMESPACES_KEPT);
+  private readonly channels = new RecentMap<ReadonlyMap<string, ValueVersion>>(NAMESPACES_KEPT);
   /** Each channel's last used value in any namespace: a subgraph starts with much that is stored already. */
-  private readonly lastValues = new RecentMap<Version>(CHANNELS_KEPT);
-  private readonly lastLongWrites = new RecentMap<Version>(CHANNELS_KEPT);
+  private readonly lastValues = new RecentMap<ValueVersion>(CHANNELS_KEPT);
+  private readonly lastLongWrites = new RecentMap<ValueVersion>(CHANNELS_KEPT);
 
-  constructor(private readonly session: SavedSession) {
-    this.index = new ThreadIndex(session);
+  constructor(private readonly session: FrameworkSession) {
+    this.index = new CheckpointIndex(session);
   }
 
   /** The checkpoint with this id, or the namespace's latest. */
@@ -87,7 +87,7 @@ export class GraphThread {
   }
 
   /** A lost event may have been a later checkpoint, unless the top graph has gone on since. */
-  private async requireLatest(found: Placed<ThreadCheckpoint> | undefined): Promise<void> {
+  private async requireLatest(found: Placed<GraphCheckpointEvent> | undefined): Promise<void> {
     const top = (await this.index.find(''))?.checkpoint;
     await this.requireNoLossAfter(Math.max(found?.position ?? 0, top?.position ?? 0));
   }
@@ -100,20 +100,23 @@ export class GraphThread {
     );
   }
 
-  private async append(batch: ValueBatch, holder: ThreadCheckpoint | ThreadWrites): Promise<Map<string, Version>> {
+  private async append(
+    batch: ValueBatch,
+    holder: GraphCheckpointEvent | GraphWritesEvent,
+  ): Promise<Map<string, ValueVersion>> {
     const { events } = batch;
     const first = await this.session.append([...events, holder]);
     this.index.appended({ ...holder, position: first + events.length });
     return batch.versions(first);
   }
 
-  private placeOf({ namespace, id }: CheckpointKey): Pick<ThreadWrites, 'namespace' | 'checkpoint' | 'greatest'> {
+  private placeOf({ namespace, id }: CheckpointKey): Pick<GraphWritesEvent, 'namespace' | 'checkpoint' | 'greatest'> {
     return { namespace, checkpoint: id, greatest: id > this.index.greatest ? id : this.index.greatest };
   }
 
   /** The channels of a checkpoint whose values are not inline. */
-  private async versionsOf(checkpoint: Placed<ThreadCheckpoint>): Promise<Map<string, Version>> {
-    const versions = new Map<string, Version>();
+  private async versionsOf(checkpoint: Placed<GraphCheckpointEvent>): Promise<Map<string, ValueVersion>> {
+    const versions = new Map<string, ValueVersion>();
     for (const [name, ref] of checkpoint.channels) {
       if (typeof ref === 'string') continue;
       const position = positionOf(ref, checkpoint);
@@ -124,15 +127,15 @@ export class GraphThread {
     return versions;
   }
 
-  private remember(namespace: string, versions: ReadonlyMap<string, Version>): void {
+  private remember(namespace: string, versions: ReadonlyMap<string, ValueVersion>): void {
     this.channels.set(namespace, versions);
     for (const [name, version] of versions) this.lastValues.set(name, version);
   }
 }
 
 async function readWrites(
-  session: SavedSession,
-  events: readonly Placed<ThreadWrites>[],
+  session: FrameworkSession,
+  events: readonly Placed<GraphWritesEvent>[],
 ): Promise<FoundCheckpoint['writes']> {
   const counted = new Map<string, FoundCheckpoint['writes'][number]>();
   for (const event of events) {

@@ -1,16 +1,16 @@
-import type { SavedSession } from '../saved/saved-session';
-import type { SavedSessions } from '../saved/saved-sessions';
+import type { FrameworkSession } from '../saved/saved-session';
+import type { FrameworkSessions } from '../saved/saved-sessions';
 import type { FoundCheckpoint, GraphCheckpoint, ListedCheckpoint, TaskWrites } from './checkpoints';
-import { GraphThread } from './graph-thread';
+import { LangGraphSession } from './graph-thread';
 
 /**
  * The LangGraph threads of a store. Calls on one thread take effect in the order that they were made, which is why a
  * write takes a promise: it joins the queue while its values are still being serialized.
  */
-export class GraphThreads {
-  private readonly threads = new WeakMap<SavedSession, GraphThread>();
+export class LangGraphStore {
+  private readonly threads = new WeakMap<FrameworkSession, LangGraphSession>();
 
-  constructor(private readonly sessions: SavedSessions) {}
+  constructor(private readonly sessions: FrameworkSessions) {}
 
   /** The threads' ids, most recently saved first. */
   ids(): Promise<string[]> {
@@ -49,9 +49,9 @@ export class GraphThreads {
     return this.sessions.close();
   }
 
-  private using<Result>(thread: string, work: (known: GraphThread) => Promise<Result>): Promise<Result> {
+  private using<Result>(thread: string, work: (known: LangGraphSession) => Promise<Result>): Promise<Result> {
     return this.sessions.alone(thread, (session) => {
-      const known = this.threads.get(session) ?? new GraphThread(session);
+      const known = this.threads.get(session) ?? new LangGraphSession(session);
       this.threads.set(session, known);
       return work(known);
     });

@@ -1,6 +1,6 @@
-import type { ThreadCheckpoint, ThreadWrites } from '../../model/thread-events';
+import type { GraphCheckpointEvent, GraphWritesEvent } from '../../model/thread-events';
 import type { RecordRange } from '../../storage/state-store';
-import type { SavedSession } from '../saved/saved-session';
+import type { FrameworkSession } from '../saved/saved-session';
 
 const PAGE_SIZE = 32;
 
@@ -8,24 +8,24 @@ const PAGE_SIZE = 32;
 export type Placed<Event> = Event & { readonly position: number };
 
 /** A checkpoint's event, and its tasks' writes from the oldest. Writes may be stored before their checkpoint. */
-export interface Entry {
-  checkpoint?: Placed<ThreadCheckpoint>;
-  readonly writes: Placed<ThreadWrites>[];
+export interface IndexEntry {
+  checkpoint?: Placed<GraphCheckpointEvent>;
+  readonly writes: Placed<GraphWritesEvent>[];
 }
 
 /**
  * Finds a thread's checkpoints. It reads from the newest backwards, only as far as a question needs, and remembers what
  * it read. LangGraph's ids grow with time, so the latest checkpoint is on the first page; other ids only take longer.
  */
-export class ThreadIndex {
+export class CheckpointIndex {
   /** The greatest checkpoint id that the thread mentions. */
   greatest = '';
-  private readonly namespaces = new Map<string, { latest?: string; readonly entries: Map<string, Entry> }>();
+  private readonly namespaces = new Map<string, { latest?: string; readonly entries: Map<string, IndexEntry> }>();
   private readThrough = 0;
   /** The events that are not read yet, and the greatest id that they may mention. */
   private unread: { readonly through: number; readonly greatest: string } | undefined;
 
-  constructor(private readonly session: SavedSession) {}
+  constructor(private readonly session: FrameworkSession) {}
 
   /** Reads what was stored since the last call. Call it before asking anything. */
   async catchUp(): Promise<void> {
@@ -36,13 +36,13 @@ export class ThreadIndex {
   }
 
   /** Takes in an event that was just stored under the thread's lease, which spares reading it back. */
-  appended(event: Placed<ThreadCheckpoint | ThreadWrites>): void {
+  appended(event: Placed<GraphCheckpointEvent | GraphWritesEvent>): void {
     this.add(event);
     this.readThrough = event.position;
   }
 
   /** The checkpoint with this id, or without one, the namespace's checkpoint with the greatest id. */
-  async find(namespace: string, id?: string): Promise<Entry | undefined> {
+  async find(namespace: string, id?: string): Promise<IndexEntry | undefined> {
     for (;;) {
       const known = this.namespaces.get(namespace);
       const wanted = id ?? known?.latest;
@@ -52,7 +52,7 @@ export class ThreadIndex {
   }
 
   /** Every checkpoint, in no order. */
-  async all(): Promise<Placed<ThreadCheckpoint>[]> {
+  async all(): Promise<Placed<GraphCheckpointEvent>[]> {
     while (this.unread) await this.readPage(this.unread.through);
     const entries = [...this.namespaces.values()].flatMap((known) => [...known.entries.values()]);
     return entries.flatMap(({ checkpoint }) => checkpoint ?? []);
@@ -63,15 +63,15 @@ export class ThreadIndex {
     this.unread = oldest && { through: oldest.position - 1, greatest: oldest.greatest };
   }
 
-  private async read(range: Omit<RecordRange, 'types'>): Promise<Placed<ThreadCheckpoint | ThreadWrites>[]> {
+  private async read(range: Omit<RecordRange, 'types'>): Promise<Placed<GraphCheckpointEvent | GraphWritesEvent>[]> {
     const events = await this.session.events({ ...range, types: ['thread-checkpoint', 'thread-writes'] });
     for (const event of events) this.add(event);
     return events;
   }
 
-  private add(event: Placed<ThreadCheckpoint | ThreadWrites>): void {
+  private add(event: Placed<GraphCheckpointEvent | GraphWritesEvent>): void {
     if (event.greatest > this.greatest) this.greatest = event.greatest;
-    const known = this.namespaces.get(event.namespace) ?? { entries: new Map<string, Entry>() };
+    const known = this.namespaces.get(event.namespace) ?? { entries: new Map<string, IndexEntry>() };
     const entry = known.entries.get(event.checkpoint) ?? { writes: [] };
     this.namespaces.set(event.namespace, known);
     known.entries.set(event.checkpoint, entry);

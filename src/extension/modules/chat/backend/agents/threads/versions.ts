@@ -4,25 +4,25 @@
  */
 import type { Delta } from '../../model/delta';
 import { GreenroomError } from '../../model/errors';
-import type { ThreadValue } from '../../model/thread-events';
+import type { GraphValueEvent } from '../../model/thread-events';
 import { applyDelta, deltaBetween, skipBase } from '../saved/delta';
-import type { SavedSession } from '../saved/saved-session';
+import type { FrameworkSession } from '../saved/saved-session';
 import { applyListDelta, listDelta } from './list-delta';
 
 /** A serialized value, or a list of them. */
 export type Value = string | readonly string[];
 
 /** A stored version of a value. */
-export interface Version {
+export interface ValueVersion {
   readonly position: number;
   readonly number: number;
   readonly value: Value;
   /** The earlier versions that a later one may be a delta of. */
-  readonly bases: readonly Omit<Version, 'bases'>[];
+  readonly bases: readonly Omit<ValueVersion, 'bases'>[];
 }
 
 /** Rebuilds the version at `position`. */
-export async function readVersion(session: SavedSession, position: number): Promise<Version> {
+export async function readVersion(session: FrameworkSession, position: number): Promise<ValueVersion> {
   const [event] = await session.events({
     after: position - 1,
     through: position,
@@ -43,7 +43,7 @@ export async function readVersion(session: SavedSession, position: number): Prom
 }
 
 /** The event that stores `value` as the version after `previous`. New items are shown to people if `isShown`. */
-export function nextVersion(previous: Version | undefined, value: Value, isShown: boolean): ThreadValue {
+export function nextVersion(previous: ValueVersion | undefined, value: Value, isShown: boolean): GraphValueEvent {
   const version = previous ? previous.number + 1 : 0;
   const base = previous && [previous, ...previous.bases].find(({ number }) => number === skipBase(version));
   const place = { version, base: base?.position };
@@ -69,7 +69,7 @@ function placesOfAdded(change: Delta, delta: Delta): number[] {
 }
 
 /** A version, with what it must remember of those up to `earlier`. */
-export function versionAfter(earlier: Version | undefined, version: Omit<Version, 'bases'>): Version {
+export function versionAfter(earlier: ValueVersion | undefined, version: Omit<ValueVersion, 'bases'>): ValueVersion {
   const candidates = earlier ? [earlier, ...earlier.bases] : [];
   const bases = candidates.filter(({ number }) => isBaseAfter(number, version.number));
   return { ...version, bases: bases.map(({ position, number, value }) => ({ position, number, value })) };

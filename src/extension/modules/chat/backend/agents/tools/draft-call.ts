@@ -7,11 +7,11 @@ import type { Tool, ToolContext } from './tool';
 const NOTE_CHARACTERS = 300;
 
 /** What came of a call. */
-export type Outcome = Pick<EventOf<'call-finished'>, 'output' | 'failed' | 'changed'>;
+export type CallOutcome = Pick<EventOf<'call-finished'>, 'output' | 'failed' | 'changed'>;
 
 /** A call that has run on an overlay's draft, and takes effect once that draft is stored with these events. */
 export interface DraftedCall {
-  readonly outcome: Outcome;
+  readonly outcome: CallOutcome;
   readonly events: readonly SessionEvent[];
 }
 
@@ -37,12 +37,12 @@ export async function draftCall(
     return { outcome: { output, failed: false, changed: vfs.overlay.changedPaths }, events };
   } catch (error) {
     vfs.overlay.discard();
-    return { outcome: failure(error, outputCharacters), events: [] };
+    return { outcome: failedOutcome(error, outputCharacters), events: [] };
   }
 }
 
 /** What the model got wrong goes back to it. What is wrong with the store or the machine is thrown on. */
-export function failure(error: unknown, characters: number): Outcome {
+export function failedOutcome(error: unknown, characters: number): CallOutcome {
   if (!hasCode(error, 'invalid', 'misconfigured', 'not-found', 'refused')) throw error;
   return { output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS), failed: true, changed: [] };
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
-import { placeOf } from '../../model/place';
+import { parsePlaceId } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import { backgroundOutput, recordedOutput } from '../commands/output-recorder';
 import { excerptOf } from '../excerpt';
@@ -36,7 +36,7 @@ export const readOutput = defineTool({
 });
 
 async function outputAt(log: SessionLog, id: string): Promise<{ text: string; standing?: string }> {
-  const place = placeOf(id);
+  const place = parsePlaceId(id);
   const result = place && (await log.eventAt(place, 'call-finished'));
   if (result) return { text: result.output };
   if (place && (await log.eventAt(place, 'command-started'))) return { text: await recordedOutput(log, place) };

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
-import { holds } from '../../model/work';
+import { rangeHolds } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
-import { searchSessions, type OwnedHit } from '../recall/search-sessions';
+import { searchSessions, type SessionHit } from '../recall/search-sessions';
 import { unlessUnreadable } from '../recall/visibility';
 import { defineTool } from './tool';
 
@@ -60,7 +60,7 @@ function keywordsOf(query: string): string {
 async function inContext(log: SessionLog, session: string): Promise<(place: Place) => boolean> {
   const state = await log.state(session);
   const stretches = conversationOf(session, state);
-  const indexOf = (place: Place): number => stretches.findIndex((stretch) => holds(stretch, place));
+  const indexOf = (place: Place): number => stretches.findIndex((stretch) => rangeHolds(stretch, place));
   const from = state.work.summary && (await log.eventAt(state.work.summary, 'context-summarised'))?.from;
   return (place) => {
     const index = indexOf(place);
@@ -69,8 +69,8 @@ async function inContext(log: SessionLog, session: string): Promise<(place: Plac
   };
 }
 
-async function describe(log: SessionLog, hit: OwnedHit): Promise<string> {
-  const { stream: session, position, type, at, owner, snippet } = hit;
+async function describe(log: SessionLog, hit: SessionHit): Promise<string> {
+  const { stream: session, position, type, at, origin: owner, snippet } = hit;
   const decision = await unlessUnreadable(log.eventAt({ session, position }, 'decision-recorded'));
   const others = decision?.alternatives.length ? `\nAlternatives: ${decision.alternatives.join('; ')}` : '';
   const text = decision ? `${decision.title}: ${decision.choice}\nWhy: ${decision.reasoning}${others}` : snippet;

@@ -3,16 +3,16 @@ import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
 import { approvalSubject, type Gate } from '../../model/gate';
 import { limits } from '../../model/limits';
-import { idOf, type Place } from '../../model/place';
+import { placeId, type Place } from '../../model/place';
 import { isWithin } from '../../vfs/paths';
 import { resolvePath } from '../../vfs/resolve-path';
 import { StagedTree } from '../../vfs/staged-tree';
 import { rulesAllow } from '../commands/allow-rules';
 import { runInBackground, runInForeground, runWithout } from '../commands/execute';
-import type { Commands } from '../commands/shell';
-import { defineProcedure, pathArgument, type ProcedureContext } from './tool';
+import type { CommandSettings } from '../commands/shell';
+import { defineRunTool, pathArgument, type RunToolContext } from './tool';
 
-export const runCommand = defineProcedure({
+export const runCommand = defineRunTool({
   name: 'run_command',
   description:
     `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input. It sees your staged changes, and ` +
@@ -77,7 +77,7 @@ export const runCommand = defineProcedure({
 export function mayHaveRun(started: Place): string {
   return (
     'Greenroom was interrupted during this command, so it may have run, in whole or in part. It was not run again, ' +
-    `and the files that it changed were not staged. read_output has what it printed under the id ${idOf(started)}.`
+    `and the files that it changed were not staged. read_output has what it printed under the id ${placeId(started)}.`
   );
 }
 
@@ -87,7 +87,7 @@ function lineOf(command: string, cwd = ''): string {
   return `cd ${/^[\w@+=:,./-]+$/.test(cwd) ? cwd : `'${cwd.replaceAll("'", String.raw`'\''`)}'`} && ${command}`;
 }
 
-async function pathsOf({ run, state }: ProcedureContext, given: readonly string[]): Promise<string[]> {
+async function pathsOf({ run, state }: RunToolContext, given: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
   for (const each of given) {
     const tree = new StagedTree(await run.staging.open(state));
@@ -97,21 +97,21 @@ async function pathsOf({ run, state }: ProcedureContext, given: readonly string[
 }
 
 /** The question about this command. An approval from another checkout lets nothing run here, so it is asked again. */
-async function gateFor({ run, state: { gate } }: ProcedureContext, hash: string): Promise<Gate | undefined> {
+async function gateFor({ run, state: { gate } }: RunToolContext, hash: string): Promise<Gate | undefined> {
   if (gate?.kind !== 'command' || gate.hash !== hash) return undefined;
   if (!gate.answer?.approved) return gate;
   const isOurs = await run.staging.journal.checkout.made(approvalSubject(run.session, gate), gate.answer.mark);
   return isOurs ? gate : undefined;
 }
 
-async function isAllowed({ allowed, permissions }: Commands, line: string): Promise<boolean> {
+async function isAllowed({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
   if (allowed === 'all') return true;
   const { lines, rules } = await permissions.read();
   return lines.includes(line) || rulesAllow([...allowed, ...rules], line);
 }
 
 /** Why a command that no rule allows has to wait for the user; undefined if it can run in the sandbox. */
-async function reasonToAsk({ trees, asksFirst }: Commands, leavesSandbox = false): Promise<string | undefined> {
+async function reasonToAsk({ trees, asksFirst }: CommandSettings, leavesSandbox = false): Promise<string | undefined> {
   const reach = 'It would run outside the sandbox, with your network, home folder and secrets.';
   if (asksFirst) return `You have chosen to be asked about every command. ${reach}`;
   const { sandbox } = await trees.machine({ again: true });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { defineProcedure } from './tool';
+import { defineRunTool } from './tool';
 
-export const stopCommand = defineProcedure({
+export const stopCommand = defineRunTool({
   name: 'stop_command',
   description: 'Ends a background command.',
   input: z.object({ id: z.string() }),

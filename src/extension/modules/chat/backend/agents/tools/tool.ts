@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import type { SessionEvent } from '../../model/events';
 import type { ToolCall } from '../../model/message';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { VirtualFs } from '../../vfs/virtual-fs';
 import type { ToolDeclaration } from '../providers/model';
-import type { Ending, Run } from '../run';
+import type { RunEnding, Run } from '../run';
 
 /** What a tool works with. */
 export interface ToolContext {
@@ -23,10 +23,10 @@ export interface ToolContext {
 }
 
 /** What a procedure works with. */
-export interface ProcedureContext {
+export interface RunToolContext {
   readonly run: Run;
   readonly call: ToolCall;
-  readonly state: RunState;
+  readonly state: SessionState;
 }
 
 interface Callable<Kind, Context, Result> extends ToolDeclaration {
@@ -40,10 +40,10 @@ interface Callable<Kind, Context, Result> extends ToolDeclaration {
 export type Tool = Callable<'tool', ToolContext, string>;
 
 /** Acts outside the store, so it stores its own progress and result. Returns an ending if the run cannot go on yet. */
-export type Procedure = Callable<'procedure', ProcedureContext, Ending | undefined>;
+export type RunTool = Callable<'procedure', RunToolContext, RunEnding | undefined>;
 
 /** What an agent can call. */
-export type Toolset = readonly (Tool | Procedure)[];
+export type Toolset = readonly (Tool | RunTool)[];
 
 interface Definition<Input, Context, Result> {
   readonly name: string;
@@ -60,7 +60,7 @@ export function defineTool<Input>(definition: Definition<Input, ToolContext, str
 }
 
 /** Makes a procedure. */
-export function defineProcedure<Input>(definition: Definition<Input, ProcedureContext, Ending | undefined>): Procedure {
+export function defineRunTool<Input>(definition: Definition<Input, RunToolContext, RunEnding | undefined>): RunTool {
   return define('procedure', definition);
 }
 

@@ -5,26 +5,26 @@ import { intactBlob } from './blobs';
 import { clearJournal, followJournal, writeJournal } from './journal';
 import { blobPath, logPath, snapshotPath } from './layout';
 import { commitLine, recordLines } from './log-lines';
-import { checkTail, readTail, type Tail } from './log-tail';
+import { checkTail, readTail, type LogTail } from './log-tail';
 import { snapshotLine, thinSnapshots } from './snapshots';
 import type { StoreFolder } from './store-folder';
 
 /** Appends that have passed their checks, and what they will change. */
-export interface Plan {
+export interface AppendPlan {
   /** Gives the same appends each time, so that a spool is never in memory as a whole. */
   readonly appends: () => Iterable<Append>;
   /** The number of the first append. */
   readonly firstChange: number;
   readonly count: number;
   /** Each stream's log as it was. */
-  readonly tails: ReadonlyMap<string, Tail>;
+  readonly tails: ReadonlyMap<string, LogTail>;
   /** The paths of the blobs and the snapshots to write. */
   readonly files: ReadonlySet<string>;
 }
 
 /** Throws unless all of the appends can be stored, one after another. It changes nothing. */
-export function planAppends(folder: StoreFolder, appends: Plan['appends'], firstChange: number): Plan {
-  const tails = new Map<string, Tail>();
+export function planAppends(folder: StoreFolder, appends: AppendPlan['appends'], firstChange: number): AppendPlan {
+  const tails = new Map<string, LogTail>();
   const heads = new Map<string, StreamHead>();
   const files = new Set<string>();
   let change = firstChange;
@@ -45,7 +45,7 @@ export function planAppends(folder: StoreFolder, appends: Plan['appends'], first
 }
 
 /** Stores all of a plan's appends durably, or none. */
-export async function storeAppends(folder: StoreFolder, plan: Plan): Promise<void> {
+export async function storeAppends(folder: StoreFolder, plan: AppendPlan): Promise<void> {
   for (const [id, { end, size }] of plan.tails) if (size > end) await folder.cut(logPath(id), end);
   const [tail] = plan.tails.values();
   if (plan.count === 1 && plan.files.size === 0 && tail?.commit) {
@@ -70,7 +70,7 @@ async function addToLog(folder: StoreFolder, append: Append, end: number, change
   }
 }
 
-async function storeThroughJournal(folder: StoreFolder, plan: Plan): Promise<void> {
+async function storeThroughJournal(folder: StoreFolder, plan: AppendPlan): Promise<void> {
   const logs = Array.from(plan.tails, ([id, { end }]) => ({ path: logPath(id), size: end }));
   const created = [...logs.filter(({ size }) => size === 0).map(({ path }) => path), ...plan.files];
   try {
@@ -91,7 +91,7 @@ async function storeThroughJournal(folder: StoreFolder, plan: Plan): Promise<voi
   }
 }
 
-async function writeFiles(folder: StoreFolder, { appends, firstChange, tails, files }: Plan): Promise<void> {
+async function writeFiles(folder: StoreFolder, { appends, firstChange, tails, files }: AppendPlan): Promise<void> {
   const ends = new Map(Array.from(tails, ([id, { end }]) => [id, end]));
   const unwritten = new Set(files);
   const writeOnce = async (path: string, bytes: Uint8Array): Promise<void> => {

@@ -1,7 +1,7 @@
 import { hashOf } from '../../model/blob';
 import { missingBlob } from '../store-errors';
 import { blobPath, patterns } from './layout';
-import type { Logs } from './logs';
+import type { LogIndexes } from './logs';
 import type { StoreFolder } from './store-folder';
 
 /** A blob's bytes, if its file has them. */
@@ -11,7 +11,7 @@ export function intactBlob(folder: StoreFolder, hash: string): Buffer | undefine
 }
 
 /** The verified bytes of a blob. */
-export async function readBlob(folder: StoreFolder, logs: Logs, hash: string): Promise<Uint8Array> {
+export async function readBlob(folder: StoreFolder, logs: LogIndexes, hash: string): Promise<Uint8Array> {
   if (!patterns.hash.test(hash)) throw missingBlob(folder.root, hash);
   const bytes = intactBlob(folder, hash);
   if (bytes) return new Uint8Array(bytes);

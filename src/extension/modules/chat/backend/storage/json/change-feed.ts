@@ -22,7 +22,7 @@ export function raiseLastChange(folder: StoreFolder, change: number): void {
 }
 
 /** Tells listeners which streams any process has changed. */
-export class ChangeFeed {
+export class JsonChangeFeed {
   readonly listeners = new Listeners((watching) => this.setWatching(watching));
   /** By the path of its log: each stream as the listeners know it. */
   private known = new Map<string, { readonly id: string; readonly stamp: string }>();

@@ -16,10 +16,14 @@ const stepsSchema = z.object({
 });
 
 /** The logs to cut to a size, and the files to remove. */
-export type Steps = z.infer<typeof stepsSchema>;
+export type JournalSteps = z.infer<typeof stepsSchema>;
 
 /** From now on, these steps are taken unless the journal is cleared first. */
-export async function writeJournal(folder: StoreFolder, pending: 'append' | 'delete', steps: Steps): Promise<void> {
+export async function writeJournal(
+  folder: StoreFolder,
+  pending: 'append' | 'delete',
+  steps: JournalSteps,
+): Promise<void> {
   folder.write(layout.journal, 0, lineOf({ pending }, JSON.stringify(steps)));
   await folder.sync(layout.journal);
 }

@@ -15,19 +15,19 @@ import { join, resolve } from 'node:path';
 import { checkDeletion } from '../append-rules';
 import { readSpool } from '../archive/spool';
 import { FileLock } from '../lock/file-lock';
-import { Leases } from '../lock/leases';
+import { FileLeases } from '../lock/leases';
 import { scanTexts } from '../search/scan';
 import { withReserve } from '../reserve';
 import type { StateStore } from '../state-store';
-import { closed, explained, removed } from '../store-errors';
-import { planAppends, storeAppends, type Plan } from './appends';
+import { storeClosed, explainFileError, storeRemoved } from '../store-errors';
+import { planAppends, storeAppends, type AppendPlan } from './appends';
 import { readBlob } from './blobs';
-import { ChangeFeed, lastChange, raiseLastChange } from './change-feed';
+import { JsonChangeFeed, lastChange, raiseLastChange } from './change-feed';
 import { createStore, isStore } from './format';
 import { followJournal, settleJournal } from './journal';
 import { logPath } from './layout';
 import { listHeads, readTail } from './log-tail';
-import { Logs } from './logs';
+import { LogIndexes } from './logs';
 import { readSnapshot } from './snapshots';
 import { deleteStream, measureUsage, shrink } from './space';
 import { StoreFolder } from './store-folder';
@@ -36,29 +36,29 @@ import { StoreFolder } from './store-folder';
 export async function openJsonStore(path: string): Promise<StateStore> {
   const folder = new StoreFolder(resolve(path));
   const lock = new FileLock(join(folder.root, 'greenroom.lock'), { defersSuspension: true });
-  const leases = new Leases(join(folder.root, 'greenroom'));
-  const logs = new Logs(folder);
-  const feed = new ChangeFeed(folder, transaction);
+  const leases = new FileLeases(join(folder.root, 'greenroom'));
+  const logs = new LogIndexes(folder);
+  const feed = new JsonChangeFeed(folder, transaction);
   /** The number of this opening's last change, which left the journal empty and synced. */
   let ownChange: number | undefined;
   let hasOpened = false;
   let isClosed = false;
 
   function transaction<T>(work: () => T | Promise<T>): Promise<T> {
-    if (isClosed) return Promise.reject(closed(folder.root));
+    if (isClosed) return Promise.reject(storeClosed(folder.root));
     // Locking would bring back a removed folder.
-    if (hasOpened && !existsSync(folder.root)) return Promise.reject(removed(folder.root));
+    if (hasOpened && !existsSync(folder.root)) return Promise.reject(storeRemoved(folder.root));
     return lock.run(async () => {
       try {
         if (!isStore(folder)) {
-          if (hasOpened) throw removed(folder.root);
+          if (hasOpened) throw storeRemoved(folder.root);
           await createStore(folder);
         }
         hasOpened = true;
         await followJournal(folder);
         return await work();
       } catch (error) {
-        throw explained(folder.root, error);
+        throw explainFileError(folder.root, error);
       }
     });
   }
@@ -76,7 +76,7 @@ export async function openJsonStore(path: string): Promise<StateStore> {
     feed.report(ids, before, through);
   }
 
-  function append(appends: Plan['appends']): Promise<void> {
+  function append(appends: AppendPlan['appends']): Promise<void> {
     return transaction(async () => {
       const plan = planAppends(folder, appends, nextChange());
       await change([...plan.tails.keys()], plan.firstChange + plan.count, () => storeAppends(folder, plan));
@@ -89,7 +89,7 @@ export async function openJsonStore(path: string): Promise<StateStore> {
     await transaction(() => undefined);
   } catch (error) {
     await lock.close();
-    throw explained(folder.root, error);
+    throw explainFileError(folder.root, error);
   }
   return {
     append: (one) => append(() => [one]),

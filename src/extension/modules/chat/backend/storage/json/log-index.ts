@@ -5,11 +5,11 @@ import type { SearchText } from '../search/ranking';
 import type { RecordRange, StoredRecord } from '../state-store';
 import { NEWLINE } from './lines';
 import { readLogLine, type Commit } from './log-lines';
-import { checkTail, damagedLog, readTail, type Tail } from './log-tail';
+import { checkTail, damagedLog, readTail, type LogTail } from './log-tail';
 import type { StoreFolder } from './store-folder';
 
 /** Where a record's line is. */
-interface Place {
+interface RecordLocation {
   readonly position: number;
   readonly type: string;
   readonly offset: number;
@@ -22,12 +22,12 @@ const UNKNOWN_TYPE = '\uFEFF';
 
 /** What one log holds, as of the last `catchUp`. Each part of the log is scanned once, unless it has damage. */
 export class LogIndex {
-  tail: Tail = { end: 0, size: 0, isAltered: false };
+  tail: LogTail = { end: 0, size: 0, isAltered: false };
   blobs = new Set<string>();
   /** Oldest first. Most of their files have been thinned out. */
   snapshots: { readonly position: number; readonly change: number }[] = [];
   texts: { readonly change: number; readonly text: SearchText }[] = [];
-  private places: Place[] = [];
+  private places: RecordLocation[] = [];
   private uncommittedTexts: Omit<SearchText, 'stream'>[] = [];
   private isWhole = true;
 
@@ -63,7 +63,7 @@ export class LogIndex {
     return this.folder.reading(this.path, (file) => places.map((place) => this.recordAt(file, place))) ?? [];
   }
 
-  private recordAt(descriptor: number, { position, offset, length }: Place): StoredRecord {
+  private recordAt(descriptor: number, { position, offset, length }: RecordLocation): StoredRecord {
     const found = readLogLine(readAt(descriptor, offset, length));
     if (found.is !== 'record' || found.line.fields.position !== position) {
       this.isWhole = false;
@@ -79,7 +79,7 @@ export class LogIndex {
     this.isWhole = true;
   }
 
-  private async scan(from: number, { end }: Tail): Promise<void> {
+  private async scan(from: number, { end }: LogTail): Promise<void> {
     for (let offset = from, wanted = CHUNK_BYTES; offset < end;) {
       const length = Math.min(wanted, end - offset);
       const chunk = this.folder.reading(this.path, (file) => readAt(file, offset, length)) ?? Buffer.alloc(0);

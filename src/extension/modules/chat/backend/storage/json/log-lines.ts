@@ -1,6 +1,6 @@
 /* A log has a line for each record of an append, and then a commit line, whose `data` is the stream's summary. */
 import * as z from 'zod';
-import { headAfter, placedRecords } from '../append-rules';
+import { headAfter, positionedRecords } from '../append-rules';
 import type { Append, StreamHead } from '../state-store';
 import { patterns } from './layout';
 import { lineOf, readLine, type Line } from './lines';
@@ -41,7 +41,7 @@ export interface Commit {
 /** The lines of an append's records. */
 export function recordLines(append: Append): Buffer {
   return Buffer.concat(
-    placedRecords(append).map(({ position, type, version, at, text, data }) =>
+    positionedRecords(append).map(({ position, type, version, at, text, data }) =>
       lineOf({ position, type, version, at, text }, data),
     ),
   );

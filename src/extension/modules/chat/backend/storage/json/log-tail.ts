@@ -10,7 +10,7 @@ import { readLogLine, type Commit } from './log-lines';
 import type { StoreFolder } from './store-folder';
 
 /** How a log ends. */
-export interface Tail {
+export interface LogTail {
   /** The last one that is intact. */
   readonly commit?: Commit;
   /** The offset after that commit. */
@@ -23,8 +23,8 @@ export interface Tail {
 const FIRST_READ_BYTES = 2048;
 
 /** The tail of a log, or of its first `within` bytes. A log that does not exist is empty. */
-export function readTail(folder: StoreFolder, path: string, within = Infinity): Tail {
-  const tail = folder.reading(path, (descriptor): Tail => {
+export function readTail(folder: StoreFolder, path: string, within = Infinity): LogTail {
+  const tail = folder.reading(path, (descriptor): LogTail => {
     const size = Math.min(fs.fstatSync(descriptor).size, within);
     let isAltered = false;
     for (const { bytes, end } of linesBackwards(descriptor, size)) {
@@ -56,7 +56,7 @@ export function damagedLog(folder: StoreFolder, path: string, what: string): Gre
 }
 
 /** Throws if a log's newest lines were altered, since its head is then not the one that was saved. */
-export function checkTail(folder: StoreFolder, path: string, { commit, isAltered }: Tail): void {
+export function checkTail(folder: StoreFolder, path: string, { commit, isAltered }: LogTail): void {
   if (isAltered) throw damagedLog(folder, path, commit ? `a line after commit ${commit.change}` : 'every commit');
 }
 

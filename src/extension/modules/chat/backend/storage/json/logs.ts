@@ -4,7 +4,7 @@ import { LogIndex } from './log-index';
 import type { StoreFolder } from './store-folder';
 
 /** The indexes of the logs that this process has read. The caller holds the lock. */
-export class Logs {
+export class LogIndexes {
   private readonly indexes = new Map<string, LogIndex>();
 
   constructor(private readonly folder: StoreFolder) {}

@@ -5,11 +5,11 @@ import { usageOf } from '../usage';
 import { followJournal, writeJournal } from './journal';
 import { blobPath, layout, patterns, snapshotPath, snapshotsPath } from './layout';
 import type { LogIndex } from './log-index';
-import type { Logs } from './logs';
+import type { LogIndexes } from './logs';
 import type { StoreFolder } from './store-folder';
 
 /** Removes a stream's log and snapshots, and the blobs that only it holds, in one step. */
-export async function deleteStream(folder: StoreFolder, logs: Logs, id: string): Promise<void> {
+export async function deleteStream(folder: StoreFolder, logs: LogIndexes, id: string): Promise<void> {
   const log = await logs.of(id);
   const others = log.blobs.size > 0 ? (await logs.all()).filter(({ path }) => path !== log.path) : [];
   const remove = [log.path, snapshotsPath(id), ...unheld(log.blobs, others).map(blobPath)];

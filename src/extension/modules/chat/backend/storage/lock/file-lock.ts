@@ -29,7 +29,7 @@ const sharedTurnMs = 4;
 const raceAllowanceMs = 5000;
 
 /** One taking of the lock for `run`. */
-interface Turn {
+interface LockHold {
   readonly since: number;
   readonly allowSuspension?: () => void;
 }
@@ -51,7 +51,7 @@ export class FileLock {
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
   /** Set while `run` has the lock. */
-  private turn?: Turn;
+  private turn?: LockHold;
   private timeouts = 0;
 
   /** `defersSuspension` is for a lock that `run` holds briefly, and that every window and command needs. */
@@ -114,7 +114,7 @@ export class FileLock {
     this.latch.close();
   }
 
-  private async takeTurn(waitMs: number, timeoutMs: number): Promise<Turn> {
+  private async takeTurn(waitMs: number, timeoutMs: number): Promise<LockHold> {
     // A loop of calls must not starve this thread's timers and messages.
     await nextTurn();
     const allowSuspension = this.options.defersSuspension ? await deferSuspension() : undefined;

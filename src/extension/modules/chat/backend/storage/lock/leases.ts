@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { hashOf } from '../../model/blob';
 import type { Lease } from '../state-store';
-import { closed } from '../store-errors';
+import { storeClosed } from '../store-errors';
 import { FileLock } from './file-lock';
 
 /** The leases of one open store. Each is a lock in the folder `FILE.leases`, held until it is released. */
-export class Leases {
+export class FileLeases {
   private readonly closing = new AbortController();
   /** Each lock that is held or waited for, with the outcome of that wait. */
   private readonly locks = new Map<FileLock, Promise<boolean>>();
@@ -24,7 +24,7 @@ export class Leases {
     } finally {
       if (!taken) await release();
     }
-    if (this.closing.signal.aborted) throw closed(this.file);
+    if (this.closing.signal.aborted) throw storeClosed(this.file);
     return taken ? { release } : undefined;
   }
 
@@ -50,7 +50,7 @@ export class Leases {
   }
 
   private lockFor(name: string): FileLock {
-    if (this.closing.signal.aborted) throw closed(this.file);
+    if (this.closing.signal.aborted) throw storeClosed(this.file);
     return new FileLock(join(`${this.file}.leases`, hashOf(name)));
   }
 }

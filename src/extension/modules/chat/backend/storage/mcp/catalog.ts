@@ -1,7 +1,7 @@
 import { spareSnapshots } from '../append-rules';
 import type { StoreUsage, StreamHead, StreamKind } from '../state-store';
 import { usageOf } from '../usage';
-import type { Change, Index, KeptRecord, Ref } from './format';
+import type { StreamChange, Index, KeptRecord, Ref } from './format';
 
 /** A stream as the index has it, with the changes since. */
 export interface Stream extends Readonly<Omit<Index['streams'][number], 'blobs'>> {
@@ -11,8 +11,8 @@ export interface Stream extends Readonly<Omit<Index['streams'][number], 'blobs'>
 }
 
 /** What a store holds after one commit. It never changes, so a commit that fails leaves nothing to undo. */
-export class Catalog {
-  static readonly empty = new Catalog(0, new Map());
+export class StreamCatalog {
+  static readonly empty = new StreamCatalog(0, new Map());
 
   constructor(
     /** How many appends there have been. */
@@ -20,9 +20,9 @@ export class Catalog {
     readonly streams: ReadonlyMap<string, Stream>,
   ) {}
 
-  static fromIndex({ revision, streams }: Index): Catalog {
+  static fromIndex({ revision, streams }: Index): StreamCatalog {
     const opened = streams.map((stream): Stream => ({ ...stream, blobs: new Map(stream.blobs), recent: [] }));
-    return new Catalog(revision, new Map(opened.map((stream) => [stream.head.id, stream])));
+    return new StreamCatalog(revision, new Map(opened.map((stream) => [stream.head.id, stream])));
   }
 
   /** It leaves out recent records, so those must have been packed into segments. */
@@ -33,11 +33,11 @@ export class Catalog {
     return { type: 'index', revision: this.revision, streams };
   }
 
-  after(change: Change): Catalog {
+  after(change: StreamChange): StreamCatalog {
     const streams = new Map(this.streams);
     if (change.type === 'deleted') {
       streams.delete(change.id);
-      return new Catalog(this.revision, streams);
+      return new StreamCatalog(this.revision, streams);
     }
     const { head, records, snapshot } = change;
     const revision = this.revision + 1;
@@ -58,7 +58,7 @@ export class Catalog {
       snapshots: snapshot ? withSnapshot(snapshots, head.position, snapshot) : snapshots,
       blobs: change.blobs.length > 0 ? new Map([...blobs, ...change.blobs]) : blobs,
     });
-    return new Catalog(revision, streams);
+    return new StreamCatalog(revision, streams);
   }
 
   head(id: string): StreamHead | undefined {
@@ -84,13 +84,13 @@ export class Catalog {
   }
 
   /** The streams that differ from those of `other`. */
-  changedSince(other: Catalog): string[] {
+  changedSince(other: StreamCatalog): string[] {
     const ids = new Set([...this.streams.keys(), ...other.streams.keys()]);
     return [...ids].filter((id) => this.streams.get(id)?.revision !== other.streams.get(id)?.revision);
   }
 
   /** What `earlier` held and this does not is free. Sizes are those before a server's own encoding. */
-  usage(earlier: Catalog): StoreUsage {
+  usage(earlier: StreamCatalog): StoreUsage {
     const parts = new Map<string, { holders: string[]; bytes: number }>();
     for (const [id, stream] of this.streams) {
       for (const { key, bytes } of refsOf(stream)) {

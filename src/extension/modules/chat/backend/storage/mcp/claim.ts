@@ -13,15 +13,15 @@ import * as z from 'zod';
 import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';
 import { readLocal, replaceLocal } from './local-files';
-import { printable, type Server } from './server';
+import { printable, type StoreServer } from './server';
 
 const KEY = 'claim';
 const claimSchema = z.object({ id: z.string(), file: z.string() });
 
 /** A local folder's right to a namespace. The caller holds the store's lock. */
-export class Claim {
+export class NamespaceClaim {
   constructor(
-    private readonly server: Server,
+    private readonly server: StoreServer,
     private readonly localFolder: string,
   ) {}
 

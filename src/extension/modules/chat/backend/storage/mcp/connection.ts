@@ -1,7 +1,7 @@
 /* With its transport, the only file that speaks MCP. The client library is loaded when the first server is reached. */
 import type { Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../model/errors';
-import type { ServerConfig } from './mcp-config';
+import type { McpServerConfig } from './mcp-config';
 import { programTransport } from './program-transport';
 
 /** A first `npx` has to download its server. */
@@ -10,26 +10,26 @@ const KEPT_STDERR = 4000;
 const SHOWN_STDERR = 600;
 
 /** What a tool answered. */
-export interface Answer {
+export interface McpToolResult {
   readonly text: string;
   readonly isError: boolean;
 }
 
 /** One run of a server. */
-export interface Connection {
+export interface McpConnection {
   readonly tools: readonly string[];
   /** False once the server has gone. */
   isOpen(): boolean;
-  call(tool: string, args: Record<string, unknown>, timeoutMs: number): Promise<Answer>;
+  call(tool: string, args: Record<string, unknown>, timeoutMs: number): Promise<McpToolResult>;
   /** Ends a server that was started, and all that it started, by force if it must. */
   close(): Promise<void>;
 }
 
 /** A way to reach servers. */
-export type Connect = (server: ServerConfig) => Promise<Connection>;
+export type McpConnect = (server: McpServerConfig) => Promise<McpConnection>;
 
 /** Starts a server or connects to it. A failure says what the server last printed, which is shown nowhere else. */
-export async function connect(server: ServerConfig): Promise<Connection> {
+export async function connectToMcpServer(server: McpServerConfig): Promise<McpConnection> {
   const { Client, SdkError, SdkErrorCode } = await import('@modelcontextprotocol/client');
   let stderr = '';
   const transport = await transportTo(server, (text) => (stderr = (stderr + text).slice(-KEPT_STDERR)));
@@ -47,7 +47,7 @@ export async function connect(server: ServerConfig): Promise<Connection> {
   };
   // The client lets go of a transport whose server has stopped, though what that started may still be ending.
   const close = (): Promise<void> => client.close().then(() => transport.close());
-  const call: Connection['call'] = async (name, args, timeout) => {
+  const call: McpConnection['call'] = async (name, args, timeout) => {
     try {
       const { content, isError = false } = await client.callTool({ name, arguments: args }, { timeout });
       return { text: content.map((part) => (part.type === 'text' ? part.text : '')).join(''), isError };
@@ -66,7 +66,7 @@ export async function connect(server: ServerConfig): Promise<Connection> {
   }
 }
 
-async function transportTo(server: ServerConfig, onStderr: (text: string) => void): Promise<Transport> {
+async function transportTo(server: McpServerConfig, onStderr: (text: string) => void): Promise<Transport> {
   if (!('url' in server)) return programTransport(server, onStderr);
   const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const requestInit = { headers: server.headers, redirect: 'error' } as const;
@@ -74,7 +74,7 @@ async function transportTo(server: ServerConfig, onStderr: (text: string) => voi
 }
 
 /** The Redis server, for one, prints its URL with the password. */
-function withoutSecrets(text: string, server: ServerConfig): string {
+function withoutSecrets(text: string, server: McpServerConfig): string {
   return Object.entries('url' in server ? server.headers : server.env)
     .filter(([name, value]) => value !== '' && /key|token|secret|pass|auth/i.test(name))
     .reduce((rest, [, value]) => rest.replaceAll(value, '***'), text)

@@ -67,7 +67,7 @@ const changeSchema = z.discriminatedUnion('type', [
 ]);
 
 /** What one commit does. */
-export type Change = z.infer<typeof changeSchema>;
+export type StreamChange = z.infer<typeof changeSchema>;
 
 const indexSchema = z.object({
   type: z.literal('index'),
@@ -94,4 +94,4 @@ export const entrySchema = z.discriminatedUnion('type', [
 ]);
 
 /** What a pointer can name. */
-export type Entry = z.infer<typeof entrySchema>;
+export type JournalEntry = z.infer<typeof entrySchema>;

@@ -5,8 +5,8 @@
  *    since. An index is written once those changes have cost about as much as it does.
  * 3. Values are removed only once both of the server's pointers name an index that does not need them.
  */
-import { Catalog, sizeOf } from './catalog';
-import { entrySchema, formatVersion, type Change, type Entry, type Pointer, type Ref } from './format';
+import { StreamCatalog, sizeOf } from './catalog';
+import { entrySchema, formatVersion, type StreamChange, type JournalEntry, type Pointer, type Ref } from './format';
 import type { Pointers } from './pointers';
 import type { Segments } from './segments';
 import type { Values } from './values';
@@ -17,20 +17,25 @@ const INDEX_BYTES_PER_CHANGE = 16_000;
 /** The records that may be held in memory before they are packed. */
 export const recentBytes = 2_000_000;
 
-interface State {
+interface JournalState {
   readonly pointer?: Pointer;
-  readonly catalog: Catalog;
+  readonly catalog: StreamCatalog;
   /** What the last index says. */
-  readonly indexed: Catalog;
+  readonly indexed: StreamCatalog;
   /** The last index, and the changes since. */
   readonly entries: readonly Ref[];
   readonly recordBytes: number;
 }
 
-const emptyState: State = { catalog: Catalog.empty, indexed: Catalog.empty, entries: [], recordBytes: 0 };
+const emptyState: JournalState = {
+  catalog: StreamCatalog.empty,
+  indexed: StreamCatalog.empty,
+  entries: [],
+  recordBytes: 0,
+};
 
 /** A store's commits. The caller holds the store's lock. */
-export class Journal {
+export class CommitJournal {
   private state = emptyState;
   /** Whether the server may have a commit that this machine's copy of the pointer lacks. */
   private isInDoubt = true;
@@ -42,11 +47,11 @@ export class Journal {
     private readonly onChange: (ids: string[]) => void,
   ) {}
 
-  get catalog(): Catalog {
+  get catalog(): StreamCatalog {
     return this.state.catalog;
   }
 
-  get indexed(): Catalog {
+  get indexed(): StreamCatalog {
     return this.state.indexed;
   }
 
@@ -58,9 +63,9 @@ export class Journal {
   /** Reads the entries that this process has not seen. */
   async catchUp(): Promise<void> {
     const pointer = await this.pointers.newest();
-    const unseen: [Ref, Entry][] = [];
+    const unseen: [Ref, JournalEntry][] = [];
     for (let ref = pointer?.entry; ref && ref.key !== this.state.pointer?.entry.key;) {
-      const entry: Entry = await this.values.readJson(ref, entrySchema);
+      const entry: JournalEntry = await this.values.readJson(ref, entrySchema);
       unseen.push([ref, entry]);
       ref = entry.type === 'change' ? entry.parent : undefined;
     }
@@ -69,7 +74,7 @@ export class Journal {
   }
 
   /** Commits one change. The caller has caught up. */
-  async commit(change: Change): Promise<void> {
+  async commit(change: StreamChange): Promise<void> {
     const { pointer, entries, recordBytes } = this.state;
     const indexBytes = entries[0]?.bytes ?? 0;
     const isIndexDue =
@@ -80,7 +85,7 @@ export class Journal {
   }
 
   /** Commits any number of changes, as the index of the catalog that they lead to. */
-  async commitCatalog(catalog: Catalog): Promise<void> {
+  async commitCatalog(catalog: StreamCatalog): Promise<void> {
     const pointer = await this.writeIndex(catalog);
     // The commit stands and must not look failed. What is left stays listed, and `shrink` says why it can't go.
     await this.sweep(pointer).catch(() => undefined);
@@ -92,7 +97,7 @@ export class Journal {
     await this.values.compact();
   }
 
-  private async writeIndex(catalog: Catalog): Promise<Pointer> {
+  private async writeIndex(catalog: StreamCatalog): Promise<Pointer> {
     const packed = await this.segments.pack(catalog);
     const kept = new Set(packed.refs().map(({ key }) => key));
     const { entries, indexed } = this.state;
@@ -106,7 +111,7 @@ export class Journal {
     await this.values.sweep([pointer.entry, ...this.catalog.refs()]);
   }
 
-  private async write(entry: Entry): Promise<Pointer> {
+  private async write(entry: JournalEntry): Promise<Pointer> {
     const ref = await this.values.write('logs', JSON.stringify(entry));
     const pointer: Pointer = { format: formatVersion, sequence: (this.state.pointer?.sequence ?? 0) + 1, entry: ref };
     this.isInDoubt = true;
@@ -115,7 +120,7 @@ export class Journal {
     return pointer;
   }
 
-  private arriveAt(state: State): void {
+  private arriveAt(state: JournalState): void {
     const changed = state.catalog.changedSince(this.catalog);
     this.state = state;
     this.isInDoubt = false;
@@ -123,9 +128,9 @@ export class Journal {
   }
 }
 
-function stateAfter(before: State, ref: Ref, entry: Entry): State {
+function stateAfter(before: JournalState, ref: Ref, entry: JournalEntry): JournalState {
   if (entry.type === 'index') {
-    const catalog = Catalog.fromIndex(entry);
+    const catalog = StreamCatalog.fromIndex(entry);
     return { catalog, indexed: catalog, entries: [ref], recordBytes: 0 };
   }
   return {
@@ -137,6 +142,6 @@ function stateAfter(before: State, ref: Ref, entry: Entry): State {
 }
 
 /** About how much memory a change's records take. */
-export function bytesOf(change: Change): number {
+export function bytesOf(change: StreamChange): number {
   return change.type === 'appended' ? sizeOf(change.records) : 0;
 }

@@ -5,7 +5,7 @@ import { GreenroomError } from '../../model/errors';
 import { maskUrls, maskVariables } from './masking';
 
 /** A server that is a program to start. */
-export interface ProgramServer {
+export interface StdioServer {
   readonly name: string;
   readonly command: string;
   readonly args: readonly string[];
@@ -21,7 +21,7 @@ export interface HttpServer {
 }
 
 /** How to reach a server. */
-export type ServerConfig = ProgramServer | HttpServer;
+export type McpServerConfig = StdioServer | HttpServer;
 
 /** Which server keeps which kind of data. */
 export interface McpStoreConfig {
@@ -29,10 +29,10 @@ export interface McpStoreConfig {
   /** Keeps this history apart from others on the same servers. */
   readonly namespace: string;
   readonly timeoutMs: number;
-  readonly logs: ServerConfig;
-  readonly blobs: ServerConfig;
+  readonly logs: McpServerConfig;
+  readonly blobs: McpServerConfig;
   /** Without one, the graph goes to the server of `logs` if that is the memory server. */
-  readonly decisions?: ServerConfig;
+  readonly decisions?: McpServerConfig;
 }
 
 const literal = z.string().refine((text) => !text.includes('${'), 'variables are not expanded, so write the value');
@@ -89,7 +89,7 @@ export function parseMcpConfig(text: string, file: string): McpStoreConfig {
   const [first] = usable;
   if (!first) throw configMistake(file, 'mcpServers', 'there is no enabled server');
 
-  const routed = (route: string, name: string | undefined): ServerConfig => {
+  const routed = (route: string, name: string | undefined): McpServerConfig => {
     const entry = usable.find((each) => each.name === name);
     if (entry) return serverOf(entry, file);
     const names = usable.map((each) => JSON.stringify(each.name)).join(', ');
@@ -117,7 +117,7 @@ export function configMistake(file: string, key: string, problem: string): Green
 }
 
 /** The environment is shown too, as a variable such as NODE_OPTIONS decides what runs. */
-function commandOf(server: ServerConfig): string {
+function commandOf(server: McpServerConfig): string {
   if ('url' in server) return `connect to ${quoted(maskUrls(server.url))}`;
   const variables = maskVariables(server.env, server.args).map(([name, value]) => `${quoted(name)}=${quoted(value)}`);
   const words = [server.command, ...server.args.map(maskUrls)].map(quoted);
@@ -132,7 +132,7 @@ function visible(text: string): string {
   return text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16) ?? ''}}`);
 }
 
-function serverOf({ section, name, value }: Entry, file: string): ServerConfig {
+function serverOf({ section, name, value }: Entry, file: string): McpServerConfig {
   if (remoteSchema.safeParse(value).success) {
     const { url, headers } = checked(httpSchema, value, file, [section, name]);
     return { name, url, headers };

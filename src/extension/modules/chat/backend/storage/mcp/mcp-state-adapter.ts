@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { hashOf } from '../../model/blob';
 import { readSpool } from '../archive/spool';
-import { Leases } from '../lock/leases';
+import { FileLeases } from '../lock/leases';
 import type {
   Append,
   Lease,
@@ -16,39 +16,39 @@ import type {
   StreamHead,
   StreamKind,
 } from '../state-store';
-import { closed, explained, missingBlob } from '../store-errors';
-import { connect as connectOverMcp, type Connect } from './connection';
-import { GraphKeeper, type WithGraph } from './graph/graph-keeper';
+import { storeClosed, explainFileError, missingBlob } from '../store-errors';
+import { connectToMcpServer as connectOverMcp, type McpConnect } from './connection';
+import { GraphPublisher, type WithGraph } from './graph/graph-keeper';
 import { KnowledgeGraph } from './graph/knowledge-graph';
-import { configMistake, type McpStoreConfig, type ServerConfig } from './mcp-config';
-import { Server } from './server';
+import { configMistake, type McpStoreConfig, type McpServerConfig } from './mcp-config';
+import { StoreServer } from './server';
 import { memory } from './servers/memory';
-import { Streams } from './streams';
+import { McpStreams } from './streams';
 
 /** A store that keeps its data in MCP servers. The processes that use it must share one machine and one local folder. */
 export class MCPStateAdapter implements StateStore {
-  private readonly servers = new Map<string, Server>();
-  private readonly streams: Streams;
-  private readonly leases: Leases;
+  private readonly servers = new Map<string, StoreServer>();
+  private readonly streams: McpStreams;
+  private readonly leases: FileLeases;
   private readonly underWay = new Set<Promise<unknown>>();
-  private graph?: GraphKeeper;
+  private graph?: GraphPublisher;
   private closing?: Promise<void>;
 
   private constructor(
     private readonly config: McpStoreConfig,
     private readonly localFolder: string,
-    private readonly connect: Connect,
+    private readonly connect: McpConnect,
   ) {
     const routes = { logs: this.server(config.logs), blobs: this.server(config.blobs) };
-    this.streams = new Streams(routes, localFolder, this.prefixFor(config.logs));
-    this.leases = new Leases(join(localFolder, 'store'));
+    this.streams = new McpStreams(routes, localFolder, this.prefixFor(config.logs));
+    this.leases = new FileLeases(join(localFolder, 'store'));
   }
 
   /** Starts the servers that the config's routes name. `localFolder` gets locks and notes, and none of the history. */
   static async open(
     config: McpStoreConfig,
     localFolder: string,
-    connect: Connect = connectOverMcp,
+    connect: McpConnect = connectOverMcp,
   ): Promise<MCPStateAdapter> {
     const store = new MCPStateAdapter(config, localFolder, connect);
     try {
@@ -140,13 +140,13 @@ export class MCPStateAdapter implements StateStore {
     if (hasGraph) this.keepGraphOn(decisions ?? logs);
   }
 
-  private keepGraphOn(config: ServerConfig): void {
+  private keepGraphOn(config: McpServerConfig): void {
     const { logs, blobs, namespace } = this.config;
     const alone: WithGraph = (work) => this.server(config).use(({ call }) => work(new KnowledgeGraph(call, namespace)));
     const keepsHistory = config.name === logs.name || config.name === blobs.name;
     const withGraph: WithGraph = keepsHistory ? (work) => this.streams.inTurn(() => alone(work)) : alone;
     const file = join(this.localFolder, `${this.prefixFor(logs, config)}.graph`);
-    this.graph = new GraphKeeper(this.streams, withGraph, file, join(this.localFolder, 'graph-lock'));
+    this.graph = new GraphPublisher(this.streams, withGraph, file, join(this.localFolder, 'graph-lock'));
     this.graph.catchUpSoon();
   }
 
@@ -162,26 +162,26 @@ export class MCPStateAdapter implements StateStore {
   }
 
   private async run<Result>(call: () => Promise<Result>): Promise<Result> {
-    if (this.closing) throw closed(this.name);
+    if (this.closing) throw storeClosed(this.name);
     const result = call();
     this.underWay.add(result);
     try {
       return await result;
     } catch (error) {
-      throw explained(this.localFolder, error);
+      throw explainFileError(this.localFolder, error);
     } finally {
       this.underWay.delete(result);
     }
   }
 
-  private server(config: ServerConfig): Server {
-    const server = this.servers.get(config.name) ?? new Server(config, this.config, this.connect);
+  private server(config: McpServerConfig): StoreServer {
+    const server = this.servers.get(config.name) ?? new StoreServer(config, this.config, this.connect);
     this.servers.set(config.name, server);
     return server;
   }
 
   /** What is noted of some servers must not be taken for true of those that a later config names. */
-  private prefixFor(...servers: ServerConfig[]): string {
+  private prefixFor(...servers: McpServerConfig[]): string {
     return `${this.config.namespace}-${hashOf(JSON.stringify(servers))}`;
   }
 }

@@ -9,7 +9,7 @@ import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';
 import { formatVersion, pointerSchema, type Pointer } from './format';
 import { readLocal, replaceLocal } from './local-files';
-import type { Server } from './server';
+import type { StoreServer } from './server';
 import type { Values } from './values';
 
 const SLOTS = [0, 1];
@@ -18,7 +18,7 @@ const versionSchema = z.object({ format: z.number() });
 /** The pointer to a store's last commit. */
 export class Pointers {
   constructor(
-    private readonly server: Server,
+    private readonly server: StoreServer,
     private readonly values: Values,
     private readonly copyFile: string,
   ) {}

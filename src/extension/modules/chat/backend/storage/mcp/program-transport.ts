@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/client';
 import { isRunning, startWatchdog, type Watchdog } from '../../system/watchdog';
-import type { ProgramServer } from './mcp-config';
+import type { StdioServer } from './mcp-config';
 
 /** How long a server has to end with its input. The Redis server never does. */
 const GRACE_MS = 300;
 
 /** The library's transport ends only the process that it started, which for `npx` is not the server. This ends all. */
 export async function programTransport(
-  { command, args, env, cwd }: ProgramServer,
+  { command, args, env, cwd }: StdioServer,
   onStderr: (text: string) => void,
 ): Promise<Transport> {
   const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');

@@ -1,7 +1,7 @@
 import { RecentMap } from '../../model/recent-map';
 import type { SearchText } from '../search/ranking';
 import type { RecordRange, StoredRecord } from '../state-store';
-import { Catalog, sizeOf, type Stream } from './catalog';
+import { StreamCatalog, sizeOf, type Stream } from './catalog';
 import { recordsSchema, type KeptRecord, type Segment } from './format';
 import type { Values } from './values';
 
@@ -18,7 +18,7 @@ export class Segments {
   constructor(private readonly values: Values) {}
 
   /** The same catalog, with its recent records stored as segments. */
-  async pack(catalog: Catalog): Promise<Catalog> {
+  async pack(catalog: StreamCatalog): Promise<StreamCatalog> {
     const streams = new Map(catalog.streams);
     for (const [id, stream] of catalog.streams) {
       if (stream.recent.length === 0) continue;
@@ -31,7 +31,7 @@ export class Segments {
       }
       streams.set(id, { ...stream, segments, recent: [] });
     }
-    return new Catalog(catalog.revision, streams);
+    return new StreamCatalog(catalog.revision, streams);
   }
 
   /** Fetches only the segments that have something in the range. */
@@ -53,7 +53,7 @@ export class Segments {
   }
 
   /** All that a search looks through, in the order that it was stored. */
-  async texts(catalog: Catalog): Promise<SearchText[]> {
+  async texts(catalog: StreamCatalog): Promise<SearchText[]> {
     const parts: OrderedText[][] = [];
     for (const [id, { segments, recent }] of catalog.streams) {
       for (const segment of segments) {

@@ -1,8 +1,8 @@
 import { GreenroomError, messageOf } from '../../model/errors';
-import type { Connect, Connection } from './connection';
-import type { McpStoreConfig, ServerConfig } from './mcp-config';
+import type { McpConnect, McpConnection } from './connection';
+import type { McpStoreConfig, McpServerConfig } from './mcp-config';
 import { filesystem } from './servers/filesystem';
-import type { CallTool, KeyValues, Mapping } from './servers/mapping';
+import type { CallTool, KeyValues, ServerMapping } from './servers/mapping';
 import { memory } from './servers/memory';
 import { redis } from './servers/redis';
 import { sqlite } from './servers/sqlite';
@@ -10,21 +10,21 @@ import { sqlite } from './servers/sqlite';
 const MAPPINGS = [filesystem, memory, sqlite, redis];
 
 /** A server that is running and was recognised. */
-export interface Running {
-  readonly mapping: Mapping;
+export interface RunningServer {
+  readonly mapping: ServerMapping;
   readonly values: KeyValues;
   readonly call: CallTool;
 }
 
 /** One of a config's servers. It is started when it is needed, and again after any failure. */
-export class Server {
-  private connection?: Connection;
-  private running?: Running;
+export class StoreServer {
+  private connection?: McpConnection;
+  private running?: RunningServer;
 
   constructor(
-    private readonly server: ServerConfig,
+    private readonly server: McpServerConfig,
     private readonly config: McpStoreConfig,
-    private readonly connect: Connect,
+    private readonly connect: McpConnect,
   ) {}
 
   /** How messages name it. */
@@ -37,7 +37,7 @@ export class Server {
   }
 
   /** Does `work` on the server. Callers take turns: the memory server loses one of two writes that overlap. */
-  async use<Result>(work: (running: Running) => Result | Promise<Result>): Promise<Result> {
+  async use<Result>(work: (running: RunningServer) => Result | Promise<Result>): Promise<Result> {
     try {
       if (!this.running || !this.connection?.isOpen()) this.running = await this.start();
       return await work(this.running);
@@ -56,7 +56,7 @@ export class Server {
     await connection?.close();
   }
 
-  private async start(): Promise<Running> {
+  private async start(): Promise<RunningServer> {
     await this.close();
     const connection = (this.connection = await this.connect(this.server));
     const mapping = MAPPINGS.find(({ tools }) => tools.every((tool) => connection.tools.includes(tool)));

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { hasCode } from '../../model/errors';
-import { checkDeletion, checkPosition, checkValues, headAfter, placedRecords } from '../append-rules';
+import { checkDeletion, checkPosition, checkValues, headAfter, positionedRecords } from '../append-rules';
 import { Listeners } from '../listeners';
 import { FileLock } from '../lock/file-lock';
 import { scanTexts } from '../search/scan';
 import type { Append, RecordRange, SearchHit, SearchOptions, Snapshot, StoredRecord, StoreUsage } from '../state-store';
-import type { Catalog } from './catalog';
-import { Claim } from './claim';
-import type { Change, Ref, Route } from './format';
-import { bytesOf, Journal, recentBytes } from './journal';
+import type { StreamCatalog } from './catalog';
+import { NamespaceClaim } from './claim';
+import type { StreamChange, Ref, Route } from './format';
+import { bytesOf, CommitJournal, recentBytes } from './journal';
 import { Pointers } from './pointers';
 import { Segments } from './segments';
-import type { Server } from './server';
+import type { StoreServer } from './server';
 import { Values } from './values';
 
 const GLANCE_EVERY_MS = 100;
@@ -20,25 +20,25 @@ const GLANCE_AFTER_FAILURE_MS = 5000;
 const LOCK_WAIT_MS = 120_000;
 
 /** The streams on a config's servers. No server can compare and set, so all calls take turns under a local lock. */
-export class Streams {
+export class McpStreams {
   readonly listeners = new Listeners((watching) => this.setWatching(watching));
   private readonly lock: FileLock;
-  private readonly claim: Claim;
+  private readonly claim: NamespaceClaim;
   private readonly values: Values;
   private readonly segments: Segments;
-  private readonly journal: Journal;
+  private readonly journal: CommitJournal;
   private outage?: Error;
   private timer?: NodeJS.Timeout;
   private nextGlance = 0;
 
   /** The names of its local files start with `prefix`. */
-  constructor(servers: Readonly<Record<Route, Server>>, localFolder: string, prefix: string) {
+  constructor(servers: Readonly<Record<Route, StoreServer>>, localFolder: string, prefix: string) {
     this.lock = new FileLock(join(localFolder, 'lock'), { defersSuspension: true });
-    this.claim = new Claim(servers.logs, localFolder);
+    this.claim = new NamespaceClaim(servers.logs, localFolder);
     this.values = new Values(servers, join(localFolder, `${prefix}.written`));
     this.segments = new Segments(this.values);
     const pointers = new Pointers(servers.logs, this.values, join(localFolder, `${prefix}.pointer`));
-    this.journal = new Journal(pointers, this.values, this.segments, (ids) => this.listeners.notify(ids));
+    this.journal = new CommitJournal(pointers, this.values, this.segments, (ids) => this.listeners.notify(ids));
   }
 
   /** Reads the store, and claims it for this local folder. */
@@ -108,7 +108,7 @@ export class Streams {
   }
 
   /** Looks at the store as the last commit on this machine left it. */
-  reading<Result>(look: (catalog: Catalog) => Result | Promise<Result>): Promise<Result> {
+  reading<Result>(look: (catalog: StreamCatalog) => Result | Promise<Result>): Promise<Result> {
     return this.inTurn(async () => {
       if (this.journal.isBehind()) await this.journal.catchUp();
       return look(this.journal.catalog);
@@ -135,7 +135,7 @@ export class Streams {
   }
 
   /** A writer always asks the server, which may have a commit whose process died, or may have lost some. */
-  private writing(work: (catalog: Catalog) => Promise<void>): Promise<void> {
+  private writing(work: (catalog: StreamCatalog) => Promise<void>): Promise<void> {
     return this.inTurn(async () => {
       // In this order, a store that a newer release has taken over is refused before its claim is written.
       await this.journal.catchUp();
@@ -145,7 +145,7 @@ export class Streams {
   }
 
   /** Checks an append, and writes the values that it names. */
-  private async changeFor(append: Append, catalog: Catalog): Promise<Change> {
+  private async changeFor(append: Append, catalog: StreamCatalog): Promise<StreamChange> {
     checkValues(append);
     checkPosition(append, catalog.head(append.id));
     const blobs = new Map<string, Ref>();
@@ -155,7 +155,7 @@ export class Streams {
     return {
       type: 'appended',
       head: headAfter(append),
-      records: placedRecords(append).map((record) => ({ ...record, revision: catalog.revision + 1 })),
+      records: positionedRecords(append).map((record) => ({ ...record, revision: catalog.revision + 1 })),
       blobs: [...blobs],
       snapshot: append.snapshot === undefined ? undefined : await this.values.write('logs', append.snapshot),
     };

@@ -15,7 +15,7 @@ import { GreenroomError } from '../../model/errors';
 import { parseJson } from '../parse-json';
 import { routeSchema, type Ref, type Route } from './format';
 import { readLocal } from './local-files';
-import type { Server } from './server';
+import type { StoreServer } from './server';
 
 /** 1 MB as base64. Some servers answer with two copies, and the client takes messages of up to 10 MB. */
 const CHUNK_BYTES = 750_000;
@@ -27,7 +27,7 @@ const inflate = promisify(zlib.inflateRaw);
 /** Immutable values of any size, on the servers of their routes. */
 export class Values {
   constructor(
-    private readonly servers: Readonly<Record<Route, Server>>,
+    private readonly servers: Readonly<Record<Route, StoreServer>>,
     private readonly listFile: string,
   ) {}
 

@@ -3,7 +3,7 @@ import { checkDeletion } from '../append-rules';
 import { readSpool } from '../archive/spool';
 import { Listeners } from '../listeners';
 import type { Append, StateStore } from '../state-store';
-import { closed, missingBlob } from '../store-errors';
+import { storeClosed, missingBlob } from '../store-errors';
 import { MemoryLeases } from './memory-leases';
 import { MemoryStreams } from './memory-streams';
 
@@ -16,7 +16,7 @@ export function openMemoryStore(): StateStore {
   const leases = new MemoryLeases();
 
   async function use<T>(work: (streams: MemoryStreams) => T): Promise<T> {
-    if (!open) throw closed(name);
+    if (!open) throw storeClosed(name);
     const result = work(open);
     // A loop of calls must not starve this thread's timers and messages.
     await nextTurn();

@@ -1,4 +1,4 @@
-import { checkPosition, checkValues, headAfter, placedRecords, spareSnapshots } from '../append-rules';
+import { checkPosition, checkValues, headAfter, positionedRecords, spareSnapshots } from '../append-rules';
 import { inRange } from '../record-range';
 import type { SearchText } from '../search/ranking';
 import { scanTexts, textsOf } from '../search/scan';
@@ -42,7 +42,7 @@ export class MemoryStreams {
   add(append: Append): void {
     const head = headAfter(append);
     const { records = [], snapshots = new Map<number, string>() } = this.streams.get(head.id) ?? {};
-    for (const { position, type, version, at, data } of placedRecords(append)) {
+    for (const { position, type, version, at, data } of positionedRecords(append)) {
       records.push({ position, type, version, at, data });
     }
     if (append.snapshot !== undefined) {

@@ -1,34 +1,34 @@
 /* A notification carries only a change number. What changed is read from the tables, so a missed one loses nothing. */
 import { hashOf } from '../../model/blob';
 import { Listeners, type Listener } from '../listeners';
-import type { Connection } from './connection';
-import type { Link } from './link';
+import type { PostgresConnection } from './connection';
+import type { Reconnector } from './link';
 
 /** Tells a store's listeners of the streams that any process changes. */
-export class ChangeFeed {
+export class PostgresChangeFeed {
   isWatched = false;
   private readonly listeners = new Listeners((watching) => (this.isWatched = watching));
   /** The listeners have heard of every change up to this one. */
   private reported = 0;
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly link: Reconnector) {}
 
   watch(listener: Listener): () => void {
     return this.listeners.add(listener);
   }
 
   /** Has a new connection receive notifications. */
-  async listen(db: Connection): Promise<void> {
+  async listen(db: PostgresConnection): Promise<void> {
     await db.rows(`LISTEN ${channelOf(db)}`);
   }
 
   /** Has every listening connection notified once the present transaction commits. */
-  async announce(db: Connection, change: number): Promise<void> {
+  async announce(db: PostgresConnection, change: number): Promise<void> {
     await db.rows('SELECT pg_notify($1, $2)', channelOf(db), change);
   }
 
   /** Reports what was missed before a new connection found the store at `change`. */
-  async resume(db: Connection, change: number): Promise<void> {
+  async resume(db: PostgresConnection, change: number): Promise<void> {
     if (this.isWatched && change > this.reported) await this.catchUp(db);
     else this.reported = change;
   }
@@ -57,7 +57,7 @@ export class ChangeFeed {
     this.listeners.clear();
   }
 
-  private async catchUp(db: Connection): Promise<void> {
+  private async catchUp(db: PostgresConnection): Promise<void> {
     const rows = await db.rows<{ id: Buffer | null; change: string }>(
       `SELECT id, change FROM ${db.schema}.streams WHERE change > $1
        UNION ALL SELECT id, change FROM ${db.schema}.deletions WHERE change > $1
@@ -70,6 +70,6 @@ export class ChangeFeed {
   }
 }
 
-function channelOf({ address }: Connection): string {
+function channelOf({ address }: PostgresConnection): string {
   return `greenroom_${hashOf(address.schema).slice(0, 32)}`;
 }

@@ -11,7 +11,7 @@ export interface ConnectionEvents {
 }
 
 /** One connection, from its start until it is lost. Statements that are sent together share a round trip. */
-export class Connection {
+export class PostgresConnection {
   /** The quoted name of the store's schema, which is all that is ever spliced into a statement. */
   readonly schema: string;
   private lostBecause?: ConnectionLost;
@@ -27,8 +27,8 @@ export class Connection {
     client.on('notification', ({ payload = '' }) => events.notified(payload));
   }
 
-  static async open(address: Address, events: ConnectionEvents): Promise<Connection> {
-    const connection = new Connection(await clientFor(address), address, events);
+  static async open(address: Address, events: ConnectionEvents): Promise<PostgresConnection> {
+    const connection = new PostgresConnection(await clientFor(address), address, events);
     try {
       await connection.start();
       return connection;

@@ -11,12 +11,12 @@ import { hashOf } from '../../model/blob';
 import { GreenroomError, messageOf } from '../../model/errors';
 import type { Lease } from '../state-store';
 import { lockKey, type LockKey } from './address';
-import type { Connection } from './connection';
-import { LOCK_HOLDERS, type Link } from './link';
+import type { PostgresConnection } from './connection';
+import { LOCK_HOLDERS, type Reconnector } from './link';
 
 const POLL_MS = 100;
 
-interface Holding {
+interface HeldLease {
   readonly row: string;
   readonly key: LockKey;
   readonly signature: string;
@@ -25,9 +25,9 @@ interface Holding {
 
 /** The leases of one open store. */
 export class AdvisoryLeases {
-  private readonly held = new Map<string, Holding>();
+  private readonly held = new Map<string, HeldLease>();
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly link: Reconnector) {}
 
   get areAnyHeld(): boolean {
     return this.held.size > 0;
@@ -50,7 +50,7 @@ export class AdvisoryLeases {
   }
 
   /** Takes again, on a new connection, each lease that nobody else has had meanwhile. */
-  async regain(db: Connection): Promise<void> {
+  async regain(db: PostgresConnection): Promise<void> {
     for (const holding of [...this.held.values()].filter(({ isLost }) => !isLost)) {
       const { key, row, signature } = holding;
       const isLocked = await tryLock(db, key);
@@ -69,7 +69,7 @@ export class AdvisoryLeases {
     );
   }
 
-  private async tryToTake(db: Connection, name: string): Promise<Holding | undefined> {
+  private async tryToTake(db: PostgresConnection, name: string): Promise<HeldLease | undefined> {
     const key = this.keyOf(name);
     // The server would give a connection the same lock twice.
     if (this.held.has(name) || !(await tryLock(db, key))) return undefined;
@@ -88,7 +88,7 @@ export class AdvisoryLeases {
     return holding;
   }
 
-  private release(name: string, holding: Holding): Promise<void> {
+  private release(name: string, holding: HeldLease): Promise<void> {
     return this.link.tidy(async (db) => {
       if (this.held.get(name) !== holding) return;
       this.held.delete(name);
@@ -105,10 +105,10 @@ export class AdvisoryLeases {
   }
 }
 
-async function tryLock(db: Connection, key: LockKey): Promise<boolean> {
+async function tryLock(db: PostgresConnection, key: LockKey): Promise<boolean> {
   return (await db.rows('SELECT 1 WHERE pg_try_advisory_lock($1, $2)', ...key)).length > 0;
 }
 
-async function unlock(db: Connection, key: LockKey): Promise<void> {
+async function unlock(db: PostgresConnection, key: LockKey): Promise<void> {
   await db.rows('SELECT pg_advisory_unlock($1, $2)', ...key);
 }

@@ -9,9 +9,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, type GreenroomError } from '../../model/errors';
-import { closed } from '../store-errors';
+import { storeClosed } from '../store-errors';
 import { lockKey, type Address } from './address';
-import { Connection } from './connection';
+import { PostgresConnection } from './connection';
 import { ConnectionLost, unreachable } from './postgres-errors';
 
 /** The rows of `pg_locks` for whoever holds the advisory lock `($1, $2)`. */
@@ -22,20 +22,20 @@ export const LOCK_HOLDERS = `FROM pg_locks
 const RETRY_MS = 250;
 
 /** What a link needs of its store. */
-export interface LinkOwner {
+export interface ReconnectorHooks {
   /** Prepares a new connection, before any call gets it. */
-  connected(db: Connection): Promise<void>;
+  connected(db: PostgresConnection): Promise<void>;
   notified(payload: string): void;
   /** Whether a connection is needed between calls too. */
   needsConnection(): boolean;
 }
 
-type Work<Result> = (db: Connection) => Promise<Result>;
+type ConnectionTask<Result> = (db: PostgresConnection) => Promise<Result>;
 
 /** Runs calls on a connection, which it makes again when it is lost. */
-export class Link {
+export class Reconnector {
   private readonly id = randomUUID();
-  private connection?: Connection;
+  private connection?: PostgresConnection;
   private queue: Promise<unknown> = Promise.resolve();
   private lastOutage?: GreenroomError;
   private timer?: NodeJS.Timeout;
@@ -43,12 +43,12 @@ export class Link {
 
   constructor(
     readonly address: Address,
-    private readonly owner: LinkOwner,
+    private readonly owner: ReconnectorHooks,
   ) {}
 
   /** Does `work` in its turn, trying for `patienceMs` more once the server is out of reach. */
-  run<Result>(work: Work<Result>, patienceMs = this.address.timeoutMs): Promise<Result> {
-    if (this.closing) return Promise.reject(closed(this.address.name));
+  run<Result>(work: ConnectionTask<Result>, patienceMs = this.address.timeoutMs): Promise<Result> {
+    if (this.closing) return Promise.reject(storeClosed(this.address.name));
     const outageBefore = this.lastOutage;
     return this.inTurn(async () => {
       // Calls that waited behind one which gave up do not each wait as long again.
@@ -68,7 +68,7 @@ export class Link {
   }
 
   /** Frees something in its turn, without reconnecting. If that fails the connection is ended, which frees it too. */
-  tidy(work: (db?: Connection) => Promise<unknown>): Promise<void> {
+  tidy(work: (db?: PostgresConnection) => Promise<unknown>): Promise<void> {
     return this.inTurn(async () => {
       const db = this.connection?.isLive ? this.connection : undefined;
       await work(db).catch((error: unknown) => db?.lose(messageOf(error)));
@@ -87,9 +87,9 @@ export class Link {
     return done;
   }
 
-  private async connected(): Promise<Connection> {
+  private async connected(): Promise<PostgresConnection> {
     if (this.connection?.isLive) return this.connection;
-    const db = await Connection.open(this.address, {
+    const db = await PostgresConnection.open(this.address, {
       notified: (payload) => this.owner.notified(payload),
       lost: () => this.checkIn(RETRY_MS * 4),
     });

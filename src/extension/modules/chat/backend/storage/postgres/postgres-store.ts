@@ -22,10 +22,10 @@ import type {
   StreamKind,
 } from '../state-store';
 import { parseAddress, type Address } from './address';
-import { ChangeFeed } from './change-feed';
-import type { Connection } from './connection';
+import { PostgresChangeFeed } from './change-feed';
+import type { PostgresConnection } from './connection';
 import { AdvisoryLeases } from './leases';
-import { Link } from './link';
+import { Reconnector } from './link';
 import { listHeads, readBlob, readHead, readRecords, readSnapshot } from './reads';
 import { changeIn, ensureSchema, type StoreRow } from './schema';
 import { searchTexts } from './search';
@@ -33,7 +33,7 @@ import { measureUsage, shrink } from './space';
 import { appendToStream, deleteStream } from './writes';
 
 /** Changes the tables as a part of `change`, and gives the ids of the streams that it changed. */
-type Write = (db: Connection, change: number) => Promise<string[]>;
+type Write = (db: PostgresConnection, change: number) => Promise<string[]>;
 
 /** Opens the store at `postgres://USER@HOST/DATABASE?schema=NAME`, creating its tables on first use. */
 export async function openPostgresStore(url: string): Promise<StateStore> {
@@ -44,12 +44,12 @@ export async function openPostgresStore(url: string): Promise<StateStore> {
 
 class PostgresStore implements StateStore {
   private readonly writer = randomUUID();
-  private readonly link: Link;
+  private readonly link: Reconnector;
   private readonly leases: AdvisoryLeases;
-  private readonly feed: ChangeFeed;
+  private readonly feed: PostgresChangeFeed;
 
   constructor(address: Address) {
-    this.link = new Link(address, {
+    this.link = new Reconnector(address, {
       connected: async (db) => {
         await this.feed.listen(db);
         const change = await ensureSchema(db);
@@ -60,7 +60,7 @@ class PostgresStore implements StateStore {
       needsConnection: () => this.leases.areAnyHeld || this.feed.isWatched,
     });
     this.leases = new AdvisoryLeases(this.link);
-    this.feed = new ChangeFeed(this.link);
+    this.feed = new PostgresChangeFeed(this.link);
   }
 
   /** Tries once, since a wrong address is likelier than an outage. */
@@ -173,7 +173,7 @@ class PostgresStore implements StateStore {
   }
 
   /** Waits for the write lock, and gives the transaction its receipt and its change number. */
-  private async takeTurn(db: Connection, receipt: string): Promise<number> {
+  private async takeTurn(db: PostgresConnection, receipt: string): Promise<number> {
     const [rows] = await Promise.all([
       db.rows<StoreRow>(`UPDATE ${db.schema}.greenroom SET change = change + 1 RETURNING *`),
       db.rows(
@@ -185,7 +185,7 @@ class PostgresStore implements StateStore {
     return changeIn(db, rows);
   }
 
-  private async hasReceipt(db: Connection, receipt: string): Promise<boolean> {
+  private async hasReceipt(db: PostgresConnection, receipt: string): Promise<boolean> {
     const query = `SELECT 1 FROM ${db.schema}.receipts WHERE writer = $1 AND write = $2`;
     return (await db.rows(query, this.writer, receipt)).length > 0;
   }

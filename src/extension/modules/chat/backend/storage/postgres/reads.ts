@@ -2,7 +2,7 @@
 import { hashOf } from '../../model/blob';
 import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind } from '../state-store';
 import { missingBlob } from '../store-errors';
-import type { Connection } from './connection';
+import type { PostgresConnection } from './connection';
 import { damaged } from './postgres-errors';
 import { checksumOf, streamKey } from './rows';
 
@@ -29,18 +29,22 @@ interface RecordRow extends CheckedRow {
 const LARGEST_INTEGER = 2 ** 31 - 1;
 
 /** The head of the stream `id`, if it exists. */
-export async function readHead(db: Connection, id: string): Promise<StreamHead | undefined> {
+export async function readHead(db: PostgresConnection, id: string): Promise<StreamHead | undefined> {
   return (await db.rows<HeadRow>(`SELECT * FROM ${db.schema}.streams WHERE stream = $1`, streamKey(id))).map(headOf)[0];
 }
 
 /** The heads of one kind, most recently updated first. */
-export async function listHeads(db: Connection, kind: StreamKind): Promise<StreamHead[]> {
+export async function listHeads(db: PostgresConnection, kind: StreamKind): Promise<StreamHead[]> {
   const query = `SELECT * FROM ${db.schema}.streams WHERE kind = $1 ORDER BY updated_at DESC, turn DESC`;
   return (await db.rows<HeadRow>(query, kind)).map(headOf);
 }
 
 /** The records in `range`, each one verified. */
-export async function readRecords(db: Connection, id: string, range: RecordRange = {}): Promise<StoredRecord[]> {
+export async function readRecords(
+  db: PostgresConnection,
+  id: string,
+  range: RecordRange = {},
+): Promise<StoredRecord[]> {
   const [after, through, limit] = [bounded(range.after ?? 0), bounded(range.through), bounded(range.limit)];
   const order = `ORDER BY position ${range.newestFirst ? 'DESC' : 'ASC'}`;
   const rows = await db.rows<{ last: number } & (RecordRow | { position: null })>(
@@ -65,7 +69,11 @@ export async function readRecords(db: Connection, id: string, range: RecordRange
 }
 
 /** The newest intact snapshot at or before `through`. */
-export async function readSnapshot(db: Connection, id: string, through?: number): Promise<Snapshot | undefined> {
+export async function readSnapshot(
+  db: PostgresConnection,
+  id: string,
+  through?: number,
+): Promise<Snapshot | undefined> {
   const [row] = await db.rows<CheckedRow>(
     `SELECT * FROM ${db.schema}.snapshots WHERE stream = $1 AND position <= $2 ORDER BY position DESC LIMIT 1`,
     streamKey(id),
@@ -78,7 +86,7 @@ export async function readSnapshot(db: Connection, id: string, through?: number)
 }
 
 /** The verified bytes of a blob. */
-export async function readBlob(db: Connection, hash: string): Promise<Uint8Array> {
+export async function readBlob(db: PostgresConnection, hash: string): Promise<Uint8Array> {
   const query = `SELECT bytes FROM ${db.schema}.holdings LEFT JOIN ${db.schema}.blobs USING (hash) WHERE hash = $1 LIMIT 1`;
   const [row] = hash.includes('\0') ? [] : await db.rows<{ bytes: Buffer | null }>(query, hash);
   if (!row) throw missingBlob(db.address.name, hash);
@@ -90,7 +98,7 @@ function headOf({ id, kind, position, updated_at: updatedAt, summary }: HeadRow)
   return { id: id.toString(), kind, position, updatedAt, summary: summary.toString() };
 }
 
-function verified(db: Connection, id: string, row: RecordRow): StoredRecord {
+function verified(db: PostgresConnection, id: string, row: RecordRow): StoredRecord {
   const { position, version, at, data, checksum } = row;
   const type = row.type.toString();
   if (checksum !== checksumOf([id, position, type, version, at], data))

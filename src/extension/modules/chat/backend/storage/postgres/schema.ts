@@ -4,7 +4,7 @@
  */
 import { GreenroomError } from '../../model/errors';
 import { lockKey } from './address';
-import type { Connection } from './connection';
+import type { PostgresConnection } from './connection';
 
 const VERSION = 1;
 
@@ -18,7 +18,7 @@ export interface StoreRow {
 export const HISTORY_TABLES = ['streams', 'deletions', 'records', 'snapshots', 'texts', 'blobs', 'holdings'];
 
 /** Creates the tables unless they are there, and gives the number of the newest change. */
-export async function ensureSchema(db: Connection): Promise<number> {
+export async function ensureSchema(db: PostgresConnection): Promise<number> {
   if (!(await hasTables(db))) {
     // The lock is taken before the transaction, which then sees all that an earlier holder made.
     const key = lockKey(db.address, 'schema');
@@ -30,7 +30,7 @@ export async function ensureSchema(db: Connection): Promise<number> {
 }
 
 /** The change number in the rows of `greenroom`, if this release may use the store. */
-export function changeIn({ address: { name } }: Connection, [row]: readonly StoreRow[]): number {
+export function changeIn({ address: { name } }: PostgresConnection, [row]: readonly StoreRow[]): number {
   if (row?.version === VERSION) return Number(row.change);
   if (row && row.version > VERSION)
     throw new GreenroomError('too-new', `The store ${name} is from a newer Greenroom, and was left as it is. Update.`);
@@ -40,12 +40,12 @@ export function changeIn({ address: { name } }: Connection, [row]: readonly Stor
   );
 }
 
-async function hasTables(db: Connection): Promise<boolean> {
+async function hasTables(db: PostgresConnection): Promise<boolean> {
   const query = "SELECT 1 FROM pg_tables WHERE schemaname = $1 AND tablename = 'greenroom'";
   return (await db.rows(query, db.address.schema)).length > 0;
 }
 
-async function create(db: Connection): Promise<void> {
+async function create(db: PostgresConnection): Promise<void> {
   const { schema, address } = db;
   if ((await db.rows("SELECT 1 WHERE getdatabaseencoding() = 'UTF8'")).length === 0)
     throw new GreenroomError(

@@ -1,11 +1,11 @@
 /* An index on each text's terms finds the texts that may match. Counting a phrase in their terms says which do. */
 import { crc32 } from 'node:zlib';
 import { tokenizedTerms } from '../search/indexed-terms';
-import { spelled, type Clause } from '../search/query';
+import { phrasesOf, type Clause } from '../search/query';
 import { bm25, RANKED_MATCHES, searchInAsync, type Scored, type SearchText } from '../search/ranking';
 import { textsOf } from '../search/scan';
 import type { Append, SearchHit, SearchOptions } from '../state-store';
-import type { Connection } from './connection';
+import type { PostgresConnection } from './connection';
 import { streamKey } from './rows';
 
 /** A query's prefix is never shorter. */
@@ -20,7 +20,7 @@ interface Probe {
 }
 
 /** Starts the statements that index an append's texts. */
-export function indexTexts(db: Connection, append: Append): Promise<unknown>[] {
+export function indexTexts(db: PostgresConnection, append: Append): Promise<unknown>[] {
   return textsOf(append).map(({ stream, position, type, at, text }) => {
     const terms = tokenizedTerms(text).split(' ').filter(Boolean);
     const keys = new Set([...new Set(terms)].flatMap((term) => [keyOf(term), prefixKeyOf(term)]));
@@ -39,7 +39,7 @@ export function indexTexts(db: Connection, append: Append): Promise<unknown>[] {
 }
 
 /** The records that match what a person typed, best first. */
-export function searchTexts(db: Connection, query: string, options?: SearchOptions): Promise<SearchHit[]> {
+export function searchTexts(db: PostgresConnection, query: string, options?: SearchOptions): Promise<SearchHit[]> {
   return searchInAsync(
     { matching: (clauses) => matching(db, clauses), texts: (ids) => texts(db, ids) },
     query,
@@ -47,8 +47,8 @@ export function searchTexts(db: Connection, query: string, options?: SearchOptio
   );
 }
 
-async function matching(db: Connection, clauses: readonly Clause[]): Promise<Scored[]> {
-  const probes = clauses.map((clause) => spelled(clause).map(probeFor));
+async function matching(db: PostgresConnection, clauses: readonly Clause[]): Promise<Scored[]> {
+  const probes = clauses.map((clause) => phrasesOf(clause).map(probeFor));
   const all = probes.flat();
   // Each probe binds two values, in the order of `all`.
   const at = (probe: Probe): number => all.indexOf(probe) * 2;
@@ -74,7 +74,7 @@ async function matching(db: Connection, clauses: readonly Clause[]): Promise<Sco
   });
 }
 
-async function texts(db: Connection, ids: readonly number[]): Promise<Map<number, SearchText>> {
+async function texts(db: PostgresConnection, ids: readonly number[]): Promise<Map<number, SearchText>> {
   const rows = await db.rows<{ id: string; position: number; at: number } & Record<'owner' | 'type' | 'text', Buffer>>(
     `SELECT texts.id, streams.id AS owner, texts.position, type, at, text
      FROM ${db.schema}.texts JOIN ${db.schema}.streams USING (stream) WHERE texts.id = ANY ($1)`,

@@ -1,13 +1,13 @@
 /* What takes up room in a store, and how to give it back. */
 import type { StoreUsage } from '../state-store';
 import { usageOf } from '../usage';
-import type { Connection } from './connection';
+import type { PostgresConnection } from './connection';
 import { HISTORY_TABLES } from './schema';
 
 const REWRITE_MS = 30 * 60_000;
 
 /** The room that the streams' data takes as it is stored, without the server's indexes and spare pages. */
-export async function measureUsage(db: Connection): Promise<StoreUsage> {
+export async function measureUsage(db: PostgresConnection): Promise<StoreUsage> {
   const { schema } = db;
   const rows = await db.rows<{ holders: Buffer[]; bytes: string }>(
     `SELECT holders, sum(bytes) AS bytes FROM (
@@ -24,7 +24,7 @@ export async function measureUsage(db: Connection): Promise<StoreUsage> {
 }
 
 /** Rewrites the tables without what was deleted. The server passes over those that the user does not own. */
-export async function shrink(db: Connection): Promise<void> {
+export async function shrink(db: PostgresConnection): Promise<void> {
   // A receipt matters only while the call that wrote it is under way.
   await db.rows(`DELETE FROM ${db.schema}.receipts WHERE at < now() - interval '1 day'`);
   await db.slowly(`VACUUM FULL ${HISTORY_TABLES.map((table) => `${db.schema}.${table}`).join(', ')}`, REWRITE_MS);

@@ -1,7 +1,14 @@
 /* The changes that span the tables. Each runs inside a transaction that holds the store's write lock. */
-import { checkDeletion, checkPosition, checkValues, headAfter, placedRecords, spareSnapshots } from '../append-rules';
+import {
+  checkDeletion,
+  checkPosition,
+  checkValues,
+  headAfter,
+  positionedRecords,
+  spareSnapshots,
+} from '../append-rules';
 import type { Append } from '../state-store';
-import type { Connection } from './connection';
+import type { PostgresConnection } from './connection';
 import { readHead } from './reads';
 import { checksumOf, streamKey } from './rows';
 import { indexTexts } from './search';
@@ -10,7 +17,7 @@ import { indexTexts } from './search';
 const MOST_BYTES = 128 * 1024 * 1024;
 
 /** Stores an append as a part of `change`, or throws if the stream is not where its writer saw it. */
-export async function appendToStream(db: Connection, append: Append, change: number): Promise<void> {
+export async function appendToStream(db: PostgresConnection, append: Append, change: number): Promise<void> {
   checkValues(append, MOST_BYTES);
   checkPosition(append, await readHead(db, append.id));
   const { id, kind, position, updatedAt, summary } = headAfter(append);
@@ -34,7 +41,12 @@ export async function appendToStream(db: Connection, append: Append, change: num
 }
 
 /** Removes a stream and all that only it holds. False if there was no such stream. */
-export async function deleteStream(db: Connection, id: string, change: number, expected?: number): Promise<boolean> {
+export async function deleteStream(
+  db: PostgresConnection,
+  id: string,
+  change: number,
+  expected?: number,
+): Promise<boolean> {
   const head = await readHead(db, id);
   checkDeletion(id, head?.position ?? 0, expected);
   if (!head) return false;
@@ -53,9 +65,9 @@ export async function deleteStream(db: Connection, id: string, change: number, e
   return true;
 }
 
-function writeRecords(db: Connection, append: Append): Promise<unknown>[] {
+function writeRecords(db: PostgresConnection, append: Append): Promise<unknown>[] {
   const stream = streamKey(append.id);
-  return placedRecords(append).map(({ position, type, version, at, data }) => {
+  return positionedRecords(append).map(({ position, type, version, at, data }) => {
     const bytes = Buffer.from(data);
     const checksum = checksumOf([append.id, position, type, version, at], bytes);
     return db.rows(
@@ -72,7 +84,7 @@ function writeRecords(db: Connection, append: Append): Promise<unknown>[] {
 }
 
 /** A copy that is there already is replaced only if it is damaged. */
-function writeBlobs(db: Connection, { id, blobs }: Append): Promise<unknown>[] {
+function writeBlobs(db: PostgresConnection, { id, blobs }: Append): Promise<unknown>[] {
   return blobs.flatMap(({ hash, bytes }) => [
     db.rows(
       `INSERT INTO ${db.schema}.blobs VALUES ($1, $2) ON CONFLICT (hash) DO UPDATE SET bytes = $2 WHERE blobs.bytes <> $2`,
@@ -83,7 +95,7 @@ function writeBlobs(db: Connection, { id, blobs }: Append): Promise<unknown>[] {
   ]);
 }
 
-async function writeSnapshot(db: Connection, id: string, position: number, data: Buffer): Promise<void> {
+async function writeSnapshot(db: PostgresConnection, id: string, position: number, data: Buffer): Promise<void> {
   const stream = streamKey(id);
   const [, all] = await Promise.all([
     db.rows(

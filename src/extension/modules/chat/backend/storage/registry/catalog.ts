@@ -13,7 +13,7 @@ import { withLock } from '../lock/file-lock';
 import { withoutSuspension } from '../lock/suspension';
 import { keepAside, listFolder, makeFolder, readText, writeText } from './files';
 import { defaultHome, homeInSnap } from './home';
-import { anchorOf, knownWorkspaceSchema, type KnownWorkspace, type Layout } from './known-workspace';
+import { anchorOf, knownWorkspaceSchema, type KnownWorkspace, type WorkspaceLayout } from './known-workspace';
 import { isReachable, nameFor, readIdentity, workspacesIn, writeIdentity } from './store-folders';
 import { readVersioned, writeVersioned } from './versioned-file';
 import type { WorkspaceQuery } from './workspace-query';
@@ -21,9 +21,12 @@ import type { WorkspaceQuery } from './workspace-query';
 const registrySchema = z.object({ workspaces: z.array(knownWorkspaceSchema) });
 
 /** Runs `work` on the catalog of the query's home folder, while no other process can change it. */
-export async function withCatalog<T>(query: WorkspaceQuery, work: (catalog: Catalog) => Promise<T>): Promise<T> {
+export async function withCatalog<T>(
+  query: WorkspaceQuery,
+  work: (catalog: WorkspaceCatalog) => Promise<T>,
+): Promise<T> {
   const home = query.home ?? defaultHome();
-  const catalog = new Catalog(home, query.home === undefined ? homeInSnap() : undefined);
+  const catalog = new WorkspaceCatalog(home, query.home === undefined ? homeInSnap() : undefined);
   try {
     await makeFolder(home);
     return await withoutSuspension(() =>
@@ -41,7 +44,7 @@ export async function withCatalog<T>(query: WorkspaceQuery, work: (catalog: Cata
 }
 
 /** The known workspaces. Nothing is written before `save`. */
-export class Catalog {
+export class WorkspaceCatalog {
   /** What the user should hear of this visit to the registry. */
   readonly notices: string[] = [];
   private readonly byStore = new Map<string, KnownWorkspace>();
@@ -91,7 +94,7 @@ export class Catalog {
   }
 
   /** The folder for a new store. Under the home folder it follows from the path, so it is found even with no record. */
-  baseFor(query: WorkspaceQuery, layout: Layout): string {
+  baseFor(query: WorkspaceQuery, layout: WorkspaceLayout): string {
     return query.kind === 'window' ? query.storage : path.join(this.ownStores, nameFor(anchorOf(layout).path));
   }
 

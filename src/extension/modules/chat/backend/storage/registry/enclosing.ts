@@ -2,19 +2,27 @@
 import os from 'node:os';
 import path from 'node:path';
 import { exists } from './files';
-import { isUntitled, type KnownWorkspace, type Layout, type Root } from './known-workspace';
-import { carriedAlong, findByPlace, findMoved, foldersUpFrom, isSame, placeAt, type Place } from './place';
+import { isUntitled, type KnownWorkspace, type WorkspaceLayout, type TrackedRoot } from './known-workspace';
+import {
+  carriedAlong,
+  findTracked,
+  findMoved,
+  foldersUpFrom,
+  hasSameFingerprint,
+  trackPath,
+  type TrackedPath,
+} from './place';
 import { recognise } from './recognise';
 import { wasWritten } from './store-folders';
 
 /** A workspace as it is on the disk now, and the registry's entry for it if there is one. */
 export interface Identified {
-  readonly layout: Layout;
+  readonly layout: WorkspaceLayout;
   readonly known: KnownWorkspace | undefined;
 }
 
 /** The workspace that is just this folder. */
-export function layoutOfFolder(folder: Place): Layout {
+export function layoutOfFolder(folder: TrackedPath): WorkspaceLayout {
   return { roots: [{ ...folder, name: '' }] };
 }
 
@@ -24,21 +32,21 @@ export function layoutOfFolder(folder: Place): Layout {
  */
 export async function findHolder(
   workspaces: readonly KnownWorkspace[],
-  folders: readonly Place[],
+  folders: readonly TrackedPath[],
 ): Promise<Identified | undefined> {
   const roots = workspaces.flatMap((known) => (known.file ? known.roots.map((root) => ({ known, root })) : []));
   for (const folder of folders) {
     const layout = layoutOfFolder(folder);
     const own = await recognise(workspaces, layout);
     if (own && !(await isStray(own))) return { layout, known: own };
-    const listed = await findByPlace(roots, ({ root }) => root, folder);
+    const listed = await findTracked(roots, ({ root }) => root, folder);
     if (listed) return { layout: await followLayout(listed.known, listed.root, folder), known: listed.known };
   }
   return undefined;
 }
 
 /** The top of the git repository that holds `start`, else the nearest folder where a command was run, else `start`. */
-export async function guessProject(workspaces: readonly KnownWorkspace[], start: Place): Promise<Place> {
+export async function guessProject(workspaces: readonly KnownWorkspace[], start: TrackedPath): Promise<TrackedPath> {
   const folders = await projectFolders(start);
   for (const folder of folders) if (await exists(path.join(folder.path, '.git'))) return folder;
   for (const folder of folders) if (await recognise(workspaces, layoutOfFolder(folder))) return folder;
@@ -51,30 +59,30 @@ async function isStray({ guessed, store }: KnownWorkspace): Promise<boolean> {
 }
 
 /** `start` and the folders above it, short of those that hold unrelated projects, as the user's home folder does. */
-export async function projectFolders(start: Place): Promise<Place[]> {
-  const home = (await placeAt(os.homedir()))?.path ?? os.homedir();
+export async function projectFolders(start: TrackedPath): Promise<TrackedPath[]> {
+  const home = (await trackPath(os.homedir()))?.path ?? os.homedir();
   const general = new Set([
     ...foldersUpFrom(home),
     ...['Desktop', 'Documents', 'Downloads'].map((name) => path.join(home, name)),
-    (await placeAt(os.tmpdir()))?.path,
+    (await trackPath(os.tmpdir()))?.path,
     path.parse(start.path).root,
   ]);
   const folders = [start];
   for (const folder of foldersUpFrom(start.path).slice(1)) {
     if (general.has(folder)) break;
-    folders.push((await placeAt(folder)) ?? { path: folder });
+    folders.push((await trackPath(folder)) ?? { path: folder });
   }
   return folders;
 }
 
 /** Where the file and roots of `known` are, given that its root `seen` is now at `now`. */
-async function followLayout(known: KnownWorkspace, seen: Root, now: Place): Promise<Layout> {
-  const follow = async (old: Place): Promise<Place> => {
-    const candidates = [await placeAt(old.path), await placeAt(carriedAlong(old.path, seen.path, now.path))];
-    const certain = candidates.find((place) => isSame(place, old)) ?? (await findMoved(old));
+async function followLayout(known: KnownWorkspace, seen: TrackedRoot, now: TrackedPath): Promise<WorkspaceLayout> {
+  const follow = async (old: TrackedPath): Promise<TrackedPath> => {
+    const candidates = [await trackPath(old.path), await trackPath(carriedAlong(old.path, seen.path, now.path))];
+    const certain = candidates.find((place) => hasSameFingerprint(place, old)) ?? (await findMoved(old));
     return certain ?? candidates.find((place) => place !== undefined) ?? old;
   };
-  const followRoot = async (root: Root): Promise<Root> => ({
+  const followRoot = async (root: TrackedRoot): Promise<TrackedRoot> => ({
     ...(root === seen ? now : await follow(root)),
     name: root.name,
   });

@@ -1,10 +1,10 @@
 /* From a workspace as it is now to its entry in the registry, and from there to what a host is told. */
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkspaceRoot } from '../../model/workspace-root';
-import type { Catalog } from './catalog';
+import type { WorkspaceCatalog } from './catalog';
 import { exists } from './files';
-import { anchorOf, type KnownWorkspace, type Layout } from './known-workspace';
-import { isSame } from './place';
+import { anchorOf, type KnownWorkspace, type WorkspaceLayout } from './known-workspace';
+import { hasSameFingerprint } from './place';
 import { storeTimeOf } from './recognise';
 import { nameRoots } from './root-names';
 import { warnIfShared } from './shared-folder';
@@ -12,7 +12,7 @@ import type { WorkspaceLocation } from './workspace-query';
 
 /** The entry that gives `store` to `layout`, with what is worth keeping from the entry `before`. */
 export async function entryFor(
-  layout: Layout,
+  layout: WorkspaceLayout,
   store: string,
   before: KnownWorkspace | undefined,
   relinked = false,
@@ -36,7 +36,7 @@ export function isUnchanged(entry: KnownWorkspace, before: KnownWorkspace | unde
 }
 
 /** What a host is told of a saved entry. */
-export async function locationOf(catalog: Catalog, entry: KnownWorkspace): Promise<WorkspaceLocation> {
+export async function locationOf(catalog: WorkspaceCatalog, entry: KnownWorkspace): Promise<WorkspaceLocation> {
   const notices = [...catalog.notices, ...(await warnIfShared(entry.store))];
   const roots: WorkspaceRoot[] = [];
   for (const { name, path: folder } of entry.roots) {
@@ -46,8 +46,8 @@ export async function locationOf(catalog: Catalog, entry: KnownWorkspace): Promi
   return { store: entry.store, roots, notices };
 }
 
-async function replacedFolder(layout: Layout, before: KnownWorkspace): Promise<KnownWorkspace['replaced']> {
+async function replacedFolder(layout: WorkspaceLayout, before: KnownWorkspace): Promise<KnownWorkspace['replaced']> {
   const { fingerprint } = anchorOf(before);
-  if (fingerprint === undefined || isSame({ fingerprint }, anchorOf(layout))) return before.replaced;
+  if (fingerprint === undefined || hasSameFingerprint({ fingerprint }, anchorOf(layout))) return before.replaced;
   return { fingerprint, storeTime: await storeTimeOf(before.store) };
 }

@@ -1,15 +1,15 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { placeSchema, type Place } from './place';
+import { trackedPathSchema, type TrackedPath } from './place';
 
-const rootSchema = placeSchema.extend({ name: z.string() });
+const rootSchema = trackedPathSchema.extend({ name: z.string() });
 
 /** Checks a stored `KnownWorkspace`. */
 export const knownWorkspaceSchema = z.object({
   /** The database's path, which is also what tells two entries apart. */
   store: z.string().refine((store) => path.isAbsolute(store)),
   /** A multi-root workspace's file, or its `untitled:` URI. Absent for a workspace that is one folder. */
-  file: placeSchema.optional(),
+  file: trackedPathSchema.optional(),
   roots: z.tuple([rootSchema], rootSchema),
   /** Removed roots keep their names, as stored paths may still start with them. */
   formerRoots: z.array(rootSchema),
@@ -31,17 +31,17 @@ export const knownWorkspaceSchema = z.object({
 export type KnownWorkspace = z.infer<typeof knownWorkspaceSchema>;
 
 /** A folder of a workspace, with its name. */
-export type Root = z.infer<typeof rootSchema>;
+export type TrackedRoot = z.infer<typeof rootSchema>;
 
 /** The file and folders that make up a workspace. */
-export type Layout = Pick<KnownWorkspace, 'file' | 'roots'>;
+export type WorkspaceLayout = Pick<KnownWorkspace, 'file' | 'roots'>;
 
 /** What a workspace is known by: its file, else its one folder. */
-export function anchorOf(layout: Layout): Place {
+export function anchorOf(layout: WorkspaceLayout): TrackedPath {
   return layout.file ?? layout.roots[0];
 }
 
 /** Tells whether this is the stand-in for a workspace file that was not saved yet. */
-export function isUntitled(file: Place): boolean {
+export function isUntitled(file: TrackedPath): boolean {
   return !path.isAbsolute(file.path);
 }

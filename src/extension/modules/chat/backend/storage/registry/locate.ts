@@ -1,15 +1,15 @@
-import type { Catalog } from './catalog';
+import type { WorkspaceCatalog } from './catalog';
 import { entryFor, isUnchanged, locationOf } from './entry';
 import { exists } from './files';
 import { identify } from './identify';
-import type { KnownWorkspace, Layout } from './known-workspace';
+import type { KnownWorkspace, WorkspaceLayout } from './known-workspace';
 import { suggestRelink } from './lost';
 import { recognise } from './recognise';
 import { freeStore, hasLostDatabase, isReachable, siblingsOf, workspacesIn } from './store-folders';
 import type { WorkspaceLocation, WorkspaceQuery } from './workspace-query';
 
 /** Finds or makes the entry for the workspace that `query` means, and brings it up to date. */
-export async function locate(catalog: Catalog, query: WorkspaceQuery): Promise<WorkspaceLocation> {
+export async function locate(catalog: WorkspaceCatalog, query: WorkspaceQuery): Promise<WorkspaceLocation> {
   const { layout, known } = await identify(catalog.inUse(), query);
   const reachable = known && (await isReachable(known.store)) ? known : undefined;
   const found = reachable ?? (await findUnlisted(catalog, query, layout));
@@ -30,7 +30,7 @@ export async function locate(catalog: Catalog, query: WorkspaceQuery): Promise<W
 }
 
 /** A database in the chosen place that nobody claims has lost its identity file, and so comes back into use. */
-function newStore(catalog: Catalog, query: WorkspaceQuery, layout: Layout): Promise<string> {
+function newStore(catalog: WorkspaceCatalog, query: WorkspaceQuery, layout: WorkspaceLayout): Promise<string> {
   return freeStore(catalog.baseFor(query, layout), async (store) => {
     const owner = catalog.get(store);
     return owner !== undefined && (!owner.setAside || (await exists(store)));
@@ -39,23 +39,23 @@ function newStore(catalog: Catalog, query: WorkspaceQuery, layout: Layout): Prom
 
 /** A window can find its store with no help from the home folder, even if another tab or port made it. */
 async function findUnlisted(
-  catalog: Catalog,
+  catalog: WorkspaceCatalog,
   query: WorkspaceQuery,
-  layout: Layout,
+  layout: WorkspaceLayout,
 ): Promise<KnownWorkspace | undefined> {
   if (query.kind !== 'window') return undefined;
   return recognise(await unlistedIn(catalog, [query.storage, ...(await siblingsOf(query.storage))]), layout);
 }
 
 /** After the home folder was lost, the CLI may have started a new store before this window could find the old one. */
-async function listOtherStores(catalog: Catalog, storage: string, layout: Layout): Promise<void> {
+async function listOtherStores(catalog: WorkspaceCatalog, storage: string, layout: WorkspaceLayout): Promise<void> {
   const other = await recognise(await unlistedIn(catalog, [storage]), layout);
   if (!other) return;
   await catalog.save({ ...other, setAside: true });
   catalog.notices.push(`This workspace has earlier history. To go back to it, run: greenroom relink "${other.store}"`);
 }
 
-async function unlistedIn(catalog: Catalog, bases: readonly string[]): Promise<KnownWorkspace[]> {
+async function unlistedIn(catalog: WorkspaceCatalog, bases: readonly string[]): Promise<KnownWorkspace[]> {
   const found = await workspacesIn(bases);
   return found
     .filter(({ store, setAside }) => !setAside && !catalog.get(store))

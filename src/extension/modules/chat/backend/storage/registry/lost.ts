@@ -1,11 +1,14 @@
 import path from 'node:path';
-import type { Catalog } from './catalog';
+import type { WorkspaceCatalog } from './catalog';
 import { exists } from './files';
-import { anchorOf, isUntitled, type KnownWorkspace, type Layout } from './known-workspace';
-import { findMoved, isSame } from './place';
+import { anchorOf, isUntitled, type KnownWorkspace, type WorkspaceLayout } from './known-workspace';
+import { findMoved, hasSameFingerprint } from './place';
 
 /** Those of `workspaces` that have history which opening their last known path would not reach. Latest first. */
-export async function lostAmong(catalog: Catalog, workspaces: readonly KnownWorkspace[]): Promise<KnownWorkspace[]> {
+export async function lostAmong(
+  catalog: WorkspaceCatalog,
+  workspaces: readonly KnownWorkspace[],
+): Promise<KnownWorkspace[]> {
   const heirs = new Map(catalog.inUse().map((workspace) => [anchorOf(workspace).path, workspace.store]));
   const lost: KnownWorkspace[] = [];
   for (const workspace of workspaces.toReversed()) {
@@ -17,14 +20,14 @@ export async function lostAmong(catalog: Catalog, workspaces: readonly KnownWork
 }
 
 /** For a workspace that starts with no history: a word on the history that its user may have expected. */
-export async function suggestRelink(catalog: Catalog, layout: Layout): Promise<string[]> {
+export async function suggestRelink(catalog: WorkspaceCatalog, layout: WorkspaceLayout): Promise<string[]> {
   const anchor = anchorOf(layout);
   const known = catalog.inUse();
   const suggest = (whose: string, { store }: KnownWorkspace): string[] => [
     `This workspace starts with no history. To give it that of ${whose}, run: greenroom relink "${store}"`,
   ];
 
-  const successor = known.findLast(({ replaced }) => isSame(replaced, anchor));
+  const successor = known.findLast(({ replaced }) => hasSameFingerprint(replaced, anchor));
   if (successor) return suggest(`${anchorOf(successor).path}, where it once was`, successor);
 
   const predecessor = known.findLast((workspace) => anchorOf(workspace).path === anchor.path);

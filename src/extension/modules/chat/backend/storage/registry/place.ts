@@ -12,7 +12,7 @@ const searchedLevels = 3;
 const searchedEntries = 2000;
 
 /** Checks a stored `Place`. */
-export const placeSchema = z.object({
+export const trackedPathSchema = z.object({
   path: z.string().min(1),
   /**
    * Device, inode and birth time. A rename keeps all three, a copy has another inode, and a reused inode has another
@@ -22,10 +22,10 @@ export const placeSchema = z.object({
 });
 
 /** A folder or file as it was once seen. */
-export type Place = z.infer<typeof placeSchema>;
+export type TrackedPath = z.infer<typeof trackedPathSchema>;
 
 /** What is at `given` now, under its real path. */
-export async function placeAt(given: string): Promise<Place | undefined> {
+export async function trackPath(given: string): Promise<TrackedPath | undefined> {
   const stats = await statOf(given);
   if (!stats) return undefined;
   const real = await fs.realpath(given);
@@ -35,37 +35,40 @@ export async function placeAt(given: string): Promise<Place | undefined> {
 
 /** `given` with the symlinks resolved in as much of it as still exists. */
 export async function realPathOf(given: string): Promise<string> {
-  const place = await placeAt(given);
+  const place = await trackPath(given);
   const parent = path.dirname(given);
   return place?.path ?? (parent === given ? given : path.join(await realPathOf(parent), path.basename(given)));
 }
 
 /** Tells whether the two are certainly the same folder or file. */
-export function isSame(a: Omit<Place, 'path'> | undefined, b: Omit<Place, 'path'> | undefined): boolean {
+export function hasSameFingerprint(
+  a: Omit<TrackedPath, 'path'> | undefined,
+  b: Omit<TrackedPath, 'path'> | undefined,
+): boolean {
   return a?.fingerprint !== undefined && a.fingerprint === b?.fingerprint;
 }
 
 /** The last item that is `place`: by fingerprint, else by path, unless what was at that path has only moved away. */
-export async function findByPlace<T>(
+export async function findTracked<T>(
   items: readonly T[],
-  placeOf: (item: T) => Place,
-  place: Place,
+  placeOf: (item: T) => TrackedPath,
+  place: TrackedPath,
 ): Promise<T | undefined> {
-  const certain = items.findLast((item) => isSame(placeOf(item), place));
+  const certain = items.findLast((item) => hasSameFingerprint(placeOf(item), place));
   if (certain) return certain;
   const atPath = items.findLast((item) => placeOf(item).path === place.path);
   return atPath && !(await findMoved(placeOf(atPath))) ? atPath : undefined;
 }
 
 /** Where `place` is now, if it or a near parent was renamed, or it was moved into a folder beside it. */
-export async function findMoved(place: Place): Promise<Place | undefined> {
+export async function findMoved(place: TrackedPath): Promise<TrackedPath | undefined> {
   if (place.fingerprint === undefined) return undefined;
   for await (const candidate of pathsNear(place.path)) {
     // An editor that saves by renaming the old file to a backup name has not moved the workspace.
     if (place.path.endsWith(workspaceFileEnding) && !candidate.endsWith(workspaceFileEnding)) continue;
     // A neighbour that cannot be looked at is no reason to fail.
-    const found = await placeAt(candidate).catch(() => undefined);
-    if (isSame(found, place) && found?.path !== place.path) return found;
+    const found = await trackPath(candidate).catch(() => undefined);
+    if (hasSameFingerprint(found, place) && found?.path !== place.path) return found;
   }
   return undefined;
 }

@@ -1,20 +1,24 @@
 import fs from 'node:fs/promises';
 import { GreenroomError } from '../../model/errors';
-import type { Catalog } from './catalog';
+import type { WorkspaceCatalog } from './catalog';
 import { entryFor, locationOf } from './entry';
 import { exists, statOf } from './files';
 import { identify } from './identify';
-import { anchorOf, type KnownWorkspace, type Layout } from './known-workspace';
+import { anchorOf, type KnownWorkspace, type WorkspaceLayout } from './known-workspace';
 import { locate } from './locate';
 import { lostAmong } from './lost';
-import { findByPlace, placeAt, realPathOf } from './place';
+import { findTracked, trackPath, realPathOf } from './place';
 import { copyDatabase, freeStore, readIdentity, wasWritten } from './store-folders';
 import type { WorkspaceLocation, WorkspaceQuery } from './workspace-query';
 
 const sqliteHeader = Buffer.from('SQLite format 3\0');
 
 /** Gives the workspace that `query` means the history that `from` names. No store is changed or removed. */
-export async function relink(catalog: Catalog, query: WorkspaceQuery, from: string): Promise<WorkspaceLocation> {
+export async function relink(
+  catalog: WorkspaceCatalog,
+  query: WorkspaceQuery,
+  from: string,
+): Promise<WorkspaceLocation> {
   const { layout, known: current } = await identify(catalog.inUse(), query);
   const source = await findSource(catalog, from, current);
   if (source && source.store === current?.store) return locate(catalog, query);
@@ -34,25 +38,25 @@ export async function relink(catalog: Catalog, query: WorkspaceQuery, from: stri
 
 /** The workspace whose store, folder or file `from` is or was. Undefined for anything else, such as a backup. */
 async function findSource(
-  catalog: Catalog,
+  catalog: WorkspaceCatalog,
   from: string,
   current: KnownWorkspace | undefined,
 ): Promise<KnownWorkspace | undefined> {
   const real = await realPathOf(from);
-  const place = (await placeAt(from)) ?? { path: real };
+  const place = (await trackPath(from)) ?? { path: real };
   const others = catalog.all().filter((workspace) => workspace !== current);
   const inUse = others.filter((workspace) => !workspace.setAside);
   const isCurrent = current && [anchorOf(current).path, current.cameFrom].includes(real);
   return (
     catalog.get(from) ??
     (await findByStore(catalog, real)) ??
-    (await findByPlace(inUse, anchorOf, place)) ??
+    (await findTracked(inUse, anchorOf, place)) ??
     inUse.findLast((workspace) => anchorOf(workspace).path === real) ??
     (isCurrent ? current : others.findLast((workspace) => anchorOf(workspace).path === real))
   );
 }
 
-async function findByStore(catalog: Catalog, real: string): Promise<KnownWorkspace | undefined> {
+async function findByStore(catalog: WorkspaceCatalog, real: string): Promise<KnownWorkspace | undefined> {
   const unlisted = await readIdentity(real);
   if (!unlisted) return undefined;
   for (const workspace of catalog.all()) {
@@ -61,7 +65,7 @@ async function findByStore(catalog: Catalog, real: string): Promise<KnownWorkspa
   return unlisted;
 }
 
-async function checkFits(catalog: Catalog, source: KnownWorkspace, layout: Layout): Promise<void> {
+async function checkFits(catalog: WorkspaceCatalog, source: KnownWorkspace, layout: WorkspaceLayout): Promise<void> {
   const was = anchorOf(source).path;
   if (!(await exists(source.store))) {
     throw new GreenroomError('not-found', `The history of ${was} was in ${source.store}, which is gone. Try a backup.`);
@@ -81,7 +85,7 @@ async function checkFits(catalog: Catalog, source: KnownWorkspace, layout: Layou
 }
 
 /** The backup is copied, so that it stays a backup. */
-async function copyBackup(catalog: Catalog, base: string, file: string): Promise<string> {
+async function copyBackup(catalog: WorkspaceCatalog, base: string, file: string): Promise<string> {
   if (!(await isDatabase(file))) {
     throw new GreenroomError(
       'not-found',

@@ -1,18 +1,18 @@
-import { isUntitled, type KnownWorkspace, type Layout, type Root } from './known-workspace';
-import { carriedAlong, isSame } from './place';
+import { isUntitled, type KnownWorkspace, type WorkspaceLayout, type TrackedRoot } from './known-workspace';
+import { carriedAlong, hasSameFingerprint } from './place';
 
-type Roots = Pick<KnownWorkspace, 'roots' | 'formerRoots'>;
-type Likeness = (old: Root, root: Root) => boolean;
+type NamedRoots = Pick<KnownWorkspace, 'roots' | 'formerRoots'>;
+type Likeness = (old: TrackedRoot, root: TrackedRoot) => boolean;
 
 /**
  * Gives each root the name that it had in `before`, or a new one that no root of this workspace ever had. After a
  * relink every path may differ, so `relinked` lets a like name count as well.
  */
-export function nameRoots(layout: Layout, before: KnownWorkspace | undefined, relinked = false): Roots {
+export function nameRoots(layout: WorkspaceLayout, before: KnownWorkspace | undefined, relinked = false): NamedRoots {
   if (!layout.file) return { roots: [{ ...layout.roots[0], name: '' }], formerRoots: [] };
   const unclaimed = new Set(before && [...before.roots, ...before.formerRoots]);
   const taken = new Set([...unclaimed].map((root) => folded(root.name)));
-  const claims = new Map<Root, Root>();
+  const claims = new Map<TrackedRoot, TrackedRoot>();
   for (const isLike of likenesses(layout, before, relinked)) {
     for (const root of layout.roots.filter((root) => !claims.has(root))) {
       const old = [...unclaimed].find((old) => isLike(old, root));
@@ -22,7 +22,7 @@ export function nameRoots(layout: Layout, before: KnownWorkspace | undefined, re
     }
   }
 
-  const named = (root: Root): Root => {
+  const named = (root: TrackedRoot): TrackedRoot => {
     const old = claims.get(root);
     // A root that is missing for now keeps the fingerprint by which it will be recognised.
     return old ? { ...old, ...root, name: old.name } : { ...root, name: takeName(root.name, taken) };
@@ -32,9 +32,9 @@ export function nameRoots(layout: Layout, before: KnownWorkspace | undefined, re
 }
 
 /** The signs that a root is an earlier one, surest first. */
-function likenesses({ file }: Layout, before: KnownWorkspace | undefined, relinked: boolean): Likeness[] {
+function likenesses({ file }: WorkspaceLayout, before: KnownWorkspace | undefined, relinked: boolean): Likeness[] {
   const oldFile = before?.file;
-  const signs: Likeness[] = [isSame, (old, root) => old.path === root.path];
+  const signs: Likeness[] = [hasSameFingerprint, (old, root) => old.path === root.path];
   if (file && oldFile && !isUntitled(file) && !isUntitled(oldFile)) {
     signs.push((old, root) => carriedAlong(old.path, oldFile.path, file.path) === root.path);
   }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { hashOf } from '../../model/blob';
 import { hasCode } from '../../model/errors';
-import { logOf } from '../sqlite/redo-log';
+import { redoLogOf } from '../sqlite/redo-log';
 import { copyTo, exists, keepAside, listFolder } from './files';
 import { knownWorkspaceSchema, type KnownWorkspace } from './known-workspace';
 import { readVersioned, writeVersioned } from './versioned-file';
@@ -42,12 +42,12 @@ export async function hasLostDatabase({ store, storeSeen }: KnownWorkspace): Pro
 
 /** Tells whether anything was ever stored: the first write leaves a redo log beside the database, and it stays. */
 export function wasWritten(store: string): Promise<boolean> {
-  return exists(logOf(store));
+  return exists(redoLogOf(store));
 }
 
 /** Copies a database to `store`, with its redo log if it has one: after a crash, the log may hold its last commits. */
 export async function copyDatabase(store: string, source: string): Promise<void> {
-  if (await wasWritten(source)) await copyTo(logOf(store), logOf(source));
+  if (await wasWritten(source)) await copyTo(redoLogOf(store), redoLogOf(source));
   await copyTo(store, source);
 }
 

@@ -7,10 +7,11 @@ const version = 1;
 const versionSchema = z.object({ version: z.int().positive() });
 
 /** What a JSON file turned out to hold. */
-export type Reading<T> = { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
+export type VersionedFile<T> =
+  { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
 
 /** Reads a file that `writeVersioned` wrote. Rejects with `too-new` if a newer release did. */
-export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Promise<Reading<T>> {
+export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Promise<VersionedFile<T>> {
   const text = await readText(file);
   if (text === undefined) return { state: 'missing' };
   const json = parseJson(text);

@@ -1,5 +1,5 @@
 /* What people type, as phrases of terms. Nothing that they type is FTS4 syntax. */
-import { fold, isUnspaced, signRunsOf, wordsOf, type Token, type Word } from './words';
+import { foldText, isUnspaced, signRunsOf, wordsOf, type Token, type Word } from './words';
 
 /** Terms that follow one another. With `prefix`, the last may go on. */
 export interface Phrase {
@@ -28,11 +28,11 @@ export function clausesOf(query: string, match: 'all' | 'any'): Clause[] {
     return (match === 'any' ? piecesOf(run) : [run]).flatMap((piece) => wordClause(piece, false));
   });
   const clauses = ofWords.length > 0 ? ofWords : signRunsOf(text).map((signs) => signClause(text, signs));
-  return [...new Map(clauses.map((clause) => [spelled(clause).join(), clause])).values()].slice(0, MOST_CLAUSES);
+  return [...new Map(clauses.map((clause) => [phrasesOf(clause).join(), clause])).values()].slice(0, MOST_CLAUSES);
 }
 
 /** A clause's different phrases, each as its terms between spaces, with a `*` after a prefix. */
-export function spelled({ phrases }: Clause): string[] {
+export function phrasesOf({ phrases }: Clause): string[] {
   return [...new Set(phrases.map(({ terms, prefix }) => `${terms.join(' ')}${prefix ? '*' : ''}`))];
 }
 
@@ -42,11 +42,11 @@ function wordClause(text: string, exact: boolean): Clause[] {
   const parts = words.flatMap((word): readonly Token[] => word.parts);
   // Parts have no signs, so by them `C++` would find `C`.
   const spellings = words.some((word) => word.signed) ? [words] : [words, parts];
-  return [{ phrases: spellings.map((tokens) => phraseOf(tokens, exact)), typed: fold(text) }];
+  return [{ phrases: spellings.map((tokens) => phraseOf(tokens, exact)), typed: foldText(text) }];
 }
 
 function signClause(text: string, signs: readonly Token[]): Clause {
-  return { phrases: [phraseOf(signs, true)], typed: fold(textOf(text, signs)) };
+  return { phrases: [phraseOf(signs, true)], typed: foldText(textOf(text, signs)) };
 }
 
 function phraseOf(tokens: readonly Token[], exact: boolean): Phrase {

@@ -2,7 +2,7 @@
 import type { SearchHit, SearchOptions, Snippet } from '../state-store';
 import { clausesOf, type Clause } from './query';
 import { snippetOf } from './snippet';
-import { fold } from './words';
+import { foldText } from './words';
 
 /** A record's `text`, and what a hit says of that record. */
 export interface SearchText extends Omit<SearchHit, keyof Snippet> {
@@ -113,7 +113,7 @@ class Search {
 
 /** From 1 to 3: how much more a text is worth for having the clauses just as they were typed, as whole words. */
 function exactness(text: string, clauses: readonly Clause[]): number {
-  const folded = fold(text);
+  const folded = foldText(text);
   const exact = clauses.filter(({ typed }) => {
     const literal = typed.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
     return new RegExp(`(?<![a-z0-9])${literal}(?![a-z0-9])`).test(folded);

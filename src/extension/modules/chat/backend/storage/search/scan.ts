@@ -1,8 +1,8 @@
 /* A search for stores without an index. It gives the hits, the order and the snippets that SQLite's index gives. */
-import { placedRecords } from '../append-rules';
+import { positionedRecords } from '../append-rules';
 import type { Append, SearchHit, SearchOptions } from '../state-store';
 import { tokenizedPhrase, tokenizedTerms } from './indexed-terms';
-import { spelled, type Clause } from './query';
+import { phrasesOf, type Clause } from './query';
 import { RANKED_MATCHES, searchIn, type Scored, type SearchText } from './ranking';
 import { scoresOf, type Tally } from './tally';
 
@@ -11,7 +11,7 @@ const knownTerms = new WeakMap<SearchText, string>();
 
 /** What a search should find of an append. */
 export function textsOf(append: Append): SearchText[] {
-  return placedRecords(append).flatMap(({ position, type, at, text }) =>
+  return positionedRecords(append).flatMap(({ position, type, at, text }) =>
     text ? [{ stream: append.id, position, type, at, text: Buffer.from(text).toString() }] : [],
   );
 }
@@ -26,7 +26,7 @@ export function scanTexts(texts: readonly SearchText[], query: string, options?:
 export function tallyByScan(texts: readonly (readonly [number, SearchText])[], clauses: readonly Clause[]): Tally {
   const terms = texts.map(([, text]) => termsOf(text));
   const byClause = clauses.map((clause) =>
-    spelled(clause).map((phrase) => {
+    phrasesOf(clause).map((phrase) => {
       const sought = tokenizedPhrase(phrase);
       return terms.map((each) => countIn(each, sought));
     }),

@@ -1,6 +1,6 @@
 import type { Snippet } from '../state-store';
 import { tokenizedPhrase, tokenizedTerms } from './indexed-terms';
-import { spelled, type Clause, type Phrase } from './query';
+import { phrasesOf, type Clause, type Phrase } from './query';
 import { signRunsOf, wordsOf, type Token, type Word } from './words';
 
 interface Match {
@@ -39,7 +39,7 @@ export function snippetOf(original: string, clauses: readonly Clause[], length: 
 
 /** The matches in the first section that has any. Sections overlap by a tenth, so that no phrase is cut in two. */
 function firstMatchesIn(text: string, clauses: readonly Clause[]): Match[] {
-  const sought = clauses.flatMap(spelled).map(tokenizedPhrase);
+  const sought = clauses.flatMap(phrasesOf).map(tokenizedPhrase);
   for (let from = 0; from < text.length; from += SECTION_CHARACTERS * 0.9) {
     const section = text.slice(from, from + SECTION_CHARACTERS);
     const terms = tokenizedTerms(section);

@@ -1,7 +1,7 @@
 import { bm25, RANKED_MATCHES, type Scored } from './ranking';
 
 /** A text that has all of a query's clauses. */
-export interface Match {
+export interface TalliedText {
   readonly id: number;
   /** How many terms it has. */
   readonly length: number;
@@ -15,7 +15,7 @@ export interface Tally {
   /** How many of those texts have each phrase. */
   readonly textsByPhrase: readonly number[];
   /** At least the newest `RANKED_MATCHES`. */
-  readonly matches: readonly Match[];
+  readonly matches: readonly TalliedText[];
 }
 
 /** The newest matches with their scores, given tallies that together count each of a store's texts once. */

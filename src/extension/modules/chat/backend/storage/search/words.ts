@@ -92,7 +92,7 @@ export function isUnspaced(term: string): boolean {
 }
 
 /** A text without the differences of case, accent and width that a search ignores. */
-export function fold(text: string): string {
+export function foldText(text: string): string {
   if (!/[^ -~\s]/.test(text)) return text.toLowerCase();
   const bare = text.normalize('NFKD').toLowerCase().replace(OPTIONAL_MARKS, '');
   return bare.replace(/[^ -~]/g, (letter) => PLAIN_LETTERS.get(letter) ?? letter).normalize('NFC');
@@ -112,7 +112,7 @@ function partsOf(name: string, offset: number): Token[] {
 
 function termOf(word: string): string {
   if (word.length <= TERM_CHARACTERS && /^[a-zA-Z0-9]*$/.test(word)) return word.toLowerCase();
-  return widened(Array.from(fold(word).replaceAll(' ', '')).slice(0, TERM_CHARACTERS).join(''));
+  return widened(Array.from(foldText(word).replaceAll(' ', '')).slice(0, TERM_CHARACTERS).join(''));
 }
 
 /** FTS4 splits at ASCII punctuation and reads it as syntax, but takes its full-width twin for a letter. */

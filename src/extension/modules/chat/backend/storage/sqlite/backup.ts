@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { GreenroomError } from '../../model/errors';
 import { copyDurably } from '../durable-files';
-import { explained } from '../store-errors';
+import { explainFileError } from '../store-errors';
 
 /** Copies the store `file` to `target`. The caller is inside a transaction, so the file is whole and at rest. */
 export function backUp(file: string, target: string): void {
@@ -14,6 +14,6 @@ export function backUp(file: string, target: string): void {
     fs.mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
     copyDurably(file, target, join(dirname(target), `greenroom-${randomUUID()}.partial`));
   } catch (error) {
-    throw explained(target, error);
+    throw explainFileError(target, error);
   }
 }

@@ -7,7 +7,7 @@
 import fs from 'node:fs';
 import { hasCode } from '../../model/errors';
 import { Listeners } from '../listeners';
-import type { Connection } from './connection';
+import type { SqliteConnection } from './connection';
 import { changedSince, lastChange } from './tables/heads';
 
 const glanceEveryMs = 100;
@@ -15,9 +15,9 @@ const glanceEveryMs = 100;
 const commitCounterOffset = 24;
 
 /** Tells listeners which streams any process has changed. */
-export class ChangeFeed {
+export class SqliteChangeFeed {
   readonly listeners = new Listeners((watching) => this.setWatching(watching));
-  private seen?: { readonly db: Connection; readonly change: number };
+  private seen?: { readonly db: SqliteConnection; readonly change: number };
   private stamp?: string;
   private timer?: NodeJS.Timeout;
   private isLooking = false;
@@ -28,7 +28,7 @@ export class ChangeFeed {
   ) {}
 
   /** Notes, inside a transaction, what has changed since the last one. Returns the way to report it once committed. */
-  observe(db: Connection): () => void {
+  observe(db: SqliteConnection): () => void {
     try {
       // A new connection may be to a new file, in which anything may differ.
       const since = this.seen?.db === db ? this.seen.change : 0;

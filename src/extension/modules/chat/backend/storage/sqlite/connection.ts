@@ -1,6 +1,6 @@
 import type { Database, SqlValue, Statement } from 'sql.js';
 import { GreenroomError, messageOf } from '../../model/errors';
-import { damaged, explained } from '../store-errors';
+import { storeDamaged, explainFileError } from '../store-errors';
 import { addressOf } from './engine';
 import { LoggedFile } from './logged-file';
 import type { PageFile } from './page-file';
@@ -13,7 +13,7 @@ export type Row = readonly SqlValue[];
 const exhausted = new Set([7, 13, 18]);
 
 /** An open SQLite database. The caller holds the store's lock during every call. */
-export class Connection {
+export class SqliteConnection {
   private readonly source: DatabaseFile;
   private readonly database: Database;
   private readonly statements = new Map<string, Statement>();
@@ -29,7 +29,7 @@ export class Connection {
       // On closing, sql.js removes a file of its own in memory, which exists only if it was given contents.
       this.database = io.using(this.source, () => new io.engine.sql.Database(new Uint8Array()));
     } catch (error) {
-      throw explained(file, this.source.failure ?? error);
+      throw explainFileError(file, this.source.failure ?? error);
     }
   }
 
@@ -110,9 +110,9 @@ export class Connection {
     try {
       return this.io.using(this.source, call);
     } catch (error) {
-      if (this.source.failure) throw explained(this.file, this.source.failure);
+      if (this.source.failure) throw explainFileError(this.file, this.source.failure);
       const code = this.io.engine.sql._sqlite3_extended_errcode(addressOf(this.database)) & 0xff;
-      if (!exhausted.has(code)) throw damaged(this.file, messageOf(error));
+      if (!exhausted.has(code)) throw storeDamaged(this.file, messageOf(error));
       throw new GreenroomError('io', `Can't use the store ${this.file}: ${messageOf(error)}. Save less at a time.`);
     }
   }

@@ -23,7 +23,7 @@ interface SqlJs extends SqlJsStatic {
 }
 
 /** SQLite, compiled to WebAssembly, and the way into its memory. */
-export interface Engine {
+export interface SqlJsRuntime {
   readonly sql: SqlJs;
   readonly memory: Memory;
   /** The address of the `sqlite3_vfs` through which every database does its file I/O. */
@@ -31,7 +31,7 @@ export interface Engine {
 }
 
 /** Starts sql.js. It can be started only once in a thread. */
-export async function startEngine(): Promise<Engine> {
+export async function startSqlJs(): Promise<SqlJsRuntime> {
   const module = await WebAssembly.compile(fs.readFileSync(wasmFile()));
   let memory: Memory | undefined;
   const sql = (await initSqlJs({

@@ -12,7 +12,7 @@
  */
 import { randomInt } from 'node:crypto';
 import { pageSize, PlainFile, type PageFile } from './page-file';
-import { logOf, RedoLog } from './redo-log';
+import { redoLogOf, RedoLog } from './redo-log';
 import { pagesPerRecord } from './redo-records';
 
 /** SQLite keeps its change counter in two places. */
@@ -33,7 +33,7 @@ export class LoggedFile implements PageFile {
 
   constructor(file: string) {
     this.database = PlainFile.open(file);
-    this.log = new RedoLog(logOf(file), this.database);
+    this.log = new RedoLog(redoLogOf(file), this.database);
   }
 
   begin(): void {

@@ -1,7 +1,7 @@
 import { GreenroomError } from '../../model/errors';
 import { copyDurably } from '../durable-files';
-import { damaged } from '../store-errors';
-import type { Connection } from './connection';
+import { storeDamaged } from '../store-errors';
+import type { SqliteConnection } from './connection';
 import { searchSchema } from './search/indexing';
 
 /** "Grnm", in the file's header: what tells a store from any other SQLite file. */
@@ -32,10 +32,10 @@ export const migrations: readonly string[] = [
 ];
 
 /** Throws unless the database is a store that this release can use. */
-export function checkFormat(db: Connection): void {
+export function checkFormat(db: SqliteConnection): void {
   const version = db.number('PRAGMA user_version');
   if (db.number('PRAGMA application_id') !== applicationId || version < 1) {
-    throw damaged(db.file, 'it is not a Greenroom store');
+    throw storeDamaged(db.file, 'it is not a Greenroom store');
   }
   if (version > migrations.length) {
     throw new GreenroomError(
@@ -47,7 +47,7 @@ export function checkFormat(db: Connection): void {
 }
 
 /** Applies the steps that the database has not had, in order and in one transaction, after a backup. */
-export function migrate(db: Connection, steps = migrations): void {
+export function migrate(db: SqliteConnection, steps = migrations): void {
   const version = db.number('PRAGMA user_version');
   if (version >= steps.length) return;
   if (version > 0) {

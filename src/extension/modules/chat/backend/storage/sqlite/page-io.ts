@@ -8,7 +8,7 @@
  * 4. No exception crosses SQLite's frames. A failure becomes a result code, and is kept for the error message.
  */
 import { openScratch } from '../durable-files';
-import { startEngine, type Engine } from './engine';
+import { startSqlJs, type SqlJsRuntime } from './engine';
 import { pageSize, PlainFile, type PageFile } from './page-file';
 
 const result = { ok: 0, ioError: 10, notFound: 12, shortRead: 522 };
@@ -30,7 +30,7 @@ let started: Promise<PageIo> | undefined;
 
 /** This thread's SQLite. */
 export function startPageIo(): Promise<PageIo> {
-  return (started ??= startEngine().then((engine) => new PageIo(engine)));
+  return (started ??= startSqlJs().then((engine) => new PageIo(engine)));
 }
 
 /** SQLite with its file access replaced. */
@@ -40,7 +40,7 @@ export class PageIo {
   private readonly methods: number;
   private current?: DatabaseFile;
 
-  constructor(readonly engine: Engine) {
+  constructor(readonly engine: SqlJsRuntime) {
     this.methods = this.makeMethods();
     this.setWord(engine.vfs + vfsOffset.open, this.callback('iiiiii', this.open));
     this.setWord(engine.vfs + vfsOffset.delete, this.callback('iiii', this.delete));

@@ -12,7 +12,7 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { syncFolder } from '../durable-files';
 import { pageSize, PlainFile } from './page-file';
-import { commitsAfter, firstId, headerSize, start, writeRecord, type Batch, type Tail } from './redo-records';
+import { commitsAfter, firstId, headerSize, emptyChain, writeRecord, type Batch, type ChainEnd } from './redo-records';
 
 /** A log this long starts again. */
 const restartAt = 4 * 1024 * 1024;
@@ -22,14 +22,14 @@ const sqliteMagic = Buffer.from('SQLite format 3\0');
 const pageCountOffset = 28;
 
 /** A commit that is being written. */
-interface Commit {
-  readonly from: Tail;
+interface OpenCommit {
+  readonly from: ChainEnd;
   readonly before: Buffer;
-  tail: Tail;
+  tail: ChainEnd;
 }
 
 /** The redo log of the database `file`. SQLite does not know the name, so other programs leave it alone. */
-export function logOf(file: string): string {
+export function redoLogOf(file: string): string {
   return `${file}.redo`;
 }
 
@@ -37,8 +37,8 @@ export function logOf(file: string): string {
 export class RedoLog {
   private opened?: PlainFile;
   /** The chain that the database is known to hold, and the header that this left it with. */
-  private applied?: { readonly first: Buffer; readonly tail: Tail; readonly header: Buffer };
-  private writing?: Commit;
+  private applied?: { readonly first: Buffer; readonly tail: ChainEnd; readonly header: Buffer };
+  private writing?: OpenCommit;
 
   constructor(
     private readonly path: string,
@@ -52,13 +52,13 @@ export class RedoLog {
     if (!this.size()) return;
     const first = firstId(this.file);
     const known = applied?.first.equals(first) ? applied : undefined;
-    const { offsets, headers, tail, hasRemains } = commitsAfter(this.file, known?.tail ?? start);
+    const { offsets, headers, tail, hasRemains } = commitsAfter(this.file, known?.tail ?? emptyChain);
     if (hasRemains) this.file.truncate(tail.offset);
     if (known) headers.unshift(known.header);
     if (!this.describesDatabase(headers)) return;
     const missing = [...offsets].filter(([number, offset]) => !this.isCopied(number, offset));
     // Their writer may have died before its sync.
-    if (missing.length > 0) this.sync(start);
+    if (missing.length > 0) this.sync(emptyChain);
     this.copy(missing);
     this.applied = { first, tail, header: this.header() };
   }
@@ -120,10 +120,10 @@ export class RedoLog {
     return fs.statSync(this.path, { throwIfNoEntry: false })?.size;
   }
 
-  private startCommit(): Commit {
+  private startCommit(): OpenCommit {
     if (!this.applied || this.applied.tail.offset >= restartAt) this.syncDatabase();
     if (this.size() === undefined) this.opened = PlainFile.create(this.path);
-    const from = this.applied?.tail ?? start;
+    const from = this.applied?.tail ?? emptyChain;
     return { from, before: this.header(), tail: from };
   }
 
@@ -131,7 +131,7 @@ export class RedoLog {
    * Doubles a log that is full. A sync that has to record a new length waits for the file system's own journal, and so
    * for other programs' writes; one that only writes over does not.
    */
-  private makeRoomAfter({ offset }: Tail): void {
+  private makeRoomAfter({ offset }: ChainEnd): void {
     if (offset >= restartAt || offset < this.file.size()) return;
     try {
       this.file.writeZeros(offset, Math.min(2 * offset, restartAt));
@@ -146,16 +146,16 @@ export class RedoLog {
       this.database.sync();
     } catch (error) {
       // A system may forget the pages that it failed to write, and then report the next sync as a success.
-      if (this.applied) this.copy(commitsAfter(this.file, start).offsets);
+      if (this.applied) this.copy(commitsAfter(this.file, emptyChain).offsets);
       throw error;
     }
     this.applied = undefined;
   }
 
   /** A log that is written from its start may be a new file, whose name has to be durable too. */
-  private sync(from: Tail): void {
+  private sync(from: ChainEnd): void {
     this.file.sync();
-    if (from === start) syncFolder(dirname(this.path));
+    if (from === emptyChain) syncFolder(dirname(this.path));
   }
 
   private isCopied(number: number, offset: number): boolean {

@@ -22,18 +22,18 @@ export const headerSize = 100;
 /** The most pages that one record holds. */
 export const pagesPerRecord = 256;
 
-const version = 1;
+const recordVersion = 1;
 const idSize = 32;
-const at = { previous: 32, version: 64, endsCommit: 68, before: 72, count: 172, numbers: 176 };
+const fieldOffset = { previous: 32, version: 64, endsCommit: 68, before: 72, count: 172, numbers: 176 };
 
 /** The end of a chain: where its next record goes, and the id that this must name. An empty chain has no id. */
-export interface Tail {
+export interface ChainEnd {
   readonly offset: number;
   readonly id?: Buffer;
 }
 
 /** The tail of an empty log. */
-export const start: Tail = { offset: 0 };
+export const emptyChain: ChainEnd = { offset: 0 };
 
 /** Some or all of the pages of one commit, by number. */
 export interface Batch {
@@ -43,21 +43,21 @@ export interface Batch {
 }
 
 /** Pages in the log: where each lies, by its number, and the tail after them. */
-interface Placed {
+interface LoggedPages {
   readonly offsets: ReadonlyMap<number, number>;
-  readonly tail: Tail;
+  readonly tail: ChainEnd;
 }
 
 /** Writes a record at `tail`, without a sync. */
-export function writeRecord(log: PlainFile, tail: Tail, batch: Batch): Placed {
+export function writeRecord(log: PlainFile, tail: ChainEnd, batch: Batch): LoggedPages {
   const numbers = [...batch.pages.keys()];
   const head = Buffer.alloc(pageSize);
-  head.set(tail.id ?? randomBytes(idSize), at.previous);
-  head.writeUInt32BE(version, at.version);
-  head.writeUInt32BE(Number(batch.endsCommit), at.endsCommit);
-  head.set(batch.before, at.before);
-  head.writeUInt32BE(numbers.length, at.count);
-  numbers.forEach((number, index) => head.writeUInt32BE(number, at.numbers + 4 * index));
+  head.set(tail.id ?? randomBytes(idSize), fieldOffset.previous);
+  head.writeUInt32BE(recordVersion, fieldOffset.version);
+  head.writeUInt32BE(Number(batch.endsCommit), fieldOffset.endsCommit);
+  head.set(batch.before, fieldOffset.before);
+  head.writeUInt32BE(numbers.length, fieldOffset.count);
+  numbers.forEach((number, index) => head.writeUInt32BE(number, fieldOffset.numbers + 4 * index));
   const bytes = Buffer.concat([head, ...batch.pages.values()]);
   const id = idOf(bytes);
   bytes.set(id);
@@ -66,7 +66,7 @@ export function writeRecord(log: PlainFile, tail: Tail, batch: Batch): Placed {
 }
 
 /** The whole commits in a stretch of the log, with the last version of each page. */
-interface Commits extends Placed {
+interface Commits extends LoggedPages {
   /** The database's header before each commit, and after the last. */
   readonly headers: Buffer[];
   /** Whether part of another commit follows. */
@@ -74,7 +74,7 @@ interface Commits extends Placed {
 }
 
 /** The commits that follow `tail`. */
-export function commitsAfter(log: PlainFile, tail: Tail): Commits {
+export function commitsAfter(log: PlainFile, tail: ChainEnd): Commits {
   const commits = { offsets: new Map<number, number>(), headers: [] as Buffer[], tail };
   const unfinished = new Map<number, number>();
   for (let record = recordAt(log, tail); record; record = recordAt(log, record.tail)) {
@@ -95,24 +95,24 @@ export function firstId(log: PlainFile): Buffer {
   return log.bytesAt(0, idSize);
 }
 
-function recordAt(log: PlainFile, tail: Tail): (Placed & Omit<Batch, 'pages'>) | undefined {
-  const head = log.bytesAt(tail.offset, at.numbers);
-  const count = head.readUInt32BE(at.count);
-  if (head.readUInt32BE(at.version) !== version || count > pagesPerRecord) return undefined;
-  if (tail.id && !tail.id.equals(head.subarray(at.previous, at.previous + idSize))) return undefined;
+function recordAt(log: PlainFile, tail: ChainEnd): (LoggedPages & Omit<Batch, 'pages'>) | undefined {
+  const head = log.bytesAt(tail.offset, fieldOffset.numbers);
+  const count = head.readUInt32BE(fieldOffset.count);
+  if (head.readUInt32BE(fieldOffset.version) !== recordVersion || count > pagesPerRecord) return undefined;
+  if (tail.id && !tail.id.equals(head.subarray(fieldOffset.previous, fieldOffset.previous + idSize))) return undefined;
   const bytes = log.bytesAt(tail.offset, (1 + count) * pageSize);
   const id = idOf(bytes);
   if (!id.equals(bytes.subarray(0, idSize))) return undefined;
-  const numbers = Array.from({ length: count }, (_, index) => bytes.readUInt32BE(at.numbers + 4 * index));
+  const numbers = Array.from({ length: count }, (_, index) => bytes.readUInt32BE(fieldOffset.numbers + 4 * index));
   return {
-    before: head.subarray(at.before, at.before + headerSize),
-    endsCommit: head.readUInt32BE(at.endsCommit) === 1,
+    before: head.subarray(fieldOffset.before, fieldOffset.before + headerSize),
+    endsCommit: head.readUInt32BE(fieldOffset.endsCommit) === 1,
     offsets: offsetsOf(numbers, tail),
     tail: { offset: tail.offset + bytes.length, id },
   };
 }
 
-function offsetsOf(numbers: readonly number[], { offset }: Tail): Map<number, number> {
+function offsetsOf(numbers: readonly number[], { offset }: ChainEnd): Map<number, number> {
   return new Map(numbers.map((number, index) => [number, offset + (1 + index) * pageSize]));
 }
 

@@ -9,8 +9,8 @@
 import fs from 'node:fs';
 import { hasCode } from '../../model/errors';
 import { FileLock } from '../lock/file-lock';
-import { closed, explained, removed } from '../store-errors';
-import type { Connection } from './connection';
+import { storeClosed, explainFileError, storeRemoved } from '../store-errors';
+import type { SqliteConnection } from './connection';
 import { checkFormat } from './migrations';
 import type { PageIo } from './page-io';
 import { connect, createStore, lockOf, storeExists } from './store-file';
@@ -21,7 +21,7 @@ const settleWaitMs = 1000;
 /** A store's database, which other processes use too. */
 export class SharedDatabase {
   private readonly lock: FileLock;
-  private open?: { readonly db: Connection; readonly identity: string | undefined };
+  private open?: { readonly db: SqliteConnection; readonly identity: string | undefined };
   private lastUse: Promise<unknown> = Promise.resolve();
   private closing?: Promise<void>;
   private hasConnected = false;
@@ -31,13 +31,13 @@ export class SharedDatabase {
   constructor(
     private readonly io: PageIo,
     private readonly file: string,
-    private readonly observe: (db: Connection) => () => void,
+    private readonly observe: (db: SqliteConnection) => () => void,
   ) {
     this.lock = new FileLock(lockOf(file), { defersSuspension: true });
   }
 
   /** Runs `work` as one transaction, creating the store if there is none to begin with. */
-  transaction<T>(work: (db: Connection) => T): Promise<T> {
+  transaction<T>(work: (db: SqliteConnection) => T): Promise<T> {
     return this.exclusively((db) => {
       const { value, report } = db.transaction(() => {
         checkFormat(db);
@@ -49,16 +49,16 @@ export class SharedDatabase {
   }
 
   /** Runs `work` under the lock. It starts its own transactions, and checks the format. */
-  exclusively<T>(work: (db: Connection) => T): Promise<T> {
-    if (this.closing) return Promise.reject(closed(this.file));
+  exclusively<T>(work: (db: SqliteConnection) => T): Promise<T> {
+    if (this.closing) return Promise.reject(storeClosed(this.file));
     // Locking would bring back a removed folder.
-    if (this.wasRemoved()) return Promise.reject(removed(this.file));
+    if (this.wasRemoved()) return Promise.reject(storeRemoved(this.file));
     const use = this.lock.run(() => {
-      let db: Connection | undefined;
+      let db: SqliteConnection | undefined;
       try {
         return work((db = this.connection()));
       } catch (thrown) {
-        const error = explained(this.file, thrown);
+        const error = explainFileError(this.file, thrown);
         if (hasCode(error, 'io', 'damaged')) this.disconnect();
         throw error;
       } finally {
@@ -88,10 +88,10 @@ export class SharedDatabase {
     return this.hasConnected && !fs.existsSync(this.file);
   }
 
-  private connection(): Connection {
+  private connection(): SqliteConnection {
     if (this.open?.db.isOpen && this.open.identity === identityOf(this.file)) return this.open.db;
     this.disconnect();
-    if (this.wasRemoved()) throw removed(this.file);
+    if (this.wasRemoved()) throw storeRemoved(this.file);
     if (!storeExists(this.file)) createStore(this.io, this.file);
     this.open = { identity: identityOf(this.file), db: connect(this.io, this.file) };
     this.hasConnected = true;

@@ -1,7 +1,7 @@
 /* What takes up room in a store, and how to give it back. */
 import { blobNamesIn } from '../archive/blob-names';
 import type { StoreUsage } from '../state-store';
-import type { Connection } from './connection';
+import type { SqliteConnection } from './connection';
 import { pageSize } from './page-file';
 import { purgeIndex } from './search/indexing';
 import { deleteStream } from './streams';
@@ -12,7 +12,7 @@ const PAGES_PER_STEP = 128;
 const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
 
 /** Shares the pages in use among the streams, in proportion to their data. */
-export function measureUsage(db: Connection): StoreUsage {
+export function measureUsage(db: SqliteConnection): StoreUsage {
   const rows = db.run(
     `SELECT holders, sum(bytes) FROM (
        SELECT json_array(stream) AS holders, length(data) AS bytes FROM records
@@ -36,7 +36,7 @@ export function measureUsage(db: Connection): StoreUsage {
 }
 
 /** Rewrites the store in place, through its redo log, without what was deleted. It runs outside any transaction. */
-export function shrink(db: Connection): void {
+export function shrink(db: SqliteConnection): void {
   purge(db);
   if (!shrinksInSteps(db)) db.script('PRAGMA auto_vacuum = INCREMENTAL');
   // The copy that VACUUM makes goes to the disk.
@@ -50,7 +50,7 @@ export function shrink(db: Connection): void {
 }
 
 /** Like `shrink`, on a disk that has no room for a copy. Pages that are partly empty stay so. */
-export function shrinkWithLittleRoom(db: Connection): void {
+export function shrinkWithLittleRoom(db: SqliteConnection): void {
   if (!shrinksInSteps(db)) {
     shrink(db);
     return;
@@ -61,12 +61,12 @@ export function shrinkWithLittleRoom(db: Connection): void {
 }
 
 /** Deletes a stream on a disk that is nearly full. Taking its texts out of the index would need room for a copy of them. */
-export function deleteWithLittleRoom(db: Connection, id: string, expected?: number): void {
+export function deleteWithLittleRoom(db: SqliteConnection, id: string, expected?: number): void {
   withoutOverwriting(db, () => db.transaction(() => deleteStream(db, id, expected, { leavesTerms: true })));
 }
 
 /** Overwriting the pages that `work` frees would need their size in the redo log, so they are left for `cutOffFreePages`. */
-function withoutOverwriting(db: Connection, work: () => void): void {
+function withoutOverwriting(db: SqliteConnection, work: () => void): void {
   db.script('PRAGMA secure_delete = FAST');
   try {
     work();
@@ -76,7 +76,7 @@ function withoutOverwriting(db: Connection, work: () => void): void {
 }
 
 /** Moves pages from the end of the file into free ones, a few in each commit, and shortens the file after each. */
-export function cutOffFreePages(db: Connection): void {
+export function cutOffFreePages(db: SqliteConnection): void {
   db.settle();
   if (!shrinksInSteps(db)) return;
   for (let free = db.number('PRAGMA freelist_count'); free > 0; free -= PAGES_PER_STEP) {
@@ -85,11 +85,11 @@ export function cutOffFreePages(db: Connection): void {
 }
 
 /** A store that was made without SQLite's map of pages gets it at its next VACUUM. */
-function shrinksInSteps(db: Connection): boolean {
+function shrinksInSteps(db: SqliteConnection): boolean {
   return db.number('PRAGMA auto_vacuum') !== 0;
 }
 
-function purge(db: Connection): void {
+function purge(db: SqliteConnection): void {
   db.transaction(() => {
     removeUnheldBlobs(db);
     purgeIndex(db);
@@ -97,7 +97,7 @@ function purge(db: Connection): void {
 }
 
 /** A repair keeps a blob whose holding was lost, so a stream whose records name one gets it back. */
-function removeUnheldBlobs(db: Connection): void {
+function removeUnheldBlobs(db: SqliteConnection): void {
   const unheld = new Set(db.run(`SELECT hash ${UNHELD}`).flat());
   if (unheld.size === 0) return;
   for (const row of db.each(`SELECT ${recordColumns} FROM records`)) {

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { readSpool } from '../archive/spool';
-import { Leases } from '../lock/leases';
+import { FileLeases } from '../lock/leases';
 import { releaseReserve } from '../reserve';
 import { isDiskFull } from '../store-errors';
 import { backUp } from './backup';
-import { ChangeFeed } from './change-feed';
-import type { Connection } from './connection';
+import { SqliteChangeFeed } from './change-feed';
+import type { SqliteConnection } from './connection';
 import { checkFormat } from './migrations';
 import { startPageIo } from './page-io';
 import { searchIndex } from './search/search-index';
@@ -25,9 +25,9 @@ export type { SqliteStateStore };
 export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
   const file = storeFileAt(path);
   const database = new SharedDatabase(await startPageIo(), file, (db) => feed.observe(db));
-  const feed: ChangeFeed = new ChangeFeed(file, (work) => database.transaction(work));
-  const leases = new Leases(file);
-  const upkeep = (work: (db: Connection) => void): Promise<void> =>
+  const feed: SqliteChangeFeed = new SqliteChangeFeed(file, (work) => database.transaction(work));
+  const leases = new FileLeases(file);
+  const upkeep = (work: (db: SqliteConnection) => void): Promise<void> =>
     database.exclusively((db) => {
       checkFormat(db);
       work(db);

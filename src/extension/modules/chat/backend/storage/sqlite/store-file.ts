@@ -9,12 +9,12 @@ import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { syncFile, syncFolder, syncPath } from '../durable-files';
-import { damaged } from '../store-errors';
-import { Connection } from './connection';
+import { storeDamaged } from '../store-errors';
+import { SqliteConnection } from './connection';
 import { checkFormat, migrate } from './migrations';
 import { pageSize, PlainFile } from './page-file';
 import type { PageIo } from './page-io';
-import { logOf } from './redo-log';
+import { redoLogOf } from './redo-log';
 
 // The file makes commits atomic, in SQLite's place. Deleted rows are overwritten, so that they are really gone and a
 // repair cannot bring them back.
@@ -39,14 +39,14 @@ export function draftOf(file: string): string {
 /** Whether there is anything to open. An empty file counts only if its log shows that it was once a store. */
 export function storeExists(file: string): boolean {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
-  return stats !== undefined && (stats.size > 0 || fs.existsSync(logOf(file)));
+  return stats !== undefined && (stats.size > 0 || fs.existsSync(redoLogOf(file)));
 }
 
 /** Opens a store that exists, finishing the recovery from a crash and bringing it up to this release's format. */
-export function connect(io: PageIo, file: string): Connection {
+export function connect(io: PageIo, file: string): SqliteConnection {
   // SQLite would take an empty file for a new database.
-  if (fs.statSync(file).size <= 1) throw damaged(file, 'the file is empty');
-  const db = new Connection(io, file);
+  if (fs.statSync(file).size <= 1) throw storeDamaged(file, 'the file is empty');
+  const db = new SqliteConnection(io, file);
   try {
     checkFormat(db);
     db.script(settings);
@@ -59,11 +59,11 @@ export function connect(io: PageIo, file: string): Connection {
 }
 
 /** Puts a new store at `file` in one step, with the rows that `fill` gives it. */
-export function createStore(io: PageIo, file: string, fill?: (db: Connection) => void): void {
+export function createStore(io: PageIo, file: string, fill?: (db: SqliteConnection) => void): void {
   const draft = draftOf(file);
   fs.rmSync(draft, { force: true });
   try {
-    const db = new Connection(io, draft, PlainFile.create(draft));
+    const db = new SqliteConnection(io, draft, PlainFile.create(draft));
     try {
       db.script(`PRAGMA page_size = ${pageSize}; PRAGMA auto_vacuum = INCREMENTAL; ${settings}`);
       migrate(db);
@@ -75,7 +75,7 @@ export function createStore(io: PageIo, file: string, fill?: (db: Connection) =>
       db.close();
     }
     if (fs.existsSync(file)) syncFile(file);
-    fs.rmSync(logOf(file), { force: true });
+    fs.rmSync(redoLogOf(file), { force: true });
     syncFolder(dirname(file));
     fs.renameSync(draft, file);
     syncPath(file);

@@ -1,7 +1,7 @@
 /* Only types come from the modules that use sql.js, which is loaded by the worker alone. */
 import { resolve } from 'node:path';
 import type { Blob } from '../../model/blob';
-import { startThread, type Thread } from '../../threads/thread';
+import { startThread, type WorkerThread } from '../../threads/thread';
 import { Listeners } from '../listeners';
 import type { Examination } from './repair/examination';
 import type { SqliteStateStore } from './sqlite-state-store';
@@ -63,7 +63,7 @@ export async function examineStore(file: string): Promise<Examination> {
   }
 }
 
-function startWorker(client?: StoreClient): Thread<StoreService> {
+function startWorker(client?: StoreClient): WorkerThread<StoreService> {
   return startThread<StoreService>(__dirname, 'store-worker', client ?? {});
 }
 

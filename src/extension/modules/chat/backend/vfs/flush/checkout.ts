@@ -8,7 +8,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { Leases } from '../../storage/lock/leases';
+import { FileLeases } from '../../storage/lock/leases';
 import { readVersioned, writeVersioned } from '../../storage/registry/versioned-file';
 import { withLease, type LeaseRequest } from '../../storage/with-lease';
 
@@ -54,7 +54,7 @@ export class Checkout {
   }
 
   private leased<Result>(request: LeaseRequest, work: () => Promise<Result>): Promise<Result> {
-    const leases = new Leases(this.localStore);
+    const leases = new FileLeases(this.localStore);
     return withLease({ lease: (name, waitMs) => leases.take(name, waitMs) }, request, work);
   }
 

@@ -4,11 +4,11 @@ import { systemCode } from '../../model/errors';
 import { createWithAttributes } from './extended-attributes';
 
 /** An open file or folder. */
-export type Handle = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
+export type OpenFile = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
 
 /** Every system call with which a flush changes the working tree, so that tests can make each one fail. */
 export interface FileOperations {
-  open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<Handle>;
+  open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<OpenFile>;
   createWithAttributes: typeof createWithAttributes;
   link(existing: string, file: string): Promise<void>;
   symlink(target: string, file: string): Promise<void>;

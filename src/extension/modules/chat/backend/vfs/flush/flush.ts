@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { GreenroomError } from '../../model/errors';
 import type { EventOf, SessionEvent } from '../../model/events';
-import { idOf } from '../../model/place';
-import type { RunState } from '../../model/run-state';
-import type { Change } from '../../storage/session-log';
+import { placeId } from '../../model/place';
+import type { SessionState } from '../../model/run-state';
+import type { LogChange } from '../../storage/session-log';
 import { hashesOf, type Contents } from '../contents';
 import { blobsOf, type Overlay } from '../overlay';
 import type { Staging } from '../staging';
@@ -21,16 +21,16 @@ export interface FlushOutcome {
 type Verb = 'flush' | 'undo';
 
 /** Says what is to be written. */
-type Planner = (overlay: Overlay, state: RunState) => Promise<FlushPlan>;
+type Planner = (overlay: Overlay, state: SessionState) => Promise<FlushPlan>;
 
-type Start =
+type FlushStart =
   | { readonly kind: 'ended'; readonly outcome: FlushOutcome }
   | { readonly kind: 'unsaved'; readonly files: readonly string[] }
   | {
       readonly kind: 'ready';
       readonly intent: EventOf<'flush-started'>;
       /** What is stored with the intent, ahead of it. */
-      readonly lead: Change;
+      readonly lead: LogChange;
       readonly contents: Contents;
     };
 
@@ -44,8 +44,8 @@ const nextSteps: Record<Verb, string> = {
 
 /** Takes back a session's last flush. Rejects with `stale` if that is not the `expected` one. */
 export function undoFlush(staging: Staging, session: string, expected?: string): Promise<FlushOutcome> {
-  return writeTree(staging, session, 'undo', async (overlay, state) => {
-    if (expected !== undefined && expected !== idOf({ session, position: state.flushes.at(-1) ?? 0 })) {
+  return writeToDisk(staging, session, 'undo', async (overlay, state) => {
+    if (expected !== undefined && expected !== placeId({ session, position: state.flushes.at(-1) ?? 0 })) {
       throw new GreenroomError(
         'stale',
         "That flush was undone already, or is no longer the session's last. Nothing was undone. Undo Last Flush takes them back in order.",
@@ -56,7 +56,7 @@ export function undoFlush(staging: Staging, session: string, expected?: string):
 }
 
 /** Writes to the working tree, by default a session's accepted hunks: all of it or none. */
-export function writeTree(
+export function writeToDisk(
   staging: Staging,
   session: string,
   verb: Verb,
@@ -83,7 +83,7 @@ export function writeTree(
 }
 
 /** Plans the flush and, if it is ready, has the journal store it. It plans again if the overlay moved meanwhile. */
-async function begin(staging: Staging, session: string, verb: Verb, planner: Planner): Promise<Start> {
+async function begin(staging: Staging, session: string, verb: Verb, planner: Planner): Promise<FlushStart> {
   for (;;) {
     const { start, revision } = await staging.transact(session, async (overlay, state) => {
       const plan = await planner(overlay, state);
@@ -97,7 +97,7 @@ async function begin(staging: Staging, session: string, verb: Verb, planner: Pla
   }
 }
 
-async function lastFlush({ log, journal }: Staging, session: string, state: RunState): Promise<FlushPlan['steps']> {
+async function lastFlush({ log, journal }: Staging, session: string, state: SessionState): Promise<FlushPlan['steps']> {
   const position = state.flushes.at(-1);
   const intent = position === undefined ? undefined : await log.eventAt({ session, position }, 'flush-started');
   if (!intent) throw new GreenroomError('not-found', 'This session has no flush to undo.');
@@ -108,7 +108,7 @@ async function lastFlush({ log, journal }: Staging, session: string, state: RunS
   );
 }
 
-function prepare(plan: FlushPlan, overlay: Overlay, verb: Verb): Start {
+function prepare(plan: FlushPlan, overlay: Overlay, verb: Verb): FlushStart {
   const { steps, entries } = plan;
   const blocked = [
     ...plan.conflicts.map((conflict) => ({ ...conflict, next: nextSteps[verb] })),

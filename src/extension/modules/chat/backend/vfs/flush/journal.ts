@@ -15,15 +15,15 @@ import { GreenroomError, hasCode, messageOf } from '../../model/errors';
 import type { EventOf, Logged } from '../../model/events';
 import type { FlushStep } from '../../model/flush-step';
 import type { Place } from '../../model/place';
-import type { Change, SessionLog } from '../../storage/session-log';
+import type { LogChange, SessionLog } from '../../storage/session-log';
 import { withLease } from '../../storage/with-lease';
 import { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { withAccessRights } from './access-rights';
 import type { Checkout } from './checkout';
 import { fileOperations, type FileOperations } from './file-operations';
-import { inverseOf, isFolder, stateOf } from './step-state';
-import { TreeWriter } from './tree-writer';
+import { inverseOf, isFolder, stepStateOf } from './step-state';
+import { DiskWriter } from './tree-writer';
 
 const flushLease = {
   name: 'flush',
@@ -60,7 +60,7 @@ export class FlushJournal {
    * Stores `intent` as this checkout's, after the events of `lead`, inside `exclusively`. False, with nothing stored,
    * if the overlay has moved on from `overlayRevision`.
    */
-  async start(session: string, overlayRevision: number, lead: Change, planned: Intent): Promise<boolean> {
+  async start(session: string, overlayRevision: number, lead: LogChange, planned: Intent): Promise<boolean> {
     const steps = await withAccessRights(planned.steps, this.disk, () => this.earlierSteps(session));
     const intent = { ...planned, steps };
     this.started.set(planned, intent);
@@ -143,7 +143,7 @@ export class FlushJournal {
     const undone: FlushStep[] = [];
     const foreign: FlushStep[] = [];
     for (const step of intent.steps) {
-      const state = await stateOf(step, this.disk, contents);
+      const state = await stepStateOf(step, this.disk, contents);
       if (state !== 'after') (state === 'other' ? foreign : undone).push(step);
     }
     // Somebody's work hides how far a step came, but a temporary file or a file still to be deleted shows that it did not.
@@ -181,8 +181,8 @@ export class FlushJournal {
     return intents.flatMap((intent) => (intent.mark === markOf(subjectOf(intent, intent)) ? intent.steps : []));
   }
 
-  private writerFor({ id }: Intent, contents: Contents): TreeWriter {
-    return new TreeWriter(id, this.disk, contents, this.operations);
+  private writerFor({ id }: Intent, contents: Contents): DiskWriter {
+    return new DiskWriter(id, this.disk, contents, this.operations);
   }
 
   /** This checkout's. */

@@ -8,7 +8,7 @@ import { ancestorsOf } from '../paths';
 export type StepState = 'before' | 'between' | 'after' | 'other';
 
 /** Looks at the disk to see how far a step has come. */
-export async function stateOf(step: FlushStep, disk: Disk, contents: Contents): Promise<StepState> {
+export async function stepStateOf(step: FlushStep, disk: Disk, contents: Contents): Promise<StepState> {
   const reading = disk.read(step.path);
   if ('unreadable' in reading) return 'other';
   const { content, bytes } = reading;

@@ -4,8 +4,8 @@ import type { AccessRights, FlushStep } from '../../model/flush-step';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { ancestorsOf, byPath, childOf, parentOf } from '../paths';
-import type { FileOperations, Handle } from './file-operations';
-import { foldersAround, isFolder, isInPlace, isReshaped, stateOf } from './step-state';
+import type { FileOperations, OpenFile } from './file-operations';
+import { foldersAround, isFolder, isInPlace, isReshaped, stepStateOf } from './step-state';
 
 /** What to do about a path that somebody else has changed: give up, or pass over it. */
 export type OnForeign = 'fail' | 'skip';
@@ -22,7 +22,7 @@ const GROUP_BITS = 0o2070;
  * Drives paths from their `before` to their `after`. It is the only code that writes the working tree, and serves a
  * flush, an undo and their rollback alike: it looks before every change, so it can be run again after any crash.
  */
-export class TreeWriter {
+export class DiskWriter {
   private readonly prefix: string;
   private namesByInode?: ReadonlyMap<string, string>;
 
@@ -41,7 +41,7 @@ export class TreeWriter {
     /** Runs `change` if the step is still to do and nobody else has been there. */
     const attempt = async (step: FlushStep, change: () => Promise<void> | void): Promise<void> => {
       try {
-        const state = skipped.has(step.path) ? 'other' : await stateOf(step, this.disk, this.contents);
+        const state = skipped.has(step.path) ? 'other' : await stepStateOf(step, this.disk, this.contents);
         if (state === 'other') throw foreign(step.path);
         if (state !== 'after') await change();
       } catch (error) {
@@ -125,7 +125,7 @@ export class TreeWriter {
     const replaced = stats?.isFile() ? stats : undefined;
     const mode = content.mode ?? (replaced && Number(replaced.mode) & READ_AND_WRITE);
     const owners = rightsAfter ?? (replaced && { owner: Number(replaced.uid), group: Number(replaced.gid) });
-    const write = async (handle: Handle): Promise<void> => {
+    const write = async (handle: OpenFile): Promise<void> => {
       await handle.writeFile(bytes);
       const allowed = await giveTo(owners, (owner, group) => handle.chown(owner, group));
       if (mode !== undefined) await unlessUnsupported(handle.chmod(mode & allowed));
@@ -190,7 +190,7 @@ export class TreeWriter {
   private async using(
     file: string,
     flags: 'r' | 'r+' | 'wx',
-    use: (handle: Handle) => Promise<unknown>,
+    use: (handle: OpenFile) => Promise<unknown>,
     mode?: number,
   ): Promise<void> {
     const handle = await this.operations.open(file, flags, mode);

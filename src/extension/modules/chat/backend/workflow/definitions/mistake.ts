@@ -6,7 +6,7 @@ const MAX_SHOWN_CHARACTERS = 60;
 export type DataPath = readonly (string | number)[];
 
 /** What is wrong in a workflow's data, and where. */
-export class Mistake extends Error {
+export class WorkflowMistake extends Error {
   /** `problem` is a sentence without its full stop. `excerpt` is the wrong part of a text that may span lines. */
   constructor(
     readonly path: DataPath,
@@ -18,7 +18,7 @@ export class Mistake extends Error {
 }
 
 /** A name as messages show it: short, and with nothing in it that a terminal would obey. */
-export function quoted(name: string): string {
+export function quotedName(name: string): string {
   return `"${name.slice(0, MAX_SHOWN_CHARACTERS).replace(/\p{C}/gu, '?')}"`;
 }
 
@@ -26,5 +26,5 @@ export function quoted(name: string): string {
 export function describeUnknown(kind: string, name: string, known: readonly string[]): string {
   const nearest = nearestName(name, known);
   const advice = nearest ? `The nearest is ${nearest}` : `The ${kind}s are ${known.join(', ')}`;
-  return `there is no ${kind} ${quoted(name)}. ${advice}`;
+  return `there is no ${kind} ${quotedName(name)}. ${advice}`;
 }

@@ -1,4 +1,4 @@
-import { describeUnknown, Mistake } from './mistake';
+import { describeUnknown, WorkflowMistake } from './mistake';
 import type { Phase } from './workflow-schema';
 
 /** A phase that names all that it depends on. */
@@ -26,20 +26,24 @@ export function orderPhases(listed: readonly Phase[]): OrderedPhase[] {
 }
 
 function checkNames({ name, depends_on = [] }: Phase, index: number, names: readonly string[]): void {
-  if (names.indexOf(name) < index) throw new Mistake(['phases', index, 'name'], `two phases are called ${name}`);
+  if (names.indexOf(name) < index)
+    throw new WorkflowMistake(['phases', index, 'name'], `two phases are called ${name}`);
   for (const [item, dependency] of depends_on.entries()) {
     if (names.includes(dependency)) continue;
-    throw new Mistake(['phases', index, 'depends_on', item], describeUnknown('phase', dependency, names));
+    throw new WorkflowMistake(['phases', index, 'depends_on', item], describeUnknown('phase', dependency, names));
   }
 }
 
 /** Points at the cycle's first phase in the file, which can be in it only by its own `depends_on`. */
-function cycleMistake(cycle: readonly OrderedPhase[], names: readonly string[]): Mistake {
+function cycleMistake(cycle: readonly OrderedPhase[], names: readonly string[]): WorkflowMistake {
   const members = cycle.map(({ name }) => name);
   const first = names.findIndex((name) => members.includes(name));
   const start = members.findIndex((name) => name === names[first]);
   const chain = [...members.slice(start), ...members.slice(0, start + 1)].join(' → ');
   const implied = cycle.find(({ depends_on }) => !depends_on);
   const hint = implied ? `. Without a depends_on, ${implied.name} depends on the phase before it` : '';
-  return new Mistake(['phases', first, 'depends_on'], `the phases depend on each other in a cycle: ${chain}${hint}`);
+  return new WorkflowMistake(
+    ['phases', first, 'depends_on'],
+    `the phases depend on each other in a cycle: ${chain}${hint}`,
+  );
 }

@@ -1,5 +1,5 @@
 import { isMap, isNode, isScalar, isSeq, parseDocument, visit, type Document, type YAMLError } from 'yaml';
-import { quoted, type DataPath } from './mistake';
+import { quotedName, type DataPath } from './mistake';
 
 const MAX_ALIASES = 100;
 const MAX_ITEMS = 1000;
@@ -55,7 +55,7 @@ function checkKeys(document: Document, mistakeAt: MistakeAt): void {
         // This is what YAML makes of `prompt: {{goal}}`.
         if (!isScalar(key)) throw mistakeAt(startOf(key) ?? 0, `a key must be a name. ${QUOTE_IT}`);
         const name = String(key.value);
-        if (names.has(name)) throw mistakeAt(startOf(key) ?? 0, `${quoted(name)} is given twice`);
+        if (names.has(name)) throw mistakeAt(startOf(key) ?? 0, `${quotedName(name)} is given twice`);
         names.add(name);
       }
     },
@@ -69,7 +69,8 @@ function dataOf(document: Document, mistakeAt: MistakeAt): unknown {
     Alias(_, alias) {
       const offset = startOf(alias) ?? 0;
       if (aliases.push(offset) > MAX_ALIASES) throw tooMany();
-      if (!alias.resolve(document)) throw mistakeAt(offset, `there is no anchor ${quoted(alias.source)}. ${QUOTE_IT}`);
+      if (!alias.resolve(document))
+        throw mistakeAt(offset, `there is no anchor ${quotedName(alias.source)}. ${QUOTE_IT}`);
     },
   });
   try {

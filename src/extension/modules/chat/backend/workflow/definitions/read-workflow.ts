@@ -2,7 +2,7 @@ import { getLocation, getNodeValue } from 'jsonc-parser';
 import { GreenroomError } from '../../model/errors';
 import { offsetInJson, parseJsonTree } from '../../project/json-tree';
 import { lineNumberAt, withEnding } from '../../text/lines';
-import { Mistake, quoted } from './mistake';
+import { WorkflowMistake, quotedName } from './mistake';
 import { parseYaml, type MistakeAt, type ParsedText } from './parse-yaml';
 import { defineWorkflow, type Workflow } from './workflow';
 
@@ -29,7 +29,7 @@ export function readWorkflow(name: string, path: string, source: string): Workfl
   try {
     return defineWorkflow(name, data);
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof WorkflowMistake)) throw error;
     const start = offsetOf(error.path);
     throw mistakeAt(Math.max(start, text.indexOf(error.excerpt ?? '', start)), error.message);
   }
@@ -38,7 +38,7 @@ export function readWorkflow(name: string, path: string, source: string): Workfl
 function parseJson(text: string, mistake: MistakeAt): ParsedText {
   const keyAt = (offset: number): string => {
     const key = getLocation(text, offset).path.findLast((name) => typeof name === 'string' && name !== '');
-    return key === undefined ? '' : quoted(String(key));
+    return key === undefined ? '' : quotedName(String(key));
   };
   const tree = parseJsonTree(text, { mistake, keyAt });
   return { data: tree && getNodeValue(tree), offsetOf: (path) => offsetInJson(tree, [...path]) };

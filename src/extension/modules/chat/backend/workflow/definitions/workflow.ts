@@ -4,7 +4,7 @@ import { limits } from '../../model/limits';
 import type { TaskSpec } from '../../model/task';
 import { fillIn, variablesIn } from '../../project/variables';
 import { globMatcher } from '../../vfs/glob';
-import { describeUnknown, Mistake, quoted, type DataPath } from './mistake';
+import { describeUnknown, WorkflowMistake, quotedName, type DataPath } from './mistake';
 import { orderPhases, type OrderedPhase } from './order-phases';
 import { phaseSchema, workflowSchema, type Phase } from './workflow-schema';
 
@@ -31,7 +31,7 @@ export function defineWorkflow(name: string, data: unknown): Workflow {
 }
 
 /** The tasks that carry out `workflow` for `goal`, one for each phase. */
-export function tasksOf({ phases }: Workflow, goal: string): TaskSpec[] {
+export function workflowTasks({ phases }: Workflow, goal: string): TaskSpec[] {
   const fill = (text: string): string => withGoal(text, goal);
   return phases.map(
     ({ name, role, prompt, scope, evidence, dependsOn, gate, deliverables, verify, retries }, index) => ({
@@ -58,14 +58,14 @@ function withGoal(text: string, goal: string): string {
 }
 
 /** A misspelt key explains a missing one, so it comes first. */
-function mistakeAmong(issues: readonly z.core.$ZodIssue[]): Mistake {
+function mistakeAmong(issues: readonly z.core.$ZodIssue[]): WorkflowMistake {
   const [first] = issues as [z.core.$ZodIssue];
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? first;
   const path = issue.path as DataPath;
   if (issue.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
     const known = Object.keys((path.length === 0 ? workflowSchema : phaseSchema).shape);
-    return new Mistake(
+    return new WorkflowMistake(
       [...path, key],
       describeUnknown(
         'key',
@@ -75,20 +75,24 @@ function mistakeAmong(issues: readonly z.core.$ZodIssue[]): Mistake {
     );
   }
   const [last = 'the file', list] = path.toReversed();
-  return new Mistake(path, `${typeof last === 'number' ? `item ${last + 1} of ${list}` : last} ${issue.message}`);
+  return new WorkflowMistake(
+    path,
+    `${typeof last === 'number' ? `item ${last + 1} of ${list}` : last} ${issue.message}`,
+  );
 }
 
 function checkVariables(phase: Phase, path: DataPath): void {
   for (const key of ['prompt', 'scope', 'evidence'] as const) {
     const unknown = variablesIn(phase[key] ?? '').find(({ name }) => name !== GOAL);
     if (!unknown) continue;
-    const problem = `there is no variable ${quoted(unknown.name)}. The only one is {{${GOAL}}}, and \\{{ stands for {{ itself`;
-    throw new Mistake([...path, key], problem, unknown.spelling);
+    const problem = `there is no variable ${quotedName(unknown.name)}. The only one is {{${GOAL}}}, and \\{{ stands for {{ itself`;
+    throw new WorkflowMistake([...path, key], problem, unknown.spelling);
   }
 }
 
 function checkGlob(glob: string, path: DataPath): void {
-  const refuse = (why: string): Mistake => new Mistake(path, `the deliverable ${quoted(glob)} ${why}`);
+  const refuse = (why: string): WorkflowMistake =>
+    new WorkflowMistake(path, `the deliverable ${quotedName(glob)} ${why}`);
   if (variablesIn(glob).length > 0) throw refuse('has a variable, which only prompt, scope and evidence can have');
   if (/^(\/|[a-z]:)|(^|\/)\.\.(\/|$)|\\\w|\\\*/i.test(glob)) {
     throw refuse('can match no file. Start at the top of the workspace, with / between folders');

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { defineProcedure } from '../../agents/tools/tool';
+import { defineRunTool } from '../../agents/tools/tool';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
 import { isMerged, latestAttempt, type Task, type TaskSpec } from '../../model/task';
@@ -29,7 +29,7 @@ const taskInput = z.object({
 type TaskInput = z.infer<typeof taskInput>;
 
 /** It only stores the tasks. The loop then supervises them, and their outcome becomes the call's result. */
-export const delegate = defineProcedure({
+export const delegate = defineRunTool({
   name: 'delegate',
   description:
     'Splits a large job among parallel workers, who see only their task. What the user approves is staged with your changes.',

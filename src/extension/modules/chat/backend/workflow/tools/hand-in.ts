@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { ProcedureContext } from '../../agents/tools/tool';
+import type { RunToolContext } from '../../agents/tools/tool';
 import type { EventOf, SessionEvent } from '../../model/events';
 import { limits } from '../../model/limits';
 
@@ -11,7 +11,7 @@ export const prose = z.preprocess(
 
 /** Ends an agent's turn with its result. The calls after this one are not run, since the result would not cover them. */
 export async function handIn(
-  { run, state }: ProcedureContext,
+  { run, state }: RunToolContext,
   result: EventOf<'report-submitted' | 'review-submitted'>,
 ): Promise<undefined> {
   const finished = state.work.calls.map(({ id }, index): SessionEvent => ({

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { defineProcedure } from '../../agents/tools/tool';
+import { defineRunTool } from '../../agents/tools/tool';
 import { headlineOf } from '../../agents/excerpt';
 import { handIn, prose } from './hand-in';
 
 /** A worker's way to end its task. */
-export const submitReport = defineProcedure({
+export const submitReport = defineRunTool({
   name: 'submit_report',
   description: 'Ends your task. The commands that you ran are attached for you, with their exit codes.',
   input: z.object({

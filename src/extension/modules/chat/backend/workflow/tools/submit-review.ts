@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { defineProcedure } from '../../agents/tools/tool';
+import { defineRunTool } from '../../agents/tools/tool';
 import { handIn, prose } from './hand-in';
 
 /** A reviewer's way to give its verdict. */
-export const submitReview = defineProcedure({
+export const submitReview = defineRunTool({
   name: 'submit_review',
   description: 'Ends your review.',
   input: z.object({

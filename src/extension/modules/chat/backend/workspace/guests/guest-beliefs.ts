@@ -4,15 +4,15 @@
  * 2. A review is told of with a call's result, so that call was made without knowing of it.
  */
 import type { EventOf } from '../../model/events';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import type { SessionLog } from '../../storage/session-log';
 import { lastGuestCall } from './last-call';
 
 /** Brings a session's beliefs to what the guest knew when it made the call that is about to run. */
-export async function alignBeliefs(
+export async function alignSeenFiles(
   log: SessionLog,
   session: string,
-  { work }: RunState,
+  { work }: SessionState,
   knowsResults: boolean,
 ): Promise<void> {
   const last = work.inbox.length > 0 ? await lastGuestCall(log, session) : undefined;

@@ -4,12 +4,12 @@ import { draftCall, requireTool } from '../../agents/tools/draft-call';
 import type { Tool } from '../../agents/tools/tool';
 import { GreenroomError } from '../../model/errors';
 import { limits } from '../../model/limits';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import { isUnfinished } from '../../model/work';
 import { VirtualFs } from '../../vfs/virtual-fs';
 import type { Services } from '../services';
 import { requireTopLevel } from '../top-level';
-import { alignBeliefs } from './guest-beliefs';
+import { alignSeenFiles } from './guest-beliefs';
 import { guestTools } from './guest-tools';
 import type { GuestCall, GuestResult } from './guests';
 
@@ -36,7 +36,7 @@ export async function makeCall(services: Services, session: string, call: DueCal
   const leased = async (): Promise<GuestResult> => {
     const state = await log.state(session);
     requireNoRun(session, state);
-    await alignBeliefs(log, session, state, call.knowsResults);
+    await alignSeenFiles(log, session, state, call.knowsResults);
     return storeCall(services, session, call);
   };
   return runner.whileIdle(session, leased, LEASE_WAIT_MS);
@@ -67,7 +67,7 @@ function storeCall({ log, staging }: Services, session: string, call: DueCall): 
 }
 
 /** A run that is only paused or interrupted counts too: its calls and tasks go on from the files as it left them. */
-function requireNoRun(session: string, { status, work }: RunState): void {
+function requireNoRun(session: string, { status, work }: SessionState): void {
   if (status !== 'running' && !isUnfinished(work)) return;
   throw new GreenroomError(
     'busy',

@@ -1,8 +1,8 @@
 import { unlessUnreadable } from '../../agents/recall/visibility';
-import { note } from '../../agents/review-notes';
+import { noteForModel } from '../../agents/review-notes';
 import { sameData, type FileContent } from '../../model/content';
 import { GreenroomError } from '../../model/errors';
-import { idOf, placeOf, type Place } from '../../model/place';
+import { placeId, parsePlaceId, type Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, isWithin } from '../../vfs/paths';
@@ -25,7 +25,7 @@ export interface Artifact extends Difference {
 
 /** The id of the version that the flush at a place wrote in one of its steps. */
 export function artifactId(flush: Place, step: number): string {
-  return `${idOf(flush)}.${step}`;
+  return `${placeId(flush)}.${step}`;
 }
 
 /** The files that flushes wrote at and under `folder`, newest first. */
@@ -41,7 +41,7 @@ export async function listArtifacts(log: SessionLog, folder = ''): Promise<Artif
     const paths = written.map(({ path }) => path);
     const tasks = await unlessUnreadable(tasksThatChanged(log, flush, paths));
     const guests = await unlessUnreadable(guestsThatChanged(log, flush, paths));
-    const when = { place: idOf(flush), at: new Date(flush.at).toISOString(), undone: flush.kind === 'undone' };
+    const when = { place: placeId(flush), at: new Date(flush.at).toISOString(), undone: flush.kind === 'undone' };
     views.push(
       written.map((file) => {
         const version = (versions.get(file.path) ?? 0) + 1;
@@ -59,7 +59,7 @@ export async function listArtifacts(log: SessionLog, folder = ''): Promise<Artif
 /** The version that an id names; with `from`, set against that version. */
 export async function findArtifact(log: SessionLog, id: string, from?: string): Promise<Artifact> {
   const [, flushId = '', index] = /^(.+)\.(\d+)$/.exec(id) ?? [];
-  const place = placeOf(flushId);
+  const place = parsePlaceId(flushId);
   const flush = place && (await flushesOf(log, place.session)).find(({ position }) => position === place.position);
   const step = flush?.kind === 'undo' ? undefined : flush?.steps[Number(index)];
   if (step?.after?.kind !== 'file') {
@@ -85,7 +85,7 @@ export async function restage({ log, staging }: Services, id: string, session: s
     if (sameData(entry.staged, after)) return { result: false };
     // Adding the bytes anew makes this session hold them, so that they outlive the one that flushed them.
     await overlay.stage(entry, overlay.contents.file(bytes, entry.staged ?? { ...after, inode: undefined }));
-    const told = note(`The user staged an earlier version of ${path}. Read it again before you change it.`);
+    const told = noteForModel(`The user staged an earlier version of ${path}. Read it again before you change it.`);
     return {
       result: true,
       change: asStep({ kind: 'restage', what: `staging an earlier version of ${path}` }, overlay.change([told])),

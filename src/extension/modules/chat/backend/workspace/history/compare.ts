@@ -9,16 +9,16 @@
 import { sameContent, type Content } from '../../model/content';
 import { GreenroomError } from '../../model/errors';
 import type { Place } from '../../model/place';
-import { holds, type Stretch, type Work } from '../../model/work';
+import { rangeHolds, type EventRange, type WorkingState } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import type { Difference } from './differences';
 import { flushesOf } from './flush-records';
 import type { ComparedFile } from './history';
 import { findPoint } from './points';
-import { without } from './stretches';
+import { subtractRanges } from './stretches';
 
 interface Side {
-  readonly overlay: Work['overlay'];
+  readonly overlay: WorkingState['overlay'];
   /** By path, from before the first flush that only this side has to after the last. */
   readonly flushed: ReadonlyMap<string, Difference>;
 }
@@ -27,8 +27,8 @@ interface Side {
 export async function differencesBetween(log: SessionLog, from: string, to: string): Promise<Difference[]> {
   const [start, end] = [await findPoint(log, from), await findPoint(log, to)];
   const [startLine, endLine] = [await lineOf(log, start), await lineOf(log, end)];
-  const left = await sideAt(log, start, without(startLine, endLine));
-  const right = await sideAt(log, end, without(endLine, startLine));
+  const left = await sideAt(log, start, subtractRanges(startLine, endLine));
+  const right = await sideAt(log, end, subtractRanges(endLine, startLine));
   const paths = new Set([left, right].flatMap(({ overlay, flushed }) => [...overlay.keys(), ...flushed.keys()]));
   return [...paths]
     .sort()
@@ -50,15 +50,15 @@ export function comparedFile({ path, before, after }: Difference): ComparedFile 
 }
 
 /** All the log that led to a place, oldest first. Unlike a conversation it skips nothing, as a restore undoes no flush. */
-async function lineOf(log: SessionLog, { session, position }: Place): Promise<Stretch[]> {
+async function lineOf(log: SessionLog, { session, position }: Place): Promise<EventRange[]> {
   const forked = await log.eventAt({ session, position: 1 }, 'session-forked');
   return [...(forked ? await lineOf(log, forked.from) : []), { session, after: 0, through: position }];
 }
 
-async function sideAt(log: SessionLog, { session, position }: Place, own: readonly Stretch[]): Promise<Side> {
+async function sideAt(log: SessionLog, { session, position }: Place, own: readonly EventRange[]): Promise<Side> {
   const flushed = new Map<string, Difference>();
   for (const stretch of own) {
-    const flushes = (await flushesOf(log, stretch.session)).filter((flush) => holds(stretch, flush));
+    const flushes = (await flushesOf(log, stretch.session)).filter((flush) => rangeHolds(stretch, flush));
     for (const step of flushes.flatMap(({ steps }) => steps)) {
       flushed.set(step.path, { ...(flushed.get(step.path) ?? step), after: step.after });
     }

@@ -1,7 +1,7 @@
 import { taskId } from '../../model/assignment';
 import type { EventOf, Logged } from '../../model/events';
-import { idOf } from '../../model/place';
-import type { Stretch } from '../../model/work';
+import { placeId } from '../../model/place';
+import type { EventRange } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { AGENT } from './artifacts';
 import type { DecisionView, InSession } from './history';
@@ -17,14 +17,14 @@ type Where = InSession & Pick<DecisionView, 'place' | 'at'>;
 /** The decisions in some stretches, oldest first, as they show under one session. */
 export async function decisionsIn(
   log: SessionLog,
-  stretches: readonly Stretch[],
+  stretches: readonly EventRange[],
   owner: InSession,
 ): Promise<DecisionView[]> {
   const decisions: DecisionView[] = [];
   for (const event of await eventsIn(log, stretches, TYPES)) {
     const decision = await decisionOf(log, event, {
       ...owner,
-      place: idOf(event),
+      place: placeId(event),
       at: new Date(event.at).toISOString(),
     });
     if (decision) decisions.push(decision);

@@ -1,4 +1,4 @@
-import { escaped } from '../markdown-text';
+import { escapeMarkdown } from '../markdown-text';
 import type { DecisionView } from './history';
 
 const HEADINGS: Record<DecisionView['kind'], string> = {
@@ -22,8 +22,8 @@ function sectionOf(decision: DecisionView): string {
     ['Agent', agent === by ? undefined : agent],
     ...detailsOf(decision),
   ];
-  const items = fields.flatMap(([name, text]) => (text ? [`- **${name}:** ${escaped(text, '\\\n  ')}`] : []));
-  return [`## ${HEADINGS[kind]}: ${escaped(subject, ' ↵ ')}`, '', `- **When:** ${at}`, ...items].join('\n');
+  const items = fields.flatMap(([name, text]) => (text ? [`- **${name}:** ${escapeMarkdown(text, '\\\n  ')}`] : []));
+  return [`## ${HEADINGS[kind]}: ${escapeMarkdown(subject, ' ↵ ')}`, '', `- **When:** ${at}`, ...items].join('\n');
 }
 
 function detailsOf(decision: DecisionView): [string, string | undefined][] {

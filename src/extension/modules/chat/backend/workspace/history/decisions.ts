@@ -1,8 +1,8 @@
-import { unlessUnreadable, Visibility } from '../../agents/recall/visibility';
+import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
 import { GreenroomError } from '../../model/errors';
-import { placeOf } from '../../model/place';
+import { parsePlaceId } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
-import { fold } from '../../storage/search/words';
+import { foldText } from '../../storage/search/words';
 import { isWithin } from '../../vfs/paths';
 import { decisionsIn, inOrder } from './decisions-in';
 import type { DecisionFilter, DecisionView } from './history';
@@ -15,12 +15,12 @@ import { turnAround } from './turns';
 export async function listDecisions(log: SessionLog, filter: DecisionFilter = {}): Promise<DecisionView[]> {
   const { kind, session, path, words = '', since } = filter;
   const earliest = since === undefined ? -Infinity : timeOf(since);
-  const wanted = fold(words).split(/\s+/);
+  const wanted = foldText(words).split(/\s+/);
 
   const passing: DecisionView[] = [];
   for (const decision of await (session === undefined ? ofWorkspace(log) : ofSession(log, session))) {
     if ((kind ?? decision.kind) !== decision.kind || Date.parse(decision.at) < earliest) continue;
-    const text = fold(textOf(decision));
+    const text = foldText(textOf(decision));
     if (wanted.every((word) => text.includes(word)) && (!path || (await concerns(log, decision, path)))) {
       passing.push(decision);
     }
@@ -31,9 +31,9 @@ export async function listDecisions(log: SessionLog, filter: DecisionFilter = {}
 /** Those that a restore took out of the conversation are among them: they were decided all the same. */
 async function ofSession(log: SessionLog, session: string): Promise<DecisionView[]> {
   const { work, title, position, assignment } = await log.state(session);
-  const visibility = new Visibility(log);
+  const visibility = new EventOrigins(log);
   const family = await visibility.family();
-  const owner = inSession((assignment && (await visibility.ownerOf({ session, position }))) ?? { session, title });
+  const owner = inSession((assignment && (await visibility.originOf({ session, position }))) ?? { session, title });
   const inherited = work.earlier.filter((stretch) => stretch.session !== session);
   const decisions = await decisionsIn(log, [...inherited, { session, after: 0, through: position }], owner);
   for (const { id, agent, position: through } of [
@@ -47,15 +47,15 @@ async function ofSession(log: SessionLog, session: string): Promise<DecisionView
 }
 
 async function ofWorkspace(log: SessionLog): Promise<DecisionView[]> {
-  const visibility = new Visibility(log);
+  const visibility = new EventOrigins(log);
   const shown: DecisionView[] = [];
   for (const summary of (await visibility.family()).all) {
     const { id: session, position } = summary;
     const whole = [{ session, after: 0, through: position }];
     const decisions = await unlessUnreadable(decisionsIn(log, whole, inSession({ ...summary, session })));
     for (const decision of decisions ?? []) {
-      const place = placeOf(decision.place);
-      const owner = place && (await visibility.keeperOf(summary, place.position));
+      const place = parsePlaceId(decision.place);
+      const owner = place && (await visibility.labelOf(summary, place.position));
       if (owner) shown.push({ ...decision, ...inSession(owner) });
     }
   }
@@ -79,7 +79,7 @@ async function concerns(log: SessionLog, decision: DecisionView, folder: string)
   const within = (path: string): boolean => isWithin(path, folder);
   if (decision.kind === 'rejection') return decision.hunks.some(({ path }) => within(path));
   if ((textOf(decision).match(/[^\s"'`,:;()]*[^\s"'`,:;().]/g) ?? []).some(within)) return true;
-  const place = placeOf(decision.place);
+  const place = parsePlaceId(decision.place);
   if (decision.kind !== 'decision' || !place) return false;
   const reading = turnAround(log, place).then(({ turn }) => eventsIn(log, turn, ['call-finished', 'guest-called']));
   return ((await unlessUnreadable(reading)) ?? []).some(({ changed }) => changed.some(within));

@@ -1,4 +1,4 @@
-import { unlessUnreadable, Visibility } from '../../agents/recall/visibility';
+import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
 import type { FlushStep } from '../../model/flush-step';
 import type { Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
@@ -16,7 +16,7 @@ export interface FlushRecord extends Place {
 }
 
 /** A flush, and the session under which it shows. */
-export interface OwnedFlush extends FlushRecord {
+export interface ShownFlush extends FlushRecord {
   readonly owner: InSession;
 }
 
@@ -42,12 +42,12 @@ export async function flushesOf(log: SessionLog, session: string): Promise<Flush
 }
 
 /** The workspace's flushes, without the undos, oldest first. */
-export async function allFlushes(log: SessionLog): Promise<OwnedFlush[]> {
-  const visibility = new Visibility(log);
-  const owned: OwnedFlush[] = [];
+export async function allFlushes(log: SessionLog): Promise<ShownFlush[]> {
+  const visibility = new EventOrigins(log);
+  const owned: ShownFlush[] = [];
   for (const summary of (await visibility.family()).all.filter(({ agent }) => agent === undefined)) {
     for (const flush of (await unlessUnreadable(flushesOf(log, summary.id))) ?? []) {
-      const owner = flush.kind === 'undo' ? undefined : await visibility.keeperOf(summary, flush.position);
+      const owner = flush.kind === 'undo' ? undefined : await visibility.labelOf(summary, flush.position);
       if (owner) owned.push({ ...flush, owner: inSession(owner) });
     }
   }

@@ -1,7 +1,7 @@
-import { diffSequences, type Change } from '../../text/sequence-diff';
+import { diffSequences, type SequenceChange } from '../../text/sequence-diff';
 
 /** One line of a version of a file. */
-export interface LineIn {
+export interface FileLine {
   readonly lines: readonly string[];
   readonly index: number;
 }
@@ -10,7 +10,7 @@ export interface LineIn {
 const NEIGHBOURS = 20;
 
 /** The same line in an earlier version: where it stayed, or where it was cut from. Undefined if it is new, or a copy. */
-export function followLine(line: LineIn, earlier: readonly string[] | undefined): LineIn | undefined {
+export function followLine(line: FileLine, earlier: readonly string[] | undefined): FileLine | undefined {
   if (!earlier) return undefined;
   const changes = diffSequences(earlier, line.lines);
   const change = changes.findLast(({ after }) => after.start <= line.index);
@@ -18,9 +18,9 @@ export function followLine(line: LineIn, earlier: readonly string[] | undefined)
   return { lines: earlier, index: line.index + (change ? change.before.end - change.after.end : 0) };
 }
 
-function cutFrom(line: LineIn, earlier: readonly string[], changes: readonly Change[]): LineIn | undefined {
+function cutFrom(line: FileLine, earlier: readonly string[], changes: readonly SequenceChange[]): FileLine | undefined {
   const text = line.lines[line.index] ?? '';
-  let best: LineIn | undefined;
+  let best: FileLine | undefined;
   // A lone brace or an empty line that went here and came there has not moved.
   let mostShared = /[\p{L}\p{N}]/u.test(text) ? -1 : 0;
   for (const { before } of changes) {
@@ -34,7 +34,7 @@ function cutFrom(line: LineIn, earlier: readonly string[], changes: readonly Cha
   return best;
 }
 
-function sharedNeighbours(a: LineIn, b: LineIn, direction: 1 | -1): number {
+function sharedNeighbours(a: FileLine, b: FileLine, direction: 1 | -1): number {
   for (let count = 0; count < NEIGHBOURS; count++) {
     const offset = (count + 1) * direction;
     const neighbour = a.lines[a.index + offset];

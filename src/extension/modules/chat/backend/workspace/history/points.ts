@@ -1,7 +1,7 @@
-import { Visibility, type Keeper } from '../../agents/recall/visibility';
+import { EventOrigins, type SessionLabel } from '../../agents/recall/visibility';
 import { GreenroomError } from '../../model/errors';
 import type { EventOf, Logged } from '../../model/events';
-import { placeOf, type Place } from '../../model/place';
+import { parsePlaceId, type Place } from '../../model/place';
 import type { SessionLog } from '../../storage/session-log';
 import { UNTITLED } from '../sessions';
 import { requireTopLevel } from '../top-level';
@@ -24,10 +24,10 @@ export interface Point extends Place {
 /** The place that an id names, exactly; for a session's id, its present. */
 export async function findPlace(log: SessionLog, id: string): Promise<Point> {
   const present = await log.store.head(id);
-  const place = present?.kind === 'session' ? { session: id, position: present.position } : placeOf(id);
+  const place = present?.kind === 'session' ? { session: id, position: present.position } : parsePlaceId(id);
   const head = present ?? (place && (await log.store.head(place.session)));
   if (place && head && place.position >= 1 && place.position <= head.position) {
-    const owner = await new Visibility(log).ownerOf(place);
+    const owner = await new EventOrigins(log).originOf(place);
     if (owner) return { ...place, owner: inSession(owner) };
     // Says so if the session is damaged, rather than gone.
     await log.state(place.session);
@@ -57,7 +57,7 @@ export async function findPoint(log: SessionLog, id: string): Promise<Point> {
 
 /** The checkpoint that an id names, to go back to. */
 export async function findCheckpoint(log: SessionLog, id: string): Promise<Logged<EventOf<'checkpoint-made'>>> {
-  const place = placeOf(id);
+  const place = parsePlaceId(id);
   if (place && (await log.store.head(place.session))) await requireTopLevel(log, place.session, 'restore a checkpoint');
   const event = place && (await log.eventAt(place, 'checkpoint-made'));
   if (event) return event;
@@ -65,6 +65,6 @@ export async function findCheckpoint(log: SessionLog, id: string): Promise<Logge
 }
 
 /** An owner as views show it. */
-export function inSession({ session, title = UNTITLED, agent }: Keeper): InSession {
+export function inSession({ session, title = UNTITLED, agent }: SessionLabel): InSession {
   return agent === undefined ? { session, title } : { session, title, agent };
 }

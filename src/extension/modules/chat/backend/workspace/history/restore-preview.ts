@@ -1,7 +1,7 @@
 import { sameContent } from '../../model/content';
-import { idOf, type Place } from '../../model/place';
-import { conversationOf, type RunState } from '../../model/run-state';
-import type { Stretch, Work } from '../../model/work';
+import { placeId, type Place } from '../../model/place';
+import { conversationOf, type SessionState } from '../../model/run-state';
+import type { EventRange, WorkingState } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { writtenBy } from '../../vfs/flush/journal';
 import type { Overlay } from '../../vfs/overlay';
@@ -10,7 +10,7 @@ import type { Services } from '../services';
 import { flushesOf, type FlushRecord } from './flush-records';
 import type { RestorePreview } from './history';
 import { findCheckpoint } from './points';
-import { eventsIn, without } from './stretches';
+import { eventsIn, subtractRanges } from './stretches';
 import { workAt } from './work-at';
 
 /** What restoring a checkpoint would do. */
@@ -26,11 +26,11 @@ export async function previewRestore(services: Services, id: string): Promise<Re
     label,
     files: differences(await shownIn(await staging.open(now), now), await shownIn(overlay, then)),
     messages: {
-      dropped: await countMessages(log, without(present, past)),
-      restored: await countMessages(log, without(past, present)),
+      dropped: await countMessages(log, subtractRanges(present, past)),
+      restored: await countMessages(log, subtractRanges(past, present)),
     },
     flushes: (await flushesSince(log, checkpoint)).map((flush) => ({
-      place: idOf(flush),
+      place: placeId(flush),
       at: new Date(flush.at).toISOString(),
       paths: writtenBy({ steps: [...flush.steps] }),
     })),
@@ -42,11 +42,11 @@ export async function flushesSince(log: SessionLog, { session, position }: Place
   return (await flushesOf(log, session)).filter((flush) => flush.kind === 'standing' && flush.position > position);
 }
 
-async function shownIn(overlay: Overlay, state: RunState): Promise<Work['overlay']> {
+async function shownIn(overlay: Overlay, state: SessionState): Promise<WorkingState['overlay']> {
   return new Map((await changesIn(overlay, state)).map(({ entry }) => [entry.path, entry]));
 }
 
-function differences(now: Work['overlay'], then: Work['overlay']): RestorePreview['files'] {
+function differences(now: WorkingState['overlay'], then: WorkingState['overlay']): RestorePreview['files'] {
   return [...new Set([...now.keys(), ...then.keys()])].sort().flatMap((path): RestorePreview['files'] => {
     const [present, past] = [now.get(path), then.get(path)];
     if (!present || !past) return [{ path, effect: past ? 'restored' : 'dropped' }];
@@ -55,7 +55,7 @@ function differences(now: Work['overlay'], then: Work['overlay']): RestorePrevie
   });
 }
 
-async function countMessages(log: SessionLog, stretches: readonly Stretch[]): Promise<number> {
+async function countMessages(log: SessionLog, stretches: readonly EventRange[]): Promise<number> {
   const events = await eventsIn(log, stretches, ['messages-sent', 'response-finished']);
   return events.flatMap((event): unknown[] =>
     event.type === 'messages-sent' ? event.messages.filter(({ from }) => from === 'user') : [event],

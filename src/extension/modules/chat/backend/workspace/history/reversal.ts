@@ -1,9 +1,9 @@
-import { note } from '../../agents/review-notes';
+import { noteForModel } from '../../agents/review-notes';
 import { sameContent, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
 import type { OverlayEntry } from '../../model/overlay-entry';
 import { pathsInWords } from '../../model/wording';
-import { mergeContents, type Conflict } from '../../vfs/merge';
+import { mergeContents, type MergeConflict } from '../../vfs/merge';
 import type { Overlay } from '../../vfs/overlay';
 import { rebaseEntry } from '../../vfs/rebase';
 import { asStep } from '../review-steps';
@@ -37,7 +37,9 @@ export async function stageReversal(services: Services, id: string): Promise<Rev
       } else if (outcome.changed) result.staged.push(path);
     }
     const paths = pathsInWords(result.staged);
-    const told = note(`The user staged the reversal of flushed changes to ${paths}. Read before you change them.`);
+    const told = noteForModel(
+      `The user staged the reversal of flushed changes to ${paths}. Read before you change them.`,
+    );
     const change = overlay.change(result.staged.length > 0 ? [told] : []);
     return { result, change: asStep({ kind: 'restage', what: `staging the reversal of ${paths}` }, change) };
   });
@@ -49,7 +51,7 @@ async function asItWas(
   path: string,
   steps: readonly FlushStep[],
   entry: OverlayEntry | undefined,
-): Promise<{ content: Content } | Conflict> {
+): Promise<{ content: Content } | MergeConflict> {
   const reading = await overlay.userContent(path);
   if ('unreadable' in reading) return { conflict: `it ${reading.unreadable}` };
   const scope = await overlay.scopeOf(path);
@@ -70,7 +72,7 @@ async function stageOver(
   restored: Overlay,
   path: string,
   wanted: Content,
-): Promise<{ changed: boolean } | Conflict> {
+): Promise<{ changed: boolean } | MergeConflict> {
   const { entry, conflict } = await overlay.get(path);
   if (conflict !== undefined) return { conflict };
   const base = (await restored.get(path)).entry.staged;

@@ -1,7 +1,7 @@
 import { searchSessions } from '../../agents/recall/search-sessions';
 import { GreenroomError } from '../../model/errors';
-import { idOf } from '../../model/place';
-import { savedMessagesOf } from '../../model/saved-events';
+import { placeId } from '../../model/place';
+import { frameworkMessagesOf } from '../../model/saved-events';
 import type { SessionLog } from '../../storage/session-log';
 import type { SearchHit } from '../../storage/state-store';
 import type { HistoryHit } from './history';
@@ -24,10 +24,10 @@ export async function searchHistory(log: SessionLog, words: string, limit = 50):
   }
   const hits = await searchSessions(log, words, { limit });
   const kinds = await Promise.all(hits.map((hit) => kindOf(log, hit)));
-  return hits.map(({ stream, position, type, at, owner, snippet, highlights }, index) => ({
+  return hits.map(({ stream, position, type, at, origin: owner, snippet, highlights }, index) => ({
     ...inSession(owner),
     // A transcript shows a decision as its call, whose result is the next event.
-    place: idOf({ session: stream, position: type === 'decision-recorded' ? position + 1 : position }),
+    place: placeId({ session: stream, position: type === 'decision-recorded' ? position + 1 : position }),
     inConversation: owner.inConversation,
     kind: kinds[index] ?? 'comment',
     at: new Date(at).toISOString(),
@@ -39,5 +39,5 @@ export async function searchHistory(log: SessionLog, words: string, limit = 50):
 async function kindOf(log: SessionLog, { stream, position, type }: SearchHit): Promise<HistoryHit['kind'] | undefined> {
   if (type !== 'item-added' && type !== 'thread-list') return KINDS.get(type);
   const event = await log.eventAt({ session: stream, position }, type);
-  return event && savedMessagesOf(event).some(({ role }) => role === 'assistant') ? 'response' : 'prompt';
+  return event && frameworkMessagesOf(event).some(({ role }) => role === 'assistant') ? 'response' : 'prompt';
 }

@@ -4,14 +4,14 @@ import { isUnchanged, type OverlayEntry } from '../../model/overlay-entry';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
 import type { SessionLog } from '../../storage/session-log';
-import { linesOf, type FileScope } from '../../vfs/hunks';
+import { textLinesOf, type FileScope } from '../../vfs/hunks';
 import { agentAt } from '../../workflow/agent-tree';
-import { followLine, type LineIn } from './follow-line';
+import { followLine, type FileLine } from './follow-line';
 import { newestFirst } from './stretches';
 import { taskAt, type NamedTask } from './tasks-in';
 
 /** How an agent's line came into a session's overlay. */
-export interface Staging {
+export interface LineStaging {
   /** In that session: the result of the call that staged it, or the end of the task whose merge did. */
   readonly arrival: Place;
   /** The result of the call that wrote it, in whichever session; the end of its task if that session is deleted. */
@@ -24,12 +24,12 @@ export interface Staging {
 
 /** A line of a file. */
 interface Trace {
-  readonly line: LineIn;
+  readonly line: FileLine;
   readonly scope: FileScope;
 }
 
 /** How a line that a session had staged at `place` got there; undefined if it was a person who staged it. */
-export async function stagingOf(log: SessionLog, place: Place, trace: Trace): Promise<Staging | undefined> {
+export async function stagingOf(log: SessionLog, place: Place, trace: Trace): Promise<LineStaging | undefined> {
   const change = await firstChangeWith(log, place, trace);
   if (!change) return undefined;
   // A change is stored with its call's result or its task's end, and at most the files that were seen in between.
@@ -46,7 +46,7 @@ async function stagingInTask(
   log: SessionLog,
   ended: Logged<EventOf<'task-ended'>>,
   trace: Trace,
-): Promise<Omit<Staging, 'arrival'> | undefined> {
+): Promise<Omit<LineStaging, 'arrival'> | undefined> {
   const task = await taskAt(log, ended, ended.task);
   const worker = await agentAt(log, task?.task.worker);
   if (worker?.state.parent !== ended.session) return { call: ended, task };
@@ -94,7 +94,10 @@ async function firstChangeWith(
 }
 
 /** An accepted line is still there while a newer change to it is pending. */
-async function lineInEntry(line: LineIn, entry: OverlayEntry, scope: FileScope): Promise<LineIn | undefined> {
+async function lineInEntry(line: FileLine, entry: OverlayEntry, scope: FileScope): Promise<FileLine | undefined> {
   if (isUnchanged(entry)) return undefined;
-  return followLine(line, await linesOf(entry.staged, scope)) ?? followLine(line, await linesOf(entry.accepted, scope));
+  return (
+    followLine(line, await textLinesOf(entry.staged, scope)) ??
+    followLine(line, await textLinesOf(entry.accepted, scope))
+  );
 }

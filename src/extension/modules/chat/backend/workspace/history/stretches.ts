@@ -1,5 +1,5 @@
 import type { EventOf, Logged, SessionEvent } from '../../model/events';
-import type { Stretch } from '../../model/work';
+import type { EventRange } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 
 const EVENTS_PER_READ = 200;
@@ -7,7 +7,7 @@ const EVENTS_PER_READ = 200;
 /** The events of some types in some stretches, in the stretches' order. */
 export async function eventsIn<Type extends SessionEvent['type']>(
   log: SessionLog,
-  stretches: readonly Stretch[],
+  stretches: readonly EventRange[],
   types: readonly Type[],
 ): Promise<Logged<EventOf<Type>>[]> {
   const read = stretches.map(({ session, after, through }) => log.events(session, { after, through, types }));
@@ -17,7 +17,7 @@ export async function eventsIn<Type extends SessionEvent['type']>(
 /** Like `eventsIn`, but read only as far as the caller goes. */
 export async function* oldestFirst<Type extends SessionEvent['type']>(
   log: SessionLog,
-  stretches: readonly Stretch[],
+  stretches: readonly EventRange[],
   types: readonly Type[],
 ): AsyncGenerator<Logged<EventOf<Type>>> {
   for (const { session, after: start, through } of stretches) {
@@ -32,7 +32,7 @@ export async function* oldestFirst<Type extends SessionEvent['type']>(
 /** Like `oldestFirst`, from the end backwards. */
 export async function* newestFirst<Type extends SessionEvent['type']>(
   log: SessionLog,
-  stretches: readonly Stretch[],
+  stretches: readonly EventRange[],
   types: readonly Type[],
 ): AsyncGenerator<Logged<EventOf<Type>>> {
   for (const { session, after, through: end } of stretches.toReversed()) {
@@ -45,13 +45,13 @@ export async function* newestFirst<Type extends SessionEvent['type']>(
 }
 
 /** The parts of `stretches` that none of `others` covers. */
-export function without(stretches: readonly Stretch[], others: readonly Stretch[]): Stretch[] {
-  const cut = (stretch: Stretch, other: Stretch): Stretch[] =>
+export function subtractRanges(stretches: readonly EventRange[], others: readonly EventRange[]): EventRange[] {
+  const cut = (stretch: EventRange, other: EventRange): EventRange[] =>
     stretch.session === other.session
       ? [
           { ...stretch, through: Math.min(stretch.through, other.after) },
           { ...stretch, after: Math.max(stretch.after, other.through) },
         ].filter(({ after, through }) => after < through)
       : [stretch];
-  return others.reduce<Stretch[]>((left, other) => left.flatMap((stretch) => cut(stretch, other)), [...stretches]);
+  return others.reduce<EventRange[]>((left, other) => left.flatMap((stretch) => cut(stretch, other)), [...stretches]);
 }

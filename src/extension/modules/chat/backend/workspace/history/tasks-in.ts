@@ -2,12 +2,12 @@ import { taskId } from '../../model/assignment';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
 import type { Task } from '../../model/task';
-import type { Stretch } from '../../model/work';
-import type { Family } from '../../storage/forks';
+import type { EventRange } from '../../model/work';
+import type { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import { agentAt } from '../../workflow/agent-tree';
-import { ownerOf, titleOf } from '../../workflow/task-names';
+import { workerName, taskTitle } from '../../workflow/task-names';
 import type { TaskLabel } from './history';
 import { eventsIn, newestFirst } from './stretches';
 
@@ -27,8 +27,8 @@ export async function taskAt(log: SessionLog, place: Place, number: number): Pro
   if (!task) return undefined;
   return {
     task,
-    agent: ownerOf(task, above),
-    label: { id: taskId([...above, number]), phase: task.phase, title: titleOf(task) },
+    agent: workerName(task, above),
+    label: { id: taskId([...above, number]), phase: task.phase, title: taskTitle(task) },
   };
 }
 
@@ -65,8 +65,8 @@ export async function tasksThatChanged(
  */
 export async function agentsDoneIn(
   log: SessionLog,
-  family: Family,
-  stretches: readonly Stretch[],
+  family: SessionFamily,
+  stretches: readonly EventRange[],
 ): Promise<SessionSummary[]> {
   const working = new Map<number, string>();
   const done = new Set<SessionSummary>();

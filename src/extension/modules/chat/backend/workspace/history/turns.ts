@@ -1,16 +1,16 @@
 import type { EventOf } from '../../model/events';
 import type { Place } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
-import type { Stretch } from '../../model/work';
+import type { EventRange } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
-import { newestFirst, without } from './stretches';
+import { newestFirst, subtractRanges } from './stretches';
 
 /** What lies between one message of the user's and the next. */
 export interface Turn {
   readonly prompt: string;
-  readonly turn: readonly Stretch[];
+  readonly turn: readonly EventRange[];
   /** The conversation before it. */
-  readonly earlier: readonly Stretch[];
+  readonly earlier: readonly EventRange[];
 }
 
 /** The turn that an event belongs to, in the conversation as it was then. */
@@ -22,7 +22,7 @@ export async function turnAround(log: SessionLog, { session, position }: Place):
     if (prompts.length === 0) continue;
     const index = sofar.findLastIndex((each) => each.session === event.session && each.after < event.position);
     const turn = sofar.slice(index).map((each, at) => (at === 0 ? { ...each, after: event.position } : each));
-    return { prompt: prompts.join('\n\n'), turn: [...turn, rest], earlier: without(sofar, turn) };
+    return { prompt: prompts.join('\n\n'), turn: [...turn, rest], earlier: subtractRanges(sofar, turn) };
   }
   return { prompt: '', turn: [...sofar, rest], earlier: [] };
 }

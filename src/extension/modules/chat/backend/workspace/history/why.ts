@@ -3,28 +3,28 @@
  * after and not before. Then it is followed through that session's overlay, to the call that staged it; and if a
  * task's merge did, through that worker's overlay in the same way.
  */
-import { unlessUnreadable, Visibility } from '../../agents/recall/visibility';
+import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
 import { GreenroomError } from '../../model/errors';
-import { idOf, type Place } from '../../model/place';
+import { placeId, type Place } from '../../model/place';
 import { conversationOf, initialState } from '../../model/run-state';
 import type { SessionLog } from '../../storage/session-log';
-import { linesOf, type FileScope } from '../../vfs/hunks';
+import { textLinesOf, type FileScope } from '../../vfs/hunks';
 import { checkIsWorkspacePath } from '../../vfs/path-guards';
 import type { Services } from '../services';
 import { artifactId } from './artifacts';
 import { decisionsIn, inOrder } from './decisions-in';
-import { allFlushes, type OwnedFlush } from './flush-records';
-import { followLine, type LineIn } from './follow-line';
+import { allFlushes, type ShownFlush } from './flush-records';
+import { followLine, type FileLine } from './follow-line';
 import type { LineOrigin } from './history';
 import { inSession } from './points';
-import { stagingOf, type Staging } from './staged-by';
+import { stagingOf, type LineStaging } from './staged-by';
 import { turnAround } from './turns';
 
 const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
 
-interface Source extends Staging {
-  readonly flush: OwnedFlush;
+interface LineSource extends LineStaging {
+  readonly flush: ShownFlush;
   readonly step: number;
 }
 
@@ -35,7 +35,7 @@ export async function why({ log, staging }: Services, path: string, line: number
   const content = await overlay.requireUserContent(path);
   if (content === null) throw new GreenroomError('not-found', `There is no file ${path}. Check its path.`);
   const scope = await overlay.scopeOf(path);
-  const lines = await linesOf(content, scope);
+  const lines = await textLinesOf(content, scope);
   if (!lines) throw new GreenroomError('invalid', `${path} is not a text file, so it has no lines.`);
   const text = lines[line - 1];
   if (text === undefined) {
@@ -47,12 +47,12 @@ export async function why({ log, staging }: Services, path: string, line: number
   const source = await sourceOf(log, { lines, index: line - 1 }, scope);
   if (typeof source === 'string') return { path, line, text, author: 'none', explanation: source };
   const { flush, step, arrival, call, task, guest } = source;
-  const visibility = new Visibility(log);
-  const found = await visibility.ownerOf(arrival);
+  const visibility = new EventOrigins(log);
+  const found = await visibility.originOf(arrival);
   const owner = found ? inSession(found) : flush.owner;
   const { prompt, turn, earlier } = await turnAround(log, arrival);
   const decisions = await decisionsIn(log, turn, owner);
-  const worker = call.session === arrival.session ? undefined : await visibility.ownerOf(call);
+  const worker = call.session === arrival.session ? undefined : await visibility.originOf(call);
   const writer = worker ? inSession(worker) : owner;
   if (worker) {
     const conversation = conversationOf(call.session, await log.state(call.session));
@@ -66,7 +66,7 @@ export async function why({ log, staging }: Services, path: string, line: number
     ...writer,
     ...(task && { agent: task.agent, task: task.label }),
     ...(guest !== undefined && { agent: guest }),
-    place: idOf(worker ? call : arrival),
+    place: placeId(worker ? call : arrival),
     inConversation: (worker ?? found)?.inConversation ?? false,
     // What a guest was asked is out of sight.
     prompt: guest === undefined ? ((task && (await workflowGoalAt(log, arrival))) ?? prompt) : '',
@@ -83,7 +83,7 @@ async function workflowGoalAt(log: SessionLog, { session, position }: Place): Pr
 }
 
 /** The agent's call behind a line, or a sentence on why there is none. */
-async function sourceOf(log: SessionLog, present: LineIn, file: FileScope): Promise<Source | string> {
+async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Promise<LineSource | string> {
   let [line, scope] = [present, file];
   // What a person staged may be an agent's earlier version, even one that was undone or deleted.
   let byHand = false;
@@ -92,11 +92,11 @@ async function sourceOf(log: SessionLog, present: LineIn, file: FileScope): Prom
     const step = flush.steps[index];
     if (!step || (flush.kind === 'undone' && !byHand)) continue;
     if (step.after === null && !byHand) break;
-    const written = followLine(line, await unlessUnreadable(linesOf(step.after, scope)));
+    const written = followLine(line, await unlessUnreadable(textLinesOf(step.after, scope)));
     if (!written) continue;
 
     const original = flush.steps.find(({ path }) => path === step.movedFrom) ?? step;
-    const kept = followLine(written, await linesOf(original.before, scope));
+    const kept = followLine(written, await textLinesOf(original.before, scope));
     const started = { session: flush.session, position: flush.started };
     const staging = kept ? undefined : await stagingOf(log, started, { line: written, scope });
     if (staging) return { ...staging, flush, step: index };

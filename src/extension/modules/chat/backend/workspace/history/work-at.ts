@@ -2,10 +2,10 @@
 import type { Blob } from '../../model/blob';
 import { sameData, type Content } from '../../model/content';
 import type { FlushStep } from '../../model/flush-step';
-import { isEmpty, type OverlayEntry } from '../../model/overlay-entry';
+import { isEmptyEntry, type OverlayEntry } from '../../model/overlay-entry';
 import type { Place } from '../../model/place';
-import type { RunState } from '../../model/run-state';
-import type { Work } from '../../model/work';
+import type { SessionState } from '../../model/run-state';
+import type { WorkingState } from '../../model/work';
 import type { Contents } from '../../vfs/contents';
 import { reviseEntry, type FileScope } from '../../vfs/hunks';
 import { mergeContents } from '../../vfs/merge';
@@ -17,9 +17,9 @@ import { flushesOf } from './flush-records';
 /** A session as it was at a place. */
 export interface PastWork {
   /** Its state then, with `work`. */
-  readonly state: RunState;
+  readonly state: SessionState;
   /** Its work then. Where the session has since flushed other lines over a change, that is pending on top of those. */
-  readonly work: Work;
+  readonly work: WorkingState;
   /** What has to be stored with that work. */
   readonly blobs: readonly Blob[];
   /** That work's overlay, to look at. */
@@ -38,7 +38,7 @@ export async function workAt(
   for (const step of await writesSince({ log }, { session, position })) {
     const entry = entries.get(step.path);
     const carried = entry && (await overOwnWrite(entry, step, await draft.scopeOf(step.path)));
-    if (carried && isEmpty(carried)) entries.delete(step.path);
+    if (carried && isEmptyEntry(carried)) entries.delete(step.path);
     else if (carried) entries.set(step.path, { ...carried, flushed: true });
   }
   const work = { ...past.work, overlay: entries };

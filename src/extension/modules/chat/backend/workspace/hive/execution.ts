@@ -1,4 +1,4 @@
-import { idOf } from '../../model/place';
+import { placeId } from '../../model/place';
 import { conversationOf } from '../../model/run-state';
 import { dependenciesOf, isMerged, latestAttempt } from '../../model/task';
 import type { SessionLog } from '../../storage/session-log';
@@ -17,7 +17,7 @@ export async function executionOf(log: SessionLog, agent: Agent): Promise<Execut
     session: agent.session,
     workflow: delegation.origin.name,
     goal: delegation.origin.goal,
-    status: statusOf(delegation),
+    status: executionStatus(delegation),
     phases,
     currentPhases: currentPhasesOf(delegation),
     completedPhases: phases.filter(({ status }) => status === 'completed').map(({ name }) => name),
@@ -27,7 +27,7 @@ export async function executionOf(log: SessionLog, agent: Agent): Promise<Execut
   };
 }
 
-function statusOf({ tasks, blocked, endedAt }: PastDelegation): ExecutionView['status'] {
+function executionStatus({ tasks, blocked, endedAt }: PastDelegation): ExecutionView['status'] {
   if (endedAt === undefined) return blocked ? 'blocked' : 'open';
   // A workflow that fails is blocked, so only a person can have ended one that is short of a merge.
   return tasks.every((task) => isMerged(latestAttempt(tasks, task))) ? 'completed' : 'called-off';
@@ -48,7 +48,7 @@ async function lastCheckpointOf(
   { endedAt = Infinity }: PastDelegation,
 ): Promise<string | undefined> {
   for await (const checkpoint of newestFirst(log, conversationOf(session, state), ['checkpoint-made'])) {
-    if (checkpoint.reason === 'task' && checkpoint.at <= endedAt) return idOf(checkpoint);
+    if (checkpoint.reason === 'task' && checkpoint.at <= endedAt) return placeId(checkpoint);
   }
   return undefined;
 }

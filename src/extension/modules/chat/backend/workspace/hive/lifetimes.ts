@@ -1,6 +1,6 @@
 /* When a process was working on a tree of agents. A kill leaves no event, so its time is that of the last sign of life. */
 import { conversationOf } from '../../model/run-state';
-import { holds } from '../../model/work';
+import { rangeHolds } from '../../model/work';
 import type { SessionLog } from '../../storage/session-log';
 import { agentsOf, type Milestone, type TaskTree, type TracedAgent } from './task-tree';
 
@@ -27,7 +27,7 @@ export interface Period {
 /** The runs of the top-level session, oldest first. No agent works outside them. */
 export async function lifetimesOf(log: SessionLog, { top, nodes }: TaskTree, live: boolean): Promise<Period[]> {
   const runs = runsOf(top);
-  const isCutOff = ({ end }: Run, index: number): boolean => !end && !(live && index === runs.length - 1);
+  const isCutOff = ({ end }: LoggedRun, index: number): boolean => !end && !(live && index === runs.length - 1);
   const agents = runs.some(isCutOff) ? [top, ...nodes.flatMap(agentsOf)] : [];
   const signs = (await Promise.all(agents.map((agent) => lastSignsOf(log, agent)))).flat();
   return runs.map((run, index) => {
@@ -38,14 +38,14 @@ export async function lifetimesOf(log: SessionLog, { top, nodes }: TaskTree, liv
   });
 }
 
-interface Run {
+interface LoggedRun {
   readonly start: Milestone;
   readonly end?: Milestone;
   /** Without an `end`, the first event that a later process stored about a run. */
   readonly next?: Milestone;
 }
 
-function runsOf({ milestones }: TracedAgent): Run[] {
+function runsOf({ milestones }: TracedAgent): LoggedRun[] {
   const edges = milestones.filter(({ type }) => type === 'run-started' || type === 'run-ended');
   return edges.flatMap((start, index) => {
     if (start.type !== 'run-started') return [];
@@ -65,9 +65,9 @@ function callsOff(ended: Milestone, milestones: readonly Milestone[]): boolean {
 async function lastSignsOf(log: SessionLog, agent: TracedAgent): Promise<number[]> {
   const stretches = conversationOf(agent.session, agent.state);
   const ofRuns = runsOf(agent).map(async ({ start, end, next }) => {
-    const stretch = stretches.find((each) => holds(each, start));
+    const stretch = stretches.find((each) => rangeHolds(each, start));
     if (end || !stretch) return (end ?? start).at;
-    const through = next && holds(stretch, next) ? next.position - 1 : stretch.through;
+    const through = next && rangeHolds(stretch, next) ? next.position - 1 : stretch.through;
     const range = { after: start.position - 1, through, types: SIGNS_OF_LIFE, newestFirst: true, limit: 1 };
     return ((await log.events(start.session, range))[0] ?? start).at;
   });

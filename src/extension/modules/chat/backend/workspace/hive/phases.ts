@@ -3,7 +3,7 @@ import { isMerged, latestAttempt, type Task } from '../../model/task';
 import type { PhaseView, TaskView } from './hive-views';
 
 /** Which of the four statuses a task has. */
-export function statusOf(task: Task): TaskView['status'] {
+export function taskStatus(task: Task): TaskView['status'] {
   if (task.end) return isMerged(task) ? 'completed' : 'failed';
   return task.startedAt === undefined ? 'pending' : 'in-progress';
 }
@@ -14,7 +14,7 @@ export function phasesOf(tasks: readonly Task[]): PhaseView[] {
     const own = tasks.filter(({ phase }) => phase === name);
     return {
       name,
-      status: jointStatus(own.map((task) => statusOf(latestAttempt(tasks, task)))),
+      status: jointStatus(own.map((task) => taskStatus(latestAttempt(tasks, task)))),
       tasks: own.map(({ number }) => taskId([number])),
       artifacts: [...new Set(own.flatMap(({ end }) => end?.changed ?? []))].sort(),
     };

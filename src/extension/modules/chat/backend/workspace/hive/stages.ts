@@ -11,7 +11,7 @@ const QUEUED = 'waiting for its turn';
 /** Where a task is. Its top-level session's run is `live`, or nothing is working on it. */
 export function stageOf(node: TaskNode, live: boolean): Stage {
   const { task, worker } = node;
-  if (task.end) return { stage: task.end.outcome, detail: endingOf(task.end) };
+  if (task.end) return { stage: task.end.outcome, detail: taskEndInWords(task.end) };
   if (task.startedAt === undefined) return pendingStage(node);
 
   const gate = worker?.state.gate;
@@ -27,7 +27,7 @@ export function stageOf(node: TaskNode, live: boolean): Stage {
 }
 
 /** How a task ended, in a few words. */
-export function endingOf({ outcome, decision }: TaskEnd): string {
+export function taskEndInWords({ outcome, decision }: TaskEnd): string {
   switch (outcome) {
     case 'merged':
       return decision ? `approved by ${decision.by} and merged` : 'merged';

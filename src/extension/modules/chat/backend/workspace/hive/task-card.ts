@@ -1,12 +1,12 @@
 /* A task's card. Every heading and label is Greenroom's; what anyone else wrote is escaped, quoted or fenced. */
-import type { Report, Review } from '../../model/assignment';
-import { reviewerOf } from '../../workflow/task-names';
-import { escaped, fenced, quoted } from '../markdown-text';
+import type { TaskReport, TaskReview } from '../../model/assignment';
+import { reviewerName } from '../../workflow/task-names';
+import { escapeMarkdown, codeBlock, blockQuote } from '../markdown-text';
 import type { TaskView } from './hive-views';
 import { isoTime } from './iso-time';
 import { agentsOf, type TaskNode, type TracedAgent } from './task-tree';
 
-const VERDICTS: Record<Review['verdict'], string> = {
+const VERDICTS: Record<TaskReview['verdict'], string> = {
   approve: 'approved',
   request_changes: 'asked for changes',
   none: 'gave no verdict',
@@ -15,7 +15,7 @@ const VERDICTS: Record<Review['verdict'], string> = {
 /** All that a person needs to judge a task, as Markdown. `patch` is that of its worker's changes. */
 export function taskCard(node: TaskNode, view: TaskView, patch: string): string {
   const blocks = [
-    `# Task ${view.id}: ${escaped(view.title)}`,
+    `# Task ${view.id}: ${escapeMarkdown(view.title)}`,
     summaryOf(view),
     ...passage('Why it was not merged', view.stage === 'denied' ? undefined : node.task.end?.reason),
     ...section('Input', inputOf(node, view)),
@@ -81,7 +81,7 @@ function workOf(node: TaskNode, worker: TracedAgent): string[] {
   ];
 }
 
-function claimsOf({ changes, decisions, evidence, deviations }: Report): string[] {
+function claimsOf({ changes, decisions, evidence, deviations }: TaskReport): string[] {
   return [
     "These are the worker's own words.",
     ...passage('Changes', changes),
@@ -91,13 +91,13 @@ function claimsOf({ changes, decisions, evidence, deviations }: Report): string[
   ];
 }
 
-function commandsOf({ commands }: Report): string[] {
+function commandsOf({ commands }: TaskReport): string[] {
   if (commands.length === 0) return ['The worker ran no command, whatever its report says.'];
   return [
     'Greenroom recorded these, oldest first. The worker cannot change the list.',
     ...commands.flatMap(({ command, exitCode }) => [
       exitCode === undefined ? '**Cut off, with no exit code**' : `**Exit code ${exitCode}**`,
-      fenced(command),
+      codeBlock(command),
     ]),
   ];
 }
@@ -105,16 +105,21 @@ function commandsOf({ commands }: Report): string[] {
 function checkOf({ state }: TracedAgent): string[] {
   const check = state.assignment?.check;
   if (!check) return ['No verify command has run on these changes.'];
-  return [check.passed ? '**Passed**' : '**Failed**', fenced(check.command), 'Output:', fenced(check.output.trimEnd())];
+  return [
+    check.passed ? '**Passed**' : '**Failed**',
+    codeBlock(check.command),
+    'Output:',
+    codeBlock(check.output.trimEnd()),
+  ];
 }
 
 function reviewsOf({ above, task }: TaskNode, { state, milestones }: TracedAgent): string[] {
-  const name = reviewerOf([...above, task.number]);
+  const name = reviewerName([...above, task.number]);
   const rounds = milestones.filter((event) => event.type === 'review-submitted');
   return [
     ...rounds.flatMap(({ review, at }, index) => [
       `**Round ${index + 1}: ${name} ${VERDICTS[review.verdict]}** (${isoTime(at)})`,
-      ...(review.comments.trim() ? [quoted(review.comments)] : []),
+      ...(review.comments.trim() ? [blockQuote(review.comments)] : []),
     ]),
     ...(state.assignment?.review ? [] : ['The changes as they are now have not been reviewed.']),
   ];
@@ -124,7 +129,7 @@ function restartsOf(node: TaskNode): string[] {
   const items = agentsOf(node).flatMap(({ state, milestones }) =>
     milestones
       .filter((event) => event.type === 'agent-restarted')
-      .map(({ at, reason }) => `- ${isoTime(at)}, ${escaped(`${state.assignment?.agent ?? ''}: ${reason}`)}`),
+      .map(({ at, reason }) => `- ${isoTime(at)}, ${escapeMarkdown(`${state.assignment?.agent ?? ''}: ${reason}`)}`),
   );
   return items.length > 0 ? [items.join('\n')] : [];
 }
@@ -142,7 +147,7 @@ function decisionOf({ task, worker }: TaskNode, { approval, gate: id }: TaskView
   const gate = worker?.state.gate;
   if (id === undefined || !gate) return [task.end ? 'It ended without one.' : 'There is none yet.'];
   if (gate.kind === 'command')
-    return [`There is none yet. At gate ${id}, the worker asks to run this command:`, fenced(gate.subject)];
+    return [`There is none yet. At gate ${id}, the worker asks to run this command:`, codeBlock(gate.subject)];
   const question = fields([
     ['Gate', id],
     ['Hash of what is shown', gate.hash],
@@ -152,8 +157,8 @@ function decisionOf({ task, worker }: TaskNode, { approval, gate: id }: TaskView
 
 /** A merged task still has its paths when its worker, and so its patch, has been deleted. */
 function changesOf({ changed }: TaskView, patch: string): string[] {
-  const paths = changed.length > 0 ? [changed.map((path) => `- ${escaped(path, ' ↵ ')}`).join('\n')] : [];
-  const blocks = [...paths, ...(patch === '' ? [] : [fenced(patch.replace(/\n$/, ''), 'diff')])];
+  const paths = changed.length > 0 ? [changed.map((path) => `- ${escapeMarkdown(path, ' ↵ ')}`).join('\n')] : [];
+  const blocks = [...paths, ...(patch === '' ? [] : [codeBlock(patch.replace(/\n$/, ''), 'diff')])];
   return blocks.length > 0 ? blocks : ['There are none.'];
 }
 
@@ -162,9 +167,9 @@ function section(heading: string, blocks: readonly string[]): string[] {
 }
 
 function passage(label: string, text: string | undefined): string[] {
-  return text?.trim() ? [`**${label}**`, quoted(text)] : [];
+  return text?.trim() ? [`**${label}**`, blockQuote(text)] : [];
 }
 
 function fields(entries: readonly (readonly [string, string | undefined])[]): string {
-  return entries.flatMap(([name, text]) => (text ? [`- **${name}:** ${escaped(text)}`] : [])).join('\n');
+  return entries.flatMap(([name, text]) => (text ? [`- **${name}:** ${escapeMarkdown(text)}`] : [])).join('\n');
 }

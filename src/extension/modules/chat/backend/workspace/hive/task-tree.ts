@@ -1,6 +1,6 @@
 import { taskId } from '../../model/assignment';
 import type { EventOf, Logged } from '../../model/events';
-import { conversationOf, type RunState } from '../../model/run-state';
+import { conversationOf, type SessionState } from '../../model/run-state';
 import type { Task } from '../../model/task';
 import type { SessionLog } from '../../storage/session-log';
 import { agentAt, delegationsOf, type Agent } from '../../workflow/agent-tree';
@@ -26,7 +26,7 @@ const MILESTONES = [
 export type Milestone = Logged<EventOf<(typeof MILESTONES)[number]>>;
 
 /** The log gives the same state again while a session stands still, as most agents of a large tree do. */
-const milestonesAt = new WeakMap<RunState, readonly Milestone[]>();
+const milestonesAt = new WeakMap<SessionState, readonly Milestone[]>();
 
 /** An agent with its milestones, oldest first. */
 export interface TracedAgent extends Agent {
@@ -75,9 +75,9 @@ async function nodesUnder(log: SessionLog, supervisor: TracedAgent, parent?: Tas
   const siblings = delegated.map((task) => endedWith(parent, task));
   const branches = siblings.map(async (task) => {
     const id = taskId([...above, task.number]);
-    const [worker] = await postedAt(log, task.worker, id);
+    const [worker] = await agentOfTask(log, task.worker, id);
     const named = worker?.milestones.filter((event) => event.type === 'review-started') ?? [];
-    const reviewers = (await Promise.all(named.map(({ reviewer }) => postedAt(log, reviewer, id)))).flat();
+    const reviewers = (await Promise.all(named.map(({ reviewer }) => agentOfTask(log, reviewer, id)))).flat();
     const node = { id, above, task, siblings, supervisor, worker, reviewers };
     return worker ? [node, ...(await nodesUnder(log, worker, node))] : [node];
   });
@@ -93,7 +93,7 @@ function endedWith(parent: TaskNode | undefined, task: Task): Task {
 }
 
 /** An imported log may name any session, its own too, so only one that was started for the task counts. */
-async function postedAt(log: SessionLog, session: string | undefined, task: string): Promise<TracedAgent[]> {
+async function agentOfTask(log: SessionLog, session: string | undefined, task: string): Promise<TracedAgent[]> {
   const agent = await agentAt(log, session);
   const post = agent?.state.assignment;
   return post && taskId(post.task) === task ? [await traced(log, agent)] : [];

@@ -1,7 +1,7 @@
 import { GreenroomError } from '../../model/errors';
 import { Contents } from '../../vfs/contents';
 import { topSessionOf } from '../../workflow/agent-tree';
-import { patchOf } from '../../workflow/task-changes';
+import { workerPatch } from '../../workflow/task-changes';
 import { openGatesOf } from '../gates';
 import type { Services } from '../services';
 import type { MonitorView } from '../views';
@@ -36,7 +36,7 @@ export class TaskUseCases implements Tasks {
         'not-found',
         `Session ${top.session} has no task "${task}". \`greenroom tasks\` lists those that it has.`,
       );
-    const patch = node.worker ? await patchOf(node.worker.state, new Contents(this.services.log.store)) : '';
+    const patch = node.worker ? await workerPatch(node.worker.state, new Contents(this.services.log.store)) : '';
     return taskCard(node, taskViewOf(node, live), patch);
   }
 

@@ -1,11 +1,11 @@
 import { taskId } from '../../model/assignment';
-import { idOf } from '../../model/place';
+import { placeId } from '../../model/place';
 import type { Agent } from '../../workflow/agent-tree';
-import { changesOf } from '../../workflow/task-changes';
-import { ownerOf, titleOf } from '../../workflow/task-names';
+import { workerChanges } from '../../workflow/task-changes';
+import { workerName, taskTitle } from '../../workflow/task-names';
 import type { ApprovalView, LockView, TaskView, UsageView } from './hive-views';
 import { isoTime } from './iso-time';
-import { statusOf } from './phases';
+import { taskStatus } from './phases';
 import { stageOf } from './stages';
 import { agentsOf, siblingId, type TaskNode } from './task-tree';
 
@@ -16,12 +16,12 @@ export function taskViewOf(node: TaskNode, live: boolean): TaskView {
   return {
     id,
     parent: above.length > 0 ? taskId(above) : undefined,
-    title: titleOf(task),
+    title: taskTitle(task),
     goal: task.goal,
-    owner: ownerOf(task, above),
+    owner: workerName(task, above),
     role: task.role,
     phase: task.phase,
-    status: statusOf(task),
+    status: taskStatus(task),
     ...stageOf(node, live),
     dependsOn: task.dependsOn.map((number) => siblingId(node, number)),
     corrects: task.corrects && siblingId(node, task.corrects.task),
@@ -45,7 +45,7 @@ export function locksOf(node: TaskNode): LockView[] {
   return task.locks.map(({ path, at }) => ({
     path,
     task: id,
-    owner: ownerOf(task, above),
+    owner: workerName(task, above),
     since: isoTime(at),
     waiting: siblings
       .filter(({ waitsFor }) => waitsFor?.task === task.number && waitsFor.path === path)
@@ -64,7 +64,7 @@ export function usageOf(agents: readonly Agent[]): UsageView {
 function openGateIdOf({ task, worker }: TaskNode): string | undefined {
   const gate = worker?.state.gate;
   if (task.end || !worker || !gate || gate.answer) return undefined;
-  return idOf({ session: worker.session, position: gate.position });
+  return placeId({ session: worker.session, position: gate.position });
 }
 
 /** An answer is in the worker's log until a run acts on it. */
@@ -77,5 +77,5 @@ function approvalOf({ task, worker }: TaskNode): ApprovalView | undefined {
 
 function changedBy({ task, worker }: TaskNode): readonly string[] {
   if (task.end?.outcome === 'merged') return task.end.changed;
-  return worker ? changesOf(worker.state).map(({ path }) => path) : [];
+  return worker ? workerChanges(worker.state).map(({ path }) => path) : [];
 }

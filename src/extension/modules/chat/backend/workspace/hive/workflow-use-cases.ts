@@ -5,7 +5,7 @@ import { foldName } from '../../vfs/paths';
 import { builtInWorkflows } from '../../workflow/definitions/built-in';
 import { describeUnknown } from '../../workflow/definitions/mistake';
 import { readWorkflow, WORKFLOW_FILE, WORKFLOWS_PATH } from '../../workflow/definitions/read-workflow';
-import { tasksOf, type Workflow } from '../../workflow/definitions/workflow';
+import { workflowTasks, type Workflow } from '../../workflow/definitions/workflow';
 import { findNamedFiles, readUsersFile, type Namesakes } from '../project/named-files';
 import type { Services } from '../services';
 import { executionOf } from './execution';
@@ -13,7 +13,7 @@ import type { Workflows } from './hive';
 import type { ExecutionView, WorkflowView } from './hive-views';
 
 /** A workflow that has been found, and may yet turn out to be broken. */
-interface Source extends Pick<WorkflowView, 'name' | 'path'> {
+interface WorkflowSource extends Pick<WorkflowView, 'name' | 'path'> {
   readonly read: () => Promise<Workflow>;
 }
 
@@ -32,7 +32,7 @@ export class WorkflowUseCases implements Workflows {
     const goal = goalAsTyped.trim();
     if (goal === '') throw new GreenroomError('invalid', `${workflow.name} needs a goal. Say what it is to achieve.`);
     const origin = { kind: 'workflow', name: workflow.name, goal } as const;
-    const tasks = tasksOf(workflow, goal);
+    const tasks = workflowTasks(workflow, goal);
     return this.services.log.create(
       { type: 'session-created', title: headlineOf(goal) },
       { more: [{ type: 'tasks-delegated', origin, tasks }] },
@@ -61,7 +61,7 @@ export class WorkflowUseCases implements Workflows {
     }
   }
 
-  private async sourceOf(name: string): Promise<Source> {
+  private async sourceOf(name: string): Promise<WorkflowSource> {
     const sources = await this.sources();
     const source = sources.find((each) => foldName(each.name) === foldName(name));
     if (source) return source;
@@ -69,7 +69,7 @@ export class WorkflowUseCases implements Workflows {
     throw new GreenroomError('not-found', `Nothing was started: ${describeUnknown('workflow', name, names)}.`);
   }
 
-  private async sources(): Promise<Source[]> {
+  private async sources(): Promise<WorkflowSource[]> {
     const files = await findNamedFiles(this.services, WORKFLOWS_PATH, WORKFLOW_FILE);
     const own = [...files.values()].map((namesakes) => ({ ...namesakes[0], read: () => this.read(namesakes) }));
     const builtIn = builtInWorkflows()
@@ -85,7 +85,7 @@ export class WorkflowUseCases implements Workflows {
   }
 }
 
-async function viewOf({ read, ...source }: Source): Promise<WorkflowView> {
+async function viewOf({ read, ...source }: WorkflowSource): Promise<WorkflowView> {
   try {
     const { description, phases } = await read();
     return { ...source, ...(description && { description }), phases: phases.map(({ name }) => name) };

@@ -20,14 +20,14 @@ import type { CopyOutcome } from './stores';
 const BATCH_RECORDS = { session: 200, 'saved-state': 10, settings: 200 };
 
 /** A stream's records after one position and through another. */
-interface Stretch {
+interface StreamRange {
   readonly head: StreamHead;
   readonly after: number;
   readonly through: number;
 }
 
 /** What a stretch holds, in little enough room to be kept until it is compared. */
-interface Contents {
+interface RangeDigest {
   readonly digest: string;
   readonly blobs: readonly string[];
 }
@@ -39,7 +39,7 @@ export async function copyHistory(source: StateStore, target: StateStore, scratc
   const present = new Map(there.map(({ id, position }) => [id, position]));
   for (const head of heads) {
     const shared = { head, after: 0, through: Math.min(head.position, present.get(head.id) ?? 0) };
-    if (await holds(target, shared, await readStretch(source, shared))) continue;
+    if (await holds(target, shared, await digestRange(source, shared))) continue;
     throw new GreenroomError(
       'refused',
       `Both stores have ${head.id}, with different histories. Nothing was copied. Choose an empty store, or export and import.`,
@@ -48,7 +48,7 @@ export async function copyHistory(source: StateStore, target: StateStore, scratc
   for (const head of heads) {
     const rest = { head, after: present.get(head.id) ?? 0, through: head.position };
     if (rest.after >= rest.through) continue;
-    if (await holds(target, rest, await copyStretch(source, target, rest, scratch))) continue;
+    if (await holds(target, rest, await copyRange(source, target, rest, scratch))) continue;
     throw new GreenroomError(
       'damaged',
       `The copy of ${head.id} differs from its original, which is unchanged and still in use.`,
@@ -75,11 +75,11 @@ export async function historyIn(store: StateStore): Promise<StreamHead[]> {
 }
 
 /** Reads a stretch and the blobs that it names, which a store checks as it does so. `take` gets them some at a time. */
-export async function readStretch(
+export async function digestRange(
   store: StateStore,
-  stretch: Stretch,
+  stretch: StreamRange,
   take?: (records: StoredRecord[], blobs: Blob[]) => Promise<void>,
-): Promise<Contents> {
+): Promise<RangeDigest> {
   const digest = createHash('sha256');
   const named = new Set<string>();
   const found: string[] = [];
@@ -95,7 +95,10 @@ export async function readStretch(
   return { digest: digest.digest('hex'), blobs: found };
 }
 
-async function* batchesOf(store: StateStore, { head, after: from, through }: Stretch): AsyncGenerator<StoredRecord[]> {
+async function* batchesOf(
+  store: StateStore,
+  { head, after: from, through }: StreamRange,
+): AsyncGenerator<StoredRecord[]> {
   const { id, kind } = head;
   for (let after = from; after < through;) {
     // A batch that ends at a snapshot can take it along.
@@ -115,17 +118,17 @@ function textOf(records: readonly StoredRecord[]): string {
     .join('');
 }
 
-async function copyStretch(
+async function copyRange(
   source: StateStore,
   target: StateStore,
-  stretch: Stretch,
+  stretch: StreamRange,
   scratch: string,
-): Promise<Contents> {
+): Promise<RangeDigest> {
   const { id, kind, updatedAt, summary } = stretch.head;
   const spool = openScratch(scratch);
   try {
     let expected = stretch.after;
-    const contents = await readStretch(source, stretch, async (batch, blobs) => {
+    const contents = await digestRange(source, stretch, async (batch, blobs) => {
       const end = expected + batch.length;
       const records = batch.map((record) => ({ ...record, text: searchTextOf(kind, record) }));
       const nearest = await source.snapshot(id, end);
@@ -141,9 +144,9 @@ async function copyStretch(
 }
 
 /** A store may find more blobs than the source did, since another of its streams can hold what a hash names. */
-async function holds(store: StateStore, stretch: Stretch, { digest, blobs }: Contents): Promise<boolean> {
+async function holds(store: StateStore, stretch: StreamRange, { digest, blobs }: RangeDigest): Promise<boolean> {
   if (((await store.head(stretch.head.id))?.position ?? 0) < stretch.through) return false;
-  const own = await readStretch(store, stretch);
+  const own = await digestRange(store, stretch);
   const found = new Set(own.blobs);
   return own.digest === digest && blobs.every((hash) => found.has(hash));
 }

@@ -1,11 +1,11 @@
-import { note } from '../../agents/review-notes';
+import { noteForModel } from '../../agents/review-notes';
 import type { Content } from '../../model/content';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import { pathsInWords } from '../../model/wording';
 import type { Collecting } from '../../tree/collect';
 import { Follower } from '../../tree/follow';
 import type { Tree } from '../../tree/tree';
-import type { Collected } from './terminals';
+import type { TerminalChanges } from './terminals';
 
 /** A person's hold on a session's tree. It keeps the tree in step, and gathers what there is to tell them. */
 export class OpenTerminal {
@@ -19,13 +19,13 @@ export class OpenTerminal {
     this.follower = new Follower(() => this.keepInStep());
   }
 
-  async collect(): Promise<Collected> {
+  async collect(): Promise<TerminalChanges> {
     await this.keepInStep();
     return this.news();
   }
 
   /** Collects a last time. If that fails, the changes stay in the tree, and the next to open it stages them. */
-  async close(): Promise<Collected> {
+  async close(): Promise<TerminalChanges> {
     let isCollected = false;
     try {
       await this.follower.stop();
@@ -45,7 +45,7 @@ export class OpenTerminal {
   }
 
   /** Gives, once, what there is to tell. */
-  private news(): Collected {
+  private news(): TerminalChanges {
     const { staged, notes } = this.unreported;
     const collected = { staged: [...staged].sort(), notes: [...notes] };
     for (const reported of [staged, notes]) reported.clear();
@@ -64,7 +64,7 @@ export class OpenTerminal {
           paths,
           text: `The user's own commands changed these files, and the changes are staged: ${pathsInWords(paths)}`,
         };
-        return Promise.resolve({ after: paths.length > 0 ? [note(news.text)] : [] });
+        return Promise.resolve({ after: paths.length > 0 ? [noteForModel(news.text)] : [] });
       },
     });
     for (const path of news.paths) this.told.set(path, news.text);
@@ -73,7 +73,7 @@ export class OpenTerminal {
   }
 
   /** A file that is saved a hundred times between two of the agent's steps makes one note. */
-  private isAboutToHear(path: string, { work }: RunState): boolean {
+  private isAboutToHear(path: string, { work }: SessionState): boolean {
     return work.inbox.some(({ text }) => text === this.told.get(path));
   }
 }

@@ -5,7 +5,7 @@ import { GreenroomError } from '../../model/errors';
 import type { Services } from '../services';
 import { markedShell } from './marked-shell';
 import { OpenTerminal } from './open-terminal';
-import type { Collected, TerminalRequest, Terminals, TerminalView } from './terminals';
+import type { TerminalChanges, TerminalRequest, Terminals, TerminalView } from './terminals';
 
 /** The use cases on people's terminals. */
 export class TerminalUseCases implements Terminals {
@@ -19,11 +19,11 @@ export class TerminalUseCases implements Terminals {
     return this.track(this.start(session, request));
   }
 
-  async collect(id: string): Promise<Collected> {
+  async collect(id: string): Promise<TerminalChanges> {
     return this.track(this.named(id).collect());
   }
 
-  async close(id: string): Promise<Collected> {
+  async close(id: string): Promise<TerminalChanges> {
     const terminal = this.named(id);
     this.terminals.delete(id);
     return this.track(terminal.close());

@@ -22,7 +22,7 @@ export interface TerminalView {
 }
 
 /** What came of a terminal's work since the host last asked. */
-export interface Collected {
+export interface TerminalChanges {
   /** The workspace paths at which a change was staged. */
   readonly staged: readonly string[];
   /** A sentence on each thing that was not staged, or that lost work. */
@@ -34,7 +34,7 @@ export interface Terminals {
   /** From now until `close`, the program's changes are staged as they come, and it sees the session's and the user's. */
   open(session: string, request: TerminalRequest): Promise<TerminalView>;
   /** Stages what has changed in the terminal, and tells the agent. */
-  collect(terminal: string): Promise<Collected>;
+  collect(terminal: string): Promise<TerminalChanges>;
   /** Collects a last time, and lets go of the tree. Call it once the program has ended. */
-  close(terminal: string): Promise<Collected>;
+  close(terminal: string): Promise<TerminalChanges>;
 }

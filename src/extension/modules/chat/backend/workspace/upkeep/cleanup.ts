@@ -1,11 +1,11 @@
 /* A cleanup is a series of deletions and then a shrink, each a transaction, so it can stop anywhere. */
 import { GreenroomError, hasCode } from '../../model/errors';
-import { deleteSession, Family } from '../../storage/forks';
+import { deleteSession, SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { StoreUsage } from '../../storage/state-store';
 import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
-import type { Progress } from './jobs';
+import type { ReportProgress } from './jobs';
 import type { CleanupOutcome, CleanupPreview, CleanupRule, RemovedSession, SparedSession } from './upkeep';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -19,8 +19,8 @@ export async function previewCleanup(services: Services, rule: CleanupRule): Pro
     throw new GreenroomError('invalid', "A cleanup's age and size must be numbers, and not negative.");
   }
   const usage = await services.log.store.usage();
-  const family = await Family.read(services.log);
-  const remains = new Remains(family, usage);
+  const family = await SessionFamily.read(services.log);
+  const remains = new RemovalForecast(family, usage);
   const sessions: RemovedSession[] = [];
   const spared = new Map<string, SparedSession>();
   const consider = async (summary: SessionSummary): Promise<void> => {
@@ -45,7 +45,7 @@ export async function previewCleanup(services: Services, rule: CleanupRule): Pro
 export async function cleanUp(
   services: Services,
   previewed: readonly RemovedSession[],
-  progress: Progress,
+  progress: ReportProgress,
 ): Promise<CleanupOutcome> {
   const { log, staging, trees } = services;
   const before = (await log.store.usage()).bytes;
@@ -58,7 +58,7 @@ export async function cleanUp(
     else spared.push({ id: session.id, title: session.title, why });
   }
   await staging.journal.exclusively(async () => {
-    for (const { id } of leftovers(await Family.read(log))) await deleteSession(log, id);
+    for (const { id } of leftovers(await SessionFamily.read(log))) await deleteSession(log, id);
   });
   // On a full disk, the shrink needs the room that the trees leave.
   const treeBytes = await trees.prune();
@@ -69,7 +69,7 @@ export async function cleanUp(
 }
 
 /** Hidden sessions that no fork needs, and agents whose supervisor a repair lost. */
-function leftovers(family: Family): SessionSummary[] {
+function leftovers(family: SessionFamily): SessionSummary[] {
   return family.all.filter(({ id, parent, agent, hidden }) =>
     agent === undefined ? hidden && family.forksOf(id).length === 0 : !family.get(parent),
   );
@@ -79,7 +79,7 @@ function leftovers(family: Family): SessionSummary[] {
 async function removeUnlessKept(services: Services, { id, position }: RemovedSession): Promise<string | undefined> {
   const { log, runner, staging } = services;
   const remove = async (): Promise<string | undefined> => {
-    const family = await Family.read(log);
+    const family = await SessionFamily.read(log);
     const summary = family.get(id);
     if (!summary) return undefined;
     if (summary.position !== position) return CHANGED;
@@ -115,17 +115,17 @@ function storedReason({ origin, pinned, stagedFiles, flushing, asking }: Session
   return asking ? 'it is waiting for an approval' : undefined;
 }
 
-function forkReason(family: Family, id: string): string | undefined {
+function forkReason(family: SessionFamily, id: string): string | undefined {
   return family.forksOf(id).length > 0 ? 'a fork needs it' : undefined;
 }
 
 /** The store as it would be after some removals, which it makes in `family` too. */
-class Remains {
+class RemovalForecast {
   freed: number;
   private readonly shares = new Map<string, { holders: number; readonly bytes: number }[]>();
 
   constructor(
-    private readonly family: Family,
+    private readonly family: SessionFamily,
     usage: StoreUsage,
   ) {
     this.freed = usage.freeBytes;

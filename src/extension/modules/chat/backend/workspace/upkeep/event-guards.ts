@@ -3,7 +3,7 @@ import { hashOf } from '../../model/blob';
 import type { EventOf, SessionEvent } from '../../model/events';
 import type { Place } from '../../model/place';
 import type { Task } from '../../model/task';
-import type { Work } from '../../model/work';
+import type { WorkingState } from '../../model/work';
 import { checkIsWorkspacePath, isGitName } from '../../vfs/path-guards';
 
 const ID = /^[0-9a-f]{12}$/;
@@ -26,7 +26,7 @@ export function faultOf(event: SessionEvent, position: number, ofAgent: boolean)
 /** The event with `rename` deciding the session of each place that it names, the latest stretch first. */
 export function withPlaces(event: SessionEvent, rename: (place: Place) => string): SessionEvent {
   const moved = (place: Place): Place => ({ ...place, session: rename(place) });
-  const movedWork = (work: Work): Work => ({
+  const movedWork = (work: WorkingState): WorkingState => ({
     ...work,
     earlier: work.earlier
       .toReversed()

@@ -3,14 +3,14 @@ import { GreenroomError } from '../../model/errors';
 import { ArchiveWriter } from '../../storage/archive/archive-writer';
 import { blobsNamedBy } from '../../storage/archive/blob-names';
 import { archiveLimits, type StreamHeading } from '../../storage/archive/format';
-import { Family } from '../../storage/forks';
+import { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
 import { topSessionOf } from '../../workflow/agent-tree';
 import { agentsDoneIn } from '../history/tasks-in';
 import type { Services } from '../services';
-import type { Progress } from './jobs';
+import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';
 import { portableRecord } from './portable-event';
 import type { ExportOutcome } from './upkeep';
@@ -22,13 +22,13 @@ export async function exportArchive(
   { log, staging, location }: Services,
   file: string,
   session: string | undefined,
-  progress: Progress,
+  progress: ReportProgress,
   { replace = false } = {},
 ): Promise<ExportOutcome> {
   await staging.journal.recover();
   const top = session === undefined ? undefined : await topSessionOf(log, session);
   // One reading of every length, so that the logs of a tree that is running agree with each other.
-  const family = await Family.read(log);
+  const family = await SessionFamily.read(log);
   const sessions = await (top === undefined ? allSessions(log, family) : lineageOf(log, family, top));
   const streams: StreamHeading[] = [];
   for (const each of sessions) streams.push(each, ...(await agentsOf(log, family, each)).map(whole));
@@ -60,7 +60,7 @@ export async function exportArchive(
 }
 
 /** By id, but a parent before its forks. Of a deleted session, only what its forks need goes along. */
-async function allSessions(log: SessionLog, family: Family): Promise<SessionHeading[]> {
+async function allSessions(log: SessionLog, family: SessionFamily): Promise<SessionHeading[]> {
   const tops = family.all.filter(({ agent }) => agent === undefined).sort(byId);
   const waiting = new Map(tops.map((each) => [each.id, each]));
   const forkPoints = await lastForkPoints(log, tops);
@@ -84,7 +84,7 @@ async function savedStates(log: SessionLog): Promise<StreamHeading[]> {
 }
 
 /** An ancestor brings only the agents that had finished when it was forked. */
-async function agentsOf(log: SessionLog, family: Family, stream: SessionHeading): Promise<SessionSummary[]> {
+async function agentsOf(log: SessionLog, family: SessionFamily, stream: SessionHeading): Promise<SessionSummary[]> {
   const { id: session, records, ancestor, deleted } = stream;
   if (deleted) return [];
   return ancestor ? agentsDoneIn(log, family, [{ session, after: 0, through: records }]) : family.agentsOf(session);
@@ -109,7 +109,7 @@ async function lastForkPoints(log: SessionLog, sessions: readonly SessionSummary
 }
 
 /** A session after its ancestors, each of which ends where it was forked, so that their later work stays here. */
-async function lineageOf(log: SessionLog, family: Family, id: string): Promise<SessionHeading[]> {
+async function lineageOf(log: SessionLog, family: SessionFamily, id: string): Promise<SessionHeading[]> {
   const summary = family.get(id);
   if (!summary) throw deleted(id);
   const streams = [whole(summary)];

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { taskId } from '../../model/assignment';
-import { Family } from '../../storage/forks';
+import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../workflow/agent-tree';
 import { HistoryUseCases } from '../history/history-use-cases';
 import { ProjectUseCases } from '../project/project-use-cases';
 import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
-import type { Progress } from './jobs';
+import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';
 import { transcriptMarkdown } from './transcript-markdown';
 import type { ExportOutcome } from './upkeep';
@@ -21,12 +21,12 @@ export async function exportReadable(
   services: Services,
   folder: string,
   chosen: string | undefined,
-  progress: Progress,
+  progress: ReportProgress,
 ): Promise<ExportOutcome> {
   const { log } = services;
   const session = chosen === undefined ? undefined : await topSessionOf(log, chosen);
   const tops = session === undefined ? await log.summaries() : [await log.summary(session)];
-  const family = await Family.read(log);
+  const family = await SessionFamily.read(log);
   const summaries = tops.flatMap((top) => [top, ...family.agentsOf(top.id)]);
   const history = new HistoryUseCases(services);
   let bytes = 0;

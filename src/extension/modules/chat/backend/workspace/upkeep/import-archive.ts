@@ -7,14 +7,18 @@ import { GreenroomError, systemCode } from '../../model/errors';
 import { ArchiveReader } from '../../storage/archive/archive-reader';
 import { manifestSchema } from '../../storage/archive/format';
 import { openScratch } from '../../storage/durable-files';
-import { explained } from '../../storage/store-errors';
+import { explainFileError } from '../../storage/store-errors';
 import type { Services } from '../services';
 import { ImportPlan } from './import-plan';
-import type { Progress } from './jobs';
+import type { ReportProgress } from './jobs';
 import type { ImportOutcome } from './upkeep';
 
 /** Adds all that is new in the archive `file`, or nothing. */
-export async function importArchive(services: Services, file: string, progress: Progress): Promise<ImportOutcome> {
+export async function importArchive(
+  services: Services,
+  file: string,
+  progress: ReportProgress,
+): Promise<ImportOutcome> {
   const { log, location } = services;
   const descriptors: number[] = [];
   try {
@@ -37,7 +41,7 @@ export async function importArchive(services: Services, file: string, progress: 
     await store(services, plan, spool);
     return { sessions: plan.sessions, notices: [...notices, ...plan.notices] };
   } catch (error) {
-    throw explained(location.store, error);
+    throw explainFileError(location.store, error);
   } finally {
     for (const descriptor of descriptors) fs.closeSync(descriptor);
   }
@@ -47,7 +51,7 @@ function openArchive(file: string): number {
   try {
     if (fs.statSync(file).isFile()) return fs.openSync(file, 'r');
   } catch (error) {
-    if (systemCode(error) !== 'ENOENT') throw explained(file, error);
+    if (systemCode(error) !== 'ENOENT') throw explainFileError(file, error);
   }
   throw new GreenroomError('not-found', `Can't import ${file}: it is not a file. Name one that an export wrote.`);
 }

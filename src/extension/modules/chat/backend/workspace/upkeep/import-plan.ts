@@ -11,7 +11,7 @@
  */
 import { hashOf } from '../../model/blob';
 import { GreenroomError } from '../../model/errors';
-import type { RunState } from '../../model/run-state';
+import type { SessionState } from '../../model/run-state';
 import type { ArchiveReader } from '../../storage/archive/archive-reader';
 import { streamHeadingSchema, type StreamHeading } from '../../storage/archive/format';
 import { writeToSpool } from '../../storage/archive/spool';
@@ -20,15 +20,15 @@ import type { SessionLog } from '../../storage/session-log';
 import type { Append } from '../../storage/state-store';
 import { UNTITLED } from '../sessions';
 import { IncomingSession, startsAgent } from './incoming-session';
-import { readStream, type Import, type Reading } from './incoming-stream';
-import { IncomingTree, type Earlier, type Home } from './incoming-tree';
+import { readStream, type ImportContext, type StreamComparison } from './incoming-stream';
+import { IncomingTree, type EarlierSessions, type LocalCopy } from './incoming-tree';
 import type { ImportedSession } from './upkeep';
 
 type SessionHeading = StreamHeading & { kind: 'session' };
 
 /** How a tree compares with the one here. `here`, `state` and what is `shared` are its top-level session's. */
-interface TreeReading extends Reading {
-  readonly state: RunState;
+interface TreeComparison extends StreamComparison {
+  readonly state: SessionState;
   /** The ids here of its members, and of the agents that they name. */
   readonly ids: readonly string[];
 }
@@ -39,10 +39,10 @@ export class ImportPlan {
   readonly notices: string[] = [];
   /** The top-level sessions here that the plan builds on, and whether it extends each one's tree. */
   readonly bases = new Map<string, boolean>();
-  private readonly earlier: Earlier = { homes: new Map(), tops: new Map() };
+  private readonly earlier: EarlierSessions = { homes: new Map(), tops: new Map() };
   /** An archive that holds both a session and its copy must not put them in one place. */
   private readonly taken = new Set<string>();
-  private readonly context: Import;
+  private readonly context: ImportContext;
   private readonly spool: (append: Append) => void;
 
   constructor(
@@ -69,7 +69,7 @@ export class ImportPlan {
 
   private async addTree(top: SessionHeading): Promise<void> {
     const start = this.archive.cursor;
-    const homes: Home[] = [];
+    const homes: LocalCopy[] = [];
     let id = top.id;
     for (;;) {
       const { here, difference } = await this.readTree(top, id);
@@ -90,7 +90,7 @@ export class ImportPlan {
     this.report(top, id, reading);
   }
 
-  private report({ id: archived, deleted }: SessionHeading, id: string, { here, grew, state }: TreeReading): void {
+  private report({ id: archived, deleted }: SessionHeading, id: string, { here, grew, state }: TreeComparison): void {
     if (state.hidden || deleted) return;
     const title = state.title ?? UNTITLED;
     const change = here === 0 ? 'added' : grew ? 'extended' : 'unchanged';
@@ -102,7 +102,7 @@ export class ImportPlan {
   }
 
   /** Reads a whole tree as that of the session `id`. */
-  private async readTree(top: SessionHeading, id: string, spool?: (append: Append) => void): Promise<TreeReading> {
+  private async readTree(top: SessionHeading, id: string, spool?: (append: Append) => void): Promise<TreeComparison> {
     const tree = new IncomingTree(top.id, id, this.earlier);
     const own = await this.readMember(top, tree, spool);
     const readings = [own];
@@ -121,7 +121,7 @@ export class ImportPlan {
     stream: SessionHeading,
     tree: IncomingTree,
     spool?: (append: Append) => void,
-  ): Promise<TreeReading> {
+  ): Promise<TreeComparison> {
     const id = tree.idOf(stream.id);
     const session = new IncomingSession(this.archive, stream, tree);
     const reading = await readStream(this.context, stream, { id, session, spool });
@@ -137,7 +137,7 @@ export class ImportPlan {
   }
 
   /** Why a tree whose history fits cannot be the session `id` all the same, if so. */
-  private async bar(top: SessionHeading, id: string, { grew, state }: TreeReading): Promise<string | undefined> {
+  private async bar(top: SessionHeading, id: string, { grew, state }: TreeComparison): Promise<string | undefined> {
     const head = await this.log.store.head(id);
     if (!head) return undefined;
     // What was deleted here, and is kept only for its forks, comes back as a separate session.

@@ -2,7 +2,7 @@ import { hasCode } from '../../model/errors';
 import type { SessionEvent } from '../../model/events';
 import { fold } from '../../model/fold';
 import type { Place } from '../../model/place';
-import { initialState, type RunState } from '../../model/run-state';
+import { initialState, type SessionState } from '../../model/run-state';
 import type { ArchiveReader } from '../../storage/archive/archive-reader';
 import { archiveLimits, newerArchive, type StreamHeading } from '../../storage/archive/format';
 import { decodeEvent, encodeEvent, encodeState, encodeSummary } from '../../storage/session-codec';
@@ -69,7 +69,7 @@ export class IncomingSession {
   }
 
   /** The state after the last event. */
-  finish(): RunState {
+  finish(): SessionState {
     const { openFlush } = this.state;
     // It would be taken for an interrupted flush of this workspace, and its files written here.
     if (openFlush !== undefined) throw this.refusal(openFlush, 'starts a flush that never ends');

@@ -9,14 +9,14 @@ import type { IncomingSession } from './incoming-session';
 import { portableRecord } from './portable-event';
 
 /** What a stream is read from and compared with. */
-export interface Import {
+export interface ImportContext {
   readonly store: StateStore;
   readonly archive: ArchiveReader;
   readonly onStep: () => Promise<void>;
 }
 
 /** How a stream's history compares with the one here. */
-export interface Reading {
+export interface StreamComparison {
   /** How many records are here. */
   readonly here: number;
   readonly grew: boolean;
@@ -26,13 +26,13 @@ export interface Reading {
 
 /** Reads a whole stream as the stream `id`. Only a session has a `session`, and only a rehearsal no `spool`. */
 export async function readStream(
-  context: Import,
+  context: ImportContext,
   stream: StreamHeading,
   { id, session, spool }: { id: string; session?: IncomingSession; spool?: (append: Append) => void },
-): Promise<Reading> {
+): Promise<StreamComparison> {
   const { store, archive } = context;
   const here = (await store.head(id))?.position ?? 0;
-  let difference: Reading['difference'];
+  let difference: StreamComparison['difference'];
   let expected = here;
   let isCut = false;
   const about = (updatedAt: number): Omit<Append, 'expected'> => ({
@@ -73,7 +73,7 @@ export async function readStream(
   return { here, grew: expected > here, difference };
 }
 
-async function* blobsAfter({ archive, onStep }: Import, batch: readonly NewRecord[]): AsyncGenerator<Blob> {
+async function* blobsAfter({ archive, onStep }: ImportContext, batch: readonly NewRecord[]): AsyncGenerator<Blob> {
   const named = new Set(batch.flatMap(({ data }) => blobNamesIn(data)));
   for (;;) {
     await onStep();

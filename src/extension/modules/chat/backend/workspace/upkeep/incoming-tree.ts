@@ -1,15 +1,15 @@
 import { hashOf } from '../../model/blob';
 
 /** A session of this workspace, and how many of an archived session's records it has or will have. */
-export interface Home {
+export interface LocalCopy {
   readonly id: string;
   readonly shared: number;
 }
 
 /** What is known of the sessions that came earlier in an archive, by their ids there. */
-export interface Earlier {
+export interface EarlierSessions {
   /** Of top-level sessions only, so that nothing outside its tree can carry on from an agent. */
-  readonly homes: Map<string, readonly Home[]>;
+  readonly homes: Map<string, readonly LocalCopy[]>;
   /** For each agent, the top-level session that it works for. */
   readonly tops: Map<string, string>;
 }
@@ -22,7 +22,7 @@ export class IncomingTree {
   constructor(
     readonly top: string,
     readonly id: string,
-    readonly earlier: Earlier,
+    readonly earlier: EarlierSessions,
   ) {}
 
   /** A member's id here. */

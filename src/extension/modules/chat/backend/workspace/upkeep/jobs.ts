@@ -3,7 +3,7 @@ import { GreenroomError } from '../../model/errors';
 import type { WorkspaceHost } from '../workspace';
 
 /** Says how far a job has come, from 0 to 1. It rejects if the job was cancelled, so it is called between steps. */
-export type Progress = (fraction: number, message: string) => Promise<void>;
+export type ReportProgress = (fraction: number, message: string) => Promise<void>;
 
 /** The long calls under way in this process, by the names that their host gave them. */
 export class Jobs {
@@ -12,7 +12,11 @@ export class Jobs {
   constructor(private readonly host: WorkspaceHost) {}
 
   /** Does `work` as the job `job`. If that is cancelled, it rejects with the sentence `cancelled`. */
-  async run<Result>(job: string, cancelled: string, work: (progress: Progress) => Promise<Result>): Promise<Result> {
+  async run<Result>(
+    job: string,
+    cancelled: string,
+    work: (progress: ReportProgress) => Promise<Result>,
+  ): Promise<Result> {
     if (this.running.has(job)) throw new GreenroomError('busy', `"${job}" is under way. Wait for it, or cancel it.`);
     const controller = new AbortController();
     this.running.set(job, controller);

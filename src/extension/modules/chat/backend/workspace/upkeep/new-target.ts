@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { GreenroomError } from '../../model/errors';
 import { syncPath } from '../../storage/durable-files';
-import { explained } from '../../storage/store-errors';
+import { explainFileError } from '../../storage/store-errors';
 
 /** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. With `replace`, a plain file there gives way to it. */
 export async function writeNew<Result>(
@@ -26,7 +26,7 @@ export async function writeNew<Result>(
       fs.rmSync(draft, { force: true, recursive: true });
     }
   } catch (error) {
-    throw explained(target, error);
+    throw explainFileError(target, error);
   }
 }
 

@@ -8,7 +8,7 @@ import type { SessionEvent } from '../../model/events';
 import type { ModelChoice } from '../../model/model-choice';
 import type { OverlayEntry } from '../../model/overlay-entry';
 import type { TaskSpec } from '../../model/task';
-import type { Work } from '../../model/work';
+import type { WorkingState } from '../../model/work';
 import { decodeEvent, encodeEvent } from '../../storage/session-codec';
 import type { NewRecord, StoredRecord } from '../../storage/state-store';
 
@@ -72,7 +72,7 @@ function portableModel({ provider, model, baseUrl }: ModelChoice): ModelChoice {
   return { provider: baseUrl === undefined ? provider : 'openai-compatible', model };
 }
 
-function portableWork({ overlay, delegation, ...work }: Work): Work {
+function portableWork({ overlay, delegation, ...work }: WorkingState): WorkingState {
   return {
     ...work,
     overlay: new Map([...overlay].map(([path, entry]) => [path, portableEntry(entry)])),

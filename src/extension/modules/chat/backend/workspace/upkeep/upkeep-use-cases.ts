@@ -1,4 +1,4 @@
-import { Family } from '../../storage/forks';
+import { SessionFamily } from '../../storage/forks';
 import type { Services } from '../services';
 import { cleanUp, previewCleanup } from './cleanup';
 import { exportArchive } from './export-archive';
@@ -43,7 +43,7 @@ export class UpkeepUseCases implements Upkeep {
   }
 
   async narrowCleanup(preview: CleanupPreview, kept: readonly string[]): Promise<CleanupPreview> {
-    const family = await Family.read(this.services.log);
+    const family = await SessionFamily.read(this.services.log);
     const needed = new Set<string>();
     for (const id of kept) {
       for (let at = family.get(id)?.parent; at !== undefined && !needed.has(at); at = family.get(at)?.parent)

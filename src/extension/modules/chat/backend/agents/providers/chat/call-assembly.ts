@@ -1,7 +1,7 @@
 import type { CallPiece } from './chunk';
 
 /** A tool call, or as much of it as has come. */
-export interface Call {
+export interface AssembledCall {
   readonly index: number | undefined;
   id: string;
   name: string;
@@ -12,7 +12,7 @@ export interface Call {
 
 /** Puts streamed tool calls together, without trusting ids and indexes to be there or to differ. */
 export class CallAssembly {
-  private readonly calls: Call[] = [];
+  private readonly calls: AssembledCall[] = [];
 
   add(streamed: CallPiece): void {
     const piece = pieceOf(streamed);
@@ -31,19 +31,19 @@ export class CallAssembly {
     }
   }
 
-  whole(): Call[] {
+  whole(): AssembledCall[] {
     return this.calls
       .filter(({ name, json }) => name !== '' || json !== '')
       .map((call) => ({ ...call, name: call.name || 'unnamed' }));
   }
 
-  private latestLike(piece: Call): Call | undefined {
+  private latestLike(piece: AssembledCall): AssembledCall | undefined {
     const candidates = this.calls.filter(({ index }) => piece.index === undefined || index === piece.index);
     return candidates.findLast(({ id }) => id !== '' && id === piece.id) ?? candidates.at(-1);
   }
 }
 
-function pieceOf({ index, id, function: called, extra_content: extra }: CallPiece): Call {
+function pieceOf({ index, id, function: called, extra_content: extra }: CallPiece): AssembledCall {
   const given = called?.arguments ?? '';
   const json = typeof given === 'string' ? given : JSON.stringify(given);
   const signature = extra?.google.thought_signature ?? undefined;
@@ -51,13 +51,13 @@ function pieceOf({ index, id, function: called, extra_content: extra }: CallPiec
 }
 
 /** Some servers send a call once more, whole, after its pieces. */
-function repeats(call: Call, piece: Call): boolean {
+function repeats(call: AssembledCall, piece: AssembledCall): boolean {
   return (
     piece.id !== '' && piece.id === call.id && piece.name === call.name && piece.json === call.json && isJson(call.json)
   );
 }
 
-function startsAnother(call: Call, piece: Call): boolean {
+function startsAnother(call: AssembledCall, piece: AssembledCall): boolean {
   const differ = (a: string, b: string): boolean => a !== '' && b !== '' && a !== b;
   if (differ(call.name, piece.name)) return true;
   if (differ(call.id, piece.id) && call.name !== '' && piece.name !== '') return true;

@@ -1,10 +1,10 @@
-import type { AssistantPart, Prompt, PromptMessage } from '../prompt';
+import type { AssistantPart, ProviderPrompt, PromptMessage } from '../prompt';
 
 /** The key under which a compatible server's signatures, OpenRouter's and Gemini's, are stored with a part. */
 export const SIGNATURES = 'compatible';
 
 /** The body of a streaming Chat Completions request. */
-export function chatRequest(model: string, { messages, tools }: Prompt): object {
+export function chatRequest(model: string, { messages, tools }: ProviderPrompt): object {
   const functions = tools.map(({ name, description, inputSchema }) => ({
     type: 'function',
     function: { name, description, parameters: inputSchema },

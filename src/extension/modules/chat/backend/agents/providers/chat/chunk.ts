@@ -1,14 +1,14 @@
 import * as z from 'zod';
 
-const text = z.string().nullish();
-const tokens = z.number().nullish().catch(undefined);
+const optionalText = z.string().nullish();
+const tokenCount = z.number().nullish().catch(undefined);
 
 const callPieceSchema = z.object({
   index: z.number().nullish(),
   id: z.coerce.string().nullish(),
-  function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
+  function: z.object({ name: optionalText, arguments: z.unknown().optional() }).nullish(),
   extra_content: z
-    .object({ google: z.object({ thought_signature: text }) })
+    .object({ google: z.object({ thought_signature: optionalText }) })
     .nullish()
     .catch(undefined),
 });
@@ -18,15 +18,18 @@ const reasoningDetailSchema = z.record(z.string(), z.json());
 /** Mistral's way to send text and reasoning. */
 const blockSchema = z.object({
   type: z.string(),
-  text: text.catch(undefined),
-  thinking: z.array(z.object({ text })).optional().catch(undefined),
+  text: optionalText.catch(undefined),
+  thinking: z
+    .array(z.object({ text: optionalText }))
+    .optional()
+    .catch(undefined),
 });
 
 const deltaSchema = z.object({
   content: z.union([z.string(), z.array(blockSchema)]).nullish(),
-  refusal: text.catch(undefined),
-  reasoning_content: text,
-  reasoning: text.catch(undefined),
+  refusal: optionalText.catch(undefined),
+  reasoning_content: optionalText,
+  reasoning: optionalText.catch(undefined),
   reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
   tool_calls: z.array(callPieceSchema).nullish(),
 });
@@ -39,12 +42,12 @@ export const chunkSchema = z.object({
       z.object({
         delta: deltaSchema.nullish(),
         message: deltaSchema.nullish(),
-        finish_reason: text,
+        finish_reason: optionalText,
         error: z.unknown().optional(),
       }),
     )
     .nullish(),
-  usage: z.object({ prompt_tokens: tokens, completion_tokens: tokens }).nullish(),
+  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
 });
 
 /** A chunk of a Chat Completions stream. */

@@ -1,6 +1,6 @@
 /* What a session's events say about its decisions. */
 import type { Logged } from '../../../model/events';
-import { idOf } from '../../../model/place';
+import { placeId } from '../../../model/place';
 import { decodeEvent } from '../../session-codec';
 import type { RecordRange, StoredRecord } from '../../state-store';
 
@@ -9,7 +9,7 @@ export const decisionTypes = ['decision-recorded', 'gate-answered', 'hunks-decid
 const READ_TYPES = [...decisionTypes, 'call-finished', 'guest-called', 'messages-sent', 'checkpoint-restored'];
 
 /** A decision, as other assistants are told of it. */
-export interface Decision {
+export interface DecisionFacts {
   readonly id: string;
   /** Each starts with a label, such as `Choice: `. */
   readonly facts: readonly string[];
@@ -26,7 +26,7 @@ export async function decisionsIn(
   session: string,
   read: Read,
   { after, through }: { after: number; through: number },
-): Promise<{ decisions: Decision[]; lastTurn: number }> {
+): Promise<{ decisions: DecisionFacts[]; lastTurn: number }> {
   const decisions: { id: string; facts: string[]; files: Iterable<string> }[] = [];
   let [lastTurn, changed] = [after, new Set<string>()];
   for (const record of await read({ after, through, types: READ_TYPES })) {
@@ -37,7 +37,7 @@ export async function decisionsIn(
     const facts = await factsOf(event, read);
     if (!facts) continue;
     const files = event.type === 'decision-recorded' ? changed : pathsIn(event);
-    decisions.push({ id: idOf(event), facts: [...facts, `Date: ${new Date(event.at).toISOString()}`], files });
+    decisions.push({ id: placeId(event), facts: [...facts, `Date: ${new Date(event.at).toISOString()}`], files });
   }
   return { decisions: decisions.map((decision) => ({ ...decision, files: [...decision.files] })), lastTurn };
 }

@@ -12,7 +12,7 @@ import { decodeSummary } from '../../session-codec';
 import type { Append, NewRecord } from '../../state-store';
 import type { Stream } from '../catalog';
 import { readLocal, replaceLocal } from '../local-files';
-import type { Streams } from '../streams';
+import type { McpStreams } from '../streams';
 import { decisionsIn, decisionTypes } from './decisions';
 import type { KnowledgeGraph } from './knowledge-graph';
 
@@ -24,19 +24,19 @@ const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.i
 const changeSchema = z.object({ changed: z.array(z.string()).nonempty() });
 const fileSchema = z.array(z.tuple([z.string(), progressSchema]));
 
-type Progress = Map<string, z.infer<typeof progressSchema>>;
+type PublishedSessions = Map<string, z.infer<typeof progressSchema>>;
 
 /** Gives `work` the graph to itself. */
 export type WithGraph = (work: (graph: KnowledgeGraph) => Promise<void>) => Promise<void>;
 
 /** Keeps the knowledge graph in step with the sessions. */
-export class GraphKeeper {
+export class GraphPublisher {
   private readonly lock: FileLock;
   private last: Promise<void> = Promise.resolve();
   private isQueued = false;
 
   constructor(
-    private readonly streams: Streams,
+    private readonly streams: McpStreams,
     private readonly withGraph: WithGraph,
     private readonly file: string,
     lockPath: string,
@@ -80,7 +80,7 @@ export class GraphKeeper {
   }
 
   private async bringUpToDate(): Promise<void> {
-    const progress: Progress = new Map(fileSchema.safeParse(parseJson(readLocal(this.file) ?? '')).data);
+    const progress: PublishedSessions = new Map(fileSchema.safeParse(parseJson(readLocal(this.file) ?? '')).data);
     const { streams } = await this.streams.reading((catalog) => catalog);
     try {
       for (const [id, { born, isInGraph }] of progress) {
@@ -101,7 +101,7 @@ export class GraphKeeper {
     }
   }
 
-  private async publish({ head, born }: Stream, progress: Progress): Promise<void> {
+  private async publish({ head, born }: Stream, progress: PublishedSessions): Promise<void> {
     const { id, position: through } = head;
     const before = progress.get(id) ?? { born, through: 0, lastTurn: 0, isInGraph: false };
     const range = { after: before.lastTurn, through };
@@ -115,7 +115,7 @@ export class GraphKeeper {
     progress.set(id, { born, through, lastTurn, isInGraph });
   }
 
-  private save(progress: Progress): void {
+  private save(progress: PublishedSessions): void {
     replaceLocal(this.file, JSON.stringify([...progress]));
   }
 }

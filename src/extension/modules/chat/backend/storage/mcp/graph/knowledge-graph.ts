@@ -5,7 +5,7 @@
  */
 import { textOf, type CallTool } from '../servers/mapping';
 import { openNodes, type Graph } from '../servers/memory';
-import type { Decision } from './decisions';
+import type { DecisionFacts } from './decisions';
 
 type Kind = 'session' | 'decision' | 'file';
 type Entity = Graph['entities'][number];
@@ -30,7 +30,7 @@ export class KnowledgeGraph {
   ) {}
 
   /** Adds what is missing of a session and these decisions, and brings its title up to date. */
-  async publish({ id, title }: SessionFacts, decisions: readonly Decision[]): Promise<void> {
+  async publish({ id, title }: SessionFacts, decisions: readonly DecisionFacts[]): Promise<void> {
     const session = this.entity('session', id, [TITLE + title]);
     for (let start = 0; start < decisions.length; start += DECISIONS_AT_ONCE) {
       await this.create(session, decisions.slice(start, start + DECISIONS_AT_ONCE));
@@ -64,7 +64,7 @@ export class KnowledgeGraph {
     await this.ask('delete_entities', { entityNames: entityNames.filter((name) => !staying.includes(name)) });
   }
 
-  private async create(session: Entity, decisions: readonly Decision[]): Promise<void> {
+  private async create(session: Entity, decisions: readonly DecisionFacts[]): Promise<void> {
     const relations = decisions.flatMap(({ id, files }) => {
       const from = this.nameOf('decision', id);
       const toFiles = files.map((path) => ({ from, to: this.nameOf('file', path), relationType: CONCERNS }));

@@ -1,8 +1,8 @@
 /* @modelcontextprotocol/server-filesystem: a file of base64 for each key, under the first allowed directory. */
-import { textOf, type Mapping } from './mapping';
+import { textOf, type ServerMapping } from './mapping';
 
 /** The server can't delete, so a removed value leaves an empty file as its tombstone. */
-export const filesystem: Mapping = {
+export const filesystem: ServerMapping = {
   name: 'filesystem',
   tools: ['list_allowed_directories', 'create_directory', 'read_text_file', 'write_file'],
 

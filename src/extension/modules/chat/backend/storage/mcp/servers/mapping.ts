@@ -1,4 +1,4 @@
-import type { Answer } from '../connection';
+import type { McpToolResult } from '../connection';
 
 /** Bytes under keys. A key is made of a-z, 0-9 and `-`, so it is safe in a path and in SQL. */
 export interface KeyValues {
@@ -11,10 +11,10 @@ export interface KeyValues {
 }
 
 /** Calls one of a server's tools. */
-export type CallTool = (tool: string, args: Record<string, unknown>) => Promise<Answer>;
+export type CallTool = (tool: string, args: Record<string, unknown>) => Promise<McpToolResult>;
 
 /** How one published server keeps values. */
-export interface Mapping {
+export interface ServerMapping {
   readonly name: string;
   /** The tools that it is recognised by. */
   readonly tools: readonly string[];
@@ -23,7 +23,7 @@ export interface Mapping {
 }
 
 /** The text of an answer. Throws if the tool failed. */
-export function textOf({ text, isError }: Answer): string {
+export function textOf({ text, isError }: McpToolResult): string {
   if (isError) throw new Error(text.slice(0, 500));
   return text;
 }

@@ -1,6 +1,6 @@
 /* @modelcontextprotocol/server-memory: an entity for each key, with the value as its observation. */
 import * as z from 'zod';
-import { textOf, type CallTool, type Mapping } from './mapping';
+import { textOf, type CallTool, type ServerMapping } from './mapping';
 
 const entitySchema = z.object({ name: z.string(), entityType: z.string(), observations: z.array(z.string()) });
 const relationSchema = z.object({ from: z.string(), to: z.string(), relationType: z.string() });
@@ -22,7 +22,7 @@ const DIGITS = Buffer.from('!#$%&()*+,;<=>?@');
 const CHUNK_TYPE = '~';
 
 /** The server ignores an entity whose name is taken, so replacing a value deletes it first. */
-export const memory: Mapping = {
+export const memory: ServerMapping = {
   name: 'memory',
   tools: [
     'open_nodes',

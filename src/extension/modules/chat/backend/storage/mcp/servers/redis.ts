@@ -1,8 +1,8 @@
 /* @modelcontextprotocol/server-redis: a string of base64 for each key. */
-import { textOf, type Mapping } from './mapping';
+import { textOf, type ServerMapping } from './mapping';
 
 /** Keys start with the namespace and a colon. */
-export const redis: Mapping = {
+export const redis: ServerMapping = {
   name: 'Redis',
   tools: ['get', 'set', 'delete', 'list'],
 

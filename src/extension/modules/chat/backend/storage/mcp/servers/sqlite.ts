@@ -1,11 +1,11 @@
 /* mcp-server-sqlite: a row for each key. */
 import * as z from 'zod';
-import { textOf, type Mapping } from './mapping';
+import { textOf, type ServerMapping } from './mapping';
 
 const rowsSchema = z.array(z.object({ hex: z.string() }));
 
 /** The server binds no parameters. Values go into its SQL as hexadecimal, so nobody's text is ever part of a statement. */
-export const sqlite: Mapping = {
+export const sqlite: ServerMapping = {
   name: 'SQLite',
   tools: ['query', 'execute', 'list-tables'],
 

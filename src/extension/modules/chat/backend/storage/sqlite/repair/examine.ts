@@ -8,8 +8,8 @@ import { GreenroomError, hasCode, systemCode } from '../../../model/errors';
 import { copyDurably } from '../../durable-files';
 import { withLock } from '../../lock/file-lock';
 import { withoutSuspension } from '../../lock/suspension';
-import { explained } from '../../store-errors';
-import type { Connection } from '../connection';
+import { explainFileError } from '../../store-errors';
+import type { SqliteConnection } from '../connection';
 import { startPageIo, type PageIo } from '../page-io';
 import { connect, createStore, draftOf, lockOf, storeFileAt, storeExists } from '../store-file';
 import type { Examination } from './examination';
@@ -41,7 +41,7 @@ export async function examine(path: string): Promise<Examination> {
     if (process.platform === 'win32' && systemCode(error) === 'EPERM') {
       throw new GreenroomError('busy', `Can't replace ${file} while it is open. Close Greenroom's windows and retry.`);
     }
-    throw explained(file, error);
+    throw explainFileError(file, error);
   }
 }
 
@@ -77,7 +77,7 @@ function diagnose(io: PageIo, file: string): Diagnosis {
 }
 
 /** The file is closed again before it is replaced, as Windows requires. */
-function* whileOpen<T>(io: PageIo, file: string, read: (db: Connection) => Iterable<T>): Generator<T> {
+function* whileOpen<T>(io: PageIo, file: string, read: (db: SqliteConnection) => Iterable<T>): Generator<T> {
   const db = connect(io, file);
   try {
     yield* read(db);

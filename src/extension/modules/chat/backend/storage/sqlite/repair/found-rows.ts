@@ -1,4 +1,4 @@
-import type { Connection, Row } from '../connection';
+import type { SqliteConnection, Row } from '../connection';
 import { blobColumns } from '../tables/blobs';
 import { headColumns } from '../tables/heads';
 import { recordColumns } from '../tables/records';
@@ -24,7 +24,7 @@ export const columnsOf: ReadonlyMap<Table, string> = new Map<Table, string>([
 ]);
 
 /** Every row of a database whose structure is sound. */
-export function* queriedRows(db: Connection): Generator<FoundRow> {
+export function* queriedRows(db: SqliteConnection): Generator<FoundRow> {
   // Fails if the one index that queries insist on is gone, which SQLite's own check does not mind.
   db.run('SELECT type FROM records INDEXED BY records_by_type LIMIT 1');
   for (const [table, columns] of columnsOf) {

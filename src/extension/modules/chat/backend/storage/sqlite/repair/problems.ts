@@ -1,4 +1,4 @@
-import type { Remains, Survey } from './survey';
+import type { SurveyedStream, Survey } from './survey';
 
 const maxRangesNamed = 20;
 
@@ -8,12 +8,16 @@ export function problemsIn(survey: Survey): string[] {
   const held = new Set(streams.flatMap((stream) => [...stream.blobs]));
   const strays = [...survey.badBlobs].filter((hash) => !survey.blobs.has(hash) && !held.has(hash));
   return [
-    ...streams.flatMap((stream) => problemsOf(stream, survey).map((problem) => `${nameOf(stream.id)}: ${problem}.`)),
-    ...strays.map((hash) => `The stored content ${nameOf(hash)} is unreadable, and no session is known to use it.`),
+    ...streams.flatMap((stream) =>
+      problemsOf(stream, survey).map((problem) => `${printableName(stream.id)}: ${problem}.`),
+    ),
+    ...strays.map(
+      (hash) => `The stored content ${printableName(hash)} is unreadable, and no session is known to use it.`,
+    ),
   ];
 }
 
-function problemsOf(stream: Remains, survey: Survey): string[] {
+function problemsOf(stream: SurveyedStream, survey: Survey): string[] {
   const head = stream.salvagedHead;
   if (!head) {
     const { records, badRecords, snapshots, badSnapshots } = stream;
@@ -27,7 +31,7 @@ function problemsOf(stream: Remains, survey: Survey): string[] {
     ...(head === stream.head ? [] : ['its entry in the list of sessions is unreadable']),
     ...(records.size === 0 ? [] : [`${numbered('record', [...records])} unreadable`]),
     ...snapshots.map((position) => `the snapshot at record ${position} is unreadable`),
-    ...blobs.map((hash) => `the stored content ${nameOf(hash)} is unreadable`),
+    ...blobs.map((hash) => `the stored content ${printableName(hash)} is unreadable`),
   ];
 }
 
@@ -45,6 +49,6 @@ function numbered(noun: string, numbers: number[]): string {
 }
 
 /** A damaged name may be any bytes, and is about to be printed. */
-function nameOf(name: string): string {
+function printableName(name: string): string {
   return name.slice(0, 200).replace(/\p{Cc}/gu, '\uFFFD');
 }

@@ -1,5 +1,5 @@
 import type { NewRecord } from '../../state-store';
-import type { Connection } from '../connection';
+import type { SqliteConnection } from '../connection';
 import { indexLongTail } from '../search/indexing';
 import { blobIn, holdBlob, writeBlob } from '../tables/blobs';
 import { writeHead } from '../tables/heads';
@@ -12,7 +12,7 @@ import type { Survey } from './survey';
 const lost: Omit<NewRecord, 'at'> = { type: 'lost', version: 1, data: '{}' };
 
 /** Fills the empty store `db` with the intact ones among `rows`, which `survey` has seen. */
-export function salvage(db: Connection, survey: Survey, rows: Iterable<FoundRow>): void {
+export function salvage(db: SqliteConnection, survey: Survey, rows: Iterable<FoundRow>): void {
   const saved = new Set<string>();
   for (const stream of [...survey.streams.values()].sort((a, b) => a.change - b.change)) {
     const head = stream.salvagedHead;
@@ -30,7 +30,7 @@ export function salvage(db: Connection, survey: Survey, rows: Iterable<FoundRow>
   indexLongTail(db);
 }
 
-function copyIfIntact(db: Connection, { table, row }: FoundRow): void {
+function copyIfIntact(db: SqliteConnection, { table, row }: FoundRow): void {
   const id = String(row[0]);
   if (table === 'records') {
     const found = recordOf(row);

@@ -8,7 +8,7 @@ import { snapshotOf } from '../tables/snapshots';
 import type { FoundRow } from './found-rows';
 
 /** What was found of one stream. */
-export class Remains {
+export class SurveyedStream {
   /** The newest intact head, and its change number. */
   head?: StreamHead;
   change = 0;
@@ -44,7 +44,7 @@ export class Remains {
 
 /** Which of a store's rows are intact. It keeps none of their contents, so a store of any size fits. */
 export class Survey {
-  readonly streams = new Map<string, Remains>();
+  readonly streams = new Map<string, SurveyedStream>();
   readonly blobs = new Set<string>();
   readonly badBlobs = new Set<string>();
 
@@ -92,9 +92,9 @@ export class Survey {
     stream.lastAt = Math.max(stream.lastAt, found.record.at);
   }
 
-  private stream(value: Row[number] | undefined): Remains {
+  private stream(value: Row[number] | undefined): SurveyedStream {
     const id = String(value);
-    const stream = this.streams.get(id) ?? new Remains(id);
+    const stream = this.streams.get(id) ?? new SurveyedStream(id);
     this.streams.set(id, stream);
     return stream;
   }

@@ -7,7 +7,7 @@
  * 3. A damaged record is passed over, so that it stops no other stream's appends or searches.
  */
 import { indexedTerms } from '../../search/indexed-terms';
-import type { Connection, Row } from '../connection';
+import type { SqliteConnection, Row } from '../connection';
 import { recordColumns, recordOf } from '../tables/records';
 
 /** So that no one append pays for merging a large part of the index. */
@@ -31,7 +31,7 @@ const TAIL_BYTES = 256 * 1024;
 const SMALL_INDEX = 2000;
 
 /** Indexes the tail if it has grown too long to scan. */
-export function indexLongTail(db: Connection): void {
+export function indexLongTail(db: SqliteConnection): void {
   const isLong = db.number(
     `SELECT count(*) >= ${TAIL_RECORDS} OR total(text_bytes) >= ${TAIL_BYTES} FROM records WHERE ${IN_TAIL}`,
   );
@@ -45,12 +45,12 @@ export function indexLongTail(db: Connection): void {
 }
 
 /** How many texts the index holds. */
-export function indexedTexts(db: Connection): number {
+export function indexedTexts(db: SqliteConnection): number {
   return db.number('SELECT texts FROM search_progress');
 }
 
 /** Takes a stream out of the index. Its terms leave the file too if that costs little more; else at `purgeIndex`. */
-export function unindexStream(db: Connection, stream: string): void {
+export function unindexStream(db: SqliteConnection, stream: string): void {
   let removed = 0;
   for (const [id, terms] of termsWhere(db, `stream = ? AND NOT ${IN_TAIL}`, stream)) {
     db.run('INSERT INTO search_leaving (rowid, terms) VALUES (?, ?)', id, terms);
@@ -64,7 +64,7 @@ export function unindexStream(db: Connection, stream: string): void {
 }
 
 /** Rewrites the index without the terms of deleted texts. */
-export function purgeIndex(db: Connection): void {
+export function purgeIndex(db: SqliteConnection): void {
   // A record's terms stay if it was damaged when it was deleted, or if the disk was full.
   if (db.number('SELECT 1 FROM search_index_docsize WHERE docid NOT IN (SELECT id FROM records) LIMIT 1')) {
     // It is rebuilt from `search_leaving`, which empties it.
@@ -77,11 +77,11 @@ export function purgeIndex(db: Connection): void {
 }
 
 /** Until this, FTS4 only marks a deleted text's terms as gone. */
-function optimize(db: Connection): void {
+function optimize(db: SqliteConnection): void {
   db.run("INSERT INTO search_index (search_index) VALUES ('optimize')");
 }
 
-function* termsWhere(db: Connection, condition: string, ...values: Row): Generator<[id: number, terms: string]> {
+function* termsWhere(db: SqliteConnection, condition: string, ...values: Row): Generator<[id: number, terms: string]> {
   const query = `SELECT id, ${recordColumns} FROM records WHERE text_bytes > 0 AND ${condition}`;
   for (const [id, ...row] of db.each(query, ...values)) {
     const found = recordOf(row);

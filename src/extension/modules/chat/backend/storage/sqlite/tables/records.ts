@@ -8,10 +8,10 @@
  *    never used again, so a term that outlives its text can never lead to another.
  */
 import type { RecordRange, StoredRecord, StreamHead, StreamKind } from '../../state-store';
-import { damaged } from '../../store-errors';
+import { storeDamaged } from '../../store-errors';
 import { passesChecksum, withChecksum } from '../checksum';
 import { pack, unpack } from '../compression';
-import type { Connection, Row } from '../connection';
+import type { SqliteConnection, Row } from '../connection';
 import { readHead } from './heads';
 
 /** The columns of `records` after `id`, in order. */
@@ -20,18 +20,18 @@ export const recordColumns = 'stream, kind, position, type, version, at, json_by
 type RecordRow = readonly [string, StreamKind, number, string, number, number, number, number, Uint8Array, number];
 
 /** The stream that a record belongs to. */
-export type Owner = Pick<StreamHead, 'id' | 'kind'>;
+export type RecordStream = Pick<StreamHead, 'id' | 'kind'>;
 
 /** What a row of `records` holds. */
-export interface OwnedRecord {
-  readonly owner: Owner;
+export interface StreamRecord {
+  readonly owner: RecordStream;
   readonly record: StoredRecord;
   /** Empty if no search finds the record. */
   readonly text: string;
 }
 
 /** What a row of `records` holds, or undefined if it fails its checksum. */
-export function recordOf(row: Row): OwnedRecord | undefined {
+export function recordOf(row: Row): StreamRecord | undefined {
   if (!passesChecksum(row)) return undefined;
   const [id, kind, position, type, version, at, jsonBytes, textBytes, packed] = row as RecordRow;
   const unpacked = unpack(jsonBytes + textBytes, packed);
@@ -46,7 +46,7 @@ export function recordOf(row: Row): OwnedRecord | undefined {
 }
 
 /** Stores a record at a position that is free. */
-export function writeRecord(db: Connection, owner: Owner, record: StoredRecord): void {
+export function writeRecord(db: SqliteConnection, owner: RecordStream, record: StoredRecord): void {
   const { position, type, version, at } = record;
   const [json, text] = [Buffer.from(record.data), Buffer.from(record.text ?? '')];
   const packed = pack(Buffer.concat([json, text]));
@@ -59,17 +59,17 @@ export function writeRecord(db: Connection, owner: Owner, record: StoredRecord):
 }
 
 /** Whether a stream has a record at `position`. */
-export function hasRecord(db: Connection, id: string, position: number): boolean {
+export function hasRecord(db: SqliteConnection, id: string, position: number): boolean {
   return db.number('SELECT 1 FROM records WHERE stream = ? AND position = ?', id, position) === 1;
 }
 
 /** The position of a stream's last record, or 0. */
-export function lastPosition(db: Connection, id: string): number {
+export function lastPosition(db: SqliteConnection, id: string): number {
   return db.number('SELECT max(position) FROM records WHERE stream = ?', id);
 }
 
 /** The records in `range`, each one verified. */
-export function readRecords(db: Connection, id: string, range: RecordRange = {}): StoredRecord[] {
+export function readRecords(db: SqliteConnection, id: string, range: RecordRange = {}): StoredRecord[] {
   // Only a read of all types can tell that a record is missing, for which it has to know where the stream ends.
   const end = range.types ? Number.MAX_SAFE_INTEGER : Math.max(readHead(db, id)?.position ?? 0, lastPosition(db, id));
   const after = Math.max(range.after ?? 0, 0);
@@ -94,18 +94,18 @@ export function readRecords(db: Connection, id: string, range: RecordRange = {})
   const records = select('records WHERE');
   for (let index = 0; index < limit; index++) {
     const position = range.newestFirst ? through - index : after + 1 + index;
-    if (records[index]?.position !== position) throw damaged(db.file, `record ${position} of ${id} is missing`);
+    if (records[index]?.position !== position) throw storeDamaged(db.file, `record ${position} of ${id} is missing`);
   }
   return records;
 }
 
 /** Removes all of a stream's records. */
-export function deleteRecords(db: Connection, id: string): void {
+export function deleteRecords(db: SqliteConnection, id: string): void {
   db.run('DELETE FROM records WHERE stream = ?', id);
 }
 
-function verified(db: Connection, id: string, row: Row): StoredRecord {
+function verified(db: SqliteConnection, id: string, row: Row): StoredRecord {
   const found = recordOf(row);
-  if (found?.owner.id !== id) throw damaged(db.file, `record ${String(row[2])} of ${id} fails its checksum`);
+  if (found?.owner.id !== id) throw storeDamaged(db.file, `record ${String(row[2])} of ${id} fails its checksum`);
   return found.record;
 }
