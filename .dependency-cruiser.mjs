@@ -1,4 +1,5 @@
 const backend = '^src/extension/modules/chat/backend/';
+const shared = '^src/shared/';
 
 /** What is checked with a browser's types, which most of the backend does not fit. */
 const page = '^src/(webview/|extension/.*/protocol\\.ts$)';
@@ -6,21 +7,22 @@ const page = '^src/(webview/|extension/.*/protocol\\.ts$)';
 /** The backend's folders, from the top down. A folder may import only from itself and from the rows below its own. */
 const layers = [
   ['workspace'],
-  ['workflow'],
+  ['tasks', 'frameworks'],
   ['agents'],
   ['tree'],
   ['vfs'],
   ['project'],
+  ['registry'],
   ['storage', 'text'],
-  ['system', 'threads'],
-  ['model'],
+  ['system'],
+  ['events'],
 ];
 
 const layerRules = layers.flatMap((row, index) =>
   row.map((layer) => ({
     name: `${layer}-imports-downwards`,
     from: { path: `${backend}${layer}/` },
-    to: { path: '^src/', pathNot: `${backend}(${[layer, ...layers.slice(index + 1).flat()].join('|')})/` },
+    to: { path: '^src/', pathNot: [shared, `${backend}(${[layer, ...layers.slice(index + 1).flat()].join('|')})/`] },
   })),
 );
 
@@ -41,7 +43,8 @@ const rules = [
     from: {},
     to: { path: backend, pathNot: `${backend}(index\\.ts$|(${layers.flat().join('|')})/)` },
   },
-  { name: 'backend-knows-no-host', from: { path: backend }, to: { path: '^src/', pathNot: backend } },
+  { name: 'backend-knows-no-host', from: { path: backend }, to: { path: '^src/', pathNot: [backend, shared] } },
+  { name: 'shared-stands-alone', from: { path: shared }, to: { path: '^src/', pathNot: shared } },
   {
     name: 'only-the-editor-host-imports-vscode',
     from: { path: [backend, '^src/(?!extension/)'] },
@@ -55,24 +58,24 @@ const rules = [
   {
     name: 'pages-import-only-the-views',
     from: { path: page },
-    to: { path: backend, pathNot: `${backend}workspace/(hive/hive-)?views\\.ts$` },
+    to: { path: backend, pathNot: `${backend}(workspace|tasks)/views\\.ts$` },
   },
   {
     name: 'hosts-stay-apart',
     from: { path: '^src/(cli|library|extension|mcp)/', pathNot: '^src/cli/commands/mcp\\.ts$' },
-    to: { path: '^src/', pathNot: ['^src/$1/', backend], dependencyTypesNot: ['type-only'] },
+    to: { path: '^src/', pathNot: ['^src/$1/', backend, shared], dependencyTypesNot: ['type-only'] },
   },
   {
     name: 'the-mcp-server-is-loaded-on-demand',
     from: { path: '^src/cli/commands/mcp\\.ts$' },
-    to: { path: '^src/', pathNot: ['^src/cli/', backend], dynamic: false },
+    to: { path: '^src/', pathNot: ['^src/cli/', backend, shared], dynamic: false },
   },
   {
     name: 'webview-imports-only-types',
     from: { path: '^src/webview/' },
-    to: { path: '^src/(?!webview/)', dependencyTypesNot: ['type-only'] },
+    to: { path: '^src/(?!webview/|shared/)', dependencyTypesNot: ['type-only'] },
   },
-  { name: 'webview-has-no-node', from: { path: '^src/webview/' }, to: { dependencyTypes: ['core'] } },
+  { name: 'webview-has-no-node', from: { path: ['^src/webview/', shared] }, to: { dependencyTypes: ['core'] } },
 ];
 
 export default {

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../src/extension/modules/chat/backend/model/errors';
+import { messageOf } from '../src/shared/errors';
 import { makeFolder } from '../test/support/folders';
 
 /** Each is a file in `rows/`. */

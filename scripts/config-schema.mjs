@@ -7,7 +7,7 @@ import { root } from './project.mjs';
 
 const backend = '../src/extension/modules/chat/backend';
 const { configJsonSchema } = require(`${backend}/project/config-schema.ts`, import.meta.url);
-const { workflowJsonSchema } = require(`${backend}/workflow/definitions/workflow-schema.ts`, import.meta.url);
+const { workflowJsonSchema } = require(`${backend}/tasks/workflow.ts`, import.meta.url);
 
 for (const [name, schema] of Object.entries({ config: configJsonSchema(), workflow: workflowJsonSchema() })) {
   const filepath = path.join(root, 'media', `${name}.schema.json`);

@@ -10,7 +10,7 @@ import { openSqliteStore } from '../src/extension/modules/chat/backend/storage/s
 import { copyHistory } from '../src/extension/modules/chat/backend/workspace/stores/copy-history';
 import { makeFolder } from '../test/support/folders';
 import { frozen } from '../test/support/frozen';
-import { delegate, agentsScript, report } from '../test/support/hive';
+import { agentsScript, delegate, report } from '../test/support/tasks';
 import { closeProjects, command, Project, serveModel, write } from '../test/support/workspace';
 import { append } from '../test/unit/backend/storage/appends';
 import { freezeRegistry } from './freeze/registry';

@@ -1,7 +1,7 @@
 /* Regenerates docs/images from the packaged extension in a real editor. Only the model is scripted. Usage: npm run screenshots */
 import path from 'node:path';
 import { demoPrompt, writeSampleProject } from '../src/extension/modules/chat/backend';
-import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo/changes';
+import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo/script';
 import { EditorWindow, themes } from '../test/editor/harness/editor-window';
 import { installedExtensions } from '../test/editor/harness/installed';
 import { writeSettings } from '../test/editor/harness/profile';
@@ -9,8 +9,8 @@ import { serveEditor, windowUrl } from '../test/editor/harness/served-editor';
 import { ChatPage } from '../test/editor/journeys/chat-page';
 import { ReviewPage } from '../test/editor/journeys/review-page';
 import { makeFolder } from '../test/support/folders';
-import { delegate, agentsScript, review as approve, type AgentsPlay, type Move } from '../test/support/hive';
 import { startModelServer, type Script } from '../test/support/model-server';
+import { agentsScript, delegate, review as approve, type AgentsPlay, type Move } from '../test/support/tasks';
 import { command, read, write } from '../test/support/workspace';
 import { root } from './project.mjs';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { openWorkspace } from '../../src/extension/modules/chat/backend';
-import type { SessionEvent } from '../../src/extension/modules/chat/backend/model/events';
+import type { SessionEvent } from '../../src/extension/modules/chat/backend/events/events';
 import { writeTree } from '../../test/support/folders';
 import { startModelServer } from '../../test/support/model-server';
 import { command, node } from '../../test/support/workspace';

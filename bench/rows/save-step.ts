@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import { emptyCheckpoint, type BaseCheckpointSaver } from '@langchain/langgraph-checkpoint';
-import { syncFile } from '../../src/extension/modules/chat/backend/storage/durable-files';
+import { syncFile } from '../../src/extension/modules/chat/backend/system/files';
 import { GreenroomSaver } from '../../src/library/langgraph';
 import { makeFolder } from '../../test/support/folders';
 import { interleave, type Contender } from '../measure';

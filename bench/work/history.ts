@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { WorkspaceQuery } from '../../src/extension/modules/chat/backend';
-import type { SessionEvent } from '../../src/extension/modules/chat/backend/model/events';
-import { locateWorkspace } from '../../src/extension/modules/chat/backend/storage/registry/registry';
+import type { SessionEvent } from '../../src/extension/modules/chat/backend/events/events';
+import { locateWorkspace } from '../../src/extension/modules/chat/backend/registry/registry';
 import { SessionLog } from '../../src/extension/modules/chat/backend/storage/session-log';
 import { openStoreInWorker } from '../../src/extension/modules/chat/backend/storage/sqlite/store-thread';
 import { makeFolder } from '../../test/support/folders';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { locateWorkspace } from '../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../src/extension/modules/chat/backend/registry/registry';
 import { Checkout } from '../../src/extension/modules/chat/backend/vfs/flush/checkout';
 import { ChosenStore } from '../../src/extension/modules/chat/backend/workspace/stores/chosen-store';
 import { makeFolder } from '../../test/support/folders';

@@ -25,12 +25,15 @@ const trials = [
   'test/unit/backend/agents/killed.test.ts',
   'test/unit/backend/tree/interleaving.property.test.ts',
   'test/unit/backend/vfs/flush/fault-matrix.test.ts',
+  'test/unit/backend/vfs/overlay-model.property.test.ts',
   'test/unit/backend/vfs/overlay.property.test.ts',
-  'test/unit/backend/workflow/simulation/simulation.test.ts',
+  'test/unit/backend/tasks/simulation/simulation.test.ts',
 ];
 
 /** So are those of the layers that work with files, which are half of the rest. */
-const files = ['storage', 'text', 'tree', 'vfs'].map((layer) => testsIn(`test/unit/backend/${layer}`));
+const files = ['registry', 'storage', 'system', 'text', 'tree', 'vfs'].map((layer) =>
+  testsIn(`test/unit/backend/${layer}`),
+);
 const without = (patterns) => patterns.map((pattern) => `--ignore=${pattern}`);
 
 /**

@@ -1,8 +1,66 @@
-import type { RunOutcome, RunStatus } from '../extension/modules/chat/backend';
-import { exitCodes, type ExitCode } from './failure';
+import type { GateView, RunOptions, RunOutcome, RunStatus } from '../extension/modules/chat/backend';
 import { interruptibly } from './interrupt';
-import type { Invocation } from './invocation';
-import { LiveTranscript } from './views/live-transcript';
+import { exitCodes, type ExitCode, type Invocation } from './invocation';
+import { gateJson, pick } from './json';
+import { askAtGate, canAsk } from './questions';
+import { UserPaths } from './user-paths';
+import { LiveTranscript } from './views/live-run';
+import { printProgress } from './views/monitor';
+import { nextSteps, printSteps } from './views/next-steps';
+import { printStagedFiles } from './views/review';
+import { statusSpan } from './views/session';
+import { printGate } from './views/tasks';
+
+/** Follows a top-level session's run to its end, through each gate that the person at the terminal answers. */
+export async function runToEnd(
+  cli: Invocation,
+  session: string,
+  options: RunOptions,
+  start?: () => Promise<RunOutcome>,
+): Promise<void> {
+  const { runs } = await cli.workspace();
+  const resume = (): Promise<RunOutcome> => runs.resume(session, options);
+  const putOff = new Set<string>();
+  let outcome = await followRun(cli, session, start ?? resume);
+  while (outcome.status === 'waiting' && canAsk(cli) && (await askAtGates(cli, session, putOff))) {
+    outcome = await followRun(cli, session, resume);
+  }
+  await reportRun(cli, outcome);
+}
+
+/** Asks at each open gate that is not `putOff`, and adds to those. Tells whether the run should go on. */
+async function askAtGates(cli: Invocation, session: string, putOff: Set<string>): Promise<boolean> {
+  let goesOn = false;
+  for (const gate of (await openGates(cli, session)).filter(({ id }) => !putOff.has(id))) {
+    const reaction = await askAtGate(cli, gate);
+    if (reaction === 'quit') return false;
+    if (reaction === 'later') putOff.add(gate.id);
+    else goesOn = true;
+  }
+  return goesOn;
+}
+
+async function openGates(cli: Invocation, session: string): Promise<GateView[]> {
+  return (await (await cli.workspace()).gates.list()).filter((gate) => gate.session === session);
+}
+
+async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
+  const workspace = await cli.workspace();
+  const session = await workspace.sessions.get(outcome.session);
+  const review = await workspace.review.get(outcome.session);
+  const gates = await openGates(cli, session.id);
+  const paths = await UserPaths.of(workspace);
+  cli.progress.line();
+  cli.progress.line(`Session ${session.id}: `, statusSpan(session));
+  if (session.tasks === 'open') printProgress(cli.progress, await workspace.tasks.monitor(session.id));
+  printStagedFiles(cli.progress, review, paths, false);
+  for (const gate of gates) printGate(cli.progress, gate);
+  printSteps(cli.progress, nextSteps(cli, session, review, paths));
+  cli.finish(
+    { ...pick(outcome, 'session', 'status', 'reason'), stagedFiles: review.files.length, gates: gates.map(gateJson) },
+    runExitCodes[outcome.status],
+  );
+}
 
 /** The exit code for each way that a run can end. */
 export const runExitCodes: Record<RunStatus, ExitCode> = {

@@ -1,10 +1,16 @@
 import path from 'node:path';
-import { hasCode, type Workspace, type WorkspaceEvent, type WorkspaceQuery } from '../extension/modules/chat/backend';
-import { exitCodes, failureOf, wrongUsage, type Failure } from './failure';
-import { Printer } from './output/printer';
-import { shellCommand } from './output/shell-command';
-import { visibleJson } from './output/visible';
-import type { CliEnvironment } from './surroundings';
+import { CommanderError } from 'commander';
+import {
+  GreenroomError,
+  hasCode,
+  messageOf,
+  type ErrorCode,
+  type Workspace,
+  type WorkspaceEvent,
+  type WorkspaceQuery,
+} from '../extension/modules/chat/backend';
+import { visibleJson } from '../shared/visible';
+import { Printer, type CliEnvironment } from './printer';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -144,4 +150,46 @@ export class Invocation {
     if (this.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
     return this.exitCode;
   }
+}
+
+/** What the process tells its caller. */
+export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, needsPerson: 3 } as const;
+
+/** One of `exitCodes`. */
+export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
+
+/** Why a command did not do its job. */
+interface Failure {
+  readonly code: ErrorCode | 'interrupted' | 'unexpected';
+  readonly message: string;
+  readonly exitCode: ExitCode;
+}
+
+/** An error for a command line that cannot be carried out as it stands. */
+export function wrongUsage(message: string): GreenroomError {
+  return new GreenroomError('invalid', message);
+}
+
+/** What to report of `error`. Undefined for the way in which commander ends after help or the version. */
+function failureOf(error: unknown): Failure | undefined {
+  if (error instanceof GreenroomError) {
+    const exitCode = error.code === 'invalid' ? exitCodes.wrongUsage : exitCodes.failed;
+    return { code: error.code, message: error.message, exitCode };
+  }
+  if (error instanceof CommanderError && error.exitCode === 0) return undefined;
+  const details = error instanceof Error && error.stack ? error.stack : messageOf(error);
+  return { code: 'unexpected', message: details, exitCode: exitCodes.failed };
+}
+
+/** `words` as a line that can be pasted into this platform's shell. */
+export function shellCommand(words: readonly string[]): string {
+  return words.map(process.platform === 'win32' ? quoteForWindows : quoteForPosix).join(' ');
+}
+
+function quoteForPosix(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function quoteForWindows(word: string): string {
+  return /^[\w+=:./\\~-]+$/.test(word) ? word : `"${word}"`;
 }

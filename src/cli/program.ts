@@ -1,37 +1,21 @@
-import { Command, Help } from 'commander';
+import { Command, Help, type CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { GreenroomError, isInStagedTree } from '../extension/modules/chat/backend';
-import { addArchiveCommands } from './commands/archives';
-import { addArtifactCommands } from './commands/artifacts';
-import { addCheckpointCommands } from './commands/checkpoints';
-import { addCleanupCommand } from './commands/cleanup';
-import { addConfigCommand } from './commands/config';
-import { addDecideCommands } from './commands/decide';
-import { addDecisionCommands } from './commands/decisions';
-import { addDeleteCommand } from './commands/delete';
-import { addDemoCommand } from './commands/demo';
-import { addDiffCommand } from './commands/diff';
+import { addCheckpointCommands, addForkCommands, addRestoreCommand } from './commands/checkpoints';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';
-import { addForkCommands } from './commands/forks';
 import { addGateCommands } from './commands/gates';
+import { addArtifactCommands, addDecisionCommands, addSearchCommand } from './commands/history';
 import { addMcpCommand } from './commands/mcp';
-import { addProjectCommands } from './commands/project';
-import { addRelinkCommand } from './commands/relink';
-import { addResolveCommand } from './commands/resolve';
-import { addRestoreCommand } from './commands/restore';
-import { addRunCommands } from './commands/run';
-import { addSearchCommand } from './commands/search';
-import { addSessionCommands } from './commands/sessions';
-import { addShowCommands } from './commands/show';
-import { addStatusCommand } from './commands/status';
-import { addStoreCommands } from './commands/store';
-import { addStoreChoiceCommands } from './commands/store-choice';
-import { addTaskCommands } from './commands/tasks';
-import { addWorkflowCommand } from './commands/workflow';
-import { Invocation, type GlobalOptions } from './invocation';
-import type { CliEnvironment } from './surroundings';
-import { throwOnWrongUsage } from './usage';
+import { addConfigCommand, addProjectCommands } from './commands/project';
+import { addDecideCommands, addDiffCommand, addResolveCommand, addStatusCommand } from './commands/review';
+import { addDemoCommand, addRunCommands } from './commands/run';
+import { addDeleteCommand, addSessionCommands, addShowCommands } from './commands/sessions';
+import { addRelinkCommand, addStoreChoiceCommands, addStoreCommands } from './commands/store';
+import { addTaskCommands, addWorkflowCommand } from './commands/tasks';
+import { addArchiveCommands, addCleanupCommand } from './commands/upkeep';
+import { Invocation, wrongUsage, type GlobalOptions } from './invocation';
+import type { CliEnvironment } from './printer';
 
 const groups = [
   { heading: 'Ask the agent:', commands: [addRunCommands, addDemoCommand, addMcpCommand] },
@@ -123,4 +107,23 @@ function refuseInStagedTree(): void {
     'refused',
     'Greenroom refuses to flush, approve or do anything else from inside a command on staged files. Use another terminal.',
   );
+}
+
+/** Makes `command` and those under it throw instead of exiting, each with its own usage for a line that it can't parse. */
+function throwOnWrongUsage(command: Command): void {
+  command.exitOverride((error) => {
+    throw error.exitCode === 0 ? error : wrongUsage(explainWrongUsage(error, command));
+  });
+  command.commands.forEach(throwOnWrongUsage);
+}
+
+function explainWrongUsage({ code, message }: CommanderError, command: Command): string {
+  // Commander has just printed the list.
+  if (code === 'commander.help') return 'Name one of these commands.';
+  const usage = new Help().commandUsage(command);
+  const lines = [message.replace(/^error: /, '')];
+  if (code === 'commander.excessArguments' && command.registeredArguments.length > 0) {
+    lines.push('Put text that has spaces in quotes.');
+  }
+  return [...lines, `Usage: ${usage}`, 'Add --help for more.'].join('\n');
 }

@@ -1,9 +1,16 @@
-import type { Command } from 'commander';
-import { limitsOf, type ModelChoice, type RunOptions, type Settings } from '../extension/modules/chat/backend';
-import type { Invocation } from './invocation';
-import { modelAccessFrom, withModelOptions, type ModelOptions } from './model-options';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import {
+  apiKeyFromEnvironment,
+  httpProviders,
+  limitsOf,
+  type ModelAccess,
+  type ModelChoice,
+  type RunOptions,
+  type Settings,
+} from '../extension/modules/chat/backend';
+import { wrongUsage, type Invocation } from './invocation';
 import { amount, count, repeated, repeatedFile } from './option-values';
-import { settingsFor } from './project-settings';
+import { settingsFor } from './questions';
 
 /** The options of the commands that run the agent. */
 export interface RunFlags extends ModelOptions {
@@ -64,4 +71,67 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
+}
+
+const noServer = `Say which model to ask, in one of these ways:
+  --provider anthropic --model NAME  # or openai
+  --base-url http://localhost:11434/v1 --model NAME  # a compatible server
+To keep the choice for this project:
+  greenroom config set settings.provider anthropic
+  greenroom config set settings.model NAME
+"greenroom demo" needs no model.`;
+
+/** The options that name a model. */
+interface ModelOptions {
+  readonly provider?: ModelChoice['provider'];
+  readonly baseUrl?: string;
+  readonly model?: string;
+}
+
+/** Gives `command` the `ModelOptions`. */
+function withModelOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
+    .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
+    .option('--model <name>', "the model's name on that server")
+    .addHelpText('after', '\nThe key is GREENROOM_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY.');
+}
+
+/** Which model to ask, given the options and the session's `last` model. */
+export function modelAccessFrom(options: ModelOptions, last: ModelChoice | undefined, env = process.env): ModelAccess {
+  const provider = options.provider ?? last?.provider ?? (options.baseUrl ? 'openai-compatible' : undefined);
+  // Another provider's model name is wrong for this one, and its server must not see this one's key.
+  const kept = last?.provider === provider ? last : undefined;
+  const model = options.model ?? kept?.model;
+  const baseUrl = options.baseUrl ?? kept?.baseUrl;
+  if (provider === undefined) throw wrongUsage(noServer);
+  if (!model?.trim()) throw wrongUsage('Name the model with --model NAME, or set settings.model in the config.');
+  if (kept && (provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
+    throw wrongUsage(`This session last used the ${provider}'s model. To change that, give --provider too.`);
+  }
+  if (provider === 'openai-compatible' && baseUrl === undefined) {
+    throw wrongUsage('An openai-compatible server needs --base-url, such as http://localhost:11434/v1.');
+  }
+
+  // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the user has named, or consented to, that server.
+  const isThirdParty = options.baseUrl === undefined && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
+  const apiKey = apiKeyFromEnvironment(isThirdParty ? 'openai-compatible' : provider, env);
+  if (apiKey === undefined && apiKeyFromEnvironment(provider, env) !== undefined) {
+    throw wrongUsage(
+      `This session last used ${baseUrl ?? ''}. To send it your ${provider} key, name it with --base-url; ` +
+        'or put its own key in GREENROOM_API_KEY.',
+    );
+  }
+  return { provider, model, baseUrl, apiKey };
+}
+
+/** This computer, or the provider itself. */
+function isOwnServer(baseUrl: string, provider: string): boolean {
+  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
+  return ['localhost', '127.0.0.1', '[::1]', `api.${provider}.com`].includes(host);
+}
+
+function checkUrl(url: string): string {
+  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url;
+  throw new InvalidArgumentError('It must start with http:// or https://.');
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Workspace } from '../extension/modules/chat/backend';
-import { wrongUsage } from './failure';
+import { wrongUsage } from './invocation';
 
 /** Paths as the user types and reads them: from the current folder if that is in the workspace, else from its top. */
 export class UserPaths {

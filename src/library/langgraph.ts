@@ -3,19 +3,30 @@ import { isDeepStrictEqual } from 'node:util';
 import type { RunnableConfig } from '@langchain/core/runnables';
 import {
   BaseCheckpointSaver,
+  compareWritesSortKeys,
+  maxChannelVersion,
+  TASKS,
   WRITES_IDX_MAP,
   type ChannelVersions,
   type Checkpoint,
   type CheckpointListOptions,
   type CheckpointMetadata,
+  type CheckpointPendingWrite,
   type CheckpointTuple,
   type PendingWrite,
   type SerializerProtocol,
 } from '@langchain/langgraph-checkpoint';
-import { LangGraphStore, openFrameworkSessions, type ListedCheckpoint, type StoreTarget } from './backend';
-import { configOf, idIn, requiredIdIn } from './langgraph/configs';
-import { adoptSends, dumpCheckpoint, loadTuple } from './langgraph/tuples';
-import { ValueCodec } from './langgraph/value-codec';
+import {
+  GreenroomError,
+  LangGraphStore,
+  openFrameworkSessions,
+  type CheckpointKey,
+  type FoundCheckpoint,
+  type GraphCheckpoint,
+  type ListedCheckpoint,
+  type StoreTarget,
+} from './backend';
+import { ValueCodec } from './langgraph-codec';
 
 const SPECIAL_WRITES = new Map(Object.entries(WRITES_IDX_MAP));
 
@@ -148,4 +159,92 @@ function withOnlyNewValues(checkpoint: Checkpoint, newVersions: ChannelVersions)
     ([name]) => Object.hasOwn(newVersions, name) || !Object.hasOwn(checkpoint.channel_versions, name),
   );
   return { ...checkpoint, channel_values: Object.fromEntries(values) };
+}
+
+/* The ids in a `RunnableConfig`. */
+
+type Field = 'thread_id' | 'checkpoint_ns' | 'checkpoint_id';
+
+/** An id as text, if it is given. Numbers are common as thread ids, and mean the same as their digits. */
+export function idIn(config: RunnableConfig | undefined, field: Field): string | undefined {
+  const id: unknown = config?.configurable?.[field];
+  if (id === undefined || id === null || (id === '' && field === 'checkpoint_id')) return undefined;
+  if (typeof id === 'string' || typeof id === 'number') return String(id);
+  throw new GreenroomError('invalid', `configurable.${field} must be a string, not ${typeof id}.`);
+}
+
+/** An id without which nothing can be saved. */
+export function requiredIdIn(config: RunnableConfig, field: Field): string {
+  const id = idIn(config, field);
+  if (id !== undefined) return id;
+  throw new GreenroomError(
+    'invalid',
+    `Nothing was saved, as the config has no ${field}. Pass { configurable: { ${field} } }.`,
+  );
+}
+
+/** The config that names a checkpoint. */
+export function configOf(thread: string, { namespace, id }: CheckpointKey): RunnableConfig {
+  return { configurable: { thread_id: thread, checkpoint_ns: namespace, checkpoint_id: id } };
+}
+
+/* Between LangGraph's checkpoints and their serialized form. */
+
+/** Serializes a checkpoint as it is at the moment of the call. */
+export async function dumpCheckpoint(
+  codec: ValueCodec,
+  place: Pick<GraphCheckpoint, 'namespace' | 'id' | 'parent'>,
+  checkpoint: Checkpoint,
+  given: CheckpointMetadata,
+): Promise<GraphCheckpoint> {
+  const values = Object.entries(checkpoint.channel_values);
+  const [header, metadata, channels] = await Promise.all([
+    codec.dump({ ...checkpoint, channel_values: {} }),
+    codec.dump(given),
+    Promise.all(values.map(async ([name, value]) => [name, await codec.dumpChannel(value)] as const)),
+  ]);
+  return { ...place, header, metadata, channels };
+}
+
+/** A stored checkpoint as LangGraph takes it. Nothing in it is shared with another call's result. */
+export async function loadTuple(codec: ValueCodec, thread: string, found: FoundCheckpoint): Promise<CheckpointTuple> {
+  const { namespace, parent, channels } = found;
+  const values = await Promise.all(
+    channels.map(async ([name, value]) => [name, await codec.loadChannel(value)] as const),
+  );
+  return {
+    config: configOf(thread, found),
+    checkpoint: { ...(await codec.load<Checkpoint>(found.header)), channel_values: Object.fromEntries(values) },
+    metadata: await codec.load<CheckpointMetadata>(found.metadata),
+    pendingWrites: await loadWrites(codec, found.writes.toSorted(inOrderOfExecution)),
+    ...(parent !== undefined && { parentConfig: configOf(thread, { namespace, id: parent }) }),
+  };
+}
+
+/** Before format 4, a step's `Send`s were kept only among its parent's writes. Moves them to where they are now read. */
+export async function adoptSends(
+  codec: ValueCodec,
+  checkpoint: Checkpoint,
+  parent: FoundCheckpoint | undefined,
+): Promise<void> {
+  const sends = await loadWrites(codec, parent?.writes.filter(({ channel }) => channel === TASKS) ?? []);
+  const versions = Object.values(checkpoint.channel_versions);
+  checkpoint.channel_values[TASKS] = sends.map(([, , value]) => value);
+  checkpoint.channel_versions[TASKS] = versions.length > 0 ? maxChannelVersion(...versions) : 1;
+}
+
+type Write = FoundCheckpoint['writes'][number];
+
+function loadWrites(codec: ValueCodec, writes: readonly Write[]): Promise<CheckpointPendingWrite[]> {
+  return Promise.all(
+    writes.map(async ({ task, channel, value }): Promise<CheckpointPendingWrite> => [
+      task,
+      channel,
+      await codec.load(value),
+    ]),
+  );
+}
+
+function inOrderOfExecution(a: Write, b: Write): number {
+  return compareWritesSortKeys([a.path, a.task, a.index], [b.path, b.task, b.index]);
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { outputAfter } from '../../src/cli/views/command-output';
+import { outputAfter } from '../../src/cli/views/live-run';
 import { call, cleanUp, lines, patienceMs, Project } from './project';
 
 const node = (script: string) => `node -e "${script}"`;

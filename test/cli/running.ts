@@ -5,7 +5,7 @@ import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { runCli } from '../../src/cli/program';
 import type { WorkspaceHost, WorkspaceOptions } from '../../src/extension/modules/chat/backend';
-import { locateWorkspace } from '../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../src/extension/modules/chat/backend/registry/registry';
 import { openSqliteStore } from '../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { assembleWorkspace } from '../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder } from '../support/folders';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { modelAccessFrom } from '../../src/cli/model-options';
-import { withLock } from '../../src/extension/modules/chat/backend/storage/lock/file-lock';
+import { modelAccessFrom } from '../../src/cli/run-options';
 import { lockOf } from '../../src/extension/modules/chat/backend/storage/sqlite/store-file';
+import { withLock } from '../../src/extension/modules/chat/backend/system/file-lock';
 import { call, cleanUp, lines, never, patienceMs, Project } from './project';
 
 describe('the CLI, on a run', function () {

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { FileLock } from '../../src/extension/modules/chat/backend/storage/lock/file-lock';
+import { FileLock } from '../../src/extension/modules/chat/backend/system/file-lock';
 import { eventually } from '../support/workspace';
 import { call, cleanUp, patienceMs, Project } from './project';
 import { bundledCli } from './running';

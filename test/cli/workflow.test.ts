@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { TaskView, WorkflowView } from '../../src/extension/modules/chat/backend';
-import { agentsScript } from '../support/hive';
+import { agentsScript } from '../support/tasks';
 import { call, cleanUp, lines, patienceMs, Project } from './project';
 
 const release = `description: Draft, then polish

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
-import type { httpProviders, ModelAccess } from '../../src/extension/modules/chat/backend/model/model-choice';
+import type { httpProviders, ModelAccess } from '../../src/extension/modules/chat/backend/events/messages';
 import { anthropic } from './model-protocols/anthropic';
 import { chat } from './model-protocols/chat';
 import type { Conversation, Json, Protocol, Reply, SeenMessage, Step } from './model-protocols/protocol';

@@ -8,9 +8,9 @@ import type {
   WorkspaceEvent,
   WorkspaceQuery,
 } from '../../src/extension/modules/chat/backend';
-import { locateWorkspace } from '../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../src/extension/modules/chat/backend/registry/registry';
 import { openSqliteStore } from '../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
-import type { FileOperations } from '../../src/extension/modules/chat/backend/vfs/flush/file-operations';
+import type { FileOperations } from '../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
 import { assembleWorkspace } from '../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree, writeTree, type Node } from './folders';
 import { startModelServer, type ModelServer, type Script, type Step } from './model-server';

@@ -1,14 +1,12 @@
 import { Option, type Command } from 'commander';
 import { counted, type FlushOutcome } from '../../extension/modules/chat/backend';
-import { exitCodes, wrongUsage } from '../failure';
 import { interruptibly } from '../interrupt';
-import type { Invocation } from '../invocation';
-import { flushJson, verificationJson } from '../json/review';
-import { shellCommand } from '../output/shell-command';
-import { settingsFor } from '../project-settings';
+import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
+import { flushJson, verificationJson } from '../json';
+import { settingsFor } from '../questions';
 import { UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
-import { printVerification } from '../views/verification';
+import { printVerification } from '../views/review';
 
 /** Adds `verify`, and `flush` and `undo`, the only commands that write the user's code. */
 export function addFlushCommands(program: Command, cli: Invocation): void {

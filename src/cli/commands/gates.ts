@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import type { GateView } from '../../extension/modules/chat/backend';
-import { wrongUsage } from '../failure';
-import type { Invocation } from '../invocation';
-import { gateJson } from '../json/tasks';
-import { visibleCommand } from '../output/visible';
-import { printGate } from '../views/gate';
+import { visibleCommand } from '../../shared/visible';
+import { wrongUsage, type Invocation } from '../invocation';
+import { gateJson } from '../json';
 import { gateSteps, printSteps, type NextStep } from '../views/next-steps';
+import { printGate } from '../views/tasks';
 
 /** Adds `gates`, `approve`, `deny` and `allowed`. */
 export function addGateCommands(program: Command, cli: Invocation): void {

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { wrongUsage } from '../failure';
-import type { Invocation } from '../invocation';
+import { wrongUsage, type Invocation } from '../invocation';
 import { repeatedFile } from '../option-values';
 
 /** Adds `mcp`. */
@@ -14,7 +13,7 @@ export function addMcpCommand(program: Command, cli: Invocation): void {
       const allowSecretFiles = options.allowSecretFiles ?? options.allowSecretFile;
       if (cli.json) throw wrongUsage('"greenroom mcp" keeps standard output for its client. Leave out --json.');
       const session = await cli.namedSession();
-      const { serve } = await import('../../mcp/serve');
+      const { serve } = await import('../../mcp/server');
       const { stdin, stdout } = cli.environment;
       const warn = (message: string): void => cli.warn([message]);
       await serve(await cli.workspace(), { session, allowSecretFiles }, { stdin, stdout, warn });

@@ -1,10 +1,17 @@
 import type { Command } from 'commander';
-import { counted, type SessionView } from '../../extension/modules/chat/backend';
-import type { Invocation } from '../invocation';
-import { sessionJson } from '../json/sessions';
-import type { TextSpan } from '../output/printer';
+import {
+  counted,
+  GreenroomError,
+  type RequestView,
+  type SessionView,
+  type TranscriptItem,
+} from '../../extension/modules/chat/backend';
+import { wrongUsage, type Invocation } from '../invocation';
+import { headingJson, itemJson, requestJson, sessionJson } from '../json';
 import { localTime } from '../output/wording';
-import { statusSpan } from '../views/session-status';
+import type { Printer, TextSpan } from '../printer';
+import { canAsk, confirm } from '../questions';
+import { printItem, printSessionHeading, readTranscript, statusSpan } from '../views/session';
 
 /** Adds `sessions`, `rename`, `pin` and `unpin`. */
 export function addSessionCommands(program: Command, cli: Invocation): void {
@@ -55,4 +62,113 @@ function sessionRow(session: SessionView): TextSpan[] {
     session.source ?? `${session.stagedFiles} staged${conflicts}`,
     session.pinned ? `${session.title} (pinned)` : session.title,
   ];
+}
+
+const itemsAroundPlace = 12;
+
+/** Adds `show` and `request`. */
+export function addShowCommands(program: Command, cli: Invocation): void {
+  program
+    .command('show')
+    .description("print a session's conversation")
+    .argument('[place]', 'only the part around this place, as "search" and "why" give it')
+    .option('--places', 'name the place of each step, for "fork", "compare" and "request"')
+    .action(async (place: string | undefined, options: { places?: boolean }) => {
+      const { workspace, session } = await cli.session(cli.options.session ?? (place && splitPlace(place).session));
+      const view = await workspace.sessions.get(session);
+      const items = await (place === undefined ? readTranscript(workspace, session) : readAround(cli, session, place));
+      printSessionHeading(cli.out, view);
+      const marked = place && stepHolding(place, items);
+      for (const [index, item] of items.entries()) {
+        const startsStep = item.place !== undefined && item.place !== items[index - 1]?.place;
+        if (startsStep && item.place === marked) cli.out.line(['yellow', `[${item.place}] ◀ here`]);
+        else if (startsStep && (options.places ?? place)) cli.out.line(['dim', `[${item.place}]`]);
+        printItem(cli.out, item);
+      }
+      cli.finish({ ...headingJson(view), items: items.map(itemJson) });
+    });
+
+  program
+    .command('request')
+    .description('print what the model was sent for one of its responses')
+    .argument('<place>', 'of the response, from "show --places"')
+    .action(async (place: string) => {
+      const request = await (await cli.workspace()).history.request(place);
+      printRequest(cli.out, request);
+      cli.finish(requestJson(request));
+    });
+}
+
+async function readAround(cli: Invocation, session: string, place: string): Promise<readonly TranscriptItem[]> {
+  const { sessions } = await cli.workspace();
+  // Around a place that it lacks, a conversation gives its latest page.
+  const isThere = (await sessions.transcript(session, { before: place, limit: 1 })).items.length > 0;
+  if (isThere) return (await sessions.transcript(session, { around: place, limit: itemsAroundPlace })).items;
+  throw new GreenroomError(
+    'not-found',
+    `${place} is not in the conversation of session ${session}. If a restore took it out: ${cli.command('fork', place)}`,
+  );
+}
+
+/** The place of the step that an event belongs to, as a decision does to the response that recorded it. */
+function stepHolding(place: string, items: readonly TranscriptItem[]): string | undefined {
+  const wanted = splitPlace(place);
+  return items.findLast((item) => {
+    const { session, position } = splitPlace(item.place ?? '');
+    return session === wanted.session && position <= wanted.position;
+  })?.place;
+}
+
+function splitPlace(place: string): { session: string; position: number } {
+  const [, session = place, position] = /^(.+)-(\d+)$/.exec(place) ?? [];
+  return { session, position: Number(position) };
+}
+
+function printRequest(printer: Printer, { model, tools, system, messages }: RequestView): void {
+  const section = (heading: string, text: string): void => {
+    printer.line();
+    printer.line(['bold', `[${heading}]`]);
+    printer.paragraph(text);
+  };
+  printer.line(`Model: ${model.model} (${model.provider})`);
+  printer.line(`Tools: ${tools.map(({ name }) => name).join(', ')}`);
+  section('system', system);
+  for (const message of messages) {
+    if (message.role === 'user') section('user', message.text);
+    else if (message.role === 'tool') section(`result of ${message.name}`, message.output);
+    else {
+      for (const part of message.parts) {
+        if (part.type === 'tool-call') section(`call of ${part.name}`, JSON.stringify(part.input));
+        else section(part.type === 'text' ? 'assistant' : 'reasoning', part.text);
+      }
+    }
+  }
+}
+
+/** Adds `delete`. */
+export function addDeleteCommand(program: Command, cli: Invocation): void {
+  program
+    .command('delete')
+    .description('delete a session, with its staged changes, for good')
+    .argument('[id]', 'the session, as with --session')
+    .action(async (id: string | undefined) => {
+      if (id !== undefined && cli.options.session !== undefined) throw wrongUsage('Name the session only once.');
+      const named = id ?? cli.options.session;
+      if (named === undefined && !canAsk(cli)) {
+        throw wrongUsage('Name the session to delete with --session ID. "greenroom sessions" lists the ids.');
+      }
+
+      const { workspace, session } = await cli.session(named);
+      const { title, stagedFiles } = await workspace.sessions.get(session);
+      if (
+        canAsk(cli) &&
+        stagedFiles > 0 &&
+        !(await confirm(cli, `Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
+      ) {
+        throw new GreenroomError('refused', 'Nothing was deleted.');
+      }
+      await workspace.sessions.delete(session);
+      cli.out.line(`Deleted session ${session} (${title}).`);
+      cli.finish({ session });
+    });
 }

@@ -1,8 +1,7 @@
-import { counted, type MonitorView } from '../../extension/modules/chat/backend';
-import type { Printer } from '../output/printer';
-import { localTime, tokensInWords } from '../output/wording';
+import { counted, type LaneView, type MonitorView, type SpanView } from '../../extension/modules/chat/backend';
+import { durationInWords, localTime, tokensInWords } from '../output/wording';
+import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
-import { printLanes } from './lanes';
 import { phaseSpans, printLocks, printTasks, taskTally } from './tasks';
 
 /** Prints how far a session's phases and tasks have come. */
@@ -29,4 +28,79 @@ export function printMonitor(printer: Printer, monitor: MonitorView, paths: User
   printer.line(['bold', counted(locks.length, 'lock')]);
   printLocks(printer, locks, paths);
   printer.line();
+}
+
+/** Of a lane. The first at which the lines fit the terminal is taken. */
+const laneWidths = [32, 24, 16, 8];
+/** A stretch in which no agent works, such as a night at a gate, takes at most this share of the working time. */
+const pauseShare = 0.1;
+
+const spanKinds: Record<SpanView['kind'], { readonly sign: string; readonly words: string; readonly isWork: boolean }> =
+  {
+    working: { sign: '█', words: 'working', isWork: true },
+    verifying: { sign: '▓', words: 'verifying', isWork: true },
+    reviewing: { sign: '░', words: 'review', isWork: true },
+    delegating: { sign: '─', words: 'supervising', isWork: false },
+    'locked-out': { sign: '·', words: 'waiting for a lock', isWork: false },
+    'backing-off': { sign: '!', words: 'restarting', isWork: false },
+    'at-gate': { sign: '?', words: 'waiting for you', isWork: false },
+  };
+
+interface Interval {
+  readonly from: number;
+  readonly to: number;
+  readonly isWork: boolean;
+}
+
+/** Prints a line for each agent: what it did when, how long it worked, and what that cost. */
+function printLanes(printer: Printer, lanes: readonly LaneView[], now = Date.now()): void {
+  const tables = laneWidths.map((width) => laneRows(lanes, width, now));
+  printer.table(tables.find((rows) => printer.fits(rows, '  ')) ?? tables.at(-1) ?? [], '  ');
+  const spans = lanes.flatMap((lane) => lane.spans);
+  const shown = Object.entries(spanKinds).filter(([kind]) => spans.some((span) => span.kind === kind));
+  printer.line('  ', ['dim', shown.map(([, { sign, words }]) => `${sign} ${words}`).join('  ')]);
+}
+
+function laneRows(lanes: readonly LaneView[], width: number, now: number): TextSpan[][] {
+  const stretchOf = ({ kind, from, to }: SpanView): Interval => ({
+    from: Date.parse(from),
+    to: to === undefined ? now : Date.parse(to),
+    isWork: spanKinds[kind].isWork,
+  });
+  const columnAt = axisOf(
+    lanes.flatMap((lane) => lane.spans.map(stretchOf)),
+    width,
+  );
+  return lanes.map((lane): TextSpan[] => {
+    const cells = Array<string>(width).fill(' ');
+    for (const span of lane.spans) {
+      const { from, to } = stretchOf(span);
+      const first = Math.min(Math.round(columnAt(from)), width - 1);
+      cells.fill(spanKinds[span.kind].sign, first, Math.max(Math.round(columnAt(to)), first + 1));
+    }
+    const restarts = lane.restarts.length > 0 ? `, ${counted(lane.restarts.length, 'restart')}` : '';
+    const worked = durationInWords(workIn(lane.spans.map(stretchOf)));
+    return [lane.agent, ['cyan', cells.join('')], worked, ['dim', tokensInWords(lane.usage) + restarts]];
+  });
+}
+
+/** Gives the column of a time at which one of `stretches` starts or ends. */
+function axisOf(stretches: readonly Interval[], width: number): (time: number) => number {
+  const times = [...new Set(stretches.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
+  const steps = times.slice(1).map((to, index): Interval => {
+    const from = times[index] ?? to;
+    return { from, to, isWork: stretches.some((each) => each.isWork && each.from <= from && each.to >= to) };
+  });
+  const longestPause = Math.max(1, workIn(steps) * pauseShare);
+  const offsets = new Map<number, number>();
+  let total = 0;
+  for (const { from, to, isWork } of steps) {
+    total += isWork ? to - from : Math.min(to - from, longestPause);
+    offsets.set(to, total);
+  }
+  return (time) => ((offsets.get(time) ?? 0) / (total || 1)) * width;
+}
+
+function workIn(stretches: readonly Interval[]): number {
+  return stretches.reduce((sum, { from, to, isWork }) => sum + (isWork ? to - from : 0), 0);
 }

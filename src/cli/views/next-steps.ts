@@ -1,6 +1,6 @@
 import type { AgentView, GateView, ReviewView, SessionView } from '../../extension/modules/chat/backend';
 import type { Invocation } from '../invocation';
-import type { Printer } from '../output/printer';
+import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
 
 /** A command line, and what it would do. */

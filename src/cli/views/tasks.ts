@@ -1,7 +1,15 @@
-import { counted, type LockView, type PhaseView, type TaskView } from '../../extension/modules/chat/backend';
-import type { Printer, TextSpan, Style } from '../output/printer';
+import {
+  counted,
+  type GateView,
+  type LockView,
+  type PhaseView,
+  type TaskView,
+} from '../../extension/modules/chat/backend';
+import { visibleCommand } from '../../shared/visible';
 import { durationInWords, localTime } from '../output/wording';
+import type { Printer, Style, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
+import { patchLineStyle } from './review';
 
 const statusMarks: Record<TaskView['status'], readonly [style: Style, mark: string]> = {
   pending: ['dim', '·'],
@@ -63,4 +71,45 @@ export function taskTally(tasks: readonly TaskView[]): TextSpan[] {
 function durationOf({ startedAt, endedAt }: TaskView): string {
   if (startedAt === undefined) return '';
   return durationInWords((endedAt === undefined ? Date.now() : Date.parse(endedAt)) - Date.parse(startedAt));
+}
+
+/** Prints what a gate asks, whole and on one line, so that no part of it can be scrolled out of sight by line breaks. */
+export function printGate(printer: Printer, gate: GateView): void {
+  printer.line(['yellow', gateHeading(gate)], ` (gate ${gate.id}):`);
+  printer.line('  ', ['bold', visibleCommand(gate.subject)]);
+  if (gate.why !== undefined) printer.line('  ', ['dim', gate.why]);
+}
+
+function gateHeading({ kind, task }: GateView): string {
+  if (!task) return 'The agent is waiting to run this command on the staged files';
+  return kind === 'task'
+    ? `The work of ${task.owner} is waiting for your approval`
+    : `${task.owner} is waiting to run this command on the files of task ${task.id}`;
+}
+
+/** Prints a task's Markdown card: for a program as it is, and for a terminal with its markup rendered and its diff coloured. */
+export function printCard(printer: Printer, card: string): void {
+  if (!printer.isTerminal) {
+    printer.raw(card);
+    return;
+  }
+  let block: { readonly fence: string; readonly isDiff: boolean } | undefined;
+  for (const line of card.trimEnd().split(/\r?\n/)) {
+    const [, fence, language] = /^(`{3,})(\w*)$/.exec(line) ?? [];
+    const isEdge = fence !== undefined && (!block || line === block.fence);
+    if (isEdge) block = block ? undefined : { fence, isDiff: language === 'diff' };
+    if (isEdge) printer.text(line, 'dim');
+    else printer.text(block ? line : withoutMarkup(line), cardLineStyle(line, block));
+    printer.text('\n');
+  }
+}
+
+/** Outside a fence, every `*` and `\` of another's text is escaped, so bare ones are the card's own markup. */
+function withoutMarkup(line: string): string {
+  return line.replace(/\\(.)|\*\*/g, '$1');
+}
+
+function cardLineStyle(line: string, block: { readonly isDiff: boolean } | undefined): Style | undefined {
+  if (!block) return /^(#|\*\*)/.test(line) ? 'bold' : undefined;
+  return block.isDiff ? patchLineStyle(line) : undefined;
 }

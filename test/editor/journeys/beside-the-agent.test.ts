@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { locateWorkspace } from '../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { GreenroomSession } from '../../../src/library/openai-agents';
 import { makeFolder, writeTree } from '../../support/folders';
 import { installedExtension, launchEditor, type Editor } from '../harness';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import type { Frame } from 'playwright-core';
 import { makeFolder, readTree } from '../../support/folders';
-import { askerOf, agentsScript, report } from '../../support/hive';
 import { startModelServer, type ModelServer } from '../../support/model-server';
+import { agentsScript, askerOf, report } from '../../support/tasks';
 import { command, edit, read, write } from '../../support/workspace';
 import { launchEditor, until, type Editor } from '../harness';
 import { ChatPage } from './chat-page';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { inflateRawSync } from 'node:zlib';
-import { blobOf, hashOf } from '../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf, hashOf } from '../../../src/extension/modules/chat/backend/events/blob';
 import type { StateStore } from '../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../support/folders';
 import { append, appendAll, noise, record, said } from '../../unit/backend/storage/appends';

@@ -7,10 +7,10 @@ import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { JSONRPCMessage } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { connectToMcpServer } from '../../../src/extension/modules/chat/backend/storage/mcp/connection';
+import { connectToMcpServer } from '../../../src/extension/modules/chat/backend/system/mcp-client';
 import { makeFolder } from '../../support/folders';
 import { append } from '../../unit/backend/storage/appends';
-import { until } from '../../unit/backend/storage/lock/processes';
+import { until } from '../../unit/backend/system/lock/processes';
 import { servers, tapped } from './servers';
 
 const redis = { logs: 'redis' } as const;

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { SessionEvent } from '../../../src/extension/modules/chat/backend/model/events';
+import type { SessionEvent } from '../../../src/extension/modules/chat/backend/events/events';
+import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { deleteSession, forkSession } from '../../../src/extension/modules/chat/backend/storage/forks';
 import { MCPStateAdapter } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-state-adapter';
-import type { Graph } from '../../../src/extension/modules/chat/backend/storage/mcp/servers/memory';
-import { locateWorkspace } from '../../../src/extension/modules/chat/backend/storage/registry/registry';
+import type { Graph } from '../../../src/extension/modules/chat/backend/storage/mcp/servers';
 import { SessionLog } from '../../../src/extension/modules/chat/backend/storage/session-log';
 import { assembleWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree } from '../../support/folders';

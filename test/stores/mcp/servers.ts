@@ -1,13 +1,13 @@
 /* The published MCP servers, each on data of its own. */
 import fs from 'node:fs';
 import path from 'node:path';
+import { MCPStateAdapter } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-state-adapter';
 import {
   connectToMcpServer,
   type McpConnect,
   type McpConnection,
-} from '../../../src/extension/modules/chat/backend/storage/mcp/connection';
-import { parseMcpConfig } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-config';
-import { MCPStateAdapter } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-state-adapter';
+} from '../../../src/extension/modules/chat/backend/system/mcp-client';
+import { parseMcpConfig } from '../../../src/extension/modules/chat/backend/system/mcp-config';
 import { installServers } from '../../servers/install.mjs';
 import { makeFolder } from '../../support/folders';
 import { startRedis, type Service } from '../../support/services';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { locateWorkspace } from '../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { SessionLog } from '../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { Checkout } from '../../../src/extension/modules/chat/backend/vfs/flush/checkout';
-import { fileOperations } from '../../../src/extension/modules/chat/backend/vfs/flush/file-operations';
+import { fileOperations } from '../../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
 import { assembleWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree, type Node } from '../../support/folders';
 import { closeProjects, command, edit, node, read, serveModel, write, type Call } from '../../support/workspace';

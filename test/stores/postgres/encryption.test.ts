@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parseAddress } from '../../../src/extension/modules/chat/backend/storage/postgres/address';
+import { parseAddress } from '../../../src/extension/modules/chat/backend/storage/postgres/connection';
 import { openPostgresStore } from '../../../src/extension/modules/chat/backend/storage/postgres/postgres-store';
 import { useDatabase } from './database';
 

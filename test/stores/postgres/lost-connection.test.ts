@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { blobOf } from '../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../src/extension/modules/chat/backend/events/blob';
 import type { StateStore } from '../../../src/extension/modules/chat/backend/storage/state-store';
 import { eventually } from '../../support/workspace';
 import { append, appendAll, noise } from '../../unit/backend/storage/appends';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
-import { blobOf } from '../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../src/extension/modules/chat/backend/events/blob';
 import { openPostgresStore } from '../../../src/extension/modules/chat/backend/storage/postgres/postgres-store';
 import { openSqliteStore } from '../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../support/folders';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { dirname, join } from 'node:path';
 import type { AgentInputItem } from '@openai/agents-core';
-import { locateWorkspace } from '../../../src/extension/modules/chat/backend/storage/registry/registry';
-import { examine } from '../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
+import { examine } from '../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { SqlitePersistence } from '../../../src/library';
 import { GreenroomSession } from '../../../src/library/openai-agents';
 import { makeFolder } from '../../support/folders';

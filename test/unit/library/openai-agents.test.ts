@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { Agent, Runner, type AgentInputItem } from '@openai/agents-core';
 import { assistantMessage, ScriptedModel } from '@openai/agents-core/testing';
 import fc from 'fast-check';
-import { examine } from '../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { examine } from '../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { GreenroomSession } from '../../../src/library/openai-agents';
 import { makeFolder } from '../../support/folders';
 import { byHand } from '../backend/storage/sqlite/outsider';

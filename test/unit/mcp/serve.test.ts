@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
 import { openWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
-import { serve } from '../../../src/mcp/serve';
+import { serve } from '../../../src/mcp/server';
 import { makeFolder } from '../../support/folders';
 
 describe('serving a client', () => {

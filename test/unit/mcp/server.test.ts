@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
-import { createServer } from '../../../src/mcp/server';
-import type { ServerOptions } from '../../../src/mcp/visit';
+import { createServer, type ServerOptions } from '../../../src/mcp/server';
 import { closeProjects, Project } from '../../support/workspace';
 
 async function connect({ workspace }: Project, options: ServerOptions = {}, name = 'Ada') {

@@ -6,14 +6,14 @@ import {
   SqlitePersistence,
   type PersistenceService,
 } from '../../../../src/extension/modules/chat/backend/agents/persistence';
-import { hashOf } from '../../../../src/extension/modules/chat/backend/model/blob';
+import { hashOf } from '../../../../src/extension/modules/chat/backend/events/blob';
 import { openJsonStore } from '../../../../src/extension/modules/chat/backend/storage/json/json-store';
-import { examine } from '../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { examine } from '../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { makeFolder } from '../../../support/folders';
 import { append } from '../storage/appends';
-import { killProcesses, startProcess, until } from '../storage/lock/processes';
 import { byHand } from '../storage/sqlite/outsider';
 import { withStore } from '../storage/sqlite/workload';
+import { killProcesses, startProcess, until } from '../system/lock/processes';
 
 for (const Persistence of [SqlitePersistence, FileSystemPersistence]) {
   describe(Persistence.name, () => {

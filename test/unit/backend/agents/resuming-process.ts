@@ -1,5 +1,5 @@
 /* A process that resumes a session, for tests to kill. */
-import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/registry/registry';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { assembleWorkspace } from '../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 

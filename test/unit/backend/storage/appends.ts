@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { writeToSpool } from '../../../../src/extension/modules/chat/backend/storage/archive/spool';
-import { openScratch } from '../../../../src/extension/modules/chat/backend/storage/durable-files';
+import { writeToSpool } from '../../../../src/extension/modules/chat/backend/storage/spool';
 import type { Append, NewRecord, StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
+import { openScratch } from '../../../../src/extension/modules/chat/backend/system/files';
 
 /** A record that holds `value`. */
 export function record(value: unknown, type = 'note'): NewRecord {

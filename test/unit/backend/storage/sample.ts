@@ -1,7 +1,7 @@
 /* What the frozen fixtures of the stores on servers hold. Those never change, so neither may this. */
 import assert from 'node:assert/strict';
-import { blobOf } from '../../../../src/extension/modules/chat/backend/model/blob';
-import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/command-permissions';
+import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
+import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { append, appendAll, noise, record, said } from './appends';
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { blobOf } from '../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../support/folders';
+import { until } from '../system/lock/processes';
 import { append, appendAll, noise, record, said } from './appends';
-import { until } from './lock/processes';
 
 /**
  * What a back end may lack. No test is left out for it.

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decodeLines, decodeText } from '../../../../src/extension/modules/chat/backend/text/decode';
+import { decodeLines, decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { anyFile, BINARY, encoded, raw, seeded } from './samples';
 
 describe('decodeText', () => {

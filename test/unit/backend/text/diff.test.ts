@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import type { LineChange } from '../../../../src/extension/modules/chat/backend/model/line-change';
-import { decodeLines } from '../../../../src/extension/modules/chat/backend/text/decode';
+import type { LineChange } from '../../../../src/extension/modules/chat/backend/events/files';
 import { diffLines } from '../../../../src/extension/modules/chat/backend/text/diff';
+import { decodeLines } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { BINARY, encoded, files, numbered, raw, seeded, shown } from './samples';
 
 function apply(before: Buffer, after: Buffer, changes: LineChange[]) {

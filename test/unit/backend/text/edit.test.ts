@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decodeLines, decodeText } from '../../../../src/extension/modules/chat/backend/text/decode';
 import { editText } from '../../../../src/extension/modules/chat/backend/text/edit';
+import { decodeLines, decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { anyFile, BINARY, encoded, numbered, raw, seeded, shown } from './samples';
 
 type Case = [name: string, file: string, oldText: string, newText: string, expected: string, encoding?: string];

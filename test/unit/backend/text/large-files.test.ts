@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { decodeText } from '../../../../src/extension/modules/chat/backend/text/decode';
 import { diffLines } from '../../../../src/extension/modules/chat/backend/text/diff';
 import { editText } from '../../../../src/extension/modules/chat/backend/text/edit';
 import { mergeText } from '../../../../src/extension/modules/chat/backend/text/merge';
 import { rewriteText } from '../../../../src/extension/modules/chat/backend/text/rewrite';
+import { decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { numbered, raw } from './samples';
 
 const LINES = 20_000;

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { decodeText } from '../../../../src/extension/modules/chat/backend/text/decode';
 import {
   rewriteText,
   withFinalNewlineOf,
   type RewriteOptions,
 } from '../../../../src/extension/modules/chat/backend/text/rewrite';
+import { decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { anyFile, BINARY, files, raw, seeded, shown } from './samples';
 
 const UTF8 = { encoding: 'utf8' };

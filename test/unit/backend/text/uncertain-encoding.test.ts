@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { decodeText } from '../../../../src/extension/modules/chat/backend/text/decode';
 import { editText } from '../../../../src/extension/modules/chat/backend/text/edit';
 import { mergeText } from '../../../../src/extension/modules/chat/backend/text/merge';
 import { rewriteText } from '../../../../src/extension/modules/chat/backend/text/rewrite';
+import { decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { closeProjects, edit, Project, read, write } from '../../../support/workspace';
 import { encoded, raw, shown } from './samples';
 

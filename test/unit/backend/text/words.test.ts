@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { changedWords } from '../../../../src/extension/modules/chat/backend/text/words';
+import { changedWords } from '../../../../src/extension/modules/chat/backend/text/diff';
 
 function highlighted(removed: string[], added: string[]) {
   const ranges = changedWords(removed, added);

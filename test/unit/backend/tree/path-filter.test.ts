@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { pathFilter, replacePaths } from '../../../../src/extension/modules/chat/backend/tree/path-filter';
+import { pathFilter, replacePaths } from '../../../../src/extension/modules/chat/backend/tree/layout';
 
 describe('paths in text', () => {
   const names = new Map([['/t/(a)/t', '/real/$&']]);

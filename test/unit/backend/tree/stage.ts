@@ -1,21 +1,19 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
-import type { Content } from '../../../../src/extension/modules/chat/backend/model/content';
-import type { WorkspaceRoot } from '../../../../src/extension/modules/chat/backend/model/workspace-root';
+import type { Content, WorkspaceRoot } from '../../../../src/extension/modules/chat/backend/events/files';
 import { SessionLog } from '../../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
+import { runProcess, shellArgv } from '../../../../src/extension/modules/chat/backend/system/run-process';
 import type { Sandbox } from '../../../../src/extension/modules/chat/backend/tree/sandbox/sandbox';
 import type { Tree } from '../../../../src/extension/modules/chat/backend/tree/tree';
 import { Trees } from '../../../../src/extension/modules/chat/backend/tree/trees';
-import { runProcess, shellArgv } from '../../../../src/extension/modules/chat/backend/system/run-process';
-import { decide } from '../../../../src/extension/modules/chat/backend/vfs/decide';
+import { decide } from '../../../../src/extension/modules/chat/backend/vfs/decisions';
 import { Disk } from '../../../../src/extension/modules/chat/backend/vfs/disk';
 import { Checkout } from '../../../../src/extension/modules/chat/backend/vfs/flush/checkout';
 import { FlushJournal } from '../../../../src/extension/modules/chat/backend/vfs/flush/journal';
-import type { Overlay } from '../../../../src/extension/modules/chat/backend/vfs/overlay';
-import { Roots } from '../../../../src/extension/modules/chat/backend/vfs/roots';
-import { Staging } from '../../../../src/extension/modules/chat/backend/vfs/staging';
+import { Staging, type Overlay } from '../../../../src/extension/modules/chat/backend/vfs/overlay';
+import { Roots } from '../../../../src/extension/modules/chat/backend/vfs/paths';
 import { VirtualFs } from '../../../../src/extension/modules/chat/backend/vfs/virtual-fs';
 import { makeFolder, readTree, writeTree, type Node } from '../../../support/folders';
 

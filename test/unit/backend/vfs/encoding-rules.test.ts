@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
-import { EncodingRules } from '../../../../src/extension/modules/chat/backend/vfs/encoding-rules';
+import { EncodingRules } from '../../../../src/extension/modules/chat/backend/vfs/user-files';
 import { makeFolder, type Node } from '../../../support/folders';
 
 const CONFIG = '.greenroom/config.json';

@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import type { Content } from '../../../../src/extension/modules/chat/backend/model/content';
-import { unchangedEntry } from '../../../../src/extension/modules/chat/backend/model/overlay-entry';
+import { unchangedEntry, type Content } from '../../../../src/extension/modules/chat/backend/events/files';
 import { Contents } from '../../../../src/extension/modules/chat/backend/vfs/contents';
 import { reviseEntry } from '../../../../src/extension/modules/chat/backend/vfs/hunks';
-import { rebaseEntry, isBasedOn } from '../../../../src/extension/modules/chat/backend/vfs/rebase';
+import { isBasedOn, rebaseEntry } from '../../../../src/extension/modules/chat/backend/vfs/rebase';
 
 describe("an entry that rests on the user's file", () => {
   it('is one that merging would leave as it is', async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { limits } from '../../../../src/extension/modules/chat/backend/model/limits';
+import { limits } from '../../../../src/shared/limits';
 import { makeFolder, readTree } from '../../../support/folders';
 import { closeProjects, edit, lines, mkdir, move, Project, read, remove, write } from '../../../support/workspace';
 

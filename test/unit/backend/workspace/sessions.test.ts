@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { mock } from 'node:test';
 import { doctor, openWorkspaceInWorker, type TranscriptItem } from '../../../../src/extension/modules/chat/backend';
-import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/registry/registry';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { assembleWorkspace } from '../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { closeProjects, edit, eventually, Project, read, serveModel, write } from '../../../support/workspace';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
 import fc from 'fast-check';
-import { ValueCodec } from '../../../../src/library/langgraph/value-codec';
+import { ValueCodec } from '../../../../src/library/langgraph-codec';
 
 const LENGTH = 520;
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import type { RunOptions } from '../../../../../src/extension/modules/chat/backend';
-import { hashOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { hashOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import type { Node } from '../../../../support/folders';
 import type { SeenRequest, Step } from '../../../../support/model-server';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import {
   apiKeyFromEnvironment,
   apiKeyVariables,
-} from '../../../../../src/extension/modules/chat/backend/agents/providers/api-key';
+} from '../../../../../src/extension/modules/chat/backend/agents/providers/endpoint';
 
 describe('a key from the environment', () => {
   const env = { OPENAI_API_KEY: 'openai', ANTHROPIC_API_KEY: 'anthropic' };

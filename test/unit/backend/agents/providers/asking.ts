@@ -6,9 +6,12 @@ import type {
   RequestControl,
 } from '../../../../../src/extension/modules/chat/backend/agents/providers/model';
 import type { RetryTimings } from '../../../../../src/extension/modules/chat/backend/agents/providers/retrying-model';
-import { GreenroomError } from '../../../../../src/extension/modules/chat/backend/model/errors';
-import { responsePartSchema, type Message } from '../../../../../src/extension/modules/chat/backend/model/message';
-import type { httpProviders } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import {
+  responsePartSchema,
+  type httpProviders,
+  type Message,
+} from '../../../../../src/extension/modules/chat/backend/events/messages';
+import { GreenroomError } from '../../../../../src/shared/errors';
 import { startModelServer, type ModelServer, type Script } from '../../../../support/model-server';
 
 export const hello: Message = { role: 'user', text: 'Hello' };

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import { inspect } from 'node:util';
 import { createModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
-import { httpProviders, type ModelAccess } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import { httpProviders, type ModelAccess } from '../../../../../src/extension/modules/chat/backend/events/messages';
 import { ask, failureOf, hello, readA, stored, useServers } from './asking';
 
 describe('createModel', () => {

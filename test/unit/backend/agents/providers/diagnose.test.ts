@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { diagnose } from '../../../../../src/extension/modules/chat/backend/agents/providers/diagnose';
-import { ServerError } from '../../../../../src/extension/modules/chat/backend/agents/providers/failure';
+import { diagnose, ServerError } from '../../../../../src/extension/modules/chat/backend/agents/providers/failures';
 
 const asked = { label: 'The server', model: 'm', apiKey: '', hasAnswered: false };
 const said = (status: number | undefined, message: string) =>

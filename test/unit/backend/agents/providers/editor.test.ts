@@ -3,7 +3,7 @@ import { createModel } from '../../../../../src/extension/modules/chat/backend/a
 import type {
   EditorModelPart,
   EditorModelRequest,
-} from '../../../../../src/extension/modules/chat/backend/agents/providers/editor-models';
+} from '../../../../../src/extension/modules/chat/backend/agents/providers/editor';
 import { ask, failureOf, hello, quickRetries, stored, tools } from './asking';
 
 /** A model of an editor that gives these replies in turn. A reply can fail or hang at any piece. */

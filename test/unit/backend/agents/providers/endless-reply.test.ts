@@ -4,7 +4,7 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { createModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
-import { httpProviders } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import { httpProviders } from '../../../../../src/extension/modules/chat/backend/events/messages';
 import { closeProjects, Project } from '../../../../support/workspace';
 import { ask, failureOf, quickRetries } from './asking';
 

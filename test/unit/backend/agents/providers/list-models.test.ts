@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { listModels } from '../../../../../src/extension/modules/chat/backend/agents/providers/list-models';
+import { listModels } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import { startModelServer, type ModelServer } from '../../../../support/model-server';
 import { failureOf } from './asking';
 

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import { createModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
-import type { Message, ResponsePart } from '../../../../../src/extension/modules/chat/backend/model/message';
-import { httpProviders } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import {
+  httpProviders,
+  type Message,
+  type ResponsePart,
+} from '../../../../../src/extension/modules/chat/backend/events/messages';
 import { ask, hello, readA, stored, useServers } from './asking';
 
 for (const provider of httpProviders) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { createModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
-import { httpProviders } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import { httpProviders } from '../../../../../src/extension/modules/chat/backend/events/messages';
 import { event } from '../../../../support/model-protocols/protocol';
 import type { Step } from '../../../../support/model-server';
 import { ask, failureOf, hello, quickRetries, readA, useServers } from './asking';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { testModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/test-model';
-import { httpProviders } from '../../../../../src/extension/modules/chat/backend/model/model-choice';
+import { testModel } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
+import { httpProviders } from '../../../../../src/extension/modules/chat/backend/events/messages';
 import { failureOf, useServers } from './asking';
 
 describe('the connection test', () => {

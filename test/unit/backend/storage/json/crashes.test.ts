@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
-import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
+import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory-store';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';
 import { append, appendAll, noise, record } from '../appends';
-import { PowerCut, imageOf, restore, watchingStore, type Image } from './crashes';
+import { imageOf, PowerCut, restore, watchingStore, type Image } from './crashes';
 
 const [own, shared, late] = ['own', 'shared', 'late'].map((seed) => blobOf(noise(seed, 150)));
 const seed = Number(process.env.GREENROOM_POWER_SEED ?? 1);

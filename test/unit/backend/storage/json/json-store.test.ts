@@ -1,18 +1,18 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
+import { lineOf } from '../../../../../src/extension/modules/chat/backend/storage/json/lines';
 import {
   blobPath,
   logPath,
   snapshotsPath,
-} from '../../../../../src/extension/modules/chat/backend/storage/json/layout';
-import { lineOf } from '../../../../../src/extension/modules/chat/backend/storage/json/lines';
+} from '../../../../../src/extension/modules/chat/backend/storage/json/store-folder';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder, readTree } from '../../../../support/folders';
+import { killProcesses, startProcess, until } from '../../system/lock/processes';
 import { append, appendAll, noise, record, said } from '../appends';
-import { killProcesses, startProcess, until } from '../lock/processes';
 import { storeContract } from '../store-contract';
 import { imageOf, watchingStore } from './crashes';
 

@@ -1,8 +1,8 @@
 /* Appends to one stream of a JSON store for ever, racing other writers, and prints each step that it stored. */
 import fs from 'node:fs';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
-import { hasCode } from '../../../../../src/extension/modules/chat/backend/model/errors';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
+import { hasCode } from '../../../../../src/shared/errors';
 import { append, noise, record } from '../appends';
 
 async function main() {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { commandsOf, parseMcpConfig } from '../../../../../src/extension/modules/chat/backend/storage/mcp/mcp-config';
+import { commandsOf, parseMcpConfig } from '../../../../../src/extension/modules/chat/backend/system/mcp-config';
 
 const folder = path.resolve('/project');
 const file = path.join(folder, 'mcp.json');

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
+import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory-store';
 import { makeFolder } from '../../../../support/folders';
 import { append, said } from '../appends';
-import { indexTail } from '../sqlite/search/tail';
+import { indexTail } from '../sqlite/search-tail';
 import { withStore } from '../sqlite/workload';
 
 const words = `the the a cart Cart cartography getUserName user_name name C++ c café CAFE 数据库 数据 => ** " foo.bar()

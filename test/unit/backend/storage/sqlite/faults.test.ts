@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { hasCode, messageOf } from '../../../../../src/extension/modules/chat/backend/model/errors';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
+import { hasCode, messageOf } from '../../../../../src/shared/errors';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
 import { fullFrom, watchingDisk, type Operation } from './disk';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/migrations';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
+import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { makeFolder } from '../../../../support/folders';
 import { byHand } from './outsider';
 import { step, withStore } from './workload';

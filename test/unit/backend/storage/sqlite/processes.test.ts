@@ -3,10 +3,10 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { makeFolder } from '../../../../support/folders';
+import { killProcesses, startProcess, until } from '../../system/lock/processes';
 import { noise } from '../appends';
-import { killProcesses, startProcess, until } from '../lock/processes';
 import { wholeSteps, withStore } from './workload';
 
 const storeUser = join(__dirname, 'store-user.ts');

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
-import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/archive/spool';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
+import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/spool';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import {
   openSqliteStore,
   type SqliteStateStore,

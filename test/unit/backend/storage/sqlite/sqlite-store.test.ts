@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import {
   openSqliteStore,
   type SqliteStateStore,
 } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
+import { until } from '../../system/lock/processes';
 import { append, noise, record } from '../appends';
-import { until } from '../lock/processes';
 import { storeContract } from '../store-contract';
 import { watchingDisk, type Operation } from './disk';
 import { byHand } from './outsider';

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { openStoreInWorker } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-thread';
-import { readyAndGo } from '../lock/processes';
+import { readyAndGo } from '../../system/lock/processes';
 import { step } from './workload';
 
 const [role, file, id] = process.argv.slice(2);

@@ -1,16 +1,19 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/archive/spool';
-import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/migrations';
-import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
+import { writeToSpool } from '../../../../../src/extension/modules/chat/backend/storage/spool';
 import { SqliteConnection } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/connection';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { startPageIo } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/page-io';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
+import {
+  connect,
+  migrate,
+  migrations,
+} from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import {
   cutOffFreePages,
   deleteWithLittleRoom,
-} from '../../../../../src/extension/modules/chat/backend/storage/sqlite/space';
-import { connect } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
+} from '../../../../../src/extension/modules/chat/backend/storage/sqlite/writes';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
 import { append, noise, said } from '../appends';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import {
   openSqliteStore,
   type SqliteStateStore,

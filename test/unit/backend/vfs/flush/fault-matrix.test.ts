@@ -4,7 +4,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Workspace } from '../../../../../src/extension/modules/chat/backend';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
-import { fileOperations } from '../../../../../src/extension/modules/chat/backend/vfs/flush/file-operations';
+import { fileOperations } from '../../../../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
 import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree, writeTree, type Node } from '../../../../support/folders';
 import { sized } from '../../../../support/size';

@@ -2,7 +2,7 @@ import {
   fileOperations,
   type FileOperations,
   type OpenFile,
-} from '../../../../../src/extension/modules/chat/backend/vfs/flush/file-operations';
+} from '../../../../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
 
 /**
  * `crash` ends the process at the call: nothing from then on reaches the disk. `crash-after` lets that call finish first.

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { delegate, report, review } from '../../../../support/hive';
+import { delegate, report, review } from '../../../../support/tasks';
 import { closeProjects, edit, read, write } from '../../../../support/workspace';
 import { byHand } from '../../storage/sqlite/outsider';
-import { ScriptedTasks } from '../../workflow/hive';
+import { ScriptedTasks } from '../../tasks/scripted-tasks';
 
 const decide = {
   tool: 'record_decision',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { hashOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { hashOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { closeProjects, edit, Project, write } from '../../../../support/workspace';
 import { nextFork, nextSession } from './turns';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/registry/registry';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { moveStore, useStore } from '../../../../../src/extension/modules/chat/backend/workspace/stores/change-store';
 import { ChosenStore } from '../../../../../src/extension/modules/chat/backend/workspace/stores/chosen-store';
 import { makeFolder } from '../../../../support/folders';

@@ -1,19 +1,19 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { blobOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { blobOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
+import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/registry/registry';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
-import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory/memory-store';
-import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/storage/registry/registry';
+import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory-store';
 import { SessionLog } from '../../../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { copyHistory } from '../../../../../src/extension/modules/chat/backend/workspace/stores/copy-history';
 import { makeFolder } from '../../../../support/folders';
-import { approveAll, delegate } from '../../../../support/hive';
+import { approveAll, delegate } from '../../../../support/tasks';
 import { closeProjects, write } from '../../../../support/workspace';
 import { append, record } from '../../storage/appends';
-import { ScriptedTasks } from '../../workflow/hive';
+import { ScriptedTasks } from '../../tasks/scripted-tasks';
 
 const copy = (source: StateStore, target: StateStore) => copyHistory(source, target, path.join(makeFolder(), 'spool'));
 const rename = (title: string) => ({ type: 'session-renamed', title }) as const;

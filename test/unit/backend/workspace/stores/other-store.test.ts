@@ -4,7 +4,7 @@ import path from 'node:path';
 import { openWorkspace, relinkWorkspace, type WorkspaceEvent } from '../../../../../src/extension/modules/chat/backend';
 import { makeFolder } from '../../../../support/folders';
 import { eventually } from '../../../../support/workspace';
-import { User } from '../../storage/registry/user';
+import { User } from '../../registry/user';
 
 describe('a workspace that is relinked while a window is open', () => {
   it('has the window open it again, so that it saves nothing more to the history that was set aside', async () => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { hashOf } from '../../../../../src/extension/modules/chat/backend/model/blob';
+import { hashOf } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../../../support/folders';
 import { closeProjects, command, lines, Project, read, serveModel, write } from '../../../../support/workspace';

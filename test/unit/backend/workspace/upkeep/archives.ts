@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { ArchiveWriter } from '../../../../../src/extension/modules/chat/backend/storage/archive/archive-writer';
+import { ArchiveWriter } from '../../../../../src/extension/modules/chat/backend/storage/archive';
 import { makeFolder } from '../../../../support/folders';
 import { lines, Project } from '../../../../support/workspace';
 

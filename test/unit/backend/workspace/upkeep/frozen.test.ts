@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair/examine';
+import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { makeFolder } from '../../../../support/folders';
 import { frozen, frozenVersions } from '../../../../support/frozen';
 import { closeProjects, Project } from '../../../../support/workspace';

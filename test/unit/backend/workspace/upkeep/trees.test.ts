@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { initialState } from '../../../../../src/extension/modules/chat/backend/model/run-state';
+import { initialState } from '../../../../../src/extension/modules/chat/backend/events/session-state';
 import { deleteSession } from '../../../../../src/extension/modules/chat/backend/storage/forks';
 import { SessionLog } from '../../../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { doctor } from '../../../../../src/extension/modules/chat/backend/workspace/doctor';
 import { makeFolder } from '../../../../support/folders';
-import { approveAll, delegate } from '../../../../support/hive';
+import { approveAll, delegate } from '../../../../support/tasks';
 import { closeProjects, write, type Project } from '../../../../support/workspace';
-import { ScriptedTasks } from '../../workflow/hive';
+import { ScriptedTasks } from '../../tasks/scripted-tasks';
 import { archiveOf, changes, elsewhere, exported, ids, importing, tree } from './archives';
 
 const BOTH = ['added 1.txt', 'added 2.txt'];

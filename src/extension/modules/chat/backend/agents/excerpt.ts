@@ -1,6 +1,6 @@
-import { GreenroomError } from '../model/errors';
-import { limits } from '../model/limits';
-import type { LineRange } from '../vfs/beliefs';
+import { GreenroomError } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import type { LineRange } from '../vfs/seen-files';
 
 const HEADLINE_CHARACTERS = 60;
 

@@ -1,8 +1,8 @@
-import type { EventOf, SessionEvent } from '../model/events';
+import { counted } from '../../../../../shared/wording';
+import type { EventOf, SessionEvent } from '../events/events';
 import type { SessionLog } from '../storage/session-log';
+import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
-import type { Staging } from '../vfs/staging';
-import type { Spending } from './budget';
 import type { CommandSettings, Shell } from './commands/shell';
 import type { ContextWindow } from './context/context-window';
 import type { Model } from './providers/model';
@@ -49,4 +49,34 @@ export interface Run {
   onStream(response: PartialResponse): void;
   /** Runs the session's open tasks to their end; or returns why the run cannot go on yet. */
   supervise(run: Run): Promise<RunEnding | undefined>;
+}
+
+/** Where a run pauses by itself. Each applies to one run, so Resume starts it afresh. By default there is none. */
+export interface Budget {
+  /** Requests to the model. */
+  readonly steps?: number;
+  /** Input and output together. */
+  readonly tokens?: number;
+  readonly minutes?: number;
+}
+
+/** What a run has used of its budget. Its workers and reviewers count in the same one. */
+export class Spending {
+  /** A step counts from its start, so that agents side by side cannot all take the last one. */
+  steps = 0;
+  tokens = 0;
+
+  constructor(readonly budget: Budget) {}
+
+  /** Why no further step may be taken, if none may. */
+  get exhausted(): string | undefined {
+    const { steps = Infinity, tokens = Infinity } = this.budget;
+    if (this.steps >= steps) return budgetReason(steps, 'step');
+    return this.tokens >= tokens ? budgetReason(tokens, 'token') : undefined;
+  }
+}
+
+/** What the user is told when a budget is used up. */
+export function budgetReason(amount: number, unit: 'step' | 'token' | 'minute'): string {
+  return `The budget of ${counted(amount, unit)} is used up. Resume to go on.`;
 }

@@ -1,20 +1,20 @@
-import { blobOf } from '../model/blob';
-import { GreenroomError, messageOf } from '../model/errors';
-import type { SessionEvent } from '../model/events';
-import { limits } from '../model/limits';
-import type { SessionState } from '../model/run-state';
-import { isUnfinished, type InboxMessage } from '../model/work';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import { blobOf } from '../events/blob';
+import type { SessionEvent } from '../events/events';
+import type { SessionState } from '../events/session-state';
+import { isUnfinished, type InboxMessage } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
-import { withLease } from '../storage/with-lease';
-import { budgetReason } from './budget';
+import { withLease } from '../storage/state-store';
 import { interruptedEvents } from './commands/background';
 import { Shell } from './commands/shell';
+import { fitInbox } from './context/tokens';
+import { runLoop } from './engines/loop';
 import { headlineOf } from './excerpt';
-import { runLoop } from './loop';
-import { UnusableModel } from './providers/failure';
-import type { RunEnding, Run } from './run';
+import { UnusableModel } from './providers/failures';
+import { budgetReason, type Run, type RunEnding } from './run';
+import { mayHaveRun } from './tools/commands';
 import type { Toolset } from './tools/tool';
-import { turnEvents } from './turn';
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
 const LEASE_WAIT_MS = 500;
@@ -159,4 +159,62 @@ function checkpointAt(status: RunEnding['status'], { checkpointed, turn }: Sessi
 
 function leaseOf(session: string): string {
   return `run-${session}`;
+}
+
+/** The events that start a turn with the user's message. */
+function turnEvents({ work, title, checkpointed }: SessionState, message: InboxMessage, room: number): SessionEvent[] {
+  // Tasks are too much work to lose to a remark, so it waits for them. Calling them off is a step of its own.
+  if (work.delegation) return [{ type: 'message-queued', message }];
+  const headline = headlineOf(message.text);
+  const events: SessionEvent[] = [];
+  if (title === undefined) events.push({ type: 'session-renamed', title: headline });
+  if (!checkpointed) events.push({ type: 'checkpoint-made', reason: 'turn', label: `Before “${headline}”` });
+  // Only Resume runs what an earlier run left undone; a new message may well be meant to call it off.
+  for (const [index, { id }] of work.calls.entries()) {
+    const started = index === 0 ? work.commandStarted : undefined;
+    const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
+    events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
+  }
+  return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
+}
+
+const POLL_MS = 1500;
+
+/** Notices the death of a process that was seen running a session, which leaves no trace in the log. */
+export class RunWatcher {
+  private readonly watched = new Set<string>();
+  private timer?: NodeJS.Timeout;
+  private closed = false;
+
+  constructor(
+    private readonly log: SessionLog,
+    private readonly runner: Runner,
+    private readonly onDied: (session: string) => void,
+  ) {}
+
+  watch(session: string): void {
+    this.watched.add(session);
+    this.schedule();
+  }
+
+  close(): void {
+    this.closed = true;
+    clearTimeout(this.timer);
+  }
+
+  private schedule(): void {
+    if (!this.closed && this.watched.size > 0) this.timer ??= setTimeout(() => void this.poll(), POLL_MS).unref();
+  }
+
+  private async poll(): Promise<void> {
+    for (const session of this.watched) {
+      // If the question fails, so will the host's next look at the session, which shows why.
+      const state = await this.log.state(session).catch(() => undefined);
+      if (state && (await this.runner.isRunning(session, state).catch(() => false))) continue;
+      this.watched.delete(session);
+      if (state?.status === 'running' && !this.closed) this.onDied(session);
+    }
+    this.timer = undefined;
+    this.schedule();
+  }
 }

@@ -1,6 +1,6 @@
 /* Each message here completes a sentence that starts with the key. None repeats the value, which may be a secret. */
 import * as z from 'zod';
-import { httpProviders } from '../model/model-choice';
+import { httpProviders } from '../events/messages';
 import { formatNamed } from '../text/encoding';
 
 const providers = [...httpProviders, 'editor'] as const;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { ModelChoice } from '../model/model-choice';
+import type { ModelChoice } from '../events/messages';
 
 /** The settings that both a user and a project can give. */
 export interface Settings {

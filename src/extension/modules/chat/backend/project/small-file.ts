@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import { systemCode } from '../model/errors';
-import { sizeInWords } from '../model/wording';
-import { decodeText } from '../text/decode';
+import { systemCode } from '../../../../../shared/errors';
+import { sizeInWords } from '../../../../../shared/wording';
+import { decodeText } from '../text/text-file';
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,11 +1,11 @@
-import type { Blob } from '../model/blob';
-import { GreenroomError } from '../model/errors';
-import { frameworkRefusal } from '../model/origin';
-import type { Place } from '../model/place';
-import type { WorkingState } from '../model/work';
+import { GreenroomError } from '../../../../../shared/errors';
+import type { Blob } from '../events/blob';
+import type { Place } from '../events/place';
+import { frameworkRefusal } from '../events/session-kind';
+import type { WorkingState } from '../events/working-state';
 import type { SessionSummary } from './session-codec';
 import type { SessionLog } from './session-log';
-import { withLease } from './with-lease';
+import { withLease } from './state-store';
 
 /** Forking and deleting take turns, so that no fork is made of a session that is going. */
 const lineage = {

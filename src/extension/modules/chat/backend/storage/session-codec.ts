@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { GreenroomError } from '../model/errors';
-import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../model/events';
-import { originSchema } from '../model/origin';
-import { sessionStateSchema, type SessionState } from '../model/run-state';
-import { searchableText } from '../model/searchable-text';
-import { isUnfinished } from '../model/work';
-import { parseJson } from './parse-json';
-import type { NewRecord, StoredRecord, StreamHead } from './state-store';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { parseJson } from '../../../../../shared/json';
+import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../events/events';
+import { originSchema } from '../events/session-kind';
+import { sessionStateSchema, type SessionState } from '../events/session-state';
+import { searchableText } from '../events/traits';
+import { isUnfinished } from '../events/working-state';
+import type { NewRecord, StoredRecord, StreamHead, StreamKind } from './state-store';
 
 /** How a session stands, so that one at rest can be listed without its log. */
 const outlineSchema = sessionStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
@@ -101,4 +101,15 @@ export function decodeSummary({ id, position, updatedAt, summary }: StreamHead):
     updatedAt,
     ...(summarySchema.safeParse(parseJson(summary)).data ?? unknownSummary),
   };
+}
+
+/** The `text` that a record was stored with, which reading it does not give back. An unreadable one has none. */
+export function searchTextOf(kind: StreamKind, record: NewRecord): string | undefined {
+  if (kind !== 'session') return undefined;
+  try {
+    return searchableText(decodeEvent('', { ...record, position: 0 }));
+  } catch (error) {
+    if (hasCode(error, 'damaged', 'too-new')) return undefined;
+    throw error;
+  }
 }

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import type { Blob } from '../model/blob';
-import { GreenroomError, hasCode } from '../model/errors';
-import type { EventOf, Logged, SessionEvent } from '../model/events';
-import { fold, HOUSEKEEPING } from '../model/fold';
-import { frameworkRefusal } from '../model/origin';
-import type { Place } from '../model/place';
-import { RecentMap } from '../model/recent-map';
-import { initialState, type SessionState } from '../model/run-state';
-import { isFrameworkEvent } from '../model/saved-events';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import type { Blob } from '../events/blob';
+import type { EventOf, Logged, SessionEvent } from '../events/events';
+import { fold, HOUSEKEEPING } from '../events/fold';
+import { isFrameworkEvent } from '../events/framework-events';
+import type { Place } from '../events/place';
+import { frameworkRefusal } from '../events/session-kind';
+import { initialState, type SessionState } from '../events/session-state';
+import { RecentMap } from '../system/recent-map';
 import {
   decodeEvent,
   decodeState,

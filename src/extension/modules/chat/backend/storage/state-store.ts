@@ -7,7 +7,8 @@
  * 4. Data that fails its checksum is never returned: the call rejects with `damaged`.
  * 5. A lease has one holder, is never taken from a live one, and is free once its holder dies.
  */
-import type { Blob } from '../model/blob';
+import { GreenroomError } from '../../../../../shared/errors';
+import type { Blob } from '../events/blob';
 
 /** What a stream holds: an agent's session, a state saved through the library, or what this machine's user has allowed. */
 export type StreamKind = 'session' | 'saved-state' | 'settings';
@@ -133,4 +134,53 @@ export interface StateStore {
   isLeased(name: string): Promise<boolean>;
   /** Waits for calls under way, and releases this store's leases. */
   close(): Promise<void>;
+}
+
+/** A lease to take, how long to wait for it, and what to tell the user if it stays held. */
+export interface LeaseRequest {
+  readonly name: string;
+  readonly waitMs: number;
+  readonly busy: string;
+}
+
+/** Does `work` while holding a lease. */
+export async function withLease<Result>(
+  store: Pick<StateStore, 'lease'>,
+  { name, waitMs, busy }: LeaseRequest,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const lease = await store.lease(name, waitMs);
+  if (!lease) throw new GreenroomError('busy', busy);
+  try {
+    return await work();
+  } finally {
+    await lease.release();
+  }
+}
+
+/** `store` for browsing. Every run, decision and flush starts with an append or a lease, so none can start. */
+export function readOnlyStore(store: StateStore, why: string): StateStore {
+  const refuse = (): Promise<never> => Promise.reject(new GreenroomError('refused', why));
+  return { ...methodsOf(store), append: refuse, appendAll: refuse, delete: refuse, shrink: refuse, lease: refuse };
+}
+
+/** A store as a plain object, for a wrapper to replace some of its methods. */
+export function methodsOf(store: StateStore): StateStore {
+  return {
+    append: (append) => store.append(append),
+    appendAll: (spool) => store.appendAll(spool),
+    delete: (id, expected) => store.delete(id, expected),
+    shrink: () => store.shrink(),
+    lease: (name, waitMs) => store.lease(name, waitMs),
+    read: (id, range) => store.read(id, range),
+    snapshot: (id, through) => store.snapshot(id, through),
+    blob: (hash) => store.blob(hash),
+    head: (id) => store.head(id),
+    list: (kind) => store.list(kind),
+    search: (query, options) => store.search(query, options),
+    usage: () => store.usage(),
+    watch: (listener) => store.watch(listener),
+    isLeased: (name) => store.isLeased(name),
+    close: () => store.close(),
+  };
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { GreenroomError } from '../model/errors';
-import { parseAddress } from './postgres/address';
+import { GreenroomError } from '../../../../../shared/errors';
+import { parseAddress } from './postgres/connection';
 
 /** Where a workspace's history is kept. Paths are absolute; without one, a back end has its usual place. */
 export type StoreChoice =

@@ -1,4 +1,4 @@
-import { GreenroomError, messageOf, systemCode } from '../model/errors';
+import { GreenroomError, messageOf, systemCode } from '../../../../../shared/errors';
 
 /** Says that `what` is wrong with the store `file`. The fault alone is the error's cause. */
 export function storeDamaged(file: string, what: string): GreenroomError {

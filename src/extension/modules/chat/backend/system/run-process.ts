@@ -1,13 +1,13 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { delimiter, resolve } from 'node:path';
-import type { Readable } from 'node:stream';
+import os from 'node:os';
+import path, { delimiter, resolve } from 'node:path';
+import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { GreenroomError, messageOf } from '../model/errors';
-import { limits } from '../model/limits';
-import { openPipe, type Pipe } from './pipe';
+import { GreenroomError, messageOf, systemCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
 import { startWatchdog, type Watchdog } from './watchdog';
 
 /** How to start a program. It is plain data, so that a terminal in another process can use it. */
@@ -141,5 +141,82 @@ function isProgram(file: string): boolean {
     return fs.statSync(file).isFile();
   } catch {
     return false;
+  }
+}
+
+/** A real pipe for a program's output. */
+interface Pipe {
+  /** The file descriptor to start the program with. */
+  readonly writer: number;
+  /** Lets go of `writer` once the program has it, and gives what the program writes. */
+  read(): Readable;
+}
+
+/** Starting `mkfifo` costs as much as a short command, so it makes several at once. Each is used once. */
+const PIPES_AT_ONCE = 8;
+/** The most that Linux lets a pipe hold, so one read empties it. */
+const READ_BYTES = 1024 * 1024;
+const LONGEST_PAUSE_MS = 20;
+
+const unused: Pipe[] = [];
+
+/** Node's own pipes are sockets, with which `echo > /dev/stderr` fails on Linux. Undefined elsewhere, or without `mkfifo`. */
+export function openPipe(): Pipe | undefined {
+  if (process.platform === 'linux' && unused.length === 0) makePipes();
+  return unused.pop();
+}
+
+function makePipes(): void {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'greenroom-'));
+  const files = Array.from({ length: PIPES_AT_ONCE }, (_, index) => path.join(folder, String(index)));
+  try {
+    if (spawnSync('mkfifo', files).status === 0) for (const file of files) unused.push(pipeAt(file));
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+}
+
+function pipeAt(file: string): Pipe {
+  const reader = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  const writer = fs.openSync(file, fs.constants.O_WRONLY);
+  return {
+    writer,
+    read() {
+      fs.closeSync(writer);
+      return new PipeReader(reader);
+    },
+  };
+}
+
+/**
+ * Polls a pipe, less often the longer it is silent. A `Socket` would close the descriptor behind the back of a worker
+ * thread, which on ending would close that number again, when it is some other file's.
+ */
+class PipeReader extends Readable {
+  private readonly buffer = Buffer.allocUnsafe(READ_BYTES);
+
+  constructor(private readonly descriptor: number) {
+    super();
+  }
+
+  override _read(): void {
+    // One read a turn, so that endless output cannot hold up Stop.
+    setImmediate(() => this.poll(1));
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    fs.closeSync(this.descriptor);
+    done(error);
+  }
+
+  private poll(pauseMs: number): void {
+    if (this.destroyed) return;
+    try {
+      const length = fs.readSync(this.descriptor, this.buffer);
+      this.push(length > 0 ? Buffer.from(this.buffer.subarray(0, length)) : null);
+    } catch (error) {
+      if (systemCode(error) !== 'EAGAIN') throw error;
+      setTimeout(() => this.poll(Math.min(pauseMs + 1, LONGEST_PAUSE_MS)), pauseMs);
+    }
   }
 }

@@ -1,9 +1,8 @@
 import { asBuffer, encodeLossy, type TextFormat } from './encoding';
-import { joinPieces, openText } from './lines';
-import { shareEndings } from './merge-endings';
-import { inOneFormat, type MergeLine, type MergeSides } from './merge-format';
-import { mergeRegions, type MergeRegion } from './merge-regions';
+import { inOneFormat, shareEndings, type MergeLine, type MergeSides } from './merge-format';
+import { mergeRegions, type MergeRegion } from './merge-lines';
 import { itemsIn, type IndexRange } from './sequence-diff';
+import { joinPieces, openText } from './text-file';
 
 /** How to read the files, and how to settle the regions where they collide. */
 export interface MergeOptions {

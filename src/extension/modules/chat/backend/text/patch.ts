@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import { asBuffer } from './encoding';
-import { splitAfterLf } from './lines';
-import { diffSequences, itemsIn, sizeOf, type SequenceChange, type IndexRange } from './sequence-diff';
+import { diffSequences, itemsIn, sizeOf, type IndexRange, type SequenceChange } from './sequence-diff';
+import { splitAfterLf } from './text-file';
 
 /** One version of a file as git sees it. A symlink's bytes are its target. */
 export interface PatchSide {

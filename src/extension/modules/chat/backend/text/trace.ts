@@ -1,13 +1,13 @@
-import { splitAfterLf } from './lines';
+import { splitWords } from './diff';
 import {
   diffGreedily,
   diffSequences,
   sizeOf,
   unchangedRuns,
-  type SequenceChange,
   type IndexRange,
+  type SequenceChange,
 } from './sequence-diff';
-import { splitWords } from './words';
+import { splitAfterLf } from './text-file';
 
 /** For each position in a new text, the position in the old text that it comes from, or -1. */
 export type Origins = Int32Array;

@@ -1,10 +1,10 @@
 /* Reading what commands did to a tree's sources, and where the content went of those that they removed. */
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { hashOf } from '../model/blob';
-import { sameContent, sameData, type Content } from '../model/content';
-import { limits } from '../model/limits';
-import { pathsInWords, sizeInWords } from '../model/wording';
+import { limits } from '../../../../../shared/limits';
+import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
+import { hashOf } from '../events/blob';
+import { sameContent, sameData, type Content } from '../events/files';
 import { Copies, snapshotOf, type FileSnapshot } from './copies';
 import { FOLDER, identityOf, namesIn, stampOf, textOf, walk, type Pace, type Stamp } from './folders';
 import { isRef } from './git-copy';

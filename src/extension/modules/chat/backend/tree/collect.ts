@@ -1,16 +1,20 @@
 /* The way back from a tree: what commands changed is staged and recorded, or else taken out of the tree. */
 import { dirname, join, relative } from 'node:path';
-import type { Content } from '../model/content';
-import type { SessionEvent } from '../model/events';
-import type { SessionState } from '../model/run-state';
-import { pathsInWords } from '../model/wording';
+import { hasCode } from '../../../../../shared/errors';
+import { pathsInWords } from '../../../../../shared/wording';
+import type { SessionEvent } from '../events/events';
+import { isLeaf, sameContent, sameData, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
+import type { SessionState } from '../events/session-state';
 import type { LogChange as StoredChange } from '../storage/session-log';
+import { textLinesOf, type FileScope } from '../vfs/hunks';
 import type { Overlay } from '../vfs/overlay';
-import type { TreeChange, Changes } from './changes';
-import { FOLDER, stampOf, statsOf } from './folders';
+import { ancestorsOf, checkIsWorkspacePath, isGitName, isWithin, nameOf } from '../vfs/paths';
+import { mergeContents, rebaseEntry } from '../vfs/rebase';
+import { StagedTree } from '../vfs/staged-tree';
+import type { Changes, TreeChange } from './changes';
+import { FOLDER, namesIn, Pace, stampOf, statsOf } from './folders';
 import { REFS_ADVICE } from './git-copy';
-import { Harvest } from './harvest';
-import { STALE } from './manifest';
+import { contentOf, STALE, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
 
 /** What came of commands' changes. */
@@ -180,4 +184,205 @@ export class Collection {
 
 function sentence(paths: readonly string[], say: (paths: string) => string): string[] {
   return paths.length > 0 ? [say(pathsInWords(paths))] : [];
+}
+
+/*
+ * 1. A change is what the tree holds against what it was given, never against what is staged by now.
+ * 2. It is merged into what is staged by now. Where it collides with a save of the user's, it is staged as a conflict.
+ * 3. All of the changes are staged, or none.
+ */
+
+const OTHERS_READ = 0o004;
+
+/** One attempt to stage commands' changes in a draft. */
+class Harvest {
+  /** The paths at which staged work was removed or overwritten. */
+  readonly overwritten: string[] = [];
+  /** Whether any staged work is gone, even if only what the same programs had made. */
+  hasLostWork = false;
+  /** The paths at which a change collides with a save of the user's. */
+  readonly conflicts: string[] = [];
+  /** The user's files that stay in a folder which was moved or removed, because they are ignored or new. */
+  readonly leftBehind: string[] = [];
+  /** By file, what the user has and what the commands left in its place. */
+  private readonly replaced = new Map<
+    string,
+    { readonly path: string; readonly mine: Content; readonly left: Content }
+  >();
+  /** The path among the user's files that each removed content stands for. */
+  private readonly origins = new Map<TreeChange, string | undefined>();
+  private readonly removedFolders = new Map<string, { readonly mode?: number; readonly origin?: string }>();
+  private readonly staged: StagedTree;
+  /** The folders that the draft's files lie in. Asking the staged tree after each change would be quadratic. */
+  private readonly impliedFolders: ReadonlySet<string>;
+  private readonly moved: ReadonlySet<TreeChange | undefined>;
+  /** By folder, a file that the commands left in it; a moved one, if there is any. */
+  private readonly firstInside = new Map<string, TreeChange>();
+
+  constructor(
+    private readonly parts: TreeParts,
+    private readonly overlay: Overlay,
+    private readonly changes: readonly TreeChange[],
+    /** By path, what the same programs left there last. That they go on changing it is no news. */
+    private readonly own: ReadonlyMap<string, Content>,
+  ) {
+    this.staged = new StagedTree(overlay);
+    this.impliedFolders = new Set(changes.length > 0 ? [...overlay.entries.keys()].flatMap(ancestorsOf) : []);
+    this.moved = new Set(changes.map(({ from }) => from));
+    for (const change of changes.filter(({ left }) => isLeaf(left))) {
+      for (const above of ancestorsOf(change.path))
+        if (!this.firstInside.get(above)?.from) this.firstInside.set(above, change);
+    }
+  }
+
+  /** Gives a sentence on what is in the way, if anything is. The draft is then of no use. */
+  async run(): Promise<string | undefined> {
+    const pace = new Pace();
+    const kept = this.changes.filter(({ left }) => left);
+    // A folder is emptied before it goes, and is there before it is filled.
+    const removals = this.changes.filter(({ left }) => !left).reverse();
+    for (const change of [...removals, ...kept.filter(({ from }) => !from), ...kept.filter(({ from }) => from)]) {
+      await pace.rest();
+      const obstacle = await this.stage(change);
+      if (obstacle !== undefined) return `${change.path} cannot be staged: ${obstacle}.`;
+    }
+    return undefined;
+  }
+
+  /** The paths at which all of the user's own changes since their last commit were undone. */
+  async reverted(): Promise<string[]> {
+    const { repositories } = this.parts;
+    const paths: string[] = [];
+    for (const file of await repositories.uncommitted([...this.replaced.keys()])) {
+      const { path, mine, left } = this.replaced.get(file) ?? { path: '', mine: null, left: null };
+      const scope = await this.overlay.scopeOf(path);
+      const committed = left && (await repositories.committed(file));
+      const before = typeof committed === 'string' ? this.overlay.contents.file(Buffer.from(committed)) : null;
+      if (!left || (await lossOf(before, mine, left, scope)) === 'all') paths.push(path);
+    }
+    return paths.sort();
+  }
+
+  private async stage(change: TreeChange): Promise<string | undefined> {
+    const { overlay } = this;
+    const { file, path, left, from } = change;
+    const leaf = left && ancestorsOf(path).find((above) => isLeaf(overlay.entries.get(above)?.staged ?? null));
+    if (leaf) return `${leaf} is not a folder`;
+    let entry;
+    try {
+      checkIsWorkspacePath(path);
+      ({ entry } = await overlay.get(path));
+    } catch (error) {
+      if (hasCode(error, 'invalid', 'misconfigured', 'refused')) return error.message.replace(/\.$/, '');
+      throw error;
+    }
+    // The files in a new folder imply it; and if those are all ignored, it stays in the tree as they do.
+    const isNewFolder = left?.kind === 'folder' && !entry.staged && !overlay.entries.has(path);
+    if (isNewFolder && namesIn(this.parts.layout.locate(file)).length > 0) return this.keepPrivate(change, entry);
+    const mayHoldFiles = entry.staged?.kind === 'folder' || this.impliedFolders.has(path);
+    const staying =
+      left?.kind !== 'folder' && mayHoldFiles ? this.staged.children(path).map((child) => child.path) : [];
+    if (staying.some((child) => isGitName(nameOf(child))))
+      return 'it holds a repository, and Greenroom never writes a .git folder';
+    if (staying.length > 0) {
+      this.leftBehind.push(...staying.filter((child) => !this.leftBehind.some((inner) => isWithin(inner, child))));
+      return left ? 'the folder of that name holds files that stay' : undefined;
+    }
+    this.origins.set(change, entry.movedFrom ?? (entry.base === null ? undefined : path));
+    if (!left && entry.staged?.kind === 'folder')
+      this.removedFolders.set(path, { mode: entry.staged.mode, origin: this.origins.get(change) });
+    if (sameContent(entry.staged, left)) return undefined;
+
+    if (left?.kind === 'file' && change.bytes) overlay.contents.add({ hash: left.hash, bytes: change.bytes });
+    const scope = await overlay.scopeOf(path);
+    const merged = await this.merge(change, entry, scope);
+    if (!merged) return 'it was changed in the same place meanwhile';
+    await this.noteLosses(change, entry, merged.content, scope);
+    const origin = from ? this.origins.get(from) : merged.entry.movedFrom;
+    await overlay.stage(
+      { ...merged.entry, movedFrom: merged.content && origin !== path ? origin : undefined },
+      merged.content,
+    );
+    return undefined;
+  }
+
+  /** A new folder that only its files imply would get the default mode. So one that was made or moved private is staged itself. */
+  private async keepPrivate({ file, path }: TreeChange, entry: OverlayEntry): Promise<undefined> {
+    const inside = this.firstInside.get(path);
+    if (!inside) return;
+    const below = inside.path.slice(path.length);
+    const moved = inside.from?.path.endsWith(below)
+      ? this.removedFolders.get(inside.from.path.slice(0, -below.length))
+      : undefined;
+    const mode = moved?.mode ?? statsOf(this.parts.layout.locate(file))?.mode;
+    if (mode === undefined || (mode & OTHERS_READ) !== 0) return;
+    const movedFrom = moved?.origin === path ? undefined : moved?.origin;
+    await this.overlay.stage({ ...entry, movedFrom }, { kind: 'folder', mode: mode & 0o7777 });
+  }
+
+  /** What to stage, and on which entry. Undefined if it collides with the agent's or a review's change. */
+  private async merge(
+    { file, path, found, left }: TreeChange,
+    entry: OverlayEntry,
+    scope: FileScope,
+  ): Promise<{ entry: OverlayEntry; content: Content } | undefined> {
+    const base = contentOf(found);
+    if (!sameData(base, entry.staged) && !this.lend(found)) return undefined;
+    const merged = await mergeContents({ base, mine: entry.staged, theirs: left }, scope);
+    if ('content' in merged) return { entry, content: merged.content };
+
+    // On the entry as it was when the copy was given, the collision is one with the user's file, which a review shows.
+    let earlier = this.overlay.entries.get(path) ?? unchangedEntry(path, base);
+    const saved = this.parts.manifest.get(file)?.saved;
+    if (!sameData(earlier.staged, base) && this.lend(saved)) {
+      const rebased = await rebaseEntry(earlier, contentOf(saved), scope);
+      if ('entry' in rebased) earlier = rebased.entry;
+    }
+    if (!sameData(earlier.staged, base)) return undefined;
+    // The overlay takes a save along to where its file was moved.
+    if (![...this.moved].some((change) => change?.path === path)) this.conflicts.push(path);
+    return { entry: earlier, content: left };
+  }
+
+  /** Makes a version's bytes available to the draft, and tells whether it could. */
+  private lend(version: GivenVersion | undefined): boolean {
+    const bytes = this.parts.manifest.bytesOf(version);
+    if (version?.kind === 'file' && bytes) this.overlay.contents.add({ hash: version.hash, bytes });
+    return version?.kind !== 'file' || bytes !== undefined;
+  }
+
+  private async noteLosses(
+    change: TreeChange,
+    { base, staged }: OverlayEntry,
+    left: Content,
+    scope: FileScope,
+  ): Promise<void> {
+    if (this.moved.has(change)) return;
+    if (base?.kind === 'file' && !sameData(base, left))
+      this.replaced.set(change.file, { path: change.path, mine: base, left });
+    const isWork = !sameData(base, staged) && staged?.kind !== 'folder' && base?.kind !== 'folder';
+    if (!isWork || (await lossOf(base, staged, left, scope)) === 'none') return;
+    const isOwn = this.own.has(change.path) && sameData(this.own.get(change.path) ?? null, staged);
+    if (!isOwn) this.overwritten.push(change.path);
+    this.hasLostWork ||= !isOwn || left === null || sameData(base, left);
+  }
+}
+
+/** How much of the work that made `work` of `before` is gone from `after`. Lines count wherever they stand. */
+async function lossOf(
+  before: Content,
+  work: Content,
+  after: Content,
+  scope: FileScope,
+): Promise<'none' | 'some' | 'all'> {
+  if (sameData(work, after)) return 'none';
+  if (sameData(before, after) || after === null) return 'all';
+  const lines = async (content: Content): Promise<Set<string>> =>
+    new Set((await textLinesOf(content, scope)) ?? (content?.kind === 'file' ? [content.hash] : []));
+  const [old, made, now] = [await lines(before), await lines(work), await lines(after)];
+  const added = [...made].filter((line) => !old.has(line)).map((line) => !now.has(line));
+  const removed = [...old].filter((line) => !made.has(line)).map((line) => now.has(line));
+  const undone = [...added, ...removed];
+  if (!undone.includes(true)) return 'none';
+  return undone.includes(false) ? 'some' : 'all';
 }

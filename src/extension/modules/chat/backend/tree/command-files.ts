@@ -1,12 +1,10 @@
 import { isAbsolute, join, relative } from 'node:path';
-import { hasCode } from '../model/errors';
+import { hasCode } from '../../../../../shared/errors';
 import { Disk } from '../vfs/disk';
 import { IgnoreRules } from '../vfs/ignore-rules';
-import type { Overlay } from '../vfs/overlay';
-import { resolvePath } from '../vfs/resolve-path';
-import { Roots } from '../vfs/roots';
-import { StagedTree } from '../vfs/staged-tree';
-import type { Staging } from '../vfs/staging';
+import type { Overlay, Staging } from '../vfs/overlay';
+import { Roots } from '../vfs/paths';
+import { resolvePath, StagedTree } from '../vfs/staged-tree';
 import type { CommandFiles } from '../vfs/virtual-fs';
 import { liesIn, statsOf } from './folders';
 import { plainView } from './roles';

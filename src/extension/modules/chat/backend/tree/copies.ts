@@ -4,9 +4,9 @@
  */
 import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { hashOf } from '../model/blob';
-import type { Content } from '../model/content';
-import { limits } from '../model/limits';
+import { limits } from '../../../../../shared/limits';
+import { hashOf } from '../events/blob';
+import type { Content } from '../events/files';
 import { liesIn, namesIn, Pace, statsOf, unlessClosed } from './folders';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY } = fs.constants;

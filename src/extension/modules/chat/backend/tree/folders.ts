@@ -2,7 +2,7 @@
 import fs, { type Stats } from 'node:fs';
 import { sep } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { systemCode } from '../model/errors';
+import { systemCode } from '../../../../../shared/errors';
 
 const SLICE_MS = 10;
 /** The longest step of the clock behind file times: Linux takes up to 10 ms, and Windows 16. */

@@ -1,9 +1,8 @@
 import os from 'node:os';
 import { delimiter, isAbsolute } from 'node:path';
-import { GreenroomError } from '../model/errors';
+import { GreenroomError } from '../../../../../shared/errors';
 import type { Launch } from '../system/run-process';
-import { checkIsWorkspacePath } from '../vfs/path-guards';
-import { realName } from '../vfs/roots';
+import { checkIsWorkspacePath, realName } from '../vfs/paths';
 import { isAllowed, type SecretAccess } from '../vfs/secrets';
 import { statsOf } from './folders';
 import { placesIn } from './git-copy';
@@ -107,5 +106,35 @@ export class Launcher {
       ...secrets.flatMap((file) => readOnly(file, file)),
     ];
     return { binds, overlays: shares.mounts(), cwd };
+  }
+}
+
+/** Between two rounds. Where a round is slow the pause grows, so that they take a small share of the time. */
+const PAUSE = { leastMs: 200, timesTheWork: 10 };
+
+/** Keeps a tree in step for as long as a terminal or a background command runs in it. */
+export class Follower {
+  private timer?: NodeJS.Timeout;
+  private round: Promise<void> = Promise.resolve();
+  private isStopped = false;
+
+  /** A `step` that fails leaves its work in the tree, so the owner's next collection does it or reports the failure. */
+  constructor(private readonly step: () => Promise<void>) {
+    this.stepIn(PAUSE.leastMs);
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+    await this.round;
+  }
+
+  private stepIn(pauseMs: number): void {
+    const take = async (): Promise<void> => {
+      const startedAt = performance.now();
+      await this.step().catch(() => undefined);
+      if (!this.isStopped) this.stepIn(Math.max(PAUSE.leastMs, (performance.now() - startedAt) * PAUSE.timesTheWork));
+    };
+    this.timer = setTimeout(() => void (this.round = take()), pauseMs).unref();
   }
 }

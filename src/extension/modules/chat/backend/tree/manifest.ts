@@ -8,10 +8,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { hashOf } from '../model/blob';
-import type { Content } from '../model/content';
-import { limits } from '../model/limits';
-import { parseJson } from '../storage/parse-json';
+import { parseJson } from '../../../../../shared/json';
+import { limits } from '../../../../../shared/limits';
+import { hashOf } from '../events/blob';
+import type { Content } from '../events/files';
 import type { Stamp } from './folders';
 
 /** What a file is to the tree, which decides what becomes of a command's change to it. */

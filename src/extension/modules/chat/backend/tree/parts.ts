@@ -1,4 +1,4 @@
-import type { Staging } from '../vfs/staging';
+import type { Staging } from '../vfs/overlay';
 import type { Copies } from './copies';
 import type { Layout } from './layout';
 import type { Manifest } from './manifest';

@@ -1,14 +1,12 @@
 /* Where a tree cannot be shown at the real paths, a command can write the user's files. This finds that, and takes it back. */
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { sameContent } from '../model/content';
-import { GreenroomError } from '../model/errors';
-import type { FlushStep } from '../model/flush-step';
-import { writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
-import { planUndo } from '../vfs/flush/plan';
+import { GreenroomError } from '../../../../../shared/errors';
+import { sameContent, type FlushStep } from '../events/files';
+import { planUndo, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
+import type { Staging } from '../vfs/overlay';
+import { realName } from '../vfs/paths';
 import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
-import { realName } from '../vfs/roots';
-import type { Staging } from '../vfs/staging';
 import { snapshotOf } from './copies';
 import { FOLDER, liesIn, stampOf, statsOf } from './folders';
 import { contentOf, STALE, type ManifestItem } from './manifest';

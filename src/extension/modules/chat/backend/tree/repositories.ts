@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { repositoryOf } from '../vfs/ignore-rules';
-import { realName } from '../vfs/roots';
+import { realName } from '../vfs/paths';
 import { stampOf, statsOf, textOf, withSlashes, type Stamp } from './folders';
 
 /** With more paths than this, git is asked about all of them instead. */

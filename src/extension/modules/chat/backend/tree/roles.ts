@@ -1,12 +1,11 @@
 import { dirname, join, sep } from 'node:path';
-import { initialState } from '../model/run-state';
+import { initialState } from '../events/session-state';
 import { Contents } from '../vfs/contents';
 import { Disk } from '../vfs/disk';
 import { IgnoreRules } from '../vfs/ignore-rules';
-import { Overlay } from '../vfs/overlay';
-import { Roots } from '../vfs/roots';
+import { Overlay, type Staging } from '../vfs/overlay';
+import { Roots } from '../vfs/paths';
 import { StagedTree } from '../vfs/staged-tree';
-import type { Staging } from '../vfs/staging';
 import { UserFiles } from '../vfs/user-files';
 import { namesIn, statsOf, textOf, type Pace } from './folders';
 import { roleInGit } from './git-copy';

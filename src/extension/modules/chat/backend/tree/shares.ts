@@ -5,7 +5,7 @@
  */
 import fs from 'node:fs';
 import { basename, join } from 'node:path';
-import { hashOf } from '../model/blob';
+import { hashOf } from '../events/blob';
 import { hasSecretName } from '../vfs/secrets';
 import { Copies, removeFolder } from './copies';
 import {

@@ -8,26 +8,27 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { pathsInWords, sizeInWords } from '../model/wording';
-import { FileLock } from '../storage/lock/file-lock';
+import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
+import { sameContent } from '../events/files';
+import { FileLock } from '../system/file-lock';
 import type { Launch } from '../system/run-process';
-import type { Staging } from '../vfs/staging';
+import type { Staging } from '../vfs/overlay';
 import { Changes } from './changes';
 import { Collection, type Collected, type Collecting } from './collect';
 import { Copies, removeFolder } from './copies';
-import { liesIn, outlastAll, Pace, statsOf, textOf } from './folders';
-import type { Repositories } from './repositories';
-import { inherit } from './inherit';
+import { FOLDER, isClosed, liesIn, outlastAll, Pace, stampOf, statsOf, textOf, walk } from './folders';
 import { Launcher, type LaunchOptions } from './launcher';
 import { Layout, type Areas } from './layout';
-import { Manifest, STALE } from './manifest';
-import { keepEarlierFiles, type RealWrites } from './real-writes';
+import { contentOf, Manifest, STALE } from './manifest';
 import type { TreeParts } from './parts';
+import { keepEarlierFiles, type RealWrites } from './real-writes';
+import type { Repositories } from './repositories';
 import { Roles } from './roles';
 import type { Machine } from './sandbox/machine';
 import { Scanner } from './scanner';
 import { Shares } from './shares';
-import { COPY_LIMIT, Update, type UpdateGoal } from './update';
+import { isTiedToItsPath } from './toolchains';
+import { COPY_LIMIT, copyLeaf, Update, type UpdateGoal } from './update';
 import { TreeUsers, type UserKind } from './users';
 import { filesOf, type TreeVersion } from './version';
 
@@ -319,4 +320,41 @@ function recordedTemp(tree: string): string | undefined {
   const temp = textOf(join(tree, 'temp'));
   const stats = basename(temp).startsWith('greenroom-') ? statsOf(temp) : undefined;
   return stats?.isDirectory() && stats.uid === (process.getuid?.() ?? stats.uid) ? temp : undefined;
+}
+
+/**
+ * Gives a new tree the ignored files of another: what commands have installed and built there. It answers with the
+ * times that those builds know the sources by.
+ */
+async function inherit(heir: TreeParts, from: TreeParts, pace: Pace): Promise<UpdateGoal['builtAt']> {
+  for await (const top of (await Roles.ofCopies(from)).ignored(pace)) {
+    const [item, place] = [from.manifest.get(top), from.layout.locate(top)];
+    if (item?.role === 'shared' || (statsOf(place)?.isDirectory() && (await heir.shares.suits(place, pace)))) {
+      const lowers = item?.role === 'shared' ? from.shares.layersOf(top) : [place];
+      heir.copies.makeFolder(heir.layout.locate(top));
+      heir.manifest.set(top, { role: 'shared', real: item?.real, copy: FOLDER, lowers });
+    } else if (heir.layout.isMounted || !isTiedToItsPath(place)) await copyAll(heir, from, top, pace);
+  }
+  return (file, content) => {
+    const [item, stats] = [from.manifest.get(file), statsOf(from.layout.locate(file))];
+    return item?.copy === stampOf(stats) && sameContent(contentOf(item?.given), content) ? stats?.mtimeMs : undefined;
+  };
+}
+
+async function copyAll(heir: TreeParts, from: TreeParts, top: string, pace: Pace): Promise<void> {
+  const start = from.layout.locate(top);
+  for await (const { file: place, stats } of walk(start, pace)) {
+    const file = top + place.slice(start.length);
+    const item = from.manifest.get(file);
+    if (item?.role === 'secret' || stampOf(stats) === undefined) continue;
+    try {
+      if (stats.isDirectory()) heir.copies.makeFolder(heir.layout.locate(file));
+      else await copyLeaf(heir, file, place, stats, (text) => from.layout.toReal(text));
+    } catch (error) {
+      if (!isClosed(error)) throw error;
+    }
+    // With the record, the user's file takes over only if it has changed since the other tree was given it.
+    if (item?.role === 'ignored')
+      heir.manifest.set(file, { ...item, copy: stampOf(statsOf(heir.layout.locate(file))) });
+  }
 }

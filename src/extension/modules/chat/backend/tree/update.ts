@@ -8,7 +8,7 @@ import { execFile } from 'node:child_process';
 import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { isLeaf, sameContent, type Content } from '../model/content';
+import { isLeaf, sameContent, type Content } from '../events/files';
 import type { Contents } from '../vfs/contents';
 import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { snapshotOf, type FileSnapshot } from './copies';
@@ -26,7 +26,7 @@ import {
   type Pace,
 } from './folders';
 import { borrowObjects, copyGitFile } from './git-copy';
-import { contentOf, STALE, type ManifestItem, type Role, type GivenVersion } from './manifest';
+import { contentOf, STALE, type GivenVersion, type ManifestItem, type Role } from './manifest';
 import type { TreeParts } from './parts';
 import { Roles } from './roles';
 import type { Differences, Scanner } from './scanner';

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { FileLock } from '../storage/lock/file-lock';
+import { FileLock } from '../system/file-lock';
 import { namesIn } from './folders';
 
 /** Who has a tree open: an agent's run, or a person's terminal. */

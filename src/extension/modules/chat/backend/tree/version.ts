@@ -1,10 +1,10 @@
 /* The versions of a session that a tree can show, each as its differences from the user's saved files. */
-import type { Content } from '../model/content';
-import { GreenroomError } from '../model/errors';
-import { planFlush } from '../vfs/flush/plan';
+import { GreenroomError } from '../../../../../shared/errors';
+import type { Content } from '../events/files';
+import { planFlush } from '../vfs/flush/flush';
 import type { Overlay } from '../vfs/overlay';
-import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 import { ancestorsOf, isWithin } from '../vfs/paths';
+import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 
 /** The paths at which a version differs from the saved files, with what it holds there. */
 export type TreeVersion = (overlay: Overlay) => Promise<Map<string, Content>>;

@@ -1,14 +1,12 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import type { Content } from '../model/content';
-import { GreenroomError } from '../model/errors';
-import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
-import { decodeText } from '../text/decode';
+import { GreenroomError } from '../../../../../shared/errors';
+import { unchangedEntry, type Content, type OverlayEntry } from '../events/files';
 import { hasConflictMarkers } from '../text/merge';
 import { rewriteText } from '../text/rewrite';
+import { decodeText } from '../text/text-file';
 import { fitsText, reviseEntry } from './hunks';
-import { mergeContents } from './merge';
 import type { Overlay } from './overlay';
-import { rebaseEntry } from './rebase';
+import { mergeContents, rebaseEntry } from './rebase';
 
 /** How to end a conflict: keep one side's lines where they collide, or use text merged by hand from a `revision`. */
 export type Resolution = { readonly keep: 'mine' | 'agent' } | { readonly text: string; readonly revision?: string };

@@ -1,5 +1,5 @@
-import { hashOf, type Blob } from '../model/blob';
-import type { Content, FileContent } from '../model/content';
+import { hashOf, type Blob } from '../events/blob';
+import type { Content, FileContent } from '../events/files';
 import type { StateStore } from '../storage/state-store';
 
 /** The bytes behind file contents during one operation: those that it read or made, over those in the store. */

@@ -1,12 +1,11 @@
 import fs, { type BigIntStats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { hashOf } from '../model/blob';
-import type { Content } from '../model/content';
-import { systemCode } from '../model/errors';
-import { limits } from '../model/limits';
-import { sizeInWords } from '../model/wording';
-import { childOf, foldName, nameOf, parentOf } from './paths';
-import type { Roots } from './roots';
+import { systemCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import { sizeInWords } from '../../../../../shared/wording';
+import { hashOf } from '../events/blob';
+import type { Content } from '../events/files';
+import { childOf, foldName, nameOf, parentOf, type Roots } from './paths';
 
 /** What kind of thing a path holds. `special` is a pipe, a socket or a device. */
 export type PathKind = NonNullable<Content>['kind'] | 'special';

@@ -1,10 +1,17 @@
-import { hashOf } from '../model/blob';
-import { sameContent, sameMode, type Content } from '../model/content';
-import { limits } from '../model/limits';
-import type { LineChange, LineSpan } from '../model/line-change';
-import type { Hunk, OverlayEntry } from '../model/overlay-entry';
-import { decodeLines } from '../text/decode';
+import { limits } from '../../../../../shared/limits';
+import { hashOf } from '../events/blob';
+import {
+  sameContent,
+  sameMode,
+  type Content,
+  type Hunk,
+  type LineChange,
+  type LineSpan,
+  type OverlayEntry,
+} from '../events/files';
 import { diffLines } from '../text/diff';
+import { formatPatch, type PatchSide } from '../text/patch';
+import { decodeLines } from '../text/text-file';
 import type { Contents } from './contents';
 
 /** What comparing and merging the versions of one path needs. */
@@ -103,4 +110,30 @@ function identityOf(content: Content): string {
  */
 function hunkIdOf(...parts: string[]): string {
   return hashOf(JSON.stringify(parts)).slice(0, 12);
+}
+
+/** `target` with each change's `before` span replaced by its `after` span of `source`. */
+export function applyChanges(target: Uint8Array, changes: readonly LineChange[], source: Uint8Array): Uint8Array {
+  const pieces = changes.flatMap(({ before, after }, index) => [
+    target.subarray(changes[index - 1]?.before.end ?? 0, before.start),
+    source.subarray(after.start, after.end),
+  ]);
+  return Buffer.concat([...pieces, target.subarray(changes.at(-1)?.before.end)]);
+}
+
+/** One path's part of a patch for `git apply`, which knows files and links, but no folders. */
+export async function patchBetween(
+  path: string,
+  before: Content,
+  after: Content,
+  contents: Contents,
+): Promise<Uint8Array> {
+  const sides = [await sideOf(before, contents), await sideOf(after, contents)] as const;
+  return sides.some(Boolean) ? formatPatch(path, ...sides) : new Uint8Array();
+}
+
+async function sideOf(content: Content, contents: Contents): Promise<PatchSide | undefined> {
+  if (content?.kind === 'link') return { bytes: Buffer.from(content.target), mode: '120000' };
+  if (content?.kind !== 'file') return undefined;
+  return { bytes: await contents.bytes(content), mode: (content.mode ?? 0) & 0o100 ? '100755' : '100644' };
 }

@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { hasCode } from '../model/errors';
-import { limits } from '../model/limits';
-import { isGitName } from './path-guards';
-import { childOf, nameOf, parentOf } from './paths';
+import { hasCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import { childOf, isGitName, nameOf, parentOf } from './paths';
 import type { StagedTree, TreeEntry } from './staged-tree';
 
 /** The files in any folder that say what to ignore. A later one overrides an earlier. */

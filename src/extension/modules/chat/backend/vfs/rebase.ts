@@ -1,8 +1,15 @@
-import { sameContent, sameData, type Content } from '../model/content';
-import type { OverlayEntry } from '../model/overlay-entry';
-import { heldIn, withHeldChanges } from './held';
-import { reviseEntry, type FileScope } from './hunks';
-import { mergeContents, type MergeConflict, type MergePreference } from './merge';
+import {
+  isLeaf,
+  sameContent,
+  sameData,
+  type Content,
+  type FileContent,
+  type HeldChanges,
+  type OverlayEntry,
+} from '../events/files';
+import { mergeText } from '../text/merge';
+import { fitsText, reviseEntry, type FileScope } from './hunks';
+import { ancestorsOf } from './paths';
 
 /** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
 export function isBasedOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
@@ -30,4 +37,207 @@ export async function rebaseEntry(
   const merged = await reviseEntry(entry, { base, accepted: accepted.content, staged: staged.content }, scope);
   const held = isSameFile ? undefined : await heldIn(entry, merged, scope);
   return { entry: held ? { ...merged, held } : merged };
+}
+
+/** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
+export interface MergeConflict {
+  readonly conflict: string;
+}
+
+/** How to settle what collides. `mine` is the user's side. */
+export type MergePreference = 'mine' | 'theirs' | 'markers';
+
+/** Merges what the user made of `base` with what Greenroom would make of it. */
+export async function mergeContents(
+  { base, mine, theirs }: Record<'base' | 'mine' | 'theirs', Content>,
+  scope: FileScope,
+  prefer?: MergePreference,
+): Promise<{ content: Content } | MergeConflict> {
+  const merged = await mergeData(base, mine, theirs, scope, prefer);
+  if ('conflict' in merged) return prefer === undefined ? merged : { content: prefer === 'mine' ? mine : theirs };
+  const { content } = merged;
+  if (content?.kind !== 'file' || mine?.kind !== 'file' || theirs?.kind !== 'file') return merged;
+  const pick = <Key extends 'mode' | 'inode'>(key: Key): FileContent[Key] =>
+    (base?.kind === 'file' ? base[key] : undefined) === theirs[key] ? mine[key] : theirs[key];
+  return { content: { ...content, mode: pick('mode') ?? mine.mode, inode: pick('inode') } };
+}
+
+async function mergeData(
+  base: Content,
+  mine: Content,
+  theirs: Content,
+  { contents, encoding }: FileScope,
+  prefer?: MergePreference,
+): Promise<{ content: Content } | MergeConflict> {
+  if (sameData(base, theirs) || sameData(mine, theirs)) return { content: mine };
+  if (sameData(base, mine)) return { content: theirs };
+  const conflict = describeChange(base, mine);
+  if (!fitsText(mine) || !fitsText(theirs) || (base !== null && !fitsText(base))) return { conflict };
+
+  const merged = mergeText(await contents.bytes(base), await contents.bytes(mine), await contents.bytes(theirs), {
+    encoding,
+    prefer,
+  });
+  if ('bytes' in merged) return { content: contents.file(merged.bytes, mine) };
+  return { conflict: base === null || merged.conflicts.length === 0 ? conflict : describeLines(merged.conflicts) };
+}
+
+function describeChange(base: Content, mine: Content): string {
+  if (mine === null) return 'you deleted it';
+  if (base === null) return `you created a ${mine.kind} there`;
+  return base.kind === mine.kind ? 'you changed it' : `you replaced it with a ${mine.kind}`;
+}
+
+function describeLines(ranges: readonly { from: number; to: number }[]): string {
+  const named = ranges.slice(0, 3).map(({ from, to }) => (to > from ? `${from}–${to}` : String(from)));
+  const single = ranges.length === 1 && !named[0]?.includes('–');
+  return `you changed ${single ? 'line' : 'lines'} ${named.join(', ')}${ranges.length > 3 ? ' and more' : ''}`;
+}
+
+/*
+ * The user's file may hold some of a session's changes for a while: on another branch, or after a flush that a restore
+ * went back past. There is then nothing to review in those, but they are still the session's. So an entry that is merged
+ * with such a file says what the file would be without them, and has them again once the file no longer does.
+ */
+
+/** What the user's file holds of `entry`, which became `merged` on top of it. */
+async function heldIn(entry: OverlayEntry, merged: OverlayEntry, scope: FileScope): Promise<HeldChanges | undefined> {
+  const file = merged.base;
+  // From the one staged content to the other lie the user's own changes, and none that the session has too.
+  const withTheUsers = (content: Content): Promise<Content> =>
+    apply(entry.staged, merged.staged, content, 'theirs', scope);
+  const withoutAny = await withTheUsers(entry.base);
+  if (sameContent(withoutAny, file) && sameContent(entry.base, entry.accepted)) return undefined;
+  const withoutPending = await apply(merged.accepted, await withTheUsers(entry.accepted), file, 'mine', scope);
+  return unlessEmpty({ file, withoutAny, withoutPending });
+}
+
+/** `entry` on a base that lacks the held changes. Lines that have been staged anew since are left as they are. */
+async function withHeldChanges(entry: OverlayEntry, scope: FileScope): Promise<OverlayEntry> {
+  const { held, staged } = entry;
+  if (!held) return entry;
+  const takeOut = async (without: Content, from: Content): Promise<Content> =>
+    apply(staged, await apply(held.file, without, staged, 'mine', scope), from, 'mine', scope);
+  const [base, accepted] = [
+    await takeOut(held.withoutAny, entry.base),
+    await takeOut(held.withoutPending, entry.accepted),
+  ];
+  return reviseEntry({ ...entry, held: undefined }, { base, accepted }, scope);
+}
+
+/** What is held once the pending part of it is decided. */
+export async function heldAfter(
+  decision: HunkDecision,
+  held: HeldChanges,
+  scope: FileScope,
+): Promise<HeldChanges | undefined> {
+  const { file, withoutPending } = held;
+  const withoutAny =
+    decision === 'accept' ? held.withoutAny : await apply(withoutPending, held.withoutAny, file, 'mine', scope);
+  return unlessEmpty({ file, withoutAny, withoutPending: file });
+}
+
+/** A flush did not write what is held, so that stays, and is pending. What an earlier flush wrote is done with. */
+export function heldAfterFlush({ held, flushed }: OverlayEntry): HeldChanges | undefined {
+  return held && !flushed ? { ...held, withoutPending: held.withoutAny } : undefined;
+}
+
+function unlessEmpty(held: HeldChanges): HeldChanges | undefined {
+  return sameContent(held.withoutAny, held.file) && sameContent(held.withoutPending, held.file) ? undefined : held;
+}
+
+/** Makes in `target` the change that leads `from` one content `to` another. Where they collide, `mine` is the target. */
+async function apply(
+  from: Content,
+  to: Content,
+  target: Content,
+  prefer: 'mine' | 'theirs',
+  scope: FileScope,
+): Promise<Content> {
+  const merged = await mergeContents({ base: from, mine: target, theirs: to }, scope, prefer);
+  return 'content' in merged ? merged.content : target;
+}
+
+/** The two ends of a staged move: a path that is deleted, and the path that its content went to. */
+export interface Move {
+  readonly source: OverlayEntry;
+  readonly destination: OverlayEntry;
+}
+
+/** The move that ends at `destination`, if its source is still staged as gone. */
+export function moveTo(destination: OverlayEntry, entries: ReadonlyMap<string, OverlayEntry>): Move | undefined {
+  const source = destination.movedFrom === undefined ? undefined : entries.get(destination.movedFrom);
+  return source?.staged === null && destination.staged !== null ? { source, destination } : undefined;
+}
+
+/** The move with what the user has made of its source, `mine`, merged into its destination. Undefined if that collides. */
+export async function mergeIntoMove(
+  { source, destination }: Move,
+  mine: Content,
+  scope: FileScope,
+  prefer?: MergePreference,
+): Promise<Move | undefined> {
+  if (mine?.kind !== 'file' || source.base?.kind !== 'file') return undefined;
+  const base = source.held?.withoutAny ?? source.base;
+  const merge = async (theirs: Content): ReturnType<typeof mergeContents> =>
+    theirs === null ? { content: null } : mergeContents({ base, mine, theirs }, scope, prefer);
+  const staged = await merge(destination.staged);
+  const accepted = source.accepted === null ? await merge(destination.accepted) : { content: destination.accepted };
+  if ('conflict' in staged || 'conflict' in accepted) return undefined;
+  // An edit at the destination that the user's file has too must outlast that.
+  const edit = { ...source, base, accepted: base, staged: destination.staged };
+  const held = await heldIn(edit, { ...edit, base: mine, accepted: mine, staged: staged.content }, scope);
+  return {
+    source: await reviseEntry(
+      { ...source, held },
+      { base: mine, accepted: source.accepted && mine },
+      { ...scope, path: source.path },
+    ),
+    destination: await reviseEntry(
+      destination,
+      { accepted: accepted.content, staged: staged.content },
+      { ...scope, path: destination.path },
+    ),
+  };
+}
+
+/** What a person says of a hunk. */
+export type HunkDecision = 'accept' | 'reject';
+
+/** Finds the changes that only make sense together: the two ends of a move, and a path and what lies under it. */
+export class LinkedHunks {
+  private readonly below = new Map<string, OverlayEntry[]>();
+  private readonly otherEnd = new Map<string, OverlayEntry>();
+
+  constructor(private readonly entries: ReadonlyMap<string, OverlayEntry>) {
+    for (const entry of entries.values()) {
+      for (const above of ancestorsOf(entry.path).filter((path) => entries.has(path))) {
+        const below = this.below.get(above) ?? [];
+        below.push(entry);
+        this.below.set(above, below);
+      }
+      const move = moveTo(entry, entries);
+      if (move) this.otherEnd.set(entry.path, move.source).set(move.source.path, entry);
+    }
+  }
+
+  /** The entries that must be decided the same way as the whole of `entry`. */
+  of(entry: OverlayEntry, decision: HunkDecision): OverlayEntry[] {
+    const outcome = decision === 'accept' ? entry.staged : entry.accepted;
+    const undecided = (other: OverlayEntry): Content => (decision === 'accept' ? other.accepted : other.staged);
+    const above = ancestorsOf(entry.path).flatMap((path) => this.entries.get(path) ?? []);
+    // An edit of a file whose move is already accepted stands alone.
+    const end = entry.accepted === null || entry.staged === null ? this.otherEnd.get(entry.path) : undefined;
+    return [
+      ...above.filter((other) => clash(other, undecided(other), entry, outcome)),
+      ...(this.below.get(entry.path) ?? []).filter((other) => clash(entry, outcome, other, undecided(other))),
+      ...(end ? [end] : []),
+    ];
+  }
+}
+
+/** Tells whether one tree cannot hold both: something inside a file, or an old file inside a deleted folder. */
+function clash(outer: OverlayEntry, outerContent: Content, inner: OverlayEntry, innerContent: Content): boolean {
+  if (innerContent === null) return false;
+  return isLeaf(outerContent) || (outerContent === null && outer.base?.kind === 'folder' && inner.base !== null);
 }

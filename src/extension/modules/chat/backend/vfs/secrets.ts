@@ -1,7 +1,6 @@
 /* Which of the user's files are likely to hold a secret, and which of those they have allowed. */
 import { isAbsolute } from 'node:path';
-import { nameOf } from './paths';
-import type { Roots } from './roots';
+import { nameOf, type Roots } from './paths';
 
 const SECRET_NAME = new RegExp(
   `^(${[

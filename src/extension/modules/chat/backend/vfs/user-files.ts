@@ -1,9 +1,15 @@
-import { hashOf } from '../model/blob';
-import { hasCode } from '../model/errors';
+import path from 'node:path';
+import type { Props } from 'editorconfig';
+import { parse } from 'jsonc-parser';
+import picomatch from 'picomatch';
+import * as z from 'zod';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { hashOf } from '../events/blob';
+import { readConfigFile } from '../project/config';
+import { readTextOrEmpty } from '../project/small-file';
+import { formatNamed } from '../text/encoding';
 import { rewriteText } from '../text/rewrite';
 import type { Disk, DiskReading } from './disk';
-import type { EditorFiles, UnsavedDocument } from './editor-files';
-import { EncodingRules } from './encoding-rules';
 
 /** How a path's text is to be encoded, where the user or the project has said. */
 export type TextRules = Awaited<ReturnType<EncodingRules['of']>>;
@@ -65,4 +71,140 @@ export class UserFiles {
     const place = this.disk.roots.split(path);
     return place ? this.rules.of(place.root.folder, place.inner) : {};
   }
+}
+
+/** An open document whose text differs from its file. */
+interface UnsavedDocument {
+  /** Absolute, as the editor opened it. */
+  readonly file: string;
+  readonly text: string;
+}
+
+/** What only the editor knows about the user's files. */
+export interface EditorFiles {
+  unsaved(): Promise<UnsavedDocument[]>;
+  /** Has the editor save these documents. Rejects if one stays unsaved. */
+  save(files: readonly string[]): Promise<void>;
+  /** The files and folders that the editor itself has saved, made, renamed or deleted at or after `time`. */
+  savedSince(time: number): Promise<string[]>;
+  /** The `files.encoding` that the user set for `file`; undefined where it is only the editor's default. */
+  encoding(file: string): Promise<string | undefined>;
+}
+
+/** What the project and the editor say about how a file is written. */
+export interface EncodingRule {
+  encoding?: string;
+  lineEnding?: '\n' | '\r\n';
+}
+
+/** A setting's value, and the place to name if it is wrong. */
+interface Setting {
+  readonly value: string;
+  readonly source: string;
+}
+
+interface EditorConfig {
+  readonly source: string;
+  readonly propertiesOf: (file: string) => Props;
+}
+
+type PathSetting = (relativePath: string) => Setting | undefined;
+
+const LINE_ENDINGS = new Map<string | undefined, '\n' | '\r\n'>([
+  ['lf', '\n'],
+  ['crlf', '\r\n'],
+]);
+
+const editorSettingsSchema = z.object({ 'files.encoding': z.string() });
+
+/** Looks up files' configured encodings. It reads each config once, so an instance should serve one operation. */
+export class EncodingRules {
+  private readonly projects = once(readProjectEncodings);
+  private readonly folderSettings = once(readFolderEncoding);
+  private readonly editorConfigs = once((folder): Promise<EditorConfig[]> => this.readEditorConfigs(folder));
+
+  constructor(private readonly editor?: Pick<EditorFiles, 'encoding'>) {}
+
+  /** The rule for one file: from the project's config, else `.editorconfig`, else the editor's settings. */
+  async of(rootFolder: string, relativePath: string): Promise<EncodingRule> {
+    const file = path.join(rootFolder, relativePath);
+    const configs = await this.editorConfigs(path.dirname(file));
+    const encoding =
+      (await this.projects(rootFolder))(relativePath.replaceAll(path.sep, '/')) ??
+      fromEditorConfig(file, configs, 'charset') ??
+      (await this.fromEditor(rootFolder, file));
+    if (encoding && !formatNamed(encoding.value)) {
+      throw new GreenroomError(
+        'misconfigured',
+        `${encoding.source} names the encoding "${encoding.value}", which is not known. ` +
+          'Change it to a name such as utf-8, utf-16le, windows-1252 or shift_jis.',
+      );
+    }
+    const lineEnding = LINE_ENDINGS.get(fromEditorConfig(file, configs, 'end_of_line')?.value);
+    return { ...(encoding && { encoding: encoding.value }), ...(lineEnding && { lineEnding }) };
+  }
+
+  private async fromEditor(rootFolder: string, file: string): Promise<Setting | undefined> {
+    if (!this.editor) return this.folderSettings(rootFolder);
+    const value = await this.editor.encoding(file);
+    return value === undefined ? undefined : { value, source: 'The setting files.encoding' };
+  }
+
+  /** The `.editorconfig` files that apply in a folder, nearest first. */
+  private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
+    const source = path.join(folder, '.editorconfig');
+    const lines = relevantLines(await readTextOrEmpty(source));
+    const own = lines.length > 0 ? [await parseEditorConfig(source, lines)] : [];
+    const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
+    return isTop ? own : [...own, ...(await this.editorConfigs(path.dirname(folder)))];
+  }
+}
+
+async function parseEditorConfig(source: string, lines: readonly string[]): Promise<EditorConfig> {
+  // Loading it compiles its WebAssembly.
+  const { matcher } = await import('editorconfig');
+  return { source, propertiesOf: matcher({ root: path.dirname(source) }, Buffer.from(`${lines.join('\n')}\n`)) };
+}
+
+function fromEditorConfig(file: string, configs: readonly EditorConfig[], key: string): Setting | undefined {
+  for (const { source, propertiesOf } of configs) {
+    const found = propertiesOf(file)[key];
+    const value = typeof found === 'string' || typeof found === 'number' ? String(found).toLowerCase() : undefined;
+    if (value !== undefined) return value === 'unset' ? undefined : { value, source };
+  }
+  return undefined;
+}
+
+/** The parser gives up on a whole file for one malformed line, where editors skip that line. */
+function relevantLines(editorConfig: string): string[] {
+  return editorConfig
+    .split(/[\r\n]+/)
+    .flatMap((line) => /^(\[.+\]|(root|charset|end_of_line)\s*=\s*[\w-]+)/i.exec(line.trim())?.[0] ?? []);
+}
+
+async function readProjectEncodings(rootFolder: string): Promise<PathSetting> {
+  const { file: source, document } = await readConfigFile(rootFolder);
+  const encoding = document.encoding() ?? {};
+  if (typeof encoding === 'string') return () => ({ value: encoding, source });
+  const rules = Object.entries(encoding).map(([glob, value]) => ({
+    matches: picomatch(glob.includes('/') ? glob.replace(/^\/(?=.)/, '') : `**/${glob}`, { dot: true }),
+    setting: { value, source },
+  }));
+  return (relativePath) => rules.findLast(({ matches }) => matches(relativePath))?.setting;
+}
+
+async function readFolderEncoding(rootFolder: string): Promise<Setting | undefined> {
+  const source = path.join(rootFolder, '.vscode', 'settings.json');
+  const settings = editorSettingsSchema.safeParse(parse(await readTextOrEmpty(source)));
+  return settings.success ? { value: settings.data['files.encoding'], source } : undefined;
+}
+
+/** Remembers what `load` gives for each folder. */
+function once<Value>(load: (folder: string) => Promise<Value>): (folder: string) => Promise<Value> {
+  const loaded = new Map<string, Promise<Value>>();
+  return (folder) => {
+    const value = loaded.get(folder) ?? load(folder);
+    loaded.set(folder, value);
+    return value;
+  };
 }

@@ -1,21 +1,19 @@
-import { sameData, type FileContent } from '../model/content';
-import { GreenroomError, hasCode } from '../model/errors';
-import { limits } from '../model/limits';
-import type { OverlayEntry } from '../model/overlay-entry';
-import { sizeInWords } from '../model/wording';
-import { decodeText } from '../text/decode';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import { sizeInWords } from '../../../../../shared/wording';
+import { sameData, type FileContent, type OverlayEntry } from '../events/files';
 import { editText } from '../text/edit';
 import { mergeText } from '../text/merge';
 import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
-import type { LineRange } from './beliefs';
+import { decodeText } from '../text/text-file';
 import { fitsText } from './hunks';
-import { listTree, type Listing } from './list';
+import { IgnoreRules } from './ignore-rules';
 import type { Overlay, RebasedEntry } from './overlay';
-import { checkCanCreate } from './path-guards';
-import { resolvePath } from './resolve-path';
+import { checkCanCreate, globMatcher } from './paths';
 import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
-import { StagedTree } from './staged-tree';
-import { createFolder, deletePath, movePath } from './tree-changes';
+import type { LineRange } from './seen-files';
+import { createFolder, deletePath, movePath, resolvePath, StagedTree, type TreeEntry } from './staged-tree';
 
 /** A text file as the agent sees it. */
 export interface StagedText {
@@ -305,4 +303,41 @@ function explaining<Value>(attempt: string, work: () => Value): Value {
   } catch (error) {
     throw error instanceof GreenroomError ? new GreenroomError(error.code, `${attempt}: ${error.message}`) : error;
   }
+}
+
+/** Part of the staged tree. */
+interface Listing {
+  readonly entries: readonly TreeEntry[];
+  /** There were more than the limit. */
+  readonly cut: boolean;
+}
+
+/** What a folder holds; with a glob, whatever matches it at any depth below. Ignored files are left out. */
+async function listTree(
+  tree: StagedTree,
+  given: string,
+  glob: string | undefined,
+  signal: AbortSignal,
+): Promise<Listing> {
+  const folder = await resolvePath(tree, given, { follow: true, write: false });
+  const kind = tree.kindOf(folder);
+  if (!kind) throw new GreenroomError('not-found', `There is no folder ${folder}.`);
+  if (kind !== 'folder') throw new GreenroomError('invalid', `${folder} is a file, not a folder.`);
+
+  const rules = new IgnoreRules(tree);
+  // Whoever asks for an ignored folder by name wants to see what it holds.
+  const showAll = await rules.ignores({ path: folder, kind });
+  const shown = async (entry: TreeEntry): Promise<boolean> =>
+    showAll || tree.overlay.entries.has(entry.path) || !(await rules.matches(entry));
+  const matches = glob ? globMatcher(glob) : undefined;
+
+  const entries: TreeEntry[] = [];
+  for await (const entry of matches ? tree.walk(folder, shown) : tree.children(folder)) {
+    if (entry.kind === 'folder') await yieldTurn(undefined, { signal });
+    const inner = entry.path.slice(folder ? folder.length + 1 : 0);
+    if (matches ? !matches(inner) && !matches(entry.path) : !(await shown(entry))) continue;
+    if (entries.length === limits.listedPaths) return { entries, cut: true };
+    entries.push(entry);
+  }
+  return { entries, cut: false };
 }

@@ -1,11 +1,10 @@
-import type { SessionEvent } from '../model/events';
-import { placeId } from '../model/place';
-import { withRestoredTasks } from '../workflow/restored-tasks';
+import type { SessionEvent } from '../events/events';
+import { placeId } from '../events/place';
+import { requireTopLevel, withRestoredTasks } from '../tasks/agent-tree';
 import { findCheckpoint } from './history/points';
-import { workAt } from './history/work-at';
+import { workAt } from './history/restore';
 import type { Services } from './services';
 import { checkedName } from './sessions';
-import { requireTopLevel } from './top-level';
 import type { CheckpointView } from './views';
 import type { Checkpoints } from './workspace';
 

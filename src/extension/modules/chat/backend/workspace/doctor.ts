@@ -1,17 +1,17 @@
-import { GreenroomError } from '../model/errors';
-import { locateWorkspace } from '../storage/registry/registry';
-import type { WorkspaceQuery } from '../storage/registry/workspace-query';
+import { GreenroomError } from '../../../../../shared/errors';
+import type { WorkspaceQuery } from '../registry/known-workspace';
+import { locateWorkspace } from '../registry/registry';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
 import { isDiskFull } from '../storage/store-errors';
 import { probeMachine } from '../tree/sandbox/machine';
+import { treesFolder } from '../tree/trees-folder';
 import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
-import { Roots } from '../vfs/roots';
-import { historyIn, digestRange } from './stores/copy-history';
+import { Roots } from '../vfs/paths';
+import { digestRange, historyIn } from './stores/copy-history';
 import { openWorkspaceStore } from './stores/open-stores';
-import { treesFolder } from './trees-folder';
 import type { DoctorReport } from './views';
 
 /**

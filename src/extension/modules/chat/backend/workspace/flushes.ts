@@ -1,20 +1,19 @@
+import { GreenroomError } from '../../../../../shared/errors';
+import { pathsInWords } from '../../../../../shared/wording';
 import { clip } from '../agents/excerpt';
-import { noteForModel } from '../agents/review-notes';
-import { GreenroomError } from '../model/errors';
-import type { EventOf, Logged } from '../model/events';
-import { placeId, parsePlaceId } from '../model/place';
-import { pathsInWords } from '../model/wording';
+import { noteForModel } from '../agents/notes';
+import type { EventOf, Logged } from '../events/events';
+import { parsePlaceId, placeId } from '../events/place';
+import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
 import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
 import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
-import { topSessionOf } from '../workflow/agent-tree';
 import { undoStep } from './review-steps';
 import type { Services } from './services';
-import { requireTopLevel } from './top-level';
 import type { Verifier } from './verification';
 import type { VerificationView } from './views';
-import type { Flushed, FlushOptions, Flushes, Review } from './workspace';
+import type { Flushed, Flushes, FlushOptions, Review } from './workspace';
 
 /** The use cases that write the working tree. */
 export class FlushUseCases implements Flushes {

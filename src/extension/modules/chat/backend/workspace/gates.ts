@@ -1,12 +1,12 @@
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
-import { noteForModel } from '../agents/review-notes';
-import { taskId } from '../model/assignment';
-import { GreenroomError, hasCode } from '../model/errors';
-import { approvalSubject } from '../model/gate';
-import { placeId, parsePlaceId } from '../model/place';
+import { noteForModel } from '../agents/notes';
+import { approvalSubject } from '../events/gate';
+import { parsePlaceId, placeId } from '../events/place';
+import { taskId } from '../events/tasks';
 import type { SessionLog } from '../storage/session-log';
-import { agentsUnderWay, topSessionOf, type Agent } from '../workflow/agent-tree';
+import { agentsUnderWay, topSessionOf, type Agent } from '../tasks/agent-tree';
 import { personName } from './person';
 import type { Services } from './services';
 import type { GateView } from './views';

@@ -3,19 +3,18 @@
  * 2. Undoing one makes the reverse change to the overlay as it is by now, and is itself only appended.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { noteForModel } from '../agents/review-notes';
-import { sameContent, type Content } from '../model/content';
-import { GreenroomError } from '../model/errors';
-import type { EventOf, SessionEvent } from '../model/events';
-import { unchangedEntry, type OverlayEntry } from '../model/overlay-entry';
-import type { Place } from '../model/place';
-import type { SessionState } from '../model/run-state';
+import { GreenroomError } from '../../../../../shared/errors';
+import { noteForModel } from '../agents/notes';
+import type { EventOf, SessionEvent } from '../events/events';
+import { sameContent, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
+import type { Place } from '../events/place';
+import type { SessionState } from '../events/session-state';
 import type { LogChange, SessionLog } from '../storage/session-log';
+import { requireChangeable } from '../tasks/agent-tree';
 import { reviseEntry } from '../vfs/hunks';
-import { mergeContents } from '../vfs/merge';
 import type { Overlay } from '../vfs/overlay';
+import { mergeContents } from '../vfs/rebase';
 import type { Services } from './services';
-import { requireChangeable } from './top-level';
 
 /** What a person did in a review. `what` completes "Undid", such as "rejecting 2 changes in a.txt". */
 export type ReviewStep = Pick<EventOf<'review-step'>, 'kind' | 'what'>;

@@ -1,23 +1,25 @@
-import { noteForModel, rejectionNote } from '../agents/review-notes';
-import type { SessionEvent } from '../model/events';
-import { GreenroomError } from '../model/errors';
-import { counted } from '../model/wording';
-import { resolveConflict, type Resolution } from '../vfs/conflicts';
-import { decide, type HunkSelection } from '../vfs/decide';
-import type { RebasedEntry } from '../vfs/overlay';
-import { patchBetween } from '../vfs/patch';
-import { checkIsWorkspacePath } from '../vfs/path-guards';
-import { isWithin } from '../vfs/paths';
-import type { HunkDecision } from '../vfs/ties';
-import { Overlaps } from './overlaps';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { counted } from '../../../../../shared/wording';
+import { editNote, noteForModel, rejectionNote } from '../agents/notes';
+import type { SessionEvent } from '../events/events';
+import { isUnchanged, unchangedEntry, type Content, type FileContent } from '../events/files';
+import type { SessionSummary } from '../storage/session-codec';
+import type { SessionLog } from '../storage/session-log';
+import { RecentMap } from '../system/recent-map';
+import { isChangeable, requireChangeable, requireTopLevel } from '../tasks/agent-tree';
+import { rewriteText } from '../text/rewrite';
+import { decodeText } from '../text/text-file';
+import { markedMerge, resolveConflict, revisionOfMerge, type Resolution } from '../vfs/conflicts';
+import { decide, type HunkSelection } from '../vfs/decisions';
+import { fitsText, patchBetween, reviseEntry } from '../vfs/hunks';
+import type { Overlay, PreparedChange, RebasedEntry } from '../vfs/overlay';
+import { checkIsWorkspacePath, isWithin } from '../vfs/paths';
+import { mergeContents, type HunkDecision } from '../vfs/rebase';
 import { personName } from './person';
-import { reviewDocument } from './review-document';
 import { asStep, undoStep } from './review-steps';
-import { changesIn, toReview } from './reviewable';
+import { changesIn, describeContent, reviewDocument, stagedFileView, toReview } from './review-views';
 import type { Services } from './services';
-import { stagedFileView } from './staged-file-view';
-import { StagedTexts } from './staged-texts';
-import { isChangeable, requireChangeable, requireTopLevel } from './top-level';
+import { UNTITLED } from './sessions';
 import { verificationOf } from './verification';
 import type { FileText, FileVersion, ReviewDocument, ReviewView } from './views';
 import type { Review } from './workspace';
@@ -152,4 +154,97 @@ export class ReviewUseCases implements Review {
 
 function acceptedIn(all: readonly RebasedEntry[]): string {
   return all.flatMap(({ entry }) => entry.acceptedHunks.map(({ id }) => id)).join();
+}
+
+/** A text that was merged with the user's file when it was read is in no store, so the latest are kept here. */
+const KEPT_REVISIONS = 32;
+
+/** Hands out a path's versions as text, and takes back the user's edits of the staged one. */
+class StagedTexts {
+  private readonly revisions = new RecentMap<Uint8Array>(KEPT_REVISIONS);
+
+  async read(overlay: Overlay, path: string, version: FileVersion): Promise<FileText | undefined> {
+    const content =
+      version === 'conflict' ? await markedMerge(overlay, path) : (await overlay.get(path)).entry[version];
+    if (content === null) return undefined;
+    const bytes = await overlay.contents.bytes(fitsText(content) ? content : null);
+    const text = fitsText(content) ? decodeText(bytes, (await overlay.scopeOf(path)).encoding) : undefined;
+    const revision = content.kind === 'file' ? content.hash : describeContent(content);
+    if (text === undefined) return { text: `This is ${describeContent(content)}.`, editable: false, revision };
+    if (version === 'staged') this.revisions.set(revision, bytes);
+    if (version === 'conflict') return { text, editable: true, revision: revisionOfMerge(bytes) };
+    return { text, editable: version === 'staged', revision };
+  }
+
+  async edit(overlay: Overlay, path: string, text: string, revision: string): Promise<PreparedChange<void>> {
+    const { entry } = await overlay.get(path);
+    const scope = await overlay.scopeOf(path);
+    const read = await this.revisionOf(overlay, revision, entry.staged);
+    const mine = overlay.contents.file(
+      rewriteText(await overlay.contents.bytes(read), text, await overlay.files.rulesOf(path)),
+      read,
+    );
+    const merged = await mergeContents({ base: read, mine, theirs: entry.staged }, scope);
+    if ('conflict' in merged) {
+      throw new GreenroomError(
+        'stale',
+        `Can't save ${path}: ${merged.conflict}, and that has changed in the staged file too. Copy your edit, and reopen the file.`,
+      );
+    }
+    this.revisions.set(mine.hash, await overlay.contents.bytes(mine));
+    const edit = await reviseEntry(unchangedEntry(path, entry.staged), { staged: merged.content }, scope);
+    if (edit.pendingHunks.length === 0) return { result: undefined };
+    await overlay.stage(entry, merged.content);
+    return {
+      result: undefined,
+      change: asStep(
+        { kind: 'edit', what: `editing ${path}` },
+        overlay.change([await editNote(overlay, { entry: edit, hunks: edit.pendingHunks })]),
+      ),
+    };
+  }
+
+  private async revisionOf({ contents }: Overlay, revision: string, like: Content): Promise<FileContent> {
+    const current = like?.kind === 'file' && like.hash === revision;
+    return current ? like : contents.file(this.revisions.get(revision) ?? (await contents.blob(revision)), like);
+  }
+}
+
+interface StagedPaths {
+  readonly id: string;
+  readonly title: string;
+  readonly position: number;
+  readonly paths: ReadonlySet<string>;
+}
+
+/** Knows which sessions stage which paths, reading again only the sessions that have changed. */
+class Overlaps {
+  private known = new Map<string, StagedPaths>();
+
+  constructor(private readonly log: SessionLog) {}
+
+  /** A look-up of the top-level sessions other than `session` that stage a path. For an agent's there are none. */
+  async besides(session: string): Promise<(path: string) => { id: string; title: string }[]> {
+    const summaries = await this.log.summaries();
+    if (!summaries.some(({ id }) => id === session)) return () => [];
+    const others: StagedPaths[] = [];
+    for (const summary of summaries) {
+      if (summary.stagedFiles > 0) others.push(await this.stagerOf(summary));
+    }
+    this.known = new Map(others.map((other) => [other.id, other]));
+    return (path) =>
+      others.filter(({ id, paths }) => id !== session && paths.has(path)).map(({ id, title }) => ({ id, title }));
+  }
+
+  private async stagerOf({ id, title = UNTITLED, position }: SessionSummary): Promise<StagedPaths> {
+    const known = this.known.get(id);
+    if (known?.position === position) return known;
+    try {
+      const entries = [...(await this.log.state(id)).work.overlay.values()].filter((entry) => !isUnchanged(entry));
+      return { id, title, position, paths: new Set(entries.map(({ path }) => path)) };
+    } catch (error) {
+      if (!hasCode(error, 'damaged', 'too-new', 'not-found')) throw error;
+      return { id, title, position, paths: new Set() };
+    }
+  }
 }

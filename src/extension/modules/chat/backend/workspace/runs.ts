@@ -1,22 +1,25 @@
-import { Spending } from '../agents/budget';
+import { GreenroomError } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import { systemPrompt } from '../agents/context/system-prompt';
+import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
+import { Spending } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
-import { GreenroomError } from '../model/errors';
-import { parsePlaceId } from '../model/place';
-import { initialState } from '../model/run-state';
-import type { InboxMessage } from '../model/work';
+import { parsePlaceId } from '../events/place';
+import { initialState } from '../events/session-state';
+import type { InboxMessage } from '../events/working-state';
+import type { Settings } from '../project/settings';
+import { taskLimits } from '../tasks/agent-pool';
+import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
+import { RunAgents, type SharedSetup } from '../tasks/supervisor';
+import type { Staging } from '../vfs/overlay';
+import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
-import { topSessionOf } from '../workflow/agent-tree';
-import { RunAgents, type SharedSetup } from '../workflow/hive';
-import { taskLimits } from '../workflow/hive-limits';
-import type { Project } from './project/project';
-import { readPrompt } from './read-prompt';
+import type { Project } from './project';
 import type { Services } from './services';
-import { requireTopLevel } from './top-level';
-import { responseItem } from './transcript-items';
+import { responseItem } from './transcript';
 import type { Prompt, RunOutcome } from './views';
 import type { RunOptions, Runs } from './workspace';
 
@@ -117,4 +120,57 @@ export class RunUseCases implements Runs {
       session,
     );
   }
+}
+
+/** The window of a run in another process is not known here, so what steers it must suit a small one. */
+const STEERING_CHARACTERS = 8000;
+
+/** A prompt as a message, with the text of its attachments as it is now, each within `characters`. */
+async function readPrompt(
+  staging: Staging,
+  session: string,
+  { text, attachments = [] }: Prompt,
+  {
+    allowSecretFiles,
+    characters = STEERING_CHARACTERS,
+  }: { readonly allowSecretFiles?: SecretAccess; readonly characters?: number } = {},
+): Promise<InboxMessage> {
+  if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
+  if (text.length > limits.promptCharacters) {
+    throw new GreenroomError(
+      'invalid',
+      `The message is over ${limits.promptCharacters} characters. Put it in a file, and name that.`,
+    );
+  }
+  return staging.transact(session, async (overlay) => {
+    const staged = new VirtualFs(overlay, allowSecretFiles);
+    const read = [];
+    for (const { path, lines } of attachments) {
+      // Selected lines are lines of the user's own file, whatever is staged on top of it.
+      const source = lines ? new VirtualFs(await staging.open(initialState), allowSecretFiles) : staged;
+      const file = await source.read(path);
+      const excerpt = excerptOf(file.text, {
+        offset: lines?.from,
+        limit: lines && lines.to - lines.from + 1,
+        characters,
+      });
+      // A response that is under way has not seen the attachment, so it only ever gives a first belief.
+      if (overlay.seenFiles.at(file.path) === undefined)
+        await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
+      read.push({ path: file.path, lines, text: excerpt.text });
+    }
+    return { result: { from: 'user', text, attachments: read } };
+  });
+}
+
+/** The settings in force, as a run takes them. */
+export function limitsOf(settings: Settings): Omit<RunOptions, 'model' | 'allowSecretFiles'> {
+  const { contextTokens, maxSteps, maxTokens, maxMinutes, maxWorkers, allowedCommands, verify } = settings;
+  return {
+    contextTokens,
+    allowedCommands,
+    verify,
+    tasks: maxWorkers === undefined ? {} : { workers: maxWorkers },
+    budget: { steps: maxSteps, tokens: maxTokens, minutes: maxMinutes },
+  };
 }

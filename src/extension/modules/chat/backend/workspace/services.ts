@@ -1,10 +1,10 @@
 import type { Runner } from '../agents/runner';
-import type { CommandPermissions } from '../storage/command-permissions';
-import type { WorkspaceLocation } from '../storage/registry/workspace-query';
+import type { WorkspaceLocation } from '../registry/known-workspace';
+import type { CommandPermissions } from '../storage/permissions';
 import type { SessionLog } from '../storage/session-log';
 import type { StateStore } from '../storage/state-store';
 import type { Trees } from '../tree/trees';
-import type { Staging } from '../vfs/staging';
+import type { Staging } from '../vfs/overlay';
 import type { WorkspaceHost } from './workspace';
 
 /** What the use cases of one open workspace share. */

@@ -1,10 +1,10 @@
-import { runCheck } from '../agents/commands/run-on-tree';
+import { GreenroomError } from '../../../../../shared/errors';
 import { commandEnvironment } from '../agents/commands/environment';
-import { hashOf } from '../model/blob';
-import { sameContent } from '../model/content';
-import { GreenroomError } from '../model/errors';
-import type { EventOf } from '../model/events';
-import type { SessionState } from '../model/run-state';
+import { runCheck } from '../agents/commands/launch';
+import { hashOf } from '../events/blob';
+import type { EventOf } from '../events/events';
+import { sameContent } from '../events/files';
+import type { SessionState } from '../events/session-state';
 import type { SessionLog } from '../storage/session-log';
 import { acceptedVersion } from '../tree/version';
 import type { RebasedEntry } from '../vfs/overlay';

@@ -1,9 +1,9 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
-import type { ModelChoice } from '../model/model-choice';
-import type { WorkspaceRoot } from '../model/workspace-root';
-import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView, UsageView } from './hive/hive-views';
+import type { WorkspaceRoot } from '../events/files';
+import type { ModelChoice } from '../events/messages';
+import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView, UsageView } from '../tasks/views';
 
-export type * from './hive/hive-views';
+export type * from '../tasks/views';
 
 /** Where a workspace and its history are. */
 export interface WorkspaceInfo {

@@ -1,5 +1,5 @@
-import { untilAborted } from '../agents/providers/until-aborted';
-import { startThread } from '../threads/thread';
+import { untilAborted } from '../agents/providers/model';
+import { startThread } from '../system/worker-thread';
 import type { StoreRequest } from './stores/stores';
 import type { Workspace, WorkspaceEvent, WorkspaceHost, WorkspaceOptions } from './workspace';
 import type { ModelWork, StoreWork, WorkspaceWorker } from './workspace-worker';

@@ -1,8 +1,7 @@
 /* The thread in which the editor's workspace runs, so that no diff, merge or search can stall the extension host. */
-import { listModels } from '../agents/providers/list-models';
-import { testModel } from '../agents/providers/test-model';
-import { lostWorkspaces, relinkWorkspace } from '../storage/registry/registry';
-import { serveThread } from '../threads/thread';
+import { listModels, testModel } from '../agents/providers/create-model';
+import { lostWorkspaces, relinkWorkspace } from '../registry/registry';
+import { serveThread } from '../system/worker-thread';
 import { doctor } from './doctor';
 import { openWorkspace } from './open-workspace';
 import { moveStore, storeInUse, useStore } from './stores/change-store';

@@ -1,25 +1,26 @@
 /* The use cases that every host calls. Failures that a user can act on reject with a `GreenroomError`. */
-import type { Budget } from '../agents/budget';
-import type { EditorModels } from '../agents/providers/editor-models';
-import type { ModelAccess } from '../model/model-choice';
-import type { WorkspaceQuery } from '../storage/registry/workspace-query';
+import type { EditorModels } from '../agents/providers/editor';
+import type { Budget } from '../agents/run';
+import type { ModelAccess } from '../events/messages';
+import type { WorkspaceQuery } from '../registry/known-workspace';
+import type { TaskLimits } from '../tasks/agent-pool';
+import type { ExecutionView, LockView, TaskView, WorkflowView } from '../tasks/views';
 import type { Resolution } from '../vfs/conflicts';
-import type { HunkSelection } from '../vfs/decide';
-import type { EditorFiles } from '../vfs/editor-files';
+import type { HunkSelection } from '../vfs/decisions';
 import type { FlushOutcome } from '../vfs/flush/flush';
 import type { SecretAccess } from '../vfs/secrets';
-import type { TaskLimits } from '../workflow/hive-limits';
+import type { EditorFiles } from '../vfs/user-files';
 import type { Guests } from './guests/guests';
-import type { History } from './history/history';
-import type { Tasks, Workflows } from './hive/hive';
-import type { Project } from './project/project';
-import type { Terminals } from './terminals/terminals';
+import type { History } from './history/views';
+import type { Project } from './project';
+import type { Terminals } from './terminal-views';
 import type { Upkeep } from './upkeep/upkeep';
 import type {
   CheckpointView,
   FileText,
   FileVersion,
   GateView,
+  MonitorView,
   Prompt,
   ReviewDocument,
   ReviewView,
@@ -222,4 +223,28 @@ export interface Checkpoints {
   create(session: string, label?: string): Promise<string>;
   /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
   restore(checkpoint: string): Promise<void>;
+}
+
+/** A session's tasks, and the agents that do them. Any agent's session stands for the top-level one that it works for. */
+export interface Tasks {
+  /** Past and present, in the order of their ids, so that a task comes before those that its worker delegated. */
+  list(session: string): Promise<TaskView[]>;
+  /** All that a person needs to judge a task, as Markdown: its input, report, commands, check, review and diff. */
+  card(session: string, task: string): Promise<string>;
+  monitor(session: string): Promise<MonitorView>;
+  locks(session: string): Promise<LockView[]>;
+  /** Frees the locks on and under `path`, and returns them. What two tasks then both change is merged three ways. */
+  release(session: string, path: string): Promise<LockView[]>;
+  /** Stops the run and fails every unfinished task. What was approved is merged first. Returns how many were unfinished. */
+  callOff(session: string): Promise<number>;
+}
+
+/** Workflows, and their executions. */
+export interface Workflows {
+  /** The project's and the built-in ones, sorted by name. One of the project's replaces a built-in one of its name. */
+  list(): Promise<WorkflowView[]>;
+  /** Stores a workflow's tasks in a new session, and returns that. `Runs.resume` then runs it. */
+  start(name: string, goal: string): Promise<string>;
+  /** Newest first. */
+  executions(): Promise<ExecutionView[]>;
 }

@@ -1,15 +1,15 @@
 /* Commands that go on while the agent works. Each is known by the place of the event that started it, and ends with its run. */
-import { GreenroomError, messageOf } from '../../model/errors';
-import type { SessionEvent } from '../../model/events';
-import { limits } from '../../model/limits';
-import { placeId, parsePlaceId } from '../../model/place';
-import type { SessionState } from '../../model/run-state';
+import { GreenroomError, messageOf } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import type { SessionEvent } from '../../events/events';
+import { parsePlaceId, placeId } from '../../events/place';
+import type { SessionState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { Launch } from '../../system/run-process';
 import { clip } from '../excerpt';
-import { noteForModel } from '../review-notes';
-import { OutputRecorder } from './output-recorder';
-import { orphansNote, runLaunch, type CommandOptions } from './run-on-tree';
+import { noteForModel } from '../notes';
+import { orphansNote, runLaunch, type CommandOptions } from './launch';
+import { OutputRecorder } from './output';
 
 const LAST_WORDS = 1000;
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { apiKeyVariables } from '../providers/api-key';
+import { apiKeyVariables } from '../providers/endpoint';
 
 /** Set for everything that runs on a staged tree, so that Greenroom started from there can tell. */
 const MARKER = 'GREENROOM_IN_STAGED_TREE';

@@ -1,15 +1,15 @@
 /* Running an agent's command that may run, and storing what came of it. */
-import type { SessionEvent } from '../../model/events';
-import { placeId } from '../../model/place';
-import { pathsInWords } from '../../model/wording';
+import { pathsInWords } from '../../../../../../shared/wording';
+import type { SessionEvent } from '../../events/events';
+import { placeId } from '../../events/place';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
 import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
 import type { RunToolContext } from '../tools/tool';
-import { OutputRecorder } from './output-recorder';
-import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './run-on-tree';
+import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './launch';
+import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';
 
 /** A mount cannot be removed from inside. */

@@ -1,18 +1,17 @@
-import type { Content } from '../../model/content';
-import type { SessionEvent } from '../../model/events';
-import { pathsInWords } from '../../model/wording';
-import type { CommandPermissions } from '../../storage/command-permissions';
+import { pathsInWords } from '../../../../../../shared/wording';
+import type { SessionEvent } from '../../events/events';
+import type { Content } from '../../events/files';
+import type { CommandPermissions } from '../../storage/permissions';
 import { shellArgv, type Launch } from '../../system/run-process';
 import type { Collected, Collecting } from '../../tree/collect';
 import { TreeFiles } from '../../tree/command-files';
-import { Follower } from '../../tree/follow';
-import type { Sandbox } from '../../tree/sandbox/sandbox';
-import { withoutSecrets } from '../../tree/sandbox/secrets';
+import { Follower } from '../../tree/launcher';
+import { withoutSecrets, type Sandbox } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import type { Trees } from '../../tree/trees';
+import type { Staging } from '../../vfs/overlay';
 import type { SecretAccess } from '../../vfs/secrets';
-import type { Staging } from '../../vfs/staging';
-import { noteForModel } from '../review-notes';
+import { noteForModel } from '../notes';
 import { BackgroundCommands } from './background';
 
 /** What a run needs in order to run commands. */

@@ -1,5 +1,5 @@
-import { GreenroomError } from '../../model/errors';
-import { limits } from '../../model/limits';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
 import type { ModelRequest, ModelResponse } from '../providers/model';
 import type { Conversation } from './conversation';
 import { charactersIn, tokensIn, tokensOf } from './tokens';

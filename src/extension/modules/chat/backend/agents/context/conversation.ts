@@ -1,10 +1,10 @@
-import type { EventOf, Logged } from '../../model/events';
-import type { Message, ToolCall } from '../../model/message';
-import { placeId, type Place } from '../../model/place';
-import { conversationOf, type SessionState } from '../../model/run-state';
-import { rangeHolds, type EventRange } from '../../model/work';
+import type { EventOf, Logged } from '../../events/events';
+import type { Message, ToolCall } from '../../events/messages';
+import { placeId, type Place } from '../../events/place';
+import { conversationOf, type SessionState } from '../../events/session-state';
+import { rangeHolds, type EventRange, type InboxMessage } from '../../events/working-state';
 import type { SessionLog } from '../../storage/session-log';
-import { briefingOf, droppedOutput, newsOf, textOf } from './message-text';
+import { clip } from '../excerpt';
 import { tokensOf } from './tokens';
 
 const TYPES = ['messages-sent', 'response-finished', 'call-finished', 'guest-called'] as const;
@@ -125,4 +125,50 @@ function startingAt(from: Place | undefined, stretches: EventRange[]): EventRang
   const index = stretches.findIndex((stretch) => from && rangeHolds(stretch, from));
   const first = stretches[index];
   return from && first ? [{ ...first, after: from.position - 1 }, ...stretches.slice(index + 1)] : stretches;
+}
+
+/* The words in which Greenroom itself speaks in a request. */
+
+const PATHS_CHARACTERS = 1000;
+
+/** A message from the inbox, as the model reads it. */
+function textOf(message: InboxMessage): string {
+  if (message.from === 'greenroom') return tagged('greenroom', message.text);
+  const attachments = message.attachments.map(({ path, lines, text }) => {
+    const range = lines ? ` lines="${lines.from}-${lines.to}"` : '';
+    return `<attachment path=${JSON.stringify(path)}${range}>\n${text}\n</attachment>`;
+  });
+  return [message.text, ...attachments].join('\n\n');
+}
+
+/** What our own agent must know of a guest's call: the notes that the guest took, and the files that it changed. */
+function newsOf({ guest, changed, told }: EventOf<'guest-called'>): InboxMessage[] {
+  if (changed.length === 0) return told;
+  const paths = clip(changed.join(', '), PATHS_CHARACTERS);
+  const text = `Another agent, ${JSON.stringify(guest)}, staged changes to ${paths}. Read before you change them.`;
+  return [...told, { from: 'greenroom', text }];
+}
+
+/** What stands in a request for the messages that were summarised. */
+function briefingOf({ instructions, decisions, stagedFiles, summary }: EventOf<'context-summarised'>): Message {
+  const sections = [
+    tagged(
+      'greenroom',
+      'The conversation so far was compacted to save room. This stands for it. Carry on with the task.',
+    ),
+    ...instructions.map((instruction) => tagged('user-said', instruction)),
+    decisions.length > 0 ? tagged('decisions', decisions.join('\n')) : '',
+    stagedFiles.length > 0 ? tagged('staged-files', stagedFiles.join('\n')) : '',
+    tagged('summary', summary),
+  ];
+  return { role: 'user', text: sections.filter(Boolean).join('\n\n') };
+}
+
+/** What stands in a request for the output of the result at `place`. */
+function droppedOutput(place: Place): string {
+  return `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
+}
+
+function tagged(tag: string, text: string): string {
+  return `<${tag}>\n${text}\n</${tag}>`;
 }

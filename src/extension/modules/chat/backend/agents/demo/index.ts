@@ -1,3 +1,3 @@
-export { writeSampleProject } from './sample-project';
+export { writeSampleProject } from './script';
 export { demoPrompt } from './script';
-export { demoModel } from './scripted-model';
+export { demoModel } from './script';

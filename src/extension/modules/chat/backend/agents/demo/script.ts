@@ -1,7 +1,181 @@
-import type { Message, ToolCall } from '../../model/message';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { GreenroomError, messageOf } from '../../../../../../shared/errors';
+import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
 import { childOf } from '../../vfs/paths';
-import { cartEdits, edited, readmeEdit, taxFile } from './changes';
-import { sampleFiles } from './sample-project';
+import { untilAborted, type Model } from '../providers/model';
+
+/** The choice that plays the demo. */
+export const demoModel: ModelChoice = { provider: 'demo', model: 'scripted-demo' };
+
+/** The demo's model, which streams its script word by word. It works in the root of that name. */
+export function createDemoModel(root = '', msPerWord = 45): Model {
+  return {
+    choice: demoModel,
+    ask: (request, control) =>
+      untilAborted(control.signal, async () => {
+        const { text, calls } = nextScene(request.messages, root);
+        for (const word of text.split(/(?<= )/)) {
+          await sleep(msPerWord, undefined, { signal: control.signal });
+          control.onDelta('text', word);
+        }
+        const parts: ResponsePart[] = [
+          { type: 'text', text },
+          ...calls.map((call, index) => ({
+            type: 'tool-call' as const,
+            id: `demo_${request.messages.length}_${index}`,
+            ...call,
+          })),
+        ];
+        return { parts, usage: { inputTokens: 0, outputTokens: 0 }, finish: 'done' };
+      }),
+  };
+}
+
+const readme = `# Corner Shop
+
+The cart of a very small shop, and a place to try Greenroom.
+
+## Use
+
+\`\`\`ts
+const items = [{ name: 'Espresso beans', price: 12.5, quantity: 2 }];
+total(items);
+\`\`\`
+
+Prices are in euros, before tax.
+`;
+
+const cart = `import { round } from './money';
+
+export interface Item {
+  name: string;
+  price: number;
+  quantity: number;
+}
+
+export function subtotal(items: Item[]): number {
+  let sum = 0;
+  for (const item of items) {
+    sum += item.price;
+  }
+  return round(sum);
+}
+
+// TODO: remove once the new checkout ships
+export function legacyTotal(items: Item[]): number {
+  return subtotal(items) * 1.2;
+}
+
+/** How many lines the cart has. */
+export function count(items: Item[]): number {
+  return items.length;
+}
+
+/** What the customer pays, tax included. */
+export function total(items: Item[]): number {
+  const tax = subtotal(items) * 0.2;
+  return subtotal(items) + tax;
+}
+`;
+
+const money = `/** Rounds to whole cents. */
+export function round(amount: number): number {
+  return Math.round(amount * 100) / 100;
+}
+
+export function format(amount: number): string {
+  return amount.toLocaleString('en', { style: 'currency', currency: 'EUR' });
+}
+`;
+
+const tsconfig = `{
+  "compilerOptions": {
+    "target": "es2022",
+    "module": "preserve",
+    "strict": true,
+    "noEmit": true
+  },
+  "include": ["src"]
+}
+`;
+
+/** The sample project's text, by path. */
+const sampleFiles = {
+  'README.md': readme,
+  'src/cart.ts': cart,
+  'src/money.ts': money,
+  'tsconfig.json': tsconfig,
+} as const;
+
+/** Writes the sample project into `folder`, creating it if need be. A file that is already there is never replaced. */
+export async function writeSampleProject(folder: string): Promise<void> {
+  try {
+    await fs.mkdir(path.join(folder, 'src'), { recursive: true });
+    for (const [name, text] of Object.entries(sampleFiles)) {
+      await fs.writeFile(path.join(folder, name), text, { flag: 'wx' });
+    }
+  } catch (error) {
+    const message = `Can't write the sample project to ${folder}: ${messageOf(error)}. Choose an empty folder.`;
+    throw new GreenroomError('io', message, { cause: error });
+  }
+}
+
+/** A replacement in one of the sample's files, as `edit_file` takes it. */
+export type SampleEdit = Readonly<{ path: keyof typeof sampleFiles; old_text: string; new_text: string }>;
+
+/** Three hunks, none of which needs another, so that any can be rejected. */
+export const cartEdits: readonly SampleEdit[] = [
+  { path: 'src/cart.ts', old_text: 'sum += item.price;', new_text: 'sum += item.price * item.quantity;' },
+  {
+    path: 'src/cart.ts',
+    old_text: `// TODO: remove once the new checkout ships
+export function legacyTotal(items: Item[]): number {
+  return subtotal(items) * 1.2;
+}
+
+`,
+    new_text: '',
+  },
+  {
+    path: 'src/cart.ts',
+    old_text: `export function total(items: Item[]): number {
+  const tax = subtotal(items) * 0.2;
+  return subtotal(items) + tax;`,
+    new_text: `export function total(items: Item[], rate = 0.2): number {
+  if (rate < 0) throw new RangeError('The tax rate is negative.');
+  return round(subtotal(items) * (1 + rate));`,
+  },
+];
+
+/** Brings the README's example up to date. */
+export const readmeEdit: SampleEdit = {
+  path: 'README.md',
+  old_text: 'total(items);',
+  new_text: "total(items, taxRate('DE')); // 29.75",
+};
+
+/** The one new file, as `write_file` takes it. */
+export const taxFile = {
+  path: 'src/tax.ts',
+  content: `const rates = { DE: 0.19, FR: 0.2, NL: 0.21 };
+
+export type Country = keyof typeof rates;
+
+/** The standard rate of VAT in a country that the shop ships to. */
+export function taxRate(country: Country): number {
+  return rates[country];
+}
+`,
+} as const;
+
+/** One of the sample's files with the edits made. */
+function edited(path: SampleEdit['path']): string {
+  return [...cartEdits, readmeEdit]
+    .filter((edit) => edit.path === path)
+    .reduce<string>((text, edit) => text.replace(edit.old_text, edit.new_text), sampleFiles[path]);
+}
 
 /** What the demo is asked. */
 export const demoPrompt = 'Fix the cart totals and make the tax rate configurable';
@@ -47,7 +221,7 @@ const inSample: readonly Scene[] = [
 ];
 
 /** The scene that follows `messages`, in the root of that name. It keeps nothing, so the demo resumes wherever it was cut off. */
-export function nextScene(messages: readonly Message[], root: string): Scene {
+function nextScene(messages: readonly Message[], root: string): Scene {
   const played = messages.flatMap((message) =>
     message.role === 'assistant' && message.model.provider === 'demo' ? [message.parts] : [],
   );

@@ -1,5 +1,4 @@
-import type { Message, ResponsePart, Usage } from '../../model/message';
-import type { ModelChoice } from '../../model/model-choice';
+import type { Message, ModelChoice, ResponsePart, Usage } from '../../events/messages';
 
 /** A tool as the model is told of it. */
 export interface ToolDeclaration {
@@ -37,4 +36,18 @@ export interface Model {
   readonly choice: ModelChoice;
   /** Rejects at once with the signal's reason when stopped; otherwise only with `model` or `context-full`. */
   ask(request: ModelRequest, control: RequestControl): Promise<ModelResponse>;
+}
+
+/** Settles as `work` does, or rejects with the signal's reason as soon as it is aborted, however stuck `work` is. */
+export async function untilAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const settled = new AbortController();
+  const aborted = new Promise<never>((_, reject) => {
+    signal.addEventListener('abort', () => reject(signal.reason as Error), { signal: settled.signal });
+  });
+  try {
+    return await Promise.race([aborted, work()]);
+  } finally {
+    settled.abort();
+  }
 }

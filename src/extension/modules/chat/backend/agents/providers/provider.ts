@@ -1,5 +1,6 @@
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { ProviderPrompt } from './prompt';
+import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
+import type { ModelRequest, ToolDeclaration } from './model';
 
 /** An event of a reply, in the AI SDK's terms for every provider. */
 export type ReplyEvent = LanguageModelV3StreamPart;
@@ -35,4 +36,132 @@ export function finishEvent(
       outputTokens: { total: tokens.output, text: undefined, reasoning: undefined },
     },
   };
+}
+
+type Prose = Exclude<ResponsePart, ToolCall>;
+
+/** A piece of an earlier response. */
+export type AssistantPart =
+  | Prose
+  | (Pick<ToolCall, 'type' | 'input' | 'providerOptions'> & { readonly toolCallId: string; readonly toolName: string });
+
+interface ToolResult {
+  readonly type: 'tool-result';
+  readonly toolCallId: string;
+  readonly toolName: string;
+  readonly output: { readonly type: 'text' | 'error-text'; readonly value: string };
+}
+
+/** The kinds of the AI SDK's messages that Greenroom sends. */
+export type PromptMessage =
+  | { readonly role: 'system'; readonly content: string }
+  | { readonly role: 'user'; readonly content: [{ readonly type: 'text'; readonly text: string }] }
+  | { readonly role: 'assistant'; readonly content: AssistantPart[] }
+  | { readonly role: 'tool'; readonly content: ToolResult[] };
+
+/** A request that any server takes, in the AI SDK's terms. */
+export interface ProviderPrompt {
+  readonly messages: PromptMessage[];
+  readonly tools: (ToolDeclaration & { readonly type: 'function' })[];
+}
+
+type AssistantMessage = Extract<Message, { role: 'assistant' }>;
+
+/** Servers refuse empty messages, and some refuse a history that leaves a turn out. */
+const nothing = '(empty)';
+
+/** Tells whether one model can read the other's reasoning and signatures. */
+export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
+  return a.provider === b.provider && a.model === b.model && a.baseUrl === b.baseUrl;
+}
+
+/**
+ * Makes `request` valid for `model`, whichever models wrote its history. A message's form depends only on the messages
+ * before it, so a history that grows keeps its cached prefix.
+ */
+export function promptOf(
+  request: ModelRequest,
+  model: ModelChoice,
+  isRefused: (message: Message) => boolean,
+): ProviderPrompt {
+  const ids = new CallIds();
+  const sentIds = new Map<string, string>();
+
+  function contentOf(message: AssistantMessage): AssistantPart[] {
+    const isOwn = isSameModel(message.model, model);
+    const parts = message.parts.filter((part) => part.type !== 'text' || part.text.trim() !== '');
+    if (parts.every(({ type }) => type === 'reasoning')) return [{ type: 'text', text: nothing }];
+    return (isOwn && !isRefused(message) ? parts : withoutReasoning(parts)).map((part) => {
+      if (part.type !== 'tool-call') return part;
+      const toolCallId = isOwn ? ids.claim(part.id) : ids.fresh();
+      sentIds.set(part.id, toolCallId);
+      const { type, input, providerOptions } = part;
+      return { type, toolCallId, toolName: validName(part.name), input, providerOptions };
+    });
+  }
+
+  function resultOf({ callId, name, output, failed }: Extract<Message, { role: 'tool' }>): ToolResult {
+    return {
+      type: 'tool-result',
+      toolCallId: sentIds.get(callId) ?? callId,
+      toolName: validName(name),
+      output: { type: failed ? 'error-text' : 'text', value: validText(output) },
+    };
+  }
+
+  const { system, tools } = request;
+  const messages: PromptMessage[] = system.trim() === '' ? [] : [{ role: 'system', content: validText(system) }];
+  for (const message of request.messages) {
+    const last = messages.at(-1);
+    switch (message.role) {
+      case 'user':
+        messages.push({ role: 'user', content: [{ type: 'text', text: validText(message.text) }] });
+        break;
+      case 'assistant':
+        messages.push({ role: 'assistant', content: contentOf(message) });
+        break;
+      case 'tool':
+        if (last?.role === 'tool') last.content.push(resultOf(message));
+        else messages.push({ role: 'tool', content: [resultOf(message)] });
+    }
+  }
+  return {
+    messages,
+    tools: tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, inputSchema })),
+  };
+}
+
+function withoutReasoning(parts: ResponsePart[]): ResponsePart[] {
+  return parts.filter(({ type }) => type !== 'reasoning').map((part) => ({ ...part, providerOptions: undefined }));
+}
+
+/** Text that was cut inside a surrogate pair makes the whole request invalid JSON to some servers. */
+function validText(text: string): string {
+  return text.trim() === '' ? nothing : text.replace(/\p{Surrogate}/gu, '\uFFFD');
+}
+
+/** A model can invent a name that servers refuse, or that the packages would find on any object, like `constructor`. */
+function validName(name: string): string {
+  const valid = name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+  return valid in Object.prototype ? `${valid}_` : valid;
+}
+
+/** Hands out call ids, each only once. */
+export class CallIds {
+  private readonly taken = new Set<string>();
+
+  /** `id` itself if it is usable and still free, else a fresh one. */
+  claim(id: string): string {
+    if (id === '' || this.taken.has(id)) return this.fresh();
+    this.taken.add(id);
+    return id;
+  }
+
+  /** Nine letters and digits, which is the only form that every server takes. */
+  fresh(): string {
+    for (let number = this.taken.size; ; number++) {
+      const id = `call${String(number).padStart(5, '0')}`;
+      if (!this.taken.has(id)) return this.claim(id);
+    }
+  }
 }

@@ -1,15 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hashOf } from '../../model/blob';
-import { GreenroomError } from '../../model/errors';
-import type { Message } from '../../model/message';
-import type { ModelChoice } from '../../model/model-choice';
-import { attempt } from './attempt';
-import { diagnose } from './diagnose';
-import { UnusableModel, type RequestFailure } from './failure';
-import type { Model, ModelRequest, ModelResponse, RequestControl } from './model';
-import { isSameModel, promptOf } from './prompt';
-import type { Provider } from './provider';
-import { untilAborted } from './until-aborted';
+import type { SharedV3ProviderMetadata as ProviderMetadata } from '@ai-sdk/provider';
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { hashOf } from '../../events/blob';
+import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
+import { CutReply, diagnose, EndlessReply, SilentServer, UnusableModel, type RequestFailure } from './failures';
+import { untilAborted, type Model, type ModelRequest, type ModelResponse, type RequestControl } from './model';
+import { CallIds, isSameModel, promptOf, type Provider, type ProviderPrompt, type ReplyEvent } from './provider';
 
 /** How patient a request is. */
 export interface RetryTimings {
@@ -109,4 +107,158 @@ export class RetryingModel implements Model {
     const { firstDelayMs, maxDelayMs } = this.timings;
     return Math.min(firstDelayMs * 2 ** (attempts - 1), maxDelayMs) * (1 - Math.random() / 5);
   }
+}
+
+/** Sends `prompt` once. Whatever this throws is for `diagnose` to explain. */
+async function attempt(
+  provider: Provider,
+  prompt: ProviderPrompt,
+  control: RequestControl,
+  silenceMs: number,
+): Promise<ModelResponse> {
+  const send = await provider.load();
+  control.signal.throwIfAborted();
+
+  const ended = new AbortController();
+  const { signal } = ended;
+  control.signal.addEventListener('abort', () => ended.abort(), { signal });
+  const silence = setTimeout(() => ended.abort(new SilentServer()), silenceMs);
+  const onActivity = (): void => {
+    if (!signal.aborted) silence.refresh();
+  };
+  try {
+    return await untilAborted(signal, () => collect(send(prompt, { signal, onActivity }), control, signal));
+  } finally {
+    clearTimeout(silence);
+    ended.abort();
+  }
+}
+
+async function collect(
+  reply: AsyncIterable<ReplyEvent>,
+  control: RequestControl,
+  signal: AbortSignal,
+): Promise<ModelResponse> {
+  const parts = new ResponseParts();
+  let characters = 0;
+  for await (const event of reply) {
+    signal.throwIfAborted();
+    characters += charactersIn(event);
+    if (characters > limits.replyCharacters)
+      throw new EndlessReply(`${limits.replyCharacters.toLocaleString('en-US')} characters`);
+    parts.add(event);
+    if (event.type === 'text-delta' && event.delta !== '') control.onDelta('text', event.delta);
+    if (event.type === 'reasoning-delta' && event.delta !== '') control.onDelta('reasoning', event.delta);
+    if (event.type !== 'finish') continue;
+
+    const { unified, raw } = event.finishReason;
+    if (unified === 'error' || (unified === 'other' && raw === undefined)) break;
+    return {
+      parts: parts.whole(),
+      usage: { inputTokens: event.usage.inputTokens.total ?? 0, outputTokens: event.usage.outputTokens.total ?? 0 },
+      finish: unified === 'length' ? 'length' : unified === 'content-filter' ? 'filtered' : 'done',
+    };
+  }
+  throw new CutReply();
+}
+
+function charactersIn(event: ReplyEvent): number {
+  if (event.type === 'tool-call') return event.toolName.length + event.input.length;
+  return event.type === 'text-delta' || event.type === 'reasoning-delta' ? event.delta.length : 0;
+}
+
+type Prose = Exclude<ResponsePart, ToolCall>;
+
+const argumentsSchema = z.record(z.string(), z.json());
+
+/** Gathers the events of a stream into parts that survive JSON unchanged. */
+class ResponseParts {
+  private readonly parts: ResponsePart[] = [];
+  private readonly openProse = new Map<string, Prose>();
+  private readonly openCalls = new Map<string, ToolCall>();
+  private readonly ids = new CallIds();
+
+  add(event: ReplyEvent): void {
+    switch (event.type) {
+      case 'text-start':
+      case 'reasoning-start':
+        keepMetadata(
+          this.startProse(event.type === 'text-start' ? 'text' : 'reasoning', event.id),
+          event.providerMetadata,
+        );
+        return;
+      case 'text-delta':
+      case 'text-end':
+        this.extend('text', event);
+        return;
+      case 'reasoning-delta':
+      case 'reasoning-end':
+        this.extend('reasoning', event);
+        return;
+      case 'tool-input-start':
+        this.openCalls.set(event.id, this.startCall(event.id, event.toolName));
+        return;
+      case 'tool-call': {
+        const call = this.openCalls.get(event.toolCallId) ?? this.startCall(event.toolCallId, event.toolName);
+        this.openCalls.delete(event.toolCallId);
+        readArguments(call, event.input);
+        keepMetadata(call, event.providerMetadata);
+        return;
+      }
+      default:
+        return;
+    }
+  }
+
+  whole(): ResponsePart[] {
+    // Reasoning without text still carries a signature.
+    return this.parts.filter(
+      (part) => part.type === 'tool-call' || part.text !== '' || (part.type === 'reasoning' && part.providerOptions),
+    );
+  }
+
+  private extend(
+    type: Prose['type'],
+    event: { id: string; delta?: string; providerMetadata?: ProviderMetadata },
+  ): void {
+    // A server may leave out a part's start, and what it then says has already been shown.
+    const part = this.openProse.get(`${type} ${event.id}`) ?? (event.delta && this.startProse(type, event.id));
+    if (!part) return;
+    part.text += event.delta ?? '';
+    keepMetadata(part, event.providerMetadata);
+  }
+
+  private startProse(type: Prose['type'], id: string): Prose {
+    const part: Prose = { type, text: '' };
+    this.parts.push(part);
+    this.openProse.set(`${type} ${id}`, part);
+    return part;
+  }
+
+  private startCall(id: string, name: string): ToolCall {
+    const problem = 'The response ended before the arguments did.';
+    const call: ToolCall = { type: 'tool-call', id: this.ids.claim(id), name, input: {}, problem };
+    this.parts.push(call);
+    return call;
+  }
+}
+
+function readArguments(call: ToolCall, json: string): void {
+  try {
+    call.input = argumentsSchema.parse(JSON.parse(json.trim() || '{}', refusePrototypes) ?? {});
+    delete call.problem;
+  } catch {
+    const shown = json.length > 200 ? `${json.slice(0, 100)} … ${json.slice(-100)}` : json;
+    call.problem = `The arguments are not one complete JSON object: ${shown}`;
+  }
+}
+
+/** Code that copies such a key would change what an object inherits. */
+function refusePrototypes(key: string, value: unknown): unknown {
+  if (key === '__proto__' || key === 'prototype') throw new SyntaxError(`The key ${key} is not allowed.`);
+  return value;
+}
+
+function keepMetadata(part: ResponsePart, metadata: ProviderMetadata | undefined): void {
+  if (metadata) part.providerOptions = JSON.parse(JSON.stringify(metadata)) as ResponsePart['providerOptions'];
 }

@@ -1,17 +1,7 @@
-import { createDirectory } from './create-directory';
-import { deleteFile } from './delete-file';
-import { editFile } from './edit-file';
-import { listDir } from './list-dir';
-import { moveFile } from './move-file';
-import { readFile } from './read-file';
-import { readOutput } from './read-output';
-import { recall } from './recall';
-import { recordDecision } from './record-decision';
-import { runCommand } from './run-command';
-import { search } from './search';
-import { stopCommand } from './stop-command';
+import { readOutput, runCommand, stopCommand } from './commands';
+import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, search, writeFile } from './files';
+import { recall, recordDecision } from './history';
 import type { Toolset } from './tool';
-import { writeFile } from './write-file';
 
 /** The tools that change nothing. */
 export const readingTools: Toolset = [readFile, listDir, search, readOutput, recall];

@@ -4,10 +4,9 @@
  * 2. While someone listens, the feed glances at that number, without the lock. If another writer has raised it, the
  *    feed takes the lock and compares the logs' sizes and times with those that it knows.
  */
-import { Listeners } from '../listeners';
-import { layout, logPath, patterns } from './layout';
-import { readTail } from './log-tail';
-import type { StoreFolder } from './store-folder';
+import { Listeners } from '../store-rules';
+import { readTail } from './logs';
+import { layout, logPath, patterns, type StoreFolder } from './store-folder';
 
 const glanceEveryMs = 100;
 

@@ -12,25 +12,27 @@
  */
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { checkDeletion } from '../append-rules';
-import { readSpool } from '../archive/spool';
-import { FileLock } from '../lock/file-lock';
-import { FileLeases } from '../lock/leases';
-import { scanTexts } from '../search/scan';
-import { withReserve } from '../reserve';
+import { withReserve } from '../../system/disk-reserve';
+import { FileLock } from '../../system/file-lock';
+import { FileLeases } from '../file-leases';
+import { scanTexts } from '../search/ranking';
+import { readSpool } from '../spool';
 import type { StateStore } from '../state-store';
-import { storeClosed, explainFileError, storeRemoved } from '../store-errors';
-import { planAppends, storeAppends, type AppendPlan } from './appends';
-import { readBlob } from './blobs';
+import { explainFileError, storeClosed, storeRemoved } from '../store-errors';
+import { checkDeletion } from '../store-rules';
 import { JsonChangeFeed, lastChange, raiseLastChange } from './change-feed';
-import { createStore, isStore } from './format';
-import { followJournal, settleJournal } from './journal';
-import { logPath } from './layout';
-import { listHeads, readTail } from './log-tail';
-import { LogIndexes } from './logs';
-import { readSnapshot } from './snapshots';
-import { deleteStream, measureUsage, shrink } from './space';
-import { StoreFolder } from './store-folder';
+import { listHeads, LogIndexes, readBlob, readSnapshot, readTail } from './logs';
+import { createStore, isStore, logPath, StoreFolder } from './store-folder';
+import {
+  deleteStream,
+  followJournal,
+  measureUsage,
+  planAppends,
+  settleJournal,
+  shrink,
+  storeAppends,
+  type AppendPlan,
+} from './writes';
 
 /** Opens the store in the folder `path`, creating it if there is none. */
 export async function openJsonStore(path: string): Promise<StateStore> {

@@ -1,9 +1,63 @@
+/* The names in a store's folder. A path here is relative to that folder, and has `/` on every system. */
 import fs from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { promisify } from 'node:util';
-import { GreenroomError } from '../../model/errors';
-import { syncFolder } from '../durable-files';
-import { unlessMissing } from '../unless-missing';
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
+import { hashOf } from '../../events/blob';
+import { syncFolder, syncPath, unlessMissing } from '../../system/files';
+
+/** The files and folders at the top. */
+export const layout = {
+  format: 'greenroom.json',
+  journal: 'pending.json',
+  lastChange: 'last-change.json',
+  logs: 'streams',
+  snapshots: 'snapshots',
+  blobs: 'blobs',
+} as const;
+
+const HASH = '[0-9a-f]{64}';
+const NAME = `[a-z0-9-]+-${HASH}`;
+
+/** What each kind of path looks like. A store never changes or removes a file of another name. */
+export const patterns = {
+  hash: new RegExp(`^${HASH}$`),
+  log: new RegExp(`^${layout.logs}/${NAME}\\.jsonl$`),
+  snapshots: new RegExp(`^${layout.snapshots}/${NAME}$`),
+  snapshot: new RegExp(`^${layout.snapshots}/${NAME}/(\\d+)-(\\d+)\\.json$`),
+  blob: new RegExp(`^${layout.blobs}/${HASH}$`),
+} as const;
+
+/** A stream's log. */
+export function logPath(id: string): string {
+  return `${layout.logs}/${nameOf(id)}.jsonl`;
+}
+
+/** The folder of a stream's snapshots. */
+export function snapshotsPath(id: string): string {
+  return `${layout.snapshots}/${nameOf(id)}`;
+}
+
+/** The snapshot that came with the append numbered `change`. */
+export function snapshotPath(id: string, { position, change }: { position: number; change: number }): string {
+  return `${snapshotsPath(id)}/${position}-${change}.json`;
+}
+
+/** A blob's file. */
+export function blobPath(hash: string): string {
+  return `${layout.blobs}/${hash}`;
+}
+
+/** The start is for people. The hash keeps apart what a file system would confuse or refuse, such as `a`, `A` and `con`. */
+function nameOf(id: string): string {
+  const words = id
+    .slice(0, 36)
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['stream'];
+  return `${words.join('-').slice(0, 36)}-${hashOf(id)}`;
+}
 
 /** The files of one store. Only their syncs, which are what takes time, leave the calling thread. */
 export class StoreFolder {
@@ -83,4 +137,44 @@ export class StoreFolder {
   damaged(path: string, what: string, advice = 'Restore that file from a backup.'): GreenroomError {
     return new GreenroomError('damaged', `${join(this.root, path)} is damaged: ${what}. ${advice}`, { cause: what });
   }
+}
+
+const FORMAT = 1;
+const formatSchema = z.object({ format: z.int().min(1) });
+
+/** Whether the folder holds a store. Throws if it holds one that this release cannot use. */
+export function isStore(folder: StoreFolder): boolean {
+  const bytes = folder.read(layout.format);
+  if (!bytes) return false;
+  const format = formatSchema.safeParse(parseJson(bytes.toString())).data?.format;
+  if (format === undefined) {
+    throw folder.damaged(layout.format, 'it names no format', 'Restore it from a backup, or choose another folder.');
+  }
+  if (format > FORMAT) {
+    throw new GreenroomError(
+      'too-new',
+      `The store ${folder.root} has format ${format}, and this release reads up to ${FORMAT}. ` +
+        'It was not changed. Update Greenroom to open it.',
+    );
+  }
+  return true;
+}
+
+/** Makes the folder a store, in one step. The caller holds the lock. */
+export async function createStore(folder: StoreFolder): Promise<void> {
+  const [taken] = [
+    ...[layout.journal, layout.lastChange].filter((path) => folder.stat(path)),
+    ...folder.list(layout.logs, patterns.log),
+    ...folder.list(layout.blobs, patterns.blob),
+  ];
+  if (taken !== undefined) {
+    const what = `it is missing, yet ${taken} is there`;
+    throw folder.damaged(layout.format, what, 'Restore it from a backup, or choose another folder.');
+  }
+  const draft = `${layout.format}.draft`;
+  folder.remove(draft);
+  folder.write(draft, 0, Buffer.from(`${JSON.stringify({ format: FORMAT })}\n`));
+  await folder.sync(draft);
+  fs.renameSync(join(folder.root, draft), join(folder.root, layout.format));
+  syncPath(join(folder.root, layout.format));
 }

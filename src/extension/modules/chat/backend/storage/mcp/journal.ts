@@ -5,11 +5,22 @@
  *    since. An index is written once those changes have cost about as much as it does.
  * 3. Values are removed only once both of the server's pointers name an index that does not need them.
  */
-import { StreamCatalog, sizeOf } from './catalog';
-import { entrySchema, formatVersion, type StreamChange, type JournalEntry, type Pointer, type Ref } from './format';
-import type { Pointers } from './pointers';
-import type { Segments } from './segments';
-import type { Values } from './values';
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
+import { hashOf } from '../../events/blob';
+import { sizeOf, StreamCatalog, type Segments } from './catalog';
+import {
+  entrySchema,
+  formatVersion,
+  pointerSchema,
+  type JournalEntry,
+  type Pointer,
+  type Ref,
+  type StreamChange,
+} from './format';
+import type { StoreServer } from './servers';
+import { readLocal, replaceLocal, type Values } from './values';
 
 const FEWEST_CHANGES = 50;
 /** Spread over the commits between two indexes, an index costs each at most this much. */
@@ -144,4 +155,81 @@ function stateAfter(before: JournalState, ref: Ref, entry: JournalEntry): Journa
 /** About how much memory a change's records take. */
 export function bytesOf(change: StreamChange): number {
   return change.type === 'appended' ? sizeOf(change.records) : 0;
+}
+
+/*
+ * 1. Commits write their pointer to two keys in turn, with a checksum, so a torn write leaves the one before.
+ * 2. This machine keeps a copy of the newest pointer that any of its processes has seen. It tells the others to catch
+ *    up, outranks an older pointer that a server wrote late, and shows when a server has lost commits.
+ */
+
+const SLOTS = [0, 1];
+const versionSchema = z.object({ format: z.number() });
+
+/** The pointer to a store's last commit. */
+export class Pointers {
+  constructor(
+    private readonly server: StoreServer,
+    private readonly values: Values,
+    private readonly copyFile: string,
+  ) {}
+
+  /** This machine's copy, which costs no call. */
+  copy(): Pointer | undefined {
+    return this.decode(readLocal(this.copyFile));
+  }
+
+  /** Undefined for a store without commits. */
+  async newest(): Promise<Pointer | undefined> {
+    const texts: (string | undefined)[] = [];
+    for (const slot of SLOTS) texts.push((await this.server.use(({ values }) => values.get(keyOf(slot))))?.toString());
+    const [stored] = texts.flatMap((text) => this.decode(text) ?? []).sort((a, b) => b.sequence - a.sequence);
+    const copy = this.copy();
+    if (stored && stored.sequence > (copy?.sequence ?? 0)) {
+      replaceLocal(this.copyFile, encode(stored));
+      return stored;
+    }
+    if (!copy) {
+      if (texts.includes(undefined)) return undefined;
+      throw new GreenroomError('damaged', `The ${this.server.label} has no readable commit pointer. Restore its data.`);
+    }
+    if (stored?.entry.key === copy.entry.key || (await this.values.readIfIntact(copy.entry))) return copy;
+    throw new GreenroomError(
+      'damaged',
+      `The ${this.server.label} has lost commits: it has ${stored?.sequence ?? 0} of ${copy.sequence}. ` +
+        `Restore its data, or remove ${this.copyFile} to go on from what it has.`,
+    );
+  }
+
+  /** Commits. */
+  async write(pointer: Pointer): Promise<void> {
+    await this.put(pointer.sequence % 2, pointer);
+    replaceLocal(this.copyFile, encode(pointer));
+  }
+
+  /** Overwrites the pointer before this one, so that what only that one needs can go. */
+  writeSpare(pointer: Pointer): Promise<void> {
+    return this.put((pointer.sequence + 1) % 2, pointer);
+  }
+
+  private put(slot: number, pointer: Pointer): Promise<void> {
+    return this.server.use(({ values }) => values.put(keyOf(slot), Buffer.from(encode(pointer))));
+  }
+
+  private decode(text = ''): Pointer | undefined {
+    const [checksum, json = ''] = text.split('\n');
+    if (checksum !== hashOf(json)) return undefined;
+    const value = parseJson(json);
+    if ((versionSchema.safeParse(value).data?.format ?? 0) <= formatVersion) return pointerSchema.safeParse(value).data;
+    throw new GreenroomError('too-new', `The ${this.server.label} holds a newer Greenroom's data. Update to open it.`);
+  }
+}
+
+function keyOf(slot: number): string {
+  return `pointer-${slot}`;
+}
+
+function encode(pointer: Pointer): string {
+  const json = JSON.stringify(pointer);
+  return `${hashOf(json)}\n${json}`;
 }

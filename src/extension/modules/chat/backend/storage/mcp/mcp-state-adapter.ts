@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { hashOf } from '../../model/blob';
-import { readSpool } from '../archive/spool';
-import { FileLeases } from '../lock/leases';
+import { hashOf } from '../../events/blob';
+import { connectToMcpServer as connectOverMcp, type McpConnect } from '../../system/mcp-client';
+import { configMistake, type McpServerConfig, type McpStoreConfig } from '../../system/mcp-config';
+import { FileLeases } from '../file-leases';
+import { readSpool } from '../spool';
 import type {
   Append,
   Lease,
@@ -16,13 +18,9 @@ import type {
   StreamHead,
   StreamKind,
 } from '../state-store';
-import { storeClosed, explainFileError, missingBlob } from '../store-errors';
-import { connectToMcpServer as connectOverMcp, type McpConnect } from './connection';
-import { GraphPublisher, type WithGraph } from './graph/graph-keeper';
-import { KnowledgeGraph } from './graph/knowledge-graph';
-import { configMistake, type McpStoreConfig, type McpServerConfig } from './mcp-config';
-import { StoreServer } from './server';
-import { memory } from './servers/memory';
+import { explainFileError, missingBlob, storeClosed } from '../store-errors';
+import { GraphPublisher, KnowledgeGraph, type WithGraph } from './knowledge-graph';
+import { memory, StoreServer } from './servers';
 import { McpStreams } from './streams';
 
 /** A store that keeps its data in MCP servers. The processes that use it must share one machine and one local folder. */

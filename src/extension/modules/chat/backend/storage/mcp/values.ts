@@ -10,12 +10,12 @@ import fs from 'node:fs';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type * as z from 'zod';
-import { hashOf } from '../../model/blob';
-import { GreenroomError } from '../../model/errors';
-import { parseJson } from '../parse-json';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
+import { hashOf } from '../../events/blob';
+import { unlessMissing } from '../../system/files';
 import { routeSchema, type Ref, type Route } from './format';
-import { readLocal } from './local-files';
-import type { StoreServer } from './server';
+import type { StoreServer } from './servers';
 
 /** 1 MB as base64. Some servers answer with two copies, and the client takes messages of up to 10 MB. */
 const CHUNK_BYTES = 750_000;
@@ -103,4 +103,17 @@ export class Values {
 
 function chunksOf({ key, bytes }: Ref): string[] {
   return Array.from({ length: Math.ceil(bytes / CHUNK_BYTES) }, (_, index) => `${key}-${index}`);
+}
+
+/* The small files that an MCP store keeps on this machine. None holds history, and each is used under a lock. */
+
+/** Undefined if there is no such file. */
+export function readLocal(file: string): string | undefined {
+  return unlessMissing(() => fs.readFileSync(file, 'utf8'));
+}
+
+/** A crash leaves the old text or the new. */
+export function replaceLocal(file: string, text: string): void {
+  fs.writeFileSync(`${file}.new`, text, { mode: 0o600 });
+  fs.renameSync(`${file}.new`, file);
 }

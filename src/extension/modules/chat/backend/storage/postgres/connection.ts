@@ -1,8 +1,65 @@
 import { Socket } from 'node:net';
 import type { Client, QueryResultRow } from 'pg';
-import { GreenroomError, messageOf } from '../../model/errors';
-import type { Address } from './address';
-import { ConnectionLost, translated } from './postgres-errors';
+import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
+import { hashOf } from '../../events/blob';
+
+/** Where a store is, and how long to wait for it. */
+export interface Address {
+  /** What `pg` connects to. It alone may hold a password. */
+  readonly url: string;
+  /** What messages call the store. */
+  readonly name: string;
+  readonly schema: string;
+  /** How long the server may be silent, and how long a call tries to reach it again. */
+  readonly timeoutMs: number;
+}
+
+/** The two numbers that name an advisory lock. */
+export type LockKey = readonly [number, number];
+
+/** PostgreSQL would cut a longer name short, and two projects could then share a schema. */
+const NAME_BYTES = 63;
+/** Loopback, or the folder of a Unix socket. */
+const THIS_MACHINE = /^(localhost|127(\.\d+){3}|\[?::1\]?|(\/|%2f).*)$/i;
+const TIMEOUT_SECONDS = { usual: 20, least: 1, most: 3600 };
+
+/** Reads `postgres://USER@HOST/DATABASE?schema=NAME&timeout=SECONDS`. Other parameters are left to `pg`. */
+export function parseAddress(text: string, env = process.env): Address {
+  // The text is never repeated, since it may hold a password.
+  const invalid = (advice: string): Error =>
+    new GreenroomError('invalid', `That is no address of a PostgreSQL store. ${advice}`);
+  const url = /^postgres(ql)?:\/\//.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.hash !== '' || url.pathname.includes('@'))
+    throw invalid('Give postgres://USER@HOST/DATABASE, and percent-encode any sign in its parts.');
+  const schema = url.searchParams.get('schema') ?? 'greenroom';
+  if (schema === '' || Buffer.byteLength(schema) > NAME_BYTES || /\p{Cc}/u.test(schema))
+    throw invalid(`Give its schema a name of 1 to ${NAME_BYTES} bytes, without control characters.`);
+  const { usual, least, most } = TIMEOUT_SECONDS;
+  const seconds = Number(url.searchParams.get('timeout') ?? usual);
+  if (!(seconds >= least && seconds <= most)) throw invalid(`Give its timeout as ${least} to ${most} seconds.`);
+  const host = url.searchParams.get('host') ?? url.host;
+  return {
+    url: encrypted(text, url, env),
+    name: `postgres://${host}${url.pathname} (schema ${schema})`,
+    schema,
+    timeoutMs: seconds * 1000,
+  };
+}
+
+/** `pg` would send the history over the network in the clear, unless it is told otherwise. */
+function encrypted(text: string, { hostname, search, searchParams }: URL, env: NodeJS.ProcessEnv): string {
+  const isChosen = Boolean(env.PGSSLMODE) || searchParams.has('sslmode') || searchParams.has('ssl');
+  const host = [searchParams.get('host'), hostname, env.PGHOST].find(Boolean) ?? 'localhost';
+  if (isChosen || THIS_MACHINE.test(host)) return text;
+  return `${text.replace(/\?$/, '')}${search === '' ? '?' : '&'}sslmode=verify-full`;
+}
+
+/** The advisory lock of this name. Such locks span a database, so the name of the schema is part of it. */
+export function lockKey({ schema }: Address, ...name: string[]): LockKey {
+  const hash = Buffer.from(hashOf(JSON.stringify(['greenroom', schema, ...name])), 'hex');
+  // Without a sign, they read the same in `pg_locks`.
+  return [hash.readUInt32BE(0) >>> 1, hash.readUInt32BE(4) >>> 1];
+}
 
 /** What a connection tells its owner. */
 export interface ConnectionEvents {
@@ -150,4 +207,53 @@ function settingsFor(timeoutMs: number): Record<string, number> {
     // Times come back as the very numbers that their checksums cover.
     extra_float_digits: 3,
   };
+}
+
+/** The server could not be reached, or the connection ended. Trying again may help. */
+export class ConnectionLost extends Error {
+  override readonly name = 'ConnectionLost';
+}
+
+/** What to do about an SQLSTATE, or about a class of them. */
+const advice = new Map([
+  ['28', 'Check the user, and the password in PGPASSWORD or ~/.pgpass.'],
+  ['3D000', 'Create the database, or correct its name.'],
+  ['25006', 'Connect to the primary server, as a user who may write.'],
+  ['42501', "Ask the database's owner for that right."],
+  ['53100', 'Earlier work is safe. Free some space on the server, and try again.'],
+]);
+const LOCK_TIMEOUT = '55P03';
+/** A broken connection, a server that is stopping or starting, too many connections, or a stalled transaction. */
+const PASSING = /^(08|57P0|53300|25P03)/;
+
+/** What an error from `pg` means: a `ConnectionLost`, or else a failure to tell the user of. */
+function translated({ name }: Address, error: unknown): Error {
+  const said = (messageOf(error) || (systemCode(error) ?? 'no answer')).replace(/\.$/, '');
+  // That complaint is `pg`'s own, and has no SQLSTATE.
+  const [why, state] = said.includes('client password must be')
+    ? ['it asks for a password, and none was found', '28']
+    : [said, sqlStateOf(error)];
+  if (state === undefined || PASSING.test(state)) return new ConnectionLost(why);
+  if (state === LOCK_TIMEOUT)
+    return new GreenroomError('busy', `Another client is holding up the store ${name}. Try again when it is done.`);
+  const next = advice.get(state) ?? advice.get(state.slice(0, 2)) ?? "See the server's log, and try again.";
+  return new GreenroomError('io', `Can't use the store ${name}: ${why}. ${next}`);
+}
+
+/** The error for a server that stayed out of reach. */
+export function unreachable({ name }: Address, { message }: ConnectionLost): GreenroomError {
+  const next = /does not support SSL|certificate/.test(message)
+    ? 'Give the server a certificate, and name its authority with sslrootcert=FILE in the address. On a network that you trust, add sslmode=disable instead.'
+    : 'What was saved is safe. Check the address, the network and that the server runs, then try again.';
+  return new GreenroomError('io', `Can't reach the store ${name}: ${message}. ${next}`);
+}
+
+/** Says that `what` is wrong with a store's data. */
+export function damaged({ name }: Address, what: string): GreenroomError {
+  const next = 'Restore the database from a backup, or delete that session.';
+  return new GreenroomError('damaged', `The store ${name} is damaged: ${what}. ${next}`);
+}
+
+function sqlStateOf(error: unknown): string | undefined {
+  return error instanceof Error && 'severity' in error ? systemCode(error) : undefined;
 }

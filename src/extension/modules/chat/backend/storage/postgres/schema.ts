@@ -2,9 +2,10 @@
  * The tables. What a caller chooses is kept as bytes, since `text` cannot hold NUL, and a stream is found by a hash of
  * its id, since an index cannot hold a long one.
  */
-import { GreenroomError } from '../../model/errors';
-import { lockKey } from './address';
-import type { PostgresConnection } from './connection';
+import { crc32 } from 'node:zlib';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { hashOf } from '../../events/blob';
+import { lockKey, type PostgresConnection } from './connection';
 
 const VERSION = 1;
 
@@ -83,4 +84,16 @@ async function create(db: PostgresConnection): Promise<void> {
     );
     CREATE INDEX ON ${schema}.texts (stream);
     CREATE INDEX ON ${schema}.texts USING gin (keys);`);
+}
+
+/* What the tables' readers and writers must agree on. */
+
+/** What the column `stream` holds for the stream `id`. */
+export function streamKey(id: string): string {
+  return hashOf(JSON.stringify(id));
+}
+
+/** A CRC-32, as an `integer`, of a row's data and of the fields that say where it belongs. */
+export function checksumOf(fields: readonly (string | number)[], data: Buffer): number {
+  return crc32(data, crc32(JSON.stringify(fields))) | 0;
 }

@@ -1,12 +1,11 @@
 /* An index on each text's terms finds the texts that may match. Counting a phrase in their terms says which do. */
 import { crc32 } from 'node:zlib';
-import { tokenizedTerms } from '../search/indexed-terms';
 import { phrasesOf, type Clause } from '../search/query';
-import { bm25, RANKED_MATCHES, searchInAsync, type Scored, type SearchText } from '../search/ranking';
-import { textsOf } from '../search/scan';
+import { bm25, RANKED_MATCHES, searchInAsync, textsOf, type Scored, type SearchText } from '../search/ranking';
+import { tokenizedTerms } from '../search/terms';
 import type { Append, SearchHit, SearchOptions } from '../state-store';
 import type { PostgresConnection } from './connection';
-import { streamKey } from './rows';
+import { streamKey } from './schema';
 
 /** A query's prefix is never shorter. */
 const PREFIX_CHARACTERS = 3;

@@ -1,5 +1,5 @@
 /* What people type, as phrases of terms. Nothing that they type is FTS4 syntax. */
-import { foldText, isUnspaced, signRunsOf, wordsOf, type Token, type Word } from './words';
+import { foldText, isUnspaced, signRunsOf, wordsOf, type Token, type Word } from './terms';
 
 /** Terms that follow one another. With `prefix`, the last may go on. */
 export interface Phrase {

@@ -1,8 +1,9 @@
 /* How every back end orders and shows what it found: by BM25, and then by how exactly a text has what was typed. */
-import type { SearchHit, SearchOptions, Snippet } from '../state-store';
-import { clausesOf, type Clause } from './query';
+import type { Append, SearchHit, SearchOptions, Snippet } from '../state-store';
+import { positionedRecords } from '../store-rules';
+import { clausesOf, phrasesOf, type Clause } from './query';
 import { snippetOf } from './snippet';
-import { foldText } from './words';
+import { foldText, tokenizedPhrase, tokenizedTerms } from './terms';
 
 /** A record's `text`, and what a hit says of that record. */
 export interface SearchText extends Omit<SearchHit, keyof Snippet> {
@@ -124,4 +125,87 @@ function exactness(text: string, clauses: readonly Clause[]): number {
 /** Orders by score, and equals newest first. */
 function bestFirst(a: Scored, b: Scored): number {
   return b.score - a.score || b.id - a.id;
+}
+
+/** A text that has all of a query's clauses. */
+export interface TalliedText {
+  readonly id: number;
+  /** How many terms it has. */
+  readonly length: number;
+  /** How often it has each phrase. */
+  readonly counts: readonly number[];
+}
+
+/** What some of a store's texts have of a query. Phrases are in the order of the clauses, as `spelled` gives them. */
+export interface Tally {
+  readonly texts: number;
+  /** How many of those texts have each phrase. */
+  readonly textsByPhrase: readonly number[];
+  /** At least the newest `RANKED_MATCHES`. */
+  readonly matches: readonly TalliedText[];
+}
+
+/** The newest matches with their scores, given tallies that together count each of a store's texts once. */
+export function scoresOf(tallies: readonly Tally[]): Scored[] {
+  const total = (of: (tally: Tally) => number): number => tallies.reduce((sum, tally) => sum + of(tally), 0);
+  const allTexts = total(({ texts }) => texts);
+  return tallies
+    .flatMap(({ matches }) => matches)
+    .sort((a, b) => b.id - a.id)
+    .slice(0, RANKED_MATCHES)
+    .map(({ id, length, counts }) => {
+      const phrases = counts.map((count, index) => ({ count, texts: total((each) => each.textsByPhrase[index] ?? 0) }));
+      return { id, score: bm25(phrases, length, allTexts) };
+    });
+}
+
+/* A search for stores without an index. It gives the hits, the order and the snippets that SQLite's index gives. */
+
+/** Cutting a text into terms is most of a scan's work, so a caller that keeps its texts pays for it once. */
+const knownTerms = new WeakMap<SearchText, string>();
+
+/** What a search should find of an append. */
+export function textsOf(append: Append): SearchText[] {
+  return positionedRecords(append).flatMap(({ position, type, at, text }) =>
+    text ? [{ stream: append.id, position, type, at, text: Buffer.from(text).toString() }] : [],
+  );
+}
+
+/** Searches all of a store's texts, which are given in the order that they were stored. */
+export function scanTexts(texts: readonly SearchText[], query: string, options?: SearchOptions): SearchHit[] {
+  const matching = (clauses: readonly Clause[]): Scored[] => scoresOf([tallyByScan([...texts.entries()], clauses)]);
+  return searchIn({ matching, text: (id) => texts[id] }, query, options);
+}
+
+/** Counts the clauses' phrases in texts, which are given with their ids, oldest first. */
+export function tallyByScan(texts: readonly (readonly [number, SearchText])[], clauses: readonly Clause[]): Tally {
+  const terms = texts.map(([, text]) => termsOf(text));
+  const byClause = clauses.map((clause) =>
+    phrasesOf(clause).map((phrase) => {
+      const sought = tokenizedPhrase(phrase);
+      return terms.map((each) => countIn(each, sought));
+    }),
+  );
+  const byPhrase = byClause.flat();
+  const matches = [...texts.entries()]
+    .filter(([index]) => byClause.every((phrases) => phrases.some((counts) => counts[index])))
+    .slice(-RANKED_MATCHES)
+    .map(([index, [id]]) => ({
+      id,
+      length: countIn(terms[index] ?? ' ', ' ') - 1,
+      counts: byPhrase.map((counts) => counts[index] ?? 0),
+    }));
+  return { texts: texts.length, textsByPhrase: byPhrase.map((counts) => counts.filter(Boolean).length), matches };
+}
+
+function termsOf(text: SearchText): string {
+  const terms = knownTerms.get(text) ?? tokenizedTerms(text.text);
+  knownTerms.set(text, terms);
+  return terms;
+}
+
+function countIn(terms: string, sought: string): number {
+  let count = 0;
+  for (let at = terms.indexOf(sought); at !== -1; at = terms.indexOf(sought, at + 1)) count++;
+  return count;
 }

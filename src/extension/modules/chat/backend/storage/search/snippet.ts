@@ -1,7 +1,6 @@
 import type { Snippet } from '../state-store';
-import { tokenizedPhrase, tokenizedTerms } from './indexed-terms';
 import { phrasesOf, type Clause, type Phrase } from './query';
-import { signRunsOf, wordsOf, type Token, type Word } from './words';
+import { signRunsOf, tokenizedPhrase, tokenizedTerms, wordsOf, type Token, type Word } from './terms';
 
 interface Match {
   readonly clause: Clause;

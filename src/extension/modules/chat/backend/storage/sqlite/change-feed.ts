@@ -5,10 +5,10 @@
  *    if that has changed. File events would be quicker, but are limited in number and lost on some file systems.
  */
 import fs from 'node:fs';
-import { hasCode } from '../../model/errors';
-import { Listeners } from '../listeners';
+import { hasCode } from '../../../../../../shared/errors';
+import { Listeners } from '../store-rules';
 import type { SqliteConnection } from './connection';
-import { changedSince, lastChange } from './tables/heads';
+import { changedSince, lastChange } from './tables';
 
 const glanceEveryMs = 100;
 /** Where SQLite keeps the counter that every commit raises. */

@@ -1,10 +1,9 @@
 import type { Database, SqlValue, Statement } from 'sql.js';
-import { GreenroomError, messageOf } from '../../model/errors';
-import { storeDamaged, explainFileError } from '../store-errors';
-import { addressOf } from './engine';
+import { GreenroomError, messageOf } from '../../../../../../shared/errors';
+import { explainFileError, storeDamaged } from '../store-errors';
 import { LoggedFile } from './logged-file';
 import type { PageFile } from './page-file';
-import type { DatabaseFile, PageIo } from './page-io';
+import { addressOf, type DatabaseFile, type PageIo } from './page-io';
 
 /** The values of one row, in the order of its columns. */
 export type Row = readonly SqlValue[];

@@ -12,8 +12,7 @@
  */
 import { randomInt } from 'node:crypto';
 import { pageSize, PlainFile, type PageFile } from './page-file';
-import { redoLogOf, RedoLog } from './redo-log';
-import { pagesPerRecord } from './redo-records';
+import { pagesPerRecord, RedoLog, redoLogOf } from './redo-log';
 
 /** SQLite keeps its change counter in two places. */
 const counterOffsets = [24, 92] as const;

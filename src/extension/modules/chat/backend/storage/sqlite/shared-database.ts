@@ -7,13 +7,12 @@
  * 5. Whoever has written settles the file on closing, so a store at rest needs nothing from its redo log.
  */
 import fs from 'node:fs';
-import { hasCode } from '../../model/errors';
-import { FileLock } from '../lock/file-lock';
-import { storeClosed, explainFileError, storeRemoved } from '../store-errors';
+import { hasCode } from '../../../../../../shared/errors';
+import { FileLock } from '../../system/file-lock';
+import { explainFileError, storeClosed, storeRemoved } from '../store-errors';
 import type { SqliteConnection } from './connection';
-import { checkFormat } from './migrations';
 import type { PageIo } from './page-io';
-import { connect, createStore, lockOf, storeExists } from './store-file';
+import { checkFormat, connect, createStore, lockOf, storeExists } from './store-file';
 
 /** Settling is a courtesy, and not worth a long wait. */
 const settleWaitMs = 1000;

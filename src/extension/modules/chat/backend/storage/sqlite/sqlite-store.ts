@@ -1,25 +1,35 @@
-import { resolve } from 'node:path';
-import { readSpool } from '../archive/spool';
-import { FileLeases } from '../lock/leases';
-import { releaseReserve } from '../reserve';
-import { isDiskFull } from '../store-errors';
-import { backUp } from './backup';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { releaseReserve } from '../../system/disk-reserve';
+import { copyDurably } from '../../system/files';
+import { FileLeases } from '../file-leases';
+import { readSpool } from '../spool';
+import type { StateStore } from '../state-store';
+import { explainFileError, isDiskFull } from '../store-errors';
 import { SqliteChangeFeed } from './change-feed';
 import type { SqliteConnection } from './connection';
-import { checkFormat } from './migrations';
 import { startPageIo } from './page-io';
-import { searchIndex } from './search/search-index';
+import { searchIndex } from './search-index';
 import { SharedDatabase } from './shared-database';
-import { cutOffFreePages, deleteWithLittleRoom, measureUsage, shrink, shrinkWithLittleRoom } from './space';
-import type { SqliteStateStore } from './sqlite-state-store';
-import { storeFileAt } from './store-file';
-import { appendToStream, deleteStream } from './streams';
-import { readBlob } from './tables/blobs';
-import { listHeads, readHead } from './tables/heads';
-import { readRecords } from './tables/records';
-import { readSnapshot } from './tables/snapshots';
+import { checkFormat, storeFileAt } from './store-file';
+import { listHeads, readBlob, readHead, readRecords, readSnapshot } from './tables';
+import {
+  appendToStream,
+  cutOffFreePages,
+  deleteStream,
+  deleteWithLittleRoom,
+  measureUsage,
+  shrink,
+  shrinkWithLittleRoom,
+} from './writes';
 
-export type { SqliteStateStore };
+/** A store that is one SQLite file. */
+export interface SqliteStateStore extends StateStore {
+  /** Writes a consistent, durable copy that opens as a store. Rejects with `refused` if `target` exists. */
+  backup(target: string): Promise<void>;
+}
 
 /** Opens the store at `path`, creating it if there is none. Its work blocks the calling thread. */
 export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
@@ -77,4 +87,17 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
       await leases.close();
     },
   };
+}
+
+/** Copies the store `file` to `target`. The caller is inside a transaction, so the file is whole and at rest. */
+function backUp(file: string, target: string): void {
+  try {
+    if (fs.lstatSync(target, { throwIfNoEntry: false })) {
+      throw new GreenroomError('refused', `Can't back up to ${target}: it exists. Choose another name.`);
+    }
+    fs.mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    copyDurably(file, target, join(dirname(target), `greenroom-${randomUUID()}.partial`));
+  } catch (error) {
+    throw explainFileError(target, error);
+  }
 }

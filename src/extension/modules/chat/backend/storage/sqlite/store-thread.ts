@@ -1,10 +1,10 @@
 /* Only types come from the modules that use sql.js, which is loaded by the worker alone. */
 import { resolve } from 'node:path';
-import type { Blob } from '../../model/blob';
-import { startThread, type WorkerThread } from '../../threads/thread';
-import { Listeners } from '../listeners';
-import type { Examination } from './repair/examination';
-import type { SqliteStateStore } from './sqlite-state-store';
+import type { Blob } from '../../events/blob';
+import { startThread, type WorkerThread } from '../../system/worker-thread';
+import { Listeners } from '../store-rules';
+import type { Examination } from './repair';
+import type { SqliteStateStore } from './sqlite-store';
 import type { StoreClient, StoreService } from './store-worker';
 
 export type { Examination, SqliteStateStore };

@@ -1,8 +1,7 @@
 /* The thread that holds one store, so that SQLite and its syncs never block the thread that uses it. */
-import { serveThread } from '../../threads/thread';
+import { serveThread } from '../../system/worker-thread';
 import type { Lease } from '../state-store';
-import type { Examination } from './repair/examination';
-import { examine } from './repair/examine';
+import { examine, type Examination } from './repair';
 import { openSqliteStore, type SqliteStateStore } from './sqlite-store';
 
 /** What the worker offers. Listeners and leases cannot cross threads, so they have calls of their own. */

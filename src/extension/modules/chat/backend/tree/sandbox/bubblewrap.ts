@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { GreenroomError } from '../../model/errors';
+import { GreenroomError } from '../../../../../../shared/errors';
 import { shellArgv } from '../../system/run-process';
 
 /** The arguments that leave the whole system as it is. */

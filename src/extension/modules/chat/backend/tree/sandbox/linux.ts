@@ -5,11 +5,10 @@
  */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { realName } from '../../vfs/roots';
+import { realName } from '../../vfs/paths';
 import { liesIn, statsOf } from '../folders';
 import { WHOLE_SYSTEM, type Bubblewrap, type Holder } from './bubblewrap';
-import type { Confinement, Sandbox } from './sandbox';
-import { knownSecretsIn, searchForSecrets } from './secrets';
+import { knownSecretsIn, searchForSecrets, type Confinement, type Sandbox } from './sandbox';
 
 const NAMESPACES = [
   '--unshare-user',

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { GreenroomError, messageOf } from '../../model/errors';
+import { GreenroomError, messageOf } from '../../../../../../shared/errors';
 import { findProgram } from '../../system/run-process';
 import { removeFolder } from '../copies';
 import { textOf } from '../folders';

@@ -1,6 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Confinement, Sandbox } from './sandbox';
-import { knownSecretsIn } from './secrets';
+import { knownSecretsIn, type Confinement, type Sandbox } from './sandbox';
 
 /** Searching the home folder would have macOS ask the user for each protected part of it, so patterns stand in. */
 const SECRET_PATTERNS = ['.env', '.env.local', '.envrc', 'id_rsa', 'id_ecdsa', 'id_ed25519'];

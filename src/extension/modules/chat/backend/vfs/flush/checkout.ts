@@ -8,9 +8,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { FileLeases } from '../../storage/lock/leases';
-import { readVersioned, writeVersioned } from '../../storage/registry/versioned-file';
-import { withLease, type LeaseRequest } from '../../storage/with-lease';
+import { readVersioned, writeVersioned } from '../../registry/files';
+import { FileLeases } from '../../storage/file-leases';
+import { withLease, type LeaseRequest } from '../../storage/state-store';
 
 const keySchema = z.object({ key: z.string() });
 const keyLease = { name: 'checkout', waitMs: 60_000, busy: 'Another window is setting this workspace up. Try again.' };

@@ -11,19 +11,18 @@
  * 6. Ending a flush is itself safe to interrupt and repeat.
  * 7. Only the checkout that started a flush ends it. To any other, its steps describe somebody else's files.
  */
-import { GreenroomError, hasCode, messageOf } from '../../model/errors';
-import type { EventOf, Logged } from '../../model/events';
-import type { FlushStep } from '../../model/flush-step';
-import type { Place } from '../../model/place';
+import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/errors';
+import type { EventOf, Logged } from '../../events/events';
+import type { FlushStep } from '../../events/files';
+import type { Place } from '../../events/place';
 import type { LogChange, SessionLog } from '../../storage/session-log';
-import { withLease } from '../../storage/with-lease';
+import { withLease } from '../../storage/state-store';
 import { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { withAccessRights } from './access-rights';
 import type { Checkout } from './checkout';
-import { fileOperations, type FileOperations } from './file-operations';
-import { inverseOf, isFolder, stepStateOf } from './step-state';
-import { DiskWriter } from './tree-writer';
+import { DiskWriter, fileOperations, type FileOperations } from './disk-writer';
+import { inverseOf, isFolder, stepStateOf } from './steps';
 
 const flushLease = {
   name: 'flush',

@@ -1,19 +1,19 @@
-import { unlessUnreadable } from '../../agents/recall/visibility';
-import { noteForModel } from '../../agents/review-notes';
-import { sameData, type FileContent } from '../../model/content';
-import { GreenroomError } from '../../model/errors';
-import { placeId, parsePlaceId, type Place } from '../../model/place';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { noteForModel } from '../../agents/notes';
+import { unlessUnreadable } from '../../agents/past-sessions';
+import { sameData, type FileContent } from '../../events/files';
+import { parsePlaceId, placeId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, isWithin } from '../../vfs/paths';
-import { guestsThatChanged } from '../guests/changed-by';
+import { guestsThatChanged } from '../guests';
 import { asStep } from '../review-steps';
 import type { Services } from '../services';
-import type { Difference } from './differences';
+import type { Difference } from './compare';
 import { allFlushes, flushesOf } from './flush-records';
-import type { ArtifactView } from './history';
+import { tasksThatChanged } from './past-tasks';
 import { findPlace } from './points';
-import { tasksThatChanged } from './tasks-in';
+import type { ArtifactView } from './views';
 
 /** What stands for a top-level session's own agent, where a view must name one. */
 export const AGENT = 'agent';

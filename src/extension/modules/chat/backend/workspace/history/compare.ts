@@ -6,16 +6,21 @@
  * 2. what it last flushed, since the two lines parted;
  * 3. what the other side started from: the original of its first such flush, or the base of what it has staged.
  */
-import { sameContent, type Content } from '../../model/content';
-import { GreenroomError } from '../../model/errors';
-import type { Place } from '../../model/place';
-import { rangeHolds, type EventRange, type WorkingState } from '../../model/work';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { sameContent, type Content } from '../../events/files';
+import type { Place } from '../../events/place';
+import { initialState } from '../../events/session-state';
+import { rangeHolds, type EventRange, type WorkingState } from '../../events/working-state';
+import { subtractRanges } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
-import type { Difference } from './differences';
+import { decodeText } from '../../text/text-file';
+import { Contents } from '../../vfs/contents';
+import { fitsText, patchBetween } from '../../vfs/hunks';
+import { describeContent } from '../review-views';
+import type { Services } from '../services';
 import { flushesOf } from './flush-records';
-import type { ComparedFile } from './history';
 import { findPoint } from './points';
-import { subtractRanges } from './stretches';
+import type { ComparedFile, ComparedTexts } from './views';
 
 interface Side {
   readonly overlay: WorkingState['overlay'];
@@ -74,4 +79,31 @@ function heldBy(side: Side, other: Side, path: string): Content {
     other.overlay.get(path)?.base,
   ].filter((candidate) => candidate !== undefined);
   return content === undefined || content?.kind === 'folder' ? null : content;
+}
+
+/** Two stored contents of a path. */
+export interface Difference {
+  readonly path: string;
+  readonly before: Content;
+  readonly after: Content;
+}
+
+/** Both sides of a difference, to be shown. */
+export async function textsOf({ staging }: Services, { path, before, after }: Difference): Promise<ComparedTexts> {
+  const { contents, encoding } = await (await staging.open(initialState)).scopeOf(path);
+  const textOf = async (content: Content): Promise<string | undefined> => {
+    if (content === null) return undefined;
+    const text = fitsText(content) ? decodeText(await contents.bytes(content), encoding) : undefined;
+    return text ?? `This is ${describeContent(content)}.`;
+  };
+  return { path, before: await textOf(before), after: await textOf(after) };
+}
+
+/** Differences as a patch for `git apply`. */
+export async function patchOf({ log }: Services, differences: readonly Difference[]): Promise<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  for (const { path, before, after } of differences) {
+    parts.push(await patchBetween(path, before, after, new Contents(log.store)));
+  }
+  return Buffer.concat(parts);
 }

@@ -1,15 +1,19 @@
-import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
-import { GreenroomError } from '../../model/errors';
-import { parsePlaceId } from '../../model/place';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { escapeMarkdown } from '../../../../../../shared/markdown';
+import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import type { EventOf, Logged } from '../../events/events';
+import { parsePlaceId, placeId, type Place } from '../../events/place';
+import { conversationOf } from '../../events/session-state';
+import { taskId } from '../../events/tasks';
+import type { EventRange } from '../../events/working-state';
+import { eventsIn, newestFirst, subtractRanges } from '../../storage/event-ranges';
+import { foldText } from '../../storage/search/terms';
 import type { SessionLog } from '../../storage/session-log';
-import { foldText } from '../../storage/search/words';
 import { isWithin } from '../../vfs/paths';
-import { decisionsIn, inOrder } from './decisions-in';
-import type { DecisionFilter, DecisionView } from './history';
+import { AGENT } from './artifacts';
+import { agentsDoneIn, taskAt } from './past-tasks';
 import { inSession } from './points';
-import { eventsIn } from './stretches';
-import { agentsDoneIn } from './tasks-in';
-import { turnAround } from './turns';
+import type { DecisionFilter, DecisionView, InSession } from './views';
 
 /** The decisions that pass a filter, newest first. */
 export async function listDecisions(log: SessionLog, filter: DecisionFilter = {}): Promise<DecisionView[]> {
@@ -83,4 +87,149 @@ async function concerns(log: SessionLog, decision: DecisionView, folder: string)
   if (decision.kind !== 'decision' || !place) return false;
   const reading = turnAround(log, place).then(({ turn }) => eventsIn(log, turn, ['call-finished', 'guest-called']));
   return ((await unlessUnreadable(reading)) ?? []).some(({ changed }) => changed.some(within));
+}
+
+const TYPES = ['decision-recorded', 'gate-answered', 'hunks-decided', 'report-submitted', 'task-ended'] as const;
+/** How a report says that it has none. */
+const NO_DECISIONS = /^(none|n\/a|-)?\.?$/i;
+
+type Where = InSession & Pick<DecisionView, 'place' | 'at'>;
+
+/** The decisions in some stretches, oldest first, as they show under one session. */
+export async function decisionsIn(
+  log: SessionLog,
+  stretches: readonly EventRange[],
+  owner: InSession,
+): Promise<DecisionView[]> {
+  const decisions: DecisionView[] = [];
+  for (const event of await eventsIn(log, stretches, TYPES)) {
+    const decision = await decisionOf(log, event, {
+      ...owner,
+      place: placeId(event),
+      at: new Date(event.at).toISOString(),
+    });
+    if (decision) decisions.push(decision);
+  }
+  return decisions;
+}
+
+/** Decisions in the order of their times. */
+export function inOrder(decisions: readonly DecisionView[]): DecisionView[] {
+  return decisions.toSorted((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
+
+async function decisionOf(
+  log: SessionLog,
+  event: Logged<EventOf<(typeof TYPES)[number]>>,
+  where: Where,
+): Promise<DecisionView | undefined> {
+  const { agent = AGENT } = where;
+  switch (event.type) {
+    case 'decision-recorded': {
+      const { title: subject, choice, reasoning, alternatives, guest } = event;
+      const author = guest === undefined ? { by: agent } : { by: guest, agent: guest };
+      return { kind: 'decision', subject, choice, reasoning, alternatives, ...where, ...author };
+    }
+    case 'report-submitted': {
+      const choice = event.report.decisions;
+      if (NO_DECISIONS.test(choice.trim())) return undefined;
+      const { post } = (await log.eventAt({ session: event.session, position: 1 }, 'session-forked')) ?? {};
+      const subject = post ? `Report on task ${taskId(post.task)}` : 'Report';
+      return { kind: 'decision', subject, choice, reasoning: '', alternatives: [], by: agent, ...where };
+    }
+    case 'gate-answered': {
+      const { session, gate, approved, comment, by } = event;
+      const subject = (await log.eventAt({ session, position: gate }, 'gate-opened'))?.subject ?? '';
+      return { kind: approved ? 'approval' : 'denial', subject, comment, by, ...where };
+    }
+    case 'hunks-decided': {
+      if (event.decision !== 'reject') return undefined;
+      const hunks = event.hunks.map(({ path, line }) => ({ path, line }));
+      const subject = hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
+      return { kind: 'rejection', subject, hunks, comment: event.reason, by: event.by, ...where };
+    }
+    case 'task-ended':
+      return verdictOn(log, event, where);
+  }
+}
+
+/** How a task was judged, unless its worker's log tells of that: it has no reviewer's approval, and may be deleted. */
+async function verdictOn(
+  log: SessionLog,
+  ended: Logged<EventOf<'task-ended'>>,
+  where: Where,
+): Promise<DecisionView | undefined> {
+  const named = ended.decision && (await taskAt(log, ended, ended.task));
+  if (!ended.decision || !named) return undefined;
+  const { approved, by, comment } = ended.decision;
+  const { task, label } = named;
+  const [answer] = await log.events(task.worker ?? '', { types: ['gate-answered'], newestFirst: true, limit: 1 });
+  if (answer?.by === by && answer.approved === approved) return undefined;
+  return { kind: approved ? 'approval' : 'denial', subject: `Task ${label.id}: ${label.title}`, comment, by, ...where };
+}
+
+/** What lies between one message of the user's and the next. */
+export interface Turn {
+  readonly prompt: string;
+  readonly turn: readonly EventRange[];
+  /** The conversation before it. */
+  readonly earlier: readonly EventRange[];
+}
+
+/** The turn that an event belongs to, in the conversation as it was then. */
+export async function turnAround(log: SessionLog, { session, position }: Place): Promise<Turn> {
+  const sofar = conversationOf(session, await log.stateAt(session, position));
+  const rest = { session, after: position, through: await endOfTurn(log, { session, position }) };
+  for await (const event of newestFirst(log, sofar, ['messages-sent'])) {
+    const prompts = promptsIn(event);
+    if (prompts.length === 0) continue;
+    const index = sofar.findLastIndex((each) => each.session === event.session && each.after < event.position);
+    const turn = sofar.slice(index).map((each, at) => (at === 0 ? { ...each, after: event.position } : each));
+    return { prompt: prompts.join('\n\n'), turn: [...turn, rest], earlier: subtractRanges(sofar, turn) };
+  }
+  return { prompt: '', turn: [...sofar, rest], earlier: [] };
+}
+
+async function endOfTurn(log: SessionLog, { session, position }: Place): Promise<number> {
+  for (let after = position; ;) {
+    const [next] = await log.events(session, { after, types: ['messages-sent', 'checkpoint-restored'], limit: 1 });
+    if (!next) return (await log.store.head(session))?.position ?? after;
+    if (next.type === 'checkpoint-restored' || promptsIn(next).length > 0) return next.position - 1;
+    after = next.position;
+  }
+}
+
+function promptsIn({ messages }: EventOf<'messages-sent'>): string[] {
+  return messages.filter(({ from }) => from === 'user').map(({ text }) => text);
+}
+
+const HEADINGS: Record<DecisionView['kind'], string> = {
+  decision: 'Decision',
+  approval: 'Approved',
+  denial: 'Denied',
+  rejection: 'Rejected',
+};
+
+/** Decisions as a Markdown document, in which nothing that a user or a model wrote is markup. */
+export function decisionsMarkdown(decisions: readonly DecisionView[]): string {
+  const sections = decisions.length === 0 ? ['There are none.'] : decisions.map(sectionOf);
+  return `${['# Decisions', ...sections].join('\n\n')}\n`;
+}
+
+function sectionOf(decision: DecisionView): string {
+  const { kind, subject, at, by, title, session, agent } = decision;
+  const fields: [string, string | undefined][] = [
+    ['By', by],
+    ['Session', `${title} (${session})`],
+    ['Agent', agent === by ? undefined : agent],
+    ...detailsOf(decision),
+  ];
+  const items = fields.flatMap(([name, text]) => (text ? [`- **${name}:** ${escapeMarkdown(text, '\\\n  ')}`] : []));
+  return [`## ${HEADINGS[kind]}: ${escapeMarkdown(subject, ' ↵ ')}`, '', `- **When:** ${at}`, ...items].join('\n');
+}
+
+function detailsOf(decision: DecisionView): [string, string | undefined][] {
+  if (decision.kind !== 'decision') return [['Comment', decision.comment]];
+  const alternatives = decision.alternatives.map((text): [string, string] => ['Alternative', text]);
+  return [['Choice', decision.choice], ['Reasoning', decision.reasoning], ...alternatives];
 }

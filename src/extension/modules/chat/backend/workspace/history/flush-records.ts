@@ -1,9 +1,9 @@
-import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
-import type { FlushStep } from '../../model/flush-step';
-import type { Place } from '../../model/place';
+import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import type { FlushStep } from '../../events/files';
+import type { Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
-import type { InSession } from './history';
 import { inSession } from './points';
+import type { InSession } from './views';
 
 /** A flush, or the undo of one, that was committed. Its place is that of its commit. */
 export interface FlushRecord extends Place {

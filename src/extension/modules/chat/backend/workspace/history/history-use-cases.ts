@@ -1,10 +1,20 @@
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { Conversation } from '../../agents/context/conversation';
+import { searchSessions } from '../../agents/past-sessions';
+import { frameworkMessagesOf } from '../../events/framework-events';
+import { placeId } from '../../events/place';
+import { forkSession } from '../../storage/forks';
+import type { SessionLog } from '../../storage/session-log';
+import type { SearchHit } from '../../storage/state-store';
 import type { Services } from '../services';
+import { checkedName } from '../sessions';
 import { findArtifact, listArtifacts, restage } from './artifacts';
-import { comparedFile, differenceAt, differencesBetween } from './compare';
-import { listDecisions } from './decisions';
-import { decisionsMarkdown } from './decisions-markdown';
-import { patchOf, textsOf } from './differences';
-import { forkAt } from './fork';
+import { comparedFile, differenceAt, differencesBetween, patchOf, textsOf } from './compare';
+import { decisionsMarkdown, listDecisions } from './decisions';
+import { findPlace, findPoint, inSession } from './points';
+import { previewRestore, stageReversal, workAt } from './restore';
 import type {
   ArtifactView,
   ComparedFile,
@@ -17,11 +27,7 @@ import type {
   RequestView,
   RestorePreview,
   ReversalOutcome,
-} from './history';
-import { requestBehind } from './request';
-import { previewRestore } from './restore-preview';
-import { stageReversal } from './reversal';
-import { searchHistory } from './search';
+} from './views';
 import { why } from './why';
 
 /** The use cases on a workspace's history. */
@@ -92,4 +98,72 @@ export class HistoryUseCases implements History {
   request(place: string): Promise<RequestView> {
     return requestBehind(this.services.log, place);
   }
+}
+
+const SUFFIX = ' (fork)';
+
+/** Starts a session that carries on from a point. */
+async function forkAt(services: Services, id: string, title?: string): Promise<string> {
+  const { log, staging } = services;
+  const name = title === undefined ? undefined : checkedName(title, 'title');
+  // So that a session's present is never the middle of a flush.
+  await staging.journal.recover();
+  const { session, position, owner } = await findPoint(log, id);
+  const stem = owner.title.slice(0, limits.titleCharacters - SUFFIX.length).replace(/\p{Surrogate}$/u, '');
+  return forkSession(log, { session, position }, name ?? stem + SUFFIX, await workAt(services, { session, position }));
+}
+
+const KINDS = new Map<string, HistoryHit['kind']>([
+  ['messages-sent', 'prompt'],
+  ['response-finished', 'response'],
+  ['call-finished', 'files'],
+  ['guest-called', 'files'],
+  ['decision-recorded', 'decision'],
+  ['report-submitted', 'report'],
+  ['review-submitted', 'review'],
+]);
+
+/** What has all of the words, best first. */
+async function searchHistory(log: SessionLog, words: string, limit = 50): Promise<HistoryHit[]> {
+  if (!Number.isInteger(limit) || limit < 1) {
+    throw new GreenroomError('invalid', `Can't search for ${limit} hits. Ask for a whole number, 1 or more.`);
+  }
+  const hits = await searchSessions(log, words, { limit });
+  const kinds = await Promise.all(hits.map((hit) => kindOf(log, hit)));
+  return hits.map(({ stream, position, type, at, origin: owner, snippet, highlights }, index) => ({
+    ...inSession(owner),
+    // A transcript shows a decision as its call, whose result is the next event.
+    place: placeId({ session: stream, position: type === 'decision-recorded' ? position + 1 : position }),
+    inConversation: owner.inConversation,
+    kind: kinds[index] ?? 'comment',
+    at: new Date(at).toISOString(),
+    snippet,
+    highlights,
+  }));
+}
+
+async function kindOf(log: SessionLog, { stream, position, type }: SearchHit): Promise<HistoryHit['kind'] | undefined> {
+  if (type !== 'item-added' && type !== 'thread-list') return KINDS.get(type);
+  const event = await log.eventAt({ session: stream, position }, type);
+  return event && frameworkMessagesOf(event).some(({ role }) => role === 'assistant') ? 'response' : 'prompt';
+}
+
+const preambleSchema = z.object({
+  system: z.string(),
+  tools: z.array(z.object({ name: z.string(), description: z.string(), inputSchema: z.looseObject({}) })),
+});
+
+/** Derives the request behind a response again, in the way that the loop did. */
+async function requestBehind(log: SessionLog, id: string): Promise<RequestView> {
+  const place = await findPlace(log, id);
+  const response = await log.eventAt(place, 'response-finished');
+  if (!response) throw new GreenroomError('invalid', `${id} is not a response of the model. Choose one that is.`);
+  const { session, step, model } = response;
+  const [run] = await log.events(session, { through: step, types: ['run-started'], newestFirst: true, limit: 1 });
+  if (!run) throw new GreenroomError('damaged', `The start of the run behind ${id} was lost, and its request with it.`);
+
+  const preamble = preambleSchema.parse(JSON.parse(Buffer.from(await log.store.blob(run.preamble)).toString()));
+  const conversation = new Conversation(log, session);
+  await conversation.advance(await log.stateAt(session, step));
+  return { model, ...preamble, messages: conversation.messages() };
 }

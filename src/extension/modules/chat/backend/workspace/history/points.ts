@@ -1,11 +1,11 @@
-import { EventOrigins, type SessionLabel } from '../../agents/recall/visibility';
-import { GreenroomError } from '../../model/errors';
-import type { EventOf, Logged } from '../../model/events';
-import { parsePlaceId, type Place } from '../../model/place';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { EventOrigins, type SessionLabel } from '../../agents/past-sessions';
+import type { EventOf, Logged } from '../../events/events';
+import { parsePlaceId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
+import { requireTopLevel } from '../../tasks/agent-tree';
 import { UNTITLED } from '../sessions';
-import { requireTopLevel } from '../top-level';
-import type { InSession } from './history';
+import type { InSession } from './views';
 
 /** The events of a response's calls, and those after which no more of them can come. */
 const CALLS_AND_ENDS = [

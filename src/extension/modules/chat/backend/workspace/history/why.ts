@@ -3,22 +3,25 @@
  * after and not before. Then it is followed through that session's overlay, to the call that staged it; and if a
  * task's merge did, through that worker's overlay in the same way.
  */
-import { unlessUnreadable, EventOrigins } from '../../agents/recall/visibility';
-import { GreenroomError } from '../../model/errors';
-import { placeId, type Place } from '../../model/place';
-import { conversationOf, initialState } from '../../model/run-state';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import type { EventOf, Logged } from '../../events/events';
+import { isUnchanged, sameData, type Content, type OverlayEntry } from '../../events/files';
+import { placeId, type Place } from '../../events/place';
+import { conversationOf, initialState } from '../../events/session-state';
+import { newestFirst } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
+import { agentAt } from '../../tasks/agent-tree';
+import { diffSequences, type SequenceChange } from '../../text/sequence-diff';
 import { textLinesOf, type FileScope } from '../../vfs/hunks';
-import { checkIsWorkspacePath } from '../../vfs/path-guards';
+import { checkIsWorkspacePath } from '../../vfs/paths';
 import type { Services } from '../services';
 import { artifactId } from './artifacts';
-import { decisionsIn, inOrder } from './decisions-in';
+import { decisionsIn, inOrder, turnAround } from './decisions';
 import { allFlushes, type ShownFlush } from './flush-records';
-import { followLine, type FileLine } from './follow-line';
-import type { LineOrigin } from './history';
+import { taskAt, type NamedTask } from './past-tasks';
 import { inSession } from './points';
-import { stagingOf, type LineStaging } from './staged-by';
-import { turnAround } from './turns';
+import type { LineOrigin } from './views';
 
 const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
@@ -104,4 +107,139 @@ async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Pr
     [line, scope] = [kept ?? written, { ...scope, path: original.path }];
   }
   return byHand ? BY_HAND : NOT_FLUSHED;
+}
+
+/** How an agent's line came into a session's overlay. */
+interface LineStaging {
+  /** In that session: the result of the call that staged it, or the end of the task whose merge did. */
+  readonly arrival: Place;
+  /** The result of the call that wrote it, in whichever session; the end of its task if that session is deleted. */
+  readonly call: Place;
+  /** Set if a worker wrote it. */
+  readonly task?: NamedTask;
+  /** Set if a guest wrote it. */
+  readonly guest?: string;
+}
+
+/** A line of a file. */
+interface Trace {
+  readonly line: FileLine;
+  readonly scope: FileScope;
+}
+
+/** How a line that a session had staged at `place` got there; undefined if it was a person who staged it. */
+async function stagingOf(log: SessionLog, place: Place, trace: Trace): Promise<LineStaging | undefined> {
+  const change = await firstChangeWith(log, place, trace);
+  if (!change) return undefined;
+  // A change is stored with its call's result or its task's end, and at most the files that were seen in between.
+  const following = await log.events(change.place.session, { after: change.place.position, limit: 2 });
+  const next = following.find(({ type }) => type !== 'files-seen');
+  if (next?.type === 'call-finished' && next.changed.length > 0) return { arrival: next, call: next };
+  if (next?.type === 'guest-called' && next.changed.length > 0) return { arrival: next, call: next, guest: next.guest };
+  const merged = next?.type === 'task-ended' && next.changed.length > 0 && (await stagingInTask(log, next, change));
+  return merged ? { ...merged, arrival: next } : undefined;
+}
+
+/** Follows a line into a task's worker, and on into those of the failed tasks whose changes that took over. */
+async function stagingInTask(
+  log: SessionLog,
+  ended: Logged<EventOf<'task-ended'>>,
+  trace: Trace,
+): Promise<Omit<LineStaging, 'arrival'> | undefined> {
+  const task = await taskAt(log, ended, ended.task);
+  const worker = await agentAt(log, task?.task.worker);
+  if (worker?.state.parent !== ended.session) return { call: ended, task };
+  const staging = await stagingOf(log, { session: worker.session, position: worker.state.position }, trace);
+  if (staging) return { call: staging.call, task: staging.task ?? task };
+
+  const corrected = task?.task.corrects?.task;
+  if (corrected === undefined) return undefined;
+  const before = conversationOf(ended.session, await log.stateAt(ended.session, ended.position - 1));
+  for await (const earlier of newestFirst(log, before, ['task-ended'])) {
+    if (earlier.task === corrected) return stagingInTask(log, earlier, trace);
+  }
+  return undefined;
+}
+
+/** Follows a line back through the overlay's versions of its file, to the change that brought it in. */
+async function firstChangeWith(
+  log: SessionLog,
+  { session, position }: Place,
+  { line: latest, scope }: Trace,
+): Promise<(Trace & { place: Place }) | undefined> {
+  const conversation = conversationOf(session, await log.stateAt(session, position));
+  let line = latest;
+  let path: string | undefined = scope.path;
+  /** With the paths that it emptied, one of which the file may have moved from. */
+  let first: { place: Place; path: string; staged: Content; emptied: Set<string> } | undefined;
+
+  for await (const event of newestFirst(log, conversation, ['overlay-changed'])) {
+    const { entries } = event;
+    const later = first;
+    const entry: OverlayEntry | undefined =
+      entries.find((each) => later?.emptied.has(each.path) && sameData(each.staged, later.staged)) ??
+      entries.find((each) => each.path === path);
+    if (!entry) continue;
+    const found = await lineInEntry(line, entry, scope);
+    if (found) {
+      const emptied = new Set(entries.filter(({ staged }) => staged === null).map((each) => each.path));
+      [line, path, first] = [found, entry.path, { place: event, path: entry.path, staged: entry.staged, emptied }];
+    } else if (later) {
+      if (later.emptied.size === 0) break;
+      path = undefined;
+    }
+  }
+  return first && { place: first.place, line, scope: { ...scope, path: first.path } };
+}
+
+/** An accepted line is still there while a newer change to it is pending. */
+async function lineInEntry(line: FileLine, entry: OverlayEntry, scope: FileScope): Promise<FileLine | undefined> {
+  if (isUnchanged(entry)) return undefined;
+  return (
+    followLine(line, await textLinesOf(entry.staged, scope)) ??
+    followLine(line, await textLinesOf(entry.accepted, scope))
+  );
+}
+
+/** One line of a version of a file. */
+interface FileLine {
+  readonly lines: readonly string[];
+  readonly index: number;
+}
+
+/** How many neighbours on each side are compared to tell identical lines apart. */
+const NEIGHBOURS = 20;
+
+/** The same line in an earlier version: where it stayed, or where it was cut from. Undefined if it is new, or a copy. */
+function followLine(line: FileLine, earlier: readonly string[] | undefined): FileLine | undefined {
+  if (!earlier) return undefined;
+  const changes = diffSequences(earlier, line.lines);
+  const change = changes.findLast(({ after }) => after.start <= line.index);
+  if (change && line.index < change.after.end) return cutFrom(line, earlier, changes);
+  return { lines: earlier, index: line.index + (change ? change.before.end - change.after.end : 0) };
+}
+
+function cutFrom(line: FileLine, earlier: readonly string[], changes: readonly SequenceChange[]): FileLine | undefined {
+  const text = line.lines[line.index] ?? '';
+  let best: FileLine | undefined;
+  // A lone brace or an empty line that went here and came there has not moved.
+  let mostShared = /[\p{L}\p{N}]/u.test(text) ? -1 : 0;
+  for (const { before } of changes) {
+    for (let index = before.start; index < before.end; index++) {
+      if (earlier[index] !== text) continue;
+      const candidate = { lines: earlier, index };
+      const shared = sharedNeighbours(line, candidate, -1) + sharedNeighbours(line, candidate, 1);
+      if (shared > mostShared) [best, mostShared] = [candidate, shared];
+    }
+  }
+  return best;
+}
+
+function sharedNeighbours(a: FileLine, b: FileLine, direction: 1 | -1): number {
+  for (let count = 0; count < NEIGHBOURS; count++) {
+    const offset = (count + 1) * direction;
+    const neighbour = a.lines[a.index + offset];
+    if (neighbour === undefined || neighbour !== b.lines[b.index + offset]) return count;
+  }
+  return NEIGHBOURS;
 }

@@ -1,21 +1,20 @@
+import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { isInStagedTree } from '../../agents/commands/environment';
 import { Runner } from '../../agents/runner';
-import { GreenroomError, hasCode } from '../../model/errors';
-import { locateWorkspace } from '../../storage/registry/registry';
-import type { WorkspaceLocation, WorkspaceQuery } from '../../storage/registry/workspace-query';
+import type { WorkspaceLocation, WorkspaceQuery } from '../../registry/known-workspace';
+import { locateWorkspace } from '../../registry/registry';
 import { SessionLog } from '../../storage/session-log';
 import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore } from '../../storage/state-store';
 import { hasPassword, parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
 import { sessionsWithTerminals } from '../../tree/trees';
+import { treesFolder } from '../../tree/trees-folder';
 import { Disk } from '../../vfs/disk';
 import { Checkout } from '../../vfs/flush/checkout';
 import { FlushJournal } from '../../vfs/flush/journal';
-import { Roots } from '../../vfs/roots';
-import { treesFolder } from '../trees-folder';
-import { ChosenStore } from './chosen-store';
+import { Roots } from '../../vfs/paths';
+import { ChosenStore, readMcpConfig, storeConsent } from './chosen-store';
 import { copyHistory, historyIn } from './copy-history';
-import { readMcpConfig, storeConsent } from './mcp-consent';
 import { checkIsStillThere, choiceInForce, openBackEnd } from './open-stores';
 import type { CopyOutcome, StoreRequest, StoreView } from './stores';
 

@@ -6,14 +6,17 @@
  */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import type { Blob } from '../../model/blob';
-import { GreenroomError } from '../../model/errors';
-import { blobsNamedBy } from '../../storage/archive/blob-names';
-import { writeToSpool } from '../../storage/archive/spool';
-import { openScratch } from '../../storage/durable-files';
-import { searchTextOf } from '../../storage/search-text';
-import { decodeSummary } from '../../storage/session-codec';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { GreenroomError } from '../../../../../../shared/errors';
+import type { Blob } from '../../events/blob';
+import { blobsNamedBy } from '../../storage/archive';
+import { decodeSummary, searchTextOf } from '../../storage/session-codec';
+import { writeToSpool } from '../../storage/spool';
+import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore, StoredRecord, StreamHead } from '../../storage/state-store';
+import { openScratch } from '../../system/files';
+import { writeNew } from '../upkeep/new-target';
 import type { CopyOutcome } from './stores';
 
 /** A saved state is as large as its writer likes. */
@@ -149,4 +152,25 @@ async function holds(store: StateStore, stretch: StreamRange, { digest, blobs }:
   const own = await digestRange(store, stretch);
   const found = new Set(own.blobs);
   return own.digest === digest && blobs.every((hash) => found.has(hash));
+}
+
+/** The spool, the redo log and the copy itself. */
+const COPIES = 3;
+const SLACK_BYTES = 16 * 1024 * 1024;
+
+/** Backs up any store as a SQLite file, which `relink` takes. It is put together under `scratch`, if that has room. */
+export function backUpAsSqlite(store: StateStore, file: string, scratch: string): Promise<void> {
+  return writeNew(file, async (draft) => {
+    const { bavail, bsize } = fs.statfsSync(scratch);
+    const hasRoom = bavail * bsize > COPIES * (await store.usage()).bytes + SLACK_BYTES;
+    const folder = fs.mkdtempSync(join(hasRoom ? scratch : tmpdir(), 'backup-'));
+    try {
+      const copy = await openStoreInWorker(join(folder, 'copy.sqlite'));
+      await copyHistory(store, copy, join(folder, 'spool'))
+        .then(() => copy.backup(draft))
+        .finally(() => copy.close());
+    } finally {
+      fs.rmSync(folder, { recursive: true, force: true });
+    }
+  });
 }

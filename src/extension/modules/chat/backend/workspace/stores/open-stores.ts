@@ -2,22 +2,21 @@ import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { GreenroomError } from '../../model/errors';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { defaultHome } from '../../registry/catalog';
+import type { WorkspaceLocation, WorkspaceQuery } from '../../registry/known-workspace';
+import { locateWorkspace } from '../../registry/registry';
+import { wasWritten } from '../../registry/store-folders';
 import { openJsonStore } from '../../storage/json/json-store';
 import { MCPStateAdapter } from '../../storage/mcp/mcp-state-adapter';
-import { openMemoryStore } from '../../storage/memory/memory-store';
+import { openMemoryStore } from '../../storage/memory-store';
 import { openPostgresStore } from '../../storage/postgres/postgres-store';
-import { defaultHome } from '../../storage/registry/home';
-import { locateWorkspace } from '../../storage/registry/registry';
-import { wasWritten } from '../../storage/registry/store-folders';
-import type { WorkspaceLocation, WorkspaceQuery } from '../../storage/registry/workspace-query';
-import { keepReserve, reservePieces } from '../../storage/reserve';
 import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore } from '../../storage/state-store';
 import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
+import { keepReserve, reservePieces } from '../../system/disk-reserve';
 import { Checkout } from '../../vfs/flush/checkout';
-import { ChosenStore } from './chosen-store';
-import { readMcpConfig } from './mcp-consent';
+import { ChosenStore, readMcpConfig } from './chosen-store';
 
 /** A workspace's open stores. */
 export interface WorkspaceStores {

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { readIdentity } from '../../storage/registry/store-folders';
+import { readIdentity } from '../../registry/store-folders';
 import type { WorkspaceStores } from './open-stores';
 
 const POLL_MS = 1000;

@@ -1,5 +1,5 @@
 /* Choosing where a workspace's history is kept. It needs no open workspace, since the present store may be out of reach. */
-import type { WorkspaceQuery } from '../../storage/registry/workspace-query';
+import type { WorkspaceQuery } from '../../registry/known-workspace';
 
 /** What a person must see and agree to before a project's MCP config is used. */
 export interface ConsentRequest {

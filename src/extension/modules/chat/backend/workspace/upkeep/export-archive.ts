@@ -1,14 +1,12 @@
 import fs from 'node:fs';
-import { GreenroomError } from '../../model/errors';
-import { ArchiveWriter } from '../../storage/archive/archive-writer';
-import { blobsNamedBy } from '../../storage/archive/blob-names';
-import { archiveLimits, type StreamHeading } from '../../storage/archive/format';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { archiveLimits, ArchiveWriter, blobsNamedBy, type StreamHeading } from '../../storage/archive';
 import { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
-import { topSessionOf } from '../../workflow/agent-tree';
-import { agentsDoneIn } from '../history/tasks-in';
+import { topSessionOf } from '../../tasks/agent-tree';
+import { agentsDoneIn } from '../history/past-tasks';
 import type { Services } from '../services';
 import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';

@@ -1,16 +1,17 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { taskId } from '../../model/assignment';
+import { codeBlock, escapeMarkdown } from '../../../../../../shared/markdown';
+import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
-import { topSessionOf } from '../../workflow/agent-tree';
+import { topSessionOf } from '../../tasks/agent-tree';
 import { HistoryUseCases } from '../history/history-use-cases';
-import { ProjectUseCases } from '../project/project-use-cases';
+import { ProjectUseCases } from '../project-use-cases';
 import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
+import type { TranscriptItem } from '../views';
 import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';
-import { transcriptMarkdown } from './transcript-markdown';
 import type { ExportOutcome } from './upkeep';
 
 /** Raise it when a file or a field of the export goes or changes its meaning. */
@@ -76,4 +77,29 @@ function fileNameOf(title: string, id: string): string {
   const words = title.normalize('NFC').match(/[\p{L}\p{N}]+/gu) ?? [];
   const start = Array.from(words.join('-').toLowerCase()).slice(0, 50).join('');
   return start === '' ? id : `${start}-${id}`;
+}
+
+/** A conversation as Markdown. Only the model's replies, which are Markdown already, are not shown literally. */
+function transcriptMarkdown(title: string, items: readonly TranscriptItem[], agent = 'Agent'): string {
+  return `${[`# ${escapeMarkdown(title)}`, ...items.flatMap((item) => blocksOf(item, agent))].join('\n\n')}\n`;
+}
+
+function blocksOf(item: TranscriptItem, agent: string): string[] {
+  switch (item.kind) {
+    case 'user':
+      return [
+        `## ${escapeMarkdown(item.agent ?? 'You')}`,
+        codeBlock(item.text),
+        ...item.attachments.map(({ path }) => `Attached: ${escapeMarkdown(path)}`),
+      ];
+    case 'assistant':
+      return item.text === '' ? [] : [`## ${escapeMarkdown(agent)}`, item.text];
+    case 'tool':
+      return [
+        `**${escapeMarkdown(item.name)}** ${escapeMarkdown(item.subject)} (${item.state}${item.agent ? `, by ${escapeMarkdown(item.agent)}` : ''})`,
+        ...(item.output === '' ? [] : [codeBlock(item.output)]),
+      ];
+    case 'notice':
+      return [`> ${escapeMarkdown(item.text)}`];
+  }
 }

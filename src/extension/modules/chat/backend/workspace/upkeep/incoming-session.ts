@@ -1,14 +1,15 @@
-import { hasCode } from '../../model/errors';
-import type { SessionEvent } from '../../model/events';
-import { fold } from '../../model/fold';
-import type { Place } from '../../model/place';
-import { initialState, type SessionState } from '../../model/run-state';
-import type { ArchiveReader } from '../../storage/archive/archive-reader';
-import { archiveLimits, newerArchive, type StreamHeading } from '../../storage/archive/format';
+import { hasCode } from '../../../../../../shared/errors';
+import { hashOf } from '../../events/blob';
+import type { EventOf, SessionEvent } from '../../events/events';
+import { fold } from '../../events/fold';
+import type { Place } from '../../events/place';
+import { initialState, type SessionState } from '../../events/session-state';
+import type { Task } from '../../events/tasks';
+import type { WorkingState } from '../../events/working-state';
+import { archiveLimits, newerArchive, type ArchiveReader, type StreamHeading } from '../../storage/archive';
 import { decodeEvent, encodeEvent, encodeState, encodeSummary } from '../../storage/session-codec';
 import type { NewRecord, StoredRecord, StreamHead } from '../../storage/state-store';
-import { agentNamedBy, faultOf, withAgents, withPlaces } from './event-guards';
-import { agentId, type IncomingTree } from './incoming-tree';
+import { checkIsWorkspacePath, isGitName } from '../../vfs/paths';
 import { portableEvent } from './portable-event';
 
 /** Tells whether a stream's first record claims to start a worker or a reviewer. */
@@ -120,5 +121,162 @@ export class IncomingSession {
 
   private refusal(position: number, fault: string): Error {
     return this.archive.refusal(`event ${position} of session ${this.stream.id} ${fault}`);
+  }
+}
+
+/** A session of this workspace, and how many of an archived session's records it has or will have. */
+export interface LocalCopy {
+  readonly id: string;
+  readonly shared: number;
+}
+
+/** What is known of the sessions that came earlier in an archive, by their ids there. */
+export interface EarlierSessions {
+  /** Of top-level sessions only, so that nothing outside its tree can carry on from an agent. */
+  readonly homes: Map<string, readonly LocalCopy[]>;
+  /** For each agent, the top-level session that it works for. */
+  readonly tops: Map<string, string>;
+}
+
+/** The archived top-level session `top` and its agents, as they would be named if that became the session `id`. */
+export class IncomingTree {
+  /** By its id in the archive, how many records each member has that was read. */
+  readonly members = new Map<string, number>();
+
+  constructor(
+    readonly top: string,
+    readonly id: string,
+    readonly earlier: EarlierSessions,
+  ) {}
+
+  /** A member's id here. */
+  idOf(member: string): string {
+    return member === this.top ? this.id : agentId(member, this.top, this.id);
+  }
+
+  /** Counts an agent among this tree's. False if that id is a session's outside it. */
+  claim(agent: string): boolean {
+    const { homes, tops } = this.earlier;
+    if (agent === this.top || homes.has(agent) || (tops.get(agent) ?? this.top) !== this.top) return false;
+    tops.set(agent, this.top);
+    return true;
+  }
+}
+
+/** An agent keeps its id where its top-level session does, and otherwise gets one that follows from that session's. */
+function agentId(agent: string, archivedTop: string, top: string): string {
+  return top === archivedTop ? agent : hashOf(`${top} ${agent}`).slice(0, 12);
+}
+
+/* What an imported event must satisfy besides its schema. */
+
+const ID = /^[0-9a-f]{12}$/;
+const HASH = /^[0-9a-f]{64}$/;
+const NEVER_AN_AGENTS: SessionEvent['type'][] = ['flush-started', 'session-hidden', 'checkpoint-restored'];
+
+/** What is wrong with an event of a top-level session, or of an agent's, if anything, as a phrase. */
+function faultOf(event: SessionEvent, position: number, ofAgent: boolean): string | undefined {
+  const starts = event.type === 'session-created' || event.type === 'session-forked';
+  if (starts !== (position === 1) && event.type !== 'lost') return 'is out of place';
+  if (ofAgent && NEVER_AN_AGENTS.includes(event.type)) return 'is out of place';
+  if (event.type === 'flush-started' && !ID.test(event.id)) return 'has a bad flush id';
+  const agents = [agentNamedBy(event), ...tasksIn(event).map(({ worker }) => worker)];
+  if (agents.some((id) => id !== undefined && !ID.test(id))) return 'has a bad session id';
+  if (event.type === 'gate-opened' && !statesItsQuestion(event)) return 'misstates its question';
+  const path = writtenPaths(event).find((each) => !isSafe(each)) ?? readPaths(event).find((each) => !isReadable(each));
+  return path === undefined ? undefined : `has the path ${JSON.stringify(path.slice(0, 120))}, which is not allowed`;
+}
+
+/** The event with `rename` deciding the session of each place that it names, the latest stretch first. */
+function withPlaces(event: SessionEvent, rename: (place: Place) => string): SessionEvent {
+  const moved = (place: Place): Place => ({ ...place, session: rename(place) });
+  const movedWork = (work: WorkingState): WorkingState => ({
+    ...work,
+    earlier: work.earlier
+      .toReversed()
+      .map((each) => ({ ...each, session: rename({ ...each, position: each.through }) }))
+      .reverse(),
+    commandStarted: work.commandStarted && moved(work.commandStarted),
+    summary: work.summary && moved(work.summary),
+    outputFrom: work.outputFrom && moved(work.outputFrom),
+  });
+  const placed = 'from' in event ? { ...event, from: moved(event.from) } : event;
+  return 'work' in placed ? { ...placed, work: movedWork(placed.work) } : placed;
+}
+
+/** The session of the worker or the reviewer that an event starts. */
+function agentNamedBy(event: SessionEvent): string | undefined {
+  if (event.type === 'task-started') return event.worker;
+  return event.type === 'review-started' ? event.reviewer : undefined;
+}
+
+/** The event with `rename` deciding the session of each agent that it names. */
+function withAgents(event: SessionEvent, rename: (agent: string) => string): SessionEvent {
+  if (event.type === 'task-started') return { ...event, worker: rename(event.worker) };
+  if (event.type === 'review-started') return { ...event, reviewer: rename(event.reviewer) };
+  if (!('work' in event) || !event.work.delegation) return event;
+  const tasks = tasksIn(event).map((task) => ({ ...task, worker: task.worker && rename(task.worker) }));
+  return { ...event, work: { ...event.work, delegation: { ...event.work.delegation, tasks } } };
+}
+
+/**
+ * Otherwise a person would be shown one command and approve another. A task's hash covers its changes too, so it is the
+ * supervisor that compares it; here it must only not be the empty one that an imported approval has.
+ */
+function statesItsQuestion({ kind, subject, hash }: EventOf<'gate-opened'>): boolean {
+  return kind === 'task' ? HASH.test(hash) : hash === hashOf(subject);
+}
+
+function tasksIn(event: SessionEvent): Task[] {
+  return 'work' in event ? (event.work.delegation?.tasks ?? []) : [];
+}
+
+function writtenPaths(event: SessionEvent): string[] {
+  const holders: { path: string; movedFrom?: string }[] = [
+    ...('entries' in event ? event.entries : []),
+    ...('steps' in event ? event.steps : []),
+    ...('hunks' in event ? event.hunks : []),
+    ...('work' in event ? event.work.overlay.values() : []),
+    ...('path' in event ? [event] : []),
+    ...tasksIn(event).flatMap(({ locks, waitsFor }) => [...locks, ...(waitsFor ? [waitsFor] : [])]),
+  ];
+  return [
+    ...holders.flatMap(({ path, movedFrom }) => [path, movedFrom ?? path]),
+    ...('work' in event ? event.work.overlay.keys() : []),
+    ...('changed' in event ? event.changed : []),
+    ...('paths' in event ? event.paths : []),
+    ...(event.type === 'checkpoint-made' ? (event.files ?? []) : []),
+    ...tasksIn(event).flatMap(({ end }) => end?.changed ?? []),
+    ...('written' in event ? event.written : []),
+    ...('leftAlone' in event ? event.leftAlone : []),
+  ];
+}
+
+function readPaths(event: SessionEvent): string[] {
+  const messages = [
+    ...('message' in event ? [event.message] : []),
+    ...('messages' in event ? event.messages : []),
+    ...('work' in event ? event.work.inbox : []),
+  ];
+  const attachments = messages.flatMap((message) => (message.from === 'user' ? message.attachments : []));
+  const files = [...attachments, ...(event.type === 'files-seen' ? event.files : [])];
+  return [...files.map(({ path }) => path), ...('work' in event ? event.work.seen.keys() : [])];
+}
+
+/** The agent may read inside `.git`. */
+function isReadable(path: string): boolean {
+  return isSafe(path.replace(/[^/]+/g, (name) => (isGitName(name) ? 'git' : name)));
+}
+
+/** The archive may go on to Windows, so its separator and its drives count everywhere. */
+function isSafe(path: string): boolean {
+  if (/^(\\|[a-z]:[\\/])/i.test(path) || path.split(/[\\/]/).some((name) => name === '..' || isGitName(name))) {
+    return false;
+  }
+  try {
+    checkIsWorkspacePath(path);
+    return true;
+  } catch {
+    return false;
   }
 }

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { GreenroomError } from '../../model/errors';
+import { GreenroomError } from '../../../../../../shared/errors';
 import type { WorkspaceHost } from '../workspace';
 
 /** Says how far a job has come, from 0 to 1. It rejects if the job was cancelled, so it is called between steps. */

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { GreenroomError } from '../../model/errors';
-import { syncPath } from '../../storage/durable-files';
+import { GreenroomError } from '../../../../../../shared/errors';
 import { explainFileError } from '../../storage/store-errors';
+import { syncPath } from '../../system/files';
 
 /** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. With `replace`, a plain file there gives way to it. */
 export async function writeNew<Result>(

@@ -3,12 +3,11 @@
  * 2. Its portable form depends on nothing but the event, and is its own portable form. So two histories compare equal
  *    in that form, however often they have travelled.
  */
-import type { Content } from '../../model/content';
-import type { SessionEvent } from '../../model/events';
-import type { ModelChoice } from '../../model/model-choice';
-import type { OverlayEntry } from '../../model/overlay-entry';
-import type { TaskSpec } from '../../model/task';
-import type { WorkingState } from '../../model/work';
+import type { SessionEvent } from '../../events/events';
+import type { Content, OverlayEntry } from '../../events/files';
+import type { ModelChoice } from '../../events/messages';
+import type { TaskSpec } from '../../events/tasks';
+import type { WorkingState } from '../../events/working-state';
 import { decodeEvent, encodeEvent } from '../../storage/session-codec';
 import type { NewRecord, StoredRecord } from '../../storage/state-store';
 

@@ -1,6 +1,6 @@
 import { SessionFamily } from '../../storage/forks';
+import { cleanUp, previewCleanup } from '../cleanup';
 import type { Services } from '../services';
-import { cleanUp, previewCleanup } from './cleanup';
 import { exportArchive } from './export-archive';
 import { exportReadable } from './export-readable';
 import { importArchive } from './import-archive';

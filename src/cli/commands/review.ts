@@ -1,0 +1,205 @@
+import fs from 'node:fs/promises';
+import { Option, type Command } from 'commander';
+import {
+  counted,
+  GreenroomError,
+  hasCode,
+  messageOf,
+  type HunkSelection,
+  type Resolution,
+} from '../../extension/modules/chat/backend';
+import { wrongUsage, type Invocation } from '../invocation';
+import { fileJson, gateJson, headingJson, monitorJson, verificationJson } from '../json';
+import { repeated } from '../option-values';
+import { isWithin, UserPaths } from '../user-paths';
+import { printMonitor } from '../views/monitor';
+import { nextSteps, printSteps } from '../views/next-steps';
+import { hunkTally, printHeld, printPatch, printStagedFiles, printVerification } from '../views/review';
+import { printSessionHeading } from '../views/session';
+import { printGate } from '../views/tasks';
+
+/** Adds `status`. */
+export function addStatusCommand(program: Command, cli: Invocation): void {
+  program
+    .command('status')
+    .description('list the tasks, the staged files and their hunks, and what to do next')
+    .action(async () => {
+      const found = await cli.sessionIfAny();
+      if (!found) {
+        cli.out.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
+        cli.finish({ session: null, files: [], pending: 0, accepted: 0, gates: [] });
+        return;
+      }
+      const { workspace, session } = found;
+      const view = await workspace.sessions.get(session);
+      printSessionHeading(cli.out, view);
+      const review = await workspace.review.get(session);
+      const paths = await UserPaths.of(workspace);
+      const monitor = view.tasks && !view.agent ? await workspace.tasks.monitor(session) : undefined;
+      if (monitor) printMonitor(cli.out, monitor, paths);
+      printStagedFiles(cli.out, review, paths, true);
+      if (review.verification) printVerification(cli.out, review.verification);
+      const gates = monitor?.gates ?? (view.gate ? [view.gate] : []);
+      for (const gate of gates) printGate(cli.out, gate);
+      printSteps(cli.out, nextSteps(cli, view, review, paths));
+      cli.finish({
+        ...headingJson(view),
+        files: review.files.map(fileJson),
+        pending: review.pending,
+        accepted: review.accepted,
+        verification: review.verification && verificationJson(review.verification),
+        gates: gates.map(gateJson),
+        monitor: monitor && monitorJson(monitor),
+      });
+    });
+}
+
+/** Adds `diff`. */
+export function addDiffCommand(program: Command, cli: Invocation): void {
+  program
+    .command('diff')
+    .description('print the staged changes as a patch that "git apply" takes')
+    .argument('[paths...]', 'only these files or folders')
+    .action(async (typed: string[]) => {
+      const found = await cli.sessionIfAny();
+      if (!found) {
+        cli.err.line('Nothing is staged.');
+        cli.finish([]);
+        return;
+      }
+      const { workspace, session } = found;
+      const paths = await (await UserPaths.of(workspace)).parseAll(typed);
+      if (cli.json) {
+        const { files } = await workspace.review.get(session);
+        cli.finish(files.filter((file) => isWithin(file.path, paths)).map(fileJson));
+        return;
+      }
+      const patch = await workspace.review.patch(session, paths);
+      if (patch.length > 0) printPatch(cli.out, patch);
+      else cli.err.line(`No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`);
+    });
+}
+
+interface DecideOptions {
+  readonly hunk?: string[];
+  readonly all?: boolean;
+  readonly reason?: string;
+}
+
+/** Adds `accept` and `reject`. */
+export function addDecideCommands(program: Command, cli: Invocation): void {
+  withSelection(program.command('accept'))
+    .description('accept pending hunks, for the next flush to write')
+    .action(async (typed: string[], options: DecideOptions) => {
+      const selection = await selectionOf(cli, typed, options);
+      const { workspace, session } = await cli.session();
+      await decide(cli, session, 'Accepted', () => workspace.review.accept(session, selection));
+    });
+
+  withSelection(program.command('reject'))
+    .description('drop pending hunks, or an accepted one by its id')
+    .option('--reason <text>', 'why; the model reads it on its next turn')
+    .action(async (typed: string[], options: DecideOptions) => {
+      const selection = await selectionOf(cli, typed, options);
+      const { workspace, session } = await cli.session();
+      await decide(cli, session, 'Rejected', () => workspace.review.reject(session, selection, options.reason));
+    });
+}
+
+function withSelection(command: Command): Command {
+  return command
+    .argument('[paths...]', 'the pending hunks of these files or folders')
+    .option('--hunk <id>', 'one hunk, as "status" lists it; repeatable', repeated)
+    .addOption(new Option('--all', 'every pending hunk').conflicts('hunk'));
+}
+
+/** Paths narrow the other two ways to select, so that giving more never decides more. */
+async function selectionOf(
+  cli: Invocation,
+  typed: string[],
+  { hunk: hunks, all }: DecideOptions,
+): Promise<HunkSelection> {
+  if (typed.length === 0 && !hunks && !all) throw wrongUsage('Say which changes: a PATH, --hunk ID or --all.');
+  const { workspace, session } = await cli.session();
+  const paths = await (await UserPaths.of(workspace)).parseAll(typed);
+  if (!hunks) return paths ? { paths } : { all: true };
+
+  const files = paths ? (await workspace.review.get(session)).files : [];
+  const stray = files.find((file) => !isWithin(file.path, paths) && file.hunks.some(({ id }) => hunks.includes(id)));
+  if (stray) throw wrongUsage(`That hunk is in ${stray.path}, not in ${typed.join(', ')}. Nothing was decided.`);
+  return { hunks };
+}
+
+async function decide(cli: Invocation, session: string, verb: string, work: () => Promise<number>): Promise<void> {
+  const decided = await work().catch((error: unknown) => {
+    if (!hasCode(error, 'not-found', 'stale')) throw error;
+    throw new GreenroomError(
+      error.code,
+      `${error.message}\nFor the paths, and the ids that --hunk takes: ${cli.command('status')}`,
+    );
+  });
+  const workspace = await cli.workspace();
+  const review = await workspace.review.get(session);
+  cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${hunkTally(review)}.`);
+  const paths = await UserPaths.of(workspace);
+  printHeld(cli.out, review, paths);
+  if (review.pending === 0) {
+    printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
+  }
+  cli.finish({ session, decided, pending: review.pending, accepted: review.accepted });
+}
+
+interface ResolveOptions {
+  readonly mine?: boolean;
+  readonly agent?: boolean;
+  readonly file?: string;
+}
+
+/** Adds `resolve`. */
+export function addResolveCommand(program: Command, cli: Invocation): void {
+  program
+    .command('resolve')
+    .description('end a conflict; with no option, print both sides with conflict markers')
+    .argument('<path>', 'the file in conflict')
+    .addOption(new Option('--mine', 'keep your lines where the two collide').conflicts(['agent', 'file']))
+    .addOption(new Option('--agent', "keep the agent's lines where the two collide").conflicts('file'))
+    .option('--file <file>', 'use this UTF-8 text, merged by hand')
+    .action(async (typed: string, options: ResolveOptions) => {
+      const resolution = await resolutionOf(options);
+      const { workspace, session } = await cli.session();
+      const paths = await UserPaths.of(workspace);
+      const path = await paths.parse(typed);
+      if (!resolution) {
+        await printConflict(cli, session, path);
+        return;
+      }
+      await workspace.review.resolve(session, path, resolution);
+      const review = await workspace.review.get(session);
+      cli.out.line(`Resolved ${paths.show(path)}. Your file is unchanged until you flush.`);
+      printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
+      cli.finish({ session, path });
+    });
+}
+
+async function resolutionOf({ mine, agent, file }: ResolveOptions): Promise<Resolution | undefined> {
+  if (mine) return { keep: 'mine' };
+  if (agent) return { keep: 'agent' };
+  if (file === undefined) return undefined;
+  try {
+    return { text: new TextDecoder('utf-8', { fatal: true }).decode(await fs.readFile(file)) };
+  } catch (error) {
+    throw wrongUsage(`Can't read ${file} as UTF-8 text: ${messageOf(error)}. Nothing was resolved.`);
+  }
+}
+
+async function printConflict(cli: Invocation, session: string, path: string): Promise<void> {
+  const { review } = await cli.workspace();
+  const conflict = (await review.get(session)).files.find((file) => file.path === path)?.conflict;
+  if (conflict === undefined) {
+    throw new GreenroomError('not-found', `${path} has no conflict. "greenroom status" lists those that do.`);
+  }
+  const text = (await review.read(session, path, 'conflict'))?.text ?? '';
+  cli.out.document(text);
+  cli.warn([conflict, 'End it with --mine or --agent, or edit a copy of this text and give that with --file.']);
+  cli.finish({ session, path, conflict, text });
+}

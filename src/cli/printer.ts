@@ -1,0 +1,131 @@
+import type { Readable, Writable } from 'node:stream';
+import picocolors from 'picocolors';
+import type { openWorkspace } from '../extension/modules/chat/backend';
+import { visibleLine, visibleText } from '../shared/visible';
+
+/** How text can look on a terminal. */
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+
+/** A part of a line. */
+export type TextSpan = string | readonly [style: Style | undefined, text: string];
+
+type Rows = readonly (readonly TextSpan[])[];
+
+const eraseLine = '\r\x1b[K';
+const gutter = 2;
+
+/** Writes to a standard stream, or nowhere. Everything but `raw` is made safe for a terminal first. */
+export class Printer {
+  readonly isTerminal: boolean;
+  private readonly colours: ReturnType<typeof picocolors.createColors>;
+  private midLine = false;
+  private showsStatus = false;
+
+  constructor(private readonly stream: OutputStream | undefined) {
+    this.isTerminal = stream?.isTTY === true;
+    this.colours = picocolors.createColors(this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+    stream?.on('error', (error: NodeJS.ErrnoException) => {
+      // A reader that has seen enough, such as `head`, is no failure.
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+
+  /** A pipe has no width, and some terminals give theirs as 0. */
+  private get columns(): number {
+    const { columns = 0 } = this.stream ?? {};
+    return columns > 0 ? columns : Infinity;
+  }
+
+  /** Writes one whole line. */
+  line(...spans: TextSpan[]): void {
+    this.endLine();
+    const parts = spans.map((span) => (typeof span === 'string' ? ([undefined, span] as const) : span));
+    this.raw(`${parts.map(([style, text]) => this.paint(visibleLine(text), style)).join('')}\n`);
+  }
+
+  /** Writes rows in columns, each as wide as its widest cell. */
+  table(rows: Rows, indent = ''): void {
+    const widths = columnWidths(rows);
+    for (const row of rows) {
+      const gap = (cell: TextSpan, column: number): string =>
+        ' '.repeat((widths[column] ?? 0) - widthOf(cell) + gutter);
+      this.line(
+        indent,
+        ...row.flatMap((cell, column) => (column < row.length - 1 ? [cell, gap(cell, column)] : [cell])),
+      );
+    }
+  }
+
+  /** Tells whether `table` would write these rows without the terminal wrapping any. */
+  fits(rows: Rows, indent = ''): boolean {
+    return columnWidths(rows).reduce((sum, width) => sum + gutter + width, indent.length - gutter) <= this.columns;
+  }
+
+  /** Writes text of any number of lines, on lines of its own. */
+  paragraph(text: string, style?: Style): void {
+    this.endLine();
+    this.text(text, style);
+    this.endLine();
+  }
+
+  /** Goes on where the last text ended. */
+  text(text: string, style?: Style): void {
+    if (text === '') return;
+    if (this.showsStatus) this.endLine();
+    this.raw(this.paint(visibleText(text), style));
+    this.midLine = !text.endsWith('\n');
+  }
+
+  /** Writes text that may be saved: for a program as it is, and for a terminal with its control characters shown. */
+  document(text: string): void {
+    if (this.isTerminal) this.paragraph(text);
+    else this.raw(text);
+  }
+
+  /** Shows a passing line, on a terminal only and never in the middle of a text. What comes next takes its place. */
+  status(text: string): void {
+    if (!this.isTerminal || this.midLine || process.env.TERM === 'dumb') return;
+    this.endLine();
+    this.raw(visibleLine(text).slice(0, this.columns - 1));
+    this.showsStatus = true;
+  }
+
+  endLine(): void {
+    if (this.showsStatus) this.raw(eraseLine);
+    this.showsStatus = false;
+    if (this.midLine) this.raw('\n');
+    this.midLine = false;
+  }
+
+  /** Writes `data` as it is. */
+  raw(data: string | Uint8Array): void {
+    this.stream?.write(data);
+  }
+
+  private paint(text: string, style: Style | undefined): string {
+    return style && text !== '' ? this.colours[style](text) : text;
+  }
+}
+
+function columnWidths(rows: Rows): number[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  }
+  return widths;
+}
+
+function widthOf(cell: TextSpan): number {
+  return visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
+}
+
+/** A standard stream that is written. */
+export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number };
+
+/** What one use of the CLI reads, writes and works on. */
+export interface CliEnvironment {
+  readonly stdin: Readable & { readonly isTTY?: boolean };
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+  readonly openWorkspace: typeof openWorkspace;
+}

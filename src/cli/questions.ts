@@ -1,0 +1,123 @@
+import { createInterface } from 'node:readline';
+import { hasCode, type GateView, type SensitiveSettings, type Settings } from '../extension/modules/chat/backend';
+import { visibleCommand, visibleLine } from '../shared/visible';
+import type { Invocation } from './invocation';
+import { printCard, printGate } from './views/tasks';
+
+/** Tells whether a person is there to answer. */
+export function canAsk(cli: Invocation): boolean {
+  return cli.environment.stdin.isTTY === true && cli.err.isTerminal;
+}
+
+/** The line that the person types; undefined for Ctrl+C and Ctrl+D. */
+async function ask(cli: Invocation, question: string): Promise<string | undefined> {
+  const { stdin: input, stderr: output } = cli.environment;
+  if (input.readableEnded) return undefined;
+  const lines = createInterface({ input, output });
+  const answer = await new Promise<string | undefined>((resolve) => {
+    lines.once('close', () => resolve(undefined));
+    lines.question(`${visibleLine(question)} `, resolve);
+  });
+  lines.close();
+  if (answer === undefined) cli.err.line();
+  return answer?.trim();
+}
+
+/** Anything but a yes is a no. */
+export async function confirm(cli: Invocation, question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(cli, `${question} [y/N]`)) ?? '');
+}
+
+/** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
+export type GateReply = 'answered' | 'later' | 'quit';
+
+const dialogues = {
+  command: {
+    question: 'Run it? [o]nce, [a]lways, [d]eny, or Enter to decide later:',
+    yes: /^(o|once|y|yes|a|always)$/i,
+    why: 'Why not? The agent reads this (optional):',
+  },
+  task: {
+    question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
+    yes: /^(y|yes|approve)$/i,
+    why: 'What should change? The next attempt starts from this:',
+  },
+} as const;
+
+/** Has the person at the terminal answer a gate. One that was closed elsewhere meanwhile counts as answered. */
+export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateReply> {
+  const { tasks } = await cli.workspace();
+  if (gate.kind === 'task' && gate.task) {
+    cli.err.line();
+    printCard(cli.err, await tasks.card(gate.session, gate.task.id));
+    cli.err.line();
+  }
+  printGate(cli.err, gate);
+  try {
+    return await takeAnswer(cli, gate);
+  } catch (error) {
+    if (!hasCode(error, 'stale')) throw error;
+    cli.warn([error.message]);
+    return 'answered';
+  }
+}
+
+async function takeAnswer(cli: Invocation, { id, kind, rules = [] }: GateView): Promise<GateReply> {
+  const { gates } = await cli.workspace();
+  const { question, yes, why } = dialogues[kind];
+  if (rules.length > 0) cli.err.line(['dim', `[p]refix always allows ${rules.join(', ')}`]);
+  for (;;) {
+    const answer = await ask(cli, question);
+    if (!answer) return answer === undefined ? 'quit' : 'later';
+    const isPrefix = rules.length > 0 && /^p(refix)?$/i.test(answer);
+    if (isPrefix || yes.test(answer)) {
+      await gates.approve(id, { always: isPrefix ? 'prefix' : /^a(lways)?$/i.test(answer) });
+      return 'answered';
+    }
+    if (/^(d|deny|n|no)$/i.test(answer)) {
+      const reason = await ask(cli, why);
+      if (reason === undefined) return 'quit';
+      await gates.deny(id, reason);
+      return 'answered';
+    }
+  }
+}
+
+/**
+ * The settings in force, given the user's flags. If one that is `needed` lacks consent, a person at a terminal is asked
+ * for it. Without one, it is left out with a warning.
+ */
+export async function settingsFor(
+  cli: Invocation,
+  given: Settings,
+  needed: readonly (keyof Settings)[],
+): Promise<Settings> {
+  const { project } = await cli.workspace();
+  const { values, withheld, sensitive } = await project.settings(given);
+  const missed = withheld.filter((key) => needed.includes(key));
+  if (!sensitive || missed.length === 0) return values;
+  if (canAsk(cli) && (await askForConsent(cli, sensitive))) return (await project.settings(given)).values;
+  cli.warn([
+    `Going on without the project's ${missed.join(', ')}, for lack of your consent. ` +
+      `See: ${cli.commandOn(undefined, 'config', 'consent')}`,
+  ]);
+  return values;
+}
+
+/** Shows a project's sensitive settings to the person at the terminal, and stores their consent if they give it. */
+export async function askForConsent(cli: Invocation, sensitive: SensitiveSettings): Promise<boolean> {
+  printSensitive(cli, sensitive);
+  const agreed = await confirm(cli, 'Let these apply?');
+  if (agreed) await (await cli.workspace()).project.consent(sensitive.hash);
+  return agreed;
+}
+
+/** Prints all that a consent would cover. */
+export function printSensitive(cli: Invocation, { values }: SensitiveSettings): void {
+  cli.warn(["This project's config decides where your code goes, or what runs on this machine:"]);
+  cli.err.table(
+    Object.entries(values).map(([key, value]) => [key, ['bold', visibleCommand(JSON.stringify(value))]]),
+    '  ',
+  );
+  if (values.baseUrl !== undefined) cli.warn(['That baseUrl would receive your key.']);
+}

@@ -1,0 +1,191 @@
+import type { TaskView, TranscriptItem, Workspace, WorkspaceEvent } from '../../extension/modules/chat/backend';
+import type { Printer } from '../printer';
+import { isCommand, printItem, readTranscript, type ToolItem } from './session';
+import { detailOf, markOf } from './tasks';
+
+const working = 'Working… Ctrl+C pauses.';
+
+type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
+
+/** Prints what a run adds to a conversation and its tasks, once and in order, from streamed and stored items alike. */
+export class LiveTranscript {
+  /** The last notice that was printed. */
+  lastNotice: string | undefined;
+  private readonly finished = new Set<string>();
+  private reply = { id: '', printed: '' };
+  private command = { id: '', printed: '' };
+  /** The outputs of earlier failures. An interrupted command gets its real result only from the next run. */
+  private readonly earlierFailures = new Map<string, string>();
+  private readonly tasks: LiveTasks;
+  private queue = Promise.resolve();
+  private catchUpQueued = false;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly session: string,
+    private readonly printer: Printer,
+    private readonly errors: Printer,
+  ) {
+    this.tasks = new LiveTasks(workspace, session, printer);
+  }
+
+  /** Passes over what the conversation holds already. */
+  async start(): Promise<void> {
+    await this.tasks.start();
+    for (const item of await readTranscript(this.workspace, this.session, () => true)) {
+      if (item.kind !== 'tool' || item.state !== 'pending') this.finished.add(item.id);
+      if (item.kind === 'tool' && item.state === 'failed') this.earlierFailures.set(item.id, item.output);
+    }
+    this.printer.status(working);
+  }
+
+  onEvent(event: WorkspaceEvent): void {
+    if (event.type === 'streamed' && event.session === this.session) {
+      this.enqueue(async () => {
+        // The rows of the step before may be stored but not yet announced.
+        if (event.item.id !== this.reply.id && !this.finished.has(event.item.id)) await this.catchUp();
+        this.print(event.item);
+      });
+    } else if (event.type === 'changed' && !this.catchUpQueued) {
+      // Any session may be that of one of its agents.
+      this.catchUpQueued = true;
+      this.enqueue(() => this.catchUp());
+    }
+  }
+
+  /** Prints whatever is left. */
+  async end(): Promise<void> {
+    await this.queue;
+    await this.catchUp();
+    this.printer.endLine();
+  }
+
+  /** A step that fails is made up for by `end`, which reads again and reports a failure that lasts. */
+  private enqueue(step: () => Promise<void>): void {
+    this.queue = this.queue.then(step).then(
+      () => this.printer.status(working),
+      () => undefined,
+    );
+  }
+
+  private async catchUp(): Promise<void> {
+    this.catchUpQueued = false;
+    for (const item of await readTranscript(this.workspace, this.session, ({ id }) => this.finished.has(id))) {
+      this.print(item);
+    }
+    await this.tasks.catchUp();
+  }
+
+  private print(item: TranscriptItem): void {
+    if (item.kind === 'tool') {
+      this.printCall(item);
+      return;
+    }
+    if (this.finished.has(item.id)) return;
+    // The user has just typed the prompt.
+    if (item.kind === 'assistant') {
+      this.printMore(item);
+    } else if (item.kind === 'notice') {
+      this.printer.endLine();
+      printItem(item.level === 'error' ? this.errors : this.printer, item);
+      this.lastNotice = item.text;
+    }
+    if (item.kind !== 'assistant' || item.state === 'complete') this.finished.add(item.id);
+  }
+
+  private printCall(item: ToolItem): void {
+    const { id, state, output } = item;
+    if (state === 'failed' && (this.earlierFailures.get(id) ?? output) !== output) {
+      this.earlierFailures.delete(id);
+      this.finished.delete(id);
+    }
+    if (this.finished.has(id) || state === 'pending') return;
+    if (state !== 'running') this.finished.add(id);
+    if (!isCommand(item)) {
+      // A delegation is printed as it starts. The notices that follow tell how its tasks end.
+      this.finished.add(id);
+      printItem(this.printer, item);
+      return;
+    }
+    if (id !== this.command.id) {
+      this.printer.line('  ', ['cyan', '$'], ` ${item.subject}`);
+      this.command = { id, printed: '' };
+    }
+    // The result leaves out the blank end of the output.
+    const ready = output.trimEnd();
+    this.printer.text(outputAfter(this.command.printed, ready), 'dim');
+    this.command.printed = ready;
+    if (state !== 'running') this.printer.endLine();
+  }
+
+  private printMore({ id, text, state }: Reply): void {
+    // Half of a line ending or of a surrogate pair waits for its other half.
+    const ready = state === 'streaming' ? text.replace(/[\r\ud800-\udbff]$/, '') : text;
+    if (id === this.reply.id && this.reply.printed.startsWith(ready)) return;
+    if (id !== this.reply.id) this.finished.add(this.reply.id);
+    // A request that was retried starts its text again.
+    const continues = id === this.reply.id && ready.startsWith(this.reply.printed);
+    if (!continues) this.printer.endLine();
+    this.printer.text(continues ? ready.slice(this.reply.printed.length) : ready);
+    this.reply = { id, printed: ready };
+  }
+}
+
+/** How much of what was printed is looked for in the next view of the output. */
+const ANCHOR_CHARACTERS = 200;
+
+/**
+ * What to print of a command's `output` after `printed`, an earlier view of it. A view holds only the end of a long
+ * output, so a command that prints quickly leaves a gap.
+ */
+export function outputAfter(printed: string, output: string): string {
+  if (output.startsWith(printed)) return output.slice(printed.length);
+  const anchor = printed.slice(-ANCHOR_CHARACTERS);
+  const found = output.lastIndexOf(anchor);
+  return found < 0 ? `\n[…]\n${output}` : output.slice(found + anchor.length);
+}
+
+/**
+ * Prints a line whenever a task moves on. The conversation has notices of how the session's own tasks start and end,
+ * and what agents say stays in their own sessions.
+ */
+class LiveTasks {
+  private readonly known = new Map<string, TaskView>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly session: string,
+    private readonly printer: Printer,
+  ) {}
+
+  /** Passes over where the tasks are already. */
+  async start(): Promise<void> {
+    for (const task of await this.tasks()) this.known.set(task.id, task);
+  }
+
+  async catchUp(): Promise<void> {
+    for (const task of await this.tasks()) {
+      this.print(task, this.known.get(task.id));
+      this.known.set(task.id, task);
+    }
+  }
+
+  private async tasks(): Promise<TaskView[]> {
+    return (await this.workspace.tasks.list(this.session)).filter(isWorthALine);
+  }
+
+  private print(task: TaskView, before: TaskView | undefined): void {
+    const name = ['  ', markOf(task), ' ', ['cyan', `task ${task.id}`], ` (${task.owner}) `] as const;
+    if (!before && task.parent !== undefined) this.printer.line(...name, task.title);
+    if (task.restarts > (before?.restarts ?? 0)) this.printer.line(...name, ['yellow', 'failed, and is restarted']);
+    const isNews = before ? task.detail !== before.detail || task.gate !== before.gate : task.stage !== 'working';
+    if (isNews) this.printer.line(...name, detailOf(task), task.gate === undefined ? '' : ` (gate ${task.gate})`);
+  }
+}
+
+/** Leaves out what a notice says, and the stages that a task passes through between two others. */
+function isWorthALine({ status, stage, gate, parent, endedAt }: TaskView): boolean {
+  if (endedAt !== undefined) return parent !== undefined;
+  if (stage === 'at-gate') return gate !== undefined;
+  return status === 'in-progress' && stage !== 'queued' && stage !== 'halted';
+}

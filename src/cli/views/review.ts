@@ -1,0 +1,87 @@
+import {
+  counted,
+  pathsInWords,
+  type ReviewView,
+  type StagedFileView,
+  type VerificationView,
+} from '../../extension/modules/chat/backend';
+import type { Printer, Style, TextSpan } from '../printer';
+import type { UserPaths } from '../user-paths';
+
+const changeLetters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
+
+/** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
+export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
+  printHeld(printer, review, paths);
+  if (review.files.length === 0) {
+    printer.line(review.held ? 'Nothing else is staged.' : 'Nothing is staged.');
+    return;
+  }
+  printer.line(['bold', `${counted(review.files.length, 'file')} staged`], `: ${hunkTally(review)}`);
+  for (const file of review.files) {
+    const name = paths.show(file.path) + (file.kind === 'folder' ? '/' : '');
+    const origin = file.movedFrom === undefined ? '' : ` (moved from ${paths.show(file.movedFrom)})`;
+    printer.line('  ', changeLetters[file.change], ` ${name}${origin}  `, ...lineCounts(file));
+    if (file.conflict !== undefined) printer.line('      ', ['red', `conflict: ${file.conflict}`]);
+    for (const { id, title } of file.alsoStagedBy)
+      printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
+    if (withHunks) printHunks(printer, file);
+  }
+}
+
+/** Names the staged changes that have no hunk to list, because the user's files have them too. */
+export function printHeld(printer: Printer, { held }: ReviewView, paths: UserPaths): void {
+  const names = pathsInWords(held?.map((path) => paths.show(path)) ?? []);
+  if (held)
+    printer.line(`Your files already have staged changes to ${names}. They show again if your files lose them.`);
+}
+
+/** How far the review has come. */
+export function hunkTally({ pending, accepted }: ReviewView): string {
+  return `${counted(pending, 'hunk')} pending, ${accepted} accepted`;
+}
+
+function printHunks(printer: Printer, file: StagedFileView): void {
+  const rows = file.hunks.map(({ id, state, line, added, removed }): TextSpan[] => [
+    ['cyan', id],
+    [state === 'accepted' ? 'green' : undefined, state],
+    `line ${line}`,
+    ['dim', `+${added} -${removed}`],
+  ]);
+  printer.table(rows, '      ');
+}
+
+function lineCounts({ added, removed }: StagedFileView): TextSpan[] {
+  return [['green', `+${added}`], ' ', ['red', `-${removed}`]];
+}
+
+/** Prints a patch: for a program byte for byte, and for a terminal coloured and with its control characters shown. */
+export function printPatch(printer: Printer, patch: Uint8Array): void {
+  if (!printer.isTerminal) {
+    printer.raw(patch);
+    return;
+  }
+  let inHeader = false;
+  for (const line of new TextDecoder().decode(patch).split(/\r?\n/)) {
+    inHeader = line.startsWith('diff --git ') || (inHeader && !line.startsWith('@@'));
+    printer.paragraph(line, inHeader ? 'bold' : patchLineStyle(line));
+  }
+}
+
+/** The colour of a line in a patch's hunks. */
+export function patchLineStyle(line: string): Style | undefined {
+  if (line.startsWith('@@')) return 'cyan';
+  if (line.startsWith('+')) return 'green';
+  return line.startsWith('-') ? 'red' : undefined;
+}
+
+const verificationStates = {
+  passed: ['green', 'passed'],
+  failed: ['red', 'failed'],
+  'out-of-date': ['yellow', 'out of date'],
+} as const;
+
+/** Prints how the check of the accepted hunks stands. */
+export function printVerification(printer: Printer, { state, command }: VerificationView): void {
+  printer.line('Verification ', verificationStates[state], `: ${command}`);
+}

@@ -1,0 +1,96 @@
+import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
+import type { Printer, Style, TextSpan } from '../printer';
+
+const statusStyles: Record<SessionStatus, Style | undefined> = {
+  idle: undefined,
+  running: 'cyan',
+  completed: 'green',
+  waiting: 'yellow',
+  paused: 'yellow',
+  interrupted: 'yellow',
+  failed: 'red',
+  damaged: 'red',
+};
+
+/** A session's status, in its colour. */
+export function statusSpan({ status }: SessionView): TextSpan {
+  return [statusStyles[status], status];
+}
+
+/** Prints which session this is and how it stands. */
+export function printSessionHeading(printer: Printer, session: SessionView): void {
+  printer.line(['bold', session.title]);
+  printer.line(`Session ${session.id}: `, statusSpan(session));
+  if (session.source !== undefined) printer.line(`It belongs to another program (${session.source}).`);
+  if (session.agent) {
+    const { name, task, session: top } = session.agent;
+    printer.line(`This is ${name}, on task ${task} of session ${top}.`);
+  }
+  if (session.reason !== undefined) printer.paragraph(session.reason);
+  printer.line();
+}
+
+/** A call of one of the agent's tools. */
+export type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
+
+const toolMarks = {
+  pending: ['dim', '…'],
+  running: ['cyan', '…'],
+  done: ['green', '✓'],
+  failed: ['red', '✗'],
+} as const;
+const shownOfFailure = 200;
+
+/** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */
+export async function readTranscript(
+  workspace: Workspace,
+  session: string,
+  isKnown: (item: TranscriptItem) => boolean = () => false,
+): Promise<TranscriptItem[]> {
+  const pages: (readonly TranscriptItem[])[] = [];
+  let before: string | undefined;
+  do {
+    const page = await workspace.sessions.transcript(session, { before });
+    pages.unshift(page.items);
+    before = page.items.some(isKnown) ? undefined : page.earlier;
+  } while (before !== undefined);
+  return pages.flat();
+}
+
+/** Prints one row of a conversation. */
+export function printItem(printer: Printer, item: TranscriptItem): void {
+  switch (item.kind) {
+    case 'user':
+      if (item.agent !== undefined) printer.line(['dim', `From ${item.agent}:`]);
+      printer.paragraph(item.text.replace(/^/gm, '> '), 'bold');
+      for (const { path, lines } of item.attachments) {
+        printer.line(['dim', `> with ${path}${lines ? `:${lines.from}-${lines.to}` : ''}`]);
+      }
+      return;
+    case 'assistant':
+      printer.paragraph(item.text);
+      if (item.state === 'cut') printer.line(['dim', '(cut off)']);
+      return;
+    case 'tool': {
+      const why = item.state === 'failed' ? `: ${failureSummary(item).slice(0, shownOfFailure)}` : '';
+      const by = item.agent === undefined ? '' : ` (${item.agent})`;
+      printer.line('  ', toolMarks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', by + why]);
+      return;
+    }
+    case 'notice':
+      printer.paragraph(item.text, item.level === 'error' ? 'red' : 'dim');
+      if (item.topic === 'real-files') printer.line('To put them back: greenroom undo --command');
+  }
+}
+
+/** Tells whether a call runs a command, whose output is worth watching. */
+export function isCommand({ name }: ToolItem): boolean {
+  return name === 'run_command';
+}
+
+/** A command's result ends with how it went, a delegation's is task by task, and any other starts with that. */
+function failureSummary(item: ToolItem): string {
+  if (item.name === 'delegate' && item.output.startsWith('Task ')) return 'not every task was merged';
+  const line = item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
+  return line.replace(/^Error: /, '');
+}

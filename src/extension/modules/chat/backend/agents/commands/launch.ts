@@ -1,0 +1,98 @@
+import { posix } from 'node:path';
+import { hasCode } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import type { TaskCheck } from '../../events/tasks';
+import { runProcess, shellArgv, type Launch, type ProcessOutcome } from '../../system/run-process';
+import type { Trees } from '../../tree/trees';
+import type { TreeVersion } from '../../tree/version';
+import type { Staging } from '../../vfs/overlay';
+import { UserFiles } from '../../vfs/user-files';
+import { clip } from '../excerpt';
+import { HeadAndTail, OutputDecoder } from './output';
+
+/** A project's whole test suite may take far longer than one of the agent's commands. */
+const CHECK_SECONDS = 3600;
+const MOST_NAMED_FILES = 5;
+
+/** How a command ended, and a sentence that says so. */
+export interface CommandEnd extends ProcessOutcome {
+  readonly succeeded: boolean;
+  readonly sentence: string;
+}
+
+/** What running a command needs besides its launch. */
+export interface CommandOptions {
+  readonly env: NodeJS.ProcessEnv;
+  readonly seconds: number;
+  readonly signal: AbortSignal;
+  /** That of the files which it prints. */
+  readonly encoding?: string;
+  onOutput(text: string): void;
+}
+
+/** Runs a launched command to its end. */
+export async function runLaunch(launch: Launch, options: CommandOptions): Promise<CommandEnd> {
+  const { env, seconds, signal } = options;
+  const decoder = new OutputDecoder(options.encoding);
+  const onOutput = (bytes: Buffer): void => options.onOutput(decoder.write(bytes));
+  const outcome = await runProcess(launch, { env, timeoutMs: seconds * 1000, signal, onOutput });
+  options.onOutput(decoder.end());
+  const { ended, exitCode } = outcome;
+  const sentences = {
+    exited: exitCode === undefined ? 'It was ended by a signal.' : `Exit code ${exitCode}.`,
+    'timed-out': `It timed out after ${seconds} seconds, and was ended.`,
+    stopped: 'It was stopped before its end.',
+  };
+  return { ...outcome, succeeded: ended === 'exited' && exitCode === 0, sentence: sentences[ended] };
+}
+
+/** What to tell the model of the processes that a command left running. */
+export function orphansNote({ orphans }: CommandEnd): string[] {
+  if (orphans.length === 0) return [];
+  const named = orphans.slice(0, 3).map((line) => clip(line, 100));
+  return [
+    `What it left running was ended: ${named.join('; ')}. To keep a server running, start it with background: true, and without & or nohup.`,
+  ];
+}
+
+/** The encoding that is configured for the first file that a command names and that has one, or else for text files. */
+export async function encodingFor({ disk, editor }: Staging, command: string, cwd = ''): Promise<string | undefined> {
+  const files = await UserFiles.open(disk, editor);
+  const folder = cwd === '' ? (disk.roots.all[0]?.name ?? '') : cwd;
+  const named = [...(command.slice(0, 1000).match(/[\p{L}\p{N}_./-]+\.\w+/gu) ?? [])].slice(0, MOST_NAMED_FILES);
+  for (const name of [...named, 'output.txt']) {
+    const rules = await files.rulesOf(posix.join(folder, name)).catch((error: unknown) => {
+      if (hasCode(error, 'misconfigured')) return undefined;
+      throw error;
+    });
+    if (rules?.encoding !== undefined) return rules.encoding;
+  }
+  return undefined;
+}
+
+/** Runs the user's `verify` command on a version of a session. What the command changes is thrown away. */
+export async function runCheck(
+  { trees, staging, session, version }: { trees: Trees; staging: Staging; session: string; version: TreeVersion },
+  command: string,
+  options: Pick<CommandOptions, 'env' | 'signal'> & Partial<Pick<CommandOptions, 'onOutput'>>,
+): Promise<TaskCheck> {
+  const { env, signal } = options;
+  const output = new HeadAndTail(limits.outputCharacters);
+  const onOutput = (text: string): void => {
+    output.add(text);
+    options.onOutput?.(text);
+  };
+  const encoding = await encodingFor(staging, command);
+  return trees.withCopy(session, version, signal, async (tree) => {
+    const end = await runLaunch(await tree.launch(shellArgv(command)), {
+      env,
+      seconds: CHECK_SECONDS,
+      signal,
+      encoding,
+      onOutput,
+    });
+    signal.throwIfAborted();
+    const printed = tree.layout.toReal(output.text()).trimEnd();
+    return { command, passed: end.succeeded, output: `${printed}\n[${end.sentence}]`.trimStart() };
+  });
+}

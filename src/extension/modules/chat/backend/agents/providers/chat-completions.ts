@@ -1,0 +1,333 @@
+import * as z from 'zod';
+import type { ModelAccess } from '../../events/messages';
+import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
+import { CutReply, ServerError } from './failures';
+import {
+  finishEvent,
+  type AssistantPart,
+  type PromptMessage,
+  type Provider,
+  type ProviderPrompt,
+  type ReplyEvent,
+  type SendControl,
+} from './provider';
+
+/**
+ * Any server that speaks Chat Completions, such as Ollama, LM Studio or OpenRouter. The AI SDK's package for them is not
+ * used, because many of them bend the format further than it allows.
+ */
+export function compatibleProvider(access: ModelAccess): Provider {
+  const { model, baseUrl, apiKey } = endpointOf(access);
+  async function* send(prompt: ProviderPrompt, { signal, onActivity }: SendControl): AsyncGenerator<ReplyEvent> {
+    const response = await checkedFetch(`${baseUrl}/chat/completions`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...bearer(apiKey) },
+      body: JSON.stringify(chatRequest(model, prompt)),
+      signal,
+    });
+    yield* new ChatReply().events(linesOf(response, onActivity));
+  }
+  return { label: baseUrl, load: () => Promise.resolve(send) };
+}
+
+/** The key under which a compatible server's signatures, OpenRouter's and Gemini's, are stored with a part. */
+const SIGNATURES = 'compatible';
+
+/** The body of a streaming Chat Completions request. */
+function chatRequest(model: string, { messages, tools }: ProviderPrompt): object {
+  const functions = tools.map(({ name, description, inputSchema }) => ({
+    type: 'function',
+    function: { name, description, parameters: inputSchema },
+  }));
+  return {
+    model,
+    messages: messages.flatMap(chatMessages),
+    ...(functions.length > 0 && { tools: functions, tool_choice: 'auto' }),
+    stream: true,
+    stream_options: { include_usage: true },
+  };
+}
+
+function chatMessages(message: PromptMessage): object[] {
+  switch (message.role) {
+    case 'system':
+      return [message];
+    case 'user':
+      return [{ role: 'user', content: message.content[0].text }];
+    case 'assistant':
+      return [assistantMessage(message.content)];
+    case 'tool':
+      return message.content.map(({ toolCallId, output }) => ({
+        role: 'tool',
+        tool_call_id: toolCallId,
+        content: output.value,
+      }));
+  }
+}
+
+function assistantMessage(parts: readonly AssistantPart[]): object {
+  const said = (type: 'text' | 'reasoning'): string =>
+    parts.map((part) => (part.type === type ? part.text : '')).join('');
+  const calls = parts.filter((part) => part.type === 'tool-call').map(chatCall);
+  return {
+    role: 'assistant',
+    content: said('text') || null,
+    reasoning_content: said('reasoning') || undefined,
+    reasoning_details: parts.map((part) => part.providerOptions?.[SIGNATURES]?.reasoningDetails).find(Boolean),
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+}
+
+function chatCall(call: Extract<AssistantPart, { type: 'tool-call' }>): object {
+  const signature = call.providerOptions?.[SIGNATURES]?.thoughtSignature;
+  return {
+    id: call.toolCallId,
+    type: 'function',
+    function: { name: call.toolName, arguments: JSON.stringify(call.input) },
+    extra_content: signature ? { google: { thought_signature: signature } } : undefined,
+  };
+}
+
+const optionalText = z.string().nullish();
+const tokenCount = z.number().nullish().catch(undefined);
+
+const callPieceSchema = z.object({
+  index: z.number().nullish(),
+  id: z.coerce.string().nullish(),
+  function: z.object({ name: optionalText, arguments: z.unknown().optional() }).nullish(),
+  extra_content: z
+    .object({ google: z.object({ thought_signature: optionalText }) })
+    .nullish()
+    .catch(undefined),
+});
+
+const reasoningDetailSchema = z.record(z.string(), z.json());
+
+/** Mistral's way to send text and reasoning. */
+const blockSchema = z.object({
+  type: z.string(),
+  text: optionalText.catch(undefined),
+  thinking: z
+    .array(z.object({ text: optionalText }))
+    .optional()
+    .catch(undefined),
+});
+
+const deltaSchema = z.object({
+  content: z.union([z.string(), z.array(blockSchema)]).nullish(),
+  refusal: optionalText.catch(undefined),
+  reasoning_content: optionalText,
+  reasoning: optionalText.catch(undefined),
+  reasoning_details: z.array(reasoningDetailSchema).nullish().catch(undefined),
+  tool_calls: z.array(callPieceSchema).nullish(),
+});
+
+/** A chunk of a Chat Completions stream, or a whole reply, with everything optional that some server leaves out. */
+const chunkSchema = z.object({
+  error: z.unknown().optional(),
+  choices: z
+    .array(
+      z.object({
+        delta: deltaSchema.nullish(),
+        message: deltaSchema.nullish(),
+        finish_reason: optionalText,
+        error: z.unknown().optional(),
+      }),
+    )
+    .nullish(),
+  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
+});
+
+/** A chunk of a Chat Completions stream. */
+type Chunk = z.infer<typeof chunkSchema>;
+
+/** What a chunk adds to the reply. */
+type Delta = z.infer<typeof deltaSchema>;
+
+/** A part of a tool call, as it is streamed. */
+type CallPiece = z.infer<typeof callPieceSchema>;
+
+/** An entry of OpenRouter's `reasoning_details`. */
+type ReasoningDetail = z.infer<typeof reasoningDetailSchema>;
+
+type ProseKind = 'text' | 'reasoning';
+
+/** One reply of a compatible server, turned into events from however it came. */
+class ChatReply {
+  private readonly reasoningDetails: ReasoningDetail[] = [];
+  private readonly calls = new CallAssembly();
+  private saying: ProseKind | undefined;
+  private refused = false;
+  private finishReason: string | undefined;
+  private usage: Chunk['usage'];
+
+  /** It goes by the line, since some servers leave out the blank line after an event, or name the wrong content type. */
+  async *events(lines: AsyncIterable<string>): AsyncGenerator<ReplyEvent> {
+    let streamed = false;
+    let plain = '';
+    for await (const line of lines) {
+      const data = line.startsWith('data:') ? line.slice('data:'.length).trim() : undefined;
+      if (data === '[DONE]') {
+        this.finishReason ??= 'stop';
+        break;
+      }
+      if (data) {
+        streamed = true;
+        yield* this.read(data);
+      } else if (line.startsWith('error:')) {
+        throw new ServerError(line.slice('error:'.length));
+      } else if (!streamed && !/^(:|data:|event:|id:|retry:)/.test(line)) {
+        plain += line;
+      }
+    }
+    if (!streamed && plain.trim() !== '') yield* this.readWhole(plain);
+    yield* this.ending();
+  }
+
+  private readWhole(json: string): ReplyEvent[] {
+    if (!/"(choices|error)"/.test(json)) throw new ServerError(json, 200);
+    this.finishReason = 'stop';
+    return this.read(json);
+  }
+
+  /** Passes text and reasoning on at once, and keeps the rest for the end. */
+  private read(json: string): ReplyEvent[] {
+    const chunk = chunkSchema.parse(JSON.parse(json));
+    const choice = chunk.choices?.[0];
+    const error = chunk.error ?? choice?.error;
+    if (error) throw new ServerError(JSON.stringify({ error }));
+    if (choice?.finish_reason === 'error' || choice?.finish_reason === 'insufficient_system_resource') {
+      throw new CutReply();
+    }
+    if (choice?.finish_reason) this.finishReason = choice.finish_reason;
+    this.usage = chunk.usage ?? this.usage;
+
+    const delta = choice?.delta ?? choice?.message ?? {};
+    if (delta.refusal) this.refused = true;
+    for (const piece of delta.tool_calls ?? []) this.calls.add(piece);
+    for (const detail of delta.reasoning_details ?? []) this.addDetail(detail);
+    return proseIn(delta).flatMap(([kind, text]) => (text ? this.say(kind, text) : []));
+  }
+
+  private say(kind: ProseKind, delta: string): ReplyEvent[] {
+    const start: ReplyEvent[] = this.saying === kind ? [] : [{ type: `${kind}-start`, id: kind }];
+    this.saying = kind;
+    return [...start, { type: `${kind}-delta`, id: kind, delta }];
+  }
+
+  private *ending(): Generator<ReplyEvent> {
+    const { finishReason, reasoningDetails, usage } = this;
+    if (finishReason === undefined) throw new CutReply();
+    for (const { id, name, json, signature } of this.calls.whole()) {
+      const providerMetadata = signature ? { [SIGNATURES]: { thoughtSignature: signature } } : undefined;
+      yield { type: 'tool-call', toolCallId: id, toolName: name, input: json, providerMetadata };
+    }
+    // OpenRouter's signed reasoning travels on a reasoning part without text.
+    if (reasoningDetails.length > 0)
+      yield { type: 'reasoning-start', id: 'details', providerMetadata: { [SIGNATURES]: { reasoningDetails } } };
+    const withheld = finishReason === 'content_filter' || (finishReason === 'stop' && this.refused);
+    yield finishEvent(withheld ? 'content-filter' : finishReason === 'length' ? 'length' : 'stop', {
+      input: usage?.prompt_tokens ?? undefined,
+      output: usage?.completion_tokens ?? undefined,
+    });
+  }
+
+  /** Reasoning is streamed in pieces, but its signature is for the whole text. */
+  private addDetail(detail: ReasoningDetail): void {
+    const last = this.reasoningDetails.at(-1);
+    const continues = last && last.type === detail.type && last.index === detail.index;
+    if (!continues || detail.type === 'reasoning.encrypted') {
+      this.reasoningDetails.push(detail);
+      return;
+    }
+    for (const field of ['text', 'summary', 'signature']) {
+      const [before, piece] = [last[field], detail[field]];
+      if (typeof piece === 'string') last[field] = typeof before === 'string' ? before + piece : piece;
+    }
+  }
+}
+
+function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): [ProseKind, string | null | undefined][] {
+  const blocks: Exclude<Delta['content'], string | null | undefined> =
+    typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
+  return [
+    ['reasoning', reasoning_content ?? reasoning],
+    ...blocks.map(({ type, text, thinking = [] }): [ProseKind, typeof text] =>
+      type === 'text' ? ['text', text] : ['reasoning', thinking.map((piece) => piece.text ?? '').join('')],
+    ),
+    ['text', refusal],
+  ];
+}
+
+/** A tool call, or as much of it as has come. */
+export interface AssembledCall {
+  readonly index: number | undefined;
+  id: string;
+  name: string;
+  json: string;
+  /** Gemini's. */
+  signature: string | undefined;
+}
+
+/** Puts streamed tool calls together, without trusting ids and indexes to be there or to differ. */
+class CallAssembly {
+  private readonly calls: AssembledCall[] = [];
+
+  add(streamed: CallPiece): void {
+    const piece = pieceOf(streamed);
+    const call = this.latestLike(piece);
+    if (!call) {
+      this.calls.push(piece);
+    } else if (repeats(call, piece)) {
+      call.signature ??= piece.signature;
+    } else if (startsAnother(call, piece)) {
+      this.calls.push({ ...piece, name: piece.name || call.name });
+    } else {
+      call.id ||= piece.id;
+      call.name ||= piece.name;
+      call.json += piece.json;
+      call.signature ??= piece.signature;
+    }
+  }
+
+  whole(): AssembledCall[] {
+    return this.calls
+      .filter(({ name, json }) => name !== '' || json !== '')
+      .map((call) => ({ ...call, name: call.name || 'unnamed' }));
+  }
+
+  private latestLike(piece: AssembledCall): AssembledCall | undefined {
+    const candidates = this.calls.filter(({ index }) => piece.index === undefined || index === piece.index);
+    return candidates.findLast(({ id }) => id !== '' && id === piece.id) ?? candidates.at(-1);
+  }
+}
+
+function pieceOf({ index, id, function: called, extra_content: extra }: CallPiece): AssembledCall {
+  const given = called?.arguments ?? '';
+  const json = typeof given === 'string' ? given : JSON.stringify(given);
+  const signature = extra?.google.thought_signature ?? undefined;
+  return { index: index ?? undefined, id: id ?? '', name: called?.name?.trim() ?? '', json, signature };
+}
+
+/** Some servers send a call once more, whole, after its pieces. */
+function repeats(call: AssembledCall, piece: AssembledCall): boolean {
+  return (
+    piece.id !== '' && piece.id === call.id && piece.name === call.name && piece.json === call.json && isJson(call.json)
+  );
+}
+
+function startsAnother(call: AssembledCall, piece: AssembledCall): boolean {
+  const differ = (a: string, b: string): boolean => a !== '' && b !== '' && a !== b;
+  if (differ(call.name, piece.name)) return true;
+  if (differ(call.id, piece.id) && call.name !== '' && piece.name !== '') return true;
+  return piece.json.trimStart().startsWith('{') && isJson(call.json);
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

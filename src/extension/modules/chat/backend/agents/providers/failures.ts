@@ -1,0 +1,234 @@
+import * as z from 'zod';
+import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
+
+/** No request will succeed until a person changes the key, the account, the model or the address. */
+export class UnusableModel extends GreenroomError {
+  constructor(message: string) {
+    super('model', message);
+  }
+}
+
+/** A server's refusal, in its own words. They may hold the key, so they reach people only through `diagnose`. */
+export class ServerError extends Error {
+  constructor(
+    readonly body: string,
+    /** Absent for an error inside a stream. */
+    readonly status?: number,
+    readonly retryAfterMs?: number,
+  ) {
+    super('The server reported an error.');
+  }
+}
+
+/** A failure of one of the editor's models, which has only words to go by. */
+export class EditorError extends ServerError {}
+
+/** The reply ended before the server said that it was complete. */
+export class CutReply extends Error {}
+
+/** The reply went past a limit. The message is that limit, in words. */
+export class EndlessReply extends Error {}
+
+/** The server sent nothing for too long. */
+export class SilentServer extends Error {}
+
+/** What went wrong with an attempt, and so what to do next. */
+export interface RequestFailure {
+  /**
+   * `passing` is retried patiently; `doubtful` a few times; `reasoning` once, without earlier reasoning; the others
+   * never. After `set-up`, no other request would fare better.
+   */
+  readonly kind: 'passing' | 'doubtful' | 'reasoning' | 'final' | 'set-up' | 'context-full';
+  /** A sentence without its full stop. */
+  readonly reason: string;
+  /** What a person can do, if retries do not help. */
+  readonly advice: string;
+  readonly retryAfterMs?: number;
+}
+
+/** Who was asked. */
+export interface AskedServer {
+  readonly label: string;
+  readonly model: string;
+  readonly apiKey: string;
+  /** The server has answered before, so its name is right. */
+  readonly hasAnswered: boolean;
+}
+
+const later = 'Try again later.';
+const checkUrl = 'Check the provider and the base URL, which usually ends in /v1.';
+const brokenConnection = /^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
+const lostNetwork = /^(ENOTFOUND|EAI_AGAIN|ENETDOWN|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** Explains whatever an attempt threw, in words that never hold the key. */
+export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
+  const { label } = asked;
+  const causes = causesOf(error);
+  const endless = causes.find((cause) => cause instanceof EndlessReply);
+  if (endless) {
+    const reason = `${label} sent a reply that did not end, so it was cut off at ${endless.message}`;
+    return { kind: 'final', reason, advice: 'Ask again in other words, or choose another model.' };
+  }
+  const refusal = causes.find((cause) => cause instanceof ServerError);
+  if (refusal) return { ...explain(readComplaint(refusal), asked), retryAfterMs: refusal.retryAfterMs };
+
+  const code = causes.map(systemCode).findLast(Boolean) ?? '';
+  if (error instanceof SilentServer) return { kind: 'passing', reason: `${label} went silent`, advice: later };
+  if (causes.some((cause) => cause instanceof CutReply) || brokenConnection.test(code)) {
+    return { kind: 'passing', reason: `${label} broke off its reply`, advice: later };
+  }
+  if (code !== '') {
+    return {
+      kind: asked.hasAnswered && lostNetwork.test(code) ? 'passing' : 'doubtful',
+      reason: `Can't reach ${label} (${code})`,
+      advice: 'Check that the server is running and that the base URL is right.',
+    };
+  }
+  const said = quote(messageOf(causes.at(-1)), asked.apiKey);
+  return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, advice: checkUrl };
+}
+
+function explain({ about, message, status }: Complaint, { label, model, apiKey }: AskedServer): RequestFailure {
+  const details = [status === undefined ? '' : `HTTP ${status}`, quote(message, apiKey)].filter(Boolean).join(': ');
+  const failure = (kind: RequestFailure['kind'], what: string, advice: string): RequestFailure => ({
+    kind,
+    reason: details === '' ? `${label} ${what}` : `${label} ${what} (${details})`,
+    advice,
+  });
+  switch (about) {
+    case 'key':
+      // The server's words are left out, since they often hold a part of the key.
+      return {
+        kind: 'set-up',
+        reason: `${label} ${apiKey === '' ? 'needs an API key' : 'refused the API key'}`,
+        advice: 'Set GREENROOM_API_KEY, or in VS Code use Choose Model.',
+      };
+    case 'access':
+      return failure('set-up', `denied access to "${model}"`, 'Check what the API key or account may use.');
+    case 'quota':
+      return failure('set-up', 'says that the quota or credit is used up', 'Add more, or choose another model.');
+    case 'context':
+      return failure(
+        'context-full',
+        `found the request too long for "${model}"`,
+        'Choose a model with a larger window.',
+      );
+    case 'model':
+      return failure(
+        'set-up',
+        `has no model "${model}"`,
+        'Check the name, or in VS Code pick another with Choose Model.',
+      );
+    case 'url':
+      return failure('set-up', 'does not answer as a model server', checkUrl);
+    case 'redirect':
+      return failure('set-up', 'redirects to another address', 'Give that address as the base URL.');
+    case 'rate':
+      return failure('passing', 'is limiting the rate of requests', later);
+    case 'server':
+      return failure('passing', 'failed', later);
+    case 'reasoning':
+      return failure('reasoning', 'refused the request', 'Choose another model.');
+    case 'request':
+      return failure('final', 'refused the request', 'Correct that, or choose another model.');
+  }
+}
+
+/** `error` and what it wraps, outermost first. */
+function causesOf(error: unknown): unknown[] {
+  return error instanceof Error && error.cause !== undefined ? [error, ...causesOf(error.cause)] : [error];
+}
+
+/** What a server's error is about, whatever its status and wording. */
+interface Complaint {
+  readonly about:
+    'key' | 'access' | 'quota' | 'context' | 'model' | 'url' | 'redirect' | 'rate' | 'server' | 'reasoning' | 'request';
+  readonly message: string;
+  readonly status: number | undefined;
+}
+
+const contextWordings = [
+  /context_length_exceeded|exceeds the context window|maximum context length/i, // OpenAI, vLLM, OpenRouter, Mistral
+  /prompt is too long|exceed context limit/i, // Anthropic
+  /exceed\w* the available context size|context size has been exceeded/i, // llama.cpp
+  /greater than the context length|context the overflows|context length of only/i, // LM Studio
+  /prompt too long|exceeds the context length/i, // Ollama
+  /(longer than|exceeds) the (model's context|maximum model) length/i, // SGLang, vLLM
+  /input token count.*exceeds the maximum/i, // Gemini
+  /maximum prompt length/i, // xAI
+  /reduce the length of the messages/i, // Groq
+  /input is too long/i, // Bedrock
+  /exceed(s|ed) (model )?token limit|prompt token count of \d+ exceeds/i, // The editor's models, Moonshot
+  /context (length|window|size) (was |is )?(exceeded|too long|full)|context (is )?too long/i,
+];
+const spentQuota =
+  /insufficient_quota|spend_limit|credit_balance|billing_(error|hard_limit)|credit balance is too low/i;
+// Gemini words a limit per minute like this too, but then says when to retry.
+const quotaWording =
+  /exceeded your current quota|quota (is |was |has been )?(exceeded|exhausted)|insufficient (balance|credit)/i;
+const retryHint = /(retry|try again) (in|after)/i;
+const missingModel =
+  /model_not_found|"model: |\bmodel\b.{0,120}(not found|not exist)|(invalid|unknown|valid|such) model/i;
+
+/** The status that an error inside a stream would have had, by its type or its words. */
+const impliedStatuses: readonly (readonly [RegExp, number])[] = [
+  [/authentication_error|invalid_api_key/i, 401],
+  [/permission_error/i, 403],
+  [/not_found|unexpected endpoint/i, 404],
+  [/rate.?limit/i, 429],
+  [/invalid_request|invalid_prompt/i, 400],
+  [/overloaded|server.error|timed out|network/i, 500],
+];
+
+const detailSchema = z.object({ message: z.string(), code: z.unknown().optional() });
+const plainSchema = z.string().transform((message) => ({ message, code: undefined }));
+const bodySchema = z.union([
+  z.object({ error: detailSchema.or(plainSchema) }).transform(({ error }) => error),
+  z.object({ detail: plainSchema }).transform(({ detail }) => detail),
+  detailSchema,
+]);
+
+/** Reads an error in the shape and the words of any of the known servers. */
+function readComplaint(error: ServerError): Complaint {
+  const { message, code } = readBody(error.body);
+  const coded = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
+  const implied = impliedStatuses.find(([wording]) => wording.test(error.body))?.[1];
+  // The editor mostly fails for want of consent or a sign-in, while a stream that had begun mostly fails by accident.
+  const assumed = error instanceof EditorError ? 400 : 500;
+  return { about: subjectOf(error, error.status ?? coded ?? implied ?? assumed), message, status: error.status };
+}
+
+/** A server's words, made short and safe to show and store. */
+function quote(words: string, apiKey: string): string {
+  // A placeholder such as "x" is no secret, and hiding it would garble every word that holds it.
+  const hidden = apiKey.length < 4 ? words : words.replaceAll(apiKey, '[key]');
+  const line = hidden.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  return line.length > 300 ? `${line.slice(0, 300)}…` : line.replace(/\.$/, '');
+}
+
+function subjectOf({ body, retryAfterMs }: ServerError, status: number): Complaint['about'] {
+  if (status < 300) return 'url';
+  if (status < 400) return 'redirect';
+  if (status === 401 || /(incorrect|invalid|valid) api key|api key not valid/i.test(body)) return 'key';
+  if (status === 402 || spentQuota.test(body)) return 'quota';
+  if (quotaWording.test(body) && retryAfterMs === undefined && !retryHint.test(body)) return 'quota';
+  // A request that is larger than the allowance for a whole minute comes with 429, but no wait would help it.
+  if (status === 413 || /request.too.large/i.test(body)) return 'context';
+  if (status === 429) return 'rate';
+  if (contextWordings.some((wording) => wording.test(body))) return 'context';
+  if (status === 403) return 'access';
+  if (status === 408 || status === 409 || (status >= 500 && status !== 501)) return 'server';
+  if (missingModel.test(body)) return 'model';
+  if (status === 404 || status === 405 || status === 501) return 'url';
+  return /signature|thinking|reasoning|encrypted.content/i.test(body) ? 'reasoning' : 'request';
+}
+
+function readBody(body: string): { message: string; code?: unknown } {
+  try {
+    const json: unknown = JSON.parse(body);
+    return bodySchema.parse(Array.isArray(json) ? json[0] : json);
+  } catch {
+    const isPage = body.trimStart().startsWith('<');
+    return { message: isPage ? '' : body };
+  }
+}

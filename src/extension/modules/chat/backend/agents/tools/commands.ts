@@ -1,0 +1,171 @@
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { hashOf } from '../../events/blob';
+import { approvalSubject, type Gate } from '../../events/gate';
+import { parsePlaceId, placeId, type Place } from '../../events/place';
+import type { SessionLog } from '../../storage/session-log';
+import { isWithin } from '../../vfs/paths';
+import { resolvePath, StagedTree } from '../../vfs/staged-tree';
+import { rulesAllow } from '../commands/allow-rules';
+import { runInBackground, runInForeground, runWithout } from '../commands/execute';
+import { backgroundOutput, recordedOutput } from '../commands/output';
+import type { CommandSettings } from '../commands/shell';
+import { excerptOf } from '../excerpt';
+import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
+
+export const runCommand = defineRunTool({
+  name: 'run_command',
+  description:
+    `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input. It sees your staged changes, and ` +
+    'the files that it changes are staged, except ignored ones, which never reach the user. It runs in a sandbox where there is one: no network but its own localhost, no ' +
+    'secrets, and no writes but to the workspace and $TMPDIR, which read_file can read. Git can read and add, but not ' +
+    'commit, stash or branch.',
+  input: z.object({
+    command: z
+      .string()
+      .min(1)
+      .max(limits.commandCharacters)
+      .refine((command) => !command.includes('\0'), 'It holds a NUL character.'),
+    cwd: z.string().optional().describe('By default, the top of the workspace.'),
+    timeout_seconds: z.number().positive().max(limits.commandSeconds.most).optional(),
+    background: z.boolean().optional().describe('For a server or a watcher: returns an id at once.'),
+    outside_sandbox: z.boolean().optional().describe('For an install or a download. The user has to approve it.'),
+    without_changes: z
+      .array(pathArgument)
+      .optional()
+      .describe('Runs it on a throwaway copy without your changes at these paths; ["."] for all.'),
+  }),
+  subject: ({ command, cwd }) => lineOf(command, cwd),
+  async run(input, context) {
+    const { run, state } = context;
+    if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
+    const leftOut = await pathsOf(context, input.without_changes ?? []);
+    if (input.background && leftOut.length > 0)
+      throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
+    const unchanged = leftOut.find((each) => ![...state.work.overlay.keys()].some((path) => isWithin(path, each)));
+    if (unchanged !== undefined)
+      throw new GreenroomError(
+        'invalid',
+        `Nothing is staged at ${unchanged || '.'}, so there is no change to leave out.`,
+      );
+    const [cwd] = await pathsOf(context, input.cwd ? [input.cwd] : []);
+
+    const subject = lineOf(input.command, cwd);
+    const gate = await gateFor(context, hashOf(subject));
+    if (gate?.answer?.approved === false) {
+      const why = gate.answer.comment === undefined ? '' : ` Their reason: ${gate.answer.comment}`;
+      throw new GreenroomError('refused', `The user denied this command, so it was not run.${why}`);
+    }
+    const isTrusted = gate?.answer !== undefined || (await isAllowed(run.commands, subject));
+    const why = isTrusted ? undefined : await reasonToAsk(run.commands, input.outside_sandbox);
+    if (why !== undefined) {
+      const events = gate
+        ? []
+        : [{ type: 'gate-opened', kind: 'command', subject, hash: hashOf(subject), why } as const];
+      return { status: 'waiting', reason: 'A command is waiting for your approval.', events };
+    }
+
+    const command = { line: input.command, cwd, isConfined: !isTrusted };
+    const seconds = input.timeout_seconds ?? limits.commandSeconds[input.background ? 'most' : 'usual'];
+    if (input.background) await runInBackground(context, command, seconds);
+    else if (leftOut.length > 0) await runWithout(context, command, seconds, leftOut);
+    else await runInForeground(context, command, seconds);
+    return undefined;
+  },
+});
+
+/** What the model and the user are told of a command that started and has no result. */
+export function mayHaveRun(started: Place): string {
+  return (
+    'Greenroom was interrupted during this command, so it may have run, in whole or in part. It was not run again, ' +
+    `and the files that it changed were not staged. read_output has what it printed under the id ${placeId(started)}.`
+  );
+}
+
+/** A command with its folder, as people and rules read it. */
+function lineOf(command: string, cwd = ''): string {
+  if (cwd === '' || cwd === '.') return command;
+  return `cd ${/^[\w@+=:,./-]+$/.test(cwd) ? cwd : `'${cwd.replaceAll("'", String.raw`'\''`)}'`} && ${command}`;
+}
+
+async function pathsOf({ run, state }: RunToolContext, given: readonly string[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const each of given) {
+    const tree = new StagedTree(await run.staging.open(state));
+    paths.push(await resolvePath(tree, await run.shell.files.realPath(each), { follow: true, write: false }));
+  }
+  return paths;
+}
+
+/** The question about this command. An approval from another checkout lets nothing run here, so it is asked again. */
+async function gateFor({ run, state: { gate } }: RunToolContext, hash: string): Promise<Gate | undefined> {
+  if (gate?.kind !== 'command' || gate.hash !== hash) return undefined;
+  if (!gate.answer?.approved) return gate;
+  const isOurs = await run.staging.journal.checkout.made(approvalSubject(run.session, gate), gate.answer.mark);
+  return isOurs ? gate : undefined;
+}
+
+async function isAllowed({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
+  if (allowed === 'all') return true;
+  const { lines, rules } = await permissions.read();
+  return lines.includes(line) || rulesAllow([...allowed, ...rules], line);
+}
+
+/** Why a command that no rule allows has to wait for the user; undefined if it can run in the sandbox. */
+async function reasonToAsk({ trees, asksFirst }: CommandSettings, leavesSandbox = false): Promise<string | undefined> {
+  const reach = 'It would run outside the sandbox, with your network, home folder and secrets.';
+  if (asksFirst) return `You have chosen to be asked about every command. ${reach}`;
+  const { sandbox } = await trees.machine({ again: true });
+  if (!sandbox.works) return `Without a sandbox, every command needs approval. ${sandbox.advice}`;
+  return leavesSandbox ? reach : undefined;
+}
+
+/** A line too long to be shown whole could not be reached by paging, so it is broken up. */
+const LONG_LINE = new RegExp(
+  `[^\\r\\n]{${limits.lineCharacters / 2}}(?=[^\\r\\n]{${limits.lineCharacters / 2}})`,
+  'gu',
+);
+
+export const readOutput = defineTool({
+  name: 'read_output',
+  description: "Reads a background command's output, or output that was left out to save room, by its id.",
+  input: z.object({ id: z.string(), ...lineArguments }),
+  subject: ({ id }) => id,
+  async run({ id, offset, limit }, { log, outputCharacters }) {
+    const { text, standing } = await outputAt(log, id);
+    const lines = text.split('\n');
+    const wrapped = lines.map((line) => (line.length > limits.lineCharacters ? line.replace(LONG_LINE, '$&\n') : line));
+    const all = wrapped.join('\n');
+    if (standing === undefined) return excerptOf(all, { offset, limit, characters: outputCharacters }).text;
+    // Of a server, it is the latest that is wanted.
+    const earlier = all.slice(0, Math.max(0, all.length - outputCharacters / 2)).split('\n').length;
+    const excerpt = excerptOf(all, {
+      offset: offset ?? (limit === undefined ? earlier : 1),
+      limit,
+      characters: outputCharacters,
+    });
+    return `${excerpt.text.trimEnd()}\n[${standing}]`;
+  },
+});
+
+async function outputAt(log: SessionLog, id: string): Promise<{ text: string; standing?: string }> {
+  const place = parsePlaceId(id);
+  const result = place && (await log.eventAt(place, 'call-finished'));
+  if (result) return { text: result.output };
+  if (place && (await log.eventAt(place, 'command-started'))) return { text: await recordedOutput(log, place) };
+  if (place && (await log.eventAt(place, 'background-started'))) return backgroundOutput(log, place);
+  throw new GreenroomError('not-found', `No output is stored under the id ${id}.`);
+}
+
+export const stopCommand = defineRunTool({
+  name: 'stop_command',
+  description: 'Ends a background command.',
+  input: z.object({ id: z.string() }),
+  subject: ({ id }) => id,
+  async run({ id }, { run, call }) {
+    const output = await run.shell.background.stop(id);
+    await run.log.append(run.session, { type: 'call-finished', callId: call.id, output, failed: false, changed: [] });
+    return undefined;
+  },
+});

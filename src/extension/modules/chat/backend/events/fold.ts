@@ -1,0 +1,360 @@
+import type { EventOf, Logged } from './events';
+import { isEmptyEntry } from './files';
+import type { Gate } from './gate';
+import type { Place } from './place';
+import { conversationOf, type SessionState } from './session-state';
+import { startedOver, type Assignment, type Delegation, type Task, type TaskSpec } from './tasks';
+import { isUnfinished, type WorkingState } from './working-state';
+
+/** These do not count as working on a session. */
+export const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinned', 'session-hidden'];
+
+const KEPT = { reviewSteps: 200, turnFiles: 20, promptCharacters: 200 };
+
+/** The state after `event`. Pure: the same events always give the same state. */
+export function fold(state: SessionState, event: Logged): SessionState {
+  const work = withDelegation(foldWork(state.work, event), event);
+  const outdates =
+    work.overlay !== state.work.overlay || work.seen !== state.work.seen || event.type === 'flush-started';
+  return {
+    ...state,
+    ...foldSession(state, event),
+    work,
+    position: event.position,
+    updatedAt: HOUSEKEEPING.includes(event.type) ? state.updatedAt : event.at,
+    ...foldReviewSteps(state, event),
+    ...foldTurn(state, event),
+    gate: foldGate(state.gate, event),
+    assignment: foldAssignment(state.assignment, event),
+    checkpointed: event.type === 'checkpoint-made' || (state.checkpointed && work === state.work),
+    overlayRevision: outdates ? event.position : state.overlayRevision,
+  };
+}
+
+function foldSession(state: SessionState, event: Logged): Partial<SessionState> {
+  switch (event.type) {
+    case 'session-created':
+      return event.origin ? { title: event.title, origin: event.origin } : { title: event.title };
+    case 'session-renamed':
+      return { title: event.title };
+    case 'session-forked':
+      return { title: event.title, parent: event.from.session, model: event.model, ...statusOnReturnTo(event.work) };
+    case 'session-pinned':
+      return { pinned: event.pinned };
+    case 'session-hidden':
+      return { hidden: true };
+    case 'verified':
+      return { verified: event.position };
+    case 'background-started':
+      return {
+        background: [
+          ...(state.background ?? []),
+          { position: event.position, command: event.command, stopRequested: false },
+        ],
+      };
+    case 'background-stop-requested':
+      return {
+        background: state.background?.map((each) =>
+          each.position === event.of ? { ...each, stopRequested: true } : each,
+        ),
+      };
+    case 'background-ended':
+      return { background: state.background?.filter(({ position }) => position !== event.of) };
+    case 'run-started':
+      return { status: 'running', reason: undefined, stopRequested: false, model: event.model };
+    case 'stop-requested':
+      return { stopRequested: true };
+    case 'run-ended':
+      return { status: event.status, reason: event.reason, stopRequested: false };
+    case 'response-finished':
+    case 'context-summarised':
+      return {
+        usage: {
+          inputTokens: state.usage.inputTokens + event.usage.inputTokens,
+          outputTokens: state.usage.outputTokens + event.usage.outputTokens,
+        },
+      };
+    case 'checkpoint-restored':
+      return statusOnReturnTo(event.work);
+    case 'flush-started':
+      return { openFlush: event.position };
+    case 'flush-committed': {
+      if (event.imported) return { openFlush: undefined, flushes: [] };
+      const { flushes, openFlush } = state;
+      return { openFlush: undefined, flushes: event.undo ? flushes.slice(0, -1) : flushes.concat(openFlush ?? []) };
+    }
+    // The overlay never changes during a flush, so this ends one even if a repair lost the event that did.
+    case 'overlay-changed':
+    case 'flush-rolled-back':
+      return { openFlush: undefined };
+    default:
+      return {};
+  }
+}
+
+function foldReviewSteps({ reviewSteps }: SessionState, event: Logged): Partial<SessionState> {
+  switch (event.type) {
+    case 'review-step': {
+      const { position, kind, what } = event;
+      return { reviewSteps: [...(reviewSteps ?? []), { position, kind, what }].slice(-KEPT.reviewSteps) };
+    }
+    case 'review-step-undone':
+      return { reviewSteps: reviewSteps?.filter(({ position }) => position !== event.step) };
+    // What was accepted is on the disk now, and it is the flush that can be undone. What was rejected can still come back.
+    case 'flush-committed':
+      return reviewSteps && !event.undo ? { reviewSteps: reviewSteps.filter(({ kind }) => kind !== 'accept') } : {};
+    case 'checkpoint-restored':
+      return reviewSteps ? { reviewSteps: [] } : {};
+    default:
+      return {};
+  }
+}
+
+function foldTurn({ turn }: SessionState, event: Logged): Partial<SessionState> {
+  const prompt = event.type === 'messages-sent' ? event.messages.findLast(({ from }) => from === 'user') : undefined;
+  if (prompt)
+    return {
+      turn: {
+        prompt: prompt.text
+          .trim()
+          .slice(0, KEPT.promptCharacters)
+          .replace(/\p{Cs}/gu, ''),
+        files: [],
+      },
+    };
+  if (!turn || !('changed' in event) || event.changed.length === 0) return {};
+  return { turn: { ...turn, files: [...new Set([...turn.files, ...event.changed])].slice(0, KEPT.turnFiles) } };
+}
+
+function statusOnReturnTo(work: WorkingState): Partial<SessionState> {
+  return isUnfinished(work)
+    ? { status: 'paused', reason: 'This is the middle of a run.' }
+    : { status: 'idle', reason: undefined };
+}
+
+function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
+  switch (event.type) {
+    case 'gate-opened': {
+      const { kind, subject, hash, why, position, at } = event;
+      return { kind, subject, hash, position, at, ...(why === undefined ? {} : { why }) };
+    }
+    case 'gate-answered': {
+      const { approved, comment, by, at, mark } = event;
+      return gate?.position === event.gate && gate.hash === event.hash
+        ? { ...gate, answer: { approved, comment, by, at, mark } }
+        : gate;
+    }
+    case 'command-started':
+    case 'call-finished':
+    case 'checkpoint-restored':
+      return undefined;
+    // What the person saw of the task, or was about to see, is no longer what would be merged.
+    case 'overlay-changed':
+    case 'messages-sent':
+      return gate?.kind === 'task' ? undefined : gate;
+    default:
+      return gate;
+  }
+}
+
+function foldWork(work: WorkingState, event: Logged): WorkingState {
+  const place = { session: event.session, position: event.position };
+  switch (event.type) {
+    case 'message-queued':
+      return { ...work, inbox: [...work.inbox, event.message] };
+    case 'messages-sent':
+      return { ...withCalls(work, []), inbox: [], answerDue: true };
+    case 'response-finished': {
+      const calls = event.parts.filter((part) => part.type === 'tool-call');
+      const beliefs = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
+      return { ...withCalls(work, calls), ...beliefs, callCount: calls.length, answerDue: false };
+    }
+    case 'command-started':
+      return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
+    case 'background-started':
+      return { ...work, firstCommandAt: work.firstCommandAt ?? event.at };
+    case 'call-finished': {
+      // Calls finish in order, so one that was passed over had its result lost, and must not run again.
+      const finished = work.calls.findIndex(({ id }) => id === event.callId);
+      return { ...withCalls(work, work.calls.slice(finished + 1)), answerDue: true };
+    }
+    // A guest has a shell of its own, through which it may read any file.
+    case 'guest-called':
+      return { ...work, inbox: work.inbox.slice(event.taken), firstCommandAt: work.firstCommandAt ?? event.at };
+    case 'output-dropped':
+      return { ...work, outputFrom: event.from };
+    case 'context-summarised':
+      return { ...work, summary: place };
+    case 'overlay-changed':
+      return { ...work, overlay: changeOverlay(work, event), rejected: work.overlay.size === 0 ? 0 : work.rejected };
+    case 'files-seen':
+      return { ...work, ...changeBeliefs(work, event) };
+    case 'hunks-decided':
+      return event.decision === 'reject' ? { ...work, rejected: work.rejected + event.hunks.length } : work;
+    case 'review-step-undone': {
+      const inbox = work.inbox.filter((_, index) => index !== event.withdrawn);
+      return { ...work, inbox, rejected: Math.max(0, work.rejected - event.rejected) };
+    }
+    case 'flush-committed':
+      return { ...work, rejected: 0 };
+    case 'checkpoint-restored':
+      return carriedOn(event.work, { session: event.session, position: event.to }, place);
+    case 'session-forked':
+      return event.post ? event.work : carriedOn(event.work, event.from, place);
+    case 'report-submitted':
+    case 'review-submitted':
+      return { ...work, answerDue: false };
+    default:
+      return work;
+  }
+}
+
+function withDelegation(work: WorkingState, event: Logged): WorkingState {
+  const delegation = foldDelegation(work.delegation, event);
+  if (delegation === work.delegation) return work;
+  return { ...work, delegation, lastTask: delegation?.tasks.at(-1)?.number ?? work.lastTask };
+}
+
+function withCalls(work: WorkingState, calls: WorkingState['calls']): WorkingState {
+  return { ...work, calls, commandStarted: undefined };
+}
+
+/** The work as it was at the place `from`, going on with the event at `here`. */
+function carriedOn(work: WorkingState, from: Place, here: Place): WorkingState {
+  return {
+    ...work,
+    earlier: conversationOf(from.session, { work, position: from.position }),
+    since: here.position - 1,
+  };
+}
+
+function changeOverlay(work: WorkingState, { entries }: EventOf<'overlay-changed'>): WorkingState['overlay'] {
+  const overlay = new Map(work.overlay);
+  for (const entry of entries) {
+    if (isEmptyEntry(entry)) overlay.delete(entry.path);
+    else overlay.set(entry.path, entry);
+  }
+  return overlay;
+}
+
+function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pick<WorkingState, 'seen' | 'shown'> {
+  const [seen, shown] = [new Map(work.seen), new Map(work.shown)];
+  for (const { path, hash, later } of files) {
+    shown.delete(path);
+    if (hash === null) seen.delete(path);
+    else (later ? shown : seen).set(path, hash);
+  }
+  return { seen, shown };
+}
+
+/** The events that `foldDelegation` looks at. */
+export const delegationEventTypes = [
+  'tasks-delegated',
+  'task-added',
+  'task-started',
+  'paths-locked',
+  'lock-awaited',
+  'locks-released',
+  'task-ended',
+  'workflow-blocked',
+  'delegation-ended',
+  'checkpoint-restored',
+  'session-forked',
+] as const;
+
+/** The tasks that are under way after `event`. */
+export function foldDelegation(delegation: Delegation | undefined, event: Logged): Delegation | undefined {
+  switch (event.type) {
+    case 'tasks-delegated':
+      return { origin: event.origin, tasks: event.tasks.map((spec) => created(spec, event.at)), blocked: false };
+    case 'checkpoint-restored':
+      return event.work.delegation;
+    // The workers stay with the original.
+    case 'session-forked': {
+      const earlier = event.work.delegation;
+      return earlier && { ...earlier, tasks: earlier.tasks.map(startedOver) };
+    }
+    case 'delegation-ended':
+      return undefined;
+    default:
+      return delegation && foldOpen(delegation, event);
+  }
+}
+
+function foldOpen(delegation: Delegation, event: Logged): Delegation {
+  const { at } = event;
+  const changing = (number: number, change: (task: Task) => Partial<Task>): Delegation => ({
+    ...delegation,
+    tasks: withoutEndedWaits(
+      delegation.tasks.map((each) => (each.number === number ? { ...each, ...change(each) } : each)),
+    ),
+  });
+  switch (event.type) {
+    case 'task-added':
+      return { ...delegation, tasks: [...delegation.tasks, created(event.spec, at)], blocked: false };
+    case 'task-started':
+      return changing(event.task, () => ({ worker: event.worker, startedAt: at }));
+    case 'paths-locked':
+      return changing(event.task, ({ locks }) => ({ locks: [...locks, ...event.paths.map((path) => ({ path, at }))] }));
+    case 'lock-awaited':
+      return changing(event.task, () => ({ waitsFor: { task: event.holder, path: event.path } }));
+    case 'locks-released': {
+      const released = new Set(event.paths);
+      return changing(event.task, ({ locks }) => ({ locks: locks.filter(({ path }) => !released.has(path)) }));
+    }
+    case 'task-ended': {
+      const { outcome, reason, decision, report, changed } = event;
+      return changing(event.task, () => ({
+        locks: [],
+        waitsFor: undefined,
+        end: { outcome, reason, decision, report, changed, at },
+      }));
+    }
+    case 'workflow-blocked':
+      return { ...delegation, blocked: true };
+    default:
+      return delegation;
+  }
+}
+
+function created(spec: TaskSpec, at: number): Task {
+  return { ...spec, createdAt: at, locks: [] };
+}
+
+function withoutEndedWaits(tasks: Task[]): Task[] {
+  const isHeld = (lock: NonNullable<Task['waitsFor']>): boolean =>
+    tasks.some(({ number, locks }) => number === lock.task && locks.some(({ path }) => path === lock.path));
+  return tasks.map((task) => (task.waitsFor && !isHeld(task.waitsFor) ? { ...task, waitsFor: undefined } : task));
+}
+
+const UNJUDGED = { check: undefined, reviewer: undefined, review: undefined };
+
+/** An agent's assignment after `event`. */
+function foldAssignment(assignment: Assignment | undefined, event: Logged): Assignment | undefined {
+  if (event.type === 'session-forked') return event.post && { ...event.post, restarts: 0, failures: 0, objections: 0 };
+  if (!assignment) return undefined;
+  switch (event.type) {
+    case 'agent-restarted':
+      return { ...assignment, restarts: assignment.restarts + 1, failures: assignment.failures + 1 };
+    case 'messages-sent':
+      return { ...assignment, ...UNJUDGED, report: undefined };
+    case 'overlay-changed':
+      return { ...assignment, ...UNJUDGED };
+    case 'report-submitted':
+      return { ...assignment, report: event.report, failures: 0 };
+    case 'task-checked':
+      return { ...assignment, check: event.check };
+    case 'review-started':
+      return { ...assignment, reviewer: event.reviewer };
+    case 'review-submitted': {
+      const { review } = event;
+      return {
+        ...assignment,
+        review,
+        objections: assignment.objections + Number(review.verdict === 'request_changes'),
+      };
+    }
+    default:
+      return assignment;
+  }
+}

@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { runStatusSchema } from './events';
+import { gateSchema } from './gate';
+import { modelChoiceSchema, usageSchema } from './messages';
+import { originSchema } from './session-kind';
+import { assignmentSchema } from './tasks';
+import { workingStateSchema, type EventRange } from './working-state';
+
+export const sessionStateSchema = z.object({
+  /** Of the last event folded in. */
+  position: z.int(),
+  title: z.string().optional(),
+  updatedAt: z.number(),
+  /** The session that this one was forked from. */
+  parent: z.string().optional(),
+  /** Only a worker or a reviewer has one. */
+  assignment: assignmentSchema.optional(),
+  /** Only another program's session has one. */
+  origin: originSchema.optional(),
+  pinned: z.boolean(),
+  hidden: z.boolean(),
+  /** `running` with nobody holding the run's lease means that its process died. */
+  status: z.enum(['idle', 'running', ...runStatusSchema.options]),
+  reason: z.string().optional(),
+  stopRequested: z.boolean(),
+  model: modelChoiceSchema.optional(),
+  usage: usageSchema,
+  work: workingStateSchema,
+  /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */
+  gate: gateSchema.optional(),
+  /** The background commands whose end is not on record, each by the position at which it started. */
+  background: z.array(z.object({ position: z.int(), command: z.string(), stopRequested: z.boolean() })).optional(),
+  /** The latest steps of the review that can be undone, oldest first. */
+  reviewSteps: z.array(z.object({ position: z.int(), kind: z.string(), what: z.string() })).optional(),
+  /** The start of the user's last message, and the first few paths that have been changed for it. */
+  turn: z.object({ prompt: z.string(), files: z.array(z.string()) }).optional(),
+  /** The position of the last check of the accepted hunks. */
+  verified: z.int().optional(),
+  /** The work has not changed since the last checkpoint. */
+  checkpointed: z.boolean(),
+  /** The position of the last event that outdates a change to the overlay that was prepared before it. */
+  overlayRevision: z.int(),
+  /** The position of a flush that started and has not ended. */
+  openFlush: z.int().optional(),
+  /** The positions of the flushes that can be undone, oldest first. */
+  flushes: z.array(z.int()),
+});
+
+/** All that is needed to carry on a session. It holds no conversation, so its size does not follow the history's. */
+export type SessionState = z.infer<typeof sessionStateSchema>;
+
+/** The state before a session's first event. */
+export const initialState: SessionState = {
+  position: 0,
+  updatedAt: 0,
+  pinned: false,
+  hidden: false,
+  status: 'idle',
+  stopRequested: false,
+  usage: { inputTokens: 0, outputTokens: 0 },
+  work: {
+    overlay: new Map(),
+    seen: new Map(),
+    shown: new Map(),
+    callCount: 0,
+    rejected: 0,
+    earlier: [],
+    since: 0,
+    calls: [],
+    answerDue: false,
+    inbox: [],
+  },
+  checkpointed: false,
+  overlayRevision: 0,
+  flushes: [],
+};
+
+/** The stretches of the log that make up the present conversation, oldest first. */
+export function conversationOf(
+  session: string,
+  { work, position }: Pick<SessionState, 'work' | 'position'>,
+): EventRange[] {
+  return [...work.earlier, { session, after: work.since, through: position }];
+}

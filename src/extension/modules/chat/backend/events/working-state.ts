@@ -1,0 +1,94 @@
+import * as z from 'zod';
+import { overlayEntrySchema } from './files';
+import { toolCallSchema } from './messages';
+import { placeSchema, type Place } from './place';
+import { delegationSchema } from './tasks';
+
+/** A map that is stored as a list of pairs, because any name may be a key, `__proto__` too. */
+function storedMap<Value extends z.ZodType>(
+  value: Value,
+): z.ZodType<ReadonlyMap<string, z.output<Value>>, [string, z.input<Value>][]> {
+  const pairs = z.array(z.tuple([z.string(), value as z.ZodType<z.output<Value>, z.input<Value>>]));
+  return z.codec(pairs, z.custom<ReadonlyMap<string, z.output<Value>>>(), {
+    decode: (entries) => new Map(entries),
+    encode: (map) => [...map],
+  });
+}
+
+const attachmentSchema = z.object({
+  path: z.string(),
+  lines: z.object({ from: z.int(), to: z.int() }).optional(),
+  text: z.string(),
+});
+
+export const inboxMessageSchema = z.discriminatedUnion('from', [
+  z.object({
+    from: z.literal('user'),
+    text: z.string(),
+    attachments: z.array(attachmentSchema),
+    /** The agent that speaks in the user's place, as an architect does to its worker. */
+    agent: z.string().optional(),
+  }),
+  /** What Greenroom tells the model, such as the outcome of a review. It never starts a step by itself. */
+  z.object({
+    from: z.literal('greenroom'),
+    text: z.string(),
+    /** The user's own words in it, which outlive a compaction as their messages do. */
+    instruction: z.string().optional(),
+  }),
+]);
+
+/** Something for the model to read. */
+export type InboxMessage = z.infer<typeof inboxMessageSchema>;
+
+const eventRangeSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
+
+/** A session's events after one position, up to and including another. */
+export type EventRange = z.infer<typeof eventRangeSchema>;
+
+export const workingStateSchema = z.object({
+  overlay: storedMap(overlayEntrySchema),
+  /** By path, the hash of the file as the agent believes it to be. */
+  seen: storedMap(z.string()),
+  /** The same for what it has been shown since its last response, which it believes from its next one on. */
+  shown: storedMap(z.string()),
+  /** When it first ran a command, through which it may have read any file. */
+  firstCommandAt: z.number().optional(),
+  /** How many hunks were rejected in the present round of review. */
+  rejected: z.int(),
+  /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */
+  earlier: z.array(eventRangeSchema),
+  since: z.int(),
+  /** The calls of the last response that have no result yet. */
+  calls: z.array(toolCallSchema),
+  /** How many calls that response made. */
+  callCount: z.int(),
+  /** Where the first of `calls` started its command, which therefore may have run. */
+  commandStarted: placeSchema.optional(),
+  /** The latest summary, which stands in a request for everything before the place that it names. */
+  summary: placeSchema.optional(),
+  /** A request leaves out the tool output before this place. */
+  outputFrom: placeSchema.optional(),
+  /** The conversation ends with a message or a result that the model has not answered. */
+  answerDue: z.boolean(),
+  /** What the model will be sent at its next step. */
+  inbox: z.array(inboxMessageSchema),
+  /** The tasks that must end before the model's next step. */
+  delegation: delegationSchema.optional(),
+  /** The number of the last task that it delegated. */
+  lastTask: z.int().optional(),
+});
+
+/** The part of a session's state that a checkpoint brings back. */
+export type WorkingState = z.infer<typeof workingStateSchema>;
+
+/** Tells whether the loop has anything left to do. */
+export function isUnfinished(work: WorkingState): boolean {
+  const { calls, answerDue, inbox, delegation } = work;
+  return calls.length > 0 || answerDue || delegation !== undefined || inbox.some(({ from }) => from === 'user');
+}
+
+/** Tells whether the event at a place lies in a stretch. */
+export function rangeHolds({ session, after, through }: EventRange, place: Place): boolean {
+  return session === place.session && after < place.position && place.position <= through;
+}

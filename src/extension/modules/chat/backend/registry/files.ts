@@ -1,0 +1,140 @@
+/* The registry's file operations. A write is whole and on the disk when it resolves, or has not happened. */
+import { randomUUID } from 'node:crypto';
+import type { BigIntStats } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { GreenroomError, systemCode } from '../../../../../shared/errors';
+import { parseJson } from '../../../../../shared/json';
+import { withReserve } from '../system/disk-reserve';
+
+const absent = ['ENOENT', 'ENOTDIR', 'ELOOP'];
+const forbidden = ['EACCES', 'EPERM'];
+
+/** Follows symlinks. Undefined if nothing is there. */
+export function statOf(file: string): Promise<BigIntStats | undefined> {
+  return unless(absent, fs.stat(file, { bigint: true }));
+}
+
+/** Tells whether something that this user can see is at `file`. */
+export async function exists(file: string): Promise<boolean> {
+  return (await unless(forbidden, statOf(file))) !== undefined;
+}
+
+/** Undefined if the file is not there. */
+export function readText(file: string): Promise<string | undefined> {
+  return unless(absent, fs.readFile(file, 'utf8'));
+}
+
+/** The names in a folder; none if it is absent or closed to this user. */
+export async function listFolder(folder: string): Promise<string[]> {
+  return (await unless([...absent, ...forbidden], fs.readdir(folder))) ?? [];
+}
+
+/** Makes a folder, and its parents, that only this user can enter. */
+export async function makeFolder(folder: string): Promise<void> {
+  if (await exists(folder)) return;
+  if (path.dirname(folder) !== folder) await makeFolder(path.dirname(folder));
+  await unless(['EEXIST'], fs.mkdir(folder, { mode: 0o700 }));
+  await syncFolder(path.dirname(folder));
+}
+
+/** Replaces `file` with `text`, unless it holds that already. */
+export async function writeText(file: string, text: string): Promise<void> {
+  if ((await readText(file)) === text) return;
+  await withReserve(file, () => replace(file, (temporary) => fs.writeFile(temporary, text, { mode: 0o600 })));
+}
+
+/** Puts a writable copy of `source` at `file`. */
+export function copyTo(file: string, source: string): Promise<void> {
+  return replace(file, async (temporary) => {
+    await fs.copyFile(source, temporary);
+    await fs.chmod(temporary, 0o600);
+  });
+}
+
+/** Renames a damaged file to a name that nothing else has, and returns that. */
+export async function keepAside(file: string): Promise<string> {
+  const kept = `${file}.damaged-${randomUUID()}`;
+  await rename(file, kept);
+  return kept;
+}
+
+async function replace(file: string, fill: (temporary: string) => Promise<void>): Promise<void> {
+  // Writers hold the registry's lock, so one name will do, and the next write reuses what a crash left.
+  const temporary = `${file}.new`;
+  await makeFolder(path.dirname(file));
+  try {
+    await fill(temporary);
+    await sync(temporary, 'r+');
+    await rename(temporary, file);
+  } finally {
+    await fs.rm(temporary, { force: true });
+  }
+  await syncFolder(path.dirname(file));
+}
+
+/** On Windows, a virus scanner or an indexer that has the file open fails a rename for a moment. */
+async function rename(from: string, to: string): Promise<void> {
+  for (let retries = process.platform === 'win32' ? 20 : 0; ; retries--) {
+    try {
+      await fs.rename(from, to);
+      return;
+    } catch (error) {
+      if (retries === 0) throw error;
+      await sleep(50);
+    }
+  }
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  // Windows and some network file systems cannot sync a folder.
+  if (process.platform !== 'win32') await unless(['EINVAL', 'ENOTSUP'], sync(folder, 'r'));
+}
+
+async function sync(file: string, flags: string): Promise<void> {
+  const handle = await fs.open(file, flags);
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+async function unless<T>(codes: readonly string[], operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (codes.includes(systemCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+const version = 1;
+const versionSchema = z.object({ version: z.int().positive() });
+
+/** What a JSON file turned out to hold. */
+export type VersionedFile<T> =
+  { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
+
+/** Reads a file that `writeVersioned` wrote. Rejects with `too-new` if a newer release did. */
+export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Promise<VersionedFile<T>> {
+  const text = await readText(file);
+  if (text === undefined) return { state: 'missing' };
+  const json = parseJson(text);
+  const header = versionSchema.safeParse(json);
+  if (header.success && header.data.version > version) {
+    throw new GreenroomError(
+      'too-new',
+      `${file} was written by a newer Greenroom, so it was left as it is. Update Greenroom to open this history.`,
+    );
+  }
+  const body = schema.safeParse(json);
+  return header.success && body.success ? { state: 'intact', value: body.data } : { state: 'damaged' };
+}
+
+/** Writes `value` as JSON, marked with this release's format. */
+export function writeVersioned(file: string, value: object): Promise<void> {
+  return writeText(file, `${JSON.stringify({ version, ...value }, undefined, 2)}\n`);
+}

@@ -1,0 +1,316 @@
+/*
+ * 1. The graph is derived from committed events, after their commit. Its server can neither delay nor fail an append,
+ *    unless it also keeps the history.
+ * 2. A local file says how far each session has been published. It moves on only after the graph has, so a crash
+ *    repeats work and loses none. A session is in that file before it is in the graph, so its deletion is never missed.
+ */
+import * as z from 'zod';
+import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
+import type { Logged } from '../../events/events';
+import { placeId } from '../../events/place';
+import { FileLock } from '../../system/file-lock';
+import { decodeEvent, decodeSummary } from '../session-codec';
+import type { Append, NewRecord, RecordRange, StoredRecord } from '../state-store';
+import type { Stream } from './catalog';
+import { openNodes, textOf, type CallTool, type Graph } from './servers';
+import type { McpStreams } from './streams';
+import { readLocal, replaceLocal } from './values';
+
+/** The events that are a decision. */
+const decisionTypes = ['decision-recorded', 'gate-answered', 'hunks-decided'];
+/** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
+const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
+const LOCK_WAIT_MS = 120_000;
+
+const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.int(), isInGraph: z.boolean() });
+const changeSchema = z.object({ changed: z.array(z.string()).nonempty() });
+const fileSchema = z.array(z.tuple([z.string(), progressSchema]));
+
+type PublishedSessions = Map<string, z.infer<typeof progressSchema>>;
+
+/** Gives `work` the graph to itself. */
+export type WithGraph = (work: (graph: KnowledgeGraph) => Promise<void>) => Promise<void>;
+
+/** Keeps the knowledge graph in step with the sessions. */
+export class GraphPublisher {
+  private readonly lock: FileLock;
+  private last: Promise<void> = Promise.resolve();
+  private isQueued = false;
+
+  constructor(
+    private readonly streams: McpStreams,
+    private readonly withGraph: WithGraph,
+    private readonly file: string,
+    lockPath: string,
+  ) {
+    this.lock = new FileLock(lockPath, { defersSuspension: true });
+  }
+
+  /** Hears of an append that was committed. */
+  appended({ kind, records }: Append): void {
+    if (kind === 'session' && records.some(isNews)) this.catchUpSoon();
+  }
+
+  /** A failure is made good by the next catching up, or else reported by `close`. */
+  catchUpSoon(): void {
+    if (this.isQueued) return;
+    this.isQueued = true;
+    this.last = this.last
+      .catch(() => undefined)
+      .then(() => {
+        this.isQueued = false;
+        return this.lock.run(() => this.bringUpToDate(), LOCK_WAIT_MS);
+      });
+    this.last.catch(() => undefined);
+  }
+
+  /** Resolves once the graph has all that was committed before. */
+  async catchUp(): Promise<void> {
+    this.catchUpSoon();
+    await this.last.catch((cause: unknown) => {
+      const message = 'The history is saved, but its knowledge graph is behind until the store is next opened.';
+      throw new GreenroomError('io', `${message} ${messageOf(cause)}`, { cause });
+    });
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.last.catch(() => this.catchUp());
+    } finally {
+      await this.lock.close();
+    }
+  }
+
+  private async bringUpToDate(): Promise<void> {
+    const progress: PublishedSessions = new Map(fileSchema.safeParse(parseJson(readLocal(this.file) ?? '')).data);
+    const { streams } = await this.streams.reading((catalog) => catalog);
+    try {
+      for (const [id, { born, isInGraph }] of progress) {
+        const stream = streams.get(id);
+        if (stream?.born === born && isShown(stream)) continue;
+        if (isInGraph) await this.withGraph((graph) => graph.remove(id));
+        progress.delete(id);
+      }
+      for (const [id, stream] of streams) {
+        if (progress.get(id)?.through === stream.head.position || !isShown(stream)) continue;
+        await this.publish(stream, progress).catch((error: unknown) => {
+          // Opening that session reports it, and it must not hold up the others.
+          if (!hasCode(error, 'damaged', 'too-new')) throw error;
+        });
+      }
+    } finally {
+      this.save(progress);
+    }
+  }
+
+  private async publish({ head, born }: Stream, progress: PublishedSessions): Promise<void> {
+    const { id, position: through } = head;
+    const before = progress.get(id) ?? { born, through: 0, lastTurn: 0, isInGraph: false };
+    const range = { after: before.lastTurn, through };
+    const { decisions, lastTurn } = await decisionsIn(id, (each) => this.streams.read(id, each), range);
+    const isInGraph = before.isInGraph || decisions.length > 0;
+    if (isInGraph) {
+      if (!before.isInGraph) this.save(progress.set(id, { ...before, isInGraph }));
+      const { title, agent } = decodeSummary(head);
+      await this.withGraph((graph) => graph.publish({ id, title: title ?? agent ?? 'Untitled' }, decisions));
+    }
+    progress.set(id, { born, through, lastTurn, isInGraph });
+  }
+
+  private save(progress: PublishedSessions): void {
+    replaceLocal(this.file, JSON.stringify([...progress]));
+  }
+}
+
+/** A guest has no run whose end could be waited for, so each of its changes counts. */
+function isNews({ type, data }: NewRecord): boolean {
+  return type === 'guest-called' ? changeSchema.safeParse(parseJson(data)).success : NEWS.includes(type);
+}
+
+/** A hidden session was deleted, and is kept only for its forks. */
+function isShown({ head }: Stream): boolean {
+  return head.kind === 'session' && !decodeSummary(head).hidden;
+}
+
+/* What a session's events say about its decisions. */
+
+const READ_TYPES = [...decisionTypes, 'call-finished', 'guest-called', 'messages-sent', 'checkpoint-restored'];
+
+/** A decision, as other assistants are told of it. */
+interface DecisionFacts {
+  readonly id: string;
+  /** Each starts with a label, such as `Choice: `. */
+  readonly facts: readonly string[];
+  readonly files: readonly string[];
+}
+
+type Read = (range: RecordRange) => Promise<StoredRecord[]>;
+
+/**
+ * The decisions in a range that starts where a turn does. An agent's or a guest's concern the files that changed in their
+ * turn, so the last turn, which starts after `lastTurn`, must be read again when it has grown.
+ */
+async function decisionsIn(
+  session: string,
+  read: Read,
+  { after, through }: { after: number; through: number },
+): Promise<{ decisions: DecisionFacts[]; lastTurn: number }> {
+  const decisions: { id: string; facts: string[]; files: Iterable<string> }[] = [];
+  let [lastTurn, changed] = [after, new Set<string>()];
+  for (const record of await read({ after, through, types: READ_TYPES })) {
+    const event = decodeEvent(session, record);
+    if (startsTurn(event)) [lastTurn, changed] = [event.position, new Set()];
+    if (event.type === 'call-finished' || event.type === 'guest-called')
+      for (const path of event.changed) changed.add(path);
+    const facts = await factsOf(event, read);
+    if (!facts) continue;
+    const files = event.type === 'decision-recorded' ? changed : pathsIn(event);
+    decisions.push({ id: placeId(event), facts: [...facts, `Date: ${new Date(event.at).toISOString()}`], files });
+  }
+  return { decisions: decisions.map((decision) => ({ ...decision, files: [...decision.files] })), lastTurn };
+}
+
+function startsTurn(event: Logged): boolean {
+  if (event.type === 'messages-sent') return event.messages.some(({ from }) => from === 'user');
+  return event.type === 'checkpoint-restored';
+}
+
+function pathsIn(event: Logged): Set<string> {
+  return new Set(event.type === 'hunks-decided' ? event.hunks.map(({ path }) => path) : []);
+}
+
+async function factsOf(event: Logged, read: Read): Promise<string[] | undefined> {
+  switch (event.type) {
+    case 'decision-recorded':
+      return [
+        `Decision: ${event.title}`,
+        `Choice: ${event.choice}`,
+        ...labelled('Reasoning', event.reasoning),
+        ...event.alternatives.map((alternative) => `Alternative: ${alternative}`),
+      ];
+    case 'hunks-decided': {
+      if (event.decision !== 'reject') return undefined;
+      const places = event.hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
+      return [`Rejected: the changes at ${places}`, ...labelled('Reason', event.reason), `By: ${event.by}`];
+    }
+    case 'gate-answered': {
+      const [record] = await read({ after: event.gate - 1, through: event.gate });
+      const gate = record && decodeEvent(event.session, record);
+      const subject = gate?.type === 'gate-opened' ? gate.subject : '';
+      const verdict = event.approved ? 'Approved' : 'Denied';
+      return [`${verdict}: ${subject}`, ...labelled('Comment', event.comment), `By: ${event.by}`];
+    }
+    default:
+      return undefined;
+  }
+}
+
+function labelled(label: string, text: string | undefined): string[] {
+  return text ? [`${label}: ${text}`] : [];
+}
+
+/*
+ * 1. Doing anything here twice is the same as doing it once.
+ * 2. An entity is ours if its name starts with the namespace and its type is one of ours. No other is changed or deleted.
+ * 3. Relations are created before their entities, so that after a crash a session still leads to all that it has.
+ */
+
+type Kind = 'session' | 'decision' | 'file';
+type Entity = Graph['entities'][number];
+
+const MADE_IN = 'was made in';
+const CONCERNS = 'concerns';
+const TITLE = 'Title: ';
+const LONGEST_FACT = 4000;
+const DECISIONS_AT_ONCE = 50;
+
+/** A session, as other assistants are told of it. */
+export interface SessionFacts {
+  readonly id: string;
+  readonly title: string;
+}
+
+/** Greenroom's part of the memory server's graph. */
+export class KnowledgeGraph {
+  constructor(
+    private readonly call: CallTool,
+    private readonly namespace: string,
+  ) {}
+
+  /** Adds what is missing of a session and these decisions, and brings its title up to date. */
+  async publish({ id, title }: SessionFacts, decisions: readonly DecisionFacts[]): Promise<void> {
+    const session = this.entity('session', id, [TITLE + title]);
+    for (let start = 0; start < decisions.length; start += DECISIONS_AT_ONCE) {
+      await this.create(session, decisions.slice(start, start + DECISIONS_AT_ONCE));
+    }
+    const [stored] = (await this.open([session.name])).entities.filter((entity) => this.is('session', entity));
+    const titles = stored?.observations.filter((fact) => fact.startsWith(TITLE));
+    if (!titles || titles.join() === session.observations.join()) return;
+    await this.ask('delete_observations', { deletions: [{ entityName: session.name, observations: titles }] });
+    await this.ask('add_observations', {
+      observations: [{ entityName: session.name, contents: session.observations }],
+    });
+  }
+
+  /** Removes a session, its decisions, and the files that nothing else is said about, in one write. */
+  async remove(id: string): Promise<void> {
+    const session = this.nameOf('session', id);
+    const ofSession = await this.open([session]);
+    const decisions = ofSession.relations.map(({ from }) => from).filter((name) => this.isNamed('decision', name));
+    const ofDecisions = await this.open(decisions);
+    const files = ofDecisions.relations.map(({ to }) => to).filter((name) => this.isNamed('file', name));
+    const ofFiles = await this.open(files);
+
+    const going = new Set([session, ...decisions]);
+    const stillLinked = ofFiles.relations.flatMap(({ from, to }) => (going.has(from) ? [] : [from, to]));
+    const staying = [
+      ...ofSession.entities.filter((entity) => !this.is('session', entity)),
+      ...ofDecisions.entities.filter((entity) => !this.is('decision', entity)),
+      ...ofFiles.entities.filter((entity) => !this.is('file', entity) || entity.observations.length > 1),
+    ].map(({ name }) => name);
+    const entityNames = [...going, ...new Set(files.filter((name) => !stillLinked.includes(name)))];
+    await this.ask('delete_entities', { entityNames: entityNames.filter((name) => !staying.includes(name)) });
+  }
+
+  private async create(session: Entity, decisions: readonly DecisionFacts[]): Promise<void> {
+    const relations = decisions.flatMap(({ id, files }) => {
+      const from = this.nameOf('decision', id);
+      const toFiles = files.map((path) => ({ from, to: this.nameOf('file', path), relationType: CONCERNS }));
+      return [{ from, to: session.name, relationType: MADE_IN }, ...toFiles];
+    });
+    const paths = new Set(decisions.flatMap(({ files }) => files));
+    const entities = [
+      session,
+      ...decisions.map(({ id, facts }) => this.entity('decision', id, facts)),
+      ...Array.from(paths, (path) => this.entity('file', path, [`Path: ${path}`])),
+    ];
+    await this.ask('create_relations', { relations });
+    await this.ask('create_entities', { entities });
+  }
+
+  private entity(kind: Kind, id: string, facts: readonly string[]): Entity {
+    const observations = facts.map((fact) => (fact.length > LONGEST_FACT ? `${fact.slice(0, LONGEST_FACT)}…` : fact));
+    return { name: this.nameOf(kind, id), entityType: `greenroom-${kind}`, observations };
+  }
+
+  private nameOf(kind: Kind, id: string): string {
+    return `${this.namespace}:${kind}:${id}`;
+  }
+
+  private isNamed(kind: Kind, name: string): boolean {
+    return name.startsWith(this.nameOf(kind, ''));
+  }
+
+  private is(kind: Kind, { entityType }: Entity): boolean {
+    return entityType === `greenroom-${kind}`;
+  }
+
+  private open(names: readonly string[]): Promise<Graph> {
+    return openNodes(this.call, [...new Set(names)]);
+  }
+
+  private async ask(tool: string, args: Record<string, unknown>): Promise<void> {
+    textOf(await this.call(tool, args));
+  }
+}

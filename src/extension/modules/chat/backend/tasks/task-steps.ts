@@ -1,0 +1,234 @@
+/*
+ * A task's way from its start to its end. Like the agent loop, each turn reads the state, does the one thing that is
+ * due, and stores the outcome in one append: work → deliverables → check → review → gate → merge.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { runCheck } from '../agents/commands/launch';
+import type { Run, RunEnding } from '../agents/run';
+import type { SessionEvent } from '../events/events';
+import { initialState } from '../events/session-state';
+import { taskId, type TaskReview } from '../events/tasks';
+import { isUnfinished } from '../events/working-state';
+import { newSessionId } from '../storage/session-log';
+import { stagedVersion } from '../tree/version';
+import { Contents } from '../vfs/contents';
+import { globMatcher } from '../vfs/paths';
+import type { AgentPool, TaskContext } from './agent-pool';
+import { agentAt, agentUnder, ARCHITECT, reviewerName, taskTitle, workerName, type Agent } from './agent-tree';
+import { seekApproval } from './approval';
+import { amendmentsTo, backgroundOf, briefOf, checkText, messageFrom, reportText, type BriefSection } from './briefs';
+import { TaskLocks } from './locks';
+import { failTask } from './outcomes';
+import { catchUp, mergeChanges, readablePatch, workerChanges, workerPatch } from './task-changes';
+
+const CHECK_CHARACTERS = 2000;
+
+/** Takes a task to its end, or returns why it cannot get there yet. */
+export async function advanceTask(crew: AgentPool, run: Run, number: number): Promise<RunEnding | undefined> {
+  for (;;) {
+    run.signal.throwIfAborted();
+    const state = await run.log.state(run.session);
+    const task = state.work.delegation?.tasks.find((each) => each.number === number);
+    if (!task || task.end) return undefined;
+    const ending = await takeStep({ crew, run, state, task, numbers: [...(state.assignment?.task ?? []), number] });
+    if (ending) return ending;
+  }
+}
+
+async function takeStep(context: TaskContext): Promise<RunEnding | undefined> {
+  const { crew, run, task } = context;
+  const worker = await agentUnder(run.log, run.session, task.worker);
+  const assignment = worker?.state.assignment;
+  if (!worker || !assignment?.report || isUnfinished(worker.state.work)) return runWorker(context);
+
+  const unmet = unmetDeliverable(context, worker);
+  if (unmet !== undefined) return failTask(context, { outcome: 'unmet', reason: unmet });
+  const isWorthChecking = workerChanges(worker.state).length > 0 || task.checks?.verify !== undefined;
+  if (crew.verify !== undefined && isWorthChecking && !assignment.check && assignment.reviewer === undefined)
+    return verifyTask(context, worker, crew.verify);
+  return assignment.review ? seekApproval(context, worker) : reviewTask(context, worker);
+}
+
+function unmetDeliverable({ task: { checks } }: TaskContext, { state }: Agent): string | undefined {
+  const paths = workerChanges(state).flatMap(({ path, staged }) => (staged === null ? [] : path));
+  const missing = checks?.files.filter((glob) => !paths.some(globMatcher(glob))) ?? [];
+  if (missing.length > 0) return `No added or changed file matches ${missing.join(', ')}.`;
+  const check = state.assignment?.check;
+  if (!check || checks?.verify === undefined || check.passed === (checks.verify === 'passes')) return undefined;
+  return `The check must ${check.passed ? 'fail' : 'pass'}, but ${checkText(check, CHECK_CHARACTERS)}`;
+}
+
+async function verifyTask({ crew, run }: TaskContext, { session, state }: Agent, command: string): Promise<undefined> {
+  const { log, staging, commands, signal } = run;
+  const files = { trees: commands.trees, staging, session, version: stagedVersion };
+  const check = await crew.slots.hold(() => runCheck(files, command, { env: commands.env, signal }));
+  await log.update(session, (now) =>
+    now.overlayRevision === state.overlayRevision ? { events: [{ type: 'task-checked', check }] } : undefined,
+  );
+}
+
+/** Runs a task's worker once, starting it if need be. Returns an ending if the task must wait or pause. */
+async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
+  const { crew, run, task, numbers } = context;
+  const { log, session, staging, signal } = run;
+  const worker = task.worker ?? newSessionId();
+  const locks = new TaskLocks(staging, { supervisor: session, worker, task: numbers }, run.locks);
+  const ending = await crew.slots.hold(async () => {
+    signal.throwIfAborted();
+    if (task.worker === undefined) await log.append(session, { type: 'task-started', task: task.number, worker });
+    await ((await agentAt(log, worker)) ? locks.catchUp() : createWorker(context, worker, locks));
+    return crew.runAgent(worker, signal, locks);
+  });
+  const sequel = await afterRun(context, worker, ending);
+  if (sequel.kind === 'give-up') await failTask(context, { outcome: 'failed', reason: sequel.reason });
+  return sequel.kind === 'halt' ? sequel.ending : undefined;
+}
+
+/** Forks a session that has the supervisor's staged files, and for a conversation only the task. */
+async function createWorker(context: TaskContext, id: string, locks: TaskLocks): Promise<void> {
+  const { run, state, task, numbers } = context;
+  const { log, session, staging, window } = run;
+  const { corrected, sections } = await backgroundOf(context);
+  const attempt = (await agentAt(log, corrected?.worker))?.state;
+  const takenOver = attempt ? workerChanges(attempt) : [];
+  if (takenOver.length > 0) await locks.reserve(takenOver.map(({ path }) => path));
+
+  const present = await log.state(session);
+  const overlay = await staging.open(initialState);
+  await catchUp(overlay, present);
+  const { changed, conflicts } = await mergeChanges(overlay, takenOver);
+  const background: BriefSection[] = [
+    ...sections,
+    ['The report of the last attempt', attempt?.assignment?.report && reportText(attempt.assignment.report)],
+    ['What the user has changed since that report, which must stand', attempt && amendmentsTo(attempt)],
+    [
+      'Its changes to these files are staged for you; keep, mend or undo them',
+      changed.map(({ path }) => path).join('\n'),
+    ],
+    [
+      'Its changes that no longer apply; make them again if they are right, on the files as they are now',
+      await readablePatch(conflicts, overlay.contents),
+    ],
+  ];
+
+  const brief = briefOf(taskId(numbers), task, background, window.room);
+  const agent = workerName(task, numbers.slice(0, -1));
+  const { events, blobs } = overlay.change();
+  await log.create(
+    {
+      type: 'session-forked',
+      title: `${agent}: ${taskTitle(task)}`,
+      from: { session, position: present.position },
+      post: { duty: 'work', agent, task: numbers },
+      work: { ...initialState.work, inbox: [messageFrom(state.assignment?.agent ?? ARCHITECT, brief)] },
+    },
+    { id, more: events, blobs },
+  );
+}
+
+/** Takes the review of a worker's result one step further. Returns an ending if the task must pause. */
+async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEnding | undefined> {
+  const { crew, run } = context;
+  const id = worker.state.assignment?.reviewer;
+  if (id === undefined) return nameReviewer(context, worker);
+  const reviewer = await agentUnder(run.log, worker.session, id);
+  if (!reviewer) return createReviewer(context, worker, id);
+  const review = reviewer.state.assignment?.review;
+  if (review) return passOn(context, worker, review);
+
+  const sequel = await afterRun(context, id, await crew.slots.hold(() => crew.runAgent(id, run.signal)));
+  if (sequel.kind === 'give-up') await passOn(context, worker, { verdict: 'none', comments: sequel.reason });
+  return sequel.kind === 'halt' ? sequel.ending : undefined;
+}
+
+async function nameReviewer({ run }: TaskContext, { session, state }: Agent): Promise<undefined> {
+  const started = { type: 'review-started', reviewer: newSessionId() } as const;
+  await run.log.update(session, ({ position }) => (position === state.position ? { events: [started] } : undefined));
+}
+
+/** Each round has a new reviewer, which sees the files as they are now. */
+async function createReviewer(context: TaskContext, { session, state }: Agent, id: string): Promise<undefined> {
+  const { run, task, numbers } = context;
+  const { report, check } = state.assignment ?? {};
+  const earlier = await run.log.events(session, { types: ['review-submitted'] });
+  const background: BriefSection[] = [
+    ...(await backgroundOf(context)).sections,
+    ['The worker’s report', report && reportText(report)],
+    ['What the user has changed since that report, which must stand', amendmentsTo(state)],
+    ['The check', check ? checkText(check, run.window.outputCharacters(8)) : 'None was run.'],
+    ['Earlier reviews', earlier.map(({ review }) => review.comments).join('\n\n')],
+    [
+      'Changed paths',
+      workerChanges(state)
+        .map(({ path }) => path)
+        .join('\n') || 'None.',
+    ],
+    ['The diff; if it is cut, read the files', await workerPatch(state, new Contents(run.log.store))],
+  ];
+  const brief = briefOf(taskId(numbers), task, background, run.window.room);
+  const agent = reviewerName(numbers);
+  const inbox = [messageFrom(context.state.assignment?.agent ?? ARCHITECT, brief)];
+  await run.log.create(
+    {
+      type: 'session-forked',
+      title: `${agent}: ${taskTitle(task)}`,
+      from: { session, position: state.position },
+      post: { duty: 'review', agent, task: numbers },
+      work: { ...initialState.work, overlay: state.work.overlay, inbox },
+    },
+    { id },
+  );
+}
+
+/** Stores a review with the work that it is of, unless that has changed, and sends the work back if it asks for that. */
+async function passOn(
+  { crew, run, numbers }: TaskContext,
+  { session, state }: Agent,
+  review: TaskReview,
+): Promise<undefined> {
+  await run.log.update(session, ({ assignment }) => {
+    if (!assignment || assignment.reviewer !== state.assignment?.reviewer) return undefined;
+    const events: SessionEvent[] = [{ type: 'review-submitted', review }];
+    if (review.verdict === 'request_changes' && assignment.objections < crew.limits.reviewRounds) {
+      const text = `The review asks for changes. Make them, and call submit_report again.\n\n${review.comments}`;
+      events.push({ type: 'message-queued', message: messageFrom(reviewerName(numbers), text) });
+    }
+    return { events };
+  });
+}
+
+const SUPERVISOR = 'supervisor';
+
+/** What follows one run of an agent. */
+export type AfterRun =
+  /** It has handed in its result, or may be run again. */
+  | { readonly kind: 'go-on' }
+  /** The task must wait, or the whole tree stop. */
+  | { readonly kind: 'halt'; readonly ending: RunEnding }
+  | { readonly kind: 'give-up'; readonly reason: string };
+
+/** Decides what follows an agent's run. If that is a restart, it stores so and waits out the back-off. */
+async function afterRun({ crew, run }: TaskContext, session: string, ending: RunEnding): Promise<AfterRun> {
+  const { log, signal, spending } = run;
+  signal.throwIfAborted();
+  if (ending.status === 'waiting' || ending.lasting) return { kind: 'halt', ending: { ...ending, events: [] } };
+  if (ending.status === 'paused' && spending.exhausted)
+    return { kind: 'halt', ending: { status: 'paused', reason: spending.exhausted } };
+
+  const { assignment } = await log.state(session);
+  const [tool, result] =
+    assignment?.duty === 'work' ? ['submit_report', assignment.report] : ['submit_review', assignment?.review];
+  if (result && ending.status === 'completed') return { kind: 'go-on' };
+  const reason = ending.reason ?? `It stopped without calling ${tool}.`;
+  const restarts = assignment?.failures ?? Infinity;
+  if (restarts >= crew.limits.restarts) return { kind: 'give-up', reason };
+
+  // A failure may pass with time. An agent that stopped, or went in circles, needs a word instead.
+  const delayMs = ending.status === 'failed' ? crew.limits.backOffMs * 2 ** restarts : 0;
+  const text = `You are not getting to the end. Try another way if there is more to do, and then call ${tool}.`;
+  const hint: SessionEvent[] =
+    ending.status === 'failed' ? [] : [{ type: 'message-queued', message: messageFrom(SUPERVISOR, text) }];
+  await log.append(session, { type: 'agent-restarted', reason, delayMs }, ...hint);
+  await sleep(delayMs, undefined, { signal });
+  return { kind: 'go-on' };
+}

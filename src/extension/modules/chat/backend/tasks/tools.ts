@@ -1,0 +1,156 @@
+import * as z from 'zod';
+import { GreenroomError } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import { counted } from '../../../../../shared/wording';
+import { headlineOf } from '../agents/excerpt';
+import { readingTools, workingTools } from '../agents/tools';
+import { defineRunTool, type RunToolContext, type Toolset } from '../agents/tools/tool';
+import type { EventOf, SessionEvent } from '../events/events';
+import { isMerged, latestAttempt, type Task, type TaskSpec } from '../events/tasks';
+import { assignedTask, delegationsOf, roleName } from './agent-tree';
+import { correcting } from './outcomes';
+
+/** A text argument, which many models give as a list. */
+const prose = z.preprocess(
+  (given) => (Array.isArray(given) && given.every((each) => typeof each === 'string') ? given.join('\n') : given),
+  z.string().max(limits.taskCharacters),
+);
+
+/** Ends an agent's turn with its result. The calls after this one are not run, since the result would not cover them. */
+async function handIn(
+  { run, state }: RunToolContext,
+  result: EventOf<'report-submitted' | 'review-submitted'>,
+): Promise<undefined> {
+  const finished = state.work.calls.map(({ id }, index): SessionEvent => ({
+    type: 'call-finished',
+    callId: id,
+    output: index === 0 ? 'Submitted.' : 'The call was not run, because it came after your submission.',
+    failed: index > 0,
+    changed: [],
+  }));
+  await run.log.append(run.session, ...finished, result);
+}
+
+const number = z.coerce.number().int().positive();
+
+const taskInput = z.object({
+  goal: prose.refine((goal) => goal.trim() !== '', 'It is blank.').describe('With all that the worker must know.'),
+  scope: prose.optional().describe('What it may change.'),
+  deliverables: prose.optional(),
+  evidence: prose.optional().describe('How it must show that they work.'),
+  depends_on: z.array(number).optional().describe('Positions in this list, from 1.'),
+  role: z.string().optional().describe('An "architect" may delegate too.'),
+  // Some models fill in every field, with 0 where they mean none.
+  corrects: z.coerce
+    .number()
+    .int()
+    .optional()
+    .describe('The number of a failed task, whose changes this one starts from.'),
+});
+
+type TaskInput = z.infer<typeof taskInput>;
+
+/** It only stores the tasks. The loop then supervises them, and their outcome becomes the call's result. */
+const delegate = defineRunTool({
+  name: 'delegate',
+  description:
+    'Splits a large job among parallel workers, who see only their task. What the user approves is staged with your changes.',
+  input: z.object({ tasks: z.array(taskInput).min(1).max(limits.tasks) }),
+  subject: ({ tasks }) => counted(tasks.length, 'task'),
+  async run({ tasks }, { run: { log, session }, call, state }) {
+    const earlier = (await delegationsOf(log, { session, state })).flatMap((delegation) => delegation.tasks);
+    const wasDenied = earlier.some(({ end }) => end?.outcome === 'denied');
+    const approver = wasDenied ? 'person' : ((await assignedTask(log, state))?.approver ?? 'person');
+    const last = state.work.lastTask ?? 0;
+    const phaseOf = phaseNamer(tasks, earlier);
+    const specs = tasks.map(({ goal, scope, deliverables, evidence, role, ...links }, index): TaskSpec => ({
+      number: last + index + 1,
+      goal,
+      role: roleName(role ?? ''),
+      phase: phaseOf(index + 1),
+      scope,
+      deliverables,
+      evidence,
+      dependsOn: [...new Set(links.depends_on)].map((position) => last + position),
+      approver,
+      ...(links.corrects ? correctionOf(earlier, links.corrects) : {}),
+    }));
+    await log.append(session, { type: 'tasks-delegated', origin: { kind: 'call', callId: call.id }, tasks: specs });
+    return undefined;
+  },
+});
+
+/** Tasks that can run side by side share a phase, and a correction stays in that of the task that it corrects. */
+function phaseNamer(tasks: readonly TaskInput[], earlier: readonly Task[]): (position: number) => string {
+  const before = new Set(earlier.map(({ phase }) => phase)).size;
+  const depths = new Map<number, number>();
+  const depthOf = (position: number, chain: readonly number[]): number => {
+    const task = tasks[position - 1];
+    if (!task) throw invalid(`depends_on names ${position}, but the list has ${tasks.length} tasks`);
+    if (chain.includes(position)) throw invalid(`depends_on has a cycle: ${[...chain, position].join(' → ')}`);
+    const depth =
+      depths.get(position) ??
+      1 + Math.max(0, ...(task.depends_on ?? []).map((each) => depthOf(each, [...chain, position])));
+    depths.set(position, depth);
+    return depth;
+  };
+  return (position) => {
+    const depth = depthOf(position, []);
+    return earlier.find((task) => task.number === tasks[position - 1]?.corrects)?.phase ?? `phase ${before + depth}`;
+  };
+}
+
+function correctionOf(earlier: readonly Task[], number: number): Partial<TaskSpec> {
+  const named = earlier.find((each) => each.number === number);
+  const task = named && latestAttempt(earlier, named);
+  if (!task || isMerged(task))
+    throw invalid(`corrects names ${number}, which is no failed task, or is corrected already`);
+  return correcting(task, task.end);
+}
+
+function invalid(why: string): GreenroomError {
+  return new GreenroomError('invalid', `No task was created: ${why}.`);
+}
+
+/** A worker's way to end its task. */
+const submitReport = defineRunTool({
+  name: 'submit_report',
+  description: 'Ends your task. The commands that you ran are attached for you, with their exit codes.',
+  input: z.object({
+    changes: prose.describe('What you changed or found.'),
+    decisions: prose.default('').describe('Your technical decisions, and why.'),
+    evidence: prose.default('').describe('How you know that it works.'),
+    deviations: prose.default('').describe('Where you departed from the task, and what is left undone.'),
+  }),
+  subject: ({ changes }) => headlineOf(changes),
+  async run(texts, context) {
+    const ran = await context.run.log.events(context.run.session, { types: ['command-ended'] });
+    const commands = ran.map(({ command, exitCode }) => ({ command, exitCode }));
+    return handIn(context, { type: 'report-submitted', report: { ...texts, commands } });
+  },
+});
+
+/** A reviewer's way to give its verdict. */
+const submitReview = defineRunTool({
+  name: 'submit_review',
+  description: 'Ends your review.',
+  input: z.object({
+    verdict: z.enum(['approve', 'request_changes']),
+    comments: prose.default('').describe('What must change and why, or what the user should know on approving.'),
+  }),
+  subject: ({ verdict }) => verdict,
+  run: (review, context) => handIn(context, { type: 'review-submitted', review }),
+});
+
+/** What each kind of agent can call. An `architect` is a worker that may delegate in its turn. */
+export const toolsets = {
+  top: [...workingTools, delegate],
+  architect: [...workingTools, delegate, submitReport],
+  worker: [...workingTools, submitReport],
+  reviewer: [...readingTools, submitReview],
+} satisfies Record<string, Toolset>;
+
+/** The tool of that name, if any agent has one. */
+export function toolNamed(name: string): Toolset[number] | undefined {
+  return [...toolsets.architect, submitReview].find((tool) => tool.name === name);
+}

@@ -1,0 +1,109 @@
+import { hasCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
+import type { EventOf } from '../events/events';
+import type { Content, FileContent, LineSpan } from '../events/files';
+import type { WorkingState } from '../events/working-state';
+import { diffLines } from '../text/diff';
+import type { Contents } from './contents';
+import { applyChanges, type FileScope } from './hunks';
+
+type SeenFile = EventOf<'files-seen'>['files'][number];
+
+/** Lines from one up to but not including another, counting from 0. */
+export interface LineRange {
+  readonly from: number;
+  readonly to: number;
+}
+
+/**
+ * One operation's draft of what the model believes each file to hold. A whole rewrite is merged from that content, so
+ * a change of the user's that the model has not seen is never reverted by it.
+ *
+ * 1. What the model writes, it believes at once.
+ * 2. What it is shown, it believes from its next response on: a write in the same response was made without it.
+ * 3. It learns only the lines that it is shown.
+ * 4. A change that it is told of carries its belief along, if that was up to date.
+ */
+export class SeenFiles {
+  private readonly changes = new Map<string, SeenFile>();
+
+  constructor(
+    private readonly work: WorkingState,
+    private readonly contents: Contents,
+  ) {}
+
+  /** The hash that the model believes a path to hold; undefined if it knows of no file there. */
+  at(path: string): string | undefined {
+    const change = this.changes.get(path);
+    return (change && !change.later ? change.hash : this.work.seen.get(path)) ?? undefined;
+  }
+
+  /** Tells whether a path has moved on from what the model believes. */
+  isOutdated(path: string, content: Content): boolean {
+    return this.at(path) !== undefined && this.at(path) !== fileHashOf(content);
+  }
+
+  /** The believed bytes; undefined if they were too large to keep. */
+  async bytes(hash: string): Promise<Uint8Array | undefined> {
+    try {
+      return await this.contents.blob(hash);
+    } catch (error) {
+      if (hasCode(error, 'not-found')) return undefined;
+      throw error;
+    }
+  }
+
+  /** Tells whether the model may have read a file through a command, before its last change at `changedAt`. */
+  mayHaveReadByCommand(changedAt: number): boolean {
+    return changedAt > (this.work.firstCommandAt ?? Infinity);
+  }
+
+  wrote(path: string, content: Content): void {
+    this.set(path, fileHashOf(content));
+  }
+
+  moved(from: string, to: string): void {
+    this.set(to, this.at(from));
+    this.set(from, undefined);
+  }
+
+  /** Notes that the model is shown some lines of a file. */
+  async shown(file: FileContent, lines: LineRange, { path, encoding }: FileScope): Promise<void> {
+    const earlier = this.work.shown.get(path) ?? this.at(path);
+    if (earlier === undefined) this.wrote(path, file);
+    if (earlier === undefined || earlier === file.hash) return;
+    const [old, present] = [await this.bytes(earlier), await this.contents.bytes(file)];
+    const changes = old && diffLines(old, present, encoding);
+    const learnt = changes?.filter(({ after }) => overlaps(after, lines));
+    const { hash } = old && learnt ? this.contents.file(applyChanges(old, learnt, present)) : file;
+    this.changes.set(path, { path, hash, later: true });
+  }
+
+  /** Notes a change that the model is told of, from `before` to `after`. */
+  told(path: string, before: Content, after: Content): void {
+    if (this.at(path) !== undefined && !this.isOutdated(path, before)) this.wrote(path, after);
+  }
+
+  /** What this draft changed, and the blobs to keep for it. */
+  change(): { files: SeenFile[]; hashes: string[] } {
+    const files = [...this.changes.values()];
+    const blobs = this.contents.unstored(files.flatMap(({ hash }) => hash ?? []));
+    return {
+      files,
+      hashes: blobs.filter(({ bytes }) => bytes.length <= limits.rememberedBytes).map(({ hash }) => hash),
+    };
+  }
+
+  private set(path: string, hash: string | undefined): void {
+    if (hash !== this.at(path) || this.work.shown.has(path)) this.changes.set(path, { path, hash: hash ?? null });
+  }
+}
+
+function fileHashOf(content: Content): string | undefined {
+  return content?.kind === 'file' ? content.hash : undefined;
+}
+
+/** A deletion has no lines of its own, and shows when a line on either side of it does. */
+function overlaps({ line, lines }: LineSpan, { from, to }: LineRange): boolean {
+  return lines === 0 ? from <= line && line <= to : line < to && from < line + lines;
+}
