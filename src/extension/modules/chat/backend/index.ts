@@ -51,3 +51,4 @@ export type { Value as ChannelValue } from './frameworks/langgraph-values';
 export { fromSerialized, toSerialized } from './frameworks/langgraph-values';
 export { openFrameworkSessions } from './workspace/framework-sessions';
 export { suspendOutsideLocks } from './system/suspension';
+export { Queue } from './system/queue';
