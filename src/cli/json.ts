@@ -1,6 +1,6 @@
 /*
  * Scripts rely on every field that `--json` has ever given, while the backend's views may change. So no view is printed
- * whole: each field is named here or in its command, and in docs/cli.md.
+ * whole: each field is named here or in its command, and in docs/reference/cli.md.
  */
 import type {
   ArtifactView,

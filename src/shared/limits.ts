@@ -1,6 +1,6 @@
 const MB = 1024 * 1024;
 
-/** Every limit on what a user or a model may bring. docs/tools.md and docs/hive.md list them. */
+/** Every limit on what a user or a model may bring. docs/reference/tools.md and docs/reference/tasks.md list them. */
 export const limits = {
   /** A file that can be moved, deleted or restored. */
   fileBytes: 128 * MB,

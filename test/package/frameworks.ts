@@ -8,7 +8,7 @@ import { outputOf } from './installs';
 /** A page's programs: each `js` block, with what the `text` blocks after it say that successive runs print. */
 function examplesIn(page: string) {
   const examples: { program: string; outputs: string[] }[] = [];
-  const text = fs.readFileSync(path.join(root, 'docs', page), 'utf8').replaceAll('\r\n', '\n');
+  const text = fs.readFileSync(path.join(root, 'docs/reference', page), 'utf8').replaceAll('\r\n', '\n');
   for (const [, language, body] of text.matchAll(/^```(js|text)\n([^]*?)^```$/gm)) {
     if (language === 'js') examples.push({ program: body!, outputs: [] });
     else examples.at(-1)?.outputs.push(body!);

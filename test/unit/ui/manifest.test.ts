@@ -38,7 +38,7 @@ describe('the manifest', () => {
   });
 
   describe('and its page in the manual', () => {
-    const manual = fs.readFileSync(path.join(root, 'docs/commands.md'), 'utf8');
+    const manual = fs.readFileSync(path.join(root, 'docs/reference/commands.md'), 'utf8');
     const titles = new Map(contributes.commands.map(({ command, title }) => [command, title]));
 
     /** These columns of each row of the table under `heading`, sorted. */

@@ -19,7 +19,9 @@ const phases = (...each: string[]) => `phases:\n${each.map((keys) => `  - { prom
 const json = (...keys: string[]) => `{\n\t"phases": [\n\t\t{\n${keys.join(',\n')}\n}]}`;
 
 const example = () =>
-  /```yaml\n(.*?)```/s.exec(fs.readFileSync(path.join(__dirname, '../../../../docs/workflows.md'), 'utf8'))![1]!;
+  /```yaml\n(.*?)```/s.exec(
+    fs.readFileSync(path.join(__dirname, '../../../../docs/reference/workflows.md'), 'utf8'),
+  )![1]!;
 
 describe('A workflow file', () => {
   it('gives each phase a task, with defaults for what it leaves out', () => {

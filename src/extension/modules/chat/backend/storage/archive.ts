@@ -1,4 +1,4 @@
-/* An archive is a line that names its format, then frames, then the SHA-256 of all that. docs/portability.md has more. */
+/* An archive is a line that names its format, then frames, then the SHA-256 of all that. docs/reference/portability.md has more. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';

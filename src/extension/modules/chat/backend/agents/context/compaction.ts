@@ -10,7 +10,7 @@ import { clipToTokens, fitTexts, takeWithin, tokensIn } from './tokens';
 
 /**
  * The most that each part may take of the room, after a compaction. They leave a good part of it free, because every
- * compaction changes the request's prefix and so empties the provider's cache. docs/long-runs.md states them.
+ * compaction changes the request's prefix and so empties the provider's cache. docs/reference/long-runs.md states them.
  */
 const shares = {
   instructions: 0.25,
