@@ -4,6 +4,8 @@ import { createHash } from 'node:crypto';
 export interface Blob {
   readonly hash: string;
   readonly bytes: Uint8Array;
+  /** Hashes of other versions of the same file, the closest first. A store may keep only the difference from one. */
+  readonly similar?: readonly string[];
 }
 
 /** The SHA-256 of `data`, in hexadecimal. */

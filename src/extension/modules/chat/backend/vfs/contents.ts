@@ -6,6 +6,7 @@ import type { StateStore } from '../storage/state-store';
 export class Contents {
   private readonly fresh = new Map<string, Uint8Array>();
   private readonly loaded = new Map<string, Uint8Array>();
+  private readonly similar = new Map<string, readonly string[]>();
 
   constructor(private readonly store: Pick<StateStore, 'blob'>) {}
 
@@ -13,11 +14,17 @@ export class Contents {
   file(bytes: Uint8Array, like: Content = null): FileContent {
     const hash = hashOf(bytes);
     this.add({ hash, bytes });
+    if (like?.kind === 'file') this.similar.set(hash, [like.hash, ...(this.similar.get(like.hash) ?? [])]);
     return { ...(like?.kind === 'file' ? like : {}), kind: 'file', hash, size: bytes.length };
   }
 
   add({ hash, bytes }: Blob): void {
     this.fresh.set(hash, bytes);
+  }
+
+  /** Notes that these hashes are versions of one file, so that the store can keep each as a difference from another. */
+  relate(versions: readonly string[]): void {
+    for (const hash of versions) this.similar.set(hash, [...(this.similar.get(hash) ?? []), ...versions]);
   }
 
   /** A file's bytes; none for anything else. */
@@ -37,7 +44,7 @@ export class Contents {
   unstored(hashes: Iterable<string>): Blob[] {
     return [...new Set(hashes)].flatMap((hash) => {
       const bytes = this.fresh.get(hash);
-      return bytes ? [{ hash, bytes }] : [];
+      return bytes ? [{ hash, bytes, similar: this.similar.get(hash) }] : [];
     });
   }
 }

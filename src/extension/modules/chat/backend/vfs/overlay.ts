@@ -142,6 +142,10 @@ export class Overlay {
     const events = [...before];
     if (entries.length > 0) events.push({ type: 'overlay-changed', entries });
     if (files.length > 0) events.push({ type: 'files-seen', files });
+    for (const entry of entries) {
+      const earlier = this.work.overlay.get(entry.path) ?? entry;
+      this.contents.relate([...hashesOf(earlier.staged), ...blobsOf(earlier), ...blobsOf(entry)]);
+    }
     const named = entries.filter((entry) => !isEmptyEntry(entry)).flatMap(blobsOf);
     return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...hashes]) };
   }

@@ -68,6 +68,6 @@ function startWorker(client?: StoreClient): WorkerThread<StoreService> {
 }
 
 /** Sending a view of a buffer to another thread copies the whole buffer. */
-function withOwnBuffer({ hash, bytes }: Blob): Blob {
-  return { hash, bytes: bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes) };
+function withOwnBuffer({ bytes, ...rest }: Blob): Blob {
+  return { ...rest, bytes: bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes) };
 }
