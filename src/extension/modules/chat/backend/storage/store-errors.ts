@@ -1,4 +1,5 @@
 import { GreenroomError, messageOf, systemCode } from '../../../../../shared/errors';
+import { isDiskFull } from '../system/files';
 
 /** Says that `what` is wrong with the store `file`. The fault alone is the error's cause. */
 export function storeDamaged(file: string, what: string): GreenroomError {
@@ -13,12 +14,6 @@ export function explainFileError(file: string, error: unknown): unknown {
     ? `Can't write ${file}: the disk is full. Earlier work is safe. Free some space and try again.`
     : `Can't use ${file}: ${messageOf(error)}. Check the file, its permissions and its disk, then try again.`;
   return new GreenroomError('io', message, { cause: error });
-}
-
-/** Whether `error`, or what it explains, is a lack of room on the disk. */
-export function isDiskFull(error: unknown): boolean {
-  if (error instanceof GreenroomError) return isDiskFull(error.cause);
-  return ['ENOSPC', 'EDQUOT'].includes(systemCode(error) ?? '');
 }
 
 /** The error for a call on a store that was closed. */

@@ -6,8 +6,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { systemCode } from '../../../../../shared/errors';
-import { isDiskFull } from '../storage/store-errors';
-import { unlessMissing } from './files';
+import { isDiskFull, unlessMissing } from './files';
 
 const folderName = 'greenroom.reserve';
 const pieceBytes = 64 * 1024;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { systemCode } from '../../../../../shared/errors';
+import { GreenroomError, systemCode } from '../../../../../shared/errors';
 
 /** Makes the bytes of `file` survive a power cut. */
 export function syncFile(file: string): void {
@@ -62,4 +62,10 @@ export function unlessMissing<Result>(work: () => Result): Result | undefined {
     if (systemCode(error) === 'ENOENT') return undefined;
     throw error;
   }
+}
+
+/** Whether `error`, or what it explains, is a lack of room on the disk. */
+export function isDiskFull(error: unknown): boolean {
+  if (error instanceof GreenroomError) return isDiskFull(error.cause);
+  return ['ENOSPC', 'EDQUOT'].includes(systemCode(error) ?? '');
 }

@@ -3,7 +3,7 @@ import type { WorkspaceQuery } from '../registry/known-workspace';
 import { locateWorkspace } from '../registry/registry';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
-import { isDiskFull } from '../storage/store-errors';
+import { isDiskFull } from '../system/files';
 import { probeMachine } from '../tree/sandbox/machine';
 import { treesFolder } from '../tree/trees-folder';
 import { Disk } from '../vfs/disk';
