@@ -1,15 +1,8 @@
 import path from 'node:path';
 import { CommanderError } from 'commander';
-import {
-  GreenroomError,
-  hasCode,
-  messageOf,
-  type ErrorCode,
-  type Workspace,
-  type WorkspaceEvent,
-  type WorkspaceQuery,
-} from '../extension/modules/chat/backend';
-import { visibleJson } from '../shared/visible';
+import type { Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
+import { GreenroomError, hasCode, messageOf, type ErrorCode } from '../shared/errors';
+import { visibleText } from '../shared/visible';
 import { Printer, type CliEnvironment } from './printer';
 
 /** The options that every command takes. */
@@ -147,7 +140,7 @@ export class Invocation {
 
   /** Prints the JSON result, if that was asked for, and gives the exit code. */
   end(): number {
-    if (this.json) this.stdout.raw(`${visibleJson(this.result)}\n`);
+    if (this.json) this.stdout.raw(`${visibleText(JSON.stringify(this.result, undefined, 2))}\n`);
     return this.exitCode;
   }
 }

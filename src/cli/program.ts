@@ -1,6 +1,7 @@
 import { Command, Help, type CommanderError } from 'commander';
 import { version } from '../../package.json';
-import { GreenroomError, isInStagedTree } from '../extension/modules/chat/backend';
+import { isInStagedTree } from '../extension/modules/chat/backend';
+import { GreenroomError } from '../shared/errors';
 import { addCheckpointCommands, addForkCommands, addRestoreCommand } from './commands/checkpoints';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
-import { hasCode, type GateView, type SensitiveSettings, type Settings } from '../extension/modules/chat/backend';
+import type { GateView, SensitiveSettings, Settings } from '../extension/modules/chat/backend';
+import { hasCode } from '../shared/errors';
 import { visibleCommand, visibleLine } from '../shared/visible';
 import type { Invocation } from './invocation';
 import { printCard, printGate } from './views/tasks';

@@ -1,5 +1,6 @@
 /* The server as the extension starts it. Its one argument is a `Launch`, as JSON. */
-import { messageOf, openWorkspace, type WorkspaceQuery } from '../extension/modules/chat/backend';
+import { openWorkspace, type WorkspaceQuery } from '../extension/modules/chat/backend';
+import { messageOf } from '../shared/errors';
 import { serve } from './server';
 
 /** What the extension tells the server. A window's own query finds its history even if it has several roots. */

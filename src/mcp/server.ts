@@ -10,16 +10,8 @@ import {
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { version } from '../../package.json';
-import {
-  GreenroomError,
-  hasCode,
-  messageOf,
-  type GuestCall,
-  type GuestResult,
-  type Guests,
-  type Workspace,
-  type WorkspaceInfo,
-} from '../extension/modules/chat/backend';
+import type { GuestCall, GuestResult, Guests, Workspace, WorkspaceInfo } from '../extension/modules/chat/backend';
+import { GreenroomError, hasCode, messageOf } from '../shared/errors';
 
 /** A larger message ends the connection, so this is well above the largest file that a tool takes. */
 const MESSAGE_BYTES = 64 * 1024 * 1024;

@@ -1,29 +1,51 @@
-/* A terminal obeys control characters, and direction marks reorder what it shows. Here both become plain escapes. */
+/* Text from a model, a file or a server may hold characters that hide or reorder what a person reads. Here they are shown. */
 
-const unsafe = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-/** What the chat marks too: whatever has no width, every space but the plain one, and the blank Braille pattern. */
-const unseen = /(?! )[\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+/** What a terminal obeys instead of showing: controls, direction marks and line separators. */
+const CONTROL = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** Those, and whatever has no width or no agreed look, every space but the plain one, and the blank Braille pattern. */
+const INVISIBLE = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/gu;
 
-/** `text` for one line: even a line break or a tab in it is spelled out. */
-export function visibleLine(text: string): string {
-  return text.replace(unsafe, escape);
-}
-
-/** A command line that a person is to judge: what has no width, or only looks like a space, is spelled out too. */
-export function visibleCommand(command: string): string {
-  return visibleLine(command).replace(unseen, (found) => found.split('').map(escape).join(''));
-}
-
-/** `text` with its line breaks and tabs. */
+/** `text` with its controls as escapes, apart from line breaks and tabs. */
 export function visibleText(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(unsafe, (found) => ('\n\t'.includes(found) ? found : escape(found)));
+  return text.replaceAll('\r\n', '\n').replace(CONTROL, (found) => ('\n\t'.includes(found) ? found : escape(found)));
 }
 
-/** JSON that parses to `value`, and that escapes what `JSON.stringify` leaves raw. */
-export function visibleJson(value: unknown): string {
-  return visibleText(JSON.stringify(value, undefined, 2));
+/** `text` for one line: even a line break or a tab in it is an escape. */
+export function visibleLine(text: string): string {
+  return text.replace(CONTROL, escape);
 }
 
+/** A command line or a setting that a person is to approve, with every invisible character as an escape. */
+export function visibleCommand(command: string): string {
+  return command.replace(INVISIBLE, escape);
+}
+
+/** A run of ordinary text, or the mark that stands for an invisible character. */
+export interface VisiblePiece {
+  readonly text: string;
+  readonly isMark: boolean;
+}
+
+/** Like `visibleCommand`, for a page that can highlight the marks. A line break is marked, and still breaks the line. */
+export function visiblePieces(command: string): VisiblePiece[] {
+  return command.split(INVISIBLE).flatMap((text, index): VisiblePiece[] => {
+    const plain = { text, isMark: false };
+    if (index % 2 === 0) return text === '' ? [] : [plain];
+    if (text === '\n') return [{ text: '↵', isMark: true }, plain];
+    return [{ text: `U+${hex(text.codePointAt(0) ?? 0).toUpperCase()}`, isMark: true }];
+  });
+}
+
+/** The first `most` characters of a name from a broken file, to quote in an error. Each invisible one becomes "?". */
+export function quotable(name: string, most: number): string {
+  return name.slice(0, most).replace(INVISIBLE, '?');
+}
+
+/** Escapes as JSON does, so that JSON text keeps its value. */
 function escape(character: string): string {
-  return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return character === '\n' ? '\\n' : character.replace(/[^]/g, (unit) => `\\u${hex(unit.charCodeAt(0))}`);
+}
+
+function hex(code: number): string {
+  return code.toString(16).padStart(4, '0');
 }

@@ -1,4 +1,7 @@
-/* Numbers and lists in words, for the backend's messages and its hosts' alike. */
+/* Numbers, times and lists in words, the same in the backend's messages and in every host. */
+
+const MINUTE_MS = 60_000;
+const MOST_PATHS = 20;
 
 /** "1 file", "2 files". */
 export function counted(count: number, noun: string): string {
@@ -12,13 +15,59 @@ export function sizeInWords(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ''}`;
 }
 
-const MOST_NAMED = 20;
+/** "950 tokens", "12.3K tokens": those sent and those received together. */
+export function tokensInWords(usage: { readonly inputTokens: number; readonly outputTokens: number }): string {
+  const total = usage.inputTokens + usage.outputTokens;
+  return `${total.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 })} tokens`;
+}
+
+/** "12 s", "3 min 5 s", "2 d 4 h": rounded down, to the two largest units. */
+export function durationInWords(milliseconds: number): string {
+  const seconds = Math.floor(milliseconds / 1000);
+  if (seconds < 1) return '<1 s';
+  const amounts = [
+    { unit: 'd', amount: Math.floor(seconds / 86_400) },
+    { unit: 'h', amount: Math.floor(seconds / 3600) % 24 },
+    { unit: 'min', amount: Math.floor(seconds / 60) % 60 },
+    { unit: 's', amount: seconds % 60 },
+  ];
+  const largest = amounts.findIndex(({ amount }) => amount > 0);
+  return amounts
+    .slice(largest, largest + 2)
+    .flatMap(({ unit, amount }) => (amount > 0 ? `${amount} ${unit}` : []))
+    .join(' ');
+}
+
+/** How long ago the ISO 8601 `time` was: "just now", "5 min ago", "2 days ago". */
+export function age(time: string, now = Date.now()): string {
+  const minutes = Math.floor((now - Date.parse(time)) / MINUTE_MS);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${counted(Math.floor(minutes / 60), 'hour')} ago`;
+  return `${counted(Math.floor(minutes / (24 * 60)), 'day')} ago`;
+}
+
+/** The ISO 8601 `time` as the local date and minute: "2030-01-31 14:05". */
+export function localTime(time: string): string {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16).replace('T', ' ');
+}
+
+/** "a", "a and b", "a, b and c". */
+export function listInWords(items: readonly string[]): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}
+
+/** The first `most` items, and how many more there are: "a, b, c and 4 more". */
+export function firstFew(items: readonly string[], most: number): string {
+  return items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');
+}
 
 /** The paths; or, if they are many, the folders that hold them: "src/gen/ (240 files), package.json". */
 export function pathsInWords(paths: readonly string[]): string {
   let names = [...paths];
   const deepest = paths.reduce((most, path) => Math.max(most, path.split('/').length), 0);
-  for (let depth = deepest - 1; depth >= 1 && names.length > MOST_NAMED; depth--) {
+  for (let depth = deepest - 1; depth >= 1 && names.length > MOST_PATHS; depth--) {
     const groups = new Map<string, { first: string; count: number }>();
     for (const path of paths) {
       const folder = path.split('/').slice(0, depth).join('/');
@@ -26,6 +75,14 @@ export function pathsInWords(paths: readonly string[]): string {
     }
     names = [...groups].map(([folder, { first, count }]) => (count > 1 ? `${folder}/ (${count} files)` : first));
   }
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-  return names.slice(0, MOST_NAMED).join(', ') + more;
+  return firstFew(names, MOST_PATHS);
+}
+
+/** `text` within `most` characters, of which the last is "…" if it was cut. It never splits a surrogate pair. */
+export function shortened(text: string, most: number): string {
+  // A character has at most two UTF-16 units, so the rest of a huge text need not be looked at.
+  const characters = Array.from(text.slice(0, 2 * most + 1));
+  if (characters.length <= most) return text;
+  const kept = characters.slice(0, most - 1).join('');
+  return `${kept.trimEnd()}…`;
 }

@@ -1,14 +1,9 @@
 import type { Command } from 'commander';
-import {
-  counted,
-  hasCode,
-  pathsInWords,
-  type RestorePreview,
-  type ReversalOutcome,
-} from '../../extension/modules/chat/backend';
+import type { RestorePreview, ReversalOutcome } from '../../extension/modules/chat/backend';
+import { hasCode } from '../../shared/errors';
+import { counted, localTime, pathsInWords } from '../../shared/wording';
 import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
-import { localTime } from '../output/wording';
 import { UserPaths } from '../user-paths';
 import { printSteps } from '../views/next-steps';
 import { printPatch } from '../views/review';

@@ -7,14 +7,14 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import {
-  counted,
-  messageOf,
   openPipe,
   pathFilter,
   type Launch,
   type TerminalChanges,
   type TerminalView,
 } from '../../extension/modules/chat/backend';
+import { messageOf } from '../../shared/errors';
+import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import type { OutputStream } from '../printer';
 import { UserPaths } from '../user-paths';

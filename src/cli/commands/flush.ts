@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import { counted, type FlushOutcome } from '../../extension/modules/chat/backend';
+import type { FlushOutcome } from '../../extension/modules/chat/backend';
+import { counted } from '../../shared/wording';
 import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json';

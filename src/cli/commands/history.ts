@@ -1,17 +1,15 @@
 import { Option, type Command } from 'commander';
-import {
-  counted,
-  sizeInWords,
-  type ArtifactView,
-  type DecisionFilter,
-  type DecisionView,
-  type HistoryHit,
-  type LineOrigin,
+import type {
+  ArtifactView,
+  DecisionFilter,
+  DecisionView,
+  HistoryHit,
+  LineOrigin,
 } from '../../extension/modules/chat/backend';
+import { counted, localTime, sizeInWords } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import { artifactJson, decisionJson, originJson, pick } from '../json';
 import { count } from '../option-values';
-import { localTime } from '../output/wording';
 import type { Printer, TextSpan } from '../printer';
 import { UserPaths } from '../user-paths';
 import { printSteps, type NextStep } from '../views/next-steps';

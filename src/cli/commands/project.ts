@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { GreenroomError } from '../../extension/modules/chat/backend';
+import { GreenroomError } from '../../shared/errors';
 import { exitCodes, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { askForConsent, canAsk, printSensitive } from '../questions';

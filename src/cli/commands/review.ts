@@ -1,13 +1,8 @@
 import fs from 'node:fs/promises';
 import { Option, type Command } from 'commander';
-import {
-  counted,
-  GreenroomError,
-  hasCode,
-  messageOf,
-  type HunkSelection,
-  type Resolution,
-} from '../../extension/modules/chat/backend';
+import type { HunkSelection, Resolution } from '../../extension/modules/chat/backend';
+import { GreenroomError, hasCode, messageOf } from '../../shared/errors';
+import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import { fileJson, gateJson, headingJson, monitorJson, verificationJson } from '../json';
 import { repeated } from '../option-values';

@@ -1,14 +1,9 @@
 import type { Command } from 'commander';
-import {
-  counted,
-  GreenroomError,
-  type RequestView,
-  type SessionView,
-  type TranscriptItem,
-} from '../../extension/modules/chat/backend';
+import type { RequestView, SessionView, TranscriptItem } from '../../extension/modules/chat/backend';
+import { GreenroomError } from '../../shared/errors';
+import { counted, localTime } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import { headingJson, itemJson, requestJson, sessionJson } from '../json';
-import { localTime } from '../output/wording';
 import type { Printer, TextSpan } from '../printer';
 import { canAsk, confirm } from '../questions';
 import { printItem, printSessionHeading, readTranscript, statusSpan } from '../views/session';

@@ -1,9 +1,7 @@
 import path from 'node:path';
 import type { Command } from 'commander';
 import {
-  counted,
   doctor,
-  GreenroomError,
   lostWorkspaces,
   moveStore,
   relinkWorkspace,
@@ -13,7 +11,9 @@ import {
   type StoreRequest,
   type StoreView,
 } from '../../extension/modules/chat/backend';
+import { GreenroomError } from '../../shared/errors';
 import { visibleCommand } from '../../shared/visible';
+import { counted } from '../../shared/wording';
 import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { canAsk, confirm } from '../questions';

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { counted, type ExecutionView } from '../../extension/modules/chat/backend';
+import type { ExecutionView } from '../../extension/modules/chat/backend';
+import { counted, localTime } from '../../shared/wording';
 import { runToEnd } from '../follow-run';
 import { wrongUsage, type Invocation } from '../invocation';
 import { executionJson, lockJson, pick, taskJson } from '../json';
-import { localTime } from '../output/wording';
 import type { TextSpan } from '../printer';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { UserPaths } from '../user-paths';

@@ -1,11 +1,11 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import { counted, sizeInWords, type CleanupPreview } from '../../extension/modules/chat/backend';
+import type { CleanupPreview } from '../../extension/modules/chat/backend';
+import { counted, localTime, sizeInWords } from '../../shared/wording';
 import { followJob } from '../interrupt';
 import { wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { bytes, days } from '../option-values';
-import { localTime } from '../output/wording';
 
 /** Adds `export` and `import`. */
 export function addArchiveCommands(program: Command, cli: Invocation): void {

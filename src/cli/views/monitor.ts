@@ -1,5 +1,5 @@
-import { counted, type LaneView, type MonitorView, type SpanView } from '../../extension/modules/chat/backend';
-import { durationInWords, localTime, tokensInWords } from '../output/wording';
+import type { LaneView, MonitorView, SpanView } from '../../extension/modules/chat/backend';
+import { counted, durationInWords, localTime, tokensInWords } from '../../shared/wording';
 import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { phaseSpans, printLocks, printTasks, taskTally } from './tasks';

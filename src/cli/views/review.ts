@@ -1,10 +1,5 @@
-import {
-  counted,
-  pathsInWords,
-  type ReviewView,
-  type StagedFileView,
-  type VerificationView,
-} from '../../extension/modules/chat/backend';
+import type { ReviewView, StagedFileView, VerificationView } from '../../extension/modules/chat/backend';
+import { counted, pathsInWords } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 

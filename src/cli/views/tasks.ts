@@ -1,12 +1,6 @@
-import {
-  counted,
-  type GateView,
-  type LockView,
-  type PhaseView,
-  type TaskView,
-} from '../../extension/modules/chat/backend';
+import type { GateView, LockView, PhaseView, TaskView } from '../../extension/modules/chat/backend';
 import { visibleCommand } from '../../shared/visible';
-import { durationInWords, localTime } from '../output/wording';
+import { counted, durationInWords, localTime } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { patchLineStyle } from './review';
