@@ -4,8 +4,32 @@ import type { SessionLog } from '../storage/session-log';
 import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import type { CommandSettings, Shell } from './commands/shell';
-import type { ContextWindow } from './context/context-window';
-import type { Model } from './providers/model';
+
+/** What one run of a session works with, whichever engine takes its steps. Its process holds the session's lease throughout. */
+export interface Run {
+  readonly session: string;
+  readonly log: SessionLog;
+  readonly staging: Staging;
+  readonly window: ContextRoom;
+  readonly commands: CommandSettings;
+  readonly shell: Shell;
+  readonly spending: Spending;
+  /** Only a worker has locks. */
+  readonly locks?: PathLocks;
+  readonly allowSecretFiles: SecretAccess;
+  readonly signal: AbortSignal;
+  onStream(response: PartialResponse): void;
+  /** Runs the session's open tasks to their end. Returns an ending if the run cannot go on yet. */
+  supervise(run: Run): Promise<RunEnding | undefined>;
+}
+
+/** How much the agent can be told at once. */
+export interface ContextRoom {
+  /** The estimated tokens that the conversation may take. */
+  readonly room: number;
+  /** How much text each of `count` tool results, or attachments, may hold when they come together. */
+  outputCharacters(count: number): number;
+}
 
 /** A response so far. */
 export interface PartialResponse {
@@ -19,36 +43,17 @@ export interface PartialResponse {
 /** How a run ends, with the events that must be stored in the same transaction. */
 export interface RunEnding extends Omit<EventOf<'run-ended'>, 'type'> {
   readonly events?: readonly SessionEvent[];
-  /** It failed in a way that would fail any other agent, and a restart too. */
+  /** The failure would hit every other agent too, and a restart would not help. */
   readonly lasting?: boolean;
 }
 
-/** The paths that a worker may write. Taking any brings in what other tasks have merged, so a draft made before is void. */
+/** The paths that a worker may write. Taking a lock brings in what other tasks merged, which voids an earlier draft. */
 export interface PathLocks {
   holds(paths: readonly string[]): Promise<boolean>;
   /** Takes all or none. Returns an ending if the run must wait for one, and rejects with `refused` if it may not. */
   acquire(paths: readonly string[], options: { readonly wait: boolean }): Promise<RunEnding | undefined>;
   /** For paths that are written already. Those that another task holds are left to the three-way merge. */
   takeFree(paths: readonly string[]): Promise<void>;
-}
-
-/** What one run of the loop works with. Its process holds the session's lease throughout. */
-export interface Run {
-  readonly session: string;
-  readonly log: SessionLog;
-  readonly staging: Staging;
-  readonly model: Model;
-  readonly window: ContextWindow;
-  readonly commands: CommandSettings;
-  readonly shell: Shell;
-  readonly spending: Spending;
-  /** Only a worker has them. */
-  readonly locks?: PathLocks;
-  readonly allowSecretFiles: SecretAccess;
-  readonly signal: AbortSignal;
-  onStream(response: PartialResponse): void;
-  /** Runs the session's open tasks to their end; or returns why the run cannot go on yet. */
-  supervise(run: Run): Promise<RunEnding | undefined>;
 }
 
 /** Where a run pauses by itself. Each applies to one run, so Resume starts it afresh. By default there is none. */

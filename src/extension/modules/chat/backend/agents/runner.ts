@@ -1,6 +1,5 @@
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import { blobOf } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import type { SessionState } from '../events/session-state';
 import { isUnfinished, type InboxMessage } from '../events/working-state';
@@ -9,12 +8,11 @@ import { withLease } from '../storage/state-store';
 import { interruptedEvents } from './commands/background';
 import { Shell } from './commands/shell';
 import { fitInbox } from './context/tokens';
-import { runLoop } from './engines/loop';
+import type { Engine } from './engines/engine';
 import { headlineOf } from './excerpt';
-import { UnusableModel } from './providers/failures';
+import { mayHaveRun } from './outside-call';
 import { budgetReason, type Run, type RunEnding } from './run';
-import { mayHaveRun } from './tools/commands';
-import type { Toolset } from './tools/tool';
+import { callFinished } from './tools/tool';
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
 const LEASE_WAIT_MS = 500;
@@ -24,8 +22,8 @@ const STOPPED: RunEnding = { status: 'paused', reason: 'You stopped the run.' };
 const CLOSED: RunEnding = { status: 'paused', reason: 'Greenroom closed during the run.' };
 
 /** A run before it starts. */
-export interface RunSetup extends Omit<Run, 'signal' | 'shell'> {
-  readonly tools: Toolset;
+export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
+  readonly engine: Engine;
 }
 
 /** Starts and ends this process's runs. A session's lease makes sure that only one process runs it. */
@@ -50,7 +48,7 @@ export class Runner {
 
   /** Like `run`, as a part of something that ends it by aborting `outer` with the ending that it should have. */
   async runWithin(outer: AbortSignal, setup: RunSetup, message?: InboxMessage): Promise<RunEnding> {
-    const { session, tools } = setup;
+    const { session, engine } = setup;
     if (this.isActive(session)) throw new GreenroomError('busy', BUSY);
     const controller = new AbortController();
     const signal = AbortSignal.any([controller.signal, outer]);
@@ -58,7 +56,8 @@ export class Runner {
       signal,
       allowSecretFiles: setup.allowSecretFiles,
     });
-    const ended = this.whileIdle(session, () => this.drive({ ...setup, signal, shell }, tools, message));
+    const run: Run = { ...setup, signal, shell, window: engine.window };
+    const ended = this.whileIdle(session, () => this.drive(run, engine, message));
     this.active.set(session, { controller, ended });
     return ended.finally(() => this.active.delete(session));
   }
@@ -108,26 +107,22 @@ export class Runner {
     await Promise.allSettled(runs.map(({ ended }) => ended));
   }
 
-  private async drive(run: Run, tools: Toolset, message: InboxMessage | undefined): Promise<RunEnding> {
-    const { session, signal, model, window } = run;
-    const preamble = blobOf(Buffer.from(JSON.stringify(window.preamble)));
+  /** Stores the run's start, takes its steps, and stores its end. */
+  private async drive(run: Run, engine: Engine, message: InboxMessage | undefined): Promise<RunEnding> {
+    const { session, signal, window } = run;
+    const started = engine.runStarted();
     await this.log.update(session, (state) =>
       state.background?.length ? { events: interruptedEvents(session, state) } : undefined,
     );
     await this.log.update(session, (state) => ({
-      events: [
-        ...(message ? turnEvents(state, message, window.room) : []),
-        { type: 'run-started', model: model.choice, preamble: preamble.hash },
-      ],
-      blobs: [preamble],
+      ...started,
+      events: [...(message ? turnEvents(state, message, window.room) : []), ...started.events],
     }));
     for (;;) {
-      const ending = await runLoop(run, tools)
+      const ending = await takeSteps(run, engine)
         .finally(() => run.shell.close())
         .catch((error: unknown): RunEnding =>
-          signal.aborted
-            ? (signal.reason as RunEnding)
-            : { status: 'failed', reason: messageOf(error), lasting: error instanceof UnusableModel },
+          signal.aborted ? (signal.reason as RunEnding) : { status: 'failed', reason: messageOf(error) },
         );
       if (ending === CLOSED) return ending;
       try {
@@ -146,6 +141,17 @@ export class Runner {
       return { events: [...events, { type: 'run-ended', status, reason }, ...checkpointAt(status, state)] };
     });
     return stored !== undefined;
+  }
+}
+
+/** Goes on until nothing is left to do, or until the run must wait or pause. Open tasks come before the engine's steps. */
+async function takeSteps(run: Run, engine: Engine): Promise<RunEnding> {
+  for (;;) {
+    const state = await run.log.state(run.session);
+    if (!isUnfinished(state.work)) return { status: 'completed' };
+    run.signal.throwIfAborted();
+    const ending = await (state.work.delegation ? run.supervise(run) : engine.step(run, state));
+    if (ending) return ending;
   }
 }
 
@@ -173,7 +179,7 @@ function turnEvents({ work, title, checkpointed }: SessionState, message: InboxM
   for (const [index, { id }] of work.calls.entries()) {
     const started = index === 0 ? work.commandStarted : undefined;
     const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
-    events.push({ type: 'call-finished', callId: id, output, failed: true, changed: [] });
+    events.push(callFinished(id, { output, failed: true }));
   }
   return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
 }

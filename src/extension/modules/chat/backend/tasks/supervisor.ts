@@ -1,4 +1,4 @@
-import { ContextWindow } from '../agents/context/context-window';
+import type { AgentRole, Engine } from '../agents/engines/engine';
 import type { Run, RunEnding } from '../agents/run';
 import type { Runner, RunSetup } from '../agents/runner';
 import type { Toolset } from '../agents/tools/tool';
@@ -14,12 +14,11 @@ import { advanceTask } from './task-steps';
 import { toolsets } from './tools';
 
 /** What every agent of a run has in common. */
-export type SharedSetup = Omit<RunSetup, 'session' | 'tools' | 'window' | 'locks' | 'supervise'>;
+export type SharedSetup = Omit<RunSetup, 'session' | 'engine' | 'locks' | 'supervise'>;
 
 /** How a run's agents are set up. */
 export interface AgentOptions {
-  readonly system: string;
-  readonly contextTokens: number;
+  engineFor(role: AgentRole): Engine;
   readonly limits: TaskLimits;
   readonly verify?: string;
 }
@@ -42,14 +41,17 @@ export class RunAgents implements AgentPool {
 
   /** The run of the top-level session. */
   setUp(session: string): RunSetup {
-    return { ...this.equipped(session, toolsets.top, this.options.system), supervise: (run) => supervise(this, run) };
+    const engine = this.options.engineFor({ session, tools: toolsets.top });
+    return { ...this.common, session, engine, supervise: (run) => supervise(this, run) };
   }
 
   async runAgent(session: string, signal: AbortSignal, locks?: TaskLocks): Promise<RunEnding> {
     const state = await this.common.log.state(session);
-    const system = [this.options.system, state.assignment && dutiesOf(state.assignment)].join('\n\n');
+    const duties = state.assignment && dutiesOf(state.assignment);
     const setup = {
-      ...this.equipped(session, await this.toolsOf(state), system),
+      ...this.common,
+      session,
+      engine: this.options.engineFor({ session, tools: await this.toolsOf(state), duties }),
       locks,
       supervise: (run: Run) => this.slots.lend(() => supervise(this, run)),
     };
@@ -66,12 +68,6 @@ export class RunAgents implements AgentPool {
       state.assignment.task.length < this.limits.depth &&
       (await assignedTask(this.common.log, state))?.role === ARCHITECT;
     return mayDelegate ? toolsets.architect : toolsets.worker;
-  }
-
-  private equipped(session: string, tools: Toolset, system: string): Omit<RunSetup, 'supervise'> {
-    const declared = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    const window = new ContextWindow(this.options.contextTokens, { system, tools: declared });
-    return { ...this.common, session, tools, window };
   }
 }
 

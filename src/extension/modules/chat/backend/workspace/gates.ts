@@ -76,8 +76,8 @@ export class GateUseCases implements Gates {
     const view = open.find((gate) => gate.id === id);
     if (!view) throw closed;
     const comment = given.trim() === '' ? undefined : given;
-    const allowsCommand = approved && kind === 'command';
-    const mark = allowsCommand ? await staging.journal.checkout.mark(approvalSubject(session, question)) : undefined;
+    const allowsCall = approved && kind !== 'task';
+    const mark = allowsCall ? await staging.journal.checkout.mark(approvalSubject(session, question)) : undefined;
     const answer = { type: 'gate-answered', gate: position, hash, approved, comment, by: personName(), mark } as const;
     // The comment of a denial is in the call's result. This note carries that of an approval, and keeps either through compaction.
     const told =
@@ -85,8 +85,8 @@ export class GateUseCases implements Gates {
         ? []
         : [
             noteForModel(
-              `The user ${approved ? 'approved' : 'denied'} a command, and said: ${comment}`,
-              `On the command ${clip(subject, 200)}: ${comment}`,
+              `The user ${approved ? 'approved' : 'denied'} a ${kind}, and said: ${comment}`,
+              `On the ${kind} ${clip(subject, 200)}: ${comment}`,
             ),
           ];
     await log.update(session, ({ gate }) => {
@@ -116,7 +116,8 @@ export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateVi
       session: top,
       subject,
       ...task,
-      ...(kind === 'command' && { why, rules: rulesFor(subject) }),
+      ...(kind !== 'task' && { why }),
+      ...(kind === 'command' && { rules: rulesFor(subject) }),
       createdAt: new Date(at).toISOString(),
     };
   });

@@ -3,6 +3,7 @@ import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import { systemPrompt } from '../agents/context/system-prompt';
+import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
 import { Spending } from '../agents/run';
@@ -39,7 +40,7 @@ export class RunUseCases implements Runs {
     const setup = await this.setUp(session, options);
     const reading = {
       allowSecretFiles: setup.allowSecretFiles,
-      characters: setup.window.outputCharacters(prompt.attachments?.length ?? 1),
+      characters: setup.engine.window.outputCharacters(prompt.attachments?.length ?? 1),
     };
     return this.run(
       setup,
@@ -102,7 +103,6 @@ export class RunUseCases implements Runs {
     const common: SharedSetup = {
       log,
       staging,
-      model,
       commands: {
         trees,
         permissions,
@@ -115,10 +115,11 @@ export class RunUseCases implements Runs {
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
-    const verify = options.verify?.trim() === '' ? undefined : options.verify;
-    return new RunAgents(runner, common, { system, contextTokens, limits: taskLimits(options.tasks), verify }).setUp(
-      session,
-    );
+    return new RunAgents(runner, common, {
+      engineFor: (role) => new LoopEngine({ log, model, system, contextTokens }, role),
+      limits: taskLimits(options.tasks),
+      verify: options.verify?.trim() === '' ? undefined : options.verify,
+    }).setUp(session);
   }
 }
 

@@ -8,6 +8,7 @@ import type { SessionLog } from '../../storage/session-log';
 import type { Launch } from '../../system/run-process';
 import { clip } from '../excerpt';
 import { noteForModel } from '../notes';
+import { callFinished } from '../tools/tool';
 import { orphansNote, runLaunch, type CommandOptions } from './launch';
 import { OutputRecorder } from './output';
 
@@ -54,13 +55,7 @@ export class BackgroundCommands {
     await log.update(session, (state) => {
       position = state.position + 1;
       const said = `It was started in the background, under the id ${placeId({ session, position })}. read_output has what it prints, and stop_command ends it, as does the end of this run.`;
-      const result = {
-        type: 'call-finished',
-        callId,
-        output: `[${[said, ...notes].join(' ')}]`,
-        failed: false,
-        changed: [] as string[],
-      } as const;
+      const result = callFinished(callId, { output: `[${[said, ...notes].join(' ')}]` });
       return { events: [{ type: 'background-started', callId, command }, result] };
     });
 

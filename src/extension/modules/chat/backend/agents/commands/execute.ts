@@ -1,4 +1,4 @@
-/* Running an agent's command that may run, and storing what came of it. */
+/* The three ways to run an agent's command once it is permitted. Each is the `act` of an outside call. */
 import { pathsInWords } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
 import { placeId } from '../../events/place';
@@ -7,7 +7,8 @@ import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
 import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
-import type { RunToolContext } from '../tools/tool';
+import type { CallPermit } from '../outside-call';
+import { callFinished, type RunToolContext } from '../tools/tool';
 import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './launch';
 import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';
@@ -24,11 +25,11 @@ interface EndedCommand {
 }
 
 /** Runs a command on the session's tree, and stores its changes with its result. */
-export async function runInForeground(context: RunToolContext, command: Command, seconds: number): Promise<void> {
+export async function runInForeground(context: RunToolContext, command: Command, permit: CallPermit): Promise<[]> {
   const { shell, staging, locks } = context.run;
   const tree = await shell.open();
   const { staged, unstaged } = await tree.asCommand(async () => {
-    const ran = await runToEnd(context, tree, command, seconds);
+    const ran = await runToEnd(context, tree, command, permit);
     const real = await shell.realWrites();
     // A command that was cut off may have left files half written. But the work of a person, or of another command, may lie among them.
     const isRefused = ran.end.ended !== 'exited' && !shell.background.isRunning && !(await tree.hasTerminal());
@@ -43,30 +44,31 @@ export async function runInForeground(context: RunToolContext, command: Command,
     });
   });
   if (staged.length + unstaged.length > 0) await locks?.takeFree([...staged, ...unstaged]);
+  return [];
 }
 
 /** Runs a command on a copy of the tree that lacks the changes at and under some paths. */
 export async function runWithout(
   context: RunToolContext,
   command: Command,
-  seconds: number,
+  permit: CallPermit,
   leftOut: readonly string[],
-): Promise<void> {
-  const { shell, commands, session, signal, log } = context.run;
+): Promise<SessionEvent[]> {
+  const { shell, commands, session, signal } = context.run;
   await shell.open();
   const ran = await commands.trees.withCopy(session, stagedWithout(leftOut), signal, (tree) =>
-    runToEnd(context, tree, command, seconds),
+    runToEnd(context, tree, command, permit),
   );
   const real = await shell.realWrites();
   const result = ran.result([
     ...real.notes,
     'It ran on a copy without those changes, which are still staged. What it wrote was thrown away.',
   ]);
-  await log.append(session, ...ran.before, result, ...real.events);
+  return [...ran.before, result, ...real.events];
 }
 
-/** Starts a command that goes on in the session's tree. */
-export async function runInBackground({ run, call }: RunToolContext, command: Command, seconds: number): Promise<void> {
+/** Starts a command that goes on in the session's tree. Its result is known beforehand, and is stored with its start. */
+export async function runInBackground({ run, call }: RunToolContext, command: Command): Promise<[]> {
   const { shell, staging, signal } = run;
   const tree = await shell.open();
   const { launch, env, notes } = await shell.prepare(tree, command);
@@ -78,26 +80,28 @@ export async function runInBackground({ run, call }: RunToolContext, command: Co
   signal.throwIfAborted();
   await shell.background.start(
     { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes(), ...stale] },
-    { env, seconds, encoding, hintFor: (output) => hintsFor(tree, command, output) },
+    { env, seconds: command.seconds, encoding, hintFor: (output) => hintsFor(tree, command, output) },
   );
   shell.follow();
+  return [];
 }
 
 async function runToEnd(
   { run, call, state }: RunToolContext,
   tree: Tree,
   command: Command,
-  seconds: number,
+  permit: CallPermit,
 ): Promise<EndedCommand> {
   const { log, session, staging, shell, signal, window } = run;
   const { launch, env, notes } = await shell.prepare(tree, command);
   const encoding = await encodingFor(staging, command.line, command.cwd);
-  signal.throwIfAborted();
-  const { position } = await log.append(session, { type: 'command-started', callId: call.id });
+  const started = await permit.start();
   const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
   const onOutput = (text: string): void => output.add(text);
-  const end = await runLaunch(launch, { env, seconds, signal, encoding, onOutput }).finally(() => output.flush());
-  const printed = output.shown.text(` read_output has more under the id ${placeId({ session, position })}.`).trimEnd();
+  const end = await runLaunch(launch, { env, seconds: command.seconds, signal, encoding, onOutput }).finally(() =>
+    output.flush(),
+  );
+  const printed = output.shown.text(` read_output has more under the id ${placeId(started)}.`).trimEnd();
   const own = [
     end.sentence,
     ...(end.ended === 'exited' ? [] : ['It may have run in part.']),
@@ -108,13 +112,12 @@ async function runToEnd(
   return {
     end,
     before: [{ type: 'command-ended', command: command.line, exitCode: end.exitCode }],
-    result: (sentences, changed = []) => ({
-      type: 'call-finished',
-      callId: call.id,
-      output: `${printed}\n[${[...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ')}]`.trimStart(),
-      failed: !end.succeeded,
-      changed: [...changed],
-    }),
+    result: (sentences, changed = []) =>
+      callFinished(call.id, {
+        output: `${printed}\n[${[...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ')}]`.trimStart(),
+        failed: !end.succeeded,
+        changed: [...changed],
+      }),
   };
 }
 

@@ -30,6 +30,8 @@ export interface Command {
   readonly line: string;
   /** A workspace path. */
   readonly cwd?: string;
+  readonly seconds: number;
+  /** It runs in the sandbox. */
   readonly isConfined: boolean;
 }
 

@@ -3,6 +3,7 @@ import type { EventOf } from '../../events/events';
 import type { Message, Usage } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
 import { byPath } from '../../vfs/paths';
+import type { Model } from '../providers/model';
 import type { Run } from '../run';
 import { decisionText } from '../tools/history';
 import { sizeOf, withoutOutput, type Conversation, type ConversationEntry } from './conversation';
@@ -28,6 +29,7 @@ const LEAST_TOKENS_PER_TEXT = 150;
 /** The next compaction: first old tool output goes, then old steps are summarised. Undefined if nothing can go. */
 export async function compact(
   run: Run,
+  model: Model,
   conversation: Conversation,
   state: SessionState,
 ): Promise<EventOf<'output-dropped' | 'context-summarised'> | undefined> {
@@ -48,7 +50,7 @@ export async function compact(
   const staged = [...state.work.overlay.values()]
     .sort(byPath)
     .map(({ path, base, staged }) => `${staged ? (base ? 'M' : 'A') : 'D'} ${path}`);
-  const { text, usage } = await summarise(run, earlier?.summary, old, room * shares.summary);
+  const { text, usage } = await summarise(run, model, earlier?.summary, old, room * shares.summary);
   return {
     type: 'context-summarised',
     from: lines[cut]?.place ?? { session: run.session, position: state.position + 1 },
@@ -117,11 +119,12 @@ const LEAST_TOKENS_PER_MESSAGE = 30;
 /** Has the model summarise `lines`, which follow an `earlier` summary, in about `tokens`. The request fits the window. */
 async function summarise(
   run: Run,
+  model: Model,
   earlier: string | undefined,
   lines: readonly ConversationEntry[],
   tokens: number,
 ): Promise<{ text: string; usage: Usage }> {
-  const { log, session, model, signal, window } = run;
+  const { log, session, signal, window } = run;
   const opening = earlier === undefined ? '' : `Summary of what came before:\n${earlier}\n\n`;
   const rendered = lines.map(({ message }) => render(message));
   const closing = `\n\nSummarise all of the above in at most ${Math.ceil(tokens / 2)} words.`;

@@ -1,6 +1,7 @@
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import type { ModelRequest, ModelResponse } from '../providers/model';
+import type { ContextRoom } from '../run';
 import type { Conversation } from './conversation';
 import { charactersIn, tokensIn, tokensOf } from './tokens';
 
@@ -20,8 +21,7 @@ const SHRINK_ON_REFUSAL = 0.7;
 const MOST_REFUSALS = 5;
 
 /** How much of a conversation fits in a request: what the user stated, corrected by what the server says. */
-export class ContextWindow {
-  /** The estimated tokens that the messages of a request may take. */
+export class ContextWindow implements ContextRoom {
   room: number;
   private readonly stated: number;
   private readonly overhead: number;
@@ -31,8 +31,7 @@ export class ContextWindow {
 
   constructor(
     private readonly tokens: number,
-    /** What every request starts with. */
-    readonly preamble: Omit<ModelRequest, 'messages'>,
+    preamble: Omit<ModelRequest, 'messages'>,
   ) {
     this.overhead = tokensIn(JSON.stringify(preamble));
     this.room = this.stated = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
@@ -44,7 +43,6 @@ export class ContextWindow {
     );
   }
 
-  /** How much each of `count` tool results, or attachments, that come together may show the model. */
   outputCharacters(count: number): number {
     const tokens = this.room * Math.min(OUTPUT_SHARE, STEP_OUTPUT_SHARE / count);
     return Math.min(limits.outputCharacters, Math.max(charactersIn(tokens), LEAST_OUTPUT_CHARACTERS));

@@ -1,104 +1,134 @@
 /*
- * The agent loop. Each turn of it reads the session's state, does the one thing that is due, and stores the outcome.
- * What it keeps in memory only tells it when to pause, so resuming after a crash is the same as carrying on.
+ * Greenroom's own agent loop. Each step reads the session's state, does the one thing that is due, and stores the outcome:
+ *
+ * 1. If a call of the last response has no result, the call runs.
+ * 2. Otherwise, messages that wait in the inbox join the conversation.
+ * 3. Otherwise, if the conversation is too long, it is compacted.
+ * 4. Otherwise the model is asked.
+ *
+ * What the loop keeps in memory is a cache, or tells it when to pause. So resuming after a crash is the same as carrying on.
  */
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
+import { blobOf } from '../../events/blob';
 import type { SessionEvent } from '../../events/events';
-import type { ToolCall } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
-import { isUnfinished } from '../../events/working-state';
-import { BatchTimer } from '../../system/batch-timer';
+import type { WorkingState } from '../../events/working-state';
+import type { LogChange, SessionLog } from '../../storage/session-log';
 import { VirtualFs } from '../../vfs/virtual-fs';
 import { compact } from '../context/compaction';
+import { ContextWindow } from '../context/context-window';
 import { Conversation } from '../context/conversation';
 import { fitInbox } from '../context/tokens';
-import type { ModelRequest, ModelResponse } from '../providers/model';
+import { mayHaveRun } from '../outside-call';
+import { UnusableModel } from '../providers/failures';
+import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
-import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, type Toolset } from '../tools/tool';
+import {
+  callFinished,
+  draftCall,
+  failedOutcome,
+  requireTool,
+  type RunToolContext,
+  type Tool,
+  type Toolset,
+} from '../tools/tool';
+import { ResponseStream, type AgentRole, type Engine } from './engine';
 import { ProgressMonitor } from './progress';
 
-/** Runs until the model is done, or until the run must wait or pause. Rejects if it is stopped or fails. */
-export async function runLoop(run: Run, tools: Toolset): Promise<RunEnding> {
-  const { log, session, signal } = run;
-  const steps = new Steps(run, await log.state(session));
-  for (;;) {
-    const state = await log.state(session);
-    if (!isUnfinished(state.work)) return { status: 'completed' };
-    signal.throwIfAborted();
-
-    const [call] = state.work.calls;
-    let ending: RunEnding | undefined;
-    if (state.work.delegation) ending = await run.supervise(run);
-    else ending = await (call ? runCall({ run, call, state }, tools) : steps.take(state));
-    if (ending) return ending;
-  }
-}
-
+const GO_ON = 'Your response was cut off at the output limit. Continue from where it stopped.';
 const NO_ROOM =
   "The conversation does not fit the model's context window, and compacting it frees nothing. " +
   'Send a shorter message, or choose a model with a larger window.';
 
-/** Takes the steps of one run: each is one request to the model, with whatever must come before it. */
-class Steps {
+/** What the loops of all a run's agents share. */
+export interface LoopSettings {
+  readonly log: SessionLog;
+  readonly model: Model;
+  readonly system: string;
+  readonly contextTokens: number;
+}
+
+/** The engine that asks a model and runs the tools that it calls. */
+export class LoopEngine implements Engine {
+  readonly window: ContextWindow;
+  private readonly model: Model;
+  private readonly tools: Toolset;
+  /** What every request of the run starts with. */
+  private readonly preamble: Omit<ModelRequest, 'messages'>;
   private readonly conversation: Conversation;
-  private progress: ProgressMonitor;
-  /** The last response has not been looked at for progress, which needs its results. */
-  private unjudged = false;
+  private progress = new ProgressMonitor();
+  /** The overlay before the last response, until that response and its results have been checked for progress. */
+  private overlayBefore?: WorkingState['overlay'];
 
-  constructor(
-    private readonly run: Run,
-    state: SessionState,
-  ) {
-    this.conversation = new Conversation(run.log, run.session);
-    this.progress = new ProgressMonitor(state.work.overlay);
+  constructor({ log, model, system, contextTokens }: LoopSettings, { session, tools, duties }: AgentRole) {
+    this.model = model;
+    this.tools = tools;
+    this.preamble = {
+      system: duties === undefined ? system : `${system}\n\n${duties}`,
+      tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+    };
+    this.window = new ContextWindow(contextTokens, this.preamble);
+    this.conversation = new Conversation(log, session);
   }
 
-  /** Does the next thing on the way to a response. Returns an ending if the run must pause instead. */
-  async take(state: SessionState): Promise<RunEnding | undefined> {
-    if (state.work.inbox.length > 0) return this.sendInbox(state);
+  runStarted(): LogChange {
+    const preamble = blobOf(Buffer.from(JSON.stringify(this.preamble)));
+    return { events: [{ type: 'run-started', model: this.model.choice, preamble: preamble.hash }], blobs: [preamble] };
+  }
+
+  async step(run: Run, state: SessionState): Promise<RunEnding | undefined> {
+    const [call] = state.work.calls;
+    if (call) return runCall({ run, call, state }, this.tools);
+    if (state.work.inbox.length > 0) return this.sendInbox(run, state);
+
     await this.conversation.advance(state);
-    const stuck = this.unjudged ? this.progress.afterStep(this.conversation.lastStep(), state.work.overlay) : undefined;
-    this.unjudged = false;
-    const pause = pauseFor(stuck ?? this.run.spending.exhausted);
+    const pause = pauseFor(this.checkProgress(state) ?? run.spending.exhausted);
     if (pause) return pause;
-    return this.run.window.isFull(this.conversation) ? this.makeRoom(state) : this.ask(state);
+    try {
+      return await (this.window.isFull(this.conversation) ? this.makeRoom(run, state) : this.ask(run, state));
+    } catch (error) {
+      if (error instanceof UnusableModel) return { status: 'failed', reason: error.message, lasting: true };
+      throw error;
+    }
   }
 
-  private async sendInbox({ work }: SessionState): Promise<undefined> {
-    const { log, session, window } = this.run;
+  private async sendInbox({ log, session }: Run, { work }: SessionState): Promise<undefined> {
     await log.update(session, (now) => ({
-      events: [{ type: 'messages-sent', messages: fitInbox(now.work.inbox, window.room) }],
+      events: [{ type: 'messages-sent', messages: fitInbox(now.work.inbox, this.window.room) }],
     }));
-    // A word from the user is news, whatever came before.
-    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new ProgressMonitor(work.overlay);
+    // After a message from the user, repeating an earlier step may be just what is wanted.
+    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new ProgressMonitor();
   }
 
-  private async makeRoom(state: SessionState): Promise<RunEnding | undefined> {
-    const { log, session, window } = this.run;
-    const compaction = await compact(this.run, this.conversation, state);
-    if (!compaction) return window.mayTryAsItIs(this.conversation) ? this.ask(state) : pauseFor(NO_ROOM);
+  /** Checks each response once. Returns why to pause, if the agent is stuck. */
+  private checkProgress({ work }: SessionState): string | undefined {
+    const before = this.overlayBefore;
+    this.overlayBefore = undefined;
+    return before && this.progress.afterStep(this.conversation.lastStep(), before, work.overlay);
+  }
+
+  private async makeRoom(run: Run, state: SessionState): Promise<RunEnding | undefined> {
+    const { model, window, conversation } = this;
+    const compaction = await compact(run, model, conversation, state);
+    if (!compaction) return window.mayTryAsItIs(conversation) ? this.ask(run, state) : pauseFor(NO_ROOM);
     window.relieved();
-    await log.append(session, compaction);
+    await run.log.append(run.session, compaction);
     if (compaction.type === 'output-dropped') return undefined;
-    this.run.spending.tokens += compaction.usage.inputTokens + compaction.usage.outputTokens;
+    run.spending.tokens += compaction.usage.inputTokens + compaction.usage.outputTokens;
     return pauseFor(this.progress.afterSummary());
   }
 
-  private async ask(state: SessionState): Promise<RunEnding | undefined> {
-    const { window, spending } = this.run;
-    spending.steps++;
+  private async ask(run: Run, { position, work }: SessionState): Promise<RunEnding | undefined> {
+    const { model, window, conversation } = this;
+    run.spending.steps++;
     try {
-      const response = await askModel(
-        this.run,
-        { ...window.preamble, messages: this.conversation.messages() },
-        state.position,
-      );
-      spending.tokens += window.accepted(this.conversation, response);
-      this.unjudged = true;
+      const response = await askModel(run, model, { ...this.preamble, messages: conversation.messages() }, position);
+      run.spending.tokens += window.accepted(conversation, response);
+      this.overlayBefore = work.overlay;
       return undefined;
     } catch (error) {
       if (!hasCode(error, 'context-full')) throw error;
-      return window.refused(this.conversation) ? undefined : pauseFor(NO_ROOM);
+      return window.refused(conversation) ? undefined : pauseFor(NO_ROOM);
     }
   }
 }
@@ -107,45 +137,9 @@ function pauseFor(reason: string | undefined): RunEnding | undefined {
   return reason === undefined ? undefined : { status: 'paused', reason };
 }
 
-/** Runs a call and stores its result; or returns why the run cannot go on yet. */
-async function runCall({ run, call, state }: RunToolContext, tools: Toolset): Promise<RunEnding | undefined> {
-  const characters = run.window.outputCharacters(state.work.callCount);
-  try {
-    const tool = requireTool(tools, call.name);
-    if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
-    if (tool.kind === 'procedure') return await tool.run(call.input, { run, call, state });
-    const unlocked = await runTool(run, call, tool, characters);
-    // The call then has no result yet, so it is run again, on the files as they are by then.
-    if (unlocked) return await run.locks?.acquire(unlocked, { wait: true });
-  } catch (error) {
-    await run.log.append(run.session, { type: 'call-finished', callId: call.id, ...failedOutcome(error, characters) });
-  }
-  return undefined;
-}
-
-/**
- * Stores a tool's changes and its result in one transaction, so that it takes effect exactly once. If it would write
- * paths that the run has yet to lock, nothing is stored, and they are returned.
- */
-async function runTool(run: Run, call: ToolCall, tool: Tool, outputCharacters: number): Promise<string[] | undefined> {
-  const { staging, session, log, allowSecretFiles, signal, locks, shell } = run;
-  await shell.catchUp();
-  return staging.transact(session, async (overlay) => {
-    const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
-    const { outcome, events } = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
-    const { changed } = outcome;
-    if (locks && changed.length > 0 && !(await locks.holds(changed)))
-      return { result: changed, change: { events: [] } };
-    const finished = { type: 'call-finished', callId: call.id, ...outcome } as const;
-    return { result: undefined, change: overlay.change([...events, finished]) };
-  });
-}
-
-const GO_ON = 'Your response was cut off at the output limit. Continue from where it stopped.';
-
-/** Sends the request derived from the log at `position`, and stores the whole response. */
-async function askModel(run: Run, request: ModelRequest, position: number): Promise<ModelResponse> {
-  const { log, session, model, signal } = run;
+/** Sends the request that was derived from the log at `position`, and stores the whole response. */
+async function askModel(run: Run, model: Model, request: ModelRequest, position: number): Promise<ModelResponse> {
+  const { log, session, signal } = run;
   let stream = new ResponseStream(run, position);
   let response: ModelResponse;
   try {
@@ -180,42 +174,38 @@ async function askModel(run: Run, request: ModelRequest, position: number): Prom
   return response;
 }
 
-/** Each stored batch costs a sync, and a crash loses at most this much of a response that is asked for again anyway. */
-const STORE_EVERY_MS = 750;
-const SHOW_EVERY_MS = 30;
-
-/** One attempt at a response while it streams: shown at once, and stored in batches. */
-class ResponseStream {
-  private readonly received = { text: '', reasoning: '' };
-  private unstored = { text: '', reasoning: '' };
-  private readonly showing = new BatchTimer(SHOW_EVERY_MS, () => this.show());
-  private readonly storing = new BatchTimer(STORE_EVERY_MS, () => this.store());
-
-  constructor(
-    private readonly run: Run,
-    readonly step: number,
-  ) {}
-
-  add(kind: 'text' | 'reasoning', text: string): void {
-    this.received[kind] += text;
-    this.unstored[kind] += text;
-    this.showing.touch();
-    this.storing.touch();
+/** Runs a call and stores its result. Returns an ending if the call has to wait, for a person or for a lock. */
+async function runCall(context: RunToolContext, tools: Toolset): Promise<RunEnding | undefined> {
+  const { run, call, state } = context;
+  const characters = run.window.outputCharacters(state.work.callCount);
+  try {
+    // This comes first, so that the model hears of it even if the tool is gone or the arguments no longer hold.
+    if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
+    const tool = requireTool(tools, call.name);
+    if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
+    return await (tool.kind === 'run' ? tool.run(call.input, context) : runOnDraft(context, tool, characters));
+  } catch (error) {
+    await run.log.append(run.session, callFinished(call.id, failedOutcome(error, characters)));
+    return undefined;
   }
+}
 
-  /** Stops, and waits for the batches under way. With `keep`, what has not been stored yet is stored too. */
-  async end(keep: boolean): Promise<void> {
-    await this.showing.end(true);
-    await this.storing.end(keep);
-  }
-
-  private show(): void {
-    this.run.onStream({ session: this.run.session, step: this.step, ...this.received });
-  }
-
-  private async store(): Promise<void> {
-    const batch = { type: 'response-streamed', step: this.step, ...this.unstored } as const;
-    this.unstored = { text: '', reasoning: '' };
-    await this.run.log.append(this.run.session, batch);
-  }
+/** Stores a tool's changes and its result in one transaction, so that the call takes effect exactly once. */
+async function runOnDraft(
+  { run, call }: RunToolContext,
+  tool: Tool,
+  outputCharacters: number,
+): Promise<RunEnding | undefined> {
+  const { staging, session, log, allowSecretFiles, signal, locks, shell } = run;
+  await shell.catchUp();
+  const toLock = await staging.transact(session, async (overlay) => {
+    const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
+    const { outcome, events } = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
+    const { changed } = outcome;
+    if (locks && changed.length > 0 && !(await locks.holds(changed)))
+      return { result: changed, change: { events: [] } };
+    return { result: undefined, change: overlay.change([...events, callFinished(call.id, outcome)]) };
+  });
+  // A worker that lacked a lock has stored nothing. The next step runs the call again, on the files as they are by then.
+  return toLock && locks?.acquire(toLock, { wait: true });
 }

@@ -36,13 +36,14 @@ export class ProgressMonitor {
   private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, briefReliefs: 0 };
   private stepsSinceSummary = Infinity;
 
-  constructor(private overlay: WorkingState['overlay']) {}
-
-  /** Takes in a step: a response, its results, and the overlay after them. Returns why to pause, if it is time to. */
-  afterStep(messages: readonly Message[], overlay: WorkingState['overlay']): string | undefined {
+  /** Takes in a response with its results, and the overlay on both sides of them. Returns why to pause, if it is time to. */
+  afterStep(
+    messages: readonly Message[],
+    before: WorkingState['overlay'],
+    after: WorkingState['overlay'],
+  ): string | undefined {
     const { streaks } = this;
-    const edit = editBetween(this.overlay, overlay);
-    this.overlay = overlay;
+    const edit = editBetween(before, after);
     this.stepsSinceSummary++;
     if (edit !== undefined) {
       streaks.oldEdits = this.edits.add(edit) >= OLD_AFTER ? streaks.oldEdits + 1 : 0;

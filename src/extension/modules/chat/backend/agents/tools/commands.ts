@@ -1,9 +1,7 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
-import { hashOf } from '../../events/blob';
-import { approvalSubject, type Gate } from '../../events/gate';
-import { parsePlaceId, placeId, type Place } from '../../events/place';
+import { parsePlaceId } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import { isWithin } from '../../vfs/paths';
 import { resolvePath, StagedTree } from '../../vfs/staged-tree';
@@ -12,7 +10,8 @@ import { runInBackground, runInForeground, runWithout } from '../commands/execut
 import { backgroundOutput, recordedOutput } from '../commands/output';
 import type { CommandSettings } from '../commands/shell';
 import { excerptOf } from '../excerpt';
-import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
+import { makeOutsideCall } from '../outside-call';
+import { callFinished, defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
 
 export const runCommand = defineRunTool({
   name: 'run_command',
@@ -39,7 +38,6 @@ export const runCommand = defineRunTool({
   subject: ({ command, cwd }) => lineOf(command, cwd),
   async run(input, context) {
     const { run, state } = context;
-    if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
     const leftOut = await pathsOf(context, input.without_changes ?? []);
     if (input.background && leftOut.length > 0)
       throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
@@ -52,36 +50,22 @@ export const runCommand = defineRunTool({
     const [cwd] = await pathsOf(context, input.cwd ? [input.cwd] : []);
 
     const subject = lineOf(input.command, cwd);
-    const gate = await gateFor(context, hashOf(subject));
-    if (gate?.answer?.approved === false) {
-      const why = gate.answer.comment === undefined ? '' : ` Their reason: ${gate.answer.comment}`;
-      throw new GreenroomError('refused', `The user denied this command, so it was not run.${why}`);
-    }
-    const isTrusted = gate?.answer !== undefined || (await isAllowed(run.commands, subject));
-    const why = isTrusted ? undefined : await reasonToAsk(run.commands, input.outside_sandbox);
-    if (why !== undefined) {
-      const events = gate
-        ? []
-        : [{ type: 'gate-opened', kind: 'command', subject, hash: hashOf(subject), why } as const];
-      return { status: 'waiting', reason: 'A command is waiting for your approval.', events };
-    }
-
-    const command = { line: input.command, cwd, isConfined: !isTrusted };
     const seconds = input.timeout_seconds ?? limits.commandSeconds[input.background ? 'most' : 'usual'];
-    if (input.background) await runInBackground(context, command, seconds);
-    else if (leftOut.length > 0) await runWithout(context, command, seconds, leftOut);
-    else await runInForeground(context, command, seconds);
-    return undefined;
+    const isAllowed = await userAllows(run.commands, subject);
+    return makeOutsideCall(context, {
+      kind: 'command',
+      subject,
+      reasonToAsk: async () => (isAllowed ? undefined : reasonToAsk(run.commands, input.outside_sandbox)),
+      act(permit) {
+        const command = { line: input.command, cwd, seconds, isConfined: !permit.isApproved && !isAllowed };
+        if (input.background) return runInBackground(context, command);
+        return leftOut.length > 0
+          ? runWithout(context, command, permit, leftOut)
+          : runInForeground(context, command, permit);
+      },
+    });
   },
 });
-
-/** What the model and the user are told of a command that started and has no result. */
-export function mayHaveRun(started: Place): string {
-  return (
-    'Greenroom was interrupted during this command, so it may have run, in whole or in part. It was not run again, ' +
-    `and the files that it changed were not staged. read_output has what it printed under the id ${placeId(started)}.`
-  );
-}
 
 /** A command with its folder, as people and rules read it. */
 function lineOf(command: string, cwd = ''): string {
@@ -98,15 +82,7 @@ async function pathsOf({ run, state }: RunToolContext, given: readonly string[])
   return paths;
 }
 
-/** The question about this command. An approval from another checkout lets nothing run here, so it is asked again. */
-async function gateFor({ run, state: { gate } }: RunToolContext, hash: string): Promise<Gate | undefined> {
-  if (gate?.kind !== 'command' || gate.hash !== hash) return undefined;
-  if (!gate.answer?.approved) return gate;
-  const isOurs = await run.staging.journal.checkout.made(approvalSubject(run.session, gate), gate.answer.mark);
-  return isOurs ? gate : undefined;
-}
-
-async function isAllowed({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
+async function userAllows({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
   if (allowed === 'all') return true;
   const { lines, rules } = await permissions.read();
   return lines.includes(line) || rulesAllow([...allowed, ...rules], line);
@@ -165,7 +141,7 @@ export const stopCommand = defineRunTool({
   subject: ({ id }) => id,
   async run({ id }, { run, call }) {
     const output = await run.shell.background.stop(id);
-    await run.log.append(run.session, { type: 'call-finished', callId: call.id, output, failed: false, changed: [] });
+    await run.log.append(run.session, callFinished(call.id, { output }));
     return undefined;
   },
 });

@@ -38,10 +38,10 @@ interface Callable<Kind, Context, Result> extends ToolDeclaration {
 }
 
 /** Returns the text for the model. All that it does stays in the draft, which is stored with that text or not at all. */
-export type Tool = Callable<'tool', ToolContext, string>;
+export type Tool = Callable<'draft', ToolContext, string>;
 
 /** Acts outside the store, so it stores its own progress and result. Returns an ending if the run cannot go on yet. */
-export type RunTool = Callable<'procedure', RunToolContext, RunEnding | undefined>;
+export type RunTool = Callable<'run', RunToolContext, RunEnding | undefined>;
 
 /** What an agent can call. */
 export type Toolset = readonly (Tool | RunTool)[];
@@ -57,12 +57,12 @@ interface Definition<Input, Context, Result> {
 
 /** Makes a tool. */
 export function defineTool<Input>(definition: Definition<Input, ToolContext, string>): Tool {
-  return define('tool', definition);
+  return define('draft', definition);
 }
 
 /** Makes a procedure. */
 export function defineRunTool<Input>(definition: Definition<Input, RunToolContext, RunEnding | undefined>): RunTool {
-  return define('procedure', definition);
+  return define('run', definition);
 }
 
 /** The argument that names a file or a folder. */
@@ -166,4 +166,12 @@ export async function draftCall(
 export function failedOutcome(error: unknown, characters: number): CallOutcome {
   if (!hasCode(error, 'invalid', 'misconfigured', 'not-found', 'refused')) throw error;
   return { output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS), failed: true, changed: [] };
+}
+
+/** The event that records a call's result. */
+export function callFinished(
+  callId: string,
+  { output, failed = false, changed = [] }: Pick<CallOutcome, 'output'> & Partial<CallOutcome>,
+): SessionEvent {
+  return { type: 'call-finished', callId, output, failed, changed };
 }
