@@ -2,13 +2,17 @@
 
 // Workspaces, their use cases and their views.
 export { doctor } from './workspace/doctor';
+export type { Flushed, Flushes } from './workspace/flushes';
 export type * from './workspace/guests/guests';
 export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';
 export { limitsOf } from './workspace/runs';
 export { moveStore, storeInUse, useStore } from './workspace/stores/change-store';
+export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
+export type { Sessions } from './workspace/sessions';
 export type * from './workspace/stores/stores';
+export type { Tasks } from './workspace/tasks';
 export type * from './workspace/terminal-views';
 export type * from './workspace/upkeep/upkeep';
 export type * from './workspace/views';

@@ -6,7 +6,16 @@ import { workAt } from './history/restore';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 import type { CheckpointView } from './views';
-import type { Checkpoints } from './workspace';
+
+/** Points in a session's history. */
+export interface Checkpoints {
+  /** Oldest first. */
+  list(session: string): Promise<CheckpointView[]>;
+  /** Returns the new checkpoint's id. */
+  create(session: string, label?: string): Promise<string>;
+  /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
+  restore(checkpoint: string): Promise<void>;
+}
 
 /** The use cases on checkpoints. */
 export class CheckpointUseCases implements Checkpoints {

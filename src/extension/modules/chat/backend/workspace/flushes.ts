@@ -9,11 +9,42 @@ import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
 import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
+import type { Review } from './review';
 import { undoStep } from './review-steps';
 import type { Services } from './services';
 import type { Verifier } from './verification';
 import type { VerificationView } from './views';
-import type { Flushed, Flushes, FlushOptions, Review } from './workspace';
+
+/** The only ways to write the working tree. Hosts call them at a person's request alone. */
+export interface Flushes {
+  /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
+  flush(session: string, options?: FlushOptions): Promise<Flushed>;
+  /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
+  verify(session: string, command: string): Promise<VerificationView>;
+  /** Makes this process's check of the session reject. */
+  stopVerifying(session: string): Promise<void>;
+  /** Takes back the session's last flush, around later edits. Its changes become pending again. With `flush`, it rejects with `stale` unless that is the one. */
+  undo(session: string, flush?: string): Promise<FlushOutcome>;
+  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the last not yet undone. */
+  undoCommand(session: string, place?: string): Promise<FlushOutcome>;
+}
+
+/** What to do before a flush. */
+export interface FlushOptions {
+  /** Accepts the pending hunks, unless nothing is written. */
+  readonly all?: boolean;
+  /** Runs this command on what would be flushed. Unless it passes, nothing is written and `unverified` says why. */
+  readonly verify?: string;
+}
+
+/** What came of a flush. */
+export interface Flushed extends FlushOutcome {
+  readonly unverified?: VerificationView;
+  /** Names the flush, if anything was written. */
+  readonly flush?: string;
+  /** Says that an install is due, if the flush changed what the project depends on. */
+  readonly advice?: string;
+}
 
 /** The use cases that write the working tree. */
 export class FlushUseCases implements Flushes {

@@ -23,6 +23,7 @@ import { HistoryUseCases } from './history/history-use-cases';
 import { ProjectUseCases } from './project-use-cases';
 import { ReviewUseCases } from './review';
 import { RunUseCases } from './runs';
+import type { WorkspaceHost } from './services';
 import { SessionUseCases } from './sessions';
 import { backUpAsSqlite } from './stores/copy-history';
 import { openWorkspaceStore, type WorkspaceStores } from './stores/open-stores';
@@ -31,7 +32,7 @@ import { TaskUseCases, WorkflowUseCases } from './tasks';
 import { TerminalUseCases } from './terminals';
 import { UpkeepUseCases } from './upkeep/upkeep-use-cases';
 import { Verifier } from './verification';
-import type { Workspace, WorkspaceHost, WorkspaceOptions } from './workspace';
+import type { Workspace, WorkspaceOptions } from './workspace';
 
 /** Opens the workspace that a query names, in the calling thread. */
 export async function openWorkspace(

@@ -22,7 +22,27 @@ import type { Services } from './services';
 import { UNTITLED } from './sessions';
 import { verificationOf } from './verification';
 import type { FileText, FileVersion, ReviewDocument, ReviewView } from './views';
-import type { Review } from './workspace';
+
+/** Looking at staged changes and deciding on them. Nothing here writes the working tree. */
+export interface Review {
+  get(session: string): Promise<ReviewView>;
+  /** Undefined if nothing is staged at `path`. */
+  document(session: string, path: string): Promise<ReviewDocument | undefined>;
+  /** The staged changes, everywhere or in and under `paths`, as a patch for `git apply`. */
+  patch(session: string, paths?: readonly string[]): Promise<Uint8Array>;
+  /** Undefined if the path is absent in that version. A path with nothing staged reads through to the disk. */
+  read(session: string, path: string, version: FileVersion): Promise<FileText | undefined>;
+  /** Stages the user's own edit of the staged text that they read at `revision`. */
+  edit(session: string, path: string, text: string, revision: string): Promise<void>;
+  /** Returns how many hunks were decided. An id that is gone rejects with `stale`, and decides nothing. */
+  accept(session: string, selection: HunkSelection): Promise<number>;
+  /** Like `accept`. By id, it also takes back an accepted hunk. The model is told on its next step. */
+  reject(session: string, selection: HunkSelection, reason?: string): Promise<number>;
+  /** Ends a conflict. What then differs from the user's file is staged for review. */
+  resolve(session: string, path: string, resolution: Resolution): Promise<void>;
+  /** Takes back the last accept, reject, resolve, edit or restage, and says what that was, as `lastStep` does. */
+  undo(session: string): Promise<string>;
+}
 
 /** The use cases of a review. */
 export class ReviewUseCases implements Review {

@@ -1,3 +1,4 @@
+import type { EditorModels } from '../agents/providers/editor';
 import type { Runner } from '../agents/runner';
 import type { WorkspaceLocation } from '../registry/known-workspace';
 import type { CommandPermissions } from '../storage/permissions';
@@ -5,7 +6,8 @@ import type { SessionLog } from '../storage/session-log';
 import type { StateStore } from '../storage/state-store';
 import type { Trees } from '../tree/trees';
 import type { Staging } from '../vfs/overlay';
-import type { WorkspaceHost } from './workspace';
+import type { EditorFiles } from '../vfs/user-files';
+import type { TranscriptItem } from './views';
 
 /** What the use cases of one open workspace share. */
 export interface Services {
@@ -19,3 +21,23 @@ export interface Services {
   readonly permissions: CommandPermissions;
   readonly host: WorkspaceHost;
 }
+
+/** What a host offers the workspace. */
+export interface WorkspaceHost {
+  readonly files?: EditorFiles;
+  readonly models?: EditorModels;
+  onEvent?(event: WorkspaceEvent): void;
+}
+
+/** News for a host. Changes to the user's files are not among it: a host that sees one asks for its views again. */
+export type WorkspaceEvent =
+  /** Any process changed or deleted these sessions, or the process that ran one of them died. */
+  | { readonly type: 'changed'; readonly sessions: readonly string[] }
+  /** Another store was chosen, or this one was removed or relinked. It takes no more changes, so open the workspace again. */
+  | { readonly type: 'store-changed' }
+  /** A run in this process has more to show than is stored yet. */
+  | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem }
+  /** A check in this process has printed more. */
+  | { readonly type: 'verifying'; readonly session: string; readonly text: string }
+  /** Long work that this host started under the name `job` has come this far, from 0 to 1. */
+  | { readonly type: 'progress'; readonly job: string; readonly fraction: number; readonly message: string };

@@ -14,13 +14,31 @@ import { changesIn } from './review-views';
 import type { Services } from './services';
 import { readTranscript } from './transcript';
 import type { SessionStatus, SessionView, TranscriptPage, TranscriptQuery } from './views';
-import type { Sessions } from './workspace';
 
 /** What a session without a message or a name is called. */
 export const UNTITLED = 'New session';
 
 const ANSWERED = 'The question is answered. Resume to go on.';
 const UNBLOCKED = 'No gate is open any more. Resume to go on.';
+
+/** Sessions and their conversations. */
+export interface Sessions {
+  /** The top-level sessions, the one last worked on first. */
+  list(page?: { readonly offset?: number; readonly limit?: number }): Promise<SessionView[]>;
+  /** How many sessions there are, and how many files they stage between them. */
+  totals(): Promise<{ readonly sessions: number; readonly stagedFiles: number }>;
+  get(session: string): Promise<SessionView>;
+  /** The id of the session that `idOrPrefix` names; without it, of the top-level one last worked on. */
+  find(idOrPrefix?: string): Promise<string>;
+  /** Without a title, the first message gives it one. */
+  create(title?: string): Promise<string>;
+  rename(session: string, title: string): Promise<void>;
+  /** Cleanup spares a pinned session. */
+  pin(session: string, pinned: boolean): Promise<void>;
+  /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
+  delete(session: string): Promise<void>;
+  transcript(session: string, page?: TranscriptQuery): Promise<TranscriptPage>;
+}
 
 /** The use cases on sessions. */
 export class SessionUseCases implements Sessions {

@@ -1,7 +1,8 @@
 import { untilAborted } from '../agents/providers/model';
 import { startThread } from '../system/worker-thread';
+import type { WorkspaceEvent, WorkspaceHost } from './services';
 import type { StoreRequest } from './stores/stores';
-import type { Workspace, WorkspaceEvent, WorkspaceHost, WorkspaceOptions } from './workspace';
+import type { Workspace, WorkspaceOptions } from './workspace';
 import type { ModelWork, StoreWork, WorkspaceWorker } from './workspace-worker';
 
 /** An open workspace, with the other work that its thread can do. */

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { GreenroomError } from '../../../../../../shared/errors';
-import type { WorkspaceHost } from '../workspace';
+import type { WorkspaceHost } from '../services';
 
 /** Says how far a job has come, from 0 to 1. It rejects if the job was cancelled, so it is called between steps. */
 export type ReportProgress = (fraction: number, message: string) => Promise<void>;
