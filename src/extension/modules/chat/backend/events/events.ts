@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { flushStepSchema, overlayEntrySchema } from './files';
+import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { modelChoiceSchema, responsePartSchema, usageSchema } from './messages';
+import { entryChangeSchema } from './overlay-changes';
 import { placeSchema, type Place } from './place';
 import { originSchema } from './session-kind';
 import {
@@ -155,7 +156,7 @@ const runEvents = [
 
 const overlayEvents = [
   /** Each entry replaces its path's; an unchanged one removes it. */
-  z.object({ type: z.literal('overlay-changed'), entries: z.array(overlayEntrySchema) }),
+  z.object({ type: z.literal('overlay-changed'), entries: z.array(entryChangeSchema) }),
   /** What the model believes files to hold: at once, or `later`, from its next response on. */
   z.object({
     type: z.literal('files-seen'),
@@ -190,7 +191,7 @@ const flushEvents = [
     undo: z.boolean(),
     steps: z.array(flushStepSchema),
     /** What the overlay becomes if it commits. */
-    entries: z.array(overlayEntrySchema),
+    entries: z.array(entryChangeSchema),
     /** Shows which checkout it writes. */
     mark: z.string().optional(),
   }),

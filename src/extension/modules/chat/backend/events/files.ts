@@ -63,6 +63,12 @@ export type LineSpan = z.infer<typeof spanSchema>;
 /** Lines of one version of a file, and the lines that replace them in another. Either may be empty. */
 export type LineChange = z.infer<typeof lineChangeSchema>;
 
+/** `span`, so many bytes and lines further on. */
+export function shiftSpan(span: LineSpan, bytes: number, lines: number): LineSpan {
+  if (bytes === 0 && lines === 0) return span;
+  return { start: span.start + bytes, end: span.end + bytes, line: span.line + lines, lines: span.lines };
+}
+
 const plainHunkSchema = lineChangeSchema.extend({
   id: z.string(),
   /** The change cannot be split by line: a new, deleted or binary file, a folder, a link or a mode. */
@@ -71,8 +77,8 @@ const plainHunkSchema = lineChangeSchema.extend({
 
 const storedSpan = z.tuple([z.int(), z.int(), z.int(), z.int()]);
 
-/** Every decision stores its file's hunks again, so they are stored without their field names. */
-const hunkSchema = z.codec(z.tuple([z.string(), storedSpan, storedSpan, z.literal([0, 1])]), plainHunkSchema, {
+/** A file may have thousands of hunks, so they are stored without their field names. */
+export const hunkSchema = z.codec(z.tuple([z.string(), storedSpan, storedSpan, z.literal([0, 1])]), plainHunkSchema, {
   decode: ([id, before, after, whole]) => ({
     id,
     before: spanOf(before),
@@ -132,13 +138,16 @@ export type Hunk = z.infer<typeof hunkSchema>;
  */
 export type OverlayEntry = z.infer<typeof overlayEntrySchema>;
 
+/** An entry without its hunks, which is as much as one event says of it. */
+export type EntryContents = Omit<OverlayEntry, 'acceptedHunks' | 'pendingHunks'>;
+
 /** The entry of a path with nothing staged. */
 export function unchangedEntry(path: string, content: Content): OverlayEntry {
   return { path, base: content, accepted: content, staged: content, acceptedHunks: [], pendingHunks: [] };
 }
 
 /** Tells whether an entry has nothing to review or flush. */
-export function isUnchanged({ base, accepted, staged }: OverlayEntry): boolean {
+export function isUnchanged({ base, accepted, staged }: EntryContents): boolean {
   return sameContent(base, accepted) && sameContent(accepted, staged);
 }
 

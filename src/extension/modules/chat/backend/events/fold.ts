@@ -1,6 +1,7 @@
 import type { EventOf, Logged } from './events';
-import { isEmptyEntry } from './files';
 import type { Gate } from './gate';
+import { copyOfMap } from './layered-map';
+import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';
 import { conversationOf, type SessionState } from './session-state';
 import { startedOver, type Assignment, type Delegation, type Task, type TaskSpec } from './tasks';
@@ -186,7 +187,11 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
     case 'context-summarised':
       return { ...work, summary: place };
     case 'overlay-changed':
-      return { ...work, overlay: changeOverlay(work, event), rejected: work.overlay.size === 0 ? 0 : work.rejected };
+      return {
+        ...work,
+        overlay: withEntryChanges(work.overlay, event.entries),
+        rejected: work.overlay.size === 0 ? 0 : work.rejected,
+      };
     case 'files-seen':
       return { ...work, ...changeBeliefs(work, event) };
     case 'hunks-decided':
@@ -228,17 +233,8 @@ function carriedOn(work: WorkingState, from: Place, here: Place): WorkingState {
   };
 }
 
-function changeOverlay(work: WorkingState, { entries }: EventOf<'overlay-changed'>): WorkingState['overlay'] {
-  const overlay = new Map(work.overlay);
-  for (const entry of entries) {
-    if (isEmptyEntry(entry)) overlay.delete(entry.path);
-    else overlay.set(entry.path, entry);
-  }
-  return overlay;
-}
-
 function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pick<WorkingState, 'seen' | 'shown'> {
-  const [seen, shown] = [new Map(work.seen), new Map(work.shown)];
+  const [seen, shown] = [copyOfMap(work.seen), copyOfMap(work.shown)];
   for (const { path, hash, later } of files) {
     shown.delete(path);
     if (hash === null) seen.delete(path);

@@ -45,6 +45,14 @@ export async function reviseEntry(
   };
 }
 
+/** Tells whether an entry has lost hunks in a repair of its log. `reviseEntry` finds them again. */
+export function lacksHunks({ base, accepted, staged, acceptedHunks, pendingHunks }: OverlayEntry): boolean {
+  return (
+    (acceptedHunks.length === 0 && !sameContent(base, accepted)) ||
+    (pendingHunks.length === 0 && !sameContent(accepted, staged))
+  );
+}
+
 /** Tells whether a content is a file small enough to be handled by line. */
 export function fitsText(content: Content): boolean {
   return content?.kind === 'file' && content.size <= limits.textBytes;
@@ -58,7 +66,7 @@ export async function textLinesOf(content: Content, { contents, encoding }: File
 async function findHunks(before: Content, after: Content, earlier: Comparison, scope: FileScope): Promise<Hunk[]> {
   if (sameContent(before, after)) return [];
   const sameBefore = sameContent(before, earlier.before);
-  if (sameBefore && sameContent(after, earlier.after)) return [...earlier.hunks];
+  if (sameBefore && sameContent(after, earlier.after) && earlier.hunks.length > 0) return [...earlier.hunks];
 
   const changes = await changedLines(before, after, scope);
   if (!changes) {

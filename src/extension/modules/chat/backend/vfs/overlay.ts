@@ -2,13 +2,15 @@ import { GreenroomError } from '../../../../../shared/errors';
 import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import { isEmptyEntry, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
+import { copyOfMap, type MapCopy } from '../events/layered-map';
+import { entryChange } from '../events/overlay-changes';
 import type { SessionState } from '../events/session-state';
 import type { WorkingState } from '../events/working-state';
 import type { LogChange, SessionLog } from '../storage/session-log';
 import { Contents, hashesOf } from './contents';
 import type { Disk } from './disk';
 import type { FlushJournal } from './flush/journal';
-import { reviseEntry, type FileScope } from './hunks';
+import { lacksHunks, reviseEntry, type FileScope } from './hunks';
 import { ancestorsOf, byPath } from './paths';
 import { isBasedOn, mergeIntoMove, moveTo, rebaseEntry, type MergePreference } from './rebase';
 import { SeenFiles } from './seen-files';
@@ -34,7 +36,7 @@ export class Overlay {
   readonly seenFiles: SeenFiles;
   /** Counts changes, so that what is derived from the entries can tell when it is out of date. */
   edition = 0;
-  private readonly stored: Map<string, OverlayEntry>;
+  private readonly stored: MapCopy<OverlayEntry>;
   private readonly changed = new Map<string, { entry: OverlayEntry; asked: boolean }>();
 
   constructor(
@@ -42,7 +44,7 @@ export class Overlay {
     readonly files: UserFiles,
     readonly contents: Contents,
   ) {
-    this.stored = new Map(work.overlay);
+    this.stored = copyOfMap(work.overlay);
     this.seenFiles = new SeenFiles(work, contents);
   }
 
@@ -140,7 +142,8 @@ export class Overlay {
     const entries = [...this.changed.values()].map(({ entry }) => entry);
     const { files, hashes } = this.seenFiles.change();
     const events = [...before];
-    if (entries.length > 0) events.push({ type: 'overlay-changed', entries });
+    const changes = entries.map((entry) => entryChange(entry, this.work.overlay.get(entry.path)));
+    if (changes.length > 0) events.push({ type: 'overlay-changed', entries: changes });
     if (files.length > 0) events.push({ type: 'files-seen', files });
     for (const entry of entries) {
       const earlier = this.work.overlay.get(entry.path) ?? entry;
@@ -173,7 +176,8 @@ export class Overlay {
     return rebased;
   }
 
-  private async merge(stored: OverlayEntry): Promise<RebasedEntry> {
+  private async merge(given: OverlayEntry): Promise<RebasedEntry> {
+    const stored = lacksHunks(given) ? await reviseEntry(given, {}, await this.scopeOf(given.path)) : given;
     const reading = await this.baseFor(stored.path);
     if ('unreadable' in reading) return { entry: stored, conflict: `it ${reading.unreadable}` };
     // The usual case needs no encoding, which takes a call to the editor for each file.

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { GreenroomError } from '../../../../../../shared/errors';
 import type { EventOf, SessionEvent } from '../../events/events';
 import { sameContent, unchangedEntry, type Content, type FlushStep, type OverlayEntry } from '../../events/files';
+import { entryChange } from '../../events/overlay-changes';
 import { placeId } from '../../events/place';
 import type { SessionState } from '../../events/session-state';
 import type { LogChange } from '../../storage/session-log';
@@ -125,8 +126,15 @@ function prepare(plan: FlushPlan, overlay: Overlay, verb: Verb): FlushStart {
   const files = steps.flatMap(({ path }) => overlay.files.unsavedAt(path)?.file ?? []);
   if (files.length > 0) return { kind: 'unsaved', files };
 
+  const changes = entries.map((entry) => entryChange(entry, overlay.entries.get(entry.path)));
   const id = randomBytes(6).toString('hex');
-  const intent: EventOf<'flush-started'> = { type: 'flush-started', id, undo: verb === 'undo', steps, entries };
+  const intent: EventOf<'flush-started'> = {
+    type: 'flush-started',
+    id,
+    undo: verb === 'undo',
+    steps,
+    entries: changes,
+  };
   const checkpoint: SessionEvent = { type: 'checkpoint-made', reason: 'flush', label: `Before ${verb}` };
   const named = [...steps.flatMap(({ before, after }) => hashesOf(before, after)), ...entries.flatMap(blobsOf)];
   const { events, blobs } = overlay.change([], [checkpoint]);

@@ -6,7 +6,7 @@
 import { GreenroomError } from '../../../../../../shared/errors';
 import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
 import type { EventOf, Logged } from '../../events/events';
-import { isUnchanged, sameData, type Content, type OverlayEntry } from '../../events/files';
+import { isUnchanged, sameData, type Content, type EntryContents } from '../../events/files';
 import { placeId, type Place } from '../../events/place';
 import { conversationOf, initialState } from '../../events/session-state';
 import { newestFirst } from '../../storage/event-ranges';
@@ -176,7 +176,7 @@ async function firstChangeWith(
   for await (const event of newestFirst(log, conversation, ['overlay-changed'])) {
     const { entries } = event;
     const later = first;
-    const entry: OverlayEntry | undefined =
+    const entry: EntryContents | undefined =
       entries.find((each) => later?.emptied.has(each.path) && sameData(each.staged, later.staged)) ??
       entries.find((each) => each.path === path);
     if (!entry) continue;
@@ -193,7 +193,7 @@ async function firstChangeWith(
 }
 
 /** An accepted line is still there while a newer change to it is pending. */
-async function lineInEntry(line: FileLine, entry: OverlayEntry, scope: FileScope): Promise<FileLine | undefined> {
+async function lineInEntry(line: FileLine, entry: EntryContents, scope: FileScope): Promise<FileLine | undefined> {
   if (isUnchanged(entry)) return undefined;
   return (
     followLine(line, await textLinesOf(entry.staged, scope)) ??

@@ -4,7 +4,7 @@
  *    in that form, however often they have travelled.
  */
 import type { SessionEvent } from '../../events/events';
-import type { Content, OverlayEntry } from '../../events/files';
+import type { Content, EntryContents } from '../../events/files';
 import type { ModelChoice } from '../../events/messages';
 import type { TaskSpec } from '../../events/tasks';
 import type { WorkingState } from '../../events/working-state';
@@ -83,7 +83,7 @@ function thePersons<Spec extends TaskSpec>(task: Spec): Spec {
   return { ...task, approver: 'person' };
 }
 
-function portableEntry(entry: OverlayEntry): OverlayEntry {
+function portableEntry<Entry extends EntryContents>(entry: Entry): Entry {
   const { base, accepted, staged, held } = entry;
   const contents = { base: portable(base), accepted: portable(accepted), staged: portable(staged) };
   if (!held) return { ...entry, ...contents };
