@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
+import { locateWorkspace, relinkWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { SessionLog } from '../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { Checkout } from '../../../src/extension/modules/chat/backend/vfs/flush/checkout';
 import { fileOperations } from '../../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
-import { assembleWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
+import { assembleWorkspace, openWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
+import { moveStore } from '../../../src/extension/modules/chat/backend/workspace/stores/change-store';
 import { makeFolder, readTree, type Node } from '../../support/folders';
 import { closeProjects, command, edit, node, read, serveModel, write, type Call } from '../../support/workspace';
 import { useDatabase } from './database';
@@ -22,14 +23,15 @@ describe('checkouts that share a history', () => {
   function machine(tree: Record<string, Node> = before) {
     const place = { folder: makeFolder(tree), home: makeFolder() };
     async function open({ url = database.url(), operations = fileOperations } = {}) {
-      const location = await locateWorkspace({ kind: 'at', path: place.folder, home: place.home });
+      const location = await locateWorkspace(query());
       const local = database.keep(await openSqliteStore(location.store));
       const checkout = new Checkout(location.store, 'elsewhere');
       const store = await database.open(url);
       const workspace = await assembleWorkspace({ location, store, local, checkout, operations, host: {} });
       return { ...database.keep(workspace), local, store };
     }
-    return { place, open, tree: () => readTree(place.folder) };
+    const query = () => ({ kind: 'at', path: place.folder, home: place.home }) as const;
+    return { place, query, open, tree: () => readTree(place.folder) };
   }
 
   async function start(workspace: Awaited<ReturnType<typeof assembleWorkspace>>, calls: Call[]) {
@@ -37,6 +39,13 @@ describe('checkouts that share a history', () => {
     const session = await workspace.sessions.create();
     await workspace.runs.send(session, { text: 'Go.' }, options);
     return { session, options };
+  }
+
+  /** A session whose next step is a command that has been approved. */
+  async function approveCommand(workspace: Awaited<ReturnType<typeof assembleWorkspace>>) {
+    const started = await start(workspace, [command(node('1'), { outside_sandbox: true })]);
+    await workspace.gates.approve((await workspace.gates.list())[0].id);
+    return started;
   }
 
   it('leave a half-written flush to its own, which recovers it even under another name', async () => {
@@ -115,6 +124,37 @@ describe('checkouts that share a history', () => {
     await there.gates.approve((await there.gates.list())[0].id);
     assert.equal((await there.runs.resume(session, options)).status, 'completed');
     assert.equal((await there.review.get(session)).files[0].path, 'ran');
+  });
+
+  it("take over no other's open flush or approval with a restored backup, and can still undo a flush", async () => {
+    const [colleague, mine] = [machine(), machine({ ...after, 'c.txt': 'C\n' })];
+    const rename = (from: string, to: string) =>
+      to.endsWith('c.txt') || colleague.tree()['a.txt'] === 'a\n'
+        ? fileOperations.rename(from, to)
+        : Promise.reject(new Error('The disk is gone'));
+    const there = await colleague.open({ operations: { ...fileOperations, rename } });
+    const approved = await approveCommand(there);
+    const [finished, halfWritten] = [await start(there, [write('c.txt', 'C\n')]), await start(there, changes)];
+    await there.flushes.flush(finished.session, { all: true });
+    await assert.rejects(there.flushes.flush(halfWritten.session, { all: true }), /Putting the files back failed too/);
+
+    const backup = path.join(makeFolder(), 'backup.sqlite');
+    await (await mine.open()).backup(backup);
+    await relinkWorkspace(mine.query(), backup);
+    const here = database.keep(await openWorkspace({ query: mine.query() }));
+    await assert.rejects(here.flushes.flush(halfWritten.session), /Another checkout began a flush/);
+    assert.equal((await here.runs.resume(approved.session, approved.options)).status, 'waiting');
+    await here.flushes.undo(finished.session);
+    assert.deepEqual(mine.tree(), after);
+  });
+
+  it('keep their own approvals, and no others, when they move the history to SQLite', async () => {
+    const mine = machine();
+    const [foreign, own] = [await approveCommand(await machine().open()), await approveCommand(await mine.open())];
+    await moveStore({ query: mine.query(), folder: mine.place.folder, setting: database.url(), store: 'sqlite' });
+    const here = database.keep(await openWorkspace({ query: mine.query() }));
+    assert.equal((await here.runs.resume(foreign.session, foreign.options)).status, 'waiting');
+    assert.equal((await here.runs.resume(own.session, own.options)).status, 'completed');
   });
 
   it('check their own files before a flush, whatever passed in another', async () => {

@@ -10,24 +10,47 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { readVersioned, writeVersioned } from '../../registry/files';
 import { FileLeases } from '../../storage/file-leases';
-import { withLease, type LeaseRequest } from '../../storage/state-store';
+import { StoredList } from '../../storage/permissions';
+import { withLease, type LeaseRequest, type StateStore } from '../../storage/state-store';
 
+const COPIED_STREAM = 'copied-history';
 const keySchema = z.object({ key: z.string() });
 const keyLease = { name: 'checkout', waitMs: 60_000, busy: 'Another window is setting this workspace up. Try again.' };
+
+/**
+ * - `local`: the history was made in the workspace's SQLite file. All of it is this checkout's even without the key, so
+ *   a restored backup can recover its flushes.
+ * - `copied`: it is in that file now, but came from a store that others could write to.
+ * - `elsewhere`: it is in another store.
+ */
+type HistoryPlace = 'local' | 'copied' | 'elsewhere';
 
 /** This copy of a project, among all that may share its history. */
 export class Checkout {
   private readonly keyFile: string;
 
-  /**
-   * `localStore` is the workspace's SQLite file. While the history is in that file, all of it is this checkout's,
-   * which keeps a restored backup whole.
-   */
+  /** `localStore` is the workspace's SQLite file. */
   constructor(
     private readonly localStore: string,
-    private readonly history: 'local' | 'elsewhere',
+    private readonly history: HistoryPlace,
   ) {
     this.keyFile = join(dirname(localStore), 'checkout.json');
+  }
+
+  /** The checkout whose SQLite file `localStore` is open as `local`, and whose history is in `history`. */
+  static async of(localStore: string, local: StateStore, history: StateStore): Promise<Checkout> {
+    if (history !== local) return new Checkout(localStore, 'elsewhere');
+    return new Checkout(localStore, (await local.head(COPIED_STREAM)) ? 'copied' : 'local');
+  }
+
+  /** Records that a SQLite store is about to get another store's history. The record goes along in every backup. */
+  static noteCopyInto(sqlite: StateStore): Promise<void> {
+    return new StoredList(sqlite, COPIED_STREAM).update(() => []);
+  }
+
+  /** Whether the history is in the workspace's own SQLite file. */
+  get isHistoryLocal(): boolean {
+    return this.history !== 'elsewhere';
   }
 
   /** What shows that `subject` was done here. A local history gets marks too, since it may be moved. */
@@ -50,7 +73,7 @@ export class Checkout {
 
   /** Does `work` under a lease of this machine's, unless the history's own leases are such. No lost connection frees it. */
   guarded<Result>(lease: LeaseRequest, work: () => Promise<Result>): Promise<Result> {
-    return this.history === 'local' ? work() : this.leased(lease, work);
+    return this.isHistoryLocal ? work() : this.leased(lease, work);
   }
 
   private leased<Result>(request: LeaseRequest, work: () => Promise<Result>): Promise<Result> {

@@ -73,9 +73,9 @@ export class FlushJournal {
     return stored !== undefined;
   }
 
-  /** Tells whether this checkout started a flush, at the very place where it is stored. */
-  isOwn(intent: Logged<Intent>): Promise<boolean> {
-    return this.checkout.made(subjectOf(intent, intent), intent.mark);
+  /** Tells whether a person may undo a flush here. In a local history any may be: a restored backup has no key. */
+  async isOwn(intent: Logged<Intent>): Promise<boolean> {
+    return this.checkout.isHistoryLocal || this.startedHere(intent);
   }
 
   /** Rejects if another checkout has yet to end a flush of this session. */
@@ -122,7 +122,7 @@ export class FlushJournal {
     for (const place of await this.unended()) {
       try {
         const intent = await this.log.eventAt(place, 'flush-started');
-        if (intent && (await this.isOwn(intent))) reports.push(await this.end(place.session, intent));
+        if (intent && (await this.startedHere(intent))) reports.push(await this.end(place.session, intent));
       } catch (error) {
         const why = messageOf(error).replace(/\.$/, '');
         reports.push(
@@ -199,9 +199,14 @@ export class FlushJournal {
     return (await unlessUnreadable(this.log.state(session)))?.openFlush;
   }
 
+  /** Tells whether this checkout started a flush, at the very place where it is stored. */
+  private startedHere(intent: Logged<Intent>): Promise<boolean> {
+    return this.checkout.made(subjectOf(intent, intent), intent.mark);
+  }
+
   private async isForeign(place: Place): Promise<boolean> {
     const intent = await unlessUnreadable(this.log.eventAt(place, 'flush-started'));
-    return intent !== undefined && !(await this.isOwn(intent));
+    return intent !== undefined && !(await this.startedHere(intent));
   }
 
   private leased<Result>(work: () => Promise<Result>): Promise<Result> {

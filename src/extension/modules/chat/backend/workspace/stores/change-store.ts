@@ -63,12 +63,13 @@ export async function moveStore(request: StoreRequest): Promise<StoreView & Copy
   return { ...(await storeInUse(request.query, request.setting)), ...outcome };
 }
 
-function move(source: StateStore, { choice, location, local, store }: Candidate): Promise<CopyOutcome> {
+async function move(source: StateStore, { choice, location, local, store }: Candidate): Promise<CopyOutcome> {
   const log = new SessionLog(source);
   const copy = (): Promise<CopyOutcome> => copyHistory(source, store, `${location.store}.scratch`);
-  const checkout = new Checkout(location.store, source === local ? 'local' : 'elsewhere');
+  const checkout = await Checkout.of(location.store, local, source);
   return new FlushJournal(log, new Disk(new Roots(location.roots)), checkout).exclusively(async () => {
     await checkIsAtRest(log);
+    if (store === local) await Checkout.noteCopyInto(local);
     const before = JSON.stringify(await historyIn(source));
     const outcome = await copy();
     await ChosenStore.write(location, choice);

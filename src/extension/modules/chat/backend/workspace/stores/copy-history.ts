@@ -16,6 +16,7 @@ import { writeToSpool } from '../../storage/spool';
 import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore, StoredRecord, StreamHead } from '../../storage/state-store';
 import { openScratch } from '../../system/files';
+import { Checkout } from '../../vfs/flush/checkout';
 import { writeNew } from '../upkeep/new-target';
 import type { CopyOutcome } from './stores';
 
@@ -166,7 +167,8 @@ export function backUpAsSqlite(store: StateStore, file: string, scratch: string)
     const folder = fs.mkdtempSync(join(hasRoom ? scratch : tmpdir(), 'backup-'));
     try {
       const copy = await openStoreInWorker(join(folder, 'copy.sqlite'));
-      await copyHistory(store, copy, join(folder, 'spool'))
+      await Checkout.noteCopyInto(copy)
+        .then(() => copyHistory(store, copy, join(folder, 'spool')))
         .then(() => copy.backup(draft))
         .finally(() => copy.close());
     } finally {

@@ -61,7 +61,7 @@ export async function openWorkspaceStore(
       location,
       store: chosen?.guard(history) ?? history,
       local,
-      checkout: new Checkout(location.store, isLocal ? 'local' : 'elsewhere'),
+      checkout: await Checkout.of(location.store, local, history),
       kind: choice.kind,
       name: isLocal ? location.store : storeName(choice),
       chosen,
