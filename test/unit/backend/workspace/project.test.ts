@@ -27,6 +27,14 @@ describe("A project's config", () => {
     assert.deepEqual(user.tree(), before);
   });
 
+  it('tells a host the file and the line of a mistake, until it is corrected', async () => {
+    const { user, project } = await open({ [CONFIG]: '{\r\n"settings": {\r\n"maxSteps": "5" } }' });
+    const problem = 'settings.maxSteps must be a whole number above 0, without quotes';
+    assert.deepEqual(await project.mistake(), { file: user.file(CONFIG), line: 3, problem });
+    await project.set('settings.maxSteps', 5);
+    assert.equal(await project.mistake(), undefined);
+  });
+
   it('takes typed text as what the key holds', async () => {
     const { project } = await open();
     await Promise.all([

@@ -1,3 +1,4 @@
+/* Reading, checking and changing a project's `.greenroom/config.json`. */
 import path from 'node:path';
 import { getLocation, getNodeValue, parse, type JSONPath, type Node, type ParseError } from 'jsonc-parser';
 import type * as z from 'zod';
@@ -16,22 +17,62 @@ export const CONFIG_PATH = '.greenroom/config.json';
 const SECRET_VALUE =
   /\b(sk-[\w-]{0,100}[A-Za-z0-9]{16}|(gh[pousr]|gsk|hf)_[A-Za-z0-9]{30}|github_pat_\w{30}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})|-----BEGIN [A-Z ]{0,20}PRIVATE KEY/;
 
+const GLOB_PREFIX = 'settings.encoding.';
+const SECRET_NAME = /(key|token|secret|password|authorization|credential)$/i;
+const knownKeys = ['settings', ...valueSchemas.keys()];
+
+/** Why a secret is refused, and where it belongs. */
+const SECRET_REASON =
+  'looks like a secret, and everyone who has the project can read this file. ' +
+  'Set GREENROOM_API_KEY, or in VS Code use Choose Model';
+
 /** What is wrong in a config, and where. */
 export interface ConfigMistake {
+  /** The config's absolute location. */
+  readonly file: string;
   readonly line: number;
   /** A sentence without its full stop. */
   readonly problem: string;
 }
 
+class ConfigError extends GreenroomError {
+  constructor(readonly mistake: ConfigMistake) {
+    super('misconfigured', `Can't use ${mistake.file}, line ${mistake.line}: ${mistake.problem}. Correct the file.`);
+  }
+}
+
+/** The checked config of the root at `folder`. */
+export async function readConfig(folder: string): Promise<Config> {
+  return (await readConfigFile(folder)).config();
+}
+
+/** Reads the config of the root at `folder`, and checks its syntax. A missing one reads as empty. */
+export async function readConfigFile(folder: string): Promise<ConfigDocument> {
+  const file = path.join(folder, CONFIG_PATH);
+  const found = await readSmallFile(file).catch((error: unknown) => {
+    throw new GreenroomError('misconfigured', `Can't use ${file}: ${messageOf(error)}. Correct the file or remove it.`);
+  });
+  return new ConfigDocument(file, withEnding(found?.text ?? '', '\n'), found?.bytes);
+}
+
+/** The first mistake in the config of the root at `folder`, if it has one that a line can be named for. */
+export function findConfigMistake(folder: string): Promise<ConfigMistake | undefined> {
+  return readConfig(folder).then(
+    () => undefined,
+    (error: unknown) => (error instanceof ConfigError ? error.mistake : undefined),
+  );
+}
+
 /** A config's text as JSON with comments. What it hands out has been checked. */
 export class ConfigDocument {
   /** Undefined if the text holds nothing but comments. */
-  readonly tree: Node | undefined;
+  private readonly tree: Node | undefined;
 
-  /** `text` has LF line endings. `errorFor` makes the error for a mistake. */
+  /** `text` has LF line endings. `bytes` are those on the disk, if the file exists. */
   constructor(
+    readonly file: string,
     readonly text: string,
-    private readonly errorFor: (mistake: ConfigMistake) => GreenroomError,
+    readonly bytes?: Uint8Array,
   ) {
     this.tree = parseJsonTree(text, {
       mistake: (offset, problem) => this.mistake(offset, problem),
@@ -66,7 +107,7 @@ export class ConfigDocument {
   }
 
   private mistake(offset: number, problem: string): GreenroomError {
-    return this.errorFor({ line: lineNumberAt(this.text, offset), problem });
+    return new ConfigError({ file: this.file, line: lineNumberAt(this.text, offset), problem });
   }
 }
 
@@ -75,41 +116,6 @@ function keyOf(path: JSONPath): string {
   const key = path.filter((name) => typeof name === 'string' && name !== '').join('.');
   return SECRET_VALUE.test(key) ? '' : key.slice(0, 100).replace(/\p{C}/gu, '?');
 }
-
-/** A root's config as it is on the disk. A missing one reads as empty, and has no `bytes`. */
-interface ConfigFile {
-  readonly file: string;
-  readonly bytes?: Uint8Array;
-  readonly document: ConfigDocument;
-}
-
-/** Reads the config of the root at `folder`. */
-export async function readConfigFile(folder: string): Promise<ConfigFile> {
-  const file = path.join(folder, CONFIG_PATH);
-  const found = await readSmallFile(file).catch((error: unknown) => {
-    throw new GreenroomError('misconfigured', `Can't use ${file}: ${messageOf(error)}. Correct the file or remove it.`);
-  });
-  const document = new ConfigDocument(
-    withEnding(found?.text ?? '', '\n'),
-    ({ line, problem }) =>
-      new GreenroomError('misconfigured', `Can't use ${file}, line ${line}: ${problem}. Correct the file.`),
-  );
-  return { file, bytes: found?.bytes, document };
-}
-
-/** The checked config of the root at `folder`. */
-export async function readConfig(folder: string): Promise<Config> {
-  return (await readConfigFile(folder)).document.config();
-}
-
-const GLOB_PREFIX = 'settings.encoding.';
-const SECRET_NAME = /(key|token|secret|password|authorization|credential)$/i;
-const knownKeys = ['settings', ...valueSchemas.keys()];
-
-/** Why a secret is refused, and where it belongs. */
-const SECRET_REASON =
-  'looks like a secret, and everyone who has the project can read this file. ' +
-  'Set GREENROOM_API_KEY, or in VS Code use Choose Model';
 
 /** The names in a dotted key. Under `settings.encoding` the rest is one glob, dots and all. */
 export function pathOfKey(key: string): string[] {
@@ -139,27 +145,30 @@ function lastNameOf(key: string): string {
 }
 
 /** A config after one key is set or removed, and the bytes to write. It must be valid as a whole. */
-export function changeConfig(before: ConfigFile, key: string, given: unknown): { config: Config; bytes: Uint8Array } {
+export function changeConfig(
+  before: ConfigDocument,
+  key: string,
+  given: unknown,
+): { config: Config; bytes: Uint8Array } {
   const path = pathOfKey(key);
   if (key === 'settings') {
     throw new GreenroomError('invalid', 'Settings are changed one at a time. Name one, such as settings.maxSteps.');
   }
-  if (path.length > 2 && given !== undefined && typeof before.document.encoding() === 'string') {
+  if (path.length > 2 && given !== undefined && typeof before.encoding() === 'string') {
     throw new GreenroomError(
       'invalid',
       'settings.encoding names one encoding for all files, which a glob would replace. Remove it first, and set it for "**".',
     );
   }
   const value = typeof given === 'string' ? interpret(key, given) : given;
-  const text = editJson(before.document.text, path, value);
-  const after = new ConfigDocument(
-    text,
-    ({ line, problem }) =>
-      new GreenroomError('invalid', `Can't change ${before.file}, line ${line}: ${problem}. Nothing was written.`),
-  );
+  const text = editJson(before.text, path, value);
   try {
-    return { config: after.config(), bytes: rewriteText(before.bytes, text) };
+    return { config: new ConfigDocument(before.file, text).config(), bytes: rewriteText(before.bytes, text) };
   } catch (error) {
+    if (error instanceof ConfigError) {
+      const { file, line, problem } = error.mistake;
+      throw new GreenroomError('invalid', `Can't change ${file}, line ${line}: ${problem}. Nothing was written.`);
+    }
     if (!hasCode(error, 'refused')) throw error;
     throw new GreenroomError(
       'refused',
@@ -168,7 +177,7 @@ export function changeConfig(before: ConfigFile, key: string, given: unknown): {
   }
 }
 
-/** A command line has only text, so `20` and `["npm test"]` stand for what they spell where the key takes that. */
+/** A command line has only text. So `20` is read as a number and `["npm test"]` as a list, if the key takes one. */
 function interpret(key: string, text: string): unknown {
   const errors: ParseError[] = [];
   const spelled: unknown = parse(text, errors, { allowTrailingComma: true });
@@ -177,20 +186,18 @@ function interpret(key: string, text: string): unknown {
   return schema.safeParse(spelled).success || !schema.safeParse(text).success ? spelled : text;
 }
 
-const MAX_CHARACTERS = { name: 200, stack: 1000, scenario: 4000 };
-
 /** What the agent is told of a config; undefined if it says nothing about the project. `path` is its workspace path. */
 export function describeProject(path: string, { projectName, techStack, scenario }: Config): string | undefined {
   const facts = [
-    fact('Name', projectName, MAX_CHARACTERS.name),
-    fact('Tech stack', Array.isArray(techStack) ? techStack.join(', ') : techStack, MAX_CHARACTERS.stack),
-    fact('Scenario', scenario, MAX_CHARACTERS.scenario),
+    fact('Name', projectName, 200),
+    fact('Tech stack', Array.isArray(techStack) ? techStack.join(', ') : techStack, 1000),
+    fact('Scenario', scenario, 4000),
   ].flat();
   return facts.length > 0 ? `The project's ${path} says:\n\n${facts.join('\n')}` : undefined;
 }
 
-function fact(label: string, value: string | undefined, most: number): string[] {
+function fact(label: string, value: string | undefined, maxCharacters: number): string[] {
   const characters = Array.from(value?.trim() ?? '');
   if (characters.length === 0) return [];
-  return [`${label}: ${characters.slice(0, most).join('')}${characters.length > most ? '…' : ''}`];
+  return [`${label}: ${characters.slice(0, maxCharacters).join('')}${characters.length > maxCharacters ? '…' : ''}`];
 }

@@ -183,8 +183,8 @@ function relevantLines(editorConfig: string): string[] {
 }
 
 async function readProjectEncodings(rootFolder: string): Promise<PathSetting> {
-  const { file: source, document } = await readConfigFile(rootFolder);
-  const encoding = document.encoding() ?? {};
+  const document = await readConfigFile(rootFolder);
+  const [source, encoding] = [document.file, document.encoding() ?? {}];
   if (typeof encoding === 'string') return () => ({ value: encoding, source });
   const rules = Object.entries(encoding).map(([glob, value]) => ({
     matches: picomatch(glob.includes('/') ? glob.replace(/^\/(?=.)/, '') : `**/${glob}`, { dot: true }),

@@ -9,10 +9,12 @@ import {
   changeConfig,
   CONFIG_PATH,
   describeProject,
+  findConfigMistake,
   pathOfKey,
   readConfig,
   readConfigFile,
   type ConfigDocument,
+  type ConfigMistake,
 } from '../project/config';
 import { resolveSettings, sensitiveIn } from '../project/settings';
 import { examplePrompt, starterConfig } from '../project/starter';
@@ -72,7 +74,7 @@ export class ProjectUseCases implements Project {
       const others = sensitiveIn({ ...config.settings, [key.replace(/^settings\./, '')]: undefined });
       const [consented] = await this.consents.read();
       const hash = sensitiveIn(config.settings)?.hash;
-      const isVouchedFor = !others || (consented !== undefined && consented === hashIn(before.document));
+      const isVouchedFor = !others || (consented !== undefined && consented === hashIn(before));
       if (isVouchedFor && hash !== consented) await this.consents.update(() => (hash ? [hash] : []));
     });
   }
@@ -83,13 +85,18 @@ export class ProjectUseCases implements Project {
     return resolveSettings({ user: given, project, default: defaults }, consented);
   }
 
+  async mistake(): Promise<ConfigMistake | undefined> {
+    const [first] = this.services.location.roots;
+    return first && findConfigMistake(first.folder);
+  }
+
   consent(hash: string): Promise<void> {
     return this.exclusively(async () => {
-      const { file, document } = await readConfigFile(this.root().folder);
+      const document = await readConfigFile(this.root().folder);
       if (sensitiveIn(document.config().settings)?.hash !== hash) {
         throw new GreenroomError(
           'stale',
-          `The settings in ${file} have changed since you saw them. Look at them again.`,
+          `The settings in ${document.file} have changed since you saw them. Look at them again.`,
         );
       }
       await this.consents.update(() => [hash]);

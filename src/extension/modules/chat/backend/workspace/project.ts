@@ -1,6 +1,8 @@
+import type { ConfigMistake } from '../project/config';
 import type { EffectiveSettings, Settings } from '../project/settings';
 import type { Prompt } from './views';
 
+export type { ConfigMistake } from '../project/config';
 export type { EffectiveSettings, SensitiveSettings, SettingOrigin, Settings } from '../project/settings';
 
 /** What a config holds at some key. */
@@ -43,6 +45,8 @@ export interface Project {
   set(key: string, value: ConfigValue | undefined): Promise<void>;
   /** The settings in force, given those of the host's user. A blank text or an empty list counts as not given. */
   settings(given?: Settings): Promise<EffectiveSettings>;
+  /** Where the config is wrong, for a host to point at after a call was rejected as `misconfigured`. */
+  mistake(): Promise<ConfigMistake | undefined>;
   /** Lets the sensitive settings apply. Rejects with `stale` unless they are still those that were shown with `hash`. */
   consent(hash: string): Promise<void>;
   /** Takes the consent back. */

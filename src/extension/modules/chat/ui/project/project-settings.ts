@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { hasCode, messageOf, type Settings, type Workspace } from '../../backend';
+import { messageOf, type ConfigMistake, type Settings, type Workspace } from '../../backend';
 import { Owner } from '../owner';
 import type { Connection } from '../window/connection';
 import { setKey } from '../set-key';
@@ -57,25 +57,27 @@ export class ProjectSettings extends Owner {
 
   private async read(): Promise<void> {
     const { state } = this.connection;
+    const project = state.kind === 'open' ? state.workspace.project : undefined;
     try {
-      const settings = state.kind === 'open' ? await state.workspace.project.settings(ownSettings()) : undefined;
+      const settings = await project?.settings(ownSettings());
       this.shown = settings?.values ?? ownSettings();
       this.problems.clear();
       setKey('hasSensitiveSettings', settings?.sensitive !== undefined);
     } catch (error) {
       this.shown = ownSettings();
-      this.showMistake(error);
+      this.log.warn(messageOf(error));
+      // If the workspace has closed meanwhile, there is nothing to list.
+      this.showMistake(await project?.mistake().catch(() => undefined));
     }
     this.changed.fire();
   }
 
-  private showMistake(error: unknown): void {
-    const [, file, line, problem] = /^Can't use (.+?), line (\d+): (.+)/s.exec(messageOf(error)) ?? [];
+  private showMistake(mistake: ConfigMistake | undefined): void {
     this.problems.clear();
-    this.log.warn(messageOf(error));
-    if (!hasCode(error, 'invalid', 'misconfigured') || file === undefined || problem === undefined) return;
-    const range = new vscode.Range(Number(line) - 1, 0, Number(line) - 1, Number.MAX_SAFE_INTEGER);
-    const diagnostic = Object.assign(new vscode.Diagnostic(range, problem), { source: 'Greenroom' });
+    if (!mistake) return;
+    const { file, line, problem } = mistake;
+    const range = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
+    const diagnostic = Object.assign(new vscode.Diagnostic(range, `${problem}.`), { source: 'Greenroom' });
     this.problems.set(vscode.Uri.file(file), [diagnostic]);
   }
 }
