@@ -1,4 +1,5 @@
 import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
+import { traitsOf } from '../../shared/tools';
 import type { Printer, Style, TextSpan } from '../printer';
 
 const statusStyles: Record<SessionStatus, Style | undefined> = {
@@ -85,7 +86,7 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
 
 /** Tells whether a call runs a command, whose output is worth watching. */
 export function isCommand({ name }: ToolItem): boolean {
-  return name === 'run_command';
+  return traitsOf(name).isCommand === true;
 }
 
 /** A command's result ends with how it went, a delegation's is task by task, and any other starts with that. */

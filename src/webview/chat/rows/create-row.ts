@@ -1,4 +1,5 @@
 import type { TranscriptItem } from '../../../extension/modules/chat/backend/workspace/views';
+import { traitsOf } from '../../../shared/tools';
 import { assistantRow } from './assistant-row';
 import { commandRow } from './command-row';
 import { noticeRow } from './notice-row';
@@ -14,7 +15,7 @@ export function createRow(item: TranscriptItem): Row {
     case 'assistant':
       return assistantRow();
     case 'tool':
-      return item.name === 'run_command' ? commandRow() : toolRow();
+      return traitsOf(item.name).isCommand ? commandRow() : toolRow();
     case 'notice':
       return noticeRow();
   }

@@ -1,25 +1,9 @@
+import { traitsOf } from '../../../shared/tools';
 import { button, element, icon, patchChildren, setText } from '../../dom';
 import { post } from '../host';
 import type { ItemOf, Row } from './row';
 
 type ToolItem = ItemOf<'tool'>;
-
-const looks = new Map([
-  ['read_file', { verb: 'Read', codicon: 'file' }],
-  ['write_file', { verb: 'Write', codicon: 'new-file' }],
-  ['edit_file', { verb: 'Edit', codicon: 'edit' }],
-  ['delete_file', { verb: 'Delete', codicon: 'trash' }],
-  ['move_file', { verb: 'Move', codicon: 'arrow-right' }],
-  ['create_directory', { verb: 'Create', codicon: 'new-folder' }],
-  ['list_dir', { verb: 'List', codicon: 'folder' }],
-  ['search', { verb: 'Search', codicon: 'search' }],
-  ['read_output', { verb: 'Read output', codicon: 'output' }],
-  ['record_decision', { verb: 'Decide', codicon: 'law' }],
-  ['recall', { verb: 'Recall', codicon: 'history' }],
-  ['delegate', { verb: 'Delegate', codicon: 'type-hierarchy-sub' }],
-  ['submit_report', { verb: 'Report', codicon: 'note' }],
-  ['submit_review', { verb: 'Review', codicon: 'comment' }],
-]);
 
 /** A tool call on one line. It opens the diff if it changed a file, and otherwise unfolds its output. */
 export function toolRow(): Row<ToolItem> {
@@ -52,7 +36,7 @@ export function toolRow(): Row<ToolItem> {
 }
 
 function describe(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
-  const { verb, codicon } = looks.get(item.name) ?? { verb: item.name, codicon: 'tools' };
+  const { verb, icon: codicon } = traitsOf(item.name);
   const state = { pending: 'not finished', running: 'running', failed: 'failed', done: undefined }[item.state];
   line.title = line.ariaLabel = [item.agent, `${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');
   patchChildren(line, [

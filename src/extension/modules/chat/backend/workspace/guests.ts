@@ -1,19 +1,10 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { guestToolNames, toolTraits } from '../../../../../shared/tools';
 import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { unlessUnreadable } from '../agents/past-sessions';
-import {
-  createDirectory,
-  deleteFile,
-  editFile,
-  listDir,
-  moveFile,
-  readFile,
-  search,
-  writeFile,
-} from '../agents/tools/files';
-import { recall, recordDecision } from '../agents/tools/history';
+import { agentTools } from '../agents/tools';
 import { draftCall, requireTool, type Tool } from '../agents/tools/tool';
 import type { EventOf, Logged } from '../events/events';
 import type { Place } from '../events/place';
@@ -27,16 +18,12 @@ import type { GuestCall, GuestResult, Guests, GuestTool } from './guests/guests'
 import type { Services } from './services';
 import { checkedName } from './sessions';
 
-/** All that a guest can call. None is a procedure, so none acts outside the store. */
-const guestTools: readonly (Tool & GuestTool)[] = [
-  ...withEffect('reads', [readFile, listDir, search, recall]),
-  ...withEffect('changes', [editFile, writeFile, moveFile, deleteFile]),
-  ...withEffect('adds', [createDirectory, recordDecision]),
-];
-
-function withEffect(effect: GuestTool['effect'], tools: readonly Tool[]): (Tool & GuestTool)[] {
-  return tools.map((tool) => ({ ...tool, effect }));
-}
+/** All that a guest can call. None is a `RunTool`, so none acts outside the store. */
+const guestTools: readonly (Tool & GuestTool)[] = guestToolNames.map((name) => ({
+  ...agentTools[name],
+  name,
+  effect: toolTraits[name].effect,
+}));
 
 /** A guest that comes back this soon may still be going by what it read, though it has staged nothing. */
 const RECENT_MS = 60 * 60 * 1000;

@@ -20,7 +20,8 @@ export function extensionApi(window: EditorWindow): GreenroomApi {
 
     async tools() {
       const tools = await (await window.workspace()).guests.tools();
-      return tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }) as ToolDescription);
+      // This does not compile until `ToolInputs`, in api.ts, has the arguments of every tool for guests.
+      return tools.map(({ name, description, inputSchema }): ToolDescription => ({ name, description, inputSchema }));
     },
   };
 }

@@ -1,13 +1,31 @@
+import { traitsOf, type ToolName } from '../../../../../../shared/tools';
 import { readOutput, runCommand, stopCommand } from './commands';
 import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, search, writeFile } from './files';
 import { recall, recordDecision } from './history';
-import type { Toolset } from './tool';
+import type { RunTool, Tool, Toolset } from './tool';
+
+/** The tools that tasks/tools.ts defines. */
+type TaskToolName = 'delegate' | 'submit_report' | 'submit_review';
+
+/** All that an agent needs to change a project by itself, in the order in which the model is told of them. */
+export const agentTools = {
+  read_file: readFile,
+  list_dir: listDir,
+  search,
+  edit_file: editFile,
+  write_file: writeFile,
+  move_file: moveFile,
+  delete_file: deleteFile,
+  create_directory: createDirectory,
+  run_command: runCommand,
+  read_output: readOutput,
+  stop_command: stopCommand,
+  record_decision: recordDecision,
+  recall,
+} satisfies Record<Exclude<ToolName, TaskToolName>, Tool | RunTool>;
+
+/** `agentTools` as a list. */
+export const workingTools: Toolset = Object.values(agentTools);
 
 /** The tools that change nothing. */
-export const readingTools: Toolset = [readFile, listDir, search, readOutput, recall];
-
-/** All that an agent needs to change a project by itself. */
-export const workingTools: Toolset = [
-  ...[readFile, listDir, search, editFile, writeFile, moveFile, deleteFile, createDirectory],
-  ...[runCommand, readOutput, stopCommand, recordDecision, recall],
-];
+export const readingTools: Toolset = workingTools.filter(({ name }) => traitsOf(name).effect === 'reads');

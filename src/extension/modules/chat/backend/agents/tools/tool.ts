@@ -1,5 +1,12 @@
+/*
+ * There are two kinds of tool. A `Tool` works on a draft of the overlay, and the draft is stored with its result or not at
+ * all. A `RunTool` needs the run, to act outside the store or to end a task, and stores its own progress and result.
+ *
+ * To add one, define it with `defineTool` or `defineRunTool`. The compiler then names every other place to change.
+ */
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
+import type { ToolName } from '../../../../../../shared/tools';
 import type { EventOf, SessionEvent } from '../../events/events';
 import type { ToolCall } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
@@ -9,7 +16,10 @@ import { clip } from '../excerpt';
 import type { ToolDeclaration } from '../providers/model';
 import type { Run, RunEnding } from '../run';
 
-/** What a tool works with. */
+/** Leaves room for the note that a tool adds to output that it has cut itself. */
+const NOTE_CHARACTERS = 300;
+
+/** What a `Tool` works with. */
 interface ToolContext {
   readonly session: string;
   /** The caller's name, if it is an agent that is not ours. */
@@ -19,11 +29,11 @@ interface ToolContext {
   readonly signal: AbortSignal;
   /** How much text the model has room for. */
   readonly outputCharacters: number;
-  /** Has an event stored with the result. */
+  /** Adds an event that is stored with the result. */
   emit(event: SessionEvent): void;
 }
 
-/** What a procedure works with. */
+/** What a `RunTool` works with. */
 export interface RunToolContext {
   readonly run: Run;
   readonly call: ToolCall;
@@ -37,30 +47,32 @@ interface Callable<Kind, Context, Result> extends ToolDeclaration {
   run(input: unknown, context: Context): Promise<Result>;
 }
 
-/** Returns the text for the model. All that it does stays in the draft, which is stored with that text or not at all. */
+/** Works on a draft, and returns the text for the model. */
 export type Tool = Callable<'draft', ToolContext, string>;
 
-/** Acts outside the store, so it stores its own progress and result. Returns an ending if the run cannot go on yet. */
+/** Stores its own result. Returns an ending if the run cannot go on yet. */
 export type RunTool = Callable<'run', RunToolContext, RunEnding | undefined>;
 
 /** What an agent can call. */
 export type Toolset = readonly (Tool | RunTool)[];
 
 interface Definition<Input, Context, Result> {
-  readonly name: string;
+  /** A new name needs a row in `toolTraits`, in src/shared/tools.ts. */
+  readonly name: ToolName;
   readonly description: string;
   /** Arguments are checked against it before `subject` or `run` sees them. */
   readonly input: z.ZodType<Input>;
+  /** What a call acts on, in a few words, for the chat and the CLI. */
   subject(input: Input): string;
   run(input: Input, context: Context): Promise<Result> | Result;
 }
 
-/** Makes a tool. */
+/** Defines a tool that reads or stages files, or adds events. */
 export function defineTool<Input>(definition: Definition<Input, ToolContext, string>): Tool {
   return define('draft', definition);
 }
 
-/** Makes a procedure. */
+/** Defines a tool that needs the run. If it acts outside the store, it must do so through `makeOutsideCall`. */
 export function defineRunTool<Input>(definition: Definition<Input, RunToolContext, RunEnding | undefined>): RunTool {
   return define('run', definition);
 }
@@ -97,23 +109,11 @@ function define<Kind, Input, Context, Result>(
   };
 }
 
-/** Every request carries these schemas, so they leave out the bounds, which a model rarely meets and is then told of. */
+/** Every request carries these schemas, so they leave out the bounds. A model that passes one is told so in the result. */
 function schemaForModel(input: z.ZodType): object {
-  const noise = [
-    '$schema',
-    'minimum',
-    'maximum',
-    'exclusiveMinimum',
-    'minLength',
-    'maxLength',
-    'minItems',
-    'maxItems',
-    'default',
-  ];
+  const noise = /^(\$schema|default|minimum|maximum|exclusiveMinimum|(min|max)(Length|Items))$/;
   const schema = z.toJSONSchema(input, { io: 'input', target: 'draft-7' });
-  return JSON.parse(
-    JSON.stringify(schema, (key, value: unknown) => (noise.includes(key) ? undefined : value)),
-  ) as object;
+  return JSON.parse(JSON.stringify(schema, (key, value: unknown) => (noise.test(key) ? undefined : value))) as object;
 }
 
 /** Many models send `null` for an argument that they mean to leave out. */
@@ -124,17 +124,8 @@ function withoutNulls(input: unknown): unknown {
   return Object.fromEntries(given.map(([key, value]) => [key, withoutNulls(value)]));
 }
 
-/** Leaves room for the note that a tool adds to output that it has cut itself. */
-const NOTE_CHARACTERS = 300;
-
 /** What came of a call. */
 export type CallOutcome = Pick<EventOf<'call-finished'>, 'output' | 'failed' | 'changed'>;
-
-/** A call that has run on an overlay's draft, and takes effect once that draft is stored with these events. */
-export interface DraftedCall {
-  readonly outcome: CallOutcome;
-  readonly events: readonly SessionEvent[];
-}
 
 /** The tool of this name. */
 export function requireTool<Each extends { readonly name: string }>(tools: readonly Each[], name: string): Each {
@@ -144,12 +135,12 @@ export function requireTool<Each extends { readonly name: string }>(tools: reado
   throw new GreenroomError('invalid', `There is no tool ${name}. The tools are ${names}.`);
 }
 
-/** Runs a tool on a draft. One that fails leaves no change in it. */
+/** Runs a tool on a draft, which the caller then stores with `events`. A call that fails leaves no change in the draft. */
 export async function draftCall(
   tool: Pick<Tool, 'run'>,
   input: unknown,
   context: Omit<ToolContext, 'emit'>,
-): Promise<DraftedCall> {
+): Promise<{ outcome: CallOutcome; events: SessionEvent[] }> {
   const { vfs, outputCharacters } = context;
   const events: SessionEvent[] = [];
   try {
@@ -162,7 +153,7 @@ export async function draftCall(
   }
 }
 
-/** What the model got wrong goes back to it. What is wrong with the store or the machine is thrown on. */
+/** The result for a mistake of the model's. Any other error, such as the store's, is thrown again and fails the run. */
 export function failedOutcome(error: unknown, characters: number): CallOutcome {
   if (!hasCode(error, 'invalid', 'misconfigured', 'not-found', 'refused')) throw error;
   return { output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS), failed: true, changed: [] };

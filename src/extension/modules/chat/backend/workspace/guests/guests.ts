@@ -1,3 +1,6 @@
+import type { GuestToolName, ToolTraits } from '../../../../../../shared/tools';
+import type { SecretAccess } from '../../vfs/secrets';
+
 /**
  * The use cases of a guest: an agent that is not ours, and works on a session through our tools. It can read and stage,
  * and has no way to accept, flush, approve or run a command.
@@ -17,16 +20,14 @@ export interface Guests {
   /** Makes the call with this ticket reject and store nothing, unless it is stored already. */
   cancel(ticket: string): Promise<void>;
 }
-import type { SecretAccess } from '../../vfs/secrets';
 
 /** A tool that a guest can call. */
 export interface GuestTool {
-  readonly name: string;
+  readonly name: GuestToolName;
   readonly description: string;
   /** A JSON Schema of an object. */
   readonly inputSchema: object;
-  /** `adds` never loses anything that is staged; `changes` may. No tool touches the user's files. */
-  readonly effect: 'reads' | 'adds' | 'changes';
+  readonly effect: ToolTraits['effect'];
 }
 
 /** A guest's use of a tool. */

@@ -1,0 +1,51 @@
+/** What the hosts, and the lists of tools, need to know of a tool. The model's view of it is in its definition. */
+export interface ToolTraits {
+  /** The chat shows a call as this verb and the call's subject. The CLI shows the tool's name instead. */
+  readonly verb: string;
+  /** A codicon. */
+  readonly icon: string;
+  /** `reads` changes nothing, so reviewers get it. `adds` never loses anything that is staged; `changes` may. */
+  readonly effect: 'reads' | 'adds' | 'changes';
+  /** Other agents can call it, through MCP and the extension's API. */
+  readonly forGuests: boolean;
+  /** The chat and the CLI show its output as it comes, and take the last line for how it ended. */
+  readonly isCommand?: true;
+}
+
+/** Every tool, by name. A tool that is defined and has no row here does not compile, nor does a row without a tool. */
+export const toolTraits = {
+  read_file: { verb: 'Read', icon: 'file', effect: 'reads', forGuests: true },
+  list_dir: { verb: 'List', icon: 'folder', effect: 'reads', forGuests: true },
+  search: { verb: 'Search', icon: 'search', effect: 'reads', forGuests: true },
+  recall: { verb: 'Recall', icon: 'history', effect: 'reads', forGuests: true },
+  edit_file: { verb: 'Edit', icon: 'edit', effect: 'changes', forGuests: true },
+  write_file: { verb: 'Write', icon: 'new-file', effect: 'changes', forGuests: true },
+  move_file: { verb: 'Move', icon: 'arrow-right', effect: 'changes', forGuests: true },
+  delete_file: { verb: 'Delete', icon: 'trash', effect: 'changes', forGuests: true },
+  create_directory: { verb: 'Create', icon: 'new-folder', effect: 'adds', forGuests: true },
+  record_decision: { verb: 'Decide', icon: 'law', effect: 'adds', forGuests: true },
+  run_command: { verb: 'Run', icon: 'terminal', effect: 'changes', forGuests: false, isCommand: true },
+  read_output: { verb: 'Read output', icon: 'output', effect: 'reads', forGuests: false },
+  stop_command: { verb: 'Stop command', icon: 'debug-stop', effect: 'changes', forGuests: false },
+  delegate: { verb: 'Delegate', icon: 'type-hierarchy-sub', effect: 'changes', forGuests: false },
+  submit_report: { verb: 'Report', icon: 'note', effect: 'adds', forGuests: false },
+  submit_review: { verb: 'Review', icon: 'comment', effect: 'adds', forGuests: false },
+} as const satisfies Record<string, ToolTraits>;
+
+/** The name of one of Greenroom's tools. */
+export type ToolName = keyof typeof toolTraits;
+
+/** The name of a tool that guests can call. */
+export type GuestToolName = {
+  [Name in ToolName]: (typeof toolTraits)[Name]['forGuests'] extends true ? Name : never;
+}[ToolName];
+
+/** The tools that guests can call. */
+export const guestToolNames = Object.keys(toolTraits).filter((name): name is GuestToolName => traitsOf(name).forGuests);
+
+/** The traits of whatever a model called, which may be no tool of ours. */
+export function traitsOf(name: string): ToolTraits {
+  return Object.hasOwn(toolTraits, name)
+    ? toolTraits[name as ToolName]
+    : { verb: name, icon: 'tools', effect: 'changes', forGuests: false };
+}
