@@ -1,15 +1,34 @@
-/* Parsers for the values of options, in the form that commander calls. */
+/* Options that several commands take, and parsers for their values in the form that commander calls. */
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { InvalidArgumentError } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
+
+/** The options that open likely secrets to an agent. */
+export interface SecretOptions {
+  readonly allowSecretFiles?: boolean;
+  /** Absolute names. */
+  readonly allowSecretFile?: readonly string[];
+}
+
+/** Gives `command` the `SecretOptions`. */
+export function withSecretOptions(command: Command): Command {
+  return command
+    .option('--allow-secret-files', 'read likely secrets, such as .env and private keys')
+    .option('--allow-secret-file <path>', 'read this one likely secret; repeatable', secretFile);
+}
+
+/** The file need not exist yet. A folder is refused, because it would allow nothing. */
+function secretFile(name: string, earlier?: readonly string[]): string[] {
+  const file = resolve(name);
+  if (existsSync(file) && statSync(file).isDirectory()) {
+    throw new InvalidArgumentError('It is a folder. Name each file, or allow them all with --allow-secret-files.');
+  }
+  return repeated(file, earlier);
+}
 
 /** Gathers the values of an option that may be repeated. */
 export function repeated(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
-}
-
-/** Gathers the files that an option names, each by its absolute name. */
-export function repeatedFile(value: string, earlier: readonly string[] = []): string[] {
-  return repeated(resolve(value), earlier);
 }
 
 /** A whole number above zero. */

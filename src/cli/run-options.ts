@@ -9,14 +9,12 @@ import {
   type Settings,
 } from '../extension/modules/chat/backend';
 import { wrongUsage, type Invocation } from './invocation';
-import { amount, count, repeated, repeatedFile } from './option-values';
+import { amount, count, repeated, withSecretOptions, type SecretOptions } from './option-values';
 import { settingsFor } from './questions';
 
 /** The options of the commands that run the agent. */
-export interface RunFlags extends ModelOptions {
+export interface RunFlags extends ModelOptions, SecretOptions {
   readonly contextTokens?: number;
-  readonly allowSecretFiles?: boolean;
-  readonly allowSecretFile?: readonly string[];
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
@@ -30,7 +28,7 @@ export interface RunFlags extends ModelOptions {
 
 /** Gives `command` the `RunFlags`. */
 export function withRunFlags(command: Command): Command {
-  return withModelOptions(command.optionsGroup('The model:'))
+  withModelOptions(command.optionsGroup('The model:'))
     .option('--context-tokens <n>', "the model's context window", count)
     .optionsGroup('What the agent may do unasked:')
     .option(
@@ -39,9 +37,8 @@ export function withRunFlags(command: Command): Command {
       repeated,
     )
     .option('--allow-commands', 'run any command, outside the sandbox')
-    .option('--ask-before-commands', 'run no other command, not even in the sandbox')
-    .option('--allow-secret-files', 'read likely secrets, such as .env and private keys')
-    .option('--allow-secret-file <path>', 'read this one likely secret; repeatable', repeatedFile)
+    .option('--ask-before-commands', 'run no other command, not even in the sandbox');
+  return withSecretOptions(command)
     .optionsGroup('Tasks:')
     .option('--max-workers <n>', 'how many agents work at once', count)
     .option('--verify <command>', "run this on each task's files before its review (default: the project's)")

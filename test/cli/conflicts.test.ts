@@ -29,6 +29,26 @@ describe('the CLI, on a conflict', function () {
     assert.deepEqual(project.tree(), { 'a.txt': withLine5('both'), 'b.txt': 'b\n' });
   });
 
+  it('says what to do first when a later change blocks an undo, and offers no next command', async () => {
+    await project.run(['resolve', 'a.txt', '--agent']);
+    await project.run(['flush', '--all']);
+    project.write({ 'a.txt': withLine5('later') });
+    const { stdout, stderr } = await project.run(['undo'], 3);
+    assert.match(stderr, /Can't undo a\.txt: .* Take back that later change first/);
+    assert.equal(
+      stdout,
+      'Nothing was written. First deal with a.txt as described above, then run this command again.\n',
+    );
+
+    project.write({ 'a.txt': withLine5('theirs') });
+    await project.run(['undo']);
+    assert.deepEqual(project.tree(), { 'a.txt': withLine5('ours') });
+  });
+
+  it('leads from a blocked flush to the conflict', async () => {
+    assert.match((await project.run(['flush', '--all'], 3)).stdout, /Next:\n +greenroom resolve a\.txt/);
+  });
+
   for (const [option, kept] of [
     ['--mine', 'ours'],
     ['--agent', 'theirs'],

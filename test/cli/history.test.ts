@@ -57,6 +57,20 @@ describe('the CLI, on history', function () {
     assert.notEqual(project.tree()['b.txt'], 'second\n');
   });
 
+  it('says why a restore stages no reversal, and offers no review of it', async () => {
+    const { id } = await project.json(['checkpoint']);
+    const revert = async (code = 0) => (await project.run(['restore', id, '--revert-flushes'], code)).stdout;
+    assert.match(await revert(), /nothing to reverse: nothing was flushed since/);
+
+    await project.run(['flush', '--all']);
+    const said = await revert();
+    assert.match(said, /nothing to reverse: the flushed files are as the session saw them[^]*greenroom undo/);
+    assert.doesNotMatch(said, /Staged|diff/);
+
+    project.write({ 'b.txt': 'mine\n' });
+    assert.match(await revert(3), /No reversal was staged\.\n$/);
+  });
+
   it('leads from a search to the place in the conversation', async () => {
     const [hit] = await project.json(['search', 'DRIFT']);
     assert.deepEqual([hit.session, /drift/.test(hit.snippet)], [session, true]);

@@ -134,4 +134,15 @@ describe('the CLI, on a run', function () {
     await project.run(['run', 'Look', ...options, '--allow-secret-files']);
     assert.match(JSON.stringify(server.requests.at(-1)?.messages), /hunter2/);
   });
+
+  it('lets the agent read one secret with --allow-secret-file, and refuses a folder there', async () => {
+    const project = new Project({ 'keys/.env': 'TOKEN=hunter2\n' });
+    const { server, options } = await project.model([{ calls: [call.read('keys/.env')] }]);
+    for (const command of [['run', 'Look', ...options], ['mcp']]) {
+      const { stderr } = await project.run([...command, '--allow-secret-file', 'keys'], 2);
+      assert.match(stderr, /'keys' is invalid. It is a folder. Name each file/);
+    }
+    await project.run(['run', 'Look', ...options, '--allow-secret-file', 'keys/.env']);
+    assert.match(JSON.stringify(server.requests.at(-1)?.messages), /hunter2/);
+  });
 });

@@ -76,8 +76,10 @@ export function addRestoreCommand(program: Command, cli: Invocation): void {
         cli.out.line(`Restored session ${session}. The state that it had is now its last checkpoint.`);
         cli.finish(restoreJson(preview));
       }
-      if (flushes.length === 0) return;
-      if (options.revertFlushes && !options.preview) reportReversal(cli, preview, await history.stageReversal(id));
+      if (flushes.length === 0) {
+        if (options.revertFlushes) cli.out.line('There is nothing to reverse: nothing was flushed since then.');
+      } else if (options.revertFlushes && !options.preview)
+        reportReversal(cli, preview, await history.stageReversal(id));
       else await warnOfFlushes(cli, id, preview);
     });
 }
@@ -110,13 +112,18 @@ async function warnOfFlushes(cli: Invocation, id: string, { flushes }: RestorePr
 }
 
 function reportReversal(cli: Invocation, preview: RestorePreview, reversal: ReversalOutcome): void {
-  cli.warn(reversal.explanations);
-  cli.out.line(
-    `Staged the reversal of ${counted(reversal.staged.length, 'flushed file')}. To review: ${cli.command('diff')}`,
-  );
+  const { staged, conflicts, explanations } = reversal;
+  cli.warn(explanations);
+  if (staged.length > 0) {
+    cli.out.line(`Staged the reversal of ${counted(staged.length, 'flushed file')}. To review: ${cli.command('diff')}`);
+  } else if (conflicts.length > 0) cli.out.line('No reversal was staged.');
+  else {
+    cli.out.line('There is nothing to reverse: the flushed files are as the session saw them at that checkpoint.');
+    printSteps(cli.out, [[cli.command('undo'), 'take back the last flush itself']]);
+  }
   cli.finish(
-    { ...restoreJson(preview), ...pick(reversal, 'staged', 'conflicts') },
-    reversal.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done,
+    { ...restoreJson(preview), staged, conflicts },
+    conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done,
   );
 }
 

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { FlushOutcome } from '../../extension/modules/chat/backend';
-import { counted } from '../../shared/wording';
+import { counted, pathsInWords } from '../../shared/wording';
 import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json';
@@ -109,6 +109,13 @@ async function report(
   const paths = await UserPaths.of(workspace);
   const review = await workspace.review.get(session);
   const { written, conflicts } = outcome;
+  // The usual next steps know only of the review's conflicts. For any other obstacle they would name what has just failed.
+  const isResolvable = verb === 'Wrote' && review.files.some(({ conflict }) => conflict !== undefined);
+  if (conflicts.length > 0 && !isResolvable) {
+    const blocked = pathsInWords(conflicts.map((file) => paths.show(file)));
+    cli.out.line(`Nothing was written. First deal with ${blocked} as described above, then run this command again.`);
+    return;
+  }
   if (written.length > 0) cli.out.line(`${verb} ${counted(written.length, 'file')}:`);
   else if (conflicts.length > 0 || verb === 'Took back') cli.out.line('Nothing was written.');
   else cli.out.line(`Nothing was written: ${review.pending > 0 ? 'no hunk is accepted yet' : 'nothing is staged'}.`);
