@@ -1,7 +1,7 @@
 /* Regenerates docs/images from the packaged extension in a real editor. Only the model is scripted. Usage: npm run screenshots */
 import path from 'node:path';
 import { demoPrompt, writeSampleProject } from '../src/extension/modules/chat/backend';
-import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo/script';
+import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo';
 import { EditorWindow, themes } from '../test/editor/harness/editor-window';
 import { installedExtensions } from '../test/editor/harness/installed';
 import { writeSettings } from '../test/editor/harness/profile';

@@ -3,8 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { diffLines } from 'diff';
 import ts from 'typescript';
-import { demoModel, demoPrompt, writeSampleProject } from '../../../../src/extension/modules/chat/backend/agents/demo';
-import { createDemoModel } from '../../../../src/extension/modules/chat/backend/agents/demo/script';
+import {
+  createDemoModel,
+  demoModel,
+  demoPrompt,
+  writeSampleProject,
+} from '../../../../src/extension/modules/chat/backend/agents/demo';
 import { createModel } from '../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import type { Message } from '../../../../src/extension/modules/chat/backend/events/messages';
 import { makeFolder, readTree } from '../../../support/folders';

@@ -55,10 +55,7 @@ export function headlineOf(text: string): string {
       .slice(0, HEADLINE_CHARACTERS * 10)
       .split('\n', 1)[0] ?? '';
   const characters = Array.from(line.replace(/\s+/g, ' ').trim());
-  return characters.length > HEADLINE_CHARACTERS
-    ? `${characters
-        .slice(0, HEADLINE_CHARACTERS - 1)
-        .join('')
-        .trimEnd()}…`
-    : characters.join('');
+  if (characters.length <= HEADLINE_CHARACTERS) return characters.join('');
+  const kept = characters.slice(0, HEADLINE_CHARACTERS - 1).join('');
+  return `${kept.trimEnd()}…`;
 }

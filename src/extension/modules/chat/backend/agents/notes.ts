@@ -1,4 +1,4 @@
-/* What the model is told about a review, within a bound however large the review was. */
+/* Greenroom's own notes to the model. Those about a review stay within a bound, however large the review was. */
 import type { SessionEvent } from '../events/events';
 import type { LineSpan } from '../events/files';
 import type { DecidedHunks } from '../vfs/decisions';
@@ -9,6 +9,11 @@ import { clip } from './excerpt';
 const NOTE_CHARACTERS = 8000;
 const LINES_PER_SIDE = 20;
 const LINE_CHARACTERS = 200;
+
+/** Tells the model something at its next step. `instruction` holds the user's own words in it, which compaction keeps. */
+export function noteForModel(text: string, instruction?: string): SessionEvent {
+  return { type: 'message-queued', message: { from: 'greenroom', text, instruction } };
+}
 
 /** Tells the model which of its hunks were rejected. */
 export async function rejectionNote(
@@ -25,11 +30,6 @@ export async function rejectionNote(
 /** Tells the model how the user edited its staged text. */
 export async function editNote(overlay: Overlay, edited: DecidedHunks): Promise<SessionEvent> {
   return noteForModel(`The user edited your staged changes in review.\n${await describe(overlay, [edited])}`);
-}
-
-/** Tells the model something at its next step. `instruction` is the user's own word in it, which compaction keeps. */
-export function noteForModel(text: string, instruction?: string): SessionEvent {
-  return { type: 'message-queued', message: { from: 'greenroom', text, instruction } };
 }
 
 async function describe(overlay: Overlay, files: readonly DecidedHunks[]): Promise<string> {

@@ -1,3 +1,4 @@
+/* Looking across sessions, for `recall`, search and the history. An event of a deleted session may live on in a fork. */
 import { hasCode } from '../../../../../shared/errors';
 import { fold } from '../events/fold';
 import type { Place } from '../events/place';
@@ -20,16 +21,16 @@ export async function searchSessions(
   options: SearchOptions & { readonly limit: number },
   skip?: (place: Place) => boolean,
 ): Promise<SessionHit[]> {
-  const visibility = new EventOrigins(log);
+  const origins = new EventOrigins(log);
   const ifShown = async (hit: SearchHit): Promise<SessionHit[]> => {
     const place = { session: hit.stream, position: hit.position };
-    const owner = skip?.(place) ? undefined : await visibility.originOf(place);
-    return owner && !(await isCopy(log, hit)) ? [{ ...hit, origin: owner }] : [];
+    const origin = skip?.(place) ? undefined : await origins.originOf(place);
+    return origin && !(await isCopy(log, hit)) ? [{ ...hit, origin }] : [];
   };
   for (let asked = options.limit; ; asked *= 4) {
     const hits = await log.store.search(query, { ...options, limit: asked });
-    const owned = (await Promise.all(hits.map(ifShown))).flat();
-    if (owned.length >= options.limit || hits.length < asked) return owned.slice(0, options.limit);
+    const shown = (await Promise.all(hits.map(ifShown))).flat();
+    if (shown.length >= options.limit || hits.length < asked) return shown.slice(0, options.limit);
   }
 }
 
@@ -43,7 +44,7 @@ async function isCopy(log: SessionLog, { type, stream }: SearchHit): Promise<boo
 /** The session under which an event shows. */
 interface EventOrigin {
   readonly session: string;
-  /** For an agent's session, that of the top-level one that it works for. */
+  /** A worker or a reviewer has the title of the top-level session that it works for. */
   readonly title?: string;
   /** Set if the session is a worker's or a reviewer's. */
   readonly agent?: string;
@@ -54,14 +55,14 @@ interface EventOrigin {
 /** A session as it shows. */
 export type SessionLabel = Omit<EventOrigin, 'inConversation'>;
 
-interface Shown {
-  readonly keeper: SessionLabel;
-  readonly stretches: readonly EventRange[];
+interface ShownSession {
+  readonly label: SessionLabel;
+  readonly ranges: readonly EventRange[];
 }
 
 /** Decides, during one operation, under which session an event shows. It reads only the sessions that it is asked about. */
 export class EventOrigins {
-  private readonly conversations = new Map<string, Promise<Shown | undefined>>();
+  private readonly conversations = new Map<string, Promise<ShownSession | undefined>>();
   private known?: Promise<SessionFamily>;
 
   constructor(private readonly log: SessionLog) {}
@@ -71,18 +72,18 @@ export class EventOrigins {
     return (this.known ??= SessionFamily.read(this.log));
   }
 
-  /** The event's own session, or a fork where only that still has it; undefined if it was deleted or can't be read. */
+  /** The event's own session, unless only a fork still has it in its conversation. Undefined if deleted or unreadable. */
   async originOf(place: Place): Promise<EventOrigin | undefined> {
     const own = await this.under(place.session, place);
     if (own?.inConversation) return own;
     for (const fork of await this.forksOf(place.session)) {
-      const heir = await this.under(fork, place);
-      if (heir?.inConversation) return heir;
+      const inFork = await this.under(fork, place);
+      if (inFork?.inConversation) return inFork;
     }
     return own;
   }
 
-  /** Like `ownerOf`, for what happened whether or not a restore took it back: it stays with a session that is there. */
+  /** Like `originOf`, for something that a restore cannot take back, such as a flush. It stays with its own session while that exists. */
   async labelOf(summary: SessionSummary, position: number): Promise<SessionLabel | undefined> {
     const { id: session, title, hidden, agent } = summary;
     return hidden || agent !== undefined ? this.originOf({ session, position }) : { session, title };
@@ -90,26 +91,26 @@ export class EventOrigins {
 
   private async under(session: string, place: Place): Promise<EventOrigin | undefined> {
     const shown = await this.shown(session);
-    return shown && { ...shown.keeper, inConversation: shown.stretches.some((stretch) => rangeHolds(stretch, place)) };
+    return shown && { ...shown.label, inConversation: shown.ranges.some((range) => rangeHolds(range, place)) };
   }
 
   /** Undefined if the session, or the one that it works for, is deleted or can't be read. */
-  private shown(session: string): Promise<Shown | undefined> {
+  private shown(session: string): Promise<ShownSession | undefined> {
     const shown = this.conversations.get(session) ?? this.read(session);
     this.conversations.set(session, shown);
     return shown;
   }
 
-  private async read(session: string): Promise<Shown | undefined> {
-    // Only these events change which stretches make up a conversation, so the others need not be folded.
-    const range = { types: ['session-forked', 'checkpoint-restored'], newestFirst: true, limit: 1 } as const;
-    const found = await unlessUnreadable(Promise.all([this.log.summary(session), this.log.events(session, range)]));
+  private async read(session: string): Promise<ShownSession | undefined> {
+    // Only these events change which ranges of events make up a conversation, so the others need not be folded.
+    const query = { types: ['session-forked', 'checkpoint-restored'], newestFirst: true, limit: 1 } as const;
+    const found = await unlessUnreadable(Promise.all([this.log.summary(session), this.log.events(session, query)]));
     if (!found) return undefined;
     const [{ title, agent, parent, position }, lastJump] = found;
-    const stretches = conversationOf(session, { work: lastJump.reduce(fold, initialState).work, position });
-    if (agent === undefined || parent === undefined) return { keeper: { session, title }, stretches };
+    const ranges = conversationOf(session, { work: lastJump.reduce(fold, initialState).work, position });
+    if (agent === undefined || parent === undefined) return { label: { session, title }, ranges };
     const above = await this.shown(parent);
-    return above && { keeper: { session, title: above.keeper.title, agent }, stretches };
+    return above && { label: { session, title: above.label.title, agent }, ranges };
   }
 
   /** Nearest first. */

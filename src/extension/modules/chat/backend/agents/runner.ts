@@ -16,6 +16,7 @@ import { callFinished } from './tools/tool';
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
 const LEASE_WAIT_MS = 500;
+const WATCH_EVERY_MS = 1500;
 const BUSY = 'This session is running, here or in another window or terminal. Stop it first, or wait for it.';
 
 const STOPPED: RunEnding = { status: 'paused', reason: 'You stopped the run.' };
@@ -26,13 +27,15 @@ export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly engine: Engine;
 }
 
+interface ActiveRun {
+  /** It is aborted with the ending that the run should have. */
+  readonly controller: AbortController;
+  readonly ended: Promise<RunEnding>;
+}
+
 /** Starts and ends this process's runs. A session's lease makes sure that only one process runs it. */
 export class Runner {
-  /** A run's signal is aborted with the ending that it should have. */
-  private readonly active = new Map<
-    string,
-    { readonly controller: AbortController; readonly ended: Promise<RunEnding> }
-  >();
+  private readonly active = new Map<string, ActiveRun>();
 
   constructor(private readonly log: SessionLog) {}
 
@@ -46,7 +49,7 @@ export class Runner {
     return this.runWithin(clock.signal, setup, message).finally(() => clearTimeout(timer));
   }
 
-  /** Like `run`, as a part of something that ends it by aborting `outer` with the ending that it should have. */
+  /** Like `run`, without a budget of time. Aborting `outer` ends the run, with the abort's reason as its ending. */
   async runWithin(outer: AbortSignal, setup: RunSetup, message?: InboxMessage): Promise<RunEnding> {
     const { session, engine } = setup;
     if (this.isActive(session)) throw new GreenroomError('busy', BUSY);
@@ -126,7 +129,7 @@ export class Runner {
         );
       if (ending === CLOSED) return ending;
       try {
-        if (await this.record(session, ending)) return ending;
+        if (await this.storeEnding(session, ending)) return ending;
       } catch (error) {
         // With the store out of order the run stays interrupted, and only the caller can tell the user why.
         return { status: 'failed', reason: [...new Set([ending.reason, messageOf(error)])].join(' ').trim() };
@@ -134,8 +137,8 @@ export class Runner {
     }
   }
 
-  /** Stores the ending; unless it is `completed` and a message has just come in, which must not be left unanswered. */
-  private async record(session: string, { events = [], status, reason }: RunEnding): Promise<boolean> {
+  /** Stores the ending. Returns false instead if it is `completed` but a message has just come in, which needs an answer. */
+  private async storeEnding(session: string, { events = [], status, reason }: RunEnding): Promise<boolean> {
     const stored = await this.log.update(session, (state) => {
       if (status === 'completed' && isUnfinished(state.work)) return undefined;
       return { events: [...events, { type: 'run-ended', status, reason }, ...checkpointAt(status, state)] };
@@ -169,7 +172,7 @@ function leaseOf(session: string): string {
 
 /** The events that start a turn with the user's message. */
 function turnEvents({ work, title, checkpointed }: SessionState, message: InboxMessage, room: number): SessionEvent[] {
-  // Tasks are too much work to lose to a remark, so it waits for them. Calling them off is a step of its own.
+  // A message waits for open tasks and does not call them off, since that would lose their work.
   if (work.delegation) return [{ type: 'message-queued', message }];
   const headline = headlineOf(message.text);
   const events: SessionEvent[] = [];
@@ -183,8 +186,6 @@ function turnEvents({ work, title, checkpointed }: SessionState, message: InboxM
   }
   return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
 }
-
-const POLL_MS = 1500;
 
 /** Notices the death of a process that was seen running a session, which leaves no trace in the log. */
 export class RunWatcher {
@@ -209,12 +210,13 @@ export class RunWatcher {
   }
 
   private schedule(): void {
-    if (!this.closed && this.watched.size > 0) this.timer ??= setTimeout(() => void this.poll(), POLL_MS).unref();
+    if (!this.closed && this.watched.size > 0)
+      this.timer ??= setTimeout(() => void this.poll(), WATCH_EVERY_MS).unref();
   }
 
   private async poll(): Promise<void> {
     for (const session of this.watched) {
-      // If the question fails, so will the host's next look at the session, which shows why.
+      // If this read fails, so will the host's next look at the session, which shows why.
       const state = await this.log.state(session).catch(() => undefined);
       if (state && (await this.runner.isRunning(session, state).catch(() => false))) continue;
       this.watched.delete(session);

@@ -12,7 +12,8 @@ import { callFinished } from '../tools/tool';
 import { orphansNote, runLaunch, type CommandOptions } from './launch';
 import { OutputRecorder } from './output';
 
-const LAST_WORDS = 1000;
+/** How much of its last output the model is shown when a command ends by itself. */
+const LAST_OUTPUT_CHARACTERS = 1000;
 
 /** Why a background command is stopped, and whether that is news to the model. */
 interface Stop {
@@ -59,10 +60,8 @@ export class BackgroundCommands {
       return { events: [{ type: 'background-started', callId, command }, result] };
     });
 
-    const [controller, output] = [
-      new AbortController(),
-      new OutputRecorder(log, session, limits.outputCharacters, position),
-    ];
+    const controller = new AbortController();
+    const output = new OutputRecorder(log, session, limits.outputCharacters, position);
     const run = async (): Promise<void> => {
       const outcome = await runLaunch(launch, {
         ...options,
@@ -75,8 +74,8 @@ export class BackgroundCommands {
       );
       await output.flush();
       const stop = controller.signal.reason as Stop | undefined;
-      const lastWords = stop ? '' : output.shown.tail(LAST_WORDS).trim();
-      const events = endEvents(session, { position, command }, stop?.outcome ?? outcome, lastWords);
+      const lastOutput = stop ? '' : output.shown.tail(LAST_OUTPUT_CHARACTERS).trim();
+      const events = endEvents(session, { position, command }, stop?.outcome ?? outcome, lastOutput);
       await log.append(session, ...(stop?.isNews === false ? events.slice(0, 1) : events));
     };
     // If the store fails here, the command stays on record as running, and the next run reports its end.
@@ -86,7 +85,7 @@ export class BackgroundCommands {
     this.running.set(position, { controller, output, ended });
   }
 
-  /** Ends a command at the model's wish, and gives what to tell it. */
+  /** Ends a command for `stop_command`, and returns that call's output. */
   async stop(id: string): Promise<string> {
     const place = parsePlaceId(id);
     if (!place || !(await this.log.eventAt(place, 'background-started'))) {
@@ -132,11 +131,11 @@ function endEvents(
   session: string,
   { position, command }: { position: number; command: string },
   outcome: string,
-  lastWords = '',
+  lastOutput = '',
 ): SessionEvent[] {
   const named = `The background command ${placeId({ session, position })} (${clip(command, 100)}) is no longer running. ${outcome}`;
   return [
     { type: 'background-ended', of: position, outcome },
-    noteForModel(lastWords === '' ? named : `${named}\n\nIts last output:\n${lastWords}`),
+    noteForModel(lastOutput === '' ? named : `${named}\n\nIts last output:\n${lastOutput}`),
   ];
 }

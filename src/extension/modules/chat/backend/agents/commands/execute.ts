@@ -19,6 +19,7 @@ const BUSY_FOLDER = /resource busy|EBUSY/i;
 /** A command that has ended. */
 interface EndedCommand {
   readonly end: CommandEnd;
+  /** The events to store ahead of its changes. */
   readonly before: SessionEvent[];
   /** Its result, with more sentences for the model. */
   result(sentences: readonly string[], changed?: readonly string[]): SessionEvent;
@@ -31,13 +32,14 @@ export async function runInForeground(context: RunToolContext, command: Command,
   const { staged, unstaged } = await tree.asCommand(async () => {
     const ran = await runToEnd(context, tree, command, permit);
     const real = await shell.realWrites();
-    // A command that was cut off may have left files half written. But the work of a person, or of another command, may lie among them.
+    // A command that was cut off may have left files half written, so its changes are refused.
+    // They are kept if a terminal or a background command shares the tree, since that work would be lost with them.
     const isRefused = ran.end.ended !== 'exited' && !shell.background.isRunning && !(await tree.hasTerminal());
     return tree.collect({
       maker: `“${headlineOf(command.line)}”`,
       refusal: isRefused ? 'Its files may be half written.' : undefined,
       async events(collected, draft, state) {
-        await tellOf(draft, await staging.open(state));
+        await markChangesSeen(draft, await staging.open(state));
         const result = ran.result([...real.notes, ...describeChanges(collected)], draft.changedPaths);
         return { before: ran.before, after: [result, ...real.events] };
       },
@@ -131,8 +133,8 @@ function hintsFor(tree: Tree, { isConfined }: Command, output: string, succeeded
   return [isConfined && !succeeded ? sandboxHint(output) : undefined].filter((hint) => hint !== undefined);
 }
 
-/** The model is told which files its command changed, so those changes are no news of the user's. */
-async function tellOf(after: Overlay, before: Overlay): Promise<void> {
+/** The result names the files that the command changed, so a later edit must not take those changes for the user's. */
+async function markChangesSeen(after: Overlay, before: Overlay): Promise<void> {
   for (const path of after.changedPaths.filter((changed) => after.seenFiles.at(changed) !== undefined)) {
     after.seenFiles.told(path, (await before.get(path)).entry.staged, (await after.get(path)).entry.staged);
   }

@@ -1,3 +1,4 @@
+/* Running a program on a tree: what an agent's commands and the user's `verify` command have in common. */
 import { posix } from 'node:path';
 import { hasCode } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
@@ -25,7 +26,7 @@ export interface CommandOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly seconds: number;
   readonly signal: AbortSignal;
-  /** That of the files which it prints. */
+  /** The encoding of the files that it may print. */
   readonly encoding?: string;
   onOutput(text: string): void;
 }

@@ -1,3 +1,4 @@
+/* A command's output: decoded, shown as a terminal would show it, cut to size for the model, and stored whole. */
 import { isUtf8 } from 'node:buffer';
 import { limits } from '../../../../../../shared/limits';
 import { blobOf } from '../../events/blob';
@@ -63,11 +64,11 @@ export async function recordedOutput(log: SessionLog, { session, position }: Pla
   return textOf(log, batches);
 }
 
-/** All that the background command which was started at `place` has printed, and a sentence on how it stands. */
+/** All that the background command which was started at `place` has printed, and a sentence on whether it still runs. */
 export async function backgroundOutput(
   log: SessionLog,
   { session, position }: Place,
-): Promise<{ text: string; standing: string }> {
+): Promise<{ text: string; status: string }> {
   const [next] = await log.events(session, { after: position, types: ['run-started'], limit: 1 });
   const range = {
     after: position,
@@ -80,7 +81,7 @@ export async function backgroundOutput(
     log,
     events.filter((event) => event.type === 'background-printed'),
   );
-  return { text, standing: ended ? `It is no longer running. ${ended.outcome}` : 'It is still running.' };
+  return { text, status: ended ? `It is no longer running. ${ended.outcome}` : 'It is still running.' };
 }
 
 async function textOf(log: SessionLog, batches: readonly { readonly hash: string }[]): Promise<string> {
@@ -88,8 +89,6 @@ async function textOf(log: SessionLog, batches: readonly { readonly hash: string
   for (const { hash } of batches) chunks.push(await log.store.blob(hash));
   return renderOutput(Buffer.concat(chunks).toString());
 }
-
-/* A command's output as a terminal would have shown it. */
 
 /** The cursor can go back over this many rows. */
 const ROWS = 100;
@@ -199,7 +198,7 @@ class Screen {
   }
 }
 
-/** All of a stored output. */
+/** A whole output, with its control characters carried out. */
 export function renderOutput(output: string): string {
   const scrolled: string[] = [];
   const screen = new Screen((text) => scrolled.push(text));
@@ -224,7 +223,7 @@ export class HeadAndTail {
   /** The last `characters` so far. */
   tail(characters: number): string {
     const { head, end } = this.with(this.screen.text);
-    return whole((head + end).slice(-Math.min(characters, this.half)));
+    return withoutHalfCharacters((head + end).slice(-Math.min(characters, this.half)));
   }
 
   /** The output. If some was left out, a note in its place says how much, followed by `hint`. */
@@ -232,8 +231,8 @@ export class HeadAndTail {
     const { head, end, length } = this.with(this.screen.text);
     const missing = length - head.length - end.length;
     return missing === 0
-      ? whole(head + end)
-      : `${whole(head)}\n[${missing} characters are left out.${hint}]\n${whole(end)}`;
+      ? withoutHalfCharacters(head + end)
+      : `${withoutHalfCharacters(head)}\n[${missing} characters are left out.${hint}]\n${withoutHalfCharacters(end)}`;
   }
 
   private with(text: string): HeadAndTail['kept'] {
@@ -247,7 +246,7 @@ export class HeadAndTail {
   }
 }
 
-/** Without the half character that a cut may leave. */
-function whole(text: string): string {
+/** A cut may leave half of a surrogate pair. */
+function withoutHalfCharacters(text: string): string {
   return text.replace(/\p{Cs}/gu, '');
 }

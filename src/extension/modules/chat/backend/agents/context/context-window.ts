@@ -10,7 +10,7 @@ export const DEFAULT_CONTEXT_TOKENS = 128_000;
 
 /** The rest of the window is left for the response. */
 const REQUEST_SHARE = 0.8;
-/** The shares of the room that one result, and all those of one step, may take. A step must outlive a compaction, or the model never sees it. */
+/** The shares of the room for one result, and for all the results of a step. A larger step could be compacted before the model saw it. */
 const OUTPUT_SHARE = 0.3;
 const STEP_OUTPUT_SHARE = 0.45;
 const LEAST_OUTPUT_CHARACTERS = 500;
@@ -25,8 +25,8 @@ export class ContextWindow implements ContextRoom {
   room: number;
   private readonly stated: number;
   private readonly overhead: number;
-  /** The server's word is that the context is full, whatever the estimate says. */
-  private pressed = false;
+  /** The server has said that the context is full, whatever the estimate says. */
+  private serverSaysFull = false;
   private refusals = 0;
 
   constructor(
@@ -49,32 +49,32 @@ export class ContextWindow implements ContextRoom {
   }
 
   isFull(conversation: Conversation): boolean {
-    return this.pressed || conversation.tokens > this.room;
+    return this.serverSaysFull || conversation.tokens > this.room;
   }
 
-  /** Where nothing can be compacted: estimates are high, so a request that is within the whole window may yet fit. */
+  /** For when nothing can be compacted. Estimates are high, so a request within the whole window may still fit. */
   mayTryAsItIs(conversation: Conversation): boolean {
     return conversation.tokens + this.overhead <= this.tokens;
   }
 
   /** Notes that the conversation was compacted. */
-  relieved(): void {
-    this.pressed = false;
+  compacted(): void {
+    this.serverSaysFull = false;
   }
 
   /** Notes that the server took the conversation. Returns the tokens used, estimated if the server did not say. */
   accepted(conversation: Conversation, { usage, parts }: ModelResponse): number {
     this.refusals = 0;
-    this.pressed = usage.inputTokens > this.tokens * REQUEST_SHARE;
+    this.serverSaysFull = usage.inputTokens > this.tokens * REQUEST_SHARE;
     // The estimate was too low, but a server that overcounts must not shrink the room to nothing.
-    if (this.pressed) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
+    if (this.serverSaysFull) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
     const output = usage.outputTokens || tokensOf({ role: 'user', text: JSON.stringify(parts) });
     return (usage.inputTokens || conversation.tokens + this.overhead) + output;
   }
 
   /** Notes that the server found the conversation too long. Tells whether another try is worth it. */
   refused(conversation: Conversation): boolean {
-    this.pressed = true;
+    this.serverSaysFull = true;
     this.shrinkTo(conversation.tokens * SHRINK_ON_REFUSAL);
     return ++this.refusals < MOST_REFUSALS;
   }

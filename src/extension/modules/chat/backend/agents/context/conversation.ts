@@ -9,6 +9,8 @@ import { tokensOf } from './tokens';
 
 const TYPES = ['messages-sent', 'response-finished', 'call-finished', 'guest-called'] as const;
 
+const PATHS_CHARACTERS = 1000;
+
 /** A message of the request, with where it came from. */
 export interface ConversationEntry {
   readonly place: Place;
@@ -20,7 +22,7 @@ export interface ConversationEntry {
 
 /** The messages of a session's requests, derived from its log. It reads nothing that a summary stands for, and nothing twice. */
 export class Conversation {
-  /** What stands for the messages before `lines`. */
+  /** What stands for the messages before `entries`. */
   summary?: Logged<EventOf<'context-summarised'>>;
   entries: ConversationEntry[] = [];
   /** The estimated size of `messages()`. */
@@ -51,13 +53,13 @@ export class Conversation {
     this.answerLost(this.unanswered.length, { session: this.session, position: state.position });
 
     const kept = outputFrom ? this.entries.findIndex(({ place }) => placeId(place) === placeId(outputFrom)) : 0;
-    this.entries = this.entries.map((line, index) => (index < kept ? withoutOutput(line) : line));
-    this.tokens = sizeOf(this.entries) + (this.summary ? tokensOf(briefingOf(this.summary)) : 0);
+    this.entries = this.entries.map((entry, index) => (index < kept ? withoutOutput(entry) : entry));
+    this.tokens = sizeOf(this.entries) + (this.summary ? tokensOf(summaryMessage(this.summary)) : 0);
   }
 
   messages(): Message[] {
     const messages = this.entries.map(({ message }) => message);
-    return this.summary ? [briefingOf(this.summary), ...messages] : messages;
+    return this.summary ? [summaryMessage(this.summary), ...messages] : messages;
   }
 
   /** The last response, and what followed it. */
@@ -83,7 +85,7 @@ export class Conversation {
       this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
       return;
     }
-    for (const message of event.type === 'guest-called' ? newsOf(event) : event.messages) {
+    for (const message of event.type === 'guest-called' ? guestCallNotes(event) : event.messages) {
       const instruction = message.from === 'user' ? message.text : message.instruction;
       const [text, last] = [textOf(message), this.entries.at(-1)?.message];
       const isRepeat = event.type === 'guest-called' && last?.role === 'user' && last.text === text;
@@ -103,33 +105,29 @@ export class Conversation {
   }
 }
 
-/** The estimated tokens of some lines. */
-export function sizeOf(lines: readonly ConversationEntry[]): number {
-  return lines.reduce((sum, { tokens }) => sum + tokens, 0);
+/** The estimated tokens of some entries. */
+export function sizeOf(entries: readonly ConversationEntry[]): number {
+  return entries.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
-/** A tool result with a pointer in place of its output, if that is shorter. Any other line stays as it is. */
-export function withoutOutput(line: ConversationEntry): ConversationEntry {
-  const { place, message } = line;
-  if (message.role !== 'tool') return line;
-  const output = droppedOutput(place);
-  return message.output.length > output.length ? entryOf(place, { ...message, output }) : line;
+/** A tool result with a pointer in place of its output, if that is shorter. Any other entry stays as it is. */
+export function withoutOutput(entry: ConversationEntry): ConversationEntry {
+  const { place, message } = entry;
+  if (message.role !== 'tool') return entry;
+  const output = `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
+  return message.output.length > output.length ? entryOf(place, { ...message, output }) : entry;
 }
 
 function entryOf(place: Place, message: Message): ConversationEntry {
   return { place, message, tokens: tokensOf(message) };
 }
 
-/** The part of the stretches from the event at `from` on. */
-function startingAt(from: Place | undefined, stretches: EventRange[]): EventRange[] {
-  const index = stretches.findIndex((stretch) => from && rangeHolds(stretch, from));
-  const first = stretches[index];
-  return from && first ? [{ ...first, after: from.position - 1 }, ...stretches.slice(index + 1)] : stretches;
+/** The part of the ranges from the event at `from` on. */
+function startingAt(from: Place | undefined, ranges: EventRange[]): EventRange[] {
+  const index = ranges.findIndex((range) => from && rangeHolds(range, from));
+  const first = ranges[index];
+  return from && first ? [{ ...first, after: from.position - 1 }, ...ranges.slice(index + 1)] : ranges;
 }
-
-/* The words in which Greenroom itself speaks in a request. */
-
-const PATHS_CHARACTERS = 1000;
 
 /** A message from the inbox, as the model reads it. */
 function textOf(message: InboxMessage): string {
@@ -142,7 +140,7 @@ function textOf(message: InboxMessage): string {
 }
 
 /** What our own agent must know of a guest's call: the notes that the guest took, and the files that it changed. */
-function newsOf({ guest, changed, told }: EventOf<'guest-called'>): InboxMessage[] {
+function guestCallNotes({ guest, changed, told }: EventOf<'guest-called'>): InboxMessage[] {
   if (changed.length === 0) return told;
   const paths = clip(changed.join(', '), PATHS_CHARACTERS);
   const text = `Another agent, ${JSON.stringify(guest)}, staged changes to ${paths}. Read before you change them.`;
@@ -150,7 +148,7 @@ function newsOf({ guest, changed, told }: EventOf<'guest-called'>): InboxMessage
 }
 
 /** What stands in a request for the messages that were summarised. */
-function briefingOf({ instructions, decisions, stagedFiles, summary }: EventOf<'context-summarised'>): Message {
+function summaryMessage({ instructions, decisions, stagedFiles, summary }: EventOf<'context-summarised'>): Message {
   const sections = [
     tagged(
       'greenroom',
@@ -162,11 +160,6 @@ function briefingOf({ instructions, decisions, stagedFiles, summary }: EventOf<'
     tagged('summary', summary),
   ];
   return { role: 'user', text: sections.filter(Boolean).join('\n\n') };
-}
-
-/** What stands in a request for the output of the result at `place`. */
-function droppedOutput(place: Place): string {
-  return `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
 }
 
 function tagged(tag: string, text: string): string {

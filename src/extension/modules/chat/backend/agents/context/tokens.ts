@@ -1,3 +1,4 @@
+/* Estimating tokens without a tokenizer, and cutting texts to fit a number of them. */
 import type { Message } from '../../events/messages';
 import type { InboxMessage } from '../../events/working-state';
 import { clip } from '../excerpt';
@@ -43,7 +44,7 @@ export function takeWithin(texts: readonly string[], tokens: number): string[] {
   return texts.slice(0, cut < 0 ? undefined : cut);
 }
 
-/** Of the room, what Greenroom's own notes may take in one step. */
+/** The share of the room that Greenroom's own notes may take in one step. */
 const NOTES_SHARE = 0.2;
 const LEAST_TOKENS_PER_NOTE = 80;
 

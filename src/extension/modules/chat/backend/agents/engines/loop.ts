@@ -111,7 +111,7 @@ export class LoopEngine implements Engine {
     const { model, window, conversation } = this;
     const compaction = await compact(run, model, conversation, state);
     if (!compaction) return window.mayTryAsItIs(conversation) ? this.ask(run, state) : pauseFor(NO_ROOM);
-    window.relieved();
+    window.compacted();
     await run.log.append(run.session, compaction);
     if (compaction.type === 'output-dropped') return undefined;
     run.spending.tokens += compaction.usage.inputTokens + compaction.usage.outputTokens;

@@ -3,14 +3,14 @@ import type { Message } from '../../events/messages';
 import type { WorkingState } from '../../events/working-state';
 import { RecentMap } from '../../system/recent-map';
 
-/** A step, or a content of a file, is old from its third time on. A run pauses after this many old ones in a row. */
+/** A step, or a file's content, is old once it has been seen this often. A run pauses after too many old ones in a row. */
 const OLD_AFTER = 2;
 const MOST_OLD_STEPS = 5;
 const MOST_OLD_EDITS = 3;
 const MOST_FAILED_STEPS = 10;
-/** A summary that follows another within this many steps, with nothing staged in between, has bought nothing. */
-const BRIEF_RELIEF_STEPS = 3;
-const MOST_BRIEF_RELIEFS = 3;
+/** A summary that follows another within this many steps, with nothing staged in between, is futile. */
+const FUTILE_SUMMARY_STEPS = 3;
+const MOST_FUTILE_SUMMARIES = 3;
 const REMEMBERED = 1000;
 const OUTPUT_ID = /under the id \S+/g;
 
@@ -27,13 +27,13 @@ class Tally {
 }
 
 /**
- * Notices a run that has stopped getting anywhere. It looks for news rather than for patterns, so a cycle of any
- * length or order counts, and polling whose output changes does not.
+ * Notices a run that has stopped getting anywhere. It asks whether a step brought anything new, and looks for no
+ * pattern. So a cycle of any length or order counts, and polling whose output changes does not.
  */
 export class ProgressMonitor {
   private steps = new Tally();
   private readonly edits = new Tally();
-  private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, briefReliefs: 0 };
+  private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, futileSummaries: 0 };
   private stepsSinceSummary = Infinity;
 
   /** Takes in a response with its results, and the overlay on both sides of them. Returns why to pause, if it is time to. */
@@ -47,7 +47,7 @@ export class ProgressMonitor {
     this.stepsSinceSummary++;
     if (edit !== undefined) {
       streaks.oldEdits = this.edits.add(edit) >= OLD_AFTER ? streaks.oldEdits + 1 : 0;
-      streaks.briefReliefs = 0;
+      streaks.futileSummaries = 0;
       // What was read before may read differently now.
       this.steps = new Tally();
     }
@@ -66,9 +66,9 @@ export class ProgressMonitor {
   /** Takes in a summary of the context. Returns why to pause, if it is time to. */
   afterSummary(): string | undefined {
     const { streaks } = this;
-    streaks.briefReliefs = this.stepsSinceSummary <= BRIEF_RELIEF_STEPS ? streaks.briefReliefs + 1 : 0;
+    streaks.futileSummaries = this.stepsSinceSummary <= FUTILE_SUMMARY_STEPS ? streaks.futileSummaries + 1 : 0;
     this.stepsSinceSummary = 0;
-    return streaks.briefReliefs >= MOST_BRIEF_RELIEFS
+    return streaks.futileSummaries >= MOST_FUTILE_SUMMARIES
       ? stuck('its context fills up right after each summary, and nothing changes')
       : undefined;
   }
@@ -86,7 +86,7 @@ function signaturesOf(messages: readonly Message[]): { calls: string; results: s
   return { calls: hashOf(JSON.stringify(calls.length > 0 ? calls : parts)), results: hashOf(JSON.stringify(results)) };
 }
 
-/** Names the paths whose staged content differs between two overlays, with what they now hold; undefined if none does. */
+/** A hash of the paths whose staged content differs between two overlays, and of what they now hold; undefined if none does. */
 function editBetween(before: WorkingState['overlay'], after: WorkingState['overlay']): string | undefined {
   if (before === after) return undefined;
   const paths = [...new Set([...before.keys(), ...after.keys()])].filter(
@@ -95,12 +95,6 @@ function editBetween(before: WorkingState['overlay'], after: WorkingState['overl
   const stagedIn = (overlay: WorkingState['overlay'], path: string): string =>
     JSON.stringify([path, overlay.get(path)?.staged ?? overlay.has(path)]);
   const changed = paths.filter((path) => stagedIn(before, path) !== stagedIn(after, path));
-  return changed.length === 0
-    ? undefined
-    : hashOf(
-        changed
-          .sort()
-          .map((path) => stagedIn(after, path))
-          .join(),
-      );
+  const contents = changed.sort().map((path) => stagedIn(after, path));
+  return contents.length === 0 ? undefined : hashOf(contents.join());
 }

@@ -1,3 +1,4 @@
+/* OpenAI and Anthropic, through the AI SDK's packages. */
 import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3Message } from '@ai-sdk/provider';
 import type { ModelAccess } from '../../events/messages';
 import { endpointOf, eventStreamFetch } from './endpoint';
@@ -31,7 +32,7 @@ export function openAiProvider(access: ModelAccess): Provider {
 export const anthropicUrl = 'https://api.anthropic.com/v1';
 
 /** Enough to write a large file, and leaves most of the window to the request. The package lowers it for old models. */
-const maxOutputTokens = 32_000;
+const anthropicOutputTokens = 32_000;
 
 /** Anthropic's Messages API, or another server's. */
 export function anthropicProvider(access: ModelAccess): Provider {
@@ -44,7 +45,7 @@ export function anthropicProvider(access: ModelAccess): Provider {
         sdkReply(createAnthropic({ baseURL: baseUrl, apiKey, fetch: eventStreamFetch(onActivity) }).messages(model), {
           prompt: withCacheMarks(messages),
           tools,
-          maxOutputTokens,
+          maxOutputTokens: anthropicOutputTokens,
           abortSignal: signal,
         });
     },

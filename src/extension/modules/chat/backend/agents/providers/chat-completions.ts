@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { parseJson } from '../../../../../../shared/json';
 import type { ModelAccess } from '../../events/messages';
 import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
 import { CutReply, ServerError } from './failures';
@@ -138,7 +139,6 @@ const chunkSchema = z.object({
   usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
 });
 
-/** A chunk of a Chat Completions stream. */
 type Chunk = z.infer<typeof chunkSchema>;
 
 /** What a chunk adds to the reply. */
@@ -161,7 +161,7 @@ class ChatReply {
   private finishReason: string | undefined;
   private usage: Chunk['usage'];
 
-  /** It goes by the line, since some servers leave out the blank line after an event, or name the wrong content type. */
+  /** Reads line by line, since some servers leave out the blank line after an event, or name the wrong content type. */
   async *events(lines: AsyncIterable<string>): AsyncGenerator<ReplyEvent> {
     let streamed = false;
     let plain = '';
@@ -260,12 +260,12 @@ function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): [Pr
 }
 
 /** A tool call, or as much of it as has come. */
-export interface AssembledCall {
+interface AssembledCall {
   readonly index: number | undefined;
   id: string;
   name: string;
   json: string;
-  /** Gemini's. */
+  /** Gemini's signature of the reasoning behind the call. */
   signature: string | undefined;
 }
 
@@ -324,10 +324,5 @@ function startsAnother(call: AssembledCall, piece: AssembledCall): boolean {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }

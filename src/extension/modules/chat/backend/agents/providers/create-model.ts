@@ -1,7 +1,9 @@
+/* From the user's choice to a `Model`; and, for Choose Model, testing that choice and listing a server's models. */
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
 import type { ModelAccess, ModelChoice, ServerAccess } from '../../events/messages';
-import { createDemoModel } from '../demo/script';
+import { createDemoModel } from '../demo';
 import { anthropicProvider, anthropicUrl, openAiProvider, openAiUrl } from './ai-sdk';
 import { compatibleProvider } from './chat-completions';
 import { editorProvider, type EditorModels } from './editor';
@@ -63,13 +65,13 @@ const testRequest: ModelRequest = {
 };
 
 /** A local server may first have to load the model. */
-const silenceMs = 120_000;
+const testSilenceMs = 120_000;
 
 /** Asks the model once, and hangs up at its first word. Rejects with what a run would have been told. */
 export async function testModel(access: ModelAccess): Promise<void> {
   const answered = new AbortController();
   try {
-    await createModel(access, undefined, { attempts: 1, silenceMs }).ask(testRequest, {
+    await createModel(access, undefined, { attempts: 1, silenceMs: testSilenceMs }).ask(testRequest, {
       signal: answered.signal,
       onDelta: () => answered.abort(),
       onRetry: () => Promise.resolve(),
@@ -90,7 +92,7 @@ const usableId = /^\P{C}{1,200}$/u;
 /** The ids of a server's models, sorted. Rejects with `model` if it gives no list in time, and says why. */
 export async function listModels(access: ServerAccess, timeoutMs = 20_000): Promise<string[]> {
   const { baseUrl, apiKey } = endpointOf({ ...access, model: '' }, defaultUrls[access.provider]);
-  const { path, headers } = requestFor(access.provider, apiKey);
+  const { path, headers } = listRequest(access.provider, apiKey);
   const signal = AbortSignal.timeout(timeoutMs);
   try {
     const response = await checkedFetch(baseUrl + path, { headers, signal });
@@ -102,7 +104,7 @@ export async function listModels(access: ServerAccess, timeoutMs = 20_000): Prom
   }
 }
 
-function requestFor(
+function listRequest(
   provider: ServerAccess['provider'],
   apiKey: string,
 ): { path: string; headers: Record<string, string> } {
@@ -114,10 +116,8 @@ function requestFor(
 }
 
 function idsIn(body: string): string[] {
-  try {
-    return listSchema.parse(JSON.parse(body)).map(({ id }) => id);
-  } catch {
-    // The parser's own message quotes a piece of the body, which may be a piece of the key.
-    throw new Error('not a list of models');
-  }
+  const list = listSchema.safeParse(parseJson(body)).data;
+  // A parser's own message would quote a piece of the body, which may be a piece of the key.
+  if (!list) throw new Error('not a list of models');
+  return list.map(({ id }) => id);
 }

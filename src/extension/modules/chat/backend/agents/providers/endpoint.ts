@@ -1,3 +1,4 @@
+/* Reaching a model's server: its address, its key, and a `fetch` that is safe to send the key through. */
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { sizeInWords } from '../../../../../../shared/wording';

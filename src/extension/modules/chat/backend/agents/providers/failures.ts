@@ -1,5 +1,7 @@
+/* Why a request to a model failed: the errors that an attempt throws, and what `diagnose` makes of them. */
 import * as z from 'zod';
 import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
+import { parseJson } from '../../../../../../shared/json';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {
@@ -224,11 +226,7 @@ function subjectOf({ body, retryAfterMs }: ServerError, status: number): Complai
 }
 
 function readBody(body: string): { message: string; code?: unknown } {
-  try {
-    const json: unknown = JSON.parse(body);
-    return bodySchema.parse(Array.isArray(json) ? json[0] : json);
-  } catch {
-    const isPage = body.trimStart().startsWith('<');
-    return { message: isPage ? '' : body };
-  }
+  const json = parseJson(body);
+  const isPage = body.trimStart().startsWith('<');
+  return bodySchema.safeParse(Array.isArray(json) ? json[0] : json).data ?? { message: isPage ? '' : body };
 }

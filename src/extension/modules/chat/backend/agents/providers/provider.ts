@@ -1,3 +1,4 @@
+/* What every provider is given and gives back. Both are in the AI SDK's terms, even where its packages are not used. */
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
 import type { ModelRequest, ToolDeclaration } from './model';
@@ -38,7 +39,8 @@ export function finishEvent(
   };
 }
 
-type Prose = Exclude<ResponsePart, ToolCall>;
+/** Text or reasoning. */
+export type Prose = Exclude<ResponsePart, ToolCall>;
 
 /** A piece of an earlier response. */
 export type AssistantPart =
@@ -68,7 +70,7 @@ export interface ProviderPrompt {
 type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 
 /** Servers refuse empty messages, and some refuse a history that leaves a turn out. */
-const nothing = '(empty)';
+const emptyText = '(empty)';
 
 /** Tells whether one model can read the other's reasoning and signatures. */
 export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
@@ -90,7 +92,7 @@ export function promptOf(
   function contentOf(message: AssistantMessage): AssistantPart[] {
     const isOwn = isSameModel(message.model, model);
     const parts = message.parts.filter((part) => part.type !== 'text' || part.text.trim() !== '');
-    if (parts.every(({ type }) => type === 'reasoning')) return [{ type: 'text', text: nothing }];
+    if (parts.every(({ type }) => type === 'reasoning')) return [{ type: 'text', text: emptyText }];
     return (isOwn && !isRefused(message) ? parts : withoutReasoning(parts)).map((part) => {
       if (part.type !== 'tool-call') return part;
       const toolCallId = isOwn ? ids.claim(part.id) : ids.fresh();
@@ -137,7 +139,7 @@ function withoutReasoning(parts: ResponsePart[]): ResponsePart[] {
 
 /** Text that was cut inside a surrogate pair makes the whole request invalid JSON to some servers. */
 function validText(text: string): string {
-  return text.trim() === '' ? nothing : text.replace(/\p{Surrogate}/gu, '\uFFFD');
+  return text.trim() === '' ? emptyText : text.replace(/\p{Surrogate}/gu, '\uFFFD');
 }
 
 /** A model can invent a name that servers refuse, or that the packages would find on any object, like `constructor`. */

@@ -7,7 +7,15 @@ import { hashOf } from '../../events/blob';
 import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
 import { CutReply, diagnose, EndlessReply, SilentServer, UnusableModel, type RequestFailure } from './failures';
 import { untilAborted, type Model, type ModelRequest, type ModelResponse, type RequestControl } from './model';
-import { CallIds, isSameModel, promptOf, type Provider, type ProviderPrompt, type ReplyEvent } from './provider';
+import {
+  CallIds,
+  isSameModel,
+  promptOf,
+  type Prose,
+  type Provider,
+  type ProviderPrompt,
+  type ReplyEvent,
+} from './provider';
 
 /** How patient a request is. */
 export interface RetryTimings {
@@ -31,7 +39,7 @@ export const defaultTimings: RetryTimings = {
 const doubtfulAttempts = 3;
 const longestRetryAfterMs = 3_600_000;
 
-/** A provider's model, asked again for as long as its failures look passing. */
+/** A provider's model, asked again for as long as its failures look temporary. */
 export class RetryingModel implements Model {
   readonly #apiKey: string;
   private hasAnswered = false;
@@ -166,8 +174,6 @@ function charactersIn(event: ReplyEvent): number {
   if (event.type === 'tool-call') return event.toolName.length + event.input.length;
   return event.type === 'text-delta' || event.type === 'reasoning-delta' ? event.delta.length : 0;
 }
-
-type Prose = Exclude<ResponsePart, ToolCall>;
 
 const argumentsSchema = z.record(z.string(), z.json());
 

@@ -1,3 +1,4 @@
+/* The tools that run commands, read their output and stop them. */
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
@@ -35,10 +36,10 @@ export const runCommand = defineRunTool({
       .optional()
       .describe('Runs it on a throwaway copy without your changes at these paths; ["."] for all.'),
   }),
-  subject: ({ command, cwd }) => lineOf(command, cwd),
+  subject: ({ command, cwd }) => commandWithFolder(command, cwd),
   async run(input, context) {
     const { run, state } = context;
-    const leftOut = await pathsOf(context, input.without_changes ?? []);
+    const leftOut = await workspacePaths(context, input.without_changes ?? []);
     if (input.background && leftOut.length > 0)
       throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
     const unchanged = leftOut.find((each) => ![...state.work.overlay.keys()].some((path) => isWithin(path, each)));
@@ -47,9 +48,9 @@ export const runCommand = defineRunTool({
         'invalid',
         `Nothing is staged at ${unchanged || '.'}, so there is no change to leave out.`,
       );
-    const [cwd] = await pathsOf(context, input.cwd ? [input.cwd] : []);
+    const [cwd] = await workspacePaths(context, input.cwd ? [input.cwd] : []);
 
-    const subject = lineOf(input.command, cwd);
+    const subject = commandWithFolder(input.command, cwd);
     const seconds = input.timeout_seconds ?? limits.commandSeconds[input.background ? 'most' : 'usual'];
     const isAllowed = await userAllows(run.commands, subject);
     return makeOutsideCall(context, {
@@ -68,12 +69,12 @@ export const runCommand = defineRunTool({
 });
 
 /** A command with its folder, as people and rules read it. */
-function lineOf(command: string, cwd = ''): string {
+function commandWithFolder(command: string, cwd = ''): string {
   if (cwd === '' || cwd === '.') return command;
   return `cd ${/^[\w@+=:,./-]+$/.test(cwd) ? cwd : `'${cwd.replaceAll("'", String.raw`'\''`)}'`} && ${command}`;
 }
 
-async function pathsOf({ run, state }: RunToolContext, given: readonly string[]): Promise<string[]> {
+async function workspacePaths({ run, state }: RunToolContext, given: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
   for (const each of given) {
     const tree = new StagedTree(await run.staging.open(state));
@@ -82,6 +83,7 @@ async function pathsOf({ run, state }: RunToolContext, given: readonly string[])
   return paths;
 }
 
+/** Tells whether the user's own rules let a command run, outside the sandbox, without asking. */
 async function userAllows({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
   if (allowed === 'all') return true;
   const { lines, rules } = await permissions.read();
@@ -109,23 +111,23 @@ export const readOutput = defineTool({
   input: z.object({ id: z.string(), ...lineArguments }),
   subject: ({ id }) => id,
   async run({ id, offset, limit }, { log, outputCharacters }) {
-    const { text, standing } = await outputAt(log, id);
+    const { text, status } = await outputAt(log, id);
     const lines = text.split('\n');
     const wrapped = lines.map((line) => (line.length > limits.lineCharacters ? line.replace(LONG_LINE, '$&\n') : line));
     const all = wrapped.join('\n');
-    if (standing === undefined) return excerptOf(all, { offset, limit, characters: outputCharacters }).text;
-    // Of a server, it is the latest that is wanted.
+    if (status === undefined) return excerptOf(all, { offset, limit, characters: outputCharacters }).text;
+    // A background command is usually a server, so its latest output is shown by default.
     const earlier = all.slice(0, Math.max(0, all.length - outputCharacters / 2)).split('\n').length;
     const excerpt = excerptOf(all, {
       offset: offset ?? (limit === undefined ? earlier : 1),
       limit,
       characters: outputCharacters,
     });
-    return `${excerpt.text.trimEnd()}\n[${standing}]`;
+    return `${excerpt.text.trimEnd()}\n[${status}]`;
   },
 });
 
-async function outputAt(log: SessionLog, id: string): Promise<{ text: string; standing?: string }> {
+async function outputAt(log: SessionLog, id: string): Promise<{ text: string; status?: string }> {
   const place = parsePlaceId(id);
   const result = place && (await log.eventAt(place, 'call-finished'));
   if (result) return { text: result.output };

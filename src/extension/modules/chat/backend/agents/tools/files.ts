@@ -1,3 +1,4 @@
+/* The tools that read and stage files. Each only words what `VirtualFs` does, which holds the guards. */
 import * as z from 'zod';
 import { searchTree } from '../../vfs/search';
 import { excerptOf } from '../excerpt';

@@ -1,3 +1,4 @@
+/* The tools that read and add to the project's history. */
 import * as z from 'zod';
 import type { Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
@@ -11,7 +12,7 @@ const HITS = 8;
 const SNIPPET_CHARACTERS = 500;
 const DECISION_CHARACTERS = 1200;
 
-/** In a small history these are rare enough to outrank what a question is about. */
+/** These are left out of a query, because in a small history they are rare enough to outrank its real subject. */
 const FILLER = new Set(
   `a about an and are as at be did do does for from how i in is it of on or our that the this to was we were what when
    where which who why with you`.split(/\s+/),
@@ -58,8 +59,8 @@ function keywordsOf(query: string): string {
 /** Tells which events the model can already read: those of its conversation that no summary stands for. */
 async function inContext(log: SessionLog, session: string): Promise<(place: Place) => boolean> {
   const state = await log.state(session);
-  const stretches = conversationOf(session, state);
-  const indexOf = (place: Place): number => stretches.findIndex((stretch) => rangeHolds(stretch, place));
+  const ranges = conversationOf(session, state);
+  const indexOf = (place: Place): number => ranges.findIndex((range) => rangeHolds(range, place));
   const from = state.work.summary && (await log.eventAt(state.work.summary, 'context-summarised'))?.from;
   return (place) => {
     const index = indexOf(place);
@@ -69,35 +70,35 @@ async function inContext(log: SessionLog, session: string): Promise<(place: Plac
 }
 
 async function describe(log: SessionLog, hit: SessionHit): Promise<string> {
-  const { stream: session, position, type, at, origin: owner, snippet } = hit;
+  const { stream: session, position, type, at, origin, snippet } = hit;
   const decision = await unlessUnreadable(log.eventAt({ session, position }, 'decision-recorded'));
   const others = decision?.alternatives.length ? `\nAlternatives: ${decision.alternatives.join('; ')}` : '';
   const text = decision ? `${decision.title}: ${decision.choice}\nWhy: ${decision.reasoning}${others}` : snippet;
   const date = new Date(at).toISOString().slice(0, 10);
-  const takenBack = owner.inConversation ? '' : ', later taken back by a restore';
-  const author = decision?.guest ?? owner.agent;
+  const takenBack = origin.inConversation ? '' : ', later taken back by a restore';
+  const author = decision?.guest ?? origin.agent;
   const agent = author === undefined ? '' : `, ${author}`;
-  const heading = `[${date}, session ${JSON.stringify(owner.title ?? owner.session)}${agent}${takenBack}]`;
+  const heading = `[${date}, session ${JSON.stringify(origin.title ?? origin.session)}${agent}${takenBack}]`;
   // Most of what an agent is sent comes from other agents, and must not pass for the user's word.
   const source = agent && type === 'messages-sent' ? 'A message to it' : (SOURCES.get(type) ?? type);
   return `${heading}\n${source}: ${clip(text, DECISION_CHARACTERS)}`;
 }
 
-const text = z.string().min(1).max(10_000);
-const input = z.object({
-  title: text,
-  choice: text,
-  reasoning: text,
+const decisionField = z.string().min(1).max(10_000);
+const decisionInput = z.object({
+  title: decisionField,
+  choice: decisionField,
+  reasoning: decisionField,
   // Some models send the one alternative that they have without a list around it.
   alternatives: z
-    .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(text).max(50))
+    .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(decisionField).max(50))
     .optional(),
 });
 
 export const recordDecision = defineTool({
   name: 'record_decision',
   description: "Records a design decision in the project's history, for whoever works on this code later.",
-  input,
+  input: decisionInput,
   subject: ({ title }) => title,
   run({ alternatives = [], ...decision }, context) {
     context.emit({ type: 'decision-recorded', ...decision, alternatives, guest: context.guest });
@@ -107,6 +108,6 @@ export const recordDecision = defineTool({
 
 /** The decision in a call's arguments, in the model's own words; undefined if they hold none. */
 export function decisionText(given: unknown): string | undefined {
-  const decision = input.omit({ alternatives: true }).safeParse(given).data;
+  const decision = decisionInput.omit({ alternatives: true }).safeParse(given).data;
   return decision && `- ${decision.title}: ${decision.choice} (${decision.reasoning})`;
 }

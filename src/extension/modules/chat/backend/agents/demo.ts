@@ -1,10 +1,11 @@
+/* The demo: a scripted model that needs no key, and the sample project that it changes through the real tools. */
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GreenroomError, messageOf } from '../../../../../../shared/errors';
-import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
-import { childOf } from '../../vfs/paths';
-import { untilAborted, type Model } from '../providers/model';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import type { Message, ModelChoice, ResponsePart, ToolCall } from '../events/messages';
+import { childOf } from '../vfs/paths';
+import { untilAborted, type Model } from './providers/model';
 
 /** The choice that plays the demo. */
 export const demoModel: ModelChoice = { provider: 'demo', model: 'scripted-demo' };
@@ -181,12 +182,12 @@ function edited(path: SampleEdit['path']): string {
 export const demoPrompt = 'Fix the cart totals and make the tax rate configurable';
 
 /** What the script says and does in one step. */
-export interface Scene {
+interface Scene {
   readonly text: string;
   readonly calls: readonly Pick<ToolCall, 'name' | 'input'>[];
 }
 
-type Result = Extract<Message, { role: 'tool' }>;
+type ToolMessage = Extract<Message, { role: 'tool' }>;
 
 const readFiles = ['src/cart.ts', 'README.md'] as const;
 
@@ -241,8 +242,8 @@ function nextScene(messages: readonly Message[], root: string): Scene {
   return isInterrupted ? { ...scene, text: `${onlyAScript}\n\n${scene.text}` } : scene;
 }
 
-/** Compares line by line, since a result may number the lines. */
-function isSample(results: readonly Result[]): boolean {
+/** Tells whether the opening scene read the untouched sample. */
+function isSample(results: readonly ToolMessage[]): boolean {
   const listing = results[readFiles.length];
   if (!listing || results.some(({ failed }) => failed) || listing.output.includes('tax.ts')) return false;
   return readFiles.every((path, index) =>
@@ -250,7 +251,8 @@ function isSample(results: readonly Result[]): boolean {
   );
 }
 
-function elsewhere(ownFolder: string, listing: Result | undefined): Scene[] {
+/** The scenes for any other project, which build the cart in a folder of their own. */
+function elsewhere(ownFolder: string, listing: ToolMessage | undefined): Scene[] {
   const folder = freeFolder(ownFolder, listing);
   const write = (name: string, content: string): Scene['calls'][number] => ({
     name: 'write_file',
@@ -272,15 +274,15 @@ function elsewhere(ownFolder: string, listing: Result | undefined): Scene[] {
   ];
 }
 
-/** What an earlier demo left is the user's now. */
-function freeFolder(ownFolder: string, listing: Result | undefined): string {
+/** The files that an earlier demo left belong to the user now, so a later one gets a new folder. */
+function freeFolder(ownFolder: string, listing: ToolMessage | undefined): string {
   if (!listing || listing.failed) return ownFolder;
   let take = 2;
   while (listing.output.includes(`take-${take}`)) take++;
   return `${ownFolder}/take-${take}`;
 }
 
-function closing(results: readonly Result[]): Scene {
+function closing(results: readonly ToolMessage[]): Scene {
   const someFailed = results.some(({ name, failed }) => failed && (name === 'write_file' || name === 'edit_file'));
   const outcome = someFailed ? 'Some changes could not be staged; the steps above say why.' : 'The changes are staged.';
   return { text: `${outcome} **Nothing on your disk has changed yet.**\n\n${howToReview}`, calls: [] };

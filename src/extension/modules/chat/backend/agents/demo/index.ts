@@ -1,3 +1,0 @@
-export { writeSampleProject } from './script';
-export { demoPrompt } from './script';
-export { demoModel } from './script';
