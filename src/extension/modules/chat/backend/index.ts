@@ -3,11 +3,12 @@
 // Workspaces, their use cases and their views.
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
+export type { Gates } from './workspace/gates';
 export type * from './workspace/guests/guests';
 export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';
-export { limitsOf } from './workspace/runs';
+export { limitsOf, type RunOptions, type Runs } from './workspace/runs';
 export { moveStore, storeInUse, useStore } from './workspace/stores/change-store';
 export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
 export type { Sessions } from './workspace/sessions';

@@ -10,7 +10,25 @@ import { agentsUnderWay, topSessionOf, type Agent } from '../tasks/agent-tree';
 import { personName } from './person';
 import type { Services } from './services';
 import type { GateView } from './views';
-import type { Gates } from './workspace';
+
+/**
+ * Questions for a person. Hosts answer at a person's request alone. An answer takes effect at once while the
+ * session's other tasks keep it running, and else at the next resume.
+ */
+export interface Gates {
+  /** The open ones, of every session. */
+  list(): Promise<GateView[]>;
+  /** With `always`, a command's exact line needs no approval in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
+  approve(
+    gate: string,
+    options?: { readonly comment?: string; readonly always?: boolean | 'prefix' },
+  ): Promise<GateView>;
+  /** The model is given the comment as the reason. */
+  deny(gate: string, comment?: string): Promise<GateView>;
+  /** The command lines and the rules that were approved with `always`. */
+  allowed(): Promise<string[]>;
+  revoke(command: string): Promise<void>;
+}
 
 /** The use cases on gates. */
 export class GateUseCases implements Gates {

@@ -6,13 +6,14 @@ import { systemPrompt } from '../agents/context/system-prompt';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
-import { Spending } from '../agents/run';
+import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
+import type { ModelAccess } from '../events/messages';
 import { parsePlaceId } from '../events/place';
 import { initialState } from '../events/session-state';
 import type { InboxMessage } from '../events/working-state';
 import type { Settings } from '../project/settings';
-import { taskLimits } from '../tasks/agent-pool';
+import { taskLimits, type TaskLimits } from '../tasks/agent-pool';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
 import { RunAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Staging } from '../vfs/overlay';
@@ -22,7 +23,43 @@ import type { Project } from './project';
 import type { Services } from './services';
 import { responseItem } from './transcript';
 import type { Prompt, RunOutcome } from './views';
-import type { RunOptions, Runs } from './workspace';
+
+/**
+ * Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. A run
+ * covers the session's workers and reviewers: to resume or stop one of theirs is to resume or stop the whole tree.
+ */
+export interface Runs {
+  /** Rejects if a run could not start with these options, so that a host need not create a session for it. */
+  check(options: RunOptions): Promise<void>;
+  /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
+  send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome>;
+  /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
+  resume(session: string, options: RunOptions): Promise<RunOutcome>;
+  /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
+  steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean>;
+  /** Stops the run under way, in whichever process. */
+  stop(session: string): Promise<void>;
+  /** Stops one background command, in whichever process. */
+  stopCommand(id: string): Promise<void>;
+}
+
+/** What a run needs besides its session. */
+export interface RunOptions {
+  readonly model: ModelAccess;
+  /** Lets the tools read likely secrets, such as `.env` and private keys: all, or those named. Only the user's own settings may set it. */
+  readonly allowSecretFiles?: SecretAccess;
+  /** The model's context window. */
+  readonly contextTokens?: number;
+  /** Covers the session's workers and reviewers too. */
+  readonly budget?: Budget;
+  readonly tasks?: Partial<TaskLimits>;
+  /** The command that is run on each task's files before its review. */
+  readonly verify?: string;
+  /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */
+  readonly allowedCommands?: 'all' | readonly string[];
+  /** Every other command waits for approval, instead of running in the sandbox. Only the user's own settings may set it. */
+  readonly askBeforeCommands?: boolean;
+}
 
 /** The use cases on runs. */
 export class RunUseCases implements Runs {
