@@ -1,15 +1,22 @@
-import type { GateView, RunOptions, RunOutcome, RunStatus } from '../extension/modules/chat/backend';
+import type { GateView, RunOptions, RunOutcome, RunStatus, WorkspaceEvent } from '../extension/modules/chat/backend';
 import { interruptibly } from './interrupt';
-import { exitCodes, type ExitCode, type Invocation } from './invocation';
+import { exitCodes, type Invocation } from './invocation';
 import { gateJson, pick } from './json';
 import { askAtGate, canAsk } from './questions';
-import { UserPaths } from './user-paths';
 import { LiveTranscript } from './views/live-run';
 import { printProgress } from './views/monitor';
 import { nextSteps, printSteps } from './views/next-steps';
 import { printStagedFiles } from './views/review';
 import { statusSpan } from './views/session';
 import { printGate } from './views/tasks';
+
+/** The exit code for each way that a run can end. */
+export const runExitCodes: Record<RunStatus, number> = {
+  completed: exitCodes.done,
+  paused: exitCodes.needsPerson,
+  waiting: exitCodes.needsPerson,
+  failed: exitCodes.failed,
+};
 
 /** Follows a top-level session's run to its end, through each gate that the person at the terminal answers. */
 export async function runToEnd(
@@ -28,13 +35,13 @@ export async function runToEnd(
   await reportRun(cli, outcome);
 }
 
-/** Asks at each open gate that is not `putOff`, and adds to those. Tells whether the run should go on. */
+/** Asks at each open gate, once: those that the person leaves for later go into `putOff`. Tells whether to resume. */
 async function askAtGates(cli: Invocation, session: string, putOff: Set<string>): Promise<boolean> {
   let goesOn = false;
   for (const gate of (await openGates(cli, session)).filter(({ id }) => !putOff.has(id))) {
-    const reaction = await askAtGate(cli, gate);
-    if (reaction === 'quit') return false;
-    if (reaction === 'later') putOff.add(gate.id);
+    const reply = await askAtGate(cli, gate);
+    if (reply === 'quit') return false;
+    if (reply === 'later') putOff.add(gate.id);
     else goesOn = true;
   }
   return goesOn;
@@ -49,7 +56,7 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   const session = await workspace.sessions.get(outcome.session);
   const review = await workspace.review.get(outcome.session);
   const gates = await openGates(cli, session.id);
-  const paths = await UserPaths.of(workspace);
+  const paths = await cli.paths();
   cli.progress.line();
   cli.progress.line(`Session ${session.id}: `, statusSpan(session));
   if (session.tasks === 'open') printProgress(cli.progress, await workspace.tasks.monitor(session.id));
@@ -62,14 +69,6 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   );
 }
 
-/** The exit code for each way that a run can end. */
-export const runExitCodes: Record<RunStatus, ExitCode> = {
-  completed: exitCodes.done,
-  paused: exitCodes.needsPerson,
-  waiting: exitCodes.needsPerson,
-  failed: exitCodes.failed,
-};
-
 /** Starts a run and shows it until it ends. Ctrl+C pauses it. */
 export async function followRun(
   cli: Invocation,
@@ -80,16 +79,12 @@ export async function followRun(
   const transcript = new LiveTranscript(workspace, session, cli.progress, cli.err);
   await transcript.start();
 
-  const interruption = {
+  const run = {
+    onEvent: (event: WorkspaceEvent) => transcript.onEvent(event),
     stop: () => workspace.runs.stop(session),
     ifCutOff: `Interrupted. Every finished step is stored; continue with: ${cli.command('resume')}`,
   };
-  const outcome = await cli
-    .withListener(
-      (event) => transcript.onEvent(event),
-      () => interruptibly(cli, interruption, start),
-    )
-    .finally(() => transcript.end());
+  const outcome = await interruptibly(cli, run, start).finally(() => transcript.end());
 
   const { status, reason } = outcome;
   if (status !== 'waiting' && reason !== undefined && reason !== transcript.lastNotice) {

@@ -1,9 +1,22 @@
 import path from 'node:path';
+import type { Readable } from 'node:stream';
 import { CommanderError } from 'commander';
-import type { Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
+import type { openWorkspace, Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
 import { GreenroomError, hasCode, messageOf, type ErrorCode } from '../shared/errors';
 import { visibleText } from '../shared/visible';
-import { Printer, type CliEnvironment } from './printer';
+import { Printer, type OutputStream } from './printer';
+import { UserPaths } from './user-paths';
+
+/** What the process tells its caller. */
+export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, needsPerson: 3 } as const;
+
+/** The streams and the backend that the CLI works with. */
+export interface CliEnvironment {
+  readonly stdin: Readable & { readonly isTTY?: boolean };
+  readonly stdout: OutputStream;
+  readonly stderr: OutputStream;
+  readonly openWorkspace: typeof openWorkspace;
+}
 
 /** The options that every command takes. */
 export interface GlobalOptions {
@@ -17,10 +30,11 @@ export class Invocation {
   options: GlobalOptions = {};
   /** For warnings, errors and questions. */
   readonly err: Printer;
+  /** Receives the workspace's events while long work is under way. */
+  onEvent?: (event: WorkspaceEvent) => void;
   private readonly stdout: Printer;
-  private onEvent: ((event: WorkspaceEvent) => void) | undefined;
   private opened: Workspace | undefined;
-  private information = '';
+  private help = '';
   private result: unknown;
   private exitCode: number = exitCodes.done;
 
@@ -83,10 +97,9 @@ export class Invocation {
     return this.options.session === undefined ? undefined : (await this.session()).session;
   }
 
-  /** Does `work`, during which `listener` hears the workspace's news. */
-  async withListener<Result>(listener: (event: WorkspaceEvent) => void, work: () => Promise<Result>): Promise<Result> {
-    this.onEvent = listener;
-    return work().finally(() => (this.onEvent = undefined));
+  /** Translates between workspace paths and those that the user types and reads. */
+  async paths(): Promise<UserPaths> {
+    return UserPaths.of(await this.workspace());
   }
 
   /** A command line for the user to run next, on the same workspace and session. */
@@ -109,11 +122,11 @@ export class Invocation {
     for (const notice of notices) this.err.paragraph(notice, 'yellow');
   }
 
-  /** Collects help or the version. */
+  /** Prints help or the version, which commander gives in pieces. */
   printHelp(text: string): void {
-    this.information += text;
+    this.help += text;
     this.out.text(text);
-    this.finish({ text: this.information });
+    this.finish({ text: this.help });
   }
 
   /** Sets what `--json` prints, and the exit code. */
@@ -124,14 +137,21 @@ export class Invocation {
 
   /** Reports `error` in place of a result. */
   fail(error: unknown): void {
-    const failure = failureOf(error);
-    if (failure) this.report(failure);
+    // Commander throws even after it has printed help or the version.
+    if (error instanceof CommanderError && error.exitCode === 0) return;
+    if (error instanceof GreenroomError) this.report(error.code, error.message);
+    else this.report('unexpected', error instanceof Error && error.stack ? error.stack : messageOf(error));
   }
 
-  report({ code, message, exitCode }: Failure): void {
+  /** Reports a failure in place of a result. */
+  report(code: ErrorCode | 'interrupted' | 'unexpected', message: string): void {
+    const special: Partial<Record<typeof code, number>> = {
+      invalid: exitCodes.wrongUsage,
+      interrupted: exitCodes.needsPerson,
+    };
     this.progress.endLine();
     this.err.paragraph(`greenroom: ${message}`, 'red');
-    this.finish({ error: { code, message } }, exitCode);
+    this.finish({ error: { code, message } }, special[code] ?? exitCodes.failed);
   }
 
   async close(): Promise<void> {
@@ -145,33 +165,9 @@ export class Invocation {
   }
 }
 
-/** What the process tells its caller. */
-export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, needsPerson: 3 } as const;
-
-/** One of `exitCodes`. */
-export type ExitCode = (typeof exitCodes)[keyof typeof exitCodes];
-
-/** Why a command did not do its job. */
-interface Failure {
-  readonly code: ErrorCode | 'interrupted' | 'unexpected';
-  readonly message: string;
-  readonly exitCode: ExitCode;
-}
-
 /** An error for a command line that cannot be carried out as it stands. */
 export function wrongUsage(message: string): GreenroomError {
   return new GreenroomError('invalid', message);
-}
-
-/** What to report of `error`. Undefined for the way in which commander ends after help or the version. */
-function failureOf(error: unknown): Failure | undefined {
-  if (error instanceof GreenroomError) {
-    const exitCode = error.code === 'invalid' ? exitCodes.wrongUsage : exitCodes.failed;
-    return { code: error.code, message: error.message, exitCode };
-  }
-  if (error instanceof CommanderError && error.exitCode === 0) return undefined;
-  const details = error instanceof Error && error.stack ? error.stack : messageOf(error);
-  return { code: 'unexpected', message: details, exitCode: exitCodes.failed };
 }
 
 /** `words` as a line that can be pasted into this platform's shell. */

@@ -1,6 +1,5 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import picocolors from 'picocolors';
-import type { openWorkspace } from '../extension/modules/chat/backend';
 import { visibleLine, visibleText } from '../shared/visible';
 
 /** How text can look on a terminal. */
@@ -8,6 +7,9 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 
 /** A part of a line. */
 export type TextSpan = string | readonly [style: Style | undefined, text: string];
+
+/** Standard output or standard error. */
+export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number };
 
 type Rows = readonly (readonly TextSpan[])[];
 
@@ -82,7 +84,7 @@ export class Printer {
     else this.raw(text);
   }
 
-  /** Shows a passing line, on a terminal only and never in the middle of a text. What comes next takes its place. */
+  /** Shows a status line, which the next output replaces. Only a terminal gets one, and never in the middle of a line. */
   status(text: string): void {
     if (!this.isTerminal || this.midLine || process.env.TERM === 'dumb') return;
     this.endLine();
@@ -117,15 +119,4 @@ function columnWidths(rows: Rows): number[] {
 
 function widthOf(cell: TextSpan): number {
   return visibleLine(typeof cell === 'string' ? cell : cell[1]).length;
-}
-
-/** A standard stream that is written. */
-export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number };
-
-/** What one use of the CLI reads, writes and works on. */
-export interface CliEnvironment {
-  readonly stdin: Readable & { readonly isTTY?: boolean };
-  readonly stdout: OutputStream;
-  readonly stderr: OutputStream;
-  readonly openWorkspace: typeof openWorkspace;
 }

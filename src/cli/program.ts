@@ -2,45 +2,31 @@ import { Command, Help, type CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { isInStagedTree } from '../extension/modules/chat/backend';
 import { GreenroomError } from '../shared/errors';
-import { addCheckpointCommands, addForkCommands, addRestoreCommand } from './commands/checkpoints';
+import { addCheckpointCommands } from './commands/checkpoints';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';
 import { addGateCommands } from './commands/gates';
-import { addArtifactCommands, addDecisionCommands, addSearchCommand } from './commands/history';
+import { addHistoryCommands } from './commands/history';
 import { addMcpCommand } from './commands/mcp';
-import { addConfigCommand, addProjectCommands } from './commands/project';
-import { addDecideCommands, addDiffCommand, addResolveCommand, addStatusCommand } from './commands/review';
-import { addDemoCommand, addRunCommands } from './commands/run';
-import { addDeleteCommand, addSessionCommands, addShowCommands } from './commands/sessions';
-import { addRelinkCommand, addStoreChoiceCommands, addStoreCommands } from './commands/store';
-import { addTaskCommands, addWorkflowCommand } from './commands/tasks';
-import { addArchiveCommands, addCleanupCommand } from './commands/upkeep';
-import { Invocation, wrongUsage, type GlobalOptions } from './invocation';
-import type { CliEnvironment } from './printer';
+import { addProjectCommands } from './commands/project';
+import { addReviewCommands } from './commands/review';
+import { addRunCommands } from './commands/run';
+import { addSessionCommands } from './commands/sessions';
+import { addStoreCommands } from './commands/store';
+import { addTaskCommands } from './commands/tasks';
+import { addUpkeepCommands } from './commands/upkeep';
+import { Invocation, wrongUsage, type CliEnvironment, type GlobalOptions } from './invocation';
 
 const groups = [
-  { heading: 'Ask the agent:', commands: [addRunCommands, addDemoCommand, addMcpCommand] },
-  { heading: 'Several agents on one job:', commands: [addWorkflowCommand, addTaskCommands] },
+  { heading: 'Ask the agent:', commands: [addRunCommands, addMcpCommand] },
+  { heading: 'Several agents on one job:', commands: [addTaskCommands] },
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
-  {
-    heading: 'Review and write its changes:',
-    commands: [
-      addStatusCommand,
-      addDiffCommand,
-      addExecCommand,
-      addDecideCommands,
-      addResolveCommand,
-      addFlushCommands,
-    ],
-  },
-  { heading: 'Sessions:', commands: [addSessionCommands, addShowCommands, addDeleteCommand] },
-  { heading: 'Go back, or another way:', commands: [addCheckpointCommands, addRestoreCommand, addForkCommands] },
-  { heading: 'Ask the history:', commands: [addSearchCommand, addDecisionCommands, addArtifactCommands] },
-  { heading: 'Set up the project:', commands: [addProjectCommands, addConfigCommand] },
-  {
-    heading: 'Look after the history:',
-    commands: [addArchiveCommands, addCleanupCommand, addStoreCommands, addStoreChoiceCommands, addRelinkCommand],
-  },
+  { heading: 'Review and write its changes:', commands: [addReviewCommands, addExecCommand, addFlushCommands] },
+  { heading: 'Sessions:', commands: [addSessionCommands] },
+  { heading: 'Go back, or another way:', commands: [addCheckpointCommands] },
+  { heading: 'Ask the history:', commands: [addHistoryCommands] },
+  { heading: 'Set up the project:', commands: [addProjectCommands] },
+  { heading: 'Look after the history:', commands: [addUpkeepCommands, addStoreCommands] },
 ];
 
 const footer = `
@@ -52,8 +38,8 @@ New here? "greenroom demo" needs no model. The usual way is:
   greenroom flush --all`;
 
 /** Carries out a command line, and gives its exit code. */
-export async function runCli(args: readonly string[], surroundings: CliEnvironment): Promise<number> {
-  const cli = new Invocation(args.find((word) => word === '--json' || word === '--') === '--json', surroundings);
+export async function runCli(args: readonly string[], environment: CliEnvironment): Promise<number> {
+  const cli = new Invocation(args.find((word) => word === '--json' || word === '--') === '--json', environment);
   try {
     try {
       await createProgram(cli).parseAsync(args, { from: 'user' });
@@ -99,8 +85,8 @@ function subcommandTerm(command: Command): string {
 }
 
 /**
- * Even looking is refused. A tree at its own path would be registered as a new workspace, and at the real one the staged
- * files would pass for the user's.
+ * Even commands that only read are refused. Where the tree has a path of its own, it would be registered as a new
+ * workspace. Where it is shown at the real path, the staged files would be taken for the user's.
  */
 function refuseInStagedTree(): void {
   if (!isInStagedTree()) return;

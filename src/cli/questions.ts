@@ -5,6 +5,22 @@ import { visibleCommand, visibleLine } from '../shared/visible';
 import type { Invocation } from './invocation';
 import { printCard, printGate } from './views/tasks';
 
+/** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
+export type GateReply = 'answered' | 'later' | 'quit';
+
+const dialogues = {
+  command: {
+    question: 'Run it? [o]nce, [a]lways, [d]eny, or Enter to decide later:',
+    yes: /^(o|once|y|yes|a|always)$/i,
+    why: 'Why not? The agent reads this (optional):',
+  },
+  task: {
+    question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
+    yes: /^(y|yes|approve)$/i,
+    why: 'What should change? The next attempt starts from this:',
+  },
+} as const;
+
 /** Tells whether a person is there to answer. */
 export function canAsk(cli: Invocation): boolean {
   return cli.environment.stdin.isTTY === true && cli.err.isTerminal;
@@ -28,22 +44,6 @@ async function ask(cli: Invocation, question: string): Promise<string | undefine
 export async function confirm(cli: Invocation, question: string): Promise<boolean> {
   return /^y(es)?$/i.test((await ask(cli, `${question} [y/N]`)) ?? '');
 }
-
-/** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
-export type GateReply = 'answered' | 'later' | 'quit';
-
-const dialogues = {
-  command: {
-    question: 'Run it? [o]nce, [a]lways, [d]eny, or Enter to decide later:',
-    yes: /^(o|once|y|yes|a|always)$/i,
-    why: 'Why not? The agent reads this (optional):',
-  },
-  task: {
-    question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
-    yes: /^(y|yes|approve)$/i,
-    why: 'What should change? The next attempt starts from this:',
-  },
-} as const;
 
 /** Has the person at the terminal answer a gate. One that was closed elsewhere meanwhile counts as answered. */
 export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateReply> {

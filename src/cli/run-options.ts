@@ -26,6 +26,21 @@ export interface RunFlags extends ModelOptions, SecretOptions {
   readonly maxMinutes?: number;
 }
 
+const noServer = `Say which model to ask, in one of these ways:
+  --provider anthropic --model NAME  # or openai
+  --base-url http://localhost:11434/v1 --model NAME  # a compatible server
+To keep the choice for this project:
+  greenroom config set settings.provider anthropic
+  greenroom config set settings.model NAME
+"greenroom demo" needs no model.`;
+
+/** The options that name a model. */
+interface ModelOptions {
+  readonly provider?: ModelChoice['provider'];
+  readonly baseUrl?: string;
+  readonly model?: string;
+}
+
 /** Gives `command` the `RunFlags`. */
 export function withRunFlags(command: Command): Command {
   withModelOptions(command.optionsGroup('The model:'))
@@ -68,21 +83,6 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
-}
-
-const noServer = `Say which model to ask, in one of these ways:
-  --provider anthropic --model NAME  # or openai
-  --base-url http://localhost:11434/v1 --model NAME  # a compatible server
-To keep the choice for this project:
-  greenroom config set settings.provider anthropic
-  greenroom config set settings.model NAME
-"greenroom demo" needs no model.`;
-
-/** The options that name a model. */
-interface ModelOptions {
-  readonly provider?: ModelChoice['provider'];
-  readonly baseUrl?: string;
-  readonly model?: string;
 }
 
 /** Gives `command` the `ModelOptions`. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Workspace } from '../extension/modules/chat/backend';
-import { wrongUsage } from './invocation';
+import { GreenroomError } from '../shared/errors';
 
 /** Paths as the user types and reads them: from the current folder if that is in the workspace, else from its top. */
 export class UserPaths {
@@ -16,14 +16,17 @@ export class UserPaths {
 
   /** The workspace path that `typed` means; empty for the whole workspace. */
   async parse(typed: string): Promise<string> {
-    if (typed === '') throw wrongUsage('A path is empty. Give "." for the current folder.');
+    if (typed === '') throw new GreenroomError('invalid', 'A path is empty. Give "." for the current folder.');
     const joined = path.posix.join(this.here ?? '', typed.replaceAll(path.sep, '/'), '.');
-    // The way from one root to another on the disk need not be the way between their names.
+    // With several roots, "../other" on the disk may be a root that has another name in the workspace.
     const leavesHere = path.isAbsolute(typed) || (this.here !== undefined && typed.startsWith('..'));
     const onDisk = leavesHere ? await this.pathOf(path.resolve(typed)) : undefined;
     if (onDisk !== undefined) return onDisk;
     if (path.isAbsolute(typed) || joined.split('/')[0] === '..') {
-      throw wrongUsage(`${typed} is outside the workspace. "greenroom status" lists the staged paths.`);
+      throw new GreenroomError(
+        'invalid',
+        `${typed} is outside the workspace. "greenroom status" lists the staged paths.`,
+      );
     }
     return joined === '.' ? '' : joined;
   }

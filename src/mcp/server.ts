@@ -1,3 +1,4 @@
+/* The MCP server through which another agent, a guest, reads and stages files in a session. */
 import { randomUUID } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
 import {
@@ -16,11 +17,27 @@ import { GreenroomError, hasCode, messageOf } from '../shared/errors';
 /** A larger message ends the connection, so this is well above the largest file that a tool takes. */
 const MESSAGE_BYTES = 64 * 1024 * 1024;
 
-/** Where a client is, and who hears of what cannot be answered. */
-export interface ClientStreams {
+/** The streams to a client. `warn` gets the errors that cannot be sent to it as an answer. */
+interface ClientStreams {
   readonly stdin: Readable;
   readonly stdout: Writable;
   readonly warn: (message: string) => void;
+}
+
+const UNNAMED = 'MCP client';
+const NAME_CHARACTERS = 60;
+const clientSchema = z.object({ name: z.string().trim().min(1) });
+const envelopeSchema = z.object({ [CLIENT_INFO_META_KEY]: clientSchema });
+
+const DELETED =
+  'The user deleted your session, and what you had staged went with it. The call was not made. ' +
+  'Your next call starts a new session; read files again before you change them.';
+
+/** What the user chose when setting up the server. */
+export interface ServerOptions {
+  /** Without it, the client's last session is carried on, or a new one is started. */
+  readonly session?: string;
+  readonly allowSecretFiles?: boolean | readonly string[];
 }
 
 /** Serves one client until it goes. */
@@ -49,11 +66,6 @@ export async function serve(
   });
 }
 
-const UNNAMED = 'MCP client';
-const NAME_CHARACTERS = 60;
-const clientSchema = z.object({ name: z.string().trim().min(1) });
-const envelopeSchema = z.object({ [CLIENT_INFO_META_KEY]: clientSchema });
-
 /** An MCP server for one client. All that it can reach of the workspace is what a guest can. */
 export async function createServer(
   workspace: Pick<Workspace, 'guests' | 'info'>,
@@ -61,7 +73,7 @@ export async function createServer(
 ): Promise<McpServer> {
   const instructions = instructionsFor(await workspace.info());
   const server = new McpServer({ name: 'greenroom', title: 'Greenroom', version }, { instructions });
-  const visit = new ClientSession(workspace.guests, options);
+  const session = new ClientSession(workspace.guests, options);
   for (const { name, description, inputSchema, effect } of await workspace.guests.tools()) {
     const annotations = {
       readOnlyHint: effect === 'reads',
@@ -69,7 +81,7 @@ export async function createServer(
       openWorldHint: false,
     };
     server.registerTool(name, { description, annotations, inputSchema: unchecked(inputSchema) }, (input, context) =>
-      visit
+      session
         .call({ guest: clientName(server, context), tool: name, input }, context.mcpReq.signal)
         .then(resultOf, (error: unknown) =>
           resultOf({ output: `Error: ${messageOf(error)}`, failed: true, notes: [] }),
@@ -107,7 +119,7 @@ function resultOf({ output, failed, notes }: Omit<GuestResult, 'changed'>): Call
 }
 
 /** What a client's model is told about the server. */
-export function instructionsFor({ roots }: WorkspaceInfo): string {
+function instructionsFor({ roots }: WorkspaceInfo): string {
   const folders = roots.map(({ name, folder }) => (name === '' ? folder : `${folder} (as ${name}/)`)).join(', ');
   return [
     `These tools work on ${folders}. A path is relative to that workspace, or absolute.`,
@@ -121,19 +133,8 @@ export function instructionsFor({ roots }: WorkspaceInfo): string {
   ].join('\n');
 }
 
-const DELETED =
-  'The user deleted your session, and what you had staged went with it. The call was not made. ' +
-  'Your next call starts a new session; read files again before you change them.';
-
-/** What the user chose when setting up the server. */
-export interface ServerOptions {
-  /** Without it, the client's last session is carried on, or a new one is started. */
-  readonly session?: string;
-  readonly allowSecretFiles?: boolean | readonly string[];
-}
-
 /** One client's calls, on a session that is chosen at the first of them. */
-export class ClientSession {
+class ClientSession {
   private session?: Promise<string>;
 
   constructor(
@@ -163,7 +164,7 @@ export class ClientSession {
     return this.options.session ?? (await this.guests.find(guest)) ?? this.guests.open(guest);
   }
 
-  /** A parallel call may have chosen anew already. */
+  /** Has the next call choose again, unless a parallel call has done so already. */
   private forget(chosen: Promise<string>): void {
     if (this.session === chosen) this.session = undefined;
   }

@@ -4,11 +4,17 @@ import { hasCode } from '../../shared/errors';
 import { counted, localTime, pathsInWords } from '../../shared/wording';
 import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
-import { UserPaths } from '../user-paths';
 import { printSteps } from '../views/next-steps';
 import { printPatch } from '../views/review';
 
-/** Adds `checkpoint` and `checkpoints`. */
+interface RestoreOptions {
+  readonly preview?: boolean;
+  readonly revertFlushes?: boolean;
+}
+
+const pointHelp = 'a session, a checkpoint, or a place from "show --places"';
+
+/** Adds `checkpoint`, `checkpoints`, `restore`, `fork` and `compare`. */
 export function addCheckpointCommands(program: Command, cli: Invocation): void {
   program
     .command('checkpoint')
@@ -39,15 +45,7 @@ export function addCheckpointCommands(program: Command, cli: Invocation): void {
       );
       cli.finish(checkpoints.map((checkpoint) => pick(checkpoint, 'id', 'label', 'reason', 'files', 'createdAt')));
     });
-}
 
-interface RestoreOptions {
-  readonly preview?: boolean;
-  readonly revertFlushes?: boolean;
-}
-
-/** Adds `restore`. */
-export function addRestoreCommand(program: Command, cli: Invocation): void {
   program
     .command('restore')
     .description('go back to a checkpoint; your files are not written')
@@ -82,55 +80,7 @@ export function addRestoreCommand(program: Command, cli: Invocation): void {
         reportReversal(cli, preview, await history.stageReversal(id));
       else await warnOfFlushes(cli, id, preview);
     });
-}
 
-function restoreJson({ session, flushes }: RestorePreview): object {
-  return { session, flushes: flushes.map((flush) => pick(flush, 'at', 'paths')) };
-}
-
-async function printPreview(cli: Invocation, { label, files, messages }: RestorePreview): Promise<void> {
-  const paths = await UserPaths.of(await cli.workspace());
-  cli.out.line(
-    ['bold', `Restoring "${label}"`],
-    ` would drop ${counted(messages.dropped, 'message')}`,
-    ` and bring back ${messages.restored}.`,
-  );
-  cli.out.line(files.length === 0 ? 'The staged files would stay as they are.' : 'Staged files:');
-  cli.out.table(
-    files.map(({ effect, path }) => [effect, paths.show(path)]),
-    '  ',
-  );
-}
-
-async function warnOfFlushes(cli: Invocation, id: string, { flushes }: RestorePreview): Promise<void> {
-  const paths = await UserPaths.of(await cli.workspace());
-  cli.warn(['What was flushed since that checkpoint stays in your files:']);
-  for (const flush of flushes) {
-    cli.err.line('  ', ['dim', localTime(flush.at)], `  ${flush.paths.map((path) => paths.show(path)).join(', ')}`);
-  }
-  cli.err.line(`To stage its reversal for review: ${cli.command('restore', id, '--revert-flushes')}`);
-}
-
-function reportReversal(cli: Invocation, preview: RestorePreview, reversal: ReversalOutcome): void {
-  const { staged, conflicts, explanations } = reversal;
-  cli.warn(explanations);
-  if (staged.length > 0) {
-    cli.out.line(`Staged the reversal of ${counted(staged.length, 'flushed file')}. To review: ${cli.command('diff')}`);
-  } else if (conflicts.length > 0) cli.out.line('No reversal was staged.');
-  else {
-    cli.out.line('There is nothing to reverse: the flushed files are as the session saw them at that checkpoint.');
-    printSteps(cli.out, [[cli.command('undo'), 'take back the last flush itself']]);
-  }
-  cli.finish(
-    { ...restoreJson(preview), staged, conflicts },
-    conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done,
-  );
-}
-
-const pointHelp = 'a session, a checkpoint, or a place from "show --places"';
-
-/** Adds `fork` and `compare`. */
-export function addForkCommands(program: Command, cli: Invocation): void {
   program
     .command('fork')
     .description('start a new session from a point in another')
@@ -158,6 +108,49 @@ export function addForkCommands(program: Command, cli: Invocation): void {
       if (cli.json) cli.finish((await history.compare(from, to)).map((file) => pick(file, 'path', 'change')));
       else printPatch(cli.out, await history.comparePatch(from, to));
     });
+}
+
+function restoreJson({ session, flushes }: RestorePreview): object {
+  return { session, flushes: flushes.map((flush) => pick(flush, 'at', 'paths')) };
+}
+
+async function printPreview(cli: Invocation, { label, files, messages }: RestorePreview): Promise<void> {
+  const paths = await cli.paths();
+  cli.out.line(
+    ['bold', `Restoring "${label}"`],
+    ` would drop ${counted(messages.dropped, 'message')}`,
+    ` and bring back ${messages.restored}.`,
+  );
+  cli.out.line(files.length === 0 ? 'The staged files would stay as they are.' : 'Staged files:');
+  cli.out.table(
+    files.map(({ effect, path }) => [effect, paths.show(path)]),
+    '  ',
+  );
+}
+
+async function warnOfFlushes(cli: Invocation, id: string, { flushes }: RestorePreview): Promise<void> {
+  const paths = await cli.paths();
+  cli.warn(['What was flushed since that checkpoint stays in your files:']);
+  for (const flush of flushes) {
+    cli.err.line('  ', ['dim', localTime(flush.at)], `  ${flush.paths.map((path) => paths.show(path)).join(', ')}`);
+  }
+  cli.err.line(`To stage its reversal for review: ${cli.command('restore', id, '--revert-flushes')}`);
+}
+
+function reportReversal(cli: Invocation, preview: RestorePreview, reversal: ReversalOutcome): void {
+  const { staged, conflicts, explanations } = reversal;
+  cli.warn(explanations);
+  if (staged.length > 0) {
+    cli.out.line(`Staged the reversal of ${counted(staged.length, 'flushed file')}. To review: ${cli.command('diff')}`);
+  } else if (conflicts.length > 0) cli.out.line('No reversal was staged.');
+  else {
+    cli.out.line('There is nothing to reverse: the flushed files are as the session saw them at that checkpoint.');
+    printSteps(cli.out, [[cli.command('undo'), 'take back the last flush itself']]);
+  }
+  cli.finish(
+    { ...restoreJson(preview), staged, conflicts },
+    conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done,
+  );
 }
 
 /** A session may be named by the start of its id, as with `--session`. */

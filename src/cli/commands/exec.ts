@@ -14,12 +14,23 @@ import {
   type TerminalView,
 } from '../../extension/modules/chat/backend';
 import { messageOf } from '../../shared/errors';
-import { counted } from '../../shared/wording';
+import { counted, firstFew } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import type { OutputStream } from '../printer';
-import { UserPaths } from '../user-paths';
 
 const mostListed = 20;
+
+const noShellHint = 'No shell reads the command, so give each of its words by itself.';
+const typedSignals = ['SIGINT', 'SIGQUIT'] as const;
+const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
+
+/** The way from one of a program's output streams to the user. */
+interface ProgramOutput {
+  /** What to start the program with. */
+  readonly stdio: OutputStream | number | 'pipe';
+  /** Passes on all that the started program writes. `piped` is its stream, if Node made one. */
+  relay(piped: Readable | null): Promise<void>;
+}
 
 /** Adds `exec`. */
 export function addExecCommand(program: Command, cli: Invocation): void {
@@ -33,9 +44,9 @@ export function addExecCommand(program: Command, cli: Invocation): void {
       const workspace = await cli.workspace();
       const { session, terminal } = await openTerminal(cli, argv);
       const exitCode = await runProgram(cli, terminal, argv);
-      const collected = await workspace.terminals.close(terminal.id);
-      await reportStaged(cli, session, collected);
-      cli.finish({ session, exitCode, staged: collected.staged }, exitCode);
+      const changes = await workspace.terminals.close(terminal.id);
+      await reportStaged(cli, session, changes);
+      cli.finish({ session, exitCode, staged: changes.staged }, exitCode);
     });
 }
 
@@ -53,22 +64,15 @@ async function openTerminal(cli: Invocation, argv: string[]): Promise<{ session:
   }
 }
 
-/** Standard output is the command's alone. */
+/** Reports on standard error, because standard output belongs to the user's command. */
 async function reportStaged(cli: Invocation, session: string, { staged, notes }: TerminalChanges): Promise<void> {
-  const paths = await UserPaths.of(await cli.workspace());
-  const list = (files: readonly string[]): string => {
-    const more = files.length > mostListed ? [`and ${files.length - mostListed} more`] : [];
-    return [...files.slice(0, mostListed).map((file) => paths.show(file)), ...more].join(', ');
-  };
+  const paths = await cli.paths();
+  const names = staged.map((file) => paths.show(file));
   cli.warn(notes);
   if (staged.length === 0) return;
-  cli.err.line(`Staged ${counted(staged.length, 'change')} in session ${session}: ${list(staged)}`);
+  cli.err.line(`Staged ${counted(staged.length, 'change')} in session ${session}: ${firstFew(names, mostListed)}`);
   cli.err.line(['dim', `Your files are as they were. To review: ${cli.command('diff')}`]);
 }
-
-const oneByOne = 'No shell reads the command, so give each of its words by itself.';
-const typedSignals = ['SIGINT', 'SIGQUIT'] as const;
-const sentSignals = ['SIGTERM', 'SIGHUP'] as const;
 
 /** Runs a terminal's program as if the user had started it directly, and gives the exit code that a shell would. */
 async function runProgram(cli: Invocation, terminal: TerminalView, argv: readonly string[]): Promise<number> {
@@ -92,22 +96,22 @@ async function runProgram(cli: Invocation, terminal: TerminalView, argv: readonl
       out.relay(child.stdout),
       err.relay(child.stderr),
     ]);
-    if (code === 127 && /\s/.test(argv[0] ?? '')) cli.err.line(oneByOne);
+    if (code === 127 && /\s/.test(argv[0] ?? '')) cli.err.line(noShellHint);
     return signal === null ? code : 128 + os.constants.signals[signal];
   } catch (error) {
     const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
     cli.err.line(['red', `greenroom: Can't start ${file}: ${isMissing ? 'no such program' : messageOf(error)}.`]);
-    if (isMissing && /\s/.test(file)) cli.err.line(oneByOne);
+    if (isMissing && /\s/.test(file)) cli.err.line(noShellHint);
     return isMissing ? 127 : 126;
   } finally {
     stopPassing();
   }
 }
 
-/** This process outlives every signal that the program gets, to stage what that leaves. */
+/** Forwards signals to the program. This process must survive them, to stage what the program leaves behind. */
 function passSignals(terminal: TerminalView, child: ChildProcess, isOnTerminal: boolean): () => void {
   const pass = (signal: NodeJS.Signals): void => {
-    // A terminal has sent a typed one to the program already, and a second often means "quit at once".
+    // The terminal has sent Ctrl+C to the program already, and a second one often means "quit at once".
     if (!isOnTerminal || !typedSignals.some((typed) => typed === signal)) signalProgram(terminal, child, signal);
   };
   const signals = [...typedSignals, ...sentSignals];
@@ -115,14 +119,6 @@ function passSignals(terminal: TerminalView, child: ChildProcess, isOnTerminal: 
   return () => {
     for (const signal of signals) process.off(signal, pass);
   };
-}
-
-/** The way from one of a program's output streams to the user. */
-export interface ProgramOutput {
-  /** What to start the program with. */
-  readonly stdio: OutputStream | number | 'pipe';
-  /** Passes on all that the started program writes. `piped` is its stream, if Node made one. */
-  relay(piped: Readable | null): Promise<void>;
 }
 
 /** A terminal is handed over as it is. Anywhere else, the real workspace's paths replace the tree's. */
@@ -148,16 +144,14 @@ async function* withRealPaths(chunks: AsyncIterable<Buffer>, aliases: TerminalVi
   yield Buffer.from(filter.end(), 'latin1');
 }
 
-/*
- * With mounts, the program is a child of bubblewrap, which passes on no signal and dies of any. Ctrl+C in a program
- * that handles it would so look like its end. Hence bubblewrap ignores signals, and they go straight to its child.
+/**
+ * The terminal's launch of `argv`, made to last as long as the program. With mounts, the program is a child of
+ * bubblewrap, which forwards no signal and dies of any, even of a Ctrl+C that the program handles. So bubblewrap is made
+ * to ignore signals, and `signalProgram` sends them straight to its child.
  */
-
-const shielded = ['INT', 'QUIT', 'TERM', 'HUP'];
-const restoreSignals = `--default-signal=${shielded.join()}`;
-
-/** The terminal's launch of `argv`, such that its process lasts as long as the program. */
 function shieldedLaunch({ isMounted, launch }: TerminalView, argv: readonly string[]): Launch {
+  const shielded = ['INT', 'QUIT', 'TERM', 'HUP'];
+  const restoreSignals = `--default-signal=${shielded.join()}`;
   // Only `env` can give the program its signals back, and BusyBox's cannot.
   if (!isMounted || spawnSync('/usr/bin/env', [restoreSignals, 'true']).status !== 0) return launch;
   const bubblewrap = [launch.file, ...launch.args.slice(0, -argv.length)];

@@ -1,11 +1,10 @@
 import { Option, type Command } from 'commander';
-import type { FlushOutcome } from '../../extension/modules/chat/backend';
+import type { FlushOutcome, WorkspaceEvent } from '../../extension/modules/chat/backend';
 import { counted, pathsInWords } from '../../shared/wording';
 import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json';
 import { settingsFor } from '../questions';
-import { UserPaths } from '../user-paths';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { printVerification } from '../views/review';
 
@@ -81,16 +80,11 @@ async function projectCheck(cli: Invocation): Promise<string | undefined> {
 /** Shows the output of the check that `work` may run. Ctrl+C stops the check. */
 async function verifying<Result>(cli: Invocation, session: string, work: () => Promise<Result>): Promise<Result> {
   const { flushes } = await cli.workspace();
-  const interruption = {
-    stop: () => flushes.stopVerifying(session),
-    ifCutOff: 'Interrupted. If a flush had begun, the next command finishes it or rolls it back.',
+  const onEvent = (event: WorkspaceEvent): void => {
+    if (event.type === 'verifying') cli.progress.text(event.text);
   };
-  const result = await cli.withListener(
-    (event) => {
-      if (event.type === 'verifying') cli.progress.text(event.text);
-    },
-    () => interruptibly(cli, interruption, work),
-  );
+  const ifCutOff = 'Interrupted. If a flush had begun, the next command finishes it or rolls it back.';
+  const result = await interruptibly(cli, { onEvent, stop: () => flushes.stopVerifying(session), ifCutOff }, work);
   cli.progress.endLine();
   return result;
 }
@@ -106,7 +100,7 @@ async function report(
   if (cli.json) return;
 
   const workspace = await cli.workspace();
-  const paths = await UserPaths.of(workspace);
+  const paths = await cli.paths();
   const review = await workspace.review.get(session);
   const { written, conflicts } = outcome;
   // The usual next steps know only of the review's conflicts. For any other obstacle they would name what has just failed.

@@ -11,12 +11,18 @@ import { wrongUsage, type Invocation } from '../invocation';
 import { artifactJson, decisionJson, originJson, pick } from '../json';
 import { count } from '../option-values';
 import type { Printer, TextSpan } from '../printer';
-import { UserPaths } from '../user-paths';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/review';
 
-/** Adds `search`. */
-export function addSearchCommand(program: Command, cli: Invocation): void {
+type DecisionOptions = Pick<DecisionFilter, 'kind' | 'path' | 'since'> & { readonly markdown?: boolean };
+
+interface ArtifactOptions {
+  readonly diff?: string | true;
+  readonly restage?: boolean;
+}
+
+/** Adds `search`, `decisions`, `why`, `artifacts` and `artifact`. */
+export function addHistoryCommands(program: Command, cli: Invocation): void {
   program
     .command('search')
     .description('find messages, decisions, reports and file names in all sessions')
@@ -35,20 +41,7 @@ export function addSearchCommand(program: Command, cli: Invocation): void {
       if (hits[0]) printSteps(cli.out, stepsToRead(cli, hits[0]));
       cli.finish(hits.map((hit) => pick(hit, 'session', 'title', 'agent', 'place', 'kind', 'at', 'snippet')));
     });
-}
 
-function highlighted({ snippet, highlights }: HistoryHit): TextSpan[] {
-  const spans = highlights.flatMap(([start, end], index): TextSpan[] => [
-    snippet.slice(highlights[index - 1]?.[1] ?? 0, start),
-    ['bold', snippet.slice(start, end)],
-  ]);
-  return [...spans, snippet.slice(highlights.at(-1)?.[1] ?? 0)];
-}
-
-type DecisionOptions = Pick<DecisionFilter, 'kind' | 'path' | 'since'> & { readonly markdown?: boolean };
-
-/** Adds `decisions` and `why`. */
-export function addDecisionCommands(program: Command, cli: Invocation): void {
   program
     .command('decisions')
     .description("list the agent's decisions and yours, newest first")
@@ -59,7 +52,7 @@ export function addDecisionCommands(program: Command, cli: Invocation): void {
     .option('--markdown', 'print them as Markdown')
     .action(async (words: string[], { markdown, path: typed, ...given }: DecisionOptions) => {
       const workspace = await cli.workspace();
-      const [path] = (await (await UserPaths.of(workspace)).parseAll(typed === undefined ? [] : [typed])) ?? [];
+      const [path] = (await (await cli.paths()).parseAll(typed === undefined ? [] : [typed])) ?? [];
       const filter = { ...given, path, session: await cli.namedSession(), words: words.join(' ') || undefined };
       if (markdown) {
         const text = await workspace.history.decisionsMarkdown(filter);
@@ -81,46 +74,19 @@ export function addDecisionCommands(program: Command, cli: Invocation): void {
       const [, file, line] = /^(.+):(\d+)$/s.exec(typed) ?? [];
       if (file === undefined) throw wrongUsage(`${typed} names no line. Give PATH:LINE, such as src/cart.ts:12.`);
       const workspace = await cli.workspace();
-      const origin = await workspace.history.why(await (await UserPaths.of(workspace)).parse(file), Number(line));
+      const origin = await workspace.history.why(await (await cli.paths()).parse(file), Number(line));
       cli.out.paragraph(`${typed}: ${origin.text}`, 'bold');
       printOrigin(cli, origin);
       cli.finish(originJson(origin));
     });
-}
 
-function printOrigin(cli: Invocation, origin: LineOrigin): void {
-  if (origin.author === 'none') {
-    cli.out.paragraph(origin.explanation);
-    return;
-  }
-  const { session, title, agent, task, flushedAt, prompt, decisions, earlierDecisions } = origin;
-  if (task) cli.out.line(`By ${authorInWords(agent, task)}: ${task.title}`);
-  else if (agent !== undefined) cli.out.line(`By ${agent}`);
-  const written = `Written in session ${session} (${title}), flushed ${localTime(flushedAt)}`;
-  cli.out.line(prompt === '' ? `${written}.` : `${written}, in answer to:`);
-  if (prompt !== '') cli.out.paragraph(prompt.replace(/^/gm, '> '));
-  for (const decision of decisions) printDecision(cli.out, decision);
-  const steps = stepsToRead(cli, origin);
-  if (earlierDecisions.length > 0) {
-    steps.push([cli.commandOn(session, 'decisions'), `see ${counted(earlierDecisions.length, 'earlier decision')}`]);
-  }
-  printSteps(cli.out, steps);
-}
-
-interface ArtifactOptions {
-  readonly diff?: string | true;
-  readonly restage?: boolean;
-}
-
-/** Adds `artifacts` and `artifact`. */
-export function addArtifactCommands(program: Command, cli: Invocation): void {
   program
     .command('artifacts')
     .description('list every version of a file that was flushed, newest first')
     .argument('[path]', 'only this file or folder')
     .action(async (typed: string | undefined) => {
       const workspace = await cli.workspace();
-      const paths = await UserPaths.of(workspace);
+      const paths = await cli.paths();
       const [path] = (await paths.parseAll(typed === undefined ? [] : [typed])) ?? [];
       const artifacts = await workspace.history.artifacts(path);
       if (artifacts.length === 0) cli.err.line('No flushed files were found.');
@@ -147,6 +113,33 @@ export function addArtifactCommands(program: Command, cli: Invocation): void {
       if (restage) await stageAgain(cli, id);
       else await printArtifact(cli, id, diff);
     });
+}
+
+function highlighted({ snippet, highlights }: HistoryHit): TextSpan[] {
+  const spans = highlights.flatMap(([start, end], index): TextSpan[] => [
+    snippet.slice(highlights[index - 1]?.[1] ?? 0, start),
+    ['bold', snippet.slice(start, end)],
+  ]);
+  return [...spans, snippet.slice(highlights.at(-1)?.[1] ?? 0)];
+}
+
+function printOrigin(cli: Invocation, origin: LineOrigin): void {
+  if (origin.author === 'none') {
+    cli.out.paragraph(origin.explanation);
+    return;
+  }
+  const { session, title, agent, task, flushedAt, prompt, decisions, earlierDecisions } = origin;
+  if (task) cli.out.line(`By ${authorInWords(agent, task)}: ${task.title}`);
+  else if (agent !== undefined) cli.out.line(`By ${agent}`);
+  const written = `Written in session ${session} (${title}), flushed ${localTime(flushedAt)}`;
+  cli.out.line(prompt === '' ? `${written}.` : `${written}, in answer to:`);
+  if (prompt !== '') cli.out.paragraph(prompt.replace(/^/gm, '> '));
+  for (const decision of decisions) printDecision(cli.out, decision);
+  const steps = stepsToRead(cli, origin);
+  if (earlierDecisions.length > 0) {
+    steps.push([cli.commandOn(session, 'decisions'), `see ${counted(earlierDecisions.length, 'earlier decision')}`]);
+  }
+  printSteps(cli.out, steps);
 }
 
 async function printArtifact(cli: Invocation, id: string, diff: ArtifactOptions['diff']): Promise<void> {

@@ -3,16 +3,17 @@ import { GreenroomError } from '../../shared/errors';
 import { exitCodes, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { askForConsent, canAsk, printSensitive } from '../questions';
-import { UserPaths } from '../user-paths';
 
-/** Adds `init` and `templates`. */
+const keyHelp = 'such as projectName or settings.maxSteps';
+
+/** Adds `init`, `templates` and `config`. */
 export function addProjectCommands(program: Command, cli: Invocation): void {
   program
     .command('init')
     .description('write .greenroom/config.json and an example prompt, for your team to commit')
     .action(async () => {
       const workspace = await cli.workspace();
-      const paths = await UserPaths.of(workspace);
+      const paths = await cli.paths();
       const outcome = await workspace.project.init();
       if (outcome.created.length === 0) cli.out.line(`${outcome.file} exists already, and is left as it is.`);
       for (const path of outcome.created) cli.out.line(`Created ${paths.show(path)}`);
@@ -33,12 +34,7 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
       );
       cli.finish(templates.map((template) => pick(template, 'name', 'usage', 'path', 'description', 'problem')));
     });
-}
 
-const keyHelp = 'such as projectName or settings.maxSteps';
-
-/** Adds `config` and its subcommands. */
-export function addConfigCommand(program: Command, cli: Invocation): void {
   const config = program.command('config').description("read or change the project's config, or consent to it");
 
   config

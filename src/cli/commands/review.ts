@@ -6,15 +6,27 @@ import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import { fileJson, gateJson, headingJson, monitorJson, verificationJson } from '../json';
 import { repeated } from '../option-values';
-import { isWithin, UserPaths } from '../user-paths';
+import { isWithin } from '../user-paths';
 import { printMonitor } from '../views/monitor';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { hunkTally, printHeld, printPatch, printStagedFiles, printVerification } from '../views/review';
 import { printSessionHeading } from '../views/session';
 import { printGate } from '../views/tasks';
 
-/** Adds `status`. */
-export function addStatusCommand(program: Command, cli: Invocation): void {
+interface DecideOptions {
+  readonly hunk?: string[];
+  readonly all?: boolean;
+  readonly reason?: string;
+}
+
+interface ResolveOptions {
+  readonly mine?: boolean;
+  readonly agent?: boolean;
+  readonly file?: string;
+}
+
+/** Adds `status`, `diff`, `accept`, `reject` and `resolve`. */
+export function addReviewCommands(program: Command, cli: Invocation): void {
   program
     .command('status')
     .description('list the tasks, the staged files and their hunks, and what to do next')
@@ -29,7 +41,7 @@ export function addStatusCommand(program: Command, cli: Invocation): void {
       const view = await workspace.sessions.get(session);
       printSessionHeading(cli.out, view);
       const review = await workspace.review.get(session);
-      const paths = await UserPaths.of(workspace);
+      const paths = await cli.paths();
       const monitor = view.tasks && !view.agent ? await workspace.tasks.monitor(session) : undefined;
       if (monitor) printMonitor(cli.out, monitor, paths);
       printStagedFiles(cli.out, review, paths, true);
@@ -47,10 +59,7 @@ export function addStatusCommand(program: Command, cli: Invocation): void {
         monitor: monitor && monitorJson(monitor),
       });
     });
-}
 
-/** Adds `diff`. */
-export function addDiffCommand(program: Command, cli: Invocation): void {
   program
     .command('diff')
     .description('print the staged changes as a patch that "git apply" takes')
@@ -63,7 +72,7 @@ export function addDiffCommand(program: Command, cli: Invocation): void {
         return;
       }
       const { workspace, session } = found;
-      const paths = await (await UserPaths.of(workspace)).parseAll(typed);
+      const paths = await (await cli.paths()).parseAll(typed);
       if (cli.json) {
         const { files } = await workspace.review.get(session);
         cli.finish(files.filter((file) => isWithin(file.path, paths)).map(fileJson));
@@ -73,16 +82,7 @@ export function addDiffCommand(program: Command, cli: Invocation): void {
       if (patch.length > 0) printPatch(cli.out, patch);
       else cli.err.line(`No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`);
     });
-}
 
-interface DecideOptions {
-  readonly hunk?: string[];
-  readonly all?: boolean;
-  readonly reason?: string;
-}
-
-/** Adds `accept` and `reject`. */
-export function addDecideCommands(program: Command, cli: Invocation): void {
   withSelection(program.command('accept'))
     .description('accept pending hunks, for the next flush to write')
     .action(async (typed: string[], options: DecideOptions) => {
@@ -99,6 +99,29 @@ export function addDecideCommands(program: Command, cli: Invocation): void {
       const { workspace, session } = await cli.session();
       await decide(cli, session, 'Rejected', () => workspace.review.reject(session, selection, options.reason));
     });
+
+  program
+    .command('resolve')
+    .description('end a conflict; with no option, print both sides with conflict markers')
+    .argument('<path>', 'the file in conflict')
+    .addOption(new Option('--mine', 'keep your lines where the two collide').conflicts(['agent', 'file']))
+    .addOption(new Option('--agent', "keep the agent's lines where the two collide").conflicts('file'))
+    .option('--file <file>', 'use this UTF-8 text, merged by hand')
+    .action(async (typed: string, options: ResolveOptions) => {
+      const resolution = await resolutionOf(options);
+      const { workspace, session } = await cli.session();
+      const paths = await cli.paths();
+      const path = await paths.parse(typed);
+      if (!resolution) {
+        await printConflict(cli, session, path);
+        return;
+      }
+      await workspace.review.resolve(session, path, resolution);
+      const review = await workspace.review.get(session);
+      cli.out.line(`Resolved ${paths.show(path)}. Your file is unchanged until you flush.`);
+      printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
+      cli.finish({ session, path });
+    });
 }
 
 function withSelection(command: Command): Command {
@@ -108,7 +131,7 @@ function withSelection(command: Command): Command {
     .addOption(new Option('--all', 'every pending hunk').conflicts('hunk'));
 }
 
-/** Paths narrow the other two ways to select, so that giving more never decides more. */
+/** Paths narrow `--all` and `--hunk`, so that adding an argument never widens a decision. */
 async function selectionOf(
   cli: Invocation,
   typed: string[],
@@ -116,7 +139,7 @@ async function selectionOf(
 ): Promise<HunkSelection> {
   if (typed.length === 0 && !hunks && !all) throw wrongUsage('Say which changes: a PATH, --hunk ID or --all.');
   const { workspace, session } = await cli.session();
-  const paths = await (await UserPaths.of(workspace)).parseAll(typed);
+  const paths = await (await cli.paths()).parseAll(typed);
   if (!hunks) return paths ? { paths } : { all: true };
 
   const files = paths ? (await workspace.review.get(session)).files : [];
@@ -136,44 +159,12 @@ async function decide(cli: Invocation, session: string, verb: string, work: () =
   const workspace = await cli.workspace();
   const review = await workspace.review.get(session);
   cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${hunkTally(review)}.`);
-  const paths = await UserPaths.of(workspace);
+  const paths = await cli.paths();
   printHeld(cli.out, review, paths);
   if (review.pending === 0) {
     printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
   }
   cli.finish({ session, decided, pending: review.pending, accepted: review.accepted });
-}
-
-interface ResolveOptions {
-  readonly mine?: boolean;
-  readonly agent?: boolean;
-  readonly file?: string;
-}
-
-/** Adds `resolve`. */
-export function addResolveCommand(program: Command, cli: Invocation): void {
-  program
-    .command('resolve')
-    .description('end a conflict; with no option, print both sides with conflict markers')
-    .argument('<path>', 'the file in conflict')
-    .addOption(new Option('--mine', 'keep your lines where the two collide').conflicts(['agent', 'file']))
-    .addOption(new Option('--agent', "keep the agent's lines where the two collide").conflicts('file'))
-    .option('--file <file>', 'use this UTF-8 text, merged by hand')
-    .action(async (typed: string, options: ResolveOptions) => {
-      const resolution = await resolutionOf(options);
-      const { workspace, session } = await cli.session();
-      const paths = await UserPaths.of(workspace);
-      const path = await paths.parse(typed);
-      if (!resolution) {
-        await printConflict(cli, session, path);
-        return;
-      }
-      await workspace.review.resolve(session, path, resolution);
-      const review = await workspace.review.get(session);
-      cli.out.line(`Resolved ${paths.show(path)}. Your file is unchanged until you flush.`);
-      printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
-      cli.finish({ session, path });
-    });
 }
 
 async function resolutionOf({ mine, agent, file }: ResolveOptions): Promise<Resolution | undefined> {

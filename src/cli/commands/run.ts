@@ -10,7 +10,7 @@ import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/review';
 
-/** Adds `run` and `resume`. */
+/** Adds `run`, `resume` and `demo`. */
 export function addRunCommands(program: Command, cli: Invocation): void {
   withRunFlags(program.command('run'))
     .description('ask the agent, in a new session unless --session names one')
@@ -26,6 +26,27 @@ export function addRunCommands(program: Command, cli: Invocation): void {
       const { workspace, session } = await cli.session();
       const top = (await workspace.sessions.get(session)).agent?.session ?? session;
       await runToEnd(cli, top, await runOptionsFrom(cli, flags, (await workspace.sessions.get(top)).model));
+    });
+
+  program
+    .command('demo')
+    .description('watch a scripted model work on a sample project; needs no key')
+    .action(async () => {
+      const folder = await fs.mkdtemp(path.join(await fs.realpath(os.tmpdir()), 'greenroom-demo-'));
+      await writeSampleProject(folder);
+      const workspace = await cli.workspace({ kind: 'at', path: folder });
+      const session = await workspace.sessions.create();
+
+      cli.progress.line(['bold', 'Demo: the model is a script, not a real one.'], ` It works on a sample in ${folder}`);
+      cli.progress.line();
+      cli.progress.line(['bold', `> ${demoPrompt}`]);
+      const send = { text: demoPrompt };
+      const outcome = await followRun(cli, session, () => workspace.runs.send(session, send, { model: demoModel }));
+
+      cli.progress.line();
+      printPatch(cli.progress, await workspace.review.patch(session));
+      printSteps(cli.progress, demoSteps(folder, outcome.status === 'completed'));
+      cli.finish({ ...pick(outcome, 'session', 'status'), folder }, runExitCodes[outcome.status]);
     });
 }
 
@@ -48,30 +69,6 @@ async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags):
   await project.expand({ text });
   const session = await sessions.create();
   await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
-}
-
-/** Adds `demo`. */
-export function addDemoCommand(program: Command, cli: Invocation): void {
-  program
-    .command('demo')
-    .description('watch a scripted model work on a sample project; needs no key')
-    .action(async () => {
-      const folder = await fs.mkdtemp(path.join(await fs.realpath(os.tmpdir()), 'greenroom-demo-'));
-      await writeSampleProject(folder);
-      const workspace = await cli.workspace({ kind: 'at', path: folder });
-      const session = await workspace.sessions.create();
-
-      cli.progress.line(['bold', 'Demo: the model is a script, not a real one.'], ` It works on a sample in ${folder}`);
-      cli.progress.line();
-      cli.progress.line(['bold', `> ${demoPrompt}`]);
-      const send = { text: demoPrompt };
-      const outcome = await followRun(cli, session, () => workspace.runs.send(session, send, { model: demoModel }));
-
-      cli.progress.line();
-      printPatch(cli.progress, await workspace.review.patch(session));
-      printSteps(cli.progress, demoSteps(folder, outcome.status === 'completed'));
-      cli.finish({ ...pick(outcome, 'session', 'status'), folder }, runExitCodes[outcome.status]);
-    });
 }
 
 function demoSteps(folder: string, completed: boolean): NextStep[] {

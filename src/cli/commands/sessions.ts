@@ -8,7 +8,9 @@ import type { Printer, TextSpan } from '../printer';
 import { canAsk, confirm } from '../questions';
 import { printItem, printSessionHeading, readTranscript, statusSpan } from '../views/session';
 
-/** Adds `sessions`, `rename`, `pin` and `unpin`. */
+const itemsAroundPlace = 12;
+
+/** Adds `sessions`, `rename`, `pin`, `unpin`, `show`, `request` and `delete`. */
 export function addSessionCommands(program: Command, cli: Invocation): void {
   program
     .command('sessions')
@@ -46,23 +48,7 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
         cli.finish({ session, pinned });
       });
   }
-}
 
-function sessionRow(session: SessionView): TextSpan[] {
-  const conflicts = session.conflicts > 0 ? `, ${counted(session.conflicts, 'conflict')}` : '';
-  return [
-    ['cyan', session.id],
-    statusSpan(session),
-    ['dim', localTime(session.updatedAt)],
-    session.source ?? `${session.stagedFiles} staged${conflicts}`,
-    session.pinned ? `${session.title} (pinned)` : session.title,
-  ];
-}
-
-const itemsAroundPlace = 12;
-
-/** Adds `show` and `request`. */
-export function addShowCommands(program: Command, cli: Invocation): void {
   program
     .command('show')
     .description("print a session's conversation")
@@ -92,11 +78,47 @@ export function addShowCommands(program: Command, cli: Invocation): void {
       printRequest(cli.out, request);
       cli.finish(requestJson(request));
     });
+
+  program
+    .command('delete')
+    .description('delete a session, with its staged changes, for good')
+    .argument('[id]', 'the session, as with --session')
+    .action(async (id: string | undefined) => {
+      if (id !== undefined && cli.options.session !== undefined) throw wrongUsage('Name the session only once.');
+      const named = id ?? cli.options.session;
+      if (named === undefined && !canAsk(cli)) {
+        throw wrongUsage('Name the session to delete with --session ID. "greenroom sessions" lists the ids.');
+      }
+
+      const { workspace, session } = await cli.session(named);
+      const { title, stagedFiles } = await workspace.sessions.get(session);
+      if (
+        canAsk(cli) &&
+        stagedFiles > 0 &&
+        !(await confirm(cli, `Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
+      ) {
+        throw new GreenroomError('refused', 'Nothing was deleted.');
+      }
+      await workspace.sessions.delete(session);
+      cli.out.line(`Deleted session ${session} (${title}).`);
+      cli.finish({ session });
+    });
+}
+
+function sessionRow(session: SessionView): TextSpan[] {
+  const conflicts = session.conflicts > 0 ? `, ${counted(session.conflicts, 'conflict')}` : '';
+  return [
+    ['cyan', session.id],
+    statusSpan(session),
+    ['dim', localTime(session.updatedAt)],
+    session.source ?? `${session.stagedFiles} staged${conflicts}`,
+    session.pinned ? `${session.title} (pinned)` : session.title,
+  ];
 }
 
 async function readAround(cli: Invocation, session: string, place: string): Promise<readonly TranscriptItem[]> {
   const { sessions } = await cli.workspace();
-  // Around a place that it lacks, a conversation gives its latest page.
+  // Asked `around` a place that it lacks, a transcript gives its latest page instead of failing.
   const isThere = (await sessions.transcript(session, { before: place, limit: 1 })).items.length > 0;
   if (isThere) return (await sessions.transcript(session, { around: place, limit: itemsAroundPlace })).items;
   throw new GreenroomError(
@@ -105,7 +127,7 @@ async function readAround(cli: Invocation, session: string, place: string): Prom
   );
 }
 
-/** The place of the step that an event belongs to, as a decision does to the response that recorded it. */
+/** The place of the step that holds the event at `place`. For a decision, that is the response that recorded it. */
 function stepHolding(place: string, items: readonly TranscriptItem[]): string | undefined {
   const wanted = splitPlace(place);
   return items.findLast((item) => {
@@ -138,32 +160,4 @@ function printRequest(printer: Printer, { model, tools, system, messages }: Requ
       }
     }
   }
-}
-
-/** Adds `delete`. */
-export function addDeleteCommand(program: Command, cli: Invocation): void {
-  program
-    .command('delete')
-    .description('delete a session, with its staged changes, for good')
-    .argument('[id]', 'the session, as with --session')
-    .action(async (id: string | undefined) => {
-      if (id !== undefined && cli.options.session !== undefined) throw wrongUsage('Name the session only once.');
-      const named = id ?? cli.options.session;
-      if (named === undefined && !canAsk(cli)) {
-        throw wrongUsage('Name the session to delete with --session ID. "greenroom sessions" lists the ids.');
-      }
-
-      const { workspace, session } = await cli.session(named);
-      const { title, stagedFiles } = await workspace.sessions.get(session);
-      if (
-        canAsk(cli) &&
-        stagedFiles > 0 &&
-        !(await confirm(cli, `Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
-      ) {
-        throw new GreenroomError('refused', 'Nothing was deleted.');
-      }
-      await workspace.sessions.delete(session);
-      cli.out.line(`Deleted session ${session} (${title}).`);
-      cli.finish({ session });
-    });
 }

@@ -18,7 +18,14 @@ import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { canAsk, confirm } from '../questions';
 
-/** Adds `doctor` and `backup`. */
+const storeHelp = 'sqlite, json, json:FOLDER, memory, postgres://USER@HOST/DATABASE, mcp or mcp:FILE';
+const consentHelp = "without a terminal: the hash that this command printed with a project's MCP servers";
+
+interface ConsentOptions {
+  readonly consent?: string;
+}
+
+/** Adds `doctor`, `backup`, `store` and `relink`. */
 export function addStoreCommands(program: Command, cli: Invocation): void {
   program
     .command('doctor')
@@ -47,17 +54,7 @@ export function addStoreCommands(program: Command, cli: Invocation): void {
       cli.out.line(`Backed up. To go back to this copy: ${cli.command('relink', file)}`);
       cli.finish({ file });
     });
-}
 
-const storeHelp = 'sqlite, json, json:FOLDER, memory, postgres://USER@HOST/DATABASE, mcp or mcp:FILE';
-const consentHelp = "without a terminal: the hash that this command printed with a project's MCP servers";
-
-interface ConsentOptions {
-  readonly consent?: string;
-}
-
-/** Adds `store`, `store use` and `store move`. */
-export function addStoreChoiceCommands(program: Command, cli: Invocation): void {
   const store = program
     .command('store')
     .description("show or change where this workspace's history is kept")
@@ -86,6 +83,12 @@ export function addStoreChoiceCommands(program: Command, cli: Invocation): void 
       if (others > 0) cli.out.line(`That store had ${counted(others, 'other session')} already.`);
       reportStore(cli, outcome);
     });
+
+  program
+    .command('relink')
+    .description('give this workspace the history of a moved one, or of a backup')
+    .argument('[old]', 'the old folder or workspace file, or a backup; leave it out to list candidates')
+    .action((old: string | undefined) => (old === undefined ? listCandidates(cli) : relink(cli, old)));
 }
 
 function storeRequest(cli: Invocation, store: string, options: ConsentOptions): StoreRequest {
@@ -108,15 +111,6 @@ function reportStore(cli: Invocation, view: StoreView): void {
   cli.out.line(`Store: ${view.store}`);
   if (view.overridden) cli.warn(["GREENROOM_STORE is set, and comes before the workspace's own choice."]);
   cli.finish(pick(view, 'store', 'overridden'));
-}
-
-/** Adds `relink`. */
-export function addRelinkCommand(program: Command, cli: Invocation): void {
-  program
-    .command('relink')
-    .description('give this workspace the history of a moved one, or of a backup')
-    .argument('[old]', 'the old folder or workspace file, or a backup; leave it out to list candidates')
-    .action((old: string | undefined) => (old === undefined ? listCandidates(cli) : relink(cli, old)));
 }
 
 async function listCandidates(cli: Invocation): Promise<void> {

@@ -6,12 +6,11 @@ import { wrongUsage, type Invocation } from '../invocation';
 import { executionJson, lockJson, pick, taskJson } from '../json';
 import type { TextSpan } from '../printer';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
-import { UserPaths } from '../user-paths';
 import { answerSteps, gateSteps, printSteps, resumeSteps } from '../views/next-steps';
 import { printCard, printLocks, printTasks, taskTally } from '../views/tasks';
 
-/** Adds `workflow` and its subcommands. */
-export function addWorkflowCommand(program: Command, cli: Invocation): void {
+/** Adds `workflow`, `tasks` and `locks`. */
+export function addTaskCommands(program: Command, cli: Invocation): void {
   const workflow = program.command('workflow').description('run a job in phases, each reviewed and approved');
 
   workflow
@@ -43,6 +42,28 @@ export function addWorkflowCommand(program: Command, cli: Invocation): void {
       cli.out.table(executions.map(executionRow));
       cli.finish(executions.map(executionJson));
     });
+
+  program
+    .command('tasks')
+    .description("list a session's tasks, or print one's card")
+    .argument('[id]', 'a task, such as 2 or 2.1: its goal, report, check, review and diff')
+    .option('--call-off', 'give up every unfinished task; what was merged stays staged')
+    .action(async (id: string | undefined, options: { callOff?: boolean }) => {
+      if (options.callOff && id !== undefined) {
+        throw wrongUsage('--call-off ends all unfinished tasks, so it takes no id. Nothing was called off.');
+      }
+      if (options.callOff) await callOff(cli);
+      else if (id === undefined) await listTasks(cli);
+      else await showCard(cli, id);
+    });
+
+  program
+    .command('locks')
+    .description('list the paths that only one task may write')
+    .option('--release <path>', 'free the locks on this file or folder')
+    .action(({ release }: { release?: string }) =>
+      release === undefined ? listLocks(cli) : releaseLocks(cli, release),
+    );
 }
 
 async function runWorkflow(cli: Invocation, name: string, goal: string, flags: RunFlags): Promise<void> {
@@ -75,31 +96,6 @@ function executionRow({
     ['dim', localTime(startedAt)],
     goal.trim().split('\n')[0] ?? '',
   ];
-}
-
-/** Adds `tasks` and `locks`. */
-export function addTaskCommands(program: Command, cli: Invocation): void {
-  program
-    .command('tasks')
-    .description("list a session's tasks, or print one's card")
-    .argument('[id]', 'a task, such as 2 or 2.1: its goal, report, check, review and diff')
-    .option('--call-off', 'give up every unfinished task; what was merged stays staged')
-    .action(async (id: string | undefined, options: { callOff?: boolean }) => {
-      if (options.callOff && id !== undefined) {
-        throw wrongUsage('--call-off ends all unfinished tasks, so it takes no id. Nothing was called off.');
-      }
-      if (options.callOff) await callOff(cli);
-      else if (id === undefined) await listTasks(cli);
-      else await showCard(cli, id);
-    });
-
-  program
-    .command('locks')
-    .description('list the paths that only one task may write')
-    .option('--release <path>', 'free the locks on this file or folder')
-    .action(({ release }: { release?: string }) =>
-      release === undefined ? listLocks(cli) : releaseLocks(cli, release),
-    );
 }
 
 async function listTasks(cli: Invocation): Promise<void> {
@@ -146,13 +142,13 @@ async function listLocks(cli: Invocation): Promise<void> {
   const found = await cli.sessionIfAny();
   const locks = found ? await found.workspace.tasks.locks(found.session) : [];
   if (locks.length === 0) cli.err.line('No path is locked.');
-  printLocks(cli.out, locks, await UserPaths.of(await cli.workspace()));
+  printLocks(cli.out, locks, await cli.paths());
   cli.finish(locks.map(lockJson));
 }
 
 async function releaseLocks(cli: Invocation, typed: string): Promise<void> {
   const { workspace, session } = await cli.session();
-  const paths = await UserPaths.of(workspace);
+  const paths = await cli.paths();
   const released = await workspace.tasks.release(session, await paths.parse(typed));
   cli.out.line(`Released ${counted(released.length, 'lock')}.`);
   printLocks(cli.out, released, paths);

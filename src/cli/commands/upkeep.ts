@@ -1,14 +1,20 @@
 import path from 'node:path';
 import type { Command } from 'commander';
-import type { CleanupPreview } from '../../extension/modules/chat/backend';
+import type { CleanupPreview, WorkspaceEvent } from '../../extension/modules/chat/backend';
 import { counted, localTime, sizeInWords } from '../../shared/wording';
-import { followJob } from '../interrupt';
+import { interruptibly } from '../interrupt';
 import { wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { bytes, days } from '../option-values';
 
-/** Adds `export` and `import`. */
-export function addArchiveCommands(program: Command, cli: Invocation): void {
+interface CleanupOptions {
+  readonly olderThan?: number;
+  readonly maxSize?: number;
+  readonly yes?: boolean;
+}
+
+/** Adds `export`, `import` and `cleanup`. */
+export function addUpkeepCommands(program: Command, cli: Invocation): void {
   program
     .command('export')
     .description("write an archive of this workspace's history, or of one --session")
@@ -43,21 +49,7 @@ export function addArchiveCommands(program: Command, cli: Invocation): void {
         sessions: outcome.sessions.map((session) => pick(session, 'id', 'title', 'change', 'divergedFrom')),
       });
     });
-}
 
-function fileNamed(typed: string): string {
-  if (typed === '') throw wrongUsage("The file's name is empty.");
-  return path.resolve(typed);
-}
-
-interface CleanupOptions {
-  readonly olderThan?: number;
-  readonly maxSize?: number;
-  readonly yes?: boolean;
-}
-
-/** Adds `cleanup`. */
-export function addCleanupCommand(program: Command, cli: Invocation): void {
   program
     .command('cleanup')
     .description('free space; it only previews without --yes')
@@ -82,6 +74,22 @@ export function addCleanupCommand(program: Command, cli: Invocation): void {
       cli.out.line(`Freed ${sizeInWords(outcome.bytes)}. The store is now ${sizeInWords(outcome.storeBytes)}.`);
       cli.finish({ preview: false, ...cleanupJson(outcome) });
     });
+}
+
+/** Does a job with its progress on a terminal. Ctrl+C cancels it. The CLI has one job at a time, so any name will do. */
+async function followJob<Result>(cli: Invocation, start: (job: string) => Promise<Result>): Promise<Result> {
+  const { upkeep } = await cli.workspace();
+  const onEvent = (event: WorkspaceEvent): void => {
+    if (event.type === 'progress') cli.err.status(`${Math.floor(event.fraction * 100)}% ${event.message}`);
+  };
+  const ifCutOff = 'Interrupted. Run the command again to finish.';
+  const stop = (): Promise<void> => upkeep.cancel('cli');
+  return interruptibly(cli, { onEvent, stop, ifCutOff }, () => start('cli')).finally(() => cli.err.endLine());
+}
+
+function fileNamed(typed: string): string {
+  if (typed === '') throw wrongUsage("The file's name is empty.");
+  return path.resolve(typed);
 }
 
 function cleanupJson(cleanup: CleanupPreview): object {

@@ -1,4 +1,10 @@
-import type { TaskView, TranscriptItem, Workspace, WorkspaceEvent } from '../../extension/modules/chat/backend';
+import {
+  Queue,
+  type TaskView,
+  type TranscriptItem,
+  type Workspace,
+  type WorkspaceEvent,
+} from '../../extension/modules/chat/backend';
 import type { Printer } from '../printer';
 import { isCommand, printItem, readTranscript, type ToolItem } from './session';
 import { detailOf, markOf } from './tasks';
@@ -6,6 +12,9 @@ import { detailOf, markOf } from './tasks';
 const working = 'Working… Ctrl+C pauses.';
 
 type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
+
+/** How much of what was printed is looked for in the next view of the output. */
+const ANCHOR_CHARACTERS = 200;
 
 /** Prints what a run adds to a conversation and its tasks, once and in order, from streamed and stored items alike. */
 export class LiveTranscript {
@@ -17,8 +26,7 @@ export class LiveTranscript {
   /** The outputs of earlier failures. An interrupted command gets its real result only from the next run. */
   private readonly earlierFailures = new Map<string, string>();
   private readonly tasks: LiveTasks;
-  private queue = Promise.resolve();
-  private catchUpQueued = false;
+  private readonly queue = new Queue();
 
   constructor(
     private readonly workspace: Workspace,
@@ -29,7 +37,7 @@ export class LiveTranscript {
     this.tasks = new LiveTasks(workspace, session, printer);
   }
 
-  /** Passes over what the conversation holds already. */
+  /** Skips what the conversation holds already. */
   async start(): Promise<void> {
     await this.tasks.start();
     for (const item of await readTranscript(this.workspace, this.session, () => true)) {
@@ -41,35 +49,35 @@ export class LiveTranscript {
 
   onEvent(event: WorkspaceEvent): void {
     if (event.type === 'streamed' && event.session === this.session) {
-      this.enqueue(async () => {
-        // The rows of the step before may be stored but not yet announced.
-        if (event.item.id !== this.reply.id && !this.finished.has(event.item.id)) await this.catchUp();
-        this.print(event.item);
-      });
-    } else if (event.type === 'changed' && !this.catchUpQueued) {
-      // Any session may be that of one of its agents.
-      this.catchUpQueued = true;
-      this.enqueue(() => this.catchUp());
+      this.showStatusAfter(
+        this.queue.add(async () => {
+          // The rows of the step before may be stored but not yet announced.
+          if (event.item.id !== this.reply.id && !this.finished.has(event.item.id)) await this.catchUp();
+          this.print(event.item);
+        }),
+      );
+    } else if (event.type === 'changed') {
+      // The changed session is not checked, since it may be that of one of this session's agents.
+      this.showStatusAfter(this.queue.share('catch-up', () => this.catchUp()));
     }
   }
 
   /** Prints whatever is left. */
   async end(): Promise<void> {
-    await this.queue;
+    await this.queue.idle();
     await this.catchUp();
     this.printer.endLine();
   }
 
-  /** A step that fails is made up for by `end`, which reads again and reports a failure that lasts. */
-  private enqueue(step: () => Promise<void>): void {
-    this.queue = this.queue.then(step).then(
+  /** A failure is ignored here, because `end` reads everything again and reports one that lasts. */
+  private showStatusAfter(step: Promise<void>): void {
+    step.then(
       () => this.printer.status(working),
       () => undefined,
     );
   }
 
   private async catchUp(): Promise<void> {
-    this.catchUpQueued = false;
     for (const item of await readTranscript(this.workspace, this.session, ({ id }) => this.finished.has(id))) {
       this.print(item);
     }
@@ -82,7 +90,7 @@ export class LiveTranscript {
       return;
     }
     if (this.finished.has(item.id)) return;
-    // The user has just typed the prompt.
+    // A user's message is not printed: they have just typed it.
     if (item.kind === 'assistant') {
       this.printMore(item);
     } else if (item.kind === 'notice') {
@@ -131,9 +139,6 @@ export class LiveTranscript {
   }
 }
 
-/** How much of what was printed is looked for in the next view of the output. */
-const ANCHOR_CHARACTERS = 200;
-
 /**
  * What to print of a command's `output` after `printed`, an earlier view of it. A view holds only the end of a long
  * output, so a command that prints quickly leaves a gap.
@@ -158,7 +163,7 @@ class LiveTasks {
     private readonly printer: Printer,
   ) {}
 
-  /** Passes over where the tasks are already. */
+  /** Notes where the tasks are now, so that only later moves are printed. */
   async start(): Promise<void> {
     for (const task of await this.tasks()) this.known.set(task.id, task);
   }

@@ -4,35 +4,9 @@ import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { phaseSpans, printLocks, printTasks, taskTally } from './tasks';
 
-/** Prints how far a session's phases and tasks have come. */
-export function printProgress(printer: Printer, { execution, phases, tasks }: MonitorView): void {
-  if (execution) printer.line(['bold', `Workflow ${execution.workflow}`], ': ', ...phaseSpans(phases));
-  else if (phases.length > 1) printer.line(['bold', 'Phases'], ': ', ...phaseSpans(phases));
-  printer.line(...taskTally(tasks));
-  printTasks(printer, tasks);
-  printer.line();
-}
-
-/** Prints that, and the agents, their restarts and their locks. */
-export function printMonitor(printer: Printer, monitor: MonitorView, paths: UserPaths): void {
-  const { lanes, locks, usage } = monitor;
-  printProgress(printer, monitor);
-  printer.line(['bold', counted(lanes.length, 'agent')], `: ${tokensInWords(usage)}`);
-  printLanes(printer, lanes);
-  for (const { agent, restarts } of lanes) {
-    for (const { at, reason } of restarts)
-      printer.line(`  ${agent} was restarted at ${localTime(at)}: `, ['dim', reason]);
-  }
-  printer.line();
-  if (locks.length === 0) return;
-  printer.line(['bold', counted(locks.length, 'lock')]);
-  printLocks(printer, locks, paths);
-  printer.line();
-}
-
-/** Of a lane. The first at which the lines fit the terminal is taken. */
+/** A lane has the first of these widths at which its line fits the terminal. */
 const laneWidths = [32, 24, 16, 8];
-/** A stretch in which no agent works, such as a night at a gate, takes at most this share of the working time. */
+/** An interval in which no agent works, such as a night at a gate, takes at most this share of the working time. */
 const pauseShare = 0.1;
 
 const spanKinds: Record<SpanView['kind'], { readonly sign: string; readonly words: string; readonly isWork: boolean }> =
@@ -52,6 +26,32 @@ interface Interval {
   readonly isWork: boolean;
 }
 
+/** Prints how far a session's phases and tasks have come. */
+export function printProgress(printer: Printer, { execution, phases, tasks }: MonitorView): void {
+  if (execution) printer.line(['bold', `Workflow ${execution.workflow}`], ': ', ...phaseSpans(phases));
+  else if (phases.length > 1) printer.line(['bold', 'Phases'], ': ', ...phaseSpans(phases));
+  printer.line(...taskTally(tasks));
+  printTasks(printer, tasks);
+  printer.line();
+}
+
+/** Prints the progress, and then the agents, their restarts and their locks. */
+export function printMonitor(printer: Printer, monitor: MonitorView, paths: UserPaths): void {
+  const { lanes, locks, usage } = monitor;
+  printProgress(printer, monitor);
+  printer.line(['bold', counted(lanes.length, 'agent')], `: ${tokensInWords(usage)}`);
+  printLanes(printer, lanes);
+  for (const { agent, restarts } of lanes) {
+    for (const { at, reason } of restarts)
+      printer.line(`  ${agent} was restarted at ${localTime(at)}: `, ['dim', reason]);
+  }
+  printer.line();
+  if (locks.length === 0) return;
+  printer.line(['bold', counted(locks.length, 'lock')]);
+  printLocks(printer, locks, paths);
+  printer.line();
+}
+
 /** Prints a line for each agent: what it did when, how long it worked, and what that cost. */
 function printLanes(printer: Printer, lanes: readonly LaneView[], now = Date.now()): void {
   const tables = laneWidths.map((width) => laneRows(lanes, width, now));
@@ -62,34 +62,34 @@ function printLanes(printer: Printer, lanes: readonly LaneView[], now = Date.now
 }
 
 function laneRows(lanes: readonly LaneView[], width: number, now: number): TextSpan[][] {
-  const stretchOf = ({ kind, from, to }: SpanView): Interval => ({
+  const intervalOf = ({ kind, from, to }: SpanView): Interval => ({
     from: Date.parse(from),
     to: to === undefined ? now : Date.parse(to),
     isWork: spanKinds[kind].isWork,
   });
   const columnAt = axisOf(
-    lanes.flatMap((lane) => lane.spans.map(stretchOf)),
+    lanes.flatMap((lane) => lane.spans.map(intervalOf)),
     width,
   );
   return lanes.map((lane): TextSpan[] => {
     const cells = Array<string>(width).fill(' ');
     for (const span of lane.spans) {
-      const { from, to } = stretchOf(span);
+      const { from, to } = intervalOf(span);
       const first = Math.min(Math.round(columnAt(from)), width - 1);
       cells.fill(spanKinds[span.kind].sign, first, Math.max(Math.round(columnAt(to)), first + 1));
     }
     const restarts = lane.restarts.length > 0 ? `, ${counted(lane.restarts.length, 'restart')}` : '';
-    const worked = durationInWords(workIn(lane.spans.map(stretchOf)));
+    const worked = durationInWords(workIn(lane.spans.map(intervalOf)));
     return [lane.agent, ['cyan', cells.join('')], worked, ['dim', tokensInWords(lane.usage) + restarts]];
   });
 }
 
-/** Gives the column of a time at which one of `stretches` starts or ends. */
-function axisOf(stretches: readonly Interval[], width: number): (time: number) => number {
-  const times = [...new Set(stretches.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
+/** Gives the column of a time at which one of `intervals` starts or ends. */
+function axisOf(intervals: readonly Interval[], width: number): (time: number) => number {
+  const times = [...new Set(intervals.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
   const steps = times.slice(1).map((to, index): Interval => {
     const from = times[index] ?? to;
-    return { from, to, isWork: stretches.some((each) => each.isWork && each.from <= from && each.to >= to) };
+    return { from, to, isWork: intervals.some((each) => each.isWork && each.from <= from && each.to >= to) };
   });
   const longestPause = Math.max(1, workIn(steps) * pauseShare);
   const offsets = new Map<number, number>();
@@ -101,6 +101,6 @@ function axisOf(stretches: readonly Interval[], width: number): (time: number) =
   return (time) => ((offsets.get(time) ?? 0) / (total || 1)) * width;
 }
 
-function workIn(stretches: readonly Interval[]): number {
-  return stretches.reduce((sum, { from, to, isWork }) => sum + (isWork ? to - from : 0), 0);
+function workIn(intervals: readonly Interval[]): number {
+  return intervals.reduce((sum, { from, to, isWork }) => sum + (isWork ? to - from : 0), 0);
 }

@@ -5,6 +5,12 @@ import type { UserPaths } from '../user-paths';
 
 const changeLetters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
 
+const verificationStates = {
+  passed: ['green', 'passed'],
+  failed: ['red', 'failed'],
+  'out-of-date': ['yellow', 'out of date'],
+} as const;
+
 /** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
 export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
   printHeld(printer, review, paths);
@@ -69,12 +75,6 @@ export function patchLineStyle(line: string): Style | undefined {
   if (line.startsWith('+')) return 'green';
   return line.startsWith('-') ? 'red' : undefined;
 }
-
-const verificationStates = {
-  passed: ['green', 'passed'],
-  failed: ['red', 'failed'],
-  'out-of-date': ['yellow', 'out of date'],
-} as const;
 
 /** Prints how the check of the accepted hunks stands. */
 export function printVerification(printer: Printer, { state, command }: VerificationView): void {

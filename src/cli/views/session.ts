@@ -13,6 +13,17 @@ const statusStyles: Record<SessionStatus, Style | undefined> = {
   damaged: 'red',
 };
 
+/** A call of one of the agent's tools. */
+export type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
+
+const toolMarks = {
+  pending: ['dim', '…'],
+  running: ['cyan', '…'],
+  done: ['green', '✓'],
+  failed: ['red', '✗'],
+} as const;
+const shownOfFailure = 200;
+
 /** A session's status, in its colour. */
 export function statusSpan({ status }: SessionView): TextSpan {
   return [statusStyles[status], status];
@@ -30,17 +41,6 @@ export function printSessionHeading(printer: Printer, session: SessionView): voi
   if (session.reason !== undefined) printer.paragraph(session.reason);
   printer.line();
 }
-
-/** A call of one of the agent's tools. */
-export type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
-
-const toolMarks = {
-  pending: ['dim', '…'],
-  running: ['cyan', '…'],
-  done: ['green', '✓'],
-  failed: ['red', '✗'],
-} as const;
-const shownOfFailure = 200;
 
 /** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */
 export async function readTranscript(
@@ -89,7 +89,7 @@ export function isCommand({ name }: ToolItem): boolean {
   return traitsOf(name).isCommand === true;
 }
 
-/** A command's result ends with how it went, a delegation's is task by task, and any other starts with that. */
+/** Why a call failed. A command says so in its last line, a delegation task by task, and any other tool in its first line. */
 function failureSummary(item: ToolItem): string {
   if (item.name === 'delegate' && item.output.startsWith('Task ')) return 'not every task was merged';
   const line = item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';

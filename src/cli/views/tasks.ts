@@ -1,6 +1,6 @@
 import type { GateView, LockView, PhaseView, TaskView } from '../../extension/modules/chat/backend';
 import { visibleCommand } from '../../shared/visible';
-import { counted, durationInWords, localTime } from '../../shared/wording';
+import { counted, durationInWords, localTime, shortened } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { patchLineStyle } from './review';
@@ -20,8 +20,7 @@ export function markOf({ status }: TaskView | PhaseView): TextSpan {
 
 /** Where a task is, in a few words. One that waits for the person stands out. */
 export function detailOf({ status, gate, detail }: TaskView): TextSpan {
-  const words = detail.length > shownOfDetail ? `${detail.slice(0, shownOfDetail)}…` : detail;
-  return [gate === undefined ? statusMarks[status][0] : 'yellow', words];
+  return [gate === undefined ? statusMarks[status][0] : 'yellow', shortened(detail, shownOfDetail)];
 }
 
 /** Phases in their order, each with its sign. */
@@ -98,7 +97,7 @@ export function printCard(printer: Printer, card: string): void {
   }
 }
 
-/** Outside a fence, every `*` and `\` of another's text is escaped, so bare ones are the card's own markup. */
+/** Outside a fence, the card escapes every `*` and `\` in the text that it quotes, so a bare one is markup. */
 function withoutMarkup(line: string): string {
   return line.replace(/\\(.)|\*\*/g, '$1');
 }
