@@ -64,7 +64,7 @@ describe("the CLI, on a project's config", function () {
     await project.run(['config', 'set', 'settings.verify', 'exit 4']);
     assert.equal((await project.json(['flush', '--all'], 1)).verification.command, 'exit 4');
     assert.equal((await project.json(['verify'], 1)).state, 'failed');
-    assert.deepEqual((await project.json(['flush', '--no-verify'])).written, ['b.txt']);
+    assert.deepEqual((await project.json(['flush', '--all', '--no-verify'])).written, ['b.txt']);
   });
 
   it('fails on a mistake in the config, which is no wrong usage', async () => {
