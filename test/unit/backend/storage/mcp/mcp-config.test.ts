@@ -21,7 +21,7 @@ describe('an MCP config', () => {
     const db = { command: 'npx', args: ['two words', 'x\n\u202Ey'], env: { NODE_OPTIONS: '-r ./x' } };
     const mcpServers = { db, web: { url: 'https://example.test/mcp' }, other: { type: 'sse', command: 7 } };
     assert.deepEqual(commandsOf(parse({ mcpServers, greenroom: { logs: 'db', decisions: 'web' } })), [
-      `NODE_OPTIONS="-r ./x" npx "two words" "x\\n\\u{202e}y" (in ${folder})`,
+      `NODE_OPTIONS="-r ./x" npx "two words" "x\\n\\u202ey" (in ${folder})`,
       'connect to https://example.test/mcp',
     ]);
   });

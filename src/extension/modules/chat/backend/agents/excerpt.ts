@@ -1,5 +1,6 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { shortened } from '../../../../../shared/wording';
 import type { LineRange } from '../vfs/seen-files';
 
 const HEADLINE_CHARACTERS = 60;
@@ -54,8 +55,5 @@ export function headlineOf(text: string): string {
       .trim()
       .slice(0, HEADLINE_CHARACTERS * 10)
       .split('\n', 1)[0] ?? '';
-  const characters = Array.from(line.replace(/\s+/g, ' ').trim());
-  if (characters.length <= HEADLINE_CHARACTERS) return characters.join('');
-  const kept = characters.slice(0, HEADLINE_CHARACTERS - 1).join('');
-  return `${kept.trimEnd()}…`;
+  return shortened(line.replace(/\s+/g, ' ').trim(), HEADLINE_CHARACTERS);
 }

@@ -3,6 +3,8 @@ import path from 'node:path';
 import { getLocation, getNodeValue, parse, type JSONPath, type Node, type ParseError } from 'jsonc-parser';
 import type * as z from 'zod';
 import { GreenroomError, hasCode, messageOf } from '../../../../../shared/errors';
+import { quotable } from '../../../../../shared/visible';
+import { shortened } from '../../../../../shared/wording';
 import { rewriteText } from '../text/rewrite';
 import { lineNumberAt, withEnding } from '../text/text-file';
 import { configSchema, encodingConfigSchema, valueSchemas, type Config } from './config-schema';
@@ -114,7 +116,7 @@ export class ConfigDocument {
 /** A key as messages show it: short, and with nothing in it that a terminal would obey or that is a secret. */
 function keyOf(path: JSONPath): string {
   const key = path.filter((name) => typeof name === 'string' && name !== '').join('.');
-  return SECRET_VALUE.test(key) ? '' : key.slice(0, 100).replace(/\p{C}/gu, '?');
+  return SECRET_VALUE.test(key) ? '' : quotable(key, 100);
 }
 
 /** The names in a dotted key. Under `settings.encoding` the rest is one glob, dots and all. */
@@ -197,7 +199,6 @@ export function describeProject(path: string, { projectName, techStack, scenario
 }
 
 function fact(label: string, value: string | undefined, maxCharacters: number): string[] {
-  const characters = Array.from(value?.trim() ?? '');
-  if (characters.length === 0) return [];
-  return [`${label}: ${characters.slice(0, maxCharacters).join('')}${characters.length > maxCharacters ? '…' : ''}`];
+  const text = value?.trim() ?? '';
+  return text === '' ? [] : [`${label}: ${shortened(text, maxCharacters)}`];
 }

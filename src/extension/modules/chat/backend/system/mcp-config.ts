@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { getNodeValue, parseTree, printParseErrorCode, type ParseError } from 'jsonc-parser';
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
+import { visibleCommand } from '../../../../../shared/visible';
 
 /** A server that is a program to start. */
 export interface StdioServer {
@@ -112,7 +113,10 @@ export function commandsOf({ logs, blobs, decisions = logs }: McpStoreConfig): s
 
 /** The error for a mistake at `key`. `problem` is a sentence without its full stop. */
 export function configMistake(file: string, key: string, problem: string): GreenroomError {
-  return new GreenroomError('misconfigured', visible(`Can't use ${file}: ${key}: ${problem}. Correct the file.`));
+  return new GreenroomError(
+    'misconfigured',
+    visibleCommand(`Can't use ${file}: ${key}: ${problem}. Correct the file.`),
+  );
 }
 
 /** The environment is shown too, as a variable such as NODE_OPTIONS decides what runs. */
@@ -124,11 +128,7 @@ function commandOf(server: McpServerConfig): string {
 }
 
 function quoted(word: string): string {
-  return /^[\w@%+:,./\\-]+$/.test(word) ? word : visible(JSON.stringify(word));
-}
-
-function visible(text: string): string {
-  return text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16) ?? ''}}`);
+  return /^[\w@%+:,./\\-]+$/.test(word) ? word : visibleCommand(JSON.stringify(word));
 }
 
 function serverOf({ section, name, value }: Entry, file: string): McpServerConfig {

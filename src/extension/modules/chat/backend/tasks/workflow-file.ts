@@ -1,6 +1,7 @@
 import { getLocation, getNodeValue } from 'jsonc-parser';
 import { isMap, isNode, isScalar, isSeq, parseDocument, visit, type Document, type YAMLError } from 'yaml';
 import { GreenroomError } from '../../../../../shared/errors';
+import { quotable } from '../../../../../shared/visible';
 import { offsetInJson, parseJsonTree } from '../project/jsonc';
 import { lineNumberAt, withEnding } from '../text/text-file';
 import { defineWorkflow, quotedName, WorkflowMistake, type DataPath, type Workflow } from './workflow';
@@ -76,7 +77,7 @@ function describeSyntaxError({ code, message }: YAMLError): string {
   const needsQuotes = ['BLOCK_AS_IMPLICIT_KEY', 'BAD_SCALAR_START', 'TAG_RESOLVE_FAILED', 'UNEXPECTED_TOKEN'].includes(
     code,
   );
-  return `this is not YAML (${message.slice(0, 100).replace(/\p{C}/gu, '?')})${needsQuotes ? `. ${QUOTE_IT}` : ''}`;
+  return `this is not YAML (${quotable(message, 100)})${needsQuotes ? `. ${QUOTE_IT}` : ''}`;
 }
 
 /** Aliases multiply the work of checking what they name, so that must be small. */

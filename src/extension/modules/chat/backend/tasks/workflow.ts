@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { quotable } from '../../../../../shared/visible';
 import type { TaskSpec } from '../events/tasks';
 import { nearestName } from '../project/nearest-name';
 import { fillIn, variablesIn } from '../project/template';
@@ -249,7 +250,7 @@ export class WorkflowMistake extends Error {
 
 /** A name as messages show it: short, and with nothing in it that a terminal would obey. */
 export function quotedName(name: string): string {
-  return `"${name.slice(0, MAX_SHOWN_CHARACTERS).replace(/\p{C}/gu, '?')}"`;
+  return `"${quotable(name, MAX_SHOWN_CHARACTERS)}"`;
 }
 
 /** Says that there is no such key, phase or workflow, and what to use instead. */
