@@ -37,7 +37,7 @@ export function messageText(number: number, messages: number): string {
 
 /** A user's message, as the event that stores it. */
 export function userMessage(text: string): SessionEvent {
-  return { type: 'messages-sent', messages: [{ from: 'user', text, attachments: [] }] };
+  return { type: 'messages-sent', messages: [{ from: 'user', parts: [{ type: 'text', text }], attachments: [] }] };
 }
 
 /** A model's response, as the event that stores it. */

@@ -3,6 +3,7 @@ import { hasCode } from '../../../../../shared/errors';
 import { fold } from '../events/fold';
 import type { Place } from '../events/place';
 import { conversationOf, initialState } from '../events/session-state';
+import { currentType } from '../events/versions';
 import { rangeHolds, type EventRange } from '../events/working-state';
 import { SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
@@ -25,7 +26,7 @@ export async function searchSessions(
   const ifShown = async (hit: SearchHit): Promise<SessionHit[]> => {
     const place = { session: hit.stream, position: hit.position };
     const origin = skip?.(place) ? undefined : await origins.originOf(place);
-    return origin && !(await isCopy(log, hit)) ? [{ ...hit, origin }] : [];
+    return origin && !(await isCopy(log, hit)) ? [{ ...hit, type: currentType(hit.type), origin }] : [];
   };
   for (let asked = options.limit; ; asked *= 4) {
     const hits = await log.store.search(query, { ...options, limit: asked });

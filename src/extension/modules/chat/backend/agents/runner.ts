@@ -1,8 +1,9 @@
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { SessionEvent } from '../events/events';
+import { messageText, type InboxMessage } from '../events/messages';
 import type { SessionState } from '../events/session-state';
-import { isUnfinished, type InboxMessage } from '../events/working-state';
+import { isUnfinished } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
 import { withLease } from '../storage/state-store';
 import { interruptedEvents } from './commands/background';
@@ -174,7 +175,7 @@ function leaseOf(session: string): string {
 function turnEvents({ work, title, checkpointed }: SessionState, message: InboxMessage, room: number): SessionEvent[] {
   // A message waits for open tasks and does not call them off, since that would lose their work.
   if (work.delegation) return [{ type: 'message-queued', message }];
-  const headline = headlineOf(message.text);
+  const headline = headlineOf(messageText(message));
   const events: SessionEvent[] = [];
   if (title === undefined) events.push({ type: 'session-renamed', title: headline });
   if (!checkpointed) events.push({ type: 'checkpoint-made', reason: 'turn', label: `Before “${headline}”` });

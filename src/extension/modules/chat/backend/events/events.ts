@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
-import { modelChoiceSchema, responsePartSchema, usageSchema } from './messages';
+import { contentPartSchema, inboxMessageSchema, modelChoiceSchema, responsePartSchema, usageSchema } from './messages';
 import { entryChangeSchema } from './overlay-changes';
 import { placeSchema, type Place } from './place';
 import { originSchema } from './session-kind';
@@ -16,7 +16,7 @@ import {
   taskEndSchema,
   taskSpecSchema,
 } from './tasks';
-import { inboxMessageSchema, workingStateSchema } from './working-state';
+import { workingStateSchema } from './working-state';
 
 /** In the log of the session that delegates. With one log for all siblings, no two of them can take the same lock. */
 const delegationEvents = [
@@ -46,10 +46,24 @@ const assignmentEvents = [
   z.object({ type: z.literal('review-submitted'), review: reviewSchema }),
 ] as const;
 
-/** The version of the events below. Raise it, and upgrade older events as they are read, when one changes shape. */
-export const eventVersion = 1;
-
 export const runStatusSchema = z.enum(['completed', 'paused', 'waiting', 'failed']);
+
+/** The call is in the model's last response, and is the first of that response's calls to have no result. */
+const modelCallerSchema = z.object({ kind: z.literal('model'), callId: z.string() });
+
+/** A guest's call is stored only with its result. It is no part of a run, and leaves nothing due. */
+const guestCallerSchema = z.object({
+  kind: z.literal('guest'),
+  guest: z.string(),
+  tool: z.string(),
+  subject: z.string(),
+  /** What went out with the result, in place of the first `taken` messages of the inbox. */
+  told: z.array(inboxMessageSchema),
+  taken: z.int(),
+});
+
+/** Who made a call as a guest, and what the call was. */
+export type GuestCaller = z.infer<typeof guestCallerSchema>;
 
 const conversationEvents = [
   z.object({ type: z.literal('message-queued'), message: inboxMessageSchema }),
@@ -65,26 +79,13 @@ const conversationEvents = [
     usage: usageSchema,
   }),
   z.object({ type: z.literal('request-retried'), step: z.int(), reason: z.string(), delayMs: z.number() }),
-  /** The result of the first call that has none. */
+  /** A tool's result, whoever called it. It is stored with the changes that the call staged at the paths `changed`. */
   z.object({
     type: z.literal('call-finished'),
-    callId: z.string(),
-    output: z.string(),
+    caller: z.discriminatedUnion('kind', [modelCallerSchema, guestCallerSchema]),
+    parts: z.array(contentPartSchema),
     failed: z.boolean(),
     changed: z.array(z.string()),
-  }),
-  /** A call by an agent that is not ours, with its result. It is no part of a run, and leaves nothing due. */
-  z.object({
-    type: z.literal('guest-called'),
-    guest: z.string(),
-    name: z.string(),
-    subject: z.string(),
-    output: z.string(),
-    failed: z.boolean(),
-    changed: z.array(z.string()),
-    /** What went out with the result, in place of the first `taken` messages of the inbox. */
-    told: z.array(inboxMessageSchema),
-    taken: z.int(),
   }),
 ] as const;
 

@@ -1,6 +1,7 @@
 import type { EventOf, Logged } from './events';
 import type { Gate } from './gate';
 import { copyOfMap } from './layered-map';
+import { messageText } from './messages';
 import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';
 import { conversationOf, type SessionState } from './session-state';
@@ -116,7 +117,7 @@ function foldTurn({ turn }: SessionState, event: Logged): Partial<SessionState> 
   if (prompt)
     return {
       turn: {
-        prompt: prompt.text
+        prompt: messageText(prompt)
           .trim()
           .slice(0, KEPT.promptCharacters)
           .replace(/\p{Cs}/gu, ''),
@@ -175,13 +176,16 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
     case 'background-started':
       return { ...work, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'call-finished': {
+      const { caller } = event;
+      if (caller.kind === 'guest') {
+        // A guest has a shell of its own, through which it may read any file.
+        const firstCommandAt = work.firstCommandAt ?? event.at;
+        return { ...work, inbox: work.inbox.slice(caller.taken), firstCommandAt, mayHaveGuests: true };
+      }
       // Calls finish in order, so one that was passed over had its result lost, and must not run again.
-      const finished = work.calls.findIndex(({ id }) => id === event.callId);
+      const finished = work.calls.findIndex(({ id }) => id === caller.callId);
       return { ...withCalls(work, work.calls.slice(finished + 1)), answerDue: true };
     }
-    // A guest has a shell of its own, through which it may read any file.
-    case 'guest-called':
-      return { ...work, inbox: work.inbox.slice(event.taken), firstCommandAt: work.firstCommandAt ?? event.at };
     case 'output-dropped':
       return { ...work, outputFrom: event.from };
     case 'context-summarised':

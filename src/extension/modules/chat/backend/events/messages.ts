@@ -1,27 +1,58 @@
+/* What is said to a model and by it, and which model that is. */
 import * as z from 'zod';
 
-/** The providers that are reached over HTTP. */
-export const httpProviders = ['openai', 'anthropic', 'openai-compatible'] as const;
+export const contentPartSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  /** Its bytes are the blob `hash`, which is stored with the first event that names it. */
+  z.object({
+    type: z.literal('image'),
+    hash: z.string(),
+    mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
+  }),
+]);
 
-export const modelChoiceSchema = z.object({
-  /** `editor` is a model of VS Code's own; `demo` is the scripted one. */
-  provider: z.enum([...httpProviders, 'editor', 'demo']),
-  /** For `editor`: `vendor/id`. */
-  model: z.string(),
-  baseUrl: z.string().optional(),
-});
+/** A piece of a user's message, or of a tool's result. */
+export type ContentPart = z.infer<typeof contentPartSchema>;
 
-/** Which model to ask. It is stored in the log, so it holds no key. */
-export type ModelChoice = z.infer<typeof modelChoiceSchema>;
-
-/** A model choice with the key that unlocks it. It is never stored or logged. */
-export interface ModelAccess extends ModelChoice {
-  readonly apiKey?: string;
+/** The parts of a content that is only text. */
+export function textParts(text: string): ContentPart[] {
+  return [{ type: 'text', text }];
 }
 
-/** A server and its key, before one of its models is chosen. */
-export interface ServerAccess extends Omit<ModelAccess, 'model'> {
-  readonly provider: (typeof httpProviders)[number];
+/** Parts as one text, in which a marker stands for each image. */
+export function textOfParts(parts: readonly ContentPart[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '[image]')).join('\n');
+}
+
+const attachmentSchema = z.object({
+  path: z.string(),
+  lines: z.object({ from: z.int(), to: z.int() }).optional(),
+  text: z.string(),
+});
+
+export const inboxMessageSchema = z.discriminatedUnion('from', [
+  z.object({
+    from: z.literal('user'),
+    parts: z.array(contentPartSchema),
+    attachments: z.array(attachmentSchema),
+    /** The agent that speaks in the user's place, as an architect does to its worker. */
+    agent: z.string().optional(),
+  }),
+  /** What Greenroom tells the model, such as the outcome of a review. It never starts a step by itself. */
+  z.object({
+    from: z.literal('greenroom'),
+    text: z.string(),
+    /** The user's own words in it, which outlive a compaction as their messages do. */
+    instruction: z.string().optional(),
+  }),
+]);
+
+/** Something for the model to read. */
+export type InboxMessage = z.infer<typeof inboxMessageSchema>;
+
+/** What a message says, without its attachments. */
+export function messageText(message: InboxMessage): string {
+  return message.from === 'user' ? textOfParts(message.parts) : message.text;
 }
 
 /** What a provider needs back with a part, such as a reasoning signature, by provider name. */
@@ -55,14 +86,45 @@ export type ResponsePart = z.infer<typeof responsePartSchema>;
 /** Tokens as the server counted them; 0 where it did not say. */
 export type Usage = z.infer<typeof usageSchema>;
 
-/** One message of a request, in no provider's terms. */
+/** An image in a request. */
+export interface RequestImage {
+  readonly mediaType: string;
+  readonly bytes: Uint8Array;
+}
+
+/** One message of a request, in no provider's terms. Its text has a marker for each of its `images`, in their order. */
 export type Message =
-  | { readonly role: 'user'; readonly text: string }
+  | { readonly role: 'user'; readonly text: string; readonly images?: readonly RequestImage[] }
   | { readonly role: 'assistant'; readonly model: ModelChoice; readonly parts: readonly ResponsePart[] }
   | {
       readonly role: 'tool';
       readonly callId: string;
       readonly name: string;
       readonly output: string;
+      readonly images?: readonly RequestImage[];
       readonly failed: boolean;
     };
+
+/** The providers that are reached over HTTP. */
+export const httpProviders = ['openai', 'anthropic', 'openai-compatible'] as const;
+
+export const modelChoiceSchema = z.object({
+  /** `editor` is a model of VS Code's own; `demo` is the scripted one. */
+  provider: z.enum([...httpProviders, 'editor', 'demo']),
+  /** For `editor`: `vendor/id`. */
+  model: z.string(),
+  baseUrl: z.string().optional(),
+});
+
+/** Which model to ask. It is stored in the log, so it holds no key. */
+export type ModelChoice = z.infer<typeof modelChoiceSchema>;
+
+/** A model choice with the key that unlocks it. It is never stored or logged. */
+export interface ModelAccess extends ModelChoice {
+  readonly apiKey?: string;
+}
+
+/** A server and its key, before one of its models is chosen. */
+export interface ServerAccess extends Omit<ModelAccess, 'model'> {
+  readonly provider: (typeof httpProviders)[number];
+}

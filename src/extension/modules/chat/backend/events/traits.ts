@@ -1,5 +1,6 @@
 import type { SessionEvent } from './events';
 import { frameworkMessagesOf } from './framework-events';
+import { messageText } from './messages';
 
 /** What a search of the history should find an event by: messages, decisions and file names. */
 export function searchableText(event: SessionEvent): string | undefined {
@@ -11,12 +12,11 @@ function partsOf(event: SessionEvent): (string | undefined)[] {
   switch (event.type) {
     case 'messages-sent':
       return event.messages.flatMap((message) =>
-        message.from === 'user' ? [message.text, ...message.attachments.map(({ path }) => path)] : [],
+        message.from === 'user' ? [messageText(message), ...message.attachments.map(({ path }) => path)] : [],
       );
     case 'response-finished':
       return event.parts.map((part) => (part.type === 'text' ? part.text : undefined));
     case 'call-finished':
-    case 'guest-called':
       return event.changed;
     case 'decision-recorded':
       return [event.title, event.choice, event.reasoning, ...event.alternatives];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { overlayEntrySchema } from './files';
-import { toolCallSchema } from './messages';
+import { inboxMessageSchema, toolCallSchema } from './messages';
 import { placeSchema, type Place } from './place';
 import { delegationSchema } from './tasks';
 
@@ -15,32 +15,6 @@ function storedMap<Value extends z.ZodType>(
   });
 }
 
-const attachmentSchema = z.object({
-  path: z.string(),
-  lines: z.object({ from: z.int(), to: z.int() }).optional(),
-  text: z.string(),
-});
-
-export const inboxMessageSchema = z.discriminatedUnion('from', [
-  z.object({
-    from: z.literal('user'),
-    text: z.string(),
-    attachments: z.array(attachmentSchema),
-    /** The agent that speaks in the user's place, as an architect does to its worker. */
-    agent: z.string().optional(),
-  }),
-  /** What Greenroom tells the model, such as the outcome of a review. It never starts a step by itself. */
-  z.object({
-    from: z.literal('greenroom'),
-    text: z.string(),
-    /** The user's own words in it, which outlive a compaction as their messages do. */
-    instruction: z.string().optional(),
-  }),
-]);
-
-/** Something for the model to read. */
-export type InboxMessage = z.infer<typeof inboxMessageSchema>;
-
 const eventRangeSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
 
 /** A session's events after one position, up to and including another. */
@@ -54,6 +28,8 @@ export const workingStateSchema = z.object({
   shown: storedMap(z.string()),
   /** When it first ran a command, through which it may have read any file. */
   firstCommandAt: z.number().optional(),
+  /** Set once a guest has made a call. Without it, no result in the conversation is a guest's. */
+  mayHaveGuests: z.literal(true).optional(),
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
   /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */

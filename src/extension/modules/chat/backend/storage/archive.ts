@@ -10,7 +10,7 @@ import type { NewRecord, StateStore } from './state-store';
 
 const MB = 1024 * 1024;
 
-const archiveVersion = 1;
+const archiveVersion = 2;
 const archiveName = 'greenroom-archive';
 const checksumBytes = 32;
 /** A frame starts with its kind in one byte, and its stored and its real length in four each. */

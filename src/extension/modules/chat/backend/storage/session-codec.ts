@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { parseJson } from '../../../../../shared/json';
-import { eventSchema, eventVersion, type Logged, type SessionEvent } from '../events/events';
+import { eventSchema, type Logged, type SessionEvent } from '../events/events';
 import { originSchema } from '../events/session-kind';
 import { sessionStateSchema, type SessionState } from '../events/session-state';
 import { searchableText } from '../events/traits';
+import { eventVersion, upgradeEvent, upgradeState } from '../events/versions';
 import { isUnfinished } from '../events/working-state';
 import type { NewRecord, StoredRecord, StreamHead, StreamKind } from './state-store';
 
@@ -49,7 +50,7 @@ export function decodeEvent(session: string, { type, version, position, at, data
   if (version > eventVersion) {
     throw new GreenroomError('too-new', `Session ${session} was written by a newer Greenroom. Update to open it.`);
   }
-  const event = eventSchema.safeParse(Object.assign({}, parseJson(data), { type }));
+  const event = eventSchema.safeParse(upgradeEvent(version, Object.assign({}, parseJson(data), { type })));
   if (event.success) return { ...event.data, session, position, at };
   throw new GreenroomError(
     'damaged',
@@ -62,11 +63,12 @@ export function encodeState(state: SessionState): string {
   return JSON.stringify({ version: eventVersion, state: z.encode(sessionStateSchema, state) });
 }
 
-const snapshotSchema = z.object({ version: z.literal(eventVersion), state: sessionStateSchema });
+const snapshotSchema = z.object({ version: z.int(), state: z.unknown() });
 
 /** The state in a snapshot, or undefined if this release cannot use it. The events can always rebuild it. */
 export function decodeState(data: string): SessionState | undefined {
-  return snapshotSchema.safeParse(parseJson(data)).data?.state;
+  const snapshot = snapshotSchema.safeParse(parseJson(data)).data;
+  return snapshot && sessionStateSchema.safeParse(upgradeState(snapshot.version, snapshot.state)).data;
 }
 
 /** The outline of a state. */

@@ -7,6 +7,7 @@ import { isFrameworkEvent } from '../events/framework-events';
 import type { Place } from '../events/place';
 import { frameworkRefusal } from '../events/session-kind';
 import { initialState, type SessionState } from '../events/session-state';
+import { storedTypes } from '../events/versions';
 import { RecentMap } from '../system/recent-map';
 import {
   decodeEvent,
@@ -108,7 +109,8 @@ export class SessionLog {
     id: string,
     range: RecordRange & { readonly types?: readonly Type[] },
   ): Promise<Logged<EventOf<Type>>[]> {
-    return (await this.store.read(id, range)).map((record) => decodeEvent(id, record) as Logged<EventOf<Type>>);
+    const records = await this.store.read(id, range.types ? { ...range, types: storedTypes(range.types) } : range);
+    return records.map((record) => decodeEvent(id, record) as Logged<EventOf<Type>>);
   }
 
   /** The event at a place, if it is of this type. */

@@ -1,6 +1,7 @@
 /* The words with which workers and reviewers are set to work. */
 import { fitTexts } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
+import { messageText, textParts, type InboxMessage } from '../events/messages';
 import type { SessionState } from '../events/session-state';
 import {
   dependenciesOf,
@@ -11,7 +12,6 @@ import {
   type TaskReport,
   type TaskSpec,
 } from '../events/tasks';
-import type { InboxMessage } from '../events/working-state';
 import type { TaskContext } from './agent-pool';
 import { delegationsOf } from './agent-tree';
 
@@ -76,7 +76,7 @@ export function checkText({ command, passed, output }: TaskCheck, characters: nu
 
 /** A message that another agent must answer. */
 export function messageFrom(agent: string, text: string): InboxMessage {
-  return { from: 'user', agent, text, attachments: [] };
+  return { from: 'user', agent, parts: textParts(text), attachments: [] };
 }
 
 /* What an agent is told about the tasks around its own. */
@@ -112,7 +112,7 @@ export async function backgroundOf({
 
 /** What a person has rejected or edited of a worker's changes since its report, which the report still claims. */
 export function amendmentsTo({ work, assignment }: SessionState): string {
-  return assignment?.report ? work.inbox.map(({ text }) => text).join('\n\n') : '';
+  return assignment?.report ? work.inbox.map(messageText).join('\n\n') : '';
 }
 
 /** The tasks that one corrects, directly or not, the latest first. */

@@ -3,7 +3,9 @@ import { limits } from '../../../../../shared/limits';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
 import type { Run, RunEnding } from '../agents/run';
+import { callFinished } from '../agents/tools/tool';
 import type { SessionEvent } from '../events/events';
+import { messageText } from '../events/messages';
 import {
   isMerged,
   latestAttempt,
@@ -34,7 +36,7 @@ export async function failTask({ run, task }: TaskContext, failure: Failure): Pr
 export async function retryBlocked({ log, session }: Run): Promise<void> {
   await log.update(session, ({ work: { delegation, inbox, lastTask = 0 } }) => {
     const failed = delegation?.blocked ? uncorrected(delegation.tasks) : [];
-    const hints = inbox.flatMap(({ from, text }) => (from === 'user' ? `The user says: ${text}` : []));
+    const hints = inbox.flatMap((each) => (each.from === 'user' ? `The user says: ${messageText(each)}` : []));
     const events = failed.map((task, index) => correction(task, task.end, lastTask + index + 1, hints));
     return events.length > 0 ? { events } : undefined;
   });
@@ -125,7 +127,7 @@ export async function closingEvents(
   const output = isWhole || end.outcome === 'called-off' ? account : `${account}\n\n${CORRECT}`;
   const told: SessionEvent =
     origin.kind === 'call'
-      ? { type: 'call-finished', callId: origin.callId, output, failed: !isWhole, changed: [] }
+      ? callFinished(origin.callId, { output, failed: !isWhole })
       : noteForModel(
           `The user ran the workflow ${origin.name}.\n\n${account}`,
           `The goal of the workflow: ${origin.goal}`,

@@ -4,8 +4,8 @@ import { limits } from '../../../../../shared/limits';
 import { counted } from '../../../../../shared/wording';
 import { headlineOf } from '../agents/excerpt';
 import { readingTools, workingTools } from '../agents/tools';
-import { defineRunTool, type RunToolContext, type Toolset } from '../agents/tools/tool';
-import type { EventOf, SessionEvent } from '../events/events';
+import { callFinished, defineRunTool, type RunToolContext, type Toolset } from '../agents/tools/tool';
+import type { EventOf } from '../events/events';
 import { isMerged, latestAttempt, type Task, type TaskSpec } from '../events/tasks';
 import { assignedTask, delegationsOf, roleName } from './agent-tree';
 import { correcting } from './outcomes';
@@ -21,13 +21,10 @@ async function handIn(
   { run, state }: RunToolContext,
   result: EventOf<'report-submitted' | 'review-submitted'>,
 ): Promise<undefined> {
-  const finished = state.work.calls.map(({ id }, index): SessionEvent => ({
-    type: 'call-finished',
-    callId: id,
-    output: index === 0 ? 'Submitted.' : 'The call was not run, because it came after your submission.',
-    failed: index > 0,
-    changed: [],
-  }));
+  const late = { output: 'The call was not run, because it came after your submission.', failed: true };
+  const finished = state.work.calls.map(({ id }, index) =>
+    callFinished(id, index === 0 ? { output: 'Submitted.' } : late),
+  );
   await run.log.append(run.session, ...finished, result);
 }
 

@@ -5,8 +5,9 @@ import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { unlessUnreadable } from '../agents/past-sessions';
 import { agentTools } from '../agents/tools';
-import { draftCall, requireTool, type Tool } from '../agents/tools/tool';
+import { callFinished, draftCall, requireTool, type Tool } from '../agents/tools/tool';
 import type { EventOf, Logged } from '../events/events';
+import { messageText } from '../events/messages';
 import type { Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
@@ -141,16 +142,9 @@ function storeCall({ log, staging }: Services, session: string, call: DueCall): 
     const { outcome, events } = await draftCall(named, input, context);
     signal.throwIfAborted();
     const told = fitInbox(work.inbox, ROOM_TOKENS);
-    const record = {
-      type: 'guest-called',
-      guest,
-      name: clip(tool, LABEL_CHARACTERS),
-      subject: clip(subject, LABEL_CHARACTERS),
-      ...outcome,
-      told,
-      taken: work.inbox.length,
-    } as const;
-    return { result: { ...outcome, notes: told.map(({ text }) => text) }, change: overlay.change([...events, record]) };
+    const shown = { tool: clip(tool, LABEL_CHARACTERS), subject: clip(subject, LABEL_CHARACTERS) };
+    const finished = callFinished({ kind: 'guest', guest, ...shown, told, taken: work.inbox.length }, outcome);
+    return { result: { ...outcome, notes: told.map(messageText) }, change: overlay.change([...events, finished]) };
   });
 }
 
@@ -193,9 +187,11 @@ async function alignSeenFiles(
 }
 
 /** A session's last call by a guest, unless our own agent has run since. */
-async function lastGuestCall(log: SessionLog, session: string): Promise<Logged<EventOf<'guest-called'>> | undefined> {
-  const [last] = await log.events(session, { types: ['guest-called', 'run-started'], newestFirst: true, limit: 1 });
-  return last?.type === 'guest-called' ? last : undefined;
+async function lastGuestCall(log: SessionLog, session: string): Promise<(Logged & { guest: string }) | undefined> {
+  const [last] = await log.events(session, { types: ['call-finished', 'run-started'], newestFirst: true, limit: 1 });
+  return last?.type === 'call-finished' && last.caller.kind === 'guest'
+    ? { ...last, guest: last.caller.guest }
+    : undefined;
 }
 
 /** For those of `paths` whose last change before a place was a guest's: its name. */
@@ -207,15 +203,10 @@ export async function guestsThatChanged(
   const guests = new Map<string, string>();
   const open = new Set(paths);
   const state = open.size > 0 ? await log.stateAt(session, position) : undefined;
-  if (!state) return guests;
-  const conversation = conversationOf(session, state);
-  // Most sessions never had a guest, and their results need not be read.
-  const calls = conversation.map((each) => log.events(each.session, { types: ['guest-called'], limit: 1 }));
-  if ((await Promise.all(calls)).flat().length === 0) return guests;
-  for await (const event of newestFirst(log, conversation, ['guest-called', 'call-finished', 'task-ended'])) {
-    for (const path of event.changed) {
-      if (open.delete(path) && event.type === 'guest-called') guests.set(path, event.guest);
-    }
+  if (!state?.work.mayHaveGuests) return guests;
+  for await (const event of newestFirst(log, conversationOf(session, state), ['call-finished', 'task-ended'])) {
+    const caller = event.type === 'call-finished' ? event.caller : undefined;
+    for (const path of event.changed) if (open.delete(path) && caller?.kind === 'guest') guests.set(path, caller.guest);
     if (open.size === 0) break;
   }
   return guests;

@@ -8,10 +8,9 @@ import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
-import type { ModelAccess } from '../events/messages';
+import { textParts, type InboxMessage, type ModelAccess } from '../events/messages';
 import { parsePlaceId } from '../events/place';
 import { initialState } from '../events/session-state';
-import type { InboxMessage } from '../events/working-state';
 import type { Settings } from '../project/settings';
 import { taskLimits, type TaskLimits } from '../tasks/agent-pool';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
@@ -197,7 +196,7 @@ async function readPrompt(
         await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
       read.push({ path: file.path, lines, text: excerpt.text });
     }
-    return { result: { from: 'user', text, attachments: read } };
+    return { result: { from: 'user', parts: textParts(text), attachments: read } };
   });
 }
 

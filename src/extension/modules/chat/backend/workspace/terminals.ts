@@ -7,6 +7,7 @@ import { pathsInWords } from '../../../../../shared/wording';
 import { stagedTreeMarker } from '../agents/commands/environment';
 import { noteForModel } from '../agents/notes';
 import type { Content } from '../events/files';
+import { messageText } from '../events/messages';
 import type { SessionState } from '../events/session-state';
 import type { Collecting } from '../tree/collect';
 import { Follower } from '../tree/launcher';
@@ -146,7 +147,7 @@ class OpenTerminal {
 
   /** A file that is saved a hundred times between two of the agent's steps makes one note. */
   private isAboutToHear(path: string, { work }: SessionState): boolean {
-    return work.inbox.some(({ text }) => text === this.told.get(path));
+    return work.inbox.some((message) => messageText(message) === this.told.get(path));
   }
 }
 

@@ -5,9 +5,10 @@ import type { EventOf, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
 import type { FrameworkMessage } from '../events/framework-messages';
 import type { Gate } from '../events/gate';
+import { messageText, textOfParts, type InboxMessage } from '../events/messages';
 import { parsePlaceId, placeId, type Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
-import { rangeHolds, type EventRange, type InboxMessage } from '../events/working-state';
+import { rangeHolds, type EventRange } from '../events/working-state';
 import { newestFirst, oldestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { toolNamed } from '../tasks/tools';
@@ -68,7 +69,10 @@ function startOf(event: ShownEvent): Place | undefined {
   if (event.type === 'response-finished') return { session, position: event.step };
   const role = frameworkMessagesOf(event)[0]?.role;
   const standsAlone =
-    event.type === 'messages-sent' || event.type === 'guest-called' || role === 'user' || role === 'assistant';
+    event.type === 'messages-sent' ||
+    (event.type === 'call-finished' && event.caller.kind === 'guest') ||
+    role === 'user' ||
+    role === 'assistant';
   return standsAlone ? { session, position: position - 1 } : undefined;
 }
 
@@ -117,7 +121,6 @@ const shownTypes = [
   'background-ended',
   'real-files-changed',
   'call-finished',
-  'guest-called',
   'output-dropped',
   'context-summarised',
   'gate-opened',
@@ -199,14 +202,8 @@ class TranscriptItems {
       case 'background-ended':
         this.updateBackground(placeId({ ...event, position: event.of }), { outcome: event.outcome });
         break;
-      case 'call-finished': {
-        const { callId, output, failed, changed } = event;
-        this.running = this.delegating = undefined;
-        this.updateCall(callId, { state: failed ? 'failed' : 'done', output, changed });
-        break;
-      }
-      case 'guest-called':
-        this.addGuestCall(event);
+      case 'call-finished':
+        this.addResult(event);
         break;
       case 'item-added':
       case 'thread-list':
@@ -260,11 +257,16 @@ class TranscriptItems {
     }
   }
 
-  private addGuestCall(event: Logged<EventOf<'guest-called'>>): void {
-    const { guest: agent, name, subject, output, failed, changed, told } = event;
+  private addResult(event: Logged<EventOf<'call-finished'>>): void {
+    const { caller, parts, failed, changed } = event;
+    const result = { state: failed ? 'failed' : 'done', output: textOfParts(parts), changed } as const;
+    if (caller.kind === 'model') {
+      this.running = this.delegating = undefined;
+      return this.updateCall(caller.callId, result);
+    }
     const place = placeId(event);
-    const state = failed ? 'failed' : 'done';
-    this.put({ id: place, place, kind: 'tool', agent, name, subject, state, output, changed });
+    const { guest: agent, tool: name, subject, told } = caller;
+    this.put({ id: place, place, kind: 'tool', agent, name, subject, ...result });
     told.forEach((message, index) => this.put({ ...messageItem(`${place}.${index}`, message, false), place }));
   }
 
@@ -309,7 +311,7 @@ function messageItem(id: string, message: InboxMessage, queued: boolean): Transc
   return {
     id,
     kind: 'user',
-    text: message.text,
+    text: messageText(message),
     attachments,
     queued,
     ...(message.agent === undefined ? {} : { agent: message.agent }),

@@ -1,13 +1,22 @@
-import type { EventOf, Logged } from '../../events/events';
-import type { Message, ToolCall } from '../../events/messages';
+import type { EventOf, GuestCaller, Logged } from '../../events/events';
+import {
+  messageText,
+  textOfParts,
+  type ContentPart,
+  type InboxMessage,
+  type Message,
+  type RequestImage,
+  type ToolCall,
+} from '../../events/messages';
 import { placeId, type Place } from '../../events/place';
 import { conversationOf, type SessionState } from '../../events/session-state';
-import { rangeHolds, type EventRange, type InboxMessage } from '../../events/working-state';
+import { rangeHolds, type EventRange } from '../../events/working-state';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
+import { unlessUnreadable } from '../past-sessions';
 import { tokensOf } from './tokens';
 
-const TYPES = ['messages-sent', 'response-finished', 'call-finished', 'guest-called'] as const;
+const TYPES = ['messages-sent', 'response-finished', 'call-finished'] as const;
 
 const PATHS_CHARACTERS = 1000;
 
@@ -47,7 +56,7 @@ export class Conversation {
     const unread =
       this.position === undefined ? startingAt(this.summary?.from, conversationOf(this.session, state)) : [own];
     for (const { session, after, through } of unread) {
-      for (const event of await this.log.events(session, { after, through, types: TYPES })) this.add(event);
+      for (const event of await this.log.events(session, { after, through, types: TYPES })) await this.add(event);
     }
     this.position = state.position;
     this.answerLost(this.unanswered.length, { session: this.session, position: state.position });
@@ -69,28 +78,50 @@ export class Conversation {
       .map(({ message }) => message);
   }
 
-  private add(event: Logged<EventOf<(typeof TYPES)[number]>>): void {
+  private async add(event: Logged<EventOf<(typeof TYPES)[number]>>): Promise<void> {
     const place = { session: event.session, position: event.position };
-    if (event.type === 'call-finished') {
-      this.answerLost(
-        this.unanswered.findIndex(({ id }) => id === event.callId),
-        place,
-      );
-      if (this.unanswered[0]?.id === event.callId) this.answer(event, place);
-      return;
+    switch (event.type) {
+      case 'messages-sent':
+        return this.addMessages(event.messages, place);
+      case 'response-finished':
+        this.answerLost(this.unanswered.length, place);
+        this.entries.push(entryOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
+        this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
+        return;
+      case 'call-finished': {
+        const { caller, parts, failed, changed } = event;
+        if (caller.kind === 'guest') return this.addMessages(guestCallNotes(caller, changed), place, { once: true });
+        const index = this.unanswered.findIndex(({ id }) => id === caller.callId);
+        if (index === -1) return;
+        this.answerLost(index, place);
+        const { text, ...images } = await this.load(parts);
+        return this.answer({ output: text, ...images, failed }, place);
+      }
     }
+  }
+
+  /** With `once`, a message is left out if it only repeats the one before. */
+  private async addMessages(messages: readonly InboxMessage[], place: Place, { once = false } = {}): Promise<void> {
     this.answerLost(this.unanswered.length, place);
-    if (event.type === 'response-finished') {
-      this.entries.push(entryOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
-      this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
-      return;
+    for (const message of messages) {
+      const instruction = message.from === 'user' ? messageText(message) : message.instruction;
+      const content = message.from === 'user' ? await this.load(message.parts) : { text: message.text };
+      const [text, last] = [framed(message, content.text), this.entries.at(-1)?.message];
+      if (once && last?.role === 'user' && last.text === text) continue;
+      this.entries.push({ ...entryOf(place, { role: 'user', ...content, text }), instruction });
     }
-    for (const message of event.type === 'guest-called' ? guestCallNotes(event) : event.messages) {
-      const instruction = message.from === 'user' ? message.text : message.instruction;
-      const [text, last] = [textOf(message), this.entries.at(-1)?.message];
-      const isRepeat = event.type === 'guest-called' && last?.role === 'user' && last.text === text;
-      if (!isRepeat) this.entries.push({ ...entryOf(place, { role: 'user', text }), instruction });
+  }
+
+  /** The text of some parts, and their images. A repair may have dropped an image, which must not block the session. */
+  private async load(parts: readonly ContentPart[]): Promise<{ text: string; images?: RequestImage[] }> {
+    const kept: ContentPart[] = [];
+    const images: RequestImage[] = [];
+    for (const part of parts) {
+      const bytes = part.type === 'image' ? await unlessUnreadable(this.log.store.blob(part.hash)) : undefined;
+      if (part.type === 'image' && bytes) images.push({ mediaType: part.mediaType, bytes });
+      kept.push(part.type === 'text' || bytes ? part : { type: 'text', text: '[An image here was lost.]' });
     }
+    return { text: textOfParts(kept), ...(images.length > 0 && { images }) };
   }
 
   /** Every call needs exactly one result, even where a repair of the store could not save it. */
@@ -99,9 +130,9 @@ export class Conversation {
       this.answer({ output: 'The result of this call was lost.', failed: true }, place);
   }
 
-  private answer({ output, failed }: { readonly output: string; readonly failed: boolean }, place: Place): void {
+  private answer(result: { output: string; images?: RequestImage[]; failed: boolean }, place: Place): void {
     const call = this.unanswered.shift();
-    if (call) this.entries.push(entryOf(place, { role: 'tool', callId: call.id, name: call.name, output, failed }));
+    if (call) this.entries.push(entryOf(place, { role: 'tool', callId: call.id, name: call.name, ...result }));
   }
 }
 
@@ -115,7 +146,8 @@ export function withoutOutput(entry: ConversationEntry): ConversationEntry {
   const { place, message } = entry;
   if (message.role !== 'tool') return entry;
   const output = `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
-  return message.output.length > output.length ? entryOf(place, { ...message, output }) : entry;
+  const { images, ...rest } = message;
+  return images || message.output.length > output.length ? entryOf(place, { ...rest, output }) : entry;
 }
 
 function entryOf(place: Place, message: Message): ConversationEntry {
@@ -129,18 +161,18 @@ function startingAt(from: Place | undefined, ranges: EventRange[]): EventRange[]
   return from && first ? [{ ...first, after: from.position - 1 }, ...ranges.slice(index + 1)] : ranges;
 }
 
-/** A message from the inbox, as the model reads it. */
-function textOf(message: InboxMessage): string {
-  if (message.from === 'greenroom') return tagged('greenroom', message.text);
+/** What a message from the inbox `said`, as the model reads it. */
+function framed(message: InboxMessage, said: string): string {
+  if (message.from === 'greenroom') return tagged('greenroom', said);
   const attachments = message.attachments.map(({ path, lines, text }) => {
     const range = lines ? ` lines="${lines.from}-${lines.to}"` : '';
     return `<attachment path=${JSON.stringify(path)}${range}>\n${text}\n</attachment>`;
   });
-  return [message.text, ...attachments].join('\n\n');
+  return [said, ...attachments].join('\n\n');
 }
 
 /** What our own agent must know of a guest's call: the notes that the guest took, and the files that it changed. */
-function guestCallNotes({ guest, changed, told }: EventOf<'guest-called'>): InboxMessage[] {
+function guestCallNotes({ guest, told }: GuestCaller, changed: readonly string[]): InboxMessage[] {
   if (changed.length === 0) return told;
   const paths = clip(changed.join(', '), PATHS_CHARACTERS);
   const text = `Another agent, ${JSON.stringify(guest)}, staged changes to ${paths}. Read before you change them.`;

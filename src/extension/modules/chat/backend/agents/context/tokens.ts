@@ -1,12 +1,13 @@
 /* Estimating tokens without a tokenizer, and cutting texts to fit a number of them. */
-import type { Message } from '../../events/messages';
-import type { InboxMessage } from '../../events/working-state';
+import type { InboxMessage, Message } from '../../events/messages';
 import { clip } from '../excerpt';
 
 /** Fewer than any tokenizer gives for prose or code, and about right for CJK, so that estimates err on the high side. */
 const BYTES_PER_TOKEN = 3;
 /** Roles, ids and the like. */
 const TOKENS_PER_PART = 20;
+/** Servers scale a large image down to about this. */
+const TOKENS_PER_IMAGE = 1600;
 /** The note with which `clip` ends a text. */
 const CLIP_NOTE_BYTES = 32;
 
@@ -17,8 +18,10 @@ export function tokensIn(text: string): number {
 
 /** About how many tokens a message takes. */
 export function tokensOf(message: Message): number {
-  if (message.role === 'user') return tokensIn(message.text) + TOKENS_PER_PART;
-  if (message.role === 'tool') return tokensIn(message.output) + TOKENS_PER_PART;
+  if (message.role !== 'assistant') {
+    const text = message.role === 'user' ? message.text : message.output;
+    return tokensIn(text) + TOKENS_PER_PART + TOKENS_PER_IMAGE * (message.images?.length ?? 0);
+  }
   const texts = message.parts.map((part) =>
     part.type === 'tool-call' ? part.name + JSON.stringify(part.input) : part.text,
   );

@@ -11,6 +11,7 @@ import {
   type ProviderPrompt,
   type ReplyEvent,
   type SendControl,
+  type UserPart,
 } from './provider';
 
 /**
@@ -54,7 +55,7 @@ function chatMessages(message: PromptMessage): object[] {
     case 'system':
       return [message];
     case 'user':
-      return [{ role: 'user', content: message.content[0].text }];
+      return [{ role: 'user', content: userContent(message.content) }];
     case 'assistant':
       return [assistantMessage(message.content)];
     case 'tool':
@@ -64,6 +65,16 @@ function chatMessages(message: PromptMessage): object[] {
         content: output.value,
       }));
   }
+}
+
+/** Some servers take only a string, so a message without images is sent as one. */
+function userContent(parts: readonly UserPart[]): string | object[] {
+  if (parts.length === 1 && parts[0]?.type === 'text') return parts[0].text;
+  return parts.map((part) => {
+    if (part.type === 'text') return part;
+    const url = `data:${part.mediaType};base64,${Buffer.from(part.data).toString('base64')}`;
+    return { type: 'image_url', image_url: { url } };
+  });
 }
 
 function assistantMessage(parts: readonly AssistantPart[]): object {

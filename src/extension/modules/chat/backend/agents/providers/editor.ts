@@ -84,6 +84,10 @@ function partsOf(message: PromptMessage): EditorModelPart[] {
     switch (part.type) {
       case 'text':
         return [{ type: 'text', text: part.text }];
+      case 'file':
+        return [
+          { type: 'text', text: "[An image was left out, because the editor's models take only text. Tell the user.]" },
+        ];
       case 'reasoning':
         return [];
       case 'tool-call':

@@ -1,6 +1,6 @@
 /* What every provider is given and gives back. Both are in the AI SDK's terms, even where its packages are not used. */
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
-import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
+import type { Message, ModelChoice, RequestImage, ResponsePart, ToolCall } from '../../events/messages';
 import type { ModelRequest, ToolDeclaration } from './model';
 
 /** An event of a reply, in the AI SDK's terms for every provider. */
@@ -47,6 +47,11 @@ export type AssistantPart =
   | Prose
   | (Pick<ToolCall, 'type' | 'input' | 'providerOptions'> & { readonly toolCallId: string; readonly toolName: string });
 
+/** A piece of a user's message. */
+export type UserPart =
+  | { readonly type: 'text'; readonly text: string }
+  | { readonly type: 'file'; readonly mediaType: string; readonly data: Uint8Array };
+
 interface ToolResult {
   readonly type: 'tool-result';
   readonly toolCallId: string;
@@ -57,7 +62,7 @@ interface ToolResult {
 /** The kinds of the AI SDK's messages that Greenroom sends. */
 export type PromptMessage =
   | { readonly role: 'system'; readonly content: string }
-  | { readonly role: 'user'; readonly content: [{ readonly type: 'text'; readonly text: string }] }
+  | { readonly role: 'user'; readonly content: UserPart[] }
   | { readonly role: 'assistant'; readonly content: AssistantPart[] }
   | { readonly role: 'tool'; readonly content: ToolResult[] };
 
@@ -113,24 +118,32 @@ export function promptOf(
 
   const { system, tools } = request;
   const messages: PromptMessage[] = system.trim() === '' ? [] : [{ role: 'system', content: validText(system) }];
+  let results: ToolResult[] | undefined;
   for (const message of request.messages) {
-    const last = messages.at(-1);
+    if (message.role !== 'tool') results = undefined;
     switch (message.role) {
       case 'user':
-        messages.push({ role: 'user', content: [{ type: 'text', text: validText(message.text) }] });
+        messages.push(userMessage(message.text, message.images));
         break;
       case 'assistant':
         messages.push({ role: 'assistant', content: contentOf(message) });
         break;
       case 'tool':
-        if (last?.role === 'tool') last.content.push(resultOf(message));
-        else messages.push({ role: 'tool', content: [resultOf(message)] });
+        if (!results) messages.push({ role: 'tool', content: (results = []) });
+        results.push(resultOf(message));
+        // Not every server takes an image in a result, so it follows the step's results in a message of its own.
+        if (message.images) messages.push(userMessage(`From the result of ${message.name}:`, message.images));
     }
   }
   return {
     messages,
     tools: tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, inputSchema })),
   };
+}
+
+function userMessage(text: string, images: readonly RequestImage[] = []): PromptMessage {
+  const files = images.map(({ mediaType, bytes }): UserPart => ({ type: 'file', mediaType, data: bytes }));
+  return { role: 'user', content: [{ type: 'text', text: validText(text) }, ...files] };
 }
 
 function withoutReasoning(parts: ResponsePart[]): ResponsePart[] {

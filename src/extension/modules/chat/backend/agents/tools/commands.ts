@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import { textOfParts } from '../../events/messages';
 import { parsePlaceId } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import { isWithin } from '../../vfs/paths';
@@ -130,7 +131,7 @@ export const readOutput = defineTool({
 async function outputAt(log: SessionLog, id: string): Promise<{ text: string; status?: string }> {
   const place = parsePlaceId(id);
   const result = place && (await log.eventAt(place, 'call-finished'));
-  if (result) return { text: result.output };
+  if (result) return { text: textOfParts(result.parts) };
   if (place && (await log.eventAt(place, 'command-started'))) return { text: await recordedOutput(log, place) };
   if (place && (await log.eventAt(place, 'background-started'))) return backgroundOutput(log, place);
   throw new GreenroomError('not-found', `No output is stored under the id ${id}.`);

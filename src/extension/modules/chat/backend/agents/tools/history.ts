@@ -22,7 +22,6 @@ const SOURCES = new Map([
   ['messages-sent', 'The user'],
   ['response-finished', 'The agent'],
   ['call-finished', 'Files changed'],
-  ['guest-called', 'Files changed'],
   ['decision-recorded', 'Decision'],
   ['hunks-decided', 'The user, rejecting a change'],
   ['gate-answered', 'The user, at a gate'],

@@ -7,8 +7,8 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import type { ToolName } from '../../../../../../shared/tools';
-import type { EventOf, SessionEvent } from '../../events/events';
-import type { ToolCall } from '../../events/messages';
+import type { EventOf, GuestCaller, SessionEvent } from '../../events/events';
+import { textParts, type ToolCall } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { VirtualFs } from '../../vfs/virtual-fs';
@@ -125,7 +125,9 @@ function withoutNulls(input: unknown): unknown {
 }
 
 /** What came of a call. */
-export type CallOutcome = Pick<EventOf<'call-finished'>, 'output' | 'failed' | 'changed'>;
+export interface CallOutcome extends Pick<EventOf<'call-finished'>, 'failed' | 'changed'> {
+  readonly output: string;
+}
 
 /** The tool of this name. */
 export function requireTool<Each extends { readonly name: string }>(tools: readonly Each[], name: string): Each {
@@ -159,10 +161,11 @@ export function failedOutcome(error: unknown, characters: number): CallOutcome {
   return { output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS), failed: true, changed: [] };
 }
 
-/** The event that records a call's result. */
+/** The event that records the result of the model's call with this id, or of a guest's call. */
 export function callFinished(
-  callId: string,
+  call: string | GuestCaller,
   { output, failed = false, changed = [] }: Pick<CallOutcome, 'output'> & Partial<CallOutcome>,
 ): SessionEvent {
-  return { type: 'call-finished', callId, output, failed, changed };
+  const caller = typeof call === 'string' ? ({ kind: 'model', callId: call } as const) : call;
+  return { type: 'call-finished', caller, parts: textParts(output), failed, changed };
 }

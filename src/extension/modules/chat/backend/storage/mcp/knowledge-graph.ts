@@ -9,6 +9,7 @@ import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/err
 import { parseJson } from '../../../../../../shared/json';
 import type { Logged } from '../../events/events';
 import { placeId } from '../../events/place';
+import { storedTypes } from '../../events/versions';
 import { FileLock } from '../../system/file-lock';
 import { decodeEvent, decodeSummary } from '../session-codec';
 import type { Append, NewRecord, RecordRange, StoredRecord } from '../state-store';
@@ -24,7 +25,10 @@ const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'
 const LOCK_WAIT_MS = 120_000;
 
 const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.int(), isInGraph: z.boolean() });
-const changeSchema = z.object({ changed: z.array(z.string()).nonempty() });
+const guestChangeSchema = z.object({
+  caller: z.object({ kind: z.literal('guest') }),
+  changed: z.array(z.string()).nonempty(),
+});
 const fileSchema = z.array(z.tuple([z.string(), progressSchema]));
 
 type PublishedSessions = Map<string, z.infer<typeof progressSchema>>;
@@ -125,7 +129,7 @@ export class GraphPublisher {
 
 /** A guest has no run whose end could be waited for, so each of its changes counts. */
 function isNews({ type, data }: NewRecord): boolean {
-  return type === 'guest-called' ? changeSchema.safeParse(parseJson(data)).success : NEWS.includes(type);
+  return type === 'call-finished' ? guestChangeSchema.safeParse(parseJson(data)).success : NEWS.includes(type);
 }
 
 /** A hidden session was deleted, and is kept only for its forks. */
@@ -135,7 +139,7 @@ function isShown({ head }: Stream): boolean {
 
 /* What a session's events say about its decisions. */
 
-const READ_TYPES = [...decisionTypes, 'call-finished', 'guest-called', 'messages-sent', 'checkpoint-restored'];
+const READ_TYPES = [...decisionTypes, 'call-finished', 'messages-sent', 'checkpoint-restored'];
 
 /** A decision, as other assistants are told of it. */
 interface DecisionFacts {
@@ -158,11 +162,10 @@ async function decisionsIn(
 ): Promise<{ decisions: DecisionFacts[]; lastTurn: number }> {
   const decisions: { id: string; facts: string[]; files: Iterable<string> }[] = [];
   let [lastTurn, changed] = [after, new Set<string>()];
-  for (const record of await read({ after, through, types: READ_TYPES })) {
+  for (const record of await read({ after, through, types: storedTypes(READ_TYPES) })) {
     const event = decodeEvent(session, record);
     if (startsTurn(event)) [lastTurn, changed] = [event.position, new Set()];
-    if (event.type === 'call-finished' || event.type === 'guest-called')
-      for (const path of event.changed) changed.add(path);
+    if (event.type === 'call-finished') for (const path of event.changed) changed.add(path);
     const facts = await factsOf(event, read);
     if (!facts) continue;
     const files = event.type === 'decision-recorded' ? changed : pathsIn(event);

@@ -2,6 +2,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { escapeMarkdown } from '../../../../../../shared/markdown';
 import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
 import type { EventOf, Logged } from '../../events/events';
+import { messageText } from '../../events/messages';
 import { parsePlaceId, placeId, type Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
 import { taskId } from '../../events/tasks';
@@ -85,7 +86,7 @@ async function concerns(log: SessionLog, decision: DecisionView, folder: string)
   if ((textOf(decision).match(/[^\s"'`,:;()]*[^\s"'`,:;().]/g) ?? []).some(within)) return true;
   const place = parsePlaceId(decision.place);
   if (decision.kind !== 'decision' || !place) return false;
-  const reading = turnAround(log, place).then(({ turn }) => eventsIn(log, turn, ['call-finished', 'guest-called']));
+  const reading = turnAround(log, place).then(({ turn }) => eventsIn(log, turn, ['call-finished']));
   return ((await unlessUnreadable(reading)) ?? []).some(({ changed }) => changed.some(within));
 }
 
@@ -200,7 +201,7 @@ async function endOfTurn(log: SessionLog, { session, position }: Place): Promise
 }
 
 function promptsIn({ messages }: EventOf<'messages-sent'>): string[] {
-  return messages.filter(({ from }) => from === 'user').map(({ text }) => text);
+  return messages.filter(({ from }) => from === 'user').map(messageText);
 }
 
 const HEADINGS: Record<DecisionView['kind'], string> = {

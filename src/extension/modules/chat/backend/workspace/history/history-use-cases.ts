@@ -117,7 +117,6 @@ const KINDS = new Map<string, HistoryHit['kind']>([
   ['messages-sent', 'prompt'],
   ['response-finished', 'response'],
   ['call-finished', 'files'],
-  ['guest-called', 'files'],
   ['decision-recorded', 'decision'],
   ['report-submitted', 'report'],
   ['review-submitted', 'review'],

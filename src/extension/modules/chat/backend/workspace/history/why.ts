@@ -134,8 +134,9 @@ async function stagingOf(log: SessionLog, place: Place, trace: Trace): Promise<L
   // A change is stored with its call's result or its task's end, and at most the files that were seen in between.
   const following = await log.events(change.place.session, { after: change.place.position, limit: 2 });
   const next = following.find(({ type }) => type !== 'files-seen');
-  if (next?.type === 'call-finished' && next.changed.length > 0) return { arrival: next, call: next };
-  if (next?.type === 'guest-called' && next.changed.length > 0) return { arrival: next, call: next, guest: next.guest };
+  if (next?.type === 'call-finished' && next.changed.length > 0) {
+    return { arrival: next, call: next, ...(next.caller.kind === 'guest' && { guest: next.caller.guest }) };
+  }
   const merged = next?.type === 'task-ended' && next.changed.length > 0 && (await stagingInTask(log, next, change));
   return merged ? { ...merged, arrival: next } : undefined;
 }
