@@ -18,10 +18,15 @@ import {
   encodeSummary,
   type SessionSummary,
 } from './session-codec';
-import type { RecordRange, StateStore } from './state-store';
+import type { NewRecord, RecordRange, StateStore } from './state-store';
 
-/** Opening a session folds fewer events than this on top of a snapshot. */
+/**
+ * A snapshot is due at each multiple of this many events, once the events since the last snapshot are as large as it
+ * was. So a large state is not stored again for a few small changes, and opening reads about two snapshots' worth.
+ */
 const SNAPSHOT_EVERY = 100;
+/** What a record costs to store and to read besides its data, in characters. */
+const RECORD_OVERHEAD = 100;
 const CACHED_STATES = 200;
 
 /** Events, and the blobs that they name, which are stored together or not at all. */
@@ -51,6 +56,8 @@ export function newSessionId(): string {
 /** The sessions of a store, as typed events and the state that they fold into. */
 export class SessionLog {
   private readonly states = new RecentMap<SessionState>(CACHED_STATES);
+  /** For a state, how many more characters of events it takes to outweigh the snapshot that it was folded from. */
+  private readonly untilSnapshot = new WeakMap<SessionState, number>();
 
   constructor(readonly store: StateStore) {}
 
@@ -101,7 +108,9 @@ export class SessionLog {
   /** The session's state as it was at `position`. */
   async stateAt(id: string, position: number): Promise<SessionState> {
     const snapshot = await this.store.snapshot(id, position);
-    return this.advance(id, (snapshot && decodeState(snapshot.data)) ?? initialState, position);
+    const state = snapshot && decodeState(snapshot.data);
+    if (state) this.untilSnapshot.set(state, snapshot.data.length);
+    return this.advance(id, state ?? initialState, position);
   }
 
   /** Reads events, of the given types only if there are any. */
@@ -170,25 +179,35 @@ export class SessionLog {
       (state, event) => fold(state, { ...event, at, session: id, position: state.position + 1 }),
       before,
     );
-    const snapshotDue = Math.floor(after.position / SNAPSHOT_EVERY) > Math.floor(before.position / SNAPSHOT_EVERY);
+    const records = events.map((event) => encodeEvent(event, at));
+    const left = this.untilSnapshotAfter(before, records);
+    const crosses = Math.floor(after.position / SNAPSHOT_EVERY) > Math.floor(before.position / SNAPSHOT_EVERY);
+    const snapshot = crosses && left <= 0 ? encodeState(after) : undefined;
     await this.store.append({
       id,
       kind: 'session',
       expected: before.position,
-      records: events.map((event) => encodeEvent(event, at)),
+      records,
       blobs,
       updatedAt: after.updatedAt,
       summary: encodeSummary(after),
-      snapshot: snapshotDue ? encodeState(after) : undefined,
+      snapshot,
     });
+    this.untilSnapshot.set(after, snapshot?.length ?? left);
     return this.remember(id, after);
   }
 
   private async advance(id: string, state: SessionState, through: number): Promise<SessionState> {
     if (state.position === through) return state;
-    const reached = (await this.events(id, { after: state.position, through })).reduce(fold, state);
+    const records = await this.store.read(id, { after: state.position, through });
+    const reached = records.map((record) => decodeEvent(id, record)).reduce(fold, state);
+    this.untilSnapshot.set(reached, this.untilSnapshotAfter(state, records));
     if (reached.position === through) return reached;
     throw new GreenroomError('damaged', `Session ${id} ends before its event ${through}. Run \`greenroom doctor\`.`);
+  }
+
+  private untilSnapshotAfter(state: SessionState, records: readonly NewRecord[]): number {
+    return records.reduce((left, { data }) => left - data.length - RECORD_OVERHEAD, this.untilSnapshot.get(state) ?? 0);
   }
 
   private remember(id: string, state: SessionState): SessionState {
