@@ -16,6 +16,8 @@ const rows = [
   'checkpoint',
   'command',
   'search',
+  'decide-hunk',
+  'accept-file',
   'flush',
   'history-search',
   'editor',

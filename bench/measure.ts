@@ -41,6 +41,26 @@ export async function interleave<const Contenders extends readonly Contender[]>(
   return figures as { [Index in keyof Contenders]: Figure };
 }
 
+/**
+ * Like `interleave`, but each sample is the mean processor time of `each` runs, which are numbered on from round to
+ * round. So it counts rare work, such as a snapshot, and not what other programs are doing.
+ */
+export async function cpuTimes<const Contenders extends readonly Contender[]>(
+  { rounds, each }: { readonly rounds: number; readonly each: number },
+  contenders: Contenders,
+): Promise<{ [Index in keyof Contenders]: Figure }> {
+  const figures = contenders.map(({ name, syncs }) => ({ name, syncs, unit: 'ms' as const, samples: [] as number[] }));
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contender] of contenders.entries()) {
+      const start = process.cpuUsage();
+      for (let at = round * each; at < (round + 1) * each; at++) await contender.run(at);
+      const { user, system } = process.cpuUsage(start);
+      figures[index]?.samples.push((user + system) / 1000 / each);
+    }
+  }
+  return figures as { [Index in keyof Contenders]: Figure };
+}
+
 /** A figure for a number of bytes. */
 export function size(name: string, syncs: string, ...bytes: number[]): Figure {
   return { name, syncs, unit: 'MB', samples: bytes.map((count) => count / 1e6) };

@@ -1,4 +1,10 @@
-/** Below this size a plain copy is as cheap. */
+/*
+ * Maps that are copied far more often than they change much, such as the overlay, which the fold copies for each event.
+ * A large one is a layer of its own changes on top of a map that it shares with its copies. So copying n keys, changing
+ * one and finding one by an index each cost about √n.
+ */
+
+/** Below this size, copying and searching a plain map is as cheap. */
 const SMALL = 256;
 
 /** A map that its holder may change. */
@@ -7,21 +13,48 @@ export type MapCopy<Value> = ReadonlyMap<string, Value> & {
   delete(key: string): unknown;
 };
 
-/**
- * Like `new Map(source)`, for a `source` that never changes again. Copying a map of n keys and changing one costs about
- * √n, so the fold can keep each state as it was without copying every staged file for each event.
- */
+/** Like `new Map(source)`, for a `source` that never changes again. */
 export function copyOfMap<Value extends object | string>(source: ReadonlyMap<string, Value>): MapCopy<Value> {
   if (source.size < SMALL) return new Map(source);
   return source instanceof LayeredMap ? (source as LayeredMap<Value>).copy() : new LayeredMap(source);
 }
 
-/** Its own changes, on top of a map that it shares with its copies. Keys keep the order that a `Map` gives them. */
+/** Finds the keys of a map by the terms that their values have. */
+export class MapIndex<Value> {
+  private readonly ofShared = new WeakMap<object, Map<string, string[]>>();
+
+  constructor(private readonly termsOf: (value: Value) => readonly string[]) {}
+
+  /** The keys whose value has any of `terms`. */
+  find(map: MapCopy<Value>, terms: ReadonlySet<string>): string[] {
+    const layered = map instanceof LayeredMap ? (map as LayeredMap<Value>) : undefined;
+    const own = layered?.changes ?? map;
+    const index = layered && this.indexOf(layered.shared);
+    const found = new Set([...terms].flatMap((term) => index?.get(term) ?? []).filter((key) => !own.has(key)));
+    for (const [key, value] of own) {
+      if (value !== undefined && this.termsOf(value).some((term) => terms.has(term))) found.add(key);
+    }
+    return [...found];
+  }
+
+  private indexOf(shared: ReadonlyMap<string, Value>): Map<string, string[]> {
+    const known = this.ofShared.get(shared);
+    if (known) return known;
+    const index = new Map<string, string[]>();
+    for (const [key, value] of shared) {
+      for (const term of this.termsOf(value)) if (!index.get(term)?.push(key)) index.set(term, [key]);
+    }
+    this.ofShared.set(shared, index);
+    return index;
+  }
+}
+
+/** Its keys keep the order that a `Map` gives them. */
 class LayeredMap<Value> implements MapCopy<Value> {
   constructor(
-    private shared: ReadonlyMap<string, Value>,
+    public shared: ReadonlyMap<string, Value>,
     /** Undefined stands for a deleted key. */
-    private changes = new Map<string, Value | undefined>(),
+    public changes = new Map<string, Value | undefined>(),
     public size = shared.size,
   ) {}
 
@@ -53,37 +86,33 @@ class LayeredMap<Value> implements MapCopy<Value> {
     this.changes.set(key, undefined);
   }
 
-  forEach(visit: (value: Value, key: string, map: this) => void): void {
+  *entries(): MapIterator<[string, Value]> {
     const { shared, changes } = this;
-    shared.forEach((earlier, key) => {
+    for (const [key, earlier] of shared) {
       const value = changes.has(key) ? changes.get(key) : earlier;
-      if (value !== undefined) visit(value, key, this);
-    });
-    for (const [key, value] of changes) if (value !== undefined && !shared.has(key)) visit(value, key, this);
+      if (value !== undefined) yield [key, value];
+    }
+    for (const [key, value] of changes) if (value !== undefined && !shared.has(key)) yield [key, value];
   }
 
-  keys(): MapIterator<string> {
-    return this.flatten().keys();
+  *keys(): MapIterator<string> {
+    for (const [key] of this) yield key;
   }
 
-  values(): MapIterator<Value> {
-    return this.flatten().values();
+  *values(): MapIterator<Value> {
+    for (const [, value] of this) yield value;
   }
 
-  entries(): MapIterator<[string, Value]> {
-    return this.flatten().entries();
+  forEach(visit: (value: Value, key: string, map: this) => void): void {
+    for (const [key, value] of this) visit(value, key, this);
   }
 
   [Symbol.iterator](): MapIterator<[string, Value]> {
     return this.entries();
   }
 
-  /** Holds the same keys and values afterwards, with no changes on top. */
-  private flatten(): ReadonlyMap<string, Value> {
-    if (this.changes.size === 0) return this.shared;
-    const flat = new Map<string, Value>();
-    this.forEach((value, key) => flat.set(key, value));
-    [this.shared, this.changes] = [flat, new Map<string, Value | undefined>()];
-    return flat;
+  /** It holds the same keys and values afterwards, with no changes on top. */
+  private flatten(): void {
+    [this.shared, this.changes] = [new Map(this), new Map<string, Value | undefined>()];
   }
 }

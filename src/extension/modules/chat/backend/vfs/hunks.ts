@@ -45,6 +45,11 @@ export async function reviseEntry(
   };
 }
 
+/** An entry's accepted hunks, then its pending ones. */
+export function allHunks({ acceptedHunks, pendingHunks }: OverlayEntry): Hunk[] {
+  return acceptedHunks.concat(pendingHunks);
+}
+
 /** Tells whether an entry has lost hunks in a repair of its log. `reviseEntry` finds them again. */
 export function lacksHunks({ base, accepted, staged, acceptedHunks, pendingHunks }: OverlayEntry): boolean {
   return (

@@ -2,7 +2,7 @@ import { GreenroomError } from '../../../../../shared/errors';
 import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import { isEmptyEntry, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
-import { copyOfMap, type MapCopy } from '../events/layered-map';
+import { copyOfMap, MapIndex, type MapCopy } from '../events/layered-map';
 import { entryChange } from '../events/overlay-changes';
 import type { SessionState } from '../events/session-state';
 import type { WorkingState } from '../events/working-state';
@@ -10,8 +10,8 @@ import type { LogChange, SessionLog } from '../storage/session-log';
 import { Contents, hashesOf } from './contents';
 import type { Disk } from './disk';
 import type { FlushJournal } from './flush/journal';
-import { lacksHunks, reviseEntry, type FileScope } from './hunks';
-import { ancestorsOf, byPath } from './paths';
+import { allHunks, lacksHunks, reviseEntry, type FileScope } from './hunks';
+import { ancestorsOf } from './paths';
 import { isBasedOn, mergeIntoMove, moveTo, rebaseEntry, type MergePreference } from './rebase';
 import { SeenFiles } from './seen-files';
 import { UserFiles, type EditorFiles } from './user-files';
@@ -25,12 +25,18 @@ export interface RebasedEntry {
 /** Spares a refresh from reading and merging the files that have not changed. An entry's memo goes when it does. */
 const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: RebasedEntry; blobs: Blob[] }>();
 
+const indexes = {
+  folder: new MapIndex<OverlayEntry>(({ path }) => ancestorsOf(path)),
+  origin: new MapIndex<OverlayEntry>(({ movedFrom }) => (movedFrom === undefined ? [] : [movedFrom])),
+  hunk: new MapIndex<OverlayEntry>((entry) => allHunks(entry).map(({ id }) => id)),
+};
+
 /**
  * One operation's draft of a session's overlay.
  *
  * Entries are merged with the user's files as they are read, and stored that way only when the operation changes them.
  * So looking writes nothing, two windows never fight over a base, and a conflict ends by itself when its cause does.
- * A merge forgets nothing: see `held.ts`. Only a move's two ends go into the draft unasked.
+ * A merge forgets nothing: see `rebase.ts`. Only a move's two ends go into the draft unasked.
  */
 export class Overlay {
   readonly seenFiles: SeenFiles;
@@ -67,18 +73,27 @@ export class Overlay {
     return this.rebase(stored);
   }
 
-  /** Every stored entry, sorted by path. Some may turn out unchanged, where the user has made the same change. */
-  async all(): Promise<RebasedEntry[]> {
+  /**
+   * Every stored entry, or those at `paths`, sorted by path. Some may turn out unchanged, where the user has made the
+   * same change.
+   */
+  async all(paths: Iterable<string> = this.stored.keys()): Promise<RebasedEntry[]> {
     const all: RebasedEntry[] = [];
-    for (const { path } of [...this.stored.values()].sort(byPath)) all.push(await this.get(path));
+    for (const path of [...new Set(paths)].filter((each) => this.stored.has(each)).sort())
+      all.push(await this.get(path));
     return all;
+  }
+
+  /** The paths of the stored entries that lie in any of these folders, were moved from these paths, or have these hunks. */
+  pathsBy(index: keyof typeof indexes, terms: Iterable<string>): string[] {
+    return indexes[index].find(this.stored, new Set(terms));
   }
 
   /** If the user has changed a file that is staged as moved, merges that into the moved file. Tells whether it did. */
   async followMove(path: string, prefer?: MergePreference): Promise<boolean> {
     const source = this.stored.get(path);
     if (source?.staged !== null || (await this.rebase(source)).conflict === undefined) return false;
-    const destination = [...this.stored.values()].find(({ movedFrom }) => movedFrom === path);
+    const [destination] = this.pathsBy('origin', [path]).map((each) => this.stored.get(each));
     const move = destination && moveTo(destination, this.stored);
     const mine = await this.userContent(path);
     const carried =

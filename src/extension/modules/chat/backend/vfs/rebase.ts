@@ -1,5 +1,4 @@
 import {
-  isLeaf,
   sameContent,
   sameData,
   type Content,
@@ -9,7 +8,6 @@ import {
 } from '../events/files';
 import { mergeText } from '../text/merge';
 import { fitsText, reviseEntry, type FileScope } from './hunks';
-import { ancestorsOf } from './paths';
 
 /** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
 export function isBasedOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
@@ -127,7 +125,7 @@ async function withHeldChanges(entry: OverlayEntry, scope: FileScope): Promise<O
 
 /** What is held once the pending part of it is decided. */
 export async function heldAfter(
-  decision: HunkDecision,
+  decision: 'accept' | 'reject',
   held: HeldChanges,
   scope: FileScope,
 ): Promise<HeldChanges | undefined> {
@@ -199,45 +197,4 @@ export async function mergeIntoMove(
       { ...scope, path: destination.path },
     ),
   };
-}
-
-/** What a person says of a hunk. */
-export type HunkDecision = 'accept' | 'reject';
-
-/** Finds the changes that only make sense together: the two ends of a move, and a path and what lies under it. */
-export class LinkedHunks {
-  private readonly below = new Map<string, OverlayEntry[]>();
-  private readonly otherEnd = new Map<string, OverlayEntry>();
-
-  constructor(private readonly entries: ReadonlyMap<string, OverlayEntry>) {
-    for (const entry of entries.values()) {
-      for (const above of ancestorsOf(entry.path).filter((path) => entries.has(path))) {
-        const below = this.below.get(above) ?? [];
-        below.push(entry);
-        this.below.set(above, below);
-      }
-      const move = moveTo(entry, entries);
-      if (move) this.otherEnd.set(entry.path, move.source).set(move.source.path, entry);
-    }
-  }
-
-  /** The entries that must be decided the same way as the whole of `entry`. */
-  of(entry: OverlayEntry, decision: HunkDecision): OverlayEntry[] {
-    const outcome = decision === 'accept' ? entry.staged : entry.accepted;
-    const undecided = (other: OverlayEntry): Content => (decision === 'accept' ? other.accepted : other.staged);
-    const above = ancestorsOf(entry.path).flatMap((path) => this.entries.get(path) ?? []);
-    // An edit of a file whose move is already accepted stands alone.
-    const end = entry.accepted === null || entry.staged === null ? this.otherEnd.get(entry.path) : undefined;
-    return [
-      ...above.filter((other) => clash(other, undecided(other), entry, outcome)),
-      ...(this.below.get(entry.path) ?? []).filter((other) => clash(entry, outcome, other, undecided(other))),
-      ...(end ? [end] : []),
-    ];
-  }
-}
-
-/** Tells whether one tree cannot hold both: something inside a file, or an old file inside a deleted folder. */
-function clash(outer: OverlayEntry, outerContent: Content, inner: OverlayEntry, innerContent: Content): boolean {
-  if (innerContent === null) return false;
-  return isLeaf(outerContent) || (outerContent === null && outer.base?.kind === 'folder' && inner.base !== null);
 }

@@ -266,13 +266,10 @@ export class VirtualFs {
       );
     }
     // A file that is deleted and then written again keeps its mode and its other names.
-    const file = this.overlay.contents.file(bytes, staged ?? (this.wasMovedAway(path) ? null : accepted));
+    const wasMovedAway = (): boolean => this.overlay.pathsBy('origin', [path]).length > 0;
+    const file = this.overlay.contents.file(bytes, staged ?? (wasMovedAway() ? null : accepted));
     if (!sameData(file, entry.staged)) await this.overlay.stage(entry, file);
     return file;
-  }
-
-  private wasMovedAway(path: string): boolean {
-    return [...this.overlay.entries.values()].some((entry) => entry.movedFrom === path);
   }
 }
 

@@ -10,11 +10,11 @@ import { isChangeable, requireChangeable, requireTopLevel } from '../tasks/agent
 import { rewriteText } from '../text/rewrite';
 import { decodeText } from '../text/text-file';
 import { markedMerge, resolveConflict, revisionOfMerge, type Resolution } from '../vfs/conflicts';
-import { decide, type HunkSelection } from '../vfs/decisions';
+import { decide, type HunkDecision, type HunkSelection } from '../vfs/decisions';
 import { fitsText, patchBetween, reviseEntry } from '../vfs/hunks';
 import type { Overlay, PreparedChange, RebasedEntry } from '../vfs/overlay';
 import { checkIsWorkspacePath, isWithin } from '../vfs/paths';
-import { mergeContents, type HunkDecision } from '../vfs/rebase';
+import { mergeContents } from '../vfs/rebase';
 import { personName } from './person';
 import { asStep, undoStep } from './review-steps';
 import { changesIn, describeContent, reviewDocument, stagedFileView, toReview } from './review-views';
