@@ -1,7 +1,7 @@
 import type { SessionView } from '../extension/modules/chat/backend/workspace/views';
 
 /** Why a session is not simply running or done. */
-export interface Standing {
+export interface StatusNotice {
   readonly tone: 'info' | 'warning' | 'error';
   readonly title: string;
   readonly detail: string;
@@ -11,7 +11,7 @@ const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFraction
 const full = new Intl.NumberFormat('en');
 
 /** What to tell the user about a session that stopped short. Undefined if it is running or has nothing left to do. */
-export function standingOf({ status, reason, resumable }: SessionView): Standing | undefined {
+export function statusNotice({ status, reason, resumable }: SessionView): StatusNotice | undefined {
   const unfinished = 'The agent has not finished.';
   switch (status) {
     case 'running':

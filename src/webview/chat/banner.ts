@@ -1,5 +1,5 @@
 import { button, element, icon, setIcon, setText } from '../dom';
-import type { Standing } from '../wording';
+import type { StatusNotice } from '../wording';
 
 /** A notice above the message box, with the one thing to do about it. */
 export class Banner {
@@ -15,7 +15,7 @@ export class Banner {
     this.element.append(this.mark, this.title, this.action, this.detail);
   }
 
-  update(standing: Standing | undefined, canAct: boolean): void {
+  update(standing: StatusNotice | undefined, canAct: boolean): void {
     this.element.hidden = !standing;
     if (!standing) return;
     this.element.dataset.tone = standing.tone;

@@ -13,9 +13,9 @@ import { TasksBar } from './tasks-bar';
 import { TopLabel } from './top-label';
 import { TranscriptList } from './transcript-list';
 import { welcome } from './welcome';
-import { standingOf, type Standing } from '../wording';
+import { statusNotice, type StatusNotice } from '../wording';
 
-const restricted: Standing = {
+const restricted: StatusNotice = {
   tone: 'warning',
   title: 'Restricted Mode',
   detail: 'You can read earlier sessions. Trust this folder to run the agent and to flush.',
@@ -40,7 +40,7 @@ export class Chat {
   private list: TranscriptList | undefined;
   private gateCard: GateCard | undefined;
   private view: SessionView | undefined;
-  private unreadable: Standing | undefined;
+  private unreadable: StatusNotice | undefined;
 
   constructor(private readonly root: HTMLElement) {
     const footer = element('footer', {}, this.trustBanner.element, this.statusBanner.element);
@@ -136,7 +136,7 @@ export class Chat {
     this.trustBanner.update(kind === 'untrusted' ? restricted : undefined, true);
     // Beside a task's gate, other tasks may have been stopped or interrupted.
     const onlyAsks = view?.gate && (!view.gate.task || view.status === 'waiting');
-    const standing = view && !onlyAsks ? standingOf(view) : undefined;
+    const standing = view && !onlyAsks ? statusNotice(view) : undefined;
     this.statusBanner.update(unreadable ?? standing, kind === 'ready' && view?.resumable === true);
     this.showGate(view?.gate);
     this.backgroundBars.update(view);

@@ -10,7 +10,7 @@ export class MarkdownView {
   private source = '';
 
   constructor() {
-    this.element.addEventListener('click', onClick);
+    this.element.addEventListener('click', onMarkdownClick);
   }
 
   update(source: string): void {
@@ -22,7 +22,7 @@ export class MarkdownView {
   }
 }
 
-function onClick(event: MouseEvent): void {
+function onMarkdownClick(event: MouseEvent): void {
   if (!(event.target instanceof Element)) return;
   const link = event.target.closest('a');
   if (link?.href) {

@@ -9,20 +9,24 @@ export function welcome(availability: Availability, hasModel: boolean): HTMLElem
       return [icon('loading'), element('p', {}, 'Opening this folder’s sessions…')];
     case 'no-folder':
       return [
-        ...message('folder-opened', 'Open a folder', 'The agent works on a folder, and its sessions are kept for it.'),
+        ...welcomeMessage(
+          'folder-opened',
+          'Open a folder',
+          'The agent works on a folder, and its sessions are kept for it.',
+        ),
         button('primary', act('open-folder'), 'Open Folder'),
       ];
     case 'unavailable':
       return [
-        ...message('error', 'Can’t open the history', availability.reason),
+        ...welcomeMessage('error', 'Can’t open the history', availability.reason),
         button('primary', act('check-store'), 'Check Store'),
         button('secondary', act('choose-store'), 'Choose Store'),
       ];
     case 'untrusted':
-      return message('shield', 'History only', 'Choose a session to read it.');
+      return welcomeMessage('shield', 'History only', 'Choose a session to read it.');
     case 'ready':
       return [
-        ...message(
+        ...welcomeMessage(
           'comment-discussion',
           'What should change?',
           'The agent’s edits are staged. Your files stay as they are until you review and flush them.',
@@ -34,6 +38,6 @@ export function welcome(availability: Availability, hasModel: boolean): HTMLElem
   }
 }
 
-function message(codicon: string, title: string, text: string): HTMLElement[] {
+function welcomeMessage(codicon: string, title: string, text: string): HTMLElement[] {
   return [icon(codicon), element('h2', {}, title), element('p', { class: 'plain-text' }, text)];
 }

@@ -1,5 +1,5 @@
 import type { MonitorView, SessionStatus } from '../../extension/modules/chat/backend/workspace/views';
-import { stagedSummary, standingOf } from '../wording';
+import { stagedSummary, statusNotice } from '../wording';
 import { element, icon } from '../dom';
 import { requestButton } from './requests';
 import { statusNames, totals } from './wording';
@@ -44,7 +44,7 @@ function actions(view: MonitorView, trusted: boolean): HTMLElement[] {
 }
 
 function notices(view: MonitorView, trusted: boolean): HTMLElement[] {
-  const standing = waitsAtGates(view) ? undefined : standingOf(view.session);
+  const standing = waitsAtGates(view) ? undefined : statusNotice(view.session);
   const made = standing ? [notice(standing.tone, standing.detail)] : [];
   if (!trusted) {
     const manage = requestButton('link', { type: 'manage-trust' }, 'Manage Workspace Trust');

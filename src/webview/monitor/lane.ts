@@ -2,8 +2,8 @@ import type { LaneView, SpanView } from '../../extension/modules/chat/backend/wo
 import { usageInShort } from '../wording';
 import { element, icon, setText } from '../dom';
 import { requestButton } from './requests';
-import { intervalOf, placeOf, type TimeAxis } from './time-axis';
-import { durationOf, laneSummary, moment, spanNames } from './wording';
+import { intervalOf, positionOf, type TimeAxis } from './time-axis';
+import { durationOf, laneSummary, dateAndTime, spanNames } from './wording';
 
 /** Puts `target` at `left` of its parent's width. The page's policy allows no style attribute in markup. */
 export function position<Target extends HTMLElement>(target: Target, left: number, width?: number): Target {
@@ -32,14 +32,14 @@ export class Lane {
     showEach(this.spans, lane.spans, (bar, span) => {
       const { from, to } = intervalOf(span, now);
       bar.className = `span ${span.kind}`;
-      bar.title = describe(span, now);
-      position(bar, placeOf(axis, from), placeOf(axis, to) - placeOf(axis, from));
+      bar.title = describeSpan(span, now);
+      position(bar, positionOf(axis, from), positionOf(axis, to) - positionOf(axis, from));
     });
     showEach(this.restarts, lane.restarts, (mark, { at, reason }) => {
       mark.className = 'restart';
-      mark.title = `Restarted ${moment(at)}: ${reason}`;
+      mark.title = `Restarted ${dateAndTime(at)}: ${reason}`;
       if (!mark.firstChild) mark.append(icon('debug-restart'));
-      position(mark, placeOf(axis, Date.parse(at)));
+      position(mark, positionOf(axis, Date.parse(at)));
     });
   }
 }
@@ -51,7 +51,7 @@ function showEach<Item>(parent: Element, items: readonly Item[], show: (child: H
   for (const [index, item] of items.entries()) show(children[index] ?? parent.appendChild(element('span')), item);
 }
 
-function describe(span: SpanView, now: number): string {
+function describeSpan(span: SpanView, now: number): string {
   const when = span.to === undefined ? 'since' : `for ${durationOf(span, now)}, from`;
-  return `${spanNames[span.kind]} ${when} ${moment(span.from)}`;
+  return `${spanNames[span.kind]} ${when} ${dateAndTime(span.from)}`;
 }

@@ -9,7 +9,7 @@ import type {
 import { counted, usageInFull, usageInShort } from '../wording';
 import { element, icon } from '../dom';
 import { requestButton, requestIcon } from './requests';
-import { durationOf, moment, progress, somePaths, taskNames } from './wording';
+import { durationOf, dateAndTime, progress, somePaths, taskNames } from './wording';
 
 const phaseLooks: Record<PhaseView['status'], { readonly icon: string; readonly name: string }> = {
   pending: { icon: 'circle-large-outline', name: 'Pending' },
@@ -96,7 +96,7 @@ function taskSummary(session: string, task: TaskView): HTMLElement {
   const links = [corrects && `corrects task ${corrects}`, correctedBy && `corrected by task ${correctedBy}`];
   const standing = element('div', { class: 'detail plain-text' }, [detail, ...links].filter(Boolean).join(' · '));
   if (approval) {
-    standing.title = `${approval.approved ? 'Approved' : 'Denied'} by ${approval.by}, ${moment(approval.at)}`;
+    standing.title = `${approval.approved ? 'Approved' : 'Denied'} by ${approval.by}, ${dateAndTime(approval.at)}`;
     if (approval.comment) standing.append(element('q', {}, approval.comment));
   }
   const card = requestButton('link plain-text', { type: 'open-card', session, task: id }, `${id}. ${title}`);

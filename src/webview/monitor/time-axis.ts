@@ -7,7 +7,7 @@ interface Interval {
 }
 
 /** A part of the axis on which time runs evenly. */
-export interface Stretch extends Interval {
+export interface AxisSegment extends Interval {
   readonly left: number;
   readonly width: number;
   /** Nobody worked for so long that it is not drawn to scale. */
@@ -16,7 +16,7 @@ export interface Stretch extends Interval {
 
 /** The stretches follow each other without gaps, in time as on the axis. */
 export interface TimeAxis {
-  readonly stretches: readonly Stretch[];
+  readonly segments: readonly AxisSegment[];
   readonly ticks: readonly number[];
   /** Whether the ticks are less than a minute apart. */
   readonly showsSeconds: boolean;
@@ -73,11 +73,11 @@ export function timeAxis(lanes: readonly LaneView[], now: number, pixels: number
   const labelMs = labelPixels / pixels / scale;
   const step = tickSteps.find((each) => each >= labelMs) ?? Math.ceil(labelMs / 86_400_000) * 86_400_000;
   const ticks = stretches.flatMap((stretch) => (stretch.folded ? [] : ticksIn(stretch, step, labelMs / 2)));
-  return { stretches, ticks, showsSeconds: step < 60_000 };
+  return { segments: stretches, ticks, showsSeconds: step < 60_000 };
 }
 
 /** Where `time` lies on the axis. */
-export function placeOf({ stretches }: TimeAxis, time: number): number {
+export function positionOf({ segments: stretches }: TimeAxis, time: number): number {
   const stretch = stretches.findLast(({ from }) => from <= time);
   if (!stretch) return 0;
   return stretch.left + stretch.width * Math.min(1, (time - stretch.from) / (stretch.to - stretch.from));

@@ -2,8 +2,8 @@ import type { LaneView, MonitorView } from '../../extension/modules/chat/backend
 import { element, icon, patchChildren } from '../dom';
 import { Lane, position } from './lane';
 import { Section } from './section';
-import { placeOf, timeAxis, type Stretch, type TimeAxis } from './time-axis';
-import { duration, moment, spanNames } from './wording';
+import { positionOf, timeAxis, type AxisSegment, type TimeAxis } from './time-axis';
+import { duration, dateAndTime, spanNames } from './wording';
 
 /** What each agent did and when, on one axis. */
 export class Timeline {
@@ -18,7 +18,7 @@ export class Timeline {
   update({ lanes, tasks }: MonitorView, now: number): void {
     this.section.setCount(lanes.length, tasks.length > 0);
     const axis = timeAxis(lanes, now, Math.max(1, this.ruler.clientWidth));
-    this.ruler.replaceChildren(...axis.stretches.filter(({ folded }) => folded).map(fold), ...ticks(axis));
+    this.ruler.replaceChildren(...axis.segments.filter(({ folded }) => folded).map(fold), ...ticks(axis));
     patchChildren(this.legend, legendEntries(lanes, axis));
 
     for (const [session, lane] of this.lanes) {
@@ -42,18 +42,18 @@ function ticks(axis: TimeAxis): HTMLElement[] {
   const second = axis.showsSeconds ? '2-digit' : undefined;
   const clock = new Intl.DateTimeFormat(undefined, { hour: '2-digit', minute: '2-digit', second, hourCycle: 'h23' });
   return axis.ticks.map((time) =>
-    position(element('div', { class: 'tick' }, element('span', {}, clock.format(time))), placeOf(axis, time)),
+    position(element('div', { class: 'tick' }, element('span', {}, clock.format(time))), positionOf(axis, time)),
   );
 }
 
-function fold({ from, to, left, width }: Stretch): HTMLElement {
-  const title = `No agent worked from ${moment(from)} to ${moment(to)}`;
+function fold({ from, to, left, width }: AxisSegment): HTMLElement {
+  const title = `No agent worked from ${dateAndTime(from)} to ${dateAndTime(to)}`;
   const label = element('span', { class: 'label', title }, duration(to - from));
   return position(element('div', { class: 'fold' }, label), left, width);
 }
 
 /** Explains only what is on the chart. */
-function legendEntries(lanes: readonly LaneView[], { stretches }: TimeAxis): HTMLElement[] {
+function legendEntries(lanes: readonly LaneView[], { segments: stretches }: TimeAxis): HTMLElement[] {
   const kinds = new Set<string>(lanes.flatMap(({ spans }) => spans.map(({ kind }) => kind)));
   const entry = (className: string, name: string, ...content: HTMLElement[]): HTMLElement =>
     element('li', {}, element('span', { class: className }, ...content), name);

@@ -55,7 +55,7 @@ export function durationOf(span: Pick<SpanView, 'from' | 'to'>, now: number): st
 }
 
 /** A date and time, as the user's locale writes them. */
-export function moment(time: string | number): string {
+export function dateAndTime(time: string | number): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { SessionView, TranscriptItem } from '../../../src/extension/modules/chat/backend';
 import { announcement } from '../../../src/webview/chat/announcement';
-import { stagedSummary, standingOf, usageInShort } from '../../../src/webview/wording';
+import { stagedSummary, statusNotice, usageInShort } from '../../../src/webview/wording';
 
 const completed: SessionView = {
   id: 'session',
@@ -22,14 +22,14 @@ describe("the chat's wording", () => {
     it(`never lets a session that is ${status} pass for completed`, () => {
       const view = { ...completed, status, reason: 'The reason.' };
 
-      assert.equal(standingOf(view)?.title.toLowerCase(), status);
+      assert.equal(statusNotice(view)?.title.toLowerCase(), status);
       assert.equal(announcement(view, [answer]).toLowerCase(), `${status}. the reason.`);
     });
   }
 
   it('tells of work that is left in an idle session, as after a restore', () => {
-    assert.equal(standingOf({ ...completed, status: 'idle' }), undefined);
-    assert.equal(standingOf({ ...completed, status: 'idle', resumable: true })?.title, 'Not finished');
+    assert.equal(statusNotice({ ...completed, status: 'idle' }), undefined);
+    assert.equal(statusNotice({ ...completed, status: 'idle', resumable: true })?.title, 'Not finished');
   });
 
   it('reads out the last response and what is staged when a run completes', () => {

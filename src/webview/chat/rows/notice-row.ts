@@ -2,7 +2,7 @@ import { button, element, icon, setIcon, setText } from '../../dom';
 import { post } from '../host';
 import type { ItemOf, Row } from './row';
 
-const codicons = { retry: 'history', compaction: 'fold', 'real-files': 'warning' };
+const topicIcons = { retry: 'history', compaction: 'fold', 'real-files': 'warning' };
 
 /** Something that happened in the session, such as a flush or an error. */
 export function noticeRow(): Row<ItemOf<'notice'>> {
@@ -12,7 +12,7 @@ export function noticeRow(): Row<ItemOf<'notice'>> {
   return {
     element: row,
     update(item) {
-      setIcon(mark, item.topic ? codicons[item.topic] : item.level);
+      setIcon(mark, item.topic ? topicIcons[item.topic] : item.level);
       row.dataset.topic = item.topic ?? '';
       setText(text, item.text);
       const { place } = item;

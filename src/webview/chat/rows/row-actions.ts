@@ -3,13 +3,13 @@ import type { PlaceAction } from '../../../extension/modules/chat/ui/chat/protoc
 import { element, iconButton } from '../../dom';
 import { post } from '../host';
 
-const looks = {
+const actionLooks = {
   fork: { codicon: 'repo-forked', label: 'Fork from Here' },
   'show-request': { codicon: 'json', label: 'Show Request' },
 } satisfies Partial<Record<PlaceAction, object>>;
 
 /** A response may be nothing but calls, so each call leads to its request too. */
-const actionsByKind: Record<TranscriptItem['kind'], readonly (keyof typeof looks)[]> = {
+const actionsByKind: Record<TranscriptItem['kind'], readonly (keyof typeof actionLooks)[]> = {
   user: ['fork'],
   assistant: ['fork', 'show-request'],
   tool: ['show-request'],
@@ -23,7 +23,9 @@ export function offerActions(row: HTMLElement, item: TranscriptItem): void {
   if (item.kind === 'tool' && item.agent !== undefined) return;
   if (place === undefined || actionsByKind[kind].length === 0 || row.querySelector(':scope > .actions')) return;
   const buttons = actionsByKind[kind].map((action) => {
-    const made = iconButton(looks[action].codicon, looks[action].label, () => post({ type: 'act-at', action, place }));
+    const made = iconButton(actionLooks[action].codicon, actionLooks[action].label, () =>
+      post({ type: 'act-at', action, place }),
+    );
     made.dataset.action = action;
     return made;
   });

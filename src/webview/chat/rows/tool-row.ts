@@ -26,16 +26,16 @@ export function toolRow(): Row<ToolItem> {
       row.dataset.state = item.state;
       if (path === undefined) {
         const ended = item.state === 'done' || item.state === 'failed';
-        describe(summary, item, 'chevron-right');
+        describeCall(summary, item, 'chevron-right');
         setText(output, item.output || (ended ? 'No output.' : 'No result yet.'));
       } else {
-        describe(openChange, item, 'diff', 'open the diff');
+        describeCall(openChange, item, 'diff', 'open the diff');
       }
     },
   };
 }
 
-function describe(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
+function describeCall(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
   const { verb, icon: codicon } = traitsOf(item.name);
   const state = { pending: 'not finished', running: 'running', failed: 'failed', done: undefined }[item.state];
   line.title = line.ariaLabel = [item.agent, `${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { MonitorFeed } from '../../../../src/extension/modules/chat/ui/monitor/monitor-feed';
-import type { Reading } from '../../../../src/extension/modules/chat/ui/monitor/protocol';
+import type { MonitorUpdate } from '../../../../src/extension/modules/chat/ui/monitor/protocol';
 import { closeProjects, Project } from '../../../support/workspace';
 
 describe("a session's feed to the monitor", () => {
   let project: Project;
-  let posted: Reading[];
+  let posted: MonitorUpdate[];
   let feed: MonitorFeed;
 
   beforeEach(async () => {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
-import { Pace } from '../../../../src/extension/modules/chat/ui/review/pace';
+import { DoublePressGuard } from '../../../../src/extension/modules/chat/ui/review/pace';
 
 describe('the pace of decisions', () => {
   it('drops a press during a decision and during the glance after it', async () => {
     const glance = new EventEmitter();
-    const pace = new Pace(async () => {
+    const pace = new DoublePressGuard(async () => {
       const over = once(glance, 'over');
       glance.emit('started');
       await over;
@@ -26,7 +26,7 @@ describe('the pace of decisions', () => {
   });
 
   it('lets the next press through after a decision fails', async () => {
-    const pace = new Pace(async () => {});
+    const pace = new DoublePressGuard(async () => {});
     let decided = false;
 
     await assert.rejects(pace.run(() => Promise.reject(new Error('stale'))));

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
-import { marginOf, textOf } from '../../../../src/extension/modules/chat/ui/review/review-text';
+import { marginOf, reviewText } from '../../../../src/extension/modules/chat/ui/review/review-text';
 
 describe("a review's text", () => {
   it('has one line of the same length for each line of the review, whatever the lines hold', () => {
     const texts = ['a\rb', '', 'c\u2028d\u2029', 'new\nline in a file name'];
 
-    const text = textOf({ path: 'a', hunks: [], lines: texts.map((text) => ({ kind: 'context', text })) });
+    const text = reviewText({ path: 'a', hunks: [], lines: texts.map((text) => ({ kind: 'context', text })) });
 
     assert.deepEqual(
       text.split(/[\r\n\u2028\u2029]/).map((line) => line.length),

@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { placeOf, timeAxis, type TimeAxis } from '../../../../src/webview/monitor/time-axis';
+import { positionOf, timeAxis, type TimeAxis } from '../../../../src/webview/monitor/time-axis';
 import { at, lane, type SpanPlan } from './lanes';
 
 const night = 14 * 3600;
 
-const percent = (axis: TimeAxis, seconds: number): number => Math.round(placeOf(axis, at(seconds)) * 100);
+const percent = (axis: TimeAxis, seconds: number): number => Math.round(positionOf(axis, at(seconds)) * 100);
 
-const foldsOf = ({ stretches }: TimeAxis) => stretches.filter(({ folded }) => folded).map(({ from, to }) => [from, to]);
+const foldsOf = ({ segments: stretches }: TimeAxis) =>
+  stretches.filter(({ folded }) => folded).map(({ from, to }) => [from, to]);
 
 describe("the monitor's time axis", () => {
   it('runs evenly from the first span to the last, with ticks at round times', () => {
@@ -58,9 +59,9 @@ describe("the monitor's time axis", () => {
       fc.property(fc.array(span), seconds, fc.integer({ min: 1, max: 2000 }), (spans, now, pixels) => {
         const axis = timeAxis([lane(...spans)], at(now), pixels);
         const times = spans.flatMap(([, from, to = now]) => [at(from), at(to)]).sort((one, other) => one - other);
-        const places = [0, ...times.map((time) => placeOf(axis, time)), 1];
-        const labels = axis.ticks.map((time) => placeOf(axis, time) * pixels);
-        const folded = axis.stretches.reduce((sum, { folded, width }) => sum + (folded ? width : 0), 0);
+        const places = [0, ...times.map((time) => positionOf(axis, time)), 1];
+        const labels = axis.ticks.map((time) => positionOf(axis, time) * pixels);
+        const folded = axis.segments.reduce((sum, { folded, width }) => sum + (folded ? width : 0), 0);
 
         assert.ok(places.slice(1).every((place, index) => place >= places[index]! - 1e-9));
         assert.ok(labels.slice(1).every((label, index) => label - labels[index]! > 75));

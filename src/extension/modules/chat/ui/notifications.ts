@@ -3,14 +3,14 @@ import { GreenroomError, hasCode, messageOf } from '../backend';
 import { literal } from './wording';
 
 /** A button on a notification, and the command that it runs. */
-export interface Action {
+export interface NotificationButton {
   readonly title: string;
   readonly command: string;
   readonly argument?: unknown;
 }
 
 /** Without a button, the editor cuts a notification to one line. */
-export const showLog: Action = { title: 'Show Log', command: 'greenroom.showLog' };
+export const showLog: NotificationButton = { title: 'Show Log', command: 'greenroom.showLog' };
 
 const show = {
   info: vscode.window.showInformationMessage,
@@ -19,14 +19,14 @@ const show = {
 };
 
 /** Shows `message` as plain text, without waiting for the user to answer. */
-export function notify(level: keyof typeof show, message: string, ...actions: Action[]): void {
+export function notify(level: keyof typeof show, message: string, ...actions: NotificationButton[]): void {
   void show[level](literal(message), ...actions).then(
     (action) => action && vscode.commands.executeCommand(action.command, action.argument ?? {}),
   );
 }
 
 /** Tells the user of a failure, and logs it. Only an unexpected one is logged with its stack. */
-export function report(log: vscode.LogOutputChannel, error: unknown): void {
+export function reportError(log: vscode.LogOutputChannel, error: unknown): void {
   if (error instanceof GreenroomError) {
     log.warn(error.message);
     // An error stays on screen until it is closed, which a mere refusal doesn't deserve.

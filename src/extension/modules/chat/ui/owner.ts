@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 
 /** Something that disposes of what it registered when it is disposed itself. */
-export abstract class Owner implements vscode.Disposable {
+export abstract class DisposableOwner implements vscode.Disposable {
   private readonly owned: vscode.Disposable[] = [];
 
   dispose(): void {

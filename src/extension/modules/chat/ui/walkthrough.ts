@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { setKey } from './set-key';
+import { setContextKey } from './set-key';
 
 /**
  * Makes the editor read the extensions' walkthroughs, which it puts off until one is used. Until then it ticks no step,
@@ -15,5 +15,5 @@ export function loadWalkthrough(): void {
  * miss one that the chat or a notification runs.
  */
 export function completeStep(step: 'demo' | 'ask' | 'review' | 'flush'): void {
-  setKey(`completed.${step}`, true);
+  setContextKey(`completed.${step}`, true);
 }

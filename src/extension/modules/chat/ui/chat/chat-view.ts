@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
 import { loadPage } from '../load-page';
-import { report } from '../notifications';
-import { Owner } from '../owner';
+import { reportError } from '../notifications';
+import { DisposableOwner } from '../owner';
 import { keepsNothing } from '../stores/store-setting';
 import type { WindowContext } from '../window-context';
 import { runAction, runActionAt, runActionOnTask } from './actions';
@@ -13,7 +13,7 @@ import { SessionFeed, type RevealOptions } from './session-feed';
 import { slashCommands } from './slash-commands';
 
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
-export class ChatView extends Owner implements vscode.WebviewViewProvider {
+export class ChatView extends DisposableOwner implements vscode.WebviewViewProvider {
   static readonly id = 'greenroom.chat';
 
   private readonly composer: Composer;
@@ -33,7 +33,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     this.composer = new Composer(
       context,
       (message) => this.post(message),
-      (error) => report(context.log, error),
+      (error) => reportError(context.log, error),
     );
     this.own(context.onDidChange(() => this.followWindow()));
     this.own(context.onDidReceive((event) => this.followWorkspace(event)));
@@ -148,7 +148,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
 
   private receive(data: unknown): void {
     const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => report(this.context.log, error));
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.context.log, error));
     else this.context.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
   }
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, type Attachment, type Workspace } from '../../backend';
 import type { WindowContext } from '../window-context';
-import { Drafts, includes } from './drafts';
+import { Drafts, hasAttachment } from './drafts';
 import { attachmentOf } from './editor-attachments';
 import type { HostMessage } from './protocol';
 
@@ -112,7 +112,7 @@ export class Composer {
 
   private showContext(): void {
     const { attachments } = this.drafts.get(this.session);
-    const offer = this.offer && !includes(attachments, this.offer) ? this.offer : undefined;
+    const offer = this.offer && !hasAttachment(attachments, this.offer) ? this.offer : undefined;
     this.post({ type: 'context', attachments, offer });
   }
 }

@@ -30,7 +30,8 @@ export class Drafts {
 
   attach(session: string | undefined, attachment: Attachment): void {
     const { text, attachments } = this.get(session);
-    if (!includes(attachments, attachment)) this.save(session, { text, attachments: [...attachments, attachment] });
+    if (!hasAttachment(attachments, attachment))
+      this.save(session, { text, attachments: [...attachments, attachment] });
   }
 
   detach(session: string | undefined, index: number): void {
@@ -51,7 +52,7 @@ export class Drafts {
     const { text, attachments } = this.get(session);
     this.save(session, {
       text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
-      attachments: attachments.filter((attachment) => !includes(sent.attachments, attachment)),
+      attachments: attachments.filter((attachment) => !hasAttachment(sent.attachments, attachment)),
     });
   }
 
@@ -66,7 +67,7 @@ export class Drafts {
 }
 
 /** Tells whether the same lines of the same file are among `attachments`. */
-export function includes(attachments: readonly Attachment[], { path, lines }: Attachment): boolean {
+export function hasAttachment(attachments: readonly Attachment[], { path, lines }: Attachment): boolean {
   return attachments.some(
     (other) => other.path === path && other.lines?.from === lines?.from && other.lines?.to === lines?.to,
   );

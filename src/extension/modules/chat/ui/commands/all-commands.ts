@@ -1,4 +1,4 @@
-import { artifactCommands } from '../history/artifact-commands';
+import { versionCommands } from '../history/artifact-commands';
 import { decisionLogCommands } from '../history/decision-log-commands';
 import { lookupCommands } from '../history/lookup-commands';
 import { timeTravelCommands } from '../history/time-travel-commands';
@@ -16,7 +16,7 @@ import { decisionCommands } from './decision-commands';
 import { flushCommands } from './flush-commands';
 import { modelCommands } from './model-commands';
 import { navigationCommands } from './navigation-commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 import { runCommands } from './run-commands';
 import { sessionCommands } from './session-commands';
 import { storeCommands } from './store-commands';
@@ -25,7 +25,7 @@ import { verifyCommands } from './verify-commands';
 import { walkthroughCommands } from './walkthrough-commands';
 
 /** Every group of commands that the manifest declares. */
-export function allCommands(parts: Parts): Commands[] {
+export function allCommands(parts: WindowParts): Commands[] {
   return [
     sessionCommands,
     runCommands,
@@ -43,7 +43,7 @@ export function allCommands(parts: Parts): Commands[] {
     checkpointCommands,
     timeTravelCommands,
     lookupCommands,
-    artifactCommands,
+    versionCommands,
     decisionLogCommands,
     projectCommands,
     archiveCommands,

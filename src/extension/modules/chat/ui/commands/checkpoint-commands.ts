@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
 import { notify } from '../notifications';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 const anySession = { question: 'In which session?', none: 'There are no sessions yet.' };
 
 /** Making checkpoints. */
-export function checkpointCommands({ window, picker }: Parts): Commands {
+export function checkpointCommands({ window, picker }: WindowParts): Commands {
   return {
     async createCheckpoint(target) {
       const { checkpoints } = await window.trustedWorkspace();

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { stagedPathOf } from '../files/uris';
-import { report } from '../notifications';
+import { reportError } from '../notifications';
 
 const targetSchema = z
   .object({
@@ -43,7 +43,7 @@ export function registerCommands(log: vscode.LogOutputChannel, groups: readonly 
       try {
         await command(targetOf(args));
       } catch (error) {
-        report(log, error);
+        reportError(log, error);
       }
     }),
   );

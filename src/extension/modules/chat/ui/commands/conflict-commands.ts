@@ -4,9 +4,9 @@ import type { StagedPath } from '../files/uris';
 import { notify } from '../notifications';
 import { mergeOf } from '../review/hand-merges';
 import type { Commands, Target } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
-const ways = [
+const conflictChoices = [
   { way: 'mine', label: 'Keep Mine', detail: "Where the two collide, drop the agent's lines." },
   { way: 'agent', label: "Keep the Agent's", detail: 'Where the two collide, stage its lines over yours for review.' },
   {
@@ -16,14 +16,14 @@ const ways = [
   },
 ] as const;
 
-type Way = (typeof ways)[number]['way'];
+type ConflictChoice = (typeof conflictChoices)[number]['way'];
 
 /** Ending a conflict between the user's changes and the staged ones. */
-export function conflictCommands({ window, changes, picker, walk, merges }: Parts): Commands {
-  async function resolve(target: Target, given?: Way): Promise<void> {
+export function conflictCommands({ window, changes, picker, walk, merges }: WindowParts): Commands {
+  async function resolve(target: Target, given?: ConflictChoice): Promise<void> {
     const { review } = await window.trustedWorkspace();
     const place = await conflictOf(target);
-    const way = place && (given ?? (await askWay(place)));
+    const way = place && (given ?? (await askConflictChoice(place)));
     if (!way) return;
     await saveStagedEdits(place.session);
     if (way === 'hand') return merges.open(place);
@@ -75,7 +75,7 @@ function mergeIn({ session, path }: Target): StagedPath | undefined {
   return place;
 }
 
-async function askWay({ path }: StagedPath): Promise<Way | undefined> {
+async function askConflictChoice({ path }: StagedPath): Promise<ConflictChoice | undefined> {
   const placeHolder = `You and the agent both changed ${path}`;
-  return (await vscode.window.showQuickPick(ways, { placeHolder }))?.way;
+  return (await vscode.window.showQuickPick(conflictChoices, { placeHolder }))?.way;
 }

@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import { notify } from '../notifications';
 import { ownSession } from '../window/own-session';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Giving the agent a selection or a file with the next message. */
-export function contextCommands({ window, chat }: Parts): Commands {
+export function contextCommands({ window, chat }: WindowParts): Commands {
   async function attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
     window.select(await ownSession((await window.workspace()).sessions, window.session));
     await chat.attach(uri, selection);

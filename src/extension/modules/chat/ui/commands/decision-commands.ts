@@ -4,18 +4,18 @@ import { saveStagedEdits } from '../files/tabs';
 import { stagedPathOf, type StagedPath } from '../files/uris';
 import { notify } from '../notifications';
 import { Queue } from '../queue';
-import { Pace } from '../review/pace';
+import { DoublePressGuard } from '../review/pace';
 import { needsReview, reopenedBy } from '../review/review-order';
 import { completeStep } from '../walkthrough';
 import { counted } from '../wording';
 import type { Commands, Target } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 type Verdict = 'accept' | 'reject' | 'reject with a reason';
 
 /** Accepting and rejecting a hunk, a file or everything, and taking a step back. */
-export function decisionCommands(parts: Parts): Commands {
-  const pace = new Pace();
+export function decisionCommands(parts: WindowParts): Commands {
+  const pace = new DoublePressGuard();
   const undos = new Queue();
   const decideHunk = (verdict: Verdict, { session, path, hunks }: Target): Promise<void> =>
     session !== undefined && hunks !== undefined
@@ -35,7 +35,7 @@ export function decisionCommands(parts: Parts): Commands {
 
 /** A click leaves the page where it is, so that a second click can't land on another hunk's lens. */
 async function decideNamed(
-  parts: Parts,
+  parts: WindowParts,
   verdict: Verdict,
   { session, path, hunks }: { session: string; path?: string; hunks: string[] },
 ): Promise<void> {
@@ -44,20 +44,20 @@ async function decideNamed(
   if (watching) await leaveIfDone(parts, { session, path });
 }
 
-async function decideAtCursor(parts: Parts, verdict: Verdict): Promise<void> {
+async function decideAtCursor(parts: WindowParts, verdict: Verdict): Promise<void> {
   const shown = parts.documents.active;
   if (!shown) {
     // A press on text that is about to be replaced decides nothing, and moves nowhere.
     if (!(await parts.documents.activeWhenCurrent())) await vscode.commands.executeCommand('greenroom.reviewChanges');
     return;
   }
-  const hunk = await parts.walk.aim(shown);
+  const hunk = await parts.walk.hunkToDecide(shown);
   if (hunk && (await decide(parts, verdict, shown.session, { hunks: [hunk.id] })) > 0) {
-    await parts.walk.carryOn(shown, hunk.start);
+    await parts.walk.continueAfter(shown, hunk.start);
   }
 }
 
-async function decideFile(parts: Parts, verdict: Verdict, target: Target): Promise<void> {
+async function decideFile(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
   const picked = await parts.picker.file(target, {
     fits: (file) => file.conflict === undefined,
     forAgents: verdict !== 'accept',
@@ -88,7 +88,7 @@ async function decideFile(parts: Parts, verdict: Verdict, target: Target): Promi
   if (watching) await leaveIfDone(parts, place);
 }
 
-async function decideAll(parts: Parts, verdict: Verdict, target: Target): Promise<void> {
+async function decideAll(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
   const session = await parts.picker.stagedSession(target, { forAgents: verdict !== 'accept' });
   if (session === undefined) return;
   const name = await parts.window.nameOf(session);
@@ -98,7 +98,7 @@ async function decideAll(parts: Parts, verdict: Verdict, target: Target): Promis
     notify('info', `Rejected ${counted(decided, 'change')} in ${name}. Undo Last Review Step takes that back.`);
 }
 
-async function undoStep({ window, changes, picker, walk }: Parts, target: Target): Promise<void> {
+async function undoStep({ window, changes, picker, walk }: WindowParts, target: Target): Promise<void> {
   const { review } = await window.trustedWorkspace();
   const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
   const session = await picker.session(
@@ -118,7 +118,12 @@ async function undoStep({ window, changes, picker, walk }: Parts, target: Target
 }
 
 /** Returns how many hunks were decided. */
-async function decide(parts: Parts, verdict: Verdict, session: string, selection: HunkSelection): Promise<number> {
+async function decide(
+  parts: WindowParts,
+  verdict: Verdict,
+  session: string,
+  selection: HunkSelection,
+): Promise<number> {
   const { review } = await parts.window.trustedWorkspace();
   const reason = verdict === 'reject with a reason' ? await askReason() : '';
   if (reason === undefined) return 0;
@@ -141,7 +146,7 @@ async function askReason(): Promise<string | undefined> {
   return reason?.trim();
 }
 
-async function offerFlush({ window, changes }: Parts, session: string): Promise<void> {
+async function offerFlush({ window, changes }: WindowParts, session: string): Promise<void> {
   const { files, accepted } = await changes.get(session);
   if (accepted === 0 || files.some(needsReview)) return;
   if ((await (await window.workspace()).sessions.get(session)).agent) return;
@@ -153,11 +158,11 @@ async function offerFlush({ window, changes }: Parts, session: string): Promise<
   });
 }
 
-function isActive({ documents: { active } }: Parts, place: StagedPath): boolean {
+function isActive({ documents: { active } }: WindowParts, place: StagedPath): boolean {
   return active?.session === place.session && active.path === place.path;
 }
 
-async function leaveIfDone({ changes, walk }: Parts, place: StagedPath): Promise<void> {
+async function leaveIfDone({ changes, walk }: WindowParts, place: StagedPath): Promise<void> {
   const { files } = await changes.get(place.session);
   if (!files.some((file) => file.path === place.path && needsReview(file))) await walk.leave(place, 'next');
 }

@@ -5,10 +5,10 @@ import { showVerification, verificationLooks, whileVerifying } from '../review/v
 import { completeStep } from '../walkthrough';
 import { counted, literal } from '../wording';
 import type { Commands, Target } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Writing accepted changes to the user's files, and taking them back. */
-export function flushCommands({ window, changes, picker }: Parts): Commands {
+export function flushCommands({ window, changes, picker }: WindowParts): Commands {
   async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
     const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
@@ -35,7 +35,7 @@ export function flushCommands({ window, changes, picker }: Parts): Commands {
       notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
       return;
     }
-    const settings = verified ? await window.settings.inForce(workspace) : {};
+    const settings = verified ? await window.projectSettings.inForce(workspace) : {};
     if (!settings) return;
     const { verify } = settings;
     const work = (): ReturnType<Flushes['flush']> =>

@@ -1,10 +1,10 @@
 import { chooseModel } from '../models/choose-model';
 import { notify } from '../notifications';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Choosing a model, and forgetting its key. */
-export function modelCommands({ window: { models } }: Parts): Commands {
+export function modelCommands({ window: { userSettings: models } }: WindowParts): Commands {
   return {
     chooseModel: () => chooseModel(models),
 

@@ -3,14 +3,14 @@ import { openAllDiffs, openDiff } from '../files/diffs';
 import { overlayUri } from '../files/uris';
 import type { Direction } from '../review/review-order';
 import type { Commands, Target } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 const question = 'Open which file?';
 const none = 'There is no staged text to open.';
 const forAgents = true;
 
 /** Looking at staged changes: in the inline review, in the editor's diffs, or as files. */
-export function navigationCommands({ window, changes, picker, documents, walk }: Parts): Commands {
+export function navigationCommands({ window, changes, picker, documents, walk }: WindowParts): Commands {
   async function reviewChanges(target: Target): Promise<void> {
     const session = await picker.stagedSession(target, { forAgents });
     if (session === undefined) return;

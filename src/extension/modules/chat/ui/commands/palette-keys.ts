@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
 import { messageOf } from '../../backend';
-import { setKey } from '../set-key';
+import { setContextKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 
@@ -18,8 +18,8 @@ async function publish({ state, session }: EditorWindow): Promise<void> {
     sessions.totals(),
     session === undefined ? undefined : sessions.get(session),
   ]);
-  setKey('noSessions', totals.sessions === 0);
+  setContextKey('noSessions', totals.sessions === 0);
   // The totals leave out what workers have staged, so the manifest lists the commands for that by `agentInFocus`.
-  setKey('nothingStaged', totals.stagedFiles === 0);
-  setKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
+  setContextKey('nothingStaged', totals.stagedFiles === 0);
+  setContextKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
 }

@@ -13,7 +13,7 @@ import type { StagedChanges } from '../window/staged-changes';
 import type { Picker } from './picker';
 
 /** The parts of a window that commands work with. */
-export interface Parts {
+export interface WindowParts {
   readonly window: EditorWindow;
   readonly changes: StagedChanges;
   readonly picker: Picker;

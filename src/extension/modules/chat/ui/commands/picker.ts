@@ -8,7 +8,7 @@ import { age, lineCounts, literal } from '../wording';
 import type { Target } from './commands';
 
 /** What a command needs, and how to ask for it. */
-export interface Need<View> {
+export interface PickOptions<View> {
   readonly fits?: (view: View) => boolean;
   readonly question: string;
   /** What to say if nothing fits. */
@@ -31,7 +31,7 @@ export class Picker {
   ) {}
 
   /** Undefined if no session fits or the user backs out. */
-  async session(target: Target, need: Need<SessionView>): Promise<string | undefined> {
+  async session(target: Target, need: PickOptions<SessionView>): Promise<string | undefined> {
     if (target.session !== undefined) return target.session;
     if (target.unknownRow) return this.anySession({ ...need, alwaysAsk: true });
     if (need.writes) return this.sessionToWrite(need);
@@ -51,14 +51,14 @@ export class Picker {
   }
 
   /** Like `session`, whatever is in focus. */
-  async anySession(need: Need<SessionView>): Promise<string | undefined> {
+  async anySession(need: PickOptions<SessionView>): Promise<string | undefined> {
     return this.choose(await this.suiting(need), need);
   }
 
   /** A session that has staged changes. */
   stagedSession(
     target: Target,
-    { forAgents, writes }: Pick<Need<SessionView>, 'forAgents' | 'writes'> = {},
+    { forAgents, writes }: Pick<PickOptions<SessionView>, 'forAgents' | 'writes'> = {},
   ): Promise<string | undefined> {
     return this.session(target, {
       forAgents,
@@ -72,7 +72,7 @@ export class Picker {
   /** Undefined if no staged file fits or the user backs out. */
   async file(
     target: Target,
-    need: Need<StagedFileView>,
+    need: PickOptions<StagedFileView>,
   ): Promise<{ readonly session: string; readonly file: StagedFileView } | undefined> {
     const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
     const session = await this.stagedSession(await this.withSessionOf(active, target, need), need);
@@ -92,14 +92,14 @@ export class Picker {
   private async withSessionOf(
     active: StagedPath | undefined,
     target: Target,
-    need: Need<StagedFileView>,
+    need: PickOptions<StagedFileView>,
   ): Promise<Target> {
     if (!active || target.session !== undefined || target.unknownRow) return target;
     const view = await (await this.window.workspace()).sessions.get(active.session);
     return view.stagedFiles > 0 && (!view.agent || need.forAgents) ? { ...target, session: active.session } : target;
   }
 
-  private async sessionToWrite(need: Need<SessionView>): Promise<string | undefined> {
+  private async sessionToWrite(need: PickOptions<SessionView>): Promise<string | undefined> {
     const { session: shown, sessionInFocus } = this.window;
     const views = (await this.suiting(need)).filter((view) => fits(view, need));
     const alwaysAsk = views.some(({ id }) => id !== shown || id !== sessionInFocus);
@@ -107,12 +107,12 @@ export class Picker {
     return this.choose(shownFirst, { ...need, alwaysAsk });
   }
 
-  private async suiting(need: Need<SessionView>): Promise<SessionView[]> {
+  private async suiting(need: PickOptions<SessionView>): Promise<SessionView[]> {
     const { sessions } = await this.window.workspace();
     return (await sessions.list()).filter((view) => suits(view, need));
   }
 
-  private async choose(views: readonly SessionView[], need: Need<SessionView>): Promise<string | undefined> {
+  private async choose(views: readonly SessionView[], need: PickOptions<SessionView>): Promise<string | undefined> {
     const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
     const picked = await pick(views, need, ({ id, title, source, status, stagedFiles, updatedAt }) => {
       const facts = [source ?? `${status} · ${stagedFiles} staged`, age(updatedAt)];
@@ -124,18 +124,18 @@ export class Picker {
   }
 }
 
-function fits<View>(view: View, need: Need<View>): boolean {
+function fits<View>(view: View, need: PickOptions<View>): boolean {
   return need.fits?.(view) ?? true;
 }
 
-function suits({ source }: SessionView, { anySource = false }: Need<SessionView>): boolean {
+function suits({ source }: SessionView, { anySource = false }: PickOptions<SessionView>): boolean {
   return anySource || source === undefined;
 }
 
 /** The one view that fits, or the user's pick among several. */
 export async function pick<View>(
   views: readonly View[],
-  need: Need<View>,
+  need: PickOptions<View>,
   describe: (view: View) => { readonly label: string; readonly description: string },
 ): Promise<View | undefined> {
   const fitting = views.filter((view) => fits(view, need));

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import { completeStep } from '../walkthrough';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Starting, resuming and stopping runs, and the demo. */
-export function runCommands({ window, changes, picker, chat, walk }: Parts): Commands {
+export function runCommands({ window, changes, picker, chat, walk }: WindowParts): Commands {
   return {
     async sendMessage(target) {
       await window.trustedWorkspace();

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { DecisionsTree } from '../history/decisions-tree';
 import { counted, literal } from '../wording';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 const anySession = { none: 'There are no sessions yet.', anySource: true };
 
 /** Starting, opening, renaming and deleting sessions. */
-export function sessionCommands({ window, picker, tree, decisions, chat }: Parts): Commands {
+export function sessionCommands({ window, picker, tree, decisions, chat }: WindowParts): Commands {
   return {
     async newSession() {
       await window.trustedWorkspace();

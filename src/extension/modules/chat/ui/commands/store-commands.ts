@@ -7,10 +7,10 @@ import { chooseStore } from '../stores/choose-store';
 import { storeSetting } from '../stores/store-setting';
 import { fileStamp, literal } from '../wording';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Looking after the store, and the log. */
-export function storeCommands({ window, terminals }: Parts): Commands {
+export function storeCommands({ window, terminals }: WindowParts): Commands {
   const { connection, log } = window;
   return {
     showLog: () => log.show(),

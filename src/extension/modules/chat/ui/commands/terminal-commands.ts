@@ -3,10 +3,10 @@ import { notify } from '../notifications';
 import { ownSession } from '../window/own-session';
 import { literal } from '../wording';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Running commands on the staged files, and what the agent may run unasked. */
-export function terminalCommands({ window, picker, terminals }: Parts): Commands {
+export function terminalCommands({ window, picker, terminals }: WindowParts): Commands {
   return {
     async openStagedTerminal(target) {
       const { sessions } = await window.trustedWorkspace();

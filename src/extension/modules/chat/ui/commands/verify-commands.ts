@@ -2,14 +2,14 @@ import { saveStagedEdits } from '../files/tabs';
 import { notify } from '../notifications';
 import { showVerification, verificationLooks, whileVerifying } from '../review/verification';
 import type { Commands } from './commands';
-import type { Parts } from './parts';
+import type { WindowParts } from './parts';
 
 /** Checking the accepted changes with the user's own command. */
-export function verifyCommands({ window, changes, picker, checkOutput }: Parts): Commands {
+export function verifyCommands({ window, changes, picker, checkOutput }: WindowParts): Commands {
   return {
     async verify(target) {
       const workspace = await window.trustedWorkspace();
-      const settings = await window.settings.inForce(workspace);
+      const settings = await window.projectSettings.inForce(workspace);
       if (!settings) return;
       const { verify } = settings;
       if (verify === undefined) {

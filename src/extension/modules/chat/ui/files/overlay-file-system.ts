@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { hasCode, type FileText } from '../../backend';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { Queue } from '../queue';
 import type { HandMerges } from '../review/hand-merges';
 import type { EditorWindow } from '../window/editor-window';
@@ -25,7 +25,7 @@ interface Seen {
 }
 
 /** Serves the overlay as files. Saving staged text stages the edit, and saving a merge keeps its draft. */
-export class OverlayFileSystem extends Owner implements vscode.FileSystemProvider {
+export class OverlayFileSystem extends DisposableOwner implements vscode.FileSystemProvider {
   /** By URI, what was last reported. Its time advances exactly when the content changes. */
   private readonly latest = new Map<string, Seen>();
   /** By URI, what the editor's text started from. A save is merged around whatever was staged since. */

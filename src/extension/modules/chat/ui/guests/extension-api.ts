@@ -33,7 +33,7 @@ function stagingSession(window: EditorWindow, id: string, guest: string): Stagin
       if (typeof tool !== 'string')
         throw new GreenroomError('invalid', "A call needs a tool's name, such as read_file.");
       const { guests } = await window.trustedWorkspace();
-      return guests.call(id, { guest, tool, input, allowSecretFiles: window.models.allowSecretFiles });
+      return guests.call(id, { guest, tool, input, allowSecretFiles: window.userSettings.allowSecretFiles });
     },
   };
 }

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import { version } from '../../../../../../package.json';
 import type { Launch } from '../../../../../mcp/main';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { keepsNothing, storeSetting } from '../stores/store-setting';
 import type { EditorWindow } from '../window/editor-window';
 
 const secretSettings = ['greenroom.allowSecretFiles', 'greenroom.allowedSecretFiles'];
 
 /** Offers Greenroom's MCP server to the editor's own agents, on this window's workspace and store. */
-export class McpProvider extends Owner implements vscode.McpServerDefinitionProvider {
+export class McpProvider extends DisposableOwner implements vscode.McpServerDefinitionProvider {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChangeMcpServerDefinitions = this.changed.event;
 
@@ -24,7 +24,7 @@ export class McpProvider extends Owner implements vscode.McpServerDefinitionProv
   }
 
   async provideMcpServerDefinitions(): Promise<vscode.McpStdioServerDefinition[]> {
-    const { connection, extensionUri, models } = this.window;
+    const { connection, extensionUri, userSettings: models } = this.window;
     await connection.settled;
     const { state, query } = connection;
     // The server is a process of its own, so what it staged in memory could never be reviewed.

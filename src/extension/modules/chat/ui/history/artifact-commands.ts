@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { ArtifactView, Workspace } from '../../backend';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { pick } from '../commands/picker';
 import { saveStagedEdits } from '../files/tabs';
 import { notify } from '../notifications';
@@ -11,7 +11,7 @@ import { age, sizeInWords, counted } from '../wording';
 import { pastUri } from './past-documents';
 
 /** The versions of files that flushes wrote. */
-export function artifactCommands({ window }: Parts): Commands {
+export function versionCommands({ window }: WindowParts): Commands {
   async function showVersions(workspace: Workspace, path: string): Promise<void> {
     const versions = (await workspace.history.artifacts(path)).filter((version) => version.path === path);
     const need = { question: `Which version of ${path}?`, none: `No flush has written ${path}.` };

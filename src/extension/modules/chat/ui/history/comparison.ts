@@ -4,13 +4,13 @@ import { notify, withProgress } from '../notifications';
 import { pastUri } from './past-documents';
 
 /** A checkpoint, or a session's present. */
-export interface Point {
+export interface ComparedPoint {
   readonly id: string;
   readonly label: string;
 }
 
 /** Opens the files that differ between two points in the editor's multi-file diff. */
-export async function openComparison(history: History, from: Point, to: Point): Promise<void> {
+export async function openComparison(history: History, from: ComparedPoint, to: ComparedPoint): Promise<void> {
   const files = await withProgress('Comparing', () => history.compare(from.id, to.id));
   if (files.length === 0) {
     notify('info', `No file differs between "${from.label}" and "${to.label}".`);

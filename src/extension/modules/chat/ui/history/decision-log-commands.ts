@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import type { DecisionView } from '../../backend';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { age, oneLine } from '../wording';
 import { decisionLooks } from './decision-looks';
 import { DecisionsTree, type ShownFilter } from './decisions-tree';
 
 /** Filtering the log of decisions, and exporting it. */
-export function decisionLogCommands({ window, decisions }: Parts): Commands {
+export function decisionLogCommands({ window, decisions }: WindowParts): Commands {
   async function askSession(): Promise<ShownFilter | undefined> {
     const { sessions } = await window.workspace();
     const items = (await sessions.list()).map(({ id, title, updatedAt }) => ({

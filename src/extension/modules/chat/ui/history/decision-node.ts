@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { DecisionView } from '../../backend';
-import type { Row, TreeNode } from '../tree/nodes/tree-node';
+import type { TreeRow, TreeNode } from '../tree/nodes/tree-node';
 import { age, oneLine } from '../wording';
 import { decisionLooks } from './decision-looks';
 
@@ -8,7 +8,7 @@ import { decisionLooks } from './decision-looks';
 export class DecisionNode implements TreeNode {
   constructor(private readonly view: DecisionView) {}
 
-  item(): Row {
+  item(): TreeRow {
     const { view } = this;
     const { session, place, subject, title, by, at } = view;
     const { name, icon } = decisionLooks[view.kind];

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { hasCode, type DecisionFilter } from '../../backend';
-import { Owner } from '../owner';
-import { setKey } from '../set-key';
+import { DisposableOwner } from '../owner';
+import { setContextKey } from '../set-key';
 import type { TreeNode } from '../tree/nodes/tree-node';
 import { Paging } from '../tree/paging';
 import type { EditorWindow } from '../window/editor-window';
@@ -13,7 +13,7 @@ import { DecisionNode } from './decision-node';
 export type ShownFilter = Pick<DecisionFilter, 'kind' | 'session' | 'words'> & { readonly title?: string };
 
 /** The sidebar's log of decisions, newest first. The editor asks for it only while it is on screen. */
-export class DecisionsTree extends Owner implements vscode.TreeDataProvider<TreeNode> {
+export class DecisionsTree extends DisposableOwner implements vscode.TreeDataProvider<TreeNode> {
   static readonly id = 'greenroom.decisions';
 
   filter: ShownFilter = {};
@@ -35,7 +35,7 @@ export class DecisionsTree extends Owner implements vscode.TreeDataProvider<Tree
     const { kind, title, words } = (this.filter = filter);
     const parts = [kind && decisionLooks[kind].plural, title, words && `"${words}"`].filter(Boolean);
     this.view.description = parts.join(' · ');
-    setKey('decisionsFiltered', parts.length > 0);
+    setContextKey('decisionsFiltered', parts.length > 0);
     this.changed.fire(undefined);
   }
 
@@ -53,7 +53,7 @@ export class DecisionsTree extends Owner implements vscode.TreeDataProvider<Tree
     if (state.kind !== 'open') return [];
     try {
       const nodes = (await state.workspace.history.decisions(this.filter)).map((view) => new DecisionNode(view));
-      setKey('noDecisions', nodes.length === 0);
+      setContextKey('noDecisions', nodes.length === 0);
       return this.paging.page(DecisionsTree.id, nodes);
     } catch (error) {
       // The filter's session was deleted, or the workspace closed meanwhile.

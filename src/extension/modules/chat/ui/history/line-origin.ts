@@ -5,7 +5,7 @@ import { age, oneLine } from '../wording';
 import { decisionLooks } from './decision-looks';
 
 /** A place in a session's conversation. */
-export interface Spot {
+export interface ConversationPlace {
   readonly session: string;
   readonly place: string;
   /** What is there, such as `decision`. */
@@ -16,13 +16,13 @@ export interface Spot {
   readonly agent?: string;
 }
 
-type Item = vscode.QuickPickItem & { readonly spot?: Spot };
+type OriginItem = vscode.QuickPickItem & { readonly spot?: ConversationPlace };
 
 /** Shows the session, prompt and decisions behind a line, and gives the one that the user wants to read. */
-export async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<Spot | undefined> {
+export async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<ConversationPlace | undefined> {
   const task = origin.task && `Task ${origin.task.id}: ${origin.task.title}`;
   const facts = [task, `In the session "${origin.title}"`, `flushed ${age(origin.flushedAt)}`];
-  const items: Item[] = [
+  const items: OriginItem[] = [
     heading('Prompt'),
     {
       spot: origin,
@@ -32,9 +32,9 @@ export async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Prom
       iconPath: new vscode.ThemeIcon('comment-discussion'),
     },
     heading('Decisions'),
-    ...origin.decisions.map(itemOf),
+    ...origin.decisions.map(decisionItem),
     heading('Earlier decisions'),
-    ...origin.earlierDecisions.map(itemOf),
+    ...origin.earlierDecisions.map(decisionItem),
   ];
   const picked = await vscode.window.showQuickPick(items, {
     title: `${origin.agent ?? 'An agent'} wrote line ${origin.line} of ${origin.path}`,
@@ -44,7 +44,7 @@ export async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Prom
   return picked?.spot;
 }
 
-function itemOf(decision: DecisionView): Item {
+function decisionItem(decision: DecisionView): OriginItem {
   const { name, icon } = decisionLooks[decision.kind];
   return {
     spot: decision,

@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
 import { hasCode } from '../../backend';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { notify, withProgress } from '../notifications';
-import { pickOrigin, type Spot } from './line-origin';
+import { pickOrigin, type ConversationPlace } from './line-origin';
 import { pastUri } from './past-documents';
 import { pickHit } from './search-picker';
 
 /** Finding things in the history, and going to them. */
-export function lookupCommands({ window, chat }: Parts): Commands {
-  async function show(spot: Spot | undefined): Promise<void> {
+export function lookupCommands({ window, chat }: WindowParts): Commands {
+  async function show(spot: ConversationPlace | undefined): Promise<void> {
     if (!spot) return;
     try {
       if (spot.inConversation === false) offerFork(spot);
@@ -52,7 +52,7 @@ export function lookupCommands({ window, chat }: Parts): Commands {
   };
 }
 
-function offerFork({ session, place, agent }: Spot): void {
+function offerFork({ session, place, agent }: ConversationPlace): void {
   if (agent !== undefined) {
     notify('info', `That is no longer in the conversation of ${agent}.`);
     return;

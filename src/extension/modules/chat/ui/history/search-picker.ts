@@ -2,13 +2,13 @@ import * as vscode from 'vscode';
 import { messageOf, type History, type HistoryHit } from '../../backend';
 import { age, oneLine } from '../wording';
 
-type Item = vscode.QuickPickItem & { readonly hit?: HistoryHit };
+type HitItem = vscode.QuickPickItem & { readonly hit?: HistoryHit };
 
 const typingPauseMs = 120;
 /** A row is about 80 characters wide, and the first match must be among them. */
 const charactersBeforeMatch = 40;
 
-const looks: Record<HistoryHit['kind'], { readonly name: string; readonly icon: string }> = {
+const hitLooks: Record<HistoryHit['kind'], { readonly name: string; readonly icon: string }> = {
   prompt: { name: 'your message', icon: 'account' },
   response: { name: 'response', icon: 'comment' },
   files: { name: 'files', icon: 'file' },
@@ -20,7 +20,7 @@ const looks: Record<HistoryHit['kind'], { readonly name: string; readonly icon: 
 
 /** Searches as the user types, and gives the hit that they pick. */
 export function pickHit(history: History): Promise<HistoryHit | undefined> {
-  const picker = vscode.window.createQuickPick<Item>();
+  const picker = vscode.window.createQuickPick<HitItem>();
   picker.title = 'Search History';
   picker.placeholder = 'Words from messages, decisions or file names, in any session';
   let timer: NodeJS.Timeout | undefined;
@@ -62,17 +62,17 @@ export function pickHit(history: History): Promise<HistoryHit | undefined> {
   });
 }
 
-async function itemsFor(history: History, words: string): Promise<Item[]> {
+async function itemsFor(history: History, words: string): Promise<HitItem[]> {
   try {
     const hits = await history.search(words);
-    return hits.length > 0 ? hits.map(itemOf) : [{ label: 'Nothing has all of these words.', alwaysShow: true }];
+    return hits.length > 0 ? hits.map(hitItem) : [{ label: 'Nothing has all of these words.', alwaysShow: true }];
   } catch (error) {
     return [{ label: "$(error) Couldn't search", detail: oneLine(messageOf(error)), alwaysShow: true }];
   }
 }
 
-function itemOf(hit: HistoryHit): Item {
-  const { name, icon } = looks[hit.kind];
+function hitItem(hit: HistoryHit): HitItem {
+  const { name, icon } = hitLooks[hit.kind];
   const facts = [
     hit.title,
     hit.agent,

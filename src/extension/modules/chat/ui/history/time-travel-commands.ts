@@ -1,18 +1,18 @@
 import type { Workspace } from '../../backend';
 import type { Commands, Target } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { pick } from '../commands/picker';
 import { saveStagedEdits } from '../files/tabs';
 import { notify, showLog, withProgress } from '../notifications';
 import { age, counted } from '../wording';
-import { openComparison, type Point } from './comparison';
+import { openComparison, type ComparedPoint } from './comparison';
 import { askRestore } from './restore-preview';
 
 const none = 'There are no sessions yet.';
 const inWhichSession = { question: 'In which session?', none };
 
 /** Going back to a checkpoint, forking, and comparing. */
-export function timeTravelCommands({ window, picker, chat }: Parts): Commands {
+export function timeTravelCommands({ window, picker, chat }: WindowParts): Commands {
   async function askCheckpoint(target: Target): Promise<string | undefined> {
     const session = await picker.session(target, inWhichSession);
     if (session === undefined) return undefined;
@@ -103,7 +103,10 @@ export function timeTravelCommands({ window, picker, chat }: Parts): Commands {
 }
 
 /** Newest first. */
-async function checkpointsOf(workspace: Workspace, session: string): Promise<(Point & { description: string })[]> {
+async function checkpointsOf(
+  workspace: Workspace,
+  session: string,
+): Promise<(ComparedPoint & { description: string })[]> {
   return (await workspace.checkpoints.list(session))
     .map(({ id, label, reason, createdAt }) => ({ id, label, description: `${reason} · ${age(createdAt)}` }))
     .reverse();

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Commands, Target } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { pick } from '../commands/picker';
 import { age } from '../wording';
 
 /** Answering gates. */
-export function gateCommands({ window }: Parts): Commands {
+export function gateCommands({ window }: WindowParts): Commands {
   /** A list may cut a command short, so only tasks are offered. */
   async function gateOf(target: Target, question: string): Promise<string | undefined> {
     const { gates } = await window.trustedWorkspace();

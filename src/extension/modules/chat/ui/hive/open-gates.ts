@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
 import { messageOf, type GateView } from '../../backend';
 import { notify } from '../notifications';
-import { Owner } from '../owner';
-import { setKey } from '../set-key';
+import { DisposableOwner } from '../owner';
+import { setContextKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { oneLine } from '../wording';
 import { gateNews } from './gate-news';
 
 /** The gates that wait for a person, in every session. The user is told of new ones that they can't see. */
-export class OpenGates extends Owner {
+export class OpenGates extends DisposableOwner {
   all: readonly GateView[] = [];
 
   private readonly changed = this.own(new vscode.EventEmitter<void>());
@@ -42,7 +42,7 @@ export class OpenGates extends Owner {
     const { state } = this.window;
     if (state.kind === 'opening') return;
     const now = state.kind === 'open' ? await state.workspace.gates.list() : [];
-    setKey('noTaskGate', !now.some(({ kind }) => kind === 'task'));
+    setContextKey('noTaskGate', !now.some(({ kind }) => kind === 'task'));
     const before = this.all;
     if (idsOf(now) === idsOf(before)) return;
     this.all = now;

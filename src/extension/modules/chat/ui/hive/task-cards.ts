@@ -2,14 +2,14 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { hasCode, messageOf } from '../../backend';
 import { openDocumentOf } from '../files/tabs';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 
 const scheme = 'greenroom-task';
 
 /** Shows a task's card in the editor's Markdown preview, and keeps it up to date. */
-export class TaskCards extends Owner implements vscode.TextDocumentContentProvider {
+export class TaskCards extends DisposableOwner implements vscode.TextDocumentContentProvider {
   private readonly served = new Map<string, vscode.Uri>();
   private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
   readonly onDidChange = this.changed.event;

@@ -1,27 +1,27 @@
 import * as vscode from 'vscode';
 import type { SessionView, TaskView } from '../../backend';
 import type { Commands, Target } from '../commands/commands';
-import type { Parts } from '../commands/parts';
-import { pick, type Need } from '../commands/picker';
+import type { WindowParts } from '../commands/parts';
+import { pick, type PickOptions } from '../commands/picker';
 import { notify } from '../notifications';
 import { counted, literal } from '../wording';
 
-const withTasks: Need<SessionView> = {
+const withTasks: PickOptions<SessionView> = {
   fits: (view) => view.tasks !== undefined || view.agent !== undefined,
   forAgents: true,
   question: "Which session's tasks?",
   none: 'No session has tasks. Run a workflow, or ask the agent to delegate.',
 };
 
-const withOpenTasks: Need<SessionView> = {
+const withOpenTasks: PickOptions<SessionView> = {
   ...withTasks,
   fits: (view) => view.tasks === 'open' || view.agent !== undefined,
   none: 'No session has unfinished tasks.',
 };
 
 /** Looking at tasks, and stepping in. */
-export function taskCommands({ window, picker, walk, monitor, cards }: Parts): Commands {
-  async function topLevel(target: Target, need: Need<SessionView>): Promise<string | undefined> {
+export function taskCommands({ window, picker, walk, monitor, cards }: WindowParts): Commands {
+  async function topLevel(target: Target, need: PickOptions<SessionView>): Promise<string | undefined> {
     const session = await picker.session(target, need);
     if (session === undefined) return undefined;
     const { sessions } = await window.workspace();
@@ -30,7 +30,7 @@ export function taskCommands({ window, picker, walk, monitor, cards }: Parts): C
 
   async function taskOf(
     target: Target,
-    need: Need<TaskView>,
+    need: PickOptions<TaskView>,
   ): Promise<{ session: string; task: TaskView } | undefined> {
     const session = await topLevel(target, withTasks);
     if (session === undefined) return undefined;

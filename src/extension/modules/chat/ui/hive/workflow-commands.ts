@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
 import type { ExecutionView, Workspace, WorkflowView } from '../../backend';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { pick } from '../commands/picker';
 import { notify } from '../notifications';
 import { age, literal, oneLine } from '../wording';
 
 /** Running a workflow, and finding its past runs. */
-export function workflowCommands({ window, chat, monitor }: Parts): Commands {
+export function workflowCommands({ window, chat, monitor }: WindowParts): Commands {
   return {
     async runWorkflow() {
       const workspace = await window.trustedWorkspace();
-      const picked = await vscode.window.showQuickPick((await workspace.workflows.list()).map(itemOf), {
+      const picked = await vscode.window.showQuickPick((await workspace.workflows.list()).map(workflowItem), {
         placeHolder: 'Run which workflow?',
         matchOnDescription: true,
         matchOnDetail: true,
@@ -35,7 +35,7 @@ export function workflowCommands({ window, chat, monitor }: Parts): Commands {
     async showWorkflowRuns() {
       const { workflows } = await window.workspace();
       const need = { question: 'Open which run of a workflow?', none: 'No workflow has been run.', alwaysAsk: true };
-      const picked = await pick(await workflows.executions(), need, describe);
+      const picked = await pick(await workflows.executions(), need, describeExecution);
       if (!picked) return;
       window.select(picked.session);
       monitor.show(picked.session);
@@ -43,7 +43,7 @@ export function workflowCommands({ window, chat, monitor }: Parts): Commands {
   };
 }
 
-function itemOf(workflow: WorkflowView): vscode.QuickPickItem & { workflow: WorkflowView } {
+function workflowItem(workflow: WorkflowView): vscode.QuickPickItem & { workflow: WorkflowView } {
   const { name, phases, path, description, problem } = workflow;
   return {
     workflow,
@@ -60,7 +60,7 @@ async function showProblem(workspace: Workspace, problem: string, path: string |
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(await workspace.fileOf(path)));
 }
 
-function describe(execution: ExecutionView): { label: string; description: string } {
+function describeExecution(execution: ExecutionView): { label: string; description: string } {
   const { workflow, goal, status, phases, completedPhases, startedAt } = execution;
   const progress = `${completedPhases.length} of ${phases.length} phases`;
   return {

@@ -2,17 +2,17 @@ import * as vscode from 'vscode';
 import { apiKeyFromEnvironment, type ServerAccess } from '../../backend';
 import { literal } from '../wording';
 import { dialog } from './dialog';
-import type { ModelSettings } from './model-settings';
+import type { UserSettings } from './model-settings';
 
 /** What the user has said so far. The key and the model belong to this address, and go with no other. */
-export interface Answers extends Omit<ServerAccess, 'apiKey'> {
+export interface ServerAnswers extends Omit<ServerAccess, 'apiKey'> {
   /** A key that was entered and is not stored yet. */
   readonly newKey?: string;
   readonly model?: string;
 }
 
 /** Asks for a server's address, unless it is the provider's own, and for its key. Undefined if the user backs out. */
-export async function askServer(settings: ModelSettings, earlier: Answers): Promise<Answers | undefined> {
+export async function askServer(settings: UserSettings, earlier: ServerAnswers): Promise<ServerAnswers | undefined> {
   const { provider } = earlier;
   let answers = earlier;
   if (provider === 'openai-compatible' || earlier.baseUrl !== undefined) {
@@ -25,7 +25,7 @@ export async function askServer(settings: ModelSettings, earlier: Answers): Prom
   return key === '' ? answers : { ...answers, newKey: key };
 }
 
-function askBaseUrl({ provider, baseUrl = 'http://localhost:11434/v1' }: Answers): Promise<string | undefined> {
+function askBaseUrl({ provider, baseUrl = 'http://localhost:11434/v1' }: ServerAnswers): Promise<string | undefined> {
   const isOptional = provider !== 'openai-compatible';
   const isValid = (text: string): boolean =>
     text === '' ? isOptional : /^https?:\/\//i.test(text) && URL.canParse(text);
@@ -36,7 +36,7 @@ function askBaseUrl({ provider, baseUrl = 'http://localhost:11434/v1' }: Answers
   });
 }
 
-async function askKey(settings: ModelSettings, answers: Answers): Promise<string | undefined> {
+async function askKey(settings: UserSettings, answers: ServerAnswers): Promise<string | undefined> {
   const ifEmpty = await withoutNewKey(settings, answers);
   return ask({
     prompt: `The API key, kept in secret storage and sent only to ${literal(answers.baseUrl ?? 'this provider')}.`,
@@ -46,7 +46,7 @@ async function askKey(settings: ModelSettings, answers: Answers): Promise<string
   });
 }
 
-async function withoutNewKey(settings: ModelSettings, answers: Answers): Promise<string | undefined> {
+async function withoutNewKey(settings: UserSettings, answers: ServerAnswers): Promise<string | undefined> {
   if (answers.newKey !== undefined) return 'to keep the one you entered';
   if (await settings.storedKey(answers)) return 'to keep the stored one';
   if (apiKeyFromEnvironment(answers.provider, process.env)) return "to use the environment's";

@@ -2,11 +2,11 @@ import * as vscode from 'vscode';
 import { GreenroomError, type ModelChoice } from '../../backend';
 import { notify } from '../notifications';
 import { literal } from '../wording';
-import { askServer, type Answers } from './ask-server';
+import { askServer, type ServerAnswers } from './ask-server';
 import { testConnection } from './connection-test';
 import { dialog } from './dialog';
-import { nameOf } from './language-models';
-import type { ModelSettings } from './model-settings';
+import { editorModelName } from './language-models';
+import type { UserSettings } from './model-settings';
 import { pickServerModel } from './pick-server-model';
 
 const providers = [
@@ -17,7 +17,7 @@ const providers = [
 ] as const;
 
 /** Asks for a provider, a key and a model, tests them and keeps them. If the user backs out, nothing changes. */
-export async function chooseModel(settings: ModelSettings): Promise<ModelChoice | undefined> {
+export async function chooseModel(settings: UserSettings): Promise<ModelChoice | undefined> {
   const picked = await vscode.window.showQuickPick(providers, { ...dialog, placeHolder: 'Who serves the model?' });
   if (!picked) return undefined;
   if (picked.provider !== 'editor') return chooseHttpModel(settings, picked.provider);
@@ -34,16 +34,16 @@ async function pickEditorModel(): Promise<ModelChoice | undefined> {
   }
   const items = models.map((model) => ({ label: literal(model.name), description: model.vendor, model }));
   const picked = await vscode.window.showQuickPick(items, { ...dialog, placeHolder: 'Which model?' });
-  return picked && { provider: 'editor', model: nameOf(picked.model) };
+  return picked && { provider: 'editor', model: editorModelName(picked.model) };
 }
 
 /** Going back starts the questions again, from the answers given so far. */
 async function chooseHttpModel(
-  settings: ModelSettings,
-  provider: Answers['provider'],
+  settings: UserSettings,
+  provider: ServerAnswers['provider'],
 ): Promise<ModelChoice | undefined> {
   const current = settings.choice?.provider === provider ? settings.choice : undefined;
-  let answers: Answers | undefined = { ...current, provider };
+  let answers: ServerAnswers | undefined = { ...current, provider };
   while ((answers = await askServer(settings, answers))) {
     const { baseUrl, newKey } = answers;
     const server = { provider, baseUrl, apiKey: newKey ?? (await settings.keyFor(answers)) };

@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import { hasCode, withModelsInWorker, type ModelAccess } from '../../backend';
 import { literal } from '../wording';
 
-type Verdict = 'works' | 'keep' | 'back';
+type TestOutcome = 'works' | 'keep' | 'back';
 
 /** Sends the model one small request. If that fails, the user hears why and decides. Undefined if they cancel. */
-export async function testConnection(access: ModelAccess): Promise<Verdict | undefined> {
+export async function testConnection(access: ModelAccess): Promise<TestOutcome | undefined> {
   const cancelled = new AbortController();
   const title = literal(`Testing ${access.model}…`);
   try {
@@ -25,7 +25,7 @@ export async function testConnection(access: ModelAccess): Promise<Verdict | und
   return 'works';
 }
 
-async function askAfterFailure(reason: string, { mayKeep }: { mayKeep: boolean }): Promise<Verdict | undefined> {
+async function askAfterFailure(reason: string, { mayKeep }: { mayKeep: boolean }): Promise<TestOutcome | undefined> {
   const back = { title: 'Go Back', verdict: 'back' } as const;
   const keep = { title: 'Keep Anyway', verdict: 'keep' } as const;
   const answer = await vscode.window.showWarningMessage(

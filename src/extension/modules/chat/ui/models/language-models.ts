@@ -13,7 +13,7 @@ interface OpenRequest {
 }
 
 /** How settings and the log name one of the editor's models. */
-export function nameOf(model: vscode.LanguageModelChat): string {
+export function editorModelName(model: vscode.LanguageModelChat): string {
   return `${model.vendor}/${model.id}`;
 }
 
@@ -58,7 +58,9 @@ async function* respond(
   token: vscode.CancellationToken,
 ): AsyncGenerator<EditorModelPart, undefined> {
   const [vendor] = request.model.split('/');
-  const model = (await vscode.lm.selectChatModels({ vendor })).find((offered) => nameOf(offered) === request.model);
+  const model = (await vscode.lm.selectChatModels({ vendor })).find(
+    (offered) => editorModelName(offered) === request.model,
+  );
   if (!model) throw new Error(`The editor doesn't offer ${request.model}. Sign in to its provider, or choose another.`);
 
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;

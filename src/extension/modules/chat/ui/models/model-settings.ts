@@ -6,7 +6,7 @@ import { choiceIn, ownSettings } from '../window/run-settings';
 type Endpoint = Pick<ModelChoice, 'provider' | 'baseUrl'>;
 
 /** The user's choice of model, and their keys. The settings have application scope, so no project can set them. */
-export class ModelSettings {
+export class UserSettings {
   constructor(private readonly secrets: vscode.SecretStorage) {}
 
   /** Undefined until the settings name both a provider and a model. */

@@ -3,11 +3,11 @@ import { messageOf, withModelsInWorker, type ServerAccess } from '../../backend'
 import { literal } from '../wording';
 import { dialog } from './dialog';
 
-type Answer = { readonly model: string } | 'back';
+type ModelPick = { readonly model: string } | 'back';
 
-interface Row extends vscode.QuickPickItem {
+interface ModelItem extends vscode.QuickPickItem {
   /** Absent in the row for what is typed, whose label can lag behind the keys. */
-  readonly answer?: Answer;
+  readonly answer?: ModelPick;
 }
 
 /** What the server said when it was asked for its models. */
@@ -17,8 +17,8 @@ interface Listing {
 }
 
 /** Offers the server's models as soon as it lists them. An id can be typed at any time, listed or not. */
-export async function pickServerModel(server: ServerAccess, last: string | undefined): Promise<Answer | undefined> {
-  const picker = Object.assign(vscode.window.createQuickPick<Row>(), dialog);
+export async function pickServerModel(server: ServerAccess, last: string | undefined): Promise<ModelPick | undefined> {
+  const picker = Object.assign(vscode.window.createQuickPick<ModelItem>(), dialog);
   const closed = new AbortController();
   let listing: Listing = { models: [] };
   const showRows = (): void => {
@@ -61,9 +61,9 @@ async function listingOf(server: ServerAccess, signal: AbortSignal): Promise<Lis
   }
 }
 
-function rowsOf({ models, failure }: Listing, last: string | undefined, typed: string): Row[] {
+function rowsOf({ models, failure }: Listing, last: string | undefined, typed: string): ModelItem[] {
   const known = [...new Set(last === undefined ? models : [last, ...models])];
-  const rows: Row[] = known.map((model) => ({
+  const rows: ModelItem[] = known.map((model) => ({
     label: literal(model),
     description: model === last ? 'last chosen' : undefined,
     answer: { model },

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, type Tasks } from '../../backend';
-import type { Reading } from './protocol';
+import type { MonitorUpdate } from './protocol';
 
 /** A busy hive changes many times a second, and reading it takes time from the thread that runs it. */
 const restMs = 250;
@@ -14,7 +14,7 @@ export class MonitorFeed {
   constructor(
     private readonly tasks: Pick<Tasks, 'monitor'>,
     private readonly session: string,
-    private readonly post: (reading: Reading) => void,
+    private readonly post: (reading: MonitorUpdate) => void,
   ) {}
 
   /** Resolves once the present state was posted. However many calls come during a read, one more read follows it. */
@@ -36,7 +36,7 @@ export class MonitorFeed {
     if (reading && !this.closed) this.post(reading);
   }
 
-  private async read(): Promise<Reading> {
+  private async read(): Promise<MonitorUpdate> {
     try {
       return { type: 'view', view: await this.tasks.monitor(this.session) };
     } catch (error) {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { loadPage } from '../load-page';
-import { report } from '../notifications';
-import { Owner } from '../owner';
+import { reportError } from '../notifications';
+import { DisposableOwner } from '../owner';
 import type { WindowContext } from '../window-context';
 import { oneLine } from '../wording';
 import { MonitorFeed } from './monitor-feed';
@@ -25,7 +25,7 @@ const commands: Record<PageRequest['type'], string> = {
 };
 
 /** The window's one monitor. Its page is thrown away while hidden, and told everything again when it says `ready`. */
-export class MonitorPanel extends Owner {
+export class MonitorPanel extends DisposableOwner {
   private shown: { readonly panel: vscode.WebviewPanel; session: string } | undefined;
   /** The page is loaded and listening. Until then nothing is read. */
   private ready = false;
@@ -127,7 +127,7 @@ export class MonitorPanel extends Owner {
 
   private receive(data: unknown): void {
     const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => report(this.context.log, error));
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.context.log, error));
     else this.context.log.warn(`Ignored a message from the monitor page: ${parsed.error.message}`);
   }
 

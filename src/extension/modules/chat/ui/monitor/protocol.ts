@@ -25,14 +25,14 @@ export type PageRequest = z.infer<typeof requestSchema>;
 export type PageMessage = z.infer<typeof pageMessageSchema>;
 
 /** What became of the session that the page is to show. */
-export type Reading =
+export type MonitorUpdate =
   | { readonly type: 'view'; readonly view: MonitorView }
   | { readonly type: 'deleted' }
   | { readonly type: 'unreadable'; readonly reason: string };
 
 /** A message to the page. */
 export type HostMessage =
-  | Reading
+  | MonitorUpdate
   /** The session to show, which is being read. In an untrusted window it can only be looked at. */
   | { readonly type: 'show'; readonly session: string; readonly trusted: boolean }
   /** Sent every few seconds. The editor leaves a page open when its extension host dies, and tells it nothing. */

@@ -29,7 +29,7 @@ async function answer(
     if (!options) return { metadata: { session } };
     await workspace.runs.check(options);
     const prompt = { text: request.prompt, attachments: await attachmentsOf(workspace, request.references, reply) };
-    session = await carryOn(workspace, session, reply);
+    session = await sessionOfThread(workspace, session, reply);
 
     const turn = { window, workspace, session, reply, token };
     reply.skip((await workspace.sessions.transcript(session)).items);
@@ -52,7 +52,7 @@ function sessionIn(history: vscode.ChatContext['history']): string | undefined {
 }
 
 /** The thread's session, or a new one if it has none or that is gone. */
-async function carryOn({ sessions }: Workspace, session: string | undefined, reply: Reply): Promise<string> {
+async function sessionOfThread({ sessions }: Workspace, session: string | undefined, reply: Reply): Promise<string> {
   try {
     if (session !== undefined) return (await sessions.get(session)).id;
   } catch (error) {

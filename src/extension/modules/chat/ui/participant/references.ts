@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Attachment, Workspace } from '../../backend';
-import { includes } from '../chat/drafts';
+import { hasAttachment } from '../chat/drafts';
 import { attachmentOf } from '../chat/editor-attachments';
 import type { Reply } from './reply';
 
@@ -17,7 +17,7 @@ export async function attachmentsOf(
     const attachment = await attachmentOf(workspace, uri, range);
     if (!attachment || !(await isFile(uri)))
       reply.note(`Left out ${vscode.workspace.asRelativePath(uri)}: only files of the open folder can be attached.`);
-    else if (!includes(attachments, attachment)) attachments.push(attachment);
+    else if (!hasAttachment(attachments, attachment)) attachments.push(attachment);
   }
   return attachments;
 }

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Workspace } from '../../backend';
-import { report } from '../notifications';
+import { reportError } from '../notifications';
 import type { WindowContext } from '../window-context';
 import type { Reply } from './reply';
 
 /** One request to the participant, and the session in which it runs. */
-export interface Turn {
+export interface ParticipantTurn {
   readonly window: WindowContext;
   readonly workspace: Workspace;
   readonly session: string;
@@ -17,19 +17,19 @@ export interface Turn {
  * Shows what `run` stores until it ends, and stops it on Stop. It then returns at once, because the editor drops a
  * result that comes a second after Stop, and the thread would lose its session.
  */
-export async function relay(turn: Turn, run: Promise<unknown>): Promise<void> {
+export async function relay(turn: ParticipantTurn, run: Promise<unknown>): Promise<void> {
   const { window, workspace, session, token } = turn;
   const stopIfAsked = (): void => {
     if (token.isCancellationRequested)
-      workspace.runs.stop(session).catch((error: unknown) => report(window.log, error));
+      workspace.runs.stop(session).catch((error: unknown) => reportError(window.log, error));
   };
   // A Stop may come before the run has started, so it is repeated at each change.
   const listeners = vscode.Disposable.from(token.onCancellationRequested(stopIfAsked), onChange(turn, stopIfAsked));
   const ended = run.finally(() => void listeners.dispose());
-  await Promise.race([show(turn, ended), new Promise((resolve) => token.onCancellationRequested(resolve))]);
+  await Promise.race([showProgress(turn, ended), new Promise((resolve) => token.onCancellationRequested(resolve))]);
 }
 
-async function show(turn: Turn, run: Promise<unknown>): Promise<void> {
+async function showProgress(turn: ParticipantTurn, run: Promise<unknown>): Promise<void> {
   const { workspace, session, reply } = turn;
   const showLatest = async (): Promise<void> => reply.show((await workspace.sessions.transcript(session)).items);
   const ended = Promise.allSettled([run]).then(() => 'ended');
@@ -48,6 +48,6 @@ async function show(turn: Turn, run: Promise<unknown>): Promise<void> {
   }
 }
 
-function onChange({ window, session }: Turn, listener: () => void): vscode.Disposable {
+function onChange({ window, session }: ParticipantTurn, listener: () => void): vscode.Disposable {
   return window.onDidReceive((event) => event.type === 'changed' && event.sessions.includes(session) && listener());
 }

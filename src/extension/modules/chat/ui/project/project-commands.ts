@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { notify } from '../notifications';
 import { askConsent, askWithdrawal } from './consent';
 
 /** The project's config, and the user's consent to it. */
-export function projectCommands({ window }: Parts): Commands {
+export function projectCommands({ window }: WindowParts): Commands {
   return {
     async initProject() {
       const { project } = await window.trustedWorkspace();
@@ -21,9 +21,9 @@ export function projectCommands({ window }: Parts): Commands {
         notify('info', "This project's config sets nothing that needs your consent.");
       } else if (!sensitive.consented) {
         const allowed = await askConsent(sensitive);
-        if (allowed !== undefined) await window.settings.answer(workspace, sensitive.hash, allowed);
+        if (allowed !== undefined) await window.projectSettings.answer(workspace, sensitive.hash, allowed);
       } else if (await askWithdrawal(sensitive)) {
-        await window.settings.answer(workspace, sensitive.hash, false);
+        await window.projectSettings.answer(workspace, sensitive.hash, false);
         notify('info', 'Withdrew your consent. A run that is under way keeps its settings until it ends.');
       }
     },

@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
 import { messageOf, type ConfigMistake, type Settings, type Workspace } from '../../backend';
-import { Owner } from '../owner';
-import type { Connection } from '../window/connection';
-import { setKey } from '../set-key';
+import { DisposableOwner } from '../owner';
+import type { WorkspaceConnection } from '../window/connection';
+import { setContextKey } from '../set-key';
 import { ownSettings } from '../window/run-settings';
 import { askConsent } from './consent';
 
 const refusedKey = 'refusedProjectSettings';
 
 /** The user's settings over the project's. A mistake in the project's config is listed under Problems. */
-export class ProjectSettings extends Owner {
+export class ProjectSettings extends DisposableOwner {
   /** The settings in force as last read, for display only. While the config can't be read, the user's own. */
   shown: Settings = ownSettings();
 
@@ -20,7 +20,7 @@ export class ProjectSettings extends Owner {
   private reading = Promise.resolve();
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: WorkspaceConnection,
     private readonly memory: vscode.Memento,
     private readonly log: vscode.LogOutputChannel,
   ) {
@@ -62,7 +62,7 @@ export class ProjectSettings extends Owner {
       const settings = await project?.settings(ownSettings());
       this.shown = settings?.values ?? ownSettings();
       this.problems.clear();
-      setKey('hasSensitiveSettings', settings?.sensitive !== undefined);
+      setContextKey('hasSensitiveSettings', settings?.sensitive !== undefined);
     } catch (error) {
       this.shown = ownSettings();
       this.log.warn(messageOf(error));

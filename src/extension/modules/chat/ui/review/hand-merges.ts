@@ -3,12 +3,12 @@ import * as vscode from 'vscode';
 import { GreenroomError, hasCode, messageOf, type FileText } from '../../backend';
 import { closeTabs, saveDocuments } from '../files/tabs';
 import { overlayScheme, overlayUri, stagedPathOf, versionOf, type StagedPath } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import { MergeDrafts } from './merge-drafts';
 
 /** Merging a conflict by hand. A save, by the user or by auto-save, only keeps a draft. Finish Merge resolves it. */
-export class HandMerges extends Owner implements vscode.CodeLensProvider {
+export class HandMerges extends DisposableOwner implements vscode.CodeLensProvider {
   private readonly drafts: MergeDrafts;
 
   constructor(

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const glanceMs = 300;
 
 /** Lets one decision through at a time, with a glance between two, so that a double press decides one hunk. */
-export class Pace {
+export class DoublePressGuard {
   private busy = false;
 
   constructor(private readonly pause: () => Promise<void> = () => sleep(glanceMs)) {}

@@ -3,13 +3,13 @@ import * as vscode from 'vscode';
 import { hasCode, messageOf, type ReviewDocument } from '../../backend';
 import { closeTabs, openDocumentOf, shownUris } from '../files/tabs';
 import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { Queue } from '../queue';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { withBothSides } from './conflict-review';
 import { useAliasLanguage } from './review-languages';
-import { textOf } from './review-text';
+import { reviewText } from './review-text';
 
 /** The longest that opening a review waits for the editor to take its new text. */
 const patienceMs = 30_000;
@@ -31,7 +31,7 @@ export interface ShownReview extends StagedPath {
 }
 
 /** The read-only documents of the inline review. One with nothing left to show closes itself. */
-export class ReviewDocuments extends Owner implements vscode.TextDocumentContentProvider {
+export class ReviewDocuments extends DisposableOwner implements vscode.TextDocumentContentProvider {
   private readonly loaded = new Map<string, Loaded>();
   /** The documents that have their final language. The errors that a real one finds would outlast the change. */
   private readonly aliased = new WeakSet<vscode.TextDocument>();
@@ -128,7 +128,7 @@ export class ReviewDocuments extends Owner implements vscode.TextDocumentContent
     const key = uri.toString();
     return this.loads.share(key, async () => {
       const review = await this.read(uri);
-      const [before, loaded] = [this.loaded.get(key), review && { review, text: textOf(review) }];
+      const [before, loaded] = [this.loaded.get(key), review && { review, text: reviewText(review) }];
       const document = openDocumentOf(uri);
       // Most changes leave a review as it is, and then nothing is compared, painted or given lenses again.
       if (showTheSame(before, loaded) && document && this.reviewOf(document)) return before;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { reviewScheme, stagedPathOf, type StagedPath } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { lineCounts, literal } from '../wording';
 import { conflictLine } from './conflict-review';
 import type { FileReview, ReviewDocuments } from './review-documents';
@@ -8,7 +8,7 @@ import type { FileReview, ReviewDocuments } from './review-documents';
 const modifier = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
 
 /** Accept and Reject above each pending hunk. A lens carries its hunk's id, so a stale one can decide no other. */
-export class ReviewLenses extends Owner implements vscode.CodeLensProvider {
+export class ReviewLenses extends DisposableOwner implements vscode.CodeLensProvider {
   readonly onDidChangeCodeLenses: vscode.Event<void>;
 
   constructor(private readonly documents: ReviewDocuments) {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 import { stagedPathOf, type StagedPath } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { nearScreen } from './near-screen';
 import type { ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
@@ -11,7 +11,7 @@ import { marginOf, numberWidth } from './review-text';
 type Style = keyof typeof reviewStyles;
 
 /** Draws the colours and line numbers of every visible review. */
-export class ReviewPainter extends Owner {
+export class ReviewPainter extends DisposableOwner {
   private readonly types = new Map<Style, vscode.TextEditorDecorationType>();
   private readonly painted = new WeakMap<vscode.TextEditor, { review: ReviewDocument; from: number; to: number }>();
 

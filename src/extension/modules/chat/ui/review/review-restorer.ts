@@ -2,14 +2,14 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../backend';
 import { shownUris } from '../files/tabs';
 import { reviewScheme, stagedPathOf, type StagedPath } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import type { ReviewWalk } from './review-walk';
 
 const reviewKey = 'activeReview';
 
 /** Brings back the review that was in front before a reload, as the editor restores only the tabs of files. */
-export class ReviewRestorer extends Owner {
+export class ReviewRestorer extends DisposableOwner {
   private toRestore: StagedPath | undefined;
 
   constructor(

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { AgentView, ReviewView } from '../../backend';
 import { reviewScheme } from '../files/uris';
-import { Owner } from '../owner';
-import { setKey } from '../set-key';
+import { DisposableOwner } from '../owner';
+import { setContextKey } from '../set-key';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
 import { oneLine } from '../wording';
@@ -12,7 +12,7 @@ import { verificationLooks } from './verification';
 const mostTitleCharacters = 24;
 
 /** "3 of 11 reviewed" in the status bar, for the session in focus, and the review's keys. A click takes the next step. */
-export class ReviewStatus extends Owner {
+export class ReviewStatus extends DisposableOwner {
   private readonly item = this.own(vscode.window.createStatusBarItem('review', vscode.StatusBarAlignment.Left));
   private readonly keys = this.own(vscode.window.createStatusBarItem('reviewKeys', vscode.StatusBarAlignment.Left, -1));
   private updates = 0;
@@ -39,7 +39,7 @@ export class ReviewStatus extends Owner {
       title = '',
     } = (session === undefined ? undefined : await this.read(session).catch(() => undefined)) ?? {};
     if (update !== this.updates) return;
-    setKey('agentInFocus', agent !== undefined);
+    setContextKey('agentInFocus', agent !== undefined);
     this.showKeys(!agent && Boolean(review?.pending));
     const progress = review && (agent ? progressOfTask(review, agent) : progressOf(review));
     if (!progress || !vscode.workspace.isTrusted) {

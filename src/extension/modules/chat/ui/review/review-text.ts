@@ -3,7 +3,7 @@ import type { ReviewDocument, ReviewLine } from '../../backend';
 const signs: Record<ReviewLine['kind'], string> = { context: '', removed: '−', added: '+', note: '' };
 
 /** The review as the editor's text, with exactly one line for each of `lines`. */
-export function textOf({ lines }: ReviewDocument): string {
+export function reviewText({ lines }: ReviewDocument): string {
   // The editor would break a line at these, or ask to remove them. A symbol of the same length keeps word ranges true.
   return lines.map(({ text }) => text.replace(/[\r\n\u2028\u2029]/g, '␤')).join('\n') + '\n';
 }

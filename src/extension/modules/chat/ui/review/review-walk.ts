@@ -6,7 +6,7 @@ import { conflictLine } from './conflict-review';
 import type { ReviewDocuments, ShownReview } from './review-documents';
 import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
 
-interface Entry {
+interface EnterOptions {
   readonly direction?: Direction;
   readonly preserveFocus?: boolean;
   /** The change to go to, instead of the first one in `direction`. */
@@ -31,7 +31,7 @@ export class ReviewWalk {
   /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
   async enter(
     place: StagedPath,
-    { direction = 'next', preserveFocus = false, hunk: wanted }: Entry = {},
+    { direction = 'next', preserveFocus = false, hunk: wanted }: EnterOptions = {},
   ): Promise<boolean> {
     const shown = await this.documents.open(place, { preserveFocus });
     if (!shown) return false;
@@ -52,7 +52,7 @@ export class ReviewWalk {
   }
 
   /** After a decision on the hunk that started at `line`, goes to the pending change that followed it. */
-  async carryOn(place: StagedPath, line: number): Promise<void> {
+  async continueAfter(place: StagedPath, line: number): Promise<void> {
     const shown = await this.documents.open(place);
     const hunk = shown && hunkBeyond(shown.review, line - 1, 'next');
     if (hunk) moveTo(shown, hunk.start);
@@ -66,7 +66,7 @@ export class ReviewWalk {
   }
 
   /** The pending hunk under the cursor, if it is on screen. Otherwise this shows one, and there is none to decide yet. */
-  async aim(shown: ShownReview): Promise<{ readonly id: string; readonly start: number } | undefined> {
+  async hunkToDecide(shown: ShownReview): Promise<{ readonly id: string; readonly start: number } | undefined> {
     const { editor, review } = shown;
     const hunk = hunkAt(review, editor.selection.active.line);
     const onScreen = pendingHunks(review).filter(({ start, end }) =>

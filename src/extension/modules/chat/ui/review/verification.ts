@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { VerificationView, Workspace } from '../../backend';
-import type { Action } from '../notifications';
+import type { NotificationButton } from '../notifications';
 import type { EditorWindow } from '../window/editor-window';
 import { literal } from '../wording';
 
@@ -40,6 +40,6 @@ export async function whileVerifying<Result>(
 }
 
 /** The button that shows what a session's last check printed. */
-export function showVerification(session: string): Action {
+export function showVerification(session: string): NotificationButton {
   return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
 }

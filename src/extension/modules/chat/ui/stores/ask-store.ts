@@ -35,7 +35,7 @@ export async function askStore(present: string | undefined): Promise<string | un
 }
 
 /** Asks what becomes of the history in the open store `present`. Undefined if the user backs out. */
-export async function askWay(present: string, next: string): Promise<'move' | 'use' | undefined> {
+export async function askMoveOrSwitch(present: string, next: string): Promise<'move' | 'use' | undefined> {
   const left =
     present === 'memory'
       ? 'The sessions in memory are lost, with their staged changes. Export them first to keep them'

@@ -5,7 +5,7 @@ import type { StagedTerminals } from '../terminals/staged-terminals';
 import type { WindowQuery } from '../window/connection';
 import type { EditorWindow } from '../window/editor-window';
 import { counted } from '../wording';
-import { askServers, askStore, askWay } from './ask-store';
+import { askServers, askStore, askMoveOrSwitch } from './ask-store';
 import { storeSetting, storeSettingName } from './store-setting';
 
 /** Asks where the workspace's history should be, and opens it there. The present store need not be open. */
@@ -20,7 +20,7 @@ export async function chooseStore(window: EditorWindow, terminals: StagedTermina
     });
     return;
   }
-  const news = await withStoresInWorker((stores) => change(window, terminals, query, stores), askServers).catch(
+  const news = await withStoresInWorker((stores) => changeStore(window, terminals, query, stores), askServers).catch(
     (error: unknown) => {
       // Consents are kept in the local store wherever the history is, so a damaged one has to be repaired first.
       if (!hasCode(error, 'damaged')) throw error;
@@ -34,7 +34,7 @@ export async function chooseStore(window: EditorWindow, terminals: StagedTermina
 }
 
 /** Returns what to tell the user, or undefined if nothing has changed. */
-async function change(
+async function changeStore(
   window: EditorWindow,
   terminals: StagedTerminals,
   query: WindowQuery,
@@ -45,7 +45,7 @@ async function change(
   if (store === undefined) return undefined;
   const isOpen = window.state.kind === 'open';
   if (isOpen && store === present) return undefined;
-  const way = isOpen && present !== undefined ? await askWay(present, store) : 'use';
+  const way = isOpen && present !== undefined ? await askMoveOrSwitch(present, store) : 'use';
   if (way === undefined || !(await terminals.closeFor('change the store'))) return undefined;
 
   const request = { query, store, folder: query.folders[0]?.path ?? '' };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { TerminalChanges, Launch, Terminals } from '../../backend';
-import { notify, report, showLog, withProgress } from '../notifications';
-import { Owner } from '../owner';
+import { notify, reportError, showLog, withProgress } from '../notifications';
+import { DisposableOwner } from '../owner';
 import type { EditorWindow } from '../window/editor-window';
 import { counted } from '../wording';
 
@@ -10,7 +10,7 @@ const ASK_EVERY_MS = 2000;
 /** Remembers, across a reload, the session of a terminal that was open. */
 const OPEN_KEY = 'stagedTerminal';
 
-interface Held {
+interface OpenTerminal {
   readonly id: string;
   readonly session: string;
   readonly terminals: Terminals;
@@ -19,8 +19,8 @@ interface Held {
 }
 
 /** This window's terminals on staged files. */
-export class StagedTerminals extends Owner {
-  private readonly held = new Map<vscode.Terminal, Held>();
+export class StagedTerminals extends DisposableOwner {
+  private readonly openTerminals = new Map<vscode.Terminal, OpenTerminal>();
 
   constructor(
     private readonly window: EditorWindow,
@@ -57,24 +57,24 @@ export class StagedTerminals extends Owner {
     // A failure that lasts is reported when the terminal closes.
     const ask = (): void =>
       void terminals.collect(id).then(
-        (collected) => this.hear(held, collected),
+        (collected) => this.noteChanges(held, collected),
         () => undefined,
       );
     const held = { id, session, terminals, staged: new Set<string>(), timer: setInterval(ask, ASK_EVERY_MS) };
-    this.held.set(terminal, held);
+    this.openTerminals.set(terminal, held);
     terminal.show();
     await this.memory.update(OPEN_KEY, session);
   }
 
   /** Asks whether to close the terminals for the sake of `purpose`, and stages their changes. False if the user declines. */
   async closeFor(purpose: string): Promise<boolean> {
-    if (this.held.size === 0) return true;
-    const question = `Close ${counted(this.held.size, 'staged terminal')} to ${purpose}?`;
+    if (this.openTerminals.size === 0) return true;
+    const question = `Close ${counted(this.openTerminals.size, 'staged terminal')} to ${purpose}?`;
     const detail = 'What runs there is ended, and its changes are staged.';
     if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Close and Continue')))
       return false;
     await Promise.all(
-      [...this.held.keys()].map(async (terminal) => {
+      [...this.openTerminals.keys()].map(async (terminal) => {
         const held = this.release(terminal);
         await new Promise((resolve) => {
           const listener = vscode.window.onDidCloseTerminal(
@@ -90,17 +90,17 @@ export class StagedTerminals extends Owner {
 
   private async close(terminal: vscode.Terminal): Promise<void> {
     const held = this.release(terminal);
-    if (held) await this.finish(held).catch((error: unknown) => report(this.window.log, error));
+    if (held) await this.finish(held).catch((error: unknown) => reportError(this.window.log, error));
   }
 
-  private async finish(held: Held): Promise<void> {
-    await this.memory.update(OPEN_KEY, [...this.held.values()][0]?.session);
-    this.hear(held, await held.terminals.close(held.id));
+  private async finish(held: OpenTerminal): Promise<void> {
+    await this.memory.update(OPEN_KEY, [...this.openTerminals.values()][0]?.session);
+    this.noteChanges(held, await held.terminals.close(held.id));
     if (held.staged.size > 0)
       notify('info', `The terminal staged ${counted(held.staged.size, 'file')}.`, reviewOf(held.session));
   }
 
-  private hear(held: Held, { staged, notes }: TerminalChanges): void {
+  private noteChanges(held: OpenTerminal, { staged, notes }: TerminalChanges): void {
     for (const path of staged) held.staged.add(path);
     for (const note of notes) this.window.log.warn(note);
     if (notes[0] !== undefined) notify('warning', `Staged terminal: ${notes[0]}`, showLog);
@@ -119,15 +119,15 @@ export class StagedTerminals extends Owner {
     );
   }
 
-  private release(terminal: vscode.Terminal): Held | undefined {
-    const held = this.held.get(terminal);
-    this.held.delete(terminal);
+  private release(terminal: vscode.Terminal): OpenTerminal | undefined {
+    const held = this.openTerminals.get(terminal);
+    this.openTerminals.delete(terminal);
     clearInterval(held?.timer);
     return held;
   }
 
   private disposeAll(): void {
-    for (const terminal of [...this.held.keys()]) {
+    for (const terminal of [...this.openTerminals.keys()]) {
       this.release(terminal);
       terminal.dispose();
     }

@@ -1,5 +1,5 @@
 import { Queue } from '../queue';
-import type { Row, TreeNode } from './nodes/tree-node';
+import type { TreeRow, TreeNode } from './nodes/tree-node';
 
 /** A node as the editor was given it. The root has none. */
 interface Branch {
@@ -10,7 +10,7 @@ interface Branch {
 
 interface Listed extends Branch {
   readonly node: TreeNode;
-  row: Row;
+  row: TreeRow;
   /** The row as text, taken before the editor has cached anything in its URI. */
   look: string;
 }
@@ -32,7 +32,7 @@ export class ListedRows {
     private readonly onChange: (node: TreeNode | undefined) => void,
   ) {}
 
-  async rowOf(node: TreeNode): Promise<Row> {
+  async rowOf(node: TreeNode): Promise<TreeRow> {
     return this.listed.get(node)?.row ?? node.item();
   }
 
@@ -101,7 +101,7 @@ export class ListedRows {
     return Promise.all(nodes.map(async (node) => this.list(node, await node.item())));
   }
 
-  private list(node: TreeNode, row: Row): Listed {
+  private list(node: TreeNode, row: TreeRow): Listed {
     const listed = { node, row, look: JSON.stringify(row) };
     this.listed.set(node, listed);
     return listed;

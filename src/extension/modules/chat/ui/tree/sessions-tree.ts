@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { hasCode, messageOf, type Workspace } from '../../backend';
 import type { OpenGates } from '../hive/open-gates';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import { keepsNothing } from '../stores/store-setting';
 import type { EditorWindow } from '../window/editor-window';
 import type { StagedChanges } from '../window/staged-changes';
@@ -15,7 +15,7 @@ const sessionList = 'sessions';
 const ageRefreshMs = 60_000;
 
 /** The sidebar's list of sessions, and the badge on its icon. While it is empty, the manifest's welcome views show. */
-export class SessionsTree extends Owner implements vscode.TreeDataProvider<TreeNode> {
+export class SessionsTree extends DisposableOwner implements vscode.TreeDataProvider<TreeNode> {
   private readonly paging = new Paging();
   private readonly changed = this.own(new vscode.EventEmitter<TreeNode | undefined>());
   readonly onDidChangeTreeData = this.changed.event;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { StagedFileView } from '../../backend';
 import { stagedPathOf, versionOf } from '../files/uris';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import type { StagedChanges } from '../window/staged-changes';
 
 const decorations: Record<StagedFileView['change'] | 'conflict', vscode.FileDecoration> = {
@@ -15,7 +15,7 @@ const decorations: Record<StagedFileView['change'] | 'conflict', vscode.FileDeco
 const mostNamed = 250;
 
 /** Gives staged files the letters and colours of source control, in the tree and on tabs. */
-export class StagedFileDecorations extends Owner implements vscode.FileDecorationProvider {
+export class StagedFileDecorations extends DisposableOwner implements vscode.FileDecorationProvider {
   /** Naming the URIs that changed updates them in place; without names, all decorations flicker. */
   private readonly decorated = new Map<string, vscode.Uri>();
   private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri[] | undefined>());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { GreenroomError, type ImportedSession, type SessionView } from '../../backend';
 import type { Commands } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { notify, showLog } from '../notifications';
 import { sizeInWords, counted, fileStamp, oneLine } from '../wording';
 import { runJob } from './job';
@@ -25,7 +25,7 @@ const formats = [
 ] as const;
 
 /** Taking history out of the workspace, and into it. */
-export function archiveCommands({ window }: Parts): Commands {
+export function archiveCommands({ window }: WindowParts): Commands {
   return {
     async export(target) {
       const { sessions } = await window.trustedWorkspace();

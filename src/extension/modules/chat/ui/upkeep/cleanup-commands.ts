@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { CleanupPreview, CleanupRule, SparedSession } from '../../backend';
 import type { Commands, Target } from '../commands/commands';
-import type { Parts } from '../commands/parts';
+import type { WindowParts } from '../commands/parts';
 import { notify, withProgress } from '../notifications';
 import { age, sizeInWords, counted, oneLine } from '../wording';
 import { runJob } from './job';
@@ -13,7 +13,7 @@ const whatGoesAlong =
   "This can't be undone.";
 
 /** Removing old history, and pinning what must stay. */
-export function cleanupCommands({ window, picker }: Parts): Commands {
+export function cleanupCommands({ window, picker }: WindowParts): Commands {
   async function pin(target: Target, pinned: boolean): Promise<void> {
     const { sessions } = await window.trustedWorkspace();
     const session = await picker.session(target, {

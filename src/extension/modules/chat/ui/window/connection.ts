@@ -8,8 +8,8 @@ import {
   type WorkspaceQuery,
 } from '../../backend';
 import { LanguageModels } from '../models/language-models';
-import { notify, report, showLog } from '../notifications';
-import { Owner } from '../owner';
+import { notify, reportError, showLog } from '../notifications';
+import { DisposableOwner } from '../owner';
 import { storeSetting, storeSettingName } from '../stores/store-setting';
 import type { WindowState } from '../window-context';
 import { WindowFiles } from './editor-files';
@@ -21,7 +21,7 @@ export type WindowQuery = WorkspaceQuery & { readonly kind: 'window' };
 export const noFolder = 'Greenroom keeps sessions and staged changes with a folder. Open one to start.';
 
 /** Keeps this window's workspace open, and opens it again when its folders, their trust or its store change. */
-export class Connection extends Owner {
+export class WorkspaceConnection extends DisposableOwner {
   state: WindowState = { kind: 'opening' };
   /** Resolves when no opening or closing is under way. They queue on it, so they never overlap. */
   settled = Promise.resolve();
@@ -74,7 +74,7 @@ export class Connection extends Owner {
         await this.disconnect();
         await whileClosed?.();
       } catch (error) {
-        report(this.log, error);
+        reportError(this.log, error);
       }
       this.enter(await this.connect());
     });

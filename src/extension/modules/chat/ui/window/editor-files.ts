@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { EditorFiles } from '../../backend';
 import { openDocumentOf, saveDocuments, unsavedDocuments } from '../files/tabs';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 
 /** Tells the backend what only the editor knows about the user's files. */
-export class WindowFiles extends Owner implements EditorFiles {
+export class WindowFiles extends DisposableOwner implements EditorFiles {
   /** By file or folder, when the editor last wrote it. */
   private readonly writtenAt = new Map<string, number>();
 

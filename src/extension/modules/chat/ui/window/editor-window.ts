@@ -1,26 +1,26 @@
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, type Prompt, type Workspace, type WorkspaceEvent } from '../../backend';
 import { stagedPathOf } from '../files/uris';
-import { ModelSettings } from '../models/model-settings';
-import { report } from '../notifications';
-import { Owner } from '../owner';
+import { UserSettings } from '../models/model-settings';
+import { reportError } from '../notifications';
+import { DisposableOwner } from '../owner';
 import { ProjectSettings } from '../project/project-settings';
 import type { WindowContext, WindowState } from '../window-context';
-import { Connection, noFolder, type WindowQuery } from './connection';
+import { WorkspaceConnection, noFolder, type WindowQuery } from './connection';
 import { choiceIn } from './run-settings';
 import { Runner } from './runner';
 
 const sessionKey = 'session';
 
 /** One editor window: its workspace, the session that it shows and the model that it asks. */
-export class EditorWindow extends Owner implements WindowContext {
+export class EditorWindow extends DisposableOwner implements WindowContext {
   readonly extensionId: string;
   readonly extensionUri: vscode.Uri;
   readonly memory: vscode.Memento;
   readonly log = this.own(vscode.window.createOutputChannel('Greenroom', { log: true }));
-  readonly connection: Connection;
-  readonly models: ModelSettings;
-  readonly settings: ProjectSettings;
+  readonly connection: WorkspaceConnection;
+  readonly userSettings: UserSettings;
+  readonly projectSettings: ProjectSettings;
   readonly runner: Runner;
   session: string | undefined;
 
@@ -34,11 +34,11 @@ export class EditorWindow extends Owner implements WindowContext {
     this.extensionUri = extension.extensionUri;
     this.memory = extension.workspaceState;
     this.session = this.memory.get(sessionKey);
-    this.connection = this.own(new Connection(extension.storageUri, this.log));
-    this.models = new ModelSettings(extension.secrets);
+    this.connection = this.own(new WorkspaceConnection(extension.storageUri, this.log));
+    this.userSettings = new UserSettings(extension.secrets);
     this.onDidReceive = this.connection.onDidReceive;
-    this.settings = this.own(new ProjectSettings(this.connection, this.memory, this.log));
-    this.runner = new Runner(this, this.models, this.settings);
+    this.projectSettings = this.own(new ProjectSettings(this.connection, this.memory, this.log));
+    this.runner = new Runner(this, this.userSettings, this.projectSettings);
 
     this.own(this.connection.onDidChange(() => this.changed.fire()));
     this.own(this.connection.onDidChange(() => void this.leaveDeletedSession()));
@@ -47,7 +47,7 @@ export class EditorWindow extends Owner implements WindowContext {
         if (event.type === 'changed' && event.sessions.includes(this.session ?? '')) void this.leaveDeletedSession();
       }),
     );
-    this.own(this.settings.onDidChange(() => this.changed.fire()));
+    this.own(this.projectSettings.onDidChange(() => this.changed.fire()));
   }
 
   get state(): WindowState {
@@ -55,7 +55,7 @@ export class EditorWindow extends Owner implements WindowContext {
   }
 
   get modelLabel(): string | undefined {
-    return choiceIn(this.settings.shown)?.model;
+    return choiceIn(this.projectSettings.shown)?.model;
   }
 
   /** The session of the staged file in the active editor, or else the shown one. */
@@ -108,7 +108,7 @@ export class EditorWindow extends Owner implements WindowContext {
     try {
       return await this.runner.send(await this.trustedWorkspace(), prompt);
     } catch (error) {
-      report(this.log, error);
+      reportError(this.log, error);
       return false;
     }
   }

@@ -9,9 +9,9 @@ import {
   type Workspace,
 } from '../../backend';
 import { chooseModel } from '../models/choose-model';
-import { nameOf } from '../models/language-models';
-import type { ModelSettings } from '../models/model-settings';
-import { notify, report } from '../notifications';
+import { editorModelName } from '../models/language-models';
+import type { UserSettings } from '../models/model-settings';
+import { notify, reportError } from '../notifications';
 import type { ProjectSettings } from '../project/project-settings';
 import { completeStep } from '../walkthrough';
 import type { WindowContext } from '../window-context';
@@ -29,7 +29,7 @@ export class Runner {
 
   constructor(
     private readonly window: WindowContext,
-    private readonly models: ModelSettings,
+    private readonly models: UserSettings,
     private readonly settings: ProjectSettings,
   ) {}
 
@@ -114,7 +114,7 @@ export class Runner {
     let values = await this.settings.inForce(workspace);
     if (values && !choiceIn(values) && offered) {
       const { contextTokens = offered.maxInputTokens } = values;
-      values = { ...values, provider: 'editor', model: nameOf(offered), contextTokens };
+      values = { ...values, provider: 'editor', model: editorModelName(offered), contextTokens };
     }
     if (values && !choiceIn(values) && (await chooseModel(this.models)))
       values = await this.settings.inForce(workspace);
@@ -146,7 +146,7 @@ export class Runner {
   }
 
   private followInBackground(...run: Parameters<Runner['follow']>): void {
-    this.follow(...run).catch((error: unknown) => report(this.window.log, error));
+    this.follow(...run).catch((error: unknown) => reportError(this.window.log, error));
   }
 
   /** An answer can come just as a run ends to wait for it. The run is then resumed. */

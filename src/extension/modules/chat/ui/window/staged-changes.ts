@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf, type ReviewView } from '../../backend';
-import { Owner } from '../owner';
+import { DisposableOwner } from '../owner';
 import type { EditorWindow } from './editor-window';
 
 const refreshDelayMs = 150;
@@ -11,7 +11,7 @@ const mostFilesToCheck = 100;
  * The sessions' reviews as the views show them, and the one signal to show them again. A review depends on the store,
  * the disk and unsaved text, so all three are watched.
  */
-export class StagedChanges extends Owner {
+export class StagedChanges extends DisposableOwner {
   private readonly reviews = new Map<string, Promise<ReviewView>>();
   private readonly touchedFiles = new Set<string>();
   private outdated = false;

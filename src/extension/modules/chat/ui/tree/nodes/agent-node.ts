@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** The conversation of a worker or a reviewer. A fork lists its original's agents too, so `under` is part of the id. */
 export class AgentNode implements TreeNode {
@@ -10,7 +10,7 @@ export class AgentNode implements TreeNode {
     private readonly description: string,
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     const { under, agentSession: session, name, description } = this;
     return {
       id: `${under} agent ${session}`,

@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { CheckpointView } from '../../../backend';
 import { age, counted } from '../../wording';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 const mostFilesInRow = 2;
 const mostFilesInTooltip = 10;
 
-const icons: Record<CheckpointView['reason'], string> = {
+const checkpointIcons: Record<CheckpointView['reason'], string> = {
   turn: 'comment',
   flush: 'save-all',
   error: 'error',
@@ -29,14 +29,14 @@ export class CheckpointNode implements TreeNode {
     this.checkpoint = view.id;
   }
 
-  item(): Row {
+  item(): TreeRow {
     const { id, label, reason, createdAt, files } = this.view;
     return {
       id: `${this.session} checkpoint ${id}`,
       label,
       description: [filesInShort(files), age(createdAt)].filter(Boolean).join(' · '),
       tooltip: [label, new Date(createdAt).toLocaleString(vscode.env.language), ...filesInFull(files)].join('\n'),
-      iconPath: new vscode.ThemeIcon(icons[reason]),
+      iconPath: new vscode.ThemeIcon(checkpointIcons[reason]),
       contextValue: 'checkpoint',
     };
   }

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { CheckpointNode } from './checkpoint-node';
-import type { Row, TreeNode, TreeSource } from './tree-node';
+import type { TreeRow, TreeNode, TreeSource } from './tree-node';
 
 /** The group of a session's checkpoints, newest first. */
 export class CheckpointsNode implements TreeNode {
@@ -9,7 +9,7 @@ export class CheckpointsNode implements TreeNode {
     readonly session: string,
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     return {
       id: `${this.session} checkpoints`,
       label: 'Checkpoints',

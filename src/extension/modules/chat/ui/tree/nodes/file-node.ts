@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { StagedFileView } from '../../../backend';
 import { overlayUri } from '../../files/uris';
 import { counted, lineCounts } from '../../wording';
-import { contextValue, type Row, type TreeNode } from './tree-node';
+import { contextValue, type TreeRow, type TreeNode } from './tree-node';
 
 /** A staged file. Its colour and letter come from `StagedFileDecorations`. */
 export class FileNode implements TreeNode {
@@ -16,7 +16,7 @@ export class FileNode implements TreeNode {
     this.path = file.path;
   }
 
-  item(): Row {
+  item(): TreeRow {
     const { session, path, file } = this;
     const folder = posix.dirname(path);
     const conflict = file.conflict !== undefined;
@@ -41,7 +41,7 @@ export class FileNode implements TreeNode {
       tooltip: details.join('\n'),
       accessibilityInformation: { label: [posix.basename(path), file.change, ...summary].join(', ') },
       resourceUri: overlayUri({ session, path }, 'staged'),
-      iconPath: iconOf(file),
+      iconPath: fileIcon(file),
       command: { title: 'Review File', command: 'greenroom.openChange', arguments: [{ session, path }] },
       contextValue: contextValue('file', {
         conflict,
@@ -54,7 +54,7 @@ export class FileNode implements TreeNode {
   }
 }
 
-function iconOf(file: StagedFileView): vscode.ThemeIcon {
+function fileIcon(file: StagedFileView): vscode.ThemeIcon {
   if (file.conflict !== undefined) return new vscode.ThemeIcon('warning');
   if (file.kind === 'folder') return new vscode.ThemeIcon('new-folder');
   return file.kind === 'link' ? new vscode.ThemeIcon('file-symlink-file') : vscode.ThemeIcon.File;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { GateView } from '../../../backend';
 import { oneLine } from '../../wording';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** The icon of whatever waits for a person. */
 export const gateIcon = new vscode.ThemeIcon('workspace-unknown', new vscode.ThemeColor('list.warningForeground'));
@@ -14,7 +14,7 @@ export class GateNode implements TreeNode {
     this.gate = view.id;
   }
 
-  item(): Row {
+  item(): TreeRow {
     const { id, kind, session, subject, task } = this.view;
     const row = { id: `gate ${id}`, tooltip: subject, iconPath: gateIcon };
     if (kind === 'task') {

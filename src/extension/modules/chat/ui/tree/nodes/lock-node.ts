@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { LockView } from '../../../backend';
 import { age } from '../../wording';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** A path that only one task may write. */
 export class LockNode implements TreeNode {
@@ -14,7 +14,7 @@ export class LockNode implements TreeNode {
     this.path = view.path;
   }
 
-  item(): Row {
+  item(): TreeRow {
     const { path, task, owner, since, waiting } = this.view;
     const waiters = waiting.map((id) => `task ${id} waits`);
     return {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { LockView } from '../../../backend';
 import { LockNode } from './lock-node';
-import type { Row, TreeNode, TreeSource } from './tree-node';
+import type { TreeRow, TreeNode, TreeSource } from './tree-node';
 
 /** The group of the paths that a session's tasks have locked, with those that are waited for first. */
 export class LocksNode implements TreeNode {
@@ -11,7 +11,7 @@ export class LocksNode implements TreeNode {
     private readonly locks: readonly LockView[],
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     const awaited = this.locks.filter(({ waiting }) => waiting.length > 0).length;
     return {
       id: `${this.session} locks`,

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** The last row of a list that goes on. */
 export class MoreNode implements TreeNode {
@@ -8,7 +8,7 @@ export class MoreNode implements TreeNode {
     private readonly hidden: number,
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     return {
       id: `more ${this.list}`,
       label: 'Show More',

@@ -6,13 +6,13 @@ import { FileNode } from './file-node';
 import { gateIcon, GateNode } from './gate-node';
 import { LocksNode } from './locks-node';
 import { taskNodes } from './task-node';
-import { contextValue, type Row, type TreeNode, type TreeSource } from './tree-node';
+import { contextValue, type TreeRow, type TreeNode, type TreeSource } from './tree-node';
 import { VerificationNode } from './verification-node';
 
 const warning = new vscode.ThemeColor('list.warningForeground');
 const error = new vscode.ThemeColor('list.errorForeground');
 
-const icons: Record<SessionStatus, vscode.ThemeIcon> = {
+const statusIcons: Record<SessionStatus, vscode.ThemeIcon> = {
   idle: new vscode.ThemeIcon('comment-discussion'),
   completed: new vscode.ThemeIcon('comment-discussion'),
   running: new vscode.ThemeIcon('loading~spin'),
@@ -34,7 +34,7 @@ export class SessionNode implements TreeNode {
     this.session = view.id;
   }
 
-  async item(): Promise<Row> {
+  async item(): Promise<TreeRow> {
     const { session, view } = this;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const readable = view.status !== 'damaged';
@@ -61,7 +61,7 @@ export class SessionNode implements TreeNode {
       description: summary.join(' · '),
       tooltip: [view.title, summary.join(' · '), view.reason, view.model?.model].filter(Boolean).join('\n'),
       accessibilityInformation: { label: [view.title, ...summary].join(', ') },
-      iconPath: finished ? restingIcon(view) : icons[view.status],
+      iconPath: finished ? restingIcon(view) : statusIcons[view.status],
       collapsibleState: !workable ? None : session === this.source.shownSession ? Expanded : Collapsed,
       command: { title: 'Open Session', command: 'greenroom.openSession', arguments: [{ session }] },
       contextValue: contextValue('session', {
@@ -114,5 +114,5 @@ function restingIcon({ status, conflicts, pinned, parent, source }: SessionView)
   if (conflicts > 0) return new vscode.ThemeIcon('warning', warning);
   if (pinned) return new vscode.ThemeIcon('pinned');
   if (source !== undefined) return new vscode.ThemeIcon('plug');
-  return parent === undefined ? icons[status] : new vscode.ThemeIcon('repo-forked');
+  return parent === undefined ? statusIcons[status] : new vscode.ThemeIcon('repo-forked');
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { TaskView } from '../../../backend';
 import { overlayUri } from '../../files/uris';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** A path that a task has changed. */
 export class TaskFileNode implements TreeNode {
@@ -12,7 +12,7 @@ export class TaskFileNode implements TreeNode {
     private readonly path: string,
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     const { session, view, path } = this;
     const folder = posix.dirname(path);
     const target = { session, task: view.id, path };

@@ -4,13 +4,13 @@ import { counted, oneLine } from '../../wording';
 import { AgentNode } from './agent-node';
 import { gateIcon, GateNode } from './gate-node';
 import { TaskFileNode } from './task-file-node';
-import { contextValue, type Row, type TreeNode, type TreeSource } from './tree-node';
+import { contextValue, type TreeRow, type TreeNode, type TreeSource } from './tree-node';
 
 const busy = new vscode.ThemeIcon('loading~spin');
 const failed = new vscode.ThemeIcon('error', new vscode.ThemeColor('list.errorForeground'));
 const dropped = new vscode.ThemeIcon('circle-slash');
 
-const icons: Record<TaskStage, vscode.ThemeIcon> = {
+const stageIcons: Record<TaskStage, vscode.ThemeIcon> = {
   depending: new vscode.ThemeIcon('circle-large-outline'),
   queued: new vscode.ThemeIcon('circle-large-outline'),
   working: busy,
@@ -59,7 +59,7 @@ class TaskNode implements TreeNode {
     this.question = source.gates.find(({ id }) => id === view.gate);
   }
 
-  item(): Row {
+  item(): TreeRow {
     const { session, task, view, question } = this;
     const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     const title = oneLine(view.title);
@@ -78,7 +78,7 @@ class TaskNode implements TreeNode {
       description: summary.join(' · '),
       tooltip: details.join('\n'),
       accessibilityInformation: { label: [`Task ${task}`, view.status, title, ...summary].join(', ') },
-      iconPath: icons[view.stage],
+      iconPath: stageIcons[view.stage],
       collapsibleState: view.worker === undefined ? None : question ? Expanded : Collapsed,
       command: { title: 'Open Task', command: 'greenroom.openTask', arguments: [{ session, task }] },
       contextValue: contextValue('task', {

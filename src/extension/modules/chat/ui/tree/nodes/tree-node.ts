@@ -3,11 +3,11 @@ import type { GateView, Workspace } from '../../../backend';
 import type { StagedChanges } from '../../window/staged-changes';
 
 /** How a node looks. Its id keeps it expanded and selected over a refresh. */
-export type Row = Readonly<vscode.TreeItem> & { readonly id: string };
+export type TreeRow = Readonly<vscode.TreeItem> & { readonly id: string };
 
 /** A row of the sidebar. A menu passes it to its command, which reads the fields of a `Target` from it. */
 export interface TreeNode {
-  item(): Row | Promise<Row>;
+  item(): TreeRow | Promise<TreeRow>;
   children?(): Promise<TreeNode[]>;
 }
 

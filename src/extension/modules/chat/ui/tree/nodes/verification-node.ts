@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { VerificationView } from '../../../backend';
 import { verificationLooks } from '../../review/verification';
-import type { Row, TreeNode } from './tree-node';
+import type { TreeRow, TreeNode } from './tree-node';
 
 /** The last check of a session's accepted changes. */
 export class VerificationNode implements TreeNode {
@@ -10,7 +10,7 @@ export class VerificationNode implements TreeNode {
     private readonly view: VerificationView,
   ) {}
 
-  item(): Row {
+  item(): TreeRow {
     const { session, view } = this;
     const { text, icon, color } = verificationLooks[view.state];
     return {
