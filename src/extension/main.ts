@@ -1,34 +1,44 @@
 import * as vscode from 'vscode';
 import type { GreenroomApi } from './api';
+import { messageOf } from './modules/chat/backend';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
-import { allCommands } from './modules/chat/ui/commands/all-commands';
-import { registerCommands } from './modules/chat/ui/commands/commands';
-import { publishPaletteKeys } from './modules/chat/ui/commands/palette-keys';
-import { Picker } from './modules/chat/ui/commands/picker';
-import { OverlayFileSystem } from './modules/chat/ui/files/overlay-file-system';
-import { extensionApi } from './modules/chat/ui/guests/extension-api';
-import { McpProvider } from './modules/chat/ui/guests/mcp-provider';
+import { registerParticipant } from './modules/chat/ui/chat/participant';
+import { registerCommands, type Commands, type WindowParts } from './modules/chat/ui/commands';
+import { loadWalkthrough, setContextKey } from './modules/chat/ui/context-keys';
+import { extensionApi, McpProvider } from './modules/chat/ui/guests';
+import { checkpointCommands, timeTravelCommands } from './modules/chat/ui/history/checkpoint-commands';
 import { DecisionsTree } from './modules/chat/ui/history/decisions-tree';
+import { decisionLogCommands, lookupCommands } from './modules/chat/ui/history/lookup-commands';
 import { servePastDocuments } from './modules/chat/ui/history/past-documents';
-import { OpenGates } from './modules/chat/ui/hive/open-gates';
-import { TaskCards } from './modules/chat/ui/hive/task-cards';
-import { MonitorPanel } from './modules/chat/ui/monitor/monitor-panel';
-import { registerParticipant } from './modules/chat/ui/participant/participant';
+import { archiveCommands, cleanupCommands } from './modules/chat/ui/history/upkeep-commands';
+import { versionCommands } from './modules/chat/ui/history/version-commands';
+import { Picker } from './modules/chat/ui/picker';
+import { flushCommands, verifyCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
+import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
+import { conflictCommands, decisionCommands, navigationCommands } from './modules/chat/ui/review/review-commands';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
-import { ReviewLenses } from './modules/chat/ui/review/review-lenses';
-import { ReviewPainter } from './modules/chat/ui/review/review-painter';
-import { ReviewRestorer } from './modules/chat/ui/review/review-restorer';
+import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
-import { ReviewWalk } from './modules/chat/ui/review/review-walk';
-import { StagedTerminals } from './modules/chat/ui/terminals/staged-terminals';
-import { SessionsTree } from './modules/chat/ui/tree/sessions-tree';
-import { StagedFileDecorations } from './modules/chat/ui/tree/staged-file-decorations';
-import { loadWalkthrough } from './modules/chat/ui/walkthrough';
-import { publishContextKeys } from './modules/chat/ui/window/context-keys';
-import { EditorWindow } from './modules/chat/ui/window/editor-window';
-import { offerResumeOnOpening } from './modules/chat/ui/window/resume-offer';
-import { StagedChanges } from './modules/chat/ui/window/staged-changes';
+import { ReviewRestorer, ReviewWalk } from './modules/chat/ui/review/review-walk';
+import { StagedChanges } from './modules/chat/ui/review/staged-changes';
+import { offerResumeOnOpening } from './modules/chat/ui/sessions/runner';
+import {
+  contextCommands,
+  runCommands,
+  sessionCommands,
+  terminalCommands,
+  walkthroughCommands,
+} from './modules/chat/ui/sessions/session-commands';
+import { SessionsTree } from './modules/chat/ui/sessions/sessions-tree';
+import { StagedTerminals } from './modules/chat/ui/sessions/staged-terminals';
+import { modelCommands, projectCommands } from './modules/chat/ui/settings/settings-commands';
+import { storeCommands } from './modules/chat/ui/settings/store-commands';
+import { MonitorPanel } from './modules/chat/ui/tasks/monitor-panel';
+import { OpenGates } from './modules/chat/ui/tasks/open-gates';
+import { TaskCards } from './modules/chat/ui/tasks/task-cards';
+import { gateCommands, taskCommands, workflowCommands } from './modules/chat/ui/tasks/task-commands';
+import { EditorWindow } from './modules/chat/ui/window';
 
 let active: EditorWindow | undefined;
 
@@ -102,4 +112,67 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
 /** Closes the store. Everything is saved already, so nothing depends on this being called. */
 export async function deactivate(): Promise<void> {
   await active?.connection.close();
+}
+
+/** Every group of commands that the manifest declares. */
+function allCommands(parts: WindowParts): Commands[] {
+  return [
+    sessionCommands,
+    runCommands,
+    workflowCommands,
+    taskCommands,
+    gateCommands,
+    modelCommands,
+    contextCommands,
+    navigationCommands,
+    decisionCommands,
+    conflictCommands,
+    flushCommands,
+    verifyCommands,
+    terminalCommands,
+    checkpointCommands,
+    timeTravelCommands,
+    lookupCommands,
+    versionCommands,
+    decisionLogCommands,
+    projectCommands,
+    archiveCommands,
+    cleanupCommands,
+    storeCommands,
+    walkthroughCommands,
+  ].map((group) => group(parts));
+}
+
+/** Keeps the keys that the manifest's `when` clauses read up to date. */
+function publishContextKeys({ connection, log }: EditorWindow): vscode.Disposable {
+  return connection.onDidChange(async () => {
+    const { query, state } = connection;
+    setContextKey('state', state.kind);
+    if (!query || state.kind !== 'open' || !state.trusted) return;
+    try {
+      setContextKey('hasLostHistory', (await state.workspace.stores.lost(query)).length > 0);
+    } catch (error) {
+      log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
+    }
+  });
+}
+
+/** Hides the commands that have nothing to act on. The keys name what is lacking, so until that is known all are listed. */
+function publishPaletteKeys(window: EditorWindow, changes: StagedChanges): vscode.Disposable {
+  return changes.onDidChange(() =>
+    publish(window).catch((error: unknown) => window.log.debug(`Couldn't update the palette: ${messageOf(error)}`)),
+  );
+}
+
+async function publish({ state, session }: EditorWindow): Promise<void> {
+  if (state.kind !== 'open') return;
+  const { sessions } = state.workspace;
+  const [totals, shown] = await Promise.all([
+    sessions.totals(),
+    session === undefined ? undefined : sessions.get(session),
+  ]);
+  setContextKey('noSessions', totals.sessions === 0);
+  // The totals leave out what workers have staged, so the manifest lists the commands for that by `agentInFocus`.
+  setContextKey('nothingStaged', totals.stagedFiles === 0);
+  setContextKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
 }

@@ -1,3 +1,5 @@
+import { visiblePieces } from './visible-text';
+
 /** Makes an element. Strings among its children become text, never markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -67,4 +69,17 @@ function patch(old: ChildNode, wanted: Node): void {
   } else {
     old.replaceWith(wanted);
   }
+}
+
+/** A command line with every character visible, in the order in which the shell reads them. */
+export function commandLine(command: string): HTMLElement {
+  const pieces = visiblePieces(command).map(({ text, isMark }) => (isMark ? element('mark', {}, text) : text));
+  return element('bdo', { class: 'command-line', dir: 'ltr' }, ...pieces);
+}
+
+/** Calls `listener` with each message of the extension. The listener names their type, from its page's protocol. */
+export function listen(listener: (message: never) => void): void {
+  window.addEventListener('message', (event) => {
+    if (event.origin === window.origin) listener(event.data as never);
+  });
 }

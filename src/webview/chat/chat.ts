@@ -1,19 +1,12 @@
 import type { GateView, SessionView, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
 import type { Availability, HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
-import { element } from '../dom';
-import { AgentLabel } from './agent-label';
-import { announcement } from './announcement';
-import { BackgroundBars } from './background-bars';
-import { Banner } from './banner';
+import { button, element, icon } from '../dom';
+import { announcement, statusNotice, type StatusNotice } from '../session-summary';
+import { AgentLabel, BackgroundBars, Banner, StagedBar, TasksBar, TopLabel } from './bars';
 import { GateCard } from './gate-card';
 import { act, post } from './host';
 import { MessageBox } from './message-box';
-import { StagedBar } from './staged-bar';
-import { TasksBar } from './tasks-bar';
-import { TopLabel } from './top-label';
 import { TranscriptList } from './transcript-list';
-import { welcome } from './welcome';
-import { statusNotice, type StatusNotice } from '../wording';
 
 const restricted: StatusNotice = {
   tone: 'warning',
@@ -180,4 +173,44 @@ export class Chat {
 function withoutReason(page: TranscriptPage, { reason }: SessionView): TranscriptPage {
   const last = page.items.at(-1);
   return last?.kind === 'notice' && last.text === reason ? { ...page, items: page.items.slice(0, -1) } : page;
+}
+
+/** What the page says in place of a conversation. */
+function welcome(availability: Availability, hasModel: boolean): HTMLElement[] {
+  switch (availability.kind) {
+    case 'opening':
+      return [icon('loading'), element('p', {}, 'Opening this folder’s sessions…')];
+    case 'no-folder':
+      return [
+        ...welcomeMessage(
+          'folder-opened',
+          'Open a folder',
+          'The agent works on a folder, and its sessions are kept for it.',
+        ),
+        button('primary', act('open-folder'), 'Open Folder'),
+      ];
+    case 'unavailable':
+      return [
+        ...welcomeMessage('error', 'Can’t open the history', availability.reason),
+        button('primary', act('check-store'), 'Check Store'),
+        button('secondary', act('choose-store'), 'Choose Store'),
+      ];
+    case 'untrusted':
+      return welcomeMessage('shield', 'History only', 'Choose a session to read it.');
+    case 'ready':
+      return [
+        ...welcomeMessage(
+          'comment-discussion',
+          'What should change?',
+          'The agent’s edits are staged. Your files stay as they are until you review and flush them.',
+        ),
+        ...(hasModel ? [] : [button('primary', act('choose-model'), 'Choose Model')]),
+        button('secondary', act('try-demo'), 'Try the Demo'),
+        button('link', act('getting-started'), 'Getting Started'),
+      ];
+  }
+}
+
+function welcomeMessage(codicon: string, title: string, text: string): HTMLElement[] {
+  return [icon(codicon), element('h2', {}, title), element('p', { class: 'plain-text' }, text)];
 }

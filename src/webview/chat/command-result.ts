@@ -1,4 +1,4 @@
-import type { ItemOf } from './rows/row';
+import type { ItemOf } from './rows';
 
 /** A command's output, apart from what Greenroom says about it. */
 export interface CommandResult {

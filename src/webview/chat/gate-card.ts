@@ -1,10 +1,8 @@
 import type { GateView } from '../../extension/modules/chat/backend/workspace/views';
 import type { GateAnswer } from '../../extension/modules/chat/ui/chat/protocol';
-import { button, element, icon } from '../dom';
-import { commandLine } from '../command-line';
 import { forgetComment, keepComment } from '../comment-drafts';
-import { post } from './host';
-import { taskLink } from './task-link';
+import { button, commandLine, element, icon } from '../dom';
+import { post, taskLink } from './host';
 
 /** A click that comes sooner than this was aimed at whatever was there before. */
 const armingMs = 700;

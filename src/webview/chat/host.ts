@@ -1,5 +1,5 @@
-import type { Action, PageMessage } from '../../extension/modules/chat/ui/chat/protocol';
-import type { Bookmark } from './bookmark';
+import type { Action, PageMessage, TaskAction } from '../../extension/modules/chat/ui/chat/protocol';
+import { button } from '../dom';
 
 interface SavedState {
   readonly session: string;
@@ -33,4 +33,24 @@ export function loadBookmark(session: string): Bookmark | undefined {
 /** Keeps the user's place while the view is hidden and over a reload. */
 export function saveBookmark(session: string, bookmark: Bookmark): void {
   editor.setState({ session, bookmark });
+}
+
+/** A link to a task's card or to its changes. */
+export function taskLink(action: TaskAction, task: string, label: string): HTMLButtonElement {
+  return button('link', () => post({ type: 'act-on-task', action, task }), label);
+}
+
+/** A point in the conversation: a row, and how far its top lies below the top of the view. */
+export interface Anchor {
+  readonly id: string;
+  readonly offset: number;
+  /** The place in the session around which the row can be read again. */
+  readonly near?: string;
+}
+
+/** What it takes to show a conversation as the user left it. */
+interface Bookmark {
+  /** Absent at the end. */
+  readonly anchor?: Anchor;
+  readonly unfolded: readonly string[];
 }

@@ -1,14 +1,9 @@
 import '@vscode/codicons/dist/codicon.css';
 import '../controls.css';
-import './styles/layout.css';
-import './styles/rows.css';
-import './styles/markdown.css';
-import './styles/footer.css';
-import './styles/commands.css';
-import './styles/slash-menu.css';
-import './styles/small-view.css';
+import './transcript.css';
+import './footer.css';
 import type { HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
-import { listen } from '../listen';
+import { listen } from '../dom';
 import { Chat } from './chat';
 import { post } from './host';
 

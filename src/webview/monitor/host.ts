@@ -1,4 +1,4 @@
-import type { PageMessage } from '../../extension/modules/chat/ui/monitor/protocol';
+import type { PageMessage } from '../../extension/modules/chat/ui/tasks/protocol';
 
 /** What outlives the page, which is thrown away while it is hidden and at a reload. */
 interface SavedState {

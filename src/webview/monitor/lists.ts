@@ -6,10 +6,10 @@ import type {
   TaskStage,
   TaskView,
 } from '../../extension/modules/chat/backend/workspace/views';
-import { counted, usageInFull, usageInShort } from '../wording';
 import { element, icon } from '../dom';
-import { requestButton, requestIcon } from './requests';
-import { durationOf, dateAndTime, progress, somePaths, taskNames } from './wording';
+import { counted, usageInFull, usageInShort } from '../session-summary';
+import { requestButton, requestIcon } from './controls';
+import { dateAndTime, durationOf, progress, somePaths, taskNames } from './summaries';
 
 const phaseLooks: Record<PhaseView['status'], { readonly icon: string; readonly name: string }> = {
   pending: { icon: 'circle-large-outline', name: 'Pending' },

@@ -1,11 +1,9 @@
 import '@vscode/codicons/dist/codicon.css';
 import '../controls.css';
-import './styles/layout.css';
-import './styles/gates.css';
-import './styles/timeline.css';
-import './styles/lists.css';
-import type { HostMessage } from '../../extension/modules/chat/ui/monitor/protocol';
-import { listen } from '../listen';
+import './monitor.css';
+import './timeline.css';
+import type { HostMessage } from '../../extension/modules/chat/ui/tasks/protocol';
+import { listen } from '../dom';
 import { post } from './host';
 import { Monitor } from './monitor';
 

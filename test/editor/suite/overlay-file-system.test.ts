@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { openDocumentOf } from '../../../src/extension/modules/chat/ui/files/tabs';
-import { overlayUri, stagedPathOf } from '../../../src/extension/modules/chat/ui/files/uris';
+import { openDocumentOf } from '../../../src/extension/modules/chat/ui/review/tabs';
+import { overlayUri, stagedPathOf } from '../../../src/extension/modules/chat/ui/review/uris';
 import { until } from '../harness/until';
 import { act, folder, numbered, run, stage, withoutAutoSave } from './sessions';
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { stagedPathOf } from '../../../src/extension/modules/chat/ui/files/uris';
+import { stagedPathOf } from '../../../src/extension/modules/chat/ui/review/uris';
 import { writeTree, type Node } from '../../support/folders';
 import { until } from '../harness/until';
 import { requests, responses } from './editor-model';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { nearScreen } from '../../../../src/extension/modules/chat/ui/review/near-screen';
+import { nearScreen } from '../../../../src/extension/modules/chat/ui/review/review-text';
 
 describe("a review's painted lines", () => {
   it('cover the screen and at most 300 more on each side, however far down it is', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { EventEmitter, once } from 'node:events';
-import { DoublePressGuard } from '../../../../src/extension/modules/chat/ui/review/pace';
+import { DoublePressGuard } from '../../../../src/extension/modules/chat/ui/review/review-order';
 
 describe('the pace of decisions', () => {
   it('drops a press during a decision and during the glance after it', async () => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, messageOf } from '../backend';
-import { literal } from './wording';
+import { literal } from './row-text';
 
 /** A button on a notification, and the command that it runs. */
 export interface NotificationButton {

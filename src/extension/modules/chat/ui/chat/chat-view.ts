@@ -1,16 +1,22 @@
 import * as vscode from 'vscode';
 import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
-import { loadPage } from '../load-page';
+import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
-import { DisposableOwner } from '../owner';
-import { keepsNothing } from '../stores/store-setting';
+import { keepsNothing } from '../settings/user-settings';
+import { loadPage } from '../webview-page';
 import type { WindowContext } from '../window-context';
-import { runAction, runActionAt, runActionOnTask } from './actions';
-import { Composer } from './composer';
-import { pickFile } from './editor-attachments';
-import { pageMessageSchema, type Availability, type HostMessage, type PageMessage } from './protocol';
+import { Composer, pickFile } from './composer';
+import {
+  pageMessageSchema,
+  type Action,
+  type Availability,
+  type HostMessage,
+  type PageMessage,
+  type PlaceAction,
+  type SlashCommand,
+  type TaskAction,
+} from './protocol';
 import { SessionFeed, type RevealOptions } from './session-feed';
-import { slashCommands } from './slash-commands';
 
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
 export class ChatView extends DisposableOwner implements vscode.WebviewViewProvider {
@@ -244,4 +250,61 @@ function availabilityOf({ state }: WindowContext): Availability {
     case 'open':
       return state.trusted ? { kind: 'ready', keepsNothing: keepsNothing(state) } : { kind: 'untrusted' };
   }
+}
+
+/** Runs the command that a button of the page stands for. */
+function runAction(action: Action, session: string | undefined): Thenable<unknown> {
+  const run = vscode.commands.executeCommand;
+  const target = { session };
+  switch (action) {
+    case 'resume':
+      return run('greenroom.resumeSession', target);
+    case 'stop':
+      return run('greenroom.stop', target);
+    case 'review':
+      return run('greenroom.reviewChanges', target);
+    case 'open-monitor':
+      return run('greenroom.openMonitor', target);
+    case 'open-supervisor':
+      return run('greenroom.openSupervisor', target);
+    case 'choose-model':
+      return run('greenroom.chooseModel');
+    case 'check-store':
+      return run('greenroom.checkStore');
+    case 'choose-store':
+      return run('greenroom.chooseStore');
+    case 'try-demo':
+      return run('greenroom.tryDemo');
+    case 'getting-started':
+      return run('greenroom.gettingStarted');
+    case 'open-folder':
+      return run('vscode.openFolder');
+    case 'manage-trust':
+      return run('workbench.trust.manage');
+  }
+}
+
+/** Runs the command that a button of the row at `place` stands for. */
+function runActionAt(action: PlaceAction, session: string | undefined, place: string): Thenable<unknown> {
+  const command = {
+    fork: 'greenroom.forkSession',
+    'show-request': 'greenroom.showRequest',
+    'put-back': 'greenroom.undoCommand',
+  }[action];
+  return vscode.commands.executeCommand(command, { session, place });
+}
+
+/** Runs the command that a link to one of the session's tasks stands for. */
+function runActionOnTask(action: TaskAction, session: string | undefined, task: string): Thenable<unknown> {
+  const command = { open: 'greenroom.openTask', review: 'greenroom.reviewTask' }[action];
+  return vscode.commands.executeCommand(command, { session, task });
+}
+
+/** The project's templates as the page offers them. One that can't be used says why. */
+async function slashCommands({ project }: Workspace): Promise<SlashCommand[]> {
+  return (await project.templates()).map(({ name, usage, description, problem }) => ({
+    name,
+    usage,
+    description: problem ?? description ?? '',
+  }));
 }

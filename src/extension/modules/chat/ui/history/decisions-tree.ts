@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import { hasCode, type DecisionFilter } from '../../backend';
-import { DisposableOwner } from '../owner';
-import { setContextKey } from '../set-key';
-import type { TreeNode } from '../tree/nodes/tree-node';
-import { Paging } from '../tree/paging';
-import type { EditorWindow } from '../window/editor-window';
-import type { StagedChanges } from '../window/staged-changes';
-import { decisionLooks } from './decision-looks';
-import { DecisionNode } from './decision-node';
+import { hasCode, type DecisionFilter, type DecisionView } from '../../backend';
+import { setContextKey } from '../context-keys';
+import { DisposableOwner } from '../disposable-owner';
+import type { StagedChanges } from '../review/staged-changes';
+import { age, oneLine } from '../row-text';
+import { Paging } from '../sessions/paging';
+import type { TreeNode, TreeRow } from '../sessions/tree-rows';
+import type { EditorWindow } from '../window';
 
 /** A filter, with the title of the session that it names. */
 export type ShownFilter = Pick<DecisionFilter, 'kind' | 'session' | 'words'> & { readonly title?: string };
@@ -61,4 +60,49 @@ export class DecisionsTree extends DisposableOwner implements vscode.TreeDataPro
       throw error;
     }
   }
+}
+
+/** How each kind of decision is shown. */
+export const decisionLooks = {
+  decision: { name: 'Decided', plural: "The agent's decisions", icon: 'law' },
+  approval: { name: 'Approved', plural: 'Approvals', icon: 'check' },
+  denial: { name: 'Denied', plural: 'Denials', icon: 'circle-slash' },
+  rejection: { name: 'Rejected', plural: 'Rejected changes', icon: 'discard' },
+} as const satisfies Record<DecisionView['kind'], object>;
+
+/** A choice by the agent or by a person. */
+class DecisionNode implements TreeNode {
+  constructor(private readonly view: DecisionView) {}
+
+  item(): TreeRow {
+    const { view } = this;
+    const { session, place, subject, title, by, at } = view;
+    const { name, icon } = decisionLooks[view.kind];
+    const choice = view.kind === 'decision' ? [view.choice, view.agent] : [`${name} by ${by}`];
+    const when = new Date(at).toLocaleString(vscode.env.language);
+    return {
+      id: `decision ${session} ${place}`,
+      label: oneLine(subject),
+      description: oneLine([...choice, age(at)].filter(Boolean).join(' · ')),
+      tooltip: [subject, ...groundsOf(view), `${name} by ${by} in "${title}", ${when}`].join('\n'),
+      accessibilityInformation: { label: `${oneLine(subject)}, ${name} by ${by}, ${age(at)}` },
+      iconPath: new vscode.ThemeIcon(icon),
+      command: {
+        title: 'Show in Conversation',
+        command: 'greenroom.showPlace',
+        arguments: [{ session, place, kind: view.kind }],
+      },
+    };
+  }
+}
+
+/** What was chosen and why, a line each. */
+function groundsOf(decision: DecisionView): string[] {
+  if (decision.kind !== 'decision') return decision.comment ? [`Comment: ${decision.comment}`] : [];
+  const { choice, reasoning, alternatives } = decision;
+  return [
+    `Choice: ${choice}`,
+    ...(reasoning === '' ? [] : [`Reasoning: ${reasoning}`]),
+    ...alternatives.map((text) => `Alternative: ${text}`),
+  ];
 }

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, messageOf, type FileText } from '../../backend';
-import { closeTabs, saveDocuments } from '../files/tabs';
-import { overlayScheme, overlayUri, stagedPathOf, versionOf, type StagedPath } from '../files/uris';
-import { DisposableOwner } from '../owner';
-import type { EditorWindow } from '../window/editor-window';
+import { DisposableOwner } from '../disposable-owner';
+import type { EditorWindow } from '../window';
 import { MergeDrafts } from './merge-drafts';
+import { closeTabs, saveDocuments } from './tabs';
+import { overlayScheme, overlayUri, stagedPathOf, versionOf, type StagedPath } from './uris';
 
 /** Merging a conflict by hand. A save, by the user or by auto-save, only keeps a draft. Finish Merge resolves it. */
 export class HandMerges extends DisposableOwner implements vscode.CodeLensProvider {

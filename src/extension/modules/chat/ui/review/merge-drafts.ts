@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import type { StagedPath } from '../files/uris';
+import type { StagedPath } from './uris';
 
 const draftSchema = z.object({
   text: z.string(),

@@ -1,15 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { hasCode, messageOf, type ReviewDocument } from '../../backend';
-import { closeTabs, openDocumentOf, shownUris } from '../files/tabs';
-import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from '../files/uris';
-import { DisposableOwner } from '../owner';
+import { DisposableOwner } from '../disposable-owner';
 import { Queue } from '../queue';
-import type { EditorWindow } from '../window/editor-window';
-import type { StagedChanges } from '../window/staged-changes';
-import { withBothSides } from './conflict-review';
-import { useAliasLanguage } from './review-languages';
-import { reviewText } from './review-text';
+import type { EditorWindow } from '../window';
+import { reviewText, withBothSides } from './review-text';
+import type { StagedChanges } from './staged-changes';
+import { closeTabs, openDocumentOf, shownUris } from './tabs';
+import { reviewScheme, reviewUri, stagedPathOf, type StagedPath } from './uris';
 
 /** The longest that opening a review waits for the editor to take its new text. */
 const patienceMs = 30_000;
@@ -177,4 +175,14 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
 function showTheSame(one: Loaded | undefined, other: Loaded | undefined): boolean {
   const shownOf = (loaded: Loaded | undefined): unknown => loaded && { ...loaded.review, lines: loaded.text };
   return isDeepStrictEqual(shownOf(one), shownOf(other));
+}
+
+/**
+ * Moves a review to the alias of its language, where the manifest has one. A review holds old and new lines together,
+ * so its real language would find syntax errors in it. An alias has the colours and nothing else.
+ */
+async function useAliasLanguage(document: vscode.TextDocument): Promise<void> {
+  const alias = `greenroom-${document.languageId}`;
+  const languages = await vscode.languages.getLanguages();
+  if (languages.includes(alias) && !document.isClosed) await vscode.languages.setTextDocumentLanguage(document, alias);
 }

@@ -1,4 +1,5 @@
 /* The order in which a review visits changes. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReviewDocument, StagedFileView } from '../../backend';
 
 /** Which way to go. */
@@ -53,4 +54,26 @@ export function reopenedBy(
     if (hunk) return { path, hunk: hunk.id };
   }
   return undefined;
+}
+
+/** About the time that it takes to notice that another change is on screen. */
+const glanceMs = 300;
+
+/** Lets one decision through at a time, with a glance between two, so that a double press decides one hunk. */
+export class DoublePressGuard {
+  private busy = false;
+
+  constructor(private readonly pause: () => Promise<void> = () => sleep(glanceMs)) {}
+
+  /** Runs `decide`, unless the last decision is under way or only just over. Resolves when the next may start. */
+  async run(decide: () => Promise<void>): Promise<void> {
+    if (this.busy) return;
+    this.busy = true;
+    try {
+      await decide();
+      await this.pause();
+    } finally {
+      this.busy = false;
+    }
+  }
 }

@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
 import type { ReviewDocument, ReviewLine } from '../../backend';
-import { stagedPathOf, type StagedPath } from '../files/uris';
-import { DisposableOwner } from '../owner';
-import { nearScreen } from './near-screen';
-import type { ReviewDocuments } from './review-documents';
+import { DisposableOwner } from '../disposable-owner';
+import { lineCounts, literal } from '../row-text';
+import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
-import { reviewStyles } from './review-styles';
-import { marginOf, numberWidth } from './review-text';
+import { conflictLine, marginOf, nearScreen, numberWidth } from './review-text';
+import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 type Style = keyof typeof reviewStyles;
 
@@ -93,4 +92,102 @@ function takeBackLink({ session }: StagedPath, hunk: PlacedHunk): vscode.Markdow
   );
   text.isTrusted = vscode.workspace.isTrusted && { enabledCommands: [command] };
   return text;
+}
+
+const color = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id);
+
+/** How each part of a review is drawn, in the theme's own diff colours. */
+const reviewStyles = {
+  removedLines: {
+    isWholeLine: true,
+    backgroundColor: color('diffEditor.removedLineBackground'),
+    ...outline('diffEditor.removedTextBorder', 'dashed'),
+    overviewRulerColor: color('editorOverviewRuler.deletedForeground'),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+  },
+  addedLines: {
+    isWholeLine: true,
+    backgroundColor: color('diffEditor.insertedLineBackground'),
+    ...outline('diffEditor.insertedTextBorder', 'dashed'),
+    overviewRulerColor: color('editorOverviewRuler.addedForeground'),
+    overviewRulerLane: vscode.OverviewRulerLane.Right,
+  },
+  removedWords: {
+    backgroundColor: color('diffEditor.removedTextBackground'),
+    ...outline('diffEditor.removedTextBorder', 'solid'),
+  },
+  addedWords: {
+    backgroundColor: color('diffEditor.insertedTextBackground'),
+    ...outline('diffEditor.insertedTextBorder', 'solid'),
+  },
+  notes: { fontStyle: 'italic', color: color('descriptionForeground') },
+  accepted: { isWholeLine: true, ...leftBorder('editorGutter.addedBackground') },
+  /** The hunk that the keys decide. */
+  current: { isWholeLine: true, ...leftBorder('focusBorder') },
+  margins: { before: { color: color('editorLineNumber.foreground'), margin: '0 1ch 0 1ch' } },
+} satisfies Record<string, vscode.DecorationRenderOptions>;
+
+function leftBorder(id: string): vscode.DecorationRenderOptions {
+  return { borderColor: color(id), borderStyle: 'solid', borderWidth: '0 0 0 2px' };
+}
+
+/** High-contrast themes have these colours in place of backgrounds. Most others leave them transparent. */
+function outline(id: string, outlineStyle: 'dashed' | 'solid'): vscode.DecorationRenderOptions {
+  return { outlineColor: color(id), outlineStyle, outlineWidth: '1px' };
+}
+
+const modifier = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
+
+/** Accept and Reject above each pending hunk. A lens carries its hunk's id, so a stale one can decide no other. */
+export class ReviewLenses extends DisposableOwner implements vscode.CodeLensProvider {
+  readonly onDidChangeCodeLenses: vscode.Event<void>;
+
+  constructor(private readonly documents: ReviewDocuments) {
+    super();
+    this.onDidChangeCodeLenses = documents.onDidUpdate;
+    this.own(vscode.languages.registerCodeLensProvider({ scheme: reviewScheme }, this));
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    const [place, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
+    if (!place || !review || !vscode.workspace.isTrusted) return [];
+    return review.conflict === undefined ? hunkLenses(place, review) : conflictLenses(place, review, review.conflict);
+  }
+}
+
+function hunkLenses(place: StagedPath, { hunks, ofAgent }: FileReview): vscode.CodeLens[] {
+  return hunks.flatMap((hunk, index) => {
+    if (hunk.state !== 'pending') return [];
+    const target = [{ ...place, hunks: [hunk.id] }];
+    const accept = {
+      title: '$(check)Accept',
+      command: 'greenroom.acceptChange',
+      arguments: target,
+      tooltip: `${modifier}+Enter`,
+    };
+    return lensesAt(hunk.start, [
+      ...(ofAgent ? [] : [accept]),
+      {
+        title: '$(discard)Reject',
+        command: 'greenroom.rejectChange',
+        arguments: target,
+        tooltip: `${modifier}+Backspace, or with Shift to tell the agent why`,
+      },
+      { title: `${index + 1} of ${hunks.length} · ${lineCounts(hunk)}`, command: '' },
+    ]);
+  });
+}
+
+function conflictLenses(place: StagedPath, review: FileReview, conflict: string): vscode.CodeLens[] {
+  const ways = [
+    { title: 'Keep Mine', command: 'greenroom.keepMine', arguments: [place] },
+    { title: "Keep the Agent's", command: 'greenroom.keepAgents', arguments: [place] },
+    { title: 'Merge by Hand', command: 'greenroom.mergeByHand', arguments: [place] },
+  ];
+  const warning = { title: `$(warning)Conflict: ${literal(conflict)}`, command: '' };
+  return lensesAt(conflictLine(review), [...(review.ofAgent ? [] : ways), warning]);
+}
+
+function lensesAt(line: number, commands: readonly vscode.Command[]): vscode.CodeLens[] {
+  return commands.map((command) => new vscode.CodeLens(new vscode.Range(line, 0, line, 0), command));
 }

@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import type { AgentView, ReviewView } from '../../backend';
-import { reviewScheme } from '../files/uris';
-import { DisposableOwner } from '../owner';
-import { setContextKey } from '../set-key';
-import type { EditorWindow } from '../window/editor-window';
-import type { StagedChanges } from '../window/staged-changes';
-import { oneLine } from '../wording';
-import { progressOf, progressOfTask } from './review-progress';
-import { verificationLooks } from './verification';
+import type { AgentView, ReviewView, VerificationView, Workspace } from '../../backend';
+import { setContextKey } from '../context-keys';
+import { DisposableOwner } from '../disposable-owner';
+import type { NotificationButton } from '../notifications';
+import { counted, literal, oneLine } from '../row-text';
+import type { EditorWindow } from '../window';
+import type { StagedChanges } from './staged-changes';
+import { reviewScheme } from './uris';
 
 const mostTitleCharacters = 24;
 
@@ -98,4 +97,72 @@ function keyHint(): string {
   const local = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
   const modifier = vscode.env.remoteName === undefined ? local : 'Ctrl/Cmd';
   return `$(keyboard) ${modifier}+Enter accepts, ${modifier}+Backspace rejects`;
+}
+
+/** How far a review has come, and the command that takes it further. */
+export interface ReviewProgress {
+  readonly icon: string;
+  readonly text: string;
+  readonly tooltip: string;
+  readonly command: 'greenroom.reviewChanges' | 'greenroom.resolveConflict' | 'greenroom.flush' | 'greenroom.openTask';
+}
+
+/** What the status bar says about an agent's changes, which are approved with their task and never flushed. */
+function progressOfTask({ pending }: ReviewView, { task }: AgentView): ReviewProgress {
+  const text = `Task ${task} · ${counted(pending, 'change')}`;
+  return { icon: 'tasklist', text, tooltip: 'Open Task', command: 'greenroom.openTask' };
+}
+
+/** What the status bar says about `review`. Undefined with nothing staged. */
+function progressOf({ files, pending, accepted, rejected }: ReviewView): ReviewProgress | undefined {
+  if (files.length === 0) return undefined;
+  const text = `${accepted + rejected} of ${accepted + rejected + pending} reviewed`;
+  const conflicts = files.filter((file) => file.conflict !== undefined).length;
+  if (conflicts > 0) {
+    const withConflicts = `${text} · ${counted(conflicts, 'conflict')}`;
+    return { icon: 'warning', text: withConflicts, tooltip: 'Resolve Conflict', command: 'greenroom.resolveConflict' };
+  }
+  if (pending > 0)
+    return { icon: 'checklist', text, tooltip: 'Review Staged Changes', command: 'greenroom.reviewChanges' };
+  return { icon: 'check-all', text: `${text} · Flush`, tooltip: 'Flush Accepted Changes', command: 'greenroom.flush' };
+}
+
+/** How each state of a check is shown. */
+export const verificationLooks = {
+  passed: { text: 'Verify passed', icon: 'pass', color: 'testing.iconPassed' },
+  failed: { text: 'Verify failed', icon: 'error', color: 'testing.iconFailed' },
+  'out-of-date': { text: 'Verify out of date', icon: 'history', color: 'testing.iconQueued' },
+} as const satisfies Record<VerificationView['state'], object>;
+
+/** Does `work`, which verifies `session`, in a notification that shows the check's last line and can stop it. */
+export async function whileVerifying<Result>(
+  window: EditorWindow,
+  { flushes }: Workspace,
+  session: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: 'Verifying the accepted changes',
+    cancellable: true,
+  };
+  return vscode.window.withProgress(options, async (progress, cancellation) => {
+    const listeners = vscode.Disposable.from(
+      cancellation.onCancellationRequested(() => flushes.stopVerifying(session)),
+      window.onDidReceive((event) => {
+        const line = event.type === 'verifying' && event.session === session && event.text.trim().split('\n').at(-1);
+        if (line) progress.report({ message: literal(line.slice(0, 200)) });
+      }),
+    );
+    try {
+      return await work();
+    } finally {
+      listeners.dispose();
+    }
+  });
+}
+
+/** The button that shows what a session's last check printed. */
+export function showVerification(session: string): NotificationButton {
+  return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
 }

@@ -19,3 +19,34 @@ export function marginOf(line: ReviewLine, width: number, accepted: boolean): st
   const numbers = [line.oldNumber, line.newNumber].map((number) => String(number ?? '').padStart(width));
   return `${numbers.join(' ')} ${(accepted ? '✓' : signs[line.kind]).padEnd(1)}`.replaceAll(' ', '\u00a0');
 }
+
+/** Whole blocks are painted, so that scrolling within one paints nothing. */
+const blockLines = 150;
+
+/** The lines to paint while `top` to `bottom` are on screen: their blocks and one on each side, up to but not `to`. */
+export function nearScreen(top: number, bottom: number): { from: number; to: number } {
+  return {
+    from: Math.max(0, Math.floor(top / blockLines) - 1) * blockLines,
+    to: (Math.floor(bottom / blockLines) + 2) * blockLines,
+  };
+}
+
+const marker = '<<<<<<< ';
+
+/**
+ * A conflict's review with both sides in it, from the `merged` text that marks where they collide. A conflict that has
+ * no such lines, as when one side deleted the file, keeps its `review`.
+ */
+export function withBothSides(review: ReviewDocument, merged: string): ReviewDocument {
+  const texts = merged.replace(/\r?\n$/, '').split(/\r?\n/);
+  if (!texts.some((text) => text.startsWith(marker))) return review;
+  return { ...review, hunks: [], lines: texts.map((text, index) => ({ kind: 'context', text, newNumber: index + 1 })) };
+}
+
+/** The line at which a conflict is first seen. */
+export function conflictLine({ lines }: ReviewDocument): number {
+  return Math.max(
+    0,
+    lines.findIndex(({ text }) => text.startsWith(marker)),
+  );
+}

@@ -1,10 +1,14 @@
 import * as vscode from 'vscode';
-import type { StagedPath } from '../files/uris';
+import { messageOf } from '../../backend';
+import { DisposableOwner } from '../disposable-owner';
 import { notify } from '../notifications';
-import type { StagedChanges } from '../window/staged-changes';
-import { conflictLine } from './conflict-review';
+import type { EditorWindow } from '../window';
 import type { ReviewDocuments, ShownReview } from './review-documents';
 import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
+import { conflictLine } from './review-text';
+import type { StagedChanges } from './staged-changes';
+import { shownUris } from './tabs';
+import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 interface EnterOptions {
   readonly direction?: Direction;
@@ -85,4 +89,39 @@ function moveTo({ editor }: ShownReview, line: number): void {
   // The line above and a few below bring the lens and some of the change along.
   const around = new vscode.Range(Math.max(0, line - 1), 0, line + 5, 0);
   editor.revealRange(around, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+}
+
+const reviewKey = 'activeReview';
+
+/** Brings back the review that was in front before a reload, as the editor restores only the tabs of files. */
+export class ReviewRestorer extends DisposableOwner {
+  private toRestore: StagedPath | undefined;
+
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly walk: ReviewWalk,
+  ) {
+    super();
+    this.toRestore = window.memory.get(reviewKey);
+    this.own(window.connection.onDidChange(() => this.restore()));
+    this.own(
+      vscode.window.onDidChangeActiveTextEditor((editor) => {
+        const uri = editor?.document.uri;
+        return window.memory.update(reviewKey, uri?.scheme === reviewScheme ? stagedPathOf(uri) : undefined);
+      }),
+    );
+  }
+
+  private async restore(): Promise<void> {
+    const place = this.toRestore;
+    if (!place || this.window.state.kind !== 'open') return;
+    this.toRestore = undefined;
+    // When only the extension host restarts, the tab is still there.
+    if (shownUris().some((uri) => uri.scheme === reviewScheme)) return;
+    try {
+      await this.walk.enter(place, { preserveFocus: true });
+    } catch (error) {
+      this.window.log.warn(`Couldn't reopen the review of ${place.path}: ${messageOf(error)}`);
+    }
+  }
 }

@@ -1,0 +1,154 @@
+import * as vscode from 'vscode';
+import type { SessionView, StagedFileView } from '../backend';
+import type { Target } from './commands';
+import { notify } from './notifications';
+import type { StagedChanges } from './review/staged-changes';
+import { stagedPathOf, type StagedPath } from './review/uris';
+import { age, lineCounts, literal } from './row-text';
+import type { EditorWindow } from './window';
+
+/** What a command needs, and how to ask for it. */
+export interface PickOptions<View> {
+  readonly fits?: (view: View) => boolean;
+  readonly question: string;
+  /** What to say if nothing fits. */
+  readonly none: string;
+  /** Asks even if only one fits. */
+  readonly alwaysAsk?: boolean;
+  /** The command writes the user's files, so it asks unless one session fits and no other is on screen. */
+  readonly writes?: boolean;
+  /** The session of a worker or a reviewer will do, if it is in focus. */
+  readonly forAgents?: boolean;
+  /** Another program's session will do, though Greenroom can't work in it. */
+  readonly anySource?: boolean;
+}
+
+/** Finds what a command is meant for: what it was invoked on, else what is in focus, else the user's pick. */
+export class Picker {
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly changes: StagedChanges,
+  ) {}
+
+  /** Undefined if no session fits or the user backs out. */
+  async session(target: Target, need: PickOptions<SessionView>): Promise<string | undefined> {
+    if (target.session !== undefined) return target.session;
+    if (target.unknownRow) return this.anySession({ ...need, alwaysAsk: true });
+    if (need.writes) return this.sessionToWrite(need);
+    const { sessions } = await this.window.workspace();
+    const inFocus = this.window.sessionInFocus;
+    if (inFocus === undefined) return this.anySession(need);
+    const view = await sessions.get(inFocus);
+    // The user is looking at an agent's work, so no other session may be assumed.
+    if (view.agent && !need.forAgents) return this.anySession({ ...need, alwaysAsk: true });
+    if (!suits(view, need)) return this.anySession({ ...need, alwaysAsk: true });
+    if (!fits(view, need)) return this.anySession(need);
+    const shown = this.window.session;
+    if (view.agent || shown === undefined || shown === inFocus) return inFocus;
+    // The editor shows one session, and the chat another.
+    const other = await sessions.get(shown);
+    return !other.agent && suits(other, need) && fits(other, need) ? this.choose([view, other], need) : inFocus;
+  }
+
+  /** Like `session`, whatever is in focus. */
+  async anySession(need: PickOptions<SessionView>): Promise<string | undefined> {
+    return this.choose(await this.suiting(need), need);
+  }
+
+  /** A session that has staged changes. */
+  stagedSession(
+    target: Target,
+    { forAgents, writes }: Pick<PickOptions<SessionView>, 'forAgents' | 'writes'> = {},
+  ): Promise<string | undefined> {
+    return this.session(target, {
+      forAgents,
+      writes,
+      fits: (view) => view.stagedFiles > 0,
+      question: writes ? "Flush which session's changes?" : "Which session's changes?",
+      none: 'There are no staged changes.',
+    });
+  }
+
+  /** Undefined if no staged file fits or the user backs out. */
+  async file(
+    target: Target,
+    need: PickOptions<StagedFileView>,
+  ): Promise<{ readonly session: string; readonly file: StagedFileView } | undefined> {
+    const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
+    const session = await this.stagedSession(await this.withSessionOf(active, target, need), need);
+    if (session === undefined) return undefined;
+    const { files } = await this.changes.get(session);
+    const fitting = files.filter((file) => fits(file, need));
+    const inFocus = fitting.filter(
+      ({ path }) => !target.unknownRow && active?.session === session && path === active.path,
+    );
+    const named = fitting.filter(({ path }) => path === target.path);
+    const candidates = target.path !== undefined ? named : inFocus.length > 0 ? inFocus : fitting;
+    const file = await pick(candidates, need, (view) => ({ label: view.path, description: lineCounts(view) }));
+    return file && { session, file };
+  }
+
+  /** A command for a file means the staged file in the editor, whichever session the chat shows. */
+  private async withSessionOf(
+    active: StagedPath | undefined,
+    target: Target,
+    need: PickOptions<StagedFileView>,
+  ): Promise<Target> {
+    if (!active || target.session !== undefined || target.unknownRow) return target;
+    const view = await (await this.window.workspace()).sessions.get(active.session);
+    return view.stagedFiles > 0 && (!view.agent || need.forAgents) ? { ...target, session: active.session } : target;
+  }
+
+  private async sessionToWrite(need: PickOptions<SessionView>): Promise<string | undefined> {
+    const { session: shown, sessionInFocus } = this.window;
+    const views = (await this.suiting(need)).filter((view) => fits(view, need));
+    const alwaysAsk = views.some(({ id }) => id !== shown || id !== sessionInFocus);
+    const shownFirst = views.toSorted((a, b) => Number(b.id === shown) - Number(a.id === shown));
+    return this.choose(shownFirst, { ...need, alwaysAsk });
+  }
+
+  private async suiting(need: PickOptions<SessionView>): Promise<SessionView[]> {
+    const { sessions } = await this.window.workspace();
+    return (await sessions.list()).filter((view) => suits(view, need));
+  }
+
+  private async choose(views: readonly SessionView[], need: PickOptions<SessionView>): Promise<string | undefined> {
+    const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
+    const picked = await pick(views, need, ({ id, title, source, status, stagedFiles, updatedAt }) => {
+      const facts = [source ?? `${status} · ${stagedFiles} staged`, age(updatedAt)];
+      if (id === this.window.session) facts.push('in the chat');
+      if (id === inEditor) facts.push('in the editor');
+      return { label: title, description: facts.join(' · ') };
+    });
+    return picked?.id;
+  }
+}
+
+function fits<View>(view: View, need: PickOptions<View>): boolean {
+  return need.fits?.(view) ?? true;
+}
+
+function suits({ source }: SessionView, { anySource = false }: PickOptions<SessionView>): boolean {
+  return anySource || source === undefined;
+}
+
+/** The one view that fits, or the user's pick among several. */
+export async function pick<View>(
+  views: readonly View[],
+  need: PickOptions<View>,
+  describe: (view: View) => { readonly label: string; readonly description: string },
+): Promise<View | undefined> {
+  const fitting = views.filter((view) => fits(view, need));
+  if (fitting.length === 0) notify('info', need.none);
+  if (fitting.length <= (need.alwaysAsk ? 0 : 1)) return fitting[0];
+  const items = fitting.map((view) => {
+    const { label, description } = describe(view);
+    return { view, label: literal(label), description: literal(description) };
+  });
+  return (await vscode.window.showQuickPick(items, { placeHolder: need.question, matchOnDescription: true }))?.view;
+}
+
+/** The heading of a group in a quick pick. The editor leaves it out if the group is empty. */
+export function heading(label: string): vscode.QuickPickItem {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}

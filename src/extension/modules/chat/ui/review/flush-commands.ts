@@ -1,0 +1,150 @@
+import type { Flushes, FlushOutcome, ReviewView } from '../../backend';
+import type { Commands, Target, WindowParts } from '../commands';
+import { completeStep } from '../context-keys';
+import { notify, showLog, withProgress } from '../notifications';
+import { counted, literal } from '../row-text';
+import { showVerification, verificationLooks, whileVerifying } from './review-status';
+import { saveStagedEdits } from './tabs';
+
+/** Writing accepted changes to the user's files, and taking them back. */
+export function flushCommands({ window, changes, picker }: WindowParts): Commands {
+  async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
+    const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
+    window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
+    for (const explanation of outcome.explanations) window.log.warn(explanation);
+    return outcome;
+  }
+
+  async function flush(target: Target, { all = false, verified = true } = {}): Promise<void> {
+    const workspace = await window.trustedWorkspace();
+    const session = await picker.stagedSession(target, { writes: true });
+    if (session === undefined) return;
+    const [name, argument] = [await window.nameOf(session), { session }];
+    const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
+    const edited = await saveStagedEdits(session);
+    // A saved edit is pending, so this flush would write the very text that the user has just corrected.
+    if (edited.length > 0 && !all) {
+      const without = { title: 'Flush Without It', command: 'greenroom.flush', argument };
+      const saved = `Saved your edit of ${namesOf(edited)} in ${name}.`;
+      notify('warning', `${saved} It is not accepted yet, so nothing was written.`, review, without);
+      return;
+    }
+    const hunks = all ? pendingIn(await workspace.review.get(session)) : undefined;
+    if (target.hunks && hunks?.some((id) => !target.hunks?.includes(id))) {
+      notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
+      return;
+    }
+    const settings = verified ? await window.projectSettings.inForce(workspace) : {};
+    if (!settings) return;
+    const { verify } = settings;
+    const work = (): ReturnType<Flushes['flush']> =>
+      write(`Flushing ${name}`, () => workspace.flushes.flush(session, { all, verify }));
+    const outcome = await (verify === undefined ? work() : whileVerifying(window, workspace, session, work));
+    if (outcome.unverified) {
+      const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument: { session, hunks } };
+      const message = `${verificationLooks[outcome.unverified.state].text} for ${name}. Nothing was written.`;
+      notify('warning', message, showVerification(session), anyway);
+    } else if (outcome.conflicts.length > 0) {
+      const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
+      notify('warning', `${name}: ${explain(outcome)}`, resolve);
+    } else if (outcome.written.length > 0) {
+      completeStep('flush');
+      const undo = { title: 'Undo', command: 'greenroom.undoFlush', argument: { session, flush: outcome.flush } };
+      const { pending } = await changes.get(session);
+      const left = pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '';
+      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.${left}`, undo);
+      if (outcome.advice !== undefined) notify('warning', outcome.advice);
+    } else {
+      notify('info', `No changes are accepted in ${name}, so nothing was written.`, review);
+    }
+  }
+
+  return {
+    flush: (target) => flush(target),
+    flushUnverified: (target) => flush(target, { all: target.hunks !== undefined, verified: false }),
+    acceptAllAndFlush: (target) => flush(target, { all: true }),
+
+    async undoCommand(target) {
+      const { flushes } = await window.trustedWorkspace();
+      const session = await picker.session(target, {
+        writes: true,
+        question: "Undo which session's command?",
+        none: 'There are no sessions.',
+      });
+      if (session === undefined) return;
+      const name = await window.nameOf(session);
+      const outcome = await write('Putting back your files', () => flushes.undoCommand(session, target.place));
+      if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
+      else if (outcome.written.length === 0)
+        notify('info', `Your files are as they were before that command of ${name}.`);
+      else notify('info', `Put back ${namesOf(outcome.written)}. What the command wrote there is staged in ${name}.`);
+    },
+
+    async undoFlush(target) {
+      const { flushes } = await window.trustedWorkspace();
+      const session = await picker.session(target, {
+        writes: true,
+        fits: (view) => view.undoable,
+        question: "Undo which session's last flush?",
+        none: 'There is no flush to undo.',
+      });
+      if (session === undefined) return;
+      const name = await window.nameOf(session);
+      await saveStagedEdits(session);
+      const outcome = await write(`Undoing the flush of ${name}`, () => flushes.undo(session, target.flush));
+      if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
+      else notify('info', `Undid the flush of ${namesOf(outcome.written)}. Its changes are staged again in ${name}.`);
+    },
+  };
+}
+
+function pendingIn({ files }: ReviewView): string[] {
+  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
+}
+
+function namesOf(paths: readonly string[]): string {
+  return paths.length === 1 ? paths.join() : counted(paths.length, 'file');
+}
+
+function explain({ explanations: [first = 'Nothing was written.', ...others] }: FlushOutcome): string {
+  return others.length === 0 ? first : `${first} The log names ${counted(others.length, 'more conflict')}.`;
+}
+
+/** Checking the accepted changes with the user's own command. */
+export function verifyCommands({ window, changes, picker, checkOutput }: WindowParts): Commands {
+  return {
+    async verify(target) {
+      const workspace = await window.trustedWorkspace();
+      const settings = await window.projectSettings.inForce(workspace);
+      if (!settings) return;
+      const { verify } = settings;
+      if (verify === undefined) {
+        const setIt = {
+          title: 'Open Settings',
+          command: 'workbench.action.openSettings',
+          argument: 'greenroom.verify',
+        };
+        notify('info', 'Set a command to verify with first, such as npm test.', setIt);
+        return;
+      }
+      const session = await picker.stagedSession(target);
+      if (session === undefined) return;
+      await saveStagedEdits(session);
+      const { state } = await whileVerifying(window, workspace, session, () =>
+        workspace.flushes.verify(session, verify),
+      );
+      const message = `${verificationLooks[state].text} for ${await window.nameOf(session)}.`;
+      notify(state === 'passed' ? 'info' : 'warning', message, showVerification(session));
+    },
+
+    async showVerification(target) {
+      const session = await picker.stagedSession(target);
+      if (session === undefined) return;
+      const { verification } = await changes.get(session);
+      checkOutput.replace(
+        verification ? `$ ${verification.command}\n${verification.output}\n` : 'These changes have not been verified.',
+      );
+      checkOutput.show(true);
+    },
+  };
+}

@@ -1,0 +1,319 @@
+import { posix } from 'node:path';
+import * as vscode from 'vscode';
+import type { HunkSelection, SessionView, StagedFileView } from '../../backend';
+import type { Commands, Target, WindowParts } from '../commands';
+import { completeStep } from '../context-keys';
+import { notify } from '../notifications';
+import { Queue } from '../queue';
+import { counted } from '../row-text';
+import { mergeOf } from './hand-merges';
+import { DoublePressGuard, needsReview, reopenedBy, type Direction } from './review-order';
+import { saveStagedEdits } from './tabs';
+import { overlayUri, stagedPathOf, type StagedPath } from './uris';
+
+const question = 'Open which file?';
+const none = 'There is no staged text to open.';
+const forAgents = true;
+
+/** Looking at staged changes: in the inline review, in the editor's diffs, or as files. */
+export function navigationCommands({ window, changes, picker, documents, walk }: WindowParts): Commands {
+  async function reviewChanges(target: Target): Promise<void> {
+    const session = await picker.stagedSession(target, { forAgents });
+    if (session === undefined) return;
+    window.select(session);
+    await walk.start(session);
+  }
+
+  async function step(direction: Direction): Promise<void> {
+    const shown = await documents.activeWhenCurrent();
+    return shown ? walk.step(shown, direction) : reviewChanges({});
+  }
+
+  return {
+    reviewChanges,
+    nextChange: () => step('next'),
+    previousChange: () => step('previous'),
+
+    async openChange({ session, path }) {
+      if (session === undefined || path === undefined) return reviewChanges({ session });
+      window.select(session);
+      if (await walk.enter({ session, path })) return;
+      const file = await (await window.workspace()).fileOf(path);
+      await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+    },
+
+    async openDiff(target) {
+      const picked = await picker.file(target, { fits: (file) => file.kind !== 'folder', question, none, forAgents });
+      if (picked) await openDiff(picked.session, picked.file);
+    },
+
+    async openAllDiffs(target) {
+      const session = await picker.stagedSession(target, { forAgents });
+      if (session === undefined) return;
+      const { sessions } = await window.workspace();
+      await openAllDiffs(await sessions.get(session), (await changes.get(session)).files);
+    },
+
+    async openStagedFile(target) {
+      const picked = await picker.file(target, {
+        fits: (file) => file.kind !== 'folder' && file.change !== 'deleted',
+        question,
+        none,
+        forAgents,
+      });
+      if (picked) await vscode.window.showTextDocument(overlayUri({ ...picked, path: picked.file.path }, 'staged'));
+    },
+  };
+}
+
+/** Opens the user's file and the staged one in the editor's own diff, where the staged side can be edited. */
+async function openDiff(session: string, file: StagedFileView): Promise<void> {
+  const empty = overlayUri({ session, path: file.path }, 'empty');
+  const [before = empty, after = empty] = sidesOf(session, file);
+  await vscode.commands.executeCommand('vscode.diff', before, after, `${posix.basename(file.path)} (Staged)`);
+}
+
+/** Opens all of a session's staged files in the editor's multi-file diff. */
+async function openAllDiffs(session: SessionView, files: readonly StagedFileView[]): Promise<void> {
+  const rows = files
+    .filter((file) => file.kind !== 'folder')
+    .map((file) => [overlayUri({ session: session.id, path: file.path }, 'staged'), ...sidesOf(session.id, file)]);
+  await vscode.commands.executeCommand('vscode.changes', `Staged: ${session.title}`, rows);
+}
+
+function sidesOf(session: string, { path, change }: StagedFileView): [vscode.Uri | undefined, vscode.Uri | undefined] {
+  return [
+    change === 'added' ? undefined : overlayUri({ session, path }, 'base'),
+    change === 'deleted' ? undefined : overlayUri({ session, path }, 'staged'),
+  ];
+}
+
+type Verdict = 'accept' | 'reject' | 'reject with a reason';
+
+/** Accepting and rejecting a hunk, a file or everything, and taking a step back. */
+export function decisionCommands(parts: WindowParts): Commands {
+  const pace = new DoublePressGuard();
+  const undos = new Queue();
+  const decideHunk = (verdict: Verdict, { session, path, hunks }: Target): Promise<void> =>
+    session !== undefined && hunks !== undefined
+      ? decideNamed(parts, verdict, { session, path, hunks })
+      : pace.run(() => decideAtCursor(parts, verdict));
+  return {
+    acceptChange: (target) => decideHunk('accept', target),
+    rejectChange: (target) => decideHunk('reject', target),
+    rejectWithReason: (target) => decideHunk('reject with a reason', target),
+    acceptFile: (target) => decideFile(parts, 'accept', target),
+    rejectFile: (target) => decideFile(parts, 'reject', target),
+    acceptAll: (target) => decideAll(parts, 'accept', target),
+    rejectAll: (target) => decideAll(parts, 'reject', target),
+    undoReviewStep: (target) => undos.add(() => undoStep(parts, target)),
+  };
+}
+
+/** A click leaves the page where it is, so that a second click can't land on another hunk's lens. */
+async function decideNamed(
+  parts: WindowParts,
+  verdict: Verdict,
+  { session, path, hunks }: { session: string; path?: string; hunks: string[] },
+): Promise<void> {
+  const watching = path !== undefined && isActive(parts, { session, path });
+  await decide(parts, verdict, session, { hunks });
+  if (watching) await leaveIfDone(parts, { session, path });
+}
+
+async function decideAtCursor(parts: WindowParts, verdict: Verdict): Promise<void> {
+  const shown = parts.documents.active;
+  if (!shown) {
+    // A press on text that is about to be replaced decides nothing, and moves nowhere.
+    if (!(await parts.documents.activeWhenCurrent())) await vscode.commands.executeCommand('greenroom.reviewChanges');
+    return;
+  }
+  const hunk = await parts.walk.hunkToDecide(shown);
+  if (hunk && (await decide(parts, verdict, shown.session, { hunks: [hunk.id] })) > 0) {
+    await parts.walk.continueAfter(shown, hunk.start);
+  }
+}
+
+async function decideFile(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
+  const picked = await parts.picker.file(target, {
+    fits: (file) => file.conflict === undefined,
+    forAgents: verdict !== 'accept',
+    question: 'Which file?',
+    none: 'There is nothing to decide here. A file in conflict must be resolved first.',
+  });
+  if (!picked) return;
+  const { session } = picked;
+  const place = { session, path: picked.file.path };
+  // Saving changes the file's hunks.
+  if ((await saveStagedEdits(session)).length > 0) parts.changes.refresh();
+  const file = (await parts.changes.get(session)).files.find(({ path }) => path === place.path);
+  if (!file) return;
+  const watching = isActive(parts, place);
+  // Rejecting a file that is wholly accepted takes it back.
+  const hunks = needsReview(file) ? file.hunks.filter((hunk) => hunk.state === 'pending') : file.hunks;
+  await decide(parts, verdict, session, { hunks: hunks.map((hunk) => hunk.id) });
+  const staying = file.hunks.filter((hunk) => !hunks.includes(hunk)).map((hunk) => hunk.id);
+  if (verdict === 'reject' && staying.length > 0) {
+    const name = await parts.window.nameOf(session);
+    const stay = `${counted(staying.length, 'accepted change')} ${staying.length === 1 ? 'stays' : 'stay'}`;
+    notify('info', `Rejected ${counted(hunks.length, 'change')} in ${file.path}. ${stay} staged in ${name}.`, {
+      title: 'Reject Accepted Too',
+      command: 'greenroom.rejectChange',
+      argument: { session, hunks: staying },
+    });
+  }
+  if (watching) await leaveIfDone(parts, place);
+}
+
+async function decideAll(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
+  const session = await parts.picker.stagedSession(target, { forAgents: verdict !== 'accept' });
+  if (session === undefined) return;
+  const name = await parts.window.nameOf(session);
+  const decided = await decide(parts, verdict, session, { all: true });
+  if (decided === 0) notify('info', `No changes are waiting for a decision in ${name}.`);
+  else if (verdict === 'reject')
+    notify('info', `Rejected ${counted(decided, 'change')} in ${name}. Undo Last Review Step takes that back.`);
+}
+
+async function undoStep({ window, changes, picker, walk }: WindowParts, target: Target): Promise<void> {
+  const { review } = await window.trustedWorkspace();
+  const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
+  const session = await picker.session(
+    { ...target, session: target.session ?? inEditor },
+    { forAgents: true, question: "Undo which session's last review step?", none: 'There are no sessions.' },
+  );
+  if (session === undefined) return;
+  const [name, before] = [await window.nameOf(session), await review.get(session)];
+  if (before.lastStep === undefined) {
+    notify('info', `There is no review step to undo in ${name}.`);
+    return;
+  }
+  const step = await review.undo(session).finally(() => changes.refresh());
+  notify('info', `Undid ${step}, in ${name}.`);
+  const reopened = reopenedBy(before.files, (await changes.get(session)).files);
+  if (reopened) await walk.enter({ session, path: reopened.path }, { hunk: reopened.hunk });
+}
+
+/** Returns how many hunks were decided. */
+async function decide(
+  parts: WindowParts,
+  verdict: Verdict,
+  session: string,
+  selection: HunkSelection,
+): Promise<number> {
+  const { review } = await parts.window.trustedWorkspace();
+  const reason = verdict === 'reject with a reason' ? await askReason() : '';
+  if (reason === undefined) return 0;
+  await saveStagedEdits(session);
+  const decided = await (
+    verdict === 'accept' ? review.accept(session, selection) : review.reject(session, selection, reason || undefined)
+  ).finally(() => parts.changes.refresh());
+  if (decided === 0) return 0;
+  completeStep('review');
+  await offerFlush(parts, session);
+  return decided;
+}
+
+async function askReason(): Promise<string | undefined> {
+  const reason = await vscode.window.showInputBox({
+    prompt: 'The agent reads this with your next message.',
+    placeHolder: 'Why reject this change?',
+    ignoreFocusOut: true,
+  });
+  return reason?.trim();
+}
+
+async function offerFlush({ window, changes }: WindowParts, session: string): Promise<void> {
+  const { files, accepted } = await changes.get(session);
+  if (accepted === 0 || files.some(needsReview)) return;
+  if ((await (await window.workspace()).sessions.get(session)).agent) return;
+  const name = await window.nameOf(session);
+  notify('info', `The review is done. Write ${counted(accepted, 'accepted change')} of ${name} to your files?`, {
+    title: 'Flush',
+    command: 'greenroom.flush',
+    argument: { session },
+  });
+}
+
+function isActive({ documents: { active } }: WindowParts, place: StagedPath): boolean {
+  return active?.session === place.session && active.path === place.path;
+}
+
+async function leaveIfDone({ changes, walk }: WindowParts, place: StagedPath): Promise<void> {
+  const { files } = await changes.get(place.session);
+  if (!files.some((file) => file.path === place.path && needsReview(file))) await walk.leave(place, 'next');
+}
+
+const conflictChoices = [
+  { way: 'mine', label: 'Keep Mine', detail: "Where the two collide, drop the agent's lines." },
+  { way: 'agent', label: "Keep the Agent's", detail: 'Where the two collide, stage its lines over yours for review.' },
+  {
+    way: 'hand',
+    label: 'Merge by Hand',
+    detail: 'Edit both versions between conflict markers, then choose Finish Merge.',
+  },
+] as const;
+
+type ConflictChoice = (typeof conflictChoices)[number]['way'];
+
+/** Ending a conflict between the user's changes and the staged ones. */
+export function conflictCommands({ window, changes, picker, walk, merges }: WindowParts): Commands {
+  async function resolve(target: Target, given?: ConflictChoice): Promise<void> {
+    const { review } = await window.trustedWorkspace();
+    const place = await conflictOf(target);
+    const way = place && (given ?? (await askConflictChoice(place)));
+    if (!way) return;
+    await saveStagedEdits(place.session);
+    if (way === 'hand') return merges.open(place);
+    await review.resolve(place.session, place.path, { keep: way });
+    await merges.putAside(place);
+    await showResult(place);
+  }
+
+  async function showResult(place: StagedPath): Promise<void> {
+    changes.refresh();
+    if (!(await walk.enter(place))) await walk.leave(place, 'next');
+  }
+
+  async function conflictOf(target: Target): Promise<StagedPath | undefined> {
+    const [question, none] = ['Resolve which conflict?', 'There are no conflicts.'];
+    const session = await picker.session(target, { fits: (view) => view.conflicts > 0, question, none });
+    if (session === undefined) return undefined;
+    const picked = await picker.file(
+      { ...target, session },
+      { fits: (file) => file.conflict !== undefined, question, none },
+    );
+    return picked && { session, path: picked.file.path };
+  }
+
+  return {
+    resolveConflict: (target) => resolve(target),
+    keepMine: (target) => resolve(target, 'mine'),
+    keepAgents: (target) => resolve(target, 'agent'),
+    mergeByHand: (target) => resolve(target, 'hand'),
+
+    async finishMerge(target) {
+      const place = mergeIn(target);
+      if (!place) return;
+      await merges.finish(place);
+      await showResult(place);
+    },
+
+    async discardMerge(target) {
+      const place = mergeIn(target);
+      if (place && (await merges.discard(place))) await walk.enter(place);
+    },
+  };
+}
+
+function mergeIn({ session, path }: Target): StagedPath | undefined {
+  if (session !== undefined && path !== undefined) return { session, path };
+  const place = mergeOf(vscode.window.activeTextEditor?.document.uri);
+  if (!place) notify('info', 'No merge is in front. Run Resolve Conflict, and choose Merge by Hand.');
+  return place;
+}
+
+async function askConflictChoice({ path }: StagedPath): Promise<ConflictChoice | undefined> {
+  const placeHolder = `You and the agent both changed ${path}`;
+  return (await vscode.window.showQuickPick(conflictChoices, { placeHolder }))?.way;
+}

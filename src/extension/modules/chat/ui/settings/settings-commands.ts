@@ -1,0 +1,48 @@
+import * as vscode from 'vscode';
+import type { Commands, WindowParts } from '../commands';
+import { notify } from '../notifications';
+import { chooseModel } from './choose-model';
+import { askConsent, askWithdrawal } from './project-settings';
+
+/** Choosing a model, and forgetting its key. */
+export function modelCommands({ window: { userSettings: models } }: WindowParts): Commands {
+  return {
+    chooseModel: () => chooseModel(models),
+
+    async forgetKey() {
+      const { choice } = models;
+      if (!choice || !(await models.storedKey(choice))) {
+        notify('info', 'No key is stored for the chosen model.');
+        return;
+      }
+      await models.forgetKey(choice);
+      notify('info', `Forgot the key for ${choice.baseUrl ?? choice.provider}.`);
+    },
+  };
+}
+
+/** The project's config, and the user's consent to it. */
+export function projectCommands({ window }: WindowParts): Commands {
+  return {
+    async initProject() {
+      const { project } = await window.trustedWorkspace();
+      const { file, created } = await project.init();
+      await vscode.window.showTextDocument(vscode.Uri.file(file));
+      if (created.length > 0) notify('info', `Created ${created.join(' and ')}.`);
+    },
+
+    async reviewProjectSettings() {
+      const workspace = await window.trustedWorkspace();
+      const { sensitive } = await workspace.project.settings();
+      if (!sensitive) {
+        notify('info', "This project's config sets nothing that needs your consent.");
+      } else if (!sensitive.consented) {
+        const allowed = await askConsent(sensitive);
+        if (allowed !== undefined) await window.projectSettings.answer(workspace, sensitive.hash, allowed);
+      } else if (await askWithdrawal(sensitive)) {
+        await window.projectSettings.answer(workspace, sensitive.hash, false);
+        notify('info', 'Withdrew your consent. A run that is under way keeps its settings until it ends.');
+      }
+    },
+  };
+}

@@ -1,0 +1,274 @@
+import type { TranscriptItem } from '../../extension/modules/chat/backend/workspace/views';
+import type { PlaceAction } from '../../extension/modules/chat/ui/chat/protocol';
+import { traitsOf } from '../../shared/tools';
+import { button, commandLine, element, icon, iconButton, patchChildren, setIcon, setText } from '../dom';
+import { attachmentChip } from './attachments';
+import { commandResult } from './command-result';
+import { post } from './host';
+import { renderMarkdown } from './markdown';
+
+/** The items of one kind. */
+export type ItemOf<Kind extends TranscriptItem['kind']> = Extract<TranscriptItem, { kind: Kind }>;
+
+/** The element of one item. An id never changes its kind, so a row is only ever updated with its own kind. */
+export interface Row<Item extends TranscriptItem = TranscriptItem> {
+  readonly element: HTMLElement;
+  /** The part that the user can unfold. The list remembers whether they did. */
+  readonly fold?: HTMLDetailsElement;
+  update(item: Item): void;
+}
+
+/** An empty row of the item's kind. */
+export function createRow(item: TranscriptItem): Row {
+  switch (item.kind) {
+    case 'user':
+      return userRow();
+    case 'assistant':
+      return assistantRow();
+    case 'tool':
+      return traitsOf(item.name).isCommand ? commandRow() : toolRow();
+    case 'notice':
+      return noticeRow();
+  }
+}
+
+const actionLooks = {
+  fork: { codicon: 'repo-forked', label: 'Fork from Here' },
+  'show-request': { codicon: 'json', label: 'Show Request' },
+} satisfies Partial<Record<PlaceAction, object>>;
+
+/** A response may be nothing but calls, so each call leads to its request too. */
+const actionsByKind: Record<TranscriptItem['kind'], readonly (keyof typeof actionLooks)[]> = {
+  user: ['fork'],
+  assistant: ['fork', 'show-request'],
+  tool: ['show-request'],
+  notice: [],
+};
+
+/** Gives a row its buttons, once its item is stored. They show under the pointer and with the focus. */
+export function offerActions(row: HTMLElement, item: TranscriptItem): void {
+  const { kind, place } = item;
+  // A guest's call answers no request of ours.
+  if (item.kind === 'tool' && item.agent !== undefined) return;
+  if (place === undefined || actionsByKind[kind].length === 0 || row.querySelector(':scope > .actions')) return;
+  const buttons = actionsByKind[kind].map((action) => {
+    const made = iconButton(actionLooks[action].codicon, actionLooks[action].label, () =>
+      post({ type: 'act-at', action, place }),
+    );
+    made.dataset.action = action;
+    return made;
+  });
+  row.append(element('div', { class: 'actions' }, ...buttons));
+}
+
+/** What the user said, as they typed it, with what they attached; or what one agent told another. */
+function userRow(): Row<ItemOf<'user'>> {
+  const sender = element('strong', { class: 'sender' });
+  const text = element('div', { class: 'plain-text' });
+  const chips = element('div', { class: 'chips' });
+  const queued = element('div', { class: 'mark' }, icon('watch'), 'Queued for the next step');
+  const row = element('article', { class: 'row user' }, sender, text, chips, queued);
+  return {
+    element: row,
+    update(item) {
+      row.ariaLabel = item.agent ?? 'You';
+      setText(sender, item.agent ?? '');
+      sender.hidden = item.agent === undefined;
+      setText(text, item.text);
+      patchChildren(chips, item.attachments.map(attachmentChip));
+      queued.hidden = !item.queued;
+      row.classList.toggle('queued', item.queued);
+    },
+  };
+}
+
+/** A response of the model, under its folded reasoning. */
+function assistantRow(): Row<ItemOf<'assistant'>> {
+  const heading = element('span');
+  const reasoning = new MarkdownView();
+  const summary = element('summary', { class: 'line' }, icon('lightbulb'), heading, icon('chevron-right'));
+  const fold = element('details', { class: 'reasoning' }, summary, reasoning.element);
+  const text = new MarkdownView();
+  const cut = element('div', { class: 'mark' }, icon('debug-disconnect'), 'This response was cut short');
+  const row = element('article', { class: 'row assistant', 'aria-label': 'Agent' }, fold, text.element, cut);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      setText(heading, item.state === 'streaming' && item.text === '' ? 'Reasoning…' : 'Reasoning');
+      reasoning.update(item.reasoning);
+      text.update(item.text);
+      fold.hidden = item.reasoning === '';
+      cut.hidden = item.state !== 'cut';
+      row.ariaBusy = String(item.state === 'streaming');
+    },
+  };
+}
+
+type ToolItem = ItemOf<'tool'>;
+
+/** A tool call on one line. It opens the diff if it changed a file, and otherwise unfolds its output. */
+function toolRow(): Row<ToolItem> {
+  let path: string | undefined;
+  const openChange = button('line', () => {
+    if (path !== undefined) post({ type: 'open-change', path });
+  });
+  const summary = element('summary', { class: 'line' });
+  const output = element('pre', { class: 'output', tabindex: '0' });
+  const fold = element('details', {}, summary, output);
+  const row = element('div', { class: 'row tool' }, openChange, fold);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      // A move changes two paths, and the file is now at the second.
+      path = item.changed.at(-1);
+      openChange.hidden = path === undefined;
+      fold.hidden = path !== undefined;
+      row.dataset.state = item.state;
+      if (path === undefined) {
+        const ended = item.state === 'done' || item.state === 'failed';
+        describeCall(summary, item, 'chevron-right');
+        setText(output, item.output || (ended ? 'No output.' : 'No result yet.'));
+      } else {
+        describeCall(openChange, item, 'diff', 'open the diff');
+      }
+    },
+  };
+}
+
+function describeCall(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
+  const { verb, icon: codicon } = traitsOf(item.name);
+  const state = { pending: 'not finished', running: 'running', failed: 'failed', done: undefined }[item.state];
+  line.title = line.ariaLabel = [item.agent, `${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');
+  patchChildren(line, [
+    icon({ pending: 'circle-large', running: 'loading', failed: 'error', done: codicon }[item.state]),
+    ...(item.agent === undefined ? [] : [element('bdi', { class: 'guest' }, item.agent)]),
+    element('span', { class: 'verb' }, verb),
+    element('span', { class: 'subject' }, element('bdi', { dir: 'ltr' }, item.subject)),
+    icon(trailingIcon),
+  ]);
+}
+
+const mostFiles = 8;
+const endSlackPx = 4;
+
+/** A command: its line, its output while it runs, how it ended and what it staged. It unfolds to the whole output. */
+function commandRow(): Row<ItemOf<'tool'>> {
+  const mark = icon('terminal');
+  const command = element('code');
+  const summary = element('summary', {}, mark, command, icon('chevron-right'));
+  const output = element('pre', { class: 'output', tabindex: '0' });
+  const fold = element('details', {}, summary, output);
+  const live = element('pre', { class: 'output live' });
+  const outcome = element('div', { class: 'outcome plain-text' });
+  const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the command' });
+  const row = element('div', { class: 'row command', role: 'group', 'aria-label': 'Command' });
+  row.append(fold, live, outcome, files);
+  // A command's last words say the most.
+  fold.addEventListener('toggle', () => (output.scrollTop = output.scrollHeight));
+  return {
+    element: row,
+    fold,
+    update(item) {
+      const result = commandResult(item);
+      const running = item.state === 'running';
+      const codicon = { pending: 'circle-large', running: 'loading', done: 'terminal', failed: 'error' }[item.state];
+      row.ariaBusy = String(running);
+      row.classList.toggle('may-have-run', result.mayHaveRun);
+      setIcon(mark, result.mayHaveRun ? 'warning' : codicon);
+      patchChildren(command, [commandLine(item.subject)]);
+      showFollowingEnd(output, result.printed || 'No output.');
+      setText(live, running ? result.printed.trimEnd() : '');
+      setText(outcome, result.outcome);
+      patchChildren(files, fileChips(item.changed));
+    },
+  };
+}
+
+/** Holds still for a user who has scrolled up. */
+function showFollowingEnd(output: HTMLElement, text: string): void {
+  const atEnd = output.scrollHeight - output.clientHeight - output.scrollTop <= endSlackPx;
+  setText(output, text);
+  if (atEnd) output.scrollTop = output.scrollHeight;
+}
+
+function fileChips(paths: readonly string[]): HTMLElement[] {
+  const chips: HTMLElement[] = paths.slice(0, mostFiles).map(fileChip);
+  const more = paths.length - chips.length;
+  return more > 0 ? [...chips, element('span', { class: 'mark' }, `and ${more} more`)] : chips;
+}
+
+function fileChip(path: string): HTMLElement {
+  const name = element('span', { class: 'label' }, path.slice(path.lastIndexOf('/') + 1));
+  const chip = button('chip', () => post({ type: 'open-change', path }), icon('diff'), name);
+  chip.title = chip.ariaLabel = `Staged ${path}, open the diff`;
+  return chip;
+}
+
+const topicIcons = { retry: 'history', compaction: 'fold', 'real-files': 'warning' };
+
+/** Something that happened in the session, such as a flush or an error. */
+function noticeRow(): Row<ItemOf<'notice'>> {
+  const mark = icon('info');
+  const text = element('span', { class: 'plain-text' });
+  const row = element('div', { class: 'row notice', role: 'note' }, mark, text);
+  return {
+    element: row,
+    update(item) {
+      setIcon(mark, item.topic ? topicIcons[item.topic] : item.level);
+      row.dataset.topic = item.topic ?? '';
+      setText(text, item.text);
+      const { place } = item;
+      if (item.topic === 'real-files' && place !== undefined && !row.querySelector('button')) {
+        row.append(button('secondary', () => post({ type: 'act-at', action: 'put-back', place }), 'Put Back'));
+      }
+      row.ariaLabel = item.level === 'error' ? 'Error' : 'Notice';
+    },
+  };
+}
+
+const copiedMarkMs = 1500;
+
+/** Markdown that may still be growing. */
+class MarkdownView {
+  readonly element = element('div', { class: 'markdown' });
+  private source = '';
+
+  constructor() {
+    this.element.addEventListener('click', onMarkdownClick);
+  }
+
+  update(source: string): void {
+    if (source === this.source) return;
+    this.source = source;
+    const rendered = element('template');
+    rendered.innerHTML = renderMarkdown(source);
+    patchChildren(this.element, [...rendered.content.childNodes]);
+  }
+}
+
+function onMarkdownClick(event: MouseEvent): void {
+  if (!(event.target instanceof Element)) return;
+  const link = event.target.closest('a');
+  if (link?.href) {
+    // The webview's own handler would open it too, and without asking about an unknown site.
+    event.preventDefault();
+    event.stopPropagation();
+    post({ type: 'open-link', url: link.href });
+  }
+  const copyButton = event.target.closest('.copy');
+  if (copyButton) void copyCode(copyButton);
+}
+
+async function copyCode(copyButton: Element): Promise<void> {
+  const code = copyButton.previousElementSibling?.textContent ?? '';
+  const outcome = await navigator.clipboard.writeText(code).then(
+    () => 'check',
+    () => 'error',
+  );
+  const mark = copyButton.querySelector('span');
+  if (!mark) return;
+  setIcon(mark, outcome);
+  setTimeout(() => setIcon(mark, 'copy'), copiedMarkMs);
+}

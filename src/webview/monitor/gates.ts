@@ -1,0 +1,152 @@
+import type { GateView, MonitorView, TaskView } from '../../extension/modules/chat/backend/workspace/views';
+import { forgetComment, keepComment } from '../comment-drafts';
+import { button, commandLine, element, icon, setText } from '../dom';
+import { requestButton, Section } from './controls';
+import { post } from './host';
+import { durationOf, somePaths } from './summaries';
+
+/**
+ * The open gates. A new card goes to the end, and a closed one keeps its place while the pointer is over the list or
+ * the keyboard is in the card. So no button comes to stand for another gate under the user's hand.
+ */
+export class GateList {
+  private readonly list = element('div', { class: 'gates' });
+  private readonly section = new Section('Waiting for you', this.list);
+  private readonly cards = new Map<string, GateCard>();
+  readonly element = this.section.element;
+
+  update({ gates, tasks }: MonitorView, now: number): void {
+    for (const [id, card] of this.cards) {
+      const isOpen = gates.some((gate) => gate.id === id);
+      if (!isOpen) card.close();
+      if (!isOpen && !this.isInUse(card)) {
+        card.element.remove();
+        this.cards.delete(id);
+      }
+    }
+    for (const gate of gates.filter(({ id }) => !this.cards.has(id))) {
+      const task = tasks.find(({ id }) => id === gate.task?.id);
+      const card = new GateCard(gate, task);
+      this.cards.set(gate.id, card);
+      this.list.append(card.element);
+    }
+    this.section.setCount(gates.length, this.cards.size > 0);
+    for (const card of this.cards.values()) card.update(now);
+  }
+
+  answerEnded(gate: string): void {
+    this.cards.get(gate)?.answerEnded();
+  }
+
+  private isInUse(card: GateCard): boolean {
+    return this.list.matches(':hover') || card.element.matches(':has(:focus-visible)');
+  }
+}
+
+/** A click that comes sooner than this after a card has appeared or moved was aimed at whatever was there before. */
+const armingMs = 700;
+
+type Answer = 'approve' | 'deny';
+
+/** One gate's question. A card never shows another gate, never changes its size, and never takes the focus. */
+class GateCard {
+  readonly element = element('article', { class: 'gate' });
+  private isClosed = false;
+  private readonly standing = element('span', { class: 'standing' });
+  private readonly comment = element('input');
+  private readonly buttons: HTMLButtonElement[];
+  private isAnswered = false;
+  private arming: number | undefined;
+  private place = '';
+
+  constructor(
+    private readonly gate: GateView,
+    task: TaskView | undefined,
+  ) {
+    const isCommand = gate.kind === 'command';
+    const name = isCommand ? `${gate.task?.owner ?? 'The agent'} asks to run` : `Task ${gate.task?.id ?? ''}`;
+    this.element.ariaLabel = isCommand ? `${name} a command` : name;
+
+    this.comment.placeholder = this.comment.ariaLabel = isCommand ? 'Reason to deny' : 'Comment (optional)';
+    keepComment(this.comment, gate);
+    this.buttons = [
+      this.choice('primary', isCommand ? 'Allow Once' : 'Approve', 'approve'),
+      this.choice('secondary', 'Deny', 'deny'),
+    ];
+
+    const title = element('strong', { class: 'label' }, name);
+    this.element.append(
+      element('div', { class: 'title' }, icon(isCommand ? 'terminal' : 'shield'), title, this.standing),
+      ...(isCommand ? [element('pre', {}, commandLine(gate.subject))] : taskSummary(gate, task)),
+      element('div', { class: 'answer' }, this.comment, element('div', { class: 'choices' }, ...this.buttons)),
+    );
+  }
+
+  /** Says how long the gate has waited, and holds the buttons back for a moment if the card has moved. */
+  update(now: number): void {
+    const place = `${this.element.offsetLeft} ${this.element.offsetTop}`;
+    if (place !== this.place) this.rearm();
+    this.place = place;
+    if (!this.isClosed) setText(this.standing, `waiting ${durationOf({ from: this.gate.createdAt }, now)}`);
+  }
+
+  /** Lets the user answer again, unless the answer has closed the gate. */
+  answerEnded(): void {
+    if (this.isClosed) return;
+    this.isAnswered = false;
+    this.showReadiness();
+  }
+
+  /** The gate is no longer open: it was answered, here or elsewhere, or it is void. */
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = this.comment.readOnly = true;
+    if (this.isAnswered) forgetComment(this.gate);
+    this.element.classList.add('closed');
+    setText(this.standing, this.isAnswered ? 'answered' : 'no longer open');
+    this.showReadiness();
+  }
+
+  private get isReady(): boolean {
+    return !this.isClosed && !this.isAnswered && this.arming === undefined;
+  }
+
+  private choice(className: string, label: string, answer: Answer): HTMLButtonElement {
+    return button(className, ({ detail: clicks }) => clicks <= 1 && this.send(answer), label);
+  }
+
+  private send(answer: Answer): void {
+    if (!this.isReady) return;
+    this.isAnswered = true;
+    this.showReadiness();
+    post({ type: answer, session: this.gate.session, gate: this.gate.id, comment: this.comment.value.trim() });
+  }
+
+  private rearm(): void {
+    clearTimeout(this.arming);
+    this.arming = window.setTimeout(() => {
+      this.arming = undefined;
+      this.showReadiness();
+    }, armingMs);
+    this.showReadiness();
+  }
+
+  /** A button that is really disabled would lose the focus. */
+  private showReadiness(): void {
+    for (const each of this.buttons) each.ariaDisabled = String(!this.isReady);
+  }
+}
+
+function taskSummary({ session, subject }: GateView, task: TaskView | undefined): HTMLElement[] {
+  if (!task) return [element('div', { class: 'plain-text' }, subject)];
+  const changes = task.changed.length > 0 ? `changed ${somePaths(task.changed)}` : 'changed no file';
+  const links = [requestButton('link', { type: 'open-card', session, task: task.id }, 'Open Task')];
+  if (task.changed.length > 0) {
+    links.push(requestButton('link', { type: 'see-changes', session, task: task.id }, 'See Changes'));
+  }
+  return [
+    element('div', { class: 'plain-text' }, task.title),
+    element('div', { class: 'detail plain-text' }, `${task.owner} ${changes}`),
+    element('div', { class: 'links' }, ...links),
+  ];
+}

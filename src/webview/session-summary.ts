@@ -1,0 +1,72 @@
+import type { SessionView, TranscriptItem } from '../extension/modules/chat/backend/workspace/views';
+
+/** Why a session is not simply running or done. */
+export interface StatusNotice {
+  readonly tone: 'info' | 'warning' | 'error';
+  readonly title: string;
+  readonly detail: string;
+}
+
+const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const full = new Intl.NumberFormat('en');
+
+/** What to tell the user about a session that stopped short. Undefined if it is running or has nothing left to do. */
+export function statusNotice({ status, reason, resumable }: SessionView): StatusNotice | undefined {
+  const unfinished = 'The agent has not finished.';
+  switch (status) {
+    case 'running':
+    case 'completed':
+      return undefined;
+    case 'idle':
+      return resumable ? { tone: 'info', title: 'Not finished', detail: 'The agent has work left.' } : undefined;
+    case 'paused':
+      return { tone: 'info', title: 'Paused', detail: reason ?? unfinished };
+    case 'waiting':
+      return { tone: 'warning', title: 'Waiting', detail: reason ?? unfinished };
+    case 'interrupted':
+      return { tone: 'warning', title: 'Interrupted', detail: reason ?? `${unfinished} Its steps so far are saved.` };
+    case 'failed':
+      return { tone: 'error', title: 'Failed', detail: reason ?? unfinished };
+    case 'damaged':
+      return {
+        tone: 'error',
+        title: 'Damaged',
+        detail: reason ?? 'Run "Greenroom: Check Store" to see what can be saved.',
+      };
+  }
+}
+
+/** Such as "3 files staged, 1 in conflict". */
+export function stagedSummary({ stagedFiles, conflicts }: SessionView): string {
+  const staged = `${full.format(stagedFiles)} ${stagedFiles === 1 ? 'file' : 'files'} staged`;
+  return conflicts > 0 ? `${staged}, ${full.format(conflicts)} in conflict` : staged;
+}
+
+/** Such as "12.3K tokens". Empty if the server counted none. */
+export function usageInShort({ inputTokens, outputTokens }: SessionView['usage']): string {
+  const total = inputTokens + outputTokens;
+  return total > 0 ? `${short.format(total)} tokens` : '';
+}
+
+/** The exact counts. */
+export function usageInFull({ inputTokens, outputTokens }: SessionView['usage']): string {
+  return `${full.format(inputTokens)} tokens sent and ${full.format(outputTokens)} received`;
+}
+
+/** "1 task", "2 tasks". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** What a screen reader says when a session's status changes. A response is read once it is whole, not as it streams. */
+export function announcement(view: SessionView, items: readonly TranscriptItem[]): string {
+  if (view.gate?.task) return `${view.gate.task.owner} waits for your approval. ${view.gate.subject}`;
+  if (view.status === 'running') return 'The agent is working.';
+  const standing = statusNotice(view);
+  if (standing) return `${standing.title}. ${standing.detail}`;
+  if (view.status !== 'completed') return '';
+  const response = items.findLast((item) => item.kind === 'assistant')?.text;
+  return ['The agent has finished.', response, view.stagedFiles > 0 && `${stagedSummary(view)}.`]
+    .filter(Boolean)
+    .join(' ');
+}
