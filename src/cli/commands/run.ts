@@ -63,10 +63,9 @@ async function sendToSession(cli: Invocation, text: string, flags: RunFlags): Pr
 
 async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags): Promise<void> {
   const options = await runOptionsFrom(cli, flags);
-  const { project, runs, sessions } = await cli.workspace();
+  const { runs, sessions } = await cli.workspace();
   // An empty session would become the one that other commands default to, so mistakes are found first.
-  await runs.check(options);
-  await project.expand({ text });
+  await runs.check(options, { text });
   const session = await sessions.create();
   await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
 }

@@ -26,6 +26,8 @@ const CLOSED: RunEnding = { status: 'paused', reason: 'Greenroom closed during t
 /** A run before it starts. */
 export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly engine: Engine;
+  /** Called once the run's start, and with it the user's message, is stored. */
+  readonly onStarted?: () => void;
 }
 
 interface ActiveRun {
@@ -61,7 +63,7 @@ export class Runner {
       allowSecretFiles: setup.allowSecretFiles,
     });
     const run: Run = { ...setup, signal, shell, window: engine.window };
-    const ended = this.whileIdle(session, () => this.drive(run, engine, message));
+    const ended = this.whileIdle(session, () => this.drive(run, setup, message));
     this.active.set(session, { controller, ended });
     return ended.finally(() => this.active.delete(session));
   }
@@ -112,7 +114,11 @@ export class Runner {
   }
 
   /** Stores the run's start, takes its steps, and stores its end. */
-  private async drive(run: Run, engine: Engine, message: InboxMessage | undefined): Promise<RunEnding> {
+  private async drive(
+    run: Run,
+    { engine, onStarted }: RunSetup,
+    message: InboxMessage | undefined,
+  ): Promise<RunEnding> {
     const { session, signal, window } = run;
     const started = engine.runStarted();
     await this.log.update(session, (state) =>
@@ -122,6 +128,7 @@ export class Runner {
       ...started,
       events: [...(message ? turnEvents(state, message, window.room) : []), ...started.events],
     }));
+    onStarted?.();
     for (;;) {
       const ending = await takeSteps(run, engine)
         .finally(() => run.shell.close())

@@ -157,6 +157,13 @@ function readyTasks(delegation: Delegation | undefined): Task[] {
   return tasks.filter((task) => !task.end && dependenciesOf(tasks, task).every(isMerged));
 }
 
+/** Tells whether a session that ended its run to wait could now go on, because a gate was answered or a lock released. */
+export async function canGoOn(log: SessionLog, session: string): Promise<boolean> {
+  const { work, gate } = await log.state(session);
+  if (!work.delegation) return gate?.answer !== undefined;
+  return (await Promise.all(readyTasks(work.delegation).map((task) => isHeldUp(log, task)))).includes(false);
+}
+
 /** Tells whether a task can go on only after a person has answered, or another task has ended. */
 async function isHeldUp(log: SessionLog, task: Task): Promise<boolean> {
   const state = (await agentAt(log, task.worker))?.state;

@@ -1,4 +1,4 @@
-import { GreenroomError } from '../../../../../shared/errors';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
@@ -14,7 +14,7 @@ import { initialState } from '../events/session-state';
 import type { Settings } from '../project/settings';
 import { taskLimits, type TaskLimits } from '../tasks/agent-pool';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
-import { RunAgents, type SharedSetup } from '../tasks/supervisor';
+import { canGoOn, RunAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
@@ -28,12 +28,21 @@ import type { Prompt, RunOutcome } from './views';
  * covers the session's workers and reviewers: to resume or stop one of theirs is to resume or stop the whole tree.
  */
 export interface Runs {
-  /** Rejects if a run could not start with these options, so that a host need not create a session for it. */
-  check(options: RunOptions): Promise<void>;
+  /** Rejects if a run could not start with these options and this prompt, so that a host need not create a session for it. */
+  check(options: RunOptions, prompt?: Prompt): Promise<void>;
   /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
   send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome>;
+  /** Like `send`, but resolves as soon as the message is stored. The run goes on. */
+  start(session: string, prompt: Prompt, options: RunOptions): Promise<void>;
+  /** Waits for the end of the run that `start` last began in this session. */
+  outcome(session: string): Promise<RunOutcome>;
   /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
   resume(session: string, options: RunOptions): Promise<RunOutcome>;
+  /**
+   * Sees to it that a run acts on a gate's answer or a lock's release. Undefined if a run is under way, in whichever
+   * process: that one acts on it, even if it is just ending to wait.
+   */
+  resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined>;
   /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
   steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean>;
   /** Stops the run under way, in whichever process. */
@@ -62,30 +71,55 @@ export interface RunOptions {
 
 /** The use cases on runs. */
 export class RunUseCases implements Runs {
+  private readonly started = new Map<string, Promise<RunOutcome>>();
+
   constructor(
     private readonly services: Services,
     private readonly project: Project,
   ) {}
 
-  async check(options: RunOptions): Promise<void> {
+  async check(options: RunOptions, prompt?: Prompt): Promise<void> {
     await this.setUp('', options);
+    if (prompt) await this.project.expand(prompt);
   }
 
-  async send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
+  async send(session: string, prompt: Prompt, options: RunOptions, onStarted?: () => void): Promise<RunOutcome> {
     await requireTopLevel(this.services.log, session, 'start a turn');
     const setup = await this.setUp(session, options);
-    const reading = {
+    const message = await readPrompt(this.services.staging, session, await this.project.expand(prompt), {
       allowSecretFiles: setup.allowSecretFiles,
       characters: setup.engine.window.outputCharacters(prompt.attachments?.length ?? 1),
-    };
-    return this.run(
-      setup,
-      await readPrompt(this.services.staging, session, await this.project.expand(prompt), reading),
-    );
+    });
+    return this.run({ ...setup, onStarted }, options, message);
   }
 
-  async resume(session: string, options: RunOptions): Promise<RunOutcome> {
-    return this.run(await this.setUp(await topSessionOf(this.services.log, session), options));
+  start(session: string, prompt: Prompt, options: RunOptions): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const run = this.send(session, prompt, options, () => {
+        this.started.set(session, run);
+        resolve();
+      });
+      run.catch(reject);
+    });
+  }
+
+  async outcome(session: string): Promise<RunOutcome> {
+    const run = this.started.get(session);
+    if (!run) throw new GreenroomError('not-found', `No run of session ${session} was started here.`);
+    return run;
+  }
+
+  async resume(session: string, options: RunOptions, spending?: Spending): Promise<RunOutcome> {
+    return this.run(await this.setUp(await topSessionOf(this.services.log, session), options, spending), options);
+  }
+
+  async resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined> {
+    try {
+      return await this.resume(session, options);
+    } catch (error) {
+      if (hasCode(error, 'busy')) return undefined;
+      throw error;
+    }
   }
 
   async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
@@ -115,21 +149,27 @@ export class RunUseCases implements Runs {
     );
   }
 
-  private async run(setup: RunSetup, message?: InboxMessage): Promise<RunOutcome> {
-    const { status, reason } = await this.services.runner.run(setup, message);
+  private async run(setup: RunSetup, options: RunOptions, message?: InboxMessage): Promise<RunOutcome> {
+    const { session, spending } = setup;
+    const { runner, log, trees } = this.services;
+    const { status, reason } = await runner.run(setup, message);
     // What is left stays for the next sweep, and is no reason to fail a run that has ended.
-    await this.services.trees.sweep().catch(() => undefined);
-    return { session: setup.session, status, ...(reason === undefined ? {} : { reason }) };
+    await trees.sweep().catch(() => undefined);
+    const outcome = { session, status, ...(reason === undefined ? {} : { reason }) };
+    // A host that answered a gate while the run was ending has left the answer to this run. The lease is free by now, so
+    // a host that answers after this check finds the session idle, and resumes it itself.
+    const isAnswered = status === 'waiting' && (await canGoOn(log, session).catch(() => false));
+    // If it cannot be resumed, another host has done so, or the next resume says what is wrong.
+    return isAnswered ? this.resume(session, options, spending).catch(() => outcome) : outcome;
   }
 
-  private async setUp(session: string, options: RunOptions): Promise<RunSetup> {
+  private async setUp(
+    session: string,
+    options: RunOptions,
+    spending = new Spending(options.budget ?? {}),
+  ): Promise<RunSetup> {
     const { location, log, staging, host, trees, permissions, runner } = this.services;
-    const {
-      contextTokens = DEFAULT_CONTEXT_TOKENS,
-      allowedCommands = [],
-      budget = {},
-      allowSecretFiles = false,
-    } = options;
+    const { contextTokens = DEFAULT_CONTEXT_TOKENS, allowedCommands = [], allowSecretFiles = false } = options;
     const model = createModel(options.model, { editorModels: host.models, root: location.roots[0]?.name });
     const system = await systemPrompt(
       new VirtualFs(await staging.open(initialState)),
@@ -146,7 +186,7 @@ export class RunUseCases implements Runs {
         asksFirst: options.askBeforeCommands ?? false,
         env: commandEnvironment(process.env, options.model.apiKey),
       },
-      spending: new Spending(budget),
+      spending,
       allowSecretFiles,
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
