@@ -6,11 +6,11 @@ import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
 import { hashOf } from '../events/blob';
 import { sameContent, sameData, type Content } from '../events/files';
 import { Copies, snapshotOf, type FileSnapshot } from './copies';
-import { FOLDER, identityOf, namesIn, stampOf, textOf, walk, type Pace, type Stamp } from './folders';
+import { FOLDER, identityOf, namesIn, stampOf, textOf, walk, type Yielder, type Stamp } from './folders';
 import { isRef } from './git-copy';
 import { contentOf, STALE, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
-import type { Roles } from './roles';
+import type { FileRoles } from './roles';
 import type { Differences } from './scanner';
 import { isInstalled } from './toolchains';
 import { PLACEHOLDER } from './update';
@@ -31,7 +31,7 @@ export interface TreeChange {
 }
 
 /** What commands have done since the last harvest. */
-export class Changes {
+export class TreeChanges {
   readonly sources: TreeChange[] = [];
   /** The sources that are not as they were given, whether or not they have been read. */
   readonly touched: string[] = [];
@@ -49,9 +49,9 @@ export class Changes {
   /** No file that commands have written since the last harvest bears a time as early as `since`. */
   constructor(
     private readonly parts: TreeParts,
-    private readonly roles: Roles,
+    private readonly roles: FileRoles,
     private readonly since: number,
-    private readonly pace: Pace,
+    private readonly yielder: Yielder,
   ) {}
 
   /** Sorts the differences by what is to become of them. */
@@ -87,7 +87,7 @@ export class Changes {
   async read(differences: Differences): Promise<void> {
     const secrets = this.secretHashes();
     for (const file of this.touched) {
-      await this.pace.rest();
+      await this.yielder.rest();
       const change = this.changeAt(file, differences.get(file));
       if (this.obstacle !== undefined) return;
       if (!change) this.restamped.set(file, stampOf(differences.get(file)));
@@ -180,9 +180,9 @@ export class Changes {
     const left = new Set(removals);
     const byIdentity = new Map(removals.map((removal) => [manifest.get(removal.file)?.copy?.split(' ')[0], removal]));
     const followed: string[] = [];
-    for await (const top of this.roles.ignored(this.pace)) {
+    for await (const top of this.roles.ignored(this.yielder)) {
       const place = shares.locate(top);
-      for await (const { file: copy, stats } of walk(place, this.pace)) {
+      for await (const { file: copy, stats } of walk(place, this.yielder)) {
         const file = top + copy.slice(place.length);
         const [path, moved] = [layout.areas.roots.pathOf(file), byIdentity.get(identityOf(stats))];
         const isNew = stats.ctimeMs > this.since && stampOf(stats) !== manifest.get(file)?.copy;
@@ -222,7 +222,7 @@ export class Changes {
   private async noteParked(removals: readonly TreeChange[]): Promise<void> {
     const { temp } = this.parts;
     const parked = new Set<string>();
-    for await (const { file, stats } of removals.length > 0 ? walk(temp, this.pace) : []) {
+    for await (const { file, stats } of removals.length > 0 ? walk(temp, this.yielder) : []) {
       const alike = removals.filter(
         ({ found }) => found?.kind === 'file' && found.size === stats.size && found.size > 0,
       );

@@ -11,8 +11,8 @@ import type { Overlay } from '../vfs/overlay';
 import { ancestorsOf, checkIsWorkspacePath, isGitName, isWithin, nameOf } from '../vfs/paths';
 import { mergeContents, rebaseEntry } from '../vfs/rebase';
 import { StagedTree } from '../vfs/staged-tree';
-import type { Changes, TreeChange } from './changes';
-import { FOLDER, namesIn, Pace, stampOf, statsOf } from './folders';
+import type { TreeChanges, TreeChange } from './changes';
+import { FOLDER, namesIn, Yielder, stampOf, statsOf } from './folders';
 import { REFS_ADVICE } from './git-copy';
 import { contentOf, STALE, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
@@ -27,7 +27,7 @@ export interface Collected {
 }
 
 /** How to collect. */
-export interface Collecting {
+export interface CollectOptions {
   /** Who made the changes, in words that follow "Before" in a checkpoint's label. */
   readonly maker: string;
   /** The programs may be in the middle of their work, so git's files are left as they are. */
@@ -54,28 +54,28 @@ export class Collection {
   constructor(
     private readonly parts: TreeParts,
     private readonly session: string,
-    private readonly changes: Changes,
+    private readonly changes: TreeChanges,
     private readonly aside: string,
   ) {}
 
-  async run(collecting: Collecting, earlierNotes: readonly string[]): Promise<Collected> {
+  async run(options: CollectOptions, earlierNotes: readonly string[]): Promise<Collected> {
     const { changes } = this;
-    const { own = new Map<string, Content>() } = collecting;
-    const refusal = changes.obstacle ?? (changes.sources.length > 0 ? collecting.refusal : undefined);
+    const { own = new Map<string, Content>() } = options;
+    const refusal = changes.obstacle ?? (changes.sources.length > 0 ? options.refusal : undefined);
     const { collected, isStaged } = await this.parts.staging.transact(this.session, async (draft, state) => {
-      const harvest = new Harvest(this.parts, draft, refusal === undefined ? changes.sources : [], own);
-      const obstacle = refusal ?? (await harvest.run());
+      const stager = new ChangeStager(this.parts, draft, refusal === undefined ? changes.sources : [], own);
+      const obstacle = refusal ?? (await stager.run());
       if (obstacle !== undefined) draft.discard();
       const label =
-        obstacle === undefined && harvest.hasLostWork && !state.assignment ? `Before ${collecting.maker}` : undefined;
+        obstacle === undefined && stager.hasLostWork && !state.assignment ? `Before ${options.maker}` : undefined;
       const notes =
-        obstacle === undefined ? [...changes.notes, ...(await this.notesOn(harvest, label))] : [this.refused(obstacle)];
+        obstacle === undefined ? [...changes.notes, ...(await this.notesOn(stager, label))] : [this.refused(obstacle)];
       const collected = {
         staged: draft.changedPaths.filter((path) => draft.entries.has(path)).sort(),
         unstaged: draft.changedPaths.filter((path) => !draft.entries.has(path)).sort(),
-        notes: [...earlierNotes, ...notes, ...this.foreignNotes(collecting)],
+        notes: [...earlierNotes, ...notes, ...this.foreignNotes(options)],
       };
-      const { after, before = [] } = (await collecting.events?.(collected, draft, state)) ?? {};
+      const { after, before = [] } = (await options.events?.(collected, draft, state)) ?? {};
       const checkpoint = label === undefined ? [] : [{ type: 'checkpoint-made', reason: 'command', label } as const];
       const change: StoredChange = draft.change(after, [...checkpoint, ...before]);
       return { result: { collected, isStaged: obstacle === undefined }, change };
@@ -83,13 +83,13 @@ export class Collection {
     if (isStaged) this.record(own);
     await this.takeOut([...(isStaged ? [] : changes.touched), ...changes.foreign.beside], true);
     await this.takeOut(
-      [...changes.foreign.secret, ...(collecting.isMidway && isStaged ? [] : changes.foreign.git)],
+      [...changes.foreign.secret, ...(options.isMidway && isStaged ? [] : changes.foreign.git)],
       false,
     );
     return collected;
   }
 
-  private async notesOn(harvest: Harvest, checkpoint: string | undefined): Promise<string[]> {
+  private async notesOn(stager: ChangeStager, checkpoint: string | undefined): Promise<string[]> {
     const { layout } = this.parts;
     const namesTree = ({ bytes }: TreeChange): boolean =>
       [...layout.aliases.keys()].some(
@@ -97,18 +97,18 @@ export class Collection {
       );
     const kept = checkpoint === undefined ? '' : ` The checkpoint "${checkpoint}" has it as it was.`;
     return [
-      ...sentence(harvest.overwritten.toSorted(), (paths) => `It removed or overwrote staged work in ${paths}.${kept}`),
+      ...sentence(stager.overwritten.toSorted(), (paths) => `It removed or overwrote staged work in ${paths}.${kept}`),
       ...sentence(
-        await harvest.reverted(),
+        await stager.reverted(),
         (paths) =>
           `It reverted the user's uncommitted work in ${paths}. That is only staged: rejecting it keeps their files as they are.`,
       ),
       ...sentence(
-        harvest.leftBehind,
+        stager.leftBehind,
         (paths) => `A flush neither moves nor deletes ignored files, so the user's ${paths} will stay in place.`,
       ),
       ...sentence(
-        harvest.conflicts,
+        stager.conflicts,
         (paths) =>
           `The user saved the same lines of ${paths} meanwhile. The change is staged as a conflict for them to resolve.`,
       ),
@@ -126,7 +126,7 @@ export class Collection {
     return `${obstacle} So none of its changes were staged, and these are as before: ${paths}.${hasContent ? ` Its versions are in ${this.aside}.` : ''}`;
   }
 
-  private foreignNotes({ isMidway }: Collecting): string[] {
+  private foreignNotes({ isMidway }: CollectOptions): string[] {
     const { secret, beside } = this.changes.foreign;
     const named = (files: readonly string[]): string[] => files.map((file) => this.changes.nameOf(file));
     return [
@@ -195,7 +195,7 @@ function sentence(paths: readonly string[], say: (paths: string) => string): str
 const OTHERS_READ = 0o004;
 
 /** One attempt to stage commands' changes in a draft. */
-class Harvest {
+class ChangeStager {
   /** The paths at which staged work was removed or overwritten. */
   readonly overwritten: string[] = [];
   /** Whether any staged work is gone, even if only what the same programs had made. */
@@ -237,12 +237,12 @@ class Harvest {
 
   /** Gives a sentence on what is in the way, if anything is. The draft is then of no use. */
   async run(): Promise<string | undefined> {
-    const pace = new Pace();
+    const yielder = new Yielder();
     const kept = this.changes.filter(({ left }) => left);
     // A folder is emptied before it goes, and is there before it is filled.
     const removals = this.changes.filter(({ left }) => !left).reverse();
     for (const change of [...removals, ...kept.filter(({ from }) => !from), ...kept.filter(({ from }) => from)]) {
-      await pace.rest();
+      await yielder.rest();
       const obstacle = await this.stage(change);
       if (obstacle !== undefined) return `${change.path} cannot be staged: ${obstacle}.`;
     }

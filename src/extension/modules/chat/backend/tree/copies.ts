@@ -7,7 +7,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { limits } from '../../../../../shared/limits';
 import { hashOf } from '../events/blob';
 import type { Content } from '../events/files';
-import { liesIn, namesIn, Pace, statsOf, unlessClosed } from './folders';
+import { liesIn, namesIn, Yielder, statsOf, unlessInaccessible } from './folders';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_NOFOLLOW, O_NONBLOCK, O_DIRECTORY } = fs.constants;
 const CLONE = fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL;
@@ -25,7 +25,7 @@ export interface FileSnapshot {
 export function snapshotOf(file: string): FileSnapshot | undefined {
   const stats = statsOf(file);
   if (stats?.isDirectory()) return { content: { kind: 'folder' }, stats };
-  return unlessClosed((): FileSnapshot | undefined => {
+  return unlessInaccessible((): FileSnapshot | undefined => {
     if (stats?.isSymbolicLink()) return { content: { kind: 'link', target: fs.readlinkSync(file) }, stats };
     if (!stats?.isFile()) return undefined;
     const handle = fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
@@ -48,7 +48,7 @@ export class Copies {
   constructor(private readonly top: string) {}
 
   read(copy: string): FileSnapshot | undefined {
-    return unlessClosed(() => pinned(copy, snapshotOf));
+    return unlessInaccessible(() => pinned(copy, snapshotOf));
   }
 
   /** Makes `folder` and those above it real folders, in place of whatever is there. */
@@ -78,7 +78,7 @@ export class Copies {
       await this.remove(copy);
     const open = (): number =>
       pinned(copy, (place) => fs.openSync(place, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK));
-    let handle = unlessClosed(open);
+    let handle = unlessInaccessible(open);
     if (handle === undefined) {
       this.makeFolder(dirname(copy));
       handle = open();
@@ -116,12 +116,12 @@ export class Copies {
   async remove(copy: string): Promise<void> {
     if (!this.isFolder(dirname(copy))) return;
     if (statsOf(copy)?.isDirectory()) await removeFolder(copy);
-    else unlessClosed(() => pinned(copy, (place) => fs.unlinkSync(rawName(place))));
+    else unlessInaccessible(() => pinned(copy, (place) => fs.unlinkSync(rawName(place))));
   }
 
   /** Deletes a folder if it holds nothing, and tells whether it is gone. */
   removeIfEmpty(copy: string): boolean {
-    if (namesIn(copy).length === 0) unlessClosed(() => pinned(copy, fs.rmdirSync));
+    if (namesIn(copy).length === 0) unlessInaccessible(() => pinned(copy, fs.rmdirSync));
     return !statsOf(copy);
   }
 
@@ -162,16 +162,17 @@ export function unlock(folder: string, stats: Stats): void {
 }
 
 /** Deletes a folder that commands have had their way with. Its name must hold no link. */
-export async function removeFolder(folder: string, pace = new Pace()): Promise<void> {
+export async function removeFolder(folder: string, yielder = new Yielder()): Promise<void> {
   const stats = statsOf(folder);
   if (!stats) return;
   unlock(folder, stats);
   const { place, release } = pin(folder);
   try {
     for (const entry of fs.readdirSync(place, { withFileTypes: true })) {
-      if (pace.isDue) await pace.rest();
-      if (entry.isDirectory() && statsOf(join(place, entry.name))) await removeFolder(join(folder, entry.name), pace);
-      else unlessClosed(() => removeEntry(join(place, entry.name), entry.isDirectory()));
+      if (yielder.isDue) await yielder.rest();
+      if (entry.isDirectory() && statsOf(join(place, entry.name)))
+        await removeFolder(join(folder, entry.name), yielder);
+      else unlessInaccessible(() => removeEntry(join(place, entry.name), entry.isDirectory()));
     }
   } finally {
     release();
@@ -190,13 +191,13 @@ function isLocked({ mode }: Stats): boolean {
 }
 
 function realNameOf(folder: string): string | undefined {
-  return unlessClosed(() => fs.realpathSync.native(folder));
+  return unlessInaccessible(() => fs.realpathSync.native(folder));
 }
 
 /** The bytes of the name that a listing gave as `file`, although it may not be valid Unicode. */
 function rawName(file: string): string | Buffer {
   if (!basename(file).includes('\ufffd')) return file;
-  const names = unlessClosed(() => fs.readdirSync(dirname(file), 'buffer'));
+  const names = unlessInaccessible(() => fs.readdirSync(dirname(file), 'buffer'));
   const name = names?.find((each) => each.toString() === basename(file));
   return name ? Buffer.concat([Buffer.from(dirname(file) + sep), name]) : file;
 }

@@ -11,7 +11,7 @@ const TICK_MS = process.platform === 'linux' ? 12 : 20;
 const COARSE_TICK_MS = 2000;
 
 /** Lets long work on files, which is several times faster with blocking calls, share its thread and be stopped. */
-export class Pace {
+export class Yielder {
   private restedAt = performance.now();
 
   constructor(private readonly signal?: AbortSignal) {}
@@ -31,34 +31,34 @@ export class Pace {
 }
 
 /** Undefined where the place is gone or closed to us; any other failure is real. */
-export function unlessClosed<Value>(use: () => Value): Value | undefined {
+export function unlessInaccessible<Value>(use: () => Value): Value | undefined {
   try {
     return use();
   } catch (error) {
-    if (isClosed(error)) return undefined;
+    if (isInaccessible(error)) return undefined;
     throw error;
   }
 }
 
 /** Tells whether a failure means that the place is gone or closed to us. */
-export function isClosed(error: unknown): boolean {
+export function isInaccessible(error: unknown): boolean {
   return ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'EPERM', 'EBUSY', 'ENAMETOOLONG'].includes(systemCode(error) ?? '');
 }
 
 /** What is at `file` itself, never behind a link there. */
 export function statsOf(file: string): Stats | undefined {
-  return unlessClosed(() => fs.lstatSync(file, { throwIfNoEntry: false }));
+  return unlessInaccessible(() => fs.lstatSync(file, { throwIfNoEntry: false }));
 }
 
 /** The names in a folder; none if it is gone or closed to us. */
 export function namesIn(folder: string): string[] {
-  return unlessClosed(() => fs.readdirSync(folder)) ?? [];
+  return unlessInaccessible(() => fs.readdirSync(folder)) ?? [];
 }
 
 /** A small file's text; empty for anything else. */
 export function textOf(file: string): string {
   const stats = statsOf(file);
-  return (stats?.isFile() && stats.size < 2 ** 20 ? unlessClosed(() => fs.readFileSync(file, 'utf8')) : '') ?? '';
+  return (stats?.isFile() && stats.size < 2 ** 20 ? unlessInaccessible(() => fs.readFileSync(file, 'utf8')) : '') ?? '';
 }
 
 /** Tells whether the absolute `file` is `folder` or lies inside it. */
@@ -74,12 +74,12 @@ export function withSlashes(file: string): string {
 /** Everything at and under `file`, each folder before what it holds. It looks into the folders that `enters` picks. */
 export async function* walk(
   file: string,
-  pace: Pace,
+  yielder: Yielder,
   enters: (folder: string) => boolean = () => true,
 ): AsyncGenerator<{ file: string; stats: Stats }> {
   const waiting = [file];
   for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
-    if (pace.isDue) await pace.rest();
+    if (yielder.isDue) await yielder.rest();
     const stats = statsOf(next);
     if (stats) yield { file: next, stats };
     if (stats?.isDirectory() && enters(next)) for (const name of namesIn(next)) waiting.push(next + sep + name);
@@ -87,15 +87,15 @@ export async function* walk(
 }
 
 /** An amount of files. */
-export interface Bulk {
+export interface FileTotals {
   readonly files: number;
   readonly bytes: number;
 }
 
 /** Tells whether there is more at `file` than `limit`, in either respect. */
-export async function exceeds(file: string, limit: Bulk, pace: Pace): Promise<boolean> {
+export async function exceeds(file: string, limit: FileTotals, yielder: Yielder): Promise<boolean> {
   let [files, bytes] = [0, 0];
-  for await (const { stats } of walk(file, pace)) {
+  for await (const { stats } of walk(file, yielder)) {
     if (++files > limit.files || (bytes += stats.isDirectory() ? 0 : stats.size) > limit.bytes) return true;
   }
   return false;
@@ -120,7 +120,7 @@ export function identityOf({ ino, birthtimeMs }: Stats): string {
 }
 
 /** Waits until any further change to a file must give it another stamp. File times come from a clock that moves in steps. */
-export async function outlast({ ctimeMs }: Pick<Stats, 'ctimeMs'>): Promise<void> {
+export async function waitPastStamp({ ctimeMs }: Pick<Stats, 'ctimeMs'>): Promise<void> {
   const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS;
   const left = ctimeMs + tick - Date.now();
   if (left > 0) await sleep(Math.min(left, tick));
@@ -130,7 +130,7 @@ export async function outlast({ ctimeMs }: Pick<Stats, 'ctimeMs'>): Promise<void
  * Like `outlast` for all files on the disk of `probe`, whose clock it reads by touching that. It seldom takes a whole
  * step. No file bore a later time than the one that it gives, and every further change will.
  */
-export async function outlastAll(probe: string): Promise<number> {
+export async function waitPastAllStamps(probe: string): Promise<number> {
   // Linux 6.13 and later move the clock on for a file whose times were looked at.
   const touch = (): number => {
     fs.chmodSync(probe, fs.lstatSync(probe).mode);

@@ -5,7 +5,7 @@
 import fs, { type Stats } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn, statsOf, textOf, withSlashes } from './folders';
-import type { Layout } from './layout';
+import type { TreeLayout } from './layout';
 import type { TreeParts } from './parts';
 import { gitFolderNamedBy } from './repositories';
 
@@ -88,7 +88,7 @@ export function placesIn(objects: string): { hooks: string; borrowed: string } {
 }
 
 /** The text that a tree needs in a file of git's, if that differs from the real one's. */
-function gitTextFor(file: string, layout: Layout): string | undefined {
+function gitTextFor(file: string, layout: TreeLayout): string | undefined {
   const [name, folder] = [basename(file), dirname(file)];
   if (name === '.git') {
     const named = gitFolderNamedBy(file);

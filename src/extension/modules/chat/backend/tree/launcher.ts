@@ -22,7 +22,7 @@ export interface LaunchOptions {
   readonly showsSecrets?: SecretAccess;
 }
 
-interface Surroundings {
+interface LauncherSetup {
   readonly machine: Machine;
   readonly env: NodeJS.ProcessEnv;
   readonly ownData: readonly string[];
@@ -32,7 +32,7 @@ interface Surroundings {
 export class Launcher {
   constructor(
     private readonly parts: TreeParts,
-    private readonly surroundings: Surroundings,
+    private readonly setup: LauncherSetup,
   ) {}
 
   async launch(
@@ -40,7 +40,7 @@ export class Launcher {
     { cwd, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
   ): Promise<Launch> {
     const { layout, manifest } = this.parts;
-    const { machine, env, ownData } = this.surroundings;
+    const { machine, env, ownData } = this.setup;
     if (argv.length === 0) throw new GreenroomError('invalid', 'There is no command to run.');
     const start = this.startOf(cwd);
     const { roots } = layout.areas;
@@ -80,7 +80,7 @@ export class Launcher {
   /** Lends a way to find each file as programs see it. Only a mount can show a shared folder. */
   async visit<Result>(use: (locate: (file: string) => string) => Promise<Result>): Promise<Result> {
     const { layout, manifest } = this.parts;
-    const { bubblewrap } = this.surroundings.machine;
+    const { bubblewrap } = this.setup.machine;
     if (!bubblewrap || manifest.all('shared').length === 0) return use((file) => layout.locate(file));
     const holder = await bubblewrap.hold(WHOLE_SYSTEM, this.mountsFor('/', []));
     return use((file) => `/proc/${holder.pid}/root${file}`).finally(() => holder.end());

@@ -64,7 +64,7 @@ export class Areas {
  * Where a tree keeps its copy of each of the user's files, and under which name commands see that copy. All over
  * `tree/`, a `file` is the absolute name that something has or would have among the user's files.
  */
-export class Layout {
+export class TreeLayout {
   /** Each name that commands know an area by, in each spelling that programs print, with the real name. */
   readonly aliases = new Map<string, string>();
   private readonly copies = new Map<string, string>();

@@ -11,7 +11,7 @@ import { snapshotOf } from './copies';
 import { FOLDER, liesIn, stampOf, statsOf } from './folders';
 import { contentOf, STALE, type ManifestItem } from './manifest';
 import type { TreeParts } from './parts';
-import type { Roles } from './roles';
+import type { FileRoles } from './roles';
 import type { Differences } from './scanner';
 
 /** The user's files that changed while a command ran. */
@@ -24,7 +24,7 @@ export interface RealWrites {
 /** Keeps in `folder` what the `changed` files held before, unless the editor saved them at or after `since`. */
 export async function keepEarlierFiles(
   parts: TreeParts,
-  roles: Roles,
+  roles: FileRoles,
   changed: Differences,
   since: number,
   folder: string,

@@ -7,7 +7,7 @@ import { Overlay, type Staging } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
 import { StagedTree } from '../vfs/staged-tree';
 import { UserFiles } from '../vfs/user-files';
-import { namesIn, statsOf, textOf, type Pace } from './folders';
+import { namesIn, statsOf, textOf, type Yielder } from './folders';
 import { roleInGit } from './git-copy';
 import type { Role } from './manifest';
 import type { TreeParts } from './parts';
@@ -16,7 +16,7 @@ import type { TreeParts } from './parts';
 const LASTING: readonly (Role | undefined)[] = ['source', 'beside', 'omitted'];
 
 /** Decides what each file is to a tree, for one operation. */
-export class Roles {
+export class FileRoles {
   private readonly known = new Map<string, Role>();
 
   private constructor(
@@ -27,26 +27,26 @@ export class Roles {
   ) {}
 
   /** For the user's files, by the ignore files of `overlay`. What is `staged` is a source whatever those say. */
-  static ofUserFiles(parts: TreeParts, overlay: Overlay, staged: { has(file: string): boolean }): Promise<Roles> {
-    return Roles.open(parts, 'real', overlay, staged);
+  static ofUserFiles(parts: TreeParts, overlay: Overlay, staged: { has(file: string): boolean }): Promise<FileRoles> {
+    return FileRoles.open(parts, 'real', overlay, staged);
   }
 
   /** For what is in the tree, by the ignore files there. */
-  static async ofCopies(parts: TreeParts): Promise<Roles> {
+  static async ofCopies(parts: TreeParts): Promise<FileRoles> {
     const { layout, staging } = parts;
     const overlay = await plainView(staging, new Disk(layout.areas.roots, (file) => layout.locate(file)));
-    return Roles.open(parts, 'copy', overlay, new Set());
+    return FileRoles.open(parts, 'copy', overlay, new Set());
   }
 
   private static async open(
     parts: TreeParts,
-    side: Roles['side'],
+    side: FileRoles['side'],
     overlay: Overlay,
-    staged: Roles['staged'],
-  ): Promise<Roles> {
+    staged: FileRoles['staged'],
+  ): Promise<FileRoles> {
     const areas = new Roots(parts.layout.areas.folders.map((folder, index) => ({ name: String(index), folder })));
     const beside = new IgnoreRules(new StagedTree(await plainView(parts.staging, new Disk(areas))));
-    return new Roles(parts, side, { workspace: new IgnoreRules(new StagedTree(overlay)), beside, areas }, staged);
+    return new FileRoles(parts, side, { workspace: new IgnoreRules(new StagedTree(overlay)), beside, areas }, staged);
   }
 
   async of(file: string, isFolder: boolean): Promise<Role> {
@@ -61,11 +61,11 @@ export class Roles {
   }
 
   /** The files and folders in the tree whose changes stay there, without those inside such a folder, or git's. */
-  async *ignored(pace: Pace): AsyncGenerator<string> {
+  async *ignored(yielder: Yielder): AsyncGenerator<string> {
     const { layout, manifest } = this.parts;
     const waiting = [...layout.areas.folders];
     for (const folder of waiting) {
-      await pace.rest();
+      await yielder.rest();
       for (const name of namesIn(layout.locate(folder))) {
         const file = folder + sep + name;
         if (manifest.get(file)?.given?.kind === 'file' || layout.areas.isGit(file)) continue;

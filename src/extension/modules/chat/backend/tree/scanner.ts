@@ -9,8 +9,8 @@ import { basename, dirname, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ignoreFileNames } from '../vfs/ignore-rules';
 import { unlock } from './copies';
-import { FOLDER, isClosed, namesIn, stampOf, statsOf, type Pace } from './folders';
-import type { Layout } from './layout';
+import { FOLDER, isInaccessible, namesIn, stampOf, statsOf, type Yielder } from './folders';
+import type { TreeLayout } from './layout';
 import type { Manifest } from './manifest';
 
 /** Linux drops events in silence once 16,384 are waiting in a thread, so far fewer count as too many. */
@@ -28,7 +28,7 @@ export type Differences = Map<string, Stats | undefined>;
 interface Scan {
   readonly found: Differences;
   readonly entered: Set<string>;
-  readonly pace: Pace;
+  readonly yielder: Yielder;
   enters(folder: string): Promise<boolean>;
 }
 
@@ -43,7 +43,7 @@ export class Scanner {
 
   constructor(
     private readonly side: 'real' | 'copy',
-    private readonly layout: Layout,
+    private readonly layout: TreeLayout,
     private readonly manifest: Manifest,
   ) {
     const isLocal = (area: string): boolean => LOCAL_DISKS.includes(fs.statfsSync(area).type >>> 0);
@@ -63,7 +63,7 @@ export class Scanner {
   }
 
   /** It looks into the folders that `enters` picks. A difference is found again until the manifest has it. */
-  async scan(enters: Scan['enters'], pace: Pace): Promise<Differences> {
+  async scan(enters: Scan['enters'], yielder: Yielder): Promise<Differences> {
     // Waiting events are read between two turns.
     await nextTurn();
     await nextTurn();
@@ -74,7 +74,7 @@ export class Scanner {
     const [suspects, eventsSeen] = [isWhole ? areas : [...this.suspects].sort(), eventsInThread];
     [this.suspects, this.areaIds, this.eventsSeen] = [new Set(), areaIds, eventsSeen];
 
-    const scan: Scan = { found: new Map(), entered: new Set(), pace, enters };
+    const scan: Scan = { found: new Map(), entered: new Set(), yielder, enters };
     try {
       for (const file of suspects) await this.visitSuspect(file, scan);
     } catch (error) {
@@ -114,7 +114,7 @@ export class Scanner {
   }
 
   private async visitFolder(folder: string, stats: Stats | undefined, scan: Scan): Promise<void> {
-    await scan.pace.rest();
+    await scan.yielder.rest();
     const place = this.placeOf(folder);
     const enters = await scan.enters(folder);
     if (enters && stats && this.side === 'copy') unlock(place, stats);
@@ -149,7 +149,7 @@ export class Scanner {
         if (this.watchers.size > MOST_WATCHES) this.close();
       }
     } catch (error) {
-      if (!isClosed(error)) this.close();
+      if (!isInaccessible(error)) this.close();
     } finally {
       earlier?.close();
     }

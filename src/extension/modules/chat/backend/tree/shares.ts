@@ -14,32 +14,32 @@ import {
   liesIn,
   namesIn,
   statsOf,
-  unlessClosed,
+  unlessInaccessible,
   walk,
   withSlashes,
-  type Bulk,
-  type Pace,
+  type FileTotals,
+  type Yielder,
 } from './folders';
-import type { Layout } from './layout';
+import type { TreeLayout } from './layout';
 import type { Manifest } from './manifest';
 import { canBeLayer, type OverlayMount } from './sandbox/bubblewrap';
 import { isInstalled } from './toolchains';
 
 /** A lighter folder is copied, which is quick, and lets commands remove it. */
-export const HEAVY: Bulk = { files: 1000, bytes: 32 * 1024 ** 2 };
+export const HEAVY: FileTotals = { files: 1000, bytes: 32 * 1024 ** 2 };
 /** Each mount costs every command a little. */
 const MOST_SHARES = 32;
 /** Looking for the user's writes takes at most one part in this many of the time. */
 const TAKEOVER_SHARE = 20;
 
 /** The folders that a tree shares copy-on-write. */
-export class Shares {
+export class SharedFolders {
   private nextTakeover = 0;
 
   /** `layers` is the folder for what commands write. `areOffered` says that this machine can mount overlays. */
   constructor(
     private readonly layers: string,
-    private readonly layout: Layout,
+    private readonly layout: TreeLayout,
     private readonly manifest: Manifest,
     private readonly areOffered: boolean,
   ) {}
@@ -56,12 +56,12 @@ export class Shares {
   }
 
   /** Tells whether the folder at `place` is worth sharing, and may be. A secret in it would have to be hidden. */
-  async suits(place: string, pace: Pace): Promise<boolean> {
+  async suits(place: string, yielder: Yielder): Promise<boolean> {
     if (!this.areOffered || this.manifest.all('shared').length >= MOST_SHARES) return false;
     // An overlay cannot copy up what belongs to another user.
     if (![place, this.layers].every(canBeLayer) || statsOf(place)?.uid !== process.getuid?.()) return false;
-    if (!(await exceeds(place, HEAVY, pace))) return false;
-    for await (const { file, stats } of walk(place, pace, (folder) => !isInstalled(folder))) {
+    if (!(await exceeds(place, HEAVY, yielder))) return false;
+    for await (const { file, stats } of walk(place, yielder, (folder) => !isInstalled(folder))) {
       if (stats.isFile() && hasSecretName(withSlashes(file))) return false;
     }
     return true;
@@ -106,14 +106,14 @@ export class Shares {
   }
 
   /** Where the user has written a file after a command did, has theirs show again. */
-  async takeOver(pace: Pace): Promise<void> {
+  async takeOver(yielder: Yielder): Promise<void> {
     const startedAt = performance.now();
     if (startedAt < this.nextTakeover) return;
     for (const folder of this.manifest.all('shared')) {
       const upper = this.upperOf(folder);
       const realOf = (copy: string): string => folder + copy.slice(upper.length);
       const enters = (copy: string): boolean => statsOf(realOf(copy))?.isDirectory() === true;
-      for await (const { file: copy, stats } of walk(upper, pace, enters)) {
+      for await (const { file: copy, stats } of walk(upper, yielder, enters)) {
         const real = stats.isDirectory() ? undefined : statsOf(realOf(copy));
         if (real && real.ctimeMs > stats.ctimeMs) await replace(new Copies(upper), copy, realOf(copy), real);
       }
@@ -139,7 +139,7 @@ export class Shares {
 
 /** It copies, since a folder that a command made anew would go on hiding the user's file. */
 async function replace(layer: Copies, copy: string, file: string, stats: fs.Stats): Promise<void> {
-  const target = stats.isSymbolicLink() ? unlessClosed(() => fs.readlinkSync(file)) : undefined;
+  const target = stats.isSymbolicLink() ? unlessInaccessible(() => fs.readlinkSync(file)) : undefined;
   if (target !== undefined) await layer.link(copy, target, false);
   else if (stats.isFile()) await layer.copy(file, copy, { size: stats.size, time: stats.mtimeMs });
   else await layer.remove(copy);

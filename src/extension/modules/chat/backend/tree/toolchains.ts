@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { statsOf, textOf } from './folders';
-import type { Layout } from './layout';
+import type { TreeLayout } from './layout';
 
 const PACKAGE_POINTER = /\.(pth|egg-link)$|^__editable__.*\.py$/;
 const SEARCH_VARIABLE = /^(PATH|NODE_PATH|PYTHONPATH|VIRTUAL_ENV)$/i;
@@ -60,7 +60,7 @@ export function timeAfter(file: string, earlier: number | undefined): number | u
 
 /** What to add to `env` for a program in a tree. */
 export function toolchainVariables(
-  layout: Layout,
+  layout: TreeLayout,
   env: NodeJS.ProcessEnv,
   argv: readonly string[],
 ): Record<string, string> {
@@ -74,7 +74,7 @@ export function cacheVariables(temp: string): Record<string, string> {
 }
 
 /** pnpm takes a mount for another disk, and would start a new store in the project. */
-function pnpmVariables(layout: Layout, env: NodeJS.ProcessEnv, argv: readonly string[]): Record<string, string> {
+function pnpmVariables(layout: TreeLayout, env: NodeJS.ProcessEnv, argv: readonly string[]): Record<string, string> {
   const folders = [...layout.areas.rootFolders, ...layout.areas.folders];
   const isUsed =
     argv.some((word) => /\bpnpm\b/.test(word)) ||
@@ -88,7 +88,7 @@ function pnpmVariables(layout: Layout, env: NodeJS.ProcessEnv, argv: readonly st
 }
 
 /** At a path of its own, a tree needs the variables by which programs and packages are found to name it. */
-function redirectingVariables(layout: Layout, env: NodeJS.ProcessEnv): Record<string, string> {
+function redirectingVariables(layout: TreeLayout, env: NodeJS.ProcessEnv): Record<string, string> {
   const python = join(dirname(layout.top), 'python');
   fs.mkdirSync(python, { recursive: true });
   if (textOf(join(python, 'sitecustomize.py')) !== SITE_CUSTOMIZE)

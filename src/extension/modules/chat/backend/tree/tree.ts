@@ -13,22 +13,22 @@ import { sameContent } from '../events/files';
 import { FileLock } from '../system/file-lock';
 import type { Launch } from '../system/run-process';
 import type { Staging } from '../vfs/overlay';
-import { Changes } from './changes';
-import { Collection, type Collected, type Collecting } from './collect';
+import { TreeChanges } from './changes';
+import { Collection, type Collected, type CollectOptions } from './collect';
 import { Copies, removeFolder } from './copies';
-import { FOLDER, isClosed, liesIn, outlastAll, Pace, stampOf, statsOf, textOf, walk } from './folders';
+import { FOLDER, isInaccessible, liesIn, waitPastAllStamps, Yielder, stampOf, statsOf, textOf, walk } from './folders';
 import { Launcher, type LaunchOptions } from './launcher';
-import { Layout, type Areas } from './layout';
+import { TreeLayout, type Areas } from './layout';
 import { contentOf, Manifest, STALE } from './manifest';
 import type { TreeParts } from './parts';
 import { keepEarlierFiles, type RealWrites } from './real-writes';
 import type { Repositories } from './repositories';
-import { Roles } from './roles';
+import { FileRoles } from './roles';
 import type { Machine } from './sandbox/machine';
 import { Scanner } from './scanner';
-import { Shares } from './shares';
+import { SharedFolders } from './shares';
 import { isTiedToItsPath } from './toolchains';
-import { COPY_LIMIT, copyLeaf, Update, type UpdateGoal } from './update';
+import { COPY_LIMIT, copyLeaf, TreeUpdate, type UpdateGoal } from './update';
 import { TreeUsers, type UserKind } from './users';
 import { filesOf, type TreeVersion } from './version';
 
@@ -55,7 +55,7 @@ export interface TreeSetup {
 
 /** A session's files as programs see them, held open. */
 export class Tree {
-  readonly layout: Layout;
+  readonly layout: TreeLayout;
   private readonly parts: TreeParts;
   private readonly launcher: Launcher;
   private readonly scanners: Record<'real' | 'copy', Scanner>;
@@ -73,9 +73,9 @@ export class Tree {
     readonly temp: string,
   ) {
     const { staging, machine, areas, repositories, folder } = setup;
-    const layout = (this.layout = new Layout(areas, join(folder, 'files'), machine.bubblewrap !== undefined));
+    const layout = (this.layout = new TreeLayout(areas, join(folder, 'files'), machine.bubblewrap !== undefined));
     const manifest = new Manifest(folder);
-    const shares = new Shares(join(folder, 'layers'), layout, manifest, machine.hasOverlays);
+    const shares = new SharedFolders(join(folder, 'layers'), layout, manifest, machine.hasOverlays);
     this.parts = { staging, layout, manifest, shares, repositories, temp, copies: new Copies(layout.top) };
     this.launcher = new Launcher(this.parts, setup);
     this.scanners = { real: new Scanner('real', layout, manifest), copy: new Scanner('copy', layout, manifest) };
@@ -90,7 +90,7 @@ export class Tree {
       return await lock.run(async () => {
         fs.mkdirSync(join(setup.folder, 'files'), { recursive: true, mode: 0o700 });
         tree = new Tree(setup, lock, tempFolderOf(setup.folder));
-        await tree.start(new Pace(signal), origin);
+        await tree.start(new Yielder(signal), origin);
         return tree;
       }, LOCK_WAIT_MS);
     } catch (error) {
@@ -109,7 +109,7 @@ export class Tree {
 
   /** Makes the tree show the present version. */
   update(signal?: AbortSignal): Promise<void> {
-    return this.inTurn(() => this.updateNow(new Pace(signal)));
+    return this.inTurn(() => this.updateNow(new Yielder(signal)));
   }
 
   /** Like `update`, after a command that began at `since` and that could write the user's files. Tells which changed. */
@@ -117,7 +117,7 @@ export class Tree {
     const folder = this.setup.newAside('run');
     let writes: RealWrites = { kept: [], lost: [] };
     await this.inTurn(() =>
-      this.updateNow(new Pace(), (roles) => ({
+      this.updateNow(new Yielder(), (roles) => ({
         onUserChanges: async (changed) =>
           void (writes = await keepEarlierFiles(this.parts, roles, changed, since, folder)),
       })),
@@ -126,8 +126,8 @@ export class Tree {
   }
 
   /** Stages what programs have changed since the last time. */
-  collect(collecting: Collecting): Promise<Collected> {
-    return this.inTurn(() => this.collectNow(collecting, this.setup.kind));
+  collect(options: CollectOptions): Promise<Collected> {
+    return this.inTurn(() => this.collectNow(options, this.setup.kind));
   }
 
   /** Gives, once, the sentences that would otherwise come with the next collection. */
@@ -168,7 +168,7 @@ export class Tree {
   async keeps(file: string): Promise<boolean> {
     const isFolder = statsOf(this.layout.locate(file))?.isDirectory() === true;
     if (this.layout.areas.isGit(file) || this.parts.manifest.get(file)?.role === 'omitted') return false;
-    return ['ignored', 'shared'].includes(await (await Roles.ofCopies(this.parts)).of(file, isFolder));
+    return ['ignored', 'shared'].includes(await (await FileRoles.ofCopies(this.parts)).of(file, isFolder));
   }
 
   /** Unless all of its user's work `isCollected`, the next to open the tree deals with that as after a crash. */
@@ -188,7 +188,7 @@ export class Tree {
     }
   }
 
-  private async start(pace: Pace, origin?: () => Promise<Tree | undefined>): Promise<void> {
+  private async start(yielder: Yielder, origin?: () => Promise<Tree | undefined>): Promise<void> {
     const { manifest, layout } = this.parts;
     const { live, dead } = await this.users.list();
     manifest.catchUp();
@@ -202,12 +202,12 @@ export class Tree {
 
     const other = isNew ? await origin?.() : undefined;
     try {
-      const builtAt = await other?.inTurn(() => inherit(this.parts, other.parts, pace));
-      await this.updateNow(pace, () => ({ builtAt }));
+      const builtAt = await other?.inTurn(() => inherit(this.parts, other.parts, yielder));
+      await this.updateNow(yielder, () => ({ builtAt }));
     } finally {
       await other?.close();
     }
-    this.collectedAt = await outlastAll(this.setup.folder);
+    this.collectedAt = await waitPastAllStamps(this.setup.folder);
   }
 
   private async recover(hadTerminal: boolean): Promise<void> {
@@ -234,7 +234,7 @@ export class Tree {
     }, LOCK_WAIT_MS);
   }
 
-  private async updateNow(pace: Pace, more?: (roles: Roles) => Partial<UpdateGoal>): Promise<void> {
+  private async updateNow(yielder: Yielder, more?: (roles: FileRoles) => Partial<UpdateGoal>): Promise<void> {
     const { staging, session, version, folder } = this.setup;
     const { overlay, wanted } = await staging.transact(session, async (draft) => ({
       result: { overlay: draft, wanted: await filesOf(version, draft) },
@@ -246,11 +246,11 @@ export class Tree {
     // An ignored folder has to be followed once it holds a staged change.
     for (const file of wanted.keys())
       if (this.parts.manifest.get(file)?.role !== 'source') this.scanners.copy.suspect(file);
-    const roles = await Roles.ofUserFiles(this.parts, overlay, wanted);
-    await new Update(this.parts, { wanted, contents: overlay.contents, roles, ...more?.(roles) }, pace).run(
+    const roles = await FileRoles.ofUserFiles(this.parts, overlay, wanted);
+    await new TreeUpdate(this.parts, { wanted, contents: overlay.contents, roles, ...more?.(roles) }, yielder).run(
       this.scanners.real,
     );
-    await outlastAll(folder);
+    await waitPastAllStamps(folder);
     this.noteGaps();
   }
 
@@ -287,17 +287,17 @@ export class Tree {
     }
   }
 
-  private async collectNow(collecting: Collecting, kind: UserKind): Promise<Collected> {
-    const [roles, pace] = [await Roles.ofCopies(this.parts), new Pace()];
-    if (collecting.isThorough) this.scanners.copy.suspectAll();
-    const differences = await this.scanners.copy.scan((folder) => roles.isFollowed(folder), pace);
-    const changes = new Changes(this.parts, roles, this.collectedAt, pace);
-    const scannedAt = await outlastAll(this.setup.folder);
+  private async collectNow(options: CollectOptions, kind: UserKind): Promise<Collected> {
+    const [roles, yielder] = [await FileRoles.ofCopies(this.parts), new Yielder()];
+    if (options.isThorough) this.scanners.copy.suspectAll();
+    const differences = await this.scanners.copy.scan((folder) => roles.isFollowed(folder), yielder);
+    const changes = new TreeChanges(this.parts, roles, this.collectedAt, yielder);
+    const scannedAt = await waitPastAllStamps(this.setup.folder);
     await changes.sort(differences);
     if (changes.obstacle === undefined) await changes.read(differences);
     const collection = new Collection(this.parts, this.setup.session, changes, this.setup.newAside(kind));
-    const collected = await collection.run(collecting, this.notes);
-    await this.parts.shares.followMoves(roles.ignored(pace));
+    const collected = await collection.run(options, this.notes);
+    await this.parts.shares.followMoves(roles.ignored(yielder));
     for (const file of collection.stale) this.scanners.real.suspect(file);
     [this.notes, this.collectedAt] = [[], scannedAt];
     return collected;
@@ -326,14 +326,14 @@ function recordedTemp(tree: string): string | undefined {
  * Gives a new tree the ignored files of another: what commands have installed and built there. It answers with the
  * times that those builds know the sources by.
  */
-async function inherit(heir: TreeParts, from: TreeParts, pace: Pace): Promise<UpdateGoal['builtAt']> {
-  for await (const top of (await Roles.ofCopies(from)).ignored(pace)) {
+async function inherit(heir: TreeParts, from: TreeParts, yielder: Yielder): Promise<UpdateGoal['builtAt']> {
+  for await (const top of (await FileRoles.ofCopies(from)).ignored(yielder)) {
     const [item, place] = [from.manifest.get(top), from.layout.locate(top)];
-    if (item?.role === 'shared' || (statsOf(place)?.isDirectory() && (await heir.shares.suits(place, pace)))) {
+    if (item?.role === 'shared' || (statsOf(place)?.isDirectory() && (await heir.shares.suits(place, yielder)))) {
       const lowers = item?.role === 'shared' ? from.shares.layersOf(top) : [place];
       heir.copies.makeFolder(heir.layout.locate(top));
       heir.manifest.set(top, { role: 'shared', real: item?.real, copy: FOLDER, lowers });
-    } else if (heir.layout.isMounted || !isTiedToItsPath(place)) await copyAll(heir, from, top, pace);
+    } else if (heir.layout.isMounted || !isTiedToItsPath(place)) await copyAll(heir, from, top, yielder);
   }
   return (file, content) => {
     const [item, stats] = [from.manifest.get(file), statsOf(from.layout.locate(file))];
@@ -341,9 +341,9 @@ async function inherit(heir: TreeParts, from: TreeParts, pace: Pace): Promise<Up
   };
 }
 
-async function copyAll(heir: TreeParts, from: TreeParts, top: string, pace: Pace): Promise<void> {
+async function copyAll(heir: TreeParts, from: TreeParts, top: string, yielder: Yielder): Promise<void> {
   const start = from.layout.locate(top);
-  for await (const { file: place, stats } of walk(start, pace)) {
+  for await (const { file: place, stats } of walk(start, yielder)) {
     const file = top + place.slice(start.length);
     const item = from.manifest.get(file);
     if (item?.role === 'secret' || stampOf(stats) === undefined) continue;
@@ -351,7 +351,7 @@ async function copyAll(heir: TreeParts, from: TreeParts, top: string, pace: Pace
       if (stats.isDirectory()) heir.copies.makeFolder(heir.layout.locate(file));
       else await copyLeaf(heir, file, place, stats, (text) => from.layout.toReal(text));
     } catch (error) {
-      if (!isClosed(error)) throw error;
+      if (!isInaccessible(error)) throw error;
     }
     // With the record, the user's file takes over only if it has changed since the other tree was given it.
     if (item?.role === 'ignored')

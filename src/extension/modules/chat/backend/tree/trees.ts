@@ -15,7 +15,7 @@ import type { SessionSummary } from '../storage/session-codec';
 import { withLock } from '../system/file-lock';
 import type { Staging } from '../vfs/overlay';
 import { removeFolder } from './copies';
-import { namesIn, Pace, statsOf, walk } from './folders';
+import { namesIn, Yielder, statsOf, walk } from './folders';
 import { Areas } from './layout';
 import { Repositories } from './repositories';
 import { probeMachine, type Machine } from './sandbox/machine';
@@ -151,7 +151,7 @@ export class Trees {
     let bytes = 0;
     for (const { session, summary } of await this.withoutWork()) {
       for (const name of this.treesOf(session)) {
-        for await (const { stats } of walk(join(this.place, session, name), new Pace()))
+        for await (const { stats } of walk(join(this.place, session, name), new Yielder()))
           bytes += stats.isFile() ? stats.size : 0;
       }
       if (!dryRun) await this.remove(session, { isGone: !summary });

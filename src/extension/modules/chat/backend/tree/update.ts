@@ -15,26 +15,26 @@ import { snapshotOf, type FileSnapshot } from './copies';
 import {
   exceeds,
   FOLDER,
-  isClosed,
-  outlast,
+  isInaccessible,
+  waitPastStamp,
   stampOf,
   statsOf,
   textOf,
-  unlessClosed,
+  unlessInaccessible,
   withSlashes,
-  type Bulk,
-  type Pace,
+  type FileTotals,
+  type Yielder,
 } from './folders';
 import { borrowObjects, copyGitFile } from './git-copy';
 import { contentOf, STALE, type GivenVersion, type ManifestItem, type Role } from './manifest';
 import type { TreeParts } from './parts';
-import { Roles } from './roles';
+import { FileRoles } from './roles';
 import type { Differences, Scanner } from './scanner';
 import { HEAVY } from './shares';
 import { isInstalled, isPythonPointer, isTiedToItsPath, timeAfter } from './toolchains';
 
 /** The most that a tree copies of one ignored folder or file. */
-export const COPY_LIMIT: Bulk = { files: 300_000, bytes: 4 * 1024 ** 3 };
+export const COPY_LIMIT: FileTotals = { files: 300_000, bytes: 4 * 1024 ** 3 };
 /** Stands in for a likely secret wherever the real file can be mounted over it for those who may see it. */
 export const PLACEHOLDER = '# Greenroom hides this file from the sandbox, because it is likely to hold a secret.\n';
 /** An ignored file is searched for a private key up to this size. */
@@ -48,7 +48,7 @@ export interface UpdateGoal {
   /** By file, where the version differs from the user's saved files. */
   readonly wanted: ReadonlyMap<string, Content>;
   readonly contents: Contents;
-  readonly roles: Roles;
+  readonly roles: FileRoles;
   /** For a new tree that has another's builds: the time at which those saw this content, if they did. */
   readonly builtAt?: (file: string, content: Content) => number | undefined;
   /** Hears of the user's files that have changed, while the tree still knows what they held. */
@@ -56,7 +56,7 @@ export interface UpdateGoal {
 }
 
 /** One pass that brings a tree up to date. */
-export class Update {
+export class TreeUpdate {
   private changed: Differences = new Map();
   /** The ignored files that went with a folder which has come back. A second pass gives them again. */
   private readonly revived: string[] = [];
@@ -66,13 +66,13 @@ export class Update {
   constructor(
     private readonly parts: TreeParts,
     private readonly goal: UpdateGoal,
-    private readonly pace: Pace,
+    private readonly yielder: Yielder,
   ) {}
 
   async run(userFiles: Scanner): Promise<void> {
     const { manifest } = this.parts;
     await this.claimIgnored();
-    this.changed = await userFiles.scan((folder) => this.enters(folder), this.pace);
+    this.changed = await userFiles.scan((folder) => this.enters(folder), this.yielder);
     await this.goal.onUserChanges?.(this.changed);
     const files = [...new Set([...this.changed.keys(), ...this.goal.wanted.keys(), ...manifest.all('staged')])].sort();
     for (const file of files) {
@@ -87,10 +87,10 @@ export class Update {
       (file) => basename(file) === 'index' && this.parts.layout.areas.isGit(file),
     );
     for (const file of [...absent.reverse(), ...others, ...indexes]) {
-      await this.pace.rest();
+      await this.yielder.rest();
       await this.updateFile(file).catch((error: unknown) => {
         // The user or a command has changed the place since the scan, and the next one will find that.
-        if (!isClosed(error)) throw error;
+        if (!isInaccessible(error)) throw error;
       });
     }
     if (this.revived.length > 0) {
@@ -98,13 +98,13 @@ export class Update {
       return this.run(userFiles);
     }
     for (const objects of manifest.all('objects')) await borrowObjects(this.parts, objects);
-    await this.parts.shares.takeOver(this.pace);
+    await this.parts.shares.takeOver(this.yielder);
   }
 
   /** An ignored file that a command made is no change that waits for a harvest, so a staged one may replace it. */
   private async claimIgnored(): Promise<void> {
     const { layout, manifest } = this.parts;
-    const roles = await Roles.ofCopies(this.parts);
+    const roles = await FileRoles.ofCopies(this.parts);
     for (const file of this.goal.wanted.keys()) {
       const stats = manifest.get(file) ? undefined : statsOf(layout.locate(file));
       if (stats && (await roles.of(file, stats.isDirectory())) === 'ignored') manifest.set(file, { role: 'ignored' });
@@ -121,10 +121,10 @@ export class Update {
     if (this.uncopied.has(folder)) return false;
 
     const copy = layout.locate(folder);
-    if (!statsOf(copy) && (await shares.suits(folder, this.pace))) this.uncopied.set(folder, 'shared');
+    if (!statsOf(copy) && (await shares.suits(folder, this.yielder))) this.uncopied.set(folder, 'shared');
     else if (!layout.isMounted && isTiedToItsPath(folder)) this.uncopied.set(folder, 'omitted');
-    else if (await exceeds(folder, COPY_LIMIT, this.pace)) this.uncopied.set(folder, 'omitted');
-    else if (process.platform === 'darwin' && !statsOf(copy) && (await exceeds(folder, HEAVY, this.pace))) {
+    else if (await exceeds(folder, COPY_LIMIT, this.yielder)) this.uncopied.set(folder, 'omitted');
+    else if (process.platform === 'darwin' && !statsOf(copy) && (await exceeds(folder, HEAVY, this.yielder))) {
       // Node cannot clone on macOS. What `cp` leaves out is copied file by file.
       copies.makeFolder(dirname(copy));
       await promisify(execFile)('/bin/cp', ['-cRp', folder, copy]).catch(() => undefined);
@@ -154,7 +154,7 @@ export class Update {
     const stats = this.changed.get(file);
     const isFolder = stats?.isDirectory() ?? this.parts.manifest.get(file)?.real === FOLDER;
     const role = this.uncopied.get(file) ?? (await this.goal.roles.of(file, isFolder));
-    if (stats?.isDirectory() === false) await outlast(stats);
+    if (stats?.isDirectory() === false) await waitPastStamp(stats);
     const isSearched =
       role === 'source' || (role !== 'git' && !isInstalled(file) && (stats?.size ?? 0) <= KEY_FILE_BYTES);
     const snapshot = stats && isSearched ? snapshotOf(file) : undefined;
@@ -325,7 +325,8 @@ function needsRedirecting({ layout }: TreeParts, place: string, stats: Stats): b
 
 function placeLink({ layout, copies }: TreeParts, file: string, target: string): Promise<void> {
   const leadsToFolder =
-    process.platform === 'win32' && unlessClosed(() => fs.statSync(resolve(dirname(file), target)))?.isDirectory();
+    process.platform === 'win32' &&
+    unlessInaccessible(() => fs.statSync(resolve(dirname(file), target)))?.isDirectory();
   return copies.link(layout.locate(file), layout.linkTarget(file, target), leadsToFolder === true);
 }
 

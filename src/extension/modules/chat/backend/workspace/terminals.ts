@@ -9,7 +9,7 @@ import { noteForModel } from '../agents/notes';
 import type { Content } from '../events/files';
 import { messageText } from '../events/messages';
 import type { SessionState } from '../events/session-state';
-import type { Collecting } from '../tree/collect';
+import type { CollectOptions } from '../tree/collect';
 import { Follower } from '../tree/launcher';
 import type { Tree } from '../tree/tree';
 import type { Services } from './services';
@@ -125,7 +125,7 @@ class OpenTerminal {
     return collected;
   }
 
-  private async stageChanges(how: Pick<Collecting, 'isMidway' | 'isThorough'>): Promise<void> {
+  private async stageChanges(how: Pick<CollectOptions, 'isMidway' | 'isThorough'>): Promise<void> {
     let news = { paths: [] as string[], text: '' };
     const { staged, unstaged, notes } = await this.tree.collect({
       ...how,

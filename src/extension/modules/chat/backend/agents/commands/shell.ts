@@ -3,7 +3,7 @@ import type { SessionEvent } from '../../events/events';
 import type { Content } from '../../events/files';
 import type { CommandPermissions } from '../../storage/permissions';
 import { shellArgv, type Launch } from '../../system/run-process';
-import type { Collected, Collecting } from '../../tree/collect';
+import type { Collected, CollectOptions } from '../../tree/collect';
 import { TreeFiles } from '../../tree/command-files';
 import { Follower } from '../../tree/launcher';
 import { withoutSecrets, type Sandbox } from '../../tree/sandbox/sandbox';
@@ -138,9 +138,9 @@ export class Shell {
   }
 
   /** Stages what no command in the foreground has made, and tells the model. */
-  private async collect(how: Pick<Collecting, 'isMidway' | 'isThorough'>): Promise<void> {
+  private async collect(how: Pick<CollectOptions, 'isMidway' | 'isThorough'>): Promise<void> {
     const real = await this.realWrites();
-    const events = (collected: Collected): ReturnType<NonNullable<Collecting['events']>> => {
+    const events = (collected: Collected): ReturnType<NonNullable<CollectOptions['events']>> => {
       const sentences = [...real.notes, ...describeChanges(collected)];
       const told =
         sentences.length > 0 ? [noteForModel(`A command in the background went on. ${sentences.join(' ')}`)] : [];

@@ -81,7 +81,7 @@ export class Bubblewrap {
   }
 
   /** Starts a process that only keeps its namespaces in being. It ends when its input closes, so it never outlives this one. */
-  async hold(system: readonly string[], mounts: Mounts): Promise<Holder> {
+  async hold(system: readonly string[], mounts: Mounts): Promise<NamespaceHolder> {
     // As the first process of a sandbox, bash also reaps the orphans there.
     const shell = shellArgv('echo; read -r _');
     const [file = '', ...args] = this.command(['--info-fd', '3', ...system], mounts, shell);
@@ -102,7 +102,7 @@ export class Bubblewrap {
 }
 
 /** A process whose namespaces others can enter, or look into through /proc. */
-export interface Holder {
+export interface NamespaceHolder {
   readonly pid: number;
   isAlive(): boolean;
   end(): Promise<void>;

@@ -7,7 +7,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { realName } from '../../vfs/paths';
 import { liesIn, statsOf } from '../folders';
-import { WHOLE_SYSTEM, type Bubblewrap, type Holder } from './bubblewrap';
+import { WHOLE_SYSTEM, type Bubblewrap, type NamespaceHolder } from './bubblewrap';
 import { knownSecretsIn, searchForSecrets, type Confinement, type Sandbox } from './sandbox';
 
 const NAMESPACES = [
@@ -25,7 +25,7 @@ const PRIVATE = ['/run', '/var/tmp'];
 
 /** A sandbox made with bubblewrap. */
 export class LinuxSandbox implements Sandbox {
-  private holder?: Promise<Holder>;
+  private holder?: Promise<NamespaceHolder>;
   private found?: readonly string[];
 
   /** `scratch` is a folder of Greenroom's own. */
@@ -45,7 +45,7 @@ export class LinuxSandbox implements Sandbox {
     await (await this.holder?.catch(() => undefined))?.end();
   }
 
-  private async liveHolder(earlier?: Promise<Holder>): Promise<Holder> {
+  private async liveHolder(earlier?: Promise<NamespaceHolder>): Promise<NamespaceHolder> {
     const holder = await earlier?.catch(() => undefined);
     return holder?.isAlive()
       ? holder

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { hasSecretName } from '../../vfs/secrets';
-import { textOf, unlessClosed } from '../folders';
+import { textOf, unlessInaccessible } from '../folders';
 import { holdsCredentials } from '../git-copy';
 import type { Mounts } from './bubblewrap';
 
@@ -109,7 +109,7 @@ export function searchForSecrets(home: string): string[] {
   const known = new Set(knownSecretsIn(home));
   const waiting = [{ folder: home, depth: 0 }];
   for (const { folder, depth } of waiting) {
-    for (const entry of unlessClosed(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of unlessInaccessible(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
       const file = join(folder, entry.name);
       if (known.has(file)) continue;
       if (!entry.isDirectory()) {
