@@ -1,4 +1,4 @@
-/* Reading what commands did to a tree's sources, and where the content went of those that they removed. */
+/* Finds what commands changed in a tree's sources, and which of the removed files were moved. */
 import type { Stats } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { limits } from '../../../../../shared/limits';
@@ -17,7 +17,7 @@ import { PLACEHOLDER } from './update';
 
 const ARCHIVE = /\.(zip|tar|tgz|gz|bz2|xz|zst|7z|rar)$/i;
 
-/** What commands made of one source. */
+/** A source that commands have changed. */
 export interface TreeChange {
   readonly file: string;
   readonly path: string;
@@ -26,11 +26,11 @@ export interface TreeChange {
   readonly left: Content;
   readonly bytes?: Uint8Array;
   readonly stats?: Stats;
-  /** The removal whose content this is. */
+  /** For a moved file, the removal at its old path. */
   from?: TreeChange;
 }
 
-/** What commands have done since the last harvest. */
+/** What commands have done since the last collection. */
 export class TreeChanges {
   readonly sources: TreeChange[] = [];
   /** The sources that are not as they were given, whether or not they have been read. */
@@ -46,7 +46,7 @@ export class TreeChanges {
   obstacle?: string;
   private readonly bulk = { removed: 0, written: 0, bytes: 0 };
 
-  /** No file that commands have written since the last harvest bears a time as early as `since`. */
+  /** No file that commands have written since the last collection bears a time as early as `since`. */
   constructor(
     private readonly parts: TreeParts,
     private readonly roles: FileRoles,
@@ -122,7 +122,7 @@ export class TreeChanges {
       'Add generated files to .gitignore, or take smaller steps.';
   }
 
-  /** Undefined if it holds what it was given, or if it is an obstacle. `stats` are from before the clock was outlasted. */
+  /** Undefined if it holds what it was given, or if it is an obstacle. `stats` must be from before `waitPastAllStamps`. */
   private changeAt(file: string, stats: Stats | undefined): TreeChange | undefined {
     const { layout, copies } = this.parts;
     const [path, found] = [this.nameOf(file), this.foundAt(file)];
@@ -218,7 +218,7 @@ export class TreeChanges {
     return [...left];
   }
 
-  /** Models park a file in the temporary folder, and may forget it there. */
+  /** Warns of a file that was moved to the temporary folder. Models do that for a test, and forget to move it back. */
   private async noteParked(removals: readonly TreeChange[]): Promise<void> {
     const { temp } = this.parts;
     const parked = new Set<string>();

@@ -186,15 +186,15 @@ function sentence(paths: readonly string[], say: (paths: string) => string): str
   return paths.length > 0 ? [say(pathsInWords(paths))] : [];
 }
 
-/*
- * 1. A change is what the tree holds against what it was given, never against what is staged by now.
- * 2. It is merged into what is staged by now. Where it collides with a save of the user's, it is staged as a conflict.
- * 3. All of the changes are staged, or none.
- */
-
 const OTHERS_READ = 0o004;
 
-/** One attempt to stage commands' changes in a draft. */
+/**
+ * One attempt to stage commands' changes in a draft of the overlay.
+ *
+ * 1. A change is the difference between a file in the tree and the version that the tree was given.
+ * 2. It is merged into what is staged by now. If it collides with a save of the user's, it is staged as a conflict.
+ * 3. All of the changes are staged, or none.
+ */
 class ChangeStager {
   /** The paths at which staged work was removed or overwritten. */
   readonly overwritten: string[] = [];
@@ -223,7 +223,7 @@ class ChangeStager {
     private readonly parts: TreeParts,
     private readonly overlay: Overlay,
     private readonly changes: readonly TreeChange[],
-    /** By path, what the same programs left there last. That they go on changing it is no news. */
+    /** By path, what the same programs left there last. Overwriting that is not reported as lost work. */
     private readonly own: ReadonlyMap<string, Content>,
   ) {
     this.staged = new StagedTree(overlay);
@@ -235,7 +235,7 @@ class ChangeStager {
     }
   }
 
-  /** Gives a sentence on what is in the way, if anything is. The draft is then of no use. */
+  /** Returns a sentence if a change cannot be staged. The draft must then be discarded. */
   async run(): Promise<string | undefined> {
     const yielder = new Yielder();
     const kept = this.changes.filter(({ left }) => left);
@@ -306,7 +306,7 @@ class ChangeStager {
     return undefined;
   }
 
-  /** A new folder that only its files imply would get the default mode. So one that was made or moved private is staged itself. */
+  /** A new folder is usually implied by its files, and gets the default mode. A private one is staged with its own. */
   private async keepPrivate({ file, path }: TreeChange, entry: OverlayEntry): Promise<undefined> {
     const inside = this.firstInside.get(path);
     if (!inside) return;

@@ -47,7 +47,7 @@ export class TreeFiles implements CommandFiles {
     if (!(await tree.keeps(roots.fileOf(path)))) return undefined;
     return tree.visit(async (locate) => {
       const view = await viewOf(new Disk(roots, locate));
-      // A link that a command made may lead to a source, which the overlay speaks for.
+      // A link that a command made may lead to a source, which is read from the overlay instead.
       const end = await resolvePath(new StagedTree(view), path, { follow: true, write: false });
       return use((await tree.keeps(roots.fileOf(end))) ? view : staged.overlay, end);
     });

@@ -149,7 +149,7 @@ export class Copies {
   }
 }
 
-/** Takes back our rights to a folder, so that what it holds is neither stuck there nor taken for deleted. */
+/** Undoes a command's `chmod` of a folder. Otherwise its files could not be removed, and would look deleted. */
 export function unlock(folder: string, stats: Stats): void {
   if (!isLocked(stats)) return;
   // Linux can hold a folder that may not be opened, with O_PATH.
@@ -161,7 +161,7 @@ export function unlock(folder: string, stats: Stats): void {
   }
 }
 
-/** Deletes a folder that commands have had their way with. Its name must hold no link. */
+/** Deletes a folder in which commands may have left links and unreadable folders. Its own path must hold no link. */
 export async function removeFolder(folder: string, yielder = new Yielder()): Promise<void> {
   const stats = statsOf(folder);
   if (!stats) return;

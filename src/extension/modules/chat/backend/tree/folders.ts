@@ -10,7 +10,7 @@ const TICK_MS = process.platform === 'linux' ? 12 : 20;
 /** FAT and HFS+ round times down to whole seconds, or pairs of them. */
 const COARSE_TICK_MS = 2000;
 
-/** Lets long work on files, which is several times faster with blocking calls, share its thread and be stopped. */
+/** Long work on files uses blocking calls, which are several times faster. This lets it yield its thread, and be stopped. */
 export class Yielder {
   private restedAt = performance.now();
 
@@ -20,7 +20,7 @@ export class Yielder {
     return performance.now() - this.restedAt > SLICE_MS;
   }
 
-  /** Gives way if it is time to, and throws if the work was stopped. */
+  /** Yields if it is time to, and throws if the work was stopped. */
   async rest(): Promise<void> {
     if (this.isDue) {
       await nextTurn();
@@ -127,7 +127,7 @@ export async function waitPastStamp({ ctimeMs }: Pick<Stats, 'ctimeMs'>): Promis
 }
 
 /**
- * Like `outlast` for all files on the disk of `probe`, whose clock it reads by touching that. It seldom takes a whole
+ * Like `waitPastStamp` for all files on the disk of `probe`, whose clock it reads by touching that. It seldom takes a whole
  * step. No file bore a later time than the one that it gives, and every further change will.
  */
 export async function waitPastAllStamps(probe: string): Promise<number> {

@@ -77,7 +77,7 @@ export class Launcher {
     };
   }
 
-  /** Lends a way to find each file as programs see it. Only a mount can show a shared folder. */
+  /** Calls `use` with a function that finds each file as programs see it. Only a mount can show a shared folder. */
   async visit<Result>(use: (locate: (file: string) => string) => Promise<Result>): Promise<Result> {
     const { layout, manifest } = this.parts;
     const { bubblewrap } = this.setup.machine;

@@ -41,7 +41,7 @@ export interface ManifestItem {
   readonly copy?: Stamp;
   /** What the user's file held. */
   readonly saved?: GivenVersion;
-  /** What a source's copy held when it was last written or harvested. */
+  /** What a source's copy held when it was last written or collected. */
   readonly given?: GivenVersion;
   /** The copy is the session's version, and not the user's. */
   readonly staged?: true;

@@ -90,7 +90,7 @@ export class Scanner {
     this.watchers = undefined;
   }
 
-  /** What lies under a link, or under a folder that is not entered, is spoken for by that. */
+  /** What lies under a link, or under a folder that is not entered, is not looked at separately. */
   private async visitSuspect(suspect: string, scan: Scan): Promise<void> {
     const area = this.layout.areas.of(suspect);
     if (area === undefined || scan.entered.has(dirname(suspect))) return;

@@ -29,7 +29,7 @@ import { isInstalled } from './toolchains';
 export const HEAVY: FileTotals = { files: 1000, bytes: 32 * 1024 ** 2 };
 /** Each mount costs every command a little. */
 const MOST_SHARES = 32;
-/** Looking for the user's writes takes at most one part in this many of the time. */
+/** After a search for the user's writes, the next waits this many times as long as the search took. */
 const TAKEOVER_SHARE = 20;
 
 /** The folders that a tree shares copy-on-write. */
@@ -92,7 +92,7 @@ export class SharedFolders {
     });
   }
 
-  /** Moving a folder takes along only the empty place of a share in it. This shares the same there. `ignored` lists the candidates. */
+  /** When a command moves a folder, only the empty mount point of a shared folder inside moves. This mounts it there again. */
   async followMoves(ignored: AsyncIterable<string>): Promise<void> {
     const { manifest, layout } = this;
     const gone = manifest.all('shared').filter((folder) => !statsOf(layout.locate(folder)));
@@ -105,7 +105,7 @@ export class SharedFolders {
     }
   }
 
-  /** Where the user has written a file after a command did, has theirs show again. */
+  /** Makes the user's file show again where they have written it after a command did. */
   async takeOver(yielder: Yielder): Promise<void> {
     const startedAt = performance.now();
     if (startedAt < this.nextTakeover) return;

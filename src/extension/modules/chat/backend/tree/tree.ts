@@ -4,6 +4,9 @@
  *    to collect from it.
  * 3. Changes are staged only while somebody has the tree open, or after a terminal's death. Whatever else is found in
  *    it, such as the half-written files of a command that a crash cut off, is taken out.
+ *
+ * A source is a file whose changes are staged, unlike an ignored file, a secret or git's own data. An update takes the
+ * session's files into the tree, and a collection stages what programs have changed there.
  */
 import fs from 'node:fs';
 import os from 'node:os';
@@ -49,7 +52,7 @@ export interface TreeSetup {
   readonly kind: UserKind;
   readonly folder: string;
   readonly lock: string;
-  /** Names a new folder that outlives the tree. */
+  /** Names a new folder for files that are set aside because they cannot be staged. It outlives the tree. */
   newAside(kind: UserKind): string;
 }
 
@@ -60,7 +63,7 @@ export class Tree {
   private readonly launcher: Launcher;
   private readonly scanners: Record<'real' | 'copy', Scanner>;
   private readonly users: TreeUsers;
-  /** What is yet to be told. */
+  /** Sentences for the model or the user, which go with the next collection. */
   private notes: string[] = [];
   private readonly toldGaps = new Set<string>();
   private collectedAt = 0;
@@ -159,7 +162,7 @@ export class Tree {
     return this.launcher.launch(argv, options);
   }
 
-  /** Lends a way to find each file as commands see it, in shared folders too. */
+  /** Calls `use` with a function that finds each file as commands see it, in shared folders too. */
   visit<Result>(use: (locate: (file: string) => string) => Promise<Result>): Promise<Result> {
     return this.launcher.visit(use);
   }
@@ -171,7 +174,7 @@ export class Tree {
     return ['ignored', 'shared'].includes(await (await FileRoles.ofCopies(this.parts)).of(file, isFolder));
   }
 
-  /** Unless all of its user's work `isCollected`, the next to open the tree deals with that as after a crash. */
+  /** Pass false if some changes were not collected. Whoever opens the tree next then treats them as left by a crash. */
   async close(isCollected = true): Promise<void> {
     const { manifest, shares } = this.parts;
     for (const scanner of Object.values(this.scanners)) scanner.close();
@@ -323,8 +326,8 @@ function recordedTemp(tree: string): string | undefined {
 }
 
 /**
- * Gives a new tree the ignored files of another: what commands have installed and built there. It answers with the
- * times that those builds know the sources by.
+ * Gives a new tree the ignored files of another: what commands have installed and built there. It returns the
+ * modification times that the sources had there, so that those builds stay up to date.
  */
 async function inherit(heir: TreeParts, from: TreeParts, yielder: Yielder): Promise<UpdateGoal['builtAt']> {
   for await (const top of (await FileRoles.ofCopies(from)).ignored(yielder)) {

@@ -77,7 +77,7 @@ export class Trees {
     });
   }
 
-  /** Lends a tree of its own with a version of a session and the ignored files of that one's tree. Nothing in it is kept. */
+  /** Makes a throwaway tree that shows one version of a session, with the ignored files of the session's own tree. */
   async withCopy<Result>(
     session: string,
     version: TreeVersion,

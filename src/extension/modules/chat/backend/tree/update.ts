@@ -1,6 +1,6 @@
 /*
  * 1. An update makes the tree show one version: the user's files, under the differences that the version has from them.
- * 2. It never touches a source that a command has changed. That waits for a harvest, and for the update after it.
+ * 2. It never touches a source that a command has changed. That waits for a collection, and for the update after it.
  * 3. A source whose content stays keeps its time, and one whose content changes gets a new time, so builds stay right.
  * 4. The manifest is true wherever an update stops.
  */
@@ -101,7 +101,7 @@ export class TreeUpdate {
     await this.parts.shares.takeOver(this.yielder);
   }
 
-  /** An ignored file that a command made is no change that waits for a harvest, so a staged one may replace it. */
+  /** An ignored file that a command made will never be collected, so a staged file may replace it. */
   private async claimIgnored(): Promise<void> {
     const { layout, manifest } = this.parts;
     const roles = await FileRoles.ofCopies(this.parts);
@@ -229,7 +229,7 @@ export class TreeUpdate {
     manifest.set(file, (item.real ?? item.staged) ? { ...item, copy: undefined, given: undefined } : undefined);
   }
 
-  /** Undefined is the present. `first` is the user's file, if the tree has never had it. */
+  /** The modification time for a copy; undefined means now. `first` is the user's file, if the tree has never had it. */
   private timeFor(
     file: string,
     goal: Content,

@@ -16,7 +16,7 @@ export class TreeUsers {
     this.folder = join(tree, 'users');
   }
 
-  /** Gives the means to leave. One who leaves with work undone stays on the list, as one who died does. */
+  /** Returns the function that leaves. A user who leaves uncollected changes stays on the list, as a dead one does. */
   async join(kind: UserKind): Promise<(isDone: boolean) => Promise<void>> {
     const place = join(this.folder, `${kind}-${randomBytes(6).toString('hex')}`);
     const lock = new FileLock(join(place, 'lock'));

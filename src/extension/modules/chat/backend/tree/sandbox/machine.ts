@@ -83,7 +83,7 @@ function without(advice: string): Machine {
   return { hasOverlays: false, sandbox: { works: false, advice } };
 }
 
-/** A small likeness of a workspace, its tree and a home folder. */
+/** A small sample workspace, with its tree and a home folder, for the self-test. */
 class Trial {
   constructor(
     private readonly folder: string,
