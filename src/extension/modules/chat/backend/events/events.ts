@@ -251,8 +251,11 @@ export const eventSchema = z.discriminatedUnion('type', [
 /** Something that happened in a session. */
 export type SessionEvent = z.infer<typeof eventSchema>;
 
+/** The name of a type of event. */
+export type EventType = SessionEvent['type'];
+
 /** The events of one type. */
-export type EventOf<Type extends SessionEvent['type']> = Extract<SessionEvent, { type: Type }>;
+export type EventOf<Type extends EventType> = Extract<SessionEvent, { type: Type }>;
 
 /** An event with its place, and its time in milliseconds since the epoch. */
 export type Logged<Event extends SessionEvent = SessionEvent> = Event & Place & { readonly at: number };

@@ -6,6 +6,7 @@ import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';
 import { conversationOf, type SessionState } from './session-state';
 import { startedOver, type Assignment, type Delegation, type Task, type TaskSpec } from './tasks';
+import { traitsOf } from './traits';
 import { isUnfinished, type WorkingState } from './working-state';
 
 /** These do not count as working on a session. */
@@ -23,7 +24,7 @@ export function fold(state: SessionState, event: Logged): SessionState {
     ...foldSession(state, event),
     work,
     position: event.position,
-    updatedAt: HOUSEKEEPING.includes(event.type) ? state.updatedAt : event.at,
+    updatedAt: traitsOf(event.type).housekeeping ? state.updatedAt : event.at,
     ...foldReviewSteps(state, event),
     ...foldTurn(state, event),
     gate: foldGate(state.gate, event),
@@ -246,21 +247,6 @@ function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pi
   }
   return { seen, shown };
 }
-
-/** The events that `foldDelegation` looks at. */
-export const delegationEventTypes = [
-  'tasks-delegated',
-  'task-added',
-  'task-started',
-  'paths-locked',
-  'lock-awaited',
-  'locks-released',
-  'task-ended',
-  'workflow-blocked',
-  'delegation-ended',
-  'checkpoint-restored',
-  'session-forked',
-] as const;
 
 /** The tasks that are under way after `event`. */
 export function foldDelegation(delegation: Delegation | undefined, event: Logged): Delegation | undefined {

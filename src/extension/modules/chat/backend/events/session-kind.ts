@@ -1,6 +1,12 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
 
+/**
+ * A `chat` is the user's own, and may be a fork. An `agent` is a worker or a reviewer, which its parent supervises. A
+ * `framework` session is run by another program, and kept here through the library.
+ */
+export type SessionKind = 'chat' | 'agent' | 'framework';
+
 export const originSchema = z.object({
   source: z.enum(['openai-agents', 'langgraph']),
   /** The id under which that program knows the session. */

@@ -4,7 +4,7 @@ import { parseJson } from '../../../../../shared/json';
 import { eventSchema, type Logged, type SessionEvent } from '../events/events';
 import { originSchema } from '../events/session-kind';
 import { sessionStateSchema, type SessionState } from '../events/session-state';
-import { searchableText } from '../events/traits';
+import { portableEvent, searchableText } from '../events/traits';
 import { eventVersion, upgradeEvent, upgradeState } from '../events/versions';
 import { isUnfinished } from '../events/working-state';
 import type { NewRecord, StoredRecord, StreamHead, StreamKind } from './state-store';
@@ -56,6 +56,11 @@ export function decodeEvent(session: string, { type, version, position, at, data
     'damaged',
     `Event ${position} of session ${session} is unreadable. Run \`greenroom doctor\`.`,
   );
+}
+
+/** A session's record as an archive carries it. */
+export function portableRecord(session: string, record: StoredRecord): NewRecord {
+  return encodeEvent(portableEvent(decodeEvent(session, record)), record.at);
 }
 
 /** A state as a snapshot. */

@@ -1,9 +1,10 @@
 /* Finding one's way among a session and the agents that work for it. */
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { headlineOf } from '../agents/excerpt';
-import { delegationEventTypes, foldDelegation } from '../events/fold';
+import { foldDelegation } from '../events/fold';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { startedOver, taskId, type Delegation, type Task, type TaskSpec } from '../events/tasks';
+import { typesReadBy } from '../events/traits';
 import type { WorkingState } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
 
@@ -73,7 +74,7 @@ export async function delegationsOf(log: SessionLog, { session, state }: Agent):
     startedAt: delegation.tasks[0]?.createdAt ?? 0,
   });
   for (const { session: source, after, through } of conversationOf(session, state)) {
-    for (const event of await log.events(source, { after, through, types: delegationEventTypes })) {
+    for (const event of await log.events(source, { after, through, types: typesReadBy('delegation') })) {
       if (open && event.type === 'delegation-ended') ended.push({ ...dated(open), endedAt: event.at });
       open = foldDelegation(open, event);
     }

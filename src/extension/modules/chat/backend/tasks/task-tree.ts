@@ -1,28 +1,14 @@
-import type { EventOf, Logged } from '../events/events';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { taskId, type Task } from '../events/tasks';
+import { typesReadBy, type EventReadBy } from '../events/traits';
 import { eventsIn } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { agentAt, delegationsOf, type Agent } from './agent-tree';
 
-/** A few for each run, gate and task, and none for a step of the conversation. */
-const MILESTONES = [
-  'run-started',
-  'run-ended',
-  'tasks-delegated',
-  'lock-awaited',
-  'locks-released',
-  'delegation-ended',
-  'agent-restarted',
-  'task-checked',
-  'review-started',
-  'review-submitted',
-  'gate-opened',
-  'gate-answered',
-] as const;
+const MILESTONES = typesReadBy('milestones');
 
 /** An event at which an agent turns from one thing to another. */
-export type Milestone = Logged<EventOf<(typeof MILESTONES)[number]>>;
+export type Milestone = EventReadBy<'milestones'>;
 
 /** The log gives the same state again while a session stands still, as most agents of a large tree do. */
 const milestonesAt = new WeakMap<SessionState, readonly Milestone[]>();

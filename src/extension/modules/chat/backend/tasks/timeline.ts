@@ -1,4 +1,5 @@
 import { conversationOf } from '../events/session-state';
+import { typesReadBy } from '../events/traits';
 import { rangeHolds } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
 import { ARCHITECT } from './agent-tree';
@@ -133,19 +134,8 @@ function endOfGate(
 
 /* When a process was working on a tree of agents. A kill leaves no event, so its time is that of the last sign of life. */
 
-/** Nothing but a run stores these. */
-const SIGNS_OF_LIFE = [
-  'run-started',
-  'response-streamed',
-  'response-finished',
-  'request-retried',
-  'command-started',
-  'command-printed',
-  'task-started',
-] as const;
-
-/** Nor these, which a supervisor stores between the runs of a worker. */
-const SUPERVISION: Milestone['type'][] = ['agent-restarted', 'task-checked', 'review-started', 'gate-opened'];
+const SIGNS_OF_LIFE = typesReadBy('signs-of-life');
+const SUPERVISION: Milestone['type'][] = typesReadBy('supervision');
 
 /** A stretch of time, in milliseconds since the epoch. `to` is `Infinity` while it lasts. */
 interface Period {

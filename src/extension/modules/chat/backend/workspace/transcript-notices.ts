@@ -1,76 +1,15 @@
 import { counted, pathsInWords } from '../../../../../shared/wording';
 import { clip } from '../agents/excerpt';
-import type { EventOf, SessionEvent } from '../events/events';
+import type { EventOf } from '../events/events';
 import type { Gate } from '../events/gate';
 import { taskId, type TaskReport, type TaskReview, type TaskSpec } from '../events/tasks';
+import type { EventReadBy } from '../events/traits';
 import { taskTitle, workerName } from '../tasks/agent-tree';
 import { taskEndInWords } from '../tasks/task-status';
 import type { Notice } from './views';
 
-/** What a transcript says of an event that is no message, if it says anything. `asked` is the last gate's kind. */
-export function noticeOf(event: SessionEvent, asked: Gate['kind']): Notice | undefined {
-  switch (event.type) {
-    case 'request-retried':
-      return {
-        level: 'info',
-        topic: 'retry',
-        text: `${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`,
-      };
-    case 'run-ended':
-      return event.reason && event.status !== 'waiting'
-        ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason }
-        : undefined;
-    case 'checkpoint-restored':
-      return { level: 'info', text: `Restored the checkpoint: ${event.label}` };
-    case 'session-forked': {
-      const { post } = event;
-      return {
-        level: 'info',
-        text: post ? `${post.agent} was started for task ${taskId(post.task)}.` : 'Forked from here.',
-      };
-    }
-    case 'output-dropped':
-      return {
-        level: 'info',
-        topic: 'compaction',
-        text: 'Compacted: older tool output is left out of requests from here on.',
-      };
-    case 'context-summarised':
-      return {
-        level: 'info',
-        topic: 'compaction',
-        text: 'Compacted: the model is sent a summary of the earlier steps from here on.',
-      };
-    case 'gate-answered': {
-      // A command's own row says how it went.
-      if (asked === 'command') return undefined;
-      const answer = `${event.by} ${event.approved ? 'approved' : 'denied'} the task.`;
-      return { level: 'info', text: event.comment ? `${answer} “${event.comment}”` : answer };
-    }
-    case 'flush-committed': {
-      const files = counted(event.written.length, 'file');
-      return { level: 'info', text: event.undo ? `Undid the flush of ${files}.` : `Flushed ${files}.` };
-    }
-    case 'real-files-changed': {
-      const kept =
-        event.lost.length > 0
-          ? `Their earlier versions are kept, but not of ${pathsInWords(event.lost)}.`
-          : 'Their earlier versions are kept.';
-      const paths = pathsInWords([...event.paths, ...event.lost].sort());
-      return {
-        level: 'error',
-        topic: 'real-files',
-        text: `Your own files changed while a command ran: ${paths}. ${kept}`,
-      };
-    }
-    case 'item-popped':
-      return { level: 'info', text: 'The program took back its last item.' };
-    case 'lost':
-      return { level: 'error', text: 'An event here was damaged, and a repair could not save it.' };
-    default:
-      return assignmentNoticeOf(event);
-  }
-}
+/** An event that a transcript reads. */
+export type ShownEvent = EventReadBy<'transcript' | 'transcript-detail'>;
 
 /** A task's card has the whole text. */
 const QUOTED_CHARACTERS = 300;
@@ -81,15 +20,63 @@ const VERDICTS: Record<TaskReview['verdict'], string> = {
   none: 'The reviewer gave no verdict.',
 };
 
-/** Words the events of a session's tasks. It is given them in order, and remembers what later ones name by number. */
-export class TaskNotices {
+/** Words the events that a transcript shows as one line. It is given them in order, and remembers what later ones refer to. */
+export class Notices {
   private readonly specs = new Map<number, TaskSpec>();
+  private lastGate: Gate['kind'] = 'command';
 
   /** `above` are the numbers of the session's own task, if it is a worker. */
   constructor(private readonly above: readonly number[]) {}
 
-  of(event: SessionEvent): Notice | undefined {
+  of(event: ShownEvent): Notice | undefined {
     switch (event.type) {
+      // `TranscriptItems.add` shows these as messages and calls.
+      case 'messages-sent':
+      case 'response-streamed':
+      case 'response-finished':
+      case 'call-finished':
+      case 'command-started':
+      case 'command-printed':
+      case 'background-started':
+      case 'background-printed':
+      case 'background-ended':
+      case 'run-started':
+      case 'item-added':
+      case 'thread-list':
+        return undefined;
+      case 'request-retried':
+        return info(`${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`, 'retry');
+      case 'run-ended':
+        return event.reason && event.status !== 'waiting'
+          ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason }
+          : undefined;
+      case 'checkpoint-restored':
+        return info(`Restored the checkpoint: ${event.label}`);
+      case 'session-forked': {
+        const { post } = event;
+        return info(post ? `${post.agent} was started for task ${taskId(post.task)}.` : 'Forked from here.');
+      }
+      case 'output-dropped':
+        return info('Compacted: older tool output is left out of requests from here on.', 'compaction');
+      case 'context-summarised':
+        return info('Compacted: the model is sent a summary of the earlier steps from here on.', 'compaction');
+      case 'gate-opened':
+        this.lastGate = event.kind;
+        return event.kind === 'task' ? info("Asked for a person's approval.") : undefined;
+      case 'gate-answered': {
+        // A command's own row says how it went.
+        if (this.lastGate === 'command') return undefined;
+        const answer = `${event.by} ${event.approved ? 'approved' : 'denied'} the task.`;
+        return info(event.comment ? `${answer} “${event.comment}”` : answer);
+      }
+      case 'flush-committed':
+        return info(`${event.undo ? 'Undid the flush of' : 'Flushed'} ${counted(event.written.length, 'file')}.`);
+      case 'real-files-changed':
+        return realFilesNotice(event);
+      case 'item-popped':
+        return info('The program took back its last item.');
+      case 'lost':
+        return { level: 'error', text: 'An event here was damaged, and a repair could not save it.' };
       case 'tasks-delegated': {
         const { origin, tasks } = event;
         for (const spec of tasks) this.specs.set(spec.number, spec);
@@ -110,8 +97,18 @@ export class TaskNotices {
         return info(`${event.by} released the lock of task ${this.idOf(event.task)} on ${event.paths.join(', ')}.`);
       case 'task-ended':
         return this.ending(event);
+      case 'agent-restarted':
+        return info(`Restarting in ${Math.ceil(event.delayMs / 1000)} s.`, 'retry');
+      case 'report-submitted':
+        return info(`Handed in its report, ${commandsIn(event.report)}: ${short(event.report.changes)}`);
+      case 'task-checked': {
+        const { passed, command } = event.check;
+        return info(`Verify ${passed ? 'passed' : 'failed'}: ${command}`);
+      }
+      case 'review-submitted':
+        return info(`${VERDICTS[event.review.verdict]} ${short(event.review.comments)}`.trimEnd());
       default:
-        return undefined;
+        return event satisfies never;
     }
   }
 
@@ -134,24 +131,10 @@ export class TaskNotices {
   }
 }
 
-/** What the transcript of a worker or a reviewer says of its way to approval. */
-function assignmentNoticeOf(event: SessionEvent): Notice | undefined {
-  switch (event.type) {
-    case 'agent-restarted':
-      return { level: 'info', topic: 'retry', text: `Restarting in ${Math.ceil(event.delayMs / 1000)} s.` };
-    case 'report-submitted':
-      return info(`Handed in its report, ${commandsIn(event.report)}: ${short(event.report.changes)}`);
-    case 'task-checked': {
-      const { passed, command } = event.check;
-      return info(`Verify ${passed ? 'passed' : 'failed'}: ${command}`);
-    }
-    case 'review-submitted':
-      return info(`${VERDICTS[event.review.verdict]} ${short(event.review.comments)}`.trimEnd());
-    case 'gate-opened':
-      return event.kind === 'task' ? info("Asked for a person's approval.") : undefined;
-    default:
-      return undefined;
-  }
+function realFilesNotice({ paths, lost }: EventOf<'real-files-changed'>): Notice {
+  const changed = `Your own files changed while a command ran: ${pathsInWords([...paths, ...lost].sort())}.`;
+  const except = lost.length > 0 ? `, but not of ${pathsInWords(lost)}` : '';
+  return { level: 'error', topic: 'real-files', text: `${changed} Their earlier versions are kept${except}.` };
 }
 
 function commandsIn({ commands: { length } }: TaskReport): string {
@@ -162,6 +145,6 @@ function short(text: string): string {
   return clip(text.trim(), QUOTED_CHARACTERS);
 }
 
-function info(text: string): Notice {
-  return { level: 'info', text };
+function info(text: string, topic?: Notice['topic']): Notice {
+  return { level: 'info', ...(topic && { topic }), text };
 }

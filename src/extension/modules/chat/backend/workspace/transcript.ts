@@ -1,33 +1,23 @@
 import { limits } from '../../../../../shared/limits';
 import { clip, headlineOf } from '../agents/excerpt';
 import type { PartialResponse } from '../agents/run';
-import type { EventOf, Logged } from '../events/events';
+import type { EventOf, EventType, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
 import type { FrameworkMessage } from '../events/framework-messages';
-import type { Gate } from '../events/gate';
 import { messageText, textOfParts, type InboxMessage } from '../events/messages';
 import { parsePlaceId, placeId, type Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
+import { typesReadBy } from '../events/traits';
 import { rangeHolds, type EventRange } from '../events/working-state';
 import { newestFirst, oldestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { toolNamed } from '../tasks/tools';
-import { noticeOf, TaskNotices } from './transcript-notices';
+import { Notices, type ShownEvent } from './transcript-notices';
 import type { TranscriptItem, TranscriptPage, TranscriptQuery } from './views';
 
 const PAGE_ITEMS = 50;
-/** These make no item of their own. */
-const UNCOUNTED: ShownEvent['type'][] = [
-  'response-streamed',
-  'command-started',
-  'command-printed',
-  'background-started',
-  'background-printed',
-  'background-ended',
-  'run-started',
-  'gate-opened',
-  'tasks-delegated',
-];
+const SHOWN = typesReadBy('transcript', 'transcript-detail');
+const COUNTED = new Set<EventType>(typesReadBy('transcript'));
 
 /** Reads one page of a session's conversation, from its end backwards, so that the cost follows the page. */
 export async function readTranscript(
@@ -46,13 +36,13 @@ export async function readTranscript(
   let counted = 0;
   let cut: Place | undefined;
   let earlier: string | undefined;
-  for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), shownTypes)) {
+  for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), SHOWN)) {
     if (cut && (event.session !== cut.session || event.position <= cut.position)) {
       earlier = placeId(event);
       break;
     }
     events.push(event);
-    if (!UNCOUNTED.includes(event.type)) counted++;
+    if (COUNTED.has(event.type)) counted++;
     if (counted >= limit) cut ??= startOf(event);
   }
 
@@ -76,79 +66,39 @@ function startOf(event: ShownEvent): Place | undefined {
   return standsAlone ? { session, position: position - 1 } : undefined;
 }
 
-/** The stretches up to and including the place `id`; none if a restore has taken that out of the conversation. */
-function endingAt(id: string | undefined, stretches: EventRange[]): EventRange[] {
-  if (id === undefined) return stretches;
+/** The ranges up to and including the place `id`; none if a restore has taken that out of the conversation. */
+function endingAt(id: string | undefined, ranges: EventRange[]): EventRange[] {
+  if (id === undefined) return ranges;
   const place = parsePlaceId(id);
-  const index = stretches.findIndex((stretch) => place && rangeHolds(stretch, place));
-  const last = stretches[index];
-  return place && last ? [...stretches.slice(0, index), { ...last, through: place.position }] : [];
+  const index = ranges.findIndex((range) => place && rangeHolds(range, place));
+  const last = ranges[index];
+  return place && last ? [...ranges.slice(0, index), { ...last, through: place.position }] : [];
 }
 
-/** The stretches after the place `id`; none if a restore has taken that out of the conversation. */
-function startingAfter(id: string, stretches: EventRange[]): EventRange[] {
+/** The ranges after the place `id`; none if a restore has taken that out of the conversation. */
+function startingAfter(id: string, ranges: EventRange[]): EventRange[] {
   const place = parsePlaceId(id);
-  const index = stretches.findIndex((stretch) => place && rangeHolds(stretch, place));
-  const first = stretches[index];
-  return place && first ? [{ ...first, after: place.position }, ...stretches.slice(index + 1)] : [];
+  const index = ranges.findIndex((range) => place && rangeHolds(range, place));
+  const first = ranges[index];
+  return place && first ? [{ ...first, after: place.position }, ...ranges.slice(index + 1)] : [];
 }
 
 /** The first place between two steps that has `least` items before it, and how many it has. Without one, no `end`. */
 async function lookAhead(
   log: SessionLog,
-  stretches: readonly EventRange[],
+  ranges: readonly EventRange[],
   least: number,
 ): Promise<{ end?: string; counted: number }> {
   let counted = 0;
-  for await (const event of oldestFirst(log, stretches, shownTypes)) {
+  for await (const event of oldestFirst(log, ranges, SHOWN)) {
     const end = counted >= least ? startOf(event) : undefined;
     if (end) return { end: placeId(end), counted };
-    if (!UNCOUNTED.includes(event.type)) counted++;
+    if (COUNTED.has(event.type)) counted++;
   }
   return { counted };
 }
 
-/** The events that show in a transcript. */
-const shownTypes = [
-  'messages-sent',
-  'response-streamed',
-  'response-finished',
-  'request-retried',
-  'command-started',
-  'command-printed',
-  'background-started',
-  'background-printed',
-  'background-ended',
-  'real-files-changed',
-  'call-finished',
-  'output-dropped',
-  'context-summarised',
-  'gate-opened',
-  'gate-answered',
-  'session-forked',
-  'run-started',
-  'run-ended',
-  'checkpoint-restored',
-  'flush-committed',
-  'lost',
-  'tasks-delegated',
-  'task-added',
-  'task-started',
-  'locks-released',
-  'task-ended',
-  'agent-restarted',
-  'report-submitted',
-  'task-checked',
-  'review-submitted',
-  'item-added',
-  'thread-list',
-  'item-popped',
-] as const;
-
-/** An event that shows in a transcript. */
-type ShownEvent = Logged<EventOf<(typeof shownTypes)[number]>>;
-
-/** Turns a stretch of events, oldest first, into transcript items. */
+/** Turns events, oldest first, into transcript items. */
 class TranscriptItems {
   private readonly items = new Map<string, TranscriptItem>();
   private streaming?: PartialResponse;
@@ -160,12 +110,11 @@ class TranscriptItems {
   private delegating?: string;
   /** The items of the background commands that have not ended, by the id of the place at which each started. */
   private readonly background = new Map<string, string>();
-  private asked: Gate['kind'] = 'command';
-  private readonly tasks: TaskNotices;
+  private readonly notices: Notices;
 
   /** `above` are the numbers of the session's task, if it has one. */
   constructor(above: readonly number[]) {
-    this.tasks = new TaskNotices(above);
+    this.notices = new Notices(above);
   }
 
   add(event: ShownEvent): void {
@@ -214,9 +163,6 @@ class TranscriptItems {
       case 'tasks-delegated':
         this.delegating = event.origin.kind === 'call' ? event.origin.callId : undefined;
         break;
-      case 'gate-opened':
-        this.asked = event.kind;
-        break;
       case 'run-started':
       case 'run-ended':
       case 'checkpoint-restored':
@@ -225,7 +171,7 @@ class TranscriptItems {
         break;
       default:
     }
-    const notice = this.tasks.of(event) ?? noticeOf(event, this.asked);
+    const notice = this.notices.of(event);
     if (notice) this.put({ id: placeId(event), place: placeId(event), kind: 'notice', ...notice });
   }
 

@@ -10,13 +10,14 @@ import {
 } from '../../events/messages';
 import { placeId, type Place } from '../../events/place';
 import { conversationOf, type SessionState } from '../../events/session-state';
+import { typesReadBy, type EventReadBy } from '../../events/traits';
 import { rangeHolds, type EventRange } from '../../events/working-state';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
 import { unlessUnreadable } from '../past-sessions';
 import { tokensOf } from './tokens';
 
-const TYPES = ['messages-sent', 'response-finished', 'call-finished'] as const;
+const TYPES = typesReadBy('request');
 
 const PATHS_CHARACTERS = 1000;
 
@@ -78,7 +79,7 @@ export class Conversation {
       .map(({ message }) => message);
   }
 
-  private async add(event: Logged<EventOf<(typeof TYPES)[number]>>): Promise<void> {
+  private async add(event: EventReadBy<'request'>): Promise<void> {
     const place = { session: event.session, position: event.position };
     switch (event.type) {
       case 'messages-sent':
@@ -97,6 +98,8 @@ export class Conversation {
         const { text, ...images } = await this.load(parts);
         return this.answer({ output: text, ...images, failed }, place);
       }
+      default:
+        return event satisfies never;
     }
   }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { archiveLimits, ArchiveWriter, blobsNamedBy, type StreamHeading } from '../../storage/archive';
 import { SessionFamily } from '../../storage/forks';
-import type { SessionSummary } from '../../storage/session-codec';
+import { portableRecord, type SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
 import { topSessionOf } from '../../tasks/agent-tree';
@@ -10,7 +10,6 @@ import { agentsDoneIn } from '../history/past-tasks';
 import type { Services } from '../services';
 import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';
-import { portableRecord } from './portable-event';
 import type { ExportOutcome } from './upkeep';
 
 type SessionHeading = StreamHeading & { kind: 'session' };

@@ -13,7 +13,7 @@ import {
   streamHeadingSchema,
   type StreamHeading,
 } from '../../storage/archive';
-import { decodeSummary, encodeEvent } from '../../storage/session-codec';
+import { decodeSummary, encodeEvent, portableRecord } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import { writeToSpool } from '../../storage/spool';
 import type { Append, NewRecord, StateStore } from '../../storage/state-store';
@@ -23,7 +23,6 @@ import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { IncomingSession, IncomingTree, startsAgent, type EarlierSessions, type LocalCopy } from './incoming-session';
 import type { ReportProgress } from './jobs';
-import { portableRecord } from './portable-event';
 import type { ImportedSession, ImportOutcome } from './upkeep';
 
 /** Adds all that is new in the archive `file`, or nothing. */

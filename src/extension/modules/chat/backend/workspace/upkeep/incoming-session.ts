@@ -4,13 +4,14 @@ import type { EventOf, SessionEvent } from '../../events/events';
 import { fold } from '../../events/fold';
 import type { Place } from '../../events/place';
 import { initialState, type SessionState } from '../../events/session-state';
-import type { Task } from '../../events/tasks';
-import type { WorkingState } from '../../events/working-state';
+import { portableEvent, traitsOf } from '../../events/traits';
 import { archiveLimits, newerArchive, type ArchiveReader, type StreamHeading } from '../../storage/archive';
 import { decodeEvent, encodeEvent, encodeState, encodeSummary } from '../../storage/session-codec';
 import type { NewRecord, StoredRecord, StreamHead } from '../../storage/state-store';
 import { checkIsWorkspacePath, isGitName } from '../../vfs/paths';
-import { portableEvent } from './portable-event';
+
+const ID = /^[0-9a-f]{12}$/;
+const HASH = /^[0-9a-f]{64}$/;
 
 /** Tells whether a stream's first record claims to start a worker or a reviewer. */
 export function startsAgent(record: NewRecord | undefined): boolean {
@@ -49,10 +50,12 @@ export class IncomingSession {
     const archived = portableEvent(this.decode(record));
     const fault = faultOf(archived, position, this.stream.id !== this.tree.top) ?? this.faultInTree(archived);
     if (fault) throw this.refusal(position, fault);
-    const placed = withPlaces(archived, (place) => this.nameOf(place, position));
-    const event = withAgents(placed, (agent) => this.nameOfAgent(agent));
-    const started = agentNamedBy(event);
-    if (started !== undefined) this.agents.push({ id: started, namedAt: position });
+    const event =
+      traitsOf(archived.type).links?.(archived, {
+        place: (place) => this.nameOf(place, position),
+        agent: (agent) => this.nameOfAgent(agent, position),
+        newAgent: (agent) => this.startAgent(agent, position),
+      }) ?? archived;
     if (counts) this.state = fold(this.state, { ...event, session: this.id, position, at });
     return encodeEvent(event, at);
   }
@@ -87,18 +90,23 @@ export class IncomingSession {
   }
 
   private faultInTree(event: SessionEvent): string | undefined {
-    if (event.type === 'session-forked' && event.post && !this.tree.members.has(event.from.session)) {
-      return 'starts an agent for a session that it does not follow';
+    const isStray = event.type === 'session-forked' && event.post && !this.tree.members.has(event.from.session);
+    return isStray ? 'starts an agent for a session that it does not follow' : undefined;
+  }
+
+  /** Counts an agent that the event at `namedAt` starts among the tree's, and returns its id here. */
+  private startAgent(agent: string, namedAt: number): string {
+    if (this.tree.members.has(agent) || agent === this.stream.id || !this.tree.claim(agent)) {
+      throw this.refusal(namedAt, 'names another session as its agent');
     }
-    const agent = agentNamedBy(event);
-    if (agent === undefined || (!this.tree.members.has(agent) && agent !== this.stream.id && this.tree.claim(agent))) {
-      return undefined;
-    }
-    return 'names another session as its agent';
+    const id = this.nameOfAgent(agent, namedAt);
+    this.agents.push({ id, namedAt });
+    return id;
   }
 
   /** An ancestor's agent is that of the session which this one carries on from. One that was deleted keeps its id. */
-  private nameOfAgent(agent: string): string {
+  private nameOfAgent(agent: string, namedAt: number): string {
+    if (!ID.test(agent)) throw this.refusal(namedAt, 'has a bad session id');
     const top = this.tree.earlier.tops.get(agent);
     if (top === undefined) return agent;
     return agentId(agent, top, top === this.tree.top ? this.tree.id : (this.names.get(top) ?? top));
@@ -168,55 +176,17 @@ function agentId(agent: string, archivedTop: string, top: string): string {
   return top === archivedTop ? agent : hashOf(`${top} ${agent}`).slice(0, 12);
 }
 
-/* What an imported event must satisfy besides its schema. */
-
-const ID = /^[0-9a-f]{12}$/;
-const HASH = /^[0-9a-f]{64}$/;
-const NEVER_AN_AGENTS: SessionEvent['type'][] = ['flush-started', 'session-hidden', 'checkpoint-restored'];
-
 /** What is wrong with an event of a top-level session, or of an agent's, if anything, as a phrase. */
 function faultOf(event: SessionEvent, position: number, ofAgent: boolean): string | undefined {
+  const traits = traitsOf(event.type);
   const starts = event.type === 'session-created' || event.type === 'session-forked';
   if (starts !== (position === 1) && event.type !== 'lost') return 'is out of place';
-  if (ofAgent && NEVER_AN_AGENTS.includes(event.type)) return 'is out of place';
+  if (ofAgent && !traits.in.includes('agent')) return 'is out of place';
   if (event.type === 'flush-started' && !ID.test(event.id)) return 'has a bad flush id';
-  const agents = [agentNamedBy(event), ...tasksIn(event).map(({ worker }) => worker)];
-  if (agents.some((id) => id !== undefined && !ID.test(id))) return 'has a bad session id';
   if (event.type === 'gate-opened' && !statesItsQuestion(event)) return 'misstates its question';
-  const path = writtenPaths(event).find((each) => !isSafe(each)) ?? readPaths(event).find((each) => !isReadable(each));
+  const { written = [], read = [] } = traits.paths?.(event) ?? {};
+  const path = written.find((each) => !isSafe(each)) ?? read.find((each) => !isReadable(each));
   return path === undefined ? undefined : `has the path ${JSON.stringify(path.slice(0, 120))}, which is not allowed`;
-}
-
-/** The event with `rename` deciding the session of each place that it names, the latest stretch first. */
-function withPlaces(event: SessionEvent, rename: (place: Place) => string): SessionEvent {
-  const moved = (place: Place): Place => ({ ...place, session: rename(place) });
-  const movedWork = (work: WorkingState): WorkingState => ({
-    ...work,
-    earlier: work.earlier
-      .toReversed()
-      .map((each) => ({ ...each, session: rename({ ...each, position: each.through }) }))
-      .reverse(),
-    commandStarted: work.commandStarted && moved(work.commandStarted),
-    summary: work.summary && moved(work.summary),
-    outputFrom: work.outputFrom && moved(work.outputFrom),
-  });
-  const placed = 'from' in event ? { ...event, from: moved(event.from) } : event;
-  return 'work' in placed ? { ...placed, work: movedWork(placed.work) } : placed;
-}
-
-/** The session of the worker or the reviewer that an event starts. */
-function agentNamedBy(event: SessionEvent): string | undefined {
-  if (event.type === 'task-started') return event.worker;
-  return event.type === 'review-started' ? event.reviewer : undefined;
-}
-
-/** The event with `rename` deciding the session of each agent that it names. */
-function withAgents(event: SessionEvent, rename: (agent: string) => string): SessionEvent {
-  if (event.type === 'task-started') return { ...event, worker: rename(event.worker) };
-  if (event.type === 'review-started') return { ...event, reviewer: rename(event.reviewer) };
-  if (!('work' in event) || !event.work.delegation) return event;
-  const tasks = tasksIn(event).map((task) => ({ ...task, worker: task.worker && rename(task.worker) }));
-  return { ...event, work: { ...event.work, delegation: { ...event.work.delegation, tasks } } };
 }
 
 /**
@@ -225,42 +195,6 @@ function withAgents(event: SessionEvent, rename: (agent: string) => string): Ses
  */
 function statesItsQuestion({ kind, subject, hash }: EventOf<'gate-opened'>): boolean {
   return kind === 'task' ? HASH.test(hash) : hash === hashOf(subject);
-}
-
-function tasksIn(event: SessionEvent): Task[] {
-  return 'work' in event ? (event.work.delegation?.tasks ?? []) : [];
-}
-
-function writtenPaths(event: SessionEvent): string[] {
-  const holders: { path: string; movedFrom?: string }[] = [
-    ...('entries' in event ? event.entries : []),
-    ...('steps' in event ? event.steps : []),
-    ...('hunks' in event ? event.hunks : []),
-    ...('work' in event ? event.work.overlay.values() : []),
-    ...('path' in event ? [event] : []),
-    ...tasksIn(event).flatMap(({ locks, waitsFor }) => [...locks, ...(waitsFor ? [waitsFor] : [])]),
-  ];
-  return [
-    ...holders.flatMap(({ path, movedFrom }) => [path, movedFrom ?? path]),
-    ...('work' in event ? event.work.overlay.keys() : []),
-    ...('changed' in event ? event.changed : []),
-    ...('paths' in event ? event.paths : []),
-    ...(event.type === 'checkpoint-made' ? (event.files ?? []) : []),
-    ...tasksIn(event).flatMap(({ end }) => end?.changed ?? []),
-    ...('written' in event ? event.written : []),
-    ...('leftAlone' in event ? event.leftAlone : []),
-  ];
-}
-
-function readPaths(event: SessionEvent): string[] {
-  const messages = [
-    ...('message' in event ? [event.message] : []),
-    ...('messages' in event ? event.messages : []),
-    ...('work' in event ? event.work.inbox : []),
-  ];
-  const attachments = messages.flatMap((message) => (message.from === 'user' ? message.attachments : []));
-  const files = [...attachments, ...(event.type === 'files-seen' ? event.files : [])];
-  return [...files.map(({ path }) => path), ...('work' in event ? event.work.seen.keys() : [])];
 }
 
 /** The agent may read inside `.git`. */
