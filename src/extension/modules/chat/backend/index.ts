@@ -5,6 +5,7 @@ export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
 export type { Gates } from './workspace/gates';
 export type * from './workspace/guests/guests';
+export type { History } from './workspace/history/history';
 export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';

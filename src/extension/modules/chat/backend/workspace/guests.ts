@@ -4,14 +4,12 @@ import { guestToolNames, toolTraits } from '../../../../../shared/tools';
 import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { unlessUnreadable } from '../agents/past-sessions';
-import { agentTools } from '../agents/tools';
+import { agentTools } from '../agents/tools/index';
 import { callFinished, draftCall, requireTool, type Tool } from '../agents/tools/tool';
 import type { EventOf, Logged } from '../events/events';
 import { messageText } from '../events/messages';
-import type { Place } from '../events/place';
-import { conversationOf, type SessionState } from '../events/session-state';
+import type { SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
-import { newestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { requireTopLevel } from '../tasks/agent-tree';
 import { VirtualFs } from '../vfs/virtual-fs';
@@ -192,22 +190,4 @@ async function lastGuestCall(log: SessionLog, session: string): Promise<(Logged 
   return last?.type === 'call-finished' && last.caller.kind === 'guest'
     ? { ...last, guest: last.caller.guest }
     : undefined;
-}
-
-/** For those of `paths` whose last change before a place was a guest's: its name. */
-export async function guestsThatChanged(
-  log: SessionLog,
-  { session, position }: Place,
-  paths: readonly string[],
-): Promise<Map<string, string>> {
-  const guests = new Map<string, string>();
-  const open = new Set(paths);
-  const state = open.size > 0 ? await log.stateAt(session, position) : undefined;
-  if (!state?.work.mayHaveGuests) return guests;
-  for await (const event of newestFirst(log, conversationOf(session, state), ['call-finished', 'task-ended'])) {
-    const caller = event.type === 'call-finished' ? event.caller : undefined;
-    for (const path of event.changed) if (open.delete(path) && caller?.kind === 'guest') guests.set(path, caller.guest);
-    if (open.size === 0) break;
-  }
-  return guests;
 }

@@ -19,7 +19,7 @@ import { CheckpointUseCases } from './checkpoints';
 import { FlushUseCases } from './flushes';
 import { GateUseCases } from './gates';
 import { GuestUseCases } from './guests';
-import { HistoryUseCases } from './history/history-use-cases';
+import { historyUseCases } from './history/history';
 import { ProjectUseCases } from './project-use-cases';
 import { ReviewUseCases } from './review';
 import { RunUseCases } from './runs';
@@ -107,7 +107,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     terminals,
     project,
     upkeep,
-    history: new HistoryUseCases(services),
+    history: historyUseCases(services),
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: name, inMemory: parts.kind === 'memory', notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),

@@ -7,7 +7,7 @@ import type { Checkpoints } from './checkpoints';
 import type { Flushes } from './flushes';
 import type { Gates } from './gates';
 import type { Guests } from './guests/guests';
-import type { History } from './history/views';
+import type { History } from './history/history';
 import type { Project } from './project';
 import type { Review } from './review';
 import type { Runs } from './runs';

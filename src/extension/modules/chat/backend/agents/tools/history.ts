@@ -1,8 +1,10 @@
 /* The tools that read and add to the project's history. */
 import * as z from 'zod';
+import { decisionOf, type Decision } from '../../events/decision-log';
 import type { Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
 import { rangeHolds } from '../../events/working-state';
+import { lookupIn } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
 import { searchSessions, unlessUnreadable, type SessionHit } from '../past-sessions';
@@ -70,12 +72,12 @@ async function inContext(log: SessionLog, session: string): Promise<(place: Plac
 
 async function describe(log: SessionLog, hit: SessionHit): Promise<string> {
   const { stream: session, position, type, at, origin, snippet } = hit;
-  const decision = await unlessUnreadable(log.eventAt({ session, position }, 'decision-recorded'));
-  const others = decision?.alternatives.length ? `\nAlternatives: ${decision.alternatives.join('; ')}` : '';
-  const text = decision ? `${decision.title}: ${decision.choice}\nWhy: ${decision.reasoning}${others}` : snippet;
+  const recorded = await unlessUnreadable(log.eventAt({ session, position }, 'decision-recorded'));
+  const decision = recorded && (await decisionOf(recorded, lookupIn(log)));
+  const text = decision?.kind === 'decision' ? inFull(decision) : snippet;
   const date = new Date(at).toISOString().slice(0, 10);
   const takenBack = origin.inConversation ? '' : ', later taken back by a restore';
-  const author = decision?.guest ?? origin.agent;
+  const author = decision?.by ?? origin.agent;
   const agent = author === undefined ? '' : `, ${author}`;
   const heading = `[${date}, session ${JSON.stringify(origin.title ?? origin.session)}${agent}${takenBack}]`;
   // Most of what an agent is sent comes from other agents, and must not pass for the user's word.
@@ -109,4 +111,9 @@ export const recordDecision = defineTool({
 export function decisionText(given: unknown): string | undefined {
   const decision = decisionInput.omit({ alternatives: true }).safeParse(given).data;
   return decision && `- ${decision.title}: ${decision.choice} (${decision.reasoning})`;
+}
+
+function inFull({ subject, choice, reasoning, alternatives }: Extract<Decision, { kind: 'decision' }>): string {
+  const others = alternatives.length > 0 ? `\nAlternatives: ${alternatives.join('; ')}` : '';
+  return `${subject}: ${choice}\nWhy: ${reasoning}${others}`;
 }

@@ -7,7 +7,15 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/errors';
 import { parseJson } from '../../../../../../shared/json';
-import type { Logged } from '../../events/events';
+import {
+  decisionDetails,
+  decisionEventTypes,
+  decisionHeadings,
+  decisionOf,
+  startsTurn,
+  type Decision,
+  type EventLookup,
+} from '../../events/decision-log';
 import { placeId } from '../../events/place';
 import { storedTypes } from '../../events/versions';
 import { FileLock } from '../../system/file-lock';
@@ -18,8 +26,8 @@ import { openNodes, textOf, type CallTool, type Graph } from './servers';
 import type { McpStreams } from './streams';
 import { readLocal, replaceLocal } from './values';
 
-/** The events that are a decision. */
-const decisionTypes = ['decision-recorded', 'gate-answered', 'hunks-decided'];
+/** The graph has every decision but those in workers' reports. */
+const decisionTypes = decisionEventTypes.filter((type) => type !== 'report-submitted');
 /** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
 const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
 const LOCK_WAIT_MS = 120_000;
@@ -137,8 +145,6 @@ function isShown({ head }: Stream): boolean {
   return head.kind === 'session' && !decodeSummary(head).hidden;
 }
 
-/* What a session's events say about its decisions. */
-
 const READ_TYPES = [...decisionTypes, 'call-finished', 'messages-sent', 'checkpoint-restored'];
 
 /** A decision, as other assistants are told of it. */
@@ -161,56 +167,31 @@ async function decisionsIn(
   { after, through }: { after: number; through: number },
 ): Promise<{ decisions: DecisionFacts[]; lastTurn: number }> {
   const decisions: { id: string; facts: string[]; files: Iterable<string> }[] = [];
+  const lookup: EventLookup = async ({ position }) => {
+    const [record] = await read({ after: position - 1, through: position });
+    return record && decodeEvent(session, record);
+  };
   let [lastTurn, changed] = [after, new Set<string>()];
   for (const record of await read({ after, through, types: storedTypes(READ_TYPES) })) {
     const event = decodeEvent(session, record);
     if (startsTurn(event)) [lastTurn, changed] = [event.position, new Set()];
     if (event.type === 'call-finished') for (const path of event.changed) changed.add(path);
-    const facts = await factsOf(event, read);
-    if (!facts) continue;
-    const files = event.type === 'decision-recorded' ? changed : pathsIn(event);
-    decisions.push({ id: placeId(event), facts: [...facts, `Date: ${new Date(event.at).toISOString()}`], files });
+    const decision = await decisionOf(event, lookup);
+    if (!decision) continue;
+    const rejected = decision.kind === 'rejection' ? decision.hunks.map(({ path }) => path) : [];
+    const facts = [...factsOf(decision), `Date: ${new Date(event.at).toISOString()}`];
+    decisions.push({ id: placeId(event), facts, files: decision.kind === 'decision' ? changed : new Set(rejected) });
   }
   return { decisions: decisions.map((decision) => ({ ...decision, files: [...decision.files] })), lastTurn };
 }
 
-function startsTurn(event: Logged): boolean {
-  if (event.type === 'messages-sent') return event.messages.some(({ from }) => from === 'user');
-  return event.type === 'checkpoint-restored';
-}
-
-function pathsIn(event: Logged): Set<string> {
-  return new Set(event.type === 'hunks-decided' ? event.hunks.map(({ path }) => path) : []);
-}
-
-async function factsOf(event: Logged, read: Read): Promise<string[] | undefined> {
-  switch (event.type) {
-    case 'decision-recorded':
-      return [
-        `Decision: ${event.title}`,
-        `Choice: ${event.choice}`,
-        ...labelled('Reasoning', event.reasoning),
-        ...event.alternatives.map((alternative) => `Alternative: ${alternative}`),
-      ];
-    case 'hunks-decided': {
-      if (event.decision !== 'reject') return undefined;
-      const places = event.hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
-      return [`Rejected: the changes at ${places}`, ...labelled('Reason', event.reason), `By: ${event.by}`];
-    }
-    case 'gate-answered': {
-      const [record] = await read({ after: event.gate - 1, through: event.gate });
-      const gate = record && decodeEvent(event.session, record);
-      const subject = gate?.type === 'gate-opened' ? gate.subject : '';
-      const verdict = event.approved ? 'Approved' : 'Denied';
-      return [`${verdict}: ${subject}`, ...labelled('Comment', event.comment), `By: ${event.by}`];
-    }
-    default:
-      return undefined;
-  }
-}
-
-function labelled(label: string, text: string | undefined): string[] {
-  return text ? [`${label}: ${text}`] : [];
+function factsOf(decision: Decision): string[] {
+  const { kind, subject, by = '' } = decision;
+  const details = decisionDetails(decision).map(
+    ([label, text]) => `${kind === 'rejection' ? 'Reason' : label}: ${text}`,
+  );
+  const heading = `${decisionHeadings[kind]}: ${kind === 'rejection' ? 'the changes at ' : ''}${subject}`;
+  return [heading, ...details, ...(kind === 'decision' ? [] : [`By: ${by}`])];
 }
 
 /*

@@ -1,3 +1,4 @@
+/* Artifacts: every version of a file that a flush wrote. */
 import { GreenroomError } from '../../../../../../shared/errors';
 import { noteForModel } from '../../agents/notes';
 import { unlessUnreadable } from '../../agents/past-sessions';
@@ -6,12 +7,11 @@ import { parsePlaceId, placeId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, isWithin } from '../../vfs/paths';
-import { guestsThatChanged } from '../guests';
 import { asStep } from '../review-steps';
 import type { Services } from '../services';
 import type { Difference } from './compare';
-import { allFlushes, flushesOf } from './flush-records';
-import { tasksThatChanged } from './past-tasks';
+import { flushesIn, flushesNewestFirst } from './flush-records';
+import { authorsOf } from './past-tasks';
 import { findPlace } from './points';
 import type { ArtifactView } from './views';
 
@@ -30,37 +30,33 @@ export function artifactId(flush: Place, step: number): string {
 
 /** The files that flushes wrote at and under `folder`, newest first. */
 export async function listArtifacts(log: SessionLog, folder = ''): Promise<ArtifactView[]> {
-  const versions = new Map<string, number>();
-  const views: ArtifactView[][] = [];
-  for (const flush of await allFlushes(log)) {
-    const written = flush.steps.flatMap(({ path, after }, step) =>
+  const found: Omit<ArtifactView, 'version'>[] = [];
+  for await (const flush of flushesNewestFirst(log, (path) => isWithin(path, folder))) {
+    const files = flush.steps.flatMap(({ path, after }, step) =>
       after?.kind === 'file' && isWithin(path, folder)
         ? [{ id: artifactId(flush, step), path, hash: after.hash, size: after.size }]
         : [],
     );
-    const paths = written.map(({ path }) => path);
-    const tasks = await unlessUnreadable(tasksThatChanged(log, flush, paths));
-    const guests = await unlessUnreadable(guestsThatChanged(log, flush, paths));
+    const paths = files.map(({ path }) => path);
+    const authors = await unlessUnreadable(authorsOf(log, flush, paths));
     const when = { place: placeId(flush), at: new Date(flush.at).toISOString(), undone: flush.kind === 'undone' };
-    views.push(
-      written.map((file) => {
-        const version = (versions.get(file.path) ?? 0) + 1;
-        versions.set(file.path, version);
-        const guest = guests?.get(file.path);
-        const task = guest === undefined ? tasks?.get(file.path) : undefined;
-        const author = task ? { agent: task.agent, task: task.label } : { agent: guest ?? AGENT };
-        return { ...file, version, ...flush.owner, ...author, ...when };
-      }),
-    );
+    for (const file of files)
+      found.push({ ...file, ...flush.shownIn, agent: AGENT, ...authors?.get(file.path), ...when });
   }
-  return views.reverse().flat();
+  const versions = new Map<string, number>();
+  const numbered = found.toReversed().map((artifact) => {
+    const version = (versions.get(artifact.path) ?? 0) + 1;
+    versions.set(artifact.path, version);
+    return { ...artifact, version };
+  });
+  return numbered.reverse();
 }
 
 /** The version that an id names; with `from`, set against that version. */
 export async function findArtifact(log: SessionLog, id: string, from?: string): Promise<Artifact> {
   const [, flushId = '', index] = /^(.+)\.(\d+)$/.exec(id) ?? [];
   const place = parsePlaceId(flushId);
-  const flush = place && (await flushesOf(log, place.session)).find(({ position }) => position === place.position);
+  const [flush] = place ? await flushesIn(log, { ...place, after: place.position - 1, through: place.position }) : [];
   const step = flush?.kind === 'undo' ? undefined : flush?.steps[Number(index)];
   if (step?.after?.kind !== 'file') {
     throw new GreenroomError('not-found', `There is no version "${id}". \`greenroom artifacts\` lists them.`);

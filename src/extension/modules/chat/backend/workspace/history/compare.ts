@@ -10,7 +10,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { sameContent, type Content } from '../../events/files';
 import type { Place } from '../../events/place';
 import { initialState } from '../../events/session-state';
-import { rangeHolds, type EventRange, type WorkingState } from '../../events/working-state';
+import type { EventRange, WorkingState } from '../../events/working-state';
 import { subtractRanges } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { decodeText } from '../../text/text-file';
@@ -18,7 +18,7 @@ import { Contents } from '../../vfs/contents';
 import { fitsText, patchBetween } from '../../vfs/hunks';
 import { describeContent } from '../review-views';
 import type { Services } from '../services';
-import { flushesOf } from './flush-records';
+import { flushesIn } from './flush-records';
 import { findPoint } from './points';
 import type { ComparedFile, ComparedTexts } from './views';
 
@@ -63,7 +63,7 @@ async function lineOf(log: SessionLog, { session, position }: Place): Promise<Ev
 async function sideAt(log: SessionLog, { session, position }: Place, own: readonly EventRange[]): Promise<Side> {
   const flushed = new Map<string, Difference>();
   for (const stretch of own) {
-    const flushes = (await flushesOf(log, stretch.session)).filter((flush) => rangeHolds(stretch, flush));
+    const flushes = await flushesIn(log, stretch);
     for (const step of flushes.flatMap(({ steps }) => steps)) {
       flushed.set(step.path, { ...(flushed.get(step.path) ?? step), after: step.after });
     }

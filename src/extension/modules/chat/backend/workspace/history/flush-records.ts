@@ -1,55 +1,91 @@
+/* Past flushes. Their commits are small and are kept in an index; a flush's steps are read only when they are needed. */
 import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
 import type { FlushStep } from '../../events/files';
 import type { Place } from '../../events/place';
+import type { EventRange } from '../../events/working-state';
+import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
+import { EventIndex } from './event-index';
 import { inSession } from './points';
 import type { InSession } from './views';
 
-/** A flush, or the undo of one, that was committed. Its place is that of its commit. */
-export interface FlushRecord extends Place {
-  /** The position of its journal. */
-  readonly started: number;
+/** The commit of a flush, or of the undo of one. */
+export interface FlushCommit extends Place {
   readonly at: number;
+  /** The paths of its steps, without the folders that were made only to hold a file. */
+  readonly written: readonly string[];
+  readonly leftAlone: readonly string[];
+  readonly kind: 'standing' | 'undone' | 'undo';
+}
+
+/** A flush or an undo, with what it did. */
+export interface FlushRecord extends FlushCommit {
+  /** The position of its `flush-started`. */
+  readonly started: number;
   /** Without those that a recovery left alone. */
   readonly steps: readonly FlushStep[];
-  readonly kind: 'standing' | 'undone' | 'undo';
 }
 
 /** A flush, and the session under which it shows. */
 export interface ShownFlush extends FlushRecord {
-  readonly owner: InSession;
+  readonly shownIn: InSession;
 }
 
-/** A session's own flushes and undos, oldest first. */
-export async function flushesOf(log: SessionLog, session: string): Promise<FlushRecord[]> {
-  const events = await log.events(session, { types: ['flush-started', 'flush-committed'] });
-  const flushes: FlushRecord[] = [];
-  for (const [index, event] of events.entries()) {
-    const intent = events[index - 1];
-    if (event.type !== 'flush-committed' || intent?.type !== 'flush-started') continue;
-    const last = flushes.findLast(({ kind }) => kind === 'standing');
-    if (event.undo && last) flushes[flushes.lastIndexOf(last)] = { ...last, kind: 'undone' };
-    flushes.push({
-      session,
-      position: event.position,
-      started: intent.position,
-      at: event.at,
-      steps: intent.steps.filter(({ path }) => !event.leftAlone.includes(path)),
-      kind: event.undo ? 'undo' : 'standing',
-    });
-  }
-  return flushes;
+const commitIndex = new EventIndex(
+  ['flush-committed'],
+  ({ session, position, at, written, leftAlone, undo }): FlushCommit => {
+    return { session, position, at, written, leftAlone, kind: undo ? 'undo' : 'standing' };
+  },
+);
+
+/** The flushes and undos that were committed in a range, oldest first. Only an undo in the range makes one `undone`. */
+export async function flushesIn(log: SessionLog, range: EventRange): Promise<FlushRecord[]> {
+  const commits = markUndone(await commitIndex.inRanges(log, [range]));
+  return (await Promise.all(commits.map((commit) => withSteps(log, commit)))).filter((flush) => flush !== undefined);
 }
 
-/** The workspace's flushes, without the undos, oldest first. */
-export async function allFlushes(log: SessionLog): Promise<ShownFlush[]> {
-  const visibility = new EventOrigins(log);
-  const owned: ShownFlush[] = [];
-  for (const summary of (await visibility.family()).all.filter(({ agent }) => agent === undefined)) {
-    for (const flush of (await unlessUnreadable(flushesOf(log, summary.id))) ?? []) {
-      const owner = flush.kind === 'undo' ? undefined : await visibility.labelOf(summary, flush.position);
-      if (owner) owned.push({ ...flush, owner: inSession(owner) });
-    }
+/** The workspace's flushes that wrote a path that `isWanted`, without the undos. The test may change between two of them. */
+export async function* flushesNewestFirst(
+  log: SessionLog,
+  isWanted: (path: string) => boolean,
+): AsyncGenerator<ShownFlush> {
+  const origins = new EventOrigins(log);
+  const commits: { commit: FlushCommit; summary: SessionSummary }[] = [];
+  for (const summary of await log.summaries({ all: true })) {
+    if (summary.agent !== undefined) continue;
+    const own = (await unlessUnreadable(commitIndex.inSession(log, summary))) ?? [];
+    for (const commit of markUndone(own)) commits.push({ commit, summary });
   }
-  return owned.sort((a, b) => a.at - b.at);
+  for (const { commit, summary } of commits.sort((a, b) => a.commit.at - b.commit.at).reverse()) {
+    if (commit.kind === 'undo' || !commit.written.some(isWanted)) continue;
+    const label = await origins.labelOf(summary, commit.position);
+    const flush = label && (await unlessUnreadable(withSteps(log, commit)));
+    if (flush) yield { ...flush, shownIn: inSession(label) };
+  }
+}
+
+/** Each undo takes back the last flush before it that still stands. */
+function markUndone(commits: readonly FlushCommit[]): FlushCommit[] {
+  let undos = 0;
+  const marked = commits.toReversed().map((commit): FlushCommit => {
+    if (commit.kind === 'undo') undos++;
+    if (commit.kind === 'undo' || undos === 0) return commit;
+    undos--;
+    return { ...commit, kind: 'undone' };
+  });
+  return marked.reverse();
+}
+
+/** Undefined if a repair has lost the flush's start. */
+async function withSteps(log: SessionLog, commit: FlushCommit): Promise<FlushRecord | undefined> {
+  const types = ['flush-started', 'flush-committed'] as const;
+  const [start] = await log.events(commit.session, {
+    through: commit.position - 1,
+    types,
+    newestFirst: true,
+    limit: 1,
+  });
+  if (start?.type !== 'flush-started') return undefined;
+  const steps = start.steps.filter(({ path }) => !commit.leftAlone.includes(path));
+  return { ...commit, started: start.position, steps };
 }

@@ -1,15 +1,17 @@
+/* Tasks as they were at some place in their supervisor's log, and who last changed a file there. */
+import type { EventOf, Logged } from '../../events/events';
+import { delegationEventTypes, foldDelegation } from '../../events/fold';
 import type { Place } from '../../events/place';
-import { conversationOf } from '../../events/session-state';
-import { taskId, type Task } from '../../events/tasks';
+import { taskId, type Delegation, type Task } from '../../events/tasks';
 import type { EventRange } from '../../events/working-state';
-import { eventsIn, newestFirst } from '../../storage/event-ranges';
+import { conversationAt, eventsIn, newestFirst } from '../../storage/event-ranges';
 import type { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import { agentAt, taskTitle, workerName } from '../../tasks/agent-tree';
 import type { TaskLabel } from './views';
 
-/** A task as its supervisor's log has it, so whether or not its worker's session is still there. */
+/** A task as its supervisor's log has it. That holds even if its worker's session was deleted. */
 export interface NamedTask {
   readonly task: Task;
   /** Its worker's name. */
@@ -17,58 +19,68 @@ export interface NamedTask {
   readonly label: TaskLabel;
 }
 
-/** The task of this number, as it was at a place in its supervisor's log. */
-export async function taskAt(log: SessionLog, place: Place, number: number): Promise<NamedTask | undefined> {
-  const { work, assignment } = await log.stateAt(place.session, place.position);
-  const task = work.delegation?.tasks.find((each) => each.number === number);
-  const above = assignment?.task ?? [];
+/** Who changed a file, if it was not the session's own agent: a task's worker, or a guest. */
+export interface Author {
+  readonly agent: string;
+  readonly task?: TaskLabel;
+}
+
+/** The tasks that were under way at a place. It folds only the events since they were delegated or brought back. */
+export async function delegationAt(log: SessionLog, { session, position }: Place): Promise<Delegation | undefined> {
+  const types = ['tasks-delegated', 'checkpoint-restored', 'session-forked'] as const;
+  const [start] = await log.events(session, { through: position, types, newestFirst: true, limit: 1 });
+  if (!start) return undefined;
+  const range = { after: start.position - 1, through: position, types: delegationEventTypes };
+  return (await log.events(session, range)).reduce(foldDelegation, undefined);
+}
+
+/** The task that an event ended. */
+export async function endedTask(log: SessionLog, ended: Logged<EventOf<'task-ended'>>): Promise<NamedTask | undefined> {
+  const task = (await delegationAt(log, ended))?.tasks.find(({ number }) => number === ended.task);
   if (!task) return undefined;
+  const above = (await log.eventAt({ session: ended.session, position: 1 }, 'session-forked'))?.post?.task ?? [];
   return {
     task,
     agent: workerName(task, above),
-    label: { id: taskId([...above, number]), phase: task.phase, title: taskTitle(task) },
+    label: { id: taskId([...above, task.number]), phase: task.phase, title: taskTitle(task) },
   };
 }
 
-/** For those of `paths` whose last change before a place was a task's merge: that task, or the one that it delegated to. */
-export async function tasksThatChanged(
-  log: SessionLog,
-  { session, position }: Place,
-  paths: readonly string[],
-): Promise<Map<string, NamedTask>> {
-  const tasks = new Map<string, NamedTask>();
+/** Who last changed each of `paths` before a place. A merge is followed down to the worker that made the change. */
+export async function authorsOf(log: SessionLog, place: Place, paths: readonly string[]): Promise<Map<string, Author>> {
+  const authors = new Map<string, Author>();
   const open = new Set(paths);
-  const state = open.size > 0 ? await log.stateAt(session, position) : undefined;
-  if (state?.work.lastTask === undefined) return tasks;
-  for await (const event of newestFirst(log, conversationOf(session, state), ['task-ended', 'call-finished'])) {
+  if (open.size === 0) return authors;
+  for await (const event of newestFirst(log, await conversationAt(log, place), ['call-finished', 'task-ended'], 4)) {
     const changed = event.changed.filter((path) => open.delete(path));
-    const named = event.type === 'task-ended' && changed.length > 0 && (await taskAt(log, event, event.task));
+    const caller = event.type === 'call-finished' ? event.caller : undefined;
+    if (caller?.kind === 'guest') for (const path of changed) authors.set(path, { agent: caller.guest });
+    const named = event.type === 'task-ended' && changed.length > 0 && (await endedTask(log, event));
     if (named) {
       const worker = await agentAt(log, named.task.worker);
-      const end = worker?.state.parent === event.session && {
-        session: worker.session,
-        position: worker.state.position,
-      };
-      const deeper = end ? await tasksThatChanged(log, end, changed) : undefined;
-      for (const path of changed) tasks.set(path, deeper?.get(path) ?? named);
+      const deeper =
+        worker?.state.parent === event.session
+          ? await authorsOf(log, { session: worker.session, position: worker.state.position }, changed)
+          : undefined;
+      for (const path of changed) authors.set(path, deeper?.get(path) ?? { agent: named.agent, task: named.label });
     }
     if (open.size === 0) break;
   }
-  return tasks;
+  return authors;
 }
 
 /**
- * The agents of the tasks that ended within some stretches, each before its own. A fork inherits these; the workers of
+ * The agents of the tasks that ended within some ranges, each before its own. A fork inherits these; the workers of
  * unfinished tasks go on with the original.
  */
 export async function agentsDoneIn(
   log: SessionLog,
   family: SessionFamily,
-  stretches: readonly EventRange[],
+  ranges: readonly EventRange[],
 ): Promise<SessionSummary[]> {
   const working = new Map<number, string>();
   const done = new Set<SessionSummary>();
-  for (const event of await eventsIn(log, stretches, ['task-started', 'task-ended'])) {
+  for (const event of await eventsIn(log, ranges, ['task-started', 'task-ended'])) {
     if (event.type === 'task-started') working.set(event.task, event.worker);
     const worker = event.type === 'task-ended' ? family.get(working.get(event.task)) : undefined;
     if (worker?.agent !== undefined && worker.parent === event.session) done.add(worker);

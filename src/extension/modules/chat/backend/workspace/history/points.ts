@@ -2,6 +2,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { EventOrigins, type SessionLabel } from '../../agents/past-sessions';
 import type { EventOf, Logged } from '../../events/events';
 import { parsePlaceId, type Place } from '../../events/place';
+import { lookupIn } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { requireTopLevel } from '../../tasks/agent-tree';
 import { UNTITLED } from '../sessions';
@@ -18,7 +19,7 @@ const CALLS_AND_ENDS = [
 
 /** A place in history, and the session under which it shows. */
 export interface Point extends Place {
-  readonly owner: InSession;
+  readonly shownIn: InSession;
 }
 
 /** The place that an id names, exactly; for a session's id, its present. */
@@ -27,9 +28,9 @@ export async function findPlace(log: SessionLog, id: string): Promise<Point> {
   const place = present?.kind === 'session' ? { session: id, position: present.position } : parsePlaceId(id);
   const head = present ?? (place && (await log.store.head(place.session)));
   if (place && head && place.position >= 1 && place.position <= head.position) {
-    const owner = await new EventOrigins(log).originOf(place);
-    if (owner) return { ...place, owner: inSession(owner) };
-    // Says so if the session is damaged, rather than gone.
+    const origin = await new EventOrigins(log).originOf(place);
+    if (origin) return { ...place, shownIn: inSession(origin) };
+    // If the session is damaged rather than gone, this throws the error that says so.
     await log.state(place.session);
   }
   throw new GreenroomError(
@@ -42,7 +43,7 @@ export async function findPlace(log: SessionLog, id: string): Promise<Point> {
 export async function findPoint(log: SessionLog, id: string): Promise<Point> {
   const point = await findPlace(log, id);
   const { session, position } = point;
-  const [event] = await log.events(session, { after: position - 1, through: position });
+  const event = await lookupIn(log)(point);
   if (event?.type === 'checkpoint-made') return point;
   if (event?.type === 'flush-committed') return { ...point, position: position + 1 };
 
@@ -64,7 +65,7 @@ export async function findCheckpoint(log: SessionLog, id: string): Promise<Logge
   throw new GreenroomError('not-found', `There is no checkpoint "${id}". \`greenroom checkpoints\` lists them.`);
 }
 
-/** An owner as views show it. */
+/** A session's label as views show it. */
 export function inSession({ session, title = UNTITLED, agent }: SessionLabel): InSession {
   return agent === undefined ? { session, title } : { session, title, agent };
 }

@@ -16,14 +16,13 @@ import type { EventRange, WorkingState } from '../../events/working-state';
 import { eventsIn, subtractRanges } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import type { Contents } from '../../vfs/contents';
-import { writtenBy } from '../../vfs/flush/journal';
 import { reviseEntry, type FileScope } from '../../vfs/hunks';
 import { blobsOf, type Overlay } from '../../vfs/overlay';
 import { mergeContents, rebaseEntry, type MergeConflict } from '../../vfs/rebase';
 import { asStep } from '../review-steps';
 import { changesIn } from '../review-views';
 import type { Services } from '../services';
-import { flushesOf, type FlushRecord } from './flush-records';
+import { flushesIn, type FlushRecord } from './flush-records';
 import { findCheckpoint } from './points';
 import type { RestorePreview, ReversalOutcome } from './views';
 
@@ -48,7 +47,7 @@ export async function workAt(
   const past = await log.stateAt(session, position);
   const draft = await staging.open(past, contents);
   const entries = new Map(past.work.overlay);
-  for (const step of await writesSince({ log }, { session, position })) {
+  for (const step of await writesSince(log, { session, position })) {
     const entry = entries.get(step.path);
     const carried = entry && (await overOwnWrite(entry, step, await draft.scopeOf(step.path)));
     if (carried && isEmptyEntry(carried)) entries.delete(step.path);
@@ -65,9 +64,9 @@ export async function workAt(
 }
 
 /** What the session has written since a place, oldest first. A flush and its undo cancel out. */
-async function writesSince({ log }: Pick<Services, 'log'>, { session, position }: Place): Promise<FlushStep[]> {
+async function writesSince(log: SessionLog, place: Place): Promise<FlushStep[]> {
   const standing: { readonly isUndo: boolean; readonly steps: readonly FlushStep[] }[] = [];
-  for (const { kind, steps } of (await flushesOf(log, session)).filter((flush) => flush.position > position)) {
+  for (const { kind, steps } of await flushesAfter(log, place)) {
     if (kind === 'undo' && standing.at(-1)?.isUndo === false) standing.pop();
     else standing.push({ isUndo: kind === 'undo', steps });
   }
@@ -113,17 +112,21 @@ export async function previewRestore(services: Services, id: string): Promise<Re
       dropped: await countMessages(log, subtractRanges(present, past)),
       restored: await countMessages(log, subtractRanges(past, present)),
     },
-    flushes: (await flushesSince(log, checkpoint)).map((flush) => ({
+    flushes: (await standingFlushesAfter(log, checkpoint)).map((flush) => ({
       place: placeId(flush),
       at: new Date(flush.at).toISOString(),
-      paths: writtenBy({ steps: [...flush.steps] }),
+      paths: flush.written.filter((path) => !flush.leftAlone.includes(path)),
     })),
   };
 }
 
 /** A session's flushes after a place that were not undone, oldest first. */
-async function flushesSince(log: SessionLog, { session, position }: Place): Promise<FlushRecord[]> {
-  return (await flushesOf(log, session)).filter((flush) => flush.kind === 'standing' && flush.position > position);
+async function standingFlushesAfter(log: SessionLog, place: Place): Promise<FlushRecord[]> {
+  return (await flushesAfter(log, place)).filter(({ kind }) => kind === 'standing');
+}
+
+async function flushesAfter(log: SessionLog, { session, position }: Place): Promise<FlushRecord[]> {
+  return flushesIn(log, { session, after: position, through: (await log.store.head(session))?.position ?? position });
 }
 
 async function shownIn(overlay: Overlay, state: SessionState): Promise<WorkingState['overlay']> {
@@ -154,7 +157,7 @@ export async function stageReversal(services: Services, id: string): Promise<Rev
   return staging.transact(checkpoint.session, async (overlay) => {
     const restored = await workAt(services, checkpoint, overlay.contents);
     const newestFirst = new Map<string, FlushStep[]>();
-    for (const step of (await flushesSince(log, checkpoint)).flatMap(({ steps }) => steps)) {
+    for (const step of (await standingFlushesAfter(log, checkpoint)).flatMap(({ steps }) => steps)) {
       // The user may have put files in a folder that a flush made, so it stays.
       if (step.before === null && step.after?.kind === 'folder') continue;
       newestFirst.set(step.path, [step, ...(newestFirst.get(step.path) ?? [])]);

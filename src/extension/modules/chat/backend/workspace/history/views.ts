@@ -1,53 +1,7 @@
-/*
- * The project's memory. All of it is a view of the log and its blobs, and nothing here writes the working tree.
- *
- * A point is a place id, as checkpoints, transcript items and search hits have, or a session's id for its present.
- * A deleted session never shows; what a fork inherited from it shows under the fork. Times are ISO 8601.
- */
+/* What the hosts show of the history. Plain data, like every view. Times are ISO 8601. */
 import type { ModelRequest } from '../../agents/providers/model';
+import type { Decision } from '../../events/decision-log';
 import type { ModelChoice } from '../../events/messages';
-
-/** Time travel, provenance and search. */
-export interface History {
-  /**
-   * Starts a session with everything up to and including `point`, and returns its id. It runs nothing. A user's
-   * message is included and left unanswered; a response comes with the results that its calls had. A point in a
-   * worker's or a reviewer's session is refused.
-   */
-  fork(point: string, title?: string): Promise<string>;
-  /** What restoring a checkpoint would do. */
-  previewRestore(checkpoint: string): Promise<RestorePreview>;
-  /** After a restore: stages, as pending hunks, the reversal of the flushes that its preview lists. */
-  stageReversal(checkpoint: string): Promise<ReversalOutcome>;
-
-  /** The files that differ between two points, sorted by path. */
-  compare(from: string, to: string): Promise<ComparedFile[]>;
-  /** Both sides of a file that `compare` lists. */
-  compareFile(from: string, to: string, path: string): Promise<ComparedTexts>;
-  /** The same differences as a patch for `git apply`. */
-  comparePatch(from: string, to: string): Promise<Uint8Array>;
-
-  /** The files that flushes wrote, everywhere or at and under `path`, newest first. */
-  artifacts(path?: string): Promise<ArtifactView[]>;
-  /** A version as `after`, and as `before` the version `from`, or else what its flush replaced. */
-  artifactTexts(artifact: string, from?: string): Promise<ComparedTexts>;
-  /** The same two sides as a patch. */
-  artifactPatch(artifact: string, from?: string): Promise<Uint8Array>;
-  artifactBytes(artifact: string): Promise<Uint8Array>;
-  /** Stages a version at its path, for review. False if the session already sees exactly that. */
-  restage(artifact: string, session: string): Promise<boolean>;
-
-  /** Newest first. */
-  decisions(filter?: DecisionFilter): Promise<DecisionView[]>;
-  decisionsMarkdown(filter?: DecisionFilter): Promise<string>;
-
-  /** Where a line, counted from 1, of the user's present file came from. `path` is a workspace path. */
-  why(path: string, line: number): Promise<LineOrigin>;
-  /** The messages, decisions and file names that have all of the words, best first; 50 at most by default. */
-  search(words: string, options?: { readonly limit?: number }): Promise<HistoryHit[]>;
-  /** What was sent for the response at `place`. */
-  request(place: string): Promise<RequestView>;
-}
 
 /** The session under which something shows. */
 export interface InSession {
@@ -118,29 +72,14 @@ export interface ArtifactView extends InSession {
   readonly undone: boolean;
 }
 
-/** A choice by an agent or by a person. */
-export type DecisionView = InSession & {
-  readonly place: string;
-  readonly at: string;
-  /** `agent`, a worker's or a reviewer's name, or a person's login name. */
-  readonly by: string;
-  /** What was decided on: the decision's title, the command line, the task, or the rejected hunks as `path:line`. */
-  readonly subject: string;
-} & (
-    | {
-        readonly kind: 'decision';
-        readonly choice: string;
-        /** Empty for the technical decisions of a report. */
-        readonly reasoning: string;
-        readonly alternatives: readonly string[];
-      }
-    | { readonly kind: 'approval' | 'denial'; readonly comment?: string }
-    | {
-        readonly kind: 'rejection';
-        readonly hunks: readonly { readonly path: string; readonly line: number }[];
-        readonly comment?: string;
-      }
-  );
+/** A decision, with where and when it was made. */
+export type DecisionView = Decision &
+  InSession & {
+    readonly place: string;
+    readonly at: string;
+    /** `agent`, a worker's or a reviewer's name, or a person's login name. */
+    readonly by: string;
+  };
 
 /** Which decisions to list. All that is given must hold. */
 export interface DecisionFilter {

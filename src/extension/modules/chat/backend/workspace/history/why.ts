@@ -9,7 +9,7 @@ import type { EventOf, Logged } from '../../events/events';
 import { isUnchanged, sameData, type Content, type EntryContents } from '../../events/files';
 import { placeId, type Place } from '../../events/place';
 import { conversationOf, initialState } from '../../events/session-state';
-import { newestFirst } from '../../storage/event-ranges';
+import { conversationAt, newestFirst } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { agentAt } from '../../tasks/agent-tree';
 import { diffSequences, type SequenceChange } from '../../text/sequence-diff';
@@ -18,13 +18,19 @@ import { checkIsWorkspacePath } from '../../vfs/paths';
 import type { Services } from '../services';
 import { artifactId } from './artifacts';
 import { decisionsIn, inOrder, turnAround } from './decisions';
-import { allFlushes, type ShownFlush } from './flush-records';
-import { taskAt, type NamedTask } from './past-tasks';
+import { EventIndex } from './event-index';
+import { flushesNewestFirst, type ShownFlush } from './flush-records';
+import { delegationAt, endedTask, type NamedTask } from './past-tasks';
 import { inSession } from './points';
 import type { LineOrigin } from './views';
 
 const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
+
+/** The paths that each change to an overlay names. */
+const changeIndex = new EventIndex(['overlay-changed'], ({ session, position, entries }) => {
+  return { session, position, paths: entries.map(({ path }) => path) };
+});
 
 interface LineSource extends LineStaging {
   readonly flush: ShownFlush;
@@ -50,13 +56,13 @@ export async function why({ log, staging }: Services, path: string, line: number
   const source = await sourceOf(log, { lines, index: line - 1 }, scope);
   if (typeof source === 'string') return { path, line, text, author: 'none', explanation: source };
   const { flush, step, arrival, call, task, guest } = source;
-  const visibility = new EventOrigins(log);
-  const found = await visibility.originOf(arrival);
-  const owner = found ? inSession(found) : flush.owner;
+  const origins = new EventOrigins(log);
+  const found = await origins.originOf(arrival);
+  const shownIn = found ? inSession(found) : flush.shownIn;
   const { prompt, turn, earlier } = await turnAround(log, arrival);
-  const decisions = await decisionsIn(log, turn, owner);
-  const worker = call.session === arrival.session ? undefined : await visibility.originOf(call);
-  const writer = worker ? inSession(worker) : owner;
+  const decisions = await decisionsIn(log, turn, shownIn);
+  const worker = call.session === arrival.session ? undefined : await origins.originOf(call);
+  const writer = worker ? inSession(worker) : shownIn;
   if (worker) {
     const conversation = conversationOf(call.session, await log.state(call.session));
     decisions.push(...(await decisionsIn(log, conversation, writer)));
@@ -74,14 +80,14 @@ export async function why({ log, staging }: Services, path: string, line: number
     // What a guest was asked is out of sight.
     prompt: guest === undefined ? ((task && (await workflowGoalAt(log, arrival))) ?? prompt) : '',
     decisions: inOrder(decisions),
-    earlierDecisions: await decisionsIn(log, earlier, owner),
+    earlierDecisions: await decisionsIn(log, earlier, shownIn),
     artifact: artifactId(flush, step),
     flushedAt: new Date(flush.at).toISOString(),
   };
 }
 
-async function workflowGoalAt(log: SessionLog, { session, position }: Place): Promise<string | undefined> {
-  const origin = (await log.stateAt(session, position)).work.delegation?.origin;
+async function workflowGoalAt(log: SessionLog, place: Place): Promise<string | undefined> {
+  const origin = (await delegationAt(log, place))?.origin;
   return origin?.kind === 'workflow' ? origin.goal : undefined;
 }
 
@@ -90,7 +96,7 @@ async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Pr
   let [line, scope] = [present, file];
   // What a person staged may be an agent's earlier version, even one that was undone or deleted.
   let byHand = false;
-  for (const flush of (await allFlushes(log)).reverse()) {
+  for await (const flush of flushesNewestFirst(log, (path) => path === scope.path)) {
     const index = flush.steps.findIndex(({ path }) => path === scope.path);
     const step = flush.steps[index];
     if (!step || (flush.kind === 'undone' && !byHand)) continue;
@@ -147,7 +153,7 @@ async function stagingInTask(
   ended: Logged<EventOf<'task-ended'>>,
   trace: Trace,
 ): Promise<Omit<LineStaging, 'arrival'> | undefined> {
-  const task = await taskAt(log, ended, ended.task);
+  const task = await endedTask(log, ended);
   const worker = await agentAt(log, task?.task.worker);
   if (worker?.state.parent !== ended.session) return { call: ended, task };
   const staging = await stagingOf(log, { session: worker.session, position: worker.state.position }, trace);
@@ -155,8 +161,8 @@ async function stagingInTask(
 
   const corrected = task?.task.corrects?.task;
   if (corrected === undefined) return undefined;
-  const before = conversationOf(ended.session, await log.stateAt(ended.session, ended.position - 1));
-  for await (const earlier of newestFirst(log, before, ['task-ended'])) {
+  const before = await conversationAt(log, { session: ended.session, position: ended.position - 1 });
+  for await (const earlier of newestFirst(log, before, ['task-ended'], 4)) {
     if (earlier.task === corrected) return stagingInTask(log, earlier, trace);
   }
   return undefined;
@@ -165,18 +171,18 @@ async function stagingInTask(
 /** Follows a line back through the overlay's versions of its file, to the change that brought it in. */
 async function firstChangeWith(
   log: SessionLog,
-  { session, position }: Place,
+  place: Place,
   { line: latest, scope }: Trace,
 ): Promise<(Trace & { place: Place }) | undefined> {
-  const conversation = conversationOf(session, await log.stateAt(session, position));
   let line = latest;
   let path: string | undefined = scope.path;
-  /** With the paths that it emptied, one of which the file may have moved from. */
+  /** The earliest change so far that has the line. The file may have moved from one of the paths that it `emptied`. */
   let first: { place: Place; path: string; staged: Content; emptied: Set<string> } | undefined;
 
-  for await (const event of newestFirst(log, conversation, ['overlay-changed'])) {
-    const { entries } = event;
+  for (const change of (await changeIndex.inRanges(log, await conversationAt(log, place))).reverse()) {
     const later = first;
+    if (!change.paths.some((each) => each === path || later?.emptied.has(each))) continue;
+    const entries = (await log.eventAt(change, 'overlay-changed'))?.entries ?? [];
     const entry: EntryContents | undefined =
       entries.find((each) => later?.emptied.has(each.path) && sameData(each.staged, later.staged)) ??
       entries.find((each) => each.path === path);
@@ -184,7 +190,7 @@ async function firstChangeWith(
     const found = await lineInEntry(line, entry, scope);
     if (found) {
       const emptied = new Set(entries.filter(({ staged }) => staged === null).map((each) => each.path));
-      [line, path, first] = [found, entry.path, { place: event, path: entry.path, staged: entry.staged, emptied }];
+      [line, path, first] = [found, entry.path, { place: change, path: entry.path, staged: entry.staged, emptied }];
     } else if (later) {
       if (later.emptied.size === 0) break;
       path = undefined;

@@ -4,7 +4,7 @@ import { codeBlock, escapeMarkdown } from '../../../../../../shared/markdown';
 import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
-import { HistoryUseCases } from '../history/history-use-cases';
+import { historyUseCases } from '../history/history';
 import { ProjectUseCases } from '../project-use-cases';
 import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
@@ -29,7 +29,7 @@ export async function exportReadable(
   const tops = session === undefined ? await log.summaries() : [await log.summary(session)];
   const family = await SessionFamily.read(log);
   const summaries = tops.flatMap((top) => [top, ...family.agentsOf(top.id)]);
-  const history = new HistoryUseCases(services);
+  const history = historyUseCases(services);
   let bytes = 0;
   await writeNew(folder, async (draft) => {
     const write = (path: string, text: string): void => {

@@ -1,0 +1,93 @@
+/*
+ * Which events are decisions, and what they say. The history, `why`, `recall` and the knowledge graph all take their
+ * decisions from here.
+ */
+import type { Logged, SessionEvent } from './events';
+import type { Place } from './place';
+import { taskId } from './tasks';
+
+/** The events that may hold a decision. */
+export const decisionEventTypes = ['decision-recorded', 'gate-answered', 'hunks-decided', 'report-submitted'] as const;
+
+/** How a report says that it has none. */
+const NO_DECISIONS = /^(none|n\/a|-)?\.?$/i;
+
+/** A choice by an agent or by a person. */
+export type Decision = {
+  /** What was decided on: the decision's title, the command line, the task, or the rejected hunks as `path:line`. */
+  readonly subject: string;
+  /** A person's login name, or a guest's or a reviewer's name. Absent if the session's own agent decided. */
+  readonly by?: string;
+} & (
+  | {
+      readonly kind: 'decision';
+      readonly choice: string;
+      /** Empty for the technical decisions of a report. */
+      readonly reasoning: string;
+      readonly alternatives: readonly string[];
+    }
+  | { readonly kind: 'approval' | 'denial'; readonly comment?: string }
+  | {
+      readonly kind: 'rejection';
+      readonly hunks: readonly { readonly path: string; readonly line: number }[];
+      readonly comment?: string;
+    }
+);
+
+/** What each kind of decision is called where it is written out. */
+export const decisionHeadings: Record<Decision['kind'], string> = {
+  decision: 'Decision',
+  approval: 'Approved',
+  denial: 'Denied',
+  rejection: 'Rejected',
+};
+
+/** Reads the event at a place, to which another event refers. */
+export type EventLookup = (place: Place) => Promise<Logged | undefined>;
+
+/** The decision that an event holds, if it holds one. */
+export async function decisionOf(event: Logged, lookUp: EventLookup): Promise<Decision | undefined> {
+  const { session } = event;
+  switch (event.type) {
+    case 'decision-recorded': {
+      const { title: subject, choice, reasoning, alternatives, guest: by } = event;
+      return { kind: 'decision', subject, choice, reasoning, alternatives, by };
+    }
+    case 'report-submitted': {
+      const choice = event.report.decisions;
+      if (NO_DECISIONS.test(choice.trim())) return undefined;
+      const first = await lookUp({ session, position: 1 });
+      const worker = first?.type === 'session-forked' && first.post;
+      const subject = worker ? `Report on task ${taskId(worker.task)}` : 'Report';
+      return { kind: 'decision', subject, choice, reasoning: '', alternatives: [] };
+    }
+    case 'gate-answered': {
+      const { gate, approved, comment, by } = event;
+      const question = await lookUp({ session, position: gate });
+      const subject = question?.type === 'gate-opened' ? question.subject : '';
+      return { kind: approved ? 'approval' : 'denial', subject, comment, by };
+    }
+    case 'hunks-decided': {
+      if (event.decision !== 'reject') return undefined;
+      const hunks = event.hunks.map(({ path, line }) => ({ path, line }));
+      const subject = hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
+      return { kind: 'rejection', subject, hunks, comment: event.reason, by: event.by };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** What a decision says besides its subject, as labels and texts. Empty texts are left out. */
+export function decisionDetails(decision: Decision): (readonly [label: string, text: string])[] {
+  if (decision.kind !== 'decision') return decision.comment ? [['Comment', decision.comment]] : [];
+  const { choice, reasoning, alternatives } = decision;
+  const others = alternatives.map((text) => ['Alternative', text] as const);
+  return [['Choice', choice] as const, ['Reasoning', reasoning] as const, ...others].filter(([, text]) => text !== '');
+}
+
+/** Tells whether an event starts a turn. An agent's decision concerns the files that changed in its turn. */
+export function startsTurn(event: SessionEvent): boolean {
+  if (event.type === 'messages-sent') return event.messages.some(({ from }) => from === 'user');
+  return event.type === 'checkpoint-restored';
+}
