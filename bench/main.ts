@@ -20,6 +20,7 @@ const rows = [
   'accept-file',
   'flush',
   'history-search',
+  'why',
   'editor',
 ];
 
