@@ -150,7 +150,7 @@ export function commitTests() {
 
   it('refuses the data of a newer release, and leaves it as it is', async () => {
     await (await servers.open(folder, files)).append(append('a', 0));
-    const json = '{"format":2}';
+    const json = '{"format":3}';
     fs.writeFileSync(fileIn(servers.filesOf(folder), 'pointer-1'), btoa(`${hashOf(json)}\n${json}`));
     const stored = () => servers.filesOf(folder).map((file) => [file, fs.readFileSync(file, 'utf8')]);
     const before = stored();

@@ -23,7 +23,7 @@ describe('the PostgreSQL store', () => {
     const stores = await Promise.all([1, 2, 3, 4].map(() => database.open()));
     await stores[0].append(append('a', 0));
     assert.ok(await stores[0].lease('run'));
-    assert.deepEqual(await database.sql('SELECT * FROM greenroom'), [{ version: 1, change: '1' }]);
+    assert.deepEqual(await database.sql('SELECT * FROM greenroom'), [{ version: 2, change: '1' }]);
     assert.deepEqual([await neighbour.head('a'), await neighbour.isLeased('run')], [undefined, false]);
   });
 
@@ -32,16 +32,17 @@ describe('the PostgreSQL store', () => {
       database.schema = version;
       await database.sql(fs.readFileSync(path.join(frozen, version, 'postgres.sql'), 'utf8'));
       await checkSample(await database.open());
+      assert.deepEqual(await database.sql('SELECT version FROM greenroom'), [{ version: 2 }]);
     });
   }
 
   it('refuses the tables of a newer release, also once it is open, and leaves them as they are', async () => {
     const store = await database.open();
-    await database.sql('UPDATE greenroom SET version = 2');
+    await database.sql('UPDATE greenroom SET version = 3');
     await assert.rejects(database.open(), { code: 'too-new' });
     await assert.rejects(store.append(append('a', 0)), { code: 'too-new' });
     assert.deepEqual(await database.sql('SELECT *, (SELECT count(*) FROM records) FROM greenroom'), [
-      { version: 2, change: '0', count: '0' },
+      { version: 3, change: '0', count: '0' },
     ]);
   });
 

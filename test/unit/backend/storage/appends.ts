@@ -1,7 +1,9 @@
+import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { blobOf, type Blob } from '../../../../src/extension/modules/chat/backend/events/blob';
 import { writeToSpool } from '../../../../src/extension/modules/chat/backend/storage/spool';
 import type { Append, NewRecord, StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { openScratch } from '../../../../src/extension/modules/chat/backend/system/files';
@@ -36,4 +38,21 @@ export async function appendAll(store: StateStore, appends: readonly Append[]) {
 /** Bytes that look random and do not compress, and are the same for the same seed. */
 export function noise(seed: string, length: number) {
   return createHash('shake256', { outputLength: length }).update(seed).digest();
+}
+
+/** A file that does not compress, and then `edits` versions of it, each with a line inserted into the one before. */
+export function versions(seed: string, length: number, edits: number): Blob[] {
+  const all = [blobOf(noise(seed, length))];
+  for (let edit = 1; edit <= edits; edit++) {
+    const { hash, bytes } = all[edit - 1];
+    const at = noise(`${seed} ${edit}`, 4).readUInt32BE() % bytes.length;
+    const edited = Buffer.concat([bytes.subarray(0, at), Buffer.from(`line ${edit}\n`), bytes.subarray(at)]);
+    all.push({ ...blobOf(edited), similar: [hash] });
+  }
+  return all;
+}
+
+/** Checks that a store gives back each of these blobs. */
+export async function assertHolds(store: StateStore, blobs: readonly Blob[]) {
+  for (const { hash, bytes } of blobs) assert.ok(Buffer.from(bytes).equals(await store.blob(hash)), hash);
 }

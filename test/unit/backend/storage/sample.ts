@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
 import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
-import { append, appendAll, noise, record, said } from './appends';
+import { append, appendAll, assertHolds, noise, record, said, versions } from './appends';
 
 const blob = blobOf(noise('sample', 40));
 const saved = 'saved-state:"Zoë"';
@@ -31,8 +31,10 @@ export async function checkSample(store: StateStore) {
   for (const query of ['cafe', 'caf', 'user', 'getusername', '据库', '=>'])
     assert.equal((await store.search(query))[0]?.snippet, text, query);
 
-  await store.append(append('a', 3));
+  const edited = versions('later', 2e4, 2);
+  await store.append(append('a', 3, { blobs: edited }));
   await store.shrink();
+  await assertHolds(store, edited);
   assert.deepEqual(
     await store.read('a', { through: 3 }),
     records.map(({ type, version, at, data }, index) => ({ position: index + 1, type, version, at, data })),

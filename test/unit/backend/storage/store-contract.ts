@@ -4,7 +4,7 @@ import { blobOf } from '../../../../src/extension/modules/chat/backend/events/bl
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../support/folders';
 import { until } from '../system/lock/processes';
-import { append, appendAll, noise, record, said } from './appends';
+import { append, appendAll, assertHolds, noise, record, said, versions } from './appends';
 
 /**
  * What a back end may lack. No test is left out for it.
@@ -177,6 +177,55 @@ export function storeContract(
     assert.deepEqual([...new Set(after.shares.flatMap(({ holders }) => holders))], ['b']);
     assert.deepEqual(Buffer.from(await store.blob(shared.hash)), shared.bytes);
     await store.append(append('b', 1));
+  });
+
+  it('stores an edit of a large file in under 2% of its size, on average over many edits too', async () => {
+    const [original, ...edited] = versions('file', 3e5, 40);
+    await store.append(append('a', 0, { blobs: [original] }));
+    const before = (await store.usage()).bytes;
+    for (const [index, blob] of edited.entries())
+      await store.append(append('a', index + 1, { blobs: [original, blob] }));
+    const perEdit = ((await store.usage()).bytes - before) / edited.length;
+    assert.ok(perEdit < 0.02 * original.bytes.length, `${perEdit} bytes`);
+    await assertHolds(await openOther(), [original, ...edited]);
+  });
+
+  it('finds the versions of a file in a spool that does not say which they are', async () => {
+    const [one, other] = [versions('one', 2e5, 10), versions('other', 2e5, 10)];
+    const mixed = one.flatMap((blob, index) => [blob, other[index]]).map(({ bytes }) => blobOf(bytes));
+    const before = (await store.usage()).bytes;
+    await appendAll(
+      store,
+      mixed.map((blob, index) => append('a', index, { blobs: [blob] })),
+    );
+    assert.ok((await store.usage()).bytes - before < 5e5);
+    await assertHolds(store, mixed);
+  });
+
+  it("keeps the bases of a stream's blobs when their own stream goes, and frees them with the last that needs them", async () => {
+    const [first, second, third, fourth] = versions('file', 1e5, 3);
+    await store.append(append('parent', 0, { blobs: [first, second, third] }));
+    await store.append(append('edits', 0, { blobs: [fourth] }));
+    await store.append(append('copies', 0, { blobs: [blobOf(second.bytes)] }));
+    await store.delete('parent');
+    await store.shrink();
+    await assertHolds(store, [second, fourth]);
+    await store.delete('edits');
+    await store.shrink();
+    await assertHolds(store, [second]);
+    await assert.rejects(store.blob(third.hash), { code: 'not-found' });
+    await store.delete('copies');
+    for (const { hash } of [first, second]) await assert.rejects(store.blob(hash), { code: 'not-found' });
+  });
+
+  it('stores a blob whose similar ones are absent, unlike it or itself', async () => {
+    const [unlike, blob] = [blobOf(noise('unlike', 2e4)), blobOf(noise('blob', 2e4))];
+    const similar = [blob.hash, '0'.repeat(64), '../\0', unlike.hash];
+    await store.append(append('a', 0, { blobs: [unlike] }));
+    await store.append(append('b', 0, { blobs: [{ ...blob, similar }] }));
+    await store.delete('a');
+    await assertHolds(store, [blob]);
+    await assert.rejects(store.blob(unlike.hash), { code: 'not-found' });
   });
 
   it('refuses an append that it could not give back', async () => {

@@ -6,7 +6,7 @@ import { openJsonStore } from '../../../../../src/extension/modules/chat/backend
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';
 import { frozen, frozenVersions } from '../../../../support/frozen';
-import { append } from '../appends';
+import { append, assertHolds, versions } from '../appends';
 import { withStore } from '../sqlite/workload';
 
 async function contentsOf(store: StateStore) {
@@ -29,7 +29,15 @@ describe('the frozen JSON stores', () => {
         assert.ok(found.hits.length > 0 && found.blobs.some(Buffer.isBuffer));
         assert.equal((await store.head('sample'))?.summary, '[\n]');
         assert.deepEqual(await store.snapshot('sample'), { position: 1, data: '{"n":1}' });
-        await store.append(append(found.heads[0].id, found.heads[0].position));
+        const format = () => fs.readFileSync(join(folder, 'json/greenroom.json'), 'utf8');
+        assert.equal(format(), fs.readFileSync(join(frozen, version, 'json/greenroom.json'), 'utf8'));
+        const edited = versions('later', 2e4, 2);
+        await store.append(append(found.heads[0].id, found.heads[0].position, { blobs: edited }));
+        await assertHolds(store, edited);
+        assert.deepEqual(
+          [format(), new Set((await contentsOf(store)).blobs)],
+          ['{"format":2}\n', new Set(found.blobs)],
+        );
       } finally {
         await store.close();
       }

@@ -12,7 +12,7 @@ import {
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder, readTree } from '../../../../support/folders';
 import { killProcesses, startProcess, until } from '../../system/lock/processes';
-import { append, appendAll, noise, record, said } from '../appends';
+import { append, appendAll, assertHolds, noise, record, said, versions } from '../appends';
 import { storeContract } from '../store-contract';
 import { imageOf, watchingStore } from './crashes';
 
@@ -178,6 +178,15 @@ describe('a JSON store', () => {
     await assert.rejects(store.blob('../greenroom.json'), { code: 'not-found' });
   });
 
+  it("names the file of a version's lost base, and reads that version again once the base is back", async () => {
+    const all = versions('file', 2e4, 2);
+    await store.append(append('a', 1, { blobs: all }));
+    fs.rmSync(join(folder, blobPath(all[0].hash)));
+    await assert.rejects(store.blob(all[2].hash), { code: 'damaged', message: new RegExp(all[0].hash) });
+    await store.append(append('a', 2, { blobs: [{ ...all[0], similar: [all[2].hash] }] }));
+    await assertHolds(store, all);
+  });
+
   it('leaves nothing of a stream that it deleted, nor after a cleanup of one that was removed by hand', async () => {
     await store.append(append('b', 0, { blobs: [blobOf(noise('c', 9))], snapshot: '1' }));
     fs.writeFileSync(join(folder, 'blobs', 'notes.txt'), 'mine');
@@ -196,9 +205,9 @@ describe('a JSON store', () => {
   });
 
   it('refuses a newer format without touching it, also when that comes while it is open', async () => {
-    const tree = { 'greenroom.json': '{"format":2}', 'pending.json': 'new' };
+    const tree = { 'greenroom.json': '{"format":3}', 'pending.json': 'new' };
     const newer = makeFolder(tree);
-    await assert.rejects(openJsonStore(newer), { code: 'too-new', message: /format 2/ });
+    await assert.rejects(openJsonStore(newer), { code: 'too-new', message: /format 3/ });
     assert.deepEqual(readTree(newer), tree);
     fs.writeFileSync(join(folder, 'greenroom.json'), tree['greenroom.json']);
     await assert.rejects(store.append(append('a', 1)), { code: 'too-new' });

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { migrate, migrations } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { makeFolder } from '../../../../support/folders';
+import { frozen } from '../../../../support/frozen';
+import { append, assertHolds, versions } from '../appends';
 import { byHand } from './outsider';
 import { step, withStore } from './workload';
 
@@ -22,6 +24,24 @@ describe('migrations', () => {
       migrate(db, next);
       assert.deepEqual([db.run('SELECT n FROM later'), db.number('PRAGMA user_version')], [[[2]], next.length]);
     });
+  });
+
+  it('reads and cleans a format-1 store as it is, and migrates it after a backup at its first append', async () => {
+    const format = (at: string) => byHand(at, (db) => db.number('PRAGMA user_version'));
+    const contents = (at: string) =>
+      byHand(at, (db) => ['records', 'blobs'].map((table) => db.run(`SELECT * FROM ${table}`)));
+    const [old, edited] = [join(makeFolder(), 'old.sqlite'), versions('file', 2e4, 2)];
+    fs.copyFileSync(join(frozen, 'v1/store.sqlite'), old);
+    const before = await contents(old);
+    await withStore(old, async (store) => {
+      await store.shrink();
+      assert.deepEqual([await format(old), fs.existsSync(`${old}.format-1`)], [1, false]);
+      await store.append(append('new', 0, { blobs: edited }));
+      await assertHolds(store, edited);
+      await store.delete('new');
+    });
+    assert.deepEqual([await format(old), await format(`${old}.format-1`)], [2, 1]);
+    assert.deepEqual([await contents(old), await contents(`${old}.format-1`)], [before, before]);
   });
 
   it('applies none if one fails', async () => {

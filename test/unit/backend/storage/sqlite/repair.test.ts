@@ -7,7 +7,7 @@ import { pack } from '../../../../../src/extension/modules/chat/backend/storage/
 import type { StoredRecord } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';
 import { withoutSyncs } from '../../../../support/without-syncs';
-import { append, noise } from '../appends';
+import { append, assertHolds, noise, record, versions } from '../appends';
 import { fullFrom, watchingDisk, type Operation } from './disk';
 import { byHand, overwrite } from './outsider';
 import { PowerCut, restore, type Image } from './power-cut';
@@ -252,5 +252,46 @@ describe('examine', () => {
       assert.deepEqual(await allSteps(), [steps, steps]);
     }
     this.test!.title += ` (${images.length} cuts)`;
+  });
+
+  describe('with versions of a file', () => {
+    const all = versions('file', 2e4, 3);
+    const last = append('edits', 0, { blobs: [all[3]], records: [record(all[3].hash)] });
+
+    beforeEach(() =>
+      withStore(file, async (store) => {
+        await store.append(append('first', 0, { blobs: all.slice(0, 3) }));
+        await store.append(last);
+      }),
+    );
+
+    for (const [what, lost] of Object.entries({ bases: `hash <> '${all[3].hash}'`, all: 'true' })) {
+      it(`keeps a version and its bases from a file without a header, and a stream that lost hold of ${what}`, async () => {
+        assert.deepEqual(await examine(file), { problems: [] });
+        await edit(`PRAGMA secure_delete = ON; DELETE FROM holdings WHERE stream = 'edits' AND ${lost}`);
+        await byHand(file, (db) => db.settle());
+        overwrite(file, 0, Buffer.alloc(100));
+        assert.equal((await repair()).length, 1);
+        await withStore(file, async (store) => {
+          await store.delete('first');
+          await store.shrink();
+          await assertHolds(store, all);
+        });
+      });
+    }
+
+    it('names every version that a damaged delta takes with it, and keeps the earlier ones', async () => {
+      await edit(`UPDATE blobs SET bytes = zeroblob(size) WHERE hash = '${all[2].hash}'`);
+      await withStore(file, (store) => assert.rejects(store.blob(all[3].hash), { code: 'damaged' }));
+      const unreadable = (id: string, index: number) => `${id}: the stored content ${all[index].hash} is unreadable.`;
+      assert.deepEqual(
+        new Set(await repair()),
+        new Set([unreadable('first', 2), unreadable('edits', 2), unreadable('edits', 3)]),
+      );
+      await withStore(file, async (store) => {
+        await assertHolds(store, all.slice(0, 2));
+        await assert.rejects(store.blob(all[3].hash), { code: 'not-found' });
+      });
+    });
   });
 });

@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { loadBlob, storeBlobs, type BlobLookup } from './blob-deltas';
 import { scanTexts, textsOf, type SearchText } from './search/ranking';
 import { readSpool } from './spool';
 import type {
@@ -97,6 +98,7 @@ class MemoryStreams {
   /** In the order of their last appends. */
   private readonly streams = new Map<string, Stream>();
   private readonly blobs = new Map<string, { readonly bytes: Uint8Array; readonly holders: Set<string> }>();
+  private readonly lookUp: BlobLookup = (hash) => this.blobs.get(hash)?.bytes;
   private texts: SearchText[] = [];
 
   /** Throws unless all of these appends could be added, one after another. It changes nothing. */
@@ -120,11 +122,10 @@ class MemoryStreams {
       snapshots.set(head.position, append.snapshot);
       for (const position of spareSnapshots(snapshots.keys())) snapshots.delete(position);
     }
-    for (const { hash, bytes } of append.blobs) {
-      const blob = this.blobs.get(hash) ?? { bytes: new Uint8Array(bytes), holders: new Set<string>() };
-      blob.holders.add(head.id);
-      this.blobs.set(hash, blob);
-    }
+    const held = storeBlobs(append.blobs, this.lookUp, (hash, stored) =>
+      this.blobs.set(hash, { bytes: new Uint8Array(stored), holders: new Set() }),
+    );
+    for (const hash of held) this.blobs.get(hash)?.holders.add(head.id);
     for (const text of textsOf(append)) this.texts.push(text);
     this.streams.delete(head.id);
     this.streams.set(head.id, { head, records, snapshots });
@@ -148,7 +149,8 @@ class MemoryStreams {
   }
 
   blob(hash: string): Uint8Array | undefined {
-    return this.blobs.get(hash)?.bytes.slice();
+    const bytes = loadBlob(hash, this.lookUp);
+    return bytes && new Uint8Array(bytes);
   }
 
   head(id: string): StreamHead | undefined {

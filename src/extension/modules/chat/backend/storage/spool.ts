@@ -1,6 +1,7 @@
 /* A spool is an open file of appends, each as a 4-byte length and V8's serialisation. It never leaves its process. */
 import fs from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
+import { similarityGuesser } from './blob-deltas';
 import type { Append } from './state-store';
 
 /** Adds an append to the end of a spool. */
@@ -15,9 +16,11 @@ export function writeToSpool(spool: number, append: Append): void {
 /** A spool's appends, one in memory at a time. */
 export function* readSpool(spool: number): Generator<Append> {
   const { size } = fs.fstatSync(spool);
+  const withSimilar = similarityGuesser();
   for (let offset = 0; offset < size;) {
     const length = readAt(spool, offset, 4).readUInt32BE();
-    yield deserialize(readAt(spool, offset + 4, length)) as Append;
+    const append = deserialize(readAt(spool, offset + 4, length)) as Append;
+    yield { ...append, blobs: append.blobs.map(withSimilar) };
     offset += 4 + length;
   }
 }

@@ -3,7 +3,8 @@
  *
  * 1. An append that resolved survives a crash or a power cut. One that did not resolve is wholly there or wholly absent.
  * 2. A stream's records are numbered from 1 without gaps and never change.
- * 3. A blob is committed with the records that name it, and lives as long as a stream that was given it.
+ * 3. A blob is committed with the records that name it, and lives as long as a stream that was given it, or was given
+ *    a blob that is stored as a delta from it (`blob-deltas.ts`).
  * 4. Data that fails its checksum is never returned: the call rejects with `damaged`.
  * 5. A lease has one holder, is never taken from a live one, and is free once its holder dies.
  */

@@ -22,7 +22,7 @@ import { explainFileError, storeClosed, storeRemoved } from '../store-errors';
 import { checkDeletion } from '../store-rules';
 import { JsonChangeFeed, lastChange, raiseLastChange } from './change-feed';
 import { listHeads, LogIndexes, readBlob, readSnapshot, readTail } from './logs';
-import { createStore, isStore, logPath, StoreFolder } from './store-folder';
+import { createStore, FORMAT, formatOf, logPath, StoreFolder, writeFormat } from './store-folder';
 import {
   deleteStream,
   followJournal,
@@ -46,19 +46,20 @@ export async function openJsonStore(path: string): Promise<StateStore> {
   let hasOpened = false;
   let isClosed = false;
 
-  function transaction<T>(work: () => T | Promise<T>): Promise<T> {
+  function transaction<T>(work: (format: number) => T | Promise<T>): Promise<T> {
     if (isClosed) return Promise.reject(storeClosed(folder.root));
     // Locking would bring back a removed folder.
     if (hasOpened && !existsSync(folder.root)) return Promise.reject(storeRemoved(folder.root));
     return lock.run(async () => {
       try {
-        if (!isStore(folder)) {
+        const format = formatOf(folder);
+        if (format === undefined) {
           if (hasOpened) throw storeRemoved(folder.root);
           await createStore(folder);
         }
         hasOpened = true;
         await followJournal(folder);
-        return await work();
+        return await work(format ?? FORMAT);
       } catch (error) {
         throw explainFileError(folder.root, error);
       }
@@ -79,15 +80,16 @@ export async function openJsonStore(path: string): Promise<StateStore> {
   }
 
   function append(appends: AppendPlan['appends']): Promise<void> {
-    return transaction(async () => {
+    return transaction(async (format) => {
       const plan = planAppends(folder, appends, nextChange());
+      if (format < FORMAT) await writeFormat(folder);
       await change([...plan.tails.keys()], plan.firstChange + plan.count, () => storeAppends(folder, plan));
     });
   }
 
   try {
     // Even the lock must stay out of a store that is too new.
-    isStore(folder);
+    formatOf(folder);
     await transaction(() => undefined);
   } catch (error) {
     await lock.close();

@@ -95,10 +95,10 @@ export function recordLines(append: Append): Buffer {
   );
 }
 
-/** The line that commits an append. */
-export function commitLine(append: Append, change: number): Buffer {
+/** The line that commits an append, from which on its stream holds the blobs `held`. */
+export function commitLine(append: Append, change: number, held: readonly string[]): Buffer {
   const { id, kind, position, updatedAt, summary } = headAfter(append);
-  const blobs = append.blobs.length > 0 ? append.blobs.map(({ hash }) => hash) : undefined;
+  const blobs = held.length > 0 ? held : undefined;
   const snapshot = append.snapshot === undefined ? undefined : true;
   return lineOf({ commit: change, stream: id, kind, position, updatedAt, blobs, snapshot }, summary);
 }

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
 import type { GreenroomError } from '../../../../../../shared/errors';
 import { parseJson } from '../../../../../../shared/json';
-import { hashOf } from '../../events/blob';
+import { baseOf, chainOf, loadBlob, type BlobLookup } from '../blob-deltas';
 import type { SearchText } from '../search/ranking';
 import { readAt } from '../spool';
 import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind } from '../state-store';
@@ -277,17 +277,18 @@ function numbersOf(path: string): { position: number; change: number } {
   return { position: Number(position), change: Number(change) };
 }
 
-/** A blob's bytes, if its file has them. */
-export function intactBlob(folder: StoreFolder, hash: string): Buffer | undefined {
-  const bytes = folder.read(blobPath(hash));
-  return bytes && hashOf(bytes) === hash ? bytes : undefined;
+/** Looks blobs up in the folder's files. */
+export function blobLookup(folder: StoreFolder): BlobLookup {
+  return (hash) => (patterns.hash.test(hash) ? folder.read(blobPath(hash)) : undefined);
 }
 
-/** The verified bytes of a blob. */
+/** The verified content of a blob. */
 export async function readBlob(folder: StoreFolder, logs: LogIndexes, hash: string): Promise<Uint8Array> {
-  if (!patterns.hash.test(hash)) throw missingBlob(folder.root, hash);
-  const bytes = intactBlob(folder, hash);
+  const bytes = loadBlob(hash, blobLookup(folder));
   if (bytes) return new Uint8Array(bytes);
-  if (!folder.stat(blobPath(hash)) && !(await logs.areKnownToHold(hash))) throw missingBlob(folder.root, hash);
-  throw folder.damaged(blobPath(hash), 'it is missing, or does not match its name');
+  const last = [...chainOf(hash, blobLookup(folder))].at(-1);
+  if (!last && !(await logs.areKnownToHold(hash))) throw missingBlob(folder.root, hash);
+  // The chain ends at the damaged file, or just before the missing one.
+  const broken = last ? (baseOf(...last) ?? last[0]) : hash;
+  throw folder.damaged(blobPath(broken), 'it is missing, or does not match its name');
 }

@@ -103,6 +103,12 @@ export class StoreFolder {
     }
   }
 
+  /** Makes `bytes` all that a file holds, durably. A crash meanwhile may tear it. */
+  async replace(path: string, bytes: Uint8Array): Promise<void> {
+    this.write(path, 0, bytes);
+    await this.cut(path, bytes.length);
+  }
+
   /** Durably cuts off what a file, if it exists, has past `size`. */
   async cut(path: string, size: number): Promise<void> {
     const stats = this.stat(path);
@@ -139,13 +145,14 @@ export class StoreFolder {
   }
 }
 
-const FORMAT = 1;
+/** In format 2, a blob's file may be a delta. */
+export const FORMAT = 2;
 const formatSchema = z.object({ format: z.int().min(1) });
 
-/** Whether the folder holds a store. Throws if it holds one that this release cannot use. */
-export function isStore(folder: StoreFolder): boolean {
+/** The format of the store in the folder, if it holds one. Throws if this release cannot use that store. */
+export function formatOf(folder: StoreFolder): number | undefined {
   const bytes = folder.read(layout.format);
-  if (!bytes) return false;
+  if (!bytes) return undefined;
   const format = formatSchema.safeParse(parseJson(bytes.toString())).data?.format;
   if (format === undefined) {
     throw folder.damaged(layout.format, 'it names no format', 'Restore it from a backup, or choose another folder.');
@@ -157,7 +164,7 @@ export function isStore(folder: StoreFolder): boolean {
         'It was not changed. Update Greenroom to open it.',
     );
   }
-  return true;
+  return format;
 }
 
 /** Makes the folder a store, in one step. The caller holds the lock. */
@@ -171,6 +178,11 @@ export async function createStore(folder: StoreFolder): Promise<void> {
     const what = `it is missing, yet ${taken} is there`;
     throw folder.damaged(layout.format, what, 'Restore it from a backup, or choose another folder.');
   }
+  await writeFormat(folder);
+}
+
+/** Marks the store as one of this release's format, in one durable step. The caller holds the lock. */
+export async function writeFormat(folder: StoreFolder): Promise<void> {
   const draft = `${layout.format}.draft`;
   folder.remove(draft);
   folder.write(draft, 0, Buffer.from(`${JSON.stringify({ format: FORMAT })}\n`));

@@ -2,12 +2,13 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../../../../../shared/json';
+import { storeBlobs } from '../blob-deltas';
 import type { Append, StoreUsage, StreamHead } from '../state-store';
 import { checkPosition, checkValues, headAfter, usageOf } from '../store-rules';
 import { commitLine, lineOf, readLine, recordLines } from './lines';
 import {
+  blobLookup,
   checkTail,
-  intactBlob,
   readTail,
   snapshotLine,
   thinSnapshots,
@@ -26,7 +27,7 @@ export interface AppendPlan {
   readonly count: number;
   /** Each stream's log as it was. */
   readonly tails: ReadonlyMap<string, LogTail>;
-  /** The paths of the blobs and the snapshots to write. */
+  /** The paths of the blobs and the snapshots to create. */
   readonly files: ReadonlySet<string>;
 }
 
@@ -45,7 +46,7 @@ export function planAppends(folder: StoreFolder, appends: AppendPlan['appends'],
     const head = headAfter(append);
     tails.set(id, tail);
     heads.set(id, head);
-    for (const { hash } of blobs) if (!intactBlob(folder, hash)) files.add(blobPath(hash));
+    for (const { hash } of blobs) if (!folder.stat(blobPath(hash))) files.add(blobPath(hash));
     if (snapshot !== undefined) files.add(snapshotPath(id, { position: head.position, change }));
     change++;
   }
@@ -66,10 +67,11 @@ export async function storeAppends(folder: StoreFolder, plan: AppendPlan): Promi
 async function addToLog(folder: StoreFolder, append: Append, end: number, change: number): Promise<void> {
   const path = logPath(append.id);
   const records = recordLines(append);
+  const held = await writeBlobs(folder, append);
   try {
     folder.write(path, end, records);
     await folder.sync(path);
-    folder.write(path, end + records.length, commitLine(append, change));
+    folder.write(path, end + records.length, commitLine(append, change, held));
     await folder.sync(path);
   } catch (error) {
     // If this fails too, the append is still wholly there or wholly absent.
@@ -99,27 +101,29 @@ async function storeThroughJournal(folder: StoreFolder, plan: AppendPlan): Promi
   }
 }
 
-async function writeFiles(folder: StoreFolder, { appends, firstChange, tails, files }: AppendPlan): Promise<void> {
+async function writeFiles(folder: StoreFolder, { appends, firstChange, tails }: AppendPlan): Promise<void> {
   const ends = new Map(Array.from(tails, ([id, { end }]) => [id, end]));
-  const unwritten = new Set(files);
-  const writeOnce = async (path: string, bytes: Uint8Array): Promise<void> => {
-    if (!unwritten.delete(path)) return;
-    folder.write(path, 0, bytes);
-    await folder.cut(path, bytes.length);
-  };
   let change = firstChange;
   for (const append of appends()) {
-    const { id, blobs, snapshot } = append;
-    for (const { hash, bytes } of blobs) await writeOnce(blobPath(hash), bytes);
+    const { id, snapshot } = append;
+    const held = await writeBlobs(folder, append);
     if (snapshot !== undefined) {
       const { position } = headAfter(append);
-      await writeOnce(snapshotPath(id, { position, change }), snapshotLine(change, snapshot));
+      await folder.replace(snapshotPath(id, { position, change }), snapshotLine(change, snapshot));
     }
-    const lines = Buffer.concat([recordLines(append), commitLine(append, change++)]);
+    const lines = Buffer.concat([recordLines(append), commitLine(append, change++, held)]);
     const end = ends.get(id) ?? 0;
     folder.write(logPath(id), end, lines);
     ends.set(id, end + lines.length);
   }
+}
+
+/** Returns the hashes that the stream must hold. Writing over an unreadable blob needs no journal, as it can lose nothing. */
+async function writeBlobs(folder: StoreFolder, { blobs }: Append): Promise<string[]> {
+  const written = new Map<string, Uint8Array>();
+  const held = storeBlobs(blobs, blobLookup(folder), (hash, stored) => written.set(hash, stored));
+  for (const [hash, stored] of written) await folder.replace(blobPath(hash), stored);
+  return held;
 }
 
 /* What takes up room in a store, and how to give it back. The caller holds the lock. */

@@ -42,6 +42,11 @@ export class StreamCatalog {
       return new StreamCatalog(this.revision, streams);
     }
     const { head, records, snapshot } = change;
+    // A damaged blob that is stored again is mended for every stream that holds it.
+    for (const [id, stream] of streams) {
+      const mended = change.blobs.filter(([hash, { key }]) => (stream.blobs.get(hash)?.key ?? key) !== key);
+      if (mended.length > 0) streams.set(id, { ...stream, blobs: new Map([...stream.blobs, ...mended]) });
+    }
     const revision = this.revision + 1;
     const before = streams.get(head.id);
     const {

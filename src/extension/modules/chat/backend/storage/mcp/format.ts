@@ -1,8 +1,8 @@
 /* What the servers hold. A pointer names an entry, and the entries lead back to an index, which names all the rest. */
 import * as z from 'zod';
 
-/** Raise it when anything below changes shape. */
-export const formatVersion = 1;
+/** Raise it when anything below changes shape. In format 2, a blob's value may be a delta. */
+export const formatVersion = 2;
 
 /** Which of the two routes for data a value took. */
 export const routeSchema = z.enum(['logs', 'blobs']);
@@ -19,7 +19,11 @@ const refSchema = z.object({
 /** Where a value is. */
 export type Ref = z.infer<typeof refSchema>;
 
-export const pointerSchema = z.object({ format: z.literal(formatVersion), sequence: z.int(), entry: refSchema });
+export const pointerSchema = z.object({
+  format: z.int().min(1).max(formatVersion),
+  sequence: z.int(),
+  entry: refSchema,
+});
 
 /** Names the last commit. */
 export type Pointer = z.infer<typeof pointerSchema>;

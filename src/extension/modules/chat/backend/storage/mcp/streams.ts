@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { parseJson } from '../../../../../../shared/json';
 import { FileLock } from '../../system/file-lock';
+import { baseOf, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
 import { scanTexts } from '../search/ranking';
 import type { Append, RecordRange, SearchHit, SearchOptions, Snapshot, StoredRecord, StoreUsage } from '../state-store';
 import { checkDeletion, checkPosition, checkValues, headAfter, Listeners, positionedRecords } from '../store-rules';
@@ -93,9 +94,11 @@ export class McpStreams {
   }
 
   blob(hash: string): Promise<Uint8Array | undefined> {
-    return this.reading((catalog) => {
+    return this.reading(async (catalog) => {
       const ref = catalog.blob(hash);
-      return ref && this.values.read(ref);
+      const bytes = loadBlob(hash, await this.fetchChains(catalog, [hash], (each) => this.values.read(each)));
+      if (ref && !bytes) throw this.values.damaged(ref);
+      return bytes;
     });
   }
 
@@ -148,17 +151,44 @@ export class McpStreams {
   private async changeFor(append: Append, catalog: StreamCatalog): Promise<StreamChange> {
     checkValues(append);
     checkPosition(append, catalog.head(append.id));
-    const blobs = new Map<string, Ref>();
-    for (const { hash, bytes } of append.blobs) {
-      blobs.set(hash, blobs.get(hash) ?? catalog.blob(hash) ?? (await this.values.write('blobs', bytes)));
-    }
     return {
       type: 'appended',
       head: headAfter(append),
       records: positionedRecords(append).map((record) => ({ ...record, revision: catalog.revision + 1 })),
-      blobs: [...blobs],
+      blobs: await this.writeBlobs(append, catalog),
       snapshot: append.snapshot === undefined ? undefined : await this.values.write('logs', append.snapshot),
     };
+  }
+
+  /** Writes the blobs that are not readable yet, and returns all that the stream must hold from now on. */
+  private async writeBlobs({ id, blobs }: Append, catalog: StreamCatalog): Promise<[string, Ref][]> {
+    const lookUp = await this.fetchChains(catalog, hashesToFetch(blobs), (ref) => this.values.readIfIntact(ref));
+    const written = new Map<string, Uint8Array>();
+    const refs: [string, Ref][] = [];
+    for (const hash of storeBlobs(blobs, lookUp, (each, stored) => written.set(each, stored))) {
+      const stored = written.get(hash);
+      const ref = stored ? await this.values.write('blobs', stored) : catalog.blob(hash);
+      if (ref && ref.key !== catalog.streams.get(id)?.blobs.get(hash)?.key) refs.push([hash, ref]);
+    }
+    return refs;
+  }
+
+  /** Fetches what is stored for these blobs and for all their bases. */
+  private async fetchChains(
+    catalog: StreamCatalog,
+    hashes: readonly string[],
+    read: (ref: Ref) => Promise<Uint8Array | undefined>,
+  ): Promise<BlobLookup> {
+    const fetched = new Map<string, Uint8Array>();
+    const wanted = new Set(hashes);
+    for (const hash of wanted) {
+      const ref = catalog.blob(hash);
+      if (!ref) continue;
+      const stored = (await read(ref)) ?? new Uint8Array();
+      fetched.set(hash, stored);
+      wanted.add(baseOf(hash, stored) ?? hash);
+    }
+    return (hash) => fetched.get(hash);
   }
 
   private setWatching(watching: boolean): void {

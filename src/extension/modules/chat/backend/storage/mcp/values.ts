@@ -92,7 +92,7 @@ export class Values {
     for (const server of new Set(Object.values(this.servers))) await server.use(({ values }) => values.compact?.());
   }
 
-  private damaged({ route, key }: Ref): GreenroomError {
+  damaged({ route, key }: Ref): GreenroomError {
     return new GreenroomError(
       'damaged',
       `The ${this.servers[route].label} has lost or altered the value ${key}. ` +

@@ -35,7 +35,7 @@ import {
   shrink,
 } from './queries';
 import { AdvisoryLeases, Reconnector } from './reconnector';
-import { changeIn, ensureSchema, type StoreRow } from './schema';
+import { changeIn, ensureSchema, VERSION, type StoreRow } from './schema';
 import { searchTexts } from './search';
 
 /** Changes the tables as a part of `change`, and gives the ids of the streams that it changed. */
@@ -181,7 +181,8 @@ class PostgresStore implements StateStore {
   /** Waits for the write lock, and gives the transaction its receipt and its change number. */
   private async takeTurn(db: PostgresConnection, receipt: string): Promise<number> {
     const [rows] = await Promise.all([
-      db.rows<StoreRow>(`UPDATE ${db.schema}.greenroom SET change = change + 1 RETURNING *`),
+      db.rows<StoreRow>(`UPDATE ${db.schema}.greenroom SET change = change + 1,
+         version = CASE version WHEN 1 THEN ${VERSION} ELSE version END RETURNING *`),
       db.rows(
         `INSERT INTO ${db.schema}.receipts VALUES ($1, $2, now()) ON CONFLICT (writer) DO UPDATE SET (write, at) = ($2, now())`,
         this.writer,

@@ -1,5 +1,5 @@
 /* Each read is one statement, so it takes one round trip and sees one moment. */
-import { hashOf } from '../../events/blob';
+import { DELTA_MAGIC, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
 import type { Append, RecordRange, Snapshot, StoredRecord, StoreUsage, StreamHead, StreamKind } from '../state-store';
 import { missingBlob } from '../store-errors';
 import {
@@ -94,13 +94,30 @@ export async function readSnapshot(
   return position > 0 ? readSnapshot(db, id, position - 1) : undefined;
 }
 
-/** The verified bytes of a blob. */
+/** The verified content of a blob. */
 export async function readBlob(db: PostgresConnection, hash: string): Promise<Uint8Array> {
-  const query = `SELECT bytes FROM ${db.schema}.holdings LEFT JOIN ${db.schema}.blobs USING (hash) WHERE hash = $1 LIMIT 1`;
-  const [row] = hash.includes('\0') ? [] : await db.rows<{ bytes: Buffer | null }>(query, hash);
-  if (!row) throw missingBlob(db.address.name, hash);
-  if (row.bytes && hashOf(row.bytes) === hash) return row.bytes;
+  const lookUp = await fetchChains(db, [hash]);
+  if (!lookUp(hash)) throw missingBlob(db.address.name, hash);
+  const bytes = loadBlob(hash, lookUp);
+  if (bytes) return bytes;
   throw damaged(db.address, `the content ${hash} is unreadable`);
+}
+
+/** Fetches what is stored for these blobs and for all their bases. */
+async function fetchChains(db: PostgresConnection, hashes: readonly string[]): Promise<BlobLookup> {
+  const rows = await db.rows<{ hash: string; bytes: Buffer | null }>(
+    `WITH RECURSIVE chain (hash) AS (
+       SELECT unnest($1::text[])
+       UNION SELECT encode(substring(bytes FROM ${DELTA_MAGIC.length + 1} FOR 32), 'hex')
+       FROM chain JOIN ${db.schema}.blobs USING (hash) WHERE substring(bytes FOR ${DELTA_MAGIC.length}) = $2
+     )
+     SELECT hash, (SELECT bytes FROM ${db.schema}.blobs WHERE hash = chain.hash) FROM chain
+     WHERE EXISTS (SELECT 1 FROM ${db.schema}.holdings WHERE hash = chain.hash)`,
+    hashes.filter((hash) => !hash.includes('\0')),
+    DELTA_MAGIC,
+  );
+  const fetched = new Map(rows.map(({ hash, bytes }) => [hash, bytes ?? new Uint8Array()]));
+  return (hash) => fetched.get(hash);
 }
 
 function headOf({ id, kind, position, updated_at: updatedAt, summary }: HeadRow): StreamHead {
@@ -142,9 +159,9 @@ export async function appendToStream(db: PostgresConnection, append: Append, cha
       change,
     ),
     ...writeRecords(db, append),
-    ...writeBlobs(db, append),
     ...indexTexts(db, append),
   ]);
+  await writeBlobs(db, append);
   if (append.snapshot !== undefined) await writeSnapshot(db, id, position, Buffer.from(append.snapshot));
 }
 
@@ -191,16 +208,14 @@ function writeRecords(db: PostgresConnection, append: Append): Promise<unknown>[
   });
 }
 
-/** A copy that is there already is replaced only if it is damaged. */
-function writeBlobs(db: PostgresConnection, { id, blobs }: Append): Promise<unknown>[] {
-  return blobs.flatMap(({ hash, bytes }) => [
-    db.rows(
-      `INSERT INTO ${db.schema}.blobs VALUES ($1, $2) ON CONFLICT (hash) DO UPDATE SET bytes = $2 WHERE blobs.bytes <> $2`,
-      hash,
-      bytes,
-    ),
-    db.rows(`INSERT INTO ${db.schema}.holdings VALUES ($1, $2) ON CONFLICT DO NOTHING`, streamKey(id), hash),
-  ]);
+async function writeBlobs(db: PostgresConnection, { id, blobs }: Append): Promise<void> {
+  if (blobs.length === 0) return;
+  const upsert = `INSERT INTO ${db.schema}.blobs VALUES ($1, $2) ON CONFLICT (hash) DO UPDATE SET bytes = $2`;
+  const writes: Promise<unknown>[] = [];
+  const lookUp = await fetchChains(db, hashesToFetch(blobs));
+  const held = storeBlobs(blobs, lookUp, (hash, stored) => writes.push(db.rows(upsert, hash, stored)));
+  const hold = `INSERT INTO ${db.schema}.holdings SELECT $1, unnest($2::text[]) ON CONFLICT DO NOTHING`;
+  await Promise.all([...writes, db.rows(hold, streamKey(id), held)]);
 }
 
 async function writeSnapshot(db: PostgresConnection, id: string, position: number, data: Buffer): Promise<void> {

@@ -7,7 +7,8 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { lockKey, type PostgresConnection } from './connection';
 
-const VERSION = 1;
+/** In version 2, a row of `blobs` may be a delta. The tables are the same, so a write only has to raise the number. */
+export const VERSION = 2;
 
 /** The one row of the table `greenroom`. Every write locks it, and takes the next change number. */
 export interface StoreRow {
@@ -32,7 +33,7 @@ export async function ensureSchema(db: PostgresConnection): Promise<number> {
 
 /** The change number in the rows of `greenroom`, if this release may use the store. */
 export function changeIn({ address: { name } }: PostgresConnection, [row]: readonly StoreRow[]): number {
-  if (row?.version === VERSION) return Number(row.change);
+  if (row && row.version >= 1 && row.version <= VERSION) return Number(row.change);
   if (row && row.version > VERSION)
     throw new GreenroomError('too-new', `The store ${name} is from a newer Greenroom, and was left as it is. Update.`);
   throw new GreenroomError(

@@ -23,6 +23,7 @@ import {
   writeRecord,
   writeSnapshot,
 } from './tables';
+import { reclaimBlobs } from './writes';
 
 /** What examining a store found and did. */
 export interface Examination {
@@ -150,11 +151,22 @@ class SurveyedStream {
 /** Which of a store's rows are intact. It keeps none of their contents, so a store of any size fits. */
 class Survey {
   readonly streams = new Map<string, SurveyedStream>();
-  readonly blobs = new Set<string>();
+  /** Each intact row of `blobs`, with its base if it is a delta. */
+  readonly bases = new Map<string, string | undefined>();
   readonly badBlobs = new Set<string>();
 
   constructor(rows: Iterable<FoundRow>) {
     for (const found of rows) this.add(found);
+  }
+
+  /** The hashes of a blob and its bases. Empty unless all of them are intact, so that the blob can be read. */
+  chainOf(first: string): string[] {
+    const chain: string[] = [];
+    for (let hash: string | undefined = first; hash !== undefined; hash = this.bases.get(hash)) {
+      if (!this.bases.has(hash) || chain.includes(hash)) return [];
+      chain.push(hash);
+    }
+    return chain;
   }
 
   private add({ table, row }: FoundRow): void {
@@ -171,7 +183,7 @@ class Survey {
         return;
       }
       case 'blobs':
-        (blobIn(row) ? this.blobs : this.badBlobs).add(String(row[0]));
+        this.addBlob(row);
         return;
       case 'deletions':
         this.stream(row[1]).isDeleted = true;
@@ -179,6 +191,13 @@ class Survey {
       case 'holdings':
         this.stream(row[0]).blobs.add(String(row[1]));
     }
+  }
+
+  /** A scan may find a blob twice, and then a whole copy is better than a delta. */
+  private addBlob(row: Row): void {
+    const blob = blobIn(row);
+    if (!blob) this.badBlobs.add(String(row[0]));
+    else if (blob.base === undefined || !this.bases.has(blob.hash)) this.bases.set(blob.hash, blob.base);
   }
 
   private addHead(row: Row): void {
@@ -211,7 +230,7 @@ const maxRangesNamed = 20;
 function problemsIn(survey: Survey): string[] {
   const streams = [...survey.streams.values()];
   const held = new Set(streams.flatMap((stream) => [...stream.blobs]));
-  const strays = [...survey.badBlobs].filter((hash) => !survey.blobs.has(hash) && !held.has(hash));
+  const strays = [...survey.badBlobs].filter((hash) => !survey.bases.has(hash) && !held.has(hash));
   return [
     ...streams.flatMap((stream) =>
       problemsOf(stream, survey).map((problem) => `${printableName(stream.id)}: ${problem}.`),
@@ -231,7 +250,7 @@ function problemsOf(stream: SurveyedStream, survey: Survey): string[] {
   }
   const records = new Set([...stream.gaps(head.position), ...stream.badRecords].filter((n) => !stream.records.has(n)));
   const snapshots = [...stream.badSnapshots].filter((position) => !stream.snapshots.has(position));
-  const blobs = [...stream.blobs].filter((hash) => !survey.blobs.has(hash));
+  const blobs = [...stream.blobs].filter((hash) => survey.chainOf(hash).length === 0);
   return [
     ...(head === stream.head ? [] : ['its entry in the list of sessions is unreadable']),
     ...(records.size === 0 ? [] : [`${numbered('record', [...records])} unreadable`]),
@@ -270,17 +289,18 @@ function salvage(db: SqliteConnection, survey: Survey, rows: Iterable<FoundRow>)
     saved.add(head.id);
     writeHead(db, head);
     for (const position of stream.gaps(head.position)) writeRecord(db, head, { ...lost, position, at: head.updatedAt });
-    for (const hash of stream.blobs) if (survey.blobs.has(hash)) holdBlob(db, head.id, hash);
+    for (const hash of [...stream.blobs].flatMap((each) => survey.chainOf(each))) holdBlob(db, head.id, hash);
   }
   for (const found of rows) {
     // A blob is kept even if no holder is known: it may be the holding that was lost.
-    if (found.table === 'blobs' || saved.has(String(found.row[0]))) copyIfIntact(db, found);
+    if (found.table === 'blobs' || saved.has(String(found.row[0]))) copyIfIntact(db, survey, found);
   }
+  reclaimBlobs(db);
   // The index has no checksums, so it is built again from the records.
   indexLongTail(db);
 }
 
-function copyIfIntact(db: SqliteConnection, { table, row }: FoundRow): void {
+function copyIfIntact(db: SqliteConnection, survey: Survey, { table, row }: FoundRow): void {
   const id = String(row[0]);
   if (table === 'records') {
     const found = recordOf(row);
@@ -291,6 +311,6 @@ function copyIfIntact(db: SqliteConnection, { table, row }: FoundRow): void {
     if (snapshot) writeSnapshot(db, id, snapshot);
   } else if (table === 'blobs') {
     const blob = blobIn(row);
-    if (blob) writeBlob(db, blob);
+    if (blob && blob.base === survey.bases.get(id) && survey.chainOf(id).length > 0) writeBlob(db, id, blob.stored);
   }
 }

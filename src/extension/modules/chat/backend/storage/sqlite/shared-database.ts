@@ -5,6 +5,8 @@
  * 3. Each transaction checks the format, as a newer release may have migrated the store meanwhile.
  * 4. After an I/O error, damage or a failed write the connection is dropped, so nothing that it had cached is trusted.
  * 5. Whoever has written settles the file on closing, so a store at rest needs nothing from its redo log.
+ * 6. An older store is migrated by its first append. Until then it is read and deleted from as it is, which works on a
+ *    disk that has no room for the migration's backup.
  */
 import fs from 'node:fs';
 import { hasCode } from '../../../../../../shared/errors';
@@ -12,7 +14,7 @@ import { FileLock } from '../../system/file-lock';
 import { explainFileError, storeClosed, storeRemoved } from '../store-errors';
 import type { SqliteConnection } from './connection';
 import type { PageIo } from './page-io';
-import { checkFormat, connect, createStore, lockOf, storeExists } from './store-file';
+import { checkFormat, connect, createStore, lockOf, migrate, storeExists } from './store-file';
 
 /** Settling is a courtesy, and not worth a long wait. */
 const settleWaitMs = 1000;
@@ -20,7 +22,7 @@ const settleWaitMs = 1000;
 /** A store's database, which other processes use too. */
 export class SharedDatabase {
   private readonly lock: FileLock;
-  private open?: { readonly db: SqliteConnection; readonly identity: string | undefined };
+  private open?: { readonly db: SqliteConnection; readonly identity: string | undefined; isMigrated?: boolean };
   private lastUse: Promise<unknown> = Promise.resolve();
   private closing?: Promise<void>;
   private hasConnected = false;
@@ -36,8 +38,12 @@ export class SharedDatabase {
   }
 
   /** Runs `work` as one transaction, creating the store if there is none to begin with. */
-  transaction<T>(work: (db: SqliteConnection) => T): Promise<T> {
+  transaction<T>(work: (db: SqliteConnection) => T, { appends = false } = {}): Promise<T> {
     return this.exclusively((db) => {
+      if (appends && this.open && !this.open.isMigrated) {
+        migrate(db);
+        this.open.isMigrated = true;
+      }
       const { value, report } = db.transaction(() => {
         checkFormat(db);
         return { value: work(db), report: this.observe(db) };

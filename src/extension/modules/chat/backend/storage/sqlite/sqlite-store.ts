@@ -6,7 +6,7 @@ import { releaseReserve } from '../../system/disk-reserve';
 import { copyDurably, isDiskFull } from '../../system/files';
 import { FileLeases } from '../file-leases';
 import { readSpool } from '../spool';
-import type { StateStore } from '../state-store';
+import type { Append, StateStore } from '../state-store';
 import { explainFileError } from '../store-errors';
 import { SqliteChangeFeed } from './change-feed';
 import type { SqliteConnection } from './connection';
@@ -37,6 +37,13 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
   const database = new SharedDatabase(await startPageIo(), file, (db) => feed.observe(db));
   const feed: SqliteChangeFeed = new SqliteChangeFeed(file, (work) => database.transaction(work));
   const leases = new FileLeases(file);
+  const appendEach = (appends: Iterable<Append>): Promise<void> =>
+    database.transaction(
+      (db) => {
+        for (const append of appends) appendToStream(db, append);
+      },
+      { appends: true },
+    );
   const upkeep = (work: (db: SqliteConnection) => void): Promise<void> =>
     database.exclusively((db) => {
       checkFormat(db);
@@ -59,16 +66,13 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
     throw error;
   }
   return {
-    append: (append) => database.transaction((db) => appendToStream(db, append)),
+    append: (append) => appendEach([append]),
     read: (id, range) => database.transaction((db) => readRecords(db, id, range)),
     snapshot: (id, through) => database.transaction((db) => readSnapshot(db, id, through)),
     blob: (hash) => database.transaction((db) => readBlob(db, hash)),
     head: (id) => database.transaction((db) => readHead(db, id)),
     list: (kind) => database.transaction((db) => listHeads(db, kind)),
-    appendAll: (spool) =>
-      database.transaction((db) => {
-        for (const append of readSpool(spool)) appendToStream(db, append);
-      }),
+    appendAll: (spool) => appendEach(readSpool(spool)),
     delete: (id, expected) =>
       database
         .transaction((db) => deleteStream(db, id, expected))

@@ -43,7 +43,7 @@ export function storeExists(file: string): boolean {
   return stats !== undefined && (stats.size > 0 || fs.existsSync(redoLogOf(file)));
 }
 
-/** Opens a store that exists, finishing the recovery from a crash and bringing it up to this release's format. */
+/** Opens a store that exists, finishing the recovery from a crash. */
 export function connect(io: PageIo, file: string): SqliteConnection {
   // SQLite would take an empty file for a new database.
   if (fs.statSync(file).size <= 1) throw storeDamaged(file, 'the file is empty');
@@ -51,7 +51,6 @@ export function connect(io: PageIo, file: string): SqliteConnection {
   try {
     checkFormat(db);
     db.script(settings);
-    migrate(db);
     return db;
   } catch (error) {
     db.close();
@@ -110,6 +109,7 @@ export const migrations: readonly string[] = [
    CREATE TABLE holdings (stream TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (stream, hash)) WITHOUT ROWID;
    CREATE INDEX holdings_by_hash ON holdings (hash);
    ${searchSchema}`,
+  '-- A row of `blobs` may be a delta. No table changes.',
 ];
 
 /** Throws unless the database is a store that this release can use. */

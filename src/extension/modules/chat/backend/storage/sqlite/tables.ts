@@ -4,7 +4,8 @@
  */
 import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import type { SqlValue } from 'sql.js';
-import { hashOf, type Blob } from '../../events/blob';
+import { hashOf } from '../../events/blob';
+import { baseOf, loadBlob, type BlobLookup } from '../blob-deltas';
 import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind } from '../state-store';
 import { missingBlob, storeDamaged } from '../store-errors';
 import { spareSnapshots } from '../store-rules';
@@ -215,28 +216,40 @@ export function deleteSnapshots(db: SqliteConnection, id: string): void {
 /** The columns of `blobs`, in order. */
 export const blobColumns = 'hash, size, bytes';
 
-/** What a row of `blobs` holds, or undefined if its bytes do not have its hash. */
-export function blobIn([hash, size, packed]: Row): Blob | undefined {
-  const bytes = unpack(size, packed);
-  return bytes && hashOf(bytes) === hash ? { hash, bytes } : undefined;
+/** A row of `blobs` that is intact. A delta is no use without its `base`. */
+export interface BlobRow {
+  readonly hash: string;
+  readonly stored: Uint8Array;
+  readonly base?: string;
 }
 
-/** The verified bytes of a blob. */
+/** What a row of `blobs` holds, or undefined if it is neither the content that its hash names nor a delta for that. */
+export function blobIn([name, size, packed]: Row): BlobRow | undefined {
+  const [hash, stored] = [String(name), unpack(size, packed)];
+  const base = stored && baseOf(hash, stored);
+  return stored && (base !== undefined || hashOf(stored) === hash) ? { hash, stored, base } : undefined;
+}
+
+/** The verified content of a blob. */
 export function readBlob(db: SqliteConnection, hash: string): Uint8Array {
-  const row = blobRow(db, hash);
-  const blob = row && blobIn(row);
+  const bytes = loadBlob(hash, blobLookup(db));
   // A copy, because zlib can return a slice of a larger buffer, all of which would be sent to another thread.
-  if (blob) return new Uint8Array(blob.bytes);
-  if (row || db.number('SELECT 1 FROM holdings WHERE hash = ? LIMIT 1', hash)) {
-    throw storeDamaged(db.file, `the content ${hash} is unreadable`);
-  }
-  throw missingBlob(db.file, hash);
+  if (bytes) return new Uint8Array(bytes);
+  throw blobLookup(db)(hash) ? storeDamaged(db.file, `the content ${hash} is unreadable`) : missingBlob(db.file, hash);
 }
 
-/** Stores a blob, unless an intact copy is there already. */
-export function writeBlob(db: SqliteConnection, { hash, bytes }: Blob): void {
-  const row = blobRow(db, hash);
-  if (!row || !blobIn(row)) db.run('INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)', hash, bytes.length, pack(bytes));
+/** Looks blobs up in `db`. */
+export function blobLookup(db: SqliteConnection): BlobLookup {
+  return (hash) => {
+    const [row] = db.run('SELECT size, bytes FROM blobs WHERE hash = ?', hash);
+    const isKnown = row !== undefined || db.number('SELECT 1 FROM holdings WHERE hash = ? LIMIT 1', hash) === 1;
+    return isKnown ? (unpack(row?.[0], row?.[1]) ?? new Uint8Array()) : undefined;
+  };
+}
+
+/** Stores a blob's content or its delta, in place of any row for that hash. */
+export function writeBlob(db: SqliteConnection, hash: string, stored: Uint8Array): void {
+  db.run('INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)', hash, stored.length, pack(stored));
 }
 
 /** Keeps a blob for as long as the stream `id` lives. */
@@ -252,10 +265,6 @@ export function releaseBlobs(db: SqliteConnection, id: string): void {
     id,
   );
   db.run('DELETE FROM holdings WHERE stream = ?', id);
-}
-
-function blobRow(db: SqliteConnection, hash: string): Row | undefined {
-  return db.run(`SELECT ${blobColumns} FROM blobs WHERE hash = ?`, hash)[0];
 }
 
 /** Adds a row's last column: a CRC-32 of the others, of which the last is the payload. */

@@ -1,5 +1,6 @@
 /* The changes that span all the tables. Each runs inside one transaction. */
 import { blobNamesIn } from '../archive';
+import { chainOf, storeBlobs } from '../blob-deltas';
 import type { Append, StoreUsage } from '../state-store';
 import { storeDamaged } from '../store-errors';
 import { checkDeletion, checkPosition, checkValues, headAfter, positionedRecords } from '../store-rules';
@@ -7,6 +8,7 @@ import type { SqliteConnection } from './connection';
 import { pageSize } from './page-file';
 import { indexLongTail, purgeIndex, unindexStream } from './search-index';
 import {
+  blobLookup,
   deleteHead,
   deleteRecords,
   deleteSnapshots,
@@ -31,10 +33,8 @@ export function appendToStream(db: SqliteConnection, append: Append): void {
   const head = headAfter(append);
   for (const record of positionedRecords(append)) writeRecord(db, append, record);
   indexLongTail(db);
-  for (const blob of blobs) {
-    writeBlob(db, blob);
-    holdBlob(db, id, blob.hash);
-  }
+  const held = storeBlobs(blobs, blobLookup(db), (hash, stored) => writeBlob(db, hash, stored));
+  for (const hash of held) holdBlob(db, id, hash);
   if (snapshot !== undefined) {
     writeSnapshot(db, id, { position: head.position, data: snapshot });
     thinSnapshots(db, id);
@@ -145,20 +145,24 @@ function shrinksInSteps(db: SqliteConnection): boolean {
 
 function purge(db: SqliteConnection): void {
   db.transaction(() => {
-    removeUnheldBlobs(db);
+    if (reclaimBlobs(db)) db.run(`DELETE ${UNHELD}`);
     purgeIndex(db);
   });
 }
 
-/** A repair keeps a blob whose holding was lost, so a stream whose records name one gets it back. */
-function removeUnheldBlobs(db: SqliteConnection): void {
+/**
+ * Gives each blob that no stream holds to the streams whose records name it, since damage may have lost only the
+ * holding. False if a record is damaged, so that there is no telling what it names.
+ */
+export function reclaimBlobs(db: SqliteConnection): boolean {
   const unheld = new Set(db.run(`SELECT hash ${UNHELD}`).flat());
-  if (unheld.size === 0) return;
+  if (unheld.size === 0) return true;
   for (const row of db.each(`SELECT ${recordColumns} FROM records`)) {
     const found = recordOf(row);
-    // There is no telling what a damaged record names.
-    if (!found) return;
-    for (const hash of blobNamesIn(found.record.data)) if (unheld.has(hash)) holdBlob(db, found.owner.id, hash);
+    if (!found) return false;
+    for (const named of blobNamesIn(found.record.data).filter((hash) => unheld.has(hash))) {
+      for (const hash of chainOf(named, blobLookup(db)).keys()) holdBlob(db, found.owner.id, hash);
+    }
   }
-  db.run(`DELETE ${UNHELD}`);
+  return true;
 }
