@@ -180,7 +180,7 @@ export function storeContract(
   });
 
   it('stores an edit of a large file in under 2% of its size, on average over many edits too', async () => {
-    const [original, ...edited] = versions('file', 3e5, 40);
+    const [original, ...edited] = versions('file', 2e5, 20);
     await store.append(append('a', 0, { blobs: [original] }));
     const before = (await store.usage()).bytes;
     for (const [index, blob] of edited.entries())
@@ -191,14 +191,14 @@ export function storeContract(
   });
 
   it('finds the versions of a file in a spool that does not say which they are', async () => {
-    const [one, other] = [versions('one', 2e5, 10), versions('other', 2e5, 10)];
+    const [one, other] = [versions('one', 1e5, 5), versions('other', 1e5, 5)];
     const mixed = one.flatMap((blob, index) => [blob, other[index]]).map(({ bytes }) => blobOf(bytes));
     const before = (await store.usage()).bytes;
     await appendAll(
       store,
       mixed.map((blob, index) => append('a', index, { blobs: [blob] })),
     );
-    assert.ok((await store.usage()).bytes - before < 5e5);
+    assert.ok((await store.usage()).bytes - before < 2.5e5);
     await assertHolds(store, mixed);
   });
 

@@ -193,7 +193,8 @@ function nextMatch(
   for (let at = done, last = giveUpAt; at <= last && at + BLOCK_BYTES <= target.length; at++) {
     const block = blocks[slotOf(hash, blocks)] ?? -1;
     hash = rolled(hash, target[at] ?? 0, target[at + BLOCK_BYTES] ?? 0);
-    const ahead = block < 0 ? 0 : sharedAfter(base, block, target, at);
+    if (block < 0 || (best && base[block + best.end - at] !== target[best.end])) continue;
+    const ahead = sharedAfter(base, block, target, at);
     if (ahead < BLOCK_BYTES || at + ahead <= (best?.end ?? 0)) continue;
     const behind = sharedBefore(base, block, target, at, Math.min(block, at - done));
     if (best && at - behind > best.start) break;
