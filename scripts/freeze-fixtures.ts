@@ -52,7 +52,7 @@ async function freezeHistory(folder: string): Promise<void> {
   const server = await serveModel(() => ({ calls: [command('npm test')] }));
   await runs.send(session, { text: 'Test it.' }, { model: server.access() });
 
-  await addHive(project);
+  await addTasks(project);
 
   await upkeep.cleanUp('freeze', { sessions: [] });
   await project.workspace.backup(join(folder, 'store.sqlite'));
@@ -84,7 +84,7 @@ async function copyAsJson(folder: string): Promise<void> {
 }
 
 /** A session with one task merged, and one that holds a lock at its gate. */
-async function addHive({ workspace: { sessions, runs, gates, tasks } }: Project): Promise<void> {
+async function addTasks({ workspace: { sessions, runs, gates, tasks } }: Project): Promise<void> {
   const session = await sessions.create('Hive');
   const server = await serveModel(
     agentsScript({

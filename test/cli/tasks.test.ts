@@ -12,7 +12,7 @@ describe('the CLI, on tasks', function () {
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);
 
-  const play = (hive: AgentsPlay) => project.model(agentsScript(hive));
+  const play = (job: AgentsPlay) => project.model(agentsScript(job));
   const text = async (args: string[], code = 0) => (await project.run(args, code)).stdout;
   const tasks = (): Promise<TaskView[]> => project.json(['tasks']);
   const stages = async () => (await tasks()).map(({ stage }) => stage);

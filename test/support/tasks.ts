@@ -57,7 +57,7 @@ export type Move = Step | Call | Call[] | ((asker: Asker) => Move | Promise<Move
 /** The moves of each task's agent: by the task's id, or worked out from who asks. */
 export type Moves = Record<string, Move[]> | ((asker: Asker) => Move[] | undefined);
 
-/** What the agents of a hive do. Out of moves, the architect says "Done.", a worker reports, and a reviewer approves. */
+/** What a session's agents do. Out of moves, the architect says "Done.", a worker reports, and a reviewer approves. */
 export interface AgentsPlay {
   architect?: Move[];
   workers?: Moves;

@@ -69,7 +69,7 @@ describe('a workflow, in the editor', function () {
     await chat.gate.getByText('planner-1').waitFor();
     await chat.button('Allow Once').click();
     await chat.taskGate.getByText('planner-1', { exact: true }).waitFor();
-    await editor.screenshot('hive-first-gate');
+    await editor.screenshot('tasks-first-gate');
     await (await monitor()).getByRole('button', { name: /^Approve/ }).click();
 
     await chat.taskGate.getByText('developer-2', { exact: true }).waitFor();
@@ -90,7 +90,7 @@ describe('a workflow, in the editor', function () {
     await chat.taskGate.getByRole('button', { name: 'Changes' }).click();
     await page.lenses('Reject').waitFor();
     await page.status('Task 2 · 1 change').waitFor();
-    await editor.screenshot('hive-changes');
+    await editor.screenshot('tasks-changes');
     assert.equal(await page.lenses('Accept').count(), 0);
     assert.equal(server.requests.length, asked);
   });
@@ -127,7 +127,7 @@ describe('a workflow, in the editor', function () {
     await chat.taskGate.getByRole('button', { name: 'Open Task' }).click();
     const card = await editor.webview('.markdown-body');
     await card.getByText('It is waiting for approval').waitFor();
-    await editor.screenshot('hive-card');
+    await editor.screenshot('tasks-card');
 
     await chat.taskGate.getByRole('textbox', { name: 'Comment' }).fill('The rate is 20%.');
     await chat.button('Deny').click();
@@ -140,7 +140,7 @@ describe('a workflow, in the editor', function () {
   it("shows a worker's conversation as that, and is approved in the tree and in a notification", async () => {
     await page.row(/^developer-4, conversation/).click();
     await chat.frame.getByRole('note').getByText('works on').waitFor();
-    await editor.screenshot('hive-worker');
+    await editor.screenshot('tasks-worker');
     assert.equal(await chat.input.isVisible(), false);
     await chat.button('Back to the Main Session').click();
     await chat.taskGate.waitFor();
@@ -151,7 +151,7 @@ describe('a workflow, in the editor', function () {
     await chat.waitForStatus('completed');
     await chat.button('Monitor').click();
     await (await monitor()).getByText('writer-3').first().waitFor();
-    await editor.screenshot('hive-done');
+    await editor.screenshot('tasks-done');
     assert.deepEqual(readTree(folder), project);
   });
 

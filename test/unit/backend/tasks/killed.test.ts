@@ -10,7 +10,7 @@ const REPEATED = ['run-started', 'response-streamed'];
 const afterEveryStep: Fate = ({ records }) =>
   records.every(({ type }) => REPEATED.includes(type)) ? undefined : 'after';
 
-/** Resumes the hive until the end of its run is stored, in a new workspace for each append. */
+/** Resumes the job until the end of its run is stored, in a new workspace for each append. */
 async function crawl({ project, session, options }: ScriptedTasks) {
   for (;;) {
     const { workspace } = await openMortal(project.query, afterEveryStep);
@@ -26,11 +26,11 @@ async function statusesOfAgents({ tasks, sessions }: Workspace, session: string)
   return Promise.all(agents.map(async (agent) => (await sessions.get(agent)).status));
 }
 
-describe('a hive that is killed after every append', () => {
+describe('a job with tasks that is killed after every append', () => {
   afterEach(closeProjects);
 
   it('asks for each step once, and leaves no agent interrupted', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A')],
@@ -38,30 +38,30 @@ describe('a hive that is killed after every append', () => {
         reviewers: ({ brief }) => [brief.includes('two END') ? review() : review('request_changes', 'More.')],
       },
     );
-    await hive.send('Go.', { budget: { steps: 0 } });
-    assert.equal(await crawl(hive), 'waiting');
-    await hive.approve('1');
-    assert.equal(await crawl(hive), 'completed');
-    assert.equal(await hive.project.staged('a'), 'one two END');
+    await job.send('Go.', { budget: { steps: 0 } });
+    assert.equal(await crawl(job), 'waiting');
+    await job.approve('1');
+    assert.equal(await crawl(job), 'completed');
+    assert.equal(await job.project.staged('a'), 'one two END');
     assert.deepEqual(
-      (['architect', 'worker', 'reviewer'] as const).map((duty) => hive.asked(duty).map(({ turn }) => turn)),
+      (['architect', 'worker', 'reviewer'] as const).map((duty) => job.asked(duty).map(({ turn }) => turn)),
       [
         [0, 1],
         [0, 1, 2, 3],
         [0, 0],
       ],
     );
-    assert.deepEqual(await statusesOfAgents(hive.workspace, hive.session), ['completed', 'completed', 'completed']);
+    assert.deepEqual(await statusesOfAgents(job.workspace, job.session), ['completed', 'completed', 'completed']);
   });
 
   it('has a corrective task lock the files that it took over', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       { architect: [delegate('A'), delegate({ goal: 'Again', corrects: 1 })], workers: { 1: [write('a', 'A')] } },
     );
-    await hive.start();
-    await hive.deny('1');
-    assert.equal(await crawl(hive), 'waiting');
-    assert.deepEqual([(await hive.task('2')).changed, await hive.locks()], [['a'], ['2 a']]);
+    await job.start();
+    await job.deny('1');
+    assert.equal(await crawl(job), 'waiting');
+    assert.deepEqual([(await job.task('2')).changed, await job.locks()], [['a'], ['2 a']]);
   });
 });

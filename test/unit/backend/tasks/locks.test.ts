@@ -32,52 +32,52 @@ describe('a lock', () => {
   afterEach(closeProjects);
 
   it("makes a sibling wait, even for a holder at a gate, and then shows it the holder's result", async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom, read('a')));
-    await hive.start();
-    assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
-    const [lock] = await hive.workspace.tasks.locks(hive.session);
+    const job = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom, read('a')));
+    await job.start();
+    assert.deepEqual(await job.stages(), ['at-gate', 'locked-out']);
+    const [lock] = await job.workspace.tasks.locks(job.session);
     assert.deepEqual([lock!.path, lock!.owner, lock!.waiting], ['a', 'worker-1', ['2']]);
 
-    await hive.approve('1');
-    await hive.advance();
-    assert.match(hive.results('worker', '2').at(-1)!, /one[^]*nine/);
-    assert.deepEqual(await hive.locks(), ['2 a']);
-    await hive.finish();
-    assert.deepEqual([await hive.project.staged('a'), await hive.locks()], [lines(9, { 1: 'one', 9: 'nine' }), []]);
+    await job.approve('1');
+    await job.advance();
+    assert.match(job.results('worker', '2').at(-1)!, /one[^]*nine/);
+    assert.deepEqual(await job.locks(), ['2 a']);
+    await job.finish();
+    assert.deepEqual([await job.project.staged('a'), await job.locks()], [lines(9, { 1: 'one', 9: 'nine' }), []]);
   });
 
   it("leaves no trace of a denied holder's work", async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
-    await hive.start();
-    await hive.deny('1');
-    await hive.finish();
-    assert.equal(await hive.project.staged('a'), lines(9, { 9: 'nine' }));
+    const job = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
+    await job.start();
+    await job.deny('1');
+    await job.finish();
+    assert.equal(await job.project.staged('a'), lines(9, { 9: 'nine' }));
   });
 
   it("does not let a whole-file write from an old reading undo the holder's edit", async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: lines(9) },
       contending(editTop, read('a'), write('a', lines(9, { 9: 'nine' }))),
     );
-    await hive.start();
-    await hive.finish();
-    assert.match((await hive.project.staged('a'))!, /^one\n/);
+    await job.start();
+    await job.finish();
+    assert.match((await job.project.staged('a'))!, /^one\n/);
   });
 
   it('does not let a second creator of a file replace the first one unseen', async () => {
-    const hive = await ScriptedTasks.open({}, contending(write('new', 'first\n'), write('new', 'second\n')));
-    await hive.start();
-    assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
-    await hive.finish();
-    assert.equal(await hive.project.staged('new'), 'first\n');
-    assert.match(hive.results('worker', '2')[0]!, /^Error/);
+    const job = await ScriptedTasks.open({}, contending(write('new', 'first\n'), write('new', 'second\n')));
+    await job.start();
+    assert.deepEqual(await job.stages(), ['at-gate', 'locked-out']);
+    await job.finish();
+    assert.equal(await job.project.staged('new'), 'first\n');
+    assert.match(job.results('worker', '2')[0]!, /^Error/);
   });
 
   it('does not hold up a reader', async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, read('a')));
-    await hive.start();
-    assert.deepEqual(await hive.stages(), ['at-gate', 'at-gate']);
-    assert.match(hive.results('worker', '2')[0]!, /line 1/);
+    const job = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, read('a')));
+    await job.start();
+    assert.deepEqual(await job.stages(), ['at-gate', 'at-gate']);
+    assert.match(job.results('worker', '2')[0]!, /line 1/);
   });
 
   for (const [what, first, second] of [
@@ -89,24 +89,24 @@ describe('a lock', () => {
     ['another spelling of its path', edit('d/old', 'old', 'A'), edit('./d/../d/old', 'old', 'B')],
   ] as const) {
     it(`covers ${what}`, async () => {
-      const hive = await ScriptedTasks.open({ 'd/old': 'old\n' }, contending(first, second));
-      await hive.start();
-      assert.deepEqual(await hive.stages(), ['at-gate', 'locked-out']);
+      const job = await ScriptedTasks.open({ 'd/old': 'old\n' }, contending(first, second));
+      await job.start();
+      assert.deepEqual(await job.stages(), ['at-gate', 'locked-out']);
     });
   }
 
   it('lets two tasks add files to one new folder at once', async () => {
-    const hive = await ScriptedTasks.open({}, contending(write('new/a', 'A'), write('new/b', 'B')));
-    await hive.start();
-    assert.deepEqual(await hive.stages(), ['at-gate', 'at-gate']);
-    await hive.finish();
-    await hive.project.flushAll();
-    assert.deepEqual(hive.project.tree(), { 'new/a': 'A', 'new/b': 'B' });
+    const job = await ScriptedTasks.open({}, contending(write('new/a', 'A'), write('new/b', 'B')));
+    await job.start();
+    assert.deepEqual(await job.stages(), ['at-gate', 'at-gate']);
+    await job.finish();
+    await job.project.flushAll();
+    assert.deepEqual(job.project.tree(), { 'new/a': 'A', 'new/b': 'B' });
   });
 
   it('tells the worker that would close a cycle who holds the path, and all three finish', async () => {
     const locked = new Map(['1', '2', '3'].map((task) => [task, cue()]));
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { 1: 'END', 2: 'END', 3: 'END' },
       {
         architect: [delegate('A', 'B', 'C')],
@@ -120,12 +120,12 @@ describe('a lock', () => {
         ],
       },
     );
-    await hive.start();
-    await hive.finish();
-    const refusals = ['1', '2', '3'].flatMap((task) => hive.results('worker', task)).filter((r) => /^Error/.test(r));
+    await job.start();
+    await job.finish();
+    const refusals = ['1', '2', '3'].flatMap((task) => job.results('worker', task)).filter((r) => /^Error/.test(r));
     assert.equal(refusals.length, 1);
     assert.match(refusals[0]!, /worker-\d|[Tt]ask \d/);
-    assert.deepEqual((await Promise.all(['1', '2', '3'].map(hive.project.staged))).sort(), [
+    assert.deepEqual((await Promise.all(['1', '2', '3'].map(job.project.staged))).sort(), [
       'own END',
       'own next END',
       'own next END',
@@ -133,7 +133,7 @@ describe('a lock', () => {
   });
 
   it('gives up its place among the workers while it is waited for', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A', 'B', 'C', 'D')],
@@ -141,24 +141,24 @@ describe('a lock', () => {
       },
       { tasks: { workers: 1 } },
     );
-    await hive.start();
-    assert.deepEqual((await hive.stages()).sort(), ['at-gate', 'at-gate', 'locked-out', 'locked-out']);
-    await hive.finish();
-    assert.deepEqual((await hive.project.staged('a'))!.split(' ').sort(), ['1', '2', '3', 'END']);
+    await job.start();
+    assert.deepEqual((await job.stages()).sort(), ['at-gate', 'at-gate', 'locked-out', 'locked-out']);
+    await job.finish();
+    assert.deepEqual((await job.project.staged('a'))!.split(' ').sort(), ['1', '2', '3', 'END']);
   });
 
   it('survives a restart, and once the user releases it both changes are merged', async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
-    await hive.start();
-    await hive.project.reopen();
-    await hive.advance();
-    assert.deepEqual([await hive.locks(), await hive.stages()], [['1 a'], ['at-gate', 'locked-out']]);
+    const job = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, editBottom));
+    await job.start();
+    await job.project.reopen();
+    await job.advance();
+    assert.deepEqual([await job.locks(), await job.stages()], [['1 a'], ['at-gate', 'locked-out']]);
 
-    assert.equal((await hive.workspace.tasks.release(hive.session, 'a')).length, 1);
-    await hive.advance();
-    assert.deepEqual([await hive.locks(), await hive.stages()], [['2 a'], ['at-gate', 'at-gate']]);
-    await hive.finish();
-    assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
+    assert.equal((await job.workspace.tasks.release(job.session, 'a')).length, 1);
+    await job.advance();
+    assert.deepEqual([await job.locks(), await job.stages()], [['2 a'], ['at-gate', 'at-gate']]);
+    await job.finish();
+    assert.equal(await job.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
   });
 
   describe('and a command', () => {
@@ -167,39 +167,39 @@ describe('a lock', () => {
     );
 
     it('is taken on the files that the command changed', async () => {
-      const hive = await ScriptedTasks.open({ a: lines(9) }, contending(rewriting, editTop), {
+      const job = await ScriptedTasks.open({ a: lines(9) }, contending(rewriting, editTop), {
         allowedCommands: 'all',
       });
-      await hive.start();
-      assert.deepEqual([await hive.locks(), await hive.stages()], [['1 a'], ['at-gate', 'locked-out']]);
-      assert.deepEqual(hive.project.tree(), { a: lines(9) });
+      await job.start();
+      assert.deepEqual([await job.locks(), await job.stages()], [['1 a'], ['at-gate', 'locked-out']]);
+      assert.deepEqual(job.project.tree(), { a: lines(9) });
     });
 
     it("loses neither change when the command changes a sibling's file", async () => {
-      const hive = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, rewriting), {
+      const job = await ScriptedTasks.open({ a: lines(9) }, contending(editTop, rewriting), {
         allowedCommands: 'all',
       });
-      await hive.start();
-      await hive.finish();
-      assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
+      await job.start();
+      await job.finish();
+      assert.equal(await job.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
     });
   });
 
   it('keeps a nested worker from a path that another branch of the tree holds, and names the holder', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate('A', { goal: 'B', role: 'architect' })],
         workers: {
           1: [editTop],
           2: [delegate('X')],
-          2.1: [async () => (await hive.reaches('1', 'at-gate'), editBottom)],
+          2.1: [async () => (await job.reaches('1', 'at-gate'), editBottom)],
         },
       },
     );
-    await hive.start();
-    assert.match(hive.results('worker', '2.1')[0]!, /^Error: Task 1 holds a\b/);
-    await hive.finish();
-    assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one' }));
+    await job.start();
+    assert.match(job.results('worker', '2.1')[0]!, /^Error: Task 1 holds a\b/);
+    await job.finish();
+    assert.equal(await job.project.staged('a'), lines(9, { 1: 'one' }));
   });
 });

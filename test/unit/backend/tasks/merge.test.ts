@@ -23,16 +23,16 @@ describe("a task's merge", () => {
   it('keeps that a task made a staged new file executable', async () => {
     const chmod = command(node(`require('fs').chmodSync('run.sh', 0o755)`));
     const play = { architect: [write('run.sh', 'true\n'), delegate('A')], workers: { 1: [chmod] } };
-    const hive = await ScriptedTasks.open({}, play, { allowedCommands: 'all' });
-    await hive.start();
-    await hive.finish();
-    await hive.project.flushAll();
-    assert.equal(fs.statSync(hive.project.file('run.sh')).mode & 0o100, process.platform === 'win32' ? 0 : 0o100);
+    const job = await ScriptedTasks.open({}, play, { allowedCommands: 'all' });
+    await job.start();
+    await job.finish();
+    await job.project.flushAll();
+    assert.equal(fs.statSync(job.project.file('run.sh')).mode & 0o100, process.platform === 'win32' ? 0 : 0o100);
   });
 
   it('stages moves, deletions, folders, binary and CRLF files as pending, and only the flush writes them', async () => {
     const tree = { 'd/logo': { hex: '00ff01' }, 'old/x': 'x', crlf: 'one\r\ntwo\r\n', swap: 'a file' };
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       tree,
       {
         architect: [delegate('A', 'B', 'C')],
@@ -44,11 +44,11 @@ describe("a task's merge", () => {
       },
       { allowedCommands: 'all' },
     );
-    await hive.start();
-    await hive.finish();
-    assert.deepEqual([hive.project.tree(), (await hive.project.review()).accepted], [tree, 0]);
-    await hive.project.flushAll();
-    assert.deepEqual(hive.project.tree(), {
+    await job.start();
+    await job.finish();
+    assert.deepEqual([job.project.tree(), (await job.project.review()).accepted], [tree, 0]);
+    await job.project.flushAll();
+    assert.deepEqual(job.project.tree(), {
       'e/logo': { hex: '00ff01' },
       empty: { folder: true },
       crlf: 'one\r\nthree\r\n',
@@ -58,42 +58,42 @@ describe("a task's merge", () => {
   });
 
   it("changes and deletes what the architect staged, and takes back an edit of the architect's", async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { c: 'disk\n' },
       {
         architect: [[write('a', 'draft\n'), write('b', 'draft\n'), edit('c', 'disk', 'draft')], delegate('A')],
         workers: { 1: [[edit('a', 'draft', 'final'), remove('b'), edit('c', 'draft', 'disk')]] },
       },
     );
-    await hive.start();
-    await hive.finish();
-    assert.deepEqual([await hive.project.changes(), await hive.project.staged('a')], [['added a'], 'final\n']);
+    await job.start();
+    await job.finish();
+    assert.deepEqual([await job.project.changes(), await job.project.staged('a')], [['added a'], 'final\n']);
   });
 
   it("reaches the top only through the gate of the task above, with a sibling's work intact", async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate({ goal: 'A', role: 'architect' }, 'B')],
         workers: { 1: [delegate('X')], 1.1: [edit('a', 'line 1\n', 'one\n')], 2: [write('b', 'B')] },
       },
     );
-    await hive.start();
-    await hive.approve('1.1');
-    await hive.approve('2');
-    await hive.advance();
-    assert.deepEqual(await hive.project.changes(), ['added b']);
-    await hive.finish();
-    assert.deepEqual(await hive.project.changes(), ['modified a', 'added b']);
+    await job.start();
+    await job.approve('1.1');
+    await job.approve('2');
+    await job.advance();
+    assert.deepEqual(await job.project.changes(), ['added b']);
+    await job.finish();
+    assert.deepEqual(await job.project.changes(), ['modified a', 'added b']);
   });
 
   it('keeps what the user saved meanwhile', async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
-    await hive.start();
-    hive.project.save({ a: lines(9, { 9: 'mine' }) });
-    await hive.finish();
-    await hive.project.flushAll();
-    assert.deepEqual(hive.project.tree(), { a: lines(9, { 1: 'one', 9: 'mine' }) });
+    const job = await ScriptedTasks.open({ a: lines(9) }, editing);
+    await job.start();
+    job.project.save({ a: lines(9, { 9: 'mine' }) });
+    await job.finish();
+    await job.project.flushAll();
+    assert.deepEqual(job.project.tree(), { a: lines(9, { 1: 'one', 9: 'mine' }) });
   });
 
   for (const [what, act, line] of [
@@ -102,84 +102,84 @@ describe("a task's merge", () => {
   ] as const) {
     it(`respects that the user ${what} the architect's edit of the same file meanwhile`, async () => {
       const architect = [edit('a', 'line 9', 'nine'), ...editing.architect];
-      const hive = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
-      await hive.start();
-      await hive.project[act]();
-      await hive.finish();
-      assert.deepEqual([await hive.stages(), hive.project.tree()], [['merged'], { a: lines(9, { 9: line }) }]);
-      await hive.project.flushAll();
-      assert.deepEqual(hive.project.tree(), { a: lines(9, { 1: 'one', 9: line }) });
+      const job = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
+      await job.start();
+      await job.project[act]();
+      await job.finish();
+      assert.deepEqual([await job.stages(), job.project.tree()], [['merged'], { a: lines(9, { 9: line }) }]);
+      await job.project.flushAll();
+      assert.deepEqual(job.project.tree(), { a: lines(9, { 1: 'one', 9: line }) });
     });
   }
 
   it('never overwrites a line that the user changed too', async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
-    await hive.start();
-    await hive.approve('1');
-    hive.project.save({ a: lines(9, { 1: 'mine' }) });
-    await hive.finish();
-    const { files } = await hive.project.review();
-    assert.ok((await hive.stages())[0] === 'conflict' || files[0]?.conflict, 'The conflict is not shown.');
-    assert.deepEqual(hive.project.tree(), { a: lines(9, { 1: 'mine' }) });
+    const job = await ScriptedTasks.open({ a: lines(9) }, editing);
+    await job.start();
+    await job.approve('1');
+    job.project.save({ a: lines(9, { 1: 'mine' }) });
+    await job.finish();
+    const { files } = await job.project.review();
+    assert.ok((await job.stages())[0] === 'conflict' || files[0]?.conflict, 'The conflict is not shown.');
+    assert.deepEqual(job.project.tree(), { a: lines(9, { 1: 'mine' }) });
   });
 
   it('turns a conflict into a corrective task, for which dependents wait, and merges none of the loser', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: lines(9) },
       {
         architect: [delegate('A', 'B', { goal: 'C', depends_on: [2] })],
         workers: {
           1: [edit('a', 'line 5', 'first')],
-          2: [async () => (await hive.reaches('1', 'at-gate'), [edit('a', 'line 5', 'second'), write('b', 'B')])],
+          2: [async () => (await job.reaches('1', 'at-gate'), [edit('a', 'line 5', 'second'), write('b', 'B')])],
           4: [edit('a', 'first', 'first and second')],
         },
       },
     );
-    await hive.start();
-    await hive.workspace.tasks.release(hive.session, 'a');
-    await hive.advance();
-    await hive.approve('1');
-    await hive.advance();
-    await hive.approve('2');
-    await hive.advance();
-    assert.deepEqual(await hive.stages(), ['merged', 'conflict', 'depending', 'at-gate']);
-    assert.deepEqual(await hive.project.changes(), ['modified a']);
-    assert.equal((await hive.task('4')).corrects, '2');
-    assert.match(hive.told('worker', '4'), /second/);
+    await job.start();
+    await job.workspace.tasks.release(job.session, 'a');
+    await job.advance();
+    await job.approve('1');
+    await job.advance();
+    await job.approve('2');
+    await job.advance();
+    assert.deepEqual(await job.stages(), ['merged', 'conflict', 'depending', 'at-gate']);
+    assert.deepEqual(await job.project.changes(), ['modified a']);
+    assert.equal((await job.task('4')).corrects, '2');
+    assert.match(job.told('worker', '4'), /second/);
 
-    await hive.finish();
-    assert.deepEqual(await hive.stages(), ['merged', 'conflict', 'merged', 'merged']);
-    await hive.project.flushAll();
-    assert.deepEqual(hive.project.tree(), { a: lines(9, { 5: 'first and second' }), b: 'B' });
+    await job.finish();
+    assert.deepEqual(await job.stages(), ['merged', 'conflict', 'merged', 'merged']);
+    await job.project.flushAll();
+    assert.deepEqual(job.project.tree(), { a: lines(9, { 5: 'first and second' }), b: 'B' });
   });
 
   it('shows the conflict when the user changed the same line before looking at the task', async () => {
-    const hive = await ScriptedTasks.open({ a: lines(9) }, editing);
-    await hive.start();
-    hive.project.save({ a: lines(9, { 1: 'mine' }) });
-    await hive.workspace.review.get(await hive.worker('1'));
-    await hive.finish();
-    assert.deepEqual(await hive.stages(), ['conflict', 'merged']);
-    assert.match(hive.told('worker', '2'), /^\+one$/m);
-    assert.deepEqual([await hive.project.changes(), hive.project.tree()], [[], { a: lines(9, { 1: 'mine' }) }]);
+    const job = await ScriptedTasks.open({ a: lines(9) }, editing);
+    await job.start();
+    job.project.save({ a: lines(9, { 1: 'mine' }) });
+    await job.workspace.review.get(await job.worker('1'));
+    await job.finish();
+    assert.deepEqual(await job.stages(), ['conflict', 'merged']);
+    assert.match(job.told('worker', '2'), /^\+one$/m);
+    assert.deepEqual([await job.project.changes(), job.project.tree()], [[], { a: lines(9, { 1: 'mine' }) }]);
   });
 
   it("does not bring back a file of the architect's that the user rejected meanwhile", async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       { architect: [write('b', 'B'), delegate('A')], workers: { 1: [write('a', 'A')] } },
     );
-    await hive.start();
-    await hive.project.reject();
-    await hive.finish();
-    assert.deepEqual(await hive.project.changes(), ['added a']);
+    await job.start();
+    await job.project.reject();
+    await job.finish();
+    assert.deepEqual(await job.project.changes(), ['added a']);
   });
 
   it('is not undone by an architect that rewrites the file from an earlier reading', async () => {
     const architect = [read('a'), delegate('A'), write('a', lines(9, { 9: 'nine' }))];
-    const hive = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
-    await hive.start();
-    await hive.finish();
-    assert.equal(await hive.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
+    const job = await ScriptedTasks.open({ a: lines(9) }, { ...editing, architect });
+    await job.start();
+    await job.finish();
+    assert.equal(await job.project.staged('a'), lines(9, { 1: 'one', 9: 'nine' }));
   });
 });

@@ -18,7 +18,7 @@ export function cue() {
   return { give, given };
 }
 
-/** A project whose session is run by a scripted hive. */
+/** A project whose session is run by scripted agents. */
 export class ScriptedTasks {
   private constructor(
     readonly project: Project,

@@ -14,7 +14,7 @@ describe('the supervisor', () => {
     const meeting =
       (own: typeof first, other: typeof first, then: Move): Move =>
       () => (own.give(), other.given.then(() => then));
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', 'B')],
@@ -24,9 +24,9 @@ describe('the supervisor', () => {
         },
       },
     );
-    await hive.start();
-    for (const task of ['1', '2']) assert.match(hive.results('worker', task)[1]!, /^Error/);
-    assert.deepEqual(await hive.project.changes(), []);
+    await job.start();
+    for (const task of ['1', '2']) assert.match(job.results('worker', task)[1]!, /^Error/);
+    assert.deepEqual(await job.project.changes(), []);
   });
 
   for (const workers of [1, 2]) {
@@ -41,7 +41,7 @@ describe('the supervisor', () => {
           busy--;
           return move;
         };
-      const hive = await ScriptedTasks.open(
+      const job = await ScriptedTasks.open(
         {},
         {
           architect: [delegate(lead('A'), lead('B'), 'C')],
@@ -50,33 +50,33 @@ describe('the supervisor', () => {
         },
         { tasks: { workers } },
       );
-      await hive.start();
-      await hive.finish();
+      await job.start();
+      await job.finish();
       assert.equal(most, workers);
-      assert.deepEqual(await hive.stages(), Array(7).fill('merged'));
+      assert.deepEqual(await job.stages(), Array(7).fill('merged'));
     });
   }
 
   it('bounds the depth, and lets no plain worker delegate', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       { architect: [delegate(lead('A'), 'B')], workers: () => [delegate(lead('Deeper'))] },
     );
-    await hive.start();
-    await hive.finish();
+    await job.start();
+    await job.finish();
     assert.deepEqual(
-      (await hive.tasks()).map(({ id }) => id),
+      (await job.tasks()).map(({ id }) => id),
       ['1', '1.1', '2'],
     );
     for (const task of ['1.1', '2']) {
-      assert.match(hive.results('worker', task)[0]!, /^Error/);
-      assert.ok(!hive.asked('worker', task)[0]!.request.tools.includes('delegate'));
+      assert.match(job.results('worker', task)[0]!, /^Error/);
+      assert.ok(!job.asked('worker', task)[0]!.request.tools.includes('delegate'));
     }
   });
 
   it('restarts a failed worker from its last step, and waits longer each time', async () => {
     const times: number[] = [];
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       { a: 'END' },
       {
         architect: [delegate('A')],
@@ -84,18 +84,18 @@ describe('the supervisor', () => {
       },
       { tasks: { backOffMs: 60 } },
     );
-    await hive.start();
-    await hive.finish();
+    await job.start();
+    await job.finish();
     for (const [index, least] of [55, 115, 235].entries()) assert.ok(times[index + 1]! - times[index]! >= least);
     assert.deepEqual(
-      hive.asked('worker').map(({ turn }) => turn),
+      job.asked('worker').map(({ turn }) => turn),
       [0, 1, 1, 1, 1],
     );
-    assert.deepEqual([(await hive.task('1')).restarts, await hive.project.staged('a')], [3, 'once END']);
+    assert.deepEqual([(await job.task('1')).restarts, await job.project.staged('a')], [3, 'once END']);
   });
 
   it('escalates after the last restart, skips what depends on the task, and lets its siblings carry on', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       {
         architect: [delegate('A', 'B', { goal: 'C', depends_on: [1] }, { goal: 'D', depends_on: [3] })],
@@ -103,31 +103,31 @@ describe('the supervisor', () => {
       },
       { tasks: { restarts: 2 } },
     );
-    await hive.start();
-    await hive.finish();
-    assert.deepEqual(await hive.stages(), ['failed', 'merged', 'skipped', 'skipped']);
-    assert.equal(hive.asked('worker', '1').length, 4);
-    assert.match(hive.results('architect')[0]!, /out of order/);
-    assert.deepEqual([await hive.project.changes(), await hive.locks()], [['added b'], []]);
+    await job.start();
+    await job.finish();
+    assert.deepEqual(await job.stages(), ['failed', 'merged', 'skipped', 'skipped']);
+    assert.equal(job.asked('worker', '1').length, 4);
+    assert.match(job.results('architect')[0]!, /out of order/);
+    assert.deepEqual([await job.project.changes(), await job.locks()], [['added b'], []]);
   });
 
   it('stops during a back-off', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       { architect: [delegate('A')], workers: { 1: [failure] } },
       { tasks: { backOffMs: 3_600_000 } },
     );
-    const run = hive.send();
-    await eventually(async () => (await hive.tasks())[0]?.restarts);
-    await hive.workspace.runs.stop(hive.session);
+    const run = job.send();
+    await eventually(async () => (await job.tasks())[0]?.restarts);
+    await job.workspace.runs.stop(job.session);
     assert.equal((await run).status, 'paused');
   });
 
   describe('with a nested worker and a reviewer in mid-request', () => {
-    async function busyHive() {
+    async function busyJob() {
       let hanging = true;
       const hang = (move: Move) => () => (hanging ? endless : move);
-      const hive = await ScriptedTasks.open(
+      const job = await ScriptedTasks.open(
         {},
         {
           architect: [delegate(lead('A'), 'B')],
@@ -135,16 +135,16 @@ describe('the supervisor', () => {
           reviewers: { 2: [hang(review())] },
         },
       );
-      const run = hive.send();
-      await eventually(() => hive.asked('worker', '1.1')[1] && hive.asked('reviewer', '2')[0]);
+      const run = job.send();
+      await eventually(() => job.asked('worker', '1.1')[1] && job.asked('reviewer', '2')[0]);
       hanging = false;
-      return { hive, run };
+      return { job, run };
     }
 
-    async function assertResumesWithoutRedoing(hive: ScriptedTasks) {
-      await Promise.all(hive.server.requests.map(({ closed }) => closed));
-      await hive.finish();
-      const turns = (task: string) => hive.asked('worker', task).map(({ turn }) => turn);
+    async function assertResumesWithoutRedoing(job: ScriptedTasks) {
+      await Promise.all(job.server.requests.map(({ closed }) => closed));
+      await job.finish();
+      const turns = (task: string) => job.asked('worker', task).map(({ turn }) => turn);
       assert.deepEqual(
         [turns('1'), turns('1.1'), turns('2')],
         [
@@ -153,45 +153,45 @@ describe('the supervisor', () => {
           [0, 1],
         ],
       );
-      assert.deepEqual(await hive.project.changes(), ['added b', 'added x']);
-      assert.ok((await hive.tasks()).every(({ restarts }) => restarts === 0));
+      assert.deepEqual(await job.project.changes(), ['added b', 'added x']);
+      assert.ok((await job.tasks()).every(({ restarts }) => restarts === 0));
     }
 
     it('stops the whole tree, and resumes it', async () => {
-      const { hive, run } = await busyHive();
-      await hive.workspace.runs.stop(hive.session);
+      const { job, run } = await busyJob();
+      await job.workspace.runs.stop(job.session);
       assert.equal((await run).status, 'paused');
-      await assertResumesWithoutRedoing(hive);
+      await assertResumesWithoutRedoing(job);
     });
 
     it("stops the whole tree when another window stops a worker's session", async () => {
-      const { hive, run } = await busyHive();
-      await (await hive.project.secondWindow()).runs.stop(await hive.worker('1.1'));
+      const { job, run } = await busyJob();
+      await (await job.project.secondWindow()).runs.stop(await job.worker('1.1'));
       assert.equal((await run).status, 'paused');
-      await assertResumesWithoutRedoing(hive);
+      await assertResumesWithoutRedoing(job);
     });
 
     it('brings the whole tree back after the window closes', async () => {
-      const { hive, run } = await busyHive();
-      await hive.project.reopen();
+      const { job, run } = await busyJob();
+      await job.project.reopen();
       await run;
-      assert.equal((await hive.project.view()).status, 'interrupted');
-      await assertResumesWithoutRedoing(hive);
+      assert.equal((await job.project.view()).status, 'interrupted');
+      await assertResumesWithoutRedoing(job);
     });
 
     it("refuses a second run of the tree, also through a worker's session", async () => {
-      const { hive } = await busyHive();
-      const other = await hive.project.secondWindow();
-      await assert.rejects(other.runs.resume(await hive.worker('1.1'), hive.options), { code: 'busy' });
+      const { job } = await busyJob();
+      const other = await job.project.secondWindow();
+      await assert.rejects(other.runs.resume(await job.worker('1.1'), job.options), { code: 'busy' });
     });
 
     it('calls off every task, and leaves the architect free', async () => {
-      const { hive, run } = await busyHive();
-      assert.equal(await hive.workspace.tasks.callOff(hive.session), 3);
+      const { job, run } = await busyJob();
+      assert.equal(await job.workspace.tasks.callOff(job.session), 3);
       await run;
-      assert.deepEqual(await hive.stages(), ['called-off', 'called-off', 'called-off']);
-      assert.equal((await hive.send('Never mind.')).status, 'completed');
-      assert.deepEqual([await hive.locks(), await hive.project.changes()], [[], []]);
+      assert.deepEqual(await job.stages(), ['called-off', 'called-off', 'called-off']);
+      assert.equal((await job.send('Never mind.')).status, 'completed');
+      assert.deepEqual([await job.locks(), await job.project.changes()], [[], []]);
     });
   });
 
@@ -206,30 +206,30 @@ describe('the supervisor', () => {
     };
 
     it("counts every agent's steps", async () => {
-      const hive = await ScriptedTasks.open({}, play);
-      const { status, reason } = await hive.send('Go.', { budget: { steps: 4 } });
-      assert.deepEqual([status, hive.server.requests.length], ['paused', 4]);
+      const job = await ScriptedTasks.open({}, play);
+      const { status, reason } = await job.send('Go.', { budget: { steps: 4 } });
+      assert.deepEqual([status, job.server.requests.length], ['paused', 4]);
       assert.match(reason!, /4 steps/);
-      await hive.finish();
-      assert.equal((await hive.project.changes()).length, 8);
+      await job.finish();
+      assert.equal((await job.project.changes()).length, 8);
     });
 
     it("counts every agent's tokens", async () => {
-      const hive = await ScriptedTasks.open({}, play, { tasks: { workers: 1 }, contextTokens: 1e6 });
-      const { status, reason } = await hive.send('Go.', { budget: { tokens: 550_000 } });
+      const job = await ScriptedTasks.open({}, play, { tasks: { workers: 1 }, contextTokens: 1e6 });
+      const { status, reason } = await job.send('Go.', { budget: { tokens: 550_000 } });
       assert.equal(status, 'paused');
       assert.match(reason!, /tokens/);
-      assert.equal(hive.asked('worker').filter(({ turn }) => turn < 4).length, 6);
+      assert.equal(job.asked('worker').filter(({ turn }) => turn < 4).length, 6);
     });
 
     it('ends every request when the time is up', async () => {
-      const hive = await ScriptedTasks.open({}, { ...play, workers: () => [endless] });
-      await hive.send('Go.', { budget: { steps: 1 } });
-      const options = { ...hive.options, budget: { minutes: 0.005 } };
-      const { status, reason } = await hive.workspace.runs.resume(hive.session, options);
+      const job = await ScriptedTasks.open({}, { ...play, workers: () => [endless] });
+      await job.send('Go.', { budget: { steps: 1 } });
+      const options = { ...job.options, budget: { minutes: 0.005 } };
+      const { status, reason } = await job.workspace.runs.resume(job.session, options);
       assert.equal(status, 'paused');
       assert.match(reason!, /minutes/);
-      await Promise.all(hive.server.requests.map(({ closed }) => closed));
+      await Promise.all(job.server.requests.map(({ closed }) => closed));
     });
   });
 });

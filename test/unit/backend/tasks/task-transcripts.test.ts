@@ -13,7 +13,7 @@ async function linesOf(workspace: Workspace, session: string) {
   });
 }
 
-describe('transcripts of a hive', () => {
+describe('transcripts of a session with tasks', () => {
   afterEach(closeProjects);
 
   it("tell a workflow's story in its session, and a task's in its worker's", async () => {

@@ -5,7 +5,7 @@ import { Simulation } from './simulation';
 
 const [firstSeed = 1, lastSeed = firstSeed] = (process.env.GREENROOM_HIVE_SEEDS ?? '1-2').split('-').map(Number);
 
-describe('a simulated hive of 8 workers on overlapping files', function () {
+describe('a simulated job of 8 workers on overlapping files', function () {
   this.timeout(300_000);
   afterEach(closeProjects);
 

@@ -11,7 +11,7 @@ const decide = {
 
 /** Task 1 is denied and corrected by task 2, whose changes are flushed with one of the architect's own. */
 async function corrected() {
-  const hive = await ScriptedTasks.open(
+  const job = await ScriptedTasks.open(
     {},
     {
       architect: [
@@ -26,24 +26,24 @@ async function corrected() {
       reviewers: { 2: [review('approve', 'Fit for a quokka.')] },
     },
   );
-  await hive.start();
-  await hive.deny('1', 'The second line is off.');
-  await hive.advance();
-  await hive.approve('2', 'Better.');
-  await hive.finish();
-  await hive.project.flushAll();
-  return hive;
+  await job.start();
+  await job.deny('1', 'The second line is off.');
+  await job.advance();
+  await job.approve('2', 'Better.');
+  await job.finish();
+  await job.project.flushAll();
+  return job;
 }
 
 describe('the history of a session with agents', () => {
   afterEach(closeProjects);
 
   it('names the agent of every decision, search hit, line and version', async () => {
-    const hive = await corrected();
-    const { history, sessions } = hive.workspace;
-    const { title } = await hive.project.view();
+    const job = await corrected();
+    const { history, sessions } = job.workspace;
+    const { title } = await job.project.view();
 
-    const decisions = await history.decisions({ session: hive.session });
+    const decisions = await history.decisions({ session: job.session });
     assert.deepEqual(
       decisions.map((each) => [each.kind, each.agent, each.kind === 'decision' ? each.choice : each.comment]),
       [
@@ -57,7 +57,7 @@ describe('the history of a session with agents', () => {
     assert.deepEqual(await history.decisions(), decisions);
 
     const [hit] = (await history.search('wombat')).filter(({ kind }) => kind === 'report');
-    assert.deepEqual([hit.agent, hit.session, hit.title], ['worker-1', await hive.worker('1'), title]);
+    assert.deepEqual([hit.agent, hit.session, hit.title], ['worker-1', await job.worker('1'), title]);
     assert.notDeepEqual((await sessions.transcript(hit.session, { before: hit.place })).items, []);
     const reviews = (await history.search('quokka')).filter(({ kind }) => kind === 'review');
     assert.deepEqual(
@@ -73,9 +73,9 @@ describe('the history of a session with agents', () => {
     assert.deepEqual(
       origins.map((each) => each.author === 'agent' && [each.agent, each.task?.id, each.session, each.prompt]),
       [
-        ['worker-1', '1', await hive.worker('1'), 'Split the job.'],
-        ['worker-2', '2', await hive.worker('2'), 'Split the job.'],
-        [undefined, undefined, hive.session, 'Split the job.'],
+        ['worker-1', '1', await job.worker('1'), 'Split the job.'],
+        ['worker-2', '2', await job.worker('2'), 'Split the job.'],
+        [undefined, undefined, job.session, 'Split the job.'],
       ],
     );
     assert.ok(origins[0].author === 'agent' && origins[0].decisions.some(({ subject }) => subject === 'Name'));
@@ -87,14 +87,14 @@ describe('the history of a session with agents', () => {
       ],
     );
 
-    hive.project.session = await sessions.create();
-    assert.match((await hive.project.agent({ tool: 'recall', args: { query: 'lighthouse' } }))[0], /worker-1/);
+    job.project.session = await sessions.create();
+    assert.match((await job.project.agent({ tool: 'recall', args: { query: 'lighthouse' } }))[0], /worker-1/);
   });
 
   it('still finds a review when the log of its worker is damaged', async () => {
-    const hive = await corrected();
-    const { project } = hive;
-    const [worker, { store }] = [await hive.worker('2'), await project.workspace.info()];
+    const job = await corrected();
+    const { project } = job;
+    const [worker, { store }] = [await job.worker('2'), await project.workspace.info()];
     await project.workspace.close();
     await byHand(store, (db) => db.run(`UPDATE records SET data = '0' WHERE stream = ? AND position = 2`, worker));
     await project.reopen();
@@ -106,30 +106,30 @@ describe('the history of a session with agents', () => {
   });
 
   it('follows a line through a task that was delegated further', async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       {
         architect: [delegate({ goal: 'Split it', role: 'architect' })],
         workers: { 1: [delegate('Write it')], '1.1': [write('deep.txt', 'deep\n')] },
       },
     );
-    await hive.start();
-    await hive.finish();
-    await hive.project.flushAll();
+    await job.start();
+    await job.finish();
+    await job.project.flushAll();
     const [origin, [artifact]] = [
-      await hive.workspace.history.why('deep.txt', 1),
-      await hive.workspace.history.artifacts(),
+      await job.workspace.history.why('deep.txt', 1),
+      await job.workspace.history.artifacts(),
     ];
     assert.ok(origin.author === 'agent');
     assert.deepEqual([origin.agent, origin.task?.id, artifact.agent], ['worker-1.1', '1.1', 'worker-1.1']);
   });
 
   it("keeps a task's credit and its approval in a fork, once the workers have gone with the original", async () => {
-    const hive = await corrected();
-    const { history, sessions } = hive.workspace;
-    const fork = await history.fork(hive.session);
+    const job = await corrected();
+    const { history, sessions } = job.workspace;
+    const fork = await history.fork(job.session);
     assert.equal((await history.decisions({ session: fork })).length, 4);
-    await sessions.delete(hive.session);
+    await sessions.delete(job.session);
 
     const origin = await history.why('list.txt', 2);
     assert.deepEqual(origin.author === 'agent' && [origin.agent, origin.session], ['worker-2', fork]);
@@ -141,13 +141,13 @@ describe('the history of a session with agents', () => {
   });
 
   it("refuses to fork or restore an agent's session, and reports no overlap with it", async () => {
-    const hive = await ScriptedTasks.open(
+    const job = await ScriptedTasks.open(
       {},
       { architect: [write('a.txt', 'a\n'), delegate('Add')], workers: { 1: [write('b.txt', 'b\n')] } },
     );
-    await hive.start();
-    const { history, review, sessions } = hive.workspace;
-    const worker = await hive.worker('1');
+    await job.start();
+    const { history, review, sessions } = job.workspace;
+    const worker = await job.worker('1');
     const place = (await sessions.transcript(worker)).items.find((item) => item.place)!.place!;
     for (const attempt of [
       () => history.fork(worker),
@@ -156,7 +156,7 @@ describe('the history of a session with agents', () => {
     ]) {
       await assert.rejects(attempt, { code: 'refused', message: /worker-1/ });
     }
-    for (const session of [hive.session, worker]) {
+    for (const session of [job.session, worker]) {
       assert.deepEqual(
         (await review.get(session)).files.flatMap(({ alsoStagedBy }) => alsoStagedBy),
         [],

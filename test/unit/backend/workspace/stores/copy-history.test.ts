@@ -21,13 +21,13 @@ const rename = (title: string) => ({ type: 'session-renamed', title }) as const;
 describe('copying a history to another store', () => {
   afterEach(closeProjects);
 
-  it('brings a hive at a gate whole: it is found, finished and flushed there, and no allowed command goes along', async () => {
-    const hive = await ScriptedTasks.open({}, { architect: [delegate('Zebra')], workers: { 1: [write('a', 'A')] } });
-    await hive.start();
-    await hive.approve('1');
-    hive.project.save({ '.greenroom/config.json': '{}' });
-    await hive.workspace.project.set('settings.verify', 'true');
-    const location = await locateWorkspace(hive.project.query);
+  it('brings a job with tasks at a gate whole: it is found, finished and flushed there, and no allowed command goes along', async () => {
+    const job = await ScriptedTasks.open({}, { architect: [delegate('Zebra')], workers: { 1: [write('a', 'A')] } });
+    await job.start();
+    await job.approve('1');
+    job.project.save({ '.greenroom/config.json': '{}' });
+    await job.workspace.project.set('settings.verify', 'true');
+    const location = await locateWorkspace(job.project.query);
     const [source, store] = [await openSqliteStore(location.store), await openJsonStore(makeFolder())];
     assert.equal((await copy(source, store)).streams, 1, 'a worker and a reviewer are no sessions of their own');
     assert.deepEqual(await store.list('session'), await source.list('session'));
@@ -35,10 +35,10 @@ describe('copying a history to another store', () => {
     await source.close();
 
     const moved = await assembleWorkspace({ location, store, host: {} });
-    assert.deepEqual(await moved.history.search('zebra'), await hive.workspace.history.search('zebra'));
+    assert.deepEqual(await moved.history.search('zebra'), await job.workspace.history.search('zebra'));
     assert.deepEqual(await moved.gates.list(), []);
-    assert.equal((await approveAll(moved, hive.session, hive.options)).status, 'completed');
-    assert.deepEqual((await moved.flushes.flush(hive.session, { all: true })).written, ['a']);
+    assert.equal((await approveAll(moved, job.session, job.options)).status, 'completed');
+    assert.deepEqual((await moved.flushes.flush(job.session, { all: true })).written, ['a']);
     await moved.close();
   });
 

@@ -24,16 +24,16 @@ async function checkIsWhole(project: Project) {
   assert.ok((await checkpoints.list(project.session)).some(({ label }) => label === 'Flushed'));
   assert.equal(Buffer.from(await history.artifactBytes((await history.artifacts())[0].id)).toString(), 'flushed\n');
   assert.notDeepEqual(await history.search('lighthouse'), []);
-  const hive = listed.find(({ title }) => title === 'Hive')!.id;
+  const job = listed.find(({ title }) => title === 'Hive')!.id;
   assert.deepEqual(
-    (await tasks.list(hive)).map(({ status }) => status),
+    (await tasks.list(job)).map(({ status }) => status),
     ['completed', 'in-progress'],
   );
   assert.deepEqual(
-    (await tasks.locks(hive)).map(({ path }) => path),
+    (await tasks.locks(job)).map(({ path }) => path),
     ['task-2.txt'],
   );
-  assert.match(await tasks.card(hive, '2'), /Plain text[^]*\+task 2/);
+  assert.match(await tasks.card(job, '2'), /Plain text[^]*\+task 2/);
   // An export reads every record and every blob.
   await upkeep.exportArchive('job', join(makeFolder(), 'again.greenroom'));
 }

@@ -16,14 +16,14 @@ const BOTH = ['added 1.txt', 'added 2.txt'];
 
 /** Task 1 is merged, and task 2 waits at its gate. */
 async function halfDone() {
-  const hive = await ScriptedTasks.open(tree, {
+  const job = await ScriptedTasks.open(tree, {
     architect: [delegate('One', 'Two')],
     workers: ({ task }) => [write(`${task}.txt`, `by task ${task}\n`)],
   });
-  await hive.start();
-  await hive.approve('1');
-  await hive.advance();
-  return hive;
+  await job.start();
+  await job.approve('1');
+  await job.advance();
+  return job;
 }
 
 async function withLog<Result>({ workspace }: Project, use: (log: SessionLog) => Promise<Result>) {
@@ -56,67 +56,67 @@ describe('an archive of a session with agents', () => {
   afterEach(closeProjects);
 
   it('resumes elsewhere without redoing work, and asks again for an approval that was not used', async () => {
-    const hive = await halfDone();
-    await hive.approve('2');
-    const [file, there] = [await exported(hive.project, hive.session), await elsewhere(hive.project)];
+    const job = await halfDone();
+    await job.approve('2');
+    const [file, there] = [await exported(job.project, job.session), await elsewhere(job.project)];
     assert.deepEqual([await changes(there, file), await changes(there, file)], [['added'], ['unchanged']]);
-    assert.deepEqual(await changes(hive.project, file), ['unchanged']);
+    assert.deepEqual(await changes(job.project, file), ['unchanged']);
     assert.deepEqual(fs.readFileSync(await exported(there)), fs.readFileSync(file));
 
-    const asked = hive.asked('worker').length + hive.asked('reviewer').length;
-    assert.equal((await there.workspace.runs.resume(there.session, hive.options)).status, 'waiting');
+    const asked = job.asked('worker').length + job.asked('reviewer').length;
+    assert.equal((await there.workspace.runs.resume(there.session, job.options)).status, 'waiting');
     assert.deepEqual(await there.changes(), ['added 1.txt']);
-    await finish(there, hive);
-    assert.equal(hive.asked('worker').length + hive.asked('reviewer').length, asked);
+    await finish(there, job);
+    assert.equal(job.asked('worker').length + job.asked('reviewer').length, asked);
   });
 
   it('becomes a whole separate tree if only a worker has diverged', async () => {
-    const hive = await halfDone();
-    const there = await elsewhere(hive.project);
-    await importing(there, await exported(hive.project));
+    const job = await halfDone();
+    const there = await elsewhere(job.project);
+    await importing(there, await exported(job.project));
     await there.workspace.gates.deny((await there.view()).gate!.id, 'No.');
-    await hive.approve('2');
-    await hive.workspace.checkpoints.create(hive.session);
-    const file = await exported(hive.project);
+    await job.approve('2');
+    await job.workspace.checkpoints.create(job.session);
+    const file = await exported(job.project);
 
     const [copy] = (await importing(there, file)).sessions;
-    assert.equal(copy.divergedFrom, hive.session);
+    assert.equal(copy.divergedFrom, job.session);
     assert.deepEqual([await changes(there, file), await streams(there)], [['unchanged'], 10]);
-    await there.workspace.sessions.delete(hive.session);
+    await there.workspace.sessions.delete(job.session);
     there.session = copy.id;
     assert.match(await there.workspace.tasks.card(copy.id, '1'), /by task 1/);
-    await finish(there, hive);
+    await finish(there, job);
   });
 
   it('of a fork holds the agents that had finished, under the ids that their session gets', async () => {
-    const hive = await halfDone();
+    const job = await halfDone();
     const there = await elsewhere();
-    await importing(there, archiveOf([[hive.session, [{ type: 'session-created', title: 'Another' }]]]));
-    const fork = await hive.workspace.history.fork(hive.session);
-    await importing(there, await exported(hive.project, fork));
+    await importing(there, archiveOf([[job.session, [{ type: 'session-created', title: 'Another' }]]]));
+    const fork = await job.workspace.history.fork(job.session);
+    await importing(there, await exported(job.project, fork));
     assert.equal(await streams(there), 5);
 
     const [first] = await there.workspace.tasks.list(fork);
-    assert.notEqual(first.worker, await hive.worker('1'));
+    assert.notEqual(first.worker, await job.worker('1'));
     assert.equal((await there.workspace.sessions.get(first.worker!)).agent?.name, 'worker-1');
-    assert.deepEqual(await changes(there, await exported(hive.project, fork)), ['unchanged', 'unchanged']);
+    assert.deepEqual(await changes(there, await exported(job.project, fork)), ['unchanged', 'unchanged']);
     there.session = fork;
-    await finish(there, hive);
+    await finish(there, job);
   });
 
   it('leaves to a person what a reviewer could have approved, and adds nothing to such a job here', async () => {
-    const hive = await ScriptedTasks.open(tree, { workers: { 1: [write('1.txt', '1\n')] } });
-    await withLog(hive.project, (log) => log.append(hive.session, delegated));
-    const there = await elsewhere(hive.project);
-    await importing(there, await exported(hive.project));
-    assert.equal((await there.workspace.runs.resume(there.session, hive.options)).status, 'waiting');
+    const job = await ScriptedTasks.open(tree, { workers: { 1: [write('1.txt', '1\n')] } });
+    await withLog(job.project, (log) => log.append(job.session, delegated));
+    const there = await elsewhere(job.project);
+    await importing(there, await exported(job.project));
+    assert.equal((await there.workspace.runs.resume(there.session, job.options)).status, 'waiting');
     assert.deepEqual(await there.changes(), []);
 
-    const [copy] = (await importing(hive.project, await exported(there))).sessions;
-    assert.equal(copy.divergedFrom, hive.session);
-    assert.equal((await hive.workspace.runs.resume(copy.id, hive.options)).status, 'waiting');
-    assert.equal((await hive.resume()).status, 'completed');
-    const [approval] = await hive.workspace.history.decisions({ session: hive.session });
+    const [copy] = (await importing(job.project, await exported(there))).sessions;
+    assert.equal(copy.divergedFrom, job.session);
+    assert.equal((await job.workspace.runs.resume(copy.id, job.options)).status, 'waiting');
+    assert.equal((await job.resume()).status, 'completed');
+    const [approval] = await job.workspace.history.decisions({ session: job.session });
     assert.deepEqual([approval.kind, approval.by], ['approval', 'reviewer-1']);
   });
 
@@ -183,8 +183,8 @@ describe('an archive of a session with agents', () => {
   });
 
   it('is matched by a readable export that names each agent', async () => {
-    const hive = await halfDone();
-    const { path } = await hive.workspace.upkeep.exportReadable('job', join(makeFolder(), 'out'), hive.session);
+    const job = await halfDone();
+    const { path } = await job.workspace.upkeep.exportReadable('job', join(makeFolder(), 'out'), job.session);
     const text = (name: string) => fs.readFileSync(join(path, name), 'utf8');
     const { sessions } = JSON.parse(text('state/current.json')) as {
       sessions: { agent?: string; transcript: string }[];
@@ -204,17 +204,17 @@ describe('doctor, on a session with agents', () => {
   afterEach(closeProjects);
 
   it("names a worker whose staged content is lost, and keeps one whose summary is lost from the user's list", async () => {
-    const hive = await halfDone();
-    const worker = await hive.worker('2');
-    await withLog(hive.project, async (log) => {
+    const job = await halfDone();
+    const worker = await job.worker('2');
+    await withLog(job.project, async (log) => {
       const entry = (await log.state(worker)).work.overlay.get('2.txt')!;
       const staged = { kind: 'file' as const, hash: '0'.repeat(64), size: 1 };
       const { position } = await log.append(worker, { type: 'overlay-changed', entries: [{ ...entry, staged }] });
       const head = (await log.store.head(worker))!;
       await log.store.append({ ...head, summary: '{}', expected: position, records: [], blobs: [] });
     });
-    assert.match((await doctor(hive.project.query)).problems.join(), /\(worker-2\): the staged content of 2\.txt/);
-    assert.deepEqual(await ids(hive.project), [hive.session]);
+    assert.match((await doctor(job.project.query)).problems.join(), /\(worker-2\): the staged content of 2\.txt/);
+    assert.deepEqual(await ids(job.project), [job.session]);
   });
 });
 
@@ -222,24 +222,24 @@ describe('removing a session with agents', () => {
   afterEach(closeProjects);
 
   it('takes them along, and leaves a fork what they merged', async () => {
-    const hive = await halfDone();
-    const { project, workspace } = hive;
-    await assert.rejects(workspace.sessions.delete(await hive.worker('1')), { code: 'refused' });
-    const fork = await workspace.history.fork(hive.session);
-    await workspace.sessions.delete(hive.session);
+    const job = await halfDone();
+    const { project, workspace } = job;
+    await assert.rejects(workspace.sessions.delete(await job.worker('1')), { code: 'refused' });
+    const fork = await workspace.history.fork(job.session);
+    await workspace.sessions.delete(job.session);
     await workspace.upkeep.cleanUp('job', { sessions: [] });
     project.session = fork;
     assert.deepEqual([await streams(project), await project.staged('1.txt')], [2, 'by task 1\n']);
-    await finish(project, hive);
+    await finish(project, job);
     await workspace.sessions.delete(fork);
     assert.equal(await streams(project), 0);
   });
 
   it('leaves one that can be resumed and deleted, wherever it is cut off', async () => {
-    const hive = await halfDone();
-    const file = await exported(hive.project);
+    const job = await halfDone();
+    const file = await exported(job.project);
     for (let done = 1; done <= 4; done++) {
-      const there = await elsewhere(hive.project);
+      const there = await elsewhere(job.project);
       await importing(there, file);
       await withLog(there, async (log) => {
         const remove = log.store.delete.bind(log.store);
@@ -247,23 +247,23 @@ describe('removing a session with agents', () => {
         log.store.delete = (id) => (left-- > 0 ? remove(id) : Promise.reject(new Error('Cut off')));
         await assert.rejects(deleteSession(log, there.session), /Cut off/);
       });
-      await finish(there, hive);
+      await finish(there, job);
       await there.workspace.sessions.delete(there.session);
       assert.equal(await streams(there), 0);
     }
   });
 
   it('by a cleanup counts them as one, and never while tasks are open', async () => {
-    const hive = await halfDone();
-    const { upkeep } = hive.workspace;
+    const job = await halfDone();
+    const { upkeep } = job.workspace;
     const preview = () => upkeep.previewCleanup({ olderThanDays: 0 });
     const open = await preview();
     assert.deepEqual([open.sessions, open.spared.map(({ why }) => why)], [[], ['it has unfinished tasks']]);
-    await hive.finish();
-    await hive.project.flushAll();
+    await job.finish();
+    await job.project.flushAll();
     const ended = await preview();
-    assert.deepEqual([ended.sessions.map(({ id }) => id), ended.spared], [[hive.session], []]);
+    assert.deepEqual([ended.sessions.map(({ id }) => id), ended.spared], [[job.session], []]);
     await upkeep.cleanUp('job', ended);
-    assert.equal(await streams(hive.project), 0);
+    assert.equal(await streams(job.project), 0);
   });
 });

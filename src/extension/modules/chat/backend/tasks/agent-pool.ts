@@ -18,7 +18,7 @@ export interface AgentPool {
 
 /** A task as its supervisor has it at one moment. */
 export interface TaskContext {
-  readonly crew: AgentPool;
+  readonly pool: AgentPool;
   /** The supervisor's run and state. */
   readonly run: Run;
   readonly state: SessionState;

@@ -80,9 +80,9 @@ const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting f
 const ABANDONED: RunEnding = { status: 'paused', reason: 'Its supervisor failed.' };
 
 /** Runs the session's open tasks, and ends their delegation. Returns an ending if the run must wait or pause first. */
-async function supervise(crew: AgentPool, run: Run): Promise<RunEnding | undefined> {
+async function supervise(pool: AgentPool, run: Run): Promise<RunEnding | undefined> {
   await retryBlocked(run);
-  return (await new Supervisor(crew, run).runTasks()) ?? endDelegation(run);
+  return (await new Supervisor(pool, run).runTasks()) ?? endDelegation(run);
 }
 
 class Supervisor {
@@ -95,7 +95,7 @@ class Supervisor {
   private wake?: () => void;
 
   constructor(
-    private readonly crew: AgentPool,
+    private readonly pool: AgentPool,
     private readonly run: Run,
   ) {}
 
@@ -104,7 +104,7 @@ class Supervisor {
     const { log, session } = this.run;
     // A person's answer is stored in the log of an agent that is not running, and a released lock in this one.
     const stopWatching = log.store.watch((ids) => {
-      if (ids.some((id) => id === session || !this.crew.isActive(id))) this.wake?.();
+      if (ids.some((id) => id === session || !this.pool.isActive(id))) this.wake?.();
     });
     try {
       return await this.launchUntilIdle();
@@ -137,7 +137,7 @@ class Supervisor {
 
   private launch(number: number): void {
     const signal = AbortSignal.any([this.run.signal, this.abandon.signal]);
-    const stopped = advanceTask(this.crew, { ...this.run, signal }, number)
+    const stopped = advanceTask(this.pool, { ...this.run, signal }, number)
       .then((ending) => {
         if (ending && ending.status !== 'waiting') this.pause ??= ending;
       })

@@ -24,19 +24,19 @@ import { catchUp, mergeChanges, readablePatch, workerChanges, workerPatch } from
 const CHECK_CHARACTERS = 2000;
 
 /** Takes a task to its end, or returns why it cannot get there yet. */
-export async function advanceTask(crew: AgentPool, run: Run, number: number): Promise<RunEnding | undefined> {
+export async function advanceTask(pool: AgentPool, run: Run, number: number): Promise<RunEnding | undefined> {
   for (;;) {
     run.signal.throwIfAborted();
     const state = await run.log.state(run.session);
     const task = state.work.delegation?.tasks.find((each) => each.number === number);
     if (!task || task.end) return undefined;
-    const ending = await takeStep({ crew, run, state, task, numbers: [...(state.assignment?.task ?? []), number] });
+    const ending = await takeStep({ pool, run, state, task, numbers: [...(state.assignment?.task ?? []), number] });
     if (ending) return ending;
   }
 }
 
 async function takeStep(context: TaskContext): Promise<RunEnding | undefined> {
-  const { crew, run, task } = context;
+  const { pool, run, task } = context;
   const worker = await agentUnder(run.log, run.session, task.worker);
   const assignment = worker?.state.assignment;
   if (!worker || !assignment?.report || isUnfinished(worker.state.work)) return runWorker(context);
@@ -44,8 +44,8 @@ async function takeStep(context: TaskContext): Promise<RunEnding | undefined> {
   const unmet = unmetDeliverable(context, worker);
   if (unmet !== undefined) return failTask(context, { outcome: 'unmet', reason: unmet });
   const isWorthChecking = workerChanges(worker.state).length > 0 || task.checks?.verify !== undefined;
-  if (crew.verify !== undefined && isWorthChecking && !assignment.check && assignment.reviewer === undefined)
-    return verifyTask(context, worker, crew.verify);
+  if (pool.verify !== undefined && isWorthChecking && !assignment.check && assignment.reviewer === undefined)
+    return verifyTask(context, worker, pool.verify);
   return assignment.review ? seekApproval(context, worker) : reviewTask(context, worker);
 }
 
@@ -58,10 +58,10 @@ function unmetDeliverable({ task: { checks } }: TaskContext, { state }: Agent): 
   return `The check must ${check.passed ? 'fail' : 'pass'}, but ${checkText(check, CHECK_CHARACTERS)}`;
 }
 
-async function verifyTask({ crew, run }: TaskContext, { session, state }: Agent, command: string): Promise<undefined> {
+async function verifyTask({ pool, run }: TaskContext, { session, state }: Agent, command: string): Promise<undefined> {
   const { log, staging, commands, signal } = run;
   const files = { trees: commands.trees, staging, session, version: stagedVersion };
-  const check = await crew.slots.hold(() => runCheck(files, command, { env: commands.env, signal }));
+  const check = await pool.slots.hold(() => runCheck(files, command, { env: commands.env, signal }));
   await log.update(session, (now) =>
     now.overlayRevision === state.overlayRevision ? { events: [{ type: 'task-checked', check }] } : undefined,
   );
@@ -69,15 +69,15 @@ async function verifyTask({ crew, run }: TaskContext, { session, state }: Agent,
 
 /** Runs a task's worker once, starting it if need be. Returns an ending if the task must wait or pause. */
 async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
-  const { crew, run, task, numbers } = context;
+  const { pool, run, task, numbers } = context;
   const { log, session, staging, signal } = run;
   const worker = task.worker ?? newSessionId();
   const locks = new TaskLocks(staging, { supervisor: session, worker, task: numbers }, run.locks);
-  const ending = await crew.slots.hold(async () => {
+  const ending = await pool.slots.hold(async () => {
     signal.throwIfAborted();
     if (task.worker === undefined) await log.append(session, { type: 'task-started', task: task.number, worker });
     await ((await agentAt(log, worker)) ? locks.catchUp() : createWorker(context, worker, locks));
-    return crew.runAgent(worker, signal, locks);
+    return pool.runAgent(worker, signal, locks);
   });
   const sequel = await afterRun(context, worker, ending);
   if (sequel.kind === 'give-up') await failTask(context, { outcome: 'failed', reason: sequel.reason });
@@ -128,7 +128,7 @@ async function createWorker(context: TaskContext, id: string, locks: TaskLocks):
 
 /** Takes the review of a worker's result one step further. Returns an ending if the task must pause. */
 async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEnding | undefined> {
-  const { crew, run } = context;
+  const { pool, run } = context;
   const id = worker.state.assignment?.reviewer;
   if (id === undefined) return nameReviewer(context, worker);
   const reviewer = await agentUnder(run.log, worker.session, id);
@@ -136,7 +136,7 @@ async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEndin
   const review = reviewer.state.assignment?.review;
   if (review) return passOn(context, worker, review);
 
-  const sequel = await afterRun(context, id, await crew.slots.hold(() => crew.runAgent(id, run.signal)));
+  const sequel = await afterRun(context, id, await pool.slots.hold(() => pool.runAgent(id, run.signal)));
   if (sequel.kind === 'give-up') await passOn(context, worker, { verdict: 'none', comments: sequel.reason });
   return sequel.kind === 'halt' ? sequel.ending : undefined;
 }
@@ -182,14 +182,14 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
 
 /** Stores a review with the work that it is of, unless that has changed, and sends the work back if it asks for that. */
 async function passOn(
-  { crew, run, numbers }: TaskContext,
+  { pool, run, numbers }: TaskContext,
   { session, state }: Agent,
   review: TaskReview,
 ): Promise<undefined> {
   await run.log.update(session, ({ assignment }) => {
     if (!assignment || assignment.reviewer !== state.assignment?.reviewer) return undefined;
     const events: SessionEvent[] = [{ type: 'review-submitted', review }];
-    if (review.verdict === 'request_changes' && assignment.objections < crew.limits.reviewRounds) {
+    if (review.verdict === 'request_changes' && assignment.objections < pool.limits.reviewRounds) {
       const text = `The review asks for changes. Make them, and call submit_report again.\n\n${review.comments}`;
       events.push({ type: 'message-queued', message: messageFrom(reviewerName(numbers), text) });
     }
@@ -208,7 +208,7 @@ export type AfterRun =
   | { readonly kind: 'give-up'; readonly reason: string };
 
 /** Decides what follows an agent's run. If that is a restart, it stores so and waits out the back-off. */
-async function afterRun({ crew, run }: TaskContext, session: string, ending: RunEnding): Promise<AfterRun> {
+async function afterRun({ pool, run }: TaskContext, session: string, ending: RunEnding): Promise<AfterRun> {
   const { log, signal, spending } = run;
   signal.throwIfAborted();
   if (ending.status === 'waiting' || ending.lasting) return { kind: 'halt', ending: { ...ending, events: [] } };
@@ -221,10 +221,10 @@ async function afterRun({ crew, run }: TaskContext, session: string, ending: Run
   if (result && ending.status === 'completed') return { kind: 'go-on' };
   const reason = ending.reason ?? `It stopped without calling ${tool}.`;
   const restarts = assignment?.failures ?? Infinity;
-  if (restarts >= crew.limits.restarts) return { kind: 'give-up', reason };
+  if (restarts >= pool.limits.restarts) return { kind: 'give-up', reason };
 
   // A failure may pass with time. An agent that stopped, or went in circles, needs a word instead.
-  const delayMs = ending.status === 'failed' ? crew.limits.backOffMs * 2 ** restarts : 0;
+  const delayMs = ending.status === 'failed' ? pool.limits.backOffMs * 2 ** restarts : 0;
   const text = `You are not getting to the end. Try another way if there is more to do, and then call ${tool}.`;
   const hint: SessionEvent[] =
     ending.status === 'failed' ? [] : [{ type: 'message-queued', message: messageFrom(SUPERVISOR, text) }];
