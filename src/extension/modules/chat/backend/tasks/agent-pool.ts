@@ -1,3 +1,4 @@
+/* What the agents of one run share: their limits, and the slots in which they work. */
 import { GreenroomError } from '../../../../../shared/errors';
 import type { Run, RunEnding } from '../agents/run';
 import type { SessionState } from '../events/session-state';
@@ -23,15 +24,9 @@ export interface TaskContext {
   readonly run: Run;
   readonly state: SessionState;
   readonly task: Task;
-  /** The numbers of the task, from the top. */
+  /** The task's id as numbers: `[2, 1]` is task 2.1. */
   readonly numbers: number[];
 }
-
-/** How often work that was approved and then collided is handed out again. */
-export const MOST_CONFLICTS = 2;
-
-/** The person is asked after this many delegations in a row of which no task got as far as its gate. */
-export const MOST_FRUITLESS = 3;
 
 /** What bounds a tree of agents. */
 export interface TaskLimits {
@@ -47,7 +42,7 @@ export interface TaskLimits {
   readonly reviewRounds: number;
 }
 
-/** The limits that are given, and the usual ones for the rest. */
+/** The limits that are given, and the defaults for the rest. */
 export function taskLimits(given: Partial<TaskLimits> = {}): TaskLimits {
   const { workers = 4, depth = 2, restarts = 3, backOffMs = 1000, reviewRounds = 2 } = given;
   if (Number.isInteger(workers) && workers > 0) return { workers, depth, restarts, backOffMs, reviewRounds };
@@ -70,7 +65,7 @@ export class Slots {
     }
   }
 
-  /** Lets others have the caller's slot while it waits for them, who could otherwise never start. */
+  /** Frees the caller's slot while it waits. A worker does so for its own tasks, which might otherwise never start. */
   async lend<Result>(wait: () => Promise<Result>): Promise<Result> {
     this.give();
     try {

@@ -1,4 +1,4 @@
-/* Finding one's way among a session and the agents that work for it. */
+/* A top-level session and the agents that work for it: finding them, naming them, and what is refused in their sessions. */
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { headlineOf } from '../agents/excerpt';
 import { foldDelegation } from '../events/fold';
@@ -6,6 +6,7 @@ import { conversationOf, type SessionState } from '../events/session-state';
 import { startedOver, taskId, type Delegation, type Task, type TaskSpec } from '../events/tasks';
 import { typesReadBy } from '../events/traits';
 import type { WorkingState } from '../events/working-state';
+import { eventsIn } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 
 /** The name of a top-level session's own agent. */
@@ -73,11 +74,9 @@ export async function delegationsOf(log: SessionLog, { session, state }: Agent):
     ...delegation,
     startedAt: delegation.tasks[0]?.createdAt ?? 0,
   });
-  for (const { session: source, after, through } of conversationOf(session, state)) {
-    for (const event of await log.events(source, { after, through, types: typesReadBy('delegation') })) {
-      if (open && event.type === 'delegation-ended') ended.push({ ...dated(open), endedAt: event.at });
-      open = foldDelegation(open, event);
-    }
+  for (const event of await eventsIn(log, conversationOf(session, state), typesReadBy('delegation'))) {
+    if (open && event.type === 'delegation-ended') ended.push({ ...dated(open), endedAt: event.at });
+    open = foldDelegation(open, event);
   }
   return open ? [...ended, dated(open)] : ended;
 }
@@ -98,20 +97,14 @@ export function taskTitle({ goal }: TaskSpec): string {
   return headlineOf(goal);
 }
 
-/** A role as a model gave it, in a form that fits in an agent's name. */
-export function roleName(given: string): string {
-  const words = given.toLowerCase().match(/[\p{L}\p{N}]{1,20}/gu) ?? ['worker'];
-  return words.slice(0, 2).join('-');
-}
-
 /** The name of a task's reviewers. */
 export function reviewerName(numbers: readonly number[]): string {
   return `reviewer-${taskId(numbers)}`;
 }
 
 /**
- * The work that a session had at the time `at`, fit to go on from. A task keeps its worker only if that has done
- * nothing since, which is what makes "Before restore" a way back.
+ * The working state from the time `at`, ready to be restored. An unfinished task starts over, unless its worker has done
+ * nothing since. So restoring the checkpoint "Before restore" brings the workers back.
  */
 export async function withRestoredTasks(log: SessionLog, work: WorkingState, at: number): Promise<WorkingState> {
   if (!work.delegation) return work;
@@ -125,8 +118,8 @@ export async function withRestoredTasks(log: SessionLog, work: WorkingState, at:
 }
 
 /**
- * Refuses to do with the session of a worker or a reviewer what would get around its task's gate, or pull it from under
- * its supervisor. `verb` completes "Can't … here".
+ * Refuses an action in the session of a worker or a reviewer, where it would bypass the task's gate or disturb the
+ * supervisor. `verb` completes "Can't … here".
  */
 export async function requireTopLevel(log: SessionLog, session: string, verb: string): Promise<void> {
   if ((await log.summary(session)).agent === undefined) return;

@@ -16,7 +16,7 @@ import type { TaskContext } from './agent-pool';
 import { reviewerName, taskTitle, type Agent } from './agent-tree';
 import { amendmentsTo } from './briefs';
 import { failTask } from './outcomes';
-import { keepUnseen, mergeChanges, workerChanges } from './task-changes';
+import { markUnseen, mergeChanges, workerChanges } from './task-changes';
 
 type GateDecision = NonNullable<TaskEnd['decision']>;
 
@@ -75,7 +75,7 @@ export function mergeTask(
   return staging.transact(supervisor, async (overlay) => {
     const { changed, conflicts } = await mergeChanges(overlay, workerChanges(worker));
     if (conflicts.length > 0) return { result: conflicts.map(({ path }) => path), change: { events: [] } };
-    keepUnseen(overlay, changed);
+    markUnseen(overlay, changed);
     const paths = changed.map(({ path }) => path);
     const ended: SessionEvent[] = [
       { type: 'task-ended', task: task.number, outcome: 'merged', decision, report: handedOn, changed: paths },

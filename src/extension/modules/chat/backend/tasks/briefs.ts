@@ -1,4 +1,4 @@
-/* The words with which workers and reviewers are set to work. */
+/* What workers and reviewers are told: their duties, their task, and what they must know of the tasks around it. */
 import { fitTexts } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { messageText, textParts, type InboxMessage } from '../events/messages';
@@ -15,7 +15,7 @@ import {
 import type { TaskContext } from './agent-pool';
 import { delegationsOf } from './agent-tree';
 
-/** Of the context window. The rest is for the task itself, and for the work on it. */
+/** The share of the context window that the background may take. The rest is for the task, and for the work on it. */
 const BACKGROUND_SHARE = 0.6;
 const LEAST_SECTION_TOKENS = 40;
 const MOST_COMMANDS = 20;
@@ -79,9 +79,7 @@ export function messageFrom(agent: string, text: string): InboxMessage {
   return { from: 'user', agent, parts: textParts(text), attachments: [] };
 }
 
-/* What an agent is told about the tasks around its own. */
-
-/** The task that this one corrects, and what a worker and its reviewer must both know of that and of its dependencies. */
+/** The task that this one corrects, and the sections that tell of it and of the tasks that this one builds on. */
 export async function backgroundOf({
   run,
   state,
@@ -110,7 +108,7 @@ export async function backgroundOf({
   return { corrected: attempts[0], sections };
 }
 
-/** What a person has rejected or edited of a worker's changes since its report, which the report still claims. */
+/** What a person has rejected or edited of a worker's changes since its report. The report does not mention that. */
 export function amendmentsTo({ work, assignment }: SessionState): string {
   return assignment?.report ? work.inbox.map(messageText).join('\n\n') : '';
 }

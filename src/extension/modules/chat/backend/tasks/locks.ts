@@ -16,7 +16,7 @@ import type { SessionState } from '../events/session-state';
 import { taskId, type Task } from '../events/tasks';
 import type { Staging } from '../vfs/overlay';
 import { ancestorsOf, foldName } from '../vfs/paths';
-import { catchUp, keepUnseen } from './task-changes';
+import { catchUp, markUnseen } from './task-changes';
 
 /** Whose locks they are. */
 export interface LockHolder {
@@ -82,7 +82,7 @@ export class TaskLocks implements PathLocks {
     const { staging, holder } = this;
     await staging.transact(holder.worker, async (overlay) => {
       const changed = await catchUp(overlay, await staging.log.state(holder.supervisor));
-      keepUnseen(overlay, changed);
+      markUnseen(overlay, changed);
       const paths = clip(changed.map(({ path }) => path).join(', '), limits.lineCharacters);
       const told = noteForModel(
         `The work of others has changed these files. Read them again before you change them: ${paths}`,

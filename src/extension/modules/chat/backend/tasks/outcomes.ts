@@ -1,4 +1,7 @@
-/* What follows a task that was not merged. An architect's model decides that itself; a workflow is data, so this does. */
+/*
+ * What follows when tasks end. A workflow's failed task is corrected here, and so is any task whose merge collided. For
+ * other failures, the model that delegated is told how each task ended, and decides itself.
+ */
 import { limits } from '../../../../../shared/limits';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
@@ -16,9 +19,19 @@ import {
   type TaskSpec,
 } from '../events/tasks';
 import type { SessionLog } from '../storage/session-log';
-import { MOST_CONFLICTS, MOST_FRUITLESS, type TaskContext } from './agent-pool';
+import type { TaskContext } from './agent-pool';
 import { agentAt, delegationsOf } from './agent-tree';
 import { reportText } from './briefs';
+
+/** How often work that was approved and then collided is handed out again. */
+const MOST_CONFLICTS = 2;
+
+/** The run pauses after this many delegations in a row in which no task got as far as its gate. */
+const MOST_FRUITLESS = 3;
+
+const HOW_TO_CORRECT =
+  'The changes of a failed task are not staged. Unless it should be dropped, define a corrective task with delegate, ' +
+  'giving its number as `corrects`, and delegate again the tasks that were skipped.';
 
 type Failure = Pick<TaskEnd, 'outcome' | 'reason' | 'decision'>;
 
@@ -27,7 +40,7 @@ export async function failTask({ run, task }: TaskContext, failure: Failure): Pr
   await run.log.update(run.session, ({ work }) => {
     const events: SessionEvent[] = [{ type: 'task-ended', task: task.number, ...failure, changed: [] }];
     if (isCorrectedAtOnce(work.delegation?.tasks ?? [], task, failure))
-      events.push(correction(task, failure, (work.lastTask ?? 0) + 1));
+      events.push(correctiveTask(task, failure, (work.lastTask ?? 0) + 1));
     return { events };
   });
 }
@@ -37,7 +50,7 @@ export async function retryBlocked({ log, session }: Run): Promise<void> {
   await log.update(session, ({ work: { delegation, inbox, lastTask = 0 } }) => {
     const failed = delegation?.blocked ? uncorrected(delegation.tasks) : [];
     const hints = inbox.flatMap((each) => (each.from === 'user' ? `The user says: ${messageText(each)}` : []));
-    const events = failed.map((task, index) => correction(task, task.end, lastTask + index + 1, hints));
+    const events = failed.map((task, index) => correctiveTask(task, task.end, lastTask + index + 1, hints));
     return events.length > 0 ? { events } : undefined;
   });
 }
@@ -55,18 +68,18 @@ function isCorrectedAtOnce(tasks: readonly Task[], task: Task, { outcome }: Fail
   return task.checks !== undefined && (outcome === 'denied' || count('failed', 'unmet') < task.checks.retries);
 }
 
-function correction(
+function correctiveTask(
   task: Task,
   failure: Failure | undefined,
   number: number,
   hints: readonly string[] = [],
 ): SessionEvent {
-  const spec = { ...taskSpecSchema.parse(task), number, ...correcting(task, failure, hints) };
+  const spec = { ...taskSpecSchema.parse(task), number, ...correctionFields(task, failure, hints) };
   return { type: 'task-added', spec };
 }
 
-/** What a corrective task takes from the one that failed. A person's objection stands until a person withdraws it. */
-export function correcting(
+/** What a corrective task takes from the one that failed. After a denial, only a person may approve it. */
+export function correctionFields(
   task: Task,
   failure: Failure | undefined,
   hints: readonly string[] = [],
@@ -82,12 +95,6 @@ export function correcting(
     approver: failure?.outcome === 'denied' ? 'person' : task.approver,
   };
 }
-
-/* How a delegation ends, and what the model that supervised it is told. */
-
-const CORRECT =
-  'The changes of a failed task are not staged. Unless it should be dropped, define a corrective task with delegate, ' +
-  'giving its number as `corrects`, and delegate again the tasks that were skipped.';
 
 /** Ends a delegation in which no task can start. Returns an ending if a person must look at it first. */
 export async function endDelegation({ log, session, window }: Run): Promise<RunEnding | undefined> {
@@ -123,11 +130,11 @@ export async function closingEvents(
   const latest = tasks.filter((task) => latestAttempt(tasks, task) === task);
   const accounts = await Promise.all(latest.map((task) => accountOf(log, task, task.end ?? { ...end, changed: [] })));
   const account = accounts.map((each) => clip(each, Math.floor(characters / accounts.length))).join('\n\n');
-  const isWhole = latest.every(isMerged);
-  const output = isWhole || end.outcome === 'called-off' ? account : `${account}\n\n${CORRECT}`;
+  const areAllMerged = latest.every(isMerged);
+  const output = areAllMerged || end.outcome === 'called-off' ? account : `${account}\n\n${HOW_TO_CORRECT}`;
   const told: SessionEvent =
     origin.kind === 'call'
-      ? callFinished(origin.callId, { output, failed: !isWhole })
+      ? callFinished(origin.callId, { output, failed: !areAllMerged })
       : noteForModel(
           `The user ran the workflow ${origin.name}.\n\n${account}`,
           `The goal of the workflow: ${origin.goal}`,
@@ -145,7 +152,7 @@ async function accountOf(log: SessionLog, task: Task, { outcome, reason, changed
   return [`${name} ${fate}`, report && reportText(report)].filter(Boolean).join('\n');
 }
 
-/** A person's words reach the model whole, and outlive a compaction. */
+/** A person's comment is a note of its own, so that it is never cut and survives a compaction. */
 function commentOn({ number, approver, end }: Task): SessionEvent[] {
   const { approved, comment } = end?.decision ?? {};
   if (comment === undefined || (approved && approver === 'reviewer')) return [];

@@ -1,3 +1,10 @@
+/*
+ * Supervising a session's tasks: the place to start reading this folder.
+ *
+ * A session gets tasks from its model's `delegate` call, or from a workflow. Its run then supervises them: it starts each
+ * task whose dependencies are merged, and `task-steps.ts` takes that task to its end. The supervisor keeps nothing that the
+ * logs do not say, so after a crash it starts again. Only the process that holds the session's lease supervises it.
+ */
 import type { AgentRole, Engine } from '../agents/engines/engine';
 import type { Run, RunEnding } from '../agents/run';
 import type { Runner, RunSetup } from '../agents/runner';
@@ -8,76 +15,50 @@ import type { SessionLog } from '../storage/session-log';
 import { Slots, type AgentPool, type TaskLimits } from './agent-pool';
 import { agentAt, ARCHITECT, assignedTask } from './agent-tree';
 import { dutiesOf } from './briefs';
-import type { TaskLocks } from './locks';
 import { endDelegation, retryBlocked } from './outcomes';
 import { advanceTask } from './task-steps';
 import { toolsets } from './tools';
+
+const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting for your approval.' };
+const ABANDONED: RunEnding = { status: 'paused', reason: 'Its supervisor failed.' };
 
 /** What every agent of a run has in common. */
 export type SharedSetup = Omit<RunSetup, 'session' | 'engine' | 'locks' | 'supervise'>;
 
 /** How a run's agents are set up. */
-export interface AgentOptions {
-  engineFor(role: AgentRole): Engine;
-  readonly limits: TaskLimits;
-  readonly verify?: string;
+interface AgentOptions extends Pick<AgentPool, 'limits' | 'verify'> {
+  readonly engineFor: (role: AgentRole) => Engine;
 }
 
-/** The agents of one run: a top-level session, and whatever workers and reviewers it comes to have. */
-export class RunAgents implements AgentPool {
-  readonly limits: TaskLimits;
-  readonly slots: Slots;
-  readonly verify?: string;
-
-  constructor(
-    private readonly runner: Runner,
-    private readonly common: SharedSetup,
-    private readonly options: AgentOptions,
-  ) {
-    this.limits = options.limits;
-    this.slots = new Slots(options.limits.workers);
-    this.verify = options.verify;
-  }
-
-  /** The run of the top-level session. */
-  setUp(session: string): RunSetup {
-    const engine = this.options.engineFor({ session, tools: toolsets.top });
-    return { ...this.common, session, engine, supervise: (run) => supervise(this, run) };
-  }
-
-  async runAgent(session: string, signal: AbortSignal, locks?: TaskLocks): Promise<RunEnding> {
-    const state = await this.common.log.state(session);
-    const duties = state.assignment && dutiesOf(state.assignment);
-    const setup = {
-      ...this.common,
-      session,
-      engine: this.options.engineFor({ session, tools: await this.toolsOf(state), duties }),
-      locks,
-      supervise: (run: Run) => this.slots.lend(() => supervise(this, run)),
-    };
-    return this.runner.runWithin(signal, setup);
-  }
-
-  isActive(session: string): boolean {
-    return this.runner.isActive(session);
-  }
-
-  private async toolsOf(state: SessionState): Promise<Toolset> {
-    if (state.assignment?.duty !== 'work') return toolsets.reviewer;
-    const mayDelegate =
-      state.assignment.task.length < this.limits.depth &&
-      (await assignedTask(this.common.log, state))?.role === ARCHITECT;
-    return mayDelegate ? toolsets.architect : toolsets.worker;
-  }
+/** Sets up the run of a top-level session, with a pool for the workers and reviewers that it may come to have. */
+export function setUpAgents(runner: Runner, shared: SharedSetup, session: string, options: AgentOptions): RunSetup {
+  const { engineFor, limits, verify } = options;
+  const pool: AgentPool = {
+    limits,
+    verify,
+    slots: new Slots(limits.workers),
+    isActive: (id) => runner.isActive(id),
+    async runAgent(id, signal, locks) {
+      const state = await shared.log.state(id);
+      const duties = state.assignment && dutiesOf(state.assignment);
+      return runner.runWithin(signal, {
+        ...shared,
+        session: id,
+        engine: engineFor({ session: id, tools: await toolsOf(shared.log, state, limits), duties }),
+        locks,
+        supervise: (run) => pool.slots.lend(() => supervise(pool, run)),
+      });
+    },
+  };
+  const engine = engineFor({ session, tools: toolsets.top });
+  return { ...shared, session, engine, supervise: (run) => supervise(pool, run) };
 }
 
-/*
- * Takes a session's tasks as far as they can go. It keeps nothing that the logs do not say, so after a crash it simply
- * starts again. Only the process that holds the session's lease supervises it.
- */
-
-const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting for your approval.' };
-const ABANDONED: RunEnding = { status: 'paused', reason: 'Its supervisor failed.' };
+async function toolsOf(log: SessionLog, state: SessionState, { depth }: TaskLimits): Promise<Toolset> {
+  if (state.assignment?.duty !== 'work') return toolsets.reviewer;
+  const mayDelegate = state.assignment.task.length < depth && (await assignedTask(log, state))?.role === ARCHITECT;
+  return mayDelegate ? toolsets.architect : toolsets.worker;
+}
 
 /** Runs the session's open tasks, and ends their delegation. Returns an ending if the run must wait or pause first. */
 async function supervise(pool: AgentPool, run: Run): Promise<RunEnding | undefined> {
@@ -87,7 +68,7 @@ async function supervise(pool: AgentPool, run: Run): Promise<RunEnding | undefin
 
 class Supervisor {
   private readonly active = new Map<number, Promise<void>>();
-  /** Each task is tried once even at a gate: this run's settings may allow the command that the last one asked about. */
+  /** Even a task at a gate is tried once, because this run's settings may allow the command that it asked about. */
   private readonly tried = new Set<number>();
   private readonly abandon = new AbortController();
   private pause?: RunEnding;
@@ -102,7 +83,7 @@ class Supervisor {
   /** Returns nothing once no task is left that could start. */
   async runTasks(): Promise<RunEnding | undefined> {
     const { log, session } = this.run;
-    // A person's answer is stored in the log of an agent that is not running, and a released lock in this one.
+    // A waiting task can go on when a person answers its gate, in an idle agent's log, or releases a lock, in this log.
     const stopWatching = log.store.watch((ids) => {
       if (ids.some((id) => id === session || !this.pool.isActive(id))) this.wake?.();
     });
@@ -121,7 +102,7 @@ class Supervisor {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       signal.throwIfAborted();
       if (this.failure) throw this.failure.error;
-      // Taken before the state is read, which is out of date for a task that stops meanwhile.
+      // Noted first, because the state is out of date for a task that stops while it is being read.
       const busy = new Set(this.active.keys());
       const ready = readyTasks((await log.state(session)).work.delegation);
       let launched = 0;

@@ -1,4 +1,6 @@
 /*
+ * A task's changes, and how they travel between a worker's overlay and its supervisor's. Nothing here writes the disk.
+ *
  * A worker's overlay lies over its supervisor's: what the supervisor has staged is the worker's `accepted`. So a task's
  * changes are its worker's pending hunks, and `accepted` is the base of their three-way merge.
  */
@@ -21,11 +23,6 @@ export function workerChanges({ work }: SessionState): OverlayEntry[] {
   return [...work.overlay.values()].filter(isOwnChange).sort(byPath);
 }
 
-/** A worker's changes as a patch to read. */
-export async function workerPatch(state: SessionState, contents: Contents): Promise<string> {
-  return readablePatch(workerChanges(state), contents);
-}
-
 /** Some of a worker's changes as a patch to read, which names a binary file's change without spelling it out. */
 export async function readablePatch(changes: readonly OverlayEntry[], contents: Contents): Promise<string> {
   let text = '';
@@ -35,8 +32,6 @@ export async function readablePatch(changes: readonly OverlayEntry[], contents: 
   }
   return text;
 }
-
-/* Carries changes between a worker's overlay and its supervisor's, in drafts. Nothing here writes the disk. */
 
 const COLLIDES = Symbol('collides');
 
@@ -69,7 +64,7 @@ export async function mergeChanges(
   return { changed, conflicts };
 }
 
-/** What has become of a moved file's source meanwhile goes along to its destination, or else both ends collide. */
+/** If a file that the worker moved was changed meanwhile, the change moves with it. If it can't, both paths collide. */
 async function followMoves(
   target: Overlay,
   changes: readonly OverlayEntry[],
@@ -104,8 +99,8 @@ export async function catchUp(own: Overlay, supervisor: SessionState): Promise<C
   return changed;
 }
 
-/** Makes sure that an agent which rewrites one of these files without reading it cannot undo what came in. */
-export function keepUnseen(overlay: Overlay, changed: readonly ChangedPath[]): void {
+/** Notes that the agent has not seen these changes, so that it cannot undo them by rewriting a file without reading it. */
+export function markUnseen(overlay: Overlay, changed: readonly ChangedPath[]): void {
   const { seenFiles: beliefs, contents, entries } = overlay;
   for (const { path, before } of changed) {
     if (beliefs.at(path) !== undefined || entries.get(path)?.staged?.kind !== 'file') continue;

@@ -1,3 +1,4 @@
+/* The views of tasks, their locks, their phases, and the execution of a workflow. */
 import { headlineOf } from '../agents/excerpt';
 import type { Gate } from '../events/gate';
 import { placeId } from '../events/place';

@@ -1,6 +1,6 @@
 /*
- * A task's way from its start to its end. Like the agent loop, each turn reads the state, does the one thing that is
- * due, and stores the outcome in one append: work → deliverables → check → review → gate → merge.
+ * One task from its start to its end: work → deliverables → check → review → gate → merge. Like the agent loop, each step
+ * reads the state, does the one thing that is due, and stores the outcome in one append.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runCheck } from '../agents/commands/launch';
@@ -19,7 +19,7 @@ import { seekApproval } from './approval';
 import { amendmentsTo, backgroundOf, briefOf, checkText, messageFrom, reportText, type BriefSection } from './briefs';
 import { TaskLocks } from './locks';
 import { failTask } from './outcomes';
-import { catchUp, mergeChanges, readablePatch, workerChanges, workerPatch } from './task-changes';
+import { catchUp, mergeChanges, readablePatch, workerChanges } from './task-changes';
 
 const CHECK_CHARACTERS = 2000;
 
@@ -79,12 +79,10 @@ async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
     await ((await agentAt(log, worker)) ? locks.catchUp() : createWorker(context, worker, locks));
     return pool.runAgent(worker, signal, locks);
   });
-  const sequel = await afterRun(context, worker, ending);
-  if (sequel.kind === 'give-up') await failTask(context, { outcome: 'failed', reason: sequel.reason });
-  return sequel.kind === 'halt' ? sequel.ending : undefined;
+  return afterRun(context, worker, ending, (reason) => failTask(context, { outcome: 'failed', reason }));
 }
 
-/** Forks a session that has the supervisor's staged files, and for a conversation only the task. */
+/** Forks a session that has the supervisor's staged files. Its conversation holds only the task. */
 async function createWorker(context: TaskContext, id: string, locks: TaskLocks): Promise<void> {
   const { run, state, task, numbers } = context;
   const { log, session, staging, window } = run;
@@ -134,11 +132,10 @@ async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEndin
   const reviewer = await agentUnder(run.log, worker.session, id);
   if (!reviewer) return createReviewer(context, worker, id);
   const review = reviewer.state.assignment?.review;
-  if (review) return passOn(context, worker, review);
+  if (review) return storeReview(context, worker, review);
 
-  const sequel = await afterRun(context, id, await pool.slots.hold(() => pool.runAgent(id, run.signal)));
-  if (sequel.kind === 'give-up') await passOn(context, worker, { verdict: 'none', comments: sequel.reason });
-  return sequel.kind === 'halt' ? sequel.ending : undefined;
+  const ending = await pool.slots.hold(() => pool.runAgent(id, run.signal));
+  return afterRun(context, id, ending, (comments) => storeReview(context, worker, { verdict: 'none', comments }));
 }
 
 async function nameReviewer({ run }: TaskContext, { session, state }: Agent): Promise<undefined> {
@@ -151,19 +148,15 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
   const { run, task, numbers } = context;
   const { report, check } = state.assignment ?? {};
   const earlier = await run.log.events(session, { types: ['review-submitted'] });
+  const changes = workerChanges(state);
   const background: BriefSection[] = [
     ...(await backgroundOf(context)).sections,
     ['The worker’s report', report && reportText(report)],
     ['What the user has changed since that report, which must stand', amendmentsTo(state)],
     ['The check', check ? checkText(check, run.window.outputCharacters(8)) : 'None was run.'],
     ['Earlier reviews', earlier.map(({ review }) => review.comments).join('\n\n')],
-    [
-      'Changed paths',
-      workerChanges(state)
-        .map(({ path }) => path)
-        .join('\n') || 'None.',
-    ],
-    ['The diff; if it is cut, read the files', await workerPatch(state, new Contents(run.log.store))],
+    ['Changed paths', changes.map(({ path }) => path).join('\n') || 'None.'],
+    ['The diff; if it is cut, read the files', await readablePatch(changes, new Contents(run.log.store))],
   ];
   const brief = briefOf(taskId(numbers), task, background, run.window.room);
   const agent = reviewerName(numbers);
@@ -180,8 +173,8 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
   );
 }
 
-/** Stores a review with the work that it is of, unless that has changed, and sends the work back if it asks for that. */
-async function passOn(
+/** Stores a review in the worker's log, unless the work has changed since. A request for changes sends the work back. */
+async function storeReview(
   { pool, run, numbers }: TaskContext,
   { session, state }: Agent,
   review: TaskReview,
@@ -197,38 +190,35 @@ async function passOn(
   });
 }
 
-const SUPERVISOR = 'supervisor';
-
-/** What follows one run of an agent. */
-export type AfterRun =
-  /** It has handed in its result, or may be run again. */
-  | { readonly kind: 'go-on' }
-  /** The task must wait, or the whole tree stop. */
-  | { readonly kind: 'halt'; readonly ending: RunEnding }
-  | { readonly kind: 'give-up'; readonly reason: string };
-
-/** Decides what follows an agent's run. If that is a restart, it stores so and waits out the back-off. */
-async function afterRun({ pool, run }: TaskContext, session: string, ending: RunEnding): Promise<AfterRun> {
+/**
+ * Restarts an agent whose run ended without a result, or calls `giveUp` once it has been restarted too often. Returns
+ * an ending if the task must wait, or if every agent must stop.
+ */
+async function afterRun(
+  { pool, run }: TaskContext,
+  session: string,
+  ending: RunEnding,
+  giveUp: (reason: string) => Promise<undefined>,
+): Promise<RunEnding | undefined> {
   const { log, signal, spending } = run;
   signal.throwIfAborted();
-  if (ending.status === 'waiting' || ending.lasting) return { kind: 'halt', ending: { ...ending, events: [] } };
-  if (ending.status === 'paused' && spending.exhausted)
-    return { kind: 'halt', ending: { status: 'paused', reason: spending.exhausted } };
+  if (ending.status === 'waiting' || ending.lasting) return { ...ending, events: [] };
+  if (ending.status === 'paused' && spending.exhausted) return { status: 'paused', reason: spending.exhausted };
 
   const { assignment } = await log.state(session);
   const [tool, result] =
     assignment?.duty === 'work' ? ['submit_report', assignment.report] : ['submit_review', assignment?.review];
-  if (result && ending.status === 'completed') return { kind: 'go-on' };
+  if (result && ending.status === 'completed') return undefined;
   const reason = ending.reason ?? `It stopped without calling ${tool}.`;
   const restarts = assignment?.failures ?? Infinity;
-  if (restarts >= pool.limits.restarts) return { kind: 'give-up', reason };
+  if (restarts >= pool.limits.restarts) return giveUp(reason);
 
-  // A failure may pass with time. An agent that stopped, or went in circles, needs a word instead.
+  // A failure may pass with time. An agent that stopped, or went in circles, needs a hint instead.
   const delayMs = ending.status === 'failed' ? pool.limits.backOffMs * 2 ** restarts : 0;
   const text = `You are not getting to the end. Try another way if there is more to do, and then call ${tool}.`;
   const hint: SessionEvent[] =
-    ending.status === 'failed' ? [] : [{ type: 'message-queued', message: messageFrom(SUPERVISOR, text) }];
+    ending.status === 'failed' ? [] : [{ type: 'message-queued', message: messageFrom('supervisor', text) }];
   await log.append(session, { type: 'agent-restarted', reason, delayMs }, ...hint);
   await sleep(delayMs, undefined, { signal });
-  return { kind: 'go-on' };
+  return undefined;
 }

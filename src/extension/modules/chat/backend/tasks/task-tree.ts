@@ -1,3 +1,4 @@
+/* Reads all of a session's tasks with their agents, once, for the views to be made from. */
 import { conversationOf, type SessionState } from '../events/session-state';
 import { taskId, type Task } from '../events/tasks';
 import { typesReadBy, type EventReadBy } from '../events/traits';
@@ -10,7 +11,7 @@ const MILESTONES = typesReadBy('milestones');
 /** An event at which an agent turns from one thing to another. */
 export type Milestone = EventReadBy<'milestones'>;
 
-/** The log gives the same state again while a session stands still, as most agents of a large tree do. */
+/** Most agents of a large tree are idle, and the log returns the same state object for those, so it can be the key. */
 const milestonesAt = new WeakMap<SessionState, readonly Milestone[]>();
 
 /** An agent with its milestones, oldest first. */
@@ -80,8 +81,8 @@ function endedWith(parent: TaskNode | undefined, task: Task): Task {
 /** An imported log may name any session, its own too, so only one that was started for the task counts. */
 async function agentOfTask(log: SessionLog, session: string | undefined, task: string): Promise<TracedAgent[]> {
   const agent = await agentAt(log, session);
-  const post = agent?.state.assignment;
-  return post && taskId(post.task) === task ? [await traced(log, agent)] : [];
+  const assignment = agent?.state.assignment;
+  return assignment && taskId(assignment.task) === task ? [await traced(log, agent)] : [];
 }
 
 async function traced(log: SessionLog, { session, state }: Agent): Promise<TracedAgent> {

@@ -1,3 +1,9 @@
+/*
+ * The monitor's timeline: a lane for each agent, made of spans in which it did one thing.
+ *
+ * Spans come from the milestones in an agent's log. A kill leaves no event, so a span that it cut off would seem to go on.
+ * Each span is therefore cut to the lifetime of its process, which ends at the last sign of life in any agent's log.
+ */
 import { conversationOf } from '../events/session-state';
 import { typesReadBy } from '../events/traits';
 import { rangeHolds } from '../events/working-state';
@@ -58,8 +64,6 @@ function laneOf({ session, state, milestones }: TracedAgent, spans: readonly Spa
     usage: state.usage,
   };
 }
-
-/* What an agent did and when, as its log has it. A span that was cut off by a kill is still too long here. */
 
 /** A period in which an agent did one thing. */
 interface Span extends Period {
@@ -132,12 +136,10 @@ function endOfGate(
   return later.find(({ type }) => type !== 'run-ended' && type !== 'run-started')?.at ?? updatedAt;
 }
 
-/* When a process was working on a tree of agents. A kill leaves no event, so its time is that of the last sign of life. */
-
 const SIGNS_OF_LIFE = typesReadBy('signs-of-life');
 const SUPERVISION: Milestone['type'][] = typesReadBy('supervision');
 
-/** A stretch of time, in milliseconds since the epoch. `to` is `Infinity` while it lasts. */
+/** A length of time, in milliseconds since the epoch. `to` is `Infinity` while it lasts. */
 interface Period {
   readonly from: number;
   readonly to: number;

@@ -1,14 +1,15 @@
+/* The tools that only tasks have: `delegate`, `submit_report` and `submit_review`. */
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { counted } from '../../../../../shared/wording';
 import { headlineOf } from '../agents/excerpt';
-import { readingTools, workingTools } from '../agents/tools';
+import { readingTools, workingTools } from '../agents/tools/index';
 import { callFinished, defineRunTool, type RunToolContext, type Toolset } from '../agents/tools/tool';
 import type { EventOf } from '../events/events';
 import { isMerged, latestAttempt, type Task, type TaskSpec } from '../events/tasks';
-import { assignedTask, delegationsOf, roleName } from './agent-tree';
-import { correcting } from './outcomes';
+import { assignedTask, delegationsOf } from './agent-tree';
+import { correctionFields } from './outcomes';
 
 /** A text argument, which many models give as a list. */
 const prose = z.preprocess(
@@ -16,26 +17,12 @@ const prose = z.preprocess(
   z.string().max(limits.taskCharacters),
 );
 
-/** Ends an agent's turn with its result. The calls after this one are not run, since the result would not cover them. */
-async function handIn(
-  { run, state }: RunToolContext,
-  result: EventOf<'report-submitted' | 'review-submitted'>,
-): Promise<undefined> {
-  const late = { output: 'The call was not run, because it came after your submission.', failed: true };
-  const finished = state.work.calls.map(({ id }, index) =>
-    callFinished(id, index === 0 ? { output: 'Submitted.' } : late),
-  );
-  await run.log.append(run.session, ...finished, result);
-}
-
-const number = z.coerce.number().int().positive();
-
 const taskInput = z.object({
   goal: prose.refine((goal) => goal.trim() !== '', 'It is blank.').describe('With all that the worker must know.'),
   scope: prose.optional().describe('What it may change.'),
   deliverables: prose.optional(),
   evidence: prose.optional().describe('How it must show that they work.'),
-  depends_on: z.array(number).optional().describe('Positions in this list, from 1.'),
+  depends_on: z.array(z.coerce.number().int().positive()).optional().describe('Positions in this list, from 1.'),
   role: z.string().optional().describe('An "architect" may delegate too.'),
   // Some models fill in every field, with 0 where they mean none.
   corrects: z.coerce
@@ -47,7 +34,7 @@ const taskInput = z.object({
 
 type TaskInput = z.infer<typeof taskInput>;
 
-/** It only stores the tasks. The loop then supervises them, and their outcome becomes the call's result. */
+/** Only stores the tasks. The runner then supervises them, and their outcome becomes the call's result. */
 const delegate = defineRunTool({
   name: 'delegate',
   description:
@@ -97,12 +84,18 @@ function phaseNamer(tasks: readonly TaskInput[], earlier: readonly Task[]): (pos
   };
 }
 
+/** A role as a model gave it, in a form that fits in an agent's name. */
+function roleName(given: string): string {
+  const words = given.toLowerCase().match(/[\p{L}\p{N}]{1,20}/gu) ?? ['worker'];
+  return words.slice(0, 2).join('-');
+}
+
 function correctionOf(earlier: readonly Task[], number: number): Partial<TaskSpec> {
   const named = earlier.find((each) => each.number === number);
   const task = named && latestAttempt(earlier, named);
   if (!task || isMerged(task))
     throw invalid(`corrects names ${number}, which is no failed task, or is corrected already`);
-  return correcting(task, task.end);
+  return correctionFields(task, task.end);
 }
 
 function invalid(why: string): GreenroomError {
@@ -138,6 +131,18 @@ const submitReview = defineRunTool({
   subject: ({ verdict }) => verdict,
   run: (review, context) => handIn(context, { type: 'review-submitted', review }),
 });
+
+/** Ends an agent's turn with its result. The calls after this one are not run, since the result would not cover them. */
+async function handIn(
+  { run, state }: RunToolContext,
+  result: EventOf<'report-submitted' | 'review-submitted'>,
+): Promise<undefined> {
+  const late = { output: 'The call was not run, because it came after your submission.', failed: true };
+  const finished = state.work.calls.map(({ id }, index) =>
+    callFinished(id, index === 0 ? { output: 'Submitted.' } : late),
+  );
+  await run.log.append(run.session, ...finished, result);
+}
 
 /** What each kind of agent can call. An `architect` is a worker that may delegate in its turn. */
 export const toolsets = {

@@ -108,7 +108,7 @@ export interface PhaseView {
   readonly artifacts: readonly string[];
 }
 
-/** A stretch of time in which an agent did one thing. */
+/** A period in which an agent did one thing. */
 export interface SpanView {
   readonly kind: 'working' | 'locked-out' | 'backing-off' | 'delegating' | 'verifying' | 'reviewing' | 'at-gate';
   readonly from: string;

@@ -1,3 +1,4 @@
+/* Reading a workflow from YAML or JSON, with errors that name the line. */
 import { getLocation, getNodeValue } from 'jsonc-parser';
 import { isMap, isNode, isScalar, isSeq, parseDocument, visit, type Document, type YAMLError } from 'yaml';
 import { GreenroomError } from '../../../../../shared/errors';

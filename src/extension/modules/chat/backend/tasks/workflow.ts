@@ -1,4 +1,7 @@
-/* Each message here completes a sentence that starts with the key. */
+/*
+ * A workflow is a list of tasks that no model had to write. This file has its schema, its checks, and the tasks that it
+ * becomes. Each message in the schemas completes a sentence that starts with the key.
+ */
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';

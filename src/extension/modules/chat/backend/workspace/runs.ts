@@ -14,7 +14,7 @@ import { initialState } from '../events/session-state';
 import type { Settings } from '../project/settings';
 import { taskLimits, type TaskLimits } from '../tasks/agent-pool';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
-import { canGoOn, RunAgents, type SharedSetup } from '../tasks/supervisor';
+import { canGoOn, setUpAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
@@ -191,11 +191,11 @@ export class RunUseCases implements Runs {
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
-    return new RunAgents(runner, common, {
+    return setUpAgents(runner, common, session, {
       engineFor: (role) => new LoopEngine({ log, model, system, contextTokens }, role),
       limits: taskLimits(options.tasks),
       verify: options.verify?.trim() === '' ? undefined : options.verify,
-    }).setUp(session);
+    });
   }
 }
 

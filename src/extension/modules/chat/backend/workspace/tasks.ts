@@ -1,3 +1,4 @@
+/* The use cases on tasks and on workflows. `tasks/` does the work. */
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { headlineOf } from '../agents/excerpt';
 import type { EventOf } from '../events/events';
@@ -8,7 +9,7 @@ import { decisionOn, mergeTask } from '../tasks/approval';
 import { builtInWorkflows } from '../tasks/built-in-workflows';
 import { closingEvents } from '../tasks/outcomes';
 import { taskCard } from '../tasks/task-card';
-import { workerPatch } from '../tasks/task-changes';
+import { readablePatch, workerChanges } from '../tasks/task-changes';
 import { executionOf, locksOf, phasesOf, taskViewOf, usageOf } from '../tasks/task-status';
 import { agentsOf, readTaskTree, type TaskTree } from '../tasks/task-tree';
 import { lanesOf } from '../tasks/timeline';
@@ -59,7 +60,9 @@ export class TaskUseCases implements Tasks {
         'not-found',
         `Session ${top.session} has no task "${task}". \`greenroom tasks\` lists those that it has.`,
       );
-    const patch = node.worker ? await workerPatch(node.worker.state, new Contents(this.services.log.store)) : '';
+    const patch = node.worker
+      ? await readablePatch(workerChanges(node.worker.state), new Contents(this.services.log.store))
+      : '';
     return taskCard(node, taskViewOf(node, live), patch);
   }
 
@@ -108,8 +111,6 @@ export class TaskUseCases implements Tasks {
   }
 }
 
-/* How a person steps into the work of a tree of agents. */
-
 /** Long enough for another process to notice that it should stop, and to end its commands. */
 const STOP_WAIT_MS = 15_000;
 
@@ -142,10 +143,9 @@ async function callOffTasks({ log, runner, staging }: Services, top: string): Pr
   const callOff = async (): Promise<number> => {
     await mergeApproved(staging, top);
     let count = 0;
+    const agents = await agentsUnderWay(log, { session: top, state: await log.state(top) });
     // From the leaves up, so that what is left after a crash can still be found from the top.
-    for (const { session, state } of (
-      await agentsUnderWay(log, { session: top, state: await log.state(top) })
-    ).reverse()) {
+    for (const { session, state } of agents.reverse()) {
       const { delegation } = state.work;
       if (!delegation) continue;
       const events = await closingEvents(log, delegation, end);
@@ -161,7 +161,7 @@ async function callOffTasks({ log, runner, staging }: Services, top: string): Pr
   return runner.whileIdle(top, callOff, STOP_WAIT_MS);
 }
 
-/** What is approved has only been waiting for a run to merge it, and must not go with the rest. */
+/** An approved task is only waiting for a run to merge it, so it must not be called off with the rest. */
 async function mergeApproved(staging: Staging, supervisor: string): Promise<void> {
   const state = await staging.log.state(supervisor);
   for (const { session, state: worker } of await agentsUnderWay(staging.log, { session: supervisor, state })) {
