@@ -1,8 +1,9 @@
 /* Tasks as they were at some place in their supervisor's log, and who last changed a file there. */
 import type { EventOf, Logged } from '../../events/events';
-import { delegationEventTypes, foldDelegation } from '../../events/fold';
+import { foldDelegation } from '../../events/fold';
 import type { Place } from '../../events/place';
 import { taskId, type Delegation, type Task } from '../../events/tasks';
+import { typesReadBy } from '../../events/traits';
 import type { EventRange } from '../../events/working-state';
 import { conversationAt, eventsIn, newestFirst } from '../../storage/event-ranges';
 import type { SessionFamily } from '../../storage/forks';
@@ -30,7 +31,7 @@ export async function delegationAt(log: SessionLog, { session, position }: Place
   const types = ['tasks-delegated', 'checkpoint-restored', 'session-forked'] as const;
   const [start] = await log.events(session, { through: position, types, newestFirst: true, limit: 1 });
   if (!start) return undefined;
-  const range = { after: start.position - 1, through: position, types: delegationEventTypes };
+  const range = { after: start.position - 1, through: position, types: typesReadBy('delegation') };
   return (await log.events(session, range)).reduce(foldDelegation, undefined);
 }
 
