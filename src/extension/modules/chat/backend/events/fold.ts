@@ -4,15 +4,16 @@ import { copyOfMap } from './layered-map';
 import { messageText } from './messages';
 import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';
-import { conversationOf, type SessionState } from './session-state';
+import type { SessionKind } from './session-kind';
+import { conversationOf, type CommonState, type SessionState } from './session-state';
 import { startedOver, type Assignment, type Delegation, type Task, type TaskSpec } from './tasks';
 import { traitsOf } from './traits';
 import { isUnfinished, type WorkingState } from './working-state';
 
-/** These do not count as working on a session. */
-export const HOUSEKEEPING: Logged['type'][] = ['session-renamed', 'session-pinned', 'session-hidden'];
-
 const KEPT = { reviewSteps: 200, turnFiles: 20, promptCharacters: 200 };
+
+/** An assignment whose work has yet to be checked and reviewed. */
+const UNJUDGED = { check: undefined, reviewer: undefined, review: undefined };
 
 /** The state after `event`. Pure: the same events always give the same state. */
 export function fold(state: SessionState, event: Logged): SessionState {
@@ -20,7 +21,7 @@ export function fold(state: SessionState, event: Logged): SessionState {
   const outdates =
     work.overlay !== state.work.overlay || work.seen !== state.work.seen || event.type === 'flush-started';
   return {
-    ...state,
+    ...withKind(state, event),
     ...foldSession(state, event),
     work,
     position: event.position,
@@ -28,20 +29,32 @@ export function fold(state: SessionState, event: Logged): SessionState {
     ...foldReviewSteps(state, event),
     ...foldTurn(state, event),
     gate: foldGate(state.gate, event),
-    assignment: foldAssignment(state.assignment, event),
     checkpointed: event.type === 'checkpoint-made' || (state.checkpointed && work === state.work),
     overlayRevision: outdates ? event.position : state.overlayRevision,
   };
 }
 
-function foldSession(state: SessionState, event: Logged): Partial<SessionState> {
+/** The state with the kind that a first event gives it, or with an agent's assignment moved on. */
+function withKind(state: SessionState, event: Logged): SessionState {
+  const common: CommonState = state;
+  const ofKind = (kind: SessionKind): SessionState => ({ ...common, ...kind });
+  if (event.type === 'session-created' && event.origin) return ofKind({ kind: 'framework', origin: event.origin });
+  if (event.type === 'session-forked') {
+    const [parent, counts] = [event.from.session, { restarts: 0, failures: 0, objections: 0 }];
+    return ofKind(
+      event.post ? { kind: 'agent', parent, assignment: { ...event.post, ...counts } } : { kind: 'chat', parent },
+    );
+  }
+  return state.kind === 'agent' ? { ...state, assignment: foldAssignment(state.assignment, event) } : state;
+}
+
+function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
   switch (event.type) {
     case 'session-created':
-      return event.origin ? { title: event.title, origin: event.origin } : { title: event.title };
     case 'session-renamed':
       return { title: event.title };
     case 'session-forked':
-      return { title: event.title, parent: event.from.session, model: event.model, ...statusOnReturnTo(event.work) };
+      return { title: event.title, model: event.model, ...statusOnReturnTo(event.work) };
     case 'session-pinned':
       return { pinned: event.pinned };
     case 'session-hidden':
@@ -95,7 +108,7 @@ function foldSession(state: SessionState, event: Logged): Partial<SessionState> 
   }
 }
 
-function foldReviewSteps({ reviewSteps }: SessionState, event: Logged): Partial<SessionState> {
+function foldReviewSteps({ reviewSteps }: SessionState, event: Logged): Partial<CommonState> {
   switch (event.type) {
     case 'review-step': {
       const { position, kind, what } = event;
@@ -113,7 +126,7 @@ function foldReviewSteps({ reviewSteps }: SessionState, event: Logged): Partial<
   }
 }
 
-function foldTurn({ turn }: SessionState, event: Logged): Partial<SessionState> {
+function foldTurn({ turn }: SessionState, event: Logged): Partial<CommonState> {
   const prompt = event.type === 'messages-sent' ? event.messages.findLast(({ from }) => from === 'user') : undefined;
   if (prompt)
     return {
@@ -129,7 +142,7 @@ function foldTurn({ turn }: SessionState, event: Logged): Partial<SessionState> 
   return { turn: { ...turn, files: [...new Set([...turn.files, ...event.changed])].slice(0, KEPT.turnFiles) } };
 }
 
-function statusOnReturnTo(work: WorkingState): Partial<SessionState> {
+function statusOnReturnTo(work: WorkingState): Partial<CommonState> {
   return isUnfinished(work)
     ? { status: 'paused', reason: 'This is the middle of a run.' }
     : { status: 'idle', reason: undefined };
@@ -169,8 +182,8 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       return { ...withCalls(work, []), inbox: [], answerDue: true };
     case 'response-finished': {
       const calls = event.parts.filter((part) => part.type === 'tool-call');
-      const beliefs = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
-      return { ...withCalls(work, calls), ...beliefs, callCount: calls.length, answerDue: false };
+      const seen = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
+      return { ...withCalls(work, calls), ...seen, callCount: calls.length, answerDue: false };
     }
     case 'command-started':
       return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
@@ -198,7 +211,7 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
         rejected: work.overlay.size === 0 ? 0 : work.rejected,
       };
     case 'files-seen':
-      return { ...work, ...changeBeliefs(work, event) };
+      return { ...work, ...changeSeenFiles(work, event) };
     case 'hunks-decided':
       return event.decision === 'reject' ? { ...work, rejected: work.rejected + event.hunks.length } : work;
     case 'review-step-undone': {
@@ -238,7 +251,7 @@ function carriedOn(work: WorkingState, from: Place, here: Place): WorkingState {
   };
 }
 
-function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pick<WorkingState, 'seen' | 'shown'> {
+function changeSeenFiles(work: WorkingState, { files }: EventOf<'files-seen'>): Pick<WorkingState, 'seen' | 'shown'> {
   const [seen, shown] = [copyOfMap(work.seen), copyOfMap(work.shown)];
   for (const { path, hash, later } of files) {
     shown.delete(path);
@@ -252,7 +265,7 @@ function changeBeliefs(work: WorkingState, { files }: EventOf<'files-seen'>): Pi
 export function foldDelegation(delegation: Delegation | undefined, event: Logged): Delegation | undefined {
   switch (event.type) {
     case 'tasks-delegated':
-      return { origin: event.origin, tasks: event.tasks.map((spec) => created(spec, event.at)), blocked: false };
+      return { origin: event.origin, tasks: event.tasks.map((spec) => newTask(spec, event.at)), blocked: false };
     case 'checkpoint-restored':
       return event.work.delegation;
     // The workers stay with the original.
@@ -263,11 +276,11 @@ export function foldDelegation(delegation: Delegation | undefined, event: Logged
     case 'delegation-ended':
       return undefined;
     default:
-      return delegation && foldOpen(delegation, event);
+      return delegation && foldOpenDelegation(delegation, event);
   }
 }
 
-function foldOpen(delegation: Delegation, event: Logged): Delegation {
+function foldOpenDelegation(delegation: Delegation, event: Logged): Delegation {
   const { at } = event;
   const changing = (number: number, change: (task: Task) => Partial<Task>): Delegation => ({
     ...delegation,
@@ -277,7 +290,7 @@ function foldOpen(delegation: Delegation, event: Logged): Delegation {
   });
   switch (event.type) {
     case 'task-added':
-      return { ...delegation, tasks: [...delegation.tasks, created(event.spec, at)], blocked: false };
+      return { ...delegation, tasks: [...delegation.tasks, newTask(event.spec, at)], blocked: false };
     case 'task-started':
       return changing(event.task, () => ({ worker: event.worker, startedAt: at }));
     case 'paths-locked':
@@ -303,7 +316,7 @@ function foldOpen(delegation: Delegation, event: Logged): Delegation {
   }
 }
 
-function created(spec: TaskSpec, at: number): Task {
+function newTask(spec: TaskSpec, at: number): Task {
   return { ...spec, createdAt: at, locks: [] };
 }
 
@@ -313,12 +326,7 @@ function withoutEndedWaits(tasks: Task[]): Task[] {
   return tasks.map((task) => (task.waitsFor && !isHeld(task.waitsFor) ? { ...task, waitsFor: undefined } : task));
 }
 
-const UNJUDGED = { check: undefined, reviewer: undefined, review: undefined };
-
-/** An agent's assignment after `event`. */
-function foldAssignment(assignment: Assignment | undefined, event: Logged): Assignment | undefined {
-  if (event.type === 'session-forked') return event.post && { ...event.post, restarts: 0, failures: 0, objections: 0 };
-  if (!assignment) return undefined;
+function foldAssignment(assignment: Assignment, event: Logged): Assignment {
   switch (event.type) {
     case 'agent-restarted':
       return { ...assignment, restarts: assignment.restarts + 1, failures: assignment.failures + 1 };

@@ -1,11 +1,6 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
-
-/**
- * A `chat` is the user's own, and may be a fork. An `agent` is a worker or a reviewer, which its parent supervises. A
- * `framework` session is run by another program, and kept here through the library.
- */
-export type SessionKind = 'chat' | 'agent' | 'framework';
+import { assignmentSchema } from './tasks';
 
 export const originSchema = z.object({
   source: z.enum(['openai-agents', 'langgraph']),
@@ -17,6 +12,21 @@ export const originSchema = z.object({
 
 /** Marks a session that another program runs, and keeps here through the library. */
 export type FrameworkOrigin = z.infer<typeof originSchema>;
+
+/** Each kind names the others' fields as absent, so `state.assignment?.task` needs no test of `kind` first. */
+const absent = z.undefined().optional();
+
+export const sessionKindSchema = z.discriminatedUnion('kind', [
+  /** The user's own. It has a `parent` if it is a fork. */
+  z.object({ kind: z.literal('chat'), parent: z.string().optional(), assignment: absent, origin: absent }),
+  /** A worker or a reviewer, which its `parent` supervises. */
+  z.object({ kind: z.literal('agent'), parent: z.string(), assignment: assignmentSchema, origin: absent }),
+  /** Another program runs it, and Greenroom only shows it. */
+  z.object({ kind: z.literal('framework'), parent: absent, assignment: absent, origin: originSchema }),
+]);
+
+/** Whose a session is, with what only sessions of that kind have. Its first event settles the kind for good. */
+export type SessionKind = z.infer<typeof sessionKindSchema>;
 
 /** What people call each source. */
 export const sourceNames = { 'openai-agents': 'OpenAI Agents SDK', langgraph: 'LangGraph' } as const;

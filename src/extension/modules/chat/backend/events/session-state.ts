@@ -2,21 +2,15 @@ import * as z from 'zod';
 import { runStatusSchema } from './events';
 import { gateSchema } from './gate';
 import { modelChoiceSchema, usageSchema } from './messages';
-import { originSchema } from './session-kind';
-import { assignmentSchema } from './tasks';
+import { sessionKindSchema } from './session-kind';
 import { workingStateSchema, type EventRange } from './working-state';
 
-export const sessionStateSchema = z.object({
+/** The state that sessions of every kind have. */
+export const commonStateSchema = z.object({
   /** Of the last event folded in. */
   position: z.int(),
   title: z.string().optional(),
   updatedAt: z.number(),
-  /** The session that this one was forked from. */
-  parent: z.string().optional(),
-  /** Only a worker or a reviewer has one. */
-  assignment: assignmentSchema.optional(),
-  /** Only another program's session has one. */
-  origin: originSchema.optional(),
   pinned: z.boolean(),
   hidden: z.boolean(),
   /** `running` with nobody holding the run's lease means that its process died. */
@@ -46,11 +40,17 @@ export const sessionStateSchema = z.object({
   flushes: z.array(z.int()),
 });
 
+export const sessionStateSchema = commonStateSchema.and(sessionKindSchema);
+
+/** The part of a state that does not depend on the session's kind. */
+export type CommonState = z.infer<typeof commonStateSchema>;
+
 /** All that is needed to carry on a session. It holds no conversation, so its size does not follow the history's. */
 export type SessionState = z.infer<typeof sessionStateSchema>;
 
 /** The state before a session's first event. */
 export const initialState: SessionState = {
+  kind: 'chat',
   position: 0,
   updatedAt: 0,
   pinned: false,
@@ -75,7 +75,7 @@ export const initialState: SessionState = {
   flushes: [],
 };
 
-/** The stretches of the log that make up the present conversation, oldest first. */
+/** The ranges of the log that make up the present conversation, oldest first. */
 export function conversationOf(
   session: string,
   { work, position }: Pick<SessionState, 'work' | 'position'>,

@@ -23,7 +23,7 @@ import type { SessionKind } from './session-kind';
 /** Every trait is required, so that `null` is a choice and never an oversight. */
 interface Traits<Event> {
   /** The kinds of session whose log may hold it. */
-  readonly in: readonly SessionKind[];
+  readonly in: readonly SessionKind['kind'][];
   readonly readBy: readonly Reader[];
   /** How `search` and `recall` find it and show it. */
   readonly search: SearchTraits<Event> | null;

@@ -64,4 +64,6 @@ const eventsOfVersion1 = new Map<string, z.ZodType>([
   ['guest-called', guestResult.transform((old) => callFinished(old, { ...old, kind: 'guest', tool: old.name }))],
 ]);
 
-const stateOfVersion1 = z.looseObject({ work });
+const stateOfVersion1 = z
+  .looseObject({ work })
+  .transform((old) => ({ ...old, kind: old.assignment ? 'agent' : old.origin ? 'framework' : 'chat' }));

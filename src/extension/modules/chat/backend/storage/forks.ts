@@ -40,14 +40,12 @@ export class SessionFamily {
 
   /** Its own forks. An agent is not one. */
   forksOf(id: string): SessionSummary[] {
-    return this.childrenOf(id).filter(({ agent }) => agent === undefined);
+    return this.childrenOf(id).filter(({ kind }) => kind !== 'agent');
   }
 
   /** Every agent that works for it, directly or not: by id, but each before its own agents. */
   agentsOf(id: string): SessionSummary[] {
-    return this.childrenOf(id).flatMap((child) =>
-      child.agent === undefined ? [] : [child, ...this.agentsOf(child.id)],
-    );
+    return this.childrenOf(id).flatMap((child) => (child.kind === 'agent' ? [child, ...this.agentsOf(child.id)] : []));
   }
 
   /** Leaves a session out from now on, except from `all`. */
@@ -74,10 +72,10 @@ export function forkSession(
     // A hidden session can be forked from, since its messages show in its forks.
     if (!(await log.store.head(from.session)))
       throw new GreenroomError('not-found', `There is no session ${from.session}. It may have been deleted.`);
-    const { model, assignment, origin } = await log.stateAt(from.session, from.position);
-    if (origin) throw frameworkRefusal(origin, 'fork');
+    const { kind, model, assignment, origin } = await log.stateAt(from.session, from.position);
+    if (kind === 'framework') throw frameworkRefusal(origin, 'fork');
     // What an agent's overlay holds as accepted was accepted by no person, and a fork could flush it.
-    if (assignment) {
+    if (kind === 'agent') {
       const why = "its changes reach a review only through its task's approval";
       const message = `Can't fork the session of ${assignment.agent}: ${why}. Fork the session that it works for.`;
       throw new GreenroomError('refused', message);

@@ -2,15 +2,15 @@ import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { parseJson } from '../../../../../shared/json';
 import { eventSchema, type Logged, type SessionEvent } from '../events/events';
-import { originSchema } from '../events/session-kind';
-import { sessionStateSchema, type SessionState } from '../events/session-state';
+import { originSchema, type FrameworkOrigin } from '../events/session-kind';
+import { commonStateSchema, sessionStateSchema, type SessionState } from '../events/session-state';
 import { portableEvent, searchableText } from '../events/traits';
 import { eventVersion, upgradeEvent, upgradeState } from '../events/versions';
 import { isUnfinished } from '../events/working-state';
 import type { NewRecord, StoredRecord, StreamHead, StreamKind } from './state-store';
 
 /** How a session stands, so that one at rest can be listed without its log. */
-const outlineSchema = sessionStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
+const outlineSchema = commonStateSchema.pick({ status: true, reason: true, model: true, usage: true }).extend({
   unfinished: z.boolean(),
   undoable: z.boolean(),
   delegated: z.boolean(),
@@ -31,10 +31,16 @@ const summarySchema = z.object({
   outline: outlineSchema.optional().catch(undefined),
 });
 
-const unknownSummary = { pinned: true, hidden: false, stagedFiles: 1, flushing: true, asking: true };
+const unknownSummary: StoredSummary = { pinned: true, hidden: false, stagedFiles: 1, flushing: true, asking: true };
 
 /** What is known of a session without reading its log. */
-export type SessionSummary = z.infer<typeof summarySchema> & Pick<StreamHead, 'id' | 'position' | 'updatedAt'>;
+export type SessionSummary = StoredSummary & Pick<StreamHead, 'id' | 'position' | 'updatedAt'> & SummaryKind;
+
+type StoredSummary = z.infer<typeof summarySchema>;
+
+/** As in `SessionKind`. It follows from the stored fields, so a summary of any version has it. */
+type SummaryKind =
+  { kind: 'chat' } | { kind: 'agent'; agent: string; parent: string } | { kind: 'framework'; origin: FrameworkOrigin };
 
 /** How a session stands, as far as its own log can tell. */
 export type SessionOutline = z.infer<typeof outlineSchema>;
@@ -85,7 +91,7 @@ export function outlineOf({ status, reason, model, usage, work, flushes }: Sessi
 /** The summary that is stored with each append. */
 export function encodeSummary(state: SessionState): string {
   const { title, parent, assignment, origin, pinned, hidden, work, openFlush, gate } = state;
-  const summary: z.infer<typeof summarySchema> = {
+  const summary: StoredSummary = {
     title,
     parent,
     agent: assignment?.agent,
@@ -102,12 +108,10 @@ export function encodeSummary(state: SessionState): string {
 
 /** A stream's summary. Where that is unreadable, it claims whatever makes a reader look at the log itself. */
 export function decodeSummary({ id, position, updatedAt, summary }: StreamHead): SessionSummary {
-  return {
-    id,
-    position,
-    updatedAt,
-    ...(summarySchema.safeParse(parseJson(summary)).data ?? unknownSummary),
-  };
+  const stored = { id, position, updatedAt, ...(summarySchema.safeParse(parseJson(summary)).data ?? unknownSummary) };
+  const { agent, parent = '', origin } = stored;
+  if (agent !== undefined) return { ...stored, kind: 'agent', agent, parent };
+  return origin ? { ...stored, kind: 'framework', origin } : { ...stored, kind: 'chat' };
 }
 
 /** The `text` that a record was stored with, which reading it does not give back. An unreadable one has none. */

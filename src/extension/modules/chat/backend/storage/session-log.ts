@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import type { Blob } from '../events/blob';
 import type { EventOf, Logged, SessionEvent } from '../events/events';
-import { fold, HOUSEKEEPING } from '../events/fold';
-import { isFrameworkEvent } from '../events/framework-events';
+import { fold } from '../events/fold';
 import type { Place } from '../events/place';
 import { frameworkRefusal } from '../events/session-kind';
 import { initialState, type SessionState } from '../events/session-state';
+import { traitsOf } from '../events/traits';
 import { storedTypes } from '../events/versions';
 import { RecentMap } from '../system/recent-map';
 import {
@@ -73,7 +73,7 @@ export class SessionLog {
    */
   async summaries({ all = false } = {}): Promise<SessionSummary[]> {
     const summaries = (await this.store.list('session')).map(decodeSummary);
-    return all ? summaries : summaries.filter(({ hidden, agent }) => !hidden && agent === undefined);
+    return all ? summaries : summaries.filter(({ hidden, kind }) => !hidden && kind !== 'agent');
   }
 
   /** What is known of a session without reading its log. */
@@ -160,7 +160,7 @@ export class SessionLog {
    */
   private guess(id: string, decide: (state: SessionState) => LogChange | undefined): Decided | undefined {
     const state = this.states.get(id);
-    if (!state || state.hidden || state.origin) return undefined;
+    if (!state || state.hidden || state.kind === 'framework') return undefined;
     try {
       const change = decide(state);
       return change && { state, change };
@@ -171,7 +171,7 @@ export class SessionLog {
 
   /** Stores a change of `before`. Rejects with `stale` unless the session is still at that position. */
   async appendAt(id: string, before: SessionState, { events, blobs = [] }: LogChange): Promise<SessionState> {
-    if (before.origin && !events.every((event) => isFrameworkEvent(event) || HOUSEKEEPING.includes(event.type))) {
+    if (before.kind === 'framework' && !events.every(({ type }) => traitsOf(type).in.includes('framework'))) {
       throw frameworkRefusal(before.origin, 'run or change');
     }
     const at = Date.now();

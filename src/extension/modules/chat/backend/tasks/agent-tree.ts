@@ -26,8 +26,8 @@ export interface PastDelegation extends Delegation {
 
 /** The top-level session that `session` works for, which may be itself. */
 export async function topSessionOf(log: SessionLog, session: string): Promise<string> {
-  const { assignment, parent } = await log.state(session);
-  return assignment && parent !== undefined ? topSessionOf(log, parent) : session;
+  const { kind, parent } = await log.state(session);
+  return kind === 'agent' ? topSessionOf(log, parent) : session;
 }
 
 /** The agent that has this session; undefined if it is yet to be created, or was deleted. */
@@ -47,7 +47,7 @@ export async function agentUnder(
   session: string | undefined,
 ): Promise<Agent | undefined> {
   const agent = await agentAt(log, session);
-  if (!agent || (agent.state.assignment && agent.state.parent === supervisor)) return agent;
+  if (!agent || (agent.state.kind === 'agent' && agent.state.parent === supervisor)) return agent;
   throw new GreenroomError(
     'damaged',
     `Session ${supervisor} names ${agent.session} as its agent, which it is not. Call off its tasks.`,
@@ -59,7 +59,7 @@ export async function agentsUnderWay(log: SessionLog, agent: Agent): Promise<Age
   const agents = [agent];
   for (const task of agent.state.work.delegation?.tasks ?? []) {
     const worker = task.end ? undefined : await agentAt(log, task.worker);
-    if (worker?.state.assignment && worker.state.parent === agent.session)
+    if (worker?.state.kind === 'agent' && worker.state.parent === agent.session)
       agents.push(...(await agentsUnderWay(log, worker)));
   }
   return agents;
@@ -82,8 +82,11 @@ export async function delegationsOf(log: SessionLog, { session, state }: Agent):
 }
 
 /** The task that an agent works on, while that is under way. */
-export async function assignedTask(log: SessionLog, { assignment, parent }: SessionState): Promise<Task | undefined> {
-  if (assignment?.duty !== 'work' || parent === undefined) return undefined;
+export async function assignedTask(
+  log: SessionLog,
+  { kind, assignment, parent }: SessionState,
+): Promise<Task | undefined> {
+  if (kind !== 'agent' || assignment.duty !== 'work') return undefined;
   return (await log.state(parent)).work.delegation?.tasks.find(({ number }) => number === assignment.task.at(-1));
 }
 
@@ -122,7 +125,7 @@ export async function withRestoredTasks(log: SessionLog, work: WorkingState, at:
  * supervisor. `verb` completes "Can't … here".
  */
 export async function requireTopLevel(log: SessionLog, session: string, verb: string): Promise<void> {
-  if ((await log.summary(session)).agent === undefined) return;
+  if ((await log.summary(session)).kind !== 'agent') return;
   const { agent, task } = (await log.state(session)).assignment ?? { agent: 'an agent', task: [] };
   throw new GreenroomError(
     'refused',
@@ -134,7 +137,7 @@ export async function requireTopLevel(log: SessionLog, session: string, verb: st
 /** Tells whether a change to a session's files could still reach a flush: not in a reviewer's, nor after a task's end. */
 export async function isChangeable(log: SessionLog, session: string, state: SessionState): Promise<boolean> {
   const task = await assignedTask(log, state);
-  return !state.assignment || (task?.worker === session && !task.end);
+  return state.kind !== 'agent' || (task?.worker === session && !task.end);
 }
 
 /** Refuses a change that would go nowhere. */

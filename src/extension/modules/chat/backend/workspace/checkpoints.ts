@@ -23,7 +23,7 @@ export class CheckpointUseCases implements Checkpoints {
 
   async list(session: string): Promise<CheckpointView[]> {
     const { log } = this.services;
-    if ((await log.summary(session)).agent !== undefined) return [];
+    if ((await log.summary(session)).kind === 'agent') return [];
     const events = await log.events(session, { types: ['checkpoint-made'] });
     return events.map(({ position, label, reason, at, files = [] }) => ({
       id: placeId({ session, position }),

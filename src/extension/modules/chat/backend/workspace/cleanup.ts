@@ -25,7 +25,7 @@ export async function previewCleanup(services: Services, rule: CleanupRule): Pro
   const spared = new Map<string, SparedSession>();
   const consider = async (summary: SessionSummary): Promise<void> => {
     const { id, title = UNTITLED, position, updatedAt } = summary;
-    if (summary.hidden || summary.agent !== undefined) return;
+    if (summary.hidden || summary.kind === 'agent') return;
     if (Date.now() - updatedAt < olderThanDays * DAY_MS && usage.bytes - remains.freed <= maxBytes) return;
     const why = (await reasonToKeep(services, summary)) ?? forkReason(family, id);
     if (why !== undefined) return void spared.set(id, { id, title, why });
@@ -70,8 +70,8 @@ export async function cleanUp(
 
 /** Hidden sessions that no fork needs, and agents whose supervisor a repair lost. */
 function leftovers(family: SessionFamily): SessionSummary[] {
-  return family.all.filter(({ id, parent, agent, hidden }) =>
-    agent === undefined ? hidden && family.forksOf(id).length === 0 : !family.get(parent),
+  return family.all.filter(({ id, kind, parent, hidden }) =>
+    kind === 'agent' ? !family.get(parent) : hidden && family.forksOf(id).length === 0,
   );
 }
 
@@ -108,8 +108,8 @@ async function reasonToKeep({ log, runner, trees }: Services, summary: SessionSu
   }
 }
 
-function storedReason({ origin, pinned, stagedFiles, flushing, asking }: SessionSummary): string | undefined {
-  if (origin) return 'another program keeps its state in it';
+function storedReason({ kind, pinned, stagedFiles, flushing, asking }: SessionSummary): string | undefined {
+  if (kind === 'framework') return 'another program keeps its state in it';
   if (pinned) return 'it is pinned';
   if (stagedFiles > 0 || flushing) return 'it has changes that are not flushed';
   return asking ? 'it is waiting for an approval' : undefined;

@@ -117,7 +117,7 @@ export class GateUseCases implements Gates {
 
 /** The open gates of an agent and of those that work for it. One whose task is no longer under way has none. */
 export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateView[]> {
-  const top = agent.state.assignment ? await topSessionOf(log, agent.session) : agent.session;
+  const top = agent.state.kind === 'agent' ? await topSessionOf(log, agent.session) : agent.session;
   const underWay = await agentsUnderWay(
     log,
     top === agent.session ? agent : { session: top, state: await log.state(top) },

@@ -58,7 +58,7 @@ export class ReviewUseCases implements Review {
     const alsoStagedBy = await this.overlaps.besides(session);
     const all = await (await this.services.staging.open(state)).all();
     const changes = all.flatMap((rebased) => toReview(rebased, state));
-    const held = all.flatMap(({ entry }) => (entry.held && !entry.flushed && !state.assignment ? entry.path : []));
+    const held = all.flatMap(({ entry }) => (entry.held && !entry.flushed && state.kind !== 'agent' ? entry.path : []));
     const step = state.reviewSteps?.at(-1);
     const count = (list: 'pendingHunks' | 'acceptedHunks'): number =>
       changes.reduce((sum, { entry }) => sum + entry[list].length, 0);

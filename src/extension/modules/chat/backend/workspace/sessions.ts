@@ -73,7 +73,7 @@ export class SessionUseCases implements Sessions {
   async find(idOrPrefix?: string): Promise<string> {
     const summaries = await this.services.log.summaries({ all: idOrPrefix !== undefined });
     if (idOrPrefix === undefined) {
-      const latest = summaries.find(({ origin }) => !origin);
+      const latest = summaries.find(({ kind }) => kind === 'chat');
       if (latest) return latest.id;
       const lack = summaries.length === 0 ? 'no sessions yet' : "only other programs' sessions, which need --session";
       throw new GreenroomError('not-found', `This workspace has ${lack}. Start one with \`greenroom run\`.`);
@@ -170,7 +170,7 @@ export class SessionUseCases implements Sessions {
     const state = await log.state(id);
     if (state.status !== 'running') return { state, status: state.status };
     // An agent that has handed in its result is not run again, even if a crash kept its run's end from being stored.
-    if (state.assignment && !isUnfinished(state.work)) return { state, status: 'completed' };
+    if (state.kind === 'agent' && !isUnfinished(state.work)) return { state, status: 'completed' };
     if (await runner.isRunning(id, state)) {
       this.watcher.watch(id);
       return { state, status: 'running' };

@@ -58,7 +58,7 @@ export async function exportArchive(
 
 /** By id, but a parent before its forks. Of a deleted session, only what its forks need goes along. */
 async function allSessions(log: SessionLog, family: SessionFamily): Promise<SessionHeading[]> {
-  const tops = family.all.filter(({ agent }) => agent === undefined).sort(byId);
+  const tops = family.all.filter(({ kind }) => kind !== 'agent').sort(byId);
   const waiting = new Map(tops.map((each) => [each.id, each]));
   const forkPoints = await lastForkPoints(log, tops);
   const streams: SessionHeading[] = [];
