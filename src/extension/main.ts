@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../shared/errors';
 import type { GreenroomApi } from './api';
-import { messageOf } from './modules/chat/backend';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
 import { registerParticipant } from './modules/chat/ui/chat/participant';
 import { registerCommands, type Commands, type WindowParts } from './modules/chat/ui/commands';
@@ -22,7 +22,7 @@ import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-pai
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewRestorer, ReviewWalk } from './modules/chat/ui/review/review-walk';
 import { StagedChanges } from './modules/chat/ui/review/staged-changes';
-import { offerResumeOnOpening } from './modules/chat/ui/sessions/runner';
+import { offerResumeOnOpening, Runner } from './modules/chat/ui/sessions/runner';
 import {
   contextCommands,
   runCommands,
@@ -45,11 +45,12 @@ let active: EditorWindow | undefined;
 /** Registers the views and commands, opens the workspace in the background, and returns the API for other extensions. */
 export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const window = (active = new EditorWindow(extension));
+  const runner = new Runner(window);
   const changes = new StagedChanges(window);
   const gates: OpenGates = new OpenGates(window, changes, (session): boolean => chat.shows(session));
   const tree = new SessionsTree(window, changes, gates);
   const decisions = new DecisionsTree(window, changes);
-  const chat = new ChatView(window, gates.onDidChange);
+  const chat = new ChatView(window, runner, gates.onDidChange);
   const monitor = new MonitorPanel(window);
   const cards = new TaskCards(window, changes);
   const documents = new ReviewDocuments(window, changes);
@@ -79,7 +80,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),
     new McpProvider(window),
-    registerParticipant(window),
+    registerParticipant(window, runner),
     servePastDocuments(window),
     publishContextKeys(window),
     publishPaletteKeys(window, changes),
@@ -89,6 +90,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
       window.log,
       allCommands({
         window,
+        runner,
         changes,
         picker,
         tree,

@@ -1,4 +1,4 @@
-import { visiblePieces } from './visible-text';
+import { visiblePieces } from '../shared/visible';
 
 /** Makes an element. Strings among its children become text, never markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(

@@ -1,4 +1,5 @@
 import type { SessionView, TranscriptItem } from '../extension/modules/chat/backend/workspace/views';
+import { tokensInWords } from '../shared/wording';
 
 /** Why a session is not simply running or done. */
 export interface StatusNotice {
@@ -7,7 +8,6 @@ export interface StatusNotice {
   readonly detail: string;
 }
 
-const short = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const full = new Intl.NumberFormat('en');
 
 /** What to tell the user about a session that stopped short. Undefined if it is running or has nothing left to do. */
@@ -43,19 +43,13 @@ export function stagedSummary({ stagedFiles, conflicts }: SessionView): string {
 }
 
 /** Such as "12.3K tokens". Empty if the server counted none. */
-export function usageInShort({ inputTokens, outputTokens }: SessionView['usage']): string {
-  const total = inputTokens + outputTokens;
-  return total > 0 ? `${short.format(total)} tokens` : '';
+export function usageInShort(usage: SessionView['usage']): string {
+  return usage.inputTokens + usage.outputTokens > 0 ? tokensInWords(usage) : '';
 }
 
 /** The exact counts. */
 export function usageInFull({ inputTokens, outputTokens }: SessionView['usage']): string {
   return `${full.format(inputTokens)} tokens sent and ${full.format(outputTokens)} received`;
-}
-
-/** "1 task", "2 tasks". */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** What a screen reader says when a session's status changes. A response is read once it is whole, not as it streams. */

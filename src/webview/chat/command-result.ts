@@ -1,4 +1,4 @@
-import type { ItemOf } from './rows';
+import type { ItemOf } from './transcript';
 
 /** A command's output, apart from what Greenroom says about it. */
 export interface CommandResult {

@@ -6,9 +6,7 @@ import { attachmentChip } from './attachments';
 import { commandResult } from './command-result';
 import { post } from './host';
 import { renderMarkdown } from './markdown';
-
-/** The items of one kind. */
-export type ItemOf<Kind extends TranscriptItem['kind']> = Extract<TranscriptItem, { kind: Kind }>;
+import type { ItemOf } from './transcript';
 
 /** The element of one item. An id never changes its kind, so a row is only ever updated with its own kind. */
 export interface Row<Item extends TranscriptItem = TranscriptItem> {

@@ -1,5 +1,8 @@
 import type { TranscriptItem, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
 
+/** The items of one kind. */
+export type ItemOf<Kind extends TranscriptItem['kind']> = Extract<TranscriptItem, { kind: Kind }>;
+
 /** The most rows that are in the page at once. */
 export const mostRows = 300;
 

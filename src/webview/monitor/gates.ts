@@ -1,9 +1,10 @@
 import type { GateView, MonitorView, TaskView } from '../../extension/modules/chat/backend/workspace/views';
+import { firstFew } from '../../shared/wording';
 import { forgetComment, keepComment } from '../comment-drafts';
 import { button, commandLine, element, icon, setText } from '../dom';
 import { requestButton, Section } from './controls';
 import { post } from './host';
-import { durationOf, somePaths } from './summaries';
+import { durationOf } from './summaries';
 
 /**
  * The open gates. A new card goes to the end, and a closed one keeps its place while the pointer is over the list or
@@ -139,7 +140,7 @@ class GateCard {
 
 function taskSummary({ session, subject }: GateView, task: TaskView | undefined): HTMLElement[] {
   if (!task) return [element('div', { class: 'plain-text' }, subject)];
-  const changes = task.changed.length > 0 ? `changed ${somePaths(task.changed)}` : 'changed no file';
+  const changes = task.changed.length > 0 ? `changed ${firstFew(task.changed, 3)}` : 'changed no file';
   const links = [requestButton('link', { type: 'open-card', session, task: task.id }, 'Open Task')];
   if (task.changed.length > 0) {
     links.push(requestButton('link', { type: 'see-changes', session, task: task.id }, 'See Changes'));

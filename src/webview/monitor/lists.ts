@@ -6,10 +6,11 @@ import type {
   TaskStage,
   TaskView,
 } from '../../extension/modules/chat/backend/workspace/views';
+import { counted, firstFew } from '../../shared/wording';
 import { element, icon } from '../dom';
-import { counted, usageInFull, usageInShort } from '../session-summary';
+import { usageInFull, usageInShort } from '../session-summary';
 import { requestButton, requestIcon } from './controls';
-import { dateAndTime, durationOf, progress, somePaths, taskNames } from './summaries';
+import { dateAndTime, durationOf, progress, taskNames } from './summaries';
 
 const phaseLooks: Record<PhaseView['status'], { readonly icon: string; readonly name: string }> = {
   pending: { icon: 'circle-large-outline', name: 'Pending' },
@@ -48,7 +49,7 @@ export function phaseItems({ phases, tasks }: MonitorView): HTMLElement[] {
       icon(look.icon),
       element('strong', { class: 'label', title: phase.name }, phase.name),
       element('span', { class: 'detail' }, `${look.name}, ${progress(own)}`),
-      element('span', { class: 'detail label', title: phase.artifacts.join('\n') }, somePaths(phase.artifacts)),
+      element('span', { class: 'detail label', title: phase.artifacts.join('\n') }, firstFew(phase.artifacts, 3)),
     );
   });
 }

@@ -1,7 +1,8 @@
 import type { MonitorView, SessionStatus } from '../../extension/modules/chat/backend/workspace/views';
 import type { HostMessage } from '../../extension/modules/chat/ui/tasks/protocol';
+import { counted } from '../../shared/wording';
 import { element, icon, setText } from '../dom';
-import { counted, stagedSummary, statusNotice } from '../session-summary';
+import { stagedSummary, statusNotice } from '../session-summary';
 import { redraw, requestButton, Section } from './controls';
 import { GateList } from './gates';
 import { post, save, saved } from './host';

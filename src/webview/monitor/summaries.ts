@@ -5,7 +5,8 @@ import type {
   SpanView,
   TaskView,
 } from '../../extension/modules/chat/backend/workspace/views';
-import { counted, usageInShort } from '../session-summary';
+import { counted, durationInWords, listInWords } from '../../shared/wording';
+import { usageInShort } from '../session-summary';
 import { extentOf, intervalOf } from './time-axis';
 
 /** What an agent does during a span of each kind, in the legend's order. */
@@ -31,27 +32,10 @@ export const statusNames: Record<SessionStatus, string> = {
   damaged: 'Damaged',
 };
 
-/** Such as "12 s", "3 min 5 s" or "2 d 4 h". It is rounded down, to its two largest units. */
-export function duration(milliseconds: number): string {
-  const seconds = Math.floor(milliseconds / 1000);
-  const amounts = [
-    { unit: 'd', amount: Math.floor(seconds / 86_400) },
-    { unit: 'h', amount: Math.floor(seconds / 3600) % 24 },
-    { unit: 'min', amount: Math.floor(seconds / 60) % 60 },
-    { unit: 's', amount: seconds % 60 },
-  ];
-  if (seconds < 1) return '<1 s';
-  const largest = amounts.findIndex(({ amount }) => amount > 0);
-  return amounts
-    .slice(largest, largest + 2)
-    .flatMap(({ unit, amount }) => (amount > 0 ? `${amount} ${unit}` : []))
-    .join(' ');
-}
-
 /** How long something took, or has taken by `now`. */
 export function durationOf(span: Pick<SpanView, 'from' | 'to'>, now: number): string {
   const { from, to } = intervalOf(span, now);
-  return duration(to - from);
+  return durationInWords(to - from);
 }
 
 /** A date and time, as the user's locale writes them. */
@@ -71,7 +55,7 @@ export function totals({ tasks, lanes, usage }: MonitorView, now: number): strin
   const restarts = lanes.flatMap((lane) => lane.restarts).length;
   return [
     tasks.length > 0 ? progress(tasks) : '',
-    extent ? duration(extent.to - extent.from) : '',
+    extent ? durationInWords(extent.to - extent.from) : '',
     usageInShort(usage),
     restarts > 0 ? counted(restarts, 'restart') : '',
   ].filter((total) => total !== '');
@@ -84,19 +68,12 @@ export function laneSummary({ spans, restarts }: LaneView, now: number): string 
     const { from, to } = intervalOf(span, now);
     spent.set(span.kind, (spent.get(span.kind) ?? 0) + to - from);
   }
-  const parts = [...spent].map(([kind, milliseconds]) => `${spanNames[kind]} ${duration(milliseconds)}`);
+  const parts = [...spent].map(([kind, milliseconds]) => `${spanNames[kind]} ${durationInWords(milliseconds)}`);
   if (restarts.length > 0) parts.push(counted(restarts.length, 'restart'));
   return parts.join(', ') || 'Not started';
 }
 
 /** Such as "task 1", or "tasks 1, 2 and 4". */
 export function taskNames(ids: readonly string[]): string {
-  return `${ids.length === 1 ? 'task' : 'tasks'} ${new Intl.ListFormat('en-GB').format(ids)}`;
-}
-
-/** The first few of `paths`, and how many more there are. */
-export function somePaths(paths: readonly string[]): string {
-  const shown = 3;
-  const more = paths.length > shown ? ` and ${paths.length - shown} more` : '';
-  return paths.slice(0, shown).join(', ') + more;
+  return `${ids.length === 1 ? 'task' : 'tasks'} ${listInWords(ids)}`;
 }

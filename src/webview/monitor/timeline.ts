@@ -1,8 +1,9 @@
 import type { LaneView, MonitorView, SpanView } from '../../extension/modules/chat/backend/workspace/views';
+import { durationInWords } from '../../shared/wording';
 import { element, icon, patchChildren, setText } from '../dom';
 import { usageInShort } from '../session-summary';
 import { requestButton, Section } from './controls';
-import { dateAndTime, duration, durationOf, laneSummary, spanNames } from './summaries';
+import { dateAndTime, durationOf, laneSummary, spanNames } from './summaries';
 import { intervalOf, positionOf, timeAxis, type AxisSegment, type TimeAxis } from './time-axis';
 
 /** What each agent did and when, on one axis. */
@@ -48,7 +49,7 @@ function ticks(axis: TimeAxis): HTMLElement[] {
 
 function fold({ from, to, left, width }: AxisSegment): HTMLElement {
   const title = `No agent worked from ${dateAndTime(from)} to ${dateAndTime(to)}`;
-  const label = element('span', { class: 'label', title }, duration(to - from));
+  const label = element('span', { class: 'label', title }, durationInWords(to - from));
   return position(element('div', { class: 'fold' }, label), left, width);
 }
 

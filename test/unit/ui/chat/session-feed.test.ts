@@ -4,6 +4,9 @@ import type { SessionMessage } from '../../../../src/extension/modules/chat/ui/c
 import { SessionFeed } from '../../../../src/extension/modules/chat/ui/chat/session-feed';
 import { makeFolder } from '../../../support/folders';
 
+/** A read starts in the next microtask. */
+const untilReading = () => Promise.resolve();
+
 describe("a session's feed to the chat page", () => {
   let workspace: Workspace;
   let session: string;
@@ -25,7 +28,9 @@ describe("a session's feed to the chat page", () => {
   after(() => workspace.close());
 
   it('answers any number of changes during a fetch with one more fetch', async () => {
-    await Promise.all(Array.from({ length: 50 }, () => feed.refresh()));
+    const first = feed.refresh();
+    await untilReading();
+    await Promise.all([first, ...Array.from({ length: 50 }, () => feed.refresh())]);
 
     assert.deepEqual(types(), ['latest', 'latest']);
   });
@@ -33,6 +38,7 @@ describe("a session's feed to the chat page", () => {
   it('repeats what streamed during a fetch, whose result may be older', async () => {
     const item: TranscriptItem = { id: 'a', kind: 'assistant', text: 'Hel', reasoning: '', state: 'streaming' };
     const fetched = feed.refresh();
+    await untilReading();
     feed.stream(item);
     await fetched;
 
@@ -41,6 +47,7 @@ describe("a session's feed to the chat page", () => {
 
   it('says nothing once the page has moved to another session', async () => {
     const fetched = feed.refresh();
+    await untilReading();
     feed.close();
     await fetched;
 

@@ -15,6 +15,6 @@ describe("the question about a project's settings", () => {
   it('spells out line breaks and characters that could hide part of a value', () => {
     const text = describeSensitive({ verify: 'one\ntwo\u202ethree\u2028four' });
 
-    assert.ok(text.includes(String.raw`verify: "one\ntwo\u{202e}three\u{2028}four"`), text);
+    assert.ok(text.includes(String.raw`verify: "one\ntwo\u202ethree\u2028four"`), text);
   });
 });

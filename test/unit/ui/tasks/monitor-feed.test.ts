@@ -3,6 +3,9 @@ import { MonitorFeed } from '../../../../src/extension/modules/chat/ui/tasks/mon
 import type { MonitorUpdate } from '../../../../src/extension/modules/chat/ui/tasks/protocol';
 import { closeProjects, Project } from '../../../support/workspace';
 
+/** A read starts in the next microtask. */
+const untilReading = () => Promise.resolve();
+
 describe("a session's feed to the monitor", () => {
   let project: Project;
   let posted: MonitorUpdate[];
@@ -17,7 +20,9 @@ describe("a session's feed to the monitor", () => {
   afterEach(closeProjects);
 
   it('answers any number of changes during a read with one more read', async () => {
-    await Promise.all(Array.from({ length: 50 }, () => feed.refresh()));
+    const first = feed.refresh();
+    await untilReading();
+    await Promise.all([first, ...Array.from({ length: 50 }, () => feed.refresh())]);
 
     assert.deepEqual(
       posted.map(({ type }) => type),
@@ -35,6 +40,7 @@ describe("a session's feed to the monitor", () => {
 
   it('says nothing once it is closed, even of a read under way', async () => {
     const refreshed = feed.refresh();
+    await untilReading();
     feed.close();
     await refreshed;
 

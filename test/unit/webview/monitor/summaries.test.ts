@@ -1,24 +1,8 @@
 import assert from 'node:assert/strict';
-import {
-  duration,
-  durationOf,
-  laneSummary,
-  progress,
-  somePaths,
-  taskNames,
-} from '../../../../src/webview/monitor/summaries';
+import { durationOf, laneSummary, progress, taskNames } from '../../../../src/webview/monitor/summaries';
 import { at, iso, lane } from './lanes';
 
 describe("the monitor's wording", () => {
-  it('gives a duration in its two largest units', () => {
-    const seconds = [0, 0.9, 59.9, 60, 185, 3605, 50_580, 187_200];
-
-    assert.deepEqual(
-      seconds.map((each) => duration(each * 1000)),
-      ['<1 s', '<1 s', '59 s', '1 min', '3 min 5 s', '1 h', '14 h 3 min', '2 d 4 h'],
-    );
-  });
-
   it("gives no negative duration when the page's clock is behind", () => {
     assert.equal(durationOf({ from: iso(60) }, at(0)), '<1 s');
   });
@@ -39,10 +23,8 @@ describe("the monitor's wording", () => {
     assert.equal(laneSummary(lane(), at(0)), 'Not started');
   });
 
-  it('lists tasks in full, and paths in short', () => {
+  it('lists tasks in full', () => {
     assert.equal(taskNames(['2']), 'task 2');
     assert.equal(taskNames(['2', '2.1', '4']), 'tasks 2, 2.1 and 4');
-    assert.equal(somePaths(['a', 'b', 'c']), 'a, b, c');
-    assert.equal(somePaths(['a', 'b', 'c', 'd', 'e']), 'a, b, c and 2 more');
   });
 });

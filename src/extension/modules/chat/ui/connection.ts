@@ -1,12 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { messageOf } from '../../../../shared/errors';
 import {
-  messageOf,
   openWorkspaceInWorker,
+  Queue,
   type EditorFiles,
   type WorkspaceEvent,
   type WorkspaceHost,
   type WorkspaceInfo,
+  type WorkspaceInWorker,
   type WorkspaceQuery,
 } from '../backend';
 import { DisposableOwner } from './disposable-owner';
@@ -14,7 +16,17 @@ import { notify, reportError, showLog } from './notifications';
 import { openDocumentOf, saveDocuments, unsavedDocuments } from './review/tabs';
 import { LanguageModels } from './settings/language-models';
 import { storeSetting, storeSettingName } from './settings/user-settings';
-import type { WindowState } from './window-context';
+
+/** Whether this window has a workspace to show. An untrusted one can only be browsed. */
+export type WindowState =
+  | { readonly kind: 'opening' }
+  | { readonly kind: 'unavailable'; readonly reason: string }
+  | {
+      readonly kind: 'open';
+      readonly workspace: WorkspaceInWorker;
+      readonly trusted: boolean;
+      readonly info: WorkspaceInfo;
+    };
 
 /** A workspace as a window names it. */
 export type WindowQuery = WorkspaceQuery & { readonly kind: 'window' };
@@ -25,8 +37,9 @@ export const noFolder = 'Greenroom keeps sessions and staged changes with a fold
 /** Keeps this window's workspace open, and opens it again when its folders, their trust or its store change. */
 export class WorkspaceConnection extends DisposableOwner {
   state: WindowState = { kind: 'opening' };
-  /** Resolves when no opening or closing is under way. They queue on it, so they never overlap. */
-  settled = Promise.resolve();
+
+  /** Openings and closings never overlap. */
+  private readonly queue = new Queue();
 
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   private readonly received = this.own(new vscode.EventEmitter<WorkspaceEvent>());
@@ -71,7 +84,7 @@ export class WorkspaceConnection extends DisposableOwner {
 
   /** Closes the workspace if it is open, does `whileClosed`, and opens it. Failures are shown, not thrown. */
   reopen(whileClosed?: () => Promise<unknown>): Promise<void> {
-    this.settled = this.settled.then(async () => {
+    return this.queue.add(async () => {
       try {
         await this.disconnect();
         await whileClosed?.();
@@ -80,13 +93,16 @@ export class WorkspaceConnection extends DisposableOwner {
       }
       this.enter(await this.connect());
     });
-    return this.settled;
   }
 
   /** Closes the workspace, which leaves this window's runs interrupted. */
-  async close(): Promise<void> {
-    await this.settled;
-    await this.disconnect();
+  close(): Promise<void> {
+    return this.queue.add(() => this.disconnect());
+  }
+
+  /** Waits for the openings and closings that are under way. */
+  settled(): Promise<void> {
+    return this.queue.idle();
   }
 
   private async connect(): Promise<WindowState> {
@@ -122,6 +138,11 @@ export class WorkspaceConnection extends DisposableOwner {
     this.state = state;
     this.changed.fire();
   }
+}
+
+/** Tells whether the window's history is in memory, and ends with the window. */
+export function keepsNothing(state: WindowState): boolean {
+  return state.kind === 'open' && state.info.inMemory;
 }
 
 /** Tells the backend what only the editor knows about the user's files. */

@@ -2,10 +2,11 @@ import * as vscode from 'vscode';
 import * as z from 'zod';
 import { version } from '../../../../../package.json';
 import type { Launch } from '../../../../mcp/main';
+import { GreenroomError } from '../../../../shared/errors';
 import type { GreenroomApi, StagingSession, ToolDescription } from '../../../api';
-import { GreenroomError } from '../backend';
+import { keepsNothing } from './connection';
 import { DisposableOwner } from './disposable-owner';
-import { keepsNothing, storeSetting } from './settings/user-settings';
+import { storeSetting } from './settings/user-settings';
 import type { EditorWindow } from './window';
 
 const optionsSchema = z.object({ agent: z.string(), title: z.string().optional(), id: z.string().optional() });
@@ -63,7 +64,7 @@ export class McpProvider extends DisposableOwner implements vscode.McpServerDefi
 
   async provideMcpServerDefinitions(): Promise<vscode.McpStdioServerDefinition[]> {
     const { connection, extensionUri, userSettings: models } = this.window;
-    await connection.settled;
+    await connection.settled();
     const { state, query } = connection;
     // The server is a process of its own, so what it staged in memory could never be reviewed.
     if (!query || state.kind !== 'open' || !state.trusted || keepsNothing(state)) return [];

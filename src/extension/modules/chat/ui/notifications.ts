@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode, messageOf } from '../backend';
+import { GreenroomError, hasCode, messageOf } from '../../../../shared/errors';
 import { literal } from './row-text';
 
 /** A button on a notification, and the command that it runs. */

@@ -1,11 +1,51 @@
 import * as vscode from 'vscode';
+import * as z from 'zod';
+import { age } from '../../../../shared/wording';
 import type { SessionView, StagedFileView } from '../backend';
-import type { Target } from './commands';
 import { notify } from './notifications';
+import { lineCounts } from './review/review-text';
 import type { StagedChanges } from './review/staged-changes';
 import { stagedPathOf, type StagedPath } from './review/uris';
-import { age, lineCounts, literal } from './row-text';
+import { literal } from './row-text';
 import type { EditorWindow } from './window';
+
+const targetSchema = z
+  .object({
+    session: z.string(),
+    path: z.string(),
+    /** The changes to decide, or those that a flush is to accept first. */
+    hunks: z.array(z.string()),
+    flush: z.string(),
+    checkpoint: z.string(),
+    task: z.string(),
+    gate: z.string(),
+    /** What to say with an answer at a gate. */
+    comment: z.string(),
+    /** An event of a conversation. */
+    place: z.string(),
+    /** What is at that place, such as `decision`. */
+    kind: z.string(),
+    /** Which list of the tree to show more of. */
+    list: z.string(),
+    /** A message to send. */
+    text: z.string(),
+  })
+  .partial();
+
+/** What a command was invoked on: a tree node, a lens, a link or a resource. From the palette or a key, nothing. */
+export type Target = z.infer<typeof targetSchema> & {
+  readonly uri?: vscode.Uri;
+  /** The editor names no row for a click that comes while the tree is refreshing. What is in focus must not stand in for it. */
+  readonly unknownRow?: true;
+};
+
+/** The target that a command's arguments name. */
+export function targetOf(args: readonly unknown[]): Target {
+  const [argument] = args;
+  if (args.length > 0 && (argument ?? undefined) === undefined) return { unknownRow: true };
+  if (argument instanceof vscode.Uri) return { ...stagedPathOf(argument), uri: argument };
+  return targetSchema.parse(argument ?? {});
+}
 
 /** What a command needs, and how to ask for it. */
 export interface PickOptions<View> {

@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import * as vscode from 'vscode';
+import { posix } from 'node:path';
+import type * as vscode from 'vscode';
 
 /** Has `webview` show one of the bundled pages, and lets it read nothing but their folder. */
 export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: PageAssets['name']): void {
-  const assets = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
-  const asset = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(assets, file)).toString();
+  const assets = extensionUri.with({ path: posix.join(extensionUri.path, 'dist', 'webview') });
+  const asset = (file: string): string =>
+    webview.asWebviewUri(assets.with({ path: `${assets.path}/${file}` })).toString();
   webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
   webview.html = pageHtml({
     name,

@@ -1,29 +1,30 @@
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode, type Prompt, type Sessions, type Workspace, type WorkspaceEvent } from '../backend';
-import { noFolder, WorkspaceConnection, type WindowQuery } from './connection';
+import { GreenroomError, hasCode } from '../../../../shared/errors';
+import type { Sessions, Workspace, WorkspaceEvent } from '../backend';
+import { noFolder, WorkspaceConnection, type WindowQuery, type WindowState } from './connection';
 import { DisposableOwner } from './disposable-owner';
-import { reportError } from './notifications';
 import { stagedPathOf } from './review/uris';
-import { Runner } from './sessions/runner';
 import { ProjectSettings } from './settings/project-settings';
 import { choiceIn, UserSettings } from './settings/user-settings';
-import type { WindowContext, WindowState } from './window-context';
 
 const sessionKey = 'session';
 
 /** One editor window: its workspace, the session that it shows and the model that it asks. */
-export class EditorWindow extends DisposableOwner implements WindowContext {
+export class EditorWindow extends DisposableOwner {
   readonly extensionId: string;
   readonly extensionUri: vscode.Uri;
+  /** The editor's storage for this workspace, which outlives a reload. */
   readonly memory: vscode.Memento;
   readonly log = this.own(vscode.window.createOutputChannel('Greenroom', { log: true }));
   readonly connection: WorkspaceConnection;
   readonly userSettings: UserSettings;
   readonly projectSettings: ProjectSettings;
-  readonly runner: Runner;
+
+  /** The session that this window shows, remembered over a reload. Undefined is a new, empty chat. */
   session: string | undefined;
 
   private readonly changed = this.own(new vscode.EventEmitter<void>());
+  /** `state`, `session` or `modelLabel` changed. */
   readonly onDidChange = this.changed.event;
   readonly onDidReceive: vscode.Event<WorkspaceEvent>;
 
@@ -37,7 +38,6 @@ export class EditorWindow extends DisposableOwner implements WindowContext {
     this.userSettings = new UserSettings(extension.secrets);
     this.onDidReceive = this.connection.onDidReceive;
     this.projectSettings = this.own(new ProjectSettings(this.connection, this.memory, this.log));
-    this.runner = new Runner(this, this.userSettings, this.projectSettings);
 
     this.own(this.connection.onDidChange(() => this.changed.fire()));
     this.own(this.connection.onDidChange(() => void this.leaveDeletedSession()));
@@ -53,6 +53,7 @@ export class EditorWindow extends DisposableOwner implements WindowContext {
     return this.connection.state;
   }
 
+  /** Undefined until a model is chosen. */
   get modelLabel(): string | undefined {
     return choiceIn(this.projectSettings.shown)?.model;
   }
@@ -64,7 +65,7 @@ export class EditorWindow extends DisposableOwner implements WindowContext {
 
   /** The workspace, once it is open. Rejects with the reason if there is none. */
   async workspace(): Promise<Workspace> {
-    await this.connection.settled;
+    await this.connection.settled();
     const { state } = this;
     switch (state.kind) {
       case 'open':
@@ -103,28 +104,10 @@ export class EditorWindow extends DisposableOwner implements WindowContext {
     this.changed.fire();
   }
 
-  async send(prompt: Prompt): Promise<boolean> {
-    try {
-      return await this.runner.send(await this.trustedWorkspace(), prompt);
-    } catch (error) {
-      reportError(this.log, error);
-      return false;
-    }
-  }
-
-  async actOnAnswer(session: string): Promise<void> {
-    await this.runner.actOnAnswer(await this.trustedWorkspace(), session);
-  }
-
   private async leaveDeletedSession(): Promise<void> {
     const { state, session } = this;
     if (state.kind !== 'open' || session === undefined) return;
-    try {
-      await state.workspace.sessions.get(session);
-    } catch (error) {
-      // The views that show the session report any other failure.
-      if (hasCode(error, 'not-found') && this.session === session) this.select(undefined);
-    }
+    if ((await isDeleted(state.workspace.sessions, session)) && this.session === session) this.select(undefined);
   }
 }
 
@@ -136,4 +119,12 @@ function requireTrust(): void {
 /** `session`, unless it is another program's, in which Greenroom can't work. */
 export async function ownSession(sessions: Sessions, session: string | undefined): Promise<string | undefined> {
   return session !== undefined && (await sessions.get(session)).source === undefined ? session : undefined;
+}
+
+/** Tells whether `session` is gone. Any other failure to read it is left to the views that show it. */
+export function isDeleted(sessions: Sessions, session: string): Promise<boolean> {
+  return sessions.get(session).then(
+    () => false,
+    (error: unknown) => hasCode(error, 'not-found'),
+  );
 }

@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
-import { messageOf, type Workspace, type WorkspaceEvent } from '../../backend';
+import { messageOf } from '../../../../../shared/errors';
+import type { Workspace, WorkspaceEvent } from '../../backend';
+import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
-import { keepsNothing } from '../settings/user-settings';
+import type { Runner } from '../sessions/runner';
 import { loadPage } from '../webview-page';
-import type { WindowContext } from '../window-context';
+import type { EditorWindow } from '../window';
 import { Composer, pickFile } from './composer';
 import {
   pageMessageSchema,
@@ -30,19 +32,16 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   private toReveal: ({ readonly session: string; readonly place: string } & RevealOptions) | undefined;
   private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
 
-  /** A worker's gate is shown in its supervisor's chat, whose own session it does not change. */
+  /** A worker's gate is shown in its supervisor's chat without changing that session, so gates have their own event. */
   constructor(
-    private readonly context: WindowContext,
+    private readonly window: EditorWindow,
+    private readonly runner: Runner,
     onDidChangeGates: vscode.Event<void>,
   ) {
     super();
-    this.composer = new Composer(
-      context,
-      (message) => this.post(message),
-      (error) => reportError(context.log, error),
-    );
-    this.own(context.onDidChange(() => this.followWindow()));
-    this.own(context.onDidReceive((event) => this.followWorkspace(event)));
+    this.composer = new Composer(window, runner, (message) => this.post(message));
+    this.own(window.onDidChange(() => this.followWindow()));
+    this.own(window.onDidReceive((event) => this.followWorkspace(event)));
     this.own(onDidChangeGates(() => this.refresh()));
     this.own(vscode.window.onDidChangeActiveTextEditor(() => this.followEditor()));
     this.own(vscode.window.onDidChangeTextEditorSelection(() => this.followEditor()));
@@ -54,7 +53,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     this.own(view.webview.onDidReceiveMessage((data: unknown) => this.receive(data)));
     this.own(view.onDidChangeVisibility(() => (this.ready &&= view.visible)));
     this.own(view.onDidDispose(() => (this.ready = false)));
-    loadPage(view.webview, this.context.extensionUri, 'chat');
+    loadPage(view.webview, this.window.extensionUri, 'chat');
   }
 
   /** Tells whether the conversation of `session` is on screen. */
@@ -71,7 +70,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
 
   /** Shows `session` with the item at `place` in view and highlighted. */
   async reveal(session: string, place: string, options: RevealOptions = {}): Promise<void> {
-    this.context.select(session);
+    this.window.select(session);
     await vscode.commands.executeCommand(`${ChatView.id}.focus`);
     this.toReveal = { session, place, ...options };
     await this.revealIfReady();
@@ -84,7 +83,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   private get workspace(): Workspace | undefined {
-    const { state } = this.context;
+    const { state } = this.window;
     return state.kind === 'open' ? state.workspace : undefined;
   }
 
@@ -105,7 +104,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
 
   private followWindow(): void {
     this.showWindow();
-    if (this.shown.workspace !== this.workspace || this.shown.session !== this.context.session) this.showSession();
+    if (this.shown.workspace !== this.workspace || this.shown.session !== this.window.session) this.showSession();
   }
 
   private followWorkspace(event: WorkspaceEvent): void {
@@ -128,16 +127,16 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   private followEditor(): void {
     if (!this.ready) return;
     // Nobody asked for the offer, so its failure is not worth a notification at every move of the cursor.
-    this.composer.updateOffer().catch((error: unknown) => this.context.log.warn(messageOf(error)));
+    this.composer.updateOffer().catch((error: unknown) => this.window.log.warn(messageOf(error)));
   }
 
   private showWindow(): void {
-    this.post({ type: 'window', availability: availabilityOf(this.context), modelLabel: this.context.modelLabel });
+    this.post({ type: 'window', availability: availabilityOf(this.window), modelLabel: this.window.modelLabel });
   }
 
   private showSession(): void {
     const { workspace } = this;
-    const { session } = this.context;
+    const { session } = this.window;
     this.shown.feed?.close();
     this.shown = { workspace, session };
     if (workspace && session !== undefined) {
@@ -154,8 +153,8 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
 
   private receive(data: unknown): void {
     const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.context.log, error));
-    else this.context.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.window.log, error));
+    else this.window.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
   }
 
   private async answer(message: PageMessage): Promise<void> {
@@ -218,9 +217,8 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
 
   /** With no model, sending asks for one, and the editor does not give the focus back to a page. */
   private async send(text: string): Promise<void> {
-    const asks = this.context.modelLabel === undefined;
-    await this.composer.send(text);
-    if (asks) await this.focus();
+    const asks = this.window.modelLabel === undefined;
+    await this.composer.send(text).finally(() => asks && this.focus());
   }
 
   private async answerGate({ gate, answer, comment }: PageMessage & { type: 'answer-gate' }): Promise<void> {
@@ -233,7 +231,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
       this.post({ type: 'answer-failed' });
       throw error;
     });
-    if (answered) await this.context.actOnAnswer(answered.session);
+    if (answered) await this.runner.resumeIfIdle(answered.session);
   }
 
   private post(message: HostMessage): void {
@@ -241,7 +239,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 }
 
-function availabilityOf({ state }: WindowContext): Availability {
+function availabilityOf({ state }: EditorWindow): Availability {
   switch (state.kind) {
     case 'opening':
       return state;

@@ -1,7 +1,10 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode, type Attachment, type Workspace } from '../../backend';
-import type { WindowContext } from '../window-context';
+import { GreenroomError } from '../../../../../shared/errors';
+import type { Attachment, Workspace } from '../../backend';
+import { reportError } from '../notifications';
+import type { Runner } from '../sessions/runner';
+import { isDeleted, type EditorWindow } from '../window';
 import { Drafts, hasAttachment } from './drafts';
 import type { HostMessage } from './protocol';
 
@@ -16,12 +19,12 @@ export class Composer {
   private sending: { session: string | undefined } | undefined;
 
   constructor(
-    private readonly context: WindowContext,
+    private readonly window: EditorWindow,
+    private readonly runner: Runner,
     private readonly post: (message: HostMessage) => void,
-    onSaveFailed: (error: unknown) => void,
   ) {
-    this.drafts = new Drafts(context.memory, onSaveFailed);
-    this.session = context.session;
+    this.drafts = new Drafts(window.memory, (error) => reportError(window.log, error));
+    this.session = window.session;
   }
 
   /** Puts a session's draft in the box. The draft of a new chat follows it into the session that sending makes. */
@@ -56,7 +59,7 @@ export class Composer {
     const sending = (this.sending = { session: this.session });
     let stored = false;
     try {
-      stored = await this.context.send({ text: text.trim(), attachments: draft.attachments });
+      stored = await this.runner.send({ text: text.trim(), attachments: draft.attachments });
       if (stored) this.drafts.removeSent(sending.session, draft);
     } finally {
       this.sending = undefined;
@@ -97,16 +100,12 @@ export class Composer {
   /** Drops the drafts of those of `sessions` that were deleted. */
   async forgetDeleted(workspace: Workspace, sessions: readonly string[]): Promise<void> {
     for (const session of sessions.filter((id) => this.drafts.has(id))) {
-      const deleted = await workspace.sessions.get(session).then(
-        () => false,
-        (error: unknown) => hasCode(error, 'not-found'),
-      );
-      if (deleted) this.drafts.forget(session);
+      if (await isDeleted(workspace.sessions, session)) this.drafts.forget(session);
     }
   }
 
   private async attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): Promise<Attachment | undefined> {
-    const { state } = this.context;
+    const { state } = this.window;
     return state.kind === 'open' ? attachmentOf(state.workspace, uri, selection) : undefined;
   }
 

@@ -1,18 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import {
-  GreenroomError,
-  hasCode,
-  messageOf,
-  type Attachment,
-  type GateView,
-  type SessionView,
-  type Workspace,
-} from '../../backend';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import { counted } from '../../../../../shared/wording';
+import type { Attachment, GateView, SessionView, Workspace } from '../../backend';
 import { reportError } from '../notifications';
-import { counted } from '../row-text';
-import type { EditorWindow } from '../window';
-import type { WindowContext } from '../window-context';
+import type { Runner } from '../sessions/runner';
+import { isDeleted, type EditorWindow } from '../window';
 import { attachmentOf } from './composer';
 import { hasAttachment } from './drafts';
 import { escaped, Reply } from './participant-reply';
@@ -20,14 +13,17 @@ import { escaped, Reply } from './participant-reply';
 const metadataSchema = z.object({ session: z.string() });
 
 /** Offers `@greenroom` in the editor's own chat. A thread there is one session, which each result names. */
-export function registerParticipant(window: EditorWindow): vscode.ChatParticipant {
-  const participant = vscode.chat.createChatParticipant('greenroom.agent', (...request) => answer(window, ...request));
+export function registerParticipant(window: EditorWindow, runner: Runner): vscode.ChatParticipant {
+  const participant = vscode.chat.createChatParticipant('greenroom.agent', (...request) =>
+    answer(window, runner, ...request),
+  );
   participant.iconPath = vscode.Uri.joinPath(window.extensionUri, 'media', 'icon.png');
   return participant;
 }
 
 async function answer(
   window: EditorWindow,
+  runner: Runner,
   ...[request, { history }, stream, token]: Parameters<vscode.ChatRequestHandler>
 ): Promise<vscode.ChatResult> {
   const reply = new Reply(stream);
@@ -35,17 +31,18 @@ async function answer(
   try {
     const workspace = await window.trustedWorkspace();
     if (request.prompt.trim() === '') throw new GreenroomError('invalid', 'Say what should change.');
-    const options = await window.runner.chosenOptions(workspace, request.model);
+    const options = await runner.chosenOptions(request.model);
     if (!options) return { metadata: { session } };
-    await workspace.runs.check(options);
+
     const prompt = { text: request.prompt, attachments: await attachmentsOf(workspace, request.references, reply) };
+    await workspace.runs.check(options, prompt);
     session = await sessionOfThread(workspace, session, reply);
 
     const turn = { window, workspace, session, reply, token };
     reply.skip((await workspace.sessions.transcript(session)).items);
     if (await workspace.runs.steer(session, prompt, { allowSecretFiles: options.allowSecretFiles }))
       reply.note('This session is running already. The agent gets your message on its next step.');
-    else await relay(turn, window.runner.runTurn(workspace, session, prompt, options, request.model));
+    else await relay(turn, runner.runTurn(session, prompt, options, request.model));
     if (!token.isCancellationRequested) offerNextSteps(await workspace.sessions.get(session), reply);
     return { metadata: { session } };
   } catch (error) {
@@ -63,12 +60,9 @@ function sessionIn(history: vscode.ChatContext['history']): string | undefined {
 
 /** The thread's session, or a new one if it has none or that is gone. */
 async function sessionOfThread({ sessions }: Workspace, session: string | undefined, reply: Reply): Promise<string> {
-  try {
-    if (session !== undefined) return (await sessions.get(session)).id;
-  } catch (error) {
-    if (!hasCode(error, 'not-found')) throw error;
-    reply.note("This thread's session is gone, so a new one starts here, without the messages above.");
-  }
+  if (session === undefined) return sessions.create();
+  if (!(await isDeleted(sessions, session))) return session;
+  reply.note("This thread's session is gone, so a new one starts here, without the messages above.");
   return sessions.create();
 }
 
@@ -99,7 +93,7 @@ function isFile(uri: vscode.Uri): Thenable<boolean> {
 
 /** One request to the participant, and the session in which it runs. */
 export interface ParticipantTurn {
-  readonly window: WindowContext;
+  readonly window: EditorWindow;
   readonly workspace: Workspace;
   readonly session: string;
   readonly reply: Reply;

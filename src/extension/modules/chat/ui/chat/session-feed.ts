@@ -1,4 +1,5 @@
-import { GreenroomError, messageOf, type Sessions, type TranscriptItem, type TranscriptPage } from '../../backend';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import { Queue, type Sessions, type TranscriptItem, type TranscriptPage } from '../../backend';
 import type { SessionMessage } from './protocol';
 
 const pageSize = 80;
@@ -11,8 +12,7 @@ export interface RevealOptions {
 
 /** Reads one session for the page. Once closed it says nothing more, so a slow read never lands in another session. */
 export class SessionFeed {
-  private fetching = false;
-  private outdated = false;
+  private readonly fetches = new Queue();
   private closed = false;
   private streamedDuringFetch: TranscriptItem | undefined;
 
@@ -23,31 +23,28 @@ export class SessionFeed {
   ) {}
 
   /** Fetches the latest page. However many changes arrive during a fetch, one more fetch follows it. */
-  async refresh(): Promise<void> {
-    this.outdated = true;
-    if (this.fetching) return;
-    this.fetching = true;
-    while (this.outdated && !this.closed) {
-      this.outdated = false;
-      await this.report(() => this.readLatest());
+  refresh(): Promise<void> {
+    return this.fetches.share('latest', async () => {
+      if (this.closed) return;
+      this.streamedDuringFetch = undefined;
+      await this.postResult(() => this.readLatest());
       this.repeatStreamed();
-    }
-    this.fetching = false;
+    });
   }
 
   async loadEarlier(before: string): Promise<void> {
-    await this.report(async () => {
+    await this.postResult(async () => {
       const page = await this.sessions.transcript(this.session, { before, limit: pageSize });
       return { type: 'earlier', before, page };
     });
   }
 
   async loadAround(place: string): Promise<void> {
-    await this.report(async () => ({ type: 'around', place, page: await this.readAround(place) }));
+    await this.postResult(async () => ({ type: 'around', place, page: await this.readAround(place) }));
     await this.refresh();
   }
 
-  /** Has the page go to the item at `place`. An event that makes no item is stood for by the call that it belongs to. */
+  /** Has the page go to the item at `place`. If that event has no item, the page goes to the call that it belongs to. */
   async reveal(place: string, options: RevealOptions = {}): Promise<void> {
     const { items } = await this.sessions.transcript(this.session, { before: place, limit: 1 });
     const item = itemAt(place, items, options);
@@ -56,7 +53,7 @@ export class SessionFeed {
         'That place is not in this conversation now. If a restore took it out, restore a later checkpoint.';
       throw new GreenroomError('not-found', message);
     }
-    await this.report(async () => ({
+    await this.postResult(async () => ({
       type: 'revealed',
       id: item.id,
       page: await this.readAround(item.place ?? place),
@@ -65,7 +62,7 @@ export class SessionFeed {
   }
 
   stream(item: TranscriptItem): void {
-    if (this.fetching) this.streamedDuringFetch = item;
+    this.streamedDuringFetch = item;
     if (!this.closed) this.post({ type: 'streamed', item });
   }
 
@@ -91,12 +88,10 @@ export class SessionFeed {
 
   /** What was fetched may be from before the run that is streaming now, and would take its text off the page. */
   private repeatStreamed(): void {
-    const item = this.streamedDuringFetch;
-    this.streamedDuringFetch = undefined;
-    if (item && !this.closed) this.post({ type: 'streamed', item });
+    if (this.streamedDuringFetch) this.stream(this.streamedDuringFetch);
   }
 
-  private async report(read: () => Promise<SessionMessage>): Promise<void> {
+  private async postResult(read: () => Promise<SessionMessage>): Promise<void> {
     const message = await read().catch((error: unknown) => ({ type: 'unreadable', reason: messageOf(error) }) as const);
     if (!this.closed) this.post(message);
   }

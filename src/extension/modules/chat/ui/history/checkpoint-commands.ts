@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
+import { age, counted, listInWords } from '../../../../../shared/wording';
 import type { History, RestorePreview, Workspace } from '../../backend';
-import type { Commands, Target, WindowParts } from '../commands';
+import type { Commands, WindowParts } from '../commands';
 import { notify, showLog, withProgress } from '../notifications';
-import { heading, pick } from '../picker';
+import { heading, pick, type Target } from '../picker';
 import { saveStagedEdits } from '../review/tabs';
-import { age, counted, oneLine } from '../row-text';
+import { oneLine } from '../row-text';
 import { pastUri } from './past-documents';
 
 const none = 'There are no sessions yet.';
@@ -26,7 +27,12 @@ export function timeTravelCommands({ window, picker, chat }: WindowParts): Comma
     );
     for (const explanation of explanations) window.log.warn(explanation);
     const review = { title: 'Review', command: 'greenroom.reviewChanges', argument: { session } };
-    const done = `Restored the checkpoint of ${await window.nameOf(session)}, and staged the reversal of ${counted(staged.length, 'file')}.`;
+    const restored = `Restored the checkpoint of ${await window.nameOf(session)}`;
+    if (staged.length === 0 && explanations.length === 0) {
+      notify('info', `${restored}. There is nothing to reverse: your files no longer hold what was flushed since.`);
+      return;
+    }
+    const done = `${restored}, and staged the reversal of ${counted(staged.length, 'file')}.`;
     if (explanations.length === 0) notify('info', done, review);
     else notify('warning', [done, ...explanations.slice(0, 3)].join(' '), review, showLog);
   }
@@ -175,7 +181,7 @@ function summaryOf({ messages, files }: RestorePreview): string {
     files.length > 0 && `changes ${counted(files.length, 'staged file')}`,
   ].filter((part) => part !== false);
   if (parts.length === 0) return 'The conversation and the staged files are the same as then.';
-  return `It ${new Intl.ListFormat('en-GB').format(parts)}.`;
+  return `It ${listInWords(parts)}.`;
 }
 
 /** A checkpoint, or a session's present. */

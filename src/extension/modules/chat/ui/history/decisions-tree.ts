@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
-import { hasCode, type DecisionFilter, type DecisionView } from '../../backend';
+import { hasCode } from '../../../../../shared/errors';
+import { age } from '../../../../../shared/wording';
+import type { DecisionFilter, DecisionView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
 import type { StagedChanges } from '../review/staged-changes';
-import { age, oneLine } from '../row-text';
+import { oneLine } from '../row-text';
 import { Paging } from '../sessions/paging';
 import type { TreeNode, TreeRow } from '../sessions/tree-rows';
 import type { EditorWindow } from '../window';

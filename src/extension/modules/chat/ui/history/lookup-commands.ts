@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
-import { hasCode, messageOf, type DecisionView, type History, type HistoryHit, type LineOrigin } from '../../backend';
+import { hasCode, messageOf } from '../../../../../shared/errors';
+import { age } from '../../../../../shared/wording';
+import type { DecisionView, History, HistoryHit, LineOrigin } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { notify, withProgress } from '../notifications';
 import { heading } from '../picker';
-import { age, oneLine } from '../row-text';
+import { oneLine } from '../row-text';
 import { decisionLooks, DecisionsTree, type ShownFilter } from './decisions-tree';
 import { pastUri } from './past-documents';
 

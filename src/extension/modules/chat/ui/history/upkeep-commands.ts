@@ -3,18 +3,13 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import {
-  GreenroomError,
-  type CleanupPreview,
-  type CleanupRule,
-  type ImportedSession,
-  type SessionView,
-  type SparedSession,
-  type Upkeep,
-} from '../../backend';
-import type { Commands, Target, WindowParts } from '../commands';
+import { GreenroomError } from '../../../../../shared/errors';
+import { age, counted, sizeInWords } from '../../../../../shared/wording';
+import type { CleanupPreview, CleanupRule, ImportedSession, SessionView, SparedSession, Upkeep } from '../../backend';
+import type { Commands, WindowParts } from '../commands';
 import { notify, showLog, withProgress } from '../notifications';
-import { age, counted, fileStamp, literal, oneLine, sizeInWords } from '../row-text';
+import type { Target } from '../picker';
+import { literal, oneLine } from '../row-text';
 import type { EditorWindow } from '../window';
 
 const formats = [
@@ -41,18 +36,24 @@ export function archiveCommands({ window }: WindowParts): Commands {
       if (!scope) return;
       const format = await vscode.window.showQuickPick(formats, { title: 'Export', placeHolder: 'In which form?' });
       if (!format) return;
-      const defaultUri = vscode.Uri.file(join(homedir(), `greenroom-${fileStamp()}${format.suffix}`));
-      const to = await vscode.window.showSaveDialog({ title: 'Export', saveLabel: 'Export', defaultUri });
+      const to = await askWhereToSave({ title: 'Export', saveLabel: 'Export' }, format.suffix);
       if (!to) return;
-      // The dialog has asked whether to replace a file that is there.
-      const replace = existsSync(fileOf(to));
+
       const written = await runJob(window, 'Exporting', (upkeep, job) =>
-        upkeep[format.method](job, fileOf(to), scope.session, { replace }),
+        upkeep[format.method](job, to.file, scope.session, { replace: to.replace }),
       );
       const what = `${counted(written.sessions, 'session')} (${sizeInWords(written.bytes)})`;
       const message = `Exported ${what} to ${written.path}.`;
       window.log.info(message);
       notify('info', message, showLog);
+    },
+
+    async backUp() {
+      const workspace = await window.trustedWorkspace();
+      const to = await askWhereToSave({ title: 'Back Up History' }, '.sqlite');
+      if (!to) return;
+      await withProgress('Backing up', () => workspace.backup(to.file));
+      notify('info', `Backed up this workspace's history to ${to.file}.`);
     },
 
     async import() {
@@ -76,6 +77,17 @@ async function askScope(sessions: readonly SessionView[]): Promise<{ readonly se
   const all = { label: 'All Sessions', description: counted(sessions.length, 'session'), session: undefined };
   const each = sessions.map(({ id, title }) => ({ label: oneLine(title), session: id }));
   return vscode.window.showQuickPick([all, ...each], { title: 'Export', placeHolder: 'Export which sessions?' });
+}
+
+/** The dialog itself asks whether to replace a file that is there. Undefined if the user backs out. */
+async function askWhereToSave(
+  options: vscode.SaveDialogOptions,
+  suffix: string,
+): Promise<{ readonly file: string; readonly replace: boolean } | undefined> {
+  const stamp = new Date().toISOString().slice(0, 19).replace(/[T:]/g, '-');
+  const defaultUri = vscode.Uri.file(join(homedir(), `greenroom-${stamp}${suffix}`));
+  const uri = await vscode.window.showSaveDialog({ ...options, defaultUri });
+  return uri && { file: fileOf(uri), replace: existsSync(fileOf(uri)) };
 }
 
 /** In a remote window, a dialog can also give a file of the machine that shows the window. */

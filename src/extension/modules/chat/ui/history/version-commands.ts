@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { age, counted, sizeInWords } from '../../../../../shared/wording';
 import type { ArtifactView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { notify } from '../notifications';
 import { pick } from '../picker';
 import { saveStagedEdits } from '../review/tabs';
-import { age, counted, sizeInWords } from '../row-text';
 import { ownSession } from '../window';
 import { pastUri } from './past-documents';
 

@@ -1,8 +1,10 @@
+import { counted } from '../../../../../shared/wording';
 import type { Flushes, FlushOutcome, ReviewView } from '../../backend';
-import type { Commands, Target, WindowParts } from '../commands';
+import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { notify, showLog, withProgress } from '../notifications';
-import { counted, literal } from '../row-text';
+import type { Target } from '../picker';
+import { literal } from '../row-text';
 import { showVerification, verificationLooks, whileVerifying } from './review-status';
 import { saveStagedEdits } from './tabs';
 

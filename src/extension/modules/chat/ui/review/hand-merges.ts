@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode, messageOf, type FileText } from '../../backend';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import type { FileText } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
-import type { EditorWindow } from '../window';
+import { isDeleted, type EditorWindow } from '../window';
 import { MergeDrafts } from './merge-drafts';
 import { closeTabs, saveDocuments } from './tabs';
 import { overlayScheme, overlayUri, stagedPathOf, versionOf, type StagedPath } from './uris';
@@ -100,11 +101,7 @@ export class HandMerges extends DisposableOwner implements vscode.CodeLensProvid
   private async forgetDeleted(sessions: readonly string[]): Promise<void> {
     for (const session of sessions) {
       if (!(await this.drafts.has(session))) continue;
-      try {
-        await (await this.window.workspace()).sessions.get(session);
-      } catch (error) {
-        if (hasCode(error, 'not-found')) await this.drafts.removeAll(session);
-      }
+      if (await isDeleted((await this.window.workspace()).sessions, session)) await this.drafts.removeAll(session);
     }
   }
 }

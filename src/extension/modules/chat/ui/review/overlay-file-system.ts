@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { hasCode, type FileText, type StagedFileView } from '../../backend';
+import { hasCode } from '../../../../../shared/errors';
+import { Queue, type FileText, type StagedFileView } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
-import { Queue } from '../queue';
 import type { EditorWindow } from '../window';
 import type { HandMerges } from './hand-merges';
 import type { StagedChanges } from './staged-changes';

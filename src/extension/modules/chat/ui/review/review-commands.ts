@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import type { HunkSelection, SessionView, StagedFileView } from '../../backend';
-import type { Commands, Target, WindowParts } from '../commands';
+import { counted } from '../../../../../shared/wording';
+import { Queue, type HunkSelection, type SessionView, type StagedFileView } from '../../backend';
+import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { notify } from '../notifications';
-import { Queue } from '../queue';
-import { counted } from '../row-text';
+import type { Target } from '../picker';
 import { mergeOf } from './hand-merges';
 import { DoublePressGuard, needsReview, reopenedBy, type Direction } from './review-order';
 import { saveStagedEdits } from './tabs';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { hasCode, messageOf, type ReviewDocument } from '../../backend';
+import { hasCode, messageOf } from '../../../../../shared/errors';
+import { Queue, type ReviewDocument } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
-import { Queue } from '../queue';
 import type { EditorWindow } from '../window';
 import { reviewText, withBothSides } from './review-text';
 import type { StagedChanges } from './staged-changes';

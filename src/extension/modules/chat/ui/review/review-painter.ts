@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
-import { lineCounts, literal } from '../row-text';
+import { literal } from '../row-text';
 import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
-import { conflictLine, marginOf, nearScreen, numberWidth } from './review-text';
+import { conflictLine, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 type Style = keyof typeof reviewStyles;

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { counted, shortened } from '../../../../../shared/wording';
 import type { AgentView, ReviewView, VerificationView, Workspace } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
 import type { NotificationButton } from '../notifications';
-import { counted, literal, oneLine } from '../row-text';
+import { literal, oneLine } from '../row-text';
 import type { EditorWindow } from '../window';
 import type { StagedChanges } from './staged-changes';
 import { reviewScheme } from './uris';
@@ -46,7 +47,7 @@ export class ReviewStatus extends DisposableOwner {
       return;
     }
     this.item.text = [
-      `$(${progress.icon}) ${agent ? '' : `${shortTitle(title)}: `}${progress.text}`,
+      `$(${progress.icon}) ${agent ? '' : `${oneLine(shortened(title, mostTitleCharacters))}: `}${progress.text}`,
       review.verification && verificationLooks[review.verification.state].text,
     ]
       .filter(Boolean)
@@ -77,19 +78,6 @@ export class ReviewStatus extends DisposableOwner {
     const [review, { agent, title }] = await Promise.all([this.changes.get(session), sessions.get(session)]);
     return { review, agent, title };
   }
-}
-
-function shortTitle(title: string): string {
-  const characters = Array.from(title);
-  const cut = characters.length > mostTitleCharacters;
-  return oneLine(
-    cut
-      ? `${characters
-          .slice(0, mostTitleCharacters - 1)
-          .join('')
-          .trimEnd()}…`
-      : title,
-  );
 }
 
 /** A remote extension host can't tell what kind of machine has the keyboard. */

@@ -50,3 +50,8 @@ export function conflictLine({ lines }: ReviewDocument): number {
     lines.findIndex(({ text }) => text.startsWith(marker)),
   );
 }
+
+/** "+4 −3". */
+export function lineCounts(change: { readonly added: number; readonly removed: number }): string {
+  return `+${change.added} −${change.removed}`;
+}

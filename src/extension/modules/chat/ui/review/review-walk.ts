@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../backend';
+import { messageOf } from '../../../../../shared/errors';
 import { DisposableOwner } from '../disposable-owner';
 import { notify } from '../notifications';
 import type { EditorWindow } from '../window';

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { messageOf, type ReviewView } from '../../backend';
+import { messageOf } from '../../../../../shared/errors';
+import type { ReviewView } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { GreenroomError } from '../../backend';
+import { GreenroomError } from '../../../../../shared/errors';
 import { stagedPathOf, versionOf } from './uris';
 
 /** The editor ignores a request to save while an auto-save is running its formatters and listeners. */

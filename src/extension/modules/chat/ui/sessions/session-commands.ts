@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { counted } from '../../../../../shared/wording';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { DecisionsTree } from '../history/decisions-tree';
 import { notify } from '../notifications';
-import { counted, literal } from '../row-text';
+import { literal } from '../row-text';
 import { ownSession } from '../window';
 
 const anySession = { none: 'There are no sessions yet.', anySource: true };
@@ -64,16 +65,16 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
 }
 
 /** Starting, resuming and stopping runs, and the demo. */
-export function runCommands({ window, changes, picker, chat, walk }: WindowParts): Commands {
+export function runCommands({ window, runner, changes, picker, chat, walk }: WindowParts): Commands {
   return {
     async sendMessage(target) {
       await window.trustedWorkspace();
       const text = target.text ?? (await vscode.window.showInputBox({ prompt: 'Your message to the agent' }));
-      if (text?.trim()) await window.send({ text });
+      if (text?.trim()) await runner.send({ text });
     },
 
     async resumeSession(target) {
-      const workspace = await window.trustedWorkspace();
+      await window.trustedWorkspace();
       const session = await picker.session(target, {
         fits: (view) => view.resumable && view.status !== 'running',
         forAgents: true,
@@ -83,7 +84,7 @@ export function runCommands({ window, changes, picker, chat, walk }: WindowParts
       if (session === undefined) return;
       window.select(session);
       await chat.focus();
-      await window.runner.resume(workspace, session);
+      await runner.resumeIfIdle(session);
     },
 
     async stop(target) {
@@ -98,9 +99,9 @@ export function runCommands({ window, changes, picker, chat, walk }: WindowParts
     },
 
     async tryDemo() {
-      const workspace = await window.trustedWorkspace();
+      await window.trustedWorkspace();
       await chat.focus();
-      const { session, status } = await window.runner.playDemo(workspace);
+      const { session, status } = await runner.playDemo();
       completeStep('demo');
       if (status !== 'completed' || window.session !== session) return;
       changes.refresh();

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { age, counted } from '../../../../../shared/wording';
 import type { CheckpointView, SessionStatus, SessionView, StagedFileView, VerificationView } from '../../backend';
 import { verificationLooks } from '../review/review-status';
+import { lineCounts } from '../review/review-text';
 import { overlayUri } from '../review/uris';
-import { age, counted, lineCounts } from '../row-text';
 import { gateIcon, GateNode, LocksNode, taskNodes } from '../tasks/task-nodes';
 import { contextValue, type TreeNode, type TreeRow, type TreeSource } from './tree-rows';
 

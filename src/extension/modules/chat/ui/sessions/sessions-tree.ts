@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { hasCode, messageOf, type Workspace } from '../../backend';
+import { hasCode, messageOf } from '../../../../../shared/errors';
+import { counted } from '../../../../../shared/wording';
+import type { Workspace } from '../../backend';
+import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
 import type { StagedChanges } from '../review/staged-changes';
-import { counted } from '../row-text';
-import { keepsNothing } from '../settings/user-settings';
 import type { OpenGates } from '../tasks/open-gates';
 import type { EditorWindow } from '../window';
 import { Paging } from './paging';

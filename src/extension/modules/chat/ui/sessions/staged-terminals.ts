@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { counted } from '../../../../../shared/wording';
 import type { Launch, TerminalChanges, Terminals } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import { notify, reportError, showLog, withProgress } from '../notifications';
-import { counted } from '../row-text';
 import type { EditorWindow } from '../window';
 
 /** The backend stages a terminal's changes by itself. This is how often it is asked what there is to tell. */

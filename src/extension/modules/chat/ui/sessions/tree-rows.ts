@@ -1,6 +1,5 @@
 import type * as vscode from 'vscode';
-import type { GateView, Workspace } from '../../backend';
-import { Queue } from '../queue';
+import { Queue, type GateView, type Workspace } from '../../backend';
 import type { StagedChanges } from '../review/staged-changes';
 
 /** How a node looks. Its id keeps it expanded and selected over a refresh. */

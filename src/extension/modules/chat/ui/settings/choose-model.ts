@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
+import { GreenroomError, hasCode, messageOf } from '../../../../../shared/errors';
 import {
   apiKeyFromEnvironment,
-  GreenroomError,
-  hasCode,
-  messageOf,
   withModelsInWorker,
   type ModelAccess,
   type ModelChoice,

@@ -1,9 +1,10 @@
+import { visibleCommand } from '../../../../../shared/visible';
 import type { ConsentRequest, Settings } from '../../backend';
 
 /** Every value in full, and what allowing them means. */
 export function describeSensitive(values: Settings): string {
   const { provider, model, baseUrl, verify, allowedCommands } = values;
-  const lines = Object.entries(values).map(([key, value]) => `${key}: ${visible(JSON.stringify(value))}`);
+  const lines = Object.entries(values).map(([key, value]) => `${key}: ${visibleCommand(JSON.stringify(value))}`);
   const consequences = [
     baseUrl !== undefined && 'That address would receive your API key, your messages and your code.',
     baseUrl === undefined && (provider ?? model) !== undefined && 'That model would receive your messages and code.',
@@ -17,13 +18,8 @@ export function describeSensitive(values: Settings): string {
 /** Every command of a project's MCP config in full, and what allowing them means. */
 export function describeServers({ file, commands }: ConsentRequest): string {
   return [
-    `${visible(file)} starts:`,
-    commands.map(visible).join('\n'),
+    `${visibleCommand(file)} starts:`,
+    commands.map(visibleCommand).join('\n'),
     'They would run on your machine and receive your history. You are asked again if that file changes.',
   ].join('\n\n');
-}
-
-/** Spells out the characters that could hide or reorder part of a value. */
-function visible(text: string): string {
-  return text.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }

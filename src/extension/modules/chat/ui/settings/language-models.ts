@@ -1,11 +1,6 @@
 import * as vscode from 'vscode';
-import {
-  GreenroomError,
-  messageOf,
-  type EditorModelPart,
-  type EditorModelRequest,
-  type EditorModels,
-} from '../../backend';
+import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import type { EditorModelPart, EditorModelRequest, EditorModels } from '../../backend';
 
 interface OpenRequest {
   readonly cancellation: vscode.CancellationTokenSource;

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { messageOf, type ConfigMistake, type SensitiveSettings, type Settings, type Workspace } from '../../backend';
+import { messageOf } from '../../../../../shared/errors';
+import { Queue, type ConfigMistake, type SensitiveSettings, type Settings, type Workspace } from '../../backend';
 import type { WorkspaceConnection } from '../connection';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
@@ -16,8 +17,7 @@ export class ProjectSettings extends DisposableOwner {
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChange = this.changed.event;
   private readonly problems = this.own(vscode.languages.createDiagnosticCollection('greenroom'));
-  /** Readings queue on it, so the last to be shown is the latest. */
-  private reading = Promise.resolve();
+  private readonly readings = new Queue();
 
   constructor(
     private readonly connection: WorkspaceConnection,
@@ -52,7 +52,7 @@ export class ProjectSettings extends DisposableOwner {
   }
 
   private refresh(): void {
-    this.reading = this.reading.then(() => this.read());
+    void this.readings.share('settings', () => this.read());
   }
 
   private async read(): Promise<void> {

@@ -1,9 +1,8 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { counted } from '../../../../../shared/wording';
 import {
-  GreenroomError,
-  hasCode,
   withStoresInWorker,
   type ConsentRequest,
   type DoctorReport,
@@ -13,7 +12,7 @@ import {
 import type { Commands, WindowParts } from '../commands';
 import type { WindowQuery } from '../connection';
 import { notify, showLog, withProgress } from '../notifications';
-import { counted, fileStamp, literal } from '../row-text';
+import { literal } from '../row-text';
 import type { StagedTerminals } from '../sessions/staged-terminals';
 import type { EditorWindow } from '../window';
 import { describeServers } from './consent-text';
@@ -39,16 +38,6 @@ export function storeCommands({ window, terminals }: WindowParts): Commands {
       log.info(report.sandbox.advice ?? 'The sandbox works.');
       if (report.keptAside !== undefined || window.state.kind !== 'open') await connection.reopen();
       notify(report.ok && report.warnings.length === 0 ? 'info' : 'warning', summaryOf(report), showLog);
-    },
-
-    async backUp() {
-      const workspace = await window.trustedWorkspace();
-      const name = `greenroom-${fileStamp()}.sqlite`;
-      const defaultUri = vscode.Uri.file(join(homedir(), name));
-      const file = await vscode.window.showSaveDialog({ title: 'Back Up History', defaultUri });
-      if (!file) return;
-      await withProgress('Backing up', () => workspace.backup(file.fsPath));
-      notify('info', `Backed up this workspace's history to ${file.fsPath}.`);
     },
 
     async relink() {

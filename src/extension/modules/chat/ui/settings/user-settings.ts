@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { apiKeyFromEnvironment, httpProviders, type ModelAccess, type ModelChoice, type Settings } from '../../backend';
-import type { WindowState } from '../window-context';
 
 /** A provider at one address: what a key is bound to. */
 type Endpoint = Pick<ModelChoice, 'provider' | 'baseUrl'>;
@@ -106,9 +105,4 @@ export const storeSettingName = 'greenroom.store';
 export function storeSetting(): string | undefined {
   const value = vscode.workspace.getConfiguration().get(storeSettingName);
   return typeof value === 'string' && value.trim() !== '' ? value : undefined;
-}
-
-/** Tells whether the window's history is in memory, and ends with the window. */
-export function keepsNothing(state: WindowState): boolean {
-  return state.kind === 'open' && state.info.inMemory;
 }

@@ -1,39 +1,35 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, messageOf, type Tasks } from '../../backend';
+import { hasCode, messageOf } from '../../../../../shared/errors';
+import { Queue, type Tasks } from '../../backend';
 import type { MonitorUpdate } from './protocol';
 
-/** A busy hive changes many times a second, and reading it takes time from the thread that runs it. */
+/** Busy tasks change many times a second, and each read takes time from the thread that runs them. */
 const restMs = 250;
 
 /** Reads one session for the monitor. Once closed it says nothing more, so a slow read never lands in another session. */
 export class MonitorFeed {
-  private reading: Promise<void> | undefined;
-  private outdated = false;
+  private readonly readings = new Queue();
   private closed = false;
 
   constructor(
     private readonly tasks: Pick<Tasks, 'monitor'>,
     private readonly session: string,
-    private readonly post: (reading: MonitorUpdate) => void,
+    private readonly post: (update: MonitorUpdate) => void,
   ) {}
 
   /** Resolves once the present state was posted. However many calls come during a read, one more read follows it. */
   refresh(): Promise<void> {
-    const earlier = this.reading;
-    if (earlier && this.outdated) return earlier;
-    this.outdated = true;
-    return (this.reading = this.readAfter(earlier));
+    return this.readings.share('monitor', async () => {
+      if (this.closed) return;
+      // No other read is waiting yet, so the rest comes straight after this one.
+      void this.readings.add(() => sleep(restMs));
+      const update = await this.read();
+      if (!this.closed) this.post(update);
+    });
   }
 
   close(): void {
     this.closed = true;
-  }
-
-  private async readAfter(earlier: Promise<void> | undefined): Promise<void> {
-    if (earlier) await earlier.then(() => sleep(restMs));
-    this.outdated = false;
-    const reading = this.closed ? undefined : await this.read();
-    if (reading && !this.closed) this.post(reading);
   }
 
   private async read(): Promise<MonitorUpdate> {

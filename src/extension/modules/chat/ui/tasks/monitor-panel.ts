@@ -3,7 +3,7 @@ import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
 import { oneLine } from '../row-text';
 import { loadPage } from '../webview-page';
-import type { WindowContext } from '../window-context';
+import type { EditorWindow } from '../window';
 import { MonitorFeed } from './monitor-feed';
 import { pageMessageSchema, savedStateSchema, type HostMessage, type PageMessage, type PageRequest } from './protocol';
 
@@ -31,20 +31,20 @@ export class MonitorPanel extends DisposableOwner {
   private ready = false;
   private feed: MonitorFeed | undefined;
 
-  constructor(private readonly context: WindowContext) {
+  constructor(private readonly window: EditorWindow) {
     super();
     const heartbeat = setInterval(() => this.post({ type: 'alive' }), heartbeatMs);
     this.own(new vscode.Disposable(() => clearInterval(heartbeat)));
-    let { state } = context;
+    let { state } = window;
     this.own(
-      context.onDidChange(() => {
-        if (state !== context.state) this.follow();
-        state = context.state;
+      window.onDidChange(() => {
+        if (state !== window.state) this.follow();
+        state = window.state;
       }),
     );
     // Any session may be a new agent of the shown one.
     this.own(
-      context.onDidReceive(({ type }) => {
+      window.onDidReceive(({ type }) => {
         if (type === 'changed') void this.feed?.refresh();
       }),
     );
@@ -99,8 +99,8 @@ export class MonitorPanel extends DisposableOwner {
       this.shown = undefined;
       this.setReady(false);
     });
-    panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
-    loadPage(webview, this.context.extensionUri, 'monitor');
+    panel.iconPath = vscode.Uri.joinPath(this.window.extensionUri, 'media', 'icon.png');
+    loadPage(webview, this.window.extensionUri, 'monitor');
   }
 
   private setReady(ready: boolean): void {
@@ -114,21 +114,21 @@ export class MonitorPanel extends DisposableOwner {
     this.feed = undefined;
     if (!this.shown || !this.ready) return;
     const { panel, session } = this.shown;
-    const { state } = this.context;
+    const { state } = this.window;
     this.post({ type: 'show', session, trusted: vscode.workspace.isTrusted });
     if (state.kind === 'unavailable') this.post({ type: 'unreadable', reason: state.reason });
     if (state.kind !== 'open') return;
-    this.feed = new MonitorFeed(state.workspace.tasks, session, (reading) => {
-      if (reading.type === 'view') panel.title = `Monitor: ${oneLine(reading.view.session.title)}`;
-      this.post(reading);
+    this.feed = new MonitorFeed(state.workspace.tasks, session, (update) => {
+      if (update.type === 'view') panel.title = `Monitor: ${oneLine(update.view.session.title)}`;
+      this.post(update);
     });
     void this.feed.refresh();
   }
 
   private receive(data: unknown): void {
     const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.context.log, error));
-    else this.context.log.warn(`Ignored a message from the monitor page: ${parsed.error.message}`);
+    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.window.log, error));
+    else this.window.log.warn(`Ignored a message from the monitor page: ${parsed.error.message}`);
   }
 
   private async answer(message: PageMessage): Promise<void> {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { messageOf, type GateView } from '../../backend';
+import { messageOf } from '../../../../../shared/errors';
+import { Queue, type GateView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
 import { notify } from '../notifications';
@@ -14,8 +15,7 @@ export class OpenGates extends DisposableOwner {
 
   private readonly changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChange = this.changed.event;
-  private reading = false;
-  private outdated = false;
+  private readonly readings = new Queue();
 
   constructor(
     private readonly window: EditorWindow,
@@ -26,16 +26,11 @@ export class OpenGates extends DisposableOwner {
     this.own(changes.onDidChange(() => this.refresh()));
   }
 
-  /** One reading at a time, and each counts, so that workers who never pause can't keep a gate from showing. */
-  private async refresh(): Promise<void> {
-    this.outdated = true;
-    if (this.reading) return;
-    this.reading = true;
-    while (this.outdated) {
-      this.outdated = false;
-      await this.read().catch((error: unknown) => this.window.log.warn(`Couldn't list the gates: ${messageOf(error)}`));
-    }
-    this.reading = false;
+  /** Every reading is shown, even if a change came during it. Otherwise busy workers could keep a gate from showing. */
+  private refresh(): void {
+    this.readings
+      .share('gates', () => this.read())
+      .catch((error: unknown) => this.window.log.warn(`Couldn't list the gates: ${messageOf(error)}`));
   }
 
   private async read(): Promise<void> {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
-import { hasCode, messageOf } from '../../backend';
+import { hasCode, messageOf } from '../../../../../shared/errors';
 import { DisposableOwner } from '../disposable-owner';
 import type { StagedChanges } from '../review/staged-changes';
 import { openDocumentOf } from '../review/tabs';

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
+import { age, counted } from '../../../../../shared/wording';
 import type { ExecutionView, SessionView, TaskView, WorkflowView, Workspace } from '../../backend';
-import type { Commands, Target, WindowParts } from '../commands';
+import type { Commands, WindowParts } from '../commands';
 import { notify } from '../notifications';
-import { pick, type PickOptions } from '../picker';
-import { age, counted, literal, oneLine } from '../row-text';
+import { pick, type PickOptions, type Target } from '../picker';
+import { literal, oneLine } from '../row-text';
 
 const withTasks: PickOptions<SessionView> = {
   fits: (view) => view.tasks !== undefined || view.agent !== undefined,
@@ -19,7 +20,7 @@ const withOpenTasks: PickOptions<SessionView> = {
 };
 
 /** Looking at tasks, and stepping in. */
-export function taskCommands({ window, picker, walk, monitor, cards }: WindowParts): Commands {
+export function taskCommands({ window, runner, picker, walk, monitor, cards }: WindowParts): Commands {
   async function topLevel(target: Target, need: PickOptions<SessionView>): Promise<string | undefined> {
     const session = await picker.session(target, need);
     if (session === undefined) return undefined;
@@ -89,7 +90,7 @@ export function taskCommands({ window, picker, walk, monitor, cards }: WindowPar
         'Other tasks can then change it too. If they change the same lines, the later merge is a conflict.';
       if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Release'))) return;
       const released = await tasks.release(session, lock.path);
-      if (released.some(({ waiting }) => waiting.length > 0)) await window.actOnAnswer(session);
+      if (released.some(({ waiting }) => waiting.length > 0)) await runner.resumeIfIdle(session);
     },
 
     async callOffTasks(target) {
@@ -105,7 +106,7 @@ export function taskCommands({ window, picker, walk, monitor, cards }: WindowPar
 }
 
 /** Answering gates. */
-export function gateCommands({ window }: WindowParts): Commands {
+export function gateCommands({ window, runner }: WindowParts): Commands {
   /** A list may cut a command short, so only tasks are offered. */
   async function gateOf(target: Target, question: string): Promise<string | undefined> {
     const { gates } = await window.trustedWorkspace();
@@ -121,7 +122,7 @@ export function gateCommands({ window }: WindowParts): Commands {
   async function answer(gate: string, approved: boolean, comment: string | undefined): Promise<void> {
     const { gates } = await window.trustedWorkspace();
     const { session } = await (approved ? gates.approve(gate, { comment }) : gates.deny(gate, comment));
-    await window.actOnAnswer(session);
+    await runner.resumeIfIdle(session);
   }
 
   return {
@@ -152,7 +153,7 @@ async function askComment(prompt: string, placeHolder: string): Promise<string |
 }
 
 /** Running a workflow, and finding its past runs. */
-export function workflowCommands({ window, chat, monitor }: WindowParts): Commands {
+export function workflowCommands({ window, runner, chat, monitor }: WindowParts): Commands {
   return {
     async runWorkflow() {
       const workspace = await window.trustedWorkspace();
@@ -171,7 +172,7 @@ export function workflowCommands({ window, chat, monitor }: WindowParts): Comman
         validateInput: (text) => (text.trim() ? undefined : 'Enter a goal.'),
       });
       if (goal === undefined) return;
-      const session = await window.runner.startWorkflow(workspace, name, goal.trim());
+      const session = await runner.startWorkflow(name, goal.trim());
       if (session === undefined) return;
       await chat.focus();
       monitor.show(session);

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { age, counted } from '../../../../../shared/wording';
 import type { GateView, LockView, TaskStage, TaskView } from '../../backend';
 import { overlayUri } from '../review/uris';
-import { age, counted, oneLine } from '../row-text';
+import { oneLine } from '../row-text';
 import { contextValue, type TreeNode, type TreeRow, type TreeSource } from '../sessions/tree-rows';
 
 /** The icon of whatever waits for a person. */
