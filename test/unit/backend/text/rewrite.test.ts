@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import {
   rewriteText,
   withFinalNewlineOf,
-  type RewriteOptions,
+  type TextRules,
 } from '../../../../src/extension/modules/chat/backend/text/rewrite';
 import { decodeText } from '../../../../src/extension/modules/chat/backend/text/text-file';
 import { anyFile, BINARY, files, raw, seeded, shown } from './samples';
@@ -11,7 +11,7 @@ import { anyFile, BINARY, files, raw, seeded, shown } from './samples';
 const UTF8 = { encoding: 'utf8' };
 
 // prettier-ignore
-const CASES: [name: string, original: string | undefined, text: string, expected: string, options?: RewriteOptions][] = [
+const CASES: [name: string, original: string | undefined, text: string, expected: string, options?: TextRules][] = [
   ['keeps CRLF', 'a\r\nb\r\n', 'a\nc\n', 'a\r\nc\r\n'],
   ['keeps LF against the text and the settings', 'a\n', 'a\r\nb\r\n', 'a\nb\n', { lineEnding: '\r\n' }],
   ['keeps the ending of every changed line', 'a\r\nb\nc\r', 'x\ny\nz\n', 'x\r\ny\nz\r'],

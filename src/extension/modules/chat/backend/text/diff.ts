@@ -1,8 +1,18 @@
+/* What a review shows of a change: the lines that differ, and the words that differ within them. */
 import type { LineChange, LineSpan } from '../events/files';
 import { unitSize } from './encoding';
 import { BLANKS } from './indentation';
 import { diffSequences, sizeOf, type IndexRange } from './sequence-diff';
 import { linesOf, openText, type LineBounds, type TextFile } from './text-file';
+
+type LineRanges = [number, number][][];
+
+const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_]){1,200}/u;
+const PIECE = new RegExp(`${WORD.source}|[${BLANKS}]+|.`, 'gsu');
+
+const MAX_HUNK_CHARACTERS = 20_000;
+/** Below this share of text in common, highlights would be noise. */
+const MIN_SHARED = 0.4;
 
 /**
  * The lines whose bytes differ, sorted and never touching; undefined if either file is binary, or if they differ in BOM
@@ -42,15 +52,6 @@ function wholeSpan(file: TextFile): LineSpan {
   return { start: 0, end: file.bytes.length, line: 0, lines: linesOf(file).length };
 }
 
-type LineRanges = [number, number][][];
-
-const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_]){1,200}/u;
-const PIECE = new RegExp(`${WORD.source}|[${BLANKS}]+|.`, 'gsu');
-
-const MAX_HUNK_CHARACTERS = 20_000;
-/** Below this share of text in common, highlights would be noise. */
-const MIN_SHARED = 0.4;
-
 /** Splits text into words, runs of blanks and single other characters. Scripts without spaces split by character. */
 export function splitWords(text: string): string[] {
   return text.match(PIECE) ?? [];
@@ -68,8 +69,8 @@ export function changedWords(
   const [before, after] = [splitWords(oldText), splitWords(newText)];
   const changes = diffSequences(before, after);
   const lost = changes.flatMap((change) => before.slice(change.before.start, change.before.end)).join('');
-  const shared = inkOf(oldText) - inkOf(lost);
-  if (shared < MIN_SHARED * Math.min(inkOf(oldText), inkOf(newText))) return none;
+  const shared = nonBlankLength(oldText) - nonBlankLength(lost);
+  if (shared < MIN_SHARED * Math.min(nonBlankLength(oldText), nonBlankLength(newText))) return none;
   return {
     removed: rangesByLine(
       before,
@@ -82,7 +83,7 @@ export function changedWords(
   };
 }
 
-function inkOf(text: string): number {
+function nonBlankLength(text: string): number {
   return text.replace(/\s+/g, '').length;
 }
 

@@ -1,3 +1,8 @@
+/*
+ * Replacing quoted text in a file. Models misquote blanks, so a quote that does not match exactly is searched for again
+ * with more and more blanks overlooked, and the new text is then given the file's own. If nothing matches, the error
+ * shows the nearest lines.
+ */
 import { GreenroomError } from '../../../../../shared/errors';
 import { splitWords } from './diff';
 import { BOM } from './encoding';
@@ -15,6 +20,32 @@ export interface EditResult {
   /** Of the first replacement, from 1. */
   readonly line: number;
 }
+
+/** A change to a file, as the model asks for it. */
+export interface TextEdit {
+  readonly oldText: string;
+  readonly newText: string;
+  readonly replaceAll?: boolean;
+}
+
+/** A range of a text and what takes its place. */
+interface Replacement extends IndexRange {
+  readonly text: string;
+}
+
+/** Which blanks a search overlooks. Each level includes those before it. */
+const LENIENCIES = ['trailing', 'indentation', 'inner'] as const;
+type Leniency = (typeof LENIENCIES)[number];
+
+const MAX_NAMED_MATCHES = 10;
+const SPACE = 0x20;
+/** How many lines away to look for a line's earlier version, or for an example of its indentation. */
+const REACH = 12;
+const MIN_SIMILARITY = 0.5;
+const MAX_WORD_DIFF = 2_000;
+const MAX_SHOWN_LINES = 12;
+const MAX_SHOWN_COLUMNS = 200;
+const CONTEXT_LINES = 2;
 
 /** Replaces `oldText` by `newText`, changing only the bytes in which they differ. Errors complete "Can't edit PATH: ". */
 export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): EditResult {
@@ -73,25 +104,6 @@ function traceReplacements(
   keepRun(origins, from, to, text.length - from);
   return origins;
 }
-
-/** A change to a file, as the model asks for it. */
-interface TextEdit {
-  readonly oldText: string;
-  readonly newText: string;
-  readonly replaceAll?: boolean;
-}
-
-/** A range of a text and what takes its place. */
-interface Replacement extends IndexRange {
-  readonly text: string;
-}
-
-/** Which blanks a search overlooks. Each level includes those before it. */
-const LENIENCIES = ['trailing', 'indentation', 'inner'] as const;
-type Leniency = (typeof LENIENCIES)[number];
-
-const MAX_NAMED_MATCHES = 10;
-const SPACE = 0x20;
 
 /** Finds where an edit applies, at the strictest level that matches at all. Every text has LF endings. */
 function findReplacements(text: string, edit: TextEdit): Replacement[] {
@@ -217,11 +229,6 @@ function isLineEdge(character: string | undefined): boolean {
   return character === undefined || character === '\n';
 }
 
-/** How many lines away a line's former self or a model for its indentation is looked for. */
-const REACH = 12;
-const MIN_SIMILARITY = 0.5;
-const MAX_WORD_DIFF = 2_000;
-
 /** A line of the new text, with the quoted line that it stands at and whether it is a version of that line. */
 interface NewLine {
   readonly text: string;
@@ -327,10 +334,6 @@ function partsOf(line: string): { body: string; trail: string } {
   while (end > start && isBlank(line[end - 1])) end--;
   return { body: line.slice(start, end), trail: line.slice(end) };
 }
-
-const MAX_SHOWN_LINES = 12;
-const MAX_SHOWN_COLUMNS = 200;
-const CONTEXT_LINES = 2;
 
 /** Shows the lines of `text` that are most like `wanted`, so that the model can correct its quote. */
 function describeNearest(text: string, wanted: string): string {

@@ -1,18 +1,56 @@
-import type { MergeSides } from './merge-format';
+/*
+ * The three-way merge of lines, in three steps:
+ *
+ * 1. Make in the base the changes that both sides made, so that none is made twice. Comparing the two diffs would not
+ *    find them: among repeated lines a diff may put one change in different places, and one side's change may be part
+ *    of a larger one on the other side. So a change is shared if it is on the way from the base to both sides.
+ * 2. Group the remaining changes. A group in which the two sides differ is a conflict.
+ * 3. Count lines as a check. A diff sees a moved line as a removal and an insertion, so changes that never touch can
+ *    still double a line, or bring back one that the other side removed. That is a conflict too.
+ */
 import { diffSequences, itemsIn, sameItems, sizeOf, type IndexRange, type SequenceChange } from './sequence-diff';
 import { similarityTo } from './similarity';
 
-/** A stretch of the merged file: its lines on each side, and the side to take them from. */
+/** The three sides of a merge. */
+export interface MergeSides<Side> {
+  readonly base: Side;
+  readonly mine: Side;
+  readonly theirs: Side;
+}
+
+/** A part of the merged file: its lines on each side, and the side to take them from. */
 export interface MergeRegion {
   readonly take: 'mine' | 'theirs' | 'conflict';
   readonly mine: IndexRange;
   readonly theirs: IndexRange;
 }
 
-type SideLines = MergeSides<readonly string[]>;
+type Lines = readonly string[];
+type SideLines = MergeSides<Lines>;
+
+/** A change that one side made to the base. */
+interface SideChange extends SequenceChange {
+  readonly side: 'mine' | 'theirs';
+}
+
+/** Changes that must be decided together, with the lines that they span in each version. */
+interface ChangeGroup extends MergeSides<IndexRange> {
+  readonly changes: readonly SideChange[];
+}
+
+/** A part of one side's change that the other side may have made too. */
+interface Part extends SequenceChange {
+  /** The base lines that the rest of the change replaces, where they are once this part is made. */
+  readonly rest?: IndexRange;
+}
 
 /** How many repeated lines apart two additions of one line may be and still be taken for the same addition. */
 const DOUBT_REACH = 8;
+/** The lines that one merge may compare while it tries changes one by one. */
+const MAX_TRIED_LINES = 200_000;
+const MAX_CHOICES = 64;
+const MAX_COMPARED_LINES = 16;
+const MAX_COMPARED_COLUMNS = 200;
 
 /** Merges lines three ways. The regions cover both sides from start to end. */
 export function mergeRegions(lines: SideLines): MergeRegion[] {
@@ -25,7 +63,7 @@ export function mergeRegions(lines: SideLines): MergeRegion[] {
     region.take === 'conflict' ? [] : itemsIn(lines[region.take], region[region.take]),
   );
   const miscounted = miscountedLines(lines, merged);
-  // How often these occur is for whoever resolves the conflict to say.
+  // Whoever resolves a conflict decides how often its lines occur.
   for (const line of regions.filter(({ take }) => take === 'conflict').flatMap(onBothSides)) miscounted.delete(line);
 
   return regions.map((region) =>
@@ -95,18 +133,8 @@ function sidesAgree({ mine, theirs }: MergeRegion | ChangeGroup, lines: SideLine
   return sameItems(itemsIn(lines.mine, mine), itemsIn(lines.theirs, theirs));
 }
 
-/** A change that one side made to the base. */
-interface SideChange extends SequenceChange {
-  readonly side: 'mine' | 'theirs';
-}
-
-/** Changes that must be decided together, with the lines that they span in each version. */
-interface ChangeGroup extends MergeSides<IndexRange> {
-  readonly changes: readonly SideChange[];
-}
-
 /** Both sides' changes in the order of the base, where an insertion comes before a change to the line after it. */
-function changesOfBoth(versions: MergeSides<readonly string[]>): SideChange[] {
+function changesOfBoth(versions: SideLines): SideChange[] {
   return (['mine', 'theirs'] as const)
     .flatMap((side) => diffSequences(versions.base, versions[side]).map((change) => ({ ...change, side })))
     .sort((a, b) => a.before.start - b.before.start || a.before.end - b.before.end);
@@ -144,17 +172,12 @@ function groupChanges(
  * Groups the changes that could slide into each other, and keeps the groups that both sides have a part in. Changes are
  * kept apart by a line that occurs once in each version, or by more than `reach` lines.
  */
-function neighbourhoods(
-  versions: MergeSides<readonly string[]>,
-  changes: readonly SideChange[],
-  reach: number,
-): ChangeGroup[] {
+function neighbourhoods(versions: SideLines, changes: readonly SideChange[], reach: number): ChangeGroup[] {
   const { base, mine, theirs } = versions;
-  const counts = new Map<string, number>();
-  for (const lines of [base, mine, theirs]) for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
+  const countOf = counter([...base, ...mine, ...theirs]);
   return groupChanges(changes, (group, change) => {
     const between = base.slice(group.base.end, change.before.start);
-    return between.length <= reach && !between.some((line) => counts.get(line) === 3);
+    return between.length <= reach && !between.some((line) => countOf(line) === 3);
   }).filter(isContested);
 }
 
@@ -163,26 +186,8 @@ function isContested({ changes }: ChangeGroup): boolean {
   return changes.some((change) => change.side !== changes[0]?.side);
 }
 
-/**
- * Finds the changes that both sides of a merge made. Comparing the two diffs is not enough: among repeated lines they
- * may put one change in different places, and one side's change may be part of a larger one on the other side. So a
- * change counts as shared if making it first is no detour on the way from the base to either side.
- */
-
-type Lines = readonly string[];
-
-/** A part of one side's change that the other side may have made too. */
-interface Part extends SequenceChange {
-  /** The base lines that the rest of the change replaces, where they are once this part is made. */
-  readonly rest?: IndexRange;
-}
-
-/** The lines that one merge may compare while it tries changes one by one. */
-const MAX_TRIED_LINES = 200_000;
-const MAX_CHOICES = 64;
-
 /** The base with every change that both sides made, so that a merge from it makes none of them twice. */
-function withSharedChanges(versions: MergeSides<Lines>): Lines {
+function withSharedChanges(versions: SideLines): Lines {
   const { base } = versions;
   const changes = changesOfBoth(versions);
   if (hasOnlyChangesOf('mine', versions.theirs, versions, changes)) return versions.theirs;
@@ -204,7 +209,7 @@ function withSharedChanges(versions: MergeSides<Lines>): Lines {
 function hasOnlyChangesOf(
   side: SideChange['side'],
   part: Lines,
-  versions: MergeSides<Lines>,
+  versions: SideLines,
   changes: readonly SideChange[],
 ): boolean {
   // The positions in `part` that some choice among the changes so far leads to.
@@ -221,7 +226,8 @@ function hasOnlyChangesOf(
   return past(versions.base.slice(done)).includes(part.length);
 }
 
-function advance({ base, mine, theirs }: MergeSides<Lines>, budget: { lines: number }): Lines {
+/** `base` with the changes that both sides share. */
+function advance({ base, mine, theirs }: SideLines, budget: { lines: number }): Lines {
   if (sameItems(mine, theirs) || isOnTheWay(base, mine, theirs)) return mine;
   if (isOnTheWay(base, theirs, mine)) return theirs;
   return takeShared(takeShared(base, theirs, mine, budget), mine, theirs, budget);
@@ -282,13 +288,8 @@ function changesNear(from: Lines, to: Lines, range: IndexRange): boolean {
   return diffSequences(from, to).some(({ before }) => before.start <= range.end && before.end >= range.start);
 }
 
-type DetourLines = readonly string[];
-
-const MAX_COMPARED_LINES = 16;
-const MAX_COMPARED_COLUMNS = 200;
-
 /** Tells whether changing `from` into `stop` is a part of changing it into `to`, with nothing to take back. */
-function isOnTheWay(from: DetourLines, stop: DetourLines, to: DetourLines): boolean {
+function isOnTheWay(from: Lines, stop: Lines, to: Lines): boolean {
   const reachable = new Set([...from, ...to]);
   if (!stop.every((line) => reachable.has(line))) return false;
   const [first, direct] = [diffSequences(from, stop), diffSequences(from, to)];
@@ -315,25 +316,17 @@ function edits(changes: readonly SequenceChange[]): number {
   return changes.reduce((sum, { before, after }) => sum + Math.max(sizeOf(before), sizeOf(after)), 0);
 }
 
-function sample(lines: DetourLines): string[] {
+function sample(lines: Lines): string[] {
   return lines.slice(0, MAX_COMPARED_LINES).map((line) => line.slice(0, MAX_COMPARED_COLUMNS));
 }
-
-/**
- * A diff sees a moved line as a removal and an insertion, and among repeated lines it sees moves where there were none.
- * Changes that never touch can therefore still double a line, or bring back one that the other side removed. So a merge
- * is checked by counting its distinct lines: those that hold a word and occur at most once in each version.
- */
-
-type CheckedLines = readonly string[];
 
 /** Tells whether a line, given as Latin-1 bytes, holds more than blanks and punctuation. */
 function holdsWord(line: string): boolean {
   return /[\w\x80-\xff]/.test(line);
 }
 
-/** The distinct lines that `merged` loses, doubles or brings back. */
-function miscountedLines(versions: MergeSides<CheckedLines>, merged: CheckedLines): Set<string> {
+/** The lines that `merged` loses, doubles or brings back, of those that hold a word and occur at most once in each version. */
+function miscountedLines(versions: SideLines, merged: Lines): Set<string> {
   const [inBase, inMine, inTheirs] = [counter(versions.base), counter(versions.mine), counter(versions.theirs)];
   const inMerged = counter(merged);
   const isAnchor = (line: string): boolean =>
@@ -345,20 +338,20 @@ function miscountedLines(versions: MergeSides<CheckedLines>, merged: CheckedLine
     const [base, mine, theirs] = [inBase(line), inMine(line), inTheirs(line)];
     if (Math.max(base, mine, theirs) > 1 || !holdsWord(line)) return false;
     if (inMerged(line) === (mine === base ? theirs : mine)) return false;
-    // Equal lines that were added on different sides of a distinct line that stayed are two additions.
+    // Equal lines that were added before and after a unique, unchanged line are two additions.
     return !(base === 0 && inMerged(line) === mine + theirs && myAnchors.get(line) !== theirAnchors.get(line));
   };
   return new Set([...versions.mine, ...versions.theirs].filter(isMiscounted));
 }
 
-function counter(lines: CheckedLines): (line: string) => number {
+function counter(lines: Lines): (line: string) => number {
   const counts = new Map<string, number>();
   for (const line of lines) counts.set(line, (counts.get(line) ?? 0) + 1);
   return (line) => counts.get(line) ?? 0;
 }
 
 /** For each line, the last anchor before it. */
-function precedingAnchors(lines: CheckedLines, isAnchor: (line: string) => boolean): Map<string, string | undefined> {
+function precedingAnchors(lines: Lines, isAnchor: (line: string) => boolean): Map<string, string | undefined> {
   const anchors = new Map<string, string | undefined>();
   let anchor: string | undefined;
   for (const line of lines) {

@@ -1,3 +1,4 @@
+/* Writing new text into a file so that every character that stays keeps its bytes, in any encoding. */
 import { GreenroomError } from '../../../../../shared/errors';
 import {
   BOM,
@@ -14,15 +15,38 @@ import {
 import { decodeText, firstEnding, joinPieces, openText, withEnding, type TextFile } from './text-file';
 import { traceText, type Origins } from './trace';
 
-/** What the project's settings say about a file. */
-export interface RewriteOptions {
+/** How a file's text is to be written, where the project or the editor says so. */
+export interface TextRules {
   readonly encoding?: string;
   /** Used only where the file has no line ending to follow. */
   readonly lineEnding?: '\n' | '\r\n';
 }
 
+/** A text file as the model sees it. */
+export interface DecodedFile {
+  readonly file: TextFile;
+  /** The decoded body. */
+  readonly raw: string;
+  /** The same with LF for every line ending. */
+  readonly text: string;
+}
+
+/** The text that a file is to hold. */
+export interface RevisedText {
+  /** With LF for every line ending. */
+  readonly text: string;
+  /** The line ending to use if the file has none yet. */
+  readonly ending: string;
+  /** Says where the text comes from in the source's. Not called when that makes no difference. */
+  readonly trace: (irregular: ReadonlySet<string>) => Origins;
+}
+
+const WORDS = /[\w\P{ASCII}]+/gu;
+const QUOTED_LENGTH = 40;
+const MAX_CHARACTER_BYTES = 4;
+
 /** Gives a file a whole new text, keeping its encoding, its BOM, each line's ending and every unchanged byte. */
-export function rewriteText(original: Uint8Array | undefined, text: string, options: RewriteOptions = {}): Uint8Array {
+export function rewriteText(original: Uint8Array | undefined, text: string, options: TextRules = {}): Uint8Array {
   const file = original?.length ? openText(original, options.encoding) : undefined;
   if (!file) return encodeNewFile(text, options);
 
@@ -45,7 +69,7 @@ export function withFinalNewlineOf(original: Uint8Array, text: string, encoding?
   return trimmed === '' || endsInNewline(trimmed) ? text : trimmed;
 }
 
-function encodeNewFile(text: string, { encoding = 'utf-8', lineEnding }: RewriteOptions): Buffer {
+function encodeNewFile(text: string, { encoding = 'utf-8', lineEnding }: TextRules): Buffer {
   const format = configuredFormat(encoding);
   if (text === '') return Buffer.alloc(0);
   const body = format.bom ? withoutBom(text) : text;
@@ -54,28 +78,6 @@ function encodeNewFile(text: string, { encoding = 'utf-8', lineEnding }: Rewrite
 
 function endsInNewline(text: string): boolean {
   return text.endsWith('\n') || text.endsWith('\r');
-}
-
-const WORDS = /[\w\P{ASCII}]+/gu;
-const QUOTED_LENGTH = 40;
-
-/** A text file as the model sees it. */
-export interface DecodedFile {
-  readonly file: TextFile;
-  /** The decoded body. */
-  readonly raw: string;
-  /** The same with LF for every line ending. */
-  readonly text: string;
-}
-
-/** The text that a file is to hold. */
-export interface RevisedText {
-  /** With LF for every line ending. */
-  readonly text: string;
-  /** The line ending to use if the file has none yet. */
-  readonly ending: string;
-  /** Says where the text comes from in the source's. Not called when that makes no difference. */
-  readonly trace: (irregular: ReadonlySet<string>) => Origins;
 }
 
 /** Decodes a file for revising. */
@@ -179,7 +181,7 @@ function endingFinder({ raw, text }: DecodedFile, fallback: string): (position: 
 }
 
 /** Where a file's characters lie in its bytes. Every line ending counts as one LF. */
-export interface CharacterMap {
+interface CharacterMap {
   /** The offset in the body for each position in the text and for its end; -1 inside a character. */
   readonly offsets: Int32Array;
   /** The characters that encoding would not give back as they are: invalid bytes and duplicate mappings. */
@@ -190,8 +192,6 @@ interface Character {
   readonly text: string;
   readonly size: number;
 }
-
-const MAX_CHARACTER_BYTES = 4;
 
 /** Maps `text`, which is the file's decoded body, to its bytes. */
 function mapCharacters(file: TextFile, text: string): CharacterMap {

@@ -1,3 +1,8 @@
+/*
+ * Finds what two sequences have in common, in bounded work. The bounds count steps and never read a clock, because
+ * separate processes must get the same answer. Myers' algorithm gives the best match when the sequences are close;
+ * otherwise they are cut at items that occur once in each, and what is still too far apart is matched in windows.
+ */
 import { diffArrays } from 'diff';
 
 /** The positions `[start, end)`. */
@@ -11,6 +16,15 @@ export interface SequenceChange {
   readonly before: IndexRange;
   readonly after: IndexRange;
 }
+
+const MAX_EDITS = 600;
+/** Myers' algorithm may compare every item once for each edit. */
+const MAX_COMPARISONS = 50_000_000;
+/** A search for `n` edits takes about `n²` steps. */
+const MAX_STEPS = 8_000_000;
+const WINDOW = 128;
+
+type Pair = readonly [before: number, after: number];
 
 /** The number of positions in a range. */
 export function sizeOf(range: IndexRange): number {
@@ -98,21 +112,6 @@ function settle(
 function shift(range: IndexRange, by: number): IndexRange {
   return { start: range.start + by, end: range.end + by };
 }
-
-/**
- * Finds what two sequences have in common, in bounded work. The bounds count steps and never read a clock, because
- * separate processes must get the same answer. Myers' algorithm gives the best match when the sequences are close;
- * otherwise they are cut at items that occur once in each, and what is still too far apart is matched in windows.
- */
-
-const MAX_EDITS = 600;
-/** Myers' algorithm may compare every item once for each edit. */
-const MAX_COMPARISONS = 50_000_000;
-/** A search for `n` edits takes about `n²` steps. */
-const MAX_STEPS = 8_000_000;
-const WINDOW = 128;
-
-type Pair = readonly [before: number, after: number];
 
 /** Calls `onMatch` with the two positions of each common item, in order. */
 function matchSequences(

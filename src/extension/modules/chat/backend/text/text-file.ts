@@ -26,6 +26,20 @@ export function openText(content: Uint8Array, encoding?: string): TextFile | und
   return format && { ...format, bytes, body: bytes.subarray(bomOf(format).length) };
 }
 
+/** A file's text without its BOM and with U+FFFD for invalid bytes; undefined for a binary file. */
+export function decodeText(bytes: Uint8Array, encoding?: string): string | undefined {
+  const file = openText(bytes, encoding);
+  return file && decode(file.body, file.encoding);
+}
+
+/** Each line's byte offset and its text without the ending; undefined for a binary file. */
+export function decodeLines(bytes: Uint8Array, encoding?: string): { start: number; text: string }[] | undefined {
+  const file = openText(bytes, encoding);
+  if (!file) return undefined;
+  const texts = decode(file.body, file.encoding).split(/\r\n?|\n/);
+  return linesOf(file).map(({ start }, index) => ({ start, text: texts[index] ?? '' }));
+}
+
 /** Splits at LF, CRLF and CR, whose bytes are never part of a double-byte character. */
 export function linesOf({ bytes, body, encoding }: TextFile): LineBounds[] {
   const size = unitSize(encoding);
@@ -88,18 +102,4 @@ function unitReader(encoding: string): (bytes: Buffer, at: number) => number | u
   if (encoding === 'utf-16le') return (bytes, at) => (bytes[at] ?? NaN) + (bytes[at + 1] ?? NaN) * 256;
   if (encoding === 'utf-16be') return (bytes, at) => (bytes[at] ?? NaN) * 256 + (bytes[at + 1] ?? NaN);
   return (bytes, at) => bytes[at];
-}
-
-/** A file's text without its BOM and with U+FFFD for invalid bytes; undefined for a binary file. */
-export function decodeText(bytes: Uint8Array, encoding?: string): string | undefined {
-  const file = openText(bytes, encoding);
-  return file && decode(file.body, file.encoding);
-}
-
-/** Each line's byte offset and its text without the ending; undefined for a binary file. */
-export function decodeLines(bytes: Uint8Array, encoding?: string): { start: number; text: string }[] | undefined {
-  const file = openText(bytes, encoding);
-  if (!file) return undefined;
-  const texts = decode(file.body, file.encoding).split(/\r\n?|\n/);
-  return linesOf(file).map(({ start }, index) => ({ start, text: texts[index] ?? '' }));
 }

@@ -49,7 +49,12 @@ export class Contents {
   }
 }
 
+/** The blob of a content, if it is a file. */
+export function fileHashOf(content: Content): string | undefined {
+  return content?.kind === 'file' ? content.hash : undefined;
+}
+
 /** The blobs that these contents name. */
 export function hashesOf(...contents: Content[]): string[] {
-  return contents.flatMap((content) => (content?.kind === 'file' ? [content.hash] : []));
+  return contents.flatMap((content) => fileHashOf(content) ?? []);
 }

@@ -99,7 +99,7 @@ async function selectByIds(overlay: Overlay, wanted: readonly string[]): Promise
 }
 
 async function selectByPaths(overlay: Overlay, wanted: readonly string[]): Promise<DecidedHunks[]> {
-  const found = await overlay.all(wanted.includes('') ? undefined : [...wanted, ...overlay.pathsBy('folder', wanted)]);
+  const found = await overlay.within(wanted);
   const filled = new Set(found.flatMap(({ entry }) => [entry.path, ...ancestorsOf(entry.path)]));
   const missing = wanted.find((path) => path !== '' && !filled.has(path));
   if (missing !== undefined)

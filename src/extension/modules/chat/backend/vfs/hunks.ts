@@ -1,3 +1,4 @@
+/* The hunks between the versions of a path, and their ids. */
 import { limits } from '../../../../../shared/limits';
 import { hashOf } from '../events/blob';
 import {

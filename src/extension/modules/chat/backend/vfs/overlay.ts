@@ -22,8 +22,8 @@ export interface RebasedEntry {
   readonly conflict?: string;
 }
 
-/** Spares a refresh from reading and merging the files that have not changed. An entry's memo goes when it does. */
-const memos = new WeakMap<OverlayEntry, { stamp: string; rebased: RebasedEntry; blobs: Blob[] }>();
+/** Each stored entry's last merge with the user's file, which holds for as long as that file has the same stamp. */
+const lastMerges = new WeakMap<OverlayEntry, { stamp: string; rebased: RebasedEntry; blobs: Blob[] }>();
 
 const indexes = {
   folder: new MapIndex<OverlayEntry>(({ path }) => ancestorsOf(path)),
@@ -36,14 +36,14 @@ const indexes = {
  *
  * Entries are merged with the user's files as they are read, and stored that way only when the operation changes them.
  * So looking writes nothing, two windows never fight over a base, and a conflict ends by itself when its cause does.
- * A merge forgets nothing: see `rebase.ts`. Only a move's two ends go into the draft unasked.
+ * The one exception is a move whose source the user has changed: reading either end puts both into the draft.
  */
 export class Overlay {
   readonly seenFiles: SeenFiles;
   /** Counts changes, so that what is derived from the entries can tell when it is out of date. */
   edition = 0;
   private readonly stored: MapCopy<OverlayEntry>;
-  private readonly changed = new Map<string, { entry: OverlayEntry; asked: boolean }>();
+  private readonly changed = new Map<string, { entry: OverlayEntry; byOperation: boolean }>();
 
   constructor(
     private readonly work: WorkingState,
@@ -61,7 +61,7 @@ export class Overlay {
 
   /** The paths that the operation itself has changed. */
   get changedPaths(): string[] {
-    return [...this.changed].flatMap(([path, { asked }]) => (asked ? [path] : []));
+    return [...this.changed].flatMap(([path, { byOperation }]) => (byOperation ? [path] : []));
   }
 
   /** The entry of any path; one with nothing staged reads through to the user's file. */
@@ -82,6 +82,11 @@ export class Overlay {
     for (const path of [...new Set(paths)].filter((each) => this.stored.has(each)).sort())
       all.push(await this.get(path));
     return all;
+  }
+
+  /** Like `all`, for the entries at and under these paths. */
+  within(paths: readonly string[]): Promise<RebasedEntry[]> {
+    return paths.includes('') ? this.all() : this.all([...paths, ...this.pathsBy('folder', paths)]);
   }
 
   /** The paths of the stored entries that lie in any of these folders, were moved from these paths, or have these hunks. */
@@ -113,7 +118,7 @@ export class Overlay {
     return reading;
   }
 
-  /** Like `userContent`, but an empty path is no use either if something of the user's stands in its way. */
+  /** Like `userContent`, but an absent path is unreadable too if something of the user's stands in its way. */
   async baseFor(path: string): Promise<{ content: Content } | { unreadable: string }> {
     const { disk } = this.files;
     const reading = await this.userContent(path);
@@ -168,26 +173,26 @@ export class Overlay {
     return { events: [...events, ...after], blobs: this.contents.unstored([...named, ...hashes]) };
   }
 
-  private record(entry: OverlayEntry, asked: boolean): void {
+  private record(entry: OverlayEntry, byOperation: boolean): void {
     const { path } = entry;
     if (isEmptyEntry(entry)) this.stored.delete(path);
     else this.stored.set(path, entry);
     if (this.stored.has(path) || this.work.overlay.has(path))
-      this.changed.set(path, { entry, asked: asked || this.changed.get(path)?.asked === true });
+      this.changed.set(path, { entry, byOperation: byOperation || this.changed.get(path)?.byOperation === true });
     else this.changed.delete(path);
     this.edition++;
   }
 
   private async rebase(stored: OverlayEntry): Promise<RebasedEntry> {
     const stamp = this.files.stamp(stored.path);
-    const memo = memos.get(stored);
-    if (memo && memo.stamp === stamp) {
-      for (const blob of memo.blobs) this.contents.add(blob);
-      return memo.rebased;
+    const last = lastMerges.get(stored);
+    if (last && last.stamp === stamp) {
+      for (const blob of last.blobs) this.contents.add(blob);
+      return last.rebased;
     }
     const rebased = await this.merge(stored);
     const made = blobsOf(rebased.entry).filter((hash) => !blobsOf(stored).includes(hash));
-    if (stamp) memos.set(stored, { stamp, rebased, blobs: this.contents.unstored(made) });
+    if (stamp) lastMerges.set(stored, { stamp, rebased, blobs: this.contents.unstored(made) });
     return rebased;
   }
 

@@ -6,6 +6,15 @@ import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { WorkspaceRoot } from '../events/files';
 
+/** `.git` as Windows and macOS also read it: any case, a short name, trailing dots or spaces, a stream. */
+const GIT_NAME = /^(\.git|git~\d+)[. ]*(:.*)?$/i;
+/** Code points that HFS+ leaves out when it compares names. */
+const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/iu;
+const MAX_GLOB_LENGTH = 500;
+/** Each wildcard in a name multiplies the time that a near miss takes to fail. */
+const MAX_WILDCARDS_PER_NAME = 5;
+
 /** The path of `name` inside `folder`. */
 export function childOf(folder: string, name: string): string {
   return folder && name ? `${folder}/${name}` : folder || name;
@@ -41,12 +50,6 @@ export function byPath(a: { readonly path: string }, b: { readonly path: string 
 export function foldName(name: string): string {
   return name.normalize('NFC').toLowerCase();
 }
-
-/** `.git` as Windows and macOS also read it: any case, a short name, trailing dots or spaces, a stream. */
-const GIT_NAME = /^(\.git|git~\d+)[. ]*(:.*)?$/i;
-/** Code points that HFS+ leaves out when it compares names. */
-const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
-const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/iu;
 
 /** Tells whether `name` reaches a repository's own folder on any system. */
 export function isGitName(name: string): boolean {
@@ -135,10 +138,6 @@ export function realName(file: string): string {
     return dirname(file) === file ? file : join(realName(dirname(file)), basename(file));
   }
 }
-
-const MAX_GLOB_LENGTH = 500;
-/** Each wildcard in a name multiplies the time that a near miss takes to fail. */
-const MAX_WILDCARDS_PER_NAME = 5;
 
 /** A test for relative paths. As in an ignore file, a glob without a slash matches a name at any depth. */
 export function globMatcher(glob: string): (path: string) => boolean {

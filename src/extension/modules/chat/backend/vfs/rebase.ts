@@ -1,3 +1,10 @@
+/*
+ * Merging an entry of the overlay with the user's present file.
+ *
+ * A merge forgets nothing. The user's file may hold some of a session's changes for a while: on another branch, or after
+ * a flush that a restore went back past. There is nothing to review in those, but they are still the session's. So the
+ * entry records in `held` what the file would be without them, and has them again once the file does not.
+ */
 import {
   sameContent,
   sameData,
@@ -9,12 +16,18 @@ import {
 import { mergeText } from '../text/merge';
 import { fitsText, reviseEntry, type FileScope } from './hunks';
 
-/** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
-export function isBasedOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
-  const [first, ...others] = [mine, base, accepted, staged].filter((content) => content !== null);
-  const modesAgree = first?.kind === 'file' && others.every((each) => each.kind === 'file' && each.mode === first.mode);
-  const inodeOf = (content: Content): string | undefined => (content?.kind === 'file' ? content.inode : undefined);
-  return modesAgree && sameData(mine, base) && inodeOf(mine) === inodeOf(base);
+/** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
+export interface MergeConflict {
+  readonly conflict: string;
+}
+
+/** How to settle what collides. `mine` is the user's side. */
+export type MergePreference = 'mine' | 'theirs' | 'markers';
+
+/** The two ends of a staged move: a path that is deleted, and the path that its content went to. */
+export interface Move {
+  readonly source: OverlayEntry;
+  readonly destination: OverlayEntry;
 }
 
 /** `entry` on top of what the user's file holds now. */
@@ -26,7 +39,7 @@ export async function rebaseEntry(
 ): Promise<{ entry: OverlayEntry } | MergeConflict> {
   const isSameFile = sameContent(base, given.base);
   const entry = isSameFile ? given : await withHeldChanges(given, scope);
-  // A file that already holds the staged text is done with, even if the accepted text lies to one side of it.
+  // A file that already holds the staged text needs no change, even if the accepted text differs from it.
   const goal = sameData(base, entry.staged) && !sameData(base, entry.base) ? entry.staged : entry.accepted;
   const accepted = await mergeContents({ base: entry.base, mine: base, theirs: goal }, scope, prefer);
   if ('conflict' in accepted) return accepted;
@@ -37,13 +50,13 @@ export async function rebaseEntry(
   return { entry: held ? { ...merged, held } : merged };
 }
 
-/** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
-export interface MergeConflict {
-  readonly conflict: string;
+/** Tells whether `rebaseEntry` would change nothing: the user's file is the entry's base, and no mode is in play. */
+export function isBasedOn({ base, accepted, staged }: OverlayEntry, mine: Content): boolean {
+  const [first, ...others] = [mine, base, accepted, staged].filter((content) => content !== null);
+  const modesAgree = first?.kind === 'file' && others.every((each) => each.kind === 'file' && each.mode === first.mode);
+  const inodeOf = (content: Content): string | undefined => (content?.kind === 'file' ? content.inode : undefined);
+  return modesAgree && sameData(mine, base) && inodeOf(mine) === inodeOf(base);
 }
-
-/** How to settle what collides. `mine` is the user's side. */
-export type MergePreference = 'mine' | 'theirs' | 'markers';
 
 /** Merges what the user made of `base` with what Greenroom would make of it. */
 export async function mergeContents(
@@ -92,21 +105,15 @@ function describeLines(ranges: readonly { from: number; to: number }[]): string 
   return `you changed ${single ? 'line' : 'lines'} ${named.join(', ')}${ranges.length > 3 ? ' and more' : ''}`;
 }
 
-/*
- * The user's file may hold some of a session's changes for a while: on another branch, or after a flush that a restore
- * went back past. There is then nothing to review in those, but they are still the session's. So an entry that is merged
- * with such a file says what the file would be without them, and has them again once the file no longer does.
- */
-
 /** What the user's file holds of `entry`, which became `merged` on top of it. */
 async function heldIn(entry: OverlayEntry, merged: OverlayEntry, scope: FileScope): Promise<HeldChanges | undefined> {
   const file = merged.base;
-  // From the one staged content to the other lie the user's own changes, and none that the session has too.
+  // The two staged contents differ by just those of the user's changes that the session does not have too.
   const withTheUsers = (content: Content): Promise<Content> =>
-    apply(entry.staged, merged.staged, content, 'theirs', scope);
+    replay(entry.staged, merged.staged, content, 'theirs', scope);
   const withoutAny = await withTheUsers(entry.base);
   if (sameContent(withoutAny, file) && sameContent(entry.base, entry.accepted)) return undefined;
-  const withoutPending = await apply(merged.accepted, await withTheUsers(entry.accepted), file, 'mine', scope);
+  const withoutPending = await replay(merged.accepted, await withTheUsers(entry.accepted), file, 'mine', scope);
   return unlessEmpty({ file, withoutAny, withoutPending });
 }
 
@@ -115,7 +122,7 @@ async function withHeldChanges(entry: OverlayEntry, scope: FileScope): Promise<O
   const { held, staged } = entry;
   if (!held) return entry;
   const takeOut = async (without: Content, from: Content): Promise<Content> =>
-    apply(staged, await apply(held.file, without, staged, 'mine', scope), from, 'mine', scope);
+    replay(staged, await replay(held.file, without, staged, 'mine', scope), from, 'mine', scope);
   const [base, accepted] = [
     await takeOut(held.withoutAny, entry.base),
     await takeOut(held.withoutPending, entry.accepted),
@@ -131,7 +138,7 @@ export async function heldAfter(
 ): Promise<HeldChanges | undefined> {
   const { file, withoutPending } = held;
   const withoutAny =
-    decision === 'accept' ? held.withoutAny : await apply(withoutPending, held.withoutAny, file, 'mine', scope);
+    decision === 'accept' ? held.withoutAny : await replay(withoutPending, held.withoutAny, file, 'mine', scope);
   return unlessEmpty({ file, withoutAny, withoutPending: file });
 }
 
@@ -144,8 +151,8 @@ function unlessEmpty(held: HeldChanges): HeldChanges | undefined {
   return sameContent(held.withoutAny, held.file) && sameContent(held.withoutPending, held.file) ? undefined : held;
 }
 
-/** Makes in `target` the change that leads `from` one content `to` another. Where they collide, `mine` is the target. */
-async function apply(
+/** Makes in `target` the change that turns `from` into `to`. Where they collide, `mine` is the target. */
+async function replay(
   from: Content,
   to: Content,
   target: Content,
@@ -154,12 +161,6 @@ async function apply(
 ): Promise<Content> {
   const merged = await mergeContents({ base: from, mine: target, theirs: to }, scope, prefer);
   return 'content' in merged ? merged.content : target;
-}
-
-/** The two ends of a staged move: a path that is deleted, and the path that its content went to. */
-export interface Move {
-  readonly source: OverlayEntry;
-  readonly destination: OverlayEntry;
 }
 
 /** The move that ends at `destination`, if its source is still staged as gone. */

@@ -21,6 +21,15 @@ const GATHERED = limits.searchMatches * 10;
 /** Keeps a command line within what Windows allows. */
 const ARGUMENT_CHARACTERS = 24_000;
 
+const FLAGS = [
+  ...['--no-config', '--no-messages', '--crlf', '--hidden', '--no-ignore-global', '--glob=!.git'],
+  ...['--null', '--with-filename', '--no-heading', '--line-number', '--color=never', '--path-separator=/'],
+  ...['--max-columns=300', '--max-columns-preview', `--max-filesize=${limits.textBytes}`],
+];
+
+/** A name may hold a newline, but never a NUL. A remark on a binary file may come before the name, and is skipped. */
+const RECORD = /(?:[^\0]*\n)??(\.\/(?:(?!\n\.\/)[^\0])*|<stdin>)\0(\d+):([^\n]*?)\r?\n/gy;
+
 /** Searches the staged tree: the disk, except where the overlay or an unsaved editor holds other text. */
 export async function searchTree(
   vfs: VirtualFs,
@@ -134,23 +143,14 @@ function isSecret(vfs: VirtualFs, path: string): boolean {
 }
 
 /** A matching line. `file` is as ripgrep names it. */
-export interface RipgrepMatch {
+interface RipgrepMatch {
   readonly file: string;
   readonly line: number;
   readonly text: string;
 }
 
 /** Where to search: paths that start with `.` under a folder, or a text. */
-export type RipgrepInput = { readonly folder: string; readonly args: readonly string[] } | { readonly text: string };
-
-const FLAGS = [
-  ...['--no-config', '--no-messages', '--crlf', '--hidden', '--no-ignore-global', '--glob=!.git'],
-  ...['--null', '--with-filename', '--no-heading', '--line-number', '--color=never', '--path-separator=/'],
-  ...['--max-columns=300', '--max-columns-preview', `--max-filesize=${limits.textBytes}`],
-];
-
-/** A name may hold a newline, but never a NUL. A remark on a binary file may come before the name, and is skipped. */
-const RECORD = /(?:[^\0]*\n)??(\.\/(?:(?!\n\.\/)[^\0])*|<stdin>)\0(\d+):([^\n]*?)\r?\n/gy;
+type RipgrepInput = { readonly folder: string; readonly args: readonly string[] } | { readonly text: string };
 
 /** The lines that match `pattern`. ripgrep takes linear time on any pattern, so a model's cannot hang the search. */
 async function* ripgrep(pattern: string, input: RipgrepInput, signal: AbortSignal): AsyncGenerator<RipgrepMatch> {

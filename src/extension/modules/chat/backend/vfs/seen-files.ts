@@ -4,7 +4,7 @@ import type { EventOf } from '../events/events';
 import type { Content, FileContent, LineSpan } from '../events/files';
 import type { WorkingState } from '../events/working-state';
 import { diffLines } from '../text/diff';
-import type { Contents } from './contents';
+import { fileHashOf, type Contents } from './contents';
 import { applyChanges, type FileScope } from './hunks';
 
 type SeenFile = EventOf<'files-seen'>['files'][number];
@@ -16,13 +16,13 @@ export interface LineRange {
 }
 
 /**
- * One operation's draft of what the model believes each file to hold. A whole rewrite is merged from that content, so
- * a change of the user's that the model has not seen is never reverted by it.
+ * One operation's draft of the version of each file that the model has seen. A whole rewrite is merged from that
+ * version, so it never reverts a change of the user's that the model has not seen.
  *
- * 1. What the model writes, it believes at once.
- * 2. What it is shown, it believes from its next response on: a write in the same response was made without it.
- * 3. It learns only the lines that it is shown.
- * 4. A change that it is told of carries its belief along, if that was up to date.
+ * 1. What the model writes counts as seen at once.
+ * 2. What it is shown counts from its next response on: a write in the same response was made without it.
+ * 3. Only the lines that it is shown count.
+ * 4. A change that it is told of counts, if it had seen the version before that change.
  */
 export class SeenFiles {
   private readonly changes = new Map<string, SeenFile>();
@@ -32,18 +32,18 @@ export class SeenFiles {
     private readonly contents: Contents,
   ) {}
 
-  /** The hash that the model believes a path to hold; undefined if it knows of no file there. */
+  /** The hash of the version that the model has seen; undefined if it knows of no file there. */
   at(path: string): string | undefined {
     const change = this.changes.get(path);
     return (change && !change.later ? change.hash : this.work.seen.get(path)) ?? undefined;
   }
 
-  /** Tells whether a path has moved on from what the model believes. */
+  /** Tells whether a path has changed since the model saw it. */
   isOutdated(path: string, content: Content): boolean {
     return this.at(path) !== undefined && this.at(path) !== fileHashOf(content);
   }
 
-  /** The believed bytes; undefined if they were too large to keep. */
+  /** The bytes of a seen version; undefined if they were too large to keep. */
   async bytes(hash: string): Promise<Uint8Array | undefined> {
     try {
       return await this.contents.blob(hash);
@@ -97,10 +97,6 @@ export class SeenFiles {
   private set(path: string, hash: string | undefined): void {
     if (hash !== this.at(path) || this.work.shown.has(path)) this.changes.set(path, { path, hash: hash ?? null });
   }
-}
-
-function fileHashOf(content: Content): string | undefined {
-  return content?.kind === 'file' ? content.hash : undefined;
 }
 
 /** A deletion has no lines of its own, and shows when a line on either side of it does. */

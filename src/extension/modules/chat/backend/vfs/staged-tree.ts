@@ -1,3 +1,7 @@
+/*
+ * The folders and names that the agent sees: what a path leads to, and the deletions and moves that change that. Each
+ * change checks everything that it will touch before it stages anything.
+ */
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
 import { GreenroomError } from '../../../../../shared/errors';
@@ -23,6 +27,19 @@ export interface TreeEntry {
   readonly path: string;
   readonly kind: PathKind;
 }
+
+/** What a path is wanted for. */
+export interface PathUse {
+  /** The file itself is meant, so a last symlink is followed, and a hard link leads to the name that is staged. */
+  readonly follow: boolean;
+  readonly write: boolean;
+}
+
+/** Throws if an entry may not be touched. */
+type EntryGuard = (entry: OverlayEntry) => Promise<void>;
+
+const SEPARATORS = sep === '\\' ? /[\\/]/ : '/';
+const OTHERS_READ = 0o004;
 
 /** The shape of the workspace as the agent sees it: the disk under the overlay. A staged file implies its folders. */
 export class StagedTree {
@@ -61,7 +78,7 @@ export class StagedTree {
     }
   }
 
-  /** The names in `folder` that the overlay speaks for; undefined stands for a deletion. */
+  /** The names in `folder` that the overlay changes; undefined stands for a deletion. */
   private stagedIn(folder: string): ReadonlyMap<string, PathKind | undefined> | undefined {
     if (this.index?.edition !== this.overlay.edition) {
       const folders = new Map<string, Map<string, PathKind | undefined>>();
@@ -77,15 +94,6 @@ export class StagedTree {
     return this.index.folders.get(folder);
   }
 }
-
-/** What a path is wanted for. */
-export interface PathUse {
-  /** Means the file itself, under whichever name, rather than this name of it. */
-  readonly follow: boolean;
-  readonly write: boolean;
-}
-
-const SEPARATORS = sep === '\\' ? /[\\/]/ : '/';
 
 /** The one workspace path that `given` stands for in the staged tree. Refuses whatever leads out of the workspace. */
 export async function resolvePath(tree: StagedTree, given: string, use: PathUse): Promise<string> {
@@ -172,13 +180,6 @@ function refused(given: string, why: string): GreenroomError {
   return new GreenroomError('refused', `Can't use ${given}: ${why}.`);
 }
 
-/* Staging the changes that reshape the tree. Each checks everything that it will touch before it stages anything. */
-
-/** Throws if an entry may not be touched. */
-type Guard = (entry: OverlayEntry) => Promise<void>;
-
-const OTHERS_READ = 0o004;
-
 /** Stages a new folder, unless there is one. */
 export async function createFolder(tree: StagedTree, path: string): Promise<void> {
   const kind = tree.kindOf(path);
@@ -189,7 +190,7 @@ export async function createFolder(tree: StagedTree, path: string): Promise<void
 }
 
 /** Stages the deletion of `path` and of all that it holds. */
-export async function deletePath(tree: StagedTree, path: string, guard: Guard): Promise<void> {
+export async function deletePath(tree: StagedTree, path: string, guard: EntryGuard): Promise<void> {
   for (const entry of await gather(tree, path, 'delete', guard)) await remove(tree, entry);
 }
 
@@ -198,7 +199,7 @@ export async function movePath(
   tree: StagedTree,
   givenFrom: string,
   givenTo: string,
-  guard: Guard,
+  guard: EntryGuard,
 ): Promise<{ from: string; to: string }> {
   const { overlay } = tree;
   const from = await resolvePath(tree, givenFrom, { follow: false, write: true });
@@ -240,7 +241,7 @@ async function remove({ overlay }: StagedTree, entry: OverlayEntry): Promise<voi
 }
 
 /** The entries of `path` and of everything under it. */
-async function gather(tree: StagedTree, path: string, verb: string, guard: Guard): Promise<OverlayEntry[]> {
+async function gather(tree: StagedTree, path: string, verb: string, guard: EntryGuard): Promise<OverlayEntry[]> {
   const refuse = (why: string): GreenroomError =>
     new GreenroomError('refused', `Can't ${verb} ${path || '.'}: ${why}.`);
   const kind = tree.kindOf(path);

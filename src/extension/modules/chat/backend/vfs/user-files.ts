@@ -8,11 +8,26 @@ import { hashOf } from '../events/blob';
 import { readConfigFile } from '../project/config';
 import { readTextOrEmpty } from '../project/small-file';
 import { formatNamed } from '../text/encoding';
-import { rewriteText } from '../text/rewrite';
+import { rewriteText, type TextRules } from '../text/rewrite';
 import type { Disk, DiskReading } from './disk';
 
-/** How a path's text is to be encoded, where the user or the project has said. */
-export type TextRules = Awaited<ReturnType<EncodingRules['of']>>;
+/** An open document whose text differs from its file. */
+interface UnsavedDocument {
+  /** Absolute, as the editor opened it. */
+  readonly file: string;
+  readonly text: string;
+}
+
+/** What only the editor knows about the user's files. */
+export interface EditorFiles {
+  unsaved(): Promise<UnsavedDocument[]>;
+  /** Has the editor save these documents. Rejects if one stays unsaved. */
+  save(files: readonly string[]): Promise<void>;
+  /** The files and folders that the editor itself has saved, made, renamed or deleted at or after `time`. */
+  savedSince(time: number): Promise<string[]>;
+  /** The `files.encoding` that the user set for `file`; undefined where it is only the editor's default. */
+  encoding(file: string): Promise<string | undefined>;
+}
 
 /** The user's files as they see them during one operation: the disk, under the editor's unsaved text. */
 export class UserFiles {
@@ -73,30 +88,6 @@ export class UserFiles {
   }
 }
 
-/** An open document whose text differs from its file. */
-interface UnsavedDocument {
-  /** Absolute, as the editor opened it. */
-  readonly file: string;
-  readonly text: string;
-}
-
-/** What only the editor knows about the user's files. */
-export interface EditorFiles {
-  unsaved(): Promise<UnsavedDocument[]>;
-  /** Has the editor save these documents. Rejects if one stays unsaved. */
-  save(files: readonly string[]): Promise<void>;
-  /** The files and folders that the editor itself has saved, made, renamed or deleted at or after `time`. */
-  savedSince(time: number): Promise<string[]>;
-  /** The `files.encoding` that the user set for `file`; undefined where it is only the editor's default. */
-  encoding(file: string): Promise<string | undefined>;
-}
-
-/** What the project and the editor say about how a file is written. */
-export interface EncodingRule {
-  encoding?: string;
-  lineEnding?: '\n' | '\r\n';
-}
-
 /** A setting's value, and the place to name if it is wrong. */
 interface Setting {
   readonly value: string;
@@ -126,7 +117,7 @@ export class EncodingRules {
   constructor(private readonly editor?: Pick<EditorFiles, 'encoding'>) {}
 
   /** The rule for one file: from the project's config, else `.editorconfig`, else the editor's settings. */
-  async of(rootFolder: string, relativePath: string): Promise<EncodingRule> {
+  async of(rootFolder: string, relativePath: string): Promise<TextRules> {
     const file = path.join(rootFolder, relativePath);
     const configs = await this.editorConfigs(path.dirname(file));
     const encoding =

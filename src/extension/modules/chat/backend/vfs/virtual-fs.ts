@@ -3,7 +3,7 @@ import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { sameData, type FileContent, type OverlayEntry } from '../events/files';
-import { editText } from '../text/edit';
+import { editText, type TextEdit } from '../text/edit';
 import { mergeText } from '../text/merge';
 import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
 import { decodeText } from '../text/text-file';
@@ -26,11 +26,18 @@ export interface StagedText {
   readonly isTemporary?: boolean;
 }
 
+/** Part of the staged tree. */
+interface Listing {
+  readonly entries: readonly TreeEntry[];
+  /** There were more than the limit. */
+  readonly cut: boolean;
+}
+
 /** What only the session's commands have: the ignored files as they left them, and their temporary folder. */
 export interface CommandFiles {
-  /** `given`, without the path of its own under which commands may know the workspace. */
+  /** Translates a path inside the commands' copy of the workspace to the real one. Any other stays as it is. */
   realPath(given: string): Promise<string>;
-  /** If `given` leads to or through such a file, lends a view that shows its end, and the path of that. */
+  /** If `given` leads to or through such a file, calls `use` with a view that has its target, and the target's path. */
   visit<Result>(
     staged: StagedTree,
     given: string,
@@ -88,7 +95,7 @@ export class VirtualFs {
   async markRead({ path, file, text, isTemporary }: StagedText, lines: LineRange): Promise<void> {
     const isPart = (): boolean =>
       lines.from > 0 || lines.to < (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g)?.length ?? 0);
-    if (isTemporary === true || (this.mayKnowOlder(path) && isPart())) return;
+    if (isTemporary === true || (this.mayHaveSeenOlder(path) && isPart())) return;
     await this.overlay.seenFiles.shown(file, lines, await this.overlay.scopeOf(path));
   }
 
@@ -98,33 +105,26 @@ export class VirtualFs {
     const { path, staged } = entry;
     const { contents } = this.overlay;
     if (staged === null) checkCanCreate(path);
-    const believed = await this.believedAt(entry);
+    const seen = await this.lastSeen(entry);
     const rules = await this.overlay.files.rulesOf(path);
     const intended = explaining(`Can't write ${path}`, () =>
-      rewriteText(
-        believed.bytes,
-        believed.bytes ? withFinalNewlineOf(believed.bytes, text, rules.encoding) : text,
-        rules,
-      ),
+      rewriteText(seen.bytes, seen.bytes ? withFinalNewlineOf(seen.bytes, text, rules.encoding) : text, rules),
     );
     const meant = contents.file(intended);
     let bytes = intended;
-    if (believed.outdated && believed.bytes) {
-      const merged = mergeText(believed.bytes, await contents.bytes(staged), intended, rules);
+    if (seen.outdated && seen.bytes) {
+      const merged = mergeText(seen.bytes, await contents.bytes(staged), intended, rules);
       if ('conflicts' in merged) throw changedSinceRead(path, 'write');
       bytes = merged.bytes;
-      // A write that only says what the agent believed already would report success and change nothing.
+      // The agent wrote back the text that it last saw. Merging that would report success and change nothing.
       if (sameData(contents.file(bytes), staged) && !sameData(meant, staged)) throw changedSinceRead(path, 'write');
     }
     await this.stageText(entry, bytes);
     this.overlay.seenFiles.wrote(path, meant);
-    return { path, created: staged === null, merged: believed.outdated };
+    return { path, created: staged === null, merged: seen.outdated };
   }
 
-  async edit(
-    given: string,
-    edit: Parameters<typeof editText>[1],
-  ): Promise<{ path: string; replacements: number; line: number }> {
+  async edit(given: string, edit: TextEdit): Promise<{ path: string; replacements: number; line: number }> {
     const { entry } = await this.open(given, true);
     const { path } = entry;
     const before = requireText(entry);
@@ -132,7 +132,7 @@ export class VirtualFs {
     const { encoding } = await this.overlay.scopeOf(path);
     const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
     const after = await this.stageText(entry, bytes);
-    if (!this.overlay.seenFiles.isOutdated(path, before) && !this.mayKnowOlder(path))
+    if (!this.overlay.seenFiles.isOutdated(path, before) && !this.mayHaveSeenOlder(path))
       this.overlay.seenFiles.wrote(path, after);
     return { path, replacements, line };
   }
@@ -144,7 +144,7 @@ export class VirtualFs {
       await this.checkNoSecret(entry);
       const isOutdated = ({ staged }: OverlayEntry): boolean =>
         staged?.kind === 'file' && this.overlay.seenFiles.isOutdated(entry.path, staged);
-      // Of an ignored file, the agent has read the commands' version.
+      // The agent reads an ignored file as commands left it, so that version is compared too.
       if (isOutdated(entry) && isOutdated((await this.open(entry.path, false)).entry))
         throw changedSinceRead(entry.path, 'delete');
     });
@@ -177,10 +177,10 @@ export class VirtualFs {
   /** Refuses to move or delete what only commands have, since no change to it could be staged. */
   private async stageable(given: string): Promise<string> {
     const path = await this.realPath(given);
-    const isCommands = await this.commandFiles?.visit(this.tree, path, (view, end) =>
+    const isMadeByCommand = await this.commandFiles?.visit(this.tree, path, (view, end) =>
       Promise.resolve(view.files.disk.kindOf(end) !== undefined && this.tree.kindOf(end) === undefined),
     );
-    if (!isCommands) return path;
+    if (!isMadeByCommand) return path;
     throw new GreenroomError(
       'refused',
       `${given} was made by a command, and is not staged. Move or remove it with run_command.`,
@@ -227,31 +227,31 @@ export class VirtualFs {
     );
   }
 
-  /** The bytes that the agent takes itself to be rewriting, and whether the file has moved on from them. */
-  private async believedAt({ path, staged }: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
+  /** The bytes that the agent last saw in a file that it rewrites, and whether the file has changed since. */
+  private async lastSeen({ path, staged }: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
     const { seenFiles: beliefs, contents } = this.overlay;
-    const believed = beliefs.at(path);
-    if (staged === null && believed !== undefined) {
+    const seen = beliefs.at(path);
+    if (staged === null && seen !== undefined) {
       beliefs.wrote(path, null);
       const why = 'someone else has deleted or moved it since you read it. Write it again only if it should come back.';
       throw new GreenroomError('refused', `Can't write ${path}: ${why}`);
     }
     if (!fitsText(staged)) return { outdated: false };
-    if (this.mayKnowOlder(path)) {
+    if (this.mayHaveSeenOlder(path)) {
       throw new GreenroomError(
         'refused',
         `Can't write ${path}: it has changed lately. Read all of it first, or make targeted edits.`,
       );
     }
-    if (believed === undefined || !beliefs.isOutdated(path, staged))
+    if (seen === undefined || !beliefs.isOutdated(path, staged))
       return { bytes: await contents.bytes(staged), outdated: false };
-    const bytes = await beliefs.bytes(believed);
+    const bytes = await beliefs.bytes(seen);
     if (!bytes) throw changedSinceRead(path, 'write');
     return { bytes, outdated: true };
   }
 
   /** The agent has not read the file with these tools, but may have seen it some other way before the user changed it. */
-  private mayKnowOlder(path: string): boolean {
+  private mayHaveSeenOlder(path: string): boolean {
     const { seenFiles: beliefs, files } = this.overlay;
     return beliefs.at(path) === undefined && beliefs.mayHaveReadByCommand(files.changedAt(path));
   }
@@ -300,13 +300,6 @@ function explaining<Value>(attempt: string, work: () => Value): Value {
   } catch (error) {
     throw error instanceof GreenroomError ? new GreenroomError(error.code, `${attempt}: ${error.message}`) : error;
   }
-}
-
-/** Part of the staged tree. */
-interface Listing {
-  readonly entries: readonly TreeEntry[];
-  /** There were more than the limit. */
-  readonly cut: boolean;
 }
 
 /** What a folder holds; with a glob, whatever matches it at any depth below. Ignored files are left out. */

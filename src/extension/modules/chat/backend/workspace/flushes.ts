@@ -64,7 +64,7 @@ export class FlushUseCases implements Flushes {
       return (outcome = await this.flushAccepted(session, verify));
     } finally {
       const isBlocked = !outcome?.written.length;
-      // If it is the store that failed, the first error says so.
+      // A flush that writes nothing accepts nothing. If the store has failed, the flush's own error says so.
       if (isBlocked && step?.kind === 'accept' && step.position > before)
         await undoStep(this.services, session, step.position).catch(() => undefined);
     }
@@ -117,14 +117,14 @@ export class FlushUseCases implements Flushes {
     const position = (await log.state(session)).flushes.at(-1);
     if (outcome.written.length === 0 || position === undefined) return outcome;
     const { stagedFiles, asking } = await log.summary(session);
-    // The files are written, so a tree that will not go is left for a sweep.
+    // The flush has succeeded, so a tree that cannot be removed is left for a later cleanup.
     if (stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
     const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
     const advice = `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`;
     return { ...outcome, flush: placeId({ session, position }), ...(manifests.length > 0 && { advice }) };
   }
 
-  /** The last that has not been undone, so that one undo after another goes back through them. */
+  /** The last change to the user's files that has not been undone, so that one undo after another goes back through them. */
   private async lastRealChange(session: string): Promise<Logged<EventOf<'real-files-changed'>> | undefined> {
     const { log } = this.services;
     const restored = new Set((await log.events(session, { types: ['real-files-restored'] })).map(({ id }) => id));

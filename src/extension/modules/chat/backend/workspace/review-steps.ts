@@ -7,6 +7,7 @@ import { GreenroomError } from '../../../../../shared/errors';
 import { noteForModel } from '../agents/notes';
 import type { EventOf, SessionEvent } from '../events/events';
 import { sameContent, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
+import { fold } from '../events/fold';
 import type { Place } from '../events/place';
 import type { SessionState } from '../events/session-state';
 import type { LogChange, SessionLog } from '../storage/session-log';
@@ -34,11 +35,10 @@ export function undoStep({ log, staging }: Services, session: string, only?: num
     const step = last && (await log.eventAt({ session, position: last.position }, 'review-step'));
     if (!step) throw new GreenroomError('not-found', 'This session has no step of a review to undo.');
 
-    const through = step.position + step.events;
-    const events = await log.events(session, { after: step.position, through });
-    const open = async (position: number): Promise<Overlay> =>
-      staging.open(await log.stateAt(session, position), overlay.contents);
-    const [before, after] = [await open(step.position), await open(through)];
+    const events = await log.events(session, { after: step.position, through: step.position + step.events });
+    const past = await log.stateAt(session, step.position);
+    const before = await staging.open(past, overlay.contents);
+    const after = await staging.open(events.reduce(fold, past), overlay.contents);
     for (const { path } of events.flatMap((event) => (event.type === 'overlay-changed' ? event.entries : []))) {
       if (step.kind === 'resolve' && (await isFlushedSince(log, step, path))) {
         throw new GreenroomError('refused', `Can't undo ${step.what}: it has been flushed. Undo that flush first.`);
@@ -62,7 +62,7 @@ async function isFlushedSince(log: SessionLog, { session, position }: Place, pat
   return false;
 }
 
-/** False if that collides with what has happened since. */
+/** Reverses, in `now`, what a step changed at `path`. False if that collides with what has happened since. */
 async function takeBack(
   path: string,
   { before, after, now }: Record<'before' | 'after' | 'now', Overlay>,
@@ -93,7 +93,7 @@ function hasSameContents(one: OverlayEntry | undefined, other: OverlayEntry | un
   return (['base', 'accepted', 'staged'] as const).every((side) => sameContent(one[side], other[side]));
 }
 
-/** A note that the model has not been sent yet is withdrawn. One that it has is followed by another. */
+/** The step's note to the model is withdrawn if it is still unsent, and otherwise corrected by a second note. */
 function undoEvents(
   step: ReviewStep & { readonly position: number },
   events: readonly SessionEvent[],

@@ -1,3 +1,4 @@
+/* Turns entries of the overlay into what a review shows: the list of files, and each file's lines. */
 import { sizeInWords } from '../../../../../shared/wording';
 import {
   isUnchanged,

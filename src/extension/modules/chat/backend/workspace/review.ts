@@ -13,11 +13,11 @@ import { markedMerge, resolveConflict, revisionOfMerge, type Resolution } from '
 import { decide, type HunkDecision, type HunkSelection } from '../vfs/decisions';
 import { fitsText, patchBetween, reviseEntry } from '../vfs/hunks';
 import type { Overlay, PreparedChange, RebasedEntry } from '../vfs/overlay';
-import { checkIsWorkspacePath, isWithin } from '../vfs/paths';
+import { checkIsWorkspacePath } from '../vfs/paths';
 import { mergeContents } from '../vfs/rebase';
 import { personName } from './person';
 import { asStep, undoStep } from './review-steps';
-import { changesIn, describeContent, reviewDocument, stagedFileView, toReview } from './review-views';
+import { describeContent, reviewDocument, stagedFileView, toReview } from './review-views';
 import type { Services } from './services';
 import { UNTITLED } from './sessions';
 import { verificationOf } from './verification';
@@ -84,10 +84,8 @@ export class ReviewUseCases implements Review {
     const state = await this.services.log.state(session);
     const overlay = await this.services.staging.open(state);
     const parts: Uint8Array[] = [];
-    for (const { entry } of await changesIn(overlay, state)) {
-      if (paths.some((path) => isWithin(entry.path, path)))
-        parts.push(await patchBetween(entry.path, entry.base, entry.staged, overlay.contents));
-    }
+    for (const { entry } of (await overlay.within(paths)).flatMap((rebased) => toReview(rebased, state)))
+      parts.push(await patchBetween(entry.path, entry.base, entry.staged, overlay.contents));
     return Buffer.concat(parts);
   }
 
@@ -172,6 +170,7 @@ export class ReviewUseCases implements Review {
   }
 }
 
+/** What a worker has inherited from its supervisor is its accepted hunks, which it must not lose. */
 function acceptedIn(all: readonly RebasedEntry[]): string {
   return all.flatMap(({ entry }) => entry.acceptedHunks.map(({ id }) => id)).join();
 }
@@ -249,14 +248,14 @@ class Overlaps {
     if (!summaries.some(({ id }) => id === session)) return () => [];
     const others: StagedPaths[] = [];
     for (const summary of summaries) {
-      if (summary.stagedFiles > 0) others.push(await this.stagerOf(summary));
+      if (summary.stagedFiles > 0) others.push(await this.pathsStagedBy(summary));
     }
     this.known = new Map(others.map((other) => [other.id, other]));
     return (path) =>
       others.filter(({ id, paths }) => id !== session && paths.has(path)).map(({ id, title }) => ({ id, title }));
   }
 
-  private async stagerOf({ id, title = UNTITLED, position }: SessionSummary): Promise<StagedPaths> {
+  private async pathsStagedBy({ id, title = UNTITLED, position }: SessionSummary): Promise<StagedPaths> {
     const known = this.known.get(id);
     if (known?.position === position) return known;
     try {

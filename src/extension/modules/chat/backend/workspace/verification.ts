@@ -76,7 +76,7 @@ function viewOf(
   { command, output, passed, fingerprint }: Omit<EventOf<'verified'>, 'type'>,
   changes: readonly RebasedEntry[],
 ): VerificationView {
-  // A flush of everything that its check held back has accepted nothing.
+  // A failed check before a flush of everything leaves the hunks pending, but is still about all of them.
   const ofAll = changes.map((change) => ({ ...change, entry: { ...change.entry, accepted: change.entry.staged } }));
   if (fingerprint !== fingerprintOf(changes) && (passed || fingerprint !== fingerprintOf(ofAll)))
     return { state: 'out-of-date', command, output };

@@ -2,17 +2,30 @@
  * A rename puts a new file at a path, and that file has none of the old one's rights. So a flush stores the rights with
  * its steps, and gives them to each file that it makes in another's place. Where it cannot read them or could not give
  * them, it edits the file in place, which keeps them all.
+ *
+ * The rights include extended attributes, which on Linux hold the ACLs. Node has no call for those, and getfattr is
+ * seldom installed. GNU tar is: it carries them as the records of a pax header, and reads any number of files in one run.
  */
 import { execFile } from 'node:child_process';
 import { basename, dirname } from 'node:path';
 import type { AccessRights, Content, FlushStep } from '../../events/files';
+import { fileHashOf } from '../contents';
 import type { Disk } from '../disk';
 import { foldersAround, inverseOf } from './steps';
+
+/** A file's attributes: each name with its value in base64. */
+type Attributes = Readonly<AccessRights['attributes']>;
 
 const ACL = 'system.posix_acl_access';
 const INHERITED_ACL = 'system.posix_acl_default';
 /** An ACL that says no more than a mode of 0700. Setting it removes the entries that a new file inherits. */
 const EMPTY_ACL = Buffer.from('02000000' + '01000700ffffffff' + '04000000ffffffff' + '20000000ffffffff', 'hex');
+
+const BLOCK = 512;
+const RECORD_PREFIX = 'SCHILY.xattr.';
+const EVERY_ATTRIBUTE = ['--xattrs', '--xattrs-include=*'];
+/** These depend on a file's bytes, so the system drops or renews them at a write. */
+const TIED_TO_CONTENT = ['security.capability', 'security.ima', 'security.evm'];
 
 /** The steps with the rights that each path has and is to have. `earlier` gives the session's past steps, oldest first. */
 export async function withAccessRights(
@@ -23,9 +36,9 @@ export async function withAccessRights(
   const present = await readRights(steps, disk);
   const removals = steps.some(isReturn) ? (await earlier()).filter(isRemoval) : [];
   const removed = new Map(removals.map(({ path, rightsBefore }) => [path, rightsBefore]));
-  const leaving = new Map(steps.filter(isRemoval).map(({ path, before }) => [hashOf(before), present?.get(path)]));
+  const leaving = new Map(steps.filter(isRemoval).map(({ path, before }) => [fileHashOf(before), present?.get(path)]));
 
-  /** Those of the file that was moved here, that is here, that was here, or that leaves with the same bytes. */
+  /** The rights of the first that exists: the file moved here, the present one, an earlier one, or a removed copy. */
   const rightsFor = (step: FlushStep): AccessRights | undefined => {
     const { path, before, after, movedFrom } = step;
     const moved = movedFrom === undefined ? undefined : (present?.get(movedFrom) ?? removed.get(movedFrom));
@@ -85,10 +98,6 @@ function isReturn(step: FlushStep): boolean {
   return isRemoval(inverseOf(step));
 }
 
-function hashOf(content: Content): string | undefined {
-  return content?.kind === 'file' ? content.hash : undefined;
-}
-
 /** What is new has no mode yet, and no rights to keep. */
 function hasMode(content: Content): boolean {
   return content !== null && content.kind !== 'link' && content.mode !== undefined;
@@ -97,20 +106,6 @@ function hasMode(content: Content): boolean {
 function has(attributes: Attributes, wanted: string): boolean {
   return attributes.some(([name]) => name === wanted);
 }
-
-/*
- * Reads and sets extended attributes, which on Linux include ACLs. Node has no call for them, and getfattr is seldom
- * installed, but GNU tar is: it carries them as the records of a pax header, and reads any number of files in one run.
- */
-
-/** A file's attributes: each name with its value in base64. */
-type Attributes = Readonly<AccessRights['attributes']>;
-
-const BLOCK = 512;
-const RECORD_PREFIX = 'SCHILY.xattr.';
-const EVERY_ATTRIBUTE = ['--xattrs', '--xattrs-include=*'];
-/** These vouch for a file's bytes, and the system itself drops or renews them at a write. */
-const TIED_TO_CONTENT = ['security.capability', 'security.ima', 'security.evm'];
 
 /** The attributes of each of these files and folders; undefined where this system cannot tell. */
 async function readAttributes(files: readonly string[]): Promise<Attributes[] | undefined> {

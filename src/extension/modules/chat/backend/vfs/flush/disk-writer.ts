@@ -11,8 +11,27 @@ import { foldersAround, isFolder, isInPlace, isReshaped, stepStateOf } from './s
 /** What to do about a path that somebody else has changed: give up, or pass over it. */
 export type OnForeign = 'fail' | 'skip';
 
+/** An open file or folder. */
+export type OpenFile = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
+
+/** Every system call with which a flush changes the working tree, so that tests can make each one fail. */
+export interface FileOperations {
+  open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<OpenFile>;
+  createWithAttributes: typeof createWithAttributes;
+  link(existing: string, file: string): Promise<void>;
+  symlink(target: string, file: string): Promise<void>;
+  rename(from: string, to: string): Promise<void>;
+  unlink(file: string): Promise<void>;
+  mkdir(folder: string, mode?: number): Promise<void>;
+  chmod(file: string, mode: number): Promise<void>;
+  chown(file: string, owner: number, group: number): Promise<void>;
+  rmdir(folder: string): Promise<void>;
+}
+
 /** Enough writes at once for the file system to commit their syncs together. */
 const PARALLEL_WRITES = 16;
+
+const WINDOWS_RETRY_MS = [10, 30, 100, 300, 1000];
 
 const PRIVATE = 0o600;
 const READ_AND_WRITE = 0o666;
@@ -56,9 +75,9 @@ export class DiskWriter {
     const sorted = steps.toSorted(byPath);
     const temporaries = new Map<FlushStep, string>();
     const replacements = sorted.filter((step) => step.after !== null && !isFolder(step.after) && !isInPlace(step));
-    const doomed = new Set(steps.filter((step) => isFolder(step.before)).map((step) => step.path));
+    const removedFolders = new Set(steps.filter((step) => isFolder(step.before)).map((step) => step.path));
     await inParallel(replacements, (step, index) =>
-      attempt(step, async () => void temporaries.set(step, await this.prepare(step, index, steps, doomed))),
+      attempt(step, async () => void temporaries.set(step, await this.prepare(step, index, steps, removedFolders))),
     );
     for (const step of sorted.filter(isInPlace)) await attempt(step, () => this.overwrite(step));
 
@@ -102,15 +121,16 @@ export class DiskWriter {
     step: FlushStep,
     index: number,
     steps: readonly FlushStep[],
-    doomed: ReadonlySet<string>,
+    removedFolders: ReadonlySet<string>,
   ): Promise<string> {
     const { path, after } = step;
-    const folder = ancestorsOf(path).find((above) => !doomed.has(above) && this.disk.kindOf(above) === 'folder') ?? '';
+    const folder =
+      ancestorsOf(path).find((above) => !removedFolders.has(above) && this.disk.kindOf(above) === 'folder') ?? '';
     const temporary = this.fileOf(childOf(folder, `${this.prefix}${index}.tmp`));
     if (after?.kind === 'link') await this.operations.symlink(after.target, temporary);
     if (after?.kind !== 'file') return temporary;
 
-    const twin = this.twinOf(after, steps);
+    const twin = this.hardLinkTo(after, steps);
     if (twin !== undefined) {
       await this.operations.link(this.fileOf(twin), temporary);
       return temporary;
@@ -138,8 +158,8 @@ export class DiskWriter {
     return this.using(file, 'r+', write);
   }
 
-  /** A present name of the file that `content` was one with, if it still holds those bytes and is not being changed. */
-  private twinOf({ inode, hash }: FileContent, steps: readonly FlushStep[]): string | undefined {
+  /** Another name (a hard link) of the file that `content` was, if that still holds those bytes and is not being changed. */
+  private hardLinkTo({ inode, hash }: FileContent, steps: readonly FlushStep[]): string | undefined {
     if (inode === undefined) return undefined;
     const sharing = steps.filter(({ before }) => before?.kind === 'file' && before.inode === inode);
     if (sharing.some(isInPlace)) return undefined;
@@ -256,23 +276,6 @@ function failure(path: string, cause: unknown): GreenroomError {
   return new GreenroomError('io', `${path} could not be written: ${messageOf(cause).split(',')[0] ?? ''}`, { cause });
 }
 
-/** An open file or folder. */
-export type OpenFile = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
-
-/** Every system call with which a flush changes the working tree, so that tests can make each one fail. */
-export interface FileOperations {
-  open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<OpenFile>;
-  createWithAttributes: typeof createWithAttributes;
-  link(existing: string, file: string): Promise<void>;
-  symlink(target: string, file: string): Promise<void>;
-  rename(from: string, to: string): Promise<void>;
-  unlink(file: string): Promise<void>;
-  mkdir(folder: string, mode?: number): Promise<void>;
-  chmod(file: string, mode: number): Promise<void>;
-  chown(file: string, owner: number, group: number): Promise<void>;
-  rmdir(folder: string): Promise<void>;
-}
-
 /** The real file system. */
 export const fileOperations: FileOperations = {
   open: fs.open,
@@ -286,8 +289,6 @@ export const fileOperations: FileOperations = {
   chown: fs.lchown,
   rmdir: (folder) => patiently(() => fs.rmdir(folder)),
 };
-
-const WINDOWS_RETRY_MS = [10, 30, 100, 300, 1000];
 
 /** On Windows, a virus scanner or an indexer that has a file open fails these calls for a moment. */
 async function patiently(call: () => Promise<void>): Promise<void> {

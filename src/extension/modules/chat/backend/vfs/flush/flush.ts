@@ -1,3 +1,4 @@
+/* Planning a flush or its undo. `journal.ts` stores the plan and has `disk-writer.ts` carry it out. */
 import { randomBytes } from 'node:crypto';
 import { GreenroomError } from '../../../../../../shared/errors';
 import type { EventOf, SessionEvent } from '../../events/events';
@@ -19,6 +20,16 @@ export interface FlushOutcome {
   readonly conflicts: readonly string[];
   /** For each conflict, a sentence on what is wrong and what to do. */
   readonly explanations: readonly string[];
+}
+
+/** What a flush or an undo would do. It may go ahead only if there is nothing in its way. */
+interface FlushPlan {
+  readonly steps: FlushStep[];
+  /** What the overlay becomes. */
+  readonly entries: OverlayEntry[];
+  /** Where the user's changes collide with the plan. */
+  readonly conflicts: Obstacle[];
+  readonly obstacles: Obstacle[];
 }
 
 type Verb = 'flush' | 'undo';
@@ -45,19 +56,6 @@ const nextSteps: Record<Verb, string> = {
   undo: 'Take back that later change first, or revert the file by hand.',
 };
 
-/** Takes back a session's last flush. Rejects with `stale` if that is not the `expected` one. */
-export function undoFlush(staging: Staging, session: string, expected?: string): Promise<FlushOutcome> {
-  return writeToDisk(staging, session, 'undo', async (overlay, state) => {
-    if (expected !== undefined && expected !== placeId({ session, position: state.flushes.at(-1) ?? 0 })) {
-      throw new GreenroomError(
-        'stale',
-        "That flush was undone already, or is no longer the session's last. Nothing was undone. Undo Last Flush takes them back in order.",
-      );
-    }
-    return planUndo(overlay, await lastFlush(staging, session, state));
-  });
-}
-
 /** Writes to the working tree, by default a session's accepted hunks: all of it or none. */
 export function writeToDisk(
   staging: Staging,
@@ -75,7 +73,7 @@ export function writeToDisk(
         return { written: writtenBy(start.intent), conflicts: [], explanations: [] };
       }
       // An editor cannot merge with a file that changes under its unsaved text, but reloads a saved one. Having it
-      // save first means that the user's typing is at no moment in our hands alone.
+      // save first means that the flush never holds the only copy of what the user typed.
       await staging.editor?.save(start.files);
     }
     throw new GreenroomError(
@@ -85,22 +83,36 @@ export function writeToDisk(
   });
 }
 
+/** Takes back a session's last flush. Rejects with `stale` if that is not the `expected` one. */
+export function undoFlush(staging: Staging, session: string, expected?: string): Promise<FlushOutcome> {
+  return writeToDisk(staging, session, 'undo', async (overlay, state) => {
+    if (expected !== undefined && expected !== placeId({ session, position: state.flushes.at(-1) ?? 0 })) {
+      throw new GreenroomError(
+        'stale',
+        "That flush was undone already, or is no longer the session's last. Nothing was undone. Undo Last Flush takes them back in order.",
+      );
+    }
+    return planUndo(overlay, await lastFlush(staging, session, state));
+  });
+}
+
 /** Plans the flush and, if it is ready, has the journal store it. It plans again if the overlay moved meanwhile. */
 async function begin(staging: Staging, session: string, verb: Verb, planner: Planner): Promise<FlushStart> {
   for (;;) {
     const { start, revision } = await staging.transact(session, async (overlay, state) => {
       const plan = await planner(overlay, state);
       const start = prepare(plan, overlay, verb);
-      // The draft of a flush that is ready is in its lead.
+      // The journal stores the draft of a flush that is ready, in `lead`.
       const change = start.kind === 'ready' ? { events: [] } : overlay.change();
       return { result: { start, revision: state.overlayRevision }, change };
     });
-    if (start.kind !== 'ready' || (await staging.journal.start(session, revision, start.lead, start.intent)))
-      return start;
+    if (start.kind !== 'ready') return start;
+    const intent = await staging.journal.start(session, revision, start.lead, start.intent);
+    if (intent) return { ...start, intent };
   }
 }
 
-async function lastFlush({ log, journal }: Staging, session: string, state: SessionState): Promise<FlushPlan['steps']> {
+async function lastFlush({ log, journal }: Staging, session: string, state: SessionState): Promise<FlushStep[]> {
   const position = state.flushes.at(-1);
   const intent = position === undefined ? undefined : await log.eventAt({ session, position }, 'flush-started');
   if (!intent) throw new GreenroomError('not-found', 'This session has no flush to undo.');
@@ -126,30 +138,18 @@ function prepare(plan: FlushPlan, overlay: Overlay, verb: Verb): FlushStart {
   const files = steps.flatMap(({ path }) => overlay.files.unsavedAt(path)?.file ?? []);
   if (files.length > 0) return { kind: 'unsaved', files };
 
-  const changes = entries.map((entry) => entryChange(entry, overlay.entries.get(entry.path)));
-  const id = randomBytes(6).toString('hex');
   const intent: EventOf<'flush-started'> = {
     type: 'flush-started',
-    id,
+    id: randomBytes(6).toString('hex'),
     undo: verb === 'undo',
     steps,
-    entries: changes,
+    entries: entries.map((entry) => entryChange(entry, overlay.entries.get(entry.path))),
   };
   const checkpoint: SessionEvent = { type: 'checkpoint-made', reason: 'flush', label: `Before ${verb}` };
   const named = [...steps.flatMap(({ before, after }) => hashesOf(before, after)), ...entries.flatMap(blobsOf)];
   const { events, blobs } = overlay.change([], [checkpoint]);
   const lead = { events, blobs: overlay.contents.unstored([...named, ...blobs.map(({ hash }) => hash)]) };
   return { kind: 'ready', intent, lead, contents: overlay.contents };
-}
-
-/** What a flush or an undo would do. It may go ahead only if there is nothing in its way. */
-interface FlushPlan {
-  readonly steps: FlushStep[];
-  /** What the overlay becomes. */
-  readonly entries: OverlayEntry[];
-  /** Where the user's changes collide with the plan. */
-  readonly conflicts: Obstacle[];
-  readonly obstacles: Obstacle[];
 }
 
 /** Plans to take the accepted hunks to the user's files as they are now. */

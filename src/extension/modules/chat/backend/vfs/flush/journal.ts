@@ -35,8 +35,6 @@ type Intent = EventOf<'flush-started'>;
 /** Carries out stored flushes, and ends those that were interrupted. */
 export class FlushJournal {
   private readonly underWay = new Set<Promise<unknown>>();
-  /** Each flush as it was stored, by the intent that the caller planned. */
-  private readonly started = new WeakMap<Intent, Intent>();
 
   constructor(
     private readonly log: SessionLog,
@@ -56,13 +54,12 @@ export class FlushJournal {
   }
 
   /**
-   * Stores `intent` as this checkout's, after the events of `lead`, inside `exclusively`. False, with nothing stored,
-   * if the overlay has moved on from `overlayRevision`.
+   * Stores `intent` as this checkout's, after the events of `lead`, inside `exclusively`. Returns it with its
+   * access rights, or undefined, with nothing stored, if the overlay has moved on from `overlayRevision`.
    */
-  async start(session: string, overlayRevision: number, lead: LogChange, planned: Intent): Promise<boolean> {
+  async start(session: string, overlayRevision: number, lead: LogChange, planned: Intent): Promise<Intent | undefined> {
     const steps = await withAccessRights(planned.steps, this.disk, () => this.earlierSteps(session));
     const intent = { ...planned, steps };
-    this.started.set(planned, intent);
     const markOf = await this.checkout.marker();
     const stored = await this.log.update(session, (now) => {
       if (now.overlayRevision !== overlayRevision) return undefined;
@@ -70,7 +67,7 @@ export class FlushJournal {
       const mark = markOf(subjectOf({ session, position: now.position + lead.events.length + 1 }, intent));
       return { ...lead, events: [...lead.events, { ...intent, mark }] };
     });
-    return stored !== undefined;
+    return stored && intent;
   }
 
   /** Tells whether a person may undo a flush here. In a local history any may be: a restored backup has no key. */
@@ -94,9 +91,8 @@ export class FlushJournal {
     await Promise.allSettled(this.underWay);
   }
 
-  /** Carries out a flush that the caller has just stored, inside `exclusively`. */
-  async carryOut(session: string, planned: Intent, contents: Contents): Promise<void> {
-    const intent = this.started.get(planned) ?? planned;
+  /** Carries out the flush that `start` has just returned, inside `exclusively`. */
+  async carryOut(session: string, intent: Intent, contents: Contents): Promise<void> {
     const verb = intent.undo ? 'undo' : 'flush';
     try {
       await this.writerFor(intent, contents).write(intent.steps, 'fail');
@@ -116,7 +112,7 @@ export class FlushJournal {
     }
   }
 
-  /** One that cannot be ended yet stays open, and holds up only its own session. */
+  /** A flush that cannot be ended yet stays open, and holds up only its own session. */
   private async endInterrupted(): Promise<string[]> {
     const reports: string[] = [];
     for (const place of await this.unended()) {
@@ -145,7 +141,8 @@ export class FlushJournal {
       const state = await stepStateOf(step, this.disk, contents);
       if (state !== 'after') (state === 'other' ? foreign : undone).push(step);
     }
-    // Somebody's work hides how far a step came, but a temporary file or a file still to be deleted shows that it did not.
+    // A path that somebody has changed does not show whether its step was done. But a temporary file, or a file that
+    // is still to be deleted, shows that the flush was cut short.
     const wasCutShort =
       undone.length > 0 || writer.temporaries(intent.steps).length > 0 || foreign.some(({ after }) => after === null);
     if (wasCutShort || foreign.length === intent.steps.length) {
@@ -184,7 +181,7 @@ export class FlushJournal {
     return new DiskWriter(id, this.disk, contents, this.operations);
   }
 
-  /** This checkout's. */
+  /** The flushes that this checkout has started and not ended. */
   private async unended(): Promise<Place[]> {
     const unended = [];
     for (const { id } of (await this.log.summaries()).filter(({ flushing }) => flushing)) {
@@ -223,7 +220,7 @@ export function writtenBy({ steps }: Pick<Intent, 'steps'>): string[] {
   return steps.filter((step) => !incidental(step)).map(({ path }) => path);
 }
 
-/** What a mark vouches for: a flush's place, so that a copy is nobody's, and all that its recovery or undo would write. */
+/** What a mark covers: all that a flush's recovery or undo would write, and its place, so that a copy has no valid mark. */
 function subjectOf({ session, position }: Place, { id, undo, steps }: Intent): string {
   const fields = ['path', 'before', 'after', 'kind', 'hash', 'mode', 'inode', 'target'];
   const rights = ['rightsBefore', 'rightsAfter', 'owner', 'group', 'attributes', 'inPlace'];

@@ -1,3 +1,4 @@
+/* The steps of a flush, one for each path: which are needed, and how far each has come on the disk. */
 import { isLeaf, sameContent, sameData, type Content, type FlushStep } from '../../events/files';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
