@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../shared/errors';
 import type { GreenroomApi } from './api';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
 import { registerParticipant } from './modules/chat/ui/chat/participant';
 import { registerCommands, type Commands, type WindowParts } from './modules/chat/ui/commands';
-import { loadWalkthrough, setContextKey } from './modules/chat/ui/context-keys';
+import { loadWalkthrough } from './modules/chat/ui/context-keys';
 import { extensionApi, McpProvider } from './modules/chat/ui/guests';
 import { checkpointCommands, timeTravelCommands } from './modules/chat/ui/history/checkpoint-commands';
 import { DecisionsTree } from './modules/chat/ui/history/decisions-tree';
@@ -38,7 +37,7 @@ import { MonitorPanel } from './modules/chat/ui/tasks/monitor-panel';
 import { OpenGates } from './modules/chat/ui/tasks/open-gates';
 import { TaskCards } from './modules/chat/ui/tasks/task-cards';
 import { gateCommands, taskCommands, workflowCommands } from './modules/chat/ui/tasks/task-commands';
-import { EditorWindow } from './modules/chat/ui/window';
+import { EditorWindow, publishContextKeys } from './modules/chat/ui/window';
 
 let active: EditorWindow | undefined;
 
@@ -82,8 +81,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     new McpProvider(window),
     registerParticipant(window, runner),
     servePastDocuments(window),
-    publishContextKeys(window),
-    publishPaletteKeys(window, changes),
+    publishContextKeys(window, changes.onDidChange),
     offerResumeOnOpening(window),
     vscode.window.registerWebviewViewProvider(ChatView.id, chat),
     registerCommands(
@@ -143,38 +141,4 @@ function allCommands(parts: WindowParts): Commands[] {
     storeCommands,
     walkthroughCommands,
   ].map((group) => group(parts));
-}
-
-/** Keeps the keys that the manifest's `when` clauses read up to date. */
-function publishContextKeys({ connection, log }: EditorWindow): vscode.Disposable {
-  return connection.onDidChange(async () => {
-    const { query, state } = connection;
-    setContextKey('state', state.kind);
-    if (!query || state.kind !== 'open' || !state.trusted) return;
-    try {
-      setContextKey('hasLostHistory', (await state.workspace.stores.lost(query)).length > 0);
-    } catch (error) {
-      log.warn(`Couldn't look for the history of moved folders: ${messageOf(error)}`);
-    }
-  });
-}
-
-/** Hides the commands that have nothing to act on. The keys name what is lacking, so until that is known all are listed. */
-function publishPaletteKeys(window: EditorWindow, changes: StagedChanges): vscode.Disposable {
-  return changes.onDidChange(() =>
-    publish(window).catch((error: unknown) => window.log.debug(`Couldn't update the palette: ${messageOf(error)}`)),
-  );
-}
-
-async function publish({ state, session }: EditorWindow): Promise<void> {
-  if (state.kind !== 'open') return;
-  const { sessions } = state.workspace;
-  const [totals, shown] = await Promise.all([
-    sessions.totals(),
-    session === undefined ? undefined : sessions.get(session),
-  ]);
-  setContextKey('noSessions', totals.sessions === 0);
-  // The totals leave out what workers have staged, so the manifest lists the commands for that by `agentInFocus`.
-  setContextKey('nothingStaged', totals.stagedFiles === 0);
-  setContextKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
 }

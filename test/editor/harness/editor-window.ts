@@ -37,6 +37,25 @@ export class EditorWindow {
     await this.choose(`>${title}`, title);
   }
 
+  /** Waits until the palette lists the `listed` commands of Greenroom, and none of the `hidden` ones. */
+  async paletteHas({ listed, hidden }: { listed: string[]; hidden: string[] }): Promise<void> {
+    for (const title of [...listed, ...hidden]) {
+      await until(`"${title}" to be ${listed.includes(title) ? 'in' : 'out of'} the palette`, async () => {
+        await this.page.keyboard.press('F1');
+        await this.type(`>Greenroom: ${title}`, { enter: false });
+        await this.rows().first().waitFor();
+        const isListed = await this.row(`Greenroom: ${title}`)
+          .waitFor({ timeout: 1500 })
+          .then(
+            () => true,
+            () => false,
+          );
+        await this.page.keyboard.press('Escape');
+        return isListed === listed.includes(title);
+      });
+    }
+  }
+
   /** Opens a file of the workspace by its relative path. */
   async openFile(file: string): Promise<void> {
     const name = path.posix.basename(file);

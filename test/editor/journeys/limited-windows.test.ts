@@ -80,6 +80,7 @@ describe('windows that can do less', function () {
 
     await editor.notification('Open one to start');
     await editor.screenshot('no-folder');
+    await editor.paletteHas({ listed: ['Choose Model'], hidden: ['Search History', 'Check Store'] });
     assert.deepEqual(readTree(home), {});
   });
 
@@ -94,6 +95,7 @@ describe('windows that can do less', function () {
     await editor.notification('Trust this folder');
     assert.equal(await page.lenses('Accept').count(), 0);
     await editor.screenshot('untrusted');
+    await editor.paletteHas({ listed: ['Search History'], hidden: ['Accept All and Flush', 'Check Store'] });
 
     await trustFolder();
 
@@ -140,6 +142,7 @@ describe('windows that can do less', function () {
 
     await page.welcome("couldn't open").waitFor();
     await editor.screenshot('damaged-store');
+    await editor.paletteHas({ listed: ['Check Store', 'Choose Store'], hidden: [] });
     await page.welcome("couldn't open").getByRole('button', { name: 'Choose Store' }).click();
     await editor.pick('Memory');
     await (await editor.notification('Check Store')).getByRole('button', { name: 'Check Store' }).click();

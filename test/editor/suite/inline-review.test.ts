@@ -52,6 +52,22 @@ describe('the inline review', () => {
     assert.equal(onDisk('stale.txt'), numbered(30, 25));
   });
 
+  it('writes nothing on Flush Anyway if other changes were staged since it was offered', async () => {
+    const session = await stage({ 'anyway.txt': numbered(30) }, { 'anyway.txt': numbered(30, 5) });
+    const pending = async () => (await lenses('Accept')).flatMap((lens) => lens.arguments![0].hunks);
+    const offered = await pending();
+    await act(['edit_file', { path: 'anyway.txt', old_text: 'line 25', new_text: 'LINE 25' }]);
+
+    await run('flushUnverified', { session, hunks: offered });
+
+    assert.equal(onDisk('anyway.txt'), numbered(30));
+    await run('openChange', { session, path: 'anyway.txt' });
+    const now = await pending();
+    assert.equal(now.length, 2, 'nothing was accepted');
+    await run('flushUnverified', { session, hunks: now });
+    assert.equal(onDisk('anyway.txt'), numbered(30, 5, 25));
+  });
+
   it('decides one hunk when the key is pressed twice at once', async () => {
     const session = await stage({ 'twice.txt': numbered(20) }, { 'twice.txt': numbered(20, 3, 12) });
 

@@ -37,6 +37,18 @@ describe('the manifest', () => {
     );
   });
 
+  it('reads exactly the context keys that the extension declares', () => {
+    const source = fs.readFileSync(path.join(root, 'src/extension/modules/chat/ui/context-keys.ts'), 'utf8');
+    const declared = /interface ContextKeys[^]*?\n}/.exec(source)![0].match(/(?<=^ {2})\w+(?=:)/gm)!;
+    const clauses = JSON.stringify(contributes)
+      .match(/"when":"[^"]*"/g)!
+      .join();
+
+    const read = new Set(clauses.match(/(?<=(?<!config\.|view == )greenroom\.)\w+/g));
+
+    assert.deepEqual([...read].sort(), declared.sort());
+  });
+
   describe('and its page in the manual', () => {
     const manual = fs.readFileSync(path.join(root, 'docs/reference/commands.md'), 'utf8');
     const titles = new Map(contributes.commands.map(({ command, title }) => [command, title]));

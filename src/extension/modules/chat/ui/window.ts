@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
-import { GreenroomError, hasCode } from '../../../../shared/errors';
+import { GreenroomError, hasCode, messageOf } from '../../../../shared/errors';
 import type { Sessions, Workspace, WorkspaceEvent } from '../backend';
 import { noFolder, WorkspaceConnection, type WindowQuery, type WindowState } from './connection';
+import { setContextKey } from './context-keys';
 import { DisposableOwner } from './disposable-owner';
 import { stagedPathOf } from './review/uris';
 import { ProjectSettings } from './settings/project-settings';
@@ -127,4 +128,41 @@ export function isDeleted(sessions: Sessions, session: string): Promise<boolean>
     () => false,
     (error: unknown) => hasCode(error, 'not-found'),
   );
+}
+
+/** Keeps the context keys up to date that describe the window as a whole. Each view sets its own. */
+export function publishContextKeys(window: EditorWindow, onDidChangeSessions: vscode.Event<void>): vscode.Disposable {
+  const warn = (error: unknown): void => window.log.warn(`Couldn't update the menus: ${messageOf(error)}`);
+  publishFolderKeys();
+  return vscode.Disposable.from(
+    vscode.workspace.onDidChangeWorkspaceFolders(publishFolderKeys),
+    vscode.workspace.onDidGrantWorkspaceTrust(publishFolderKeys),
+    window.connection.onDidChange(() => publishStoreKeys(window.connection).catch(warn)),
+    // The shown session may have just been deleted, and the change that follows sets the keys.
+    onDidChangeSessions(() => publishSessionKeys(window).catch((error: unknown) => window.log.debug(messageOf(error)))),
+  );
+}
+
+function publishFolderKeys(): void {
+  const hasFolder = Boolean(vscode.workspace.workspaceFolders?.length);
+  setContextKey('noFolder', !hasFolder);
+  setContextKey('noTrustedFolder', !hasFolder || !vscode.workspace.isTrusted);
+}
+
+async function publishStoreKeys({ query, state }: WorkspaceConnection): Promise<void> {
+  setContextKey('state', state.kind);
+  if (!query || state.kind !== 'open' || !state.trusted) return;
+  setContextKey('hasLostHistory', (await state.workspace.stores.lost(query)).length > 0);
+}
+
+async function publishSessionKeys({ state, session }: EditorWindow): Promise<void> {
+  if (state.kind !== 'open') return;
+  const { sessions } = state.workspace;
+  const [totals, shown] = await Promise.all([
+    sessions.totals(),
+    session === undefined ? undefined : sessions.get(session),
+  ]);
+  setContextKey('noSessions', totals.sessions === 0);
+  setContextKey('nothingStaged', totals.stagedFiles === 0);
+  setContextKey('noTasks', shown?.tasks === undefined && shown?.agent === undefined);
 }
