@@ -90,13 +90,20 @@ export class LiveTranscript {
       return;
     }
     if (this.finished.has(item.id)) return;
-    // A user's message is not printed: they have just typed it.
-    if (item.kind === 'assistant') {
-      this.printMore(item);
-    } else if (item.kind === 'notice') {
-      this.printer.endLine();
-      printItem(item.level === 'error' ? this.errors : this.printer, item);
-      this.lastNotice = item.text;
+    switch (item.kind) {
+      case 'user':
+        // They have just typed it.
+        break;
+      case 'assistant':
+        this.printMore(item);
+        break;
+      case 'notice':
+        this.printer.endLine();
+        printItem(item.level === 'error' ? this.errors : this.printer, item);
+        this.lastNotice = item.text;
+        break;
+      default:
+        item satisfies never;
     }
     if (item.kind !== 'assistant' || item.state === 'complete') this.finished.add(item.id);
   }

@@ -81,6 +81,9 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
     case 'notice':
       printer.paragraph(item.text, item.level === 'error' ? 'red' : 'dim');
       if (item.topic === 'real-files') printer.line('To put them back: greenroom undo --command');
+      return;
+    default:
+      item satisfies never;
   }
 }
 

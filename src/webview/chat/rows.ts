@@ -1,3 +1,4 @@
+/* The rows of a conversation: one function for each kind of item, which makes the row's elements and updates them. */
 import type { TranscriptItem } from '../../extension/modules/chat/backend/workspace/views';
 import type { PlaceAction } from '../../extension/modules/chat/ui/chat/protocol';
 import { traitsOf } from '../../shared/tools';

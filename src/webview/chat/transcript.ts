@@ -82,5 +82,18 @@ function isQueued(item: TranscriptItem): boolean {
 
 function isFinishedIn(items: readonly TranscriptItem[], id: string): boolean {
   const item = items.findLast((other) => other.id === id);
-  return item !== undefined && !('state' in item && ['streaming', 'pending', 'running'].includes(item.state));
+  return item !== undefined && isFinished(item);
+}
+
+/** Tells whether no more of the item will be streamed. */
+function isFinished(item: TranscriptItem): boolean {
+  switch (item.kind) {
+    case 'user':
+    case 'notice':
+      return true;
+    case 'assistant':
+      return item.state !== 'streaming';
+    case 'tool':
+      return item.state === 'done' || item.state === 'failed';
+  }
 }

@@ -45,6 +45,8 @@ export class Reply {
         this.skipped.add(item.id);
         this.note(item.text);
         break;
+      default:
+        item satisfies never;
     }
   }
 
