@@ -5,9 +5,7 @@
 import type { Logged, SessionEvent } from './events';
 import type { Place } from './place';
 import { taskId } from './tasks';
-
-/** The events that may hold a decision. */
-export const decisionEventTypes = ['decision-recorded', 'gate-answered', 'hunks-decided', 'report-submitted'] as const;
+import { traitsOf, type EventReadBy } from './traits';
 
 /** How a report says that it has none. */
 const NO_DECISIONS = /^(none|n\/a|-)?\.?$/i;
@@ -47,6 +45,7 @@ export type EventLookup = (place: Place) => Promise<Logged | undefined>;
 
 /** The decision that an event holds, if it holds one. */
 export async function decisionOf(event: Logged, lookUp: EventLookup): Promise<Decision | undefined> {
+  if (!mayHoldDecision(event)) return undefined;
   const { session } = event;
   switch (event.type) {
     case 'decision-recorded': {
@@ -73,9 +72,14 @@ export async function decisionOf(event: Logged, lookUp: EventLookup): Promise<De
       const subject = hunks.map(({ path, line }) => `${path}:${line}`).join(', ');
       return { kind: 'rejection', subject, hunks, comment: event.reason, by: event.by };
     }
-    default:
+    // This mostly repeats the answer at the worker's gate. The history lists it where that log has no such answer.
+    case 'task-ended':
       return undefined;
   }
+}
+
+function mayHoldDecision(event: Logged): event is EventReadBy<'decisions'> {
+  return traitsOf(event.type).readBy.includes('decisions');
 }
 
 /** What a decision says besides its subject, as labels and texts. Empty texts are left out. */

@@ -194,7 +194,7 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       if (caller.kind === 'guest') {
         // A guest has a shell of its own, through which it may read any file.
         const firstCommandAt = work.firstCommandAt ?? event.at;
-        return { ...work, inbox: work.inbox.slice(caller.taken), firstCommandAt, mayHaveGuests: true };
+        return { ...work, inbox: work.inbox.slice(caller.taken), firstCommandAt };
       }
       // Calls finish in order, so one that was passed over had its result lost, and must not run again.
       const finished = work.calls.findIndex(({ id }) => id === caller.callId);

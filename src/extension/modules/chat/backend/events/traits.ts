@@ -500,6 +500,11 @@ export function typesReadBy<Name extends Reader>(...readers: Name[]): TypeReadBy
   return types.filter((type): type is TypeReadBy<Name> => readers.some((name) => traitsOf(type).readBy.includes(name)));
 }
 
+/** How to show a search hit. Its type comes from the store, and may be one that only a newer release knows. */
+export function searchTraitsOf(type: string): SearchTraits<SessionEvent> | null {
+  return Object.hasOwn(traits, type) ? traitsOf(type as EventType).search : null;
+}
+
 /** The text that a search finds an event by, if it has any. */
 export function searchableText(event: SessionEvent): string | undefined {
   const text = traitsOf(event.type).search?.texts(event).filter(Boolean).join('\n');

@@ -42,10 +42,7 @@ const message = z
   .looseObject({ from: z.string(), text: z.string() })
   .transform((old) => (old.from === 'user' ? { ...old, parts: textParts(old.text) } : old));
 
-/** Version 1 did not note whether a guest had been at work, but a guest's first call counted as a command. */
-const work = z
-  .looseObject({ inbox: z.array(message) })
-  .transform((old) => (old.firstCommandAt === undefined ? old : { ...old, mayHaveGuests: true }));
+const work = z.looseObject({ inbox: z.array(message) });
 
 function callFinished(old: { output: string }, caller: object): object {
   return { ...old, type: 'call-finished', caller, parts: textParts(old.output) };

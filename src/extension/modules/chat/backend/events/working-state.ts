@@ -28,8 +28,6 @@ export const workingStateSchema = z.object({
   shown: storedMap(z.string()),
   /** When it first ran a command, through which it may have read any file. */
   firstCommandAt: z.number().optional(),
-  /** Set once a guest has made a call. Without it, no result in the conversation is a guest's. */
-  mayHaveGuests: z.literal(true).optional(),
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
   /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */

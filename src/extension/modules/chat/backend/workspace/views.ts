@@ -168,7 +168,7 @@ export interface Notice {
   readonly topic?: 'retry' | 'compaction' | 'real-files';
 }
 
-/** Which stretch of a conversation to read; by default the latest. */
+/** Which part of a conversation to read; by default the latest. */
 export interface TranscriptQuery {
   /** The place at which it ends. */
   readonly before?: string;
@@ -178,7 +178,7 @@ export interface TranscriptQuery {
   readonly limit?: number;
 }
 
-/** A stretch of a conversation, oldest first. */
+/** A part of a conversation, oldest first. */
 export interface TranscriptPage {
   readonly items: readonly TranscriptItem[];
   /** Pass it as `before` for the page before this one. Absent on the first page. */

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { decisionOf, type Decision } from '../../events/decision-log';
 import type { Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
+import { searchTraitsOf } from '../../events/traits';
 import { rangeHolds } from '../../events/working-state';
 import { lookupIn } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
@@ -19,19 +20,6 @@ const FILLER = new Set(
   `a about an and are as at be did do does for from how i in is it of on or our that the this to was we were what when
    where which who why with you`.split(/\s+/),
 );
-
-const SOURCES = new Map([
-  ['messages-sent', 'The user'],
-  ['response-finished', 'The agent'],
-  ['call-finished', 'Files changed'],
-  ['decision-recorded', 'Decision'],
-  ['hunks-decided', 'The user, rejecting a change'],
-  ['gate-answered', 'The user, at a gate'],
-  ['report-submitted', 'Report'],
-  ['review-submitted', 'Review'],
-  ['item-added', "Another program's conversation"],
-  ['thread-list', "Another program's conversation"],
-]);
 
 export const recall = defineTool({
   name: 'recall',
@@ -81,7 +69,7 @@ async function describe(log: SessionLog, hit: SessionHit): Promise<string> {
   const agent = author === undefined ? '' : `, ${author}`;
   const heading = `[${date}, session ${JSON.stringify(origin.title ?? origin.session)}${agent}${takenBack}]`;
   // Most of what an agent is sent comes from other agents, and must not pass for the user's word.
-  const source = agent && type === 'messages-sent' ? 'A message to it' : (SOURCES.get(type) ?? type);
+  const source = agent && type === 'messages-sent' ? 'A message to it' : (searchTraitsOf(type)?.source ?? type);
   return `${heading}\n${source}: ${clip(text, DECISION_CHARACTERS)}`;
 }
 

@@ -9,7 +9,6 @@ import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/err
 import { parseJson } from '../../../../../../shared/json';
 import {
   decisionDetails,
-  decisionEventTypes,
   decisionHeadings,
   decisionOf,
   startsTurn,
@@ -17,6 +16,7 @@ import {
   type EventLookup,
 } from '../../events/decision-log';
 import { placeId } from '../../events/place';
+import { typesReadBy } from '../../events/traits';
 import { storedTypes } from '../../events/versions';
 import { FileLock } from '../../system/file-lock';
 import { decodeEvent, decodeSummary } from '../session-codec';
@@ -26,8 +26,8 @@ import { openNodes, textOf, type CallTool, type Graph } from './servers';
 import type { McpStreams } from './streams';
 import { readLocal, replaceLocal } from './values';
 
-/** The graph has every decision but those in workers' reports. */
-const decisionTypes = decisionEventTypes.filter((type) => type !== 'report-submitted');
+/** The graph has every decision but those in workers' reports and reviewers' approvals. */
+const decisionTypes = typesReadBy('decisions').filter((type) => type !== 'report-submitted' && type !== 'task-ended');
 /** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
 const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
 const LOCK_WAIT_MS = 120_000;

@@ -1,6 +1,6 @@
 /*
- * A point stands for the files as its own line of sessions left them, so neither side depends on today's disk.
- * At a path, a side holds the first of these that there is:
+ * Comparing two points. A point stands for the files as its own line of sessions left them, so neither side depends on
+ * today's disk. At a path, a side holds the first of these that there is:
  *
  * 1. what it has staged;
  * 2. what it last flushed, since the two lines parted;
@@ -22,6 +22,13 @@ import { flushesIn } from './flush-records';
 import { findPoint } from './points';
 import type { ComparedFile, ComparedTexts } from './views';
 
+/** Two stored contents of a path. */
+export interface Difference {
+  readonly path: string;
+  readonly before: Content;
+  readonly after: Content;
+}
+
 interface Side {
   readonly overlay: WorkingState['overlay'];
   /** By path, from before the first flush that only this side has to after the last. */
@@ -31,7 +38,7 @@ interface Side {
 /** The files and links that differ between two points, sorted by path. */
 export async function differencesBetween(log: SessionLog, from: string, to: string): Promise<Difference[]> {
   const [start, end] = [await findPoint(log, from), await findPoint(log, to)];
-  const [startLine, endLine] = [await lineOf(log, start), await lineOf(log, end)];
+  const [startLine, endLine] = [await lineageOf(log, start), await lineageOf(log, end)];
   const left = await sideAt(log, start, subtractRanges(startLine, endLine));
   const right = await sideAt(log, end, subtractRanges(endLine, startLine));
   const paths = new Set([left, right].flatMap(({ overlay, flushed }) => [...overlay.keys(), ...flushed.keys()]));
@@ -55,16 +62,15 @@ export function comparedFile({ path, before, after }: Difference): ComparedFile 
 }
 
 /** All the log that led to a place, oldest first. Unlike a conversation it skips nothing, as a restore undoes no flush. */
-async function lineOf(log: SessionLog, { session, position }: Place): Promise<EventRange[]> {
+async function lineageOf(log: SessionLog, { session, position }: Place): Promise<EventRange[]> {
   const forked = await log.eventAt({ session, position: 1 }, 'session-forked');
-  return [...(forked ? await lineOf(log, forked.from) : []), { session, after: 0, through: position }];
+  return [...(forked ? await lineageOf(log, forked.from) : []), { session, after: 0, through: position }];
 }
 
 async function sideAt(log: SessionLog, { session, position }: Place, own: readonly EventRange[]): Promise<Side> {
   const flushed = new Map<string, Difference>();
-  for (const stretch of own) {
-    const flushes = await flushesIn(log, stretch);
-    for (const step of flushes.flatMap(({ steps }) => steps)) {
+  for (const range of own) {
+    for (const step of (await flushesIn(log, range)).flatMap(({ steps }) => steps)) {
       flushed.set(step.path, { ...(flushed.get(step.path) ?? step), after: step.after });
     }
   }
@@ -79,13 +85,6 @@ function heldBy(side: Side, other: Side, path: string): Content {
     other.overlay.get(path)?.base,
   ].filter((candidate) => candidate !== undefined);
   return content === undefined || content?.kind === 'folder' ? null : content;
-}
-
-/** Two stored contents of a path. */
-export interface Difference {
-  readonly path: string;
-  readonly before: Content;
-  readonly after: Content;
 }
 
 /** Both sides of a difference, to be shown. */

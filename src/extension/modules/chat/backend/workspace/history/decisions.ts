@@ -2,17 +2,11 @@
 import { GreenroomError } from '../../../../../../shared/errors';
 import { escapeMarkdown } from '../../../../../../shared/markdown';
 import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
-import {
-  decisionDetails,
-  decisionEventTypes,
-  decisionHeadings,
-  decisionOf,
-  startsTurn,
-  type Decision,
-} from '../../events/decision-log';
+import { decisionDetails, decisionHeadings, decisionOf, startsTurn, type Decision } from '../../events/decision-log';
 import type { EventOf, Logged } from '../../events/events';
 import { messageText } from '../../events/messages';
 import { parsePlaceId, placeId, type Place } from '../../events/place';
+import { typesReadBy } from '../../events/traits';
 import type { EventRange } from '../../events/working-state';
 import { conversationAt, eventsIn, lookupIn, newestFirst, subtractRanges } from '../../storage/event-ranges';
 import { foldText } from '../../storage/search/terms';
@@ -25,7 +19,7 @@ import { inSession } from './points';
 import type { DecisionFilter, DecisionView, InSession } from './views';
 
 /** An acceptance is no decision. There is one for nearly every flush, so the index leaves them out. */
-const decisionIndex = new EventIndex([...decisionEventTypes, 'task-ended'], (event) =>
+const decisionIndex = new EventIndex(typesReadBy('decisions'), (event) =>
   event.type === 'hunks-decided' && event.decision !== 'reject' ? undefined : event,
 );
 

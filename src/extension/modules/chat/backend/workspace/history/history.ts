@@ -9,8 +9,9 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { Conversation } from '../../agents/context/conversation';
 import { searchSessions } from '../../agents/past-sessions';
-import { frameworkMessagesOf } from '../../events/framework-events';
 import { placeId } from '../../events/place';
+import { searchTraitsOf, type HitKind } from '../../events/traits';
+import { lookupIn } from '../../storage/event-ranges';
 import { forkSession } from '../../storage/forks';
 import type { SessionLog } from '../../storage/session-log';
 import type { SearchHit } from '../../storage/state-store';
@@ -108,24 +109,10 @@ async function forkAt(services: Services, id: string, title?: string): Promise<s
   const name = title === undefined ? undefined : checkedName(title, 'title');
   // An interrupted flush is ended first, so that a fork of the present does not start in the middle of it.
   await staging.journal.recover();
-  const { session, position, shownIn } = await findPoint(log, id);
+  const { shownIn, ...place } = await findPoint(log, id);
   const stem = shownIn.title.slice(0, limits.titleCharacters - FORK_SUFFIX.length).replace(/\p{Surrogate}$/u, '');
-  return forkSession(
-    log,
-    { session, position },
-    name ?? stem + FORK_SUFFIX,
-    await workAt(services, { session, position }),
-  );
+  return forkSession(log, place, name ?? stem + FORK_SUFFIX, await workAt(services, place));
 }
-
-const KINDS = new Map<string, HistoryHit['kind']>([
-  ['messages-sent', 'prompt'],
-  ['response-finished', 'response'],
-  ['call-finished', 'files'],
-  ['decision-recorded', 'decision'],
-  ['report-submitted', 'report'],
-  ['review-submitted', 'review'],
-]);
 
 /** What has all of the words, best first. */
 async function searchHistory(log: SessionLog, words: string, limit = 50): Promise<HistoryHit[]> {
@@ -146,10 +133,11 @@ async function searchHistory(log: SessionLog, words: string, limit = 50): Promis
   }));
 }
 
-async function kindOf(log: SessionLog, { stream, position, type }: SearchHit): Promise<HistoryHit['kind'] | undefined> {
-  if (type !== 'item-added' && type !== 'thread-list') return KINDS.get(type);
-  const event = await log.eventAt({ session: stream, position }, type);
-  return event && frameworkMessagesOf(event).some(({ role }) => role === 'assistant') ? 'response' : 'prompt';
+async function kindOf(log: SessionLog, { stream, position, type }: SearchHit): Promise<HitKind | undefined> {
+  const kind = searchTraitsOf(type)?.kind;
+  if (typeof kind !== 'function') return kind;
+  const event = await lookupIn(log)({ session: stream, position });
+  return event && kind(event);
 }
 
 const preambleSchema = z.object({

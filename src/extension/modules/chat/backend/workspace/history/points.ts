@@ -1,3 +1,4 @@
+/* Finding the place that an id names. */
 import { GreenroomError } from '../../../../../../shared/errors';
 import { EventOrigins, type SessionLabel } from '../../agents/past-sessions';
 import type { EventOf, Logged } from '../../events/events';

@@ -1,4 +1,7 @@
-/* The one computation behind a restore, a fork and their previews: what a session had at a place, on today's files. */
+/*
+ * Going back to an earlier place. `workAt` gives what a session had there, laid over today's files; a restore, a fork and
+ * a restore's preview all start from it. A restore leaves flushes on the disk, so `stageReversal` stages their reversal.
+ */
 import { pathsInWords } from '../../../../../../shared/wording';
 import { noteForModel } from '../../agents/notes';
 import type { Blob } from '../../events/blob';
@@ -38,16 +41,12 @@ export interface PastWork {
   readonly overlay: Overlay;
 }
 
-/** What a session had at a place, fit to go on from. */
-export async function workAt(
-  { log, staging }: Services,
-  { session, position }: Place,
-  contents?: Contents,
-): Promise<PastWork> {
-  const past = await log.stateAt(session, position);
+/** What a session had at a place, adjusted for what it has flushed since, so that it can go on from there. */
+export async function workAt({ log, staging }: Services, place: Place, contents?: Contents): Promise<PastWork> {
+  const past = await log.stateAt(place.session, place.position);
   const draft = await staging.open(past, contents);
   const entries = new Map(past.work.overlay);
-  for (const step of await writesSince(log, { session, position })) {
+  for (const step of await writesSince(log, place)) {
     const entry = entries.get(step.path);
     const carried = entry && (await overOwnWrite(entry, step, await draft.scopeOf(step.path)));
     if (carried && isEmptyEntry(carried)) entries.delete(step.path);
@@ -73,7 +72,7 @@ async function writesSince(log: SessionLog, place: Place): Promise<FlushStep[]> 
   return standing.flatMap(({ steps }) => steps);
 }
 
-/** An entry as it has to be stored so that a write of the session's own is no conflict. One with the user's work stays one. */
+/** Adjusts an entry so that it does not conflict with the session's own flush. A conflict with the user's work remains. */
 async function overOwnWrite(
   entry: OverlayEntry,
   { before, after }: FlushStep,
@@ -90,7 +89,7 @@ async function overOwnWrite(
   return reviseEntry(staged.entry, { accepted: 'content' in accepted ? accepted.content : after }, scope);
 }
 
-/** A flush uses up an acceptance. If the user then takes those lines out of their file, the next one must not put them back unasked. */
+/** Makes flushed hunks pending again. If the user removes those lines, the next flush must not bring them back unasked. */
 async function pendingAgain(entry: OverlayEntry, written: Content, scope: FileScope): Promise<OverlayEntry> {
   const pending = await reviseEntry(entry, { accepted: entry.base }, scope);
   return 'entry' in (await rebaseEntry(pending, written, scope)) ? pending : entry;
@@ -107,7 +106,7 @@ export async function previewRestore(services: Services, id: string): Promise<Re
   return {
     session,
     label,
-    files: differences(await shownIn(await staging.open(now), now), await shownIn(overlay, then)),
+    files: changedFiles(await reviewedEntries(await staging.open(now), now), await reviewedEntries(overlay, then)),
     messages: {
       dropped: await countMessages(log, subtractRanges(present, past)),
       restored: await countMessages(log, subtractRanges(past, present)),
@@ -129,11 +128,11 @@ async function flushesAfter(log: SessionLog, { session, position }: Place): Prom
   return flushesIn(log, { session, after: position, through: (await log.store.head(session))?.position ?? position });
 }
 
-async function shownIn(overlay: Overlay, state: SessionState): Promise<WorkingState['overlay']> {
+async function reviewedEntries(overlay: Overlay, state: SessionState): Promise<WorkingState['overlay']> {
   return new Map((await changesIn(overlay, state)).map(({ entry }) => [entry.path, entry]));
 }
 
-function differences(now: WorkingState['overlay'], then: WorkingState['overlay']): RestorePreview['files'] {
+function changedFiles(now: WorkingState['overlay'], then: WorkingState['overlay']): RestorePreview['files'] {
   return [...new Set([...now.keys(), ...then.keys()])].sort().flatMap((path): RestorePreview['files'] => {
     const [present, past] = [now.get(path), then.get(path)];
     if (!present || !past) return [{ path, effect: past ? 'restored' : 'dropped' }];
@@ -142,14 +141,14 @@ function differences(now: WorkingState['overlay'], then: WorkingState['overlay']
   });
 }
 
-async function countMessages(log: SessionLog, stretches: readonly EventRange[]): Promise<number> {
-  const events = await eventsIn(log, stretches, ['messages-sent', 'response-finished']);
+async function countMessages(log: SessionLog, ranges: readonly EventRange[]): Promise<number> {
+  const events = await eventsIn(log, ranges, ['messages-sent', 'response-finished']);
   return events.flatMap((event): unknown[] =>
     event.type === 'messages-sent' ? event.messages.filter(({ from }) => from === 'user') : [event],
   ).length;
 }
 
-/** Stages, as pending hunks, what takes the files that a session has flushed since a checkpoint back to how it saw them then. */
+/** Stages pending hunks that take the files flushed since a checkpoint back to how the session saw them then. */
 export async function stageReversal(services: Services, id: string): Promise<ReversalOutcome> {
   const { log, staging } = services;
   const checkpoint = await findCheckpoint(log, id);
@@ -202,7 +201,7 @@ async function asItWas(
   return { content: rebased ? rebased.entry.staged : content };
 }
 
-/** What has been staged since the restore stays. */
+/** Stages `wanted`, merged with whatever has been staged since the restore. */
 async function stageOver(
   overlay: Overlay,
   restored: Overlay,

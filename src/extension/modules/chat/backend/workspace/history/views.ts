@@ -2,6 +2,7 @@
 import type { ModelRequest } from '../../agents/providers/model';
 import type { Decision } from '../../events/decision-log';
 import type { ModelChoice } from '../../events/messages';
+import type { HitKind } from '../../events/traits';
 
 /** The session under which something shows. */
 export interface InSession {
@@ -127,7 +128,7 @@ export interface HistoryHit extends InSession {
   readonly place: string;
   /** False if a restore has taken it out of the conversation. To read it there, fork from `place`. */
   readonly inConversation: boolean;
-  readonly kind: 'prompt' | 'response' | 'files' | 'decision' | 'report' | 'review' | 'comment';
+  readonly kind: HitKind;
   readonly at: string;
   /** On one line. */
   readonly snippet: string;

@@ -77,7 +77,7 @@ export async function why({ log, staging }: Services, path: string, line: number
     ...(guest !== undefined && { agent: guest }),
     place: placeId(worker ? call : arrival),
     inConversation: (worker ?? found)?.inConversation ?? false,
-    // What a guest was asked is out of sight.
+    // Greenroom never sees what a guest was asked.
     prompt: guest === undefined ? ((task && (await workflowGoalAt(log, arrival))) ?? prompt) : '',
     decisions: inOrder(decisions),
     earlierDecisions: await decisionsIn(log, earlier, shownIn),
@@ -94,7 +94,8 @@ async function workflowGoalAt(log: SessionLog, place: Place): Promise<string | u
 /** The agent's call behind a line, or a sentence on why there is none. */
 async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Promise<LineSource | string> {
   let [line, scope] = [present, file];
-  // What a person staged may be an agent's earlier version, even one that was undone or deleted.
+  // Set once the line turns out to be staged by a person. They may have staged an agent's earlier version again, so the
+  // search goes on, and from then on it also looks at flushes that were undone and past the file's deletion.
   let byHand = false;
   for await (const flush of flushesNewestFirst(log, (path) => path === scope.path)) {
     const index = flush.steps.findIndex(({ path }) => path === scope.path);
@@ -147,7 +148,7 @@ async function stagingOf(log: SessionLog, place: Place, trace: Trace): Promise<L
   return merged ? { ...merged, arrival: next } : undefined;
 }
 
-/** Follows a line into a task's worker, and on into those of the failed tasks whose changes that took over. */
+/** Follows a line into a task's worker, and on into the workers of the failed tasks that it corrects. */
 async function stagingInTask(
   log: SessionLog,
   ended: Logged<EventOf<'task-ended'>>,
