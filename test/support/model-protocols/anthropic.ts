@@ -1,5 +1,13 @@
-import { event, pieces, signature, signedReasoning, textOf } from './protocol';
-import type { Json, Protocol, SeenMessage } from './protocol';
+import {
+  event,
+  pieces,
+  signature,
+  signedReasoning,
+  textOf,
+  type Json,
+  type Protocol,
+  type SeenMessage,
+} from './protocol';
 
 /** Anthropic's Messages. */
 export const anthropic: Protocol = {
@@ -81,5 +89,5 @@ function readAssistant(blocks: Json[]): SeenMessage {
 function readUserBlock(block: Json): SeenMessage {
   return block.type === 'tool_result'
     ? { role: 'tool', text: textOf(block.content), callId: block.tool_use_id }
-    : { role: 'user', text: block.text };
+    : { role: 'user', text: block.text ?? '' };
 }

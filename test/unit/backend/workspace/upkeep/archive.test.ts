@@ -190,6 +190,10 @@ describe('archives', () => {
       [crafted([], { id: '../../x' }), /heading of a stream/],
       [crafted([], { blob: 'unasked for' }), /does not match its hash/],
       [crafted([{ type: 'session-renamed' }]), /is not valid/],
+      [crafted([{ type: 'call-finished', callId: 'a', failed: false, changed: [] }]), /is not valid/],
+      [crafted([{ type: 'task-started', task: 1, worker: '../x' }]), /bad session id/],
+      [crafted([{ type: 'task-started', task: 1, worker: 'aaaaaaaaaaaa' }]), /another session as its agent/],
+      [crafted([{ type: 'real-files-changed', id: 'a', paths: [], lost: ['../x'] }]), /has the path/],
       [crafted([flush]), /never ends/],
       [crafted([{ ...flush, id: '../x' }]), /bad flush id/],
       [crafted([{ type: 'gate-opened', kind: 'command', subject: 'ls', hash: hashOf('other') }]), /misstates/],
@@ -200,6 +204,14 @@ describe('archives', () => {
     for (const [file, message] of cases) await assert.rejects(importing(there, file), { message });
     assert.deepEqual(await ids(there), []);
     assert.deepEqual(await changes(there, sound), ['added', 'added']);
+  });
+
+  it("do not take the path of a graph's task for a file's", async () => {
+    const writes = { namespace: '', checkpoint: '1', greatest: '1', task: 'a', path: '', writes: [] };
+    assert.deepEqual(await changes(await elsewhere(), crafted([{ type: 'thread-writes', ...writes }])), [
+      'added',
+      'added',
+    ]);
   });
 
   it('of a single folder are refused by a multi-root workspace', async () => {
