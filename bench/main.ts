@@ -11,6 +11,8 @@ const rows = [
   'append-large',
   'save-step',
   'thread-disk',
+  'edit-disk',
+  'cleanup',
   'open',
   'long-run',
   'checkpoint',

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
-import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
+import type { StateStore, SummaryFilter } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../support/folders';
 import { until } from '../system/lock/processes';
 import { append, appendAll, assertHolds, noise, record, said, versions } from './appends';
@@ -257,6 +257,14 @@ export function storeContract(
     assert.deepEqual(await listed(), ['new', 'b', 'a']);
     await store.append(append('a', 1, { updatedAt: 5 }));
     assert.deepEqual(await listed(), ['new', 'a', 'b']);
+  });
+
+  it('narrows a list to the summaries that have one text and lack another', async () => {
+    for (const [id, summary] of Object.entries({ a: '"é%"', b: '"é% x"', c: '"É_"' }))
+      await store.append(append(id, 0, { summary }));
+    const narrowed = async (filter: SummaryFilter) => (await store.list('session', filter)).map(({ id }) => id);
+    const filters = [{}, { has: 'é%' }, { lacks: 'x' }, { has: 'é', lacks: 'x' }];
+    assert.deepEqual(await Promise.all(filters.map(narrowed)), [['c', 'b', 'a'], ['b', 'a'], ['c', 'a'], ['a']]);
   });
 
   it('deletes a stream with the blobs that only it holds, and lets its id start afresh', async () => {

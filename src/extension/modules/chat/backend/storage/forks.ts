@@ -3,7 +3,7 @@ import type { Blob } from '../events/blob';
 import type { Place } from '../events/place';
 import { frameworkRefusal } from '../events/session-kind';
 import type { WorkingState } from '../events/working-state';
-import type { SessionSummary } from './session-codec';
+import { decodeSummary, type SessionSummary } from './session-codec';
 import type { SessionLog } from './session-log';
 import { withLease } from './state-store';
 
@@ -20,7 +20,7 @@ export class SessionFamily {
   private readonly children = new Map<string, SessionSummary[]>();
 
   private constructor(
-    /** With agents and hidden sessions, the one last worked on first. */
+    /** With agents and hidden sessions. `read` puts the one last worked on first. */
     readonly all: readonly SessionSummary[],
   ) {
     for (const summary of all.toSorted((a, b) => (a.id < b.id ? -1 : 1))) {
@@ -32,6 +32,26 @@ export class SessionFamily {
 
   static async read(log: SessionLog): Promise<SessionFamily> {
     return new SessionFamily(await log.summaries({ all: true }));
+  }
+
+  /** Only the sessions that deleting `id` concerns: itself, its hidden ancestors, their forks and all their agents. */
+  static async around(log: SessionLog, id: string): Promise<SessionFamily> {
+    const members = new Map<string, SessionSummary>();
+    const addChildren = async (parent: string): Promise<void> => {
+      for (const child of await log.childrenOf(parent)) {
+        members.set(child.id, child);
+        if (child.agent !== undefined) await addChildren(child.id);
+      }
+    };
+    for (let next: string | undefined = id; next !== undefined;) {
+      const head = await log.store.head(next);
+      const summary: SessionSummary | undefined = head?.kind === 'session' ? decodeSummary(head) : undefined;
+      if (!summary || (next !== id && !summary.hidden)) break;
+      members.set(next, summary);
+      await addChildren(next);
+      next = summary.parent;
+    }
+    return new SessionFamily([...members.values()]);
   }
 
   get(id: string | undefined): SessionSummary | undefined {
@@ -90,7 +110,7 @@ export function forkSession(
  */
 export function deleteSession(log: SessionLog, session: string, expected?: number): Promise<void> {
   return withLease(log.store, lineage, async () => {
-    const family = await SessionFamily.read(log);
+    const family = await SessionFamily.around(log, session);
     const summary = family.get(session);
     if (summary && expected !== undefined && summary.position !== expected) {
       throw new GreenroomError('stale', `Session ${session} has changed meanwhile, and was not deleted.`);

@@ -15,6 +15,7 @@ import type {
   StoreUsage,
   StreamHead,
   StreamKind,
+  SummaryFilter,
 } from './state-store';
 import { missingBlob, storeClosed } from './store-errors';
 import {
@@ -23,6 +24,7 @@ import {
   checkValues,
   headAfter,
   inRange,
+  isListed,
   Listeners,
   positionedRecords,
   spareSnapshots,
@@ -63,7 +65,7 @@ export function openMemoryStore(): StateStore {
         return bytes;
       }),
     head: (id) => use((streams) => streams.head(id)),
-    list: (kind) => use((streams) => streams.list(kind)),
+    list: (kind, filter) => use((streams) => streams.list(kind, filter)),
     delete: (id, expected) =>
       use((streams) => {
         checkDeletion(id, streams.head(id)?.position ?? 0, expected);
@@ -158,8 +160,10 @@ class MemoryStreams {
     return stream && { ...stream.head };
   }
 
-  list(kind: StreamKind): StreamHead[] {
-    const heads = Array.from(this.streams.values(), ({ head }) => ({ ...head })).filter((head) => head.kind === kind);
+  list(kind: StreamKind, filter?: SummaryFilter): StreamHead[] {
+    const heads = Array.from(this.streams.values(), ({ head }) => ({ ...head })).filter((head) =>
+      isListed(head, kind, filter),
+    );
     return heads.reverse().sort((a, b) => b.updatedAt - a.updatedAt);
   }
 

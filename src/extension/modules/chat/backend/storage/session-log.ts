@@ -76,6 +76,18 @@ export class SessionLog {
     return all ? summaries : summaries.filter(({ hidden, kind }) => !hidden && kind !== 'agent');
   }
 
+  /** The forks and the agents of a session. */
+  async childrenOf(id: string): Promise<SessionSummary[]> {
+    const heads = await this.store.list('session', { has: `"parent":${JSON.stringify(id)}` });
+    return heads.map(decodeSummary).filter(({ parent }) => parent === id);
+  }
+
+  /** The top-level sessions that may have a flush under way, which includes those whose summary is lost. */
+  async flushing(): Promise<SessionSummary[]> {
+    const summaries = (await this.store.list('session', { lacks: '"flushing":false' })).map(decodeSummary);
+    return summaries.filter(({ flushing, hidden, agent }) => flushing && !hidden && agent === undefined);
+  }
+
   /** What is known of a session without reading its log. */
   async summary(id: string): Promise<SessionSummary> {
     const head = await this.store.head(id);

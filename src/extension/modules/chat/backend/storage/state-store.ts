@@ -42,6 +42,12 @@ export interface StreamHead {
   readonly summary: string;
 }
 
+/** Narrows a list by the text of the summaries, which costs far less than reading and parsing them all. */
+export interface SummaryFilter {
+  readonly has?: string;
+  readonly lacks?: string;
+}
+
 /** One transaction on one stream. */
 export interface Append extends Omit<StreamHead, 'position'> {
   /** The position that the writer last saw; 0 creates the stream. */
@@ -116,7 +122,7 @@ export interface StateStore {
   blob(hash: string): Promise<Uint8Array>;
   head(id: string): Promise<StreamHead | undefined>;
   /** Greatest `updatedAt` first; of equals, the one appended to last. */
-  list(kind: StreamKind): Promise<StreamHead[]>;
+  list(kind: StreamKind, filter?: SummaryFilter): Promise<StreamHead[]>;
   /**
    * Removes a stream, if it exists, with the blobs that no other stream holds. With `expected`, it rejects with `stale`
    * unless the stream is at that position.
@@ -177,7 +183,7 @@ export function methodsOf(store: StateStore): StateStore {
     snapshot: (id, through) => store.snapshot(id, through),
     blob: (hash) => store.blob(hash),
     head: (id) => store.head(id),
-    list: (kind) => store.list(kind),
+    list: (kind, filter) => store.list(kind, filter),
     search: (query, options) => store.search(query, options),
     usage: () => store.usage(),
     watch: (listener) => store.watch(listener),

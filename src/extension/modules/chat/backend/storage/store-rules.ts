@@ -1,7 +1,15 @@
 /* What every back end makes of an append or a deletion, so that all of them accept and refuse the same ones. */
 import { GreenroomError } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
-import type { Append, RecordRange, StoredRecord, StoreUsage, StreamHead } from './state-store';
+import type {
+  Append,
+  RecordRange,
+  StoredRecord,
+  StoreUsage,
+  StreamHead,
+  StreamKind,
+  SummaryFilter,
+} from './state-store';
 
 /** The most that one record, snapshot or blob may hold. SQLite has 2 GB of memory here, and needs several copies. */
 const maxValueBytes = 256 * 1024 * 1024;
@@ -45,6 +53,12 @@ export function checkDeletion(id: string, position: number, expected?: number): 
 /** The head of a stream once this append is stored. */
 export function headAfter({ id, kind, expected, records, updatedAt, summary }: Append): StreamHead {
   return { id, kind, position: expected + records.length, updatedAt, summary };
+}
+
+/** Whether `list(kind, filter)` includes a head. */
+export function isListed({ kind, summary }: StreamHead, wanted: StreamKind, filter: SummaryFilter = {}): boolean {
+  const { has = '', lacks } = filter;
+  return kind === wanted && summary.includes(has) && (lacks === undefined || !summary.includes(lacks));
 }
 
 /** An append's records, each with its position. */

@@ -79,7 +79,7 @@ function leftovers(family: SessionFamily): SessionSummary[] {
 async function removeUnlessKept(services: Services, { id, position }: RemovedSession): Promise<string | undefined> {
   const { log, runner, staging } = services;
   const remove = async (): Promise<string | undefined> => {
-    const family = await SessionFamily.read(log);
+    const family = await SessionFamily.around(log, id);
     const summary = family.get(id);
     if (!summary) return undefined;
     if (summary.position !== position) return CHANGED;

@@ -106,7 +106,7 @@ export class SessionUseCases implements Sessions {
     await requireTopLevel(log, session, 'delete');
     if (await trees.hasTerminal(session))
       throw new GreenroomError('busy', 'This session has a staged terminal open. Close that first.');
-    const agents = (await SessionFamily.read(log)).agentsOf(session);
+    const agents = (await SessionFamily.around(log, session)).agentsOf(session);
     // The session may hold the only originals of a flush, so none may be under way, and one that can be recovered is.
     await runner.whileIdle(session, () =>
       staging.journal.exclusively(async () => {

@@ -102,7 +102,7 @@ export async function openJsonStore(path: string): Promise<StateStore> {
     snapshot: (id, through) => transaction(async () => readSnapshot(folder, id, await logs.of(id), through)),
     blob: (hash) => transaction(() => readBlob(folder, logs, hash)),
     head: (id) => transaction(() => readTail(folder, logPath(id)).commit?.head),
-    list: (kind) => transaction(() => listHeads(folder, kind)),
+    list: (kind, filter) => transaction(() => listHeads(folder, kind, filter)),
     delete: (id, expected) =>
       freeing(async () => {
         checkDeletion(id, readTail(folder, logPath(id)).commit?.head.position ?? 0, expected);

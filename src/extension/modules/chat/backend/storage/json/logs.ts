@@ -6,9 +6,9 @@ import { parseJson } from '../../../../../../shared/json';
 import { baseOf, chainOf, loadBlob, type BlobLookup } from '../blob-deltas';
 import type { SearchText } from '../search/ranking';
 import { readAt } from '../spool';
-import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind } from '../state-store';
+import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind, SummaryFilter } from '../state-store';
 import { missingBlob } from '../store-errors';
-import { inRange, spareSnapshots } from '../store-rules';
+import { inRange, isListed, spareSnapshots } from '../store-rules';
 import { lineOf, NEWLINE, readLine, readLogLine, type Commit } from './lines';
 import { blobPath, layout, logPath, patterns, snapshotPath, snapshotsPath, type StoreFolder } from './store-folder';
 
@@ -203,11 +203,11 @@ export function readTail(folder: StoreFolder, path: string, within = Infinity): 
 }
 
 /** The heads of one kind, most recently updated first. */
-export function listHeads(folder: StoreFolder, kind: StreamKind): StreamHead[] {
+export function listHeads(folder: StoreFolder, kind: StreamKind, filter?: SummaryFilter): StreamHead[] {
   return folder
     .list(layout.logs, patterns.log)
     .flatMap((path) => readTail(folder, path).commit ?? [])
-    .filter(({ head }) => head.kind === kind)
+    .filter(({ head }) => isListed(head, kind, filter))
     .sort((a, b) => b.head.updatedAt - a.head.updatedAt || b.change - a.change)
     .map(({ head }) => head);
 }

@@ -1,7 +1,7 @@
 import { RecentMap } from '../../system/recent-map';
 import type { SearchText } from '../search/ranking';
-import type { RecordRange, StoredRecord, StoreUsage, StreamHead, StreamKind } from '../state-store';
-import { spareSnapshots, usageOf } from '../store-rules';
+import type { RecordRange, StoredRecord, StoreUsage, StreamHead, StreamKind, SummaryFilter } from '../state-store';
+import { spareSnapshots, usageOf, isListed } from '../store-rules';
 import { recordsSchema, type Index, type KeptRecord, type Ref, type Segment, type StreamChange } from './format';
 import type { Values } from './values';
 
@@ -73,9 +73,9 @@ export class StreamCatalog {
     return stream && { ...stream.head };
   }
 
-  list(kind: StreamKind): StreamHead[] {
+  list(kind: StreamKind, filter?: SummaryFilter): StreamHead[] {
     return [...this.streams.values()]
-      .filter(({ head }) => head.kind === kind)
+      .filter(({ head }) => isListed(head, kind, filter))
       .sort((a, b) => b.head.updatedAt - a.head.updatedAt || b.revision - a.revision)
       .map(({ head }) => ({ ...head }));
   }

@@ -17,6 +17,7 @@ import type {
   StoreUsage,
   StreamHead,
   StreamKind,
+  SummaryFilter,
 } from '../state-store';
 import { explainFileError, missingBlob, storeClosed } from '../store-errors';
 import { GraphPublisher, KnowledgeGraph, type WithGraph } from './knowledge-graph';
@@ -84,8 +85,8 @@ export class MCPStateAdapter implements StateStore {
     return this.run(() => this.streams.reading((catalog) => catalog.head(id)));
   }
 
-  list(kind: StreamKind): Promise<StreamHead[]> {
-    return this.run(() => this.streams.reading((catalog) => catalog.list(kind)));
+  list(kind: StreamKind, filter?: SummaryFilter): Promise<StreamHead[]> {
+    return this.run(() => this.streams.reading((catalog) => catalog.list(kind, filter)));
   }
 
   delete(id: string, expected?: number): Promise<void> {

@@ -20,6 +20,7 @@ import type {
   StoreUsage,
   StreamHead,
   StreamKind,
+  SummaryFilter,
 } from '../state-store';
 import { Listeners, type Listener } from '../store-rules';
 import { parseAddress, type Address, type PostgresConnection } from './connection';
@@ -103,8 +104,8 @@ class PostgresStore implements StateStore {
     return this.link.run((db) => readHead(db, id));
   }
 
-  list(kind: StreamKind): Promise<StreamHead[]> {
-    return this.link.run((db) => listHeads(db, kind));
+  list(kind: StreamKind, filter?: SummaryFilter): Promise<StreamHead[]> {
+    return this.link.run((db) => listHeads(db, kind, filter));
   }
 
   delete(id: string, expected?: number): Promise<void> {

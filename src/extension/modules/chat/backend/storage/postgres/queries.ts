@@ -1,6 +1,15 @@
 /* Each read is one statement, so it takes one round trip and sees one moment. */
 import { DELTA_MAGIC, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
-import type { Append, RecordRange, Snapshot, StoredRecord, StoreUsage, StreamHead, StreamKind } from '../state-store';
+import type {
+  Append,
+  RecordRange,
+  Snapshot,
+  StoredRecord,
+  StoreUsage,
+  StreamHead,
+  StreamKind,
+  SummaryFilter,
+} from '../state-store';
 import { missingBlob } from '../store-errors';
 import {
   checkDeletion,
@@ -43,9 +52,16 @@ export async function readHead(db: PostgresConnection, id: string): Promise<Stre
 }
 
 /** The heads of one kind, most recently updated first. */
-export async function listHeads(db: PostgresConnection, kind: StreamKind): Promise<StreamHead[]> {
-  const query = `SELECT * FROM ${db.schema}.streams WHERE kind = $1 ORDER BY updated_at DESC, turn DESC`;
-  return (await db.rows<HeadRow>(query, kind)).map(headOf);
+export async function listHeads(
+  db: PostgresConnection,
+  kind: StreamKind,
+  { has = '', lacks }: SummaryFilter = {},
+): Promise<StreamHead[]> {
+  const query = `SELECT * FROM ${db.schema}.streams
+    WHERE kind = $1 AND position($2::bytea IN summary) > 0 AND coalesce(position($3::bytea IN summary), 0) = 0
+    ORDER BY updated_at DESC, turn DESC`;
+  const texts = [has, lacks].map((text) => (text === undefined ? null : Buffer.from(text)));
+  return (await db.rows<HeadRow>(query, kind, ...texts)).map(headOf);
 }
 
 /** The records in `range`, each one verified. */

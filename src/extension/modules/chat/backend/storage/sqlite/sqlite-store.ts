@@ -71,7 +71,7 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
     snapshot: (id, through) => database.transaction((db) => readSnapshot(db, id, through)),
     blob: (hash) => database.transaction((db) => readBlob(db, hash)),
     head: (id) => database.transaction((db) => readHead(db, id)),
-    list: (kind) => database.transaction((db) => listHeads(db, kind)),
+    list: (kind, filter) => database.transaction((db) => listHeads(db, kind, filter)),
     appendAll: (spool) => appendEach(readSpool(spool)),
     delete: (id, expected) =>
       database

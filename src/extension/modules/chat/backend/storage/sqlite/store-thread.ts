@@ -33,7 +33,7 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
     snapshot: (id, through) => remote.store.snapshot(id, through),
     blob: (hash) => remote.store.blob(hash),
     head: (id) => remote.store.head(id),
-    list: (kind) => remote.store.list(kind),
+    list: (kind, filter) => remote.store.list(kind, filter),
     appendAll: (spool) => remote.store.appendAll(spool),
     delete: (id, expected) => remote.store.delete(id, expected),
     search: (query, options) => remote.store.search(query, options),

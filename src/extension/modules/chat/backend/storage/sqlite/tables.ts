@@ -6,7 +6,7 @@ import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import type { SqlValue } from 'sql.js';
 import { hashOf } from '../../events/blob';
 import { baseOf, loadBlob, type BlobLookup } from '../blob-deltas';
-import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind } from '../state-store';
+import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind, SummaryFilter } from '../state-store';
 import { missingBlob, storeDamaged } from '../store-errors';
 import { spareSnapshots } from '../store-rules';
 import type { Row, SqliteConnection } from './connection';
@@ -31,9 +31,11 @@ export function readHead(db: SqliteConnection, id: string): StreamHead | undefin
 }
 
 /** The heads of one kind, most recently updated first. */
-export function listHeads(db: SqliteConnection, kind: StreamKind): StreamHead[] {
-  const order = 'ORDER BY updated_at DESC, change DESC';
-  return db.run(`SELECT ${headColumns} FROM streams WHERE kind = ? ${order}`, kind).map(headOf);
+export function listHeads(db: SqliteConnection, kind: StreamKind, { has, lacks }: SummaryFilter = {}): StreamHead[] {
+  const query = `SELECT ${headColumns} FROM streams
+    WHERE kind = ?1 AND (?2 IS NULL OR instr(summary, ?2)) AND (?3 IS NULL OR NOT instr(summary, ?3))
+    ORDER BY updated_at DESC, change DESC`;
+  return db.run(query, kind, has ?? null, lacks ?? null).map(headOf);
 }
 
 /** Sets a stream's head, as the newest change. */

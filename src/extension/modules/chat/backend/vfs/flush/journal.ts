@@ -184,7 +184,7 @@ export class FlushJournal {
   /** The flushes that this checkout has started and not ended. */
   private async unended(): Promise<Place[]> {
     const unended = [];
-    for (const { id } of (await this.log.summaries()).filter(({ flushing }) => flushing)) {
+    for (const { id } of await this.log.flushing()) {
       const position = await this.openFlushOf(id);
       if (position === undefined || (await this.isForeign({ session: id, position }))) continue;
       unended.push({ session: id, position });
