@@ -7,8 +7,6 @@ import type {
   Append,
   Lease,
   RecordRange,
-  SearchHit,
-  SearchOptions,
   Snapshot,
   StateStore,
   StoredRecord,
@@ -35,8 +33,8 @@ const name = 'in memory';
 
 /** A new store that touches no file, is seen by nobody else, and forgets everything when it closes. */
 export function openMemoryStore(): StateStore {
-  let open: MemoryStreams | undefined = new MemoryStreams();
   const listeners = new Listeners();
+  let open: MemoryStreams | undefined = new MemoryStreams(listeners);
   const leases = new MemoryLeases();
 
   async function use<T>(work: (streams: MemoryStreams) => T): Promise<T> {
@@ -47,31 +45,16 @@ export function openMemoryStore(): StateStore {
     return result;
   }
 
-  function add(streams: MemoryStreams, appends: readonly Append[]): void {
-    streams.check(appends);
-    for (const append of appends) streams.add(append);
-    if (appends.length > 0) listeners.notify([...new Set(appends.map(({ id }) => id))]);
-  }
-
   return {
-    append: (append) => use((streams) => add(streams, [append])),
-    appendAll: (spool) => use((streams) => add(streams, [...readSpool(spool)])),
+    append: (append) => use((streams) => streams.appendAll([append])),
+    appendAll: (spool) => use((streams) => streams.appendAll([...readSpool(spool)])),
     read: (id, range) => use((streams) => streams.read(id, range)),
     snapshot: (id, through) => use((streams) => streams.snapshot(id, through)),
-    blob: (hash) =>
-      use((streams) => {
-        const bytes = streams.blob(hash);
-        if (!bytes) throw missingBlob(name, hash);
-        return bytes;
-      }),
+    blob: (hash) => use((streams) => streams.blob(hash)),
     head: (id) => use((streams) => streams.head(id)),
     list: (kind, filter) => use((streams) => streams.list(kind, filter)),
-    delete: (id, expected) =>
-      use((streams) => {
-        checkDeletion(id, streams.head(id)?.position ?? 0, expected);
-        if (streams.remove(id)) listeners.notify([id]);
-      }),
-    search: (query, options) => use((streams) => streams.search(query, options)),
+    delete: (id, expected) => use((streams) => streams.delete(id, expected)),
+    search: (query, options) => use((streams) => scanTexts(streams.texts, query, options)),
     usage: () => use((streams) => streams.usage()),
     shrink: () => use(() => undefined),
     watch: (listener) => listeners.add(listener),
@@ -101,20 +84,23 @@ class MemoryStreams {
   private readonly streams = new Map<string, Stream>();
   private readonly blobs = new Map<string, { readonly bytes: Uint8Array; readonly holders: Set<string> }>();
   private readonly lookUp: BlobLookup = (hash) => this.blobs.get(hash)?.bytes;
-  private texts: SearchText[] = [];
+  texts: SearchText[] = [];
 
-  /** Throws unless all of these appends could be added, one after another. It changes nothing. */
-  check(appends: Iterable<Append>): void {
+  constructor(private readonly listeners: Listeners) {}
+
+  /** Adds all of the appends, or throws and adds none. */
+  appendAll(appends: readonly Append[]): void {
     const heads = new Map<string, StreamHead>();
     for (const append of appends) {
       checkValues(append);
       checkPosition(append, heads.get(append.id) ?? this.head(append.id));
       heads.set(append.id, headAfter(append));
     }
+    for (const append of appends) this.add(append);
+    if (heads.size > 0) this.listeners.notify([...heads.keys()]);
   }
 
-  /** Adds an append that has passed `check`. */
-  add(append: Append): void {
+  private add(append: Append): void {
     const head = headAfter(append);
     const { records = [], snapshots = new Map<number, string>() } = this.streams.get(head.id) ?? {};
     for (const { position, type, version, at, data } of positionedRecords(append)) {
@@ -133,12 +119,13 @@ class MemoryStreams {
     this.streams.set(head.id, { head, records, snapshots });
   }
 
-  /** Removes a stream and the blobs that only it holds. False if there was no such stream. */
-  remove(id: string): boolean {
-    if (!this.streams.delete(id)) return false;
+  /** Removes a stream and the blobs that only it holds. */
+  delete(id: string, expected?: number): void {
+    checkDeletion(id, this.head(id)?.position ?? 0, expected);
+    if (!this.streams.delete(id)) return;
     this.texts = this.texts.filter(({ stream }) => stream !== id);
     for (const [hash, { holders }] of this.blobs) if (holders.delete(id) && holders.size === 0) this.blobs.delete(hash);
-    return true;
+    this.listeners.notify([id]);
   }
 
   read(id: string, range?: RecordRange): StoredRecord[] {
@@ -150,9 +137,10 @@ class MemoryStreams {
     return all.filter(({ position }) => position <= through).at(-1);
   }
 
-  blob(hash: string): Uint8Array | undefined {
+  blob(hash: string): Uint8Array {
     const bytes = loadBlob(hash, this.lookUp);
-    return bytes && new Uint8Array(bytes);
+    if (!bytes) throw missingBlob(name, hash);
+    return new Uint8Array(bytes);
   }
 
   head(id: string): StreamHead | undefined {
@@ -165,10 +153,6 @@ class MemoryStreams {
       isListed(head, kind, filter),
     );
     return heads.reverse().sort((a, b) => b.updatedAt - a.updatedAt);
-  }
-
-  search(query: string, options?: SearchOptions): SearchHit[] {
-    return scanTexts(this.texts, query, options);
   }
 
   usage(): StoreUsage {

@@ -28,7 +28,7 @@ export class CommandPermissions {
 const VERSION = 1;
 const itemsSchema = z.array(z.string());
 
-/** A list of what this machine's user has allowed in a workspace. It is no part of any session. */
+/** A list of what this machine's user has allowed in a workspace. It has a stream of its own, outside every session. */
 export class StoredList {
   constructor(
     private readonly store: StateStore,

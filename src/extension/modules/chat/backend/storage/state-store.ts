@@ -94,12 +94,12 @@ export interface SearchHit extends Snippet, Pick<StoredRecord, 'position' | 'typ
   readonly stream: string;
 }
 
-/** About how a store's room is used. */
+/** An estimate of how a store's room is used. */
 export interface StoreUsage {
   readonly bytes: number;
-  /** What holds nothing. */
+  /** The part of `bytes` that holds no data. */
   readonly freeBytes: number;
-  /** Each is freed once all of its holders are deleted. */
+  /** The bytes that each set of streams holds. They are freed once all of those streams are deleted. */
   readonly shares: readonly { readonly holders: readonly string[]; readonly bytes: number }[];
 }
 
@@ -165,7 +165,7 @@ export async function withLease<Result>(
   }
 }
 
-/** `store` for browsing. Every run, decision and flush starts with an append or a lease, so none can start. */
+/** A view of `store` that can only be read. Every run, decision and flush starts with an append or a lease, so none can start. */
 export function readOnlyStore(store: StateStore, why: string): StateStore {
   const refuse = (): Promise<never> => Promise.reject(new GreenroomError('refused', why));
   return { ...methodsOf(store), append: refuse, appendAll: refuse, delete: refuse, shrink: refuse, lease: refuse };

@@ -1,4 +1,4 @@
-/* What every back end makes of an append or a deletion, so that all of them accept and refuse the same ones. */
+/* The logic that all back ends share, so that they accept, refuse and return the same things. */
 import { GreenroomError } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import type {
@@ -67,9 +67,9 @@ export function positionedRecords({ expected, records }: Append): StoredRecord[]
 }
 
 /**
- * Of the positions of a stream's snapshots, those to remove: each that leaves a gap no wider than that gap's distance
- * from the newest. Their number then grows with the logarithm of the stream's length, and going back n records replays
- * at most about n.
+ * The positions of the snapshots to remove. A snapshot goes if the gap that it leaves is no wider than that gap's
+ * distance from the newest snapshot. The number kept then grows with the logarithm of the stream's length, and going
+ * back n records replays at most about n.
  */
 export function spareSnapshots(positions: Iterable<number>): number[] {
   const [newest = 0, ...older] = [...positions].sort((a, b) => b - a);

@@ -36,7 +36,7 @@ export function keepReserve(folder: string, pieces: number): void {
   }
 }
 
-/** Does `work`, which writes a little at `path` and is safe to repeat, giving it more room for as long as it lacks some. */
+/** Does `work`, which writes a little at `path` and is safe to repeat, and frees a piece each time that the disk is full. */
 export async function withReserve<T>(path: string, work: () => Promise<T>): Promise<T> {
   for (;;) {
     try {
@@ -54,7 +54,7 @@ export function releaseReserve(path: string): void {
   for (const piece of piecesFor(path).slice(reservePieces.locks)) fs.rmSync(piece, { force: true });
 }
 
-/** Those of the nearest reserve above `path` that has any. */
+/** The pieces of the nearest reserve above `path` that has any left. */
 function piecesFor(path: string): string[] {
   const folder = dirname(path);
   if (folder === path) return [];

@@ -12,7 +12,8 @@ import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { withReserve } from './disk-reserve';
-import { LinuxLatch, macosLocking, OpenFileLatch, windowsLocking, type Latch } from './latches';
+import { latchFor, type Latch } from './latches';
+import { Queue } from './queue';
 import { deferSuspension } from './suspension';
 
 const defaultTimeoutMs = 30_000;
@@ -44,7 +45,7 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>, time
 export class FileLock {
   private readonly path: string;
   private readonly latch: Latch;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly queue = new Queue();
   private queued = 0;
   /** Set while `run` has the lock. */
   private turn?: LockHold;
@@ -63,7 +64,7 @@ export class FileLock {
   run<T>(work: () => T | Promise<T>, timeoutMs = defaultTimeoutMs): Promise<T> {
     const timeoutsBefore = this.timeouts;
     this.queued++;
-    const result = this.queue.then(async () => {
+    return this.queue.add(async () => {
       try {
         // Calls that queued behind one that timed out have waited already.
         this.turn ??= await this.takeTurn(this.timeouts === timeoutsBefore ? timeoutMs : 0, timeoutMs);
@@ -73,8 +74,6 @@ export class FileLock {
         this.endTurn();
       }
     });
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 
   /** Takes the lock until `close`, in place of `run`. False if it is still held after `waitMs`, or on `signal`. */
@@ -104,9 +103,14 @@ export class FileLock {
     }
   }
 
+  /** Waits for the calls of `run` under way. */
+  idle(): Promise<void> {
+    return this.queue.idle();
+  }
+
   /** Waits for the calls of `run` under way, and releases the lock. */
   async close(): Promise<void> {
-    await this.queue;
+    await this.idle();
     this.latch.close();
   }
 
@@ -160,16 +164,5 @@ export class FileLock {
   private unusable(cause: unknown): GreenroomError {
     const advice = 'Check that its folder is writable, on a local disk that has free space.';
     return new GreenroomError('io', `Can't use the lock ${this.path}: ${messageOf(cause)}. ${advice}`, { cause });
-  }
-}
-
-function latchFor(folder: string): Latch {
-  switch (process.platform) {
-    case 'darwin':
-      return new OpenFileLatch(folder, macosLocking);
-    case 'win32':
-      return new OpenFileLatch(folder, windowsLocking);
-    default:
-      return new LinuxLatch(folder);
   }
 }

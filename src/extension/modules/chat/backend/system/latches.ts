@@ -1,11 +1,13 @@
+/* Each operating system's means of mutual exclusion, behind one interface. `FileLock` adds the waiting. */
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs, { constants } from 'node:fs';
 import net from 'node:net';
 import { join } from 'node:path';
 import { systemCode } from '../../../../../shared/errors';
+import { unlessMissing } from './files';
 
-/** One contender's handle on an operating system's means of exclusion. It never waits; `FileLock` does. */
+/** One contender's handle on an operating system's means of exclusion. It never waits. */
 export interface Latch {
   /** May fail although nobody holds the latch, when it races with another contender. */
   tryTake(): Promise<boolean>;
@@ -14,6 +16,18 @@ export interface Latch {
   isHeld(): Promise<boolean>;
   /** Releases the latch and removes what this contender left on disk. */
   close(): void;
+}
+
+/** The latch for this system, in `folder`. */
+export function latchFor(folder: string): Latch {
+  switch (process.platform) {
+    case 'darwin':
+      return new OpenFileLatch(folder, macosLocking);
+    case 'win32':
+      return new OpenFileLatch(folder, windowsLocking);
+    default:
+      return new LinuxLatch(folder);
+  }
 }
 
 /*
@@ -36,7 +50,7 @@ interface Claim {
 }
 
 /** A latch that holds across threads, processes and containers that share `folder`. */
-export class LinuxLatch implements Latch {
+class LinuxLatch implements Latch {
   private claim?: Claim;
 
   constructor(private readonly folder: string) {}
@@ -164,12 +178,7 @@ async function atShortPath(folder: string, name: string, use: (path: string) => 
 }
 
 function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch (error) {
-    if (systemCode(error) === 'ENOENT') return [];
-    throw error;
-  }
+  return unlessMissing(() => fs.readdirSync(folder)) ?? [];
 }
 
 function removeIfEmpty(folder: string): void {
@@ -191,7 +200,7 @@ interface OpenLocking {
 }
 
 /** A latch that is held by keeping a file open. The file stays: removing it would let two contenders lock two files. */
-export class OpenFileLatch implements Latch {
+class OpenFileLatch implements Latch {
   private descriptor?: number;
 
   constructor(
@@ -235,31 +244,25 @@ export class OpenFileLatch implements Latch {
   }
 }
 
-/*
- * 1. `open` with O_EXLOCK or O_SHLOCK takes a flock, and with O_NONBLOCK fails instead of waiting.
- * 2. A flock belongs to one opening of the file, so it excludes other threads too.
- * 3. The kernel drops it when the descriptor closes, which the death of its process does.
- */
-
 // From <sys/fcntl.h>. Node passes them through but does not name them.
 const O_SHLOCK = 0x10;
 const O_EXLOCK = 0x20;
 
-/** How macOS locks a file as it opens it. */
-export const macosLocking: OpenLocking = {
+/**
+ * On macOS, `open` with O_EXLOCK or O_SHLOCK takes a flock, and with O_NONBLOCK it fails instead of waiting. A flock
+ * belongs to one opening of the file, so it excludes other threads too. The kernel drops it when its process dies.
+ */
+const macosLocking: OpenLocking = {
   exclusive: O_EXLOCK | constants.O_NONBLOCK,
   shared: O_SHLOCK | constants.O_NONBLOCK,
   busyCode: 'EAGAIN',
 };
 
-/*
- * 1. UV_FS_O_EXLOCK opens a file with no sharing: it fails while any other handle is open, and later openings fail.
- * 2. That holds between handles, so it excludes other threads too.
- * 3. Windows closes the handle when its process dies.
- */
-
 // From libuv's uv/win.h. Node passes it through but does not name it.
 const UV_FS_O_EXLOCK = 0x10000000;
 
-/** How Windows locks a file as it opens it. */
-export const windowsLocking: OpenLocking = { exclusive: UV_FS_O_EXLOCK, shared: 0, busyCode: 'EBUSY' };
+/**
+ * On Windows, UV_FS_O_EXLOCK opens a file with no sharing: it fails while any other handle is open, and later openings
+ * fail. That excludes other threads too. Windows closes the handle when its process dies.
+ */
+const windowsLocking: OpenLocking = { exclusive: UV_FS_O_EXLOCK, shared: 0, busyCode: 'EBUSY' };

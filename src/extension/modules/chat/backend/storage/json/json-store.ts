@@ -5,10 +5,10 @@
  * 2. The logs are the only truth. What a process remembers of one is checked against its last commit before each use.
  * 3. A stream is its log up to the last intact commit line. What follows was torn, and the next append cuts it off.
  * 4. Records are synced before their commit line counts. So an unreadable line before a commit is damage, not a tear.
- * 5. A change to more than one file, or to the names in a folder, happens only while the synced journal says how to
- *    undo or finish it. It is acknowledged once its files, their folders and then the emptied journal are synced.
+ * 5. A change to more than one readable file, or to the names in a folder, happens only while the synced journal says
+ *    how to undo or finish it. It is acknowledged once its files, their folders and then the emptied journal are synced.
  * 6. Nothing is written while a power cut could bring an old journal back.
- * 7. Every line is verified by its checksum, and every blob by its name, each time that it is returned.
+ * 7. Every line is verified by its checksum, and every blob by its hash, each time that it is returned.
  */
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';

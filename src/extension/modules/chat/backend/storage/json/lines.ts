@@ -1,6 +1,8 @@
 /*
  * A line is one JSON object, whose last two members are `data` and `crc`. JSON text goes into `data` as it is and is cut
  * out again, so it keeps its spelling and is never parsed to be read. Text that can't stand on a line is `escaped`.
+ *
+ * A log has a line for each record of an append, and then a commit line, whose `data` is the stream's summary.
  */
 import { crc32 } from 'node:zlib';
 import * as z from 'zod';
@@ -50,8 +52,6 @@ export function readLine<Fields>(line: Buffer, schema: z.ZodType<Fields>): Line<
 function endingOf(body: Buffer): Buffer {
   return Buffer.from(`,"crc":"${crc32(body).toString(16).padStart(8, '0')}"}\n`);
 }
-
-/* A log has a line for each record of an append, and then a commit line, whose `data` is the stream's summary. */
 
 const recordSchema = z.object({
   position: z.int().min(1),

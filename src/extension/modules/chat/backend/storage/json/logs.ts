@@ -1,3 +1,4 @@
+/* Reading a store's files: its logs, their snapshots and the blobs. The caller holds the lock. */
 import fs from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
@@ -12,7 +13,7 @@ import { inRange, isListed, spareSnapshots } from '../store-rules';
 import { lineOf, NEWLINE, readLine, readLogLine, type Commit } from './lines';
 import { blobPath, layout, logPath, patterns, snapshotPath, snapshotsPath, type StoreFolder } from './store-folder';
 
-/** The indexes of the logs that this process has read. The caller holds the lock. */
+/** The indexes of the logs that this process has read. */
 export class LogIndexes {
   private readonly indexes = new Map<string, LogIndex>();
 
@@ -170,11 +171,9 @@ export class LogIndex {
   }
 }
 
-/* Reads a log from its end, so that a stream's head costs the same however long the stream is. */
-
 /** How a log ends. */
 export interface LogTail {
-  /** The last one that is intact. */
+  /** The last commit that is intact. */
   readonly commit?: Commit;
   /** The offset after that commit. */
   readonly end: number;
@@ -185,7 +184,10 @@ export interface LogTail {
 
 const FIRST_READ_BYTES = 2048;
 
-/** The tail of a log, or of its first `within` bytes. A log that does not exist is empty. */
+/**
+ * The tail of a log, or of its first `within` bytes. It is read from the end, so a stream's head costs the same however
+ * long the stream is. A log that does not exist is empty.
+ */
 export function readTail(folder: StoreFolder, path: string, within = Infinity): LogTail {
   const tail = folder.reading(path, (descriptor): LogTail => {
     const size = Math.min(fs.fstatSync(descriptor).size, within);
@@ -240,16 +242,14 @@ function* linesBackwards(descriptor: number, size: number): Generator<{ bytes: B
   }
 }
 
-/* A snapshot is a file of one line. It counts only while the commit that it came with is in its stream's log. */
-
 const snapshotSchema = z.object({ commit: z.int() });
 
-/** What the file of a snapshot holds. */
+/** The one line of a snapshot's file. */
 export function snapshotLine(change: number, data: string): Buffer {
   return lineOf({ commit: change }, data);
 }
 
-/** The newest intact snapshot at or before `through`. */
+/** The newest intact snapshot at or before `through`. Its file counts only while its commit is in the log. */
 export function readSnapshot(folder: StoreFolder, id: string, log: LogIndex, through = Infinity): Snapshot | undefined {
   const changes = new Set(folder.list(snapshotsPath(id), patterns.snapshot).map((path) => numbersOf(path).change));
   for (const { position, change } of log.snapshots.filter((each) => changes.has(each.change)).reverse()) {

@@ -1,4 +1,4 @@
-/* The names in a store's folder. A path here is relative to that folder, and has `/` on every system. */
+/* A store's folder: its names, its file operations and its format. A path here is relative to that folder, and has `/` on every system. */
 import fs from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { promisify } from 'node:util';
@@ -50,7 +50,7 @@ export function blobPath(hash: string): string {
   return `${layout.blobs}/${hash}`;
 }
 
-/** The start is for people. The hash keeps apart what a file system would confuse or refuse, such as `a`, `A` and `con`. */
+/** The start of the name is for people to read. The hash keeps apart what a file system would confuse or refuse, such as `a`, `A` and `con`. */
 function nameOf(id: string): string {
   const words = id
     .slice(0, 36)

@@ -1,4 +1,10 @@
-/* How appends reach the disk. The caller holds the lock. */
+/*
+ * How appends and deletions reach the disk. The caller holds the lock.
+ *
+ * A change to several files is made atomic by the journal. The journal is empty, or lists the logs to cut and the files
+ * to remove, either to undo an append or to finish a deletion. Whoever finds such a list carries it out. A journal that
+ * fails its checksum was torn before the change had begun.
+ */
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../../../../../shared/json';
@@ -126,8 +132,6 @@ async function writeBlobs(folder: StoreFolder, { blobs }: Append): Promise<strin
   return held;
 }
 
-/* What takes up room in a store, and how to give it back. The caller holds the lock. */
-
 /** Removes a stream's log and snapshots, and the blobs that only it holds, in one step. */
 export async function deleteStream(folder: StoreFolder, logs: LogIndexes, id: string): Promise<void> {
   const log = await logs.of(id);
@@ -178,11 +182,6 @@ function storedFiles(folder: StoreFolder): string[] {
   ];
 }
 
-/*
- * The journal makes one step of a change to several files. It is empty, or says what whoever finds it must cut and
- * remove: to undo an append, or to finish a deletion. One that fails its checksum was torn before anything had begun.
- */
-
 const removable = [patterns.log, patterns.snapshots, patterns.snapshot, patterns.blob];
 const journalSchema = z.object({ pending: z.enum(['append', 'delete']) });
 const stepsSchema = z.object({
@@ -199,12 +198,12 @@ async function writeJournal(folder: StoreFolder, pending: 'append' | 'delete', s
   await folder.sync(layout.journal);
 }
 
-/** Calls the journal's steps off. */
+/** Cancels the journal's steps. */
 function clearJournal(folder: StoreFolder): Promise<void> {
   return folder.cut(layout.journal, 0);
 }
 
-/** Makes the journal durable as it is now, which a writer that was killed may have left undone. */
+/** Syncs the journal as it is now, since a writer that was killed may not have. */
 export async function settleJournal(folder: StoreFolder): Promise<void> {
   folder.write(layout.journal, 0, Buffer.alloc(0));
   await folder.sync(layout.journal);

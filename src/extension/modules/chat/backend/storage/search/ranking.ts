@@ -23,7 +23,7 @@ export interface TextSource {
   text(id: number): SearchText | undefined;
 }
 
-/** The texts of a store that answers later. */
+/** A `TextSource` whose calls are asynchronous. */
 export interface AsyncTextSource {
   matching(clauses: readonly Clause[]): Promise<Iterable<Scored>>;
   texts(ids: readonly number[]): Promise<ReadonlyMap<number, SearchText>>;
@@ -53,7 +53,7 @@ export function searchIn(source: TextSource, query: string, options?: SearchOpti
   return search.hits(shortlist, (id) => source.text(id));
 }
 
-/** Like `searchIn`, for a store that answers later. */
+/** Like `searchIn`, for an asynchronous store. */
 export async function searchInAsync(
   source: AsyncTextSource,
   query: string,
@@ -74,7 +74,7 @@ export function bm25(phrases: readonly Frequency[], length: number, allTexts: nu
   }, 0);
 }
 
-/** The stages of one search. */
+/** The stages of one search, which `searchIn` and `searchInAsync` share. */
 class Search {
   /** A hit has all the clauses of one of these. */
   readonly requirements: readonly (readonly Clause[])[];
@@ -136,7 +136,7 @@ export interface TalliedText {
   readonly counts: readonly number[];
 }
 
-/** What some of a store's texts have of a query. Phrases are in the order of the clauses, as `spelled` gives them. */
+/** How often a query's phrases occur in some of a store's texts. Phrases are in the order of the clauses, as `phrasesOf` gives them. */
 export interface Tally {
   readonly texts: number;
   /** How many of those texts have each phrase. */
@@ -159,8 +159,6 @@ export function scoresOf(tallies: readonly Tally[]): Scored[] {
     });
 }
 
-/* A search for stores without an index. It gives the hits, the order and the snippets that SQLite's index gives. */
-
 /** Cutting a text into terms is most of a scan's work, so a caller that keeps its texts pays for it once. */
 const knownTerms = new WeakMap<SearchText, string>();
 
@@ -171,7 +169,7 @@ export function textsOf(append: Append): SearchText[] {
   );
 }
 
-/** Searches all of a store's texts, which are given in the order that they were stored. */
+/** The search of a store without an index. It needs all texts, oldest first, and gives what SQLite's index gives. */
 export function scanTexts(texts: readonly SearchText[], query: string, options?: SearchOptions): SearchHit[] {
   const matching = (clauses: readonly Clause[]): Scored[] => scoresOf([tallyByScan([...texts.entries()], clauses)]);
   return searchIn({ matching, text: (id) => texts[id] }, query, options);

@@ -43,6 +43,9 @@ const PLAIN_LETTERS = new Map(
   Object.entries({ ß: 'ss', ς: 'σ', ı: 'i', ø: 'o', ł: 'l', đ: 'd', æ: 'ae', œ: 'oe', ħ: 'h' }),
 );
 
+/** Keeps a phrase from matching across two sequences. No text gives this term. */
+const GAP = ' \ue000 ';
+
 /** The words of a text, in order. */
 export function wordsOf(text: string): Word[] {
   const words: Word[] = [];
@@ -119,9 +122,6 @@ function widened(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, (sign) => String.fromCharCode(sign.charCodeAt(0) + 0xfee0));
 }
 
-/** Keeps a phrase from matching across two sequences. No text gives this term. */
-const GAP = ' \ue000 ';
-
 /**
  * What the index holds for a text: its words in their parts and, if that differs, again whole, so that a phrase matches
  * however it spells an identifier; then every run of punctuation, once each.
@@ -145,7 +145,7 @@ export function tokenizedTerms(text: string): string {
     .replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }
 
-/** What to look for in `tokenizedTerms` to find a phrase that `spelled` gave. */
+/** What to look for in `tokenizedTerms` to find a phrase that `phrasesOf` gave. */
 export function tokenizedPhrase(phrase: string): string {
   return phrase.endsWith('*') ? ` ${phrase.slice(0, -1)}` : ` ${phrase} `;
 }

@@ -245,7 +245,7 @@ function writeRecord(log: PlainFile, tail: ChainEnd, batch: Batch): LoggedPages 
   return { offsets: offsetsOf(numbers, tail), tail: { offset: tail.offset + bytes.length, id } };
 }
 
-/** The whole commits in a stretch of the log, with the last version of each page. */
+/** The whole commits in a part of the log, with the last version of each page. */
 interface Commits extends LoggedPages {
   /** The database's header before each commit, and after the last. */
   readonly headers: Buffer[];

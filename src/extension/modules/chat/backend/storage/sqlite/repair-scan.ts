@@ -1,3 +1,8 @@
+/*
+ * Finds the rows of a store for a repair. A file of sound structure is queried. Any other is scanned without SQLite,
+ * which gives up at the first page that is wrong. The scan needs no header, schema or tree: it reads the cells of each
+ * page (https://sqlite.org/fileformat2.html) from bytes that may be anything, and checksums decide later what is real.
+ */
 import fs from 'node:fs';
 import type { SqlValue } from 'sql.js';
 import type { Row, SqliteConnection } from './connection';
@@ -31,11 +36,6 @@ export function* queriedRows(db: SqliteConnection): Generator<FoundRow> {
     for (const row of db.each(`SELECT ${columns} FROM ${table}`)) yield { table, row };
   }
 }
-
-/*
- * Finds rows without SQLite, which gives up at the first page that is wrong. It needs no header, schema or tree: each
- * page is read for itself, and the rows' checksums decide later what is real.
- */
 
 const pageType = { indexInterior: 2, indexLeaf: 10, tableLeaf: 13 };
 
@@ -119,8 +119,6 @@ function asHolding({ values }: Cell): FoundRow[] {
   if (values.length !== 2 || values.some((value) => typeof value !== 'string')) return [];
   return [values, values.toReversed()].map((row) => ({ table: 'holdings', row }));
 }
-
-/* Reads the cells of SQLite's pages (https://sqlite.org/fileformat2.html), from bytes that may be anything. */
 
 /** A file as pages, numbered from 1. */
 interface Pages {

@@ -1,3 +1,10 @@
+/*
+ * The repair behind `doctor`: survey every row, name what is damaged, and salvage the rest into a new store.
+ *
+ * 1. A healthy store, and one from a newer release, are only read.
+ * 2. A durable copy of a damaged store is set aside first. Then one rename puts the salvaged store in its place. So
+ *    after a crash at any point the store is either as it was or wholly repaired.
+ */
 import fs from 'node:fs';
 import { GreenroomError, hasCode, systemCode } from '../../../../../../shared/errors';
 import { withLock } from '../../system/file-lock';
@@ -32,12 +39,6 @@ export interface Examination {
   /** Where the original is now, if a salvaged store has taken its place. */
   keptAside?: string;
 }
-
-/*
- * 1. A healthy store, and one from a newer release, are only read.
- * 2. A durable copy of a damaged store is set aside first. Then one rename puts the salvaged store in its place. So
- *    after a crash at any point the store is either as it was or wholly repaired.
- */
 
 /** SQLite compares the search index with its content table, which is empty by design, so a sound store gets this too. */
 const INDEX_MISMATCH = 'malformed inverted index for FTS4 table main.search_index';
@@ -278,7 +279,7 @@ function printableName(name: string): string {
 }
 
 /** What stands in for an unreadable record, so that the later ones keep their positions. */
-const lost: Omit<NewRecord, 'at'> = { type: 'lost', version: 1, data: '{}' };
+const lostRecord: Omit<NewRecord, 'at'> = { type: 'lost', version: 1, data: '{}' };
 
 /** Fills the empty store `db` with the intact ones among `rows`, which `survey` has seen. */
 function salvage(db: SqliteConnection, survey: Survey, rows: Iterable<FoundRow>): void {
@@ -288,7 +289,8 @@ function salvage(db: SqliteConnection, survey: Survey, rows: Iterable<FoundRow>)
     if (!head) continue;
     saved.add(head.id);
     writeHead(db, head);
-    for (const position of stream.gaps(head.position)) writeRecord(db, head, { ...lost, position, at: head.updatedAt });
+    for (const position of stream.gaps(head.position))
+      writeRecord(db, head, { ...lostRecord, position, at: head.updatedAt });
     for (const hash of [...stream.blobs].flatMap((each) => survey.chainOf(each))) holdBlob(db, head.id, hash);
   }
   for (const found of rows) {

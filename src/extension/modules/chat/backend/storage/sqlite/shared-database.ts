@@ -16,14 +16,13 @@ import type { SqliteConnection } from './connection';
 import type { PageIo } from './page-io';
 import { checkFormat, connect, createStore, lockOf, migrate, storeExists } from './store-file';
 
-/** Settling is a courtesy, and not worth a long wait. */
+/** Nothing is lost if the file is not settled, so closing does not wait long for the lock. */
 const settleWaitMs = 1000;
 
 /** A store's database, which other processes use too. */
 export class SharedDatabase {
   private readonly lock: FileLock;
   private open?: { readonly db: SqliteConnection; readonly identity: string | undefined; isMigrated?: boolean };
-  private lastUse: Promise<unknown> = Promise.resolve();
   private closing?: Promise<void>;
   private hasConnected = false;
   private hasWritten = false;
@@ -58,7 +57,7 @@ export class SharedDatabase {
     if (this.closing) return Promise.reject(storeClosed(this.file));
     // Locking would bring back a removed folder.
     if (this.wasRemoved()) return Promise.reject(storeRemoved(this.file));
-    const use = this.lock.run(() => {
+    return this.lock.run(() => {
       let db: SqliteConnection | undefined;
       try {
         return work((db = this.connection()));
@@ -70,8 +69,6 @@ export class SharedDatabase {
         this.hasWritten ||= db?.hasWritten ?? false;
       }
     });
-    this.lastUse = use.catch(() => undefined);
-    return use;
   }
 
   /** Waits for the transactions already asked for, and refuses later ones. */
@@ -80,7 +77,7 @@ export class SharedDatabase {
   }
 
   private async settleAndClose(): Promise<void> {
-    await this.lastUse;
+    await this.lock.idle();
     // Every commit is durable as it is, so a failure here loses nothing.
     if (this.hasWritten && !this.wasRemoved()) {
       await this.lock.run(() => this.connection().settle(), settleWaitMs).catch(() => undefined);

@@ -56,7 +56,7 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
   };
   const deleteOnFullDisk = async (id: string, expected?: number): Promise<void> => {
     await upkeep((db) => deleteWithLittleRoom(db, id, expected));
-    // The deletion stands, and must not look failed. A cleanup does the rest, or says why it cannot.
+    // The deletion is stored, so it must not look failed. The next cleanup shortens the file, or says why it cannot.
     await upkeep(cutOffFreePages).catch(() => undefined);
   };
   try {

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import type { Blob } from '../../events/blob';
 import { startThread, type WorkerThread } from '../../system/worker-thread';
+import { methodsOf } from '../state-store';
 import { Listeners } from '../store-rules';
 import type { Examination } from './repair';
 import type { SqliteStateStore } from './sqlite-store';
@@ -28,24 +29,15 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
   }
   let closing: Promise<void> | undefined;
   return {
+    // The worker's store lacks only `watch` and `lease`, which are replaced below.
+    ...methodsOf(remote.store as SqliteStateStore),
     append: (append) => remote.store.append({ ...append, blobs: append.blobs.map(withOwnBuffer) }),
-    read: (id, range) => remote.store.read(id, range),
-    snapshot: (id, through) => remote.store.snapshot(id, through),
-    blob: (hash) => remote.store.blob(hash),
-    head: (id) => remote.store.head(id),
-    list: (kind, filter) => remote.store.list(kind, filter),
-    appendAll: (spool) => remote.store.appendAll(spool),
-    delete: (id, expected) => remote.store.delete(id, expected),
-    search: (query, options) => remote.store.search(query, options),
-    usage: () => remote.store.usage(),
-    shrink: () => remote.store.shrink(),
     backup: (target) => remote.store.backup(resolve(target)),
     watch: (listener) => listeners.add(listener),
     async lease(name, waitMs) {
       const lease = await remote.lease(name, waitMs);
       return lease === undefined ? undefined : { release: () => closing ?? remote.release(lease) };
     },
-    isLeased: (name) => remote.store.isLeased(name),
     close() {
       listeners.clear();
       return (closing ??= remote.store.close().finally(() => thread.stop()));

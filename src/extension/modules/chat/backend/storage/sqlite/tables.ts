@@ -1,6 +1,15 @@
 /*
- * The tables `streams` and `deletions`. Every append and deletion takes the next change number, store-wide, and a
- * stream has a row in only one of the two.
+ * Reading and writing the rows of each table.
+ *
+ * 1. Every append and deletion takes the store's next change number. A stream has a row in `streams` or in `deletions`,
+ *    never in both.
+ * 2. A row of `records` names its stream and that stream's kind, so that a repair can place it without a head.
+ * 3. A record's `data` is its JSON and then its searchable text, packed as one value. The text repeats parts of the
+ *    JSON, so it adds little.
+ * 4. A record's `id` rises through the whole store, and is its text's number in the search index. An id that was indexed
+ *    is never used again, so a term that outlives its text cannot lead to another text.
+ * 5. `holdings` says which streams keep each row of `blobs` alive.
+ * 6. Values are packed as in an SQLite Archive, so that the `sqlite3` shell's `sqlar_uncompress(bytes, size)` reads them.
  */
 import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import type { SqlValue } from 'sql.js';
@@ -64,16 +73,6 @@ export function changedSince(db: SqliteConnection, change: number): string[] {
     .run('SELECT id FROM streams WHERE change > ?1 UNION ALL SELECT stream FROM deletions WHERE change > ?1', change)
     .map(([id]) => String(id));
 }
-
-/*
- * The table `records`.
- *
- * 1. A row names its stream and that stream's kind, so that a repair can place it without a head.
- * 2. `data` is the record's JSON and then its searchable text, packed as one value. The text repeats parts of the JSON,
- *    so it adds little.
- * 3. `id` rises through the whole store, and is the text's number in the search index. One that the index has passed is
- *    never used again, so a term that outlives its text can never lead to another.
- */
 
 /** The columns of `records` after `id`, in order. */
 export const recordColumns = 'stream, kind, position, type, version, at, json_bytes, text_bytes, data, checksum';
@@ -171,8 +170,6 @@ function verified(db: SqliteConnection, id: string, row: Row): StoredRecord {
   return found.record;
 }
 
-/* The table `snapshots`. */
-
 /** The columns of `snapshots`, in order. */
 export const snapshotColumns = 'stream, position, size, data, checksum';
 
@@ -212,8 +209,6 @@ export function thinSnapshots(db: SqliteConnection, id: string): void {
 export function deleteSnapshots(db: SqliteConnection, id: string): void {
   db.run('DELETE FROM snapshots WHERE stream = ?', id);
 }
-
-/* The table `blobs`, and `holdings`, which says which streams keep each blob alive. */
 
 /** The columns of `blobs`, in order. */
 export const blobColumns = 'hash, size, bytes';
@@ -285,13 +280,11 @@ function checksumOf(fields: Row): number {
   return crc32(JSON.stringify([...fields.slice(0, -1), typeof payload]), isBulk ? crc32(payload) : 0);
 }
 
-/* Values are packed as in an SQLite Archive, so that the `sqlite3` shell's `sqlar_uncompress(bytes, size)` reads them. */
-
 /** Below this, the few bytes saved are not worth a call of zlib on every read. */
 const LEAST_BYTES = 512;
 /** Nearly as small as zlib's default, and far quicker on large values. */
 const LEVEL = 4;
-/** A damaged size must not claim the memory. */
+/** Limits what a damaged `size` can make zlib allocate. */
 const MOST_CHUNK_BYTES = 1024 * 1024;
 
 /** What to store for `bytes`: compressed if that saves a tenth, else as they are. Their size must be stored too. */

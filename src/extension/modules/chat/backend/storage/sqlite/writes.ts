@@ -1,4 +1,4 @@
-/* The changes that span all the tables. Each runs inside one transaction. */
+/* The changes that span all the tables: appending, deleting, and giving room back. */
 import { blobNamesIn } from '../archive';
 import { chainOf, storeBlobs } from '../blob-deltas';
 import type { Append, StoreUsage } from '../state-store';
@@ -25,7 +25,10 @@ import {
   writeSnapshot,
 } from './tables';
 
-/** Stores an append, or throws if the stream is not where its writer saw it. */
+const PAGES_PER_STEP = 128;
+const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
+
+/** Stores an append, or throws if the stream is not where its writer saw it. It runs inside a transaction. */
 export function appendToStream(db: SqliteConnection, append: Append): void {
   const { id, blobs, snapshot } = append;
   checkValues(append);
@@ -42,7 +45,10 @@ export function appendToStream(db: SqliteConnection, append: Append): void {
   writeHead(db, head);
 }
 
-/** Removes a stream and all that only it holds. With `leavesTerms`, the search index is left for `purgeIndex`. */
+/**
+ * Removes a stream and all that only it holds. It runs inside a transaction. With `leavesTerms`, the search index is
+ * left for `purgeIndex`.
+ */
 export function deleteStream(db: SqliteConnection, id: string, expected?: number, { leavesTerms = false } = {}): void {
   if (expected !== undefined) checkDeletion(id, lastPosition(db, id), expected);
   if (!leavesTerms) unindexStream(db, id);
@@ -59,11 +65,6 @@ function checkHead(db: SqliteConnection, append: Append): void {
   }
   checkPosition(append, head);
 }
-
-/* What takes up room in a store, and how to give it back. */
-
-const PAGES_PER_STEP = 128;
-const UNHELD = 'FROM blobs WHERE NOT EXISTS (SELECT 1 FROM holdings WHERE hash = blobs.hash)';
 
 /** Shares the pages in use among the streams, in proportion to their data. */
 export function measureUsage(db: SqliteConnection): StoreUsage {
