@@ -3,12 +3,10 @@ export {
   AgentItems,
   checkedId,
   FileSystemPersistence,
-  fromSerialized,
   LangGraphStore,
   GreenroomError,
   openFrameworkSessions,
   SqlitePersistence,
-  toSerialized,
   type ChannelValue,
   type CheckpointKey,
   type FoundCheckpoint,
@@ -16,5 +14,4 @@ export {
   type ListedCheckpoint,
   type PersistenceService,
   type FrameworkSessions,
-  type StoreTarget,
 } from '../extension/modules/chat/backend';

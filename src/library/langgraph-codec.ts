@@ -1,3 +1,5 @@
+/* Serializes a graph's values, and skips those that have not changed since the last step. */
+import { isUtf8 } from 'node:buffer';
 import {
   AIMessage,
   AIMessageChunk,
@@ -7,14 +9,14 @@ import {
   ToolMessage,
 } from '@langchain/core/messages';
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint';
-import { fromSerialized, GreenroomError, toSerialized, type ChannelValue } from './backend';
+import { GreenroomError, type ChannelValue } from './backend';
 
 /** How many characters of strings to remember the serialized form of. */
 const STRING_BUDGET = 32 * 1024 * 1024;
 /** A shorter list is checked quickly enough item by item. */
 const LONG_LIST = 500;
-/** A list whose first item keeps changing would otherwise leave a start behind at every step. */
-const MAX_STARTS = 32;
+/** A list whose first item keeps changing would otherwise leave a prefix behind at every step. */
+const MAX_PREFIXES = 32;
 /** LangGraph's serializer never fails. It writes these in place of a whole value, and of a reference to an outer object. */
 const UNSERIALIZABLE = 'json,"[unable to serialize';
 const CIRCULAR = '"[Circular]"';
@@ -28,8 +30,8 @@ export class ValueCodec {
   private readonly strings = new Map<string, Pick<SerializedObject, 'serialized'>>();
   private stringCharacters = 0;
   /** By their list's first item, as a graph makes a new list of the same items at every step. */
-  private starts = new WeakMap<object, ListPrefix>();
-  private startCount = 0;
+  private prefixes = new WeakMap<object, ListPrefix>();
+  private prefixCount = 0;
 
   constructor(readonly serde: SerializerProtocol) {}
 
@@ -53,15 +55,15 @@ export class ValueCodec {
   /** A list is serialized item by item. */
   async dumpChannel(value: unknown): Promise<ChannelValue> {
     if (!isList(value)) return this.recall(value)?.serialized ?? this.dumpAndRemember(value);
-    const start = this.startOf(value);
-    const items = start?.match(value) ?? [];
+    const prefix = this.prefixOf(value);
+    const items = prefix?.match(value) ?? [];
     const dumping: Promise<unknown>[] = [];
     for (const item of value.slice(items.length)) {
       const known = this.recall(item);
       const index = items.length;
       items.push(known?.serialized ?? '');
       if (!known) dumping.push(this.dumpAndRemember(item).then((serialized) => (items[index] = serialized)));
-      else if ('imprint' in known) start?.extend(index, known);
+      else if ('imprint' in known) prefix?.extend(index, known);
     }
     await Promise.all(dumping);
     return items;
@@ -75,14 +77,14 @@ export class ValueCodec {
     return items;
   }
 
-  private startOf(list: readonly unknown[]): ListPrefix | undefined {
+  private prefixOf(list: readonly unknown[]): ListPrefix | undefined {
     const [first] = list;
     if (list.length < LONG_LIST || !isObject(first)) return undefined;
-    if (!this.starts.has(first)) {
-      if (++this.startCount % MAX_STARTS === 0) this.starts = new WeakMap();
-      this.starts.set(first, new ListPrefix());
+    if (!this.prefixes.has(first)) {
+      if (++this.prefixCount % MAX_PREFIXES === 0) this.prefixes = new WeakMap();
+      this.prefixes.set(first, new ListPrefix());
     }
-    return this.starts.get(first);
+    return this.prefixes.get(first);
   }
 
   private recall(value: unknown): SerializedObject | Pick<SerializedObject, 'serialized'> | undefined {
@@ -118,6 +120,24 @@ export class ValueCodec {
     this.strings.set(value, { serialized });
     this.stringCharacters += serialized.length;
   }
+}
+
+const BINARY_MARK = ';base64';
+
+/** What a serializer returned, as one string in the manner of a data URL: `json,{"a":1}` or `bytes;base64,/w==`. */
+function toSerialized(type: string, bytes: Uint8Array): string {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const label = encodeURIComponent(type);
+  return isUtf8(buffer) ? `${label},${buffer.toString()}` : `${label}${BINARY_MARK},${buffer.toString('base64')}`;
+}
+
+/** The type and the bytes that `toSerialized` was given. */
+function fromSerialized(serialized: string): [type: string, bytes: Uint8Array] {
+  const comma = serialized.indexOf(',');
+  const label = serialized.slice(0, comma);
+  const bytes = Buffer.from(serialized.slice(comma + 1), label.endsWith(BINARY_MARK) ? 'base64' : 'utf8');
+  // A copy, because a small Buffer shares its memory with unrelated ones.
+  return [decodeURIComponent(label.replace(BINARY_MARK, '')), new Uint8Array(bytes)];
 }
 
 /** Tells whether the serializer wrote a note in place of data, rather than data that reads like such a note. */
@@ -184,14 +204,10 @@ class ListPrefix {
   }
 }
 
-/*
- * Tells whether an object still holds what it held, at a small fraction of the cost of serializing it. Its identity
- * alone would not do, as a node may change a message in place.
- */
-
 /**
- * For an object and each one inside it: that object, then its items or its keys and values, then `END`. It is
- * one flat list because a long thread's imprints are all checked at every step. Strings are shared, not copied.
+ * What an object held, to tell cheaply whether it has changed. Its identity would not do, as a node may change a message
+ * in place. For the object and each one inside it, the list has that object, its items or its keys and values, and
+ * `END`. The list is flat because a long conversation's imprints are all checked at every step.
  */
 type Imprint = readonly unknown[];
 

@@ -24,8 +24,8 @@ import {
   type FoundCheckpoint,
   type GraphCheckpoint,
   type ListedCheckpoint,
-  type StoreTarget,
 } from './backend';
+import type { StoreTarget } from './index';
 import { ValueCodec } from './langgraph-codec';
 
 const SPECIAL_WRITES = new Map(Object.entries(WRITES_IDX_MAP));
@@ -35,7 +35,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
   private lastCodec: ValueCodec | undefined;
 
   private constructor(
-    private readonly threads: LangGraphStore,
+    private readonly store: LangGraphStore,
     serde: SerializerProtocol | undefined,
   ) {
     super(serde);
@@ -53,11 +53,11 @@ export class GreenroomSaver extends BaseCheckpointSaver {
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
     const thread = idIn(config, 'thread_id');
     if (thread === undefined) return undefined;
-    const found = await this.threads.get(thread, idIn(config, 'checkpoint_ns') ?? '', idIn(config, 'checkpoint_id'));
+    const found = await this.store.get(thread, idIn(config, 'checkpoint_ns') ?? '', idIn(config, 'checkpoint_id'));
     if (!found) return undefined;
     const tuple = await loadTuple(this.codec, thread, found);
     if (tuple.checkpoint.v < 4 && found.parent !== undefined) {
-      await adoptSends(this.codec, tuple.checkpoint, await this.threads.get(thread, found.namespace, found.parent));
+      await adoptSends(this.codec, tuple.checkpoint, await this.store.get(thread, found.namespace, found.parent));
     }
     return tuple;
   }
@@ -85,15 +85,15 @@ export class GreenroomSaver extends BaseCheckpointSaver {
     newVersions: ChannelVersions,
   ): Promise<RunnableConfig> {
     const thread = requiredIdIn(config, 'thread_id');
-    const place = {
+    const key = {
       namespace: idIn(config, 'checkpoint_ns') ?? '',
       id: checkpoint.id,
       parent: idIn(config, 'checkpoint_id'),
     };
-    const isFirst = place.parent === undefined && metadata.source !== 'fork' && metadata.step < 0;
+    const isFirst = key.parent === undefined && metadata.source !== 'fork' && metadata.step < 0;
     const kept = isFirst ? withOnlyNewValues(checkpoint, newVersions) : checkpoint;
-    await this.threads.put(thread, () => dumpCheckpoint(this.codec, place, kept, metadata));
-    return configOf(thread, place);
+    await this.store.put(thread, dumpCheckpoint(this.codec, key, kept, metadata));
+    return configOf(thread, key);
   }
 
   /** Once this resolves, the writes survive a crash or a power cut. */
@@ -105,7 +105,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
       index: SPECIAL_WRITES.get(channel) ?? index,
       value: await this.codec.dump(value),
     }));
-    await this.threads.putWrites(
+    await this.store.putWrites(
       thread,
       Promise.all(dumping).then((dumped) => ({ ...key, task: taskId, path: taskPath, writes: dumped })),
     );
@@ -113,15 +113,15 @@ export class GreenroomSaver extends BaseCheckpointSaver {
 
   /** Removes a thread with all of its checkpoints and writes. */
   async deleteThread(threadId: string): Promise<void> {
-    await this.threads.delete(requiredIdIn({ configurable: { thread_id: threadId } }, 'thread_id'));
+    await this.store.delete(requiredIdIn({ configurable: { thread_id: threadId } }, 'thread_id'));
   }
 
   /** Waits for the calls under way. */
   close(): Promise<void> {
-    return this.threads.close();
+    return this.store.close();
   }
 
-  /** `serde` is a public field, and what one serializer made is of no use to another. */
+  /** A caller may replace the public field `serde`, and the codec's cache holds for one serializer only. */
   private get codec(): ValueCodec {
     if (this.lastCodec?.serde !== this.serde) this.lastCodec = new ValueCodec(this.serde);
     return this.lastCodec;
@@ -136,11 +136,10 @@ export class GreenroomSaver extends BaseCheckpointSaver {
       idIn(config, 'checkpoint_ns'),
       idIn(config, 'checkpoint_id'),
     ];
-    const threads = only === undefined ? await this.threads.ids() : [only];
+    const threads = only === undefined ? await this.store.ids() : [only];
     const lists: (ListedCheckpoint & { thread: string })[][] = [];
     // One at a time, as each holds a lease.
-    for (const thread of threads)
-      lists.push((await this.threads.list(thread)).map((listed) => ({ ...listed, thread })));
+    for (const thread of threads) lists.push((await this.store.list(thread)).map((listed) => ({ ...listed, thread })));
     return lists
       .flat()
       .filter((listed) => listed.namespace === (namespace ?? listed.namespace) && listed.id === (id ?? listed.id))
@@ -150,9 +149,9 @@ export class GreenroomSaver extends BaseCheckpointSaver {
 }
 
 /**
- * LangGraph's contract is that a versioned channel outside `newVersions` keeps its parent's value, so at a thread's
- * start it has none. Elsewhere `newVersions` is not relied on: it misses a change made in place, and is empty for a fork
- * and for a later step that is copied without its parent.
+ * By LangGraph's contract, a versioned channel that is not in `newVersions` keeps its parent's value. A thread's first
+ * checkpoint has no parent, so there such a channel has no value. For other checkpoints `newVersions` is ignored: it
+ * misses a change made in place, and is empty for a fork or a copied step.
  */
 function withOnlyNewValues(checkpoint: Checkpoint, newVersions: ChannelVersions): Checkpoint {
   const values = Object.entries(checkpoint.channel_values).filter(
@@ -160,8 +159,6 @@ function withOnlyNewValues(checkpoint: Checkpoint, newVersions: ChannelVersions)
   );
   return { ...checkpoint, channel_values: Object.fromEntries(values) };
 }
-
-/* The ids in a `RunnableConfig`. */
 
 type Field = 'thread_id' | 'checkpoint_ns' | 'checkpoint_id';
 
@@ -188,12 +185,10 @@ export function configOf(thread: string, { namespace, id }: CheckpointKey): Runn
   return { configurable: { thread_id: thread, checkpoint_ns: namespace, checkpoint_id: id } };
 }
 
-/* Between LangGraph's checkpoints and their serialized form. */
-
 /** Serializes a checkpoint as it is at the moment of the call. */
 export async function dumpCheckpoint(
   codec: ValueCodec,
-  place: Pick<GraphCheckpoint, 'namespace' | 'id' | 'parent'>,
+  key: Pick<GraphCheckpoint, 'namespace' | 'id' | 'parent'>,
   checkpoint: Checkpoint,
   given: CheckpointMetadata,
 ): Promise<GraphCheckpoint> {
@@ -203,7 +198,7 @@ export async function dumpCheckpoint(
     codec.dump(given),
     Promise.all(values.map(async ([name, value]) => [name, await codec.dumpChannel(value)] as const)),
   ]);
-  return { ...place, header, metadata, channels };
+  return { ...key, header, metadata, channels };
 }
 
 /** A stored checkpoint as LangGraph takes it. Nothing in it is shared with another call's result. */

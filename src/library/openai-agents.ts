@@ -1,6 +1,7 @@
 /* What `import … from 'greenroom-agent/openai-agents'` gives. Only the SDK's types are used: it is never loaded. */
 import type { AgentInputItem, Session } from '@openai/agents-core';
-import { AgentItems, checkedId, openFrameworkSessions, type FrameworkSessions, type StoreTarget } from './backend';
+import { AgentItems, checkedId, openFrameworkSessions, type FrameworkSessions } from './backend';
+import type { StoreTarget } from './index';
 
 /** A durable conversation for the OpenAI Agents SDK. Calls take effect in the order that they were made. */
 export class GreenroomSession implements Session {

@@ -50,11 +50,9 @@ export { FileSystemPersistence, SqlitePersistence, type PersistenceService } fro
 export { AgentItems } from './frameworks/openai-agents';
 export { checkedId } from './storage/shared-store';
 export type { FrameworkSessions } from './frameworks/sessions';
-export type { StoreTarget } from './frameworks/store-target';
 export type { CheckpointKey, FoundCheckpoint, GraphCheckpoint, ListedCheckpoint } from './frameworks/langgraph';
 export { LangGraphStore } from './frameworks/langgraph';
-export type { Value as ChannelValue } from './frameworks/langgraph-values';
-export { fromSerialized, toSerialized } from './frameworks/langgraph-values';
+export type { ChannelValue } from './frameworks/langgraph-values';
 export { openFrameworkSessions } from './workspace/framework-sessions';
 export { suspendOutsideLocks } from './system/suspension';
 export { Queue } from './system/queue';

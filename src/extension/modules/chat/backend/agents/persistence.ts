@@ -1,5 +1,13 @@
+/*
+ * Durable state for any agent. Each id has a stream with one record per save: the whole state, or a delta of an
+ * earlier record's state.
+ *
+ * 1. A delta's base is chosen by `skipBase`, so a load follows a short chain however often the state was saved.
+ * 2. A base is read from the store, never remembered, so no delta refers to a record that was deleted or lost meanwhile.
+ */
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { parseJson } from '../../../../../shared/json';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { deltaSchema } from '../events/framework-events';
@@ -26,37 +34,37 @@ const STREAM_PREFIX = 'saved-state:';
 
 class StorePersistence implements PersistenceService {
   private readonly store: StateStore;
-  private readonly turns: OrderedCalls;
+  private readonly calls: OrderedCalls;
 
   /** @internal */
   protected constructor(opened: OpenedStore) {
     this.store = opened.store;
-    this.turns = new OrderedCalls(opened);
+    this.calls = new OrderedCalls(opened);
   }
 
   async saveSession(id: string, state: unknown): Promise<void> {
     const [stream, text] = [streamOf(id), textOfState(state)];
-    await this.turns.alone(stream, id, () => new StateVersions(this.store, stream, id).save(text));
+    await this.calls.exclusively(stream, id, () => new StateVersions(this.store, stream, id).save(text));
   }
 
   async loadSession(id: string): Promise<unknown> {
     const stream = streamOf(id);
     // A chain takes several reads, between which another process must not delete it and start a new one.
-    return this.turns.alone(stream, id, () => new StateVersions(this.store, stream, id).load());
+    return this.calls.exclusively(stream, id, () => new StateVersions(this.store, stream, id).load());
   }
 
   async listSessions(): Promise<string[]> {
-    const heads = await this.turns.afterAll(() => this.store.list('saved-state'));
+    const heads = await this.calls.afterAll(() => this.store.list('saved-state'));
     return heads.filter(({ id }) => id.startsWith(STREAM_PREFIX)).map(({ id }) => sessionOf(id));
   }
 
   async deleteSession(id: string): Promise<void> {
     const stream = streamOf(id);
-    await this.turns.alone(stream, id, () => this.store.delete(stream));
+    await this.calls.exclusively(stream, id, () => this.store.delete(stream));
   }
 
   close(): Promise<void> {
-    return this.turns.close();
+    return this.calls.close();
   }
 }
 
@@ -93,14 +101,7 @@ function sessionOf(stream: string): string {
   return JSON.parse(stream.slice(STREAM_PREFIX.length)) as string;
 }
 
-/*
- * A saved state's stream has one record per save: the whole state, or a delta of an earlier record's.
- *
- * 1. A delta's base is chosen by `skipBase`, so reading a state follows a short chain however often it was saved.
- * 2. A base is read from the store, never remembered, so no delta is of a record that was deleted or lost meanwhile.
- */
-
-/** A state as text. A string is its own, as escaping it again in each delta would swell it. */
+/** A state as JSON. A string is left as it is, since each delta would otherwise escape it twice. */
 export interface StateText {
   readonly text: string;
   readonly isString: boolean;
@@ -125,7 +126,7 @@ class StateVersions {
     private readonly id: string,
   ) {}
 
-  /** The last one, or null. */
+  /** The last version, or null. */
   async load(): Promise<unknown> {
     const head = await this.store.head(this.stream);
     if (!head) return null;
@@ -133,7 +134,7 @@ class StateVersions {
     return isString ? text : this.parsed(text);
   }
 
-  /** The caller is the only writer. */
+  /** The caller holds the stream's lease. */
   async save(state: StateText): Promise<void> {
     const expected = (await this.store.head(this.stream))?.position ?? 0;
     const change = expected === 0 ? undefined : await this.changeFrom(skipBase(expected) + 1, state);
@@ -188,11 +189,9 @@ class StateVersions {
   }
 
   private parsed(text: string): unknown {
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw this.lost();
-    }
+    const value = parseJson(text);
+    if (value === undefined) throw this.lost();
+    return value;
   }
 
   private lost(): GreenroomError {

@@ -1,15 +1,14 @@
+/* The events that the OpenAI Agents SDK and LangGraph store. LangGraph calls a conversation a thread. */
 import * as z from 'zod';
 import { messagesOfAgentItem, messagesOfLangChainItem, type FrameworkMessage } from './framework-messages';
 
 export const deltaSchema = z.array(z.union([z.string(), z.tuple([z.int().min(0), z.int().min(0)])]));
 
-/** A text as its pieces in order: each is new text, or the `[start, length]` of a stretch of an earlier text. */
+/** A text as its pieces in order: each is new text, or the `[start, length]` of a part of an earlier text. */
 export type Delta = z.infer<typeof deltaSchema>;
 
-/* The events of a LangGraph thread. Values are text that the graph's serializer made: see `serialized.ts`. */
-
 /**
- * Where a value is. A string is the value itself, and a positive number the position of its event. A negative
+ * Where a value is. A string is the serialized value itself, and a positive number the position of its event. A negative
  * one counts back from the event that holds it, as events do not know their positions until they are stored.
  */
 const valueRef = z.union([z.string(), z.number().int()]);
@@ -30,17 +29,17 @@ const ofValue = {
 };
 
 /** Its delta copies and adds characters. */
-const threadText = z.object({ type: z.literal('thread-text'), ...ofValue });
+const graphText = z.object({ type: z.literal('thread-text'), ...ofValue });
 
 /** Its delta copies and adds whole items. */
-const threadList = z.object({
+const graphList = z.object({
   type: z.literal('thread-list'),
   ...ofValue,
   /** The indices in `delta` of the items that are new to the conversation. */
   shown: z.array(z.number().int()),
 });
 
-const threadCheckpoint = z.object({
+const graphCheckpoint = z.object({
   type: z.literal('thread-checkpoint'),
   ...ofCheckpoint,
   parent: z.string().optional(),
@@ -50,7 +49,7 @@ const threadCheckpoint = z.object({
   channels: z.array(z.tuple([z.string(), valueRef])),
 });
 
-const threadWrites = z.object({
+const graphWrites = z.object({
   type: z.literal('thread-writes'),
   ...ofCheckpoint,
   task: z.string(),
@@ -58,42 +57,32 @@ const threadWrites = z.object({
   writes: z.array(z.object({ channel: z.string(), index: z.number().int(), value: valueRef })),
 });
 
-/** The schemas of a thread's events. */
-const threadEvents = [threadText, threadList, threadCheckpoint, threadWrites] as const;
-
 /** A value, or where it is stored. */
 export type ValueRef = z.infer<typeof valueRef>;
 /** One version of a channel's value, or a task's long write. */
-export type GraphValueEvent = z.infer<typeof threadText | typeof threadList>;
+export type GraphValueEvent = z.infer<typeof graphText | typeof graphList>;
 /** A graph's state after a step. */
-export type GraphCheckpointEvent = z.infer<typeof threadCheckpoint>;
+export type GraphCheckpointEvent = z.infer<typeof graphCheckpoint>;
 /** What a task wrote while its step was under way. */
-export type GraphWritesEvent = z.infer<typeof threadWrites>;
-
-/** The messages that an event adds to the conversation. */
-function messagesOfThreadList(event: z.infer<typeof threadList>): FrameworkMessage[] {
-  return event.shown.flatMap((index) => {
-    const item = event.delta[index];
-    return typeof item === 'string' ? messagesOfLangChainItem(item) : [];
-  });
-}
-
-/* The events of a session that another program keeps here. */
+export type GraphWritesEvent = z.infer<typeof graphWrites>;
 
 export const frameworkEvents = [
   /** An item of the OpenAI Agents SDK, as it is. With `startsOver`, the earlier ones are no longer in the conversation. */
   z.object({ type: z.literal('item-added'), item: z.unknown(), startsOver: z.literal(true).optional() }),
   /** Takes back the last item that is still there. */
   z.object({ type: z.literal('item-popped') }),
-  ...threadEvents,
+  graphText,
+  graphList,
+  graphCheckpoint,
+  graphWrites,
 ] as const;
 
-/** Something that another program stored in its session. */
+/** Something that a framework stored in its session. */
 export type FrameworkEvent = z.infer<(typeof frameworkEvents)[number]>;
 
 const types: readonly string[] = frameworkEvents.map(({ shape }) => shape.type.value);
 
-/** Tells whether it is another program that stores such events. */
+/** Tells whether an event is a framework's, and not Greenroom's own. */
 export function isFrameworkEvent<Event extends { readonly type: string }>(
   event: Event,
 ): event is Event & FrameworkEvent {
@@ -107,7 +96,10 @@ export function frameworkMessagesOf(event: { readonly type: string }): Framework
     case 'item-added':
       return messagesOfAgentItem(event.item);
     case 'thread-list':
-      return messagesOfThreadList(event);
+      return event.shown.flatMap((index) => {
+        const item = event.delta[index];
+        return typeof item === 'string' ? messagesOfLangChainItem(item) : [];
+      });
     case 'thread-text':
     case 'thread-checkpoint':
     case 'thread-writes':

@@ -1,6 +1,8 @@
+/* Finds the messages in what a framework stored, for the transcript and search, without loading the framework. */
 import * as z from 'zod';
+import { parseJson } from '../../../../../shared/json';
 
-/** What a person is shown of a message in another program's session, in no framework's terms. */
+/** What a person is shown of a message in a framework's session, in no framework's terms. */
 export type FrameworkMessage =
   | { readonly role: 'user' | 'assistant' | 'system'; readonly text: string }
   | { readonly role: 'call'; readonly callId: string; readonly name: string; readonly input: string }
@@ -23,7 +25,7 @@ const partSchema = z
 
 const textSchema = z.union([z.string(), partSchema, z.array(partSchema).transform((parts) => parts.join('\n\n'))]);
 
-const shownSchema = z.union([
+const agentItemSchema = z.union([
   z
     .object({ role: z.enum(['user', 'assistant', 'system']), content: textSchema })
     .transform(({ role, content }): FrameworkMessage => ({ role, text: content })),
@@ -37,12 +39,11 @@ const shownSchema = z.union([
 
 /** What an item of the OpenAI Agents SDK shows as: nothing, unless it is a message, a function call or its result. */
 export function messagesOfAgentItem(item: unknown): FrameworkMessage[] {
-  const shown = shownSchema.safeParse(item);
+  const shown = agentItemSchema.safeParse(item);
   return shown.success ? [shown.data] : [];
 }
 
-/* Reads messages in the JSON of LangGraph's default serializer, without loading LangChain. */
-
+/** How a value starts that LangGraph's default serializer made. */
 const JSON_LABEL = 'json,';
 
 /** A field that is undefined is serialized as an object, so every field may have the wrong type. */
@@ -61,14 +62,15 @@ const instance = z.object({
   kwargs: fields,
 });
 
-const message = z.union([
+const langChainMessageSchema = z.union([
   instance.transform(({ id, kwargs }) => ({ ...kwargs, role: id[2].replace(/Message(Chunk)?$/, '').toLowerCase() })),
   fields.extend({ role: z.string() }),
 ]);
 
 /** What a person would read in a list's item: nothing unless it is a LangChain message or `{ role, content }`. */
 export function messagesOfLangChainItem(serialized: string): FrameworkMessage[] {
-  const { data } = message.safeParse(jsonIn(serialized));
+  if (!serialized.startsWith(JSON_LABEL)) return [];
+  const { data } = langChainMessageSchema.safeParse(parseJson(serialized.slice(JSON_LABEL.length)));
   if (!data) return [];
   const { role, content, name, status, tool_call_id: callId, tool_calls: calls } = data;
   const words =
@@ -94,15 +96,5 @@ export function messagesOfLangChainItem(serialized: string): FrameworkMessage[] 
           input: JSON.stringify(args),
         })),
       ];
-  }
-}
-
-function jsonIn(serialized: string): unknown {
-  if (!serialized.startsWith(JSON_LABEL)) return undefined;
-  try {
-    return JSON.parse(serialized.slice(JSON_LABEL.length));
-  } catch {
-    // A custom serializer may call anything "json".
-    return undefined;
   }
 }

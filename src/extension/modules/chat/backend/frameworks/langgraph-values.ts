@@ -1,21 +1,20 @@
 /*
- * The versions of a channel's value. Each is stored as a delta of an earlier one, mostly the one before. `skipBase`
- * sometimes reaches further back, so that any version is rebuilt from a few dozen events however many there are.
+ * The versions of a LangGraph channel's value. Each is stored as a delta of an earlier one, usually the one before.
+ * `skipBase` sometimes reaches further back, so that any version is rebuilt from a few dozen events.
  */
-import { isUtf8 } from 'node:buffer';
 import { GreenroomError } from '../../../../../shared/errors';
 import type { Delta, GraphValueEvent, ValueRef } from '../events/framework-events';
 import { applyDelta, deltaBetween, skipBase } from '../text/text-delta';
 import type { FrameworkSession } from './sessions';
 
 /** A serialized value, or a list of them. */
-export type Value = string | readonly string[];
+export type ChannelValue = string | readonly string[];
 
 /** A stored version of a value. */
 export interface ValueVersion {
   readonly position: number;
   readonly number: number;
-  readonly value: Value;
+  readonly value: ChannelValue;
   /** The earlier versions that a later one may be a delta of. */
   readonly bases: readonly Omit<ValueVersion, 'bases'>[];
 }
@@ -42,76 +41,79 @@ export async function readVersion(session: FrameworkSession, position: number): 
 }
 
 /** The event that stores `value` as the version after `previous`. New items are shown to people if `isShown`. */
-function nextVersion(previous: ValueVersion | undefined, value: Value, isShown: boolean): GraphValueEvent {
+function nextVersion(previous: ValueVersion | undefined, value: ChannelValue, isShown: boolean): GraphValueEvent {
   const version = previous ? previous.number + 1 : 0;
   const base = previous && [previous, ...previous.bases].find(({ number }) => number === skipBase(version));
-  const place = { version, base: base?.position };
+  const header = { version, base: base?.position };
   if (typeof value === 'string') {
-    return { type: 'thread-text', ...place, delta: base ? deltaBetween(asText(base.value), value) : [value] };
+    return { type: 'thread-text', ...header, delta: base ? deltaBetween(asText(base.value), value) : [value] };
   }
   const delta = listDelta(asList(base?.value), value);
   const sincePrevious = base === previous ? delta : listDelta(asList(previous?.value), value);
-  return { type: 'thread-list', ...place, delta, shown: isShown ? placesOfAdded(sincePrevious, delta) : [] };
+  return { type: 'thread-list', ...header, delta, shown: isShown ? indicesOfAdded(sincePrevious, delta) : [] };
 }
 
 /** Where the items that `change` adds are in `delta`, which also holds older ones when it skips back. */
-function placesOfAdded(change: Delta, delta: Delta): number[] {
-  const places: number[] = [];
+function indicesOfAdded(change: Delta, delta: Delta): number[] {
+  const indices: number[] = [];
   let end = delta.length;
   for (const item of change.filter((part) => typeof part === 'string').reverse()) {
-    const place = end === 0 ? -1 : delta.lastIndexOf(item, end - 1);
-    if (place < 0) continue;
-    places.push(place);
-    end = place;
+    const index = end === 0 ? -1 : delta.lastIndexOf(item, end - 1);
+    if (index < 0) continue;
+    indices.push(index);
+    end = index;
   }
-  return places.reverse();
+  return indices.reverse();
 }
 
-/** A version, with what it must remember of those up to `earlier`. */
+/** `version` with its `bases`, which are picked from `earlier` and the bases of that. */
 function versionAfter(earlier: ValueVersion | undefined, version: Omit<ValueVersion, 'bases'>): ValueVersion {
   const candidates = earlier ? [earlier, ...earlier.bases] : [];
   const bases = candidates.filter(({ number }) => isBaseAfter(number, version.number));
   return { ...version, bases: bases.map(({ position, number, value }) => ({ position, number, value })) };
 }
 
-/** A version that skips back some way is a base until the one that far ahead of it, and the first is one for ever. */
+/** A version whose own base is N back can be the base of the next N versions. Version 0 can always be one. */
 function isBaseAfter(earlier: number, latest: number): boolean {
   return earlier === 0 || latest - earlier < earlier - skipBase(earlier);
 }
 
-/** Whether two values are the same. */
-function isSameValue(a: Value, b: Value): boolean {
+function isSameValue(a: ChannelValue, b: ChannelValue): boolean {
   if (typeof a === 'string' || typeof b === 'string') return a === b;
   return a.length === b.length && a.every((item, index) => item === b[index]);
 }
 
-function asList(value: Value | undefined): readonly string[] {
+function asList(value: ChannelValue | undefined): readonly string[] {
   return typeof value === 'object' ? value : [];
 }
 
 /** A value that is not a list, or else the empty text. */
-export function asText(value: Value | undefined): string {
+export function asText(value: ChannelValue | undefined): string {
   return typeof value === 'string' ? value : '';
 }
 
-/** A longer value gets an event of its own, which later checkpoints share and a search for a checkpoint does not read. */
+/** A longer value gets an event of its own. Later checkpoints can share it, and looking for a checkpoint skips it. */
 const MAX_INLINE_LENGTH = 256;
 
-/** Gathers the values of a checkpoint or of a task's writes. Its events go directly before the one that holds the refs. */
+/** Gathers the values of a checkpoint or of a task's writes. Store its events directly before the one that refers to them. */
 export class ValueBatch {
   private readonly kept = new Map<string, ValueVersion>();
-  private readonly changed: { name: string; value: Value; like: ValueVersion | undefined; event: GraphValueEvent }[] =
-    [];
+  private readonly changed: {
+    name: string;
+    value: ChannelValue;
+    previous: ValueVersion | undefined;
+    event: GraphValueEvent;
+  }[] = [];
 
-  /** Adds a value as a change of `like`. With `isShown`, the messages that it gains join the conversation. */
-  add(name: string, value: Value, like: ValueVersion | undefined, isShown = false): ValueRef {
+  /** Adds a value as a change of `previous`. With `isShown`, the messages that it gains join the conversation. */
+  add(name: string, value: ChannelValue, previous: ValueVersion | undefined, isShown = false): ValueRef {
     if (typeof value === 'string' && value.length <= MAX_INLINE_LENGTH) return value;
-    if (like && isSameValue(like.value, value)) {
-      this.kept.set(name, like);
-      return like.position;
+    if (previous && isSameValue(previous.value, value)) {
+      this.kept.set(name, previous);
+      return previous.position;
     }
-    // Each goes in front, so that the distances of the earlier ones from their holder stay as they were.
-    this.changed.unshift({ name, value, like, event: nextVersion(like, value, isShown) });
+    // A ref counts back from the end, so a new event goes in front, where it changes no earlier ref.
+    this.changed.unshift({ name, value, previous, event: nextVersion(previous, value, isShown) });
     return -this.changed.length;
   }
 
@@ -123,8 +125,8 @@ export class ValueBatch {
   /** The values that are not inline, by name, once the events are stored from `first` on. */
   versions(first: number): Map<string, ValueVersion> {
     const added = this.changed.map(
-      ({ name, value, like, event }, index) =>
-        [name, versionAfter(like, { position: first + index, number: event.version, value })] as const,
+      ({ name, value, previous, event }, index) =>
+        [name, versionAfter(previous, { position: first + index, number: event.version, value })] as const,
     );
     return new Map([...this.kept, ...added]);
   }
@@ -172,31 +174,13 @@ const SEARCHES_BEFORE_INDEXING = 4;
 /** A function that says where an item first is in `list`. */
 function finderIn(list: readonly string[]): (item: string) => number | undefined {
   let searches = 0;
-  let places: Map<string, number> | undefined;
+  let indices: Map<string, number> | undefined;
   return (item) => {
     if (++searches <= SEARCHES_BEFORE_INDEXING) {
-      const place = list.indexOf(item);
-      return place < 0 ? undefined : place;
+      const index = list.indexOf(item);
+      return index < 0 ? undefined : index;
     }
-    places ??= new Map(list.map((known, place) => [known, place] as const).reverse());
-    return places.get(item);
+    indices ??= new Map(list.map((known, index) => [known, index] as const).reverse());
+    return indices.get(item);
   };
-}
-
-const BINARY_MARK = ';base64';
-
-/** What a serializer returned, as one string in the manner of a data URL: `json,{"a":1}` or `bytes;base64,/w==`. */
-export function toSerialized(type: string, bytes: Uint8Array): string {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  const label = encodeURIComponent(type);
-  return isUtf8(buffer) ? `${label},${buffer.toString()}` : `${label}${BINARY_MARK},${buffer.toString('base64')}`;
-}
-
-/** The type and the bytes that `toSerialized` was given. */
-export function fromSerialized(serialized: string): [type: string, bytes: Uint8Array] {
-  const comma = serialized.indexOf(',');
-  const label = serialized.slice(0, comma);
-  const bytes = Buffer.from(serialized.slice(comma + 1), label.endsWith(BINARY_MARK) ? 'base64' : 'utf8');
-  // A copy, because a small Buffer shares its memory with unrelated ones.
-  return [decodeURIComponent(label.replace(BINARY_MARK, '')), new Uint8Array(bytes)];
 }

@@ -1,9 +1,12 @@
-/* What a LangGraph checkpointer stores, with every value already serialized. */
+/*
+ * The checkpoints of LangGraph, with every value already serialized. Each of its conversations, which it calls a
+ * thread, is one session. src/library/langgraph.ts puts LangGraph's own interface on top.
+ */
 import { GreenroomError } from '../../../../../shared/errors';
 import type { GraphCheckpointEvent, GraphWritesEvent, ValueRef } from '../events/framework-events';
 import type { RecordRange } from '../storage/state-store';
 import { RecentMap } from '../system/recent-map';
-import { asText, readVersion, ValueBatch, type Value, type ValueVersion } from './langgraph-values';
+import { asText, readVersion, ValueBatch, type ChannelValue, type ValueVersion } from './langgraph-values';
 import type { FrameworkSession, FrameworkSessions } from './sessions';
 
 /** Names a checkpoint within its thread. The top graph's namespace is the empty string. */
@@ -12,7 +15,7 @@ export interface CheckpointKey {
   readonly id: string;
 }
 
-/** What a list of checkpoints says of each. */
+/** A checkpoint without its values, as a list gives it. */
 export interface ListedCheckpoint extends CheckpointKey {
   readonly metadata: string;
 }
@@ -22,11 +25,11 @@ export interface GraphCheckpoint extends ListedCheckpoint {
   readonly parent: string | undefined;
   /** The checkpoint without its channels' values. */
   readonly header: string;
-  readonly channels: readonly (readonly [name: string, value: Value])[];
+  readonly channels: readonly (readonly [name: string, value: ChannelValue])[];
 }
 
 /** A value that a task wrote to a channel. */
-export interface PendingWrite {
+interface PendingWrite {
   readonly channel: string;
   /** Of a task's writes with one index the first counts, or the last if the index is negative. */
   readonly index: number;
@@ -54,7 +57,7 @@ export interface FoundCheckpoint extends GraphCheckpoint {
  * write takes a promise: it joins the queue while its values are still being serialized.
  */
 export class LangGraphStore {
-  private readonly threads = new WeakMap<FrameworkSession, LangGraphSession>();
+  private readonly caches = new WeakMap<FrameworkSession, LangGraphSession>();
 
   constructor(private readonly sessions: FrameworkSessions) {}
 
@@ -65,24 +68,20 @@ export class LangGraphStore {
 
   /** The checkpoint with this id, or the namespace's latest. */
   get(thread: string, namespace: string, id?: string): Promise<FoundCheckpoint | undefined> {
-    return this.using(thread, (known) => known.get(namespace, id));
+    return this.using(thread, (session) => session.get(namespace, id));
   }
 
   /** A thread's checkpoints in every namespace, in no order. */
   list(thread: string): Promise<ListedCheckpoint[]> {
-    return this.using(thread, (known) => known.list());
+    return this.using(thread, (session) => session.list());
   }
 
-  /** Stores a checkpoint. `dump` is called at once, and runs while the store's thread takes the lease. */
-  async put(thread: string, dump: () => Promise<GraphCheckpoint>): Promise<void> {
-    const storing = this.using(thread, async (known) => known.put(await checkpoint));
-    const checkpoint = dump();
-    await Promise.all([checkpoint, storing]);
+  async put(thread: string, checkpoint: Promise<GraphCheckpoint>): Promise<void> {
+    await Promise.all([checkpoint, this.using(thread, async (session) => session.put(await checkpoint))]);
   }
 
-  /** Stores what a task wrote. */
   async putWrites(thread: string, writes: Promise<TaskWrites>): Promise<void> {
-    await Promise.all([writes, this.using(thread, async (known) => known.putWrites(await writes))]);
+    await Promise.all([writes, this.using(thread, async (session) => session.putWrites(await writes))]);
   }
 
   /** Removes a thread, if it exists. */
@@ -95,25 +94,26 @@ export class LangGraphStore {
     return this.sessions.close();
   }
 
-  private using<Result>(thread: string, work: (known: LangGraphSession) => Promise<Result>): Promise<Result> {
-    return this.sessions.alone(thread, (session) => {
-      const known = this.threads.get(session) ?? new LangGraphSession(session);
-      this.threads.set(session, known);
-      return work(known);
+  private using<Result>(thread: string, work: (session: LangGraphSession) => Promise<Result>): Promise<Result> {
+    return this.sessions.exclusively(thread, (history) => {
+      const session = this.caches.get(history) ?? new LangGraphSession(history);
+      this.caches.set(history, session);
+      return work(session);
     });
   }
 }
 
 const NAMESPACES_KEPT = 8;
 const CHANNELS_KEPT = 32;
+const PAGE_SIZE = 32;
 
 /** A write this long probably repeats the state, as a subgraph's input and its result do. */
 const LONG_WRITE = 8192;
 
-/** One LangGraph thread in one history of its session. It remembers only stored events, which never change. */
+/** One LangGraph thread in one history of its session. It caches only stored events, which never change. */
 class LangGraphSession {
   private readonly index: CheckpointIndex;
-  /** The channels of each namespace's last used checkpoint, which is mostly the parent of its next one. */
+  /** The channels of each namespace's last used checkpoint, which is usually the parent of its next one. */
   private readonly channels = new RecentMap<ReadonlyMap<string, ValueVersion>>(NAMESPACES_KEPT);
   /** Each channel's last used value in any namespace: a subgraph starts with much that is stored already. */
   private readonly lastValues = new RecentMap<ValueVersion>(CHANNELS_KEPT);
@@ -155,14 +155,11 @@ class LangGraphSession {
     const isTop = namespace === '';
     const batch = new ValueBatch();
     const channels = checkpoint.channels.map(([name, value]): [string, ValueRef] => {
-      const like = before?.get(name) ?? (isTop ? undefined : this.lastValues.get(name));
-      return [name, batch.add(name, value, like, isTop)];
+      const previous = before?.get(name) ?? (isTop ? undefined : this.lastValues.get(name));
+      return [name, batch.add(name, value, previous, isTop)];
     });
-    const place = this.placeOf(checkpoint);
-    this.remember(
-      namespace,
-      await this.append(batch, { type: 'thread-checkpoint', ...place, parent, header, metadata, channels }),
-    );
+    const fields = { ...this.keyFields(checkpoint), parent, header, metadata, channels };
+    this.remember(namespace, await this.append(batch, { type: 'thread-checkpoint', ...fields }));
   }
 
   /** Stores a task's writes. A long one is stored as a change of its channel's last long one. */
@@ -170,21 +167,15 @@ class LangGraphSession {
     await this.index.catchUp();
     const batch = new ValueBatch();
     const writes = given.map(({ channel, index, value }) => {
-      const like = isLong(value) ? this.lastLongWrites.get(channel) : undefined;
-      return { channel, index, value: batch.add(channel, value, like) };
+      const previous = isLong(value) ? this.lastLongWrites.get(channel) : undefined;
+      return { channel, index, value: batch.add(channel, value, previous) };
     });
-    const versions = await this.append(batch, {
-      type: 'thread-writes',
-      ...this.placeOf(key),
-      task,
-      path,
-      writes,
-    });
+    const versions = await this.append(batch, { type: 'thread-writes', ...this.keyFields(key), task, path, writes });
     for (const [channel, version] of versions) if (isLong(version.value)) this.lastLongWrites.set(channel, version);
   }
 
-  /** A lost event may have been a later checkpoint, unless the top graph has gone on since. */
-  private async requireLatest(found: Placed<GraphCheckpointEvent> | undefined): Promise<void> {
+  /** Throws if a lost event may have been a later checkpoint than `found`. It cannot if the top graph has gone on since. */
+  private async requireLatest(found: Stored<GraphCheckpointEvent> | undefined): Promise<void> {
     const top = (await this.index.find(''))?.checkpoint;
     await this.requireNoLossAfter(Math.max(found?.position ?? 0, top?.position ?? 0));
   }
@@ -207,12 +198,12 @@ class LangGraphSession {
     return batch.versions(first);
   }
 
-  private placeOf({ namespace, id }: CheckpointKey): Pick<GraphWritesEvent, 'namespace' | 'checkpoint' | 'greatest'> {
+  private keyFields({ namespace, id }: CheckpointKey): Pick<GraphWritesEvent, 'namespace' | 'checkpoint' | 'greatest'> {
     return { namespace, checkpoint: id, greatest: id > this.index.greatest ? id : this.index.greatest };
   }
 
   /** The channels of a checkpoint whose values are not inline. */
-  private async versionsOf(checkpoint: Placed<GraphCheckpointEvent>): Promise<Map<string, ValueVersion>> {
+  private async versionsOf(checkpoint: Stored<GraphCheckpointEvent>): Promise<Map<string, ValueVersion>> {
     const versions = new Map<string, ValueVersion>();
     for (const [name, ref] of checkpoint.channels) {
       if (typeof ref === 'string') continue;
@@ -232,7 +223,7 @@ class LangGraphSession {
 
 async function readWrites(
   session: FrameworkSession,
-  events: readonly Placed<GraphWritesEvent>[],
+  events: readonly Stored<GraphWritesEvent>[],
 ): Promise<FoundCheckpoint['writes']> {
   const counted = new Map<string, FoundCheckpoint['writes'][number]>();
   for (const event of events) {
@@ -250,19 +241,16 @@ function positionOf(ref: number, holder: { readonly position: number }): number 
   return ref < 0 ? holder.position + ref : ref;
 }
 
-function isLong(value: Value): boolean {
+function isLong(value: ChannelValue): boolean {
   return value.length >= LONG_WRITE;
 }
 
-const PAGE_SIZE = 32;
-
-/** An event that is stored. */
-type Placed<Event> = Event & { readonly position: number };
+type Stored<Event> = Event & { readonly position: number };
 
 /** A checkpoint's event, and its tasks' writes from the oldest. Writes may be stored before their checkpoint. */
 export interface IndexEntry {
-  checkpoint?: Placed<GraphCheckpointEvent>;
-  readonly writes: Placed<GraphWritesEvent>[];
+  checkpoint?: Stored<GraphCheckpointEvent>;
+  readonly writes: Stored<GraphWritesEvent>[];
 }
 
 /**
@@ -288,7 +276,7 @@ class CheckpointIndex {
   }
 
   /** Takes in an event that was just stored under the thread's lease, which spares reading it back. */
-  appended(event: Placed<GraphCheckpointEvent | GraphWritesEvent>): void {
+  appended(event: Stored<GraphCheckpointEvent | GraphWritesEvent>): void {
     this.add(event);
     this.readThrough = event.position;
   }
@@ -304,7 +292,7 @@ class CheckpointIndex {
   }
 
   /** Every checkpoint, in no order. */
-  async all(): Promise<Placed<GraphCheckpointEvent>[]> {
+  async all(): Promise<Stored<GraphCheckpointEvent>[]> {
     while (this.unread) await this.readPage(this.unread.through);
     const entries = [...this.namespaces.values()].flatMap((known) => [...known.entries.values()]);
     return entries.flatMap(({ checkpoint }) => checkpoint ?? []);
@@ -315,13 +303,13 @@ class CheckpointIndex {
     this.unread = oldest && { through: oldest.position - 1, greatest: oldest.greatest };
   }
 
-  private async read(range: Omit<RecordRange, 'types'>): Promise<Placed<GraphCheckpointEvent | GraphWritesEvent>[]> {
+  private async read(range: Omit<RecordRange, 'types'>): Promise<Stored<GraphCheckpointEvent | GraphWritesEvent>[]> {
     const events = await this.session.events({ ...range, types: ['thread-checkpoint', 'thread-writes'] });
     for (const event of events) this.add(event);
     return events;
   }
 
-  private add(event: Placed<GraphCheckpointEvent | GraphWritesEvent>): void {
+  private add(event: Stored<GraphCheckpointEvent | GraphWritesEvent>): void {
     if (event.greatest > this.greatest) this.greatest = event.greatest;
     const known = this.namespaces.get(event.namespace) ?? { entries: new Map<string, IndexEntry>() };
     const entry = known.entries.get(event.checkpoint) ?? { writes: [] };

@@ -14,13 +14,13 @@ export class AgentItems {
 
   /** The last `limit` items, oldest first. */
   last(limit = Infinity): Promise<unknown[]> {
-    return this.sessions.alone(this.key, (session) => lastItems(session, limit));
+    return this.sessions.exclusively(this.key, (session) => lastItems(session, limit));
   }
 
   /** Stores all of the items, as they are at the call, or none. */
   async add(items: readonly unknown[]): Promise<void> {
     const events = eventsOf(items);
-    if (events.length > 0) await this.sessions.alone(this.key, (session) => session.append(events));
+    if (events.length > 0) await this.sessions.exclusively(this.key, (session) => session.append(events));
   }
 
   /** Puts these items in the place of all the others, in one step. */
@@ -28,12 +28,12 @@ export class AgentItems {
     const [first, ...rest] = eventsOf(items);
     if (!first)
       throw new GreenroomError('invalid', "Can't replace the history with no items. Call clearSession instead.");
-    await this.sessions.alone(this.key, (session) => session.append([{ ...first, startsOver: true }, ...rest]));
+    await this.sessions.exclusively(this.key, (session) => session.append([{ ...first, startsOver: true }, ...rest]));
   }
 
   /** Takes back the last item, if there is one. */
   pop(): Promise<unknown> {
-    return this.sessions.alone(this.key, async (session) => {
+    return this.sessions.exclusively(this.key, async (session) => {
       const items = await lastItems(session, 1);
       if (items.length > 0) await session.append([{ type: 'item-popped' }]);
       return items[0];

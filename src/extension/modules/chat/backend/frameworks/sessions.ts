@@ -1,6 +1,6 @@
 /*
- * Another program's sessions are sessions like Greenroom's own, marked by their origin. So lists, search, export, import
- * and repair take them as they come, and the conversation that a person reads is the one that the program loads.
+ * The sessions that LangGraph and the OpenAI Agents SDK keep in a store. They are ordinary sessions with an `origin`,
+ * so lists, search, export, import and repair need no code of their own for them.
  */
 import { randomUUID } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
@@ -18,46 +18,46 @@ import { RecentMap } from '../system/recent-map';
 
 /** 96 bits: short enough to list, and too long for anyone to find a key that has another's id. */
 const ID_DIGITS = 24;
-const SESSIONS_KEPT = 32;
+const CACHED_SESSIONS = 32;
 
 /** One framework's sessions in a store, by the keys that it gives them. Calls on one key take effect in their order. */
 export class FrameworkSessions {
   private readonly log: SessionLog;
-  private readonly turns: OrderedCalls;
-  private readonly kept = new RecentMap<FrameworkSession>(SESSIONS_KEPT);
+  private readonly calls: OrderedCalls;
+  private readonly cached = new RecentMap<FrameworkSession>(CACHED_SESSIONS);
 
   constructor(
     opened: OpenedStore,
     private readonly source: FrameworkOrigin['source'],
   ) {
     this.log = new SessionLog(opened.store);
-    this.turns = new OrderedCalls(opened);
+    this.calls = new OrderedCalls(opened);
   }
 
-  /** The one last written to first. */
+  /** Most recently written first. */
   async keys(): Promise<string[]> {
-    const summaries = await this.turns.afterAll(() => this.log.summaries());
-    // The copy that an import makes of a diverged session has the same key under another id.
+    const summaries = await this.calls.afterAll(() => this.log.summaries());
+    // An import copies a diverged session under a new id, with the same key. That copy is not listed.
     return summaries.flatMap(({ id, origin }) => (origin && id === this.idOf(origin.key) ? [origin.key] : []));
   }
 
   /**
-   * Does `work` on a session as it is now, whether or not it exists, while no other call in any process does. Readers
-   * need that too, as positions mean something else once a session is deleted and begun anew. `work` is given the
-   * same object as an earlier call only if the history is the same.
+   * Does `work` on a session, whether or not it exists yet, while no other call in any process does. Readers take the
+   * lease too, because a session that is deleted and begun again reuses its positions. `work` gets the same object as
+   * an earlier call only if the history is still the same one.
    */
-  async alone<Result>(key: string, work: (session: FrameworkSession) => Promise<Result>): Promise<Result> {
+  async exclusively<Result>(key: string, work: (session: FrameworkSession) => Promise<Result>): Promise<Result> {
     const id = this.idOf(key);
-    return this.turns.alone(id, key, async () => {
-      let session = this.kept.get(id);
-      // A call that fails may stop halfway through what it remembers.
-      this.kept.delete(id);
+    return this.calls.exclusively(id, key, async () => {
+      let session = this.cached.get(id);
+      // It is cached again only on success, since a failed call may leave its caches half updated.
+      this.cached.delete(id);
       if (!session || !(await session.follow())) {
         session = new FrameworkSession(this.log.store, id, { source: this.source, key });
         await session.catchUp();
       }
       const result = await work(session);
-      this.kept.set(id, session);
+      this.cached.set(id, session);
       return result;
     });
   }
@@ -65,15 +65,15 @@ export class FrameworkSessions {
   /** Removes a session, if it exists, even one that can't be read. */
   async delete(key: string): Promise<void> {
     const id = this.idOf(key);
-    await this.turns.alone(id, key, () => {
-      this.kept.delete(id);
+    await this.calls.exclusively(id, key, () => {
+      this.cached.delete(id);
       return this.log.store.delete(id);
     });
   }
 
   /** Waits for the calls under way. */
   close(): Promise<void> {
-    return this.turns.close();
+    return this.calls.close();
   }
 
   private idOf(key: string): string {
@@ -81,14 +81,12 @@ export class FrameworkSessions {
   }
 }
 
-type Name = Omit<FrameworkOrigin, 'epoch'>;
-
 /**
- * One history of another program's session, which only grows. So whatever was read through this object stays true for
- * as long as `follow` succeeds. Reads end where it last caught up, or after its own last append.
+ * One history of a framework's session. A history only grows, so what was read through this object stays true for as
+ * long as `follow` succeeds. Reads see nothing beyond `position`.
  */
 export class FrameworkSession {
-  /** Its own, because a log caches states, which hold for one history only. */
+  /** Each session has its own log, because the log's cache must not outlive a deleted history. */
   private readonly log: SessionLog;
   private state = initialState;
   private lastRecordHash: string | undefined;
@@ -96,19 +94,19 @@ export class FrameworkSession {
   constructor(
     store: StateStore,
     private readonly id: string,
-    private readonly name: Name,
+    private readonly name: Omit<FrameworkOrigin, 'epoch'>,
   ) {
     this.log = new SessionLog(store);
   }
 
-  /** Of its last event; 0 if it does not exist. */
+  /** The position of the last event that this object has seen; 0 if the session does not exist. */
   get position(): number {
     return this.state.position;
   }
 
   /**
-   * Takes in what any process has stored. False if the store now has another history under its id, or none. An import
-   * brings back the same origin, and may have grown past this position since, so only the record itself tells.
+   * Catches up with what any process has stored. False if the store now has another history under this id, or none.
+   * It compares the last record that it saw, since an import can bring back another history with the same origin.
    */
   async follow(): Promise<boolean> {
     const { position } = this;
@@ -121,7 +119,7 @@ export class FrameworkSession {
     return this.position >= position;
   }
 
-  /** Moves to the end of whichever history the store has. For a new object; a used one must `follow`. */
+  /** Moves to the end of whichever history the store has. An object that has been read from must `follow` instead. */
   async catchUp(): Promise<void> {
     const state = await this.log.state(this.id).catch((error: unknown) => {
       if (hasCode(error, 'not-found')) return initialState;
@@ -131,7 +129,7 @@ export class FrameworkSession {
     this.moveTo(state, last);
   }
 
-  /** Its events. A person's, such as a rename, lie between the program's. */
+  /** The framework's events, with a person's, such as a rename, among them. */
   events<Type extends SessionEvent['type']>(
     range: RecordRange & { readonly types?: readonly Type[] } = {},
   ): Promise<Logged<EventOf<Type>>[]> {
@@ -156,12 +154,12 @@ export class FrameworkSession {
     } catch (error) {
       if (!hasCode(error, 'stale')) throw error;
     }
-    // A person renames or deletes a session without its lease.
+    // A person can rename or delete a session without taking its lease.
     if (await this.follow()) return this.append(events);
     throw new GreenroomError('not-found', `${this.name.key} was deleted during the save, so nothing was saved.`);
   }
 
-  /** What to throw on meeting the event `lost` in place of one that is needed. */
+  /** The error for an event that is needed, but that a repair has replaced with `lost`. */
   lostError(): GreenroomError {
     return new GreenroomError('damaged', `Part of ${this.name.key} was lost to damage. Delete it to start again.`);
   }

@@ -1,6 +1,7 @@
-/* An open store costs a thread or a connection, and a server opens a session for each request. So they share one. */
+/* How the library uses a store: opened once for all of its callers, whose calls on one stream take turns. */
 import { join, resolve } from 'node:path';
 import { GreenroomError } from '../../../../../shared/errors';
+import { KeyedQueue } from '../system/queue';
 import { openJsonStore } from './json/json-store';
 import { openStoreInWorker } from './sqlite/store-thread';
 import { withLease, type StateStore } from './state-store';
@@ -11,15 +12,20 @@ export interface OpenedStore {
   close(): Promise<void>;
 }
 
+const LEASE_WAIT_MS = 30_000;
+
 const shares = new Map<string, { readonly opening: Promise<OpenedStore>; users: number }>();
 
-/** The store at `place`, which is opened for its first user and closed with its last. Each user closes it once. */
-export async function shareStore(place: string, open: () => Promise<OpenedStore>): Promise<OpenedStore> {
-  const share = shares.get(place) ?? { opening: open(), users: 0 };
-  shares.set(place, share);
+/**
+ * Opens a store for its first user, and closes it with its last. Each user closes it once. Users share because an open
+ * store costs a thread or a connection, and a web server opens a session for each request.
+ */
+export async function shareStore(key: string, open: () => Promise<OpenedStore>): Promise<OpenedStore> {
+  const share = shares.get(key) ?? { opening: open(), users: 0 };
+  shares.set(key, share);
   share.users += 1;
   const opened = await share.opening.catch((error: unknown) => {
-    shares.delete(place);
+    shares.delete(key);
     throw error;
   });
   return {
@@ -27,7 +33,7 @@ export async function shareStore(place: string, open: () => Promise<OpenedStore>
     async close() {
       share.users -= 1;
       if (share.users > 0) return;
-      shares.delete(place);
+      shares.delete(key);
       await opened.close();
     },
   };
@@ -40,59 +46,45 @@ export async function openStoreInFolder(kind: 'sqlite' | 'json', folder: unknown
   }
   const path = resolve(folder);
   return shareStore(`${kind}:${path}`, async () => {
-    // A workspace's own file has the same name.
+    // A workspace's own file has this name too, so its folder can be opened here.
     const store = await (kind === 'sqlite' ? openStoreInWorker(join(path, 'greenroom.sqlite')) : openJsonStore(path));
     return { store, close: () => store.close() };
   });
 }
 
-const LEASE_WAIT_MS = 30_000;
-
 /** Has the calls on one stream take effect in the order that they were made, without holding up other streams. */
 export class OrderedCalls {
-  /** Each stream's last call, for as long as it is under way. These never reject. */
-  private readonly queues = new Map<string | symbol, Promise<unknown>>();
+  private readonly queues = new KeyedQueue();
   private closing: Promise<void> | undefined;
 
   constructor(private readonly opened: OpenedStore) {}
 
-  /** Has a stream to itself, across processes too. Retrying on `stale` instead would let a busy one starve the others. */
-  alone<Result>(stream: string, shownAs: string, work: () => Promise<Result>): Promise<Result> {
+  /** Does `work` under the stream's lease. Retrying on `stale` instead would let a busy process starve the others. */
+  exclusively<Result>(stream: string, shownAs: string, work: () => Promise<Result>): Promise<Result> {
     const busy = `Another process is stuck saving ${shownAs}. Resume or end it and retry.`;
-    return this.enqueue(stream, this.queues.get(stream), () =>
+    return this.enqueue(stream, () =>
       withLease(this.opened.store, { name: stream, waitMs: LEASE_WAIT_MS, busy }, work),
     );
   }
 
-  /** Does `work` after every call so far. Later calls do not wait for it. */
+  /** Does `work` after every call so far. Later calls on a stream do not wait for it. */
   afterAll<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.enqueue(Symbol('no stream'), Promise.all(this.queues.values()), work);
+    const earlier = this.queues.idle();
+    return this.enqueue('', () => earlier.then(work));
   }
 
   /** Refuses further calls, waits for those under way, and lets go of the store. */
   close(): Promise<void> {
-    this.closing ??= this.afterAll(() => this.opened.close());
-    return this.closing;
+    return (this.closing ??= this.afterAll(() => this.opened.close()));
   }
 
-  private async enqueue<Result>(
-    queue: string | symbol,
-    earlier: Promise<unknown> | undefined,
-    work: () => Promise<Result>,
-  ): Promise<Result> {
+  private async enqueue<Result>(stream: string, work: () => Promise<Result>): Promise<Result> {
     if (this.closing) throw new GreenroomError('invalid', 'The store was closed. Open it again.');
-    const result = earlier ? earlier.then(work) : work();
-    const settled = result.catch(() => undefined);
-    this.queues.set(queue, settled);
-    try {
-      return await result;
-    } finally {
-      if (this.queues.get(queue) === settled) this.queues.delete(queue);
-    }
+    return this.queues.add(stream, work);
   }
 }
 
-/** An id from a caller whom no compiler may have checked. */
+/** Checks a session's id, which may come from plain JavaScript. */
 export function checkedId(id: unknown): string {
   if (typeof id === 'string') return id;
   throw new GreenroomError('invalid', `A session's id must be a string, not ${typeof id}.`);

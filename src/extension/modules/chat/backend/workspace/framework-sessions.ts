@@ -3,16 +3,15 @@ import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
 import type { FrameworkOrigin } from '../events/session-kind';
 import { FrameworkSessions } from '../frameworks/sessions';
-import type { StoreTarget } from '../frameworks/store-target';
 import { locateWorkspace } from '../registry/registry';
 import { openStoreInFolder, shareStore, type OpenedStore } from '../storage/shared-store';
 import { choiceInForce, openWorkspaceStore } from './stores/open-stores';
 
 const workspaceSchema = z.object({ workspace: z.string().min(1) });
 
-/** Opens a framework's sessions in a folder, or among a workspace's own. */
+/** Opens a framework's sessions in a folder, or among a workspace's own. `target` is the library's `StoreTarget`. */
 export async function openFrameworkSessions(
-  target: StoreTarget,
+  target: unknown,
   source: FrameworkOrigin['source'],
 ): Promise<FrameworkSessions> {
   return new FrameworkSessions(await openTarget(target), source);
@@ -35,7 +34,7 @@ async function openInWorkspace(path: string): Promise<OpenedStore> {
       `Can't save to the memory store of ${path}: it keeps nothing. Choose another store, or pass a folder.`,
     );
   }
-  // `chosen` differs once the history has moved, even there and back, after which a store that is open refuses to write.
+  // After a move, even there and back, a store that is open refuses to write. `chosen` differs then, so it is not shared.
   return shareStore(JSON.stringify([location.store, chosen ?? choice]), () =>
     openWorkspaceStore(query, undefined, true),
   );
