@@ -1,3 +1,4 @@
+/* JSON with comments: parsing it strictly, finding a key's place in it, and changing one key. */
 import {
   createScanner,
   findNodeAtLocation,
@@ -10,7 +11,7 @@ import {
 } from 'jsonc-parser';
 import { indentOf, indentStep } from '../text/indentation';
 
-/** How a kind of file speaks of its mistakes. */
+/** How the errors of one kind of file are worded. */
 export interface MistakeWording {
   /** `problem` is a sentence without its full stop. */
   mistake(offset: number, problem: string): Error;
@@ -46,7 +47,7 @@ function syntaxMistake({ error, offset }: ParseError, wording: MistakeWording): 
   return wording.mistake(offset, `this is not JSON (${what.toLowerCase()}${key && ` near ${key}`})`);
 }
 
-/** Of a repeated key, a reader may see one value while the other counts. */
+/** With a repeated key, a person could read one value while the other one applies. */
 function refuseRepeats({ type, children = [] }: Node, wording: MistakeWording): void {
   const names = new Set<unknown>();
   for (const child of children) {
@@ -59,9 +60,10 @@ function refuseRepeats({ type, children = [] }: Node, wording: MistakeWording): 
   }
 }
 
-/* jsonc-parser's own `modify` moves a line's comment to the next key, drops comments on removal, and reformats. */
-
-/** Sets `path`, or removes it for `undefined`, and leaves the rest as it is. `text` is valid JSONC with LF endings. */
+/**
+ * Sets `path`, or removes it for `undefined`, and leaves the rest as it is. `text` is valid JSONC with LF endings.
+ * jsonc-parser's own `modify` moves a line's comment to the next key, drops comments on removal, and reformats.
+ */
 export function editJson(text: string, path: readonly string[], value: unknown): string {
   const root = parseTree(text, [], { allowTrailingComma: true });
   if (!root) return value === undefined ? text : editJson(`${text.replace(/[^\n]$/, '$&\n')}{}\n`, path, value);

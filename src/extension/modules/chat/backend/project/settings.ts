@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+/* Which settings are in force, given the user's, the project's and the user's consent. */
+import { hashOf } from '../events/blob';
 import type { ModelChoice } from '../events/messages';
 
 /** The settings that both a user and a project can give. */
@@ -47,10 +48,10 @@ const allKeys = [...sensitiveKeys, ...harmlessKeys];
 export function sensitiveIn(project: Settings = {}): Omit<SensitiveSettings, 'consented'> | undefined {
   const values = pick(project, sensitiveKeys);
   if (keysOf(values).length === 0) return undefined;
-  return { values, hash: createHash('sha256').update(JSON.stringify(values)).digest('hex') };
+  return { values, hash: hashOf(JSON.stringify(values)) };
 }
 
-/** The one statement of precedence: the user's own settings, then the project's, then the defaults. */
+/** The user's own settings come first, then the project's, then the defaults. */
 export function resolveSettings(
   layers: Readonly<Record<SettingOrigin, Settings>>,
   consentedHash: string | undefined,
@@ -58,7 +59,7 @@ export function resolveSettings(
   const sensitive = sensitiveIn(layers.project);
   const consented = sensitive?.hash === consentedHash;
   const user = pick(layers.user, allKeys);
-  const offered = fittedTo(user, pick(layers.project, allKeys));
+  const offered = compatibleWith(user, pick(layers.project, allKeys));
   const project = consented ? offered : pick(offered, harmlessKeys);
 
   const values = { ...layers.default, ...project, ...user };
@@ -72,10 +73,11 @@ export function resolveSettings(
 }
 
 /**
- * A provider and an address name one server, so both come from one side: otherwise a project could redirect the key of
- * the user's provider. A model and its context window, if chosen for the project's server, apply on no other.
+ * The project's settings, without those that clash with the user's server. A provider and an address must come from
+ * the same side, or a project could redirect the user's key. A model and its context window that were chosen for the
+ * project's server do not apply on another.
  */
-function fittedTo(user: Settings, project: Settings): Settings {
+function compatibleWith(user: Settings, project: Settings): Settings {
   const [own, theirs] = [serverOf(user), serverOf(project)];
   if (!own) return { ...project, ...theirs };
   const isSame = !theirs || (own.provider === theirs.provider && own.baseUrl === theirs.baseUrl);

@@ -14,7 +14,7 @@ export interface SmallFile {
 /** Undefined if there is no such file. The message of a rejection completes "Can't use FILE: ". */
 export async function readSmallFile(file: string): Promise<SmallFile | undefined> {
   try {
-    // Every tool call looks for several of these, most of them absent, which is far cheaper to learn this way.
+    // Every tool call looks for several such files, most of them absent. A synchronous `stat` is far cheaper for that.
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (!stats) return undefined;
     // Opening a pipe would wait for a writer.

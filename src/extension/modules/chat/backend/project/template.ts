@@ -1,46 +1,16 @@
+/* Prompt templates, and the `{{variables}}` that they share with workflows. */
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { withEnding } from '../text/text-file';
 
+/** Where a root keeps its templates. */
+export const PROMPTS_PATH = '.greenroom/prompts';
+
 /** The source of a pattern for a variable's name. */
 const VARIABLE_NAME = String.raw`\p{L}[\p{L}\p{N}_-]*`;
 
-/** `{{name}}` or `{{name=default}}`, or with a backslash before it, that very text. */
+/** `{{name}}` or `{{name=default}}`. A backslash before it makes it plain text. */
 const VARIABLE = new RegExp(String.raw`(\\)?\{\{ *(${VARIABLE_NAME}) *(?:=([^{}\n]*))?\}\}`, 'gu');
-
-/** A place in a text that a value takes. */
-export interface VariableUse {
-  readonly name: string;
-  readonly fallback?: string;
-  /** As it is written, with its braces. */
-  readonly spelling: string;
-}
-
-/** Every use of a variable in `text`, in order. */
-export function variablesIn(text: string): VariableUse[] {
-  return [...text.matchAll(VARIABLE)].flatMap(([spelling, escape, name = '', fallback]) =>
-    escape ? [] : { name, fallback: fallback?.trim(), spelling },
-  );
-}
-
-/**
- * Puts `values` into `text` in one pass, so that a value is never read as a template. Undefined if they would add up to
- * over `most` characters.
- */
-export function fillIn(
-  text: string,
-  values: ReadonlyMap<string, string | undefined>,
-  most: number,
-): string | undefined {
-  const valueOf = (name: string): string => values.get(name) ?? '';
-  if (variablesIn(text).reduce((sum, { name }) => sum + valueOf(name).length, 0) > most) return undefined;
-  return text.replace(VARIABLE, (whole, escape: string | undefined, name: string) =>
-    escape ? whole.slice(1) : valueOf(name),
-  );
-}
-
-/** Where a root keeps its templates. */
-export const PROMPTS_PATH = '.greenroom/prompts';
 
 const MAX_CHARACTERS = 100_000;
 const MAX_DESCRIPTION_CHARACTERS = 200;
@@ -128,4 +98,35 @@ function describeVariable(name: string): string {
 
 function misuse(template: Template, what: string): GreenroomError {
   return new GreenroomError('invalid', `/${template.name} ${what}. Usage: ${usageOf(template)}`);
+}
+
+/** One `{{name}}` in a text. */
+export interface VariableUse {
+  readonly name: string;
+  readonly fallback?: string;
+  /** As it is written, with its braces. */
+  readonly spelling: string;
+}
+
+/** Every use of a variable in `text`, in order. */
+export function variablesIn(text: string): VariableUse[] {
+  return [...text.matchAll(VARIABLE)].flatMap(([spelling, escape, name = '', fallback]) =>
+    escape ? [] : { name, fallback: fallback?.trim(), spelling },
+  );
+}
+
+/**
+ * Puts `values` into `text` in one pass, so that a value is never read as a template. Undefined if they would add up to
+ * over `most` characters.
+ */
+export function fillIn(
+  text: string,
+  values: ReadonlyMap<string, string | undefined>,
+  most: number,
+): string | undefined {
+  const valueOf = (name: string): string => values.get(name) ?? '';
+  if (variablesIn(text).reduce((sum, { name }) => sum + valueOf(name).length, 0) > most) return undefined;
+  return text.replace(VARIABLE, (whole, escape: string | undefined, name: string) =>
+    escape ? whole.slice(1) : valueOf(name),
+  );
 }

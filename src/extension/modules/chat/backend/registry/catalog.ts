@@ -49,7 +49,7 @@ export async function withCatalog<T>(
 
 /** The known workspaces. Nothing is written before `save`. */
 export class WorkspaceCatalog {
-  /** What the user should hear of this visit to the registry. */
+  /** What to tell the user about this use of the registry. */
   readonly notices: string[] = [];
   private readonly byStore = new Map<string, KnownWorkspace>();
   private readonly file: string;
@@ -57,7 +57,7 @@ export class WorkspaceCatalog {
   private readonly ownStores: string;
   private damaged = false;
 
-  /** The stores that `otherHome` points at are taken over, where they are. */
+  /** The stores that `otherHome` points at are listed too, and stay where they are. */
   constructor(
     home: string,
     private readonly otherHome?: string,
@@ -142,7 +142,7 @@ export function defaultHome(env = process.env, platform = process.platform): str
   return path.join(folderFrom(data, '.local/share'), 'greenroom');
 }
 
-/** Inside a snap, the home folder that following its `XDG_DATA_HOME` gives, where there may be history. */
+/** Inside a snap, the home folder under the snap's own `XDG_DATA_HOME`, which may hold history too. */
 function homeInSnap(env = process.env): string | undefined {
   const data = env.GREENROOM_HOME ? undefined : snapsDataFolder(env);
   return data && path.join(data, 'greenroom');

@@ -8,6 +8,10 @@ import * as z from 'zod';
 import { GreenroomError, systemCode } from '../../../../../shared/errors';
 import { parseJson } from '../../../../../shared/json';
 import { withReserve } from '../system/disk-reserve';
+import { syncFile, syncFolder } from '../system/files';
+
+const version = 1;
+const versionSchema = z.object({ version: z.int().positive() });
 
 const absent = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 const forbidden = ['EACCES', 'EPERM'];
@@ -37,7 +41,7 @@ export async function makeFolder(folder: string): Promise<void> {
   if (await exists(folder)) return;
   if (path.dirname(folder) !== folder) await makeFolder(path.dirname(folder));
   await unless(['EEXIST'], fs.mkdir(folder, { mode: 0o700 }));
-  await syncFolder(path.dirname(folder));
+  syncFolder(path.dirname(folder));
 }
 
 /** Replaces `file` with `text`, unless it holds that already. */
@@ -67,12 +71,12 @@ async function replace(file: string, fill: (temporary: string) => Promise<void>)
   await makeFolder(path.dirname(file));
   try {
     await fill(temporary);
-    await sync(temporary, 'r+');
+    syncFile(temporary);
     await rename(temporary, file);
   } finally {
     await fs.rm(temporary, { force: true });
   }
-  await syncFolder(path.dirname(file));
+  syncFolder(path.dirname(file));
 }
 
 /** On Windows, a virus scanner or an indexer that has the file open fails a rename for a moment. */
@@ -88,37 +92,11 @@ async function rename(from: string, to: string): Promise<void> {
   }
 }
 
-async function syncFolder(folder: string): Promise<void> {
-  // Windows and some network file systems cannot sync a folder.
-  if (process.platform !== 'win32') await unless(['EINVAL', 'ENOTSUP'], sync(folder, 'r'));
-}
-
-async function sync(file: string, flags: string): Promise<void> {
-  const handle = await fs.open(file, flags);
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
-  }
-}
-
-async function unless<T>(codes: readonly string[], operation: Promise<T>): Promise<T | undefined> {
-  try {
-    return await operation;
-  } catch (error) {
-    if (codes.includes(systemCode(error) ?? '')) return undefined;
-    throw error;
-  }
-}
-
-const version = 1;
-const versionSchema = z.object({ version: z.int().positive() });
-
 /** What a JSON file turned out to hold. */
 export type VersionedFile<T> =
   { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
 
-/** Reads a file that `writeVersioned` wrote. Rejects with `too-new` if a newer release did. */
+/** Reads a file that `writeVersioned` wrote. Rejects with `too-new` if a newer release wrote it. */
 export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Promise<VersionedFile<T>> {
   const text = await readText(file);
   if (text === undefined) return { state: 'missing' };
@@ -137,4 +115,14 @@ export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Prom
 /** Writes `value` as JSON, marked with this release's format. */
 export function writeVersioned(file: string, value: object): Promise<void> {
   return writeText(file, `${JSON.stringify({ version, ...value }, undefined, 2)}\n`);
+}
+
+/** The result of `operation`, or undefined if it fails with one of `codes`. */
+async function unless<T>(codes: readonly string[], operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (codes.includes(systemCode(error) ?? '')) return undefined;
+    throw error;
+  }
 }

@@ -1,3 +1,4 @@
+/* Works out which workspace a host means, and recognises it after a rename or a move. Nothing here writes. */
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
@@ -14,9 +15,9 @@ import {
   type WorkspaceLayout,
   type WorkspaceQuery,
 } from './known-workspace';
-import { wasWritten } from './store-folders';
+import { storeTimeOf, wasWritten } from './store-folders';
 import {
-  carriedAlong,
+  movedAlong,
   findMoved,
   findTracked,
   foldersUpFrom,
@@ -29,7 +30,13 @@ import {
 
 type Folders = readonly { readonly name: string; readonly path: string }[];
 
-/** Works out which workspace `query` means. It changes nothing. */
+/** A workspace as it is on the disk now, and the registry's entry for it if there is one. */
+interface Identified {
+  readonly layout: WorkspaceLayout;
+  readonly known: KnownWorkspace | undefined;
+}
+
+/** The workspace that `query` means, among the registry's `workspaces`. */
 export async function identify(workspaces: readonly KnownWorkspace[], query: WorkspaceQuery): Promise<Identified> {
   const recognised = async (layout: WorkspaceLayout): Promise<Identified> => ({
     layout,
@@ -41,8 +48,8 @@ export async function identify(workspaces: readonly KnownWorkspace[], query: Wor
   }
 
   const folder = await existingFolder(query.path);
-  const holder = await findHolder(workspaces, query.kind === 'at' ? [folder] : await projectFolders(folder));
-  if (holder) return holder;
+  const enclosing = await findEnclosing(workspaces, query.kind === 'at' ? [folder] : await projectFolders(folder));
+  if (enclosing) return enclosing;
   return recognised(layoutOfFolder(query.kind === 'around' ? await guessProject(workspaces, folder) : folder));
 }
 
@@ -55,19 +62,19 @@ async function layoutOfWindow(folders: Folders, file: string | undefined): Promi
 async function layoutOfFile(file: string, folders: Folders): Promise<WorkspaceLayout> {
   const roots = new Map<string, TrackedRoot>();
   for (const { name, path: given } of folders) {
-    const place = (await trackPath(given)) ?? { path: await realPathOf(given) };
-    if (!roots.has(place.path)) roots.set(place.path, { ...place, name });
+    const tracked = (await trackPath(given)) ?? { path: await realPathOf(given) };
+    if (!roots.has(tracked.path)) roots.set(tracked.path, { ...tracked, name });
   }
   const [first, ...rest] = roots.values();
   if (!first) throw new GreenroomError('invalid', 'This workspace has no folder on this computer. Add or open one.');
-  const place = path.isAbsolute(file) ? await trackPath(file) : undefined;
-  return { file: place ?? { path: file }, roots: [first, ...rest] };
+  const tracked = path.isAbsolute(file) ? await trackPath(file) : undefined;
+  return { file: tracked ?? { path: file }, roots: [first, ...rest] };
 }
 
 async function existingFolder(given: string): Promise<TrackedPath> {
-  const place = await trackPath(given);
-  if (!place) throw new GreenroomError('not-found', `There is no folder at ${given}. Check the path.`);
-  if ((await statOf(given))?.isDirectory()) return place;
+  const tracked = await trackPath(given);
+  if (!tracked) throw new GreenroomError('not-found', `There is no folder at ${given}. Check the path.`);
+  if ((await statOf(given))?.isDirectory()) return tracked;
   throw new GreenroomError('invalid', `${given} is not a workspace. Give a folder or a ${workspaceFileEnding} file.`);
 }
 
@@ -91,24 +98,16 @@ async function readWorkspaceFile(file: string): Promise<{ name: string; path: st
   });
 }
 
-/* Which workspace a command means when it is given only a folder. */
-
-/** A workspace as it is on the disk now, and the registry's entry for it if there is one. */
-interface Identified {
-  readonly layout: WorkspaceLayout;
-  readonly known: KnownWorkspace | undefined;
-}
-
 /** The workspace that is just this folder. */
 function layoutOfFolder(folder: TrackedPath): WorkspaceLayout {
   return { roots: [{ ...folder, name: '' }] };
 }
 
 /**
- * The known workspace of the first of `folders` that has one. A folder's own wins over a multi-root one that lists it. A stray
- * one does not count: having looked at a folder must not change where later commands keep their history.
+ * The known workspace of the first of `folders` that has one. A folder's own workspace wins over a multi-root one that
+ * lists it. A stray one does not count, or running one command in a folder would decide where later ones keep history.
  */
-async function findHolder(
+async function findEnclosing(
   workspaces: readonly KnownWorkspace[],
   folders: readonly TrackedPath[],
 ): Promise<Identified | undefined> {
@@ -136,7 +135,7 @@ async function isStray({ guessed, store }: KnownWorkspace): Promise<boolean> {
   return guessed === true && !(await wasWritten(store));
 }
 
-/** `start` and the folders above it, short of those that hold unrelated projects, as the user's home folder does. */
+/** `start` and the folders above it, up to the first that holds unrelated projects, such as the home folder. */
 async function projectFolders(start: TrackedPath): Promise<TrackedPath[]> {
   const home = (await trackPath(os.homedir()))?.path ?? os.homedir();
   const general = new Set([
@@ -156,9 +155,9 @@ async function projectFolders(start: TrackedPath): Promise<TrackedPath[]> {
 /** Where the file and roots of `known` are, given that its root `seen` is now at `now`. */
 async function followLayout(known: KnownWorkspace, seen: TrackedRoot, now: TrackedPath): Promise<WorkspaceLayout> {
   const follow = async (old: TrackedPath): Promise<TrackedPath> => {
-    const candidates = [await trackPath(old.path), await trackPath(carriedAlong(old.path, seen.path, now.path))];
-    const certain = candidates.find((place) => hasSameFingerprint(place, old)) ?? (await findMoved(old));
-    return certain ?? candidates.find((place) => place !== undefined) ?? old;
+    const candidates = [await trackPath(old.path), await trackPath(movedAlong(old.path, seen.path, now.path))];
+    const certain = candidates.find((tracked) => hasSameFingerprint(tracked, old)) ?? (await findMoved(old));
+    return certain ?? candidates.find((tracked) => tracked !== undefined) ?? old;
   };
   const followRoot = async (root: TrackedRoot): Promise<TrackedRoot> => ({
     ...(root === seen ? now : await follow(root)),
@@ -181,11 +180,6 @@ export async function recognise(
   return found ?? (layout.file ? findByRoots(alike, layout) : findReplaced(alike, anchorOf(layout)));
 }
 
-/** Changes whenever the database is written. */
-export async function storeTimeOf(store: string): Promise<string> {
-  return String((await statOf(store))?.mtimeNs ?? 0);
-}
-
 /** An untitled workspace that was saved, or a file that was saved anew and then renamed, is known only by its roots. */
 async function findByRoots(
   known: readonly KnownWorkspace[],
@@ -205,8 +199,8 @@ async function isGone(file: TrackedPath): Promise<boolean> {
 }
 
 /**
- * A folder that moved far away looks deleted, so a new one at its path is given its history. When it turns up, it gets
- * the history back, unless the new folder has added to it.
+ * A folder that moved far away looks deleted, so a new folder at its path is given its history. When the old one turns
+ * up, it gets the history back, unless the new folder has added to it.
  */
 async function findReplaced(
   known: readonly KnownWorkspace[],

@@ -60,7 +60,7 @@ export const knownWorkspaceSchema = z.object({
   updatedAt: z.number(),
   /** The database has been seen, so its absence is a loss. */
   storeSeen: z.boolean(),
-  /** Only a command that was started in this folder says that it is a workspace: no window or `-C` has. */
+  /** It is known only because a command was started in this folder. No window or `-C` has named it. */
   guessed: z.boolean().optional(),
   /** Its workspace has another store now. Only a relink reaches this one. */
   setAside: z.boolean().optional(),

@@ -1,9 +1,10 @@
+/* Finds a workspace's store, or chooses a place for a new one, and keeps its entry in the registry up to date. */
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { WorkspaceRoot } from '../events/files';
 import type { WorkspaceCatalog } from './catalog';
 import { exists } from './files';
-import { identify, recognise, storeTimeOf } from './identify';
+import { identify, recognise } from './identify';
 import {
   anchorOf,
   isUntitled,
@@ -13,8 +14,16 @@ import {
   type WorkspaceLocation,
   type WorkspaceQuery,
 } from './known-workspace';
-import { freeStore, hasLostDatabase, isReachable, siblingsOf, warnIfShared, workspacesIn } from './store-folders';
-import { carriedAlong, findMoved, hasSameFingerprint } from './tracked-path';
+import {
+  freeStore,
+  hasLostDatabase,
+  isReachable,
+  siblingsOf,
+  storeTimeOf,
+  warnIfShared,
+  workspacesIn,
+} from './store-folders';
+import { movedAlong, findMoved, hasSameFingerprint } from './tracked-path';
 
 /** Finds or makes the entry for the workspace that `query` means, and brings it up to date. */
 export async function locate(catalog: WorkspaceCatalog, query: WorkspaceQuery): Promise<WorkspaceLocation> {
@@ -22,8 +31,8 @@ export async function locate(catalog: WorkspaceCatalog, query: WorkspaceQuery): 
   const reachable = known && (await isReachable(known.store)) ? known : undefined;
   const found = reachable ?? (await findUnlisted(catalog, query, layout));
 
-  if (found && (await hasLostDatabase(found))) catalog.notices.push(vanished(found));
-  if (!found) catalog.notices.push(...(known ? [vanished(known)] : await suggestRelink(catalog, layout)));
+  if (found && (await hasLostDatabase(found))) catalog.notices.push(vanishedNotice(found));
+  if (!found) catalog.notices.push(...(known ? [vanishedNotice(known)] : await suggestRelink(catalog, layout)));
   // A store that is out of reach stays on record, as it may come back.
   if (known && !reachable) await catalog.save({ ...known, setAside: true });
 
@@ -37,7 +46,7 @@ export async function locate(catalog: WorkspaceCatalog, query: WorkspaceQuery): 
   return locationOf(catalog, entry);
 }
 
-/** A database in the chosen place that nobody claims has lost its identity file, and so comes back into use. */
+/** If the chosen place has a database that no workspace claims, that has lost its identity file, and is used again. */
 function newStore(catalog: WorkspaceCatalog, query: WorkspaceQuery, layout: WorkspaceLayout): Promise<string> {
   return freeStore(catalog.baseFor(query, layout), async (store) => {
     const owner = catalog.get(store);
@@ -45,7 +54,7 @@ function newStore(catalog: WorkspaceCatalog, query: WorkspaceQuery, layout: Work
   });
 }
 
-/** A window can find its store with no help from the home folder, even if another tab or port made it. */
+/** A window can find its store without the registry, even if another browser tab or port of the editor made it. */
 async function findUnlisted(
   catalog: WorkspaceCatalog,
   query: WorkspaceQuery,
@@ -55,7 +64,7 @@ async function findUnlisted(
   return recognise(await unlistedIn(catalog, [query.storage, ...(await siblingsOf(query.storage))]), layout);
 }
 
-/** After the home folder was lost, the CLI may have started a new store before this window could find the old one. */
+/** Offers a window's earlier store for relinking. After the registry was lost, the CLI may have started a new one. */
 async function listOtherStores(catalog: WorkspaceCatalog, storage: string, layout: WorkspaceLayout): Promise<void> {
   const other = await recognise(await unlistedIn(catalog, [storage]), layout);
   if (!other) return;
@@ -70,14 +79,12 @@ async function unlistedIn(catalog: WorkspaceCatalog, bases: readonly string[]): 
     .sort((a, b) => a.updatedAt - b.updatedAt);
 }
 
-function vanished({ store }: KnownWorkspace): string {
+function vanishedNotice({ store }: KnownWorkspace): string {
   return (
     `This workspace's history was in ${store}, which is gone, so it starts empty. ` +
     'If you have that file or a backup, run: greenroom relink FILE'
   );
 }
-
-/* From a workspace as it is now to its entry in the registry, and from there to what a host is told. */
 
 /** The entry that gives `store` to `layout`, with what is worth keeping from the entry `before`. */
 export async function entryFor(
@@ -122,20 +129,20 @@ async function replacedFolder(layout: WorkspaceLayout, before: KnownWorkspace): 
 }
 
 type NamedRoots = Pick<KnownWorkspace, 'roots' | 'formerRoots'>;
-type Likeness = (old: TrackedRoot, root: TrackedRoot) => boolean;
+type RootMatcher = (old: TrackedRoot, root: TrackedRoot) => boolean;
 
 /**
  * Gives each root the name that it had in `before`, or a new one that no root of this workspace ever had. After a
- * relink every path may differ, so `relinked` lets a like name count as well.
+ * relink every path may differ, so `relinked` also matches roots by name.
  */
 function nameRoots(layout: WorkspaceLayout, before: KnownWorkspace | undefined, relinked = false): NamedRoots {
   if (!layout.file) return { roots: [{ ...layout.roots[0], name: '' }], formerRoots: [] };
   const unclaimed = new Set(before && [...before.roots, ...before.formerRoots]);
   const taken = new Set([...unclaimed].map((root) => folded(root.name)));
   const claims = new Map<TrackedRoot, TrackedRoot>();
-  for (const isLike of likenesses(layout, before, relinked)) {
+  for (const matches of rootMatchers(layout, before, relinked)) {
     for (const root of layout.roots.filter((root) => !claims.has(root))) {
-      const old = [...unclaimed].find((old) => isLike(old, root));
+      const old = [...unclaimed].find((old) => matches(old, root));
       if (!old) continue;
       claims.set(root, old);
       unclaimed.delete(old);
@@ -151,15 +158,15 @@ function nameRoots(layout: WorkspaceLayout, before: KnownWorkspace | undefined, 
   return { roots: [named(first), ...rest.map(named)], formerRoots: [...unclaimed] };
 }
 
-/** The signs that a root is an earlier one, surest first. */
-function likenesses({ file }: WorkspaceLayout, before: KnownWorkspace | undefined, relinked: boolean): Likeness[] {
+/** The ways to tell that a root is an earlier one, surest first. */
+function rootMatchers({ file }: WorkspaceLayout, before: KnownWorkspace | undefined, relinked: boolean): RootMatcher[] {
   const oldFile = before?.file;
-  const signs: Likeness[] = [hasSameFingerprint, (old, root) => old.path === root.path];
+  const matchers: RootMatcher[] = [hasSameFingerprint, (old, root) => old.path === root.path];
   if (file && oldFile && !isUntitled(file) && !isUntitled(oldFile)) {
-    signs.push((old, root) => carriedAlong(old.path, oldFile.path, file.path) === root.path);
+    matchers.push((old, root) => movedAlong(old.path, oldFile.path, file.path) === root.path);
   }
-  if (relinked) signs.push((old, root) => old.name === plainName(root.name));
-  return signs;
+  if (relinked) matchers.push((old, root) => old.name === plainName(root.name));
+  return matchers;
 }
 
 function takeName(wanted: string, taken: Set<string>): string {
@@ -180,22 +187,22 @@ function folded(name: string): string {
   return name.normalize().toLowerCase();
 }
 
-/** Those of `workspaces` that have history which opening their last known path would not reach. Latest first. */
+/** Those of `workspaces` whose history would not be found by opening their last known path. Latest first. */
 export async function lostAmong(
   catalog: WorkspaceCatalog,
   workspaces: readonly KnownWorkspace[],
 ): Promise<KnownWorkspace[]> {
-  const heirs = new Map(catalog.inUse().map((workspace) => [anchorOf(workspace).path, workspace.store]));
+  const storeAt = new Map(catalog.inUse().map((workspace) => [anchorOf(workspace).path, workspace.store]));
   const lost: KnownWorkspace[] = [];
   for (const workspace of workspaces.toReversed()) {
     const anchor = anchorOf(workspace);
-    const reached = heirs.get(anchor.path) === workspace.store && !isUntitled(anchor) && (await exists(anchor.path));
+    const reached = storeAt.get(anchor.path) === workspace.store && !isUntitled(anchor) && (await exists(anchor.path));
     if (!reached && (await exists(workspace.store))) lost.push(workspace);
   }
   return lost;
 }
 
-/** For a workspace that starts with no history: a word on the history that its user may have expected. */
+/** For a workspace that starts empty: a notice about the history that its user may have expected, if there is any. */
 async function suggestRelink(catalog: WorkspaceCatalog, layout: WorkspaceLayout): Promise<string[]> {
   const anchor = anchorOf(layout);
   const known = catalog.inUse();

@@ -29,14 +29,14 @@ export function locateWorkspace(query: WorkspaceQuery): Promise<WorkspaceLocatio
 }
 
 /**
- * Gives the workspace the history of the one that was at the folder or workspace file `from`, or of the store or backup
- * `from`. The history that it had becomes one of the `lostWorkspaces`.
+ * Gives the workspace the history that `from` names: a store, a backup, or the folder or workspace file where another
+ * workspace was. The history that it had becomes one of the `lostWorkspaces`. No store is changed or removed.
  */
 export function relinkWorkspace(query: WorkspaceQuery, from: string): Promise<WorkspaceLocation> {
   return withCatalog(query, (catalog) => relink(catalog, query, from));
 }
 
-/** The histories that the workspace could be relinked to, as theirs is gone or has another. Latest first. */
+/** The histories that could be relinked, because their workspace is gone or has another store now. Latest first. */
 export function lostWorkspaces(query: WorkspaceQuery): Promise<LostWorkspace[]> {
   return withCatalog(query, async (catalog) => {
     const { known } = await identify(catalog.inUse(), query);
@@ -48,7 +48,6 @@ export function lostWorkspaces(query: WorkspaceQuery): Promise<LostWorkspace[]> 
 
 const sqliteHeader = Buffer.from('SQLite format 3\0');
 
-/** Gives the workspace that `query` means the history that `from` names. No store is changed or removed. */
 async function relink(catalog: WorkspaceCatalog, query: WorkspaceQuery, from: string): Promise<WorkspaceLocation> {
   const { layout, known: current } = await identify(catalog.inUse(), query);
   const source = await findSource(catalog, from, current);
@@ -74,14 +73,14 @@ async function findSource(
   current: KnownWorkspace | undefined,
 ): Promise<KnownWorkspace | undefined> {
   const real = await realPathOf(from);
-  const place = (await trackPath(from)) ?? { path: real };
+  const tracked = (await trackPath(from)) ?? { path: real };
   const others = catalog.all().filter((workspace) => workspace !== current);
   const inUse = others.filter((workspace) => !workspace.setAside);
   const isCurrent = current && [anchorOf(current).path, current.cameFrom].includes(real);
   return (
     catalog.get(from) ??
     (await findByStore(catalog, real)) ??
-    (await findTracked(inUse, anchorOf, place)) ??
+    (await findTracked(inUse, anchorOf, tracked)) ??
     inUse.findLast((workspace) => anchorOf(workspace).path === real) ??
     (isCurrent ? current : others.findLast((workspace) => anchorOf(workspace).path === real))
   );
@@ -115,7 +114,7 @@ async function checkFits(catalog: WorkspaceCatalog, source: KnownWorkspace, layo
   }
 }
 
-/** The backup is copied, so that it stays a backup. */
+/** The workspace gets a copy, so that the backup is never written to. */
 async function copyBackup(catalog: WorkspaceCatalog, base: string, file: string): Promise<string> {
   if (!(await isDatabase(file))) {
     throw new GreenroomError(

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { hasCode } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import { redoLogOf } from '../storage/sqlite/redo-log';
-import { copyTo, exists, keepAside, listFolder, readText, readVersioned, writeVersioned } from './files';
+import { copyTo, exists, keepAside, listFolder, readText, readVersioned, statOf, writeVersioned } from './files';
 import { knownWorkspaceSchema, type KnownWorkspace } from './known-workspace';
 import { foldersUpFrom, realPathOf } from './tracked-path';
 
@@ -47,6 +47,11 @@ export function wasWritten(store: string): Promise<boolean> {
   return exists(redoLogOf(store));
 }
 
+/** Changes whenever the database is written. */
+export async function storeTimeOf(store: string): Promise<string> {
+  return String((await statOf(store))?.mtimeNs ?? 0);
+}
+
 /** Copies a database to `store`, with its redo log if it has one: after a crash, the log may hold its last commits. */
 export async function copyDatabase(store: string, source: string): Promise<void> {
   if (await wasWritten(source)) await copyTo(redoLogOf(store), redoLogOf(source));
@@ -64,7 +69,7 @@ export async function freeStore(base: string, isTaken: (store: string) => Promis
   }
 }
 
-/** The workspaces whose stores `freeStore` put in any of `bases`. One of a newer release must not bar the others. */
+/** The workspaces whose stores `freeStore` put in any of `bases`. One that a newer release wrote is skipped. */
 export async function workspacesIn(bases: readonly string[]): Promise<KnownWorkspace[]> {
   const found: KnownWorkspace[] = [];
   for (const base of new Set(bases)) {
@@ -80,7 +85,7 @@ export async function workspacesIn(bases: readonly string[]): Promise<KnownWorks
   return found;
 }
 
-/** The folders like a window's `storage`, which the editor lays out as `workspaceStorage/WINDOW/EXTENSION`. */
+/** Other windows' storage folders. The editor lays them out as `workspaceStorage/WINDOW/EXTENSION`. */
 export async function siblingsOf(storage: string): Promise<string[]> {
   const [parent, grandparent] = [path.dirname(storage), path.resolve(storage, '../..')];
   return [
@@ -93,14 +98,12 @@ function identityFileOf(store: string): string {
   return path.join(path.dirname(store), identityName);
 }
 
-/* The store's lock holds between the processes of one computer, on a disk that nothing else rewrites. */
-
 const networkTypes =
   /^(nfs4?|cifs|smb3|smbfs|afpfs|afs|webdav|davfs|9p|ceph|lustre|vboxsf|fuse\.(sshfs|rclone|s3fs|gcsfuse|glusterfs))$/;
 const syncedNames =
   /^(Dropbox( \(.+\))?|OneDrive( - .+)?|Google Drive|My Drive|iCloud ?Drive|Mobile Documents|CloudStorage|Nextcloud|ownCloud)$/i;
 
-/** A warning if `store` is on a network or synced folder. */
+/** A warning if `store` is on a network or synced folder. Its lock keeps out only this computer's processes. */
 export async function warnIfShared(store: string): Promise<string[]> {
   const sharing = sharingOf(await realPathOf(store), await mountTable());
   if (!sharing) return [];
@@ -124,7 +127,7 @@ function parseMount(line: string): [folder: string, type: string] {
   return [folder.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8))), type];
 }
 
-/** A system that will not say what is mounted costs only the warning. */
+/** Empty if the system will not say what is mounted, which loses only the warning. */
 async function mountTable(): Promise<string> {
   try {
     if (process.platform === 'darwin') return (await promisify(execFile)('/sbin/mount', { timeout: 2000 })).stdout;

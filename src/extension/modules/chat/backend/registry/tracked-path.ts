@@ -11,12 +11,12 @@ export const workspaceFileEnding = '.code-workspace';
 const searchedLevels = 3;
 const searchedEntries = 2000;
 
-/** Checks a stored `Place`. */
+/** Checks a stored `TrackedPath`. */
 export const trackedPathSchema = z.object({
   path: z.string().min(1),
   /**
    * Device, inode and birth time. A rename keeps all three, a copy has another inode, and a reused inode has another
-   * birth time. Absent where they prove nothing: with no birth time, or for a file with hard links.
+   * birth time. It is absent where it would prove nothing: without a birth time, or for a file with hard links.
    */
   fingerprint: z.string().optional(),
 });
@@ -35,9 +35,9 @@ export async function trackPath(given: string): Promise<TrackedPath | undefined>
 
 /** `given` with the symlinks resolved in as much of it as still exists. */
 export async function realPathOf(given: string): Promise<string> {
-  const place = await trackPath(given);
+  const tracked = await trackPath(given);
   const parent = path.dirname(given);
-  return place?.path ?? (parent === given ? given : path.join(await realPathOf(parent), path.basename(given)));
+  return tracked?.path ?? (parent === given ? given : path.join(await realPathOf(parent), path.basename(given)));
 }
 
 /** Tells whether the two are certainly the same folder or file. */
@@ -48,33 +48,33 @@ export function hasSameFingerprint(
   return a?.fingerprint !== undefined && a.fingerprint === b?.fingerprint;
 }
 
-/** The last item that is `place`: by fingerprint, else by path, unless what was at that path has only moved away. */
+/** The last item with the fingerprint of `tracked`. Failing that, the last at its path, unless that one has moved away. */
 export async function findTracked<T>(
   items: readonly T[],
-  placeOf: (item: T) => TrackedPath,
-  place: TrackedPath,
+  trackedOf: (item: T) => TrackedPath,
+  tracked: TrackedPath,
 ): Promise<T | undefined> {
-  const certain = items.findLast((item) => hasSameFingerprint(placeOf(item), place));
+  const certain = items.findLast((item) => hasSameFingerprint(trackedOf(item), tracked));
   if (certain) return certain;
-  const atPath = items.findLast((item) => placeOf(item).path === place.path);
-  return atPath && !(await findMoved(placeOf(atPath))) ? atPath : undefined;
+  const atPath = items.findLast((item) => trackedOf(item).path === tracked.path);
+  return atPath && !(await findMoved(trackedOf(atPath))) ? atPath : undefined;
 }
 
-/** Where `place` is now, if it or a near parent was renamed, or it was moved into a folder beside it. */
-export async function findMoved(place: TrackedPath): Promise<TrackedPath | undefined> {
-  if (place.fingerprint === undefined) return undefined;
-  for await (const candidate of pathsNear(place.path)) {
+/** Where `tracked` is now, if it or a near parent was renamed, or it was moved into a folder beside it. */
+export async function findMoved(tracked: TrackedPath): Promise<TrackedPath | undefined> {
+  if (tracked.fingerprint === undefined) return undefined;
+  for await (const candidate of pathsNear(tracked.path)) {
     // An editor that saves by renaming the old file to a backup name has not moved the workspace.
-    if (place.path.endsWith(workspaceFileEnding) && !candidate.endsWith(workspaceFileEnding)) continue;
+    if (tracked.path.endsWith(workspaceFileEnding) && !candidate.endsWith(workspaceFileEnding)) continue;
     // A neighbour that cannot be looked at is no reason to fail.
     const found = await trackPath(candidate).catch(() => undefined);
-    if (hasSameFingerprint(found, place) && found?.path !== place.path) return found;
+    if (hasSameFingerprint(found, tracked) && found?.path !== tracked.path) return found;
   }
   return undefined;
 }
 
-/** Where `other` would be if it had travelled along from `from` to `to`. */
-export function carriedAlong(other: string, from: string, to: string): string {
+/** The path that lies relative to `to` as `other` lies relative to `from`. */
+export function movedAlong(other: string, from: string, to: string): string {
   return path.resolve(to, path.relative(from, other));
 }
 

@@ -35,7 +35,8 @@ export async function storeInUse(query: WorkspaceQuery, setting?: string): Promi
 /** Has the workspace use a store from now on, once that has opened. The history in the present one stays there. */
 export async function useStore(request: StoreRequest): Promise<StoreView> {
   await withCandidate(request, async ({ location, choice, local, store }) => {
-    // Left behind, it would stay half written. A store elsewhere is not asked, since it may be what is out of reach.
+    // An open flush that is left behind would stay half written. Only the local store is checked for one, since the
+    // user may be leaving another because it is out of reach.
     const flushing =
       store === local ? undefined : (await new SessionLog(local).summaries()).find((each) => each.flushing);
     if (flushing) throw unendedFlush(flushing.id);
@@ -107,7 +108,7 @@ async function withCandidate<Result>(
       'Greenroom stores no password. Leave it out of the address, and put it in ~/.pgpass or PGPASSWORD.',
     );
   const location = await locateWorkspace(request.query);
-  // Its changes could be staged in neither store.
+  // A terminal's changes could be staged in neither store.
   const [inTerminal] = await sessionsWithTerminals(treesFolder(location.store));
   if (inTerminal !== undefined) {
     throw new GreenroomError(
@@ -127,7 +128,7 @@ async function withCandidate<Result>(
   }
 }
 
-/** No choice gets round a damaged local store, since a workspace needs that whichever store has its history. */
+/** A workspace needs its local store wherever its history is, so choosing another is no way round its damage. */
 async function openLocal({ store }: WorkspaceLocation): Promise<StateStore> {
   try {
     return await openStoreInWorker(store);

@@ -1,4 +1,7 @@
-/* The store that the user chose for a workspace. The choice lies beside its local store, so every host follows it. */
+/*
+ * The store that the user chose for a workspace, and their consent to the servers that it starts. The choice lies
+ * beside the workspace's local store, so every host follows it.
+ */
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
@@ -45,24 +48,24 @@ export class ChosenStore {
     if (!present || storeName(present.choice) !== store) await writeVersioned(fileOf(location), { store });
   }
 
-  /** `store`, refusing to write once another is chosen, where nobody would find what it wrote. */
+  /** Wraps `store` so that it refuses to write once another is chosen, since nobody would find what it wrote. */
   guard(store: StateStore): StateStore {
     const check = (outcome: string): void => {
       if (!this.isOutdated) return;
       throw new GreenroomError('busy', `This workspace's history is in another store now, so ${outcome}. Start again.`);
     };
-    const unlessLeft = async (write: () => Promise<void>): Promise<void> => {
+    const guarded = async (write: () => Promise<void>): Promise<void> => {
       check('nothing was changed');
       await write();
-      // A write that had to wait may have landed after a move's last look.
+      // A write that had to wait may have landed after a move made its last copy.
       check('the last change may not have gone along');
     };
     return {
       ...methodsOf(store),
-      append: (append) => unlessLeft(() => store.append(append)),
-      appendAll: (spool) => unlessLeft(() => store.appendAll(spool)),
-      delete: (id, expected) => unlessLeft(() => store.delete(id, expected)),
-      shrink: () => unlessLeft(() => store.shrink()),
+      append: (append) => guarded(() => store.append(append)),
+      appendAll: (spool) => guarded(() => store.appendAll(spool)),
+      delete: (id, expected) => guarded(() => store.delete(id, expected)),
+      shrink: () => guarded(() => store.shrink()),
     };
   }
 
@@ -81,17 +84,15 @@ function stampOf(file: string): string {
   return stats ? `${stats.ino} ${stats.mtimeMs} ${stats.size}` : '';
 }
 
-/* A config that came with the project starts no server until this machine's user has consented to its very text. */
-
 const USUAL_FILES = ['.greenroom/mcp.json', '.mcp.json', '.vscode/mcp.json'];
 const MOST_BYTES = 1024 * 1024;
 
-/** An MCP config, and what a person must be asked before it is used, if anything. */
+/** Reads the store's MCP config. One that came with the project has a `request` until the user consents to its exact text. */
 export async function readMcpConfig(
   { roots }: WorkspaceLocation,
   local: StateStore,
   named: string | undefined,
-): Promise<{ config: McpStoreConfig; request?: ConsentRequest; isProjects: boolean }> {
+): Promise<{ config: McpStoreConfig; request?: ConsentRequest; isInProject: boolean }> {
   const candidates =
     named === undefined ? roots.flatMap(({ folder }) => USUAL_FILES.map((name) => join(folder, name))) : [named];
   const file = candidates.find(isSmallFile);
@@ -102,12 +103,12 @@ export async function readMcpConfig(
   }
   const text = fs.readFileSync(file, 'utf8');
   const config = parseMcpConfig(text, file);
-  const isProjects = [file, fs.realpathSync.native(file)].some(
+  const isInProject = [file, fs.realpathSync.native(file)].some(
     (name) => new Roots(roots).pathOfAnyName(name) !== undefined,
   );
   const hash = hashOf(text);
-  const isAllowed = !isProjects || (await consentsIn(local).read()).some((consent) => consent.startsWith(`${hash} `));
-  return { config, isProjects, request: isAllowed ? undefined : { file, commands: commandsOf(config), hash } };
+  const isAllowed = !isInProject || (await consentsIn(local).read()).some((consent) => consent.startsWith(`${hash} `));
+  return { config, isInProject, request: isAllowed ? undefined : { file, commands: commandsOf(config), hash } };
 }
 
 /** Stores a consent in place of the file's earlier one, so that a commit can't revive what a person has since taken out. */

@@ -1,4 +1,6 @@
 /*
+ * Copying a history from one store to another, for a move or a backup.
+ *
  * 1. The source is only read, and each of its records once.
  * 2. Nothing is written if the target has another history under one of the source's ids.
  * 3. Each stream arrives in one transaction, and one that is there in part is carried on. So a copy can be repeated.
@@ -20,7 +22,7 @@ import { Checkout } from '../../vfs/flush/checkout';
 import { writeNew } from '../upkeep/new-target';
 import type { CopyOutcome } from './stores';
 
-/** A saved state is as large as its writer likes. */
+/** A saved state's records can be very large. */
 const BATCH_RECORDS = { session: 200, 'saved-state': 10, settings: 200 };
 
 /** A stream's records after one position and through another. */
@@ -30,7 +32,7 @@ interface StreamRange {
   readonly through: number;
 }
 
-/** What a stretch holds, in little enough room to be kept until it is compared. */
+/** A hash of a range's records, and the hashes of the blobs that they name. */
 interface RangeDigest {
   readonly digest: string;
   readonly blobs: readonly string[];
@@ -78,16 +80,16 @@ export async function historyIn(store: StateStore): Promise<StreamHead[]> {
   return [...(await store.list('session')), ...(await store.list('saved-state'))].reverse();
 }
 
-/** Reads a stretch and the blobs that it names, which a store checks as it does so. `take` gets them some at a time. */
+/** Reads a range and the blobs that it names, which a store checks as it does so. `take` gets them some at a time. */
 export async function digestRange(
   store: StateStore,
-  stretch: StreamRange,
+  range: StreamRange,
   take?: (records: StoredRecord[], blobs: Blob[]) => Promise<void>,
 ): Promise<RangeDigest> {
   const digest = createHash('sha256');
   const named = new Set<string>();
   const found: string[] = [];
-  for await (const records of batchesOf(store, stretch)) {
+  for await (const records of batchesOf(store, range)) {
     digest.update(textOf(records));
     const blobs: Blob[] = [];
     for await (const blob of blobsNamedBy(store, records, named)) {
@@ -115,7 +117,7 @@ async function* batchesOf(
   }
 }
 
-/** The same however a stretch is cut into batches. */
+/** The same however a range is cut into batches. */
 function textOf(records: readonly StoredRecord[]): string {
   return records
     .map(({ position, type, version, at, data }) => JSON.stringify([position, type, version, at, data]))
@@ -125,14 +127,14 @@ function textOf(records: readonly StoredRecord[]): string {
 async function copyRange(
   source: StateStore,
   target: StateStore,
-  stretch: StreamRange,
+  range: StreamRange,
   scratch: string,
 ): Promise<RangeDigest> {
-  const { id, kind, updatedAt, summary } = stretch.head;
+  const { id, kind, updatedAt, summary } = range.head;
   const spool = openScratch(scratch);
   try {
-    let expected = stretch.after;
-    const contents = await digestRange(source, stretch, async (batch, blobs) => {
+    let expected = range.after;
+    const contents = await digestRange(source, range, async (batch, blobs) => {
       const end = expected + batch.length;
       const records = batch.map((record) => ({ ...record, text: searchTextOf(kind, record) }));
       const nearest = await source.snapshot(id, end);
@@ -147,15 +149,15 @@ async function copyRange(
   }
 }
 
-/** A store may find more blobs than the source did, since another of its streams can hold what a hash names. */
-async function holds(store: StateStore, stretch: StreamRange, { digest, blobs }: RangeDigest): Promise<boolean> {
-  if (((await store.head(stretch.head.id))?.position ?? 0) < stretch.through) return false;
-  const own = await digestRange(store, stretch);
+/** Tells whether a store has these records and blobs. It may find more blobs, which its other streams hold. */
+async function holds(store: StateStore, range: StreamRange, { digest, blobs }: RangeDigest): Promise<boolean> {
+  if (((await store.head(range.head.id))?.position ?? 0) < range.through) return false;
+  const own = await digestRange(store, range);
   const found = new Set(own.blobs);
   return own.digest === digest && blobs.every((hash) => found.has(hash));
 }
 
-/** The spool, the redo log and the copy itself. */
+/** A backup needs room for the spool, the redo log and the copy itself. */
 const COPIES = 3;
 const SLACK_BYTES = 16 * 1024 * 1024;
 

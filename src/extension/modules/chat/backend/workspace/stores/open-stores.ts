@@ -23,7 +23,7 @@ export interface WorkspaceStores {
   readonly location: WorkspaceLocation;
   /** Its history. */
   readonly store: StateStore;
-  /** This machine's own, which keeps what its user has allowed even where the history is shared. */
+  /** This machine's own store, which keeps what its user has allowed even where the history is shared. */
   readonly local: StateStore;
   /** Tells what was done here from what others who share the history did. */
   readonly checkout: Checkout;
@@ -86,7 +86,7 @@ function onFirstChange(store: StateStore, listener: () => void): void {
   });
 }
 
-/** The one statement of precedence: the host's setting, then the environment, then the workspace's own choice. */
+/** The host's setting comes first, then the environment, then the workspace's own choice. */
 export async function choiceInForce(
   location: WorkspaceLocation,
   setting?: string,
@@ -114,8 +114,8 @@ export async function openBackEnd(
     case 'postgres':
       return openPostgresStore(choice.url);
     case 'mcp': {
-      const { config, request, isProjects } = await readMcpConfig(location, local, choice.path);
-      if (isProjects && !trusted)
+      const { config, request, isInProject } = await readMcpConfig(location, local, choice.path);
+      if (isInProject && !trusted)
         throw new GreenroomError(
           'refused',
           "The history is in the project's MCP servers. Trust the workspace to start them.",
