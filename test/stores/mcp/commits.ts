@@ -162,7 +162,7 @@ export function commitTests() {
     let [calls, characters] = [0, 0];
     const counting = tapped(servers.shared, async ({ args }, pass) => {
       const answer = await pass();
-      [calls, characters] = [calls + 1, characters + answer.text.length + JSON.stringify(args).length];
+      [calls, characters] = [calls + 1, characters + JSON.stringify([answer.content, args]).length];
       return answer;
     });
     const store = await servers.open(folder, redis, counting);

@@ -83,7 +83,10 @@ export function connectionTests() {
     const error = await servers.open(folder, redis, connectToMcpServer, { redis: entry }).catch((thrown) => thrown);
     process.env = before;
     assert.equal(error.code, 'io');
-    assert.ok(error.message.includes(`(it printed:  [2Jno redis://***@db key= token=*** in ${folder})`), error.message);
+    assert.ok(
+      error.message.includes(`(it printed: \\u001b[2Jno redis://***@db key= token=*** in ${folder})`),
+      error.message,
+    );
   });
 
   it('names a program that does not exist', async () => {
@@ -104,7 +107,7 @@ export function connectionTests() {
 
     const message = /mcp\.json: greenroom\.decisions: it must name the memory server/;
     await assert.rejects(servers.open(folder, { ...redis, decisions: 'sqlite' }), { code: 'misconfigured', message });
-    const other = servers.open(folder, redis, async (each) => ({ ...(await servers.shared(each)), tools: ['get'] }));
+    const other = servers.open(folder, redis, async (each) => ({ ...(await servers.shared(each)), tools: [] }));
     await assert.rejects(other, { code: 'misconfigured', message: /"redis" .* lacks the tools/ });
   });
 

@@ -7,7 +7,7 @@ import {
   type McpConnect,
   type McpConnection,
 } from '../../../src/extension/modules/chat/backend/system/mcp-client';
-import { parseMcpConfig } from '../../../src/extension/modules/chat/backend/system/mcp-config';
+import { parseStoreConfig } from '../../../src/extension/modules/chat/backend/storage/mcp/store-config';
 import { installServers } from '../../servers/install.mjs';
 import { makeFolder } from '../../support/folders';
 import { startRedis, type Service } from '../../support/services';
@@ -78,7 +78,7 @@ class Servers {
 
   config(folder: string, routes: Routes, mcpServers: object = this.entries) {
     const greenroom = { ...routes, namespace: namespaceOf(folder), timeoutSeconds: 50 };
-    return parseMcpConfig(JSON.stringify({ mcpServers, greenroom }), path.join(this.data, 'mcp.json'));
+    return parseStoreConfig(JSON.stringify({ mcpServers, greenroom }), path.join(this.data, 'mcp.json'));
   }
 
   /** Opens the store that belongs to `folder`, until the test ends. */
@@ -103,7 +103,7 @@ class Servers {
 
   /** The JSON that a tool answers. */
   async ask(name: ServerName, tool: string, args: Record<string, unknown> = {}) {
-    return JSON.parse((await this.call(name, tool, args)).text);
+    return JSON.parse(((await this.call(name, tool, args)).content[0] as { text: string }).text);
   }
 
   /** The files that the filesystem server has for the store of `folder`. */

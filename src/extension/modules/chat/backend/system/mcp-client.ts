@@ -1,34 +1,31 @@
-/* With its transport, the only file that speaks MCP. The client library is loaded when the first server is reached. */
+/* The MCP client, over stdio and Streamable HTTP. Its library is loaded when the first server is reached. */
 import { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Transport } from '@modelcontextprotocol/client';
+import type { CallToolResult, Tool, Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../../shared/errors';
 import type { McpServerConfig, StdioServer } from './mcp-config';
 import { isRunning, startWatchdog, type Watchdog } from './watchdog';
 
 /** A first `npx` has to download its server. */
 const START_TIMEOUT_MS = 60_000;
+/** How long a server has to exit once its input is closed. Some, such as the Redis server, never do. */
+const GRACE_MS = 300;
 const KEPT_STDERR = 4000;
 const SHOWN_STDERR = 600;
 
-/** What a tool answered. */
-export interface McpToolResult {
-  readonly text: string;
-  readonly isError: boolean;
-}
-
 /** One run of a server. */
 export interface McpConnection {
-  readonly tools: readonly string[];
+  readonly tools: readonly Tool[];
   /** False once the server has gone. */
   isOpen(): boolean;
-  call(tool: string, args: Record<string, unknown>, timeoutMs: number): Promise<McpToolResult>;
+  /** Rejects if the server does not answer. A tool's own failure is a result with `isError`. */
+  call(tool: string, args: Record<string, unknown>, timeoutMs: number): Promise<CallToolResult>;
   /** Ends a server that was started, and all that it started, by force if it must. */
   close(): Promise<void>;
 }
 
-/** A way to reach servers. */
+/** Starts a server or connects to it. */
 export type McpConnect = (server: McpServerConfig) => Promise<McpConnection>;
 
 /** Starts a server or connects to it. A failure says what the server last printed, which is shown nowhere else. */
@@ -45,24 +42,20 @@ export async function connectToMcpServer(server: McpServerConfig): Promise<McpCo
     let what = messageOf(cause);
     if (code === SdkErrorCode.RequestTimeout) what = `it did not answer within ${timeoutMs / 1000} s`;
     if (code === SdkErrorCode.ConnectionClosed) what = 'it stopped';
-    const printed = stderr.trim() && ` (it printed: ${withoutSecrets(stderr, server).trim().slice(-SHOWN_STDERR)})`;
-    return new Error(withoutSecrets(what, server) + printed, { cause });
+    const printed = withoutSecrets(stderr, server).trim().slice(-SHOWN_STDERR).replace(/\s+/g, ' ');
+    return new Error(withoutSecrets(what, server) + (printed && ` (it printed: ${printed})`), { cause });
   };
-  // The client lets go of a transport whose server has stopped, though what that started may still be ending.
+  // The client forgets its transport once the server stops, but the server's children may still need ending.
   const close = (): Promise<void> => client.close().then(() => transport.close());
-  const call: McpConnection['call'] = async (name, args, timeout) => {
-    try {
-      const { content, isError = false } = await client.callTool({ name, arguments: args }, { timeout });
-      return { text: content.map((part) => (part.type === 'text' ? part.text : '')).join(''), isError };
-    } catch (error) {
+  const call: McpConnection['call'] = (name, args, timeout) =>
+    client.callTool({ name, arguments: args }, { timeout }).catch((error: unknown) => {
       throw failure(error, timeout);
-    }
-  };
+    });
 
   try {
     await client.connect(transport, { timeout: START_TIMEOUT_MS });
     const { tools } = await client.listTools(undefined, { timeout: START_TIMEOUT_MS });
-    return { tools: tools.map(({ name }) => name), isOpen: () => isOpen, call, close };
+    return { tools, isOpen: () => isOpen, call, close };
   } catch (error) {
     await close();
     throw failure(error, START_TIMEOUT_MS);
@@ -70,7 +63,7 @@ export async function connectToMcpServer(server: McpServerConfig): Promise<McpCo
 }
 
 async function transportTo(server: McpServerConfig, onStderr: (text: string) => void): Promise<Transport> {
-  if (!('url' in server)) return programTransport(server, onStderr);
+  if (!('url' in server)) return stdioTransport(server, onStderr);
   const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const requestInit = { headers: server.headers, redirect: 'error' } as const;
   return new StreamableHTTPClientTransport(new URL(server.url), { requestInit });
@@ -84,11 +77,8 @@ function withoutSecrets(text: string, server: McpServerConfig): string {
     .replace(/:\/\/[^\s/]*@/g, '://***@');
 }
 
-/** How long a server has to end with its input. The Redis server never does. */
-const GRACE_MS = 300;
-
-/** The library's transport ends only the process that it started, which for `npx` is not the server. This ends all. */
-async function programTransport(
+/** The library's transport ends only the process that it started, which with `npx` is not the server. This one ends all. */
+async function stdioTransport(
   { command, args, env, cwd }: StdioServer,
   onStderr: (text: string) => void,
 ): Promise<Transport> {
@@ -105,7 +95,7 @@ async function programTransport(
       if (!(child instanceof ChildProcess)) throw new Error('its process is out of reach');
       this.child = child;
       watchdog.watch(child, 'process');
-      // Later on, its id could be another's.
+      // Once it has exited, its id may be given to another process.
       child.once('exit', () => void watchdog.end());
     }
 
@@ -133,6 +123,6 @@ async function endProgram(child: ChildProcess, watchdog: Watchdog): Promise<void
     await Promise.race([once(child, 'exit'), sleep(GRACE_MS, undefined, { ref: false })]);
   }
   await watchdog.end();
-  // A process that escaped the watchdog could hold them open, and so keep this one alive.
+  // A process that escaped the watchdog could hold the pipes open, and so keep this one alive.
   for (const pipe of child.stdio) pipe?.destroy();
 }

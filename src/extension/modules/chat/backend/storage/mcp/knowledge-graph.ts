@@ -22,7 +22,7 @@ import { FileLock } from '../../system/file-lock';
 import { decodeEvent, decodeSummary } from '../session-codec';
 import type { Append, NewRecord, RecordRange, StoredRecord } from '../state-store';
 import type { Stream } from './catalog';
-import { openNodes, textOf, type CallTool, type Graph } from './servers';
+import { openNodes, type CallTool, type Graph } from './servers';
 import type { McpStreams } from './streams';
 import { readLocal, replaceLocal } from './values';
 
@@ -231,8 +231,8 @@ export class KnowledgeGraph {
     const [stored] = (await this.open([session.name])).entities.filter((entity) => this.is('session', entity));
     const titles = stored?.observations.filter((fact) => fact.startsWith(TITLE));
     if (!titles || titles.join() === session.observations.join()) return;
-    await this.ask('delete_observations', { deletions: [{ entityName: session.name, observations: titles }] });
-    await this.ask('add_observations', {
+    await this.call('delete_observations', { deletions: [{ entityName: session.name, observations: titles }] });
+    await this.call('add_observations', {
       observations: [{ entityName: session.name, contents: session.observations }],
     });
   }
@@ -254,7 +254,7 @@ export class KnowledgeGraph {
       ...ofFiles.entities.filter((entity) => !this.is('file', entity) || entity.observations.length > 1),
     ].map(({ name }) => name);
     const entityNames = [...going, ...new Set(files.filter((name) => !stillLinked.includes(name)))];
-    await this.ask('delete_entities', { entityNames: entityNames.filter((name) => !staying.includes(name)) });
+    await this.call('delete_entities', { entityNames: entityNames.filter((name) => !staying.includes(name)) });
   }
 
   private async create(session: Entity, decisions: readonly DecisionFacts[]): Promise<void> {
@@ -269,8 +269,8 @@ export class KnowledgeGraph {
       ...decisions.map(({ id, facts }) => this.entity('decision', id, facts)),
       ...Array.from(paths, (path) => this.entity('file', path, [`Path: ${path}`])),
     ];
-    await this.ask('create_relations', { relations });
-    await this.ask('create_entities', { entities });
+    await this.call('create_relations', { relations });
+    await this.call('create_entities', { entities });
   }
 
   private entity(kind: Kind, id: string, facts: readonly string[]): Entity {
@@ -292,9 +292,5 @@ export class KnowledgeGraph {
 
   private open(names: readonly string[]): Promise<Graph> {
     return openNodes(this.call, [...new Set(names)]);
-  }
-
-  private async ask(tool: string, args: Record<string, unknown>): Promise<void> {
-    textOf(await this.call(tool, args));
   }
 }

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { hashOf } from '../../events/blob';
-import { connectToMcpServer as connectOverMcp, type McpConnect } from '../../system/mcp-client';
-import { configMistake, type McpServerConfig, type McpStoreConfig } from '../../system/mcp-config';
+import { connectToMcpServer, type McpConnect } from '../../system/mcp-client';
+import { mcpConfigError, type McpServerConfig } from '../../system/mcp-config';
 import { FileLeases } from '../file-leases';
 import { readSpool } from '../spool';
 import type {
@@ -22,6 +22,7 @@ import type {
 import { explainFileError, missingBlob, storeClosed } from '../store-errors';
 import { GraphPublisher, KnowledgeGraph, type WithGraph } from './knowledge-graph';
 import { memory, StoreServer } from './servers';
+import type { McpStoreConfig } from './store-config';
 import { McpStreams } from './streams';
 
 /** A store that keeps its data in MCP servers. The processes that use it must share one machine and one local folder. */
@@ -47,7 +48,7 @@ export class MCPStateAdapter implements StateStore {
   static async open(
     config: McpStoreConfig,
     localFolder: string,
-    connect: McpConnect = connectOverMcp,
+    connect: McpConnect = connectToMcpServer,
   ): Promise<MCPStateAdapter> {
     const store = new MCPStateAdapter(config, localFolder, connect);
     try {
@@ -134,7 +135,7 @@ export class MCPStateAdapter implements StateStore {
     await Promise.allSettled(starts);
     await Promise.all(starts);
     const hasGraph = await graphServer.use(({ mapping }) => mapping === memory);
-    if (decisions && !hasGraph) throw configMistake(file, 'greenroom.decisions', 'it must name the memory server');
+    if (decisions && !hasGraph) throw mcpConfigError(file, 'greenroom.decisions', 'it must name the memory server');
     await this.streams.open();
     if (hasGraph) this.keepGraphOn(decisions ?? logs);
   }

@@ -1,7 +1,10 @@
+/* The store needs only bytes under keys. A mapping says how one published MCP server's tools provide them. */
 import * as z from 'zod';
 import { GreenroomError, messageOf } from '../../../../../../shared/errors';
-import type { McpConnect, McpConnection, McpToolResult } from '../../system/mcp-client';
-import type { McpServerConfig, McpStoreConfig } from '../../system/mcp-config';
+import { visibleLine } from '../../../../../../shared/visible';
+import type { McpConnect, McpConnection } from '../../system/mcp-client';
+import type { McpServerConfig } from '../../system/mcp-config';
+import type { McpStoreConfig } from './store-config';
 
 /** Bytes under keys. A key is made of a-z, 0-9 and `-`, so it is safe in a path and in SQL. */
 interface KeyValues {
@@ -13,8 +16,8 @@ interface KeyValues {
   compact?(): Promise<void>;
 }
 
-/** Calls one of a server's tools. */
-export type CallTool = (tool: string, args: Record<string, unknown>) => Promise<McpToolResult>;
+/** Calls one of a server's tools, and gives the text of its result. Rejects if the tool fails. */
+export type CallTool = (tool: string, args: Record<string, unknown>) => Promise<string>;
 
 /** How one published server keeps values. */
 interface ServerMapping {
@@ -25,180 +28,8 @@ interface ServerMapping {
   open(call: CallTool, namespace: string): Promise<KeyValues>;
 }
 
-/** The text of an answer. Throws if the tool failed. */
-export function textOf({ text, isError }: McpToolResult): string {
-  if (isError) throw new Error(text.slice(0, 500));
-  return text;
-}
-
-/* @modelcontextprotocol/server-filesystem: a file of base64 for each key, under the first allowed directory. */
-
-/** The server can't delete, so a removed value leaves an empty file as its tombstone. */
-const filesystem: ServerMapping = {
-  name: 'filesystem',
-  tools: ['list_allowed_directories', 'create_directory', 'read_text_file', 'write_file'],
-
-  async open(call, namespace) {
-    const [, root] = textOf(await call('list_allowed_directories', {})).split('\n');
-    if (!root) throw new Error('it has no allowed directory, so give it one in "args"');
-    // The server lists a folder whenever it makes a file there, so folders are kept small.
-    const folderOf = (key: string): string => `${root}/${namespace}.store/${key.slice(0, 2)}`;
-    const made = new Set<string>();
-
-    async function put(key: string, value: Buffer): Promise<void> {
-      const folder = folderOf(key);
-      if (!made.has(folder)) textOf(await call('create_directory', { path: folder }));
-      made.add(folder);
-      textOf(await call('write_file', { path: `${folder}/${key}`, content: value.toString('base64') }));
-    }
-
-    return {
-      put,
-      async get(key) {
-        const answer = await call('read_text_file', { path: `${folderOf(key)}/${key}` });
-        if (answer.isError && /^(Error: )?(ENOENT|Parent directory does not exist)/.test(answer.text)) return undefined;
-        const text = textOf(answer);
-        return text === '' ? undefined : Buffer.from(text, 'base64');
-      },
-      async remove(keys) {
-        for (const key of keys) await put(key, Buffer.alloc(0));
-      },
-    };
-  },
-};
-
-/* @modelcontextprotocol/server-memory: an entity for each key, with the value as its observation. */
-
-const entitySchema = z.object({ name: z.string(), entityType: z.string(), observations: z.array(z.string()) });
-const relationSchema = z.object({ from: z.string(), to: z.string(), relationType: z.string() });
-const graphSchema = z.object({ entities: z.array(entitySchema), relations: z.array(relationSchema) });
-
-/** Part of a knowledge graph. */
-export type Graph = z.infer<typeof graphSchema>;
-
-/** The entities of these names, and every relation that one of them is part of. */
-export async function openNodes(call: CallTool, names: readonly string[]): Promise<Graph> {
-  return graphSchema.parse(JSON.parse(textOf(await call('open_nodes', { names }))));
-}
-
-/**
- * `search_nodes` matches any part of a name, a type or an observation. So that no word or number finds a chunk, all
- * three are written in punctuation: hexadecimal, with these as its digits.
- */
-const DIGITS = Buffer.from('!#$%&()*+,;<=>?@');
-const CHUNK_TYPE = '~';
-
-/** The server ignores an entity whose name is taken, so replacing a value deletes it first. */
-export const memory: ServerMapping = {
-  name: 'memory',
-  tools: [
-    'open_nodes',
-    'create_entities',
-    'create_relations',
-    'add_observations',
-    'delete_observations',
-    'delete_entities',
-  ],
-
-  open(call, namespace) {
-    const nameOf = (key: string): string => encode(Buffer.from(`${namespace}:${key}`));
-
-    async function create(key: string, value: Buffer): Promise<boolean> {
-      const entities = [{ name: nameOf(key), entityType: CHUNK_TYPE, observations: [encode(value)] }];
-      return textOf(await call('create_entities', { entities })) !== '[]';
-    }
-
-    async function remove(keys: readonly string[]): Promise<void> {
-      textOf(await call('delete_entities', { entityNames: keys.map(nameOf) }));
-    }
-
-    return Promise.resolve({
-      remove,
-      async get(key) {
-        const [entity] = (await openNodes(call, [nameOf(key)])).entities;
-        return entity && decode(entity.observations[0] ?? '');
-      },
-      async put(key, value) {
-        if (await create(key, value)) return;
-        await remove([key]);
-        if (!(await create(key, value))) throw new Error('another program is writing to its file');
-      },
-    });
-  },
-};
-
-function encode(bytes: Buffer): string {
-  const text = Buffer.alloc(bytes.length * 2);
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at] ?? 0;
-    text[at * 2] = DIGITS[byte >> 4] ?? 0;
-    text[at * 2 + 1] = DIGITS[byte & 15] ?? 0;
-  }
-  return text.toString('latin1');
-}
-
-function decode(text: string): Buffer {
-  const values = Uint8Array.from({ length: 128 }, (_, code) => DIGITS.indexOf(code));
-  const digit = (at: number): number => values[text.charCodeAt(at)] ?? 0;
-  const bytes = Buffer.alloc(text.length >> 1);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = (digit(at * 2) << 4) | digit(at * 2 + 1);
-  return bytes;
-}
-
-/* mcp-server-sqlite: a row for each key. */
-
-const rowsSchema = z.array(z.object({ hex: z.string() }));
-
-/** The server binds no parameters. Values go into its SQL as hexadecimal, so nobody's text is ever part of a statement. */
-const sqlite: ServerMapping = {
-  name: 'SQLite',
-  tools: ['query', 'execute', 'list-tables'],
-
-  async open(call, namespace) {
-    const table = `${namespace}_chunks`;
-    const execute = async (sql: string): Promise<void> => void textOf(await call('execute', { sql }));
-    await execute(`CREATE TABLE IF NOT EXISTS ${table} (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
-    return {
-      async get(key) {
-        const answer = await call('query', { sql: `SELECT hex(value) AS hex FROM ${table} WHERE key = '${key}'` });
-        const [row] = rowsSchema.parse(JSON.parse(textOf(answer)));
-        return row && Buffer.from(row.hex, 'hex');
-      },
-      put: (key, value) => execute(`REPLACE INTO ${table} VALUES ('${key}', X'${value.toString('hex')}')`),
-      remove: (keys) => execute(`DELETE FROM ${table} WHERE key IN (${keys.map((key) => `'${key}'`).join()})`),
-      compact: () => execute('VACUUM'),
-    };
-  },
-};
-
-/* @modelcontextprotocol/server-redis: a string of base64 for each key. */
-
-/** Keys start with the namespace and a colon. */
-const redis: ServerMapping = {
-  name: 'Redis',
-  tools: ['get', 'set', 'delete', 'list'],
-
-  open(call, namespace) {
-    const nameOf = (key: string): string => `${namespace}:${key}`;
-    return Promise.resolve({
-      async get(key) {
-        const text = textOf(await call('get', { key: nameOf(key) }));
-        return text.startsWith('Key not found: ') ? undefined : Buffer.from(text, 'base64');
-      },
-      async put(key, value) {
-        textOf(await call('set', { key: nameOf(key), value: value.toString('base64') }));
-      },
-      async remove(keys) {
-        textOf(await call('delete', { key: keys.map(nameOf) }));
-      },
-    });
-  },
-};
-
-const MAPPINGS = [filesystem, memory, sqlite, redis];
-
 /** A server that is running and was recognised. */
-export interface RunningServer {
+interface RunningServer {
   readonly mapping: ServerMapping;
   readonly values: KeyValues;
   readonly call: CallTool;
@@ -217,7 +48,7 @@ export class StoreServer {
 
   /** How messages name it. */
   get label(): string {
-    return printable(`MCP server "${this.server.name}" of ${this.config.file}`);
+    return visibleLine(`MCP server "${this.server.name}" of ${this.config.file}`);
   }
 
   get namespace(): string {
@@ -234,7 +65,9 @@ export class StoreServer {
       await this.close();
       if (cause instanceof GreenroomError) throw cause;
       const advice = 'A change under way is stored whole or not at all. Check the server, then try again.';
-      throw new GreenroomError('io', `The ${this.label} failed: ${printable(messageOf(cause))}. ${advice}`, { cause });
+      throw new GreenroomError('io', `The ${this.label} failed: ${visibleLine(messageOf(cause))}. ${advice}`, {
+        cause,
+      });
     }
   }
 
@@ -247,7 +80,9 @@ export class StoreServer {
   private async start(): Promise<RunningServer> {
     await this.close();
     const connection = (this.connection = await this.connect(this.server));
-    const mapping = MAPPINGS.find(({ tools }) => tools.every((tool) => connection.tools.includes(tool)));
+    const mapping = MAPPINGS.find(({ tools }) =>
+      tools.every((tool) => connection.tools.some(({ name }) => name === tool)),
+    );
     if (!mapping) {
       const known = MAPPINGS.map(({ name }) => name).join(', ');
       throw new GreenroomError(
@@ -255,12 +90,180 @@ export class StoreServer {
         `The ${this.label} lacks the tools of each server that can keep history (${known}). Route to one of those.`,
       );
     }
-    const call: CallTool = (tool, args) => connection.call(tool, args, this.config.timeoutMs);
+    const call: CallTool = async (tool, args) => {
+      const { content, isError } = await connection.call(tool, args, this.config.timeoutMs);
+      const text = content.map((part) => (part.type === 'text' ? part.text : '')).join('');
+      if (isError) throw new Error(text.slice(0, 500));
+      return text;
+    };
     return { mapping, call, values: await mapping.open(call, this.config.namespace) };
   }
 }
 
-/** A server's words, on one line and with nothing in them that a terminal would obey. */
-export function printable(text: string): string {
-  return text.replace(/[\p{C}\p{Zl}\p{Zp}]+/gu, ' ');
+/**
+ * @modelcontextprotocol/server-filesystem: a file of base64 for each key, under the first allowed directory. The server
+ * can't delete, so a removed value leaves an empty file.
+ */
+const filesystem: ServerMapping = {
+  name: 'filesystem',
+  tools: ['list_allowed_directories', 'create_directory', 'read_text_file', 'write_file'],
+
+  async open(call, namespace) {
+    const [, root] = (await call('list_allowed_directories', {})).split('\n');
+    if (!root) throw new Error('it has no allowed directory, so give it one in "args"');
+    // The server lists a folder whenever it makes a file there, so folders are kept small.
+    const folderOf = (key: string): string => `${root}/${namespace}.store/${key.slice(0, 2)}`;
+    const made = new Set<string>();
+
+    async function put(key: string, value: Buffer): Promise<void> {
+      const folder = folderOf(key);
+      if (!made.has(folder)) await call('create_directory', { path: folder });
+      made.add(folder);
+      await call('write_file', { path: `${folder}/${key}`, content: value.toString('base64') });
+    }
+
+    return {
+      put,
+      async get(key) {
+        const text = await call('read_text_file', { path: `${folderOf(key)}/${key}` }).catch((error: unknown) => {
+          if (/^(Error: )?(ENOENT|Parent directory does not exist)/.test(messageOf(error))) return '';
+          throw error;
+        });
+        return text === '' ? undefined : Buffer.from(text, 'base64');
+      },
+      async remove(keys) {
+        for (const key of keys) await put(key, Buffer.alloc(0));
+      },
+    };
+  },
+};
+
+const entitySchema = z.object({ name: z.string(), entityType: z.string(), observations: z.array(z.string()) });
+const relationSchema = z.object({ from: z.string(), to: z.string(), relationType: z.string() });
+const graphSchema = z.object({ entities: z.array(entitySchema), relations: z.array(relationSchema) });
+
+/** Part of a knowledge graph. */
+export type Graph = z.infer<typeof graphSchema>;
+
+/** The entities of these names, and every relation that one of them is part of. */
+export async function openNodes(call: CallTool, names: readonly string[]): Promise<Graph> {
+  return graphSchema.parse(JSON.parse(await call('open_nodes', { names })));
 }
+
+/**
+ * `search_nodes` matches any part of a name, a type or an observation. So that no word or number finds a chunk, all
+ * three are written in punctuation: hexadecimal, with these as its digits.
+ */
+const DIGITS = Buffer.from('!#$%&()*+,;<=>?@');
+const CHUNK_TYPE = '~';
+
+/**
+ * @modelcontextprotocol/server-memory: an entity for each key, with the value as its observation. The server ignores
+ * an entity whose name is taken, so replacing a value deletes it first.
+ */
+export const memory: ServerMapping = {
+  name: 'memory',
+  tools: [
+    'open_nodes',
+    'create_entities',
+    'create_relations',
+    'add_observations',
+    'delete_observations',
+    'delete_entities',
+  ],
+
+  open(call, namespace) {
+    const nameOf = (key: string): string => toPunctuation(Buffer.from(`${namespace}:${key}`));
+
+    async function create(key: string, value: Buffer): Promise<boolean> {
+      const entities = [{ name: nameOf(key), entityType: CHUNK_TYPE, observations: [toPunctuation(value)] }];
+      return (await call('create_entities', { entities })) !== '[]';
+    }
+
+    async function remove(keys: readonly string[]): Promise<void> {
+      await call('delete_entities', { entityNames: keys.map(nameOf) });
+    }
+
+    return Promise.resolve({
+      remove,
+      async get(key) {
+        const [entity] = (await openNodes(call, [nameOf(key)])).entities;
+        return entity && fromPunctuation(entity.observations[0] ?? '');
+      },
+      async put(key, value) {
+        if (await create(key, value)) return;
+        await remove([key]);
+        if (!(await create(key, value))) throw new Error('another program is writing to its file');
+      },
+    });
+  },
+};
+
+function toPunctuation(bytes: Buffer): string {
+  const text = Buffer.alloc(bytes.length * 2);
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    text[at * 2] = DIGITS[byte >> 4] ?? 0;
+    text[at * 2 + 1] = DIGITS[byte & 15] ?? 0;
+  }
+  return text.toString('latin1');
+}
+
+function fromPunctuation(text: string): Buffer {
+  const values = Uint8Array.from({ length: 128 }, (_, code) => DIGITS.indexOf(code));
+  const digit = (at: number): number => values[text.charCodeAt(at)] ?? 0;
+  const bytes = Buffer.alloc(text.length >> 1);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = (digit(at * 2) << 4) | digit(at * 2 + 1);
+  return bytes;
+}
+
+const rowsSchema = z.array(z.object({ hex: z.string() }));
+
+/**
+ * mcp-server-sqlite: a row for each key. The server binds no parameters, so values go into its SQL as hexadecimal, and
+ * nobody's text is ever part of a statement.
+ */
+const sqlite: ServerMapping = {
+  name: 'SQLite',
+  tools: ['query', 'execute', 'list-tables'],
+
+  async open(call, namespace) {
+    const table = `${namespace}_chunks`;
+    const execute = async (sql: string): Promise<void> => void (await call('execute', { sql }));
+    await execute(`CREATE TABLE IF NOT EXISTS ${table} (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
+    return {
+      async get(key) {
+        const answer = await call('query', { sql: `SELECT hex(value) AS hex FROM ${table} WHERE key = '${key}'` });
+        const [row] = rowsSchema.parse(JSON.parse(answer));
+        return row && Buffer.from(row.hex, 'hex');
+      },
+      put: (key, value) => execute(`REPLACE INTO ${table} VALUES ('${key}', X'${value.toString('hex')}')`),
+      remove: (keys) => execute(`DELETE FROM ${table} WHERE key IN (${keys.map((key) => `'${key}'`).join()})`),
+      compact: () => execute('VACUUM'),
+    };
+  },
+};
+
+/** @modelcontextprotocol/server-redis: a string of base64 for each key. */
+const redis: ServerMapping = {
+  name: 'Redis',
+  tools: ['get', 'set', 'delete', 'list'],
+
+  open(call, namespace) {
+    const nameOf = (key: string): string => `${namespace}:${key}`;
+    return Promise.resolve({
+      async get(key) {
+        const text = await call('get', { key: nameOf(key) });
+        return text.startsWith('Key not found: ') ? undefined : Buffer.from(text, 'base64');
+      },
+      async put(key, value) {
+        await call('set', { key: nameOf(key), value: value.toString('base64') });
+      },
+      async remove(keys) {
+        await call('delete', { key: keys.map(nameOf) });
+      },
+    });
+  },
+};
+
+const MAPPINGS = [filesystem, memory, sqlite, redis];

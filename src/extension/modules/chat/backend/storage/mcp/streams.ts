@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { parseJson } from '../../../../../../shared/json';
+import { visibleLine } from '../../../../../../shared/visible';
 import { FileLock } from '../../system/file-lock';
 import { baseOf, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
 import { scanTexts } from '../search/ranking';
@@ -12,7 +13,7 @@ import { checkDeletion, checkPosition, checkValues, headAfter, Listeners, positi
 import { Segments, type StreamCatalog } from './catalog';
 import type { Ref, Route, StreamChange } from './format';
 import { bytesOf, CommitJournal, Pointers, recentBytes } from './journal';
-import { printable, type StoreServer } from './servers';
+import type { StoreServer } from './servers';
 import { readLocal, replaceLocal, Values } from './values';
 
 const GLANCE_EVERY_MS = 100;
@@ -250,7 +251,7 @@ class NamespaceClaim {
     return new GreenroomError(
       'busy',
       `Another workspace, such as a clone or a worktree, uses the namespace "${namespace}" on the ${label}, and two can lose each other's commits. ` +
-        `Give this one a config with its own greenroom.namespace. Or, to take the history over, close the other and remove ${printable(obstacle)}.`,
+        `Give this one a config with its own greenroom.namespace. Or, to take the history over, close the other and remove ${visibleLine(obstacle)}.`,
     );
   }
 }

@@ -9,10 +9,10 @@ import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { readVersioned, writeVersioned } from '../../registry/files';
 import type { WorkspaceLocation } from '../../registry/known-workspace';
+import { commandsOf, parseStoreConfig, type McpStoreConfig } from '../../storage/mcp/store-config';
 import { StoredList } from '../../storage/permissions';
 import { methodsOf, type StateStore } from '../../storage/state-store';
 import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
-import { commandsOf, parseMcpConfig, type McpStoreConfig } from '../../system/mcp-config';
 import { Roots } from '../../vfs/paths';
 import type { ConsentRequest } from './stores';
 
@@ -102,7 +102,7 @@ export async function readMcpConfig(
     throw new GreenroomError('not-found', `${missing}. Write one with the "mcpServers" that should keep the history.`);
   }
   const text = fs.readFileSync(file, 'utf8');
-  const config = parseMcpConfig(text, file);
+  const config = parseStoreConfig(text, file);
   const isInProject = [file, fs.realpathSync.native(file)].some(
     (name) => new Roots(roots).pathOfAnyName(name) !== undefined,
   );

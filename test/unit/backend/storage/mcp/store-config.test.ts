@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { commandsOf, parseMcpConfig } from '../../../../../src/extension/modules/chat/backend/system/mcp-config';
+import {
+  commandsOf,
+  parseStoreConfig,
+} from '../../../../../src/extension/modules/chat/backend/storage/mcp/store-config';
 
 const folder = path.resolve('/project');
 const file = path.join(folder, 'mcp.json');
-const parse = (value: object) => parseMcpConfig(JSON.stringify(value), file);
+const parse = (value: object) => parseStoreConfig(JSON.stringify(value), file);
 const a = { command: 'a' };
 
 describe('an MCP config', () => {
@@ -14,7 +17,7 @@ describe('an MCP config', () => {
       "inputs": [] }`;
     const db = { name: 'db', command: 'db', args: [], env: {}, cwd: path.join(folder, 'data') };
     const expected = { file, namespace: 'greenroom', timeoutMs: 20_000, logs: db, blobs: db, decisions: undefined };
-    assert.deepEqual(parseMcpConfig(text, file), expected);
+    assert.deepEqual(parseStoreConfig(text, file), expected);
   });
 
   it('shows all that its routes would start, with nothing hidden, and ignores the other servers', () => {
@@ -61,7 +64,7 @@ describe('an MCP config', () => {
     ];
     for (const [config, words] of mistakes) {
       assert.throws(
-        () => (typeof config === 'string' ? parseMcpConfig(config, file) : parse(config)),
+        () => (typeof config === 'string' ? parseStoreConfig(config, file) : parse(config)),
         (error: Error & { code: string }) =>
           error.code === 'misconfigured' && error.message.startsWith(`Can't use ${file}: ${words}`),
         words,
