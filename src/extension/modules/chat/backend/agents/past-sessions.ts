@@ -1,10 +1,9 @@
 /* Looking across sessions, for `recall`, search and the history. An event of a deleted session may live on in a fork. */
 import { hasCode } from '../../../../../shared/errors';
 import { fold } from '../events/fold';
-import type { Place } from '../events/place';
+import { rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, initialState } from '../events/session-state';
 import { currentType } from '../events/versions';
-import { rangeHolds, type EventRange } from '../events/working-state';
 import { SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';

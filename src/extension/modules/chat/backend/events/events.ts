@@ -1,3 +1,7 @@
+/*
+ * Every event that a session's log can hold. To add one, give it a schema here: the compiler then asks for its row in
+ * `traits.ts` and its case in `fold.ts`. `versions.ts` says what a change to a released event needs.
+ */
 import * as z from 'zod';
 import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
@@ -18,35 +22,37 @@ import {
 } from './tasks';
 import { workingStateSchema } from './working-state';
 
-/** In the log of the session that delegates. With one log for all siblings, no two of them can take the same lock. */
-const delegationEvents = [
-  z.object({ type: z.literal('tasks-delegated'), origin: delegationOriginSchema, tasks: z.array(taskSpecSchema) }),
-  /** A corrective task joins those under way. */
-  z.object({ type: z.literal('task-added'), spec: taskSpecSchema }),
-  z.object({ type: z.literal('task-started'), task: z.int(), worker: z.string() }),
-  z.object({ type: z.literal('paths-locked'), task: z.int(), paths: z.array(z.string()) }),
-  z.object({ type: z.literal('lock-awaited'), task: z.int(), holder: z.int(), path: z.string() }),
-  /** A person took these locks from a task. */
-  z.object({ type: z.literal('locks-released'), task: z.int(), paths: z.array(z.string()), by: z.string() }),
-  /** Frees the task's locks. A merge is stored in the same transaction, just before it. */
-  z.object({ type: z.literal('task-ended'), task: z.int(), ...taskEndSchema.shape }),
-  z.object({ type: z.literal('workflow-blocked'), reason: z.string() }),
-  /** Every task has ended, and the session's own model has been told how. */
-  z.object({ type: z.literal('delegation-ended') }),
-] as const;
-
-/** In the log of a worker or a reviewer. */
-const assignmentEvents = [
-  z.object({ type: z.literal('agent-restarted'), reason: z.string(), delayMs: z.number() }),
-  z.object({ type: z.literal('report-submitted'), report: reportSchema }),
-  z.object({ type: z.literal('task-checked'), check: checkSchema }),
-  /** Names the reviewer's session before that is created. */
-  z.object({ type: z.literal('review-started'), reviewer: z.string() }),
-  /** Stored in the reviewer's log, and then in the worker's. */
-  z.object({ type: z.literal('review-submitted'), review: reviewSchema }),
-] as const;
-
 export const runStatusSchema = z.enum(['completed', 'paused', 'waiting', 'failed']);
+
+const sessionEvents = [
+  z.object({ type: z.literal('session-created'), title: z.string().optional(), origin: originSchema.optional() }),
+  /** A first event that carries on from a place in another session, whose log and blobs this one then needs. */
+  z.object({
+    type: z.literal('session-forked'),
+    title: z.string(),
+    from: placeSchema,
+    model: modelChoiceSchema.optional(),
+    work: workingStateSchema,
+    /** Makes it a worker or a reviewer, which starts from its inbox and not from its parent's conversation. */
+    post: agentIdentitySchema.optional(),
+  }),
+  z.object({ type: z.literal('session-renamed'), title: z.string() }),
+  /** Cleanup spares a pinned session. */
+  z.object({ type: z.literal('session-pinned'), pinned: z.boolean() }),
+  /** The session was deleted while forks needed it. It is removed with the last of them. */
+  z.object({ type: z.literal('session-hidden') }),
+  z.object({
+    type: z.literal('checkpoint-made'),
+    label: z.string(),
+    reason: z.enum(['turn', 'flush', 'error', 'manual', 'restore', 'reject', 'task', 'command']),
+    /** For one after a turn, the first few paths that the turn changed. */
+    files: z.array(z.string()).optional(),
+  }),
+  /** Carries the work as it was at the position `to`, so that the fold needs nothing but the event. */
+  z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workingStateSchema }),
+  /** Stands where a repair found a record that could not be read. */
+  z.object({ type: z.literal('lost') }),
+] as const;
 
 /** The call is in the model's last response, and is the first of that response's calls to have no result. */
 const modelCallerSchema = z.object({ kind: z.literal('model'), callId: z.string() });
@@ -97,7 +103,7 @@ const compactionEvents = [
     type: z.literal('context-summarised'),
     from: placeSchema,
     summary: z.string(),
-    /** These three are word for word, and never the model's. */
+    /** These three are copied from the log, and are not the model's words. */
     instructions: z.array(z.string()),
     decisions: z.array(z.string()),
     stagedFiles: z.array(z.string()),
@@ -108,7 +114,7 @@ const compactionEvents = [
 const commandEvents = [
   /** Stored before the command is spawned. */
   z.object({ type: z.literal('command-started'), callId: z.string() }),
-  /** More of the command's output: all of it in the blob `hash`, and the end of the output so far in `tail`. */
+  /** The next piece of the command's output is the blob `hash`. `tail` is the end of all the output so far. */
   z.object({ type: z.literal('command-printed'), hash: z.string(), tail: z.string() }),
   /** Stored with the command's changes and its result. */
   z.object({ type: z.literal('command-ended'), ...commandRunSchema.shape }),
@@ -158,7 +164,7 @@ const runEvents = [
 const overlayEvents = [
   /** Each entry replaces its path's; an unchanged one removes it. */
   z.object({ type: z.literal('overlay-changed'), entries: z.array(entryChangeSchema) }),
-  /** What the model believes files to hold: at once, or `later`, from its next response on. */
+  /** The versions of files that the model has seen. One marked `later` counts only from its next response on. */
   z.object({
     type: z.literal('files-seen'),
     files: z.array(z.object({ path: z.string(), hash: z.string().nullable(), later: z.literal(true).optional() })),
@@ -178,7 +184,7 @@ const overlayEvents = [
     what: z.string(),
     events: z.int(),
   }),
-  /** It had `rejected` so many hunks. `withdrawn` is the place in the inbox of what the model was to be told of it. */
+  /** The step had `rejected` so many hunks. `withdrawn` is the index in the inbox of its note, if that was not yet sent. */
   z.object({ type: z.literal('review-step-undone'), step: z.int(), rejected: z.int(), withdrawn: z.int().optional() }),
 ] as const;
 
@@ -208,34 +214,36 @@ const flushEvents = [
   z.object({ type: z.literal('flush-rolled-back'), leftAlone: z.array(z.string()) }),
 ] as const;
 
+/** In the log of the session that delegates. With one log for all siblings, no two of them can take the same lock. */
+const delegationEvents = [
+  z.object({ type: z.literal('tasks-delegated'), origin: delegationOriginSchema, tasks: z.array(taskSpecSchema) }),
+  /** A corrective task joins those under way. */
+  z.object({ type: z.literal('task-added'), spec: taskSpecSchema }),
+  z.object({ type: z.literal('task-started'), task: z.int(), worker: z.string() }),
+  z.object({ type: z.literal('paths-locked'), task: z.int(), paths: z.array(z.string()) }),
+  z.object({ type: z.literal('lock-awaited'), task: z.int(), holder: z.int(), path: z.string() }),
+  /** A person took these locks from a task. */
+  z.object({ type: z.literal('locks-released'), task: z.int(), paths: z.array(z.string()), by: z.string() }),
+  /** Frees the task's locks. A merge is stored in the same transaction, just before it. */
+  z.object({ type: z.literal('task-ended'), task: z.int(), ...taskEndSchema.shape }),
+  z.object({ type: z.literal('workflow-blocked'), reason: z.string() }),
+  /** Every task has ended, and the session's own model has been told how. */
+  z.object({ type: z.literal('delegation-ended') }),
+] as const;
+
+/** In the log of a worker or a reviewer. */
+const assignmentEvents = [
+  z.object({ type: z.literal('agent-restarted'), reason: z.string(), delayMs: z.number() }),
+  z.object({ type: z.literal('report-submitted'), report: reportSchema }),
+  z.object({ type: z.literal('task-checked'), check: checkSchema }),
+  /** Names the reviewer's session before that is created. */
+  z.object({ type: z.literal('review-started'), reviewer: z.string() }),
+  /** Stored in the reviewer's log, and then in the worker's. */
+  z.object({ type: z.literal('review-submitted'), review: reviewSchema }),
+] as const;
+
 export const eventSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('session-created'), title: z.string().optional(), origin: originSchema.optional() }),
-  /** A first event that carries on from a place in another session, whose log and blobs this one then needs. */
-  z.object({
-    type: z.literal('session-forked'),
-    title: z.string(),
-    from: placeSchema,
-    model: modelChoiceSchema.optional(),
-    work: workingStateSchema,
-    /** Makes it a worker or a reviewer, which starts from its inbox and not from the other's conversation. */
-    post: agentIdentitySchema.optional(),
-  }),
-  z.object({ type: z.literal('session-renamed'), title: z.string() }),
-  /** Cleanup spares a pinned session. */
-  z.object({ type: z.literal('session-pinned'), pinned: z.boolean() }),
-  /** The session was deleted while forks needed it. It is removed with the last of them. */
-  z.object({ type: z.literal('session-hidden') }),
-  z.object({
-    type: z.literal('checkpoint-made'),
-    label: z.string(),
-    reason: z.enum(['turn', 'flush', 'error', 'manual', 'restore', 'reject', 'task', 'command']),
-    /** For one after a turn, the first few paths that the turn changed. */
-    files: z.array(z.string()).optional(),
-  }),
-  /** Carries the work as it was at the position `to`, so that the fold needs nothing but the event. */
-  z.object({ type: z.literal('checkpoint-restored'), to: z.int(), label: z.string(), work: workingStateSchema }),
-  /** Stands where a repair found a record that could not be read. */
-  z.object({ type: z.literal('lost') }),
+  ...sessionEvents,
   ...conversationEvents,
   ...compactionEvents,
   ...commandEvents,

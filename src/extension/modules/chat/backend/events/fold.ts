@@ -48,6 +48,7 @@ function withKind(state: SessionState, event: Logged): SessionState {
   return state.kind === 'agent' ? { ...state, assignment: foldAssignment(state.assignment, event) } : state;
 }
 
+/** It names every type of event, so that the compiler asks what a new one does to the state. */
 function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
   switch (event.type) {
     case 'session-created':
@@ -103,8 +104,53 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'overlay-changed':
     case 'flush-rolled-back':
       return { openFlush: undefined };
-    default:
+    // These change other parts of the state, in the functions below.
+    case 'checkpoint-made':
+    case 'message-queued':
+    case 'messages-sent':
+    case 'call-finished':
+    case 'output-dropped':
+    case 'command-started':
+    case 'gate-opened':
+    case 'gate-answered':
+    case 'files-seen':
+    case 'hunks-decided':
+    case 'review-step':
+    case 'review-step-undone':
+    case 'tasks-delegated':
+    case 'task-added':
+    case 'task-started':
+    case 'paths-locked':
+    case 'lock-awaited':
+    case 'locks-released':
+    case 'task-ended':
+    case 'workflow-blocked':
+    case 'delegation-ended':
+    case 'agent-restarted':
+    case 'report-submitted':
+    case 'task-checked':
+    case 'review-started':
+    case 'review-submitted':
       return {};
+    // These change nothing.
+    case 'lost':
+    case 'response-streamed':
+    case 'request-retried':
+    case 'command-printed':
+    case 'command-ended':
+    case 'background-printed':
+    case 'real-files-changed':
+    case 'real-files-restored':
+    case 'decision-recorded':
+    case 'item-added':
+    case 'item-popped':
+    case 'thread-text':
+    case 'thread-list':
+    case 'thread-checkpoint':
+    case 'thread-writes':
+      return {};
+    default:
+      return event satisfies never;
   }
 }
 

@@ -15,3 +15,13 @@ export function parsePlaceId(id: string): Place | undefined {
   const [, session, position] = /^([\w-]+)-(\d{1,15})$/.exec(id) ?? [];
   return session === undefined ? undefined : { session, position: Number(position) };
 }
+
+export const eventRangeSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
+
+/** A session's events after one position, up to and including another. */
+export type EventRange = z.infer<typeof eventRangeSchema>;
+
+/** Tells whether the event at a place lies in a range. */
+export function rangeHolds({ session, after, through }: EventRange, place: Place): boolean {
+  return session === place.session && after < place.position && place.position <= through;
+}

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { runStatusSchema } from './events';
 import { gateSchema } from './gate';
 import { modelChoiceSchema, usageSchema } from './messages';
+import type { EventRange } from './place';
 import { sessionKindSchema } from './session-kind';
-import { workingStateSchema, type EventRange } from './working-state';
+import { workingStateSchema } from './working-state';
 
 /** The state that sessions of every kind have. */
 export const commonStateSchema = z.object({

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { overlayEntrySchema } from './files';
 import { inboxMessageSchema, toolCallSchema } from './messages';
-import { placeSchema, type Place } from './place';
+import { eventRangeSchema, placeSchema } from './place';
 import { delegationSchema } from './tasks';
 
 /** A map that is stored as a list of pairs, because any name may be a key, `__proto__` too. */
@@ -15,22 +15,17 @@ function storedMap<Value extends z.ZodType>(
   });
 }
 
-const eventRangeSchema = z.object({ session: z.string(), after: z.int(), through: z.int() });
-
-/** A session's events after one position, up to and including another. */
-export type EventRange = z.infer<typeof eventRangeSchema>;
-
 export const workingStateSchema = z.object({
   overlay: storedMap(overlayEntrySchema),
-  /** By path, the hash of the file as the agent believes it to be. */
+  /** By path, the hash of the version that the model has seen. */
   seen: storedMap(z.string()),
-  /** The same for what it has been shown since its last response, which it believes from its next one on. */
+  /** The same for the versions that it was shown after its last response. They count as seen from its next one on. */
   shown: storedMap(z.string()),
   /** When it first ran a command, through which it may have read any file. */
   firstCommandAt: z.number().optional(),
   /** How many hunks were rejected in the present round of review. */
   rejected: z.int(),
-  /** The conversation is these stretches, of this session or its ancestors, then its own events after `since`. */
+  /** The conversation is these ranges, of this session or its ancestors, then its own events after `since`. */
   earlier: z.array(eventRangeSchema),
   since: z.int(),
   /** The calls of the last response that have no result yet. */
@@ -60,9 +55,4 @@ export type WorkingState = z.infer<typeof workingStateSchema>;
 export function isUnfinished(work: WorkingState): boolean {
   const { calls, answerDue, inbox, delegation } = work;
   return calls.length > 0 || answerDue || delegation !== undefined || inbox.some(({ from }) => from === 'user');
-}
-
-/** Tells whether the event at a place lies in a stretch. */
-export function rangeHolds({ session, after, through }: EventRange, place: Place): boolean {
-  return session === place.session && after < place.position && place.position <= through;
 }

@@ -1,4 +1,7 @@
-/* An archive is a line that names its format, then frames, then the SHA-256 of all that. docs/reference/portability.md has more. */
+/*
+ * An archive is a line that names its format, then frames, then the SHA-256 of all that. docs/reference/portability.md
+ * describes it.
+ */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
@@ -9,7 +12,9 @@ import { readAt } from './spool';
 import type { NewRecord, StateStore } from './state-store';
 
 const MB = 1024 * 1024;
+const CHUNK_BYTES = 4 * MB;
 
+/** The frames are the same in every version so far. It rises with the events' version, so an older release refuses at once. */
 const archiveVersion = 2;
 const archiveName = 'greenroom-archive';
 const checksumBytes = 32;
@@ -51,16 +56,14 @@ export const streamHeadingSchema = z.discriminatedUnion('kind', [
 /** What comes before a stream's records. */
 export type StreamHeading = z.infer<typeof streamHeadingSchema>;
 
+/** The heading of a session's stream. */
+export type SessionHeading = StreamHeading & { kind: 'session' };
+
 const recordHeadingSchema = z.object({
   type: z.string().max(200),
   version: z.int().positive(),
   at: z.int().min(0).max(8.64e15),
 });
-
-/** Refuses the archive `file`, for a reason such as "it is cut short". */
-function badArchive(file: string, why: string): GreenroomError {
-  return new GreenroomError('damaged', `Can't import ${file}: ${why}. Nothing was imported. Export it again.`);
-}
 
 /** Refuses an archive that a later release wrote. */
 export function newerArchive(file: string): GreenroomError {
@@ -110,8 +113,6 @@ export class ArchiveWriter {
     this.stored += bytes.length;
   }
 }
-
-const CHUNK_BYTES = 4 * 1024 * 1024;
 
 /** How far a reader has come. */
 interface Cursor {
@@ -187,8 +188,9 @@ export class ArchiveReader {
     );
   }
 
+  /** Refuses the archive, for a reason such as "it is cut short". */
   refusal(why: string): Error {
-    return badArchive(this.file, why);
+    return new GreenroomError('damaged', `Can't import ${this.file}: ${why}. Nothing was imported. Export it again.`);
   }
 
   private parse<Value>(text = '', schema: z.ZodType<Value>, what: string): Value {

@@ -2,9 +2,8 @@
 import type { EventLookup } from '../events/decision-log';
 import type { EventOf, Logged, SessionEvent } from '../events/events';
 import { fold } from '../events/fold';
-import type { Place } from '../events/place';
+import type { EventRange, Place } from '../events/place';
 import { conversationOf, initialState } from '../events/session-state';
-import type { EventRange } from '../events/working-state';
 import type { SessionLog } from './session-log';
 
 const EVENTS_PER_READ = 200;

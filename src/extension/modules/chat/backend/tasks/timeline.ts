@@ -4,9 +4,9 @@
  * Spans come from the milestones in an agent's log. A kill leaves no event, so a span that it cut off would seem to go on.
  * Each span is therefore cut to the lifetime of its process, which ends at the last sign of life in any agent's log.
  */
+import { rangeHolds } from '../events/place';
 import { conversationOf } from '../events/session-state';
 import { typesReadBy } from '../events/traits';
-import { rangeHolds } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
 import { ARCHITECT } from './agent-tree';
 import { agentsOf, isoTime, type Milestone, type TaskNode, type TaskTree, type TracedAgent } from './task-tree';

@@ -5,15 +5,16 @@ import type { EventOf, EventType, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
 import type { FrameworkMessage } from '../events/framework-messages';
 import { messageText, textOfParts, type InboxMessage } from '../events/messages';
-import { parsePlaceId, placeId, type Place } from '../events/place';
+import { parsePlaceId, placeId, rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { typesReadBy } from '../events/traits';
-import { rangeHolds, type EventRange } from '../events/working-state';
 import { newestFirst, oldestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { toolNamed } from '../tasks/tools';
 import { Notices, type ShownEvent } from './transcript-notices';
 import type { TranscriptItem, TranscriptPage, TranscriptQuery } from './views';
+
+type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
 
 const PAGE_ITEMS = 50;
 const SHOWN = typesReadBy('transcript', 'transcript-detail');
@@ -117,6 +118,7 @@ class TranscriptItems {
     this.notices = new Notices(above);
   }
 
+  /** Messages and calls are made here. Any other event shows only as the line that `Notices` makes of it. */
   add(event: ShownEvent): void {
     switch (event.type) {
       case 'messages-sent':
@@ -157,7 +159,7 @@ class TranscriptItems {
       case 'item-added':
       case 'thread-list':
         frameworkMessagesOf(event).forEach((message, index) =>
-          putSavedMessage(this.items, placeId(event), index, message),
+          this.addFrameworkMessage(message, placeId(event), index),
         );
         break;
       case 'tasks-delegated':
@@ -199,7 +201,7 @@ class TranscriptItems {
     this.responded = place;
     for (const { id, name, input } of parts.filter((part) => part.type === 'tool-call')) {
       const subject = toolNamed(name)?.subject(input) ?? '';
-      this.put({ id: `${place}.${id}`, place, kind: 'tool', name, subject, state: 'pending', output: '', changed: [] });
+      this.put(pendingCall(`${place}.${id}`, place, name, subject));
     }
   }
 
@@ -216,7 +218,30 @@ class TranscriptItems {
     told.forEach((message, index) => this.put({ ...messageItem(`${place}.${index}`, message, false), place }));
   }
 
-  private updateCall(callId: string | undefined, change: Partial<Extract<TranscriptItem, { kind: 'tool' }>>): void {
+  /** A result goes into the row of its call, or into one of its own if that call is on an earlier page. */
+  private addFrameworkMessage(message: FrameworkMessage, place: string, index: number): void {
+    const at = { id: `${place}.${index}`, place };
+    switch (message.role) {
+      case 'user':
+        return this.put({ ...at, kind: 'user', text: message.text, attachments: [], queued: false });
+      case 'assistant':
+        if (message.text) this.put({ ...at, kind: 'assistant', text: message.text, reasoning: '', state: 'complete' });
+        return;
+      case 'system':
+        return this.put({ ...at, kind: 'notice', level: 'info', text: `Told the agent: ${headlineOf(message.text)}` });
+      case 'call':
+        return this.put(pendingCall(`${at.id}.${message.callId}`, place, message.name, headlineOf(message.input)));
+      case 'result': {
+        const { callId, name, text, failed } = message;
+        const isItsCall = (item: TranscriptItem): item is ToolItem =>
+          item.kind === 'tool' && item.state === 'pending' && item.id.endsWith(`.${callId}`);
+        const call = [...this.items.values()].findLast(isItsCall) ?? pendingCall(`${at.id}.${callId}`, place, name, '');
+        return this.put({ ...call, state: failed ? 'failed' : 'done', output: clip(text, limits.outputCharacters) });
+      }
+    }
+  }
+
+  private updateCall(callId: string | undefined, change: Partial<ToolItem>): void {
     const item = callId === undefined ? undefined : this.items.get(`${this.responded}.${callId}`);
     if (item?.kind === 'tool') this.put({ ...item, ...change });
   }
@@ -264,55 +289,10 @@ function messageItem(id: string, message: InboxMessage, queued: boolean): Transc
   };
 }
 
+function pendingCall(id: string, place: string, name: string, subject: string): ToolItem {
+  return { id, place, kind: 'tool', name, subject, state: 'pending', output: '', changed: [] };
+}
+
 function responseId(session: string, step: number): string {
   return `${placeId({ session, position: step })}.response`;
-}
-
-type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
-
-/** Adds a message of another program's session to a transcript. A result goes into the row of its call. */
-function putSavedMessage(
-  items: Map<string, TranscriptItem>,
-  place: string,
-  index: number,
-  message: FrameworkMessage,
-): void {
-  const item = itemOf({ id: `${place}.${index}`, place }, message, items);
-  if (item) items.set(item.id, item);
-}
-
-function itemOf(
-  at: { readonly id: string; readonly place: string },
-  message: FrameworkMessage,
-  items: ReadonlyMap<string, TranscriptItem>,
-): TranscriptItem | undefined {
-  switch (message.role) {
-    case 'user':
-      return { ...at, kind: 'user', text: message.text, attachments: [], queued: false };
-    case 'assistant':
-      return message.text
-        ? { ...at, kind: 'assistant', text: message.text, reasoning: '', state: 'complete' }
-        : undefined;
-    case 'system':
-      return { ...at, kind: 'notice', level: 'info', text: `Told the agent: ${headlineOf(message.text)}` };
-    case 'call':
-      return { ...callItem(at, message), subject: headlineOf(message.input) };
-    case 'result': {
-      const call = [...items.values()].findLast((item) => isOpenCall(item, message.callId)) ?? callItem(at, message);
-      return {
-        ...call,
-        state: message.failed ? 'failed' : 'done',
-        output: clip(message.text, limits.outputCharacters),
-      };
-    }
-  }
-}
-
-function callItem(at: { id: string; place: string }, { name, callId }: { name: string; callId: string }): ToolItem {
-  const id = `${at.id}.${callId}`;
-  return { ...at, id, kind: 'tool', name, subject: '', state: 'pending', output: '', changed: [] };
-}
-
-function isOpenCall(item: TranscriptItem, callId: string): item is ToolItem {
-  return item.kind === 'tool' && item.state === 'pending' && item.id.endsWith(`.${callId}`);
 }

@@ -8,10 +8,9 @@ import {
   type RequestImage,
   type ToolCall,
 } from '../../events/messages';
-import { placeId, type Place } from '../../events/place';
+import { placeId, rangeHolds, type EventRange, type Place } from '../../events/place';
 import { conversationOf, type SessionState } from '../../events/session-state';
 import { typesReadBy, type EventReadBy } from '../../events/traits';
-import { rangeHolds, type EventRange } from '../../events/working-state';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
 import { unlessUnreadable } from '../past-sessions';

@@ -1,10 +1,9 @@
 /* The tools that read and add to the project's history. */
 import * as z from 'zod';
 import { decisionOf, type Decision } from '../../events/decision-log';
-import type { Place } from '../../events/place';
+import { rangeHolds, type Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
 import { searchTraitsOf } from '../../events/traits';
-import { rangeHolds } from '../../events/working-state';
 import { lookupIn } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';

@@ -15,6 +15,7 @@ import {
   type Decision,
   type EventLookup,
 } from '../../events/decision-log';
+import type { EventType } from '../../events/events';
 import { placeId } from '../../events/place';
 import { typesReadBy } from '../../events/traits';
 import { storedTypes } from '../../events/versions';
@@ -29,7 +30,7 @@ import { readLocal, replaceLocal } from './values';
 /** The graph has every decision but those in workers' reports and reviewers' approvals. */
 const decisionTypes = typesReadBy('decisions').filter((type) => type !== 'report-submitted' && type !== 'task-ended');
 /** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
-const NEWS = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
+const NEWS: readonly EventType[] = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
 const LOCK_WAIT_MS = 120_000;
 
 const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.int(), isInGraph: z.boolean() });
@@ -137,7 +138,9 @@ export class GraphPublisher {
 
 /** A guest has no run whose end could be waited for, so each of its changes counts. */
 function isNews({ type, data }: NewRecord): boolean {
-  return type === 'call-finished' ? guestChangeSchema.safeParse(parseJson(data)).success : NEWS.includes(type);
+  return type === 'call-finished'
+    ? guestChangeSchema.safeParse(parseJson(data)).success
+    : NEWS.some((each) => each === type);
 }
 
 /** A hidden session was deleted, and is kept only for its forks. */
@@ -145,7 +148,7 @@ function isShown({ head }: Stream): boolean {
   return head.kind === 'session' && !decodeSummary(head).hidden;
 }
 
-const READ_TYPES = [...decisionTypes, 'call-finished', 'messages-sent', 'checkpoint-restored'];
+const READ_TYPES: readonly EventType[] = [...decisionTypes, 'call-finished', 'messages-sent', 'checkpoint-restored'];
 
 /** A decision, as other assistants are told of it. */
 interface DecisionFacts {

@@ -8,9 +8,9 @@
  */
 import { GreenroomError } from '../../../../../../shared/errors';
 import { sameContent, type Content } from '../../events/files';
-import type { Place } from '../../events/place';
+import type { EventRange, Place } from '../../events/place';
 import { initialState } from '../../events/session-state';
-import type { EventRange, WorkingState } from '../../events/working-state';
+import type { WorkingState } from '../../events/working-state';
 import { subtractRanges } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { decodeText } from '../../text/text-file';

@@ -6,8 +6,7 @@
  *    the last event that was seen, and starts over unless that event is still there.
  */
 import type { EventOf, Logged, SessionEvent } from '../../events/events';
-import type { Place } from '../../events/place';
-import { rangeHolds, type EventRange } from '../../events/working-state';
+import { rangeHolds, type EventRange, type Place } from '../../events/place';
 import { oldestFirst } from '../../storage/event-ranges';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';

@@ -1,8 +1,7 @@
 /* Past flushes. Their commits are small and are kept in an index; a flush's steps are read only when they are needed. */
 import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
 import type { FlushStep } from '../../events/files';
-import type { Place } from '../../events/place';
-import type { EventRange } from '../../events/working-state';
+import type { EventRange, Place } from '../../events/place';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
 import { EventIndex } from './event-index';

@@ -1,10 +1,9 @@
 /* Tasks as they were at some place in their supervisor's log, and who last changed a file there. */
 import type { EventOf, Logged } from '../../events/events';
 import { foldDelegation } from '../../events/fold';
-import type { Place } from '../../events/place';
+import type { EventRange, Place } from '../../events/place';
 import { taskId, type Delegation, type Task } from '../../events/tasks';
 import { typesReadBy } from '../../events/traits';
-import type { EventRange } from '../../events/working-state';
 import { conversationAt, eventsIn, newestFirst } from '../../storage/event-ranges';
 import type { SessionFamily } from '../../storage/forks';
 import type { SessionSummary } from '../../storage/session-codec';

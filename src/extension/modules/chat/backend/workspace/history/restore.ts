@@ -13,9 +13,9 @@ import {
   type FlushStep,
   type OverlayEntry,
 } from '../../events/files';
-import { placeId, type Place } from '../../events/place';
+import { placeId, type EventRange, type Place } from '../../events/place';
 import { conversationOf, type SessionState } from '../../events/session-state';
-import type { EventRange, WorkingState } from '../../events/working-state';
+import type { WorkingState } from '../../events/working-state';
 import { eventsIn, subtractRanges } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import type { Contents } from '../../vfs/contents';

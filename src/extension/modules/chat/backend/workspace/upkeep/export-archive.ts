@@ -1,6 +1,12 @@
 import fs from 'node:fs';
 import { GreenroomError } from '../../../../../../shared/errors';
-import { archiveLimits, ArchiveWriter, blobsNamedBy, type StreamHeading } from '../../storage/archive';
+import {
+  archiveLimits,
+  ArchiveWriter,
+  blobsNamedBy,
+  type SessionHeading,
+  type StreamHeading,
+} from '../../storage/archive';
 import { SessionFamily } from '../../storage/forks';
 import { portableRecord, type SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
@@ -11,8 +17,6 @@ import type { Services } from '../services';
 import type { ReportProgress } from './jobs';
 import { writeNew } from './new-target';
 import type { ExportOutcome } from './upkeep';
-
-type SessionHeading = StreamHeading & { kind: 'session' };
 
 /** Writes an archive of one session or of all, with their agents. The same history always gives the same bytes. */
 export async function exportArchive(

@@ -1,4 +1,6 @@
 /*
+ * Importing an archive. "Here" is this workspace's store.
+ *
  * 1. The whole archive is checked, and what is new in it spooled to a nameless file, before the store is touched.
  * 2. One transaction then stores the spool, so a crash or a full disk leaves all of it or none.
  */
@@ -11,6 +13,7 @@ import {
   blobNamesIn,
   manifestSchema,
   streamHeadingSchema,
+  type SessionHeading,
   type StreamHeading,
 } from '../../storage/archive';
 import { decodeSummary, encodeEvent, portableRecord } from '../../storage/session-codec';
@@ -50,7 +53,7 @@ export async function importArchive(
     const plan = new ImportPlan(log, archive, spool, onStep);
     while (!archive.isAtEnd) await plan.addNext();
     await progress(0.7, 'Storing the sessions');
-    await store(services, plan, spool);
+    await storePlan(services, plan, spool);
     return { sessions: plan.sessions, notices: [...notices, ...plan.notices] };
   } catch (error) {
     throw explainFileError(location.store, error);
@@ -81,8 +84,8 @@ function compareRoots(file: string, archived: readonly string[], { location }: S
   throw new GreenroomError('refused', `Can't import ${file}: ${advice}, and import it there. Nothing was imported.`);
 }
 
-/** No session that it extends runs meanwhile. Deleting takes the flush lease, so none that it builds on can go. */
-function store({ log, runner, staging }: Services, plan: ImportPlan, spool: number): Promise<void> {
+/** No session that the plan extends runs meanwhile. A deletion needs the flush lease, so none that it builds on can go. */
+function storePlan({ log, runner, staging }: Services, plan: ImportPlan, spool: number): Promise<void> {
   const commit = (): Promise<void> =>
     staging.journal.exclusively(async () => {
       for (const id of plan.bases.keys()) {
@@ -96,7 +99,14 @@ function store({ log, runner, staging }: Services, plan: ImportPlan, spool: numb
   return whileIdle([...plan.bases].flatMap(([id, grows]) => (grows ? [id] : [])));
 }
 
-/*
+/** How a tree compares with the one here. `here`, `state` and what is `shared` are its top-level session's. */
+interface TreeComparison extends StreamComparison {
+  readonly state: SessionState;
+  /** The ids here of its members, and of the agents that they name. */
+  readonly ids: readonly string[];
+}
+
+/**
  * Checks an archive's streams, and spools the appends that would import them. It changes nothing in the store.
  *
  * 1. A top-level session and its agents, which follow it, are one tree. It is read once to see that all of it fits
@@ -107,23 +117,12 @@ function store({ log, runner, staging }: Services, plan: ImportPlan, spool: numb
  * 4. No new event names, as its agent, a session that is not that agent's.
  * 5. Nothing is added to a tree whose tasks a reviewer may approve, since anyone can write a review into an archive.
  */
-
-type SessionHeading = StreamHeading & { kind: 'session' };
-
-/** How a tree compares with the one here. `here`, `state` and what is `shared` are its top-level session's. */
-interface TreeComparison extends StreamComparison {
-  readonly state: SessionState;
-  /** The ids here of its members, and of the agents that they name. */
-  readonly ids: readonly string[];
-}
-
-/** What an import will do. */
 class ImportPlan {
   readonly sessions: ImportedSession[] = [];
   readonly notices: string[] = [];
   /** The top-level sessions here that the plan builds on, and whether it extends each one's tree. */
   readonly bases = new Map<string, boolean>();
-  private readonly earlier: EarlierSessions = { homes: new Map(), tops: new Map() };
+  private readonly earlier: EarlierSessions = { copies: new Map(), tops: new Map() };
   /** An archive that holds both a session and its copy must not put them in one place. */
   private readonly taken = new Set<string>();
   private readonly context: ImportContext;
@@ -142,10 +141,10 @@ class ImportPlan {
   /** Reads the archive's next tree or saved state. */
   async addNext(): Promise<void> {
     const stream = this.archive.heading('stream', streamHeadingSchema);
-    const { homes, tops } = this.earlier;
-    if (homes.has(stream.id) || tops.has(stream.id)) throw this.archive.refusal('it holds a stream twice');
+    const { copies, tops } = this.earlier;
+    if (copies.has(stream.id) || tops.has(stream.id)) throw this.archive.refusal('it holds a stream twice');
     if (stream.kind === 'session') return this.addTree(stream);
-    homes.set(stream.id, []);
+    copies.set(stream.id, []);
     if ((await readStream(this.context, stream, { id: stream.id, spool: this.spool })).difference) {
       this.notices.push(`The ${stream.id} has another history here, which was kept. The archive's was left out.`);
     }
@@ -153,25 +152,25 @@ class ImportPlan {
 
   private async addTree(top: SessionHeading): Promise<void> {
     const start = this.archive.cursor;
-    const homes: LocalCopy[] = [];
+    const copies: LocalCopy[] = [];
     let id = top.id;
     for (;;) {
       const { here, difference } = await this.readTree(top, id);
       this.archive.cursor = start;
       if (!difference) break;
-      homes.push({ id, shared: difference.shared });
+      copies.push({ id, shared: difference.shared });
       if (here > 0 && !this.taken.has(id)) this.bases.set(id, false);
       id = hashOf(`${id} ${difference.mark}`).slice(0, 12);
     }
 
-    const reading = await this.readTree(top, id, this.spool);
-    if (reading.difference) {
+    const comparison = await this.readTree(top, id, this.spool);
+    if (comparison.difference) {
       throw new GreenroomError('stale', `Session ${id} has changed meanwhile. Nothing was imported. Try again.`);
     }
-    this.earlier.homes.set(top.id, [...homes, { id, shared: top.records }]);
-    for (const each of reading.ids) this.taken.add(each);
-    if (reading.here > 0) this.bases.set(id, reading.grew);
-    this.report(top, id, reading);
+    this.earlier.copies.set(top.id, [...copies, { id, shared: top.records }]);
+    for (const each of comparison.ids) this.taken.add(each);
+    if (comparison.here > 0) this.bases.set(id, comparison.grew);
+    this.report(top, id, comparison);
   }
 
   private report({ id: archived, deleted }: SessionHeading, id: string, { here, grew, state }: TreeComparison): void {
@@ -189,15 +188,16 @@ class ImportPlan {
   private async readTree(top: SessionHeading, id: string, spool?: (append: Append) => void): Promise<TreeComparison> {
     const tree = new IncomingTree(top.id, id, this.earlier);
     const own = await this.readMember(top, tree, spool);
-    const readings = [own];
+    const comparisons = [own];
     for (let agent; (agent = this.nextAgent());) {
       if (tree.members.has(agent.id) || !tree.claim(agent.id)) throw this.archive.refusal('it holds a stream twice');
-      readings.push(await this.readMember(agent, tree, spool));
+      comparisons.push(await this.readMember(agent, tree, spool));
     }
 
-    const whole = { ...own, grew: readings.some(({ grew }) => grew), ids: readings.flatMap(({ ids }) => ids) };
+    const whole = { ...own, grew: comparisons.some(({ grew }) => grew), ids: comparisons.flatMap(({ ids }) => ids) };
     if (own.difference) return whole;
-    const mark = readings.find(({ difference }) => difference)?.difference?.mark ?? (await this.bar(top, id, whole));
+    const mark =
+      comparisons.find(({ difference }) => difference)?.difference?.mark ?? (await this.obstacle(top, id, whole));
     return mark === undefined ? whole : { ...whole, difference: { shared: Math.min(own.here, top.records), mark } };
   }
 
@@ -208,20 +208,24 @@ class ImportPlan {
   ): Promise<TreeComparison> {
     const id = tree.idOf(stream.id);
     const session = new IncomingSession(this.archive, stream, tree);
-    const reading = await readStream(this.context, stream, { id, session, spool });
+    const comparison = await readStream(this.context, stream, { id, session, spool });
     tree.members.set(stream.id, stream.records);
-    const member = { ...reading, state: session.finish(), ids: [id, ...session.agents.map((agent) => agent.id)] };
+    const member = { ...comparison, state: session.finish(), ids: [id, ...session.agents.map((agent) => agent.id)] };
     if (member.ids.some((each) => this.taken.has(each))) return { ...member, difference: { shared: 0, mark: 'taken' } };
     // An agent is named before it is created, so one that a new event names cannot be here.
-    for (const agent of session.agents.filter(({ namedAt }) => namedAt > reading.here)) {
+    for (const agent of session.agents.filter(({ namedAt }) => namedAt > comparison.here)) {
       if (member.difference || !(await this.log.store.head(agent.id))) continue;
-      return { ...member, difference: { shared: reading.here, mark: agent.id } };
+      return { ...member, difference: { shared: comparison.here, mark: agent.id } };
     }
     return member;
   }
 
   /** Why a tree whose history fits cannot be the session `id` all the same, if so. */
-  private async bar(top: SessionHeading, id: string, { grew, state }: TreeComparison): Promise<string | undefined> {
+  private async obstacle(
+    top: SessionHeading,
+    id: string,
+    { grew, state }: TreeComparison,
+  ): Promise<string | undefined> {
     const head = await this.log.store.head(id);
     if (!head) return undefined;
     // What was deleted here, and is kept only for its forks, comes back as a separate session.
@@ -243,8 +247,6 @@ class ImportPlan {
   }
 }
 
-/* Compares one stream of an archive with the one here, and works out the appends that would import the rest of it. */
-
 /** What a stream is read from and compared with. */
 interface ImportContext {
   readonly store: StateStore;
@@ -261,7 +263,10 @@ interface StreamComparison {
   readonly difference?: { readonly shared: number; readonly mark: string };
 }
 
-/** Reads a whole stream as the stream `id`. Only a session has a `session`, and only a rehearsal no `spool`. */
+/**
+ * Compares the archive's next stream with the stream `id` here, and gives `spool` the appends that would import the rest
+ * of it. A saved state has no `session`, and a first reading, which only compares, has no `spool`.
+ */
 async function readStream(
   context: ImportContext,
   stream: StreamHeading,
@@ -272,7 +277,7 @@ async function readStream(
   let difference: StreamComparison['difference'];
   let expected = here;
   let isCut = false;
-  const about = (updatedAt: number): Omit<Append, 'expected'> => ({
+  const emptyAppend = (updatedAt: number): Omit<Append, 'expected'> => ({
     ...(session?.head() ?? { summary: '{}', updatedAt }),
     id,
     kind: stream.kind,
@@ -291,12 +296,12 @@ async function readStream(
       const record = session ? session.add({ ...archived, position }, !isCut) : archived;
       const own = local[index];
       if (position > here && !isCut) records.push(record);
-      else if (own && !difference && markOf(record) !== markOf(session ? portableRecord(id, own) : own)) {
-        difference = { shared: position - 1, mark: hashOf(markOf(record)) };
+      else if (own && !difference && fingerprintOf(record) !== fingerprintOf(session ? portableRecord(id, own) : own)) {
+        difference = { shared: position - 1, mark: hashOf(fingerprintOf(record)) };
       }
     }
     const keep = difference || records.length === 0 ? undefined : spool;
-    const base = about(records.at(-1)?.at ?? 0);
+    const base = emptyAppend(records.at(-1)?.at ?? 0);
     keep?.({ ...base, expected, records, snapshot: session?.snapshotIfDue() });
     expected += records.length;
     for await (const blob of blobsAfter(context, batch)) keep?.({ ...base, expected, blobs: [blob] });
@@ -305,7 +310,7 @@ async function readStream(
   if (session && here === 0 && stream.kind === 'session' && stream.deleted) {
     const { updatedAt } = session.head();
     const hiding = session.add({ ...encodeEvent({ type: 'session-hidden' }, updatedAt), position: expected + 1 }, true);
-    spool?.({ ...about(updatedAt), expected, records: [hiding] });
+    spool?.({ ...emptyAppend(updatedAt), expected, records: [hiding] });
   }
   return { here, grew: expected > here, difference };
 }
@@ -322,6 +327,6 @@ async function* blobsAfter({ archive, onStep }: ImportContext, batch: readonly N
   }
 }
 
-function markOf({ type, at, data }: NewRecord): string {
+function fingerprintOf({ type, at, data }: NewRecord): string {
   return `${type} ${at} ${data}`;
 }

@@ -1,3 +1,4 @@
+/* What an import checks in each event of an archive, and which ids its sessions get here. */
 import { hasCode } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import type { EventOf, SessionEvent } from '../../events/events';
@@ -117,10 +118,10 @@ export class IncomingSession {
     const isOwn = session === this.stream.id;
     const { members, earlier } = this.tree;
     const shared = members.get(session);
-    const homes = shared === undefined ? earlier.homes.get(session) : [{ id: this.tree.idOf(session), shared }];
-    const home = homes?.find((each) => each.shared >= position);
-    const name = this.names.get(session) ?? home?.id;
-    if (name === undefined || position < 0 || (isOwn ? namedAt === 1 || position > namedAt : !home)) {
+    const copies = shared === undefined ? earlier.copies.get(session) : [{ id: this.tree.idOf(session), shared }];
+    const copy = copies?.find((each) => each.shared >= position);
+    const name = this.names.get(session) ?? copy?.id;
+    if (name === undefined || position < 0 || (isOwn ? namedAt === 1 || position > namedAt : !copy)) {
       throw this.refusal(namedAt, 'refers to history that the archive does not hold');
     }
     this.names.set(session, name);
@@ -141,7 +142,7 @@ export interface LocalCopy {
 /** What is known of the sessions that came earlier in an archive, by their ids there. */
 export interface EarlierSessions {
   /** Of top-level sessions only, so that nothing outside its tree can carry on from an agent. */
-  readonly homes: Map<string, readonly LocalCopy[]>;
+  readonly copies: Map<string, readonly LocalCopy[]>;
   /** For each agent, the top-level session that it works for. */
   readonly tops: Map<string, string>;
 }
@@ -164,8 +165,8 @@ export class IncomingTree {
 
   /** Counts an agent among this tree's. False if that id is a session's outside it. */
   claim(agent: string): boolean {
-    const { homes, tops } = this.earlier;
-    if (agent === this.top || homes.has(agent) || (tops.get(agent) ?? this.top) !== this.top) return false;
+    const { copies, tops } = this.earlier;
+    if (agent === this.top || copies.has(agent) || (tops.get(agent) ?? this.top) !== this.top) return false;
     tops.set(agent, this.top);
     return true;
   }
