@@ -1,7 +1,8 @@
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError } from '../../../../../shared/errors';
 import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
+import { unlessUnreadable } from '../agents/past-sessions';
 import { approvalSubject } from '../events/gate';
 import { parsePlaceId, placeId } from '../events/place';
 import { taskId } from '../events/tasks';
@@ -12,7 +13,7 @@ import type { Services } from './services';
 import type { GateView } from './views';
 
 /**
- * Questions for a person. Hosts answer at a person's request alone. An answer takes effect at once while the
+ * Questions for a person. A host answers one only when a person tells it to. An answer takes effect at once while the
  * session's other tasks keep it running, and else at the next resume.
  */
 export interface Gates {
@@ -38,11 +39,8 @@ export class GateUseCases implements Gates {
     const { log } = this.services;
     const gates: GateView[] = [];
     for (const { id } of (await log.summaries()).filter(({ asking }) => asking)) {
-      try {
-        gates.push(...(await openGatesOf(log, { session: id, state: await log.state(id) })));
-      } catch (error) {
-        if (!hasCode(error, 'damaged', 'too-new', 'not-found')) throw error;
-      }
+      const open = log.state(id).then((state) => openGatesOf(log, { session: id, state }));
+      gates.push(...((await unlessUnreadable(open)) ?? []));
     }
     return gates;
   }
@@ -97,7 +95,7 @@ export class GateUseCases implements Gates {
     const allowsCall = approved && kind !== 'task';
     const mark = allowsCall ? await staging.journal.checkout.mark(approvalSubject(session, question)) : undefined;
     const answer = { type: 'gate-answered', gate: position, hash, approved, comment, by: personName(), mark } as const;
-    // The comment of a denial is in the call's result. This note carries that of an approval, and keeps either through compaction.
+    // A denial's comment is in the call's result, but an approval's is not. As a note, either also outlives a compaction.
     const told =
       comment === undefined || kind === 'task'
         ? []

@@ -9,11 +9,48 @@ import { noteForModel } from '../agents/notes';
 import type { Content } from '../events/files';
 import { messageText } from '../events/messages';
 import type { SessionState } from '../events/session-state';
+import type { Launch } from '../system/run-process';
 import type { CollectOptions } from '../tree/collect';
 import { Follower } from '../tree/launcher';
 import type { Tree } from '../tree/tree';
 import type { Services } from './services';
-import type { TerminalChanges, TerminalRequest, Terminals, TerminalView } from './terminal-views';
+
+/** People's own programs, in the same tree as the agent's commands. */
+export interface Terminals {
+  /** From now until `close`, the program's changes are staged as they come, and it sees the session's and the user's. */
+  open(session: string, request: TerminalRequest): Promise<TerminalView>;
+  /** Stages what has changed in the terminal, and tells the agent. */
+  collect(terminal: string): Promise<TerminalChanges>;
+  /** Collects a last time, and lets go of the tree. Call it once the program has ended. */
+  close(terminal: string): Promise<TerminalChanges>;
+}
+
+/** What a person wants to run on a session's staged files. */
+export type TerminalRequest = {
+  /** The workspace path of the folder to start in; by default, the first root. */
+  readonly folder?: string;
+} & (
+  | /** A program and its arguments. No shell reads them. */ { readonly argv: readonly string[] }
+  | /** Their shell, whose prompt will say that it is on the staged files. */ { readonly shell: string }
+);
+
+/** A session's tree, held for a person's program. The host starts the program. */
+export interface TerminalView {
+  readonly id: string;
+  /** The tree is shown at the real paths, by a bubblewrap whose child the program is. */
+  readonly isMounted: boolean;
+  readonly launch: Launch;
+  /** Each name that the program knows a folder by, with that folder's real name. */
+  readonly aliases: readonly (readonly [alias: string, real: string])[];
+}
+
+/** What came of a terminal's work since the host last asked. */
+export interface TerminalChanges {
+  /** The workspace paths at which a change was staged. */
+  readonly staged: readonly string[];
+  /** A sentence on each thing that was not staged, or that lost work. */
+  readonly notes: readonly string[];
+}
 
 /** The use cases on people's terminals. */
 export class TerminalUseCases implements Terminals {
@@ -80,12 +117,12 @@ export class TerminalUseCases implements Terminals {
   }
 }
 
-/** A person's hold on a session's tree. It keeps the tree in step, and gathers what there is to tell them. */
+/** A terminal's use of a session's tree. It keeps the tree up to date, stages its changes, and gathers what to tell the person. */
 class OpenTerminal {
   private readonly unreported = { staged: new Set<string>(), notes: new Set<string>() };
   /** By path, the last note that told the agent of it. */
   private readonly told = new Map<string, string>();
-  private readonly own = new Map<string, Content>();
+  private readonly stagedHere = new Map<string, Content>();
   private readonly follower: Follower;
 
   constructor(private readonly tree: Tree) {
@@ -94,7 +131,7 @@ class OpenTerminal {
 
   async collect(): Promise<TerminalChanges> {
     await this.keepInStep();
-    return this.news();
+    return this.takeChanges();
   }
 
   /** Collects a last time. If that fails, the changes stay in the tree, and the next to open it stages them. */
@@ -104,21 +141,24 @@ class OpenTerminal {
       await this.follower.stop();
       await this.stageChanges({ isThorough: true });
       isCollected = true;
-      return this.news();
+      return this.takeChanges();
     } finally {
       await this.tree.close(isCollected);
     }
   }
 
-  /** An agent's command collects for itself. Without mounts, it also has to find which of the user's files change meanwhile. */
+  /**
+   * While an agent's command runs, that command stages the tree's changes. Without mounts the update waits too, because
+   * the command must find out which of the user's files changed while it ran.
+   */
   private async keepInStep(): Promise<void> {
-    const isShared = await this.tree.isCommandRunning();
-    if (!isShared) await this.stageChanges({ isMidway: true });
-    if (!isShared || this.tree.layout.isMounted) await this.tree.update();
+    const isCommandRunning = await this.tree.isCommandRunning();
+    if (!isCommandRunning) await this.stageChanges({ isMidway: true });
+    if (!isCommandRunning || this.tree.layout.isMounted) await this.tree.update();
   }
 
-  /** Gives, once, what there is to tell. */
-  private news(): TerminalChanges {
+  /** What has been staged or noted since the last call. */
+  private takeChanges(): TerminalChanges {
     const { staged, notes } = this.unreported;
     const collected = { staged: [...staged].sort(), notes: [...notes] };
     for (const reported of [staged, notes]) reported.clear();
@@ -130,7 +170,7 @@ class OpenTerminal {
     const { staged, unstaged, notes } = await this.tree.collect({
       ...how,
       maker: "a terminal's changes",
-      own: this.own,
+      own: this.stagedHere,
       events: (collected, _draft, state) => {
         const paths = [...collected.staged, ...collected.unstaged].filter((path) => !this.isAboutToHear(path, state));
         news = {

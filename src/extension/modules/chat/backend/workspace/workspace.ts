@@ -13,7 +13,7 @@ import type { Review } from './review';
 import type { Runs } from './runs';
 import type { Sessions } from './sessions';
 import type { Tasks, Workflows } from './tasks';
-import type { Terminals } from './terminal-views';
+import type { Terminals } from './terminals';
 import type { Upkeep } from './upkeep/upkeep';
 import type { WorkspaceInfo } from './views';
 

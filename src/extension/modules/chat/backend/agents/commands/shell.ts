@@ -35,21 +35,21 @@ export interface Command {
   readonly isConfined: boolean;
 }
 
-/** One run's hold on its session's tree and on its sandbox, from its first command until its end. */
+/** Where one run's commands run. It opens the session's tree and the sandbox at first use, and keeps them until the run ends. */
 export class Shell {
   readonly files: TreeFiles;
   readonly background: BackgroundCommands;
   private tree?: Tree;
   private sandbox?: Sandbox;
   private follower?: Follower;
-  private readonly ofBackground = new Map<string, Content>();
-  private hasRun = false;
-  /** Since when one of its commands may have been writing the user's files unnoticed. */
+  private readonly stagedByBackground = new Map<string, Content>();
+  private hasRunCommand = false;
+  /** When a command started that can write the user's real files, because no mount or sandbox hides them. */
   private exposedSince?: number;
 
   constructor(
     private readonly session: string,
-    private readonly staging: Staging,
+    staging: Staging,
     private readonly commands: CommandSettings,
     private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: SecretAccess },
   ) {
@@ -66,7 +66,7 @@ export class Shell {
     return this.tree;
   }
 
-  /** How to start a command in `tree`, and the sentences that the model has to hear with the run's first. */
+  /** How to start a command in `tree`, with notes for the model, which only the run's first command gets. */
   async prepare(
     tree: Tree,
     { line, cwd, isConfined }: Command,
@@ -77,9 +77,9 @@ export class Shell {
     const confinement = isConfined ? { sandbox: this.sandbox, showsSecrets: this.options.allowSecretFiles } : {};
     const launch = await tree.launch(shellArgv(line), { cwd, ...confinement });
     const { layout } = tree;
-    const isElsewhere = !layout.isMounted && !this.hasRun && tree === this.tree;
+    const isElsewhere = !layout.isMounted && !this.hasRunCommand && tree === this.tree;
     const places = layout.areas.rootFolders.map((folder) => layout.seen(folder)).join(' and ');
-    this.hasRun ||= tree === this.tree;
+    this.hasRunCommand ||= tree === this.tree;
     if (!layout.isMounted && !isConfined) this.exposedSince ??= Date.now();
     return {
       launch,
@@ -90,7 +90,7 @@ export class Shell {
     };
   }
 
-  /** Has the tree follow the session for as long as the run lasts, now that a command goes on in it. */
+  /** Keeps the tree up to date for the rest of the run. Call it once a background command has started. */
   follow(): void {
     this.follower ??= new Follower(async () => {
       await this.background.obeyStops();
@@ -105,7 +105,7 @@ export class Shell {
     await this.keepInStep(true);
   }
 
-  /** What to say and to store of the user's files that have changed while a command could write them. */
+  /** The notes and events about real files that changed while a command could write them. */
   async realWrites(): Promise<{ notes: string[]; events: SessionEvent[] }> {
     const since = this.exposedSince;
     if (!this.background.isRunning) this.exposedSince = undefined;
@@ -120,14 +120,14 @@ export class Shell {
 
   /** Ends the background commands and the sandbox, and stages what is left. It can be opened again. */
   async close(): Promise<void> {
-    const { tree, sandbox, follower, hasRun } = this;
+    const { tree, sandbox, follower, hasRunCommand } = this;
     try {
       await follower?.stop();
       await this.background.stopAll().finally(() => sandbox?.close());
-      if (hasRun) await this.collect({ isThorough: true });
+      if (hasRunCommand) await this.collect({ isThorough: true });
     } finally {
       this.tree = this.sandbox = this.follower = undefined;
-      this.hasRun = false;
+      this.hasRunCommand = false;
       await tree?.close();
     }
   }
@@ -137,7 +137,7 @@ export class Shell {
     await this.tree?.update();
   }
 
-  /** Stages what no command in the foreground has made, and tells the model. */
+  /** Stages the changes that background commands have made, and tells the model. */
   private async collect(how: Pick<CollectOptions, 'isMidway' | 'isThorough'>): Promise<void> {
     const real = await this.realWrites();
     const events = (collected: Collected): ReturnType<NonNullable<CollectOptions['events']>> => {
@@ -146,7 +146,7 @@ export class Shell {
         sentences.length > 0 ? [noteForModel(`A command in the background went on. ${sentences.join(' ')}`)] : [];
       return Promise.resolve({ after: [...real.events, ...told] });
     };
-    await this.tree?.collect({ ...how, maker: 'a background command', own: this.ofBackground, events });
+    await this.tree?.collect({ ...how, maker: 'a background command', own: this.stagedByBackground, events });
   }
 }
 
