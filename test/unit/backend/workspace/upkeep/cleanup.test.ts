@@ -1,5 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/registry/registry';
+import { openMemoryStore } from '../../../../../src/extension/modules/chat/backend/storage/memory-store';
+import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
+import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
+import { makeFolder } from '../../../../support/folders';
 import { closeProjects, command, Project, serveModel, write } from '../../../../support/workspace';
 import { noise } from '../../storage/appends';
 
@@ -44,6 +49,24 @@ describe('cleanup', () => {
       [[other], [parent]],
     );
     assert.deepEqual((await upkeep.cleanUp('job', plan)).sessions, plan.sessions);
+  });
+
+  it('does not list the other sessions again for each one that it removes', async () => {
+    const location = await locateWorkspace({ kind: 'at', path: makeFolder(), home: makeFolder() });
+    const memory = openMemoryStore();
+    let listed = 0;
+    const list: StateStore['list'] = async (...query) => {
+      const heads = await memory.list(...query);
+      listed += heads.length;
+      return heads;
+    };
+    const workspace = await assembleWorkspace({ location, store: { ...memory, list }, host: {} });
+    for (let count = 0; count < 30; count++) await workspace.sessions.create();
+    const { sessions } = await workspace.upkeep.previewCleanup({ olderThanDays: 0 });
+    listed = 0;
+    assert.equal((await workspace.upkeep.cleanUp('job', { sessions: sessions.slice(0, 20) })).sessions.length, 20);
+    assert.ok(listed <= 30, `${listed} summaries`);
+    await workspace.close();
   });
 
   it('spares a session that is running and one that waits at a gate', async () => {
