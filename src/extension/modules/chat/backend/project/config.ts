@@ -6,10 +6,10 @@ import { GreenroomError, hasCode, messageOf } from '../../../../../shared/errors
 import { quotable } from '../../../../../shared/visible';
 import { shortened } from '../../../../../shared/wording';
 import { rewriteText } from '../text/rewrite';
+import { nearestName } from '../text/similarity';
 import { lineNumberAt, withEnding } from '../text/text-file';
 import { configSchema, encodingConfigSchema, valueSchemas, type Config } from './config-schema';
 import { editJson, offsetInJson, parseJsonTree } from './jsonc';
-import { nearestName } from './nearest-name';
 import { readSmallFile } from './small-file';
 
 /** Where a root keeps its config. */

@@ -7,8 +7,8 @@ import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { quotable } from '../../../../../shared/visible';
 import type { TaskSpec } from '../events/tasks';
-import { nearestName } from '../project/nearest-name';
 import { fillIn, variablesIn } from '../project/template';
+import { nearestName } from '../text/similarity';
 import { globMatcher } from '../vfs/paths';
 
 const MAX_RETRIES = 10;

@@ -20,7 +20,7 @@ import { FlushUseCases } from './flushes';
 import { GateUseCases } from './gates';
 import { GuestUseCases } from './guests';
 import { historyUseCases } from './history/history';
-import { ProjectUseCases } from './project-use-cases';
+import { ProjectUseCases } from './project';
 import { ReviewUseCases } from './review';
 import { RunUseCases } from './runs';
 import type { WorkspaceHost } from './services';

@@ -1,6 +1,32 @@
-import type { ConfigMistake } from '../project/config';
-import type { EffectiveSettings, Settings } from '../project/settings';
-import type { Prompt } from './views';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path, { join } from 'node:path';
+import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../shared/errors';
+import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
+import type { WorkspaceRoot } from '../events/files';
+import { initialState } from '../events/session-state';
+import {
+  changeConfig,
+  CONFIG_PATH,
+  describeProject,
+  findConfigMistake,
+  pathOfKey,
+  readConfig,
+  readConfigFile,
+  type ConfigDocument,
+  type ConfigMistake,
+} from '../project/config';
+import { resolveSettings, sensitiveIn, type EffectiveSettings, type Settings } from '../project/settings';
+import { examplePrompt, starterConfig } from '../project/starter';
+import { parseTemplate, PROMPTS_PATH, renderTemplate, usageOf, type Template } from '../project/template';
+import { listFolder } from '../registry/files';
+import { StoredList } from '../storage/permissions';
+import { withLease } from '../storage/state-store';
+import { syncFolder } from '../system/files';
+import { childOf, foldName, isGitName, Roots } from '../vfs/paths';
+import { VirtualFs } from '../vfs/virtual-fs';
+import type { Services } from './services';
+import type { Attachment, Prompt } from './views';
 
 export type { ConfigMistake } from '../project/config';
 export type { EffectiveSettings, SensitiveSettings, SettingOrigin, Settings } from '../project/settings';
@@ -57,4 +83,271 @@ export interface Project {
   templates(): Promise<TemplateView[]>;
   /** Renders `/name arguments` if there is a template of that name. Any other prompt comes back as it is. */
   expand(prompt: Prompt): Promise<Prompt>;
+}
+
+const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
+const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
+
+/** The use cases on a project's config and templates. */
+export class ProjectUseCases implements Project {
+  private readonly prompts: Templates;
+  /** Holds the hash last consented to and no other, so that a commit can't revive what a person has since taken out. */
+  private readonly consents: StoredList;
+
+  constructor(private readonly services: Services) {
+    this.prompts = new Templates(services);
+    this.consents = new StoredList(services.local, 'project-consent');
+  }
+
+  init(): Promise<InitOutcome> {
+    return this.exclusively(async () => {
+      const { name, folder } = this.root();
+      const file = join(folder, CONFIG_PATH);
+      if (await isTaken(file)) return { file, created: [] };
+      const files = new Map([[CONFIG_PATH, await starterConfig(folder)]]);
+      if (!(await isTaken(join(folder, PROMPTS_PATH)))) {
+        files.set(`${PROMPTS_PATH}/${examplePrompt.name}.md`, examplePrompt.text);
+      }
+      for (const [path, text] of files) await writeProjectFile(folder, path, Buffer.from(text));
+      return { file, created: [...files.keys()].map((path) => childOf(name, path)) };
+    });
+  }
+
+  async get(key?: string): Promise<ConfigValue | undefined> {
+    const path = key === undefined ? [] : pathOfKey(key);
+    return path.reduce(valueIn, await readConfig(this.root().folder));
+  }
+
+  set(key: string, value: ConfigValue | undefined): Promise<void> {
+    return this.exclusively(async () => {
+      const { folder } = this.root();
+      const before = await readConfigFile(folder);
+      const { config, bytes } = changeConfig(before, key, value);
+      if (Buffer.compare(bytes, before.bytes ?? Buffer.alloc(0)) !== 0)
+        await writeProjectFile(folder, CONFIG_PATH, bytes);
+
+      // A person vouches for the value that they typed, and for no other.
+      const others = sensitiveIn({ ...config.settings, [key.replace(/^settings\./, '')]: undefined });
+      const [consented] = await this.consents.read();
+      const hash = sensitiveIn(config.settings)?.hash;
+      const isVouchedFor = !others || (consented !== undefined && consented === hashIn(before));
+      if (isVouchedFor && hash !== consented) await this.consents.update(() => (hash ? [hash] : []));
+    });
+  }
+
+  async settings(given: Settings = {}): Promise<EffectiveSettings> {
+    const { settings: project = {} } = await readConfig(this.root().folder);
+    const consented = sensitiveIn(project) && (await this.consentedHash());
+    return resolveSettings({ user: given, project, default: defaults }, consented);
+  }
+
+  async mistake(): Promise<ConfigMistake | undefined> {
+    const [first] = this.services.location.roots;
+    return first && findConfigMistake(first.folder);
+  }
+
+  consent(hash: string): Promise<void> {
+    return this.exclusively(async () => {
+      const document = await readConfigFile(this.root().folder);
+      if (sensitiveIn(document.config().settings)?.hash !== hash) {
+        throw new GreenroomError(
+          'stale',
+          `The settings in ${document.file} have changed since you saw them. Look at them again.`,
+        );
+      }
+      await this.consents.update(() => [hash]);
+    });
+  }
+
+  revoke(): Promise<void> {
+    return this.exclusively(() => this.consents.update(() => []));
+  }
+
+  async about(): Promise<string | undefined> {
+    const texts = await Promise.all(
+      this.services.location.roots.map(async ({ name, folder }) =>
+        describeProject(childOf(name, CONFIG_PATH), await readConfig(folder)),
+      ),
+    );
+    return texts.filter(Boolean).join('\n\n') || undefined;
+  }
+
+  templates(): Promise<TemplateView[]> {
+    return this.prompts.list();
+  }
+
+  expand(prompt: Prompt): Promise<Prompt> {
+    return this.prompts.expand(prompt);
+  }
+
+  /** A read-only workspace is refused the lease, so no consent counts in it. */
+  private async consentedHash(): Promise<string | undefined> {
+    try {
+      return (await this.exclusively(() => this.consents.read()))[0];
+    } catch (error) {
+      if (hasCode(error, 'refused')) return undefined;
+      throw error;
+    }
+  }
+
+  private exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withLease(this.services.local, LEASE, work);
+  }
+
+  private root(): WorkspaceRoot {
+    const [first] = this.services.location.roots;
+    if (first) return first;
+    throw new GreenroomError('not-found', 'This workspace has no folder to keep a config in. Open one.');
+  }
+}
+
+function valueIn(parent: ConfigValue | undefined, name: string): ConfigValue | undefined {
+  return typeof parent === 'object' ? new Map<string, ConfigValue>(Object.entries(parent)).get(name) : undefined;
+}
+
+/** Nobody has consented to a config that has a mistake in it. */
+function hashIn(document: ConfigDocument): string | undefined {
+  try {
+    return sensitiveIn(document.config().settings)?.hash;
+  } catch (error) {
+    if (hasCode(error, 'misconfigured')) return undefined;
+    throw error;
+  }
+}
+
+/** Tells whether anything has this name, be it a link to nowhere. */
+async function isTaken(file: string): Promise<boolean> {
+  return (await fs.lstat(file).catch(() => undefined)) !== undefined;
+}
+
+/** Gives the file at `inner`, in the root at `folder`, these bytes: all of them or none. Links and the mode stay. */
+async function writeProjectFile(folder: string, inner: string, bytes: Uint8Array): Promise<void> {
+  try {
+    const file = await placeOf(folder, inner);
+    await fs.mkdir(path.dirname(file), { recursive: true });
+    await replace(file, bytes);
+  } catch (error) {
+    if (systemCode(error) === undefined) throw error;
+    throw new GreenroomError('io', `Can't write ${path.join(folder, inner)}: ${messageOf(error)}.`, { cause: error });
+  }
+}
+
+/** Where `inner` really is. A committed link must not turn a write into one elsewhere. */
+async function placeOf(folder: string, inner: string): Promise<string> {
+  const root = new Roots([{ name: '', folder }]);
+  let place = folder;
+  for (const name of inner.split('/')) {
+    const next = path.join(place, name);
+    const real = (await isTaken(next)) ? await fs.realpath(next).catch(() => undefined) : next;
+    if (real === undefined || (root.pathOf(real)?.split('/').some(isGitName) ?? true)) {
+      throw new GreenroomError(
+        'refused',
+        `Can't write ${path.join(folder, inner)}: ${next} is a link that leads to none of the project's own files. ` +
+          'Remove the link, or edit the file yourself.',
+      );
+    }
+    place = real;
+  }
+  return place;
+}
+
+async function replace(file: string, bytes: Uint8Array): Promise<void> {
+  const existing = await fs.stat(file).catch(() => undefined);
+  // A rename would replace a file that the user made read-only.
+  if (existing) await fs.access(file, fs.constants.W_OK);
+  const draft = `${file}.${randomUUID()}.tmp`;
+  try {
+    await fs.writeFile(draft, bytes, { flag: 'wx', flush: true });
+    if (existing) await fs.chmod(draft, existing.mode);
+    await fs.rename(draft, file);
+    syncFolder(path.dirname(file));
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
+}
+
+const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
+const TEMPLATE_FILE = /^([^.].*)\.md$/i;
+
+/** The prompt templates of every root. */
+class Templates {
+  constructor(private readonly services: Services) {}
+
+  async list(): Promise<TemplateView[]> {
+    const views = [];
+    for (const [file] of (await this.files()).values()) views.push(await this.view(file));
+    return views.sort((a, b) => a.name.localeCompare(b.name));
+  }
+
+  async expand(prompt: Prompt): Promise<Prompt> {
+    const [, name, typed = ''] = SLASH_COMMAND.exec(prompt.text) ?? [];
+    const file = name && (await this.files()).get(foldName(name))?.[0];
+    if (!file) return prompt;
+    return { ...prompt, text: renderTemplate(await this.read(file), typed, contextOf(prompt.attachments ?? [])) };
+  }
+
+  private files(): Promise<Map<string, Namesakes>> {
+    return findNamedFiles(this.services, PROMPTS_PATH, TEMPLATE_FILE);
+  }
+
+  private async read({ name, path }: NamedFile): Promise<Template> {
+    return parseTemplate(name, path, await readUsersFile(this.services, path));
+  }
+
+  private async view(file: NamedFile): Promise<TemplateView> {
+    try {
+      const template = await this.read(file);
+      return { ...file, usage: usageOf(template), ...(template.description && { description: template.description }) };
+    } catch (error) {
+      if (error instanceof GreenroomError) return { ...file, usage: `/${file.name}`, problem: error.message };
+      throw error;
+    }
+  }
+}
+
+/** These variables only name an attachment, since its text goes with the message anyway. */
+function contextOf(attachments: readonly Attachment[]): Map<string, string> {
+  const context = new Map<string, string>();
+  const files = new Set(attachments.map(({ path }) => path));
+  const selections = attachments.flatMap(({ path, lines }) =>
+    lines ? `lines ${lines.from}-${lines.to} of ${path}` : [],
+  );
+  if (files.size > 0) context.set('file', [...files].join(', '));
+  if (selections.length > 0) context.set('selection', selections.join(', '));
+  return context;
+}
+
+/** A file that people call by name: a template or a workflow. */
+interface NamedFile {
+  readonly name: string;
+  /** A workspace path. */
+  readonly path: string;
+}
+
+/** The files of one root that have the same name. */
+export type Namesakes = readonly [NamedFile, ...NamedFile[]];
+
+/** The files in each root's `folder` whose name `pattern` captures, by folded name. An earlier root's hide a later one's. */
+export async function findNamedFiles(
+  { location }: Services,
+  folder: string,
+  pattern: RegExp,
+): Promise<Map<string, Namesakes>> {
+  const found = new Map<string, Namesakes>();
+  for (const root of location.roots) {
+    const taken = new Set(found.keys());
+    for (const entry of (await listFolder(join(root.folder, folder))).sort()) {
+      const name = pattern.exec(entry)?.[1];
+      if (name === undefined || taken.has(foldName(name))) continue;
+      const file = { name, path: childOf(root.name, `${folder}/${entry}`) };
+      const namesakes = found.get(foldName(name));
+      found.set(foldName(name), namesakes ? [...namesakes, file] : [file]);
+    }
+  }
+  return found;
+}
+
+/** Reads text that goes to the model, so it passes the guards of the agent's own reads, with nothing staged. */
+export async function readUsersFile({ staging }: Services, path: string): Promise<string> {
+  return (await new VirtualFs(await staging.open(initialState)).read(path)).text;
 }

@@ -116,7 +116,7 @@ async function lastFlush({ log, journal }: Staging, session: string, state: Sess
   const position = state.flushes.at(-1);
   const intent = position === undefined ? undefined : await log.eventAt({ session, position }, 'flush-started');
   if (!intent) throw new GreenroomError('not-found', 'This session has no flush to undo.');
-  if (await journal.isOwn(intent)) return intent.steps;
+  if (await journal.mayUndo(intent)) return intent.steps;
   throw new GreenroomError(
     'refused',
     "This session's last flush wrote another checkout's files, so nothing was undone here. Undo it in that checkout.",

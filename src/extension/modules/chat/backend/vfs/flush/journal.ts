@@ -71,7 +71,7 @@ export class FlushJournal {
   }
 
   /** Tells whether a person may undo a flush here. In a local history any may be: a restored backup has no key. */
-  async isOwn(intent: Logged<Intent>): Promise<boolean> {
+  async mayUndo(intent: Logged<Intent>): Promise<boolean> {
     return this.checkout.isHistoryLocal || this.startedHere(intent);
   }
 

@@ -5,7 +5,7 @@ import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
 import { historyUseCases } from '../history/history';
-import { ProjectUseCases } from '../project-use-cases';
+import { ProjectUseCases } from '../project';
 import type { Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
