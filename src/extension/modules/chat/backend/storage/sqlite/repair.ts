@@ -7,6 +7,7 @@
  */
 import fs from 'node:fs';
 import { GreenroomError, hasCode, systemCode } from '../../../../../../shared/errors';
+import { quotable } from '../../../../../../shared/visible';
 import { withLock } from '../../system/file-lock';
 import { copyDurably } from '../../system/files';
 import { withoutSuspension } from '../../system/suspension';
@@ -275,7 +276,7 @@ function numbered(noun: string, numbers: number[]): string {
 
 /** A damaged name may be any bytes, and is about to be printed. */
 function printableName(name: string): string {
-  return name.slice(0, 200).replace(/\p{Cc}/gu, '\uFFFD');
+  return quotable(name, 200);
 }
 
 /** What stands in for an unreadable record, so that the later ones keep their positions. */
