@@ -35,7 +35,6 @@ export { apiKeyFromEnvironment } from './agents/providers/endpoint';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../shared/errors';
 export { httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
-export { counted, sizeInWords, pathsInWords } from '../../../../shared/wording';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';
 export { openPipe } from './system/run-process';
