@@ -1,10 +1,11 @@
 /* The one door into the backend for the editor, the CLI and the library. It is no public interface. */
 
 // Workspaces, their use cases and their views.
+export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
 export type { Gates } from './workspace/gates';
-export type * from './workspace/guests/guests';
+export type { GuestCall, GuestResult, Guests, GuestTool } from './workspace/guests';
 export type { History } from './workspace/history/history';
 export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
@@ -17,7 +18,8 @@ export type * from './workspace/stores/stores';
 export type { Tasks } from './workspace/tasks';
 export type { TerminalChanges, Terminals, TerminalView } from './workspace/terminals';
 export type { Launch } from './system/run-process';
-export type * from './workspace/upkeep/upkeep';
+export type { ImportedSession } from './workspace/upkeep/import-archive';
+export type { Upkeep } from './workspace/upkeep/upkeep';
 export type * from './workspace/views';
 export type * from './workspace/workspace';
 export {

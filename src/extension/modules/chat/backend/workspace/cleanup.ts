@@ -3,10 +3,57 @@ import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { deleteSession, SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
 import type { StoreUsage } from '../storage/state-store';
-import type { Services } from './services';
+import type { ReportProgress, Services } from './services';
 import { UNTITLED } from './sessions';
-import type { ReportProgress } from './upkeep/jobs';
-import type { CleanupOutcome, CleanupPreview, CleanupRule, RemovedSession, SparedSession } from './upkeep/upkeep';
+
+/** Which sessions a cleanup picks: those that either limit picks, and with neither, none. */
+export interface CleanupRule {
+  /** Those last worked on more than this many days ago. */
+  readonly olderThanDays?: number;
+  /** The oldest, until the store would be about this small. */
+  readonly maxBytes?: number;
+}
+
+/** A session that a cleanup removes, with its agents. */
+export interface RemovedSession {
+  readonly id: string;
+  readonly title: string;
+  readonly updatedAt: string;
+  /** How long its log was at the preview. */
+  readonly position: number;
+  /** About how much its removal frees. */
+  readonly bytes: number;
+}
+
+/** A session that the rule picks and the cleanup keeps. */
+export interface SparedSession {
+  readonly id: string;
+  readonly title: string;
+  /** A phrase such as "it is pinned". */
+  readonly why: string;
+}
+
+/** What a cleanup would do. */
+export interface CleanupPreview {
+  /** Oldest first, but a fork before its parent. */
+  readonly sessions: readonly RemovedSession[];
+  readonly spared: readonly SparedSession[];
+  /** About how much it frees in all: those sessions, unused content, empty space in the store and stale trees. */
+  readonly bytes: number;
+  /** The store's present size. */
+  readonly storeBytes: number;
+}
+
+/** What a cleanup did. */
+export interface CleanupOutcome {
+  readonly sessions: readonly RemovedSession[];
+  /** Those of the preview that were kept after all. */
+  readonly spared: readonly SparedSession[];
+  /** How much it freed. */
+  readonly bytes: number;
+  /** The store's new size. */
+  readonly storeBytes: number;
+}
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const RUNNING = 'it is running';
@@ -39,6 +86,28 @@ export async function previewCleanup(services: Services, rule: CleanupRule): Pro
   for (const summary of family.all.toReversed()) await consider(summary);
   const bytes = remains.freed + (await services.trees.prune({ dryRun: true }));
   return { sessions, spared: [...spared.values()], bytes, storeBytes: usage.bytes };
+}
+
+/** A preview without the sessions that the user wants `kept`, and without those that they were forked from. */
+export async function narrowCleanup(
+  { log }: Services,
+  preview: CleanupPreview,
+  kept: readonly string[],
+): Promise<CleanupPreview> {
+  const family = await SessionFamily.read(log);
+  const needed = new Set<string>();
+  for (const id of kept) {
+    for (let at = family.get(id)?.parent; at !== undefined && !needed.has(at); at = family.get(at)?.parent)
+      needed.add(at);
+  }
+  const staying = preview.sessions.filter(({ id }) => kept.includes(id) || needed.has(id));
+  const forForks = staying.filter(({ id }) => !kept.includes(id));
+  return {
+    ...preview,
+    sessions: preview.sessions.filter((session) => !staying.includes(session)),
+    spared: [...forForks.map(({ id, title }) => ({ id, title, why: 'a fork needs it' })), ...preview.spared],
+    bytes: staying.reduce((bytes, session) => bytes - session.bytes, preview.bytes),
+  };
 }
 
 /** Removes those of the previewed sessions that still may go, and all that nothing needs. */

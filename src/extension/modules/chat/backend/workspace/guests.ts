@@ -1,6 +1,6 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import { guestToolNames, toolTraits } from '../../../../../shared/tools';
+import { guestToolNames, toolTraits, type GuestToolName, type ToolTraits } from '../../../../../shared/tools';
 import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { unlessUnreadable } from '../agents/past-sessions';
@@ -12,10 +12,62 @@ import type { SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
 import type { SessionLog } from '../storage/session-log';
 import { requireTopLevel } from '../tasks/agent-tree';
+import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
-import type { GuestCall, GuestResult, Guests, GuestTool } from './guests/guests';
 import type { Services } from './services';
 import { checkedName } from './sessions';
+
+/**
+ * The use cases of a guest: an agent that is not ours, and works on a session through our tools. It can read and stage,
+ * and has no way to accept, flush, approve or run a command.
+ */
+export interface Guests {
+  /** The tools on offer, under the names, schemas and guards that our own agent has. */
+  tools(): Promise<GuestTool[]>;
+  /** Starts a session for a guest. Its title is the guest's name unless one is given. */
+  open(guest: string, title?: string): Promise<string>;
+  /** The session that a guest of this name was last working in, unless that work is over. */
+  find(guest: string): Promise<string | undefined>;
+  /**
+   * Makes a call, and stores its change with its record. What the guest got wrong gives a `failed` result. Rejects, and
+   * stores nothing, if the session is gone (`not-found`), running or paused in a run (`busy`), or a worker's (`refused`).
+   */
+  call(session: string, call: GuestCall): Promise<GuestResult>;
+  /** Makes the call with this ticket reject and store nothing, unless it is stored already. */
+  cancel(ticket: string): Promise<void>;
+}
+
+/** A tool that a guest can call. */
+export interface GuestTool {
+  readonly name: GuestToolName;
+  readonly description: string;
+  /** A JSON Schema of an object. */
+  readonly inputSchema: object;
+  readonly effect: ToolTraits['effect'];
+}
+
+/** A guest's use of a tool. */
+export interface GuestCall {
+  /** The name under which the call is shown. */
+  readonly guest: string;
+  readonly tool: string;
+  /** Checked against the tool's schema. A path may be absolute. */
+  readonly input: unknown;
+  /** Lets the tool read likely secrets. Only the user's own settings may set it. */
+  readonly allowSecretFiles?: SecretAccess;
+  /** Any unique text, by which the call can be cancelled. */
+  readonly ticket?: string;
+}
+
+/** What a guest is told. */
+export interface GuestResult {
+  readonly output: string;
+  readonly failed: boolean;
+  /** The workspace paths at which the call staged a change. */
+  readonly changed: readonly string[];
+  /** What the user did since the guest's last result, such as rejecting a change and why. Each is given once. */
+  readonly notes: readonly string[];
+}
 
 /** All that a guest can call. None is a `RunTool`, so none acts outside the store. */
 const guestTools: readonly (Tool & GuestTool)[] = guestToolNames.map((name) => ({
@@ -24,6 +76,11 @@ const guestTools: readonly (Tool & GuestTool)[] = guestToolNames.map((name) => (
   effect: toolTraits[name].effect,
 }));
 
+/** Long enough for a search by a guest in another process. */
+const LEASE_WAIT_MS = (limits.searchSeconds + 5) * 1000;
+/** A guest's context window is unknown, so a review's notes are fitted to a small one. */
+const ROOM_TOKENS = 32_000;
+const LABEL_CHARACTERS = 500;
 /** A guest that comes back this soon may still be going by what it read, though it has staged nothing. */
 const RECENT_MS = 60 * 60 * 1000;
 /** Past this many sessions, only those with staged files are looked at. */
@@ -100,14 +157,8 @@ function abort({ controller }: OpenCall): void {
   controller.abort(new GreenroomError('refused', 'The call was cancelled, and changed nothing.'));
 }
 
-/** Long enough for a search by a guest in another process. */
-const LEASE_WAIT_MS = (limits.searchSeconds + 5) * 1000;
-/** A guest's context window is unknown, so a review's notes are fitted to a small one. */
-const ROOM_TOKENS = 32_000;
-const LABEL_CHARACTERS = 500;
-
 /** A call whose turn has come. */
-export interface DueCall extends GuestCall {
+interface DueCall extends GuestCall {
   readonly signal: AbortSignal;
   /** No other call was under way when it arrived. */
   readonly knowsResults: boolean;
@@ -156,13 +207,13 @@ function requireNoRun(session: string, { status, work }: SessionState): void {
   );
 }
 
-/*
+/**
+ * Sets the files that a session has seen to what the guest knew when it made the call that is about to run.
+ *
  * Our own agent learns of a read or a review before its next response. A guest's responses are out of sight, so:
  * 1. A call that arrives after every earlier result has gone out was made knowing those results. Any other was not.
- * 2. A review is told of with a call's result, so that call was made without knowing of it.
+ * 2. The guest hears of a review with a call's result, so it made that call without knowing of the review.
  */
-
-/** Brings a session's beliefs to what the guest knew when it made the call that is about to run. */
 async function alignSeenFiles(
   log: SessionLog,
   session: string,
@@ -172,14 +223,14 @@ async function alignSeenFiles(
   const last = work.inbox.length > 0 ? await lastGuestCall(log, session) : undefined;
   const told = last ? (await log.stateAt(session, last.position)).work : work;
   const files: EventOf<'files-seen'>['files'] = [];
-  for (const [path, believed] of work.seen) {
-    const latest = work.shown.get(path) ?? believed;
+  for (const [path, seen] of work.seen) {
+    const latest = work.shown.get(path) ?? seen;
     const known = (knowsResults ? told.shown.get(path) : undefined) ?? told.seen.get(path) ?? latest;
-    if (known === believed) continue;
+    if (known === seen) continue;
     files.push({ path, hash: known });
     if (known !== latest) files.push({ path, hash: latest, later: true });
   }
-  // A new file that was rejected is gone from the beliefs, though the guest has yet to hear so.
+  // A new file that was rejected no longer counts as seen, though the guest has yet to hear so.
   for (const [path, hash] of told.seen) if (!work.seen.has(path)) files.push({ path, hash });
   if (files.length > 0) await log.append(session, { type: 'files-seen', files });
 }

@@ -30,7 +30,7 @@ import { openWorkspaceStore, type WorkspaceStores } from './stores/open-stores';
 import { watchForOtherStore } from './stores/other-store';
 import { TaskUseCases, WorkflowUseCases } from './tasks';
 import { TerminalUseCases } from './terminals';
-import { UpkeepUseCases } from './upkeep/upkeep-use-cases';
+import { upkeepUseCases } from './upkeep/upkeep';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceOptions } from './workspace';
 
@@ -92,7 +92,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
 
   const project = new ProjectUseCases(services);
   const guests = new GuestUseCases(services);
-  const upkeep = new UpkeepUseCases(services);
+  const upkeep = upkeepUseCases(services);
   const review = new ReviewUseCases(services);
   const sessions = new SessionUseCases(services, watcher);
   return {

@@ -41,3 +41,6 @@ export type WorkspaceEvent =
   | { readonly type: 'verifying'; readonly session: string; readonly text: string }
   /** Long work that this host started under the name `job` has come this far, from 0 to 1. */
   | { readonly type: 'progress'; readonly job: string; readonly fraction: number; readonly message: string };
+
+/** Says how far a job has come, from 0 to 1. It rejects if the job was cancelled, so it is called between steps. */
+export type ReportProgress = (fraction: number, message: string) => Promise<void>;

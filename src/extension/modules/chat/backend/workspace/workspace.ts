@@ -6,7 +6,7 @@ import type { WorkspaceQuery } from '../registry/known-workspace';
 import type { Checkpoints } from './checkpoints';
 import type { Flushes } from './flushes';
 import type { Gates } from './gates';
-import type { Guests } from './guests/guests';
+import type { Guests } from './guests';
 import type { History } from './history/history';
 import type { Project } from './project';
 import type { Review } from './review';

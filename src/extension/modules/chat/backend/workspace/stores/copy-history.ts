@@ -19,7 +19,7 @@ import { openStoreInWorker } from '../../storage/sqlite/store-thread';
 import type { StateStore, StoredRecord, StreamHead } from '../../storage/state-store';
 import { openScratch } from '../../system/files';
 import { Checkout } from '../../vfs/flush/checkout';
-import { writeNew } from '../upkeep/new-target';
+import { writeNew } from '../upkeep/write-new';
 import type { CopyOutcome } from './stores';
 
 /** A saved state's records can be very large. */

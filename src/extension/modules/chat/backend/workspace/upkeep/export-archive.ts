@@ -13,10 +13,17 @@ import type { SessionLog } from '../../storage/session-log';
 import type { NewRecord, StateStore, StoredRecord } from '../../storage/state-store';
 import { topSessionOf } from '../../tasks/agent-tree';
 import { agentsDoneIn } from '../history/past-tasks';
-import type { Services } from '../services';
-import type { ReportProgress } from './jobs';
-import { writeNew } from './new-target';
-import type { ExportOutcome } from './upkeep';
+import type { ReportProgress, Services } from '../services';
+import { writeNew } from './write-new';
+
+/** What an export wrote. */
+export interface ExportOutcome {
+  /** The file or the folder. */
+  readonly path: string;
+  /** Not counting their agents. */
+  readonly sessions: number;
+  readonly bytes: number;
+}
 
 /** Writes an archive of one session or of all, with their agents. The same history always gives the same bytes. */
 export async function exportArchive(

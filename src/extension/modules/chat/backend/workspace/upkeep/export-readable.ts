@@ -6,13 +6,12 @@ import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
 import { historyUseCases } from '../history/history';
 import { ProjectUseCases } from '../project';
-import type { Services } from '../services';
+import type { ReportProgress, Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
 import type { TranscriptItem } from '../views';
-import type { ReportProgress } from './jobs';
-import { writeNew } from './new-target';
-import type { ExportOutcome } from './upkeep';
+import type { ExportOutcome } from './export-archive';
+import { writeNew } from './write-new';
 
 /** Raise it when a file or a field of the export goes or changes its meaning. */
 const FORMAT = 1;

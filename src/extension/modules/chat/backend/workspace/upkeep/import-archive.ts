@@ -22,11 +22,28 @@ import { writeToSpool } from '../../storage/spool';
 import type { Append, NewRecord, StateStore } from '../../storage/state-store';
 import { explainFileError } from '../../storage/store-errors';
 import { openScratch } from '../../system/files';
-import type { Services } from '../services';
+import type { ReportProgress, Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { IncomingSession, IncomingTree, startsAgent, type EarlierSessions, type LocalCopy } from './incoming-session';
-import type { ReportProgress } from './jobs';
-import type { ImportedSession, ImportOutcome } from './upkeep';
+
+/** What an import did with one of the archive's sessions. */
+export interface ImportedSession {
+  /** Its id in this workspace. */
+  readonly id: string;
+  readonly title: string;
+  /** `extended` was here, and got the archive's later events; `unchanged` had them all. */
+  readonly change: 'added' | 'extended' | 'unchanged';
+  /** The session here that has its id but another history. That one was left as it is, and this is a separate one. */
+  readonly divergedFrom?: string;
+}
+
+/** What an import did. */
+export interface ImportOutcome {
+  /** Without agents, and those that are kept only for their forks. */
+  readonly sessions: readonly ImportedSession[];
+  /** What the user should hear, as sentences: diverged history, a folder that this workspace lacks. */
+  readonly notices: readonly string[];
+}
 
 /** Adds all that is new in the archive `file`, or nothing. */
 export async function importArchive(

@@ -1,4 +1,17 @@
-/* The use cases that move history out of a workspace, into one, and away. Their views are plain data. */
+import { setImmediate } from 'node:timers/promises';
+import { GreenroomError } from '../../../../../../shared/errors';
+import {
+  cleanUp,
+  narrowCleanup,
+  previewCleanup,
+  type CleanupOutcome,
+  type CleanupPreview,
+  type CleanupRule,
+} from '../cleanup';
+import type { ReportProgress, Services, WorkspaceHost } from '../services';
+import { exportArchive, type ExportOutcome } from './export-archive';
+import { exportReadable } from './export-readable';
+import { importArchive, type ImportOutcome } from './import-archive';
 
 /**
  * Export, import and cleanup. A long call takes a `job`, any name of the host's choice, under which it reports
@@ -29,79 +42,65 @@ export interface Upkeep {
   cancel(job: string): Promise<void>;
 }
 
-/** What an export wrote. */
-export interface ExportOutcome {
-  /** The file or the folder. */
-  readonly path: string;
-  /** Not counting their agents. */
-  readonly sessions: number;
-  readonly bytes: number;
+const EXPORT_CANCELLED = 'The export was cancelled. Nothing was written.';
+const IMPORT_CANCELLED = 'The import was cancelled. Nothing was imported.';
+const CLEANUP_CANCELLED = 'The cleanup was cancelled. The sessions that it had removed are gone; the others are whole.';
+
+/** The use cases that move history out of a workspace, into one, and away. */
+export function upkeepUseCases(services: Services): Upkeep {
+  const jobs = new Jobs(services.host);
+  return {
+    exportArchive: (job, file, session, options) =>
+      jobs.run(job, EXPORT_CANCELLED, (progress) => exportArchive(services, file, session, progress, options)),
+    exportReadable: (job, folder, session) =>
+      jobs.run(job, EXPORT_CANCELLED, (progress) => exportReadable(services, folder, session, progress)),
+    importArchive: (job, file) =>
+      jobs.run(job, IMPORT_CANCELLED, (progress) => importArchive(services, file, progress)),
+    previewCleanup: (rule) => previewCleanup(services, rule),
+    narrowCleanup: (preview, kept) => narrowCleanup(services, preview, kept),
+    cleanUp: (job, { sessions }) =>
+      jobs.run(job, CLEANUP_CANCELLED, (progress) => cleanUp(services, sessions, progress)),
+    cancel: (job) => Promise.resolve(jobs.cancel(job)),
+  };
 }
 
-/** What an import did with one of the archive's sessions. */
-export interface ImportedSession {
-  /** Its id in this workspace. */
-  readonly id: string;
-  readonly title: string;
-  /** `extended` was here, and got the archive's later events; `unchanged` had them all. */
-  readonly change: 'added' | 'extended' | 'unchanged';
-  /** The session here that has its id but another history. That one was left as it is, and this is a separate one. */
-  readonly divergedFrom?: string;
-}
+/** The long calls under way in this process, by the names that their host gave them. */
+class Jobs {
+  private readonly running = new Map<string, AbortController>();
 
-/** What an import did. */
-export interface ImportOutcome {
-  /** Without agents, and those that are kept only for their forks. */
-  readonly sessions: readonly ImportedSession[];
-  /** What the user should hear, as sentences: diverged history, a folder that this workspace lacks. */
-  readonly notices: readonly string[];
-}
+  constructor(private readonly host: WorkspaceHost) {}
 
-/** Which sessions a cleanup picks: those that either limit picks, and with neither, none. */
-export interface CleanupRule {
-  /** Those last worked on more than this many days ago. */
-  readonly olderThanDays?: number;
-  /** The oldest, until the store would be about this small. */
-  readonly maxBytes?: number;
-}
+  /** Does `work` as the job `job`. If that is cancelled, it rejects with the sentence `cancelled`. */
+  async run<Result>(
+    job: string,
+    cancelled: string,
+    work: (progress: ReportProgress) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.running.has(job)) throw new GreenroomError('busy', `"${job}" is under way. Wait for it, or cancel it.`);
+    const controller = new AbortController();
+    this.running.set(job, controller);
+    let shown: string | undefined;
+    const report = (fraction: number, message: string): void => {
+      const view = `${Math.floor(fraction * 100)} ${message}`;
+      if (view !== shown) this.host.onEvent?.({ type: 'progress', job, fraction, message });
+      shown = view;
+    };
+    try {
+      const result = await work(async (fraction, message) => {
+        report(fraction, message);
+        // A request to cancel may be waiting in this thread's queue.
+        await setImmediate();
+        if (controller.signal.aborted) throw new GreenroomError('refused', cancelled);
+      });
+      report(1, 'Done');
+      return result;
+    } finally {
+      this.running.delete(job);
+    }
+  }
 
-/** A session that a cleanup removes, with its agents. */
-export interface RemovedSession {
-  readonly id: string;
-  readonly title: string;
-  readonly updatedAt: string;
-  /** How long its log was at the preview. */
-  readonly position: number;
-  /** About how much its removal frees. */
-  readonly bytes: number;
-}
-
-/** A session that the rule picks and the cleanup keeps. */
-export interface SparedSession {
-  readonly id: string;
-  readonly title: string;
-  /** A phrase such as "it is pinned". */
-  readonly why: string;
-}
-
-/** What a cleanup would do. */
-export interface CleanupPreview {
-  /** Oldest first, but a fork before its parent. */
-  readonly sessions: readonly RemovedSession[];
-  readonly spared: readonly SparedSession[];
-  /** About how much it frees in all: those sessions, unused content, empty space in the store and stale trees. */
-  readonly bytes: number;
-  /** The store's present size. */
-  readonly storeBytes: number;
-}
-
-/** What a cleanup did. */
-export interface CleanupOutcome {
-  readonly sessions: readonly RemovedSession[];
-  /** Those of the preview that were kept after all. */
-  readonly spared: readonly SparedSession[];
-  /** How much it freed. */
-  readonly bytes: number;
-  /** The store's new size. */
-  readonly storeBytes: number;
+  /** Does nothing if no such job is under way. */
+  cancel(job: string): void {
+    this.running.get(job)?.abort();
+  }
 }

@@ -5,7 +5,10 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { explainFileError } from '../../storage/store-errors';
 import { syncPath } from '../../system/files';
 
-/** Has `fill` make a file or a folder under another name, and names it `target` once it is whole. With `replace`, a plain file there gives way to it. */
+/**
+ * Has `fill` make a file or a folder under another name, and names it `target` once it is whole. It refuses a `target`
+ * that exists, except a plain file with `replace`.
+ */
 export async function writeNew<Result>(
   target: string,
   fill: (draft: string) => Promise<Result>,
