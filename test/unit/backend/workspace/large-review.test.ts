@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { mock } from 'node:test';
 import { SessionLog } from '../../../../src/extension/modules/chat/backend/storage/session-log';
 import { blobsOf } from '../../../../src/extension/modules/chat/backend/vfs/overlay';
@@ -61,6 +62,29 @@ describe('a large review', function () {
     );
     const rejected = new Set(Array.from({ length: 50 }, (_, at) => ids[(at * 21) % 1000]));
     assert.deepEqual(shown.map(({ id }) => id).sort(), ids.filter((id) => !rejected.has(id)).sort());
+  });
+
+  it('grows the store by less than 4 KB for a decision in a file of 280 KB', async () => {
+    const { storedBytes, decide } = await withHunks(2000);
+    const before = await storedBytes();
+    for (let at = 0; at < 60; at++) await decide(at % 2 === 0 ? 'accept' : 'reject', (at * 131) % 2000);
+    const each = ((await storedBytes()) - before) / 60;
+    assert.ok(each < 4096, `${each} bytes`);
+  });
+
+  it('has the same hunks after an export and an import, where its steps can still be undone', async () => {
+    const { workspace, session, hunks, decide } = await withHunks(20);
+    for (const at of [3, 17, 9]) await decide('accept', at);
+    const beforeLast = await hunks();
+    await decide('reject', 9);
+    const archive = join(makeFolder(), 'archive');
+    await workspace.upkeep.exportArchive('job', archive, session);
+
+    const { review, upkeep } = (await open({ a: numberedLines(60) }, { other: '' })).workspace;
+    await upkeep.importArchive('job', archive);
+    assert.deepEqual((await review.get(session)).files[0]!.hunks, await hunks());
+    await review.undo(session);
+    assert.deepEqual((await review.get(session)).files[0]!.hunks, beforeLast);
   });
 
   it('finds its hunks again when a repair has lost a decision', async () => {

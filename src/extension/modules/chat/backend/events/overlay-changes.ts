@@ -115,13 +115,23 @@ function shifted(hunk: Hunk, shift: HunkRun['shift']): Hunk {
 }
 
 function isShifted(hunk: Hunk, earlier: Hunk | undefined, shift: HunkRun['shift']): boolean {
-  const fits = (now: LineSpan, was: LineSpan, bytes: number, lines: number): boolean =>
-    now.start === was.start + bytes &&
-    now.end === was.end + bytes &&
-    now.line === was.line + lines &&
-    now.lines === was.lines;
-  if (hunk.id !== earlier?.id || hunk.whole !== earlier.whole) return false;
-  return fits(hunk.before, earlier.before, shift[0], shift[1]) && fits(hunk.after, earlier.after, shift[2], shift[3]);
+  return (
+    hunk.id === earlier?.id &&
+    hunk.whole === earlier.whole &&
+    isShiftedSpan(hunk.before, earlier.before, shift[0], shift[1]) &&
+    isShiftedSpan(hunk.after, earlier.after, shift[2], shift[3])
+  );
+}
+
+function isShiftedSpan(
+  { start, end, line, lines }: LineSpan,
+  was: LineSpan,
+  byBytes: number,
+  byLines: number,
+): boolean {
+  return (
+    start === was.start + byBytes && end === was.end + byBytes && line === was.line + byLines && lines === was.lines
+  );
 }
 
 /** FNV-1a over each hunk's id and place. It is stored, so it must never change. */

@@ -185,9 +185,10 @@ function clash(outer: OverlayEntry, outerContent: Content, inner: OverlayEntry, 
   return isLeaf(outerContent) || (outerContent === null && outer.base?.kind === 'folder' && inner.base !== null);
 }
 
-/** Makes the accepted hunks among `ids` pending, so that they can be rejected. */
+/** Makes the accepted hunks among `ids` pending, which is accepting them in the entry read backwards. */
 async function reopen(overlay: Overlay, entry: OverlayEntry, ids: ReadonlySet<string>): Promise<OverlayEntry> {
-  const reopened = await reopenHunks(entry, ids, await overlay.scopeOf(entry.path));
+  if (!entry.acceptedHunks.some(({ id }) => ids.has(id))) return entry;
+  const reopened = backwards(await acceptHunks(backwards(entry), ids, await overlay.scopeOf(entry.path)));
   if (reopened.pendingHunks.filter(({ id }) => ids.has(id)).length === ids.size) return reopened;
   throw new GreenroomError(
     'refused',
@@ -230,11 +231,6 @@ async function rejectHunks(entry: OverlayEntry, ids: ReadonlySet<string>, scope:
     staged: rest.length === 0 ? entry.accepted : await applied(entry.staged, reverts, entry.accepted, scope),
     pendingHunks: rest.map((hunk) => ({ ...hunk, after: carry(hunk.after, reverts) })),
   };
-}
-
-/** Makes the accepted hunks among `ids` pending again, which is accepting them in the entry read backwards. */
-async function reopenHunks(entry: OverlayEntry, ids: ReadonlySet<string>, scope: FileScope): Promise<OverlayEntry> {
-  return backwards(await acceptHunks(backwards(entry), ids, scope));
 }
 
 function backwards(entry: OverlayEntry): OverlayEntry {
