@@ -485,7 +485,7 @@ export function traitsOf(type: EventType): Traits<SessionEvent> {
   return traits[type] as Traits<SessionEvent>;
 }
 
-type TypeReadBy<Name extends Reader, Type extends EventType = EventType> = Type extends unknown
+type TypeReadBy<Name extends Reader, Type = EventType> = Type extends keyof typeof traits
   ? Name extends (typeof traits)[Type]['readBy'][number]
     ? Type
     : never
