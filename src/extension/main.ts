@@ -2,42 +2,56 @@ import * as vscode from 'vscode';
 import type { GreenroomApi } from './api';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
 import { registerParticipant } from './modules/chat/ui/chat/participant';
-import { registerCommands, type Commands, type WindowParts } from './modules/chat/ui/commands';
+import { registerCommands } from './modules/chat/ui/commands';
 import { loadWalkthrough } from './modules/chat/ui/context-keys';
 import { extensionApi, McpProvider } from './modules/chat/ui/guests';
-import { checkpointCommands, timeTravelCommands } from './modules/chat/ui/history/checkpoint-commands';
+import { checkpointCommands } from './modules/chat/ui/history/checkpoint-commands';
 import { DecisionsTree } from './modules/chat/ui/history/decisions-tree';
 import { decisionLogCommands, lookupCommands } from './modules/chat/ui/history/lookup-commands';
 import { servePastDocuments } from './modules/chat/ui/history/past-documents';
 import { archiveCommands, cleanupCommands } from './modules/chat/ui/history/upkeep-commands';
 import { versionCommands } from './modules/chat/ui/history/version-commands';
 import { Picker } from './modules/chat/ui/picker';
-import { flushCommands, verifyCommands } from './modules/chat/ui/review/flush-commands';
+import { flushCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
-import { conflictCommands, decisionCommands, navigationCommands } from './modules/chat/ui/review/review-commands';
+import { reviewCommands } from './modules/chat/ui/review/review-commands';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewRestorer, ReviewWalk } from './modules/chat/ui/review/review-walk';
 import { StagedChanges } from './modules/chat/ui/review/staged-changes';
 import { offerResumeOnOpening, Runner } from './modules/chat/ui/sessions/runner';
-import {
-  contextCommands,
-  runCommands,
-  sessionCommands,
-  terminalCommands,
-  walkthroughCommands,
-} from './modules/chat/ui/sessions/session-commands';
+import { runCommands, sessionCommands, terminalCommands } from './modules/chat/ui/sessions/session-commands';
 import { SessionsTree } from './modules/chat/ui/sessions/sessions-tree';
 import { StagedTerminals } from './modules/chat/ui/sessions/staged-terminals';
-import { modelCommands, projectCommands } from './modules/chat/ui/settings/settings-commands';
+import { settingsCommands } from './modules/chat/ui/settings/settings-commands';
 import { storeCommands } from './modules/chat/ui/settings/store-commands';
 import { MonitorPanel } from './modules/chat/ui/tasks/monitor-panel';
 import { OpenGates } from './modules/chat/ui/tasks/open-gates';
 import { TaskCards } from './modules/chat/ui/tasks/task-cards';
 import { gateCommands, taskCommands, workflowCommands } from './modules/chat/ui/tasks/task-commands';
 import { EditorWindow, publishContextKeys } from './modules/chat/ui/window';
+
+/** Every group of commands that the manifest declares. */
+const commandGroups = [
+  sessionCommands,
+  runCommands,
+  workflowCommands,
+  taskCommands,
+  gateCommands,
+  settingsCommands,
+  reviewCommands,
+  flushCommands,
+  terminalCommands,
+  checkpointCommands,
+  lookupCommands,
+  versionCommands,
+  decisionLogCommands,
+  archiveCommands,
+  cleanupCommands,
+  storeCommands,
+];
 
 let active: EditorWindow | undefined;
 
@@ -84,25 +98,22 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     publishContextKeys(window, changes.onDidChange),
     offerResumeOnOpening(window),
     vscode.window.registerWebviewViewProvider(ChatView.id, chat),
-    registerCommands(
-      window.log,
-      allCommands({
-        window,
-        runner,
-        changes,
-        picker,
-        tree,
-        decisions,
-        chat,
-        monitor,
-        cards,
-        documents,
-        walk,
-        merges,
-        terminals,
-        checkOutput,
-      }),
-    ),
+    registerCommands(commandGroups, {
+      window,
+      runner,
+      changes,
+      picker,
+      tree,
+      decisions,
+      chat,
+      monitor,
+      cards,
+      documents,
+      walk,
+      merges,
+      terminals,
+      checkOutput,
+    }),
   );
   loadWalkthrough();
   void window.connection.reopen();
@@ -112,33 +123,4 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
 /** Closes the store. Everything is saved already, so nothing depends on this being called. */
 export async function deactivate(): Promise<void> {
   await active?.connection.close();
-}
-
-/** Every group of commands that the manifest declares. */
-function allCommands(parts: WindowParts): Commands[] {
-  return [
-    sessionCommands,
-    runCommands,
-    workflowCommands,
-    taskCommands,
-    gateCommands,
-    modelCommands,
-    contextCommands,
-    navigationCommands,
-    decisionCommands,
-    conflictCommands,
-    flushCommands,
-    verifyCommands,
-    terminalCommands,
-    checkpointCommands,
-    timeTravelCommands,
-    lookupCommands,
-    versionCommands,
-    decisionLogCommands,
-    projectCommands,
-    archiveCommands,
-    cleanupCommands,
-    storeCommands,
-    walkthroughCommands,
-  ].map((group) => group(parts));
 }

@@ -56,8 +56,8 @@ export function usageInFull({ inputTokens, outputTokens }: SessionView['usage'])
 export function announcement(view: SessionView, items: readonly TranscriptItem[]): string {
   if (view.gate?.task) return `${view.gate.task.owner} waits for your approval. ${view.gate.subject}`;
   if (view.status === 'running') return 'The agent is working.';
-  const standing = statusNotice(view);
-  if (standing) return `${standing.title}. ${standing.detail}`;
+  const notice = statusNotice(view);
+  if (notice) return `${notice.title}. ${notice.detail}`;
   if (view.status !== 'completed') return '';
   const response = items.findLast((item) => item.kind === 'assistant')?.text;
   return ['The agent has finished.', response, view.stagedFiles > 0 && `${stagedSummary(view)}.`]

@@ -1,3 +1,4 @@
+/* The labels above the conversation, and the banners and bars between it and the message box. */
 import type { AgentView, SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import { button, commandLine, element, icon, iconButton, setIcon, setText } from '../dom';
 import { stagedSummary, type StatusNotice } from '../session-summary';
@@ -38,7 +39,7 @@ export class AgentLabel {
     this.text.replaceChildren(
       element('strong', {}, agent.name),
       duty,
-      taskLink('open', agent.task, `task ${agent.task}`),
+      taskLink('open-task', agent.task, `task ${agent.task}`),
     );
   }
 }
@@ -57,13 +58,13 @@ export class Banner {
     this.element.append(this.mark, this.title, this.action, this.detail);
   }
 
-  update(standing: StatusNotice | undefined, canAct: boolean): void {
-    this.element.hidden = !standing;
-    if (!standing) return;
-    this.element.dataset.tone = standing.tone;
-    setIcon(this.mark, standing.tone);
-    setText(this.title, standing.title);
-    setText(this.detail, standing.detail);
+  update(notice: StatusNotice | undefined, canAct: boolean): void {
+    this.element.hidden = !notice;
+    if (!notice) return;
+    this.element.dataset.tone = notice.tone;
+    setIcon(this.mark, notice.tone);
+    setText(this.title, notice.title);
+    setText(this.detail, notice.detail);
     this.action.hidden = !canAct;
   }
 }

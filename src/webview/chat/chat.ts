@@ -129,8 +129,8 @@ export class Chat {
     this.trustBanner.update(kind === 'untrusted' ? restricted : undefined, true);
     // Beside a task's gate, other tasks may have been stopped or interrupted.
     const onlyAsks = view?.gate && (!view.gate.task || view.status === 'waiting');
-    const standing = view && !onlyAsks ? statusNotice(view) : undefined;
-    this.statusBanner.update(unreadable ?? standing, kind === 'ready' && view?.resumable === true);
+    const notice = view && !onlyAsks ? statusNotice(view) : undefined;
+    this.statusBanner.update(unreadable ?? notice, kind === 'ready' && view?.resumable === true);
     this.showGate(view?.gate);
     this.backgroundBars.update(view);
     this.tasksBar.update(view);

@@ -100,6 +100,6 @@ function title(text: string): HTMLElement {
 }
 
 function whose({ id, owner }: NonNullable<GateView['task']>): HTMLElement {
-  const links = [taskLink('open', id, 'Open Task'), taskLink('review', id, 'Changes')];
+  const links = [taskLink('open-task', id, 'Open Task'), taskLink('review-task', id, 'Changes')];
   return element('div', { class: 'whose' }, element('span', { class: 'label' }, owner), ...links);
 }

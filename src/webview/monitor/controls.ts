@@ -1,4 +1,4 @@
-/* The buttons of parts that are drawn anew at every refresh. A button is told from any other by its request. */
+/* The monitor's buttons and sections. Most of the page is drawn anew at every refresh, so a button is known by its request. */
 import type { PageRequest } from '../../extension/modules/chat/ui/tasks/protocol';
 import { button, element, icon, patchChildren, setText } from '../dom';
 import { post } from './host';

@@ -58,7 +58,7 @@ class GateCard {
   private readonly buttons: HTMLButtonElement[];
   private isAnswered = false;
   private arming: number | undefined;
-  private place = '';
+  private position = '';
 
   constructor(
     private readonly gate: GateView,
@@ -85,9 +85,9 @@ class GateCard {
 
   /** Says how long the gate has waited, and holds the buttons back for a moment if the card has moved. */
   update(now: number): void {
-    const place = `${this.element.offsetLeft} ${this.element.offsetTop}`;
-    if (place !== this.place) this.rearm();
-    this.place = place;
+    const position = `${this.element.offsetLeft} ${this.element.offsetTop}`;
+    if (position !== this.position) this.rearm();
+    this.position = position;
     if (!this.isClosed) setText(this.standing, `waiting ${durationOf({ from: this.gate.createdAt }, now)}`);
   }
 

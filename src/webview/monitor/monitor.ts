@@ -165,8 +165,8 @@ function actions(view: MonitorView, trusted: boolean): HTMLElement[] {
 }
 
 function notices(view: MonitorView, trusted: boolean): HTMLElement[] {
-  const standing = waitsAtGates(view) ? undefined : statusNotice(view.session);
-  const made = standing ? [notice(standing.tone, standing.detail)] : [];
+  const halted = waitsAtGates(view) ? undefined : statusNotice(view.session);
+  const made = halted ? [notice(halted.tone, halted.detail)] : [];
   if (!trusted) {
     const manage = requestButton('link', { type: 'manage-trust' }, 'Manage Workspace Trust');
     made.push(notice('info', 'In Restricted Mode you can only look. ', manage));

@@ -1,4 +1,4 @@
-/* Where a moment lies on the timeline. Times are in milliseconds, and places are fractions of the axis, from 0 to 1. */
+/* Where a moment lies on the timeline. Times are in milliseconds, and positions are fractions of the axis, from 0 to 1. */
 import type { LaneView, SpanView } from '../../extension/modules/chat/backend/workspace/views';
 
 interface Interval {
@@ -14,7 +14,7 @@ export interface AxisSegment extends Interval {
   readonly folded: boolean;
 }
 
-/** The stretches follow each other without gaps, in time as on the axis. */
+/** The segments follow each other without gaps, in time as on the axis. */
 export interface TimeAxis {
   readonly segments: readonly AxisSegment[];
   readonly ticks: readonly number[];
@@ -63,24 +63,24 @@ export function timeAxis(lanes: readonly LaneView[], now: number, pixels: number
   const scale = (1 - foldWidth * folds.length) / (lengthOf([extent]) - lengthOf(folds));
 
   let left = 0;
-  const stretches = [...folds, ...gapsIn(extent, folds)].sort(byStart).map((interval) => {
+  const segments = [...folds, ...gapsIn(extent, folds)].sort(byStart).map((interval) => {
     const folded = folds.includes(interval);
-    const stretch = { ...interval, folded, left, width: folded ? foldWidth : lengthOf([interval]) * scale };
-    left += stretch.width;
-    return stretch;
+    const segment = { ...interval, folded, left, width: folded ? foldWidth : lengthOf([interval]) * scale };
+    left += segment.width;
+    return segment;
   });
 
   const labelMs = labelPixels / pixels / scale;
   const step = tickSteps.find((each) => each >= labelMs) ?? Math.ceil(labelMs / 86_400_000) * 86_400_000;
-  const ticks = stretches.flatMap((stretch) => (stretch.folded ? [] : ticksIn(stretch, step, labelMs / 2)));
-  return { segments: stretches, ticks, showsSeconds: step < 60_000 };
+  const ticks = segments.flatMap((segment) => (segment.folded ? [] : ticksIn(segment, step, labelMs / 2)));
+  return { segments, ticks, showsSeconds: step < 60_000 };
 }
 
 /** Where `time` lies on the axis. */
-export function positionOf({ segments: stretches }: TimeAxis, time: number): number {
-  const stretch = stretches.findLast(({ from }) => from <= time);
-  if (!stretch) return 0;
-  return stretch.left + stretch.width * Math.min(1, (time - stretch.from) / (stretch.to - stretch.from));
+export function positionOf({ segments }: TimeAxis, time: number): number {
+  const segment = segments.findLast(({ from }) => from <= time);
+  if (!segment) return 0;
+  return segment.left + segment.width * Math.min(1, (time - segment.from) / (segment.to - segment.from));
 }
 
 /** The pauses that would take more than a quarter as much room as all the work. */

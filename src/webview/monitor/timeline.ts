@@ -54,7 +54,7 @@ function fold({ from, to, left, width }: AxisSegment): HTMLElement {
 }
 
 /** Explains only what is on the chart. */
-function legendEntries(lanes: readonly LaneView[], { segments: stretches }: TimeAxis): HTMLElement[] {
+function legendEntries(lanes: readonly LaneView[], { segments }: TimeAxis): HTMLElement[] {
   const kinds = new Set<string>(lanes.flatMap(({ spans }) => spans.map(({ kind }) => kind)));
   const entry = (className: string, name: string, ...content: HTMLElement[]): HTMLElement =>
     element('li', {}, element('span', { class: className }, ...content), name);
@@ -63,7 +63,7 @@ function legendEntries(lanes: readonly LaneView[], { segments: stretches }: Time
   );
   if (lanes.some(({ restarts }) => restarts.length > 0))
     entries.push(entry('restart', 'Restart', icon('debug-restart')));
-  if (stretches.some(({ folded }) => folded)) entries.push(entry('fold', 'Pause, not to scale'));
+  if (segments.some(({ folded }) => folded)) entries.push(entry('fold', 'Pause, not to scale'));
   return entries;
 }
 

@@ -37,15 +37,20 @@ export interface WindowParts {
 export type Commands = Record<string, (target: Target) => unknown>;
 
 /** Registers every command of `groups`. A command that fails tells the user why. */
-export function registerCommands(log: vscode.LogOutputChannel, groups: readonly Commands[]): vscode.Disposable {
-  const registrations = groups.flatMap(Object.entries<Commands[string]>).map(([name, command]) =>
-    vscode.commands.registerCommand(`greenroom.${name}`, async (...args: unknown[]) => {
-      try {
-        await command(targetOf(args));
-      } catch (error) {
-        reportError(log, error);
-      }
-    }),
-  );
+export function registerCommands(
+  groups: readonly ((parts: WindowParts) => Commands)[],
+  parts: WindowParts,
+): vscode.Disposable {
+  const registrations = groups
+    .flatMap((group) => Object.entries(group(parts)))
+    .map(([name, command]) =>
+      vscode.commands.registerCommand(`greenroom.${name}`, async (...args: unknown[]) => {
+        try {
+          await command(targetOf(args));
+        } catch (error) {
+          reportError(parts.window.log, error);
+        }
+      }),
+    );
   return vscode.Disposable.from(...registrations);
 }

@@ -35,7 +35,7 @@ const targetSchema = z
 /** What a command was invoked on: a tree node, a lens, a link or a resource. From the palette or a key, nothing. */
 export type Target = z.infer<typeof targetSchema> & {
   readonly uri?: vscode.Uri;
-  /** The editor names no row for a click that comes while the tree is refreshing. What is in focus must not stand in for it. */
+  /** A click came while the tree was refreshing, so the editor named no row. What is in focus must not stand in for it. */
   readonly unknownRow?: true;
 };
 
@@ -71,28 +71,30 @@ export class Picker {
   ) {}
 
   /** Undefined if no session fits or the user backs out. */
-  async session(target: Target, need: PickOptions<SessionView>): Promise<string | undefined> {
+  async session(target: Target, options: PickOptions<SessionView>): Promise<string | undefined> {
     if (target.session !== undefined) return target.session;
-    if (target.unknownRow) return this.anySession({ ...need, alwaysAsk: true });
-    if (need.writes) return this.sessionToWrite(need);
+    if (target.unknownRow) return this.anySession({ ...options, alwaysAsk: true });
+    if (options.writes) return this.sessionToWrite(options);
     const { sessions } = await this.window.workspace();
     const inFocus = this.window.sessionInFocus;
-    if (inFocus === undefined) return this.anySession(need);
+    if (inFocus === undefined) return this.anySession(options);
     const view = await sessions.get(inFocus);
     // The user is looking at an agent's work, so no other session may be assumed.
-    if (view.agent && !need.forAgents) return this.anySession({ ...need, alwaysAsk: true });
-    if (!suits(view, need)) return this.anySession({ ...need, alwaysAsk: true });
-    if (!fits(view, need)) return this.anySession(need);
+    if (view.agent && !options.forAgents) return this.anySession({ ...options, alwaysAsk: true });
+    if (!suits(view, options)) return this.anySession({ ...options, alwaysAsk: true });
+    if (!fits(view, options)) return this.anySession(options);
     const shown = this.window.session;
     if (view.agent || shown === undefined || shown === inFocus) return inFocus;
     // The editor shows one session, and the chat another.
     const other = await sessions.get(shown);
-    return !other.agent && suits(other, need) && fits(other, need) ? this.choose([view, other], need) : inFocus;
+    return !other.agent && suits(other, options) && fits(other, options)
+      ? this.choose([view, other], options)
+      : inFocus;
   }
 
   /** Like `session`, whatever is in focus. */
-  async anySession(need: PickOptions<SessionView>): Promise<string | undefined> {
-    return this.choose(await this.suiting(need), need);
+  async anySession(options: PickOptions<SessionView>): Promise<string | undefined> {
+    return this.choose(await this.suiting(options), options);
   }
 
   /** A session that has staged changes. */
@@ -112,19 +114,19 @@ export class Picker {
   /** Undefined if no staged file fits or the user backs out. */
   async file(
     target: Target,
-    need: PickOptions<StagedFileView>,
+    options: PickOptions<StagedFileView>,
   ): Promise<{ readonly session: string; readonly file: StagedFileView } | undefined> {
     const active = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
-    const session = await this.stagedSession(await this.withSessionOf(active, target, need), need);
+    const session = await this.stagedSession(await this.withSessionOf(active, target, options), options);
     if (session === undefined) return undefined;
     const { files } = await this.changes.get(session);
-    const fitting = files.filter((file) => fits(file, need));
+    const fitting = files.filter((file) => fits(file, options));
     const inFocus = fitting.filter(
       ({ path }) => !target.unknownRow && active?.session === session && path === active.path,
     );
     const named = fitting.filter(({ path }) => path === target.path);
     const candidates = target.path !== undefined ? named : inFocus.length > 0 ? inFocus : fitting;
-    const file = await pick(candidates, need, (view) => ({ label: view.path, description: lineCounts(view) }));
+    const file = await pick(candidates, options, (view) => ({ label: view.path, description: lineCounts(view) }));
     return file && { session, file };
   }
 
@@ -132,29 +134,29 @@ export class Picker {
   private async withSessionOf(
     active: StagedPath | undefined,
     target: Target,
-    need: PickOptions<StagedFileView>,
+    options: PickOptions<StagedFileView>,
   ): Promise<Target> {
     if (!active || target.session !== undefined || target.unknownRow) return target;
     const view = await (await this.window.workspace()).sessions.get(active.session);
-    return view.stagedFiles > 0 && (!view.agent || need.forAgents) ? { ...target, session: active.session } : target;
+    return view.stagedFiles > 0 && (!view.agent || options.forAgents) ? { ...target, session: active.session } : target;
   }
 
-  private async sessionToWrite(need: PickOptions<SessionView>): Promise<string | undefined> {
+  private async sessionToWrite(options: PickOptions<SessionView>): Promise<string | undefined> {
     const { session: shown, sessionInFocus } = this.window;
-    const views = (await this.suiting(need)).filter((view) => fits(view, need));
+    const views = (await this.suiting(options)).filter((view) => fits(view, options));
     const alwaysAsk = views.some(({ id }) => id !== shown || id !== sessionInFocus);
     const shownFirst = views.toSorted((a, b) => Number(b.id === shown) - Number(a.id === shown));
-    return this.choose(shownFirst, { ...need, alwaysAsk });
+    return this.choose(shownFirst, { ...options, alwaysAsk });
   }
 
-  private async suiting(need: PickOptions<SessionView>): Promise<SessionView[]> {
+  private async suiting(options: PickOptions<SessionView>): Promise<SessionView[]> {
     const { sessions } = await this.window.workspace();
-    return (await sessions.list()).filter((view) => suits(view, need));
+    return (await sessions.list()).filter((view) => suits(view, options));
   }
 
-  private async choose(views: readonly SessionView[], need: PickOptions<SessionView>): Promise<string | undefined> {
+  private async choose(views: readonly SessionView[], options: PickOptions<SessionView>): Promise<string | undefined> {
     const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
-    const picked = await pick(views, need, ({ id, title, source, status, stagedFiles, updatedAt }) => {
+    const picked = await pick(views, options, ({ id, title, source, status, stagedFiles, updatedAt }) => {
       const facts = [source ?? `${status} · ${stagedFiles} staged`, age(updatedAt)];
       if (id === this.window.session) facts.push('in the chat');
       if (id === inEditor) facts.push('in the editor');
@@ -164,8 +166,8 @@ export class Picker {
   }
 }
 
-function fits<View>(view: View, need: PickOptions<View>): boolean {
-  return need.fits?.(view) ?? true;
+function fits<View>(view: View, options: PickOptions<View>): boolean {
+  return options.fits?.(view) ?? true;
 }
 
 function suits({ source }: SessionView, { anySource = false }: PickOptions<SessionView>): boolean {
@@ -175,17 +177,17 @@ function suits({ source }: SessionView, { anySource = false }: PickOptions<Sessi
 /** The one view that fits, or the user's pick among several. */
 export async function pick<View>(
   views: readonly View[],
-  need: PickOptions<View>,
+  options: PickOptions<View>,
   describe: (view: View) => { readonly label: string; readonly description: string },
 ): Promise<View | undefined> {
-  const fitting = views.filter((view) => fits(view, need));
-  if (fitting.length === 0) notify('info', need.none);
-  if (fitting.length <= (need.alwaysAsk ? 0 : 1)) return fitting[0];
+  const fitting = views.filter((view) => fits(view, options));
+  if (fitting.length === 0) notify('info', options.none);
+  if (fitting.length <= (options.alwaysAsk ? 0 : 1)) return fitting[0];
   const items = fitting.map((view) => {
     const { label, description } = describe(view);
     return { view, label: literal(label), description: literal(description) };
   });
-  return (await vscode.window.showQuickPick(items, { placeHolder: need.question, matchOnDescription: true }))?.view;
+  return (await vscode.window.showQuickPick(items, { placeHolder: options.question, matchOnDescription: true }))?.view;
 }
 
 /** The heading of a group in a quick pick. The editor leaves it out if the group is empty. */

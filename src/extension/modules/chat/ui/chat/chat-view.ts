@@ -20,6 +20,27 @@ import {
 } from './protocol';
 import { SessionFeed, type RevealOptions } from './session-feed';
 
+/** The command that each button of the page stands for. */
+const commands: Record<Action | PlaceAction | TaskAction, string> = {
+  resume: 'greenroom.resumeSession',
+  stop: 'greenroom.stop',
+  review: 'greenroom.reviewChanges',
+  'open-monitor': 'greenroom.openMonitor',
+  'open-supervisor': 'greenroom.openSupervisor',
+  'choose-model': 'greenroom.chooseModel',
+  'check-store': 'greenroom.checkStore',
+  'choose-store': 'greenroom.chooseStore',
+  'try-demo': 'greenroom.tryDemo',
+  'getting-started': 'greenroom.gettingStarted',
+  'open-folder': 'vscode.openFolder',
+  'manage-trust': 'workbench.trust.manage',
+  fork: 'greenroom.forkSession',
+  'show-request': 'greenroom.showRequest',
+  'put-back': 'greenroom.undoCommand',
+  'open-task': 'greenroom.openTask',
+  'review-task': 'greenroom.reviewTask',
+};
+
 /** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
 export class ChatView extends DisposableOwner implements vscode.WebviewViewProvider {
   static readonly id = 'greenroom.chat';
@@ -191,14 +212,14 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
         this.composer.detach(message.index);
         break;
       case 'act':
-        await runAction(message.action, session);
+        await execute(commands[message.action], { session });
         if (message.action === 'choose-model') await this.focus();
         break;
       case 'act-at':
-        await runActionAt(message.action, session, message.place);
+        await execute(commands[message.action], { session, place: message.place });
         break;
       case 'act-on-task':
-        await runActionOnTask(message.action, session, message.task);
+        await execute(commands[message.action], { session, task: message.task });
         break;
       case 'answer-gate':
         await this.answerGate(message);
@@ -207,7 +228,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
         await this.workspace?.runs.stopCommand(message.id);
         break;
       case 'open-change':
-        await vscode.commands.executeCommand('greenroom.openChange', { session, path: message.path });
+        await execute('greenroom.openChange', { session, path: message.path });
         break;
       case 'open-link':
         await vscode.env.openExternal(vscode.Uri.parse(message.url, true));
@@ -215,7 +236,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     }
   }
 
-  /** With no model, sending asks for one, and the editor does not give the focus back to a page. */
+  /** With no model, sending asks for one. The editor does not give the focus back to a page after that, so this does. */
   private async send(text: string): Promise<void> {
     const asks = this.window.modelLabel === undefined;
     await this.composer.send(text).finally(() => asks && this.focus());
@@ -239,6 +260,11 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 }
 
+/** Only Greenroom's commands take a target. The editor's own would read it as something else. */
+function execute(command: string, target: object): Thenable<unknown> {
+  return vscode.commands.executeCommand(command, ...(command.startsWith('greenroom.') ? [target] : []));
+}
+
 function availabilityOf({ state }: EditorWindow): Availability {
   switch (state.kind) {
     case 'opening':
@@ -248,54 +274,6 @@ function availabilityOf({ state }: EditorWindow): Availability {
     case 'open':
       return state.trusted ? { kind: 'ready', keepsNothing: keepsNothing(state) } : { kind: 'untrusted' };
   }
-}
-
-/** Runs the command that a button of the page stands for. */
-function runAction(action: Action, session: string | undefined): Thenable<unknown> {
-  const run = vscode.commands.executeCommand;
-  const target = { session };
-  switch (action) {
-    case 'resume':
-      return run('greenroom.resumeSession', target);
-    case 'stop':
-      return run('greenroom.stop', target);
-    case 'review':
-      return run('greenroom.reviewChanges', target);
-    case 'open-monitor':
-      return run('greenroom.openMonitor', target);
-    case 'open-supervisor':
-      return run('greenroom.openSupervisor', target);
-    case 'choose-model':
-      return run('greenroom.chooseModel');
-    case 'check-store':
-      return run('greenroom.checkStore');
-    case 'choose-store':
-      return run('greenroom.chooseStore');
-    case 'try-demo':
-      return run('greenroom.tryDemo');
-    case 'getting-started':
-      return run('greenroom.gettingStarted');
-    case 'open-folder':
-      return run('vscode.openFolder');
-    case 'manage-trust':
-      return run('workbench.trust.manage');
-  }
-}
-
-/** Runs the command that a button of the row at `place` stands for. */
-function runActionAt(action: PlaceAction, session: string | undefined, place: string): Thenable<unknown> {
-  const command = {
-    fork: 'greenroom.forkSession',
-    'show-request': 'greenroom.showRequest',
-    'put-back': 'greenroom.undoCommand',
-  }[action];
-  return vscode.commands.executeCommand(command, { session, place });
-}
-
-/** Runs the command that a link to one of the session's tasks stands for. */
-function runActionOnTask(action: TaskAction, session: string | undefined, task: string): Thenable<unknown> {
-  const command = { open: 'greenroom.openTask', review: 'greenroom.reviewTask' }[action];
-  return vscode.commands.executeCommand(command, { session, task });
 }
 
 /** The project's templates as the page offers them. One that can't be used says why. */

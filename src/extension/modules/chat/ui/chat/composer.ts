@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { GreenroomError } from '../../../../../shared/errors';
 import type { Attachment, Workspace } from '../../backend';
 import { reportError } from '../notifications';
+import { workspacePathOf } from '../review/uris';
 import type { Runner } from '../sessions/runner';
 import { isDeleted, type EditorWindow } from '../window';
 import { Drafts, hasAttachment } from './drafts';
@@ -13,7 +14,7 @@ export class Composer {
   private readonly drafts: Drafts;
   private session: string | undefined;
   private offer: Attachment | undefined;
-  /** The shown session, if it is what the new chat became. The page may not have heard of that yet. */
+  /** The session that sending has just made of the new chat. What the page still types for the new chat belongs to it. */
   private adopted: string | undefined;
   /** Whose draft is being sent. */
   private sending: { session: string | undefined } | undefined;
@@ -50,7 +51,7 @@ export class Composer {
   /** Sends the draft, which is cleared only once the message is stored. */
   async send(text: string): Promise<void> {
     if (this.sending) {
-      // Unanswered, the page would take the news of the earlier message for that of this one, and empty its box.
+      // Refuse at once. Otherwise the page would take the earlier message's `sent` for this one's, and empty its box.
       this.post({ type: 'sent', stored: false });
       return;
     }
@@ -124,7 +125,7 @@ export async function attachmentOf(
   uri: vscode.Uri,
   selection?: vscode.Range,
 ): Promise<Attachment | undefined> {
-  const path = uri.scheme === 'file' ? await workspace.pathOf(uri.fsPath) : undefined;
+  const path = await workspacePathOf(workspace, uri);
   if (path === undefined) return undefined;
   if (!selection || selection.isEmpty) return { path };
   // Selecting whole lines leaves the cursor at the start of the next one, which is not meant.

@@ -39,7 +39,7 @@ export class Drafts {
     this.save(session, { text, attachments: attachments.toSpliced(index, 1) });
   }
 
-  /** Hands the new chat's draft to the session that was made for it. False if that has a draft, and so is another. */
+  /** Hands the new chat's draft to the session that was made for it. False if `session` has a draft, and so is not new. */
   adopt(session: string): boolean {
     if (this.has(session)) return false;
     this.save(session, this.get(undefined));

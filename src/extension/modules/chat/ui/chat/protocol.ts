@@ -19,7 +19,7 @@ const actionSchema = z.enum([
 
 const placeActionSchema = z.enum(['fork', 'show-request', 'put-back']);
 
-const taskActionSchema = z.enum(['open', 'review']);
+const taskActionSchema = z.enum(['open-task', 'review-task']);
 
 const gateAnswerSchema = z.enum(['once', 'always', 'prefix', 'deny']);
 

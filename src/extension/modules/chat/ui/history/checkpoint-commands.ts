@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { age, counted, listInWords } from '../../../../../shared/wording';
 import type { History, RestorePreview, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
-import { notify, showLog, withProgress } from '../notifications';
+import { notify, reviewButton, showLog, withProgress } from '../notifications';
 import { heading, pick, type Target } from '../picker';
 import { saveStagedEdits } from '../review/tabs';
 import { oneLine } from '../row-text';
@@ -11,8 +11,8 @@ import { pastUri } from './past-documents';
 const none = 'There are no sessions yet.';
 const inWhichSession = { question: 'In which session?', none };
 
-/** Going back to a checkpoint, forking, and comparing. */
-export function timeTravelCommands({ window, picker, chat }: WindowParts): Commands {
+/** Making a checkpoint, going back to one, forking, and comparing. */
+export function checkpointCommands({ window, picker, chat }: WindowParts): Commands {
   async function askCheckpoint(target: Target): Promise<string | undefined> {
     const session = await picker.session(target, inWhichSession);
     if (session === undefined) return undefined;
@@ -26,7 +26,7 @@ export function timeTravelCommands({ window, picker, chat }: WindowParts): Comma
       history.stageReversal(checkpoint),
     );
     for (const explanation of explanations) window.log.warn(explanation);
-    const review = { title: 'Review', command: 'greenroom.reviewChanges', argument: { session } };
+    const review = reviewButton(session);
     const restored = `Restored the checkpoint of ${await window.nameOf(session)}`;
     if (staged.length === 0 && explanations.length === 0) {
       notify('info', `${restored}. There is nothing to reverse: your files no longer hold what was flushed since.`);
@@ -52,7 +52,7 @@ export function timeTravelCommands({ window, picker, chat }: WindowParts): Comma
         notify('info', 'The checkpoint has not been restored yet.', back);
         return;
       }
-      // The checkpoint that a restore makes of the present then has the typing too.
+      // A restore first makes a checkpoint of the present, which must include unsaved edits.
       await saveStagedEdits(session);
       await workspace.checkpoints.restore(checkpoint);
       window.select(session);
@@ -104,6 +104,16 @@ export function timeTravelCommands({ window, picker, chat }: WindowParts): Comma
       const from = { id: other, label: (await sessions.get(other)).title };
       await openComparison(history, from, { id: session, label: title });
     },
+
+    async createCheckpoint(target) {
+      const { checkpoints } = await window.trustedWorkspace();
+      const session = await picker.session(target, inWhichSession);
+      if (session === undefined) return;
+      const label = await vscode.window.showInputBox({ prompt: "The checkpoint's label", placeHolder: 'Optional' });
+      if (label === undefined) return;
+      await checkpoints.create(session, label.trim() || undefined);
+      notify('info', 'Created the checkpoint.');
+    },
   };
 }
 
@@ -117,27 +127,10 @@ async function checkpointsOf(
     .reverse();
 }
 
-const anySession = { question: 'In which session?', none: 'There are no sessions yet.' };
-
-/** Making checkpoints. */
-export function checkpointCommands({ window, picker }: WindowParts): Commands {
-  return {
-    async createCheckpoint(target) {
-      const { checkpoints } = await window.trustedWorkspace();
-      const session = await picker.session(target, anySession);
-      if (session === undefined) return;
-      const label = await vscode.window.showInputBox({ prompt: "The checkpoint's label", placeHolder: 'Optional' });
-      if (label === undefined) return;
-      await checkpoints.create(session, label.trim() || undefined);
-      notify('info', 'Created the checkpoint.');
-    },
-  };
-}
-
 /** What a person can do about a preview. */
 export type RestoreChoice = 'restore' | 'restore-and-reverse' | 'compare';
 
-type Item = vscode.QuickPickItem & { readonly choice?: RestoreChoice };
+type RestoreItem = vscode.QuickPickItem & { readonly choice?: RestoreChoice };
 
 const effects: Record<RestorePreview['files'][number]['effect'], string> = {
   dropped: 'will no longer be staged',
@@ -149,13 +142,13 @@ const effects: Record<RestorePreview['files'][number]['effect'], string> = {
 async function askRestore(preview: RestorePreview): Promise<RestoreChoice | undefined> {
   const { label, files, flushes } = preview;
   const flushed = flushes.flatMap(({ at, paths }) => paths.map((path) => fileItem(path, `flushed ${age(at)}`)));
-  const reverse: Item = {
+  const reverse: RestoreItem = {
     choice: 'restore-and-reverse',
     label: '$(discard) Restore and Stage the Reversal',
     detail: 'Also stages, for your review, the changes that take back what was flushed since.',
   };
-  const items: Item[] = [
-    { choice: 'restore', label: '$(history) Restore', detail: summaryOf(preview) },
+  const items: RestoreItem[] = [
+    { choice: 'restore', label: '$(history) Restore', detail: restoreSummary(preview) },
     ...(flushes.length > 0 ? [reverse] : []),
     { choice: 'compare', label: '$(diff-multiple) Show the Differences', detail: 'Restores nothing yet.' },
     heading('Staged'),
@@ -170,11 +163,11 @@ async function askRestore(preview: RestorePreview): Promise<RestoreChoice | unde
   return (await vscode.window.showQuickPick(items, { title: `Restore Checkpoint: ${label}`, placeHolder }))?.choice;
 }
 
-function fileItem(path: string, description: string): Item {
+function fileItem(path: string, description: string): RestoreItem {
   return { choice: 'compare', label: `$(file) ${oneLine(path)}`, description };
 }
 
-function summaryOf({ messages, files }: RestorePreview): string {
+function restoreSummary({ messages, files }: RestorePreview): string {
   const parts = [
     messages.dropped > 0 && `takes ${counted(messages.dropped, 'message')} out of the conversation`,
     messages.restored > 0 && `brings ${counted(messages.restored, 'message')} back`,

@@ -5,20 +5,33 @@ import type { DecisionView, History, HistoryHit, LineOrigin } from '../../backen
 import type { Commands, WindowParts } from '../commands';
 import { notify, withProgress } from '../notifications';
 import { heading } from '../picker';
+import { workspacePathOf } from '../review/uris';
 import { oneLine } from '../row-text';
 import { decisionLooks, DecisionsTree, type ShownFilter } from './decisions-tree';
 import { pastUri } from './past-documents';
 
+/** A place in a session's conversation. */
+interface ConversationPlace {
+  readonly session: string;
+  readonly place: string;
+  /** What is there, such as `decision`. */
+  readonly kind?: string;
+  /** False if a restore is known to have taken it out. */
+  readonly inConversation?: boolean;
+  /** The worker or the reviewer whose conversation it is. */
+  readonly agent?: string;
+}
+
 /** Finding things in the history, and going to them. */
 export function lookupCommands({ window, chat }: WindowParts): Commands {
-  async function show(spot: ConversationPlace | undefined): Promise<void> {
-    if (!spot) return;
+  async function show(found: ConversationPlace | undefined): Promise<void> {
+    if (!found) return;
     try {
-      if (spot.inConversation === false) offerFork(spot);
-      else await chat.reveal(spot.session, spot.place, { duringCall: spot.kind === 'decision' });
+      if (found.inConversation === false) offerFork(found);
+      else await chat.reveal(found.session, found.place, { duringCall: found.kind === 'decision' });
     } catch (error) {
       if (!hasCode(error, 'not-found')) throw error;
-      offerFork(spot);
+      offerFork(found);
     }
   }
 
@@ -31,8 +44,7 @@ export function lookupCommands({ window, chat }: WindowParts): Commands {
     async why() {
       const editor = vscode.window.activeTextEditor;
       const workspace = await window.workspace();
-      const uri = editor?.document.uri;
-      const path = uri?.scheme === 'file' ? await workspace.pathOf(uri.fsPath) : undefined;
+      const path = await workspacePathOf(workspace, editor?.document.uri);
       if (!editor || path === undefined) {
         notify('info', "Put the cursor on a line of one of this workspace's files first.");
         return;
@@ -87,17 +99,17 @@ function pickHit(history: History): Promise<HistoryHit | undefined> {
   picker.placeholder = 'Words from messages, decisions or file names, in any session';
   let timer: NodeJS.Timeout | undefined;
   /** Advances whenever the searches under way become stale. */
-  let turn = 0;
+  let generation = 0;
 
   function forgetSearches(): void {
     clearTimeout(timer);
-    turn += 1;
+    generation += 1;
   }
 
   async function search(words: string): Promise<void> {
-    const mine = turn;
-    const items = await itemsFor(history, words);
-    if (mine !== turn) return;
+    const started = generation;
+    const items = await searchItems(history, words);
+    if (started !== generation) return;
     picker.items = items;
     picker.busy = false;
   }
@@ -124,7 +136,7 @@ function pickHit(history: History): Promise<HistoryHit | undefined> {
   });
 }
 
-async function itemsFor(history: History, words: string): Promise<HitItem[]> {
+async function searchItems(history: History, words: string): Promise<HitItem[]> {
   try {
     const hits = await history.search(words);
     return hits.length > 0 ? hits.map(hitItem) : [{ label: 'Nothing has all of these words.', alwaysShow: true }];
@@ -163,19 +175,7 @@ function fromFirstMatch({ snippet, highlights }: HistoryHit): string {
   return `…${wholeWords}${snippet.slice(start)}`;
 }
 
-/** A place in a session's conversation. */
-interface ConversationPlace {
-  readonly session: string;
-  readonly place: string;
-  /** What is there, such as `decision`. */
-  readonly kind?: string;
-  /** False if a restore is known to have taken it out. */
-  readonly inConversation?: boolean;
-  /** The worker or the reviewer whose conversation it is. */
-  readonly agent?: string;
-}
-
-type OriginItem = vscode.QuickPickItem & { readonly spot?: ConversationPlace };
+type OriginItem = vscode.QuickPickItem & { readonly found?: ConversationPlace };
 
 /** Shows the session, prompt and decisions behind a line, and gives the one that the user wants to read. */
 async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<ConversationPlace | undefined> {
@@ -184,7 +184,7 @@ async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<Con
   const items: OriginItem[] = [
     heading('Prompt'),
     {
-      spot: origin,
+      found: origin,
       // A guest's prompt is unknown.
       label: oneLine(origin.prompt || origin.title),
       detail: oneLine(facts.filter(Boolean).join(' · ')),
@@ -200,13 +200,13 @@ async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<Con
     placeHolder: 'Pick one to read it in the conversation',
     matchOnDetail: true,
   });
-  return picked?.spot;
+  return picked?.found;
 }
 
 function decisionItem(decision: DecisionView): OriginItem {
   const { name, icon } = decisionLooks[decision.kind];
   return {
-    spot: decision,
+    found: decision,
     label: oneLine(decision.subject),
     description: oneLine(decision.kind === 'decision' ? decision.choice : `${name} by ${decision.by}`),
     detail: oneLine(decision.kind === 'decision' ? decision.reasoning : (decision.comment ?? '')),

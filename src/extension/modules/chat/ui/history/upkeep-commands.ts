@@ -7,12 +7,12 @@ import { GreenroomError } from '../../../../../shared/errors';
 import { age, counted, sizeInWords } from '../../../../../shared/wording';
 import type { CleanupPreview, CleanupRule, ImportedSession, SessionView, SparedSession, Upkeep } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
-import { notify, showLog, withProgress } from '../notifications';
+import { confirm, notify, showLog, withCancellableProgress, withProgress } from '../notifications';
 import type { Target } from '../picker';
 import { literal, oneLine } from '../row-text';
 import type { EditorWindow } from '../window';
 
-const formats = [
+const exportFormats = [
   {
     label: '$(package) Archive',
     detail: 'One file to import elsewhere, with checkpoints, forks and staged changes. It holds no API keys.',
@@ -34,7 +34,10 @@ export function archiveCommands({ window }: WindowParts): Commands {
       const { sessions } = await window.trustedWorkspace();
       const scope = target.session === undefined ? await askScope(await sessions.list()) : target;
       if (!scope) return;
-      const format = await vscode.window.showQuickPick(formats, { title: 'Export', placeHolder: 'In which form?' });
+      const format = await vscode.window.showQuickPick(exportFormats, {
+        title: 'Export',
+        placeHolder: 'In which form?',
+      });
       if (!format) return;
       const to = await askWhereToSave({ title: 'Export', saveLabel: 'Export' }, format.suffix);
       if (!to) return;
@@ -65,8 +68,8 @@ export function archiveCommands({ window }: WindowParts): Commands {
         upkeep.importArchive(job, fileOf(from)),
       );
       for (const notice of notices) window.log.warn(notice);
-      if (notices.length === 0) notify('info', summaryOf(sessions));
-      else notify('warning', [summaryOf(sessions), ...notices.slice(0, 3)].join(' '), showLog);
+      if (notices.length === 0) notify('info', importSummary(sessions));
+      else notify('warning', [importSummary(sessions), ...notices.slice(0, 3)].join(' '), showLog);
     },
   };
 }
@@ -96,14 +99,14 @@ function fileOf(uri: vscode.Uri): string {
   throw new GreenroomError('invalid', `Can't reach ${uri.path}. Choose a place on the machine that has the workspace.`);
 }
 
-function summaryOf(sessions: readonly ImportedSession[]): string {
+function importSummary(sessions: readonly ImportedSession[]): string {
   const changed = sessions.filter(({ change }) => change !== 'unchanged').length;
   if (changed === 0) return 'This workspace already has everything in that archive.';
   const others = changed < sessions.length ? ' The others were here already.' : '';
   return `Imported ${counted(changed, 'session')}.${others}`;
 }
 
-const title = 'Clean Up';
+const cleanUpTitle = 'Clean Up';
 const mostSparedToName = 5;
 const whatGoesAlong =
   'The file versions that they flushed go too, and "Why Is This Line Here?" no longer explains their lines. ' +
@@ -134,7 +137,7 @@ export function cleanupCommands({ window, picker }: WindowParts): Commands {
       const kept = await askWhichStay(preview);
       if (!kept) return;
       const plan = await workspace.upkeep.narrowCleanup(preview, kept);
-      if (!(await confirm(plan))) return;
+      if (!(await confirmCleanup(plan))) return;
       const outcome = await runJob(window, 'Cleaning up', (upkeep, job) => upkeep.cleanUp(job, plan));
       const done = `Removed ${counted(outcome.sessions.length, 'session')} and freed ${sizeInWords(outcome.bytes)}.`;
       notify('info', [done, ...describeSpared(outcome.spared)].join(' '));
@@ -148,7 +151,9 @@ async function askRule(): Promise<CleanupRule | undefined> {
     { label: 'By Size', description: 'the oldest sessions, until the store is small enough', ask: askSize },
     { label: 'Only Unused Space', description: 'no session', ask: () => ({}) },
   ];
-  return (await vscode.window.showQuickPick(rules, { title, placeHolder: 'What may go? A preview follows.' }))?.ask();
+  return (
+    await vscode.window.showQuickPick(rules, { title: cleanUpTitle, placeHolder: 'What may go? A preview follows.' })
+  )?.ask();
 }
 
 async function askAge(): Promise<CleanupRule | undefined> {
@@ -164,7 +169,12 @@ async function askSize(): Promise<CleanupRule | undefined> {
 async function askNumber(prompt: string, suggested: number): Promise<number | undefined> {
   const validateInput = (text: string): string | undefined =>
     /^\d{1,9}(\.\d+)?$/.test(text.trim()) ? undefined : 'Enter a number, 0 or more.';
-  const text = await vscode.window.showInputBox({ title, prompt, value: String(suggested), validateInput });
+  const text = await vscode.window.showInputBox({
+    title: cleanUpTitle,
+    prompt,
+    value: String(suggested),
+    validateInput,
+  });
   return text === undefined ? undefined : Number(text);
 }
 
@@ -177,21 +187,21 @@ async function askWhichStay({ sessions, bytes, storeBytes }: CleanupPreview): Pr
     picked: true,
   }));
   const picked = await vscode.window.showQuickPick(items, {
-    title: `${title}: frees about ${sizeInWords(bytes)}. The store has ${sizeInWords(storeBytes)}`,
+    title: `${cleanUpTitle}: frees about ${sizeInWords(bytes)}. The store has ${sizeInWords(storeBytes)}`,
     placeHolder: 'These sessions would go. Untick any that should stay.',
     canPickMany: true,
   });
   return picked && items.filter((item) => !picked.includes(item)).map(({ session }) => session.id);
 }
 
-async function confirm(preview: CleanupPreview): Promise<boolean> {
+function confirmCleanup(preview: CleanupPreview): Promise<boolean> {
   const [going, freed] = [preview.sessions.length, sizeInWords(preview.bytes)];
   const [question, consequence] =
     going > 0
       ? [`Remove ${counted(going, 'session')} and free about ${freed}?`, whatGoesAlong]
       : [`Free about ${freed} of unused space?`, 'No session is removed.'];
   const detail = [`${consequence} Your files stay as they are.`, ...describeSpared(preview.spared)].join('\n');
-  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, title)) !== undefined;
+  return confirm(question, detail, cleanUpTitle);
 }
 
 function describeSpared(spared: readonly SparedSession[]): string[] {
@@ -207,21 +217,18 @@ async function runJob<Result>(
 ): Promise<Result> {
   const { upkeep } = await window.workspace();
   const job = randomUUID();
-  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  return vscode.window.withProgress(options, async (progress, cancellation) => {
-    let reported = 0;
-    const listeners = vscode.Disposable.from(
-      cancellation.onCancellationRequested(() => upkeep.cancel(job)),
-      window.onDidReceive((event) => {
-        if (event.type !== 'progress' || event.job !== job) return;
-        progress.report({ message: literal(event.message), increment: (event.fraction - reported) * 100 });
-        reported = event.fraction;
-      }),
-    );
-    try {
-      return await work(upkeep, job);
-    } finally {
-      listeners.dispose();
-    }
-  });
+  let reported = 0;
+  return withCancellableProgress(
+    {
+      title,
+      cancel: () => upkeep.cancel(job),
+      listen: (progress) =>
+        window.onDidReceive((event) => {
+          if (event.type !== 'progress' || event.job !== job) return;
+          progress.report({ message: literal(event.message), increment: (event.fraction - reported) * 100 });
+          reported = event.fraction;
+        }),
+    },
+    () => work(upkeep, job),
+  );
 }

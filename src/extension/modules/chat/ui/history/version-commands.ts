@@ -3,9 +3,10 @@ import * as vscode from 'vscode';
 import { age, counted, sizeInWords } from '../../../../../shared/wording';
 import type { ArtifactView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
-import { notify } from '../notifications';
+import { confirm, notify } from '../notifications';
 import { pick } from '../picker';
 import { saveStagedEdits } from '../review/tabs';
+import { workspacePathOf } from '../review/uris';
 import { ownSession } from '../window';
 import { pastUri } from './past-documents';
 
@@ -66,8 +67,8 @@ export function versionCommands({ window }: WindowParts): Commands {
 
     async showFileVersions(target) {
       const workspace = await window.workspace();
-      const uri = target.uri ?? vscode.window.activeTextEditor?.document.uri;
-      const path = target.path ?? (uri?.scheme === 'file' ? await workspace.pathOf(uri.fsPath) : undefined);
+      const path =
+        target.path ?? (await workspacePathOf(workspace, target.uri ?? vscode.window.activeTextEditor?.document.uri));
       await (path === undefined ? showFlushedFiles() : showVersions(workspace, path));
     },
   };
@@ -99,10 +100,10 @@ async function compareWithOther(shown: ArtifactView, others: readonly ArtifactVi
   await openDiff(uriOf(older), uriOf(newer), `Version ${older.version} ↔ Version ${newer.version}`);
 }
 
-async function askToReplace(path: string, version: number, sessionName: string): Promise<boolean> {
+function askToReplace(path: string, version: number, sessionName: string): Promise<boolean> {
   const question = `Replace the staged changes to ${path} with version ${version}?`;
   const detail = `${sessionName} has changes to this file that are not flushed. Undo Last Review Step brings them back.`;
-  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Replace')) !== undefined;
+  return confirm(question, detail, 'Replace');
 }
 
 async function openDiff(before: vscode.Uri, after: vscode.Uri, sides: string): Promise<void> {

@@ -1,15 +1,23 @@
 import { counted } from '../../../../../shared/wording';
-import type { Flushes, FlushOutcome, ReviewView } from '../../backend';
+import type { Flushes, FlushOutcome, ReviewView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
-import { notify, showLog, withProgress } from '../notifications';
+import {
+  notify,
+  reviewButton,
+  showLog,
+  withCancellableProgress,
+  withProgress,
+  type NotificationButton,
+} from '../notifications';
 import type { Target } from '../picker';
 import { literal } from '../row-text';
-import { showVerification, verificationLooks, whileVerifying } from './review-status';
+import type { EditorWindow } from '../window';
+import { verificationLooks } from './review-status';
 import { saveStagedEdits } from './tabs';
 
-/** Writing accepted changes to the user's files, and taking them back. */
-export function flushCommands({ window, changes, picker }: WindowParts): Commands {
+/** Verifying the accepted changes, writing them to the user's files, and taking them back. */
+export function flushCommands({ window, changes, picker, checkOutput }: WindowParts): Commands {
   async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
     const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
@@ -22,7 +30,7 @@ export function flushCommands({ window, changes, picker }: WindowParts): Command
     const session = await picker.stagedSession(target, { writes: true });
     if (session === undefined) return;
     const [name, argument] = [await window.nameOf(session), { session }];
-    const review = { title: 'Review', command: 'greenroom.reviewChanges', argument };
+    const review = reviewButton(session);
     const edited = await saveStagedEdits(session);
     // A saved edit is pending, so this flush would write the very text that the user has just corrected.
     if (edited.length > 0 && !all) {
@@ -32,6 +40,7 @@ export function flushCommands({ window, changes, picker }: WindowParts): Command
       return;
     }
     const hunks = all ? pendingIn(await workspace.review.get(session)) : undefined;
+    // Flush Anyway names the changes that it was offered for, and must accept no others.
     if (target.hunks && hunks?.some((id) => !target.hunks?.includes(id))) {
       notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
       return;
@@ -45,7 +54,7 @@ export function flushCommands({ window, changes, picker }: WindowParts): Command
     if (outcome.unverified) {
       const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument: { session, hunks } };
       const message = `${verificationLooks[outcome.unverified.state].text} for ${name}. Nothing was written.`;
-      notify('warning', message, showVerification(session), anyway);
+      notify('warning', message, outputButton(session), anyway);
     } else if (outcome.conflicts.length > 0) {
       const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
       notify('warning', `${name}: ${explain(outcome)}`, resolve);
@@ -97,24 +106,7 @@ export function flushCommands({ window, changes, picker }: WindowParts): Command
       if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
       else notify('info', `Undid the flush of ${namesOf(outcome.written)}. Its changes are staged again in ${name}.`);
     },
-  };
-}
 
-function pendingIn({ files }: ReviewView): string[] {
-  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
-}
-
-function namesOf(paths: readonly string[]): string {
-  return paths.length === 1 ? paths.join() : counted(paths.length, 'file');
-}
-
-function explain({ explanations: [first = 'Nothing was written.', ...others] }: FlushOutcome): string {
-  return others.length === 0 ? first : `${first} The log names ${counted(others.length, 'more conflict')}.`;
-}
-
-/** Checking the accepted changes with the user's own command. */
-export function verifyCommands({ window, changes, picker, checkOutput }: WindowParts): Commands {
-  return {
     async verify(target) {
       const workspace = await window.trustedWorkspace();
       const settings = await window.projectSettings.inForce(workspace);
@@ -136,7 +128,7 @@ export function verifyCommands({ window, changes, picker, checkOutput }: WindowP
         workspace.flushes.verify(session, verify),
       );
       const message = `${verificationLooks[state].text} for ${await window.nameOf(session)}.`;
-      notify(state === 'passed' ? 'info' : 'warning', message, showVerification(session));
+      notify(state === 'passed' ? 'info' : 'warning', message, outputButton(session));
     },
 
     async showVerification(target) {
@@ -149,4 +141,42 @@ export function verifyCommands({ window, changes, picker, checkOutput }: WindowP
       checkOutput.show(true);
     },
   };
+}
+
+/** Does `work`, which verifies `session`, in a notification that shows the check's last line and can stop it. */
+function whileVerifying<Result>(
+  window: EditorWindow,
+  { flushes }: Workspace,
+  session: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  return withCancellableProgress(
+    {
+      title: 'Verifying the accepted changes',
+      cancel: () => flushes.stopVerifying(session),
+      listen: (progress) =>
+        window.onDidReceive((event) => {
+          const line = event.type === 'verifying' && event.session === session && event.text.trim().split('\n').at(-1);
+          if (line) progress.report({ message: literal(line.slice(0, 200)) });
+        }),
+    },
+    work,
+  );
+}
+
+/** The button that shows what a session's last check printed. */
+function outputButton(session: string): NotificationButton {
+  return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
+}
+
+function pendingIn({ files }: ReviewView): string[] {
+  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
+}
+
+function namesOf(paths: readonly string[]): string {
+  return paths.length === 1 ? paths.join() : counted(paths.length, 'file');
+}
+
+function explain({ explanations: [first = 'Nothing was written.', ...others] }: FlushOutcome): string {
+  return others.length === 0 ? first : `${first} The log names ${counted(others.length, 'more conflict')}.`;
 }

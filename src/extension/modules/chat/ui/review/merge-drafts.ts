@@ -19,25 +19,25 @@ export type MergeDraft = z.infer<typeof draftSchema>;
 export class MergeDrafts {
   constructor(private readonly folder: string) {}
 
-  async get(place: StagedPath): Promise<MergeDraft | undefined> {
+  async get(stagedPath: StagedPath): Promise<MergeDraft | undefined> {
     try {
-      return draftSchema.parse(JSON.parse(await fs.readFile(this.fileOf(place), 'utf8')));
+      return draftSchema.parse(JSON.parse(await fs.readFile(this.fileOf(stagedPath), 'utf8')));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       throw error;
     }
   }
 
-  async put(place: StagedPath, draft: MergeDraft): Promise<void> {
-    const file = this.fileOf(place);
+  async put(stagedPath: StagedPath, draft: MergeDraft): Promise<void> {
+    const file = this.fileOf(stagedPath);
     const partial = `${file}.${randomUUID()}`;
     await fs.mkdir(dirname(file), { recursive: true });
     await fs.writeFile(partial, JSON.stringify(draft), { mode: 0o600, flush: true });
     await fs.rename(partial, file);
   }
 
-  async remove(place: StagedPath): Promise<void> {
-    await fs.rm(this.fileOf(place), { force: true });
+  async remove(stagedPath: StagedPath): Promise<void> {
+    await fs.rm(this.fileOf(stagedPath), { force: true });
   }
 
   /** Tells whether `session` ever had a draft. */

@@ -65,15 +65,16 @@ export class OverlayFileSystem extends DisposableOwner implements vscode.FileSys
   }
 
   async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
-    const [place, version] = [stagedPathOf(uri), versionOf(uri)];
-    if (!place || (version !== 'staged' && version !== 'conflict')) throw vscode.FileSystemError.NoPermissions(uri);
+    const [stagedPath, version] = [stagedPathOf(uri), versionOf(uri)];
+    if (!stagedPath || (version !== 'staged' && version !== 'conflict'))
+      throw vscode.FileSystemError.NoPermissions(uri);
     const { review } = await this.window.trustedWorkspace();
     const text = new TextDecoder('utf-8', { fatal: true }).decode(content);
     if (version === 'conflict') {
-      await this.merges.save(place, text);
+      await this.merges.save(stagedPath, text);
     } else {
       const { revision } = this.read.get(uri.toString()) ?? (await this.load(uri));
-      await review.edit(place.session, place.path, text, revision);
+      await review.edit(stagedPath.session, stagedPath.path, text, revision);
     }
     // Typing can go on before the editor reads again. Unless the save was merged, it goes on from the saved text.
     const saved = await this.load(uri);
@@ -109,14 +110,14 @@ export class OverlayFileSystem extends DisposableOwner implements vscode.FileSys
   }
 
   private async textOf(uri: vscode.Uri): Promise<FileText> {
-    const [place, version] = [stagedPathOf(uri), versionOf(uri)];
-    if (!place || !version) throw vscode.FileSystemError.FileNotFound(uri);
+    const [stagedPath, version] = [stagedPathOf(uri), versionOf(uri)];
+    if (!stagedPath || !version) throw vscode.FileSystemError.FileNotFound(uri);
     if (version === 'empty') return emptyFile;
     const { review } = await this.window.workspace();
-    const draft = version === 'conflict' ? await this.merges.read(place) : undefined;
+    const draft = version === 'conflict' ? await this.merges.read(stagedPath) : undefined;
     const file =
       draft ??
-      (await review.read(place.session, place.path, version).catch((error: unknown) => {
+      (await review.read(stagedPath.session, stagedPath.path, version).catch((error: unknown) => {
         if (!hasCode(error, 'not-found')) throw error;
       }));
     if (!file) throw vscode.FileSystemError.FileNotFound(uri);
@@ -191,12 +192,12 @@ export class StagedFileDecorations extends DisposableOwner implements vscode.Fil
   }
 
   async provideFileDecoration(uri: vscode.Uri): Promise<vscode.FileDecoration | undefined> {
-    const place = stagedPathOf(uri);
-    if (!place || versionOf(uri) === 'empty') return undefined;
+    const stagedPath = stagedPathOf(uri);
+    if (!stagedPath || versionOf(uri) === 'empty') return undefined;
     this.decorated.set(uri.toString(), uri);
     // A session that is gone or unreadable has nothing to mark.
-    const review = await this.changes.get(place.session).catch(() => undefined);
-    const file = review?.files.find(({ path }) => path === place.path);
+    const review = await this.changes.get(stagedPath.session).catch(() => undefined);
+    const file = review?.files.find(({ path }) => path === stagedPath.path);
     return file && decorations[file.conflict === undefined ? file.change : 'conflict'];
   }
 

@@ -11,12 +11,15 @@ import { DoublePressGuard, needsReview, reopenedBy, type Direction } from './rev
 import { saveStagedEdits } from './tabs';
 import { overlayUri, stagedPathOf, type StagedPath } from './uris';
 
-const question = 'Open which file?';
-const none = 'There is no staged text to open.';
-const forAgents = true;
+/** The commands of the review. */
+export function reviewCommands(parts: WindowParts): Commands {
+  return { ...navigationCommands(parts), ...acceptAndRejectCommands(parts), ...conflictCommands(parts) };
+}
 
 /** Looking at staged changes: in the inline review, in the editor's diffs, or as files. */
-export function navigationCommands({ window, changes, picker, documents, walk }: WindowParts): Commands {
+function navigationCommands({ window, changes, picker, documents, walk }: WindowParts): Commands {
+  const [question, none, forAgents] = ['Open which file?', 'There is no staged text to open.', true];
+
   async function reviewChanges(target: Target): Promise<void> {
     const session = await picker.stagedSession(target, { forAgents });
     if (session === undefined) return;
@@ -91,13 +94,13 @@ function sidesOf(session: string, { path, change }: StagedFileView): [vscode.Uri
 type Verdict = 'accept' | 'reject' | 'reject with a reason';
 
 /** Accepting and rejecting a hunk, a file or everything, and taking a step back. */
-export function decisionCommands(parts: WindowParts): Commands {
-  const pace = new DoublePressGuard();
+function acceptAndRejectCommands(parts: WindowParts): Commands {
+  const doublePress = new DoublePressGuard();
   const undos = new Queue();
   const decideHunk = (verdict: Verdict, { session, path, hunks }: Target): Promise<void> =>
     session !== undefined && hunks !== undefined
       ? decideNamed(parts, verdict, { session, path, hunks })
-      : pace.run(() => decideAtCursor(parts, verdict));
+      : doublePress.run(() => decideAtCursor(parts, verdict));
   return {
     acceptChange: (target) => decideHunk('accept', target),
     rejectChange: (target) => decideHunk('reject', target),
@@ -143,12 +146,12 @@ async function decideFile(parts: WindowParts, verdict: Verdict, target: Target):
   });
   if (!picked) return;
   const { session } = picked;
-  const place = { session, path: picked.file.path };
+  const stagedPath = { session, path: picked.file.path };
   // Saving changes the file's hunks.
   if ((await saveStagedEdits(session)).length > 0) parts.changes.refresh();
-  const file = (await parts.changes.get(session)).files.find(({ path }) => path === place.path);
+  const file = (await parts.changes.get(session)).files.find(({ path }) => path === stagedPath.path);
   if (!file) return;
-  const watching = isActive(parts, place);
+  const watching = isActive(parts, stagedPath);
   // Rejecting a file that is wholly accepted takes it back.
   const hunks = needsReview(file) ? file.hunks.filter((hunk) => hunk.state === 'pending') : file.hunks;
   await decide(parts, verdict, session, { hunks: hunks.map((hunk) => hunk.id) });
@@ -162,7 +165,7 @@ async function decideFile(parts: WindowParts, verdict: Verdict, target: Target):
       argument: { session, hunks: staying },
     });
   }
-  if (watching) await leaveIfDone(parts, place);
+  if (watching) await leaveIfDone(parts, stagedPath);
 }
 
 async function decideAll(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
@@ -235,44 +238,48 @@ async function offerFlush({ window, changes }: WindowParts, session: string): Pr
   });
 }
 
-function isActive({ documents: { active } }: WindowParts, place: StagedPath): boolean {
-  return active?.session === place.session && active.path === place.path;
+function isActive({ documents: { active } }: WindowParts, stagedPath: StagedPath): boolean {
+  return active?.session === stagedPath.session && active.path === stagedPath.path;
 }
 
-async function leaveIfDone({ changes, walk }: WindowParts, place: StagedPath): Promise<void> {
-  const { files } = await changes.get(place.session);
-  if (!files.some((file) => file.path === place.path && needsReview(file))) await walk.leave(place, 'next');
+async function leaveIfDone({ changes, walk }: WindowParts, stagedPath: StagedPath): Promise<void> {
+  const { files } = await changes.get(stagedPath.session);
+  if (!files.some((file) => file.path === stagedPath.path && needsReview(file))) await walk.leave(stagedPath, 'next');
 }
 
 const conflictChoices = [
-  { way: 'mine', label: 'Keep Mine', detail: "Where the two collide, drop the agent's lines." },
-  { way: 'agent', label: "Keep the Agent's", detail: 'Where the two collide, stage its lines over yours for review.' },
+  { choice: 'mine', label: 'Keep Mine', detail: "Where the two collide, drop the agent's lines." },
   {
-    way: 'hand',
+    choice: 'agent',
+    label: "Keep the Agent's",
+    detail: 'Where the two collide, stage its lines over yours for review.',
+  },
+  {
+    choice: 'hand',
     label: 'Merge by Hand',
     detail: 'Edit both versions between conflict markers, then choose Finish Merge.',
   },
 ] as const;
 
-type ConflictChoice = (typeof conflictChoices)[number]['way'];
+type ConflictChoice = (typeof conflictChoices)[number]['choice'];
 
 /** Ending a conflict between the user's changes and the staged ones. */
-export function conflictCommands({ window, changes, picker, walk, merges }: WindowParts): Commands {
+function conflictCommands({ window, changes, picker, walk, merges }: WindowParts): Commands {
   async function resolve(target: Target, given?: ConflictChoice): Promise<void> {
     const { review } = await window.trustedWorkspace();
-    const place = await conflictOf(target);
-    const way = place && (given ?? (await askConflictChoice(place)));
-    if (!way) return;
-    await saveStagedEdits(place.session);
-    if (way === 'hand') return merges.open(place);
-    await review.resolve(place.session, place.path, { keep: way });
-    await merges.putAside(place);
-    await showResult(place);
+    const stagedPath = await conflictOf(target);
+    const choice = stagedPath && (given ?? (await askConflictChoice(stagedPath)));
+    if (!choice) return;
+    await saveStagedEdits(stagedPath.session);
+    if (choice === 'hand') return merges.open(stagedPath);
+    await review.resolve(stagedPath.session, stagedPath.path, { keep: choice });
+    await merges.putAside(stagedPath);
+    await showResult(stagedPath);
   }
 
-  async function showResult(place: StagedPath): Promise<void> {
+  async function showResult(stagedPath: StagedPath): Promise<void> {
     changes.refresh();
-    if (!(await walk.enter(place))) await walk.leave(place, 'next');
+    if (!(await walk.enter(stagedPath))) await walk.leave(stagedPath, 'next');
   }
 
   async function conflictOf(target: Target): Promise<StagedPath | undefined> {
@@ -293,27 +300,27 @@ export function conflictCommands({ window, changes, picker, walk, merges }: Wind
     mergeByHand: (target) => resolve(target, 'hand'),
 
     async finishMerge(target) {
-      const place = mergeIn(target);
-      if (!place) return;
-      await merges.finish(place);
-      await showResult(place);
+      const stagedPath = mergeIn(target);
+      if (!stagedPath) return;
+      await merges.finish(stagedPath);
+      await showResult(stagedPath);
     },
 
     async discardMerge(target) {
-      const place = mergeIn(target);
-      if (place && (await merges.discard(place))) await walk.enter(place);
+      const stagedPath = mergeIn(target);
+      if (stagedPath && (await merges.discard(stagedPath))) await walk.enter(stagedPath);
     },
   };
 }
 
 function mergeIn({ session, path }: Target): StagedPath | undefined {
   if (session !== undefined && path !== undefined) return { session, path };
-  const place = mergeOf(vscode.window.activeTextEditor?.document.uri);
-  if (!place) notify('info', 'No merge is in front. Run Resolve Conflict, and choose Merge by Hand.');
-  return place;
+  const stagedPath = mergeOf(vscode.window.activeTextEditor?.document.uri);
+  if (!stagedPath) notify('info', 'No merge is in front. Run Resolve Conflict, and choose Merge by Hand.');
+  return stagedPath;
 }
 
 async function askConflictChoice({ path }: StagedPath): Promise<ConflictChoice | undefined> {
   const placeHolder = `You and the agent both changed ${path}`;
-  return (await vscode.window.showQuickPick(conflictChoices, { placeHolder }))?.way;
+  return (await vscode.window.showQuickPick(conflictChoices, { placeHolder }))?.choice;
 }

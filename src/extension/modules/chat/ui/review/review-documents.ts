@@ -31,7 +31,7 @@ export interface ShownReview extends StagedPath {
 /** The read-only documents of the inline review. One with nothing left to show closes itself. */
 export class ReviewDocuments extends DisposableOwner implements vscode.TextDocumentContentProvider {
   private readonly loaded = new Map<string, Loaded>();
-  /** The documents that have their final language. The errors that a real one finds would outlast the change. */
+  /** The documents that are in their alias language. Text shown any sooner would get errors that outlast the switch. */
   private readonly aliased = new WeakSet<vscode.TextDocument>();
   private readonly loads = new Queue();
 
@@ -84,9 +84,9 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
     return loaded.text === document.getText() ? loaded.review : undefined;
   }
 
-  /** Shows the up-to-date review of `place`. Undefined if nothing is staged there. */
-  async open(place: StagedPath, options: vscode.TextDocumentShowOptions = {}): Promise<ShownReview | undefined> {
-    const uri = reviewUri(place);
+  /** Shows the up-to-date review of `stagedPath`. Undefined if nothing is staged there. */
+  async open(stagedPath: StagedPath, options: vscode.TextDocumentShowOptions = {}): Promise<ShownReview | undefined> {
+    const uri = reviewUri(stagedPath);
     const document = await vscode.workspace.openTextDocument(uri);
     if (!(await this.load(uri))) return undefined;
     await this.untilCurrent(document);
@@ -107,8 +107,8 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   }
 
   private shownIn(editor: vscode.TextEditor): ShownReview | undefined {
-    const [place, review] = [stagedPathOf(editor.document.uri), this.reviewOf(editor.document)];
-    return place && review && { ...place, editor, review };
+    const [stagedPath, review] = [stagedPathOf(editor.document.uri), this.reviewOf(editor.document)];
+    return stagedPath && review && { ...stagedPath, editor, review };
   }
 
   private reloadAll(): void {
@@ -139,16 +139,16 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   }
 
   private async read(uri: vscode.Uri): Promise<FileReview | undefined> {
-    const place = stagedPathOf(uri);
-    if (!place) return undefined;
+    const stagedPath = stagedPathOf(uri);
+    if (!stagedPath) return undefined;
     const { review, sessions } = await this.window.workspace();
     try {
-      const document = await review.document(place.session, place.path);
+      const document = await review.document(stagedPath.session, stagedPath.path);
       if (!document) return undefined;
-      const ofAgent = (await sessions.get(place.session)).agent !== undefined;
+      const ofAgent = (await sessions.get(stagedPath.session)).agent !== undefined;
       if (document.conflict === undefined) return { ...document, ofAgent };
       // A file that can't be read has no merged text, and the conflict's own words say so.
-      const merged = await review.read(place.session, place.path, 'conflict').catch(() => undefined);
+      const merged = await review.read(stagedPath.session, stagedPath.path, 'conflict').catch(() => undefined);
       return { ...withBothSides(document, merged?.text ?? ''), ofAgent };
     } catch (error) {
       if (hasCode(error, 'not-found')) return undefined;

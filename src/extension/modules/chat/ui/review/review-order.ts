@@ -1,4 +1,4 @@
-/* The order in which a review visits changes. */
+/* The order in which a review visits changes, and how fast the keys may decide them. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ReviewDocument, StagedFileView } from '../../backend';
 

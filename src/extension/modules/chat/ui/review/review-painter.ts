@@ -24,8 +24,8 @@ export class ReviewPainter extends DisposableOwner {
   }
 
   private paint(editor: vscode.TextEditor): void {
-    const [place, review] = [stagedPathOf(editor.document.uri), this.documents.reviewOf(editor.document)];
-    if (!place || !review) return;
+    const [stagedPath, review] = [stagedPathOf(editor.document.uri), this.documents.reviewOf(editor.document)];
+    if (!stagedPath || !review) return;
     const current = hunkAt(review, editor.selection.active.line);
     this.set(editor, 'current', current ? [rangeOf(current)] : []);
 
@@ -38,7 +38,7 @@ export class ReviewPainter extends DisposableOwner {
 
     editor.options = { lineNumbers: vscode.TextEditorLineNumbersStyle.Off };
     const accepted = review.hunks.filter((hunk) => hunk.state === 'accepted');
-    const marks = accepted.map((hunk) => ({ range: rangeOf(hunk), hoverMessage: takeBackLink(place, hunk) }));
+    const marks = accepted.map((hunk) => ({ range: rangeOf(hunk), hoverMessage: takeBackLink(stagedPath, hunk) }));
     this.set(editor, 'accepted', marks);
     this.set(editor, 'removedLines', runsOf(review, 'removed'));
     this.set(editor, 'addedLines', runsOf(review, 'added'));
@@ -149,16 +149,18 @@ export class ReviewLenses extends DisposableOwner implements vscode.CodeLensProv
   }
 
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    const [place, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
-    if (!place || !review || !vscode.workspace.isTrusted) return [];
-    return review.conflict === undefined ? hunkLenses(place, review) : conflictLenses(place, review, review.conflict);
+    const [stagedPath, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
+    if (!stagedPath || !review || !vscode.workspace.isTrusted) return [];
+    return review.conflict === undefined
+      ? hunkLenses(stagedPath, review)
+      : conflictLenses(stagedPath, review, review.conflict);
   }
 }
 
-function hunkLenses(place: StagedPath, { hunks, ofAgent }: FileReview): vscode.CodeLens[] {
+function hunkLenses(stagedPath: StagedPath, { hunks, ofAgent }: FileReview): vscode.CodeLens[] {
   return hunks.flatMap((hunk, index) => {
     if (hunk.state !== 'pending') return [];
-    const target = [{ ...place, hunks: [hunk.id] }];
+    const target = [{ ...stagedPath, hunks: [hunk.id] }];
     const accept = {
       title: '$(check)Accept',
       command: 'greenroom.acceptChange',
@@ -178,14 +180,14 @@ function hunkLenses(place: StagedPath, { hunks, ofAgent }: FileReview): vscode.C
   });
 }
 
-function conflictLenses(place: StagedPath, review: FileReview, conflict: string): vscode.CodeLens[] {
-  const ways = [
-    { title: 'Keep Mine', command: 'greenroom.keepMine', arguments: [place] },
-    { title: "Keep the Agent's", command: 'greenroom.keepAgents', arguments: [place] },
-    { title: 'Merge by Hand', command: 'greenroom.mergeByHand', arguments: [place] },
+function conflictLenses(stagedPath: StagedPath, review: FileReview, conflict: string): vscode.CodeLens[] {
+  const choices = [
+    { title: 'Keep Mine', command: 'greenroom.keepMine', arguments: [stagedPath] },
+    { title: "Keep the Agent's", command: 'greenroom.keepAgents', arguments: [stagedPath] },
+    { title: 'Merge by Hand', command: 'greenroom.mergeByHand', arguments: [stagedPath] },
   ];
   const warning = { title: `$(warning)Conflict: ${literal(conflict)}`, command: '' };
-  return lensesAt(conflictLine(review), [...(review.ofAgent ? [] : ways), warning]);
+  return lensesAt(conflictLine(review), [...(review.ofAgent ? [] : choices), warning]);
 }
 
 function lensesAt(line: number, commands: readonly vscode.Command[]): vscode.CodeLens[] {

@@ -1,15 +1,21 @@
 import * as vscode from 'vscode';
 import { counted, shortened } from '../../../../../shared/wording';
-import type { AgentView, ReviewView, VerificationView, Workspace } from '../../backend';
+import type { AgentView, ReviewView, VerificationView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
-import type { NotificationButton } from '../notifications';
-import { literal, oneLine } from '../row-text';
+import { oneLine } from '../row-text';
 import type { EditorWindow } from '../window';
 import type { StagedChanges } from './staged-changes';
 import { reviewScheme } from './uris';
 
 const mostTitleCharacters = 24;
+
+/** How each state of a check is shown. */
+export const verificationLooks = {
+  passed: { text: 'Verify passed', icon: 'pass', color: 'testing.iconPassed' },
+  failed: { text: 'Verify failed', icon: 'error', color: 'testing.iconFailed' },
+  'out-of-date': { text: 'Verify out of date', icon: 'history', color: 'testing.iconQueued' },
+} as const satisfies Record<VerificationView['state'], object>;
 
 /** "3 of 11 reviewed" in the status bar, for the session in focus, and the review's keys. A click takes the next step. */
 export class ReviewStatus extends DisposableOwner {
@@ -33,11 +39,8 @@ export class ReviewStatus extends DisposableOwner {
     const update = ++this.updates;
     const session = this.window.sessionInFocus;
     // The tree says why a review can't be read.
-    const {
-      review,
-      agent,
-      title = '',
-    } = (session === undefined ? undefined : await this.read(session).catch(() => undefined)) ?? {};
+    const read = session === undefined ? undefined : await this.read(session).catch(() => undefined);
+    const { review, agent, title = '' } = read ?? {};
     if (update !== this.updates) return;
     setContextKey('agentInFocus', agent !== undefined);
     this.showKeys(!agent && Boolean(review?.pending));
@@ -113,44 +116,4 @@ function progressOf({ files, pending, accepted, rejected }: ReviewView): ReviewP
   if (pending > 0)
     return { icon: 'checklist', text, tooltip: 'Review Staged Changes', command: 'greenroom.reviewChanges' };
   return { icon: 'check-all', text: `${text} · Flush`, tooltip: 'Flush Accepted Changes', command: 'greenroom.flush' };
-}
-
-/** How each state of a check is shown. */
-export const verificationLooks = {
-  passed: { text: 'Verify passed', icon: 'pass', color: 'testing.iconPassed' },
-  failed: { text: 'Verify failed', icon: 'error', color: 'testing.iconFailed' },
-  'out-of-date': { text: 'Verify out of date', icon: 'history', color: 'testing.iconQueued' },
-} as const satisfies Record<VerificationView['state'], object>;
-
-/** Does `work`, which verifies `session`, in a notification that shows the check's last line and can stop it. */
-export async function whileVerifying<Result>(
-  window: EditorWindow,
-  { flushes }: Workspace,
-  session: string,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  const options = {
-    location: vscode.ProgressLocation.Notification,
-    title: 'Verifying the accepted changes',
-    cancellable: true,
-  };
-  return vscode.window.withProgress(options, async (progress, cancellation) => {
-    const listeners = vscode.Disposable.from(
-      cancellation.onCancellationRequested(() => flushes.stopVerifying(session)),
-      window.onDidReceive((event) => {
-        const line = event.type === 'verifying' && event.session === session && event.text.trim().split('\n').at(-1);
-        if (line) progress.report({ message: literal(line.slice(0, 200)) });
-      }),
-    );
-    try {
-      return await work();
-    } finally {
-      listeners.dispose();
-    }
-  });
-}
-
-/** The button that shows what a session's last check printed. */
-export function showVerification(session: string): NotificationButton {
-  return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
 }

@@ -1,3 +1,4 @@
+/* What a review looks like as text: its lines, its margins and its conflict markers. */
 import type { ReviewDocument, ReviewLine } from '../../backend';
 
 const signs: Record<ReviewLine['kind'], string> = { context: '', removed: '−', added: '+', note: '' };
@@ -31,7 +32,7 @@ export function nearScreen(top: number, bottom: number): { from: number; to: num
   };
 }
 
-const marker = '<<<<<<< ';
+const conflictMarker = '<<<<<<< ';
 
 /**
  * A conflict's review with both sides in it, from the `merged` text that marks where they collide. A conflict that has
@@ -39,7 +40,7 @@ const marker = '<<<<<<< ';
  */
 export function withBothSides(review: ReviewDocument, merged: string): ReviewDocument {
   const texts = merged.replace(/\r?\n$/, '').split(/\r?\n/);
-  if (!texts.some((text) => text.startsWith(marker))) return review;
+  if (!texts.some((text) => text.startsWith(conflictMarker))) return review;
   return { ...review, hunks: [], lines: texts.map((text, index) => ({ kind: 'context', text, newNumber: index + 1 })) };
 }
 
@@ -47,7 +48,7 @@ export function withBothSides(review: ReviewDocument, merged: string): ReviewDoc
 export function conflictLine({ lines }: ReviewDocument): number {
   return Math.max(
     0,
-    lines.findIndex(({ text }) => text.startsWith(marker)),
+    lines.findIndex(({ text }) => text.startsWith(conflictMarker)),
   );
 }
 

@@ -34,10 +34,10 @@ export class ReviewWalk {
 
   /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
   async enter(
-    place: StagedPath,
+    stagedPath: StagedPath,
     { direction = 'next', preserveFocus = false, hunk: wanted }: EnterOptions = {},
   ): Promise<boolean> {
-    const shown = await this.documents.open(place, { preserveFocus });
+    const shown = await this.documents.open(stagedPath, { preserveFocus });
     if (!shown) return false;
     const { review } = shown;
     const hunk =
@@ -56,14 +56,14 @@ export class ReviewWalk {
   }
 
   /** After a decision on the hunk that started at `line`, goes to the pending change that followed it. */
-  async continueAfter(place: StagedPath, line: number): Promise<void> {
-    const shown = await this.documents.open(place);
+  async continueAfter(stagedPath: StagedPath, line: number): Promise<void> {
+    const shown = await this.documents.open(stagedPath);
     const hunk = shown && hunkBeyond(shown.review, line - 1, 'next');
     if (hunk) moveTo(shown, hunk.start);
-    else await this.leave(place, 'next');
+    else await this.leave(stagedPath, 'next');
   }
 
-  /** Goes to the nearest file past `place` that needs review. False if none does. */
+  /** Goes to the nearest file past `stagedPath` that needs review. False if none does. */
   async leave({ session, path }: StagedPath, direction: Direction): Promise<boolean> {
     const file = fileBeyond((await this.changes.get(session)).files, path, direction);
     return file !== undefined && this.enter({ session, path: file.path }, { direction });
@@ -113,15 +113,15 @@ export class ReviewRestorer extends DisposableOwner {
   }
 
   private async restore(): Promise<void> {
-    const place = this.toRestore;
-    if (!place || this.window.state.kind !== 'open') return;
+    const stagedPath = this.toRestore;
+    if (!stagedPath || this.window.state.kind !== 'open') return;
     this.toRestore = undefined;
     // When only the extension host restarts, the tab is still there.
     if (shownUris().some((uri) => uri.scheme === reviewScheme)) return;
     try {
-      await this.walk.enter(place, { preserveFocus: true });
+      await this.walk.enter(stagedPath, { preserveFocus: true });
     } catch (error) {
-      this.window.log.warn(`Couldn't reopen the review of ${place.path}: ${messageOf(error)}`);
+      this.window.log.warn(`Couldn't reopen the review of ${stagedPath.path}: ${messageOf(error)}`);
     }
   }
 }

@@ -1,6 +1,7 @@
 /* The workspace path is the URI's path, untouched, so any legal file name works and its extension picks the language. */
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import type { Workspace } from '../../backend';
 
 /** The scheme of a file's versions in the overlay. */
 export const overlayScheme = 'greenroom';
@@ -41,4 +42,9 @@ export function stagedPathOf(uri: vscode.Uri | undefined): StagedPath | undefine
 /** The version that an overlay URI shows. */
 export function versionOf(uri: vscode.Uri): ShownVersion | undefined {
   return versionSchema.safeParse(new URLSearchParams(uri.query).get('version')).data;
+}
+
+/** The workspace path of one of the user's own files; undefined for any other document. */
+export async function workspacePathOf(workspace: Workspace, uri: vscode.Uri | undefined): Promise<string | undefined> {
+  return uri?.scheme === 'file' ? workspace.pathOf(uri.fsPath) : undefined;
 }

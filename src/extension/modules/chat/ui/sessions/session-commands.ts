@@ -3,7 +3,7 @@ import { counted } from '../../../../../shared/wording';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { DecisionsTree } from '../history/decisions-tree';
-import { notify } from '../notifications';
+import { confirm, notify } from '../notifications';
 import { literal } from '../row-text';
 import { ownSession } from '../window';
 
@@ -51,10 +51,7 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
       const { title, stagedFiles } = await sessions.get(session);
       const staged = stagedFiles > 0 ? `, with ${counted(stagedFiles, 'staged file')} not yet flushed` : '';
       const detail = `Its conversation and checkpoints go for good${staged}. Your files stay as they are.`;
-      const question = literal(`Delete "${title}"?`);
-      if (await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Delete')) {
-        await sessions.delete(session);
-      }
+      if (await confirm(`Delete "${title}"?`, detail, 'Delete')) await sessions.delete(session);
     },
 
     showMore({ list }) {
@@ -64,8 +61,13 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
   };
 }
 
-/** Starting, resuming and stopping runs, and the demo. */
+/** Starting, resuming and stopping runs, attaching files to the next message, and the demo. */
 export function runCommands({ window, runner, changes, picker, chat, walk }: WindowParts): Commands {
+  async function attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
+    window.select(await ownSession((await window.workspace()).sessions, window.session));
+    await chat.attach(uri, selection);
+  }
+
   return {
     async sendMessage(target) {
       await window.trustedWorkspace();
@@ -107,17 +109,7 @@ export function runCommands({ window, runner, changes, picker, chat, walk }: Win
       changes.refresh();
       await walk.start(session);
     },
-  };
-}
 
-/** Giving the agent a selection or a file with the next message. */
-export function contextCommands({ window, chat }: WindowParts): Commands {
-  async function attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
-    window.select(await ownSession((await window.workspace()).sessions, window.session));
-    await chat.attach(uri, selection);
-  }
-
-  return {
     async addSelectionToChat() {
       const editor = vscode.window.activeTextEditor;
       if (!editor || editor.selection.isEmpty) notify('info', 'Select some lines first.');
@@ -158,13 +150,5 @@ export function terminalCommands({ window, picker, terminals }: WindowParts): Co
         if (picked) await gates.revoke(picked.command);
       }
     },
-  };
-}
-
-/** Opening the walkthrough. */
-export function walkthroughCommands({ window }: WindowParts): Commands {
-  return {
-    gettingStarted: () =>
-      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${window.extensionId}#gettingStarted`),
   };
 }

@@ -2,13 +2,13 @@ import * as vscode from 'vscode';
 import { counted } from '../../../../../shared/wording';
 import type { Launch, TerminalChanges, Terminals } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
-import { notify, reportError, showLog, withProgress } from '../notifications';
+import { confirm, notify, reportError, reviewButton, showLog, withProgress } from '../notifications';
 import type { EditorWindow } from '../window';
 
 /** The backend stages a terminal's changes by itself. This is how often it is asked what there is to tell. */
-const ASK_EVERY_MS = 2000;
+const askEveryMs = 2000;
 /** Remembers, across a reload, the session of a terminal that was open. */
-const OPEN_KEY = 'stagedTerminal';
+const openTerminalKey = 'stagedTerminal';
 
 interface OpenTerminal {
   readonly id: string;
@@ -57,13 +57,13 @@ export class StagedTerminals extends DisposableOwner {
     // A failure that lasts is reported when the terminal closes.
     const ask = (): void =>
       void terminals.collect(id).then(
-        (collected) => this.noteChanges(held, collected),
+        (collected) => this.noteChanges(open, collected),
         () => undefined,
       );
-    const held = { id, session, terminals, staged: new Set<string>(), timer: setInterval(ask, ASK_EVERY_MS) };
-    this.openTerminals.set(terminal, held);
+    const open = { id, session, terminals, staged: new Set<string>(), timer: setInterval(ask, askEveryMs) };
+    this.openTerminals.set(terminal, open);
     terminal.show();
-    await this.memory.update(OPEN_KEY, session);
+    await this.memory.update(openTerminalKey, session);
   }
 
   /** Asks whether to close the terminals for the sake of `purpose`, and stages their changes. False if the user declines. */
@@ -71,46 +71,45 @@ export class StagedTerminals extends DisposableOwner {
     if (this.openTerminals.size === 0) return true;
     const question = `Close ${counted(this.openTerminals.size, 'staged terminal')} to ${purpose}?`;
     const detail = 'What runs there is ended, and its changes are staged.';
-    if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Close and Continue')))
-      return false;
+    if (!(await confirm(question, detail, 'Close and Continue'))) return false;
     await Promise.all(
       [...this.openTerminals.keys()].map(async (terminal) => {
-        const held = this.release(terminal);
+        const open = this.release(terminal);
         await new Promise((resolve) => {
           const listener = vscode.window.onDidCloseTerminal(
             (closed) => closed === terminal && resolve(listener.dispose()),
           );
           terminal.dispose();
         });
-        if (held) await this.finish(held);
+        if (open) await this.finish(open);
       }),
     );
     return true;
   }
 
   private async close(terminal: vscode.Terminal): Promise<void> {
-    const held = this.release(terminal);
-    if (held) await this.finish(held).catch((error: unknown) => reportError(this.window.log, error));
+    const open = this.release(terminal);
+    if (open) await this.finish(open).catch((error: unknown) => reportError(this.window.log, error));
   }
 
-  private async finish(held: OpenTerminal): Promise<void> {
-    await this.memory.update(OPEN_KEY, [...this.openTerminals.values()][0]?.session);
-    this.noteChanges(held, await held.terminals.close(held.id));
-    if (held.staged.size > 0)
-      notify('info', `The terminal staged ${counted(held.staged.size, 'file')}.`, reviewOf(held.session));
+  private async finish(open: OpenTerminal): Promise<void> {
+    await this.memory.update(openTerminalKey, [...this.openTerminals.values()][0]?.session);
+    this.noteChanges(open, await open.terminals.close(open.id));
+    if (open.staged.size > 0)
+      notify('info', `The terminal staged ${counted(open.staged.size, 'file')}.`, reviewButton(open.session));
   }
 
-  private noteChanges(held: OpenTerminal, { staged, notes }: TerminalChanges): void {
-    for (const path of staged) held.staged.add(path);
+  private noteChanges(open: OpenTerminal, { staged, notes }: TerminalChanges): void {
+    for (const path of staged) open.staged.add(path);
     for (const note of notes) this.window.log.warn(note);
     if (notes[0] !== undefined) notify('warning', `Staged terminal: ${notes[0]}`, showLog);
   }
 
-  /** The editor puts an ordinary shell in the place of a terminal that has gone. */
+  /** After a reload the editor puts an ordinary shell where the staged terminal was, so the user must be warned. */
   private announceEnd(): void {
-    const session = this.memory.get<string>(OPEN_KEY);
+    const session = this.memory.get<string>(openTerminalKey);
     if (session === undefined) return;
-    void this.memory.update(OPEN_KEY, undefined);
+    void this.memory.update(openTerminalKey, undefined);
     const again = { title: 'Open a New One', command: 'greenroom.openStagedTerminal', argument: { session } };
     notify(
       'warning',
@@ -120,10 +119,10 @@ export class StagedTerminals extends DisposableOwner {
   }
 
   private release(terminal: vscode.Terminal): OpenTerminal | undefined {
-    const held = this.openTerminals.get(terminal);
+    const open = this.openTerminals.get(terminal);
     this.openTerminals.delete(terminal);
-    clearInterval(held?.timer);
-    return held;
+    clearInterval(open?.timer);
+    return open;
   }
 
   private disposeAll(): void {
@@ -138,8 +137,4 @@ export class StagedTerminals extends DisposableOwner {
 function endingQuietly({ file, args }: Launch): Pick<vscode.TerminalOptions, 'shellPath' | 'shellArgs'> {
   if (process.platform === 'win32') return { shellPath: file, shellArgs: args };
   return { shellPath: '/bin/sh', shellArgs: ['-c', '"$0" "$@"; exit 0', file, ...args] };
-}
-
-function reviewOf(session: string): { title: string; command: string; argument: object } {
-  return { title: 'Review', command: 'greenroom.reviewChanges', argument: { session } };
 }

@@ -7,7 +7,7 @@ import {
   type ModelChoice,
   type ServerAccess,
 } from '../../backend';
-import { notify } from '../notifications';
+import { notify, withCancellableProgress } from '../notifications';
 import { literal } from '../row-text';
 import { editorModelName } from './language-models';
 import type { UserSettings } from './user-settings';
@@ -58,13 +58,13 @@ async function chooseHttpModel(
     if (picked === 'back') continue;
 
     const choice = { provider, baseUrl, model: picked.model };
-    const verdict = await testConnection({ ...server, ...choice });
-    if (verdict === undefined) break;
-    if (verdict !== 'back') {
+    const outcome = await testConnection({ ...server, ...choice });
+    if (outcome === undefined) break;
+    if (outcome !== 'back') {
       if (newKey !== undefined) await settings.storeKey(choice, newKey);
       await settings.choose(choice);
-      // Any sooner, and a message sent on this news would find no model.
-      if (verdict === 'works') notify('info', `The connection works: ${choice.model} answered.`);
+      // This comes after the choice is stored, because the user may send a message as soon as they read it.
+      if (outcome === 'works') notify('info', `The connection works: ${choice.model} answered.`);
       return choice;
     }
     answers = { ...choice, newKey };
@@ -143,21 +143,21 @@ async function pickServerModel(server: ServerAccess, last: string | undefined): 
   const picker = Object.assign(vscode.window.createQuickPick<ModelItem>(), dialog);
   const closed = new AbortController();
   let listing: Listing = { models: [] };
-  const showRows = (): void => {
-    picker.items = rowsOf(listing, last, picker.value.trim());
+  const showItems = (): void => {
+    picker.items = modelItems(listing, last, picker.value.trim());
   };
 
   picker.placeholder = "Asking the server for its models. You can also type a model's id.";
   picker.busy = true;
-  picker.onDidChangeValue(showRows);
-  showRows();
+  picker.onDidChangeValue(showItems);
+  showItems();
   void listingOf(server, closed.signal).then((listed) => {
     if (closed.signal.aborted) return;
     listing = listed;
     const how = listed.models.length > 0 ? 'Pick a model, or type its id' : "Type the model's id";
     picker.placeholder = `${how}. It must be able to call tools.`;
     picker.busy = false;
-    showRows();
+    showItems();
   });
 
   try {
@@ -183,7 +183,7 @@ async function listingOf(server: ServerAccess, signal: AbortSignal): Promise<Lis
   }
 }
 
-function rowsOf({ models, failure }: Listing, last: string | undefined, typed: string): ModelItem[] {
+function modelItems({ models, failure }: Listing, last: string | undefined, typed: string): ModelItem[] {
   const known = [...new Set(last === undefined ? models : [last, ...models])];
   const rows: ModelItem[] = known.map((model) => ({
     label: literal(model),
@@ -205,14 +205,9 @@ type TestOutcome = 'works' | 'keep' | 'back';
 /** Sends the model one small request. If that fails, the user hears why and decides. Undefined if they cancel. */
 async function testConnection(access: ModelAccess): Promise<TestOutcome | undefined> {
   const cancelled = new AbortController();
-  const title = literal(`Testing ${access.model}…`);
   try {
-    await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title, cancellable: true },
-      (_progress, cancellation) => {
-        cancellation.onCancellationRequested(() => cancelled.abort());
-        return withModelsInWorker((models) => models.test(access), cancelled.signal);
-      },
+    await withCancellableProgress({ title: `Testing ${access.model}…`, cancel: () => cancelled.abort() }, () =>
+      withModelsInWorker((models) => models.test(access), cancelled.signal),
     );
   } catch (error) {
     if (cancelled.signal.aborted) return undefined;
@@ -224,12 +219,12 @@ async function testConnection(access: ModelAccess): Promise<TestOutcome | undefi
 }
 
 async function askAfterFailure(reason: string, { mayKeep }: { mayKeep: boolean }): Promise<TestOutcome | undefined> {
-  const back = { title: 'Go Back', verdict: 'back' } as const;
-  const keep = { title: 'Keep Anyway', verdict: 'keep' } as const;
+  const back = { title: 'Go Back', outcome: 'back' } as const;
+  const keep = { title: 'Keep Anyway', outcome: 'keep' } as const;
   const answer = await vscode.window.showWarningMessage(
     'The connection test failed.',
     { modal: true, detail: literal(reason) },
     ...(mayKeep ? [back, keep] : [back]),
   );
-  return answer?.verdict;
+  return answer?.outcome;
 }

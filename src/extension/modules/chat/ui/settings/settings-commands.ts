@@ -4,26 +4,24 @@ import { notify } from '../notifications';
 import { chooseModel } from './choose-model';
 import { askConsent, askWithdrawal } from './project-settings';
 
-/** Choosing a model, and forgetting its key. */
-export function modelCommands({ window: { userSettings: models } }: WindowParts): Commands {
+/** Setting up: the walkthrough, the model and its key, the project's config and the user's consent to it. */
+export function settingsCommands({ window }: WindowParts): Commands {
   return {
-    chooseModel: () => chooseModel(models),
+    gettingStarted: () =>
+      vscode.commands.executeCommand('workbench.action.openWalkthrough', `${window.extensionId}#gettingStarted`),
+
+    chooseModel: () => chooseModel(window.userSettings),
 
     async forgetKey() {
-      const { choice } = models;
-      if (!choice || !(await models.storedKey(choice))) {
+      const { choice } = window.userSettings;
+      if (!choice || !(await window.userSettings.storedKey(choice))) {
         notify('info', 'No key is stored for the chosen model.');
         return;
       }
-      await models.forgetKey(choice);
+      await window.userSettings.forgetKey(choice);
       notify('info', `Forgot the key for ${choice.baseUrl ?? choice.provider}.`);
     },
-  };
-}
 
-/** The project's config, and the user's consent to it. */
-export function projectCommands({ window }: WindowParts): Commands {
-  return {
     async initProject() {
       const { project } = await window.trustedWorkspace();
       const { file, created } = await project.init();

@@ -37,7 +37,7 @@ export function storeCommands({ window, terminals }: WindowParts): Commands {
       for (const warning of report.warnings) log.warn(warning);
       log.info(report.sandbox.advice ?? 'The sandbox works.');
       if (report.keptAside !== undefined || window.state.kind !== 'open') await connection.reopen();
-      notify(report.ok && report.warnings.length === 0 ? 'info' : 'warning', summaryOf(report), showLog);
+      notify(report.ok && report.warnings.length === 0 ? 'info' : 'warning', checkSummary(report), showLog);
     },
 
     async relink() {
@@ -49,7 +49,7 @@ export function storeCommands({ window, terminals }: WindowParts): Commands {
   };
 }
 
-/** Even a single candidate is asked about: it may be another project's. */
+/** Asks which lost history or backup to relink. It asks even if there is only one, which may be another project's. */
 async function askHistory(query: WorkspaceQuery): Promise<string | undefined> {
   const histories = await withStoresInWorker((stores) => stores.lost(query));
   const lost = histories.map(({ was, store }) => ({ label: literal(was), store }));
@@ -60,7 +60,7 @@ async function askHistory(query: WorkspaceQuery): Promise<string | undefined> {
   return picked.store ?? (await vscode.window.showOpenDialog({ title: 'Relink to a Backup' }))?.[0]?.fsPath;
 }
 
-function summaryOf({ ok, problems, warnings, keptAside, sandbox }: DoctorReport): string {
+function checkSummary({ ok, problems, warnings, keptAside, sandbox }: DoctorReport): string {
   if (keptAside !== undefined)
     return `The store was damaged. What could be read is back; the original is ${keptAside}.`;
   return (ok ? ['The store is sound.', ...warnings, sandbox.advice ?? ''] : problems.slice(0, 3)).join(' ').trim();
@@ -78,7 +78,7 @@ async function chooseStore(window: EditorWindow, terminals: StagedTerminals): Pr
     });
     return;
   }
-  const news = await withStoresInWorker((stores) => changeStore(window, terminals, query, stores), askServers).catch(
+  const message = await withStoresInWorker((stores) => changeStore(window, terminals, query, stores), askServers).catch(
     (error: unknown) => {
       // Consents are kept in the local store wherever the history is, so a damaged one has to be repaired first.
       if (!hasCode(error, 'damaged')) throw error;
@@ -86,9 +86,9 @@ async function chooseStore(window: EditorWindow, terminals: StagedTerminals): Pr
       return undefined;
     },
   );
-  if (news === undefined) return;
+  if (message === undefined) return;
   await window.connection.reopen();
-  notify('info', news);
+  notify('info', message);
 }
 
 /** Returns what to tell the user, or undefined if nothing has changed. */
@@ -103,13 +103,13 @@ async function changeStore(
   if (store === undefined) return undefined;
   const isOpen = window.state.kind === 'open';
   if (isOpen && store === present) return undefined;
-  const way = isOpen && present !== undefined ? await askMoveOrSwitch(present, store) : 'use';
-  if (way === undefined || !(await terminals.closeFor('change the store'))) return undefined;
+  const how = isOpen && present !== undefined ? await askMoveOrSwitch(present, store) : 'use';
+  if (how === undefined || !(await terminals.closeFor('change the store'))) return undefined;
 
   const request = { query, store, folder: query.folders[0]?.path ?? '' };
-  const title = way === 'move' ? 'Moving the history' : 'Opening the store';
+  const title = how === 'move' ? 'Moving the history' : 'Opening the store';
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, async () => {
-    if (way === 'use') return `This workspace now uses ${(await stores.use(request)).store}.`;
+    if (how === 'use') return `This workspace now uses ${(await stores.use(request)).store}.`;
     const moved = await stores.move(request);
     return `Copied and verified ${counted(moved.streams, 'session')}. This workspace now uses ${moved.store}.`;
   });
@@ -138,7 +138,7 @@ const backEnds = [
   { store: 'memory', label: 'Memory', detail: 'Nothing is kept once the window closes or reloads' },
 ] as const;
 
-/** Asks for a back end and its place, and returns the text that names them. Undefined if the user backs out. */
+/** Asks for a back end and its location, and returns the text that names them. Undefined if the user backs out. */
 async function askStore(present: string | undefined): Promise<string | undefined> {
   const items = backEnds.map((item) => ({ ...item, description: present?.startsWith(item.store) ? 'in use' : '' }));
   const placeHolder = present === undefined ? 'Where should the history be kept?' : `The history is in ${present}`;
@@ -146,9 +146,9 @@ async function askStore(present: string | undefined): Promise<string | undefined
   const inUse = picked?.description ? present : undefined;
   switch (picked?.store) {
     case 'json':
-      return askPlace('json', "The folder. Leave it empty for Greenroom's own, outside the project.", inUse);
+      return askLocation('json', "The folder. Leave it empty for Greenroom's own, outside the project.", inUse);
     case 'mcp':
-      return askPlace('mcp', "The config file. Leave it empty for the project's own.", inUse);
+      return askLocation('mcp', "The config file. Leave it empty for the project's own.", inUse);
     case 'postgres':
       return askAddress(inUse);
     case 'sqlite':
@@ -165,13 +165,13 @@ async function askMoveOrSwitch(present: string, next: string): Promise<'move' | 
       ? 'The sessions in memory are lost, with their staged changes. Export them first to keep them'
       : 'The history stays in the present store, and runs under way are interrupted';
   const move = {
-    way: 'move',
+    how: 'move',
     label: 'Move the History',
     detail: 'Copies and verifies it, and keeps the original',
   } as const;
-  const use = { way: 'use', label: 'Just Switch', detail: left } as const;
-  const ways = [present, next].includes('memory') ? [use] : [move, use];
-  return (await vscode.window.showQuickPick(ways, { ...dialog, placeHolder: `From ${present} to ${next}` }))?.way;
+  const use = { how: 'use', label: 'Just Switch', detail: left } as const;
+  const choices = [present, next].includes('memory') ? [use] : [move, use];
+  return (await vscode.window.showQuickPick(choices, { ...dialog, placeHolder: `From ${present} to ${next}` }))?.how;
 }
 
 /** Asks whether the servers of a project's MCP config may be started. */
@@ -179,12 +179,12 @@ async function askServers(request: ConsentRequest): Promise<boolean> {
   return (await askToAllow("Start this project's MCP servers?", describeServers(request))) === true;
 }
 
-async function askPlace(kind: string, prompt: string, inUse: string | undefined): Promise<string | undefined> {
+async function askLocation(kind: string, prompt: string, inUse: string | undefined): Promise<string | undefined> {
   const value = inUse?.slice(kind.length + 1);
-  const place = (await vscode.window.showInputBox({ ...dialog, prompt, value }))?.trim();
-  if (place === undefined) return undefined;
+  const location = (await vscode.window.showInputBox({ ...dialog, prompt, value }))?.trim();
+  if (location === undefined) return undefined;
   // No shell has expanded what is typed here.
-  return place === '' ? kind : `${kind}:${place.replace(/^~(?=$|[\\/])/, homedir)}`;
+  return location === '' ? kind : `${kind}:${location.replace(/^~(?=$|[\\/])/, homedir)}`;
 }
 
 async function askAddress(value: string | undefined): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { apiKeyFromEnvironment, httpProviders, type ModelAccess, type ModelChoic
 /** A provider at one address: what a key is bound to. */
 type Endpoint = Pick<ModelChoice, 'provider' | 'baseUrl'>;
 
-/** The user's choice of model, and their keys. The settings have application scope, so no project can set them. */
+/** The user's own settings and keys. The settings have application scope, so no project can set them. */
 export class UserSettings {
   constructor(private readonly secrets: vscode.SecretStorage) {}
 

@@ -8,8 +8,8 @@ export type GateNews =
   { readonly kind: 'each'; readonly gates: readonly GateView[] } | { readonly kind: 'many'; readonly latest: GateView };
 
 /**
- * A few open gates are announced once each. A crowd is announced once, as it forms. A notification can't be taken back,
- * so there is none for a session's own command while its chat, which then shows the card, is on screen.
+ * Up to three open gates are announced once each. More are announced together, once. A notification can't be taken
+ * back, so a session's own command gets none while its chat, which shows the gate's card, is on screen.
  */
 export function gateNews(
   before: readonly GateView[],

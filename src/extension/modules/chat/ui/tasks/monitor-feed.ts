@@ -20,11 +20,10 @@ export class MonitorFeed {
   /** Resolves once the present state was posted. However many calls come during a read, one more read follows it. */
   refresh(): Promise<void> {
     return this.readings.share('monitor', async () => {
-      if (this.closed) return;
       // No other read is waiting yet, so the rest comes straight after this one.
       void this.readings.add(() => sleep(restMs));
-      const update = await this.read();
-      if (!this.closed) this.post(update);
+      const update = this.closed ? undefined : await this.read();
+      if (update && !this.closed) this.post(update);
     });
   }
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { age, counted } from '../../../../../shared/wording';
 import type { ExecutionView, SessionView, TaskView, WorkflowView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
-import { notify } from '../notifications';
+import { confirm, notify } from '../notifications';
 import { pick, type PickOptions, type Target } from '../picker';
 import { literal, oneLine } from '../row-text';
 
@@ -85,10 +85,10 @@ export function taskCommands({ window, runner, picker, walk, monitor, cards }: W
           ? await pick(await tasks.locks(session), need, ({ path, owner }) => ({ label: path, description: owner }))
           : { path: target.path };
       if (!lock) return;
-      const question = literal(`Release the lock on ${lock.path}?`);
+      const question = `Release the lock on ${lock.path}?`;
       const detail =
         'Other tasks can then change it too. If they change the same lines, the later merge is a conflict.';
-      if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Release'))) return;
+      if (!(await confirm(question, detail, 'Release'))) return;
       const released = await tasks.release(session, lock.path);
       if (released.some(({ waiting }) => waiting.length > 0)) await runner.resumeIfIdle(session);
     },
@@ -97,9 +97,9 @@ export function taskCommands({ window, runner, picker, walk, monitor, cards }: W
       const { sessions, tasks } = await window.trustedWorkspace();
       const session = await topLevel(target, withOpenTasks);
       if (session === undefined) return;
-      const question = literal(`Call off the unfinished tasks of "${(await sessions.get(session)).title}"?`);
+      const question = `Call off the unfinished tasks of "${(await sessions.get(session)).title}"?`;
       const detail = 'Their changes will not be merged. What was merged already stays staged.';
-      if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, 'Call Off'))) return;
+      if (!(await confirm(question, detail, 'Call Off'))) return;
       notify('info', `Called off ${counted(await tasks.callOff(session), 'task')}.`);
     },
   };

@@ -152,7 +152,7 @@ class TaskFileNode implements TreeNode {
       description: folder === '.' ? undefined : folder,
       tooltip: path,
       accessibilityInformation: { label: `${path}, changed by task ${view.id}` },
-      // It only picks the icon: the empty version gets no letter, which would be about more than this task.
+      // The URI only picks the file's icon. The empty version has no A, M or D, which would describe more than this task.
       resourceUri: overlayUri({ session, path }, 'empty'),
       iconPath: vscode.ThemeIcon.File,
       command: { title: "Review Task's Changes", command: 'greenroom.reviewTask', arguments: [target] },
@@ -160,19 +160,19 @@ class TaskFileNode implements TreeNode {
   }
 }
 
-/** The conversation of a worker or a reviewer. A fork lists its original's agents too, so `under` is part of the id. */
+/** The conversation of a worker or a reviewer. A fork lists the same agents, so the id includes the `parent` row's session. */
 class AgentNode implements TreeNode {
   constructor(
-    private readonly under: string,
+    private readonly parent: string,
     private readonly agentSession: string,
     private readonly name: string,
     private readonly description: string,
   ) {}
 
   item(): TreeRow {
-    const { under, agentSession: session, name, description } = this;
+    const { parent, agentSession: session, name, description } = this;
     return {
-      id: `${under} agent ${session}`,
+      id: `${parent} agent ${session}`,
       label: name,
       description,
       accessibilityInformation: { label: `${name}, ${description}` },
