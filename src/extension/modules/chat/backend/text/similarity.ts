@@ -46,7 +46,7 @@ function trigramsOf(text: string): Set<number> {
   return trigrams;
 }
 
-const MIN_SIMILARITY = 0.3;
+const MIN_NAME_SIMILARITY = 0.3;
 
 /** Which of `known` a person most likely meant by `given`, if any. Names are compared as `plain` spells them. */
 export function nearestName(
@@ -57,7 +57,7 @@ export function nearestName(
   const similarity = similarityTo(`^^${plain(given)}$$`);
   const [nearest] = known
     .map((name) => ({ name, score: similarity(`^^${plain(name)}$$`) }))
-    .filter(({ score }) => score >= MIN_SIMILARITY)
+    .filter(({ score }) => score >= MIN_NAME_SIMILARITY)
     .sort((a, b) => b.score - a.score);
   return nearest?.name;
 }

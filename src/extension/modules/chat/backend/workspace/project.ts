@@ -1,6 +1,7 @@
+/* The use cases on what a team commits under `.greenroom/`: the config and the prompt templates. */
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
-import path, { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../shared/errors';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import type { WorkspaceRoot } from '../events/files';
@@ -57,7 +58,7 @@ export interface TemplateView {
 
 /**
  * What a team commits under `.greenroom/`. Every call reads the user's files afresh, and never what an agent staged.
- * Of several roots, the first holds the config that is meant, except in `about` and the templates, which span them all.
+ * With several roots, the first one's config is used. `about` and the templates cover all roots.
  */
 export interface Project {
   /** Writes a config and an example prompt, unless there is a config. Hosts call it at a person's request alone. */
@@ -88,10 +89,9 @@ export interface Project {
 const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
 const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
 
-/** The use cases on a project's config and templates. */
 export class ProjectUseCases implements Project {
   private readonly prompts: Templates;
-  /** Holds the hash last consented to and no other, so that a commit can't revive what a person has since taken out. */
+  /** Holds only the last hash consented to, so that a commit cannot bring back settings that a person has removed. */
   private readonly consents: StoredList;
 
   constructor(private readonly services: Services) {
@@ -103,9 +103,9 @@ export class ProjectUseCases implements Project {
     return this.exclusively(async () => {
       const { name, folder } = this.root();
       const file = join(folder, CONFIG_PATH);
-      if (await isTaken(file)) return { file, created: [] };
+      if (await nameExists(file)) return { file, created: [] };
       const files = new Map([[CONFIG_PATH, await starterConfig(folder)]]);
-      if (!(await isTaken(join(folder, PROMPTS_PATH)))) {
+      if (!(await nameExists(join(folder, PROMPTS_PATH)))) {
         files.set(`${PROMPTS_PATH}/${examplePrompt.name}.md`, examplePrompt.text);
       }
       for (const [path, text] of files) await writeProjectFile(folder, path, Buffer.from(text));
@@ -126,12 +126,12 @@ export class ProjectUseCases implements Project {
       if (Buffer.compare(bytes, before.bytes ?? Buffer.alloc(0)) !== 0)
         await writeProjectFile(folder, CONFIG_PATH, bytes);
 
-      // A person vouches for the value that they typed, and for no other.
+      // Typing a value consents to that value. The other sensitive ones must have had consent already.
       const others = sensitiveIn({ ...config.settings, [key.replace(/^settings\./, '')]: undefined });
       const [consented] = await this.consents.read();
       const hash = sensitiveIn(config.settings)?.hash;
-      const isVouchedFor = !others || (consented !== undefined && consented === hashIn(before));
-      if (isVouchedFor && hash !== consented) await this.consents.update(() => (hash ? [hash] : []));
+      const hasConsent = !others || (consented !== undefined && consented === hashIn(before));
+      if (hasConsent && hash !== consented) await this.consents.update(() => (hash ? [hash] : []));
     });
   }
 
@@ -215,40 +215,40 @@ function hashIn(document: ConfigDocument): string | undefined {
   }
 }
 
-/** Tells whether anything has this name, be it a link to nowhere. */
-async function isTaken(file: string): Promise<boolean> {
+/** Tells whether anything has this name, even a broken link. */
+async function nameExists(file: string): Promise<boolean> {
   return (await fs.lstat(file).catch(() => undefined)) !== undefined;
 }
 
-/** Gives the file at `inner`, in the root at `folder`, these bytes: all of them or none. Links and the mode stay. */
+/** Writes the file at `inner`, in the root at `folder`, atomically. Links and the mode stay as they are. */
 async function writeProjectFile(folder: string, inner: string, bytes: Uint8Array): Promise<void> {
   try {
-    const file = await placeOf(folder, inner);
-    await fs.mkdir(path.dirname(file), { recursive: true });
+    const file = await realPathInRoot(folder, inner);
+    await fs.mkdir(dirname(file), { recursive: true });
     await replace(file, bytes);
   } catch (error) {
     if (systemCode(error) === undefined) throw error;
-    throw new GreenroomError('io', `Can't write ${path.join(folder, inner)}: ${messageOf(error)}.`, { cause: error });
+    throw new GreenroomError('io', `Can't write ${join(folder, inner)}: ${messageOf(error)}.`, { cause: error });
   }
 }
 
 /** Where `inner` really is. A committed link must not turn a write into one elsewhere. */
-async function placeOf(folder: string, inner: string): Promise<string> {
+async function realPathInRoot(folder: string, inner: string): Promise<string> {
   const root = new Roots([{ name: '', folder }]);
-  let place = folder;
+  let resolved = folder;
   for (const name of inner.split('/')) {
-    const next = path.join(place, name);
-    const real = (await isTaken(next)) ? await fs.realpath(next).catch(() => undefined) : next;
+    const next = join(resolved, name);
+    const real = (await nameExists(next)) ? await fs.realpath(next).catch(() => undefined) : next;
     if (real === undefined || (root.pathOf(real)?.split('/').some(isGitName) ?? true)) {
       throw new GreenroomError(
         'refused',
-        `Can't write ${path.join(folder, inner)}: ${next} is a link that leads to none of the project's own files. ` +
+        `Can't write ${join(folder, inner)}: ${next} is a link that leads to none of the project's own files. ` +
           'Remove the link, or edit the file yourself.',
       );
     }
-    place = real;
+    resolved = real;
   }
-  return place;
+  return resolved;
 }
 
 async function replace(file: string, bytes: Uint8Array): Promise<void> {
@@ -260,7 +260,7 @@ async function replace(file: string, bytes: Uint8Array): Promise<void> {
     await fs.writeFile(draft, bytes, { flag: 'wx', flush: true });
     if (existing) await fs.chmod(draft, existing.mode);
     await fs.rename(draft, file);
-    syncFolder(path.dirname(file));
+    syncFolder(dirname(file));
   } finally {
     await fs.rm(draft, { force: true });
   }
@@ -347,7 +347,7 @@ export async function findNamedFiles(
   return found;
 }
 
-/** Reads text that goes to the model, so it passes the guards of the agent's own reads, with nothing staged. */
+/** Reads the user's version of a file. Its text goes to the model, so the guards on the agent's own reads apply. */
 export async function readUsersFile({ staging }: Services, path: string): Promise<string> {
   return (await new VirtualFs(await staging.open(initialState)).read(path)).text;
 }

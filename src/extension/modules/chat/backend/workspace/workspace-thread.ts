@@ -1,7 +1,7 @@
 import { untilAborted } from '../agents/providers/model';
 import { startThread } from '../system/worker-thread';
 import type { WorkspaceEvent, WorkspaceHost } from './services';
-import type { StoreRequest } from './stores/stores';
+import type { StoreRequest } from './stores/change-store';
 import type { Workspace, WorkspaceOptions } from './workspace';
 import type { ModelWork, StoreWork, WorkspaceWorker } from './workspace-worker';
 

@@ -5,8 +5,8 @@ import { serveThread } from '../system/worker-thread';
 import { doctor } from './doctor';
 import { openWorkspace } from './open-workspace';
 import type { WorkspaceEvent, WorkspaceHost } from './services';
-import { moveStore, storeInUse, useStore } from './stores/change-store';
-import type { ConsentRequest, StoreRequest } from './stores/stores';
+import { moveStore, storeInUse, useStore, type StoreRequest } from './stores/change-store';
+import type { ConsentRequest } from './stores/chosen-store';
 import type { Workspace, WorkspaceOptions } from './workspace';
 
 /** The work on a store that needs no open workspace. A function can't cross threads, so a request has no `consent`. */

@@ -1,4 +1,6 @@
 /*
+ * Atomic commits on servers that have no transactions.
+ *
  * 1. A commit writes its values, then one entry, then the pointer. Until the pointer is written, nothing names the
  *    rest, so a commit is wholly there or wholly absent wherever it is cut short.
  * 2. An entry is a change on top of its parent, or an index of everything. Opening reads the last index and the changes
@@ -98,7 +100,7 @@ export class CommitJournal {
   /** Commits any number of changes, as the index of the catalog that they lead to. */
   async commitCatalog(catalog: StreamCatalog): Promise<void> {
     const pointer = await this.writeIndex(catalog);
-    // The commit stands and must not look failed. What is left stays listed, and `shrink` says why it can't go.
+    // The commit must not look failed if the sweep fails. The unused values stay listed, and `shrink` reports the fault.
     await this.sweep(pointer).catch(() => undefined);
   }
 
@@ -157,16 +159,16 @@ export function bytesOf(change: StreamChange): number {
   return change.type === 'appended' ? sizeOf(change.records) : 0;
 }
 
-/*
+const SLOTS = [0, 1];
+const versionSchema = z.object({ format: z.number() });
+
+/**
+ * The pointer to a store's last commit.
+ *
  * 1. Commits write their pointer to two keys in turn, with a checksum, so a torn write leaves the one before.
  * 2. This machine keeps a copy of the newest pointer that any of its processes has seen. It tells the others to catch
  *    up, outranks an older pointer that a server wrote late, and shows when a server has lost commits.
  */
-
-const SLOTS = [0, 1];
-const versionSchema = z.object({ format: z.number() });
-
-/** The pointer to a store's last commit. */
 export class Pointers {
   constructor(
     private readonly server: StoreServer,
@@ -207,7 +209,7 @@ export class Pointers {
     replaceLocal(this.copyFile, encode(pointer));
   }
 
-  /** Overwrites the pointer before this one, so that what only that one needs can go. */
+  /** Overwrites the previous pointer too, so that the values that only it needs can be removed. */
   writeSpare(pointer: Pointer): Promise<void> {
     return this.put((pointer.sequence + 1) % 2, pointer);
   }

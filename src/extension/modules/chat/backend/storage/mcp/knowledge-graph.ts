@@ -1,4 +1,6 @@
 /*
+ * Publishes the sessions' decisions in the memory server's knowledge graph, where other assistants can find them.
+ *
  * 1. The graph is derived from committed events, after their commit. Its server can neither delay nor fail an append,
  *    unless it also keeps the history.
  * 2. A local file says how far each session has been published. It moves on only after the graph has, so a crash
@@ -20,6 +22,7 @@ import { placeId } from '../../events/place';
 import { typesReadBy } from '../../events/traits';
 import { storedTypes } from '../../events/versions';
 import { FileLock } from '../../system/file-lock';
+import { Queue } from '../../system/queue';
 import { decodeEvent, decodeSummary } from '../session-codec';
 import type { Append, NewRecord, RecordRange, StoredRecord } from '../state-store';
 import type { Stream } from './catalog';
@@ -30,7 +33,7 @@ import { readLocal, replaceLocal } from './values';
 /** The graph has every decision but those in workers' reports and reviewers' approvals. */
 const decisionTypes = typesReadBy('decisions').filter((type) => type !== 'report-submitted' && type !== 'task-ended');
 /** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
-const NEWS: readonly EventType[] = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
+const RELEVANT_TYPES: readonly EventType[] = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
 const LOCK_WAIT_MS = 120_000;
 
 const progressSchema = z.object({ born: z.int(), through: z.int(), lastTurn: z.int(), isInGraph: z.boolean() });
@@ -49,7 +52,7 @@ export type WithGraph = (work: (graph: KnowledgeGraph) => Promise<void>) => Prom
 export class GraphPublisher {
   private readonly lock: FileLock;
   private last: Promise<void> = Promise.resolve();
-  private isQueued = false;
+  private readonly queue = new Queue();
 
   constructor(
     private readonly streams: McpStreams,
@@ -62,19 +65,12 @@ export class GraphPublisher {
 
   /** Hears of an append that was committed. */
   appended({ kind, records }: Append): void {
-    if (kind === 'session' && records.some(isNews)) this.catchUpSoon();
+    if (kind === 'session' && records.some(isRelevant)) this.catchUpSoon();
   }
 
   /** A failure is made good by the next catching up, or else reported by `close`. */
   catchUpSoon(): void {
-    if (this.isQueued) return;
-    this.isQueued = true;
-    this.last = this.last
-      .catch(() => undefined)
-      .then(() => {
-        this.isQueued = false;
-        return this.lock.run(() => this.bringUpToDate(), LOCK_WAIT_MS);
-      });
+    this.last = this.queue.share('graph', () => this.lock.run(() => this.bringUpToDate(), LOCK_WAIT_MS));
     this.last.catch(() => undefined);
   }
 
@@ -137,10 +133,10 @@ export class GraphPublisher {
 }
 
 /** A guest has no run whose end could be waited for, so each of its changes counts. */
-function isNews({ type, data }: NewRecord): boolean {
+function isRelevant({ type, data }: NewRecord): boolean {
   return type === 'call-finished'
     ? guestChangeSchema.safeParse(parseJson(data)).success
-    : NEWS.some((each) => each === type);
+    : RELEVANT_TYPES.some((each) => each === type);
 }
 
 /** A hidden session was deleted, and is kept only for its forks. */
@@ -197,12 +193,6 @@ function factsOf(decision: Decision): string[] {
   return [heading, ...details, ...(kind === 'decision' ? [] : [`By: ${by}`])];
 }
 
-/*
- * 1. Doing anything here twice is the same as doing it once.
- * 2. An entity is ours if its name starts with the namespace and its type is one of ours. No other is changed or deleted.
- * 3. Relations are created before their entities, so that after a crash a session still leads to all that it has.
- */
-
 type Kind = 'session' | 'decision' | 'file';
 type Entity = Graph['entities'][number];
 
@@ -218,7 +208,13 @@ export interface SessionFacts {
   readonly title: string;
 }
 
-/** Greenroom's part of the memory server's graph. */
+/**
+ * Greenroom's part of the memory server's graph.
+ *
+ * 1. Doing anything here twice is the same as doing it once.
+ * 2. An entity is ours if its name starts with the namespace and its type is one of ours. No other is changed or deleted.
+ * 3. Relations are created before their entities, so that after a crash a session still leads to all that it has.
+ */
 export class KnowledgeGraph {
   constructor(
     private readonly call: CallTool,

@@ -16,8 +16,8 @@ import { bytesOf, CommitJournal, Pointers, recentBytes } from './journal';
 import type { StoreServer } from './servers';
 import { readLocal, replaceLocal, Values } from './values';
 
-const GLANCE_EVERY_MS = 100;
-const GLANCE_AFTER_FAILURE_MS = 5000;
+const POLL_MS = 100;
+const POLL_AFTER_FAILURE_MS = 5000;
 /** Long enough for the holder to start a server that hangs, and to give up on it. */
 const LOCK_WAIT_MS = 120_000;
 
@@ -31,7 +31,7 @@ export class McpStreams {
   private readonly journal: CommitJournal;
   private outage?: Error;
   private timer?: NodeJS.Timeout;
-  private nextGlance = 0;
+  private nextPoll = 0;
 
   /** The names of its local files start with `prefix`. */
   constructor(servers: Readonly<Record<Route, StoreServer>>, localFolder: string, prefix: string) {
@@ -141,7 +141,7 @@ export class McpStreams {
   /** A writer always asks the server, which may have a commit whose process died, or may have lost some. */
   private writing(work: (catalog: StreamCatalog) => Promise<void>): Promise<void> {
     return this.inTurn(async () => {
-      // In this order, a store that a newer release has taken over is refused before its claim is written.
+      // Catching up comes first, so that a newer release's store is refused before its claim is written.
       await this.journal.catchUp();
       await this.claim.hold();
       await work(this.journal.catalog);
@@ -194,23 +194,27 @@ export class McpStreams {
 
   private setWatching(watching: boolean): void {
     clearInterval(this.timer);
-    if (watching) this.timer = setInterval(() => void this.glance(), GLANCE_EVERY_MS).unref();
+    if (watching) this.timer = setInterval(() => void this.poll(), POLL_MS).unref();
   }
 
-  private async glance(): Promise<void> {
-    if (performance.now() < this.nextGlance) return;
-    this.nextGlance = Infinity;
+  private async poll(): Promise<void> {
+    if (performance.now() < this.nextPoll) return;
+    this.nextPoll = Infinity;
     try {
       if (this.journal.isBehind()) await this.reading(() => undefined);
-      this.nextGlance = 0;
+      this.nextPoll = 0;
     } catch {
       // The store's own calls report what is wrong with it.
-      this.nextGlance = performance.now() + GLANCE_AFTER_FAILURE_MS;
+      this.nextPoll = performance.now() + POLL_AFTER_FAILURE_MS;
     }
   }
 }
 
-/*
+const CLAIM_KEY = 'claim';
+const claimSchema = z.object({ id: z.string(), file: z.string() });
+
+/**
+ * A local folder's right to a namespace. The caller holds the store's lock.
  * Writers take turns under locks in one local folder, so a namespace must be used from one such folder at a time.
  *
  * 1. The server keeps a claim: a random id, and the local file that holds the same id.
@@ -218,11 +222,6 @@ export class McpStreams {
  * 3. If it can't be seen, because it was lost or is on another machine, a folder without an id takes over. The folder
  *    that it took over from has an id, and is refused from then on.
  */
-
-const KEY = 'claim';
-const claimSchema = z.object({ id: z.string(), file: z.string() });
-
-/** A local folder's right to a namespace. The caller holds the store's lock. */
 class NamespaceClaim {
   constructor(
     private readonly server: StoreServer,
@@ -233,7 +232,7 @@ class NamespaceClaim {
   async hold(): Promise<void> {
     const file = join(fs.realpathSync.native(this.localFolder), `${this.server.namespace}.claim`);
     const own = readLocal(file);
-    const text = await this.server.use(({ values }) => values.get(KEY));
+    const text = await this.server.use(({ values }) => values.get(CLAIM_KEY));
     const stored = claimSchema.safeParse(parseJson(text?.toString() ?? '')).data;
     if (stored) {
       if (stored.file === file && stored.id === own) return;
@@ -241,8 +240,8 @@ class NamespaceClaim {
       if (own !== undefined && stored.id !== own) throw this.refusal(file);
     }
     const id = own ?? randomUUID();
-    // In this order, a crash in between can't look like having been taken over.
-    await this.server.use(({ values }) => values.put(KEY, Buffer.from(JSON.stringify({ id, file }))));
+    // The server is written first, so that a crash in between does not look like a takeover by another folder.
+    await this.server.use(({ values }) => values.put(CLAIM_KEY, Buffer.from(JSON.stringify({ id, file }))));
     replaceLocal(file, id);
   }
 

@@ -105,14 +105,12 @@ function chunksOf({ key, bytes }: Ref): string[] {
   return Array.from({ length: Math.ceil(bytes / CHUNK_BYTES) }, (_, index) => `${key}-${index}`);
 }
 
-/* The small files that an MCP store keeps on this machine. None holds history, and each is used under a lock. */
-
-/** Undefined if there is no such file. */
+/** Reads one of the store's small files on this machine, if it exists. None holds history, and each is used under a lock. */
 export function readLocal(file: string): string | undefined {
   return unlessMissing(() => fs.readFileSync(file, 'utf8'));
 }
 
-/** A crash leaves the old text or the new. */
+/** Replaces such a file. A crash leaves the old text or the new. */
 export function replaceLocal(file: string, text: string): void {
   fs.writeFileSync(`${file}.new`, text, { mode: 0o600 });
   fs.renameSync(`${file}.new`, file);

@@ -1,3 +1,4 @@
+/* A store's address, one connection to it, and what its errors mean. */
 import { Socket } from 'node:net';
 import type { Client, QueryResultRow } from 'pg';
 import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
@@ -39,7 +40,7 @@ export function parseAddress(text: string, env = process.env): Address {
   if (!(seconds >= least && seconds <= most)) throw invalid(`Give its timeout as ${least} to ${most} seconds.`);
   const host = url.searchParams.get('host') ?? url.host;
   return {
-    url: encrypted(text, url, env),
+    url: withTlsByDefault(text, url, env),
     name: `postgres://${host}${url.pathname} (schema ${schema})`,
     schema,
     timeoutMs: seconds * 1000,
@@ -47,7 +48,7 @@ export function parseAddress(text: string, env = process.env): Address {
 }
 
 /** `pg` would send the history over the network in the clear, unless it is told otherwise. */
-function encrypted(text: string, { hostname, search, searchParams }: URL, env: NodeJS.ProcessEnv): string {
+function withTlsByDefault(text: string, { hostname, search, searchParams }: URL, env: NodeJS.ProcessEnv): string {
   const isChosen = Boolean(env.PGSSLMODE) || searchParams.has('sslmode') || searchParams.has('ssl');
   const host = [searchParams.get('host'), hostname, env.PGHOST].find(Boolean) ?? 'localhost';
   if (isChosen || THIS_MACHINE.test(host)) return text;
@@ -57,7 +58,7 @@ function encrypted(text: string, { hostname, search, searchParams }: URL, env: N
 /** The advisory lock of this name. Such locks span a database, so the name of the schema is part of it. */
 export function lockKey({ schema }: Address, ...name: string[]): LockKey {
   const hash = Buffer.from(hashOf(JSON.stringify(['greenroom', schema, ...name])), 'hex');
-  // Without a sign, they read the same in `pg_locks`.
+  // `pg_locks` shows the numbers unsigned, so both are kept positive.
   return [hash.readUInt32BE(0) >>> 1, hash.readUInt32BE(4) >>> 1];
 }
 
@@ -115,7 +116,7 @@ export class PostgresConnection {
   /** Does `work` in a transaction, in which each statement sees all that was committed before it. */
   async transaction<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
-      // The work does not wait for this, so if it fails the work must not go on outside a transaction.
+      // `work` does not wait for BEGIN. If that fails, ending the connection keeps `work` from running without it.
       this.rows('BEGIN ISOLATION LEVEL READ COMMITTED').catch((error: unknown) => this.lose(messageOf(error)));
       const result = await work();
       await this.rows('COMMIT');
@@ -128,7 +129,7 @@ export class PostgresConnection {
   }
 
   /** Runs a statement that the server may work on in silence for up to `timeoutMs`. */
-  async slowly(statement: string, timeoutMs: number): Promise<void> {
+  async runLong(statement: string, timeoutMs: number): Promise<void> {
     this.socket.setTimeout(timeoutMs);
     await this.rows(statement).finally(() => this.socket.setTimeout(this.address.timeoutMs));
   }
@@ -173,7 +174,7 @@ export class PostgresConnection {
   }
 
   private failure(error: unknown): Error {
-    const failure = this.lostBecause ?? translated(this.address, error);
+    const failure = this.lostBecause ?? explainError(this.address, error);
     if (failure instanceof ConnectionLost) this.lose(failure.message);
     return failure;
   }
@@ -194,7 +195,7 @@ async function clientFor({ url, name, timeoutMs }: Address): Promise<Client> {
   }
 }
 
-/** A client that stalls is cut off before those who wait for it give up, and they are told before they give up. */
+/** The server ends a stalled transaction before its waiters' locks time out, and those before their sockets do. */
 function settingsFor(timeoutMs: number): Record<string, number> {
   return {
     idle_in_transaction_session_timeout: timeoutMs / 2,
@@ -224,16 +225,16 @@ const advice = new Map([
 ]);
 const LOCK_TIMEOUT = '55P03';
 /** A broken connection, a server that is stopping or starting, too many connections, or a stalled transaction. */
-const PASSING = /^(08|57P0|53300|25P03)/;
+const TRANSIENT = /^(08|57P0|53300|25P03)/;
 
 /** What an error from `pg` means: a `ConnectionLost`, or else a failure to tell the user of. */
-function translated({ name }: Address, error: unknown): Error {
+function explainError({ name }: Address, error: unknown): Error {
   const said = (messageOf(error) || (systemCode(error) ?? 'no answer')).replace(/\.$/, '');
-  // That complaint is `pg`'s own, and has no SQLSTATE.
+  // `pg` itself complains of a missing password, so there is no SQLSTATE.
   const [why, state] = said.includes('client password must be')
     ? ['it asks for a password, and none was found', '28']
     : [said, sqlStateOf(error)];
-  if (state === undefined || PASSING.test(state)) return new ConnectionLost(why);
+  if (state === undefined || TRANSIENT.test(state)) return new ConnectionLost(why);
   if (state === LOCK_TIMEOUT)
     return new GreenroomError('busy', `Another client is holding up the store ${name}. Try again when it is done.`);
   const next = advice.get(state) ?? advice.get(state.slice(0, 2)) ?? "See the server's log, and try again.";

@@ -1,4 +1,6 @@
 /*
+ * The store in PostgreSQL, which several machines can share.
+ *
  * 1. Writers take turns under one row lock, so change numbers are in the order of their commits.
  * 2. A write leaves a receipt in its own transaction. When it is repeated after a lost connection, the receipt says
  *    whether it had committed. So it is never stored twice, nor taken for another writer's and called `stale`.
@@ -51,12 +53,12 @@ export async function openPostgresStore(url: string): Promise<StateStore> {
 
 class PostgresStore implements StateStore {
   private readonly writer = randomUUID();
-  private readonly link: Reconnector;
+  private readonly reconnector: Reconnector;
   private readonly leases: AdvisoryLeases;
   private readonly feed: PostgresChangeFeed;
 
   constructor(address: Address) {
-    this.link = new Reconnector(address, {
+    this.reconnector = new Reconnector(address, {
       connected: async (db) => {
         await this.feed.listen(db);
         const change = await ensureSchema(db);
@@ -66,14 +68,14 @@ class PostgresStore implements StateStore {
       notified: (payload) => this.feed.notified(Number(payload)),
       needsConnection: () => this.leases.areAnyHeld || this.feed.isWatched,
     });
-    this.leases = new AdvisoryLeases(this.link);
-    this.feed = new PostgresChangeFeed(this.link);
+    this.leases = new AdvisoryLeases(this.reconnector);
+    this.feed = new PostgresChangeFeed(this.reconnector);
   }
 
   /** Tries once, since a wrong address is likelier than an outage. */
   async open(): Promise<void> {
     try {
-      await this.link.run(() => Promise.resolve(), 0);
+      await this.reconnector.run(() => Promise.resolve(), 0);
     } catch (error) {
       await this.close();
       throw error;
@@ -89,23 +91,23 @@ class PostgresStore implements StateStore {
   }
 
   read(id: string, range?: RecordRange): Promise<StoredRecord[]> {
-    return this.link.run((db) => readRecords(db, id, range));
+    return this.reconnector.run((db) => readRecords(db, id, range));
   }
 
   snapshot(id: string, through?: number): Promise<Snapshot | undefined> {
-    return this.link.run((db) => readSnapshot(db, id, through));
+    return this.reconnector.run((db) => readSnapshot(db, id, through));
   }
 
   blob(hash: string): Promise<Uint8Array> {
-    return this.link.run((db) => readBlob(db, hash));
+    return this.reconnector.run((db) => readBlob(db, hash));
   }
 
   head(id: string): Promise<StreamHead | undefined> {
-    return this.link.run((db) => readHead(db, id));
+    return this.reconnector.run((db) => readHead(db, id));
   }
 
   list(kind: StreamKind, filter?: SummaryFilter): Promise<StreamHead[]> {
-    return this.link.run((db) => listHeads(db, kind, filter));
+    return this.reconnector.run((db) => listHeads(db, kind, filter));
   }
 
   delete(id: string, expected?: number): Promise<void> {
@@ -113,15 +115,15 @@ class PostgresStore implements StateStore {
   }
 
   search(query: string, options?: SearchOptions): Promise<SearchHit[]> {
-    return this.link.run((db) => searchTexts(db, query, options));
+    return this.reconnector.run((db) => searchTexts(db, query, options));
   }
 
   usage(): Promise<StoreUsage> {
-    return this.link.run(measureUsage);
+    return this.reconnector.run(measureUsage);
   }
 
   shrink(): Promise<void> {
-    return this.link.run(shrink);
+    return this.reconnector.run(shrink);
   }
 
   watch(listener: Listener): () => void {
@@ -138,7 +140,7 @@ class PostgresStore implements StateStore {
 
   close(): Promise<void> {
     this.feed.close();
-    return this.link.close();
+    return this.reconnector.close();
   }
 
   private appendEach(appends: () => Iterable<Append>): Promise<void> {
@@ -156,7 +158,7 @@ class PostgresStore implements StateStore {
     const receipt = randomUUID();
     const attempt = { mayHaveCommitted: false };
     try {
-      await this.link.run(async (db) => {
+      await this.reconnector.run(async (db) => {
         if (attempt.mayHaveCommitted && (await this.hasReceipt(db, receipt))) return;
         attempt.mayHaveCommitted = false;
         this.leases.requireAll();
@@ -199,16 +201,17 @@ class PostgresStore implements StateStore {
   }
 }
 
-/* A notification carries only a change number. What changed is read from the tables, so a missed one loses nothing. */
-
-/** Tells a store's listeners of the streams that any process changes. */
+/**
+ * Tells a store's listeners of the streams that any process changes. A notification carries only a change number. What
+ * changed is read from the tables, so a missed one loses nothing.
+ */
 class PostgresChangeFeed {
   isWatched = false;
   private readonly listeners = new Listeners((watching) => (this.isWatched = watching));
   /** The listeners have heard of every change up to this one. */
   private reported = 0;
 
-  constructor(private readonly link: Reconnector) {}
+  constructor(private readonly reconnector: Reconnector) {}
 
   watch(listener: Listener): () => void {
     return this.listeners.add(listener);
@@ -245,7 +248,7 @@ class PostgresChangeFeed {
       return;
     }
     // A failure here ends the connection, and the next one catches up.
-    void this.link.tidy(async (db) => {
+    void this.reconnector.runIfConnected(async (db) => {
       if (db && change > this.reported) await this.catchUp(db);
     });
   }

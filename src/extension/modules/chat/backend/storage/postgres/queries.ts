@@ -1,4 +1,7 @@
-/* Each read is one statement, so it takes one round trip and sees one moment. */
+/*
+ * The store's statements. Each read is one statement, so it takes one round trip and sees one moment. An append or a
+ * deletion runs inside a transaction that holds the store's write lock.
+ */
 import { DELTA_MAGIC, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
 import type {
   Append,
@@ -45,6 +48,9 @@ interface RecordRow extends CheckedRow {
 }
 
 const LARGEST_INTEGER = 2 ** 31 - 1;
+/** Bytes are read back as hexadecimal text, which must fit in one string. */
+const MOST_BYTES = 128 * 1024 * 1024;
+const VACUUM_TIMEOUT_MS = 30 * 60_000;
 
 /** The head of the stream `id`, if it exists. */
 export async function readHead(db: PostgresConnection, id: string): Promise<StreamHead | undefined> {
@@ -152,11 +158,6 @@ function bounded(number = Infinity): number {
   return Math.floor(Math.min(Math.max(number, 0), LARGEST_INTEGER));
 }
 
-/* The changes that span the tables. Each runs inside a transaction that holds the store's write lock. */
-
-/** Bytes are read back as hexadecimal text, which must fit in one string. */
-const MOST_BYTES = 128 * 1024 * 1024;
-
 /** Stores an append as a part of `change`, or throws if the stream is not where its writer saw it. */
 export async function appendToStream(db: PostgresConnection, append: Append, change: number): Promise<void> {
   checkValues(append, MOST_BYTES);
@@ -251,10 +252,6 @@ async function writeSnapshot(db: PostgresConnection, id: string, position: numbe
   await db.rows(`DELETE FROM ${db.schema}.snapshots WHERE stream = $1 AND position = ANY ($2)`, stream, spare);
 }
 
-/* What takes up room in a store, and how to give it back. */
-
-const REWRITE_MS = 30 * 60_000;
-
 /** The room that the streams' data takes as it is stored, without the server's indexes and spare pages. */
 export async function measureUsage(db: PostgresConnection): Promise<StoreUsage> {
   const { schema } = db;
@@ -276,5 +273,8 @@ export async function measureUsage(db: PostgresConnection): Promise<StoreUsage> 
 export async function shrink(db: PostgresConnection): Promise<void> {
   // A receipt matters only while the call that wrote it is under way.
   await db.rows(`DELETE FROM ${db.schema}.receipts WHERE at < now() - interval '1 day'`);
-  await db.slowly(`VACUUM FULL ${HISTORY_TABLES.map((table) => `${db.schema}.${table}`).join(', ')}`, REWRITE_MS);
+  await db.runLong(
+    `VACUUM FULL ${HISTORY_TABLES.map((table) => `${db.schema}.${table}`).join(', ')}`,
+    VACUUM_TIMEOUT_MS,
+  );
 }

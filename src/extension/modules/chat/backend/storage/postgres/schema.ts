@@ -87,8 +87,6 @@ async function create(db: PostgresConnection): Promise<void> {
     CREATE INDEX ON ${schema}.texts USING gin (keys);`);
 }
 
-/* What the tables' readers and writers must agree on. */
-
 /** What the column `stream` holds for the stream `id`. */
 export function streamKey(id: string): string {
   return hashOf(JSON.stringify(id));

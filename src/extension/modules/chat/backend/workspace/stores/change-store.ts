@@ -1,3 +1,4 @@
+/* Choosing where a workspace's history is kept. It needs no open workspace, since the present store may be out of reach. */
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { isInStagedTree } from '../../agents/commands/environment';
 import { Runner } from '../../agents/runner';
@@ -13,10 +14,29 @@ import { Disk } from '../../vfs/disk';
 import { Checkout } from '../../vfs/flush/checkout';
 import { FlushJournal } from '../../vfs/flush/journal';
 import { Roots } from '../../vfs/paths';
-import { ChosenStore, readMcpConfig, storeConsent } from './chosen-store';
-import { copyHistory, historyIn } from './copy-history';
+import { ChosenStore, readMcpConfig, storeConsent, type ConsentRequest } from './chosen-store';
+import { copyHistory, historyIn, type CopyOutcome } from './copy-history';
 import { checkIsStillThere, choiceInForce, openBackEnd } from './open-stores';
-import type { CopyOutcome, StoreRequest, StoreView } from './stores';
+
+/** Which store a person wants for a workspace. */
+export interface StoreRequest {
+  readonly query: WorkspaceQuery;
+  /** `sqlite`, `json[:FOLDER]`, `memory`, `postgres://…` or `mcp[:FILE]`. A relative path starts at `folder`. */
+  readonly store: string;
+  readonly folder: string;
+  /** The host's own setting, as in `WorkspaceOptions`. */
+  readonly setting?: string;
+  /** Asks the person. Without it, or without a yes, a config that needs consent is refused. */
+  consent?(request: ConsentRequest): Promise<boolean>;
+}
+
+/** Where a workspace's history is. */
+export interface StoreView {
+  /** The text that chooses it, without any password. */
+  readonly store: string;
+  /** A setting or GREENROOM_STORE overrides the workspace's own choice. */
+  readonly overridden: boolean;
+}
 
 /** A store that is about to be chosen, open. */
 interface Candidate {

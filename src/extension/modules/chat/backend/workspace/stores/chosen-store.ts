@@ -14,7 +14,6 @@ import { StoredList } from '../../storage/permissions';
 import { methodsOf, type StateStore } from '../../storage/state-store';
 import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/store-choice';
 import { Roots } from '../../vfs/paths';
-import type { ConsentRequest } from './stores';
 
 const choiceSchema = z.object({ store: z.string() });
 
@@ -86,6 +85,14 @@ function stampOf(file: string): string {
 
 const USUAL_FILES = ['.greenroom/mcp.json', '.mcp.json', '.vscode/mcp.json'];
 const MOST_BYTES = 1024 * 1024;
+
+/** What a person must see and agree to before a project's MCP config is used. */
+export interface ConsentRequest {
+  readonly file: string;
+  /** What it would start. */
+  readonly commands: readonly string[];
+  readonly hash: string;
+}
 
 /** Reads the store's MCP config. One that came with the project has a `request` until the user consents to its exact text. */
 export async function readMcpConfig(

@@ -20,10 +20,18 @@ import type { StateStore, StoredRecord, StreamHead } from '../../storage/state-s
 import { openScratch } from '../../system/files';
 import { Checkout } from '../../vfs/flush/checkout';
 import { writeNew } from '../upkeep/write-new';
-import type { CopyOutcome } from './stores';
 
 /** A saved state's records can be very large. */
 const BATCH_RECORDS = { session: 200, 'saved-state': 10, settings: 200 };
+
+/** What a copy from one store to another did. */
+export interface CopyOutcome {
+  /** Sessions, their agents' and saved states. All were read back and compared. */
+  readonly streams: number;
+  readonly records: number;
+  /** How many more the other store had already. */
+  readonly others: number;
+}
 
 /** A stream's records after one position and through another. */
 interface StreamRange {

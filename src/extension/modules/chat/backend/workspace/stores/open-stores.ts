@@ -1,3 +1,4 @@
+/* Opens the stores of a workspace: its local SQLite file, and the back end that has its history. */
 import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -6,7 +7,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { defaultHome } from '../../registry/catalog';
 import type { WorkspaceLocation, WorkspaceQuery } from '../../registry/known-workspace';
 import { locateWorkspace } from '../../registry/registry';
-import { wasWritten } from '../../registry/store-folders';
+import { readIdentity, wasWritten } from '../../registry/store-folders';
 import { openJsonStore } from '../../storage/json/json-store';
 import { MCPStateAdapter } from '../../storage/mcp/mcp-state-adapter';
 import { openMemoryStore } from '../../storage/memory-store';
@@ -17,6 +18,8 @@ import { parseStoreChoice, storeName, type StoreChoice } from '../../storage/sto
 import { keepReserve, reservePieces } from '../../system/disk-reserve';
 import { Checkout } from '../../vfs/flush/checkout';
 import { ChosenStore, readMcpConfig } from './chosen-store';
+
+const POLL_MS = 1000;
 
 /** A workspace's open stores. */
 export interface WorkspaceStores {
@@ -159,4 +162,32 @@ async function inMemory(location: WorkspaceLocation): Promise<WorkspaceStores> {
     name: 'memory',
     close: () => store.close().finally(() => fs.rm(scratch, { recursive: true, force: true })),
   };
+}
+
+/**
+ * Reports, once, that opening the workspace now would not give the store that is open: another was chosen or relinked,
+ * or this one was removed. Returns a function that stops it.
+ */
+export function watchForOtherStore(
+  { chosen, location }: Pick<WorkspaceStores, 'chosen' | 'location'>,
+  listener: () => void,
+): () => void {
+  const wasThere = existsSync(location.store);
+  const isOutdated = async (): Promise<boolean> => {
+    if (chosen?.isOutdated || (wasThere && !existsSync(location.store))) return true;
+    return (await readIdentity(location.store))?.setAside === true;
+  };
+  let isWatching = true;
+  const stop = (): void => {
+    isWatching = false;
+    clearInterval(timer);
+  };
+  const check = async (): Promise<void> => {
+    // What cannot be read now is read at the next check.
+    if (!(await isOutdated().catch(() => false)) || !isWatching) return;
+    stop();
+    listener();
+  };
+  const timer = setInterval(() => void check(), POLL_MS).unref();
+  return stop;
 }
