@@ -41,10 +41,12 @@ export type GuestToolName = {
 }[ToolName];
 
 /** The tools that guests can call. */
-export const guestToolNames = Object.keys(toolTraits).filter((name): name is GuestToolName => traitsOf(name).forGuests);
+export const guestToolNames = Object.keys(toolTraits).filter(
+  (name): name is GuestToolName => toolTraitsOf(name).forGuests,
+);
 
 /** The traits of whatever a model called, which may be no tool of ours. */
-export function traitsOf(name: string): ToolTraits {
+export function toolTraitsOf(name: string): ToolTraits {
   return Object.hasOwn(toolTraits, name)
     ? toolTraits[name as ToolName]
     : { verb: name, icon: 'tools', effect: 'changes', forGuests: false };

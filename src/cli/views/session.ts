@@ -1,5 +1,5 @@
 import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
-import { traitsOf } from '../../shared/tools';
+import { toolTraitsOf } from '../../shared/tools';
 import type { Printer, Style, TextSpan } from '../printer';
 
 const statusStyles: Record<SessionStatus, Style | undefined> = {
@@ -89,7 +89,7 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
 
 /** Tells whether a call runs a command, whose output is worth watching. */
 export function isCommand({ name }: ToolItem): boolean {
-  return traitsOf(name).isCommand === true;
+  return toolTraitsOf(name).isCommand === true;
 }
 
 /** Why a call failed. A command says so in its last line, a delegation task by task, and any other tool in its first line. */

@@ -1,7 +1,7 @@
 /* The rows of a conversation: one function for each kind of item, which makes the row's elements and updates them. */
 import type { TranscriptItem } from '../../extension/modules/chat/backend/workspace/views';
 import type { PlaceAction } from '../../extension/modules/chat/ui/chat/protocol';
-import { traitsOf } from '../../shared/tools';
+import { toolTraitsOf } from '../../shared/tools';
 import { button, commandLine, element, icon, iconButton, patchChildren, setIcon, setText } from '../dom';
 import { attachmentChip } from './attachments';
 import { commandResult } from './command-result';
@@ -25,7 +25,7 @@ export function createRow(item: TranscriptItem): Row {
     case 'assistant':
       return assistantRow();
     case 'tool':
-      return traitsOf(item.name).isCommand ? commandRow() : toolRow();
+      return toolTraitsOf(item.name).isCommand ? commandRow() : toolRow();
     case 'notice':
       return noticeRow();
   }
@@ -137,7 +137,7 @@ function toolRow(): Row<ToolItem> {
 }
 
 function describeCall(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {
-  const { verb, icon: codicon } = traitsOf(item.name);
+  const { verb, icon: codicon } = toolTraitsOf(item.name);
   const state = { pending: 'not finished', running: 'running', failed: 'failed', done: undefined }[item.state];
   line.title = line.ariaLabel = [item.agent, `${verb} ${item.subject}`, state, hint].filter(Boolean).join(', ');
   patchChildren(line, [

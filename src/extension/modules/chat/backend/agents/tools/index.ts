@@ -1,4 +1,4 @@
-import { traitsOf, type ToolName } from '../../../../../../shared/tools';
+import { toolTraitsOf, type ToolName } from '../../../../../../shared/tools';
 import { readOutput, runCommand, stopCommand } from './commands';
 import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, search, writeFile } from './files';
 import { recall, recordDecision } from './history';
@@ -28,4 +28,4 @@ export const agentTools = {
 export const workingTools: Toolset = Object.values(agentTools);
 
 /** The tools that change nothing. */
-export const readingTools: Toolset = workingTools.filter(({ name }) => traitsOf(name).effect === 'reads');
+export const readingTools: Toolset = workingTools.filter(({ name }) => toolTraitsOf(name).effect === 'reads');
