@@ -13,6 +13,7 @@ import {
   type RunTool,
   type Toolset,
 } from '../../../../src/extension/modules/chat/backend/agents/tools/tool';
+import { textParts } from '../../../../src/extension/modules/chat/backend/events/messages';
 import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import { closeProjects, serveModel } from '../../../support/workspace';
 import { closeStages, Stage } from '../tree/stage';
@@ -29,7 +30,7 @@ async function openRunner() {
         onStream: () => undefined,
         supervise: () => assert.fail('There are no tasks.'),
       },
-      text === undefined ? undefined : { from: 'user', text, attachments: [] },
+      text === undefined ? undefined : { from: 'user', parts: textParts(text), attachments: [] },
     );
   return { session, log, runner, run };
 }
@@ -54,7 +55,7 @@ describe('the runner', () => {
 
     assert.deepEqual(await run(engine, 'Go.'), { status: 'completed' });
     assert.equal(steps, 3);
-    assert.deepEqual((await log.events(session)).map(({ type }) => type).slice(-5), [
+    assert.deepEqual((await log.events(session, {})).map(({ type }) => type).slice(-5), [
       'messages-sent',
       'run-started',
       'response-finished',

@@ -32,7 +32,7 @@ export const workingStateSchema = z.object({
   calls: z.array(toolCallSchema),
   /** How many calls that response made. */
   callCount: z.int(),
-  /** Where the first of `calls` started its command, which therefore may have run. */
+  /** Where the first of `calls` started to act outside the store, so that it may have run. */
   commandStarted: placeSchema.optional(),
   /** The latest summary, which stands in a request for everything before the place that it names. */
   summary: placeSchema.optional(),

@@ -9,7 +9,7 @@ import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
 import type { CallPermit } from '../outside-call';
 import { callFinished, type RunToolContext } from '../tools/tool';
-import { encodingFor, orphansNote, runLaunch, type CommandEnd } from './launch';
+import { orphansNote, runLaunch, type CommandEnd } from './launch';
 import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';
 
@@ -71,10 +71,9 @@ export async function runWithout(
 
 /** Starts a command that goes on in the session's tree. Its result is known beforehand, and is stored with its start. */
 export async function runInBackground({ run, call }: RunToolContext, command: Command): Promise<[]> {
-  const { shell, staging, signal } = run;
+  const { shell, signal } = run;
   const tree = await shell.open();
-  const { launch, env, notes } = await shell.prepare(tree, command);
-  const encoding = await encodingFor(staging, command.line, command.cwd);
+  const { launch, options, notes } = await shell.prepare(tree, command);
   const stale =
     tree.shared.length > 0
       ? [`Start it again after a change in ${pathsInWords(tree.shared)}, which it may not see.`]
@@ -82,7 +81,7 @@ export async function runInBackground({ run, call }: RunToolContext, command: Co
   signal.throwIfAborted();
   await shell.background.start(
     { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes(), ...stale] },
-    { env, seconds: command.seconds, encoding, hintFor: (output) => hintsFor(tree, command, output) },
+    { ...options, hintFor: (output) => hintsFor(tree, command, output) },
   );
   shell.follow();
   return [];
@@ -94,15 +93,12 @@ async function runToEnd(
   command: Command,
   permit: CallPermit,
 ): Promise<EndedCommand> {
-  const { log, session, staging, shell, signal, window } = run;
-  const { launch, env, notes } = await shell.prepare(tree, command);
-  const encoding = await encodingFor(staging, command.line, command.cwd);
+  const { log, session, shell, signal, window } = run;
+  const { launch, options, notes } = await shell.prepare(tree, command);
   const started = await permit.start();
   const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
   const onOutput = (text: string): void => output.add(text);
-  const end = await runLaunch(launch, { env, seconds: command.seconds, signal, encoding, onOutput }).finally(() =>
-    output.flush(),
-  );
+  const end = await runLaunch(launch, { ...options, signal, onOutput }).finally(() => output.flush());
   const printed = output.shown.text(` read_output has more under the id ${placeId(started)}.`).trimEnd();
   const own = [
     end.sentence,

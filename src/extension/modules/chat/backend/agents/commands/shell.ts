@@ -13,6 +13,7 @@ import type { Staging } from '../../vfs/overlay';
 import type { SecretAccess } from '../../vfs/secrets';
 import { noteForModel } from '../notes';
 import { BackgroundCommands } from './background';
+import { encodingFor, type CommandOptions } from './launch';
 
 /** What a run needs in order to run commands. */
 export interface CommandSettings {
@@ -49,7 +50,7 @@ export class Shell {
 
   constructor(
     private readonly session: string,
-    staging: Staging,
+    private readonly staging: Staging,
     private readonly commands: CommandSettings,
     private readonly options: { readonly signal: AbortSignal; readonly allowSecretFiles: SecretAccess },
   ) {
@@ -69,13 +70,14 @@ export class Shell {
   /** How to start a command in `tree`, with notes for the model, which only the run's first command gets. */
   async prepare(
     tree: Tree,
-    { line, cwd, isConfined }: Command,
-  ): Promise<{ launch: Launch; env: NodeJS.ProcessEnv; notes: string[] }> {
+    { line, cwd, seconds, isConfined }: Command,
+  ): Promise<{ launch: Launch; options: Omit<CommandOptions, 'signal' | 'onOutput'>; notes: string[] }> {
     const { trees, env } = this.commands;
     if (isConfined) this.sandbox ??= (await trees.machine()).openSandbox?.();
     if (isConfined && !this.sandbox) throw new Error('A command was to be confined where there is no sandbox.');
     const confinement = isConfined ? { sandbox: this.sandbox, showsSecrets: this.options.allowSecretFiles } : {};
     const launch = await tree.launch(shellArgv(line), { cwd, ...confinement });
+    const encoding = await encodingFor(this.staging, line, cwd);
     const { layout } = tree;
     const isElsewhere = !layout.isMounted && !this.hasRunCommand && tree === this.tree;
     const places = layout.areas.rootFolders.map((folder) => layout.seen(folder)).join(' and ');
@@ -83,7 +85,7 @@ export class Shell {
     if (!layout.isMounted && !isConfined) this.exposedSince ??= Date.now();
     return {
       launch,
-      env: isConfined ? withoutSecrets(env) : env,
+      options: { env: isConfined ? withoutSecrets(env) : env, seconds, encoding },
       notes: isElsewhere
         ? [`Commands see the workspace at ${places}. Its usual path leads to the user's own files, so never use that.`]
         : [],

@@ -95,7 +95,8 @@ export class Conversation {
         if (index === -1) return;
         this.answerLost(index, place);
         const { text, ...images } = await this.load(parts);
-        return this.answer({ output: text, ...images, failed }, place);
+        this.answer({ output: text, ...images, failed }, place);
+        return;
       }
       default:
         return event satisfies never;
