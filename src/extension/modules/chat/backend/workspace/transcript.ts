@@ -210,7 +210,8 @@ class TranscriptItems {
     const result = { state: failed ? 'failed' : 'done', output: textOfParts(parts), changed } as const;
     if (caller.kind === 'model') {
       this.running = this.delegating = undefined;
-      return this.updateCall(caller.callId, result);
+      this.updateCall(caller.callId, result);
+      return;
     }
     const place = placeId(event);
     const { guest: agent, tool: name, subject, told } = caller;
@@ -223,20 +224,23 @@ class TranscriptItems {
     const at = { id: `${place}.${index}`, place };
     switch (message.role) {
       case 'user':
-        return this.put({ ...at, kind: 'user', text: message.text, attachments: [], queued: false });
+        this.put({ ...at, kind: 'user', text: message.text, attachments: [], queued: false });
+        return;
       case 'assistant':
         if (message.text) this.put({ ...at, kind: 'assistant', text: message.text, reasoning: '', state: 'complete' });
         return;
       case 'system':
-        return this.put({ ...at, kind: 'notice', level: 'info', text: `Told the agent: ${headlineOf(message.text)}` });
+        this.put({ ...at, kind: 'notice', level: 'info', text: `Told the agent: ${headlineOf(message.text)}` });
+        return;
       case 'call':
-        return this.put(pendingCall(`${at.id}.${message.callId}`, place, message.name, headlineOf(message.input)));
+        this.put(pendingCall(`${at.id}.${message.callId}`, place, message.name, headlineOf(message.input)));
+        return;
       case 'result': {
         const { callId, name, text, failed } = message;
         const isItsCall = (item: TranscriptItem): item is ToolItem =>
           item.kind === 'tool' && item.state === 'pending' && item.id.endsWith(`.${callId}`);
         const call = [...this.items.values()].findLast(isItsCall) ?? pendingCall(`${at.id}.${callId}`, place, name, '');
-        return this.put({ ...call, state: failed ? 'failed' : 'done', output: clip(text, limits.outputCharacters) });
+        this.put({ ...call, state: failed ? 'failed' : 'done', output: clip(text, limits.outputCharacters) });
       }
     }
   }

@@ -60,7 +60,7 @@ export function upkeepUseCases(services: Services): Upkeep {
     narrowCleanup: (preview, kept) => narrowCleanup(services, preview, kept),
     cleanUp: (job, { sessions }) =>
       jobs.run(job, CLEANUP_CANCELLED, (progress) => cleanUp(services, sessions, progress)),
-    cancel: (job) => Promise.resolve(jobs.cancel(job)),
+    cancel: (job) => jobs.cancel(job),
   };
 }
 
@@ -100,7 +100,8 @@ class Jobs {
   }
 
   /** Does nothing if no such job is under way. */
-  cancel(job: string): void {
+  cancel(job: string): Promise<void> {
     this.running.get(job)?.abort();
+    return Promise.resolve();
   }
 }
