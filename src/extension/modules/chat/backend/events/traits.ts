@@ -20,19 +20,18 @@ import {
 } from './portable';
 import type { SessionKind } from './session-kind';
 
-/** Every trait is required, so that `null` is a choice and never an oversight. */
 interface Traits<Event> {
   /** The kinds of session whose log may hold it. */
   readonly in: readonly SessionKind['kind'][];
   readonly readBy: readonly Reader[];
   /** How `search` and `recall` find it and show it. */
-  readonly search: SearchTraits<Event> | null;
-  /** The workspace paths in it. An import refuses any that leads out of the workspace. */
+  readonly search?: SearchTraits<Event>;
+  /** The workspace paths in it. An import refuses any that leads out of the workspace, so every row must say. */
   readonly paths: ((event: Event) => EventPaths) | null;
   /** Renames the sessions that it points at, since an import may have to give them other ids. */
-  readonly links: ((event: Event, rename: SessionRenamer) => Event) | null;
+  readonly links?: (event: Event, rename: SessionRenamer) => Event;
   /** Takes out what holds only on the machine that stored it. See `portable.ts`. */
-  readonly export: ((event: Event) => Event) | null;
+  readonly export?: (event: Event) => Event;
   /** It does not count as working on the session, and so does not move that up the list. */
   readonly housekeeping?: true;
 }
@@ -81,53 +80,29 @@ const frameworkSearch: SearchTraits<FrameworkEvent> = {
 
 const traits = {
   // Sessions and checkpoints
-  'session-created': { in: ANY, readBy: [], search: null, paths: null, links: null, export: null },
+  'session-created': { in: ANY, readBy: [], paths: null },
   'session-forked': {
     in: OURS,
     readBy: ['transcript', 'delegation'],
-    search: null,
     paths: ({ work }) => pathsOfWork(work),
     links: (event, rename) => ({ ...withFrom(event, rename), work: renamedWork(event.work, rename) }),
     export: (event) => ({ ...event, model: event.model && portableModel(event.model), work: portableWork(event.work) }),
   },
-  'session-renamed': { in: ANY, readBy: [], search: null, paths: null, links: null, export: null, housekeeping: true },
-  'session-pinned': { in: ANY, readBy: [], search: null, paths: null, links: null, export: null, housekeeping: true },
-  'session-hidden': {
-    in: ['chat', 'framework'],
-    readBy: [],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-    housekeeping: true,
-  },
-  'checkpoint-made': {
-    in: OURS,
-    readBy: [],
-    search: null,
-    paths: ({ files }) => ({ written: files }),
-    links: null,
-    export: null,
-  },
+  'session-renamed': { in: ANY, readBy: [], paths: null, housekeeping: true },
+  'session-pinned': { in: ANY, readBy: [], paths: null, housekeeping: true },
+  'session-hidden': { in: ['chat', 'framework'], readBy: [], paths: null, housekeeping: true },
+  'checkpoint-made': { in: OURS, readBy: [], paths: ({ files }) => ({ written: files }) },
   'checkpoint-restored': {
     in: ['chat'],
     readBy: ['transcript', 'delegation'],
-    search: null,
     paths: ({ work }) => pathsOfWork(work),
     links: (event, rename) => ({ ...event, work: renamedWork(event.work, rename) }),
     export: (event) => ({ ...event, work: portableWork(event.work) }),
   },
-  lost: { in: ANY, readBy: ['transcript'], search: null, paths: null, links: null, export: null },
+  lost: { in: ANY, readBy: ['transcript'], paths: null },
 
   // The conversation
-  'message-queued': {
-    in: OURS,
-    readBy: [],
-    search: null,
-    paths: ({ message }) => ({ read: attachedTo([message]) }),
-    links: null,
-    export: null,
-  },
+  'message-queued': { in: OURS, readBy: [], paths: ({ message }) => ({ read: attachedTo([message]) }) },
   'messages-sent': {
     in: OURS,
     readBy: ['transcript', 'request'],
@@ -138,17 +113,8 @@ const traits = {
         messages.flatMap((each) => (each.from === 'user' ? [messageText(each), ...attachedTo([each])] : [])),
     },
     paths: ({ messages }) => ({ read: attachedTo(messages) }),
-    links: null,
-    export: null,
   },
-  'response-streamed': {
-    in: OURS,
-    readBy: ['transcript-detail', 'signs-of-life'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
+  'response-streamed': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
   'response-finished': {
     in: OURS,
     readBy: ['transcript', 'request', 'signs-of-life'],
@@ -158,17 +124,9 @@ const traits = {
       texts: ({ parts }) => parts.map((part) => (part.type === 'text' ? part.text : undefined)),
     },
     paths: null,
-    links: null,
     export: withPortableModel,
   },
-  'request-retried': {
-    in: OURS,
-    readBy: ['transcript', 'signs-of-life'],
-    search: null,
-    paths: null,
-    links: null,
-    export: withoutLocations,
-  },
+  'request-retried': { in: OURS, readBy: ['transcript', 'signs-of-life'], paths: null, export: withoutLocations },
   'call-finished': {
     in: OURS,
     readBy: ['transcript', 'request'],
@@ -177,63 +135,28 @@ const traits = {
       written: changed,
       read: caller.kind === 'guest' ? attachedTo(caller.told) : [],
     }),
-    links: null,
-    export: null,
   },
-  'output-dropped': { in: OURS, readBy: ['transcript'], search: null, paths: null, links: withFrom, export: null },
-  'context-summarised': { in: OURS, readBy: ['transcript'], search: null, paths: null, links: withFrom, export: null },
+  'output-dropped': { in: OURS, readBy: ['transcript'], paths: null, links: withFrom },
+  'context-summarised': { in: OURS, readBy: ['transcript'], paths: null, links: withFrom },
 
   // Commands
-  'command-started': {
-    in: OURS,
-    readBy: ['transcript-detail', 'signs-of-life'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'command-printed': {
-    in: OURS,
-    readBy: ['transcript-detail', 'signs-of-life'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'command-ended': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
-  'background-started': {
-    in: OURS,
-    readBy: ['transcript-detail'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'background-printed': {
-    in: OURS,
-    readBy: ['transcript-detail'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'background-stop-requested': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
-  'background-ended': { in: OURS, readBy: ['transcript-detail'], search: null, paths: null, links: null, export: null },
+  'command-started': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
+  'command-printed': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
+  'command-ended': { in: OURS, readBy: [], paths: null },
+  'background-started': { in: OURS, readBy: ['transcript-detail'], paths: null },
+  'background-printed': { in: OURS, readBy: ['transcript-detail'], paths: null },
+  'background-stop-requested': { in: OURS, readBy: [], paths: null },
+  'background-ended': { in: OURS, readBy: ['transcript-detail'], paths: null },
   'real-files-changed': {
     in: OURS,
     readBy: ['transcript'],
-    search: null,
     paths: ({ paths, lost }) => ({ written: paths, read: lost }),
-    links: null,
-    export: null,
   },
-  'real-files-restored': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
+  'real-files-restored': { in: OURS, readBy: [], paths: null },
   verified: {
     in: OURS,
     readBy: [],
-    search: null,
     paths: null,
-    links: null,
     // A check that passed elsewhere shows as out of date.
     export: (event) => ({ ...event, fingerprint: '' }),
   },
@@ -242,9 +165,7 @@ const traits = {
   'gate-opened': {
     in: OURS,
     readBy: ['transcript-detail', 'milestones', 'supervision'],
-    search: null,
     paths: null,
-    links: null,
     // `why` may say what this machine lacks.
     export: (event) => ({ ...event, why: undefined }),
   },
@@ -253,7 +174,6 @@ const traits = {
     readBy: ['transcript', 'decisions', 'milestones'],
     search: { kind: 'comment', source: 'The user, at a gate', texts: ({ comment }) => [comment] },
     paths: null,
-    links: null,
     // An answer holds only for the question with its hash, so an approval that was not used is asked for again.
     export: (event) => (event.approved ? { ...event, hash: '' } : event),
   },
@@ -266,158 +186,90 @@ const traits = {
       texts: ({ title, choice, reasoning, alternatives }) => [title, choice, reasoning, ...alternatives],
     },
     paths: null,
-    links: null,
-    export: null,
   },
 
   // Runs
   'run-started': {
     in: OURS,
     readBy: ['transcript-detail', 'milestones', 'signs-of-life'],
-    search: null,
     paths: null,
-    links: null,
     export: withPortableModel,
   },
-  'stop-requested': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
-  'run-ended': {
-    in: OURS,
-    readBy: ['transcript', 'milestones'],
-    search: null,
-    paths: null,
-    links: null,
-    export: withoutLocations,
-  },
+  'stop-requested': { in: OURS, readBy: [], paths: null },
+  'run-ended': { in: OURS, readBy: ['transcript', 'milestones'], paths: null, export: withoutLocations },
 
   // The overlay and its review
   'overlay-changed': {
     in: OURS,
     readBy: [],
-    search: null,
     paths: ({ entries }) => ({ written: pathsOf(entries) }),
-    links: null,
     export: (event) => ({ ...event, entries: event.entries.map(portableEntry) }),
   },
-  'files-seen': {
-    in: OURS,
-    readBy: [],
-    search: null,
-    paths: ({ files }) => ({ read: pathsOf(files) }),
-    links: null,
-    export: null,
-  },
+  'files-seen': { in: OURS, readBy: [], paths: ({ files }) => ({ read: pathsOf(files) }) },
   'hunks-decided': {
     in: OURS,
     readBy: ['decisions'],
     search: { kind: 'comment', source: 'The user, rejecting a change', texts: ({ reason }) => [reason] },
     paths: ({ hunks }) => ({ written: pathsOf(hunks) }),
-    links: null,
-    export: null,
   },
-  'review-step': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
-  'review-step-undone': { in: OURS, readBy: [], search: null, paths: null, links: null, export: null },
+  'review-step': { in: OURS, readBy: [], paths: null },
+  'review-step-undone': { in: OURS, readBy: [], paths: null },
 
   // Flushes
   'flush-started': {
     in: ['chat'],
     readBy: [],
-    search: null,
     paths: ({ steps, entries }) => ({ written: pathsOf([...steps, ...entries]) }),
-    links: null,
     export: (event) => ({ ...event, steps: event.steps.map(portableStep), entries: event.entries.map(portableEntry) }),
   },
   'flush-committed': {
     in: OURS,
     readBy: ['transcript'],
-    search: null,
     paths: ({ written, leftAlone }) => ({ written: [...written, ...leftAlone] }),
-    links: null,
     // Its undo would write originals that nobody at the other end has seen.
     export: (event) => ({ ...event, imported: true }),
   },
-  'flush-rolled-back': {
-    in: OURS,
-    readBy: [],
-    search: null,
-    paths: ({ leftAlone }) => ({ written: leftAlone }),
-    links: null,
-    export: null,
-  },
+  'flush-rolled-back': { in: OURS, readBy: [], paths: ({ leftAlone }) => ({ written: leftAlone }) },
 
   // Tasks, in their supervisor's log
   'tasks-delegated': {
     in: OURS,
     readBy: ['transcript-detail', 'delegation', 'milestones'],
-    search: null,
     paths: null,
-    links: null,
     export: (event) => ({ ...event, tasks: event.tasks.map(approvedByPerson) }),
   },
   'task-added': {
     in: OURS,
     readBy: ['transcript', 'delegation'],
-    search: null,
     paths: null,
-    links: null,
     export: (event) => ({ ...event, spec: approvedByPerson(event.spec) }),
   },
   'task-started': {
     in: OURS,
     readBy: ['transcript', 'delegation', 'signs-of-life'],
-    search: null,
     paths: null,
     links: (event, rename) => ({ ...event, worker: rename.newAgent(event.worker) }),
-    export: null,
   },
-  'paths-locked': {
-    in: OURS,
-    readBy: ['delegation'],
-    search: null,
-    paths: ({ paths }) => ({ written: paths }),
-    links: null,
-    export: null,
-  },
-  'lock-awaited': {
-    in: OURS,
-    readBy: ['delegation', 'milestones'],
-    search: null,
-    paths: ({ path }) => ({ written: [path] }),
-    links: null,
-    export: null,
-  },
+  'paths-locked': { in: OURS, readBy: ['delegation'], paths: ({ paths }) => ({ written: paths }) },
+  'lock-awaited': { in: OURS, readBy: ['delegation', 'milestones'], paths: ({ path }) => ({ written: [path] }) },
   'locks-released': {
     in: OURS,
     readBy: ['transcript', 'delegation', 'milestones'],
-    search: null,
     paths: ({ paths }) => ({ written: paths }),
-    links: null,
-    export: null,
   },
   'task-ended': {
     in: OURS,
     readBy: ['transcript', 'decisions', 'delegation'],
-    search: null,
     paths: ({ changed }) => ({ written: changed }),
-    links: null,
-    export: null,
   },
-  'workflow-blocked': { in: OURS, readBy: ['delegation'], search: null, paths: null, links: null, export: null },
-  'delegation-ended': {
-    in: OURS,
-    readBy: ['delegation', 'milestones'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
+  'workflow-blocked': { in: OURS, readBy: ['delegation'], paths: null },
+  'delegation-ended': { in: OURS, readBy: ['delegation', 'milestones'], paths: null },
 
   // Tasks, in a worker's or a reviewer's log
   'agent-restarted': {
     in: OURS,
     readBy: ['transcript', 'milestones', 'supervision'],
-    search: null,
     paths: null,
-    links: null,
     export: withoutLocations,
   },
   'report-submitted': {
@@ -429,55 +281,28 @@ const traits = {
       texts: ({ report }) => [report.changes, report.decisions, report.evidence, report.deviations],
     },
     paths: null,
-    links: null,
-    export: null,
   },
-  'task-checked': {
-    in: OURS,
-    readBy: ['transcript', 'milestones', 'supervision'],
-    search: null,
-    paths: null,
-    links: null,
-    export: null,
-  },
+  'task-checked': { in: OURS, readBy: ['transcript', 'milestones', 'supervision'], paths: null },
   'review-started': {
     in: OURS,
     readBy: ['milestones', 'supervision'],
-    search: null,
     paths: null,
     links: (event, rename) => ({ ...event, reviewer: rename.newAgent(event.reviewer) }),
-    export: null,
   },
   'review-submitted': {
     in: OURS,
     readBy: ['transcript', 'milestones'],
     search: { kind: 'review', source: 'Review', texts: ({ review }) => [review.comments] },
     paths: null,
-    links: null,
-    export: null,
   },
 
   // Frameworks. The `path` of `thread-writes` is a task's place in a graph, and no file's.
-  'item-added': {
-    in: ['framework'],
-    readBy: ['transcript'],
-    search: frameworkSearch,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'item-popped': { in: ['framework'], readBy: ['transcript'], search: null, paths: null, links: null, export: null },
-  'thread-text': { in: ['framework'], readBy: [], search: null, paths: null, links: null, export: null },
-  'thread-list': {
-    in: ['framework'],
-    readBy: ['transcript'],
-    search: frameworkSearch,
-    paths: null,
-    links: null,
-    export: null,
-  },
-  'thread-checkpoint': { in: ['framework'], readBy: [], search: null, paths: null, links: null, export: null },
-  'thread-writes': { in: ['framework'], readBy: [], search: null, paths: null, links: null, export: null },
+  'item-added': { in: ['framework'], readBy: ['transcript'], search: frameworkSearch, paths: null },
+  'item-popped': { in: ['framework'], readBy: ['transcript'], paths: null },
+  'thread-text': { in: ['framework'], readBy: [], paths: null },
+  'thread-list': { in: ['framework'], readBy: ['transcript'], search: frameworkSearch, paths: null },
+  'thread-checkpoint': { in: ['framework'], readBy: [], paths: null },
+  'thread-writes': { in: ['framework'], readBy: [], paths: null },
 } satisfies { readonly [Type in EventType]: Traits<EventOf<Type>> };
 
 /** The traits of a type of event. Its functions must be given only events of that type. */
@@ -501,8 +326,8 @@ export function typesReadBy<Name extends Reader>(...readers: Name[]): TypeReadBy
 }
 
 /** How to show a search hit. Its type comes from the store, and may be one that only a newer release knows. */
-export function searchTraitsOf(type: string): SearchTraits<SessionEvent> | null {
-  return Object.hasOwn(traits, type) ? traitsOf(type as EventType).search : null;
+export function searchTraitsOf(type: string): SearchTraits<SessionEvent> | undefined {
+  return Object.hasOwn(traits, type) ? traitsOf(type as EventType).search : undefined;
 }
 
 /** The text that a search finds an event by, if it has any. */
