@@ -1,4 +1,4 @@
-/* The one door into the backend for the editor, the CLI and the library. It is no public interface. */
+/* The one door into the backend for the editor, the CLI and the library. It is not a public interface. */
 
 // Workspaces, their use cases and their views.
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
@@ -11,14 +11,13 @@ export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';
 export { limitsOf, type RunOptions, type Runs } from './workspace/runs';
-export { moveStore, storeInUse, useStore, type StoreRequest, type StoreView } from './workspace/stores/change-store';
 export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
 export type { Sessions } from './workspace/sessions';
+export { moveStore, storeInUse, useStore, type StoreRequest, type StoreView } from './workspace/stores/change-store';
 export type { ConsentRequest } from './workspace/stores/chosen-store';
 export type { CopyOutcome } from './workspace/stores/copy-history';
 export type { Tasks } from './workspace/tasks';
 export type { TerminalChanges, Terminals, TerminalView } from './workspace/terminals';
-export type { Launch } from './system/run-process';
 export type { ImportedSession } from './workspace/upkeep/import-archive';
 export type { Upkeep } from './workspace/upkeep/upkeep';
 export type * from './workspace/views';
@@ -40,7 +39,7 @@ export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../
 export { httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';
-export { openPipe } from './system/run-process';
+export { openPipe, type Launch } from './system/run-process';
 export { pathFilter } from './tree/layout';
 export type { Resolution } from './vfs/conflicts';
 export type { HunkSelection } from './vfs/decisions';
@@ -48,7 +47,7 @@ export type { EditorFiles } from './vfs/user-files';
 export type { FlushOutcome } from './vfs/flush/flush';
 export type { SecretAccess } from './vfs/secrets';
 
-// What the library saves other programs' state with.
+// For the library, which saves other programs' state.
 export { FileSystemPersistence, SqlitePersistence, type PersistenceService } from './agents/persistence';
 export { AgentItems } from './frameworks/openai-agents';
 export { checkedId } from './storage/shared-store';

@@ -12,7 +12,21 @@ import { ARCHITECT } from './agent-tree';
 import { agentsOf, isoTime, type Milestone, type TaskNode, type TaskTree, type TracedAgent } from './task-tree';
 import type { LaneView, SpanView } from './views';
 
-/** These go on while no process runs. */
+/** From one time to another, in milliseconds since the epoch. `to` is `Infinity` while it lasts. */
+interface Period {
+  readonly from: number;
+  readonly to: number;
+}
+
+/** A period in which an agent did one thing. */
+interface Span extends Period {
+  readonly kind: SpanView['kind'];
+}
+
+const SIGNS_OF_LIFE = typesReadBy('signs-of-life');
+const SUPERVISION: Milestone['type'][] = typesReadBy('supervision');
+
+/** These spans go on while no process runs. */
 const WAITS: Span['kind'][] = ['at-gate', 'locked-out'];
 
 /** The top-level session's lane, then those of each task's worker and reviewers. */
@@ -63,11 +77,6 @@ function laneOf({ session, state, milestones }: TracedAgent, spans: readonly Spa
       .map(({ at, reason }) => ({ at: isoTime(at), reason })),
     usage: state.usage,
   };
-}
-
-/** A period in which an agent did one thing. */
-interface Span extends Period {
-  readonly kind: SpanView['kind'];
 }
 
 /** An agent's spans, other than its waits for locks. Each lasts from one milestone to the next. */
@@ -126,7 +135,7 @@ function lockWaitsOf({ task, siblings, supervisor, worker }: TaskNode): Span[] {
   });
 }
 
-/** A gate outlasts runs, and a change of what it asks about closes it without an answer. */
+/** A gate stays open between runs. It closes with its answer, or when the work that it asks about changes. */
 function endOfGate(
   { state: { gate, updatedAt } }: TracedAgent,
   opened: Milestone,
@@ -134,15 +143,6 @@ function endOfGate(
 ): number {
   if (gate?.position === opened.position) return gate.answer?.at ?? Infinity;
   return later.find(({ type }) => type !== 'run-ended' && type !== 'run-started')?.at ?? updatedAt;
-}
-
-const SIGNS_OF_LIFE = typesReadBy('signs-of-life');
-const SUPERVISION: Milestone['type'][] = typesReadBy('supervision');
-
-/** A length of time, in milliseconds since the epoch. `to` is `Infinity` while it lasts. */
-interface Period {
-  readonly from: number;
-  readonly to: number;
 }
 
 /** The runs of the top-level session, oldest first. No agent works outside them. */
@@ -176,19 +176,19 @@ function runsOf({ milestones }: TracedAgent): LoggedRun[] {
   });
 }
 
-/** Calling tasks off ends a run in one transaction with its delegation, however long ago it was killed. */
+/** Calling off stores `run-ended` along with `delegation-ended`. That is not when the run ended, if it was killed. */
 function callsOff(ended: Milestone, milestones: readonly Milestone[]): boolean {
   const before = milestones[milestones.indexOf(ended) - 1];
   return before?.type === 'delegation-ended' && before.position === ended.position - 1 && before.at === ended.at;
 }
 
-/** The times of the last that was heard of each of an agent's runs, and of what was done for it between them. */
+/** When each of an agent's runs was last heard of, and when its supervisor acted for it between them. */
 async function lastSignsOf(log: SessionLog, agent: TracedAgent): Promise<number[]> {
-  const stretches = conversationOf(agent.session, agent.state);
+  const ranges = conversationOf(agent.session, agent.state);
   const ofRuns = runsOf(agent).map(async ({ start, end, next }) => {
-    const stretch = stretches.find((each) => rangeHolds(each, start));
-    if (end || !stretch) return (end ?? start).at;
-    const through = next && rangeHolds(stretch, next) ? next.position - 1 : stretch.through;
+    const own = ranges.find((each) => rangeHolds(each, start));
+    if (end || !own) return (end ?? start).at;
+    const through = next && rangeHolds(own, next) ? next.position - 1 : own.through;
     const range = { after: start.position - 1, through, types: SIGNS_OF_LIFE, newestFirst: true, limit: 1 };
     return ((await log.events(start.session, range))[0] ?? start).at;
   });

@@ -91,7 +91,6 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
 
   const project = new ProjectUseCases(services);
   const guests = new GuestUseCases(services);
-  const upkeep = upkeepUseCases(services);
   const review = new ReviewUseCases(services);
   const sessions = new SessionUseCases(services, watcher);
   return {
@@ -105,7 +104,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     flushes: new FlushUseCases(services, review, verifier),
     terminals,
     project,
-    upkeep,
+    upkeep: upkeepUseCases(services),
     history: historyUseCases(services),
     checkpoints: new CheckpointUseCases(services),
     info: () => Promise.resolve({ roots: location.roots, store: name, inMemory: parts.kind === 'memory', notices }),

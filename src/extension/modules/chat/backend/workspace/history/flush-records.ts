@@ -8,6 +8,8 @@ import { EventIndex } from './event-index';
 import { inSession } from './points';
 import type { InSession } from './views';
 
+const SESSIONS_AT_ONCE = 32;
+
 /** The commit of a flush, or of the undo of one. */
 export interface FlushCommit extends Place {
   readonly at: number;
@@ -43,17 +45,23 @@ export async function flushesIn(log: SessionLog, range: EventRange): Promise<Flu
   return (await Promise.all(commits.map((commit) => withSteps(log, commit)))).filter((flush) => flush !== undefined);
 }
 
-/** The workspace's flushes that wrote a path that `isWanted`, without the undos. The test may change between two of them. */
+/**
+ * The workspace's flushes that wrote a wanted path, without the undos. Each is tested only when its turn comes, so a
+ * caller can follow a file through a rename.
+ */
 export async function* flushesNewestFirst(
   log: SessionLog,
   isWanted: (path: string) => boolean,
 ): AsyncGenerator<ShownFlush> {
   const origins = new EventOrigins(log);
+  const chats = (await log.summaries({ all: true })).filter(({ kind }) => kind === 'chat');
   const commits: { commit: FlushCommit; summary: SessionSummary }[] = [];
-  for (const summary of await log.summaries({ all: true })) {
-    if (summary.agent !== undefined) continue;
-    const own = (await unlessUnreadable(commitIndex.inSession(log, summary))) ?? [];
-    for (const commit of markUndone(own)) commits.push({ commit, summary });
+  for (let start = 0; start < chats.length; start += SESSIONS_AT_ONCE) {
+    const batch = chats.slice(start, start + SESSIONS_AT_ONCE);
+    const read = await Promise.all(batch.map((summary) => unlessUnreadable(commitIndex.inSession(log, summary))));
+    batch.forEach((summary, index) =>
+      markUndone(read[index] ?? []).forEach((commit) => commits.push({ commit, summary })),
+    );
   }
   for (const { commit, summary } of commits.sort((a, b) => a.commit.at - b.commit.at).reverse()) {
     if (commit.kind === 'undo' || !commit.written.some(isWanted)) continue;
