@@ -8,14 +8,15 @@
  */
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import type { SessionSummary } from '../storage/session-codec';
 import { withLock } from '../system/file-lock';
 import type { Staging } from '../vfs/overlay';
 import { removeFolder } from './copies';
-import { namesIn, Yielder, statsOf, walk } from './folders';
+import { namesIn, statsOf, walk, Yielder } from './folders';
 import { Areas } from './layout';
 import { Repositories } from './repositories';
 import { probeMachine, type Machine } from './sandbox/machine';
@@ -275,4 +276,12 @@ export async function sessionsWithTerminals(place: string): Promise<string[]> {
 
 function newId(): string {
   return randomBytes(6).toString('hex');
+}
+
+/** Where the staged trees of a store's workspace are kept: beside the store, wherever commands can cope with that. */
+export function treesFolder(store: string): string {
+  // On macOS a store lies under "Application Support", and many build scripts break on a space in their path.
+  if (process.platform === 'darwin' && store.includes(' '))
+    return join(homedir(), 'Library', 'Caches', 'Greenroom', hashOf(store));
+  return join(dirname(store), 'trees');
 }

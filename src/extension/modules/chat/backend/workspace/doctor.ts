@@ -5,7 +5,7 @@ import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
 import { isDiskFull } from '../system/files';
 import { probeMachine } from '../tree/sandbox/machine';
-import { treesFolder } from '../tree/trees-folder';
+import { treesFolder } from '../tree/trees';
 import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
