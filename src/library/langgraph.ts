@@ -163,7 +163,7 @@ function withOnlyNewValues(checkpoint: Checkpoint, newVersions: ChannelVersions)
 type Field = 'thread_id' | 'checkpoint_ns' | 'checkpoint_id';
 
 /** An id as text, if it is given. Numbers are common as thread ids, and mean the same as their digits. */
-export function idIn(config: RunnableConfig | undefined, field: Field): string | undefined {
+function idIn(config: RunnableConfig | undefined, field: Field): string | undefined {
   const id: unknown = config?.configurable?.[field];
   if (id === undefined || id === null || (id === '' && field === 'checkpoint_id')) return undefined;
   if (typeof id === 'string' || typeof id === 'number') return String(id);
@@ -171,7 +171,7 @@ export function idIn(config: RunnableConfig | undefined, field: Field): string |
 }
 
 /** An id without which nothing can be saved. */
-export function requiredIdIn(config: RunnableConfig, field: Field): string {
+function requiredIdIn(config: RunnableConfig, field: Field): string {
   const id = idIn(config, field);
   if (id !== undefined) return id;
   throw new GreenroomError(
@@ -181,12 +181,12 @@ export function requiredIdIn(config: RunnableConfig, field: Field): string {
 }
 
 /** The config that names a checkpoint. */
-export function configOf(thread: string, { namespace, id }: CheckpointKey): RunnableConfig {
+function configOf(thread: string, { namespace, id }: CheckpointKey): RunnableConfig {
   return { configurable: { thread_id: thread, checkpoint_ns: namespace, checkpoint_id: id } };
 }
 
 /** Serializes a checkpoint as it is at the moment of the call. */
-export async function dumpCheckpoint(
+async function dumpCheckpoint(
   codec: ValueCodec,
   key: Pick<GraphCheckpoint, 'namespace' | 'id' | 'parent'>,
   checkpoint: Checkpoint,
@@ -202,7 +202,7 @@ export async function dumpCheckpoint(
 }
 
 /** A stored checkpoint as LangGraph takes it. Nothing in it is shared with another call's result. */
-export async function loadTuple(codec: ValueCodec, thread: string, found: FoundCheckpoint): Promise<CheckpointTuple> {
+async function loadTuple(codec: ValueCodec, thread: string, found: FoundCheckpoint): Promise<CheckpointTuple> {
   const { namespace, parent, channels } = found;
   const values = await Promise.all(
     channels.map(async ([name, value]) => [name, await codec.loadChannel(value)] as const),
@@ -217,7 +217,7 @@ export async function loadTuple(codec: ValueCodec, thread: string, found: FoundC
 }
 
 /** Before format 4, a step's `Send`s were kept only among its parent's writes. Moves them to where they are now read. */
-export async function adoptSends(
+async function adoptSends(
   codec: ValueCodec,
   checkpoint: Checkpoint,
   parent: FoundCheckpoint | undefined,

@@ -102,7 +102,7 @@ function sessionOf(stream: string): string {
 }
 
 /** A state as JSON. A string is left as it is, since each delta would otherwise escape it twice. */
-export interface StateText {
+interface StateText {
   readonly text: string;
   readonly isString: boolean;
 }

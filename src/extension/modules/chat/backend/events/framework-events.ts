@@ -83,9 +83,7 @@ export type FrameworkEvent = z.infer<(typeof frameworkEvents)[number]>;
 const types: readonly string[] = frameworkEvents.map(({ shape }) => shape.type.value);
 
 /** Tells whether an event is a framework's, and not Greenroom's own. */
-export function isFrameworkEvent<Event extends { readonly type: string }>(
-  event: Event,
-): event is Event & FrameworkEvent {
+function isFrameworkEvent<Event extends { readonly type: string }>(event: Event): event is Event & FrameworkEvent {
   return types.includes(event.type);
 }
 

@@ -37,7 +37,7 @@ interface PendingWrite {
 }
 
 /** The task that made a write. */
-export interface Writer {
+interface Writer {
   readonly task: string;
   readonly path: string;
 }
@@ -248,7 +248,7 @@ function isLong(value: ChannelValue): boolean {
 type Stored<Event> = Event & { readonly position: number };
 
 /** A checkpoint's event, and its tasks' writes from the oldest. Writes may be stored before their checkpoint. */
-export interface IndexEntry {
+interface IndexEntry {
   checkpoint?: Stored<GraphCheckpointEvent>;
   readonly writes: Stored<GraphWritesEvent>[];
 }

@@ -12,7 +12,7 @@ import {
 import { indentOf, indentStep } from '../text/indentation';
 
 /** How the errors of one kind of file are worded. */
-export interface MistakeWording {
+interface MistakeWording {
   /** `problem` is a sentence without its full stop. */
   mistake(offset: number, problem: string): Error;
   /** The key at an offset, fit to be shown; empty if there is none. */

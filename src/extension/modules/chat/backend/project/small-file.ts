@@ -6,7 +6,7 @@ import { decodeText } from '../text/text-file';
 const MAX_BYTES = 1024 * 1024;
 
 /** A text file of the kind that people write by hand. */
-export interface SmallFile {
+interface SmallFile {
   readonly bytes: Uint8Array;
   readonly text: string;
 }

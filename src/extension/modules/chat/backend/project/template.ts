@@ -101,7 +101,7 @@ function misuse(template: Template, what: string): GreenroomError {
 }
 
 /** One `{{name}}` in a text. */
-export interface VariableUse {
+interface VariableUse {
   readonly name: string;
   readonly fallback?: string;
   /** As it is written, with its braces. */

@@ -93,8 +93,7 @@ async function rename(from: string, to: string): Promise<void> {
 }
 
 /** What a JSON file turned out to hold. */
-export type VersionedFile<T> =
-  { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
+type VersionedFile<T> = { readonly state: 'intact'; readonly value: T } | { readonly state: 'missing' | 'damaged' };
 
 /** Reads a file that `writeVersioned` wrote. Rejects with `too-new` if a newer release wrote it. */
 export async function readVersioned<T>(file: string, schema: z.ZodType<T>): Promise<VersionedFile<T>> {

@@ -214,8 +214,8 @@ export class Pointers {
     return this.put((pointer.sequence + 1) % 2, pointer);
   }
 
-  private put(slot: number, pointer: Pointer): Promise<void> {
-    return this.server.use(({ values }) => values.put(keyOf(slot), Buffer.from(encode(pointer))));
+  private async put(slot: number, pointer: Pointer): Promise<void> {
+    await this.server.use(({ values }) => values.put(keyOf(slot), Buffer.from(encode(pointer))));
   }
 
   private decode(text = ''): Pointer | undefined {

@@ -203,7 +203,7 @@ const LONGEST_FACT = 4000;
 const DECISIONS_AT_ONCE = 50;
 
 /** A session, as other assistants are told of it. */
-export interface SessionFacts {
+interface SessionFacts {
   readonly id: string;
   readonly title: string;
 }

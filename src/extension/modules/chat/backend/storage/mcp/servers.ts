@@ -10,10 +10,10 @@ import type { McpStoreConfig } from './store-config';
 interface KeyValues {
   get(key: string): Promise<Buffer | undefined>;
   /** Replaces any value. If it is cut short, the key may be left with part of a value, or with none. */
-  put(key: string, value: Buffer): Promise<void>;
-  remove(keys: readonly string[]): Promise<void>;
+  put(key: string, value: Buffer): Promise<unknown>;
+  remove(keys: readonly string[]): Promise<unknown>;
   /** Gives back the room of what was removed, on a server that must be told to. */
-  compact?(): Promise<void>;
+  compact?(): Promise<unknown>;
 }
 
 /** Calls one of a server's tools, and gives the text of its result. Rejects if the tool fails. */
@@ -229,7 +229,7 @@ const sqlite: ServerMapping = {
 
   async open(call, namespace) {
     const table = `${namespace}_chunks`;
-    const execute = async (sql: string): Promise<void> => void (await call('execute', { sql }));
+    const execute = (sql: string): Promise<string> => call('execute', { sql });
     await execute(`CREATE TABLE IF NOT EXISTS ${table} (key TEXT PRIMARY KEY, value BLOB NOT NULL)`);
     return {
       async get(key) {

@@ -63,7 +63,7 @@ export function lockKey({ schema }: Address, ...name: string[]): LockKey {
 }
 
 /** What a connection tells its owner. */
-export interface ConnectionEvents {
+interface ConnectionEvents {
   notified(payload: string): void;
   lost(): void;
 }

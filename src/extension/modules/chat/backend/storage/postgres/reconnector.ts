@@ -24,7 +24,7 @@ const RETRY_MS = 250;
 const LEASE_POLL_MS = 100;
 
 /** What a reconnector needs from its store. */
-export interface ReconnectorHooks {
+interface ReconnectorHooks {
   /** Prepares a new connection, before any call gets it. */
   connected(db: PostgresConnection): Promise<void>;
   notified(payload: string): void;
