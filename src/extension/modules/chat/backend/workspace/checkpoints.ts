@@ -8,19 +8,10 @@ import { checkedName } from './sessions';
 import type { CheckpointView } from './views';
 
 /** Points in a session's history. */
-export interface Checkpoints {
-  /** Oldest first. */
-  list(session: string): Promise<CheckpointView[]>;
-  /** Returns the new checkpoint's id. */
-  create(session: string, label?: string): Promise<string>;
-  /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
-  restore(checkpoint: string): Promise<void>;
-}
-
-/** The use cases on checkpoints. */
-export class CheckpointUseCases implements Checkpoints {
+export class Checkpoints {
   constructor(private readonly services: Services) {}
 
+  /** Oldest first. */
   async list(session: string): Promise<CheckpointView[]> {
     const { log } = this.services;
     if ((await log.summary(session)).kind === 'agent') return [];
@@ -34,12 +25,14 @@ export class CheckpointUseCases implements Checkpoints {
     }));
   }
 
+  /** Returns the new checkpoint's id. */
   async create(session: string, label = 'Checkpoint'): Promise<string> {
     await requireTopLevel(this.services.log, session, 'make a checkpoint');
     const event = { type: 'checkpoint-made', reason: 'manual', label: checkedName(label, 'label') } as const;
     return placeId({ session, position: (await this.services.log.append(session, event)).position });
   }
 
+  /** Brings back the conversation, staged files and decisions, after making a checkpoint of the present. */
   async restore(checkpoint: string): Promise<void> {
     const { log, runner, staging } = this.services;
     const { session, position, label } = await findCheckpoint(log, checkpoint);

@@ -15,20 +15,6 @@ import type { Services } from './services';
 import type { Verifier } from './verification';
 import type { VerificationView } from './views';
 
-/** The only ways to write the working tree. Hosts call them at a person's request alone. */
-export interface Flushes {
-  /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
-  flush(session: string, options?: FlushOptions): Promise<Flushed>;
-  /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
-  verify(session: string, command: string): Promise<VerificationView>;
-  /** Makes this process's check of the session reject. */
-  stopVerifying(session: string): Promise<void>;
-  /** Takes back the session's last flush, around later edits. Its changes become pending again. With `flush`, it rejects with `stale` unless that is the one. */
-  undo(session: string, flush?: string): Promise<FlushOutcome>;
-  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the last not yet undone. */
-  undoCommand(session: string, place?: string): Promise<FlushOutcome>;
-}
-
 /** What to do before a flush. */
 export interface FlushOptions {
   /** Accepts the pending hunks, unless nothing is written. */
@@ -46,14 +32,15 @@ export interface Flushed extends FlushOutcome {
   readonly advice?: string;
 }
 
-/** The use cases that write the working tree. */
-export class FlushUseCases implements Flushes {
+/** The only ways to write the working tree. Hosts call them at a person's request alone. */
+export class Flushes {
   constructor(
     private readonly services: Services,
     private readonly review: Review,
     private readonly verifier: Verifier,
   ) {}
 
+  /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
   async flush(session: string, { all, verify }: FlushOptions = {}): Promise<Flushed> {
     await requireTopLevel(this.services.log, session, 'flush');
     const before = (await this.services.log.state(session)).position;
@@ -70,6 +57,7 @@ export class FlushUseCases implements Flushes {
     }
   }
 
+  /** Puts back the user's files that changed during a command: as the notice at `place` says, or else the last not yet undone. */
   async undoCommand(session: string, place?: string): Promise<FlushOutcome> {
     const { log, staging, trees } = this.services;
     const named = place === undefined ? undefined : parsePlaceId(place);
@@ -86,6 +74,7 @@ export class FlushUseCases implements Flushes {
     return outcome;
   }
 
+  /** Takes back the session's last flush, around later edits. Its changes become pending again. With `flush`, it rejects with `stale` unless that is the one. */
   async undo(session: string, flush?: string): Promise<FlushOutcome> {
     await requireTopLevel(this.services.log, session, 'undo a flush');
     const outcome = await undoFlush(this.services.staging, session, flush);
@@ -99,11 +88,13 @@ export class FlushUseCases implements Flushes {
     return outcome;
   }
 
+  /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
   async verify(session: string, command: string): Promise<VerificationView> {
     await requireTopLevel(this.services.log, session, 'verify a flush');
     return this.verifier.verify(session, command);
   }
 
+  /** Makes this process's check of the session reject. */
   stopVerifying(session: string): Promise<void> {
     return this.verifier.stop(session);
   }

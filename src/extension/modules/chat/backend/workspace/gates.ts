@@ -16,25 +16,10 @@ import type { GateView } from './views';
  * Questions for a person. A host answers one only when a person tells it to. An answer takes effect at once while the
  * session's other tasks keep it running, and else at the next resume.
  */
-export interface Gates {
-  /** The open ones, of every session. */
-  list(): Promise<GateView[]>;
-  /** With `always`, a command's exact line needs no approval in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
-  approve(
-    gate: string,
-    options?: { readonly comment?: string; readonly always?: boolean | 'prefix' },
-  ): Promise<GateView>;
-  /** The model is given the comment as the reason. */
-  deny(gate: string, comment?: string): Promise<GateView>;
-  /** The command lines and the rules that were approved with `always`. */
-  allowed(): Promise<string[]>;
-  revoke(command: string): Promise<void>;
-}
-
-/** The use cases on gates. */
-export class GateUseCases implements Gates {
+export class Gates {
   constructor(private readonly services: Services) {}
 
+  /** The open ones, of every session. */
   async list(): Promise<GateView[]> {
     const { log } = this.services;
     const gates: GateView[] = [];
@@ -45,7 +30,11 @@ export class GateUseCases implements Gates {
     return gates;
   }
 
-  async approve(gate: string, { comment, always }: Parameters<Gates['approve']>[1] = {}): Promise<GateView> {
+  /** With `always`, a command's exact line needs no approval in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
+  async approve(
+    gate: string,
+    { comment, always }: { readonly comment?: string; readonly always?: boolean | 'prefix' } = {},
+  ): Promise<GateView> {
     if (always === 'prefix' && (await this.list()).some(({ id, rules }) => id === gate && !rules?.length)) {
       throw new GreenroomError(
         'invalid',
@@ -59,10 +48,12 @@ export class GateUseCases implements Gates {
     return answered;
   }
 
+  /** The model is given the comment as the reason. */
   deny(gate: string, comment?: string): Promise<GateView> {
     return this.answer(gate, false, comment);
   }
 
+  /** The command lines and the rules that were approved with `always`. */
   async allowed(): Promise<string[]> {
     const { lines, rules } = await this.services.permissions.read();
     return [...lines, ...rules];

@@ -17,26 +17,6 @@ import { VirtualFs } from '../vfs/virtual-fs';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 
-/**
- * The use cases of a guest: an agent that is not ours, and works on a session through our tools. It can read and stage,
- * and has no way to accept, flush, approve or run a command.
- */
-export interface Guests {
-  /** The tools on offer, under the names, schemas and guards that our own agent has. */
-  tools(): Promise<GuestTool[]>;
-  /** Starts a session for a guest. Its title is the guest's name unless one is given. */
-  open(guest: string, title?: string): Promise<string>;
-  /** The session that a guest of this name was last working in, unless that work is over. */
-  find(guest: string): Promise<string | undefined>;
-  /**
-   * Makes a call, and stores its change with its record. What the guest got wrong gives a `failed` result. Rejects, and
-   * stores nothing, if the session is gone (`not-found`), running or paused in a run (`busy`), or a worker's (`refused`).
-   */
-  call(session: string, call: GuestCall): Promise<GuestResult>;
-  /** Makes the call with this ticket reject and store nothing, unless it is stored already. */
-  cancel(ticket: string): Promise<void>;
-}
-
 /** A tool that a guest can call. */
 export interface GuestTool {
   readonly name: GuestToolName;
@@ -93,23 +73,30 @@ interface OpenCall {
   readonly result: Promise<GuestResult>;
 }
 
-/** The use cases of guests. The calls on one session run one at a time, in the order in which they arrived. */
-export class GuestUseCases implements Guests {
+/**
+ * The use cases of a guest: an agent that is not ours, and works on a session through our tools. It can read and stage,
+ * and has no way to accept, flush, approve or run a command. The calls on one session run one at a time, in the order
+ * in which they arrived.
+ */
+export class Guests {
   private readonly calls = new Set<OpenCall>();
 
   constructor(private readonly services: Services) {}
 
+  /** The tools on offer, under the names, schemas and guards that our own agent has. */
   tools(): Promise<GuestTool[]> {
     return Promise.resolve(
       guestTools.map(({ name, description, inputSchema, effect }) => ({ name, description, inputSchema, effect })),
     );
   }
 
+  /** Starts a session for a guest. Its title is the guest's name unless one is given. */
   async open(guest: string, title = guest): Promise<string> {
     nameOf(guest);
     return this.services.log.create({ type: 'session-created', title: checkedName(title, 'title') });
   }
 
+  /** The session that a guest of this name was last working in, unless that work is over. */
   async find(guest: string): Promise<string | undefined> {
     const name = nameOf(guest);
     const summaries = await this.services.log.summaries();
@@ -119,6 +106,10 @@ export class GuestUseCases implements Guests {
     return undefined;
   }
 
+  /**
+   * Makes a call, and stores its change with its record. What the guest got wrong gives a `failed` result. Rejects, and
+   * stores nothing, if the session is gone (`not-found`), running or paused in a run (`busy`), or a worker's (`refused`).
+   */
   async call(session: string, call: GuestCall): Promise<GuestResult> {
     const controller = new AbortController();
     const earlier = [...this.calls].findLast((each) => each.session === session);
@@ -129,12 +120,13 @@ export class GuestUseCases implements Guests {
     return result.finally(() => this.calls.delete(open));
   }
 
+  /** Makes the call with this ticket reject and store nothing, unless it is stored already. */
   cancel(ticket: string): Promise<void> {
     for (const call of this.calls) if (call.ticket === ticket) abort(call);
     return Promise.resolve();
   }
 
-  /** Cancels the calls that are under way, and waits until they have let go of the store. */
+  /** For the workspace's `close`: cancels the calls under way, and waits until they have let go of the store. */
   async close(): Promise<void> {
     const calls = [...this.calls];
     calls.forEach(abort);

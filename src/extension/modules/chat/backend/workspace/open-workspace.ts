@@ -14,21 +14,21 @@ import type { FileOperations } from '../vfs/flush/disk-writer';
 import { FlushJournal } from '../vfs/flush/journal';
 import { Staging } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
-import { CheckpointUseCases } from './checkpoints';
-import { FlushUseCases } from './flushes';
-import { GateUseCases } from './gates';
-import { GuestUseCases } from './guests';
+import { Checkpoints } from './checkpoints';
+import { Flushes } from './flushes';
+import { Gates } from './gates';
+import { Guests } from './guests';
 import { historyUseCases } from './history/history';
-import { ProjectUseCases } from './project';
-import { ReviewUseCases } from './review';
-import { RunUseCases } from './runs';
+import { Project } from './project';
+import { Review } from './review';
+import { Runs } from './runs';
 import type { WorkspaceHost } from './services';
-import { SessionUseCases } from './sessions';
+import { Sessions } from './sessions';
 import { backUpAsSqlite } from './stores/copy-history';
 import { openWorkspaceStore, watchForOtherStore, type WorkspaceStores } from './stores/open-stores';
-import { TaskUseCases, WorkflowUseCases } from './tasks';
-import { TerminalUseCases } from './terminals';
-import { upkeepUseCases } from './upkeep/upkeep';
+import { Tasks, Workflows } from './tasks';
+import { Terminals } from './terminals';
+import { Upkeep } from './upkeep/upkeep';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceOptions } from './workspace';
 
@@ -75,7 +75,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   });
   const services = { location, log, local, runner, host, staging, trees, permissions: new CommandPermissions(local) };
   const verifier = new Verifier(services);
-  const terminals = new TerminalUseCases(services);
+  const terminals = new Terminals(services);
   const recovered = restriction ? [] : [...(await recover(journal)), ...(await recover(trees))];
   const notices = [...location.notices, ...recovered];
 
@@ -88,24 +88,24 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   });
   const stopFollowing = watchForOtherStore(parts, () => host.onEvent?.({ type: 'store-changed' }));
 
-  const project = new ProjectUseCases(services);
-  const guests = new GuestUseCases(services);
-  const review = new ReviewUseCases(services);
-  const sessions = new SessionUseCases(services, watcher);
+  const project = new Project(services);
+  const guests = new Guests(services);
+  const review = new Review(services);
+  const sessions = new Sessions(services, watcher);
   return {
     sessions,
-    runs: new RunUseCases(services, project),
+    runs: new Runs(services, project),
     guests,
-    gates: new GateUseCases(services),
-    tasks: new TaskUseCases(services, sessions),
-    workflows: new WorkflowUseCases(services),
+    gates: new Gates(services),
+    tasks: new Tasks(services, sessions),
+    workflows: new Workflows(services),
     review,
-    flushes: new FlushUseCases(services, review, verifier),
+    flushes: new Flushes(services, review, verifier),
     terminals,
     project,
-    upkeep: upkeepUseCases(services),
+    upkeep: new Upkeep(services),
     history: historyUseCases(services),
-    checkpoints: new CheckpointUseCases(services),
+    checkpoints: new Checkpoints(services),
     info: () => Promise.resolve({ roots: location.roots, store: name, inMemory: parts.kind === 'memory', notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
     fileOf: (path) => new Promise((resolve) => resolve(roots.fileOf(path))),

@@ -56,40 +56,14 @@ export interface TemplateView {
   readonly problem?: string;
 }
 
+const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
+const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
+
 /**
  * What a team commits under `.greenroom/`. Every call reads the user's files afresh, and never what an agent staged.
  * With several roots, the first one's config is used. `about` and the templates cover all roots.
  */
-export interface Project {
-  /** Writes a config and an example prompt, unless there is a config. Hosts call it at a person's request alone. */
-  init(): Promise<InitOutcome>;
-  /** What the config has at a dotted key, such as `settings.maxSteps`; without a key, all of it. */
-  get(key?: string): Promise<ConfigValue | undefined>;
-  /**
-   * Changes one key, or with `undefined` removes it. Text that spells a number, list or object in JSON is taken as
-   * that where the key allows it. Hosts call it at a person's request alone.
-   */
-  set(key: string, value: ConfigValue | undefined): Promise<void>;
-  /** The settings in force, given those of the host's user. A blank text or an empty list counts as not given. */
-  settings(given?: Settings): Promise<EffectiveSettings>;
-  /** Where the config is wrong, for a host to point at after a call was rejected as `misconfigured`. */
-  mistake(): Promise<ConfigMistake | undefined>;
-  /** Lets the sensitive settings apply. Rejects with `stale` unless they are still those that were shown with `hash`. */
-  consent(hash: string): Promise<void>;
-  /** Takes the consent back. */
-  revoke(): Promise<void>;
-  /** What the agent is told about the project. */
-  about(): Promise<string | undefined>;
-  /** Sorted by name. */
-  templates(): Promise<TemplateView[]>;
-  /** Renders `/name arguments` if there is a template of that name. Any other prompt comes back as it is. */
-  expand(prompt: Prompt): Promise<Prompt>;
-}
-
-const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
-const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
-
-export class ProjectUseCases implements Project {
+export class Project {
   private readonly prompts: Templates;
   /** Holds only the last hash consented to, so that a commit cannot bring back settings that a person has removed. */
   private readonly consents: StoredList;
@@ -99,6 +73,7 @@ export class ProjectUseCases implements Project {
     this.consents = new StoredList(services.local, 'project-consent');
   }
 
+  /** Writes a config and an example prompt, unless there is a config. Hosts call it at a person's request alone. */
   init(): Promise<InitOutcome> {
     return this.exclusively(async () => {
       const { name, folder } = this.root();
@@ -113,11 +88,16 @@ export class ProjectUseCases implements Project {
     });
   }
 
+  /** What the config has at a dotted key, such as `settings.maxSteps`; without a key, all of it. */
   async get(key?: string): Promise<ConfigValue | undefined> {
     const path = key === undefined ? [] : pathOfKey(key);
     return path.reduce(valueIn, await readConfig(this.root().folder));
   }
 
+  /**
+   * Changes one key, or with `undefined` removes it. Text that spells a number, list or object in JSON is taken as
+   * that where the key allows it. Hosts call it at a person's request alone.
+   */
   set(key: string, value: ConfigValue | undefined): Promise<void> {
     return this.exclusively(async () => {
       const { folder } = this.root();
@@ -135,17 +115,20 @@ export class ProjectUseCases implements Project {
     });
   }
 
+  /** The settings in force, given those of the host's user. A blank text or an empty list counts as not given. */
   async settings(given: Settings = {}): Promise<EffectiveSettings> {
     const { settings: project = {} } = await readConfig(this.root().folder);
     const consented = sensitiveIn(project) && (await this.consentedHash());
     return resolveSettings({ user: given, project, default: defaults }, consented);
   }
 
+  /** Where the config is wrong, for a host to point at after a call was rejected as `misconfigured`. */
   async mistake(): Promise<ConfigMistake | undefined> {
     const [first] = this.services.location.roots;
     return first && findConfigMistake(first.folder);
   }
 
+  /** Lets the sensitive settings apply. Rejects with `stale` unless they are still those that were shown with `hash`. */
   consent(hash: string): Promise<void> {
     return this.exclusively(async () => {
       const document = await readConfigFile(this.root().folder);
@@ -159,10 +142,12 @@ export class ProjectUseCases implements Project {
     });
   }
 
+  /** Takes the consent back. */
   revoke(): Promise<void> {
     return this.exclusively(() => this.consents.update(() => []));
   }
 
+  /** What the agent is told about the project. */
   async about(): Promise<string | undefined> {
     const texts = await Promise.all(
       this.services.location.roots.map(async ({ name, folder }) =>
@@ -172,10 +157,12 @@ export class ProjectUseCases implements Project {
     return texts.filter(Boolean).join('\n\n') || undefined;
   }
 
+  /** Sorted by name. */
   templates(): Promise<TemplateView[]> {
     return this.prompts.list();
   }
 
+  /** Renders `/name arguments` if there is a template of that name. Any other prompt comes back as it is. */
   expand(prompt: Prompt): Promise<Prompt> {
     return this.prompts.expand(prompt);
   }

@@ -24,28 +24,7 @@ import { verificationOf } from './verification';
 import type { FileText, FileVersion, ReviewDocument, ReviewView } from './views';
 
 /** Looking at staged changes and deciding on them. Nothing here writes the working tree. */
-export interface Review {
-  get(session: string): Promise<ReviewView>;
-  /** Undefined if nothing is staged at `path`. */
-  document(session: string, path: string): Promise<ReviewDocument | undefined>;
-  /** The staged changes, everywhere or in and under `paths`, as a patch for `git apply`. */
-  patch(session: string, paths?: readonly string[]): Promise<Uint8Array>;
-  /** Undefined if the path is absent in that version. A path with nothing staged reads through to the disk. */
-  read(session: string, path: string, version: FileVersion): Promise<FileText | undefined>;
-  /** Stages the user's own edit of the staged text that they read at `revision`. */
-  edit(session: string, path: string, text: string, revision: string): Promise<void>;
-  /** Returns how many hunks were decided. An id that is gone rejects with `stale`, and decides nothing. */
-  accept(session: string, selection: HunkSelection): Promise<number>;
-  /** Like `accept`. By id, it also takes back an accepted hunk. The model is told on its next step. */
-  reject(session: string, selection: HunkSelection, reason?: string): Promise<number>;
-  /** Ends a conflict. What then differs from the user's file is staged for review. */
-  resolve(session: string, path: string, resolution: Resolution): Promise<void>;
-  /** Takes back the last accept, reject, resolve, edit or restage, and says what that was, as `lastStep` does. */
-  undo(session: string): Promise<string>;
-}
-
-/** The use cases of a review. */
-export class ReviewUseCases implements Review {
+export class Review {
   private readonly texts = new StagedTexts();
   private readonly overlaps: Overlaps;
 
@@ -73,6 +52,7 @@ export class ReviewUseCases implements Review {
     };
   }
 
+  /** Undefined if nothing is staged at `path`. */
   async document(session: string, path: string): Promise<ReviewDocument | undefined> {
     const state = await this.services.log.state(session);
     const overlay = await this.services.staging.open(state);
@@ -80,6 +60,7 @@ export class ReviewUseCases implements Review {
     return change && reviewDocument(change, await overlay.scopeOf(path));
   }
 
+  /** The staged changes, everywhere or in and under `paths`, as a patch for `git apply`. */
   async patch(session: string, paths: readonly string[] = ['']): Promise<Uint8Array> {
     const state = await this.services.log.state(session);
     const overlay = await this.services.staging.open(state);
@@ -89,6 +70,7 @@ export class ReviewUseCases implements Review {
     return Buffer.concat(parts);
   }
 
+  /** Undefined if the path is absent in that version. A path with nothing staged reads through to the disk. */
   async read(session: string, path: string, version: FileVersion): Promise<FileText | undefined> {
     checkIsWorkspacePath(path);
     const { log, staging } = this.services;
@@ -97,6 +79,7 @@ export class ReviewUseCases implements Review {
     return file && { ...file, editable: file.editable && (await isChangeable(log, session, state)) };
   }
 
+  /** Stages the user's own edit of the staged text that they read at `revision`. */
   async edit(session: string, path: string, text: string, revision: string): Promise<void> {
     checkIsWorkspacePath(path);
     await this.services.staging.transact(session, async (overlay, state) => {
@@ -105,15 +88,18 @@ export class ReviewUseCases implements Review {
     });
   }
 
+  /** Returns how many hunks were decided. An id that is gone rejects with `stale`, and decides nothing. */
   async accept(session: string, selection: HunkSelection): Promise<number> {
     await requireTopLevel(this.services.log, session, 'accept changes');
     return this.decide(session, 'accept', selection);
   }
 
+  /** Like `accept`. By id, it also takes back an accepted hunk. The model is told on its next step. */
   reject(session: string, selection: HunkSelection, reason?: string): Promise<number> {
     return this.decide(session, 'reject', selection, reason?.trim() === '' ? undefined : reason);
   }
 
+  /** Ends a conflict. What then differs from the user's file is staged for review. */
   async resolve(session: string, path: string, resolution: Resolution): Promise<void> {
     checkIsWorkspacePath(path);
     await requireTopLevel(this.services.log, session, 'resolve a conflict');
@@ -131,6 +117,7 @@ export class ReviewUseCases implements Review {
     });
   }
 
+  /** Takes back the last accept, reject, resolve, edit or restage, and says what that was, as `lastStep` does. */
   undo(session: string): Promise<string> {
     return undoStep(this.services, session);
   }

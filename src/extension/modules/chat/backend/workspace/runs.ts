@@ -23,34 +23,6 @@ import type { Services } from './services';
 import { responseItem } from './transcript';
 import type { Prompt, RunOutcome } from './views';
 
-/**
- * Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. A run
- * covers the session's workers and reviewers: to resume or stop one of theirs is to resume or stop the whole tree.
- */
-export interface Runs {
-  /** Rejects if a run could not start with these options and this prompt, so that a host need not create a session for it. */
-  check(options: RunOptions, prompt?: Prompt): Promise<void>;
-  /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
-  send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome>;
-  /** Like `send`, but resolves as soon as the message is stored. The run goes on. */
-  start(session: string, prompt: Prompt, options: RunOptions): Promise<void>;
-  /** Waits for the end of the run that `start` last began in this session. */
-  outcome(session: string): Promise<RunOutcome>;
-  /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
-  resume(session: string, options: RunOptions): Promise<RunOutcome>;
-  /**
-   * Sees to it that a run acts on a gate's answer or a lock's release. Undefined if a run is under way, in whichever
-   * process: that one acts on it, even if it is just ending to wait.
-   */
-  resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined>;
-  /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
-  steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean>;
-  /** Stops the run under way, in whichever process. */
-  stop(session: string): Promise<void>;
-  /** Stops one background command, in whichever process. */
-  stopCommand(id: string): Promise<void>;
-}
-
 /** What a run needs besides its session. */
 export interface RunOptions {
   readonly model: ModelAccess;
@@ -69,8 +41,11 @@ export interface RunOptions {
   readonly askBeforeCommands?: boolean;
 }
 
-/** The use cases on runs. */
-export class RunUseCases implements Runs {
+/**
+ * Runs of the agent. `send` and `resume` resolve when the run ends, and reject with `busy` if one is under way. A run
+ * covers the session's workers and reviewers: to resume or stop one of theirs is to resume or stop the whole tree.
+ */
+export class Runs {
   private readonly started = new Map<string, Promise<RunOutcome>>();
 
   constructor(
@@ -78,24 +53,21 @@ export class RunUseCases implements Runs {
     private readonly project: Project,
   ) {}
 
+  /** Rejects if a run could not start with these options and this prompt, so that a host need not create a session for it. */
   async check(options: RunOptions, prompt?: Prompt): Promise<void> {
     await this.setUp('', options);
     if (prompt) await this.project.expand(prompt);
   }
 
-  async send(session: string, prompt: Prompt, options: RunOptions, onStarted?: () => void): Promise<RunOutcome> {
-    await requireTopLevel(this.services.log, session, 'start a turn');
-    const setup = await this.setUp(session, options);
-    const message = await readPrompt(this.services.staging, session, await this.project.expand(prompt), {
-      allowSecretFiles: setup.allowSecretFiles,
-      characters: setup.engine.window.outputCharacters(prompt.attachments?.length ?? 1),
-    });
-    return this.run({ ...setup, onStarted }, options, message);
+  /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
+  send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
+    return this.takeTurn(session, prompt, options);
   }
 
+  /** Like `send`, but resolves as soon as the message is stored. The run goes on. */
   start(session: string, prompt: Prompt, options: RunOptions): Promise<void> {
     return new Promise((resolve, reject) => {
-      const run = this.send(session, prompt, options, () => {
+      const run = this.takeTurn(session, prompt, options, () => {
         this.started.set(session, run);
         resolve();
       });
@@ -103,16 +75,22 @@ export class RunUseCases implements Runs {
     });
   }
 
+  /** Waits for the end of the run that `start` last began in this session. */
   async outcome(session: string): Promise<RunOutcome> {
     const run = this.started.get(session);
     if (!run) throw new GreenroomError('not-found', `No run of session ${session} was started here.`);
     return run;
   }
 
-  async resume(session: string, options: RunOptions, spending?: Spending): Promise<RunOutcome> {
-    return this.run(await this.setUp(await topSessionOf(this.services.log, session), options, spending), options);
+  /** Continues from the last stored step. With nothing left to do, it completes without asking the model. */
+  async resume(session: string, options: RunOptions): Promise<RunOutcome> {
+    return this.run(await this.setUp(await topSessionOf(this.services.log, session), options), options);
   }
 
+  /**
+   * Sees to it that a run acts on a gate's answer or a lock's release. Undefined if a run is under way, in whichever
+   * process: that one acts on it, even if it is just ending to wait.
+   */
   async resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined> {
     try {
       return await this.resume(session, options);
@@ -122,6 +100,7 @@ export class RunUseCases implements Runs {
     }
   }
 
+  /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */
   async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
     const { log, runner, staging } = this.services;
     if (!(await runner.isRunning(session, await log.state(session)))) return false;
@@ -135,10 +114,12 @@ export class RunUseCases implements Runs {
     );
   }
 
+  /** Stops the run under way, in whichever process. */
   async stop(session: string): Promise<void> {
     await this.services.runner.stop(await topSessionOf(this.services.log, session));
   }
 
+  /** Stops one background command, in whichever process. */
   async stopCommand(id: string): Promise<void> {
     const place = parsePlaceId(id);
     if (!place) throw new GreenroomError('not-found', `There is no background command "${id}".`);
@@ -147,6 +128,21 @@ export class RunUseCases implements Runs {
         ? { events: [{ type: 'background-stop-requested', of: place.position }] }
         : undefined,
     );
+  }
+
+  private async takeTurn(
+    session: string,
+    prompt: Prompt,
+    options: RunOptions,
+    onStarted?: () => void,
+  ): Promise<RunOutcome> {
+    await requireTopLevel(this.services.log, session, 'start a turn');
+    const setup = await this.setUp(session, options);
+    const message = await readPrompt(this.services.staging, session, await this.project.expand(prompt), {
+      allowSecretFiles: setup.allowSecretFiles,
+      characters: setup.engine.window.outputCharacters(prompt.attachments?.length ?? 1),
+    });
+    return this.run({ ...setup, onStarted }, options, message);
   }
 
   private async run(setup: RunSetup, options: RunOptions, message?: InboxMessage): Promise<RunOutcome> {
@@ -159,8 +155,9 @@ export class RunUseCases implements Runs {
     // A host that answered a gate while the run was ending has left the answer to this run. The lease is free by now, so
     // a host that answers after this check finds the session idle, and resumes it itself.
     const isAnswered = status === 'waiting' && (await canGoOn(log, session).catch(() => false));
+    const goOn = async (): Promise<RunOutcome> => this.run(await this.setUp(session, options, spending), options);
     // If it cannot be resumed, another host has done so, or the next resume says what is wrong.
-    return isAnswered ? this.resume(session, options, spending).catch(() => outcome) : outcome;
+    return isAnswered ? goOn().catch(() => outcome) : outcome;
   }
 
   private async setUp(

@@ -22,31 +22,13 @@ const ANSWERED = 'The question is answered. Resume to go on.';
 const UNBLOCKED = 'No gate is open any more. Resume to go on.';
 
 /** Sessions and their conversations. */
-export interface Sessions {
-  /** The top-level sessions, the one last worked on first. */
-  list(page?: { readonly offset?: number; readonly limit?: number }): Promise<SessionView[]>;
-  /** How many sessions there are, and how many files they stage between them. */
-  totals(): Promise<{ readonly sessions: number; readonly stagedFiles: number }>;
-  get(session: string): Promise<SessionView>;
-  /** The id of the session that `idOrPrefix` names; without it, of the top-level one last worked on. */
-  find(idOrPrefix?: string): Promise<string>;
-  /** Without a title, the first message gives it one. */
-  create(title?: string): Promise<string>;
-  rename(session: string, title: string): Promise<void>;
-  /** Cleanup spares a pinned session. */
-  pin(session: string, pinned: boolean): Promise<void>;
-  /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
-  delete(session: string): Promise<void>;
-  transcript(session: string, page?: TranscriptQuery): Promise<TranscriptPage>;
-}
-
-/** The use cases on sessions. */
-export class SessionUseCases implements Sessions {
+export class Sessions {
   constructor(
     private readonly services: Services,
     private readonly watcher: RunWatcher,
   ) {}
 
+  /** The top-level sessions, the one last worked on first. */
   async list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
     const views: SessionView[] = [];
     for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
@@ -56,6 +38,7 @@ export class SessionUseCases implements Sessions {
     return views;
   }
 
+  /** How many sessions there are, and how many files they stage between them. */
   async totals(): Promise<{ sessions: number; stagedFiles: number }> {
     const summaries = await this.services.log.summaries();
     let stagedFiles = 0;
@@ -70,6 +53,7 @@ export class SessionUseCases implements Sessions {
     return view ?? this.view(session);
   }
 
+  /** The id of the session that `idOrPrefix` names; without it, of the top-level one last worked on. */
   async find(idOrPrefix?: string): Promise<string> {
     const summaries = await this.services.log.summaries({ all: idOrPrefix !== undefined });
     if (idOrPrefix === undefined) {
@@ -86,6 +70,7 @@ export class SessionUseCases implements Sessions {
     throw new GreenroomError('not-found', `There is no session "${idOrPrefix}". \`greenroom sessions\` lists them.`);
   }
 
+  /** Without a title, the first message gives it one. */
   async create(title?: string): Promise<string> {
     return this.services.log.create({
       type: 'session-created',
@@ -97,10 +82,12 @@ export class SessionUseCases implements Sessions {
     await this.services.log.append(session, { type: 'session-renamed', title: checkedName(title, 'title') });
   }
 
+  /** Cleanup spares a pinned session. */
   async pin(session: string, pinned: boolean): Promise<void> {
     await this.services.log.append(session, { type: 'session-pinned', pinned });
   }
 
+  /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
   async delete(session: string): Promise<void> {
     const { log, runner, staging, trees } = this.services;
     await requireTopLevel(log, session, 'delete');

@@ -27,31 +27,19 @@ import type { Sessions } from './sessions';
 import type { MonitorView } from './views';
 
 /** A session's tasks, and the agents that do them. Any agent's session stands for the top-level one that it works for. */
-export interface Tasks {
-  /** Past and present, in the order of their ids, so that a task comes before those that its worker delegated. */
-  list(session: string): Promise<TaskView[]>;
-  /** All that a person needs to judge a task, as Markdown: its input, report, commands, check, review and diff. */
-  card(session: string, task: string): Promise<string>;
-  monitor(session: string): Promise<MonitorView>;
-  locks(session: string): Promise<LockView[]>;
-  /** Frees the locks on and under `path`, and returns them. What two tasks then both change is merged three ways. */
-  release(session: string, path: string): Promise<LockView[]>;
-  /** Stops the run and fails every unfinished task. What was approved is merged first. Returns how many were unfinished. */
-  callOff(session: string): Promise<number>;
-}
-
-/** The use cases on tasks. */
-export class TaskUseCases implements Tasks {
+export class Tasks {
   constructor(
     private readonly services: Services,
     private readonly sessions: Sessions,
   ) {}
 
+  /** Past and present, in the order of their ids, so that a task comes before those that its worker delegated. */
   async list(session: string): Promise<TaskView[]> {
     const { nodes, live } = await this.treeOf(session);
     return nodes.map((node) => taskViewOf(node, live));
   }
 
+  /** All that a person needs to judge a task, as Markdown: its input, report, commands, check, review and diff. */
   async card(session: string, task: string): Promise<string> {
     const { top, nodes, live } = await this.treeOf(session);
     const node = nodes.find(({ id }) => id === task);
@@ -92,6 +80,7 @@ export class TaskUseCases implements Tasks {
     return (await this.treeOf(session)).nodes.flatMap(locksOf);
   }
 
+  /** Frees the locks on and under `path`, and returns them. What two tasks then both change is merged three ways. */
   async release(session: string, path: string): Promise<LockView[]> {
     const { top, nodes } = await this.treeOf(session);
     const released = await releaseLocks(this.services, top.session, path);
@@ -100,6 +89,7 @@ export class TaskUseCases implements Tasks {
       .filter((lock) => released.some((each) => each.task === lock.task && each.path === lock.path));
   }
 
+  /** Stops the run and fails every unfinished task. What was approved is merged first. Returns how many were unfinished. */
   async callOff(session: string): Promise<number> {
     return callOffTasks(this.services, await topSessionOf(this.services.log, session));
   }
@@ -177,25 +167,17 @@ interface WorkflowSource extends Pick<WorkflowView, 'name' | 'path'> {
 }
 
 /** Workflows, and their executions. */
-export interface Workflows {
-  /** The project's and the built-in ones, sorted by name. One of the project's replaces a built-in one of its name. */
-  list(): Promise<WorkflowView[]>;
-  /** Stores a workflow's tasks in a new session, and returns that. `Runs.resume` then runs it. */
-  start(name: string, goal: string): Promise<string>;
-  /** Newest first. */
-  executions(): Promise<ExecutionView[]>;
-}
-
-/** The use cases on workflows. */
-export class WorkflowUseCases implements Workflows {
+export class Workflows {
   constructor(private readonly services: Services) {}
 
+  /** The project's and the built-in ones, sorted by name. One of the project's replaces a built-in one of its name. */
   async list(): Promise<WorkflowView[]> {
     const views = [];
     for (const source of await this.sources()) views.push(await viewOf(source));
     return views;
   }
 
+  /** Stores a workflow's tasks in a new session, and returns that. `Runs.resume` then runs it. */
   async start(name: string, goalAsTyped: string): Promise<string> {
     const workflow = await (await this.sourceOf(name)).read();
     const goal = goalAsTyped.trim();
@@ -208,6 +190,7 @@ export class WorkflowUseCases implements Workflows {
     );
   }
 
+  /** Newest first. */
   async executions(): Promise<ExecutionView[]> {
     const views = [];
     for (const summary of await this.services.log.summaries()) {

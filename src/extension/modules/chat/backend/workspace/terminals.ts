@@ -15,16 +15,6 @@ import { Follower } from '../tree/launcher';
 import type { Tree } from '../tree/tree';
 import type { Services } from './services';
 
-/** People's own programs, in the same tree as the agent's commands. */
-export interface Terminals {
-  /** From now until `close`, the program's changes are staged as they come, and it sees the session's and the user's. */
-  open(session: string, request: TerminalRequest): Promise<TerminalView>;
-  /** Stages what has changed in the terminal, and tells the agent. */
-  collect(terminal: string): Promise<TerminalChanges>;
-  /** Collects a last time, and lets go of the tree. Call it once the program has ended. */
-  close(terminal: string): Promise<TerminalChanges>;
-}
-
 /** What a person wants to run on a session's staged files. */
 export type TerminalRequest = {
   /** The workspace path of the folder to start in; by default, the first root. */
@@ -52,29 +42,32 @@ export interface TerminalChanges {
   readonly notes: readonly string[];
 }
 
-/** The use cases on people's terminals. */
-export class TerminalUseCases implements Terminals {
+/** People's own programs, in the same tree as the agent's commands. */
+export class Terminals {
   private readonly terminals = new Map<string, OpenTerminal>();
   private readonly underWay = new Set<Promise<unknown>>();
   private readonly closing = new AbortController();
 
   constructor(private readonly services: Services) {}
 
+  /** From now until `close`, the program's changes are staged as they come, and it sees the session's and the user's. */
   open(session: string, request: TerminalRequest): Promise<TerminalView> {
     return this.track(this.start(session, request));
   }
 
+  /** Stages what has changed in the terminal, and tells the agent. */
   async collect(id: string): Promise<TerminalChanges> {
     return this.track(this.named(id).collect());
   }
 
+  /** Collects a last time, and lets go of the tree. Call it once the program has ended. */
   async close(id: string): Promise<TerminalChanges> {
     const terminal = this.named(id);
     this.terminals.delete(id);
     return this.track(terminal.close());
   }
 
-  /** Closes every terminal, before the store closes. */
+  /** For the workspace's `close`: closes every terminal, before the store closes. */
   async closeAll(): Promise<void> {
     this.closing.abort(new GreenroomError('refused', 'The workspace was closed.'));
     await Promise.allSettled(this.underWay);

@@ -1,6 +1,6 @@
 /*
- * The use cases that every host calls. Each group has a file of its own, which starts with its interface. Every use case
- * is asynchronous and passes plain data. Failures that a user can act on reject with a `GreenroomError`.
+ * The use cases that every host calls. Each group has a file of its own. Every use case is asynchronous and passes plain
+ * data, since a host may call it from another thread. Failures that a user can act on reject with a `GreenroomError`.
  */
 import type { WorkspaceQuery } from '../registry/known-workspace';
 import type { Checkpoints } from './checkpoints';

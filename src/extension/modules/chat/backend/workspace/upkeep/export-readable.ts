@@ -5,7 +5,7 @@ import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
 import { historyUseCases } from '../history/history';
-import { ProjectUseCases } from '../project';
+import { Project } from '../project';
 import type { ReportProgress, Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
@@ -61,7 +61,7 @@ export async function exportReadable(
     const artifacts = (await history.artifacts()).filter((each) => session === undefined || each.session === session);
     const choices = decisions.filter(({ kind }) => kind === 'decision');
     const answers = decisions.filter(({ kind }) => kind !== 'decision');
-    writeJson('config.json', (await new ProjectUseCases(services).get()) ?? {});
+    writeJson('config.json', (await new Project(services).get()) ?? {});
     writeJson('state/current.json', { format: FORMAT, sessions });
     writeJson('artifacts/registry.json', artifacts);
     writeJson('decisions/decision-log.json', choices);

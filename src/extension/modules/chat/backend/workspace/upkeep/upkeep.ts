@@ -8,16 +8,24 @@ import {
   type CleanupPreview,
   type CleanupRule,
 } from '../cleanup';
-import type { ReportProgress, Services, WorkspaceHost } from '../services';
+import type { ReportProgress, Services } from '../services';
 import { exportArchive, type ExportOutcome } from './export-archive';
 import { exportReadable } from './export-readable';
 import { importArchive, type ImportOutcome } from './import-archive';
+
+const EXPORT_CANCELLED = 'The export was cancelled. Nothing was written.';
+const IMPORT_CANCELLED = 'The import was cancelled. Nothing was imported.';
+const CLEANUP_CANCELLED = 'The cleanup was cancelled. The sessions that it had removed are gone; the others are whole.';
 
 /**
  * Export, import and cleanup. A long call takes a `job`, any name of the host's choice, under which it reports
  * `progress` events and can be cancelled. Files and folders are absolute.
  */
-export interface Upkeep {
+export class Upkeep {
+  private readonly running = new Map<string, AbortController>();
+
+  constructor(private readonly services: Services) {}
+
   /**
    * Writes an archive of the workspace, or of one session, its agents and what it was forked from. `file` must not
    * exist, unless the user has agreed to `replace` it.
@@ -27,51 +35,45 @@ export interface Upkeep {
     file: string,
     session?: string,
     options?: { readonly replace?: boolean },
-  ): Promise<ExportOutcome>;
+  ): Promise<ExportOutcome> {
+    return this.run(job, EXPORT_CANCELLED, (progress) =>
+      exportArchive(this.services, file, session, progress, options),
+    );
+  }
+
   /** Writes Markdown transcripts and JSON files, of the workspace or one session. `folder` must not exist. */
-  exportReadable(job: string, folder: string, session?: string): Promise<ExportOutcome>;
+  exportReadable(job: string, folder: string, session?: string): Promise<ExportOutcome> {
+    return this.run(job, EXPORT_CANCELLED, (progress) => exportReadable(this.services, folder, session, progress));
+  }
+
   /** Adds all that is new in an archive, or nothing. It never changes history that is already here. */
-  importArchive(job: string, file: string): Promise<ImportOutcome>;
+  importArchive(job: string, file: string): Promise<ImportOutcome> {
+    return this.run(job, IMPORT_CANCELLED, (progress) => importArchive(this.services, file, progress));
+  }
+
   /** What a cleanup would remove. It changes nothing. */
-  previewCleanup(rule: CleanupRule): Promise<CleanupPreview>;
+  previewCleanup(rule: CleanupRule): Promise<CleanupPreview> {
+    return previewCleanup(this.services, rule);
+  }
+
   /** A preview without the sessions that the user wants `kept`, and without those that they were forked from. */
-  narrowCleanup(preview: CleanupPreview, kept: readonly string[]): Promise<CleanupPreview>;
+  narrowCleanup(preview: CleanupPreview, kept: readonly string[]): Promise<CleanupPreview> {
+    return narrowCleanup(this.services, preview, kept);
+  }
+
   /** Removes the previewed sessions that have not changed since, and what nothing needs; then shrinks the store. */
-  cleanUp(job: string, preview: Pick<CleanupPreview, 'sessions'>): Promise<CleanupOutcome>;
+  cleanUp(job: string, { sessions }: Pick<CleanupPreview, 'sessions'>): Promise<CleanupOutcome> {
+    return this.run(job, CLEANUP_CANCELLED, (progress) => cleanUp(this.services, sessions, progress));
+  }
+
   /** Makes the job reject with `refused`, leaving nothing half done. One that is in its last step finishes. */
-  cancel(job: string): Promise<void>;
-}
-
-const EXPORT_CANCELLED = 'The export was cancelled. Nothing was written.';
-const IMPORT_CANCELLED = 'The import was cancelled. Nothing was imported.';
-const CLEANUP_CANCELLED = 'The cleanup was cancelled. The sessions that it had removed are gone; the others are whole.';
-
-/** The use cases that move history out of a workspace, into one, and away. */
-export function upkeepUseCases(services: Services): Upkeep {
-  const jobs = new Jobs(services.host);
-  return {
-    exportArchive: (job, file, session, options) =>
-      jobs.run(job, EXPORT_CANCELLED, (progress) => exportArchive(services, file, session, progress, options)),
-    exportReadable: (job, folder, session) =>
-      jobs.run(job, EXPORT_CANCELLED, (progress) => exportReadable(services, folder, session, progress)),
-    importArchive: (job, file) =>
-      jobs.run(job, IMPORT_CANCELLED, (progress) => importArchive(services, file, progress)),
-    previewCleanup: (rule) => previewCleanup(services, rule),
-    narrowCleanup: (preview, kept) => narrowCleanup(services, preview, kept),
-    cleanUp: (job, { sessions }) =>
-      jobs.run(job, CLEANUP_CANCELLED, (progress) => cleanUp(services, sessions, progress)),
-    cancel: (job) => jobs.cancel(job),
-  };
-}
-
-/** The long calls under way in this process, by the names that their host gave them. */
-class Jobs {
-  private readonly running = new Map<string, AbortController>();
-
-  constructor(private readonly host: WorkspaceHost) {}
+  cancel(job: string): Promise<void> {
+    this.running.get(job)?.abort();
+    return Promise.resolve();
+  }
 
   /** Does `work` as the job `job`. If that is cancelled, it rejects with the sentence `cancelled`. */
-  async run<Result>(
+  private async run<Result>(
     job: string,
     cancelled: string,
     work: (progress: ReportProgress) => Promise<Result>,
@@ -82,7 +84,7 @@ class Jobs {
     let shown: string | undefined;
     const report = (fraction: number, message: string): void => {
       const view = `${Math.floor(fraction * 100)} ${message}`;
-      if (view !== shown) this.host.onEvent?.({ type: 'progress', job, fraction, message });
+      if (view !== shown) this.services.host.onEvent?.({ type: 'progress', job, fraction, message });
       shown = view;
     };
     try {
@@ -97,11 +99,5 @@ class Jobs {
     } finally {
       this.running.delete(job);
     }
-  }
-
-  /** Does nothing if no such job is under way. */
-  cancel(job: string): Promise<void> {
-    this.running.get(job)?.abort();
-    return Promise.resolve();
   }
 }
