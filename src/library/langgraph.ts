@@ -92,7 +92,7 @@ export class GreenroomSaver extends BaseCheckpointSaver {
     };
     const isFirst = key.parent === undefined && metadata.source !== 'fork' && metadata.step < 0;
     const kept = isFirst ? withOnlyNewValues(checkpoint, newVersions) : checkpoint;
-    await this.store.put(thread, dumpCheckpoint(this.codec, key, kept, metadata));
+    await this.store.put(thread, () => dumpCheckpoint(this.codec, key, kept, metadata));
     return configOf(thread, key);
   }
 

@@ -29,7 +29,7 @@ function put(threads: LangGraphStore, step: number) {
     ['notes', notesAt(step)],
   ] as const;
   const checkpoint = { namespace: '', id: idOf(step), parent: idOf(step - 1), header: '', metadata: '', channels };
-  return threads.put('long', Promise.resolve(checkpoint));
+  return threads.put('long', () => Promise.resolve(checkpoint));
 }
 
 describe('a long LangGraph thread', () => {
@@ -88,7 +88,9 @@ describe('a long LangGraph thread', () => {
       const key = { namespace: `child:${call}`, id: idOf(call) };
       const channels = [['messages', [...list, `json,${call}`]]] as const;
       const writes = [{ channel: 'messages', index: 0, value: channels[0][1].join() }];
-      await threads.put('nested', Promise.resolve({ ...key, parent: undefined, header: '', metadata: '', channels }));
+      await threads.put('nested', () =>
+        Promise.resolve({ ...key, parent: undefined, header: '', metadata: '', channels }),
+      );
       await threads.putWrites('nested', Promise.resolve({ ...key, task: 'task', path: '', writes }));
       const found = await open(store).get('nested', key.namespace);
       assert.deepEqual([found?.channels, found?.writes[0]?.value], [channels, writes[0]!.value]);

@@ -26,7 +26,7 @@ describe('a saved session whose history changes under an open reader', () => {
       metadata: '',
       channels,
     };
-    return into.put('t', Promise.resolve(checkpoint));
+    return into.put('t', () => Promise.resolve(checkpoint));
   }
 
   /** Returns a function that puts the only session back as it is now, as an import or a repair does. */

@@ -21,4 +21,13 @@ describe('a queue', () => {
     await queue.idle();
     assert.deepEqual(done, ['b', 'slow a', 'quick a']);
   });
+
+  it('starts work at once under a key that is free, even if that work throws', async () => {
+    const [queue, done] = [new KeyedQueue(), [] as string[]];
+    const failed = queue.add('a', () => assert.fail(String(done.push('first'))));
+    const second = queue.add('a', () => done.push('second'));
+    assert.deepEqual(done, ['first']);
+    await Promise.all([assert.rejects(failed), second]);
+    assert.deepEqual(done, ['first', 'second']);
+  });
 });

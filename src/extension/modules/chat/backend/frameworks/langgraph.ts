@@ -76,8 +76,11 @@ export class LangGraphStore {
     return this.using(thread, (session) => session.list());
   }
 
-  async put(thread: string, checkpoint: Promise<GraphCheckpoint>): Promise<void> {
-    await Promise.all([checkpoint, this.using(thread, async (session) => session.put(await checkpoint))]);
+  /** `dump` is called at once, but after the lease is asked for, so that it runs while the store takes the lease. */
+  async put(thread: string, dump: () => Promise<GraphCheckpoint>): Promise<void> {
+    const storing = this.using(thread, async (session) => session.put(await checkpoint));
+    const checkpoint = dump();
+    await Promise.all([checkpoint, storing]);
   }
 
   async putWrites(thread: string, writes: Promise<TaskWrites>): Promise<void> {

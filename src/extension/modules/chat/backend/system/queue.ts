@@ -37,12 +37,15 @@ export class Queue {
 export class KeyedQueue {
   private readonly queues = new Map<string, { readonly queue: Queue; unfinished: number }>();
 
+  /** If nothing is ahead of it under its key, `work` starts before this returns. */
   async add<Result>(key: string, work: () => Result | Promise<Result>): Promise<Result> {
     const line = this.queues.get(key) ?? { queue: new Queue(), unfinished: 0 };
     this.queues.set(key, line);
-    line.unfinished++;
+    const isFirst = line.unfinished++ === 0;
+    const result: Promise<Result> = line.queue.add(() => started ?? work());
+    const started = isFirst ? new Promise<Result>((resolve) => resolve(work())) : undefined;
     try {
-      return await line.queue.add(work);
+      return await result;
     } finally {
       if (--line.unfinished === 0) this.queues.delete(key);
     }
