@@ -76,9 +76,9 @@ export function addStoreCommands(program: Command, cli: Invocation): void {
     .option('--consent <hash>', consentHelp)
     .action(async (text: string, options: ConsentOptions) => {
       const outcome = await moveStore(storeRequest(cli, text, options));
-      const { streams, records, others } = outcome;
+      const { sessions, records, others } = outcome;
       cli.out.line(
-        `Copied and verified ${counted(records, 'record')} of ${counted(streams, 'session')}. The original is unchanged.`,
+        `Copied and verified ${counted(records, 'record')} of ${counted(sessions, 'session')}. The original is unchanged.`,
       );
       if (others > 0) cli.out.line(`That store had ${counted(others, 'other session')} already.`);
       reportStore(cli, outcome);

@@ -29,7 +29,7 @@ describe('copying a history to another store', () => {
     await job.workspace.project.set('settings.verify', 'true');
     const location = await locateWorkspace(job.project.query);
     const [source, store] = [await openSqliteStore(location.store), await openJsonStore(makeFolder())];
-    assert.equal((await copy(source, store)).streams, 1, 'a worker and a reviewer are no sessions of their own');
+    assert.equal((await copy(source, store)).sessions, 1, 'a worker and a reviewer are no sessions of their own');
     assert.deepEqual(await store.list('session'), await source.list('session'));
     assert.deepEqual([(await source.list('settings')).length, await store.list('settings')], [1, []]);
     await source.close();
@@ -48,7 +48,7 @@ describe('copying a history to another store', () => {
     await copy(source.store, target.store);
     await target.create({ type: 'session-created' });
     for (let count = 0; count < 450; count++) await source.append(id, rename(`Title ${count}`));
-    assert.deepEqual(await copy(source.store, target.store), { streams: 1, records: 451, others: 1 });
+    assert.deepEqual(await copy(source.store, target.store), { sessions: 1, records: 451, others: 1 });
     assert.deepEqual(await target.store.snapshot(id), await source.store.snapshot(id));
     assert.deepEqual(await target.state(id), await source.state(id));
   });

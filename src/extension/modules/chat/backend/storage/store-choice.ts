@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import path from 'node:path';
 import { GreenroomError } from '../../../../../shared/errors';
 import { parseAddress } from './postgres/connection';
@@ -16,7 +17,8 @@ export function parseStoreChoice(given: string, base: string): StoreChoice {
   for (const kind of ['json', 'mcp'] as const) {
     if (text === kind) return { kind };
     const place = text.startsWith(`${kind}:`) ? text.slice(kind.length + 1) : '';
-    if (place !== '') return { kind, path: path.resolve(base, place) };
+    // No shell expands a `~` that follows the colon, or one in a setting.
+    if (place !== '') return { kind, path: path.resolve(base, place.replace(/^~(?=$|[\\/])/, homedir)) };
   }
   // The text is not repeated, since it may hold a password.
   throw new GreenroomError(

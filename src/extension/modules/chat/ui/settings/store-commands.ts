@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { counted } from '../../../../../shared/wording';
@@ -111,7 +110,7 @@ async function changeStore(
   return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, async () => {
     if (how === 'use') return `This workspace now uses ${(await stores.use(request)).store}.`;
     const moved = await stores.move(request);
-    return `Copied and verified ${counted(moved.streams, 'session')}. This workspace now uses ${moved.store}.`;
+    return `Copied and verified ${counted(moved.sessions, 'session')}. This workspace now uses ${moved.store}.`;
   });
 }
 
@@ -183,8 +182,7 @@ async function askLocation(kind: string, prompt: string, inUse: string | undefin
   const value = inUse?.slice(kind.length + 1);
   const location = (await vscode.window.showInputBox({ ...dialog, prompt, value }))?.trim();
   if (location === undefined) return undefined;
-  // No shell has expanded what is typed here.
-  return location === '' ? kind : `${kind}:${location.replace(/^~(?=$|[\\/])/, homedir)}`;
+  return location === '' ? kind : `${kind}:${location}`;
 }
 
 async function askAddress(value: string | undefined): Promise<string | undefined> {

@@ -26,8 +26,8 @@ const BATCH_RECORDS = { session: 200, 'saved-state': 10, settings: 200 };
 
 /** What a copy from one store to another did. */
 export interface CopyOutcome {
-  /** Sessions, their agents' and saved states. All were read back and compared. */
-  readonly streams: number;
+  /** Their workers and reviewers, and saved states, are copied and compared too, but not counted. */
+  readonly sessions: number;
   readonly records: number;
   /** How many more the other store had already. */
   readonly others: number;
@@ -70,7 +70,7 @@ export async function copyHistory(source: StateStore, target: StateStore, scratc
   }
   const ids = new Set(heads.map(({ id }) => id));
   return {
-    streams: heads.filter(isListed).length,
+    sessions: heads.filter(isListed).length,
     records: heads.reduce((sum, { position }) => sum + position, 0),
     others: there.filter((head) => isListed(head) && !ids.has(head.id)).length,
   };
