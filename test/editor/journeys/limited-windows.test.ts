@@ -117,8 +117,8 @@ describe('windows that can do less', function () {
     assert.equal(await page.row(/^Show More/).count(), 0);
   });
 
-  it('backs up the history, and gives it to another folder', async () => {
-    const backup = path.join(makeFolder(), 'backup.sqlite');
+  it('backs up the history over an older backup, and gives it to another folder', async () => {
+    const backup = path.join(makeFolder({ 'backup.sqlite': 'older' }), 'backup.sqlite');
     await editor.runCommand('Greenroom: Back Up History');
     await answerFileDialog('Back Up History', backup);
     await editor.notification('Backed up');

@@ -29,6 +29,7 @@ import { openWorkspaceStore, watchForOtherStore, type WorkspaceStores } from './
 import { Tasks, Workflows } from './tasks';
 import { Terminals } from './terminals';
 import { Upkeep } from './upkeep/upkeep';
+import { writeNew } from './upkeep/write-new';
 import { Verifier } from './verification';
 import type { Workspace, WorkspaceOptions } from './workspace';
 
@@ -109,7 +110,11 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     info: () => Promise.resolve({ roots: location.roots, store: name, inMemory: parts.kind === 'memory', notices }),
     pathOf: (file) => Promise.resolve(roots.pathOfAnyName(file)),
     fileOf: (path) => new Promise((resolve) => resolve(roots.fileOf(path))),
-    backup: parts.backup ?? ((file) => backUpAsSqlite(store, file, dirname(location.store))),
+    backup(file, { replace = false } = {}) {
+      const write = parts.backup ?? ((to: string): Promise<void> => backUpAsSqlite(store, to, dirname(location.store)));
+      // The store's own files, whose names all start alike, are never replaced.
+      return replace && !file.startsWith(location.store) ? writeNew(file, write, { replace }) : write(file);
+    },
     async close() {
       stopWatching();
       stopFollowing();

@@ -37,8 +37,8 @@ export interface Workspace {
   pathOf(file: string): Promise<string | undefined>;
   /** The absolute location of a workspace path. */
   fileOf(path: string): Promise<string>;
-  /** Writes a consistent copy of the store to `file`, which must not exist. */
-  backup(file: string): Promise<void>;
+  /** Writes a consistent copy of the store to `file`, which must not exist unless `replace` is set. */
+  backup(file: string, options?: { readonly replace?: boolean }): Promise<void>;
   /** Ends this process's runs, leaving them interrupted, and closes the store. */
   close(): Promise<void>;
 }

@@ -55,7 +55,7 @@ export function archiveCommands({ window }: WindowParts): Commands {
       const workspace = await window.trustedWorkspace();
       const to = await askWhereToSave({ title: 'Back Up History' }, '.sqlite');
       if (!to) return;
-      await withProgress('Backing up', () => workspace.backup(to.file));
+      await withProgress('Backing up', () => workspace.backup(to.file, { replace: to.replace }));
       notify('info', `Backed up this workspace's history to ${to.file}.`);
     },
 
