@@ -8,11 +8,8 @@ import { makeOutsideCall } from '../../../../src/extension/modules/chat/backend/
 import { createModel } from '../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import { Spending } from '../../../../src/extension/modules/chat/backend/agents/run';
 import { Runner } from '../../../../src/extension/modules/chat/backend/agents/runner';
-import {
-  callFinished,
-  type RunTool,
-  type Toolset,
-} from '../../../../src/extension/modules/chat/backend/agents/tools/tool';
+import { type RunTool, type Toolset } from '../../../../src/extension/modules/chat/backend/agents/tools/tool';
+import { callFinished } from '../../../../src/extension/modules/chat/backend/events/events';
 import { textParts } from '../../../../src/extension/modules/chat/backend/events/messages';
 import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import { closeProjects, serveModel } from '../../../support/workspace';

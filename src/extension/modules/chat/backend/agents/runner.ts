@@ -1,6 +1,6 @@
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import type { SessionEvent } from '../events/events';
+import { callFinished, type SessionEvent } from '../events/events';
 import { messageText, type InboxMessage } from '../events/messages';
 import type { SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
@@ -13,7 +13,6 @@ import type { Engine } from './engines/engine';
 import { headlineOf } from './excerpt';
 import { mayHaveRun } from './outside-call';
 import { budgetReason, type Run, type RunEnding } from './run';
-import { callFinished } from './tools/tool';
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
 const LEASE_WAIT_MS = 500;

@@ -6,7 +6,14 @@ import * as z from 'zod';
 import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
-import { contentPartSchema, inboxMessageSchema, modelChoiceSchema, responsePartSchema, usageSchema } from './messages';
+import {
+  contentPartSchema,
+  inboxMessageSchema,
+  modelChoiceSchema,
+  responsePartSchema,
+  textParts,
+  usageSchema,
+} from './messages';
 import { entryChangeSchema } from './overlay-changes';
 import { placeSchema, type Place } from './place';
 import { originSchema } from './session-kind';
@@ -267,3 +274,12 @@ export type EventOf<Type extends EventType> = Extract<SessionEvent, { type: Type
 
 /** An event with its place, and its time in milliseconds since the epoch. */
 export type Logged<Event extends SessionEvent = SessionEvent> = Event & Place & { readonly at: number };
+
+/** The event that records the result of the model's call with this id, or of a guest's call. */
+export function callFinished(
+  call: string | GuestCaller,
+  { output, failed = false, changed = [] }: { output: string; failed?: boolean; changed?: string[] },
+): SessionEvent {
+  const caller = typeof call === 'string' ? ({ kind: 'model', callId: call } as const) : call;
+  return { type: 'call-finished', caller, parts: textParts(output), failed, changed };
+}

@@ -6,8 +6,7 @@ import { limits } from '../../../../../shared/limits';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
 import type { Run, RunEnding } from '../agents/run';
-import { callFinished } from '../agents/tools/tool';
-import type { SessionEvent } from '../events/events';
+import { callFinished, type SessionEvent } from '../events/events';
 import { messageText } from '../events/messages';
 import {
   isMerged,

@@ -1,14 +1,13 @@
 /* Commands that go on while the agent works. Each is known by the place of the event that started it, and ends with its run. */
 import { GreenroomError, messageOf } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
-import type { SessionEvent } from '../../events/events';
+import { callFinished, type SessionEvent } from '../../events/events';
 import { parsePlaceId, placeId } from '../../events/place';
 import type { SessionState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { Launch } from '../../system/run-process';
 import { clip } from '../excerpt';
 import { noteForModel } from '../notes';
-import { callFinished } from '../tools/tool';
 import { orphansNote, runLaunch, type CommandOptions } from './launch';
 import { OutputRecorder } from './output';
 

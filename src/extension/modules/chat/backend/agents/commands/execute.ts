@@ -1,6 +1,6 @@
 /* The three ways to run an agent's command once it is permitted. Each is the `act` of an outside call. */
 import { pathsInWords } from '../../../../../../shared/wording';
-import type { SessionEvent } from '../../events/events';
+import { callFinished, type SessionEvent } from '../../events/events';
 import { placeId } from '../../events/place';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
@@ -8,7 +8,7 @@ import { stagedWithout } from '../../tree/version';
 import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
 import type { CallPermit } from '../outside-call';
-import { callFinished, type RunToolContext } from '../tools/tool';
+import { type RunToolContext } from '../tools/tool';
 import { orphansNote, runLaunch, type CommandEnd } from './launch';
 import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';

@@ -10,7 +10,7 @@
  */
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { blobOf } from '../../events/blob';
-import type { SessionEvent } from '../../events/events';
+import { callFinished, type SessionEvent } from '../../events/events';
 import type { SessionState } from '../../events/session-state';
 import type { WorkingState } from '../../events/working-state';
 import type { LogChange, SessionLog } from '../../storage/session-log';
@@ -23,15 +23,7 @@ import { mayHaveRun } from '../outside-call';
 import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
-import {
-  callFinished,
-  draftCall,
-  failedOutcome,
-  requireTool,
-  type RunToolContext,
-  type Tool,
-  type Toolset,
-} from '../tools/tool';
+import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, type Toolset } from '../tools/tool';
 import { ResponseStream, type AgentRole, type Engine } from './engine';
 import { ProgressMonitor } from './progress';
 

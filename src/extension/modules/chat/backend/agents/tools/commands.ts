@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import { callFinished } from '../../events/events';
 import { textOfParts } from '../../events/messages';
 import { parsePlaceId } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
@@ -13,7 +14,7 @@ import { backgroundOutput, recordedOutput } from '../commands/output';
 import type { CommandSettings } from '../commands/shell';
 import { excerptOf } from '../excerpt';
 import { makeOutsideCall } from '../outside-call';
-import { callFinished, defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
+import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
 
 export const runCommand = defineRunTool({
   name: 'run_command',

@@ -7,8 +7,8 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import type { ToolName } from '../../../../../../shared/tools';
-import type { EventOf, GuestCaller, SessionEvent } from '../../events/events';
-import { textParts, type ToolCall } from '../../events/messages';
+import type { EventOf, SessionEvent } from '../../events/events';
+import type { ToolCall } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
 import type { VirtualFs } from '../../vfs/virtual-fs';
@@ -159,13 +159,4 @@ export async function draftCall(
 export function failedOutcome(error: unknown, characters: number): CallOutcome {
   if (!hasCode(error, 'invalid', 'misconfigured', 'not-found', 'refused')) throw error;
   return { output: clip(`Error: ${error.message}`, characters + NOTE_CHARACTERS), failed: true, changed: [] };
-}
-
-/** The event that records the result of the model's call with this id, or of a guest's call. */
-export function callFinished(
-  call: string | GuestCaller,
-  { output, failed = false, changed = [] }: Pick<CallOutcome, 'output'> & Partial<CallOutcome>,
-): SessionEvent {
-  const caller = typeof call === 'string' ? ({ kind: 'model', callId: call } as const) : call;
-  return { type: 'call-finished', caller, parts: textParts(output), failed, changed };
 }
