@@ -17,3 +17,8 @@ export function hashOf(data: Uint8Array | string): string {
 export function blobOf(bytes: Uint8Array): Blob {
   return { hash: hashOf(bytes), bytes };
 }
+
+/** A Buffer over the same memory. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

@@ -11,7 +11,8 @@
  * the layout.
  */
 import { crc32 } from 'node:zlib';
-import { hashOf, type Blob } from '../events/blob';
+import { asBuffer, hashOf, type Blob } from '../events/blob';
+import { indexBlocks, nextMatch, sharedAfter, sharedBefore, type Match } from '../system/block-matching';
 
 /** What a back end has stored under a hash. It gives an empty array for a blob that it holds and cannot read. */
 export type BlobLookup = (hash: string) => Uint8Array | undefined;
@@ -26,9 +27,6 @@ const STEP_BYTES = 12;
 const MOST_DELTAS = 16;
 /** A smaller blob gains little from a delta. Stored whole, it also keeps no earlier version alive. */
 const LEAST_BYTES = 8 * 1024;
-/** Between its first and last change, a delta finds what it shares with its base in blocks of this size. */
-const BLOCK_BYTES = 32;
-const SHORT_MATCH_BYTES = 1024;
 /** How much of each end of a blob is compared to guess whether two blobs are versions of one file. */
 const END_BYTES = 256;
 
@@ -80,7 +78,7 @@ export function chainOf(first: string, lookUp: BlobLookup): Map<string, Uint8Arr
 
 /** The hash of the base, if `stored` is an intact delta for the blob `hash`. */
 export function baseOf(hash: string, stored: Uint8Array): string | undefined {
-  const delta = bufferOf(stored);
+  const delta = asBuffer(stored);
   if (delta.length < STEPS_AT || !DELTA_MAGIC.equals(delta.subarray(0, DELTA_MAGIC.length))) return undefined;
   // A user's file may look like a delta.
   if (delta.readUInt32BE(CHECKSUM_AT) !== checksumOf(hash, delta) || hashOf(delta) === hash) return undefined;
@@ -120,7 +118,7 @@ function deltaFor(blob: Blob, lookUp: BlobLookup): { stored: Buffer; bases: Map<
     const [baseHash] = bases.keys();
     const base = rebuild(bases);
     if (!base || baseHash === undefined) continue;
-    const steps = stepsBetween(bufferOf(base), bufferOf(blob.bytes));
+    const steps = stepsBetween(asBuffer(base), asBuffer(blob.bytes));
     if (!steps) return undefined;
     const stored = Buffer.concat([DELTA_MAGIC, Buffer.from(baseHash, 'hex'), Buffer.alloc(4), ...steps]);
     stored.writeUInt32BE(checksumOf(blob.hash, stored), CHECKSUM_AT);
@@ -138,7 +136,7 @@ function rebuild(chain: ReadonlyMap<string, Uint8Array>): Uint8Array | undefined
 
 /** Each step is three numbers and then its new bytes: how many those are, and the range of the base that follows them. */
 function applyDelta(base: Uint8Array, stored: Uint8Array): Buffer {
-  const delta = bufferOf(stored);
+  const delta = asBuffer(stored);
   const parts: Uint8Array[] = [];
   for (let at = STEPS_AT; at + STEP_BYTES <= delta.length;) {
     const [added, start, end] = [delta.readUInt32BE(at), delta.readUInt32BE(at + 4), delta.readUInt32BE(at + 8)];
@@ -146,13 +144,6 @@ function applyDelta(base: Uint8Array, stored: Uint8Array): Buffer {
     parts.push(delta.subarray(at - added, at), base.subarray(start, end));
   }
   return Buffer.concat(parts);
-}
-
-/** The bytes of a target from `start` to `end`, which its base has at `from`. */
-interface Match {
-  readonly start: number;
-  readonly end: number;
-  readonly from: number;
 }
 
 /** The steps that make `target` of `base`, or undefined if they take more than half of its size. */
@@ -169,6 +160,7 @@ function stepsBetween(base: Buffer, target: Buffer): Buffer[] | undefined {
   const prefix = sharedAfter(base, 0, target, 0);
   const suffix = sharedBefore(base, base.length, target, target.length, Math.min(base.length, target.length) - prefix);
   const middle = target.subarray(0, target.length - suffix);
+  // Only what lies between the first and the last change is indexed, since most changes are small.
   const blocks = indexBlocks(base, prefix, base.length - suffix);
 
   copy({ start: 0, end: prefix, from: 0 });
@@ -177,78 +169,7 @@ function stepsBetween(base: Buffer, target: Buffer): Buffer[] | undefined {
   return room >= 0 ? steps : undefined;
 }
 
-/**
- * The first match that starts between `done` and `giveUpAt`. In a file of similar lines, that is often a part of the
- * wrong line. So a short match gives way to a longer one that covers it.
- */
-function nextMatch(
-  base: Buffer,
-  blocks: Int32Array,
-  target: Buffer,
-  done: number,
-  giveUpAt: number,
-): Match | undefined {
-  let best: Match | undefined;
-  let hash = blockHash(target, done);
-  for (let at = done, last = giveUpAt; at <= last && at + BLOCK_BYTES <= target.length; at++) {
-    const block = blocks[slotOf(hash, blocks)] ?? -1;
-    hash = rolled(hash, target[at] ?? 0, target[at + BLOCK_BYTES] ?? 0);
-    if (block < 0 || (best && base[block + best.end - at] !== target[best.end])) continue;
-    const ahead = sharedAfter(base, block, target, at);
-    if (ahead < BLOCK_BYTES || at + ahead <= (best?.end ?? 0)) continue;
-    const behind = sharedBefore(base, block, target, at, Math.min(block, at - done));
-    if (best && at - behind > best.start) break;
-    best = { start: at - behind, end: at + ahead, from: block - behind };
-    last = ahead < SHORT_MATCH_BYTES ? best.end : at;
-  }
-  return best;
-}
-
-/** A hash table of where the blocks from `start` to `end` begin. Of equal blocks the first wins, as it may match for longest. */
-function indexBlocks(base: Buffer, start: number, end: number): Int32Array {
-  const blocks = new Int32Array(2 * Math.ceil((end - start) / BLOCK_BYTES) + 1).fill(-1);
-  for (let at = end - BLOCK_BYTES; at >= start; at -= BLOCK_BYTES) blocks[slotOf(blockHash(base, at), blocks)] = at;
-  return blocks;
-}
-
-function slotOf(hash: number, blocks: Int32Array): number {
-  return (hash & 0x7fffffff) % blocks.length;
-}
-
-/* A Rabin-Karp hash, which moves on by one byte in constant time. */
-const MULTIPLIER = 16_777_619;
-const LEAVING_WEIGHT = Number(BigInt.asIntN(32, BigInt(MULTIPLIER) ** BigInt(BLOCK_BYTES)));
-
-function blockHash(bytes: Buffer, at: number): number {
-  let hash = 0;
-  for (let index = at; index < at + BLOCK_BYTES; index++) hash = rolled(hash, 0, bytes[index] ?? 0);
-  return hash;
-}
-
-function rolled(hash: number, leaving: number, entering: number): number {
-  return (Math.imul(hash, MULTIPLIER) + entering - Math.imul(leaving, LEAVING_WEIGHT)) | 0;
-}
-
-/** How many bytes are equal from these offsets on. */
-function sharedAfter(a: Buffer, inA: number, b: Buffer, inB: number): number {
-  const most = Math.min(a.length - inA, b.length - inB);
-  let count = 0;
-  while (count < most && a[inA + count] === b[inB + count]) count++;
-  return count;
-}
-
-/** How many bytes are equal just before these offsets, up to `most`. */
-function sharedBefore(a: Buffer, inA: number, b: Buffer, inB: number, most: number): number {
-  let count = 0;
-  while (count < most && a[inA - count - 1] === b[inB - count - 1]) count++;
-  return count;
-}
-
 /** Covers the blob's own hash too, so that a repair can check a delta without its base. */
 function checksumOf(hash: string, delta: Buffer): number {
   return crc32(delta.subarray(STEPS_AT), crc32(delta.subarray(0, CHECKSUM_AT), crc32(hash)));
-}
-
-function bufferOf(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

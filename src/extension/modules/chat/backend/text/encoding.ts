@@ -137,11 +137,6 @@ export function bomOf(format: TextFormat): Buffer {
   return encodeLossy(format.bom ? BOM : '', format.encoding);
 }
 
-/** A Buffer over the same memory. */
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
-
 /** Reads bytes as text, with U+FFFD for invalid ones. A BOM is a character like any other. */
 export function decode(bytes: Buffer, encoding: string): string {
   if (encoding === 'utf-8') return bytes.toString();

@@ -3,7 +3,8 @@
  * `merge-lines.ts`), and merges the line endings and the final newline on their own.
  */
 import { isAscii } from 'node:buffer';
-import { asBuffer, decode, encodeLossy, INVALID, tryEncode, unitSize, type TextFormat } from './encoding';
+import { asBuffer } from '../events/blob';
+import { decode, encodeLossy, INVALID, tryEncode, unitSize, type TextFormat } from './encoding';
 import { mergeRegions, type MergeRegion, type MergeSides } from './merge-lines';
 import { diffSequences, itemsIn, sizeOf, unchangedRuns, type IndexRange } from './sequence-diff';
 import { joinPieces, linesOf, openText, type TextFile } from './text-file';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
-import { asBuffer } from './encoding';
+import { asBuffer } from '../events/blob';
 import { diffSequences, itemsIn, sizeOf, type IndexRange, type SequenceChange } from './sequence-diff';
 import { splitAfterLf } from './text-file';
 

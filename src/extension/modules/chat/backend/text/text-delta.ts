@@ -1,38 +1,20 @@
-/*
- * Bentley and McIlroy's method, as in rsync and Git: index the blocks of the old text, and slide a rolling hash over the
- * new one. It takes linear time wherever and however often the text has changed. It counts UTF-16 code units, so a
- * piece may hold half of a pair, which JSON escapes.
- */
+/* Deltas between texts. They count UTF-16 code units, so a piece may hold half of a pair, which JSON escapes. */
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { Delta } from '../events/framework-events';
+import { indexBlocks, nextMatch } from '../system/block-matching';
 
-const BLOCK = 32;
-const MULTIPLIER = 0x01000193;
-/** The weight in a block's hash of a character that has just left the block. */
-const LEAVING = Array.from({ length: BLOCK }).reduce<number>((weight) => Math.imul(weight, MULTIPLIER), 1);
 const SKIP = 32;
 
 /** What turns `base` into `next`. */
 export function deltaBetween(base: string, next: string): Delta {
-  const blocks = new BlockIndex(base);
+  const [old, now] = [unitsOf(base), unitsOf(next)];
+  const blocks = indexBlocks(old, 0, old.length);
   const delta: Delta = [];
   let done = 0;
-  let hash = hashAt(next, 0);
-  for (let at = 0; at + BLOCK <= next.length;) {
-    const found = blocks.find(hash);
-    const ahead = found === undefined ? 0 : sharedAfter(base, found, next, at);
-    if (found === undefined || ahead < BLOCK) {
-      hash = (Math.imul(hash, MULTIPLIER) + next.charCodeAt(at + BLOCK) - Math.imul(next.charCodeAt(at), LEAVING)) | 0;
-      at++;
-      continue;
-    }
-    let behind = 0;
-    while (at - behind > done && base.charCodeAt(found - behind - 1) === next.charCodeAt(at - behind - 1)) behind++;
-    if (at - behind > done) delta.push(next.slice(done, at - behind));
-    delta.push([found - behind, behind + ahead]);
-    done = at += ahead;
-    hash = hashAt(next, at);
+  for (let match; (match = nextMatch(old, blocks, now, done, now.length)); done = match.end) {
+    if (match.start > done) delta.push(next.slice(done, match.start));
+    delta.push([match.from, match.end - match.start]);
   }
   if (done < next.length) delta.push(next.slice(done));
   return delta;
@@ -58,40 +40,8 @@ export function skipBase(version: number): number {
   return version - step;
 }
 
-/** Where a text has a block with some hash. Of several it knows the first, whose match can run the longest. */
-class BlockIndex {
-  private readonly starts: Int32Array;
-  private readonly shift: number;
-
-  constructor(text: string) {
-    const bits = Math.ceil(Math.log2(text.length / BLOCK + 1)) + 2;
-    this.shift = 32 - bits;
-    this.starts = new Int32Array(2 ** bits).fill(-1);
-    for (let start = text.length - (text.length % BLOCK) - BLOCK; start >= 0; start -= BLOCK) {
-      this.starts[this.slotOf(hashAt(text, start))] = start;
-    }
-  }
-
-  /** The block there may be another one, so the caller compares. */
-  find(hash: number): number | undefined {
-    const start = this.starts[this.slotOf(hash)];
-    return start === -1 ? undefined : start;
-  }
-
-  private slotOf(hash: number): number {
-    return Math.imul(hash, 0x9e3779b1) >>> this.shift;
-  }
-}
-
-function hashAt(text: string, start: number): number {
-  let hash = 0;
-  for (let at = start; at < start + BLOCK; at++) hash = (Math.imul(hash, MULTIPLIER) + text.charCodeAt(at)) | 0;
-  return hash;
-}
-
-function sharedAfter(a: string, inA: number, b: string, inB: number): number {
-  const most = Math.min(a.length - inA, b.length - inB);
-  let length = 0;
-  while (length < most && a.charCodeAt(inA + length) === b.charCodeAt(inB + length)) length++;
-  return length;
+function unitsOf(text: string): Uint16Array {
+  const units = new Uint16Array(text.length);
+  Buffer.from(units.buffer).write(text, 'utf16le');
+  return units;
 }

@@ -1,4 +1,5 @@
-import { asBuffer, bomOf, decode, detectFormat, encodeLossy, unitSize, type TextFormat } from './encoding';
+import { asBuffer } from '../events/blob';
+import { bomOf, decode, detectFormat, encodeLossy, unitSize, type TextFormat } from './encoding';
 
 /** A text file's bytes, with the format that they are read in. */
 export interface TextFile extends TextFormat {
