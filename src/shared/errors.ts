@@ -39,6 +39,19 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Greenro
   return error instanceof GreenroomError && codes.includes(error.code);
 }
 
+/** What `work` gives, or undefined if it fails with one of these codes. */
+export function unlessFails<Value>(work: Promise<Value>, ...codes: ErrorCode[]): Promise<Value | undefined> {
+  return work.catch((error: unknown) => {
+    if (hasCode(error, ...codes)) return undefined;
+    throw error;
+  });
+}
+
+/** Undefined in place of the failure to read one session, so that a view of them all goes on without it. */
+export function unlessUnreadable<Value>(reading: Promise<Value>): Promise<Value | undefined> {
+  return unlessFails(reading, 'damaged', 'too-new', 'not-found');
+}
+
 /** The `errno` name of a failed system call, such as `ENOENT`. */
 export function systemCode(error: unknown): string | undefined {
   if (error instanceof GreenroomError || !(error instanceof Error) || !('code' in error)) return undefined;

@@ -1,5 +1,5 @@
 /* Looking across sessions, for `recall`, search and the history. An event of a deleted session may live on in a fork. */
-import { hasCode } from '../../../../../shared/errors';
+import { unlessUnreadable } from '../../../../../shared/errors';
 import { fold } from '../events/fold';
 import { rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, initialState } from '../events/session-state';
@@ -119,15 +119,5 @@ export class EventOrigins {
     const line = new Set([session]);
     for (const member of line) for (const { id } of family.forksOf(member)) line.add(id);
     return [...line].slice(1);
-  }
-}
-
-/** Undefined in place of the failure to read one session, so that a view of them all goes on without it. */
-export async function unlessUnreadable<Value>(reading: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (hasCode(error, 'damaged', 'too-new', 'not-found')) return undefined;
-    throw error;
   }
 }

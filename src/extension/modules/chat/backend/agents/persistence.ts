@@ -6,7 +6,7 @@
  * 2. A base is read from the store, never remembered, so no delta refers to a record that was deleted or lost meanwhile.
  */
 import * as z from 'zod';
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { parseJson } from '../../../../../shared/json';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
@@ -156,13 +156,10 @@ class StateVersions {
     base: number,
     { text, isString }: StateText,
   ): Promise<Pick<NewRecord, 'type' | 'data'> | undefined> {
-    try {
-      const data = JSON.stringify({ base, isString, delta: deltaBetween((await this.textAt(base)).text, text) });
-      return data.length < text.length ? { type: 'change', data } : undefined;
-    } catch (error) {
-      if (hasCode(error, 'damaged', 'too-new')) return undefined;
-      throw error;
-    }
+    const earlier = await unlessFails(this.textAt(base), 'damaged', 'too-new');
+    if (!earlier) return undefined;
+    const data = JSON.stringify({ base, isString, delta: deltaBetween(earlier.text, text) });
+    return data.length < text.length ? { type: 'change', data } : undefined;
   }
 
   private async textAt(position: number): Promise<StateText> {

@@ -1,5 +1,5 @@
 /* A top-level session and the agents that work for it: finding them, naming them, and what is refused in their sessions. */
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { headlineOf } from '../agents/excerpt';
 import { foldDelegation } from '../events/fold';
 import { conversationOf, type SessionState } from '../events/session-state';
@@ -32,12 +32,9 @@ export async function topSessionOf(log: SessionLog, session: string): Promise<st
 
 /** The agent that has this session; undefined if it is yet to be created, or was deleted. */
 export async function agentAt(log: SessionLog, session: string | undefined): Promise<Agent | undefined> {
-  try {
-    return session === undefined ? undefined : { session, state: await log.state(session) };
-  } catch (error) {
-    if (hasCode(error, 'not-found')) return undefined;
-    throw error;
-  }
+  if (session === undefined) return undefined;
+  const state = await unlessFails(log.state(session), 'not-found');
+  return state && { session, state };
 }
 
 /** Like `agentAt`, for an agent that works for `supervisor`. An imported log may name any other session. */

@@ -4,7 +4,7 @@
  * A worker's overlay lies over its supervisor's: what the supervisor has staged is the worker's `accepted`. So a task's
  * changes are its worker's pending hunks, and `accepted` is the base of their three-way merge.
  */
-import { hasCode } from '../../../../../shared/errors';
+import { unlessFails } from '../../../../../shared/errors';
 import { isLeaf, sameContent, type Content, type OverlayEntry } from '../events/files';
 import type { SessionState } from '../events/session-state';
 import { hashesOf, type Contents } from '../vfs/contents';
@@ -117,12 +117,7 @@ async function replayOn(content: Content, change: OverlayEntry, overlay: Overlay
 
 /** Undefined where the user's file cannot be read. */
 async function entryAt(overlay: Overlay, path: string): Promise<OverlayEntry | undefined> {
-  try {
-    return (await overlay.get(path)).entry;
-  } catch (error) {
-    if (hasCode(error, 'refused')) return undefined;
-    throw error;
-  }
+  return (await unlessFails(overlay.get(path), 'refused'))?.entry;
 }
 
 /** Two paths can collide as well: a file where the target has filled a folder, or the other way round. */

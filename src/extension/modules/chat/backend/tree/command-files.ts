@@ -1,5 +1,5 @@
 import { isAbsolute, join, relative } from 'node:path';
-import { hasCode } from '../../../../../shared/errors';
+import { unlessFails } from '../../../../../shared/errors';
 import { Disk } from '../vfs/disk';
 import { IgnoreRules } from '../vfs/ignore-rules';
 import type { Overlay, Staging } from '../vfs/overlay';
@@ -65,10 +65,5 @@ function inTemp({ temp, layout }: Tree, given: string): string | undefined {
 /** Undefined if it leads outside the workspace. */
 async function pathIn(staged: StagedTree, given: string): Promise<string | undefined> {
   if (TEMP_VARIABLE.test(given)) return undefined;
-  try {
-    return await resolvePath(staged, given, { follow: true, write: false });
-  } catch (error) {
-    if (hasCode(error, 'refused')) return undefined;
-    throw error;
-  }
+  return unlessFails(resolvePath(staged, given, { follow: true, write: false }), 'refused');
 }

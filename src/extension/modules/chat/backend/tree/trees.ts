@@ -10,7 +10,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../shared/errors';
+import { GreenroomError, hasCode, messageOf, systemCode, unlessFails } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import type { SessionSummary } from '../storage/session-codec';
 import { withLock } from '../system/file-lock';
@@ -232,10 +232,7 @@ export class Trees {
   }
 
   private summaryOf(session: string): Promise<SessionSummary | undefined> {
-    return this.staging.log.summary(session).catch((error: unknown) => {
-      if (hasCode(error, 'not-found')) return undefined;
-      throw error;
-    });
+    return unlessFails(this.staging.log.summary(session), 'not-found');
   }
 
   private sessions(): string[] {

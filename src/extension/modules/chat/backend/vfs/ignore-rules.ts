@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { hasCode } from '../../../../../shared/errors';
+import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { childOf, isGitName, nameOf, parentOf } from './paths';
 import type { StagedTree, TreeEntry } from './staged-tree';
@@ -59,12 +59,8 @@ export class IgnoreRules {
   private async stagedText(path: string): Promise<string> {
     if (this.tree.kindOf(path) !== 'file') return '';
     const { overlay } = this.tree;
-    try {
-      return new TextDecoder().decode(await overlay.contents.bytes((await overlay.get(path)).entry.staged));
-    } catch (error) {
-      if (hasCode(error, 'refused')) return '';
-      throw error;
-    }
+    const found = await unlessFails(overlay.get(path), 'refused');
+    return found ? new TextDecoder().decode(await overlay.contents.bytes(found.entry.staged)) : '';
   }
 }
 

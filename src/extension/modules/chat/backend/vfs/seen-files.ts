@@ -1,4 +1,4 @@
-import { hasCode } from '../../../../../shared/errors';
+import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { EventOf } from '../events/events';
 import type { Content, FileContent, LineSpan } from '../events/files';
@@ -44,13 +44,8 @@ export class SeenFiles {
   }
 
   /** The bytes of a seen version; undefined if they were too large to keep. */
-  async bytes(hash: string): Promise<Uint8Array | undefined> {
-    try {
-      return await this.contents.blob(hash);
-    } catch (error) {
-      if (hasCode(error, 'not-found')) return undefined;
-      throw error;
-    }
+  bytes(hash: string): Promise<Uint8Array | undefined> {
+    return unlessFails(this.contents.blob(hash), 'not-found');
   }
 
   /** Tells whether the model may have read a file through a command, before its last change at `changedAt`. */

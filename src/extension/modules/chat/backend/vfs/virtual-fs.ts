@@ -1,5 +1,5 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { sameData, type FileContent, type OverlayEntry } from '../events/files';
@@ -74,12 +74,7 @@ export class VirtualFs {
 
   /** A file's text; undefined if it is absent, binary, too large or a secret. */
   async textIfReadable(given: string): Promise<string | undefined> {
-    try {
-      return (await this.read(given)).text;
-    } catch (error) {
-      if (hasCode(error, 'refused', 'not-found', 'invalid', 'misconfigured')) return undefined;
-      throw error;
-    }
+    return (await unlessFails(this.read(given), 'refused', 'not-found', 'invalid', 'misconfigured'))?.text;
   }
 
   /** What a folder holds; with a glob, whatever matches it at any depth below. */

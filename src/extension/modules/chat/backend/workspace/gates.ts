@@ -1,8 +1,7 @@
-import { GreenroomError } from '../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
 import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
-import { unlessUnreadable } from '../agents/past-sessions';
 import { approvalSubject } from '../events/gate';
 import { parsePlaceId, placeId } from '../events/place';
 import { taskId } from '../events/tasks';

@@ -1,9 +1,8 @@
-import { GreenroomError } from '../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { guestToolNames, toolTraits, type GuestToolName, type ToolTraits } from '../../../../../shared/tools';
 import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
-import { unlessUnreadable } from '../agents/past-sessions';
 import { agentTools } from '../agents/tools/index';
 import { draftCall, requireTool, type Tool } from '../agents/tools/tool';
 import { callFinished, type EventOf, type Logged } from '../events/events';

@@ -1,6 +1,6 @@
 /* Running a program on a tree: what an agent's commands and the user's `verify` command have in common. */
 import { posix } from 'node:path';
-import { hasCode } from '../../../../../../shared/errors';
+import { unlessFails } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import type { TaskCheck } from '../../events/tasks';
 import { runProcess, shellArgv, type Launch, type ProcessOutcome } from '../../system/run-process';
@@ -62,10 +62,7 @@ export async function encodingFor({ disk, editor }: Staging, command: string, cw
   const folder = cwd === '' ? (disk.roots.all[0]?.name ?? '') : cwd;
   const named = [...(command.slice(0, 1000).match(/[\p{L}\p{N}_./-]+\.\w+/gu) ?? [])].slice(0, MOST_NAMED_FILES);
   for (const name of [...named, 'output.txt']) {
-    const rules = await files.rulesOf(posix.join(folder, name)).catch((error: unknown) => {
-      if (hasCode(error, 'misconfigured')) return undefined;
-      throw error;
-    });
+    const rules = await unlessFails(files.rulesOf(posix.join(folder, name)), 'misconfigured');
     if (rules?.encoding !== undefined) return rules.encoding;
   }
   return undefined;

@@ -1,3 +1,4 @@
+import { unlessUnreadable } from '../../../../../../shared/errors';
 import type { EventOf, GuestCaller, Logged } from '../../events/events';
 import {
   messageText,
@@ -13,7 +14,6 @@ import { conversationOf, type SessionState } from '../../events/session-state';
 import { typesReadBy, type EventReadBy } from '../../events/traits';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
-import { unlessUnreadable } from '../past-sessions';
 import { tokensOf } from './tokens';
 
 const TYPES = typesReadBy('request');

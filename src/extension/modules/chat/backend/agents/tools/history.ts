@@ -1,5 +1,6 @@
 /* The tools that read and add to the project's history. */
 import * as z from 'zod';
+import { unlessUnreadable } from '../../../../../../shared/errors';
 import { decisionOf, type Decision } from '../../events/decision-log';
 import { rangeHolds, type Place } from '../../events/place';
 import { conversationOf } from '../../events/session-state';
@@ -7,7 +8,7 @@ import { searchTraitsOf } from '../../events/traits';
 import { lookupIn } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
-import { searchSessions, unlessUnreadable, type SessionHit } from '../past-sessions';
+import { searchSessions, type SessionHit } from '../past-sessions';
 import { defineTool } from './tool';
 
 const HITS = 8;

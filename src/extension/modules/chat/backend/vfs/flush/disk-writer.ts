@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
+import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../../shared/errors';
 import type { AccessRights, FileContent, FlushStep } from '../../events/files';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
@@ -266,10 +266,7 @@ function foreign(path: string): GreenroomError {
 }
 
 function isForeign(error: unknown): boolean {
-  return (
-    (error instanceof GreenroomError && error.code === 'stale') ||
-    ['ENOTEMPTY', 'EEXIST'].includes(systemCode(error) ?? '')
-  );
+  return hasCode(error, 'stale') || ['ENOTEMPTY', 'EEXIST'].includes(systemCode(error) ?? '');
 }
 
 function failure(path: string, cause: unknown): GreenroomError {

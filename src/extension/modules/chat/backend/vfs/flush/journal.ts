@@ -11,7 +11,7 @@
  * 6. Ending a flush is itself safe to interrupt and repeat.
  * 7. Only the checkout that started a flush ends it. To any other, its steps describe somebody else's files.
  */
-import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/errors';
+import { GreenroomError, messageOf, unlessUnreadable } from '../../../../../../shared/errors';
 import type { EventOf, Logged } from '../../events/events';
 import type { FlushStep } from '../../events/files';
 import type { Place } from '../../events/place';
@@ -192,6 +192,7 @@ export class FlushJournal {
     return unended;
   }
 
+  /** One unreadable session must not stop the others from flushing. */
   private async openFlushOf(session: string): Promise<number | undefined> {
     return (await unlessUnreadable(this.log.state(session)))?.openFlush;
   }
@@ -225,16 +226,6 @@ function subjectOf({ session, position }: Place, { id, undo, steps }: Intent): s
   const fields = ['path', 'before', 'after', 'kind', 'hash', 'mode', 'inode', 'target'];
   const rights = ['rightsBefore', 'rightsAfter', 'owner', 'group', 'attributes', 'inPlace'];
   return JSON.stringify(['flush', session, position, id, undo, steps], [...fields, ...rights]);
-}
-
-/** One unreadable session must not stop the others from flushing. */
-async function unlessUnreadable<Value>(reading: Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (hasCode(error, 'damaged', 'not-found', 'too-new')) return undefined;
-    throw error;
-  }
 }
 
 function describeLeftAlone(paths: readonly string[]): string {

@@ -1,7 +1,6 @@
 /* Artifacts: every version of a file that a flush wrote. */
-import { GreenroomError } from '../../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../../shared/errors';
 import { noteForModel } from '../../agents/notes';
-import { unlessUnreadable } from '../../agents/past-sessions';
 import { sameData, type FileContent } from '../../events/files';
 import { parsePlaceId, placeId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';

@@ -1,7 +1,7 @@
 /* Listing and filtering decisions. `events/decision-log.ts` says which events are decisions. */
-import { GreenroomError } from '../../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../../shared/errors';
 import { escapeMarkdown } from '../../../../../../shared/markdown';
-import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import { EventOrigins } from '../../agents/past-sessions';
 import { decisionDetails, decisionHeadings, decisionOf, startsTurn, type Decision } from '../../events/decision-log';
 import type { EventOf, Logged } from '../../events/events';
 import { messageText } from '../../events/messages';

@@ -1,5 +1,6 @@
 /* Past flushes. Their commits are small and are kept in an index; a flush's steps are read only when they are needed. */
-import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import { unlessUnreadable } from '../../../../../../shared/errors';
+import { EventOrigins } from '../../agents/past-sessions';
 import type { FlushStep } from '../../events/files';
 import type { EventRange, Place } from '../../events/place';
 import type { SessionSummary } from '../../storage/session-codec';

@@ -3,8 +3,8 @@
  * after and not before. Then it is followed through that session's overlay, to the call that staged it; and if a
  * task's merge did, through that worker's overlay in the same way.
  */
-import { GreenroomError } from '../../../../../../shared/errors';
-import { EventOrigins, unlessUnreadable } from '../../agents/past-sessions';
+import { GreenroomError, unlessUnreadable } from '../../../../../../shared/errors';
+import { EventOrigins } from '../../agents/past-sessions';
 import type { EventOf, Logged } from '../../events/events';
 import { isUnchanged, sameData, type Content, type EntryContents } from '../../events/files';
 import { placeId, type Place } from '../../events/place';
