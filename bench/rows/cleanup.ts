@@ -7,10 +7,14 @@ import { makeFolder } from '../../test/support/folders';
 import type { Figure } from '../measure';
 import { ratio, shown, type Result } from '../report';
 import type { Setup } from '../setup';
-import { modelMessage, openLog, queryOf, userMessage } from '../work/history';
+import { openLog, queryOf, userMessage } from '../work/history';
 import { text } from '../work/text';
 
 const ROUNDS = 3;
+const WARM_UP = 30;
+/** A deletion rewrites a search index of under 2,000 texts. With fewer messages, only the small store would pay for that. */
+const MESSAGES = 6;
+const MESSAGE_CHARACTERS = 400;
 
 /** Cleans up the oldest tenth of the sessions, and then one more, in a large store and in one of a tenth of its size. */
 export async function measure(setup: Setup): Promise<Result> {
@@ -33,10 +37,11 @@ async function timeCleanups(setup: Setup, sessions: number): Promise<{ each: Fig
     await (await openLog(folder)).store.close();
     fs.copyFileSync(await storeIn(filled), await storeIn(folder));
     const workspace = await openWorkspace({ query: queryOf(folder) });
-    // The store's thread is new, and its first cleanups pay for compiling.
-    for (let warmUp = 0; warmUp < 3; warmUp++) await timePerSession(workspace, 1);
-    each.push(await timePerSession(workspace, Math.ceil(sessions / 10)));
-    alone.push(await timePerSession(workspace, 1));
+    // Without this, compiling would weigh most on the small store. The cleanup then leaves no free pages.
+    for (let count = 0; count < WARM_UP; count++) await workspace.sessions.delete(await workspace.sessions.create());
+    await workspace.upkeep.cleanUp('bench', { sessions: [] });
+    each.push(await timePerSession(workspace, (bytes) => 0.9 * bytes));
+    alone.push(await timePerSession(workspace, (bytes) => bytes - 1));
     await workspace.close();
   }
   const figure = (name: string, samples: number[]): Figure => ({
@@ -48,13 +53,14 @@ async function timeCleanups(setup: Setup, sessions: number): Promise<{ each: Fig
   return { each: figure('each of a tenth', each), alone: figure('only one', alone) };
 }
 
-/** Removes the `count` oldest sessions in one cleanup. The time is that of all threads on the CPU. */
-async function timePerSession({ upkeep }: Workspace, count: number): Promise<number> {
+/** Cleans up until the store fits `limit`. The time is that of all threads on the CPU. */
+async function timePerSession({ upkeep }: Workspace, limit: (storeBytes: number) => number): Promise<number> {
+  const maxBytes = limit((await upkeep.previewCleanup({})).storeBytes);
   const start = process.cpuUsage();
-  const sessions = (await upkeep.previewCleanup({ olderThanDays: 0 })).sessions.slice(0, count);
-  assert.equal((await upkeep.cleanUp('bench', { sessions })).sessions.length, count);
+  const { sessions } = await upkeep.cleanUp('bench', await upkeep.previewCleanup({ maxBytes }));
   const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000 / count;
+  assert.ok(sessions.length > 0);
+  return (user + system) / 1000 / sessions.length;
 }
 
 async function storeIn(folder: string): Promise<string> {
@@ -65,7 +71,9 @@ async function fill(folder: string, sessions: number): Promise<void> {
   fs.mkdirSync(path.join(folder, 'project'));
   const log = await openLog(folder);
   for (let session = 0; session < sessions; session++) {
-    const more = [userMessage(text(2 * session)), modelMessage(text(2 * session + 1), 1)];
+    const more = Array.from({ length: MESSAGES }, (_, index) =>
+      userMessage(text(MESSAGES * session + index).slice(0, MESSAGE_CHARACTERS)),
+    );
     await log.create({ type: 'session-created', title: `Work ${session}` }, { more });
   }
   await log.store.close();
