@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { CommanderError } from 'commander';
 import type { openWorkspace, Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
-import { GreenroomError, hasCode, messageOf, type ErrorCode } from '../shared/errors';
+import { GreenroomError, messageOf, unlessFails, type ErrorCode } from '../shared/errors';
 import { visibleText } from '../shared/visible';
 import { Printer, type OutputStream } from './printer';
 import { UserPaths } from './user-paths';
@@ -82,14 +82,9 @@ export class Invocation {
 
   /** Like `session`, but undefined if none is named and the workspace has none of its own. */
   async sessionIfAny(): Promise<{ workspace: Workspace; session: string } | undefined> {
-    // Outside the `try`, since a workspace that is not found is a failure.
+    // Opened first, since a workspace that is not found is a failure.
     await this.workspace();
-    try {
-      return await this.session();
-    } catch (error) {
-      if (this.options.session === undefined && hasCode(error, 'not-found')) return undefined;
-      throw error;
-    }
+    return this.options.session === undefined ? unlessFails(this.session(), 'not-found') : this.session();
   }
 
   /** The session that `--session` names, for a command that otherwise covers them all. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RestorePreview, ReversalOutcome } from '../../extension/modules/chat/backend';
-import { hasCode } from '../../shared/errors';
+import { unlessFails } from '../../shared/errors';
 import { counted, localTime, pathsInWords } from '../../shared/wording';
 import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
@@ -155,10 +155,6 @@ function reportReversal(cli: Invocation, preview: RestorePreview, reversal: Reve
 
 /** A session may be named by the start of its id, as with `--session`. */
 async function pointNamed(cli: Invocation, id: string): Promise<string> {
-  try {
-    return await (await cli.workspace()).sessions.find(id);
-  } catch (error) {
-    if (hasCode(error, 'not-found')) return id;
-    throw error;
-  }
+  const { sessions } = await cli.workspace();
+  return (await unlessFails(sessions.find(id), 'not-found')) ?? id;
 }

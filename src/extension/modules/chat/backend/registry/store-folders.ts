@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { hasCode } from '../../../../../shared/errors';
+import { unlessFails } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import { redoLogOf } from '../storage/sqlite/redo-log';
 import { copyTo, exists, keepAside, listFolder, readText, readVersioned, statOf, writeVersioned } from './files';
@@ -76,9 +76,7 @@ export async function workspacesIn(bases: readonly string[]): Promise<KnownWorks
     const names = await listFolder(base);
     if (!names.includes(identityName)) continue;
     for (const folder of ['', ...names.filter((name) => /^\d+$/.test(name))]) {
-      const workspace = await readIdentity(path.join(base, folder, databaseName)).catch((error: unknown) => {
-        if (!hasCode(error, 'too-new')) throw error;
-      });
+      const workspace = await unlessFails(readIdentity(path.join(base, folder, databaseName)), 'too-new');
       if (workspace) found.push(workspace);
     }
   }

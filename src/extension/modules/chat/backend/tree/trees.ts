@@ -10,7 +10,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { GreenroomError, hasCode, messageOf, systemCode, unlessFails } from '../../../../../shared/errors';
+import { GreenroomError, messageOf, systemCode, unlessFails } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import type { SessionSummary } from '../storage/session-codec';
 import { withLock } from '../system/file-lock';
@@ -192,16 +192,11 @@ export class Trees {
 
   private async removeIfIdle(session: string, name: string, isGone: boolean): Promise<void> {
     const folder = join(this.folder, session, name);
-    await withLock(
-      this.lockOf(session, name),
-      async () => {
-        const { live, dead } = await new TreeUsers(folder).list();
-        if (live.length === 0 && (isGone || !dead.includes('terminal'))) await Tree.remove(folder);
-      },
-      0,
-    ).catch((error: unknown) => {
-      if (!hasCode(error, 'busy')) throw error;
-    });
+    const remove = async (): Promise<void> => {
+      const { live, dead } = await new TreeUsers(folder).list();
+      if (live.length === 0 && (isGone || !dead.includes('terminal'))) await Tree.remove(folder);
+    };
+    await unlessFails(withLock(this.lockOf(session, name), remove, 0), 'busy');
   }
 
   /** The sessions whose trees nobody has open, and that have nothing to flush or no longer exist. */

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../shared/errors';
+import { GreenroomError, hasCode, messageOf, systemCode, unlessFails } from '../../../../../shared/errors';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import type { WorkspaceRoot } from '../events/files';
 import { initialState } from '../events/session-state';
@@ -169,12 +169,8 @@ export class Project {
 
   /** A read-only workspace is refused the lease, so no consent counts in it. */
   private async consentedHash(): Promise<string | undefined> {
-    try {
-      return (await this.exclusively(() => this.consents.read()))[0];
-    } catch (error) {
-      if (hasCode(error, 'refused')) return undefined;
-      throw error;
-    }
+    const reading = this.exclusively(() => this.consents.read());
+    return (await unlessFails(reading, 'refused'))?.[0];
   }
 
   private exclusively<Result>(work: () => Promise<Result>): Promise<Result> {

@@ -1,4 +1,4 @@
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
 import { counted } from '../../../../../shared/wording';
 import { editNote, noteForModel, rejectionNote } from '../agents/notes';
 import type { SessionEvent } from '../events/events';
@@ -245,12 +245,8 @@ class Overlaps {
   private async pathsStagedBy({ id, title = UNTITLED, position }: SessionSummary): Promise<StagedPaths> {
     const known = this.known.get(id);
     if (known?.position === position) return known;
-    try {
-      const entries = [...(await this.log.state(id)).work.overlay.values()].filter((entry) => !isUnchanged(entry));
-      return { id, title, position, paths: new Set(entries.map(({ path }) => path)) };
-    } catch (error) {
-      if (!hasCode(error, 'damaged', 'too-new', 'not-found')) throw error;
-      return { id, title, position, paths: new Set() };
-    }
+    const state = await unlessUnreadable(this.log.state(id));
+    const entries = [...(state?.work.overlay.values() ?? [])].filter((entry) => !isUnchanged(entry));
+    return { id, title, position, paths: new Set(entries.map(({ path }) => path)) };
   }
 }

@@ -1,4 +1,4 @@
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
@@ -91,13 +91,8 @@ export class Runs {
    * Sees to it that a run acts on a gate's answer or a lock's release. Undefined if a run is under way, in whichever
    * process: that one acts on it, even if it is just ending to wait.
    */
-  async resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined> {
-    try {
-      return await this.resume(session, options);
-    } catch (error) {
-      if (hasCode(error, 'busy')) return undefined;
-      throw error;
-    }
+  resumeIfIdle(session: string, options: RunOptions): Promise<RunOutcome | undefined> {
+    return unlessFails(this.resume(session, options), 'busy');
   }
 
   /** Stores a message for the next step of the run under way, in whichever process. False if none is under way. */

@@ -1,5 +1,5 @@
 /* The use cases on tasks and on workflows. `tasks/` does the work. */
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
 import { headlineOf } from '../agents/excerpt';
 import type { EventOf } from '../events/events';
 import { taskId } from '../events/tasks';
@@ -194,23 +194,18 @@ export class Workflows {
   async executions(): Promise<ExecutionView[]> {
     const views = [];
     for (const summary of await this.services.log.summaries()) {
-      const view = await this.executionIn(summary);
+      // A session that can't be read is passed over here, and shown as damaged in the list of sessions.
+      const view = await unlessUnreadable(this.executionIn(summary));
       if (view) views.push(view);
     }
     return views.sort((a, b) => b.startedAt.localeCompare(a.startedAt));
   }
 
-  /** A session that can't be read is passed over here, and shown as damaged in the list of sessions. */
   private async executionIn({ id: session, parent }: SessionSummary): Promise<ExecutionView | undefined> {
     const { log } = this.services;
-    try {
-      // Only `start` makes this the second event, so an ordinary session's state need not be loaded.
-      const mayHaveOne = parent !== undefined || (await log.eventAt({ session, position: 2 }, 'tasks-delegated'));
-      return mayHaveOne ? await executionOf(log, { session, state: await log.state(session) }) : undefined;
-    } catch (error) {
-      if (hasCode(error, 'not-found', 'damaged', 'too-new')) return undefined;
-      throw error;
-    }
+    // Only `start` makes this the second event, so an ordinary session's state need not be loaded.
+    const mayHaveOne = parent !== undefined || (await log.eventAt({ session, position: 2 }, 'tasks-delegated'));
+    return mayHaveOne ? executionOf(log, { session, state: await log.state(session) }) : undefined;
   }
 
   private async sourceOf(name: string): Promise<WorkflowSource> {

@@ -5,7 +5,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { GreenroomError, hasCode } from '../../../../../../shared/errors';
+import { GreenroomError, unlessFails } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { readVersioned, writeVersioned } from '../../registry/files';
 import type { WorkspaceLocation } from '../../registry/known-workspace';
@@ -40,9 +40,7 @@ export class ChosenStore {
 
   /** Choosing the store that is in use changes nothing, so that those who have it open carry on. */
   static async write(location: WorkspaceLocation, choice: StoreChoice): Promise<void> {
-    const present = await ChosenStore.read(location).catch((error: unknown) => {
-      if (!hasCode(error, 'damaged', 'invalid')) throw error;
-    });
+    const present = await unlessFails(ChosenStore.read(location), 'damaged', 'invalid');
     const store = storeName(choice);
     if (!present || storeName(present.choice) !== store) await writeVersioned(fileOf(location), { store });
   }
