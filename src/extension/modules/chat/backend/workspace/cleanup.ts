@@ -44,19 +44,10 @@ export interface CleanupPreview {
   readonly storeBytes: number;
 }
 
-/** What a cleanup did. */
-export interface CleanupOutcome {
-  readonly sessions: readonly RemovedSession[];
-  /** Those of the preview that were kept after all. */
-  readonly spared: readonly SparedSession[];
-  /** How much it freed. */
-  readonly bytes: number;
-  /** The store's new size. */
-  readonly storeBytes: number;
-}
+/** What a cleanup did. `spared` are those of the preview that were kept after all, and `storeBytes` is the new size. */
+export type CleanupOutcome = CleanupPreview;
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const RUNNING = 'it is running';
 const CHANGED = 'it has changed since the preview';
 
 /** What a cleanup by `rule` would remove and spare. */
@@ -167,7 +158,7 @@ async function removeUnlessKept(services: Services, { id, position }: RemovedSes
 async function reasonToKeep({ log, runner, trees }: Services, summary: SessionSummary): Promise<string | undefined> {
   try {
     const state = await log.stateAt(summary.id, summary.position);
-    if (await runner.isRunning(summary.id, state)) return RUNNING;
+    if (await runner.isRunning(summary.id, state)) return 'it is running';
     return state.work.delegation
       ? 'it has unfinished tasks'
       : (storedReason(summary) ?? (await trees.reasonToKeep(summary.id)));

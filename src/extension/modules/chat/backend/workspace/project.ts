@@ -58,18 +58,18 @@ export interface TemplateView {
 
 const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
 const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
+const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
+const TEMPLATE_FILE = /^([^.].*)\.md$/i;
 
 /**
  * What a team commits under `.greenroom/`. Every call reads the user's files afresh, and never what an agent staged.
  * With several roots, the first one's config is used. `about` and the templates cover all roots.
  */
 export class Project {
-  private readonly prompts: Templates;
   /** Holds only the last hash consented to, so that a commit cannot bring back settings that a person has removed. */
   private readonly consents: StoredList;
 
   constructor(private readonly services: Services) {
-    this.prompts = new Templates(services);
     this.consents = new StoredList(services.local, 'project-consent');
   }
 
@@ -158,13 +158,23 @@ export class Project {
   }
 
   /** Sorted by name. */
-  templates(): Promise<TemplateView[]> {
-    return this.prompts.list();
+  async templates(): Promise<TemplateView[]> {
+    const views = [];
+    for (const [file] of (await this.templateFiles()).values()) views.push(await templateView(this.services, file));
+    return views.sort((a, b) => a.name.localeCompare(b.name));
   }
 
   /** Renders `/name arguments` if there is a template of that name. Any other prompt comes back as it is. */
-  expand(prompt: Prompt): Promise<Prompt> {
-    return this.prompts.expand(prompt);
+  async expand(prompt: Prompt): Promise<Prompt> {
+    const [, name, typed = ''] = SLASH_COMMAND.exec(prompt.text) ?? [];
+    const file = name && (await this.templateFiles()).get(foldName(name))?.[0];
+    if (!file) return prompt;
+    const template = await readTemplate(this.services, file);
+    return { ...prompt, text: renderTemplate(template, typed, contextOf(prompt.attachments ?? [])) };
+  }
+
+  private templateFiles(): Promise<Map<string, Namesakes>> {
+    return findNamedFiles(this.services, PROMPTS_PATH, TEMPLATE_FILE);
   }
 
   /** A read-only workspace is refused the lease, so no consent counts in it. */
@@ -249,42 +259,17 @@ async function replace(file: string, bytes: Uint8Array): Promise<void> {
   }
 }
 
-const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
-const TEMPLATE_FILE = /^([^.].*)\.md$/i;
+async function readTemplate(services: Services, { name, path }: NamedFile): Promise<Template> {
+  return parseTemplate(name, path, await readUsersFile(services, path));
+}
 
-/** The prompt templates of every root. */
-class Templates {
-  constructor(private readonly services: Services) {}
-
-  async list(): Promise<TemplateView[]> {
-    const views = [];
-    for (const [file] of (await this.files()).values()) views.push(await this.view(file));
-    return views.sort((a, b) => a.name.localeCompare(b.name));
-  }
-
-  async expand(prompt: Prompt): Promise<Prompt> {
-    const [, name, typed = ''] = SLASH_COMMAND.exec(prompt.text) ?? [];
-    const file = name && (await this.files()).get(foldName(name))?.[0];
-    if (!file) return prompt;
-    return { ...prompt, text: renderTemplate(await this.read(file), typed, contextOf(prompt.attachments ?? [])) };
-  }
-
-  private files(): Promise<Map<string, Namesakes>> {
-    return findNamedFiles(this.services, PROMPTS_PATH, TEMPLATE_FILE);
-  }
-
-  private async read({ name, path }: NamedFile): Promise<Template> {
-    return parseTemplate(name, path, await readUsersFile(this.services, path));
-  }
-
-  private async view(file: NamedFile): Promise<TemplateView> {
-    try {
-      const template = await this.read(file);
-      return { ...file, usage: usageOf(template), ...(template.description && { description: template.description }) };
-    } catch (error) {
-      if (error instanceof GreenroomError) return { ...file, usage: `/${file.name}`, problem: error.message };
-      throw error;
-    }
+async function templateView(services: Services, file: NamedFile): Promise<TemplateView> {
+  try {
+    const template = await readTemplate(services, file);
+    return { ...file, usage: usageOf(template), ...(template.description && { description: template.description }) };
+  } catch (error) {
+    if (error instanceof GreenroomError) return { ...file, usage: `/${file.name}`, problem: error.message };
+    throw error;
   }
 }
 

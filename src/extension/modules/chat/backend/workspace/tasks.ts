@@ -91,7 +91,11 @@ export class Tasks {
 
   /** Stops the run and fails every unfinished task. What was approved is merged first. Returns how many were unfinished. */
   async callOff(session: string): Promise<number> {
-    return callOffTasks(this.services, await topSessionOf(this.services.log, session));
+    const { log, runner, staging } = this.services;
+    const top = await topSessionOf(log, session);
+    if (!(await log.state(top)).work.delegation) return 0;
+    await runner.stop(top);
+    return runner.whileIdle(top, () => callOffTasks(staging, top), STOP_WAIT_MS);
   }
 
   private async treeOf(session: string): Promise<TaskTree & { readonly live: boolean }> {
@@ -125,30 +129,22 @@ async function releaseLocks({ log }: Services, top: string, path: string): Promi
   throw new GreenroomError('not-found', `No task holds a lock on ${path || 'any path'}. It may have ended meanwhile.`);
 }
 
-/** Stops the run, and fails every unfinished task of the tree. Returns how many there were. */
-async function callOffTasks({ log, runner, staging }: Services, top: string): Promise<number> {
-  if (!(await log.state(top)).work.delegation) return 0;
-  await runner.stop(top);
+/** Fails every unfinished task of a tree that is not running. Returns how many there were. */
+async function callOffTasks(staging: Staging, top: string): Promise<number> {
+  const { log } = staging;
   const end = { outcome: 'called-off', reason: 'The user called it off.' } as const;
-  const callOff = async (): Promise<number> => {
-    await mergeApproved(staging, top);
-    let count = 0;
-    const agents = await agentsUnderWay(log, { session: top, state: await log.state(top) });
-    // From the leaves up, so that what is left after a crash can still be found from the top.
-    for (const { session, state } of agents.reverse()) {
-      const { delegation } = state.work;
-      if (!delegation) continue;
-      const events = await closingEvents(log, delegation, end);
-      await log.append(session, ...events, {
-        type: 'run-ended',
-        status: 'paused',
-        reason: 'You called off the tasks.',
-      });
-      count += events.filter(({ type }) => type === 'task-ended').length;
-    }
-    return count;
-  };
-  return runner.whileIdle(top, callOff, STOP_WAIT_MS);
+  await mergeApproved(staging, top);
+  let count = 0;
+  const agents = await agentsUnderWay(log, { session: top, state: await log.state(top) });
+  // From the leaves up, so that what is left after a crash can still be found from the top.
+  for (const { session, state } of agents.reverse()) {
+    const { delegation } = state.work;
+    if (!delegation) continue;
+    const events = await closingEvents(log, delegation, end);
+    await log.append(session, ...events, { type: 'run-ended', status: 'paused', reason: 'You called off the tasks.' });
+    count += events.filter(({ type }) => type === 'task-ended').length;
+  }
+  return count;
 }
 
 /** An approved task is only waiting for a run to merge it, so it must not be called off with the rest. */

@@ -78,7 +78,7 @@ export async function moveStore(request: StoreRequest): Promise<StoreView & Copy
     if (storeName(choice) === storeName(target.choice))
       throw new GreenroomError('invalid', `The history is in ${storeName(choice)} already. Name another store.`);
     if (chosen) checkIsStillThere(choice, location);
-    return using(await openBackEnd(choice, location, local, true), local, (source) => move(source, target));
+    return withBackEnd(choice, location, local, (source) => move(source, target));
   });
   return { ...(await storeInUse(request.query, request.setting)), ...outcome };
 }
@@ -139,9 +139,7 @@ async function withCandidate<Result>(
   try {
     const asked = choice.kind === 'mcp' ? (await readMcpConfig(location, local, choice.path)).request : undefined;
     if (asked && (await request.consent?.(asked))) await storeConsent(local, asked);
-    return await using(await openBackEnd(choice, location, local, true), local, (store) =>
-      work({ choice, location, local, store }),
-    );
+    return await withBackEnd(choice, location, local, (store) => work({ choice, location, local, store }));
   } finally {
     await local.close();
   }
@@ -162,11 +160,13 @@ async function openLocal({ store }: WorkspaceLocation): Promise<StateStore> {
   }
 }
 
-async function using<Result>(
-  store: StateStore,
+async function withBackEnd<Result>(
+  choice: StoreChoice,
+  location: WorkspaceLocation,
   local: StateStore,
   work: (store: StateStore) => Promise<Result>,
 ): Promise<Result> {
+  const store = await openBackEnd(choice, location, local, true);
   try {
     return await work(store);
   } finally {
