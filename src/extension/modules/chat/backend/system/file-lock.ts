@@ -41,6 +41,12 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>, time
   }
 }
 
+/** Whether anyone holds the lock named `path`. */
+export function isLockHeld(path: string): Promise<boolean> {
+  const lock = new FileLock(path);
+  return lock.isHeld().finally(() => lock.close());
+}
+
 /** One contender for the lock named `path`, which is a folder that the lock makes and owns. */
 export class FileLock {
   private readonly path: string;

@@ -22,9 +22,11 @@ export interface LaunchOptions {
   readonly showsSecrets?: SecretAccess;
 }
 
-interface LauncherSetup {
+/** What every program in a tree is started with. */
+export interface LauncherSetup {
   readonly machine: Machine;
   readonly env: NodeJS.ProcessEnv;
+  /** Greenroom's own data, which a sandbox hides. */
   readonly ownData: readonly string[];
 }
 

@@ -13,21 +13,20 @@ import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
 import { sameContent } from '../events/files';
-import { FileLock } from '../system/file-lock';
+import { FileLock, isLockHeld, withLock } from '../system/file-lock';
 import type { Launch } from '../system/run-process';
 import type { Staging } from '../vfs/overlay';
 import { TreeChanges } from './changes';
 import { Collection, type Collected, type CollectOptions } from './collect';
 import { Copies, removeFolder } from './copies';
 import { FOLDER, isInaccessible, liesIn, waitPastAllStamps, Yielder, stampOf, statsOf, textOf, walk } from './folders';
-import { Launcher, type LaunchOptions } from './launcher';
+import { Launcher, type LauncherSetup, type LaunchOptions } from './launcher';
 import { TreeLayout, type Areas } from './layout';
 import { contentOf, Manifest, STALE } from './manifest';
 import type { TreeParts } from './parts';
 import { keepEarlierFiles, type RealWrites } from './real-writes';
 import type { Repositories } from './repositories';
 import { FileRoles } from './roles';
-import type { Machine } from './sandbox/machine';
 import { Scanner } from './scanner';
 import { SharedFolders } from './shares';
 import { isTiedToItsPath } from './toolchains';
@@ -37,16 +36,13 @@ import { filesOf, type TreeVersion } from './version';
 
 /** The first copy of a large project holds the lock for long. */
 const LOCK_WAIT_MS = 30 * 60_000;
+const COMMAND_LOCK = 'command';
 
 /** What a tree is opened with. */
-export interface TreeSetup {
+export interface TreeSetup extends LauncherSetup {
   readonly staging: Staging;
-  readonly machine: Machine;
   readonly areas: Areas;
   readonly repositories: Repositories;
-  readonly env: NodeJS.ProcessEnv;
-  /** Greenroom's own data, which a sandbox hides. */
-  readonly ownData: readonly string[];
   readonly session: string;
   readonly version: TreeVersion;
   readonly kind: UserKind;
@@ -139,14 +135,12 @@ export class Tree {
   }
 
   /** Runs an agent's command, whose changes nobody else is to collect meanwhile. */
-  async asCommand<Result>(work: () => Promise<Result>): Promise<Result> {
-    const lock = this.commandLock();
-    return lock.run(work).finally(() => lock.close());
+  asCommand<Result>(work: () => Promise<Result>): Promise<Result> {
+    return withLock(join(this.setup.folder, COMMAND_LOCK), work);
   }
 
-  async isCommandRunning(): Promise<boolean> {
-    const lock = this.commandLock();
-    return lock.isHeld().finally(() => lock.close());
+  isCommandRunning(): Promise<boolean> {
+    return isLockHeld(join(this.setup.folder, COMMAND_LOCK));
   }
 
   async hasTerminal(): Promise<boolean> {
@@ -304,10 +298,6 @@ export class Tree {
     for (const file of collection.stale) this.scanners.real.suspect(file);
     [this.notes, this.collectedAt] = [[], scannedAt];
     return collected;
-  }
-
-  private commandLock(): FileLock {
-    return new FileLock(join(this.setup.folder, 'command'));
   }
 }
 

@@ -65,7 +65,7 @@ export class Trees {
 
   /** Tells whether a session has a tree, or would take over the files of one. */
   async exists(session: string): Promise<boolean> {
-    const hasTree = this.treesOf(session).length > 0;
+    const hasTree = treesOf(this.place, session).length > 0;
     const supervisor = hasTree ? undefined : await this.supervisorOf(session);
     return supervisor === undefined ? hasTree : this.exists(supervisor);
   }
@@ -101,8 +101,8 @@ export class Trees {
   /** Stages what terminals left when they were cut off, and gives what the user must hear of that. */
   async recover(): Promise<string[]> {
     const notes: string[] = [];
-    for (const session of this.sessions()) {
-      const { live, dead } = await this.usersOf(session);
+    for (const session of sessionsIn(this.place)) {
+      const { live, dead } = await usersOf(this.place, session);
       if (!dead.includes('terminal') || live.length > 0 || !(await this.summaryOf(session))) continue;
       const tree = await this.open(session, 'run');
       notes.push([`A staged terminal or command of session ${session} was cut off.`, ...tree.takeNotes()].join(' '));
@@ -112,12 +112,12 @@ export class Trees {
   }
 
   async hasTerminal(session: string): Promise<boolean> {
-    return (await this.usersOf(session)).live.includes('terminal');
+    return (await usersOf(this.place, session)).live.includes('terminal');
   }
 
   /** Why a session has to stay, if its trees give a reason. */
   async reasonToKeep(session: string): Promise<string | undefined> {
-    const { live, dead } = await this.usersOf(session);
+    const { live, dead } = await usersOf(this.place, session);
     if (live.includes('terminal')) return 'it has a staged terminal open';
     const isSetAside = namesIn(this.asideOf(session)).some((name) => name.startsWith('terminal'));
     return dead.includes('terminal') || isSetAside ? 'a terminal left work in it that is not staged' : undefined;
@@ -131,9 +131,10 @@ export class Trees {
   /** Deletes the trees of a session that nobody has open. With `isGone`, also the files that were set aside. */
   async remove(session: string, { isGone = false } = {}): Promise<void> {
     if (!statsOf(join(this.place, session))) return;
-    for (const name of this.treesOf(session)) await this.removeIfIdle(session, name, isGone);
+    for (const name of treesOf(this.place, session)) await this.removeIfIdle(session, name, isGone);
     const folder = join(this.folder, session);
-    if (this.treesOf(session).length === 0 && (isGone || !statsOf(this.asideOf(session)))) await removeFolder(folder);
+    if (treesOf(this.place, session).length === 0 && (isGone || !statsOf(this.asideOf(session))))
+      await removeFolder(folder);
   }
 
   /** Deletes the trees that are unlikely to be wanted again. */
@@ -151,7 +152,7 @@ export class Trees {
   async prune({ dryRun = false } = {}): Promise<number> {
     let bytes = 0;
     for (const { session, summary } of await this.withoutWork()) {
-      for (const name of this.treesOf(session)) {
+      for (const name of treesOf(this.place, session)) {
         for await (const { stats } of walk(join(this.place, session, name), new Yielder()))
           bytes += stats.isFile() ? stats.size : 0;
       }
@@ -202,23 +203,16 @@ export class Trees {
   /** The sessions whose trees nobody has open, and that have nothing to flush or no longer exist. */
   private async withoutWork(): Promise<{ session: string; summary?: SessionSummary; idleMs: number }[]> {
     const found = [];
-    for (const session of this.sessions()) {
+    for (const session of sessionsIn(this.place)) {
       const summary = await this.summaryOf(session);
       const supervisor = summary?.agent === undefined ? undefined : await this.summaryOf(summary.parent ?? '');
       const hasWork =
         summary?.agent === undefined ? summary && (summary.stagedFiles > 0 || summary.asking) : supervisor?.asking;
-      const isInUse = (await this.usersOf(session)).live.length > 0;
+      const isInUse = (await usersOf(this.place, session)).live.length > 0;
       if (hasWork === true || isInUse || (!summary && (await this.reasonToKeep(session)))) continue;
       found.push({ session, summary, idleMs: Date.now() - (statsOf(join(this.place, session))?.mtimeMs ?? 0) });
     }
     return found;
-  }
-
-  private async usersOf(session: string): ReturnType<TreeUsers['list']> {
-    const lists = await Promise.all(
-      this.treesOf(session).map((name) => new TreeUsers(join(this.place, session, name)).list()),
-    );
-    return { live: lists.flatMap(({ live }) => live), dead: lists.flatMap(({ dead }) => dead) };
   }
 
   private async supervisorOf(session: string): Promise<string | undefined> {
@@ -228,15 +222,6 @@ export class Trees {
 
   private summaryOf(session: string): Promise<SessionSummary | undefined> {
     return unlessFails(this.staging.log.summary(session), 'not-found');
-  }
-
-  private sessions(): string[] {
-    return namesIn(this.place).filter((name) => SESSION_NAME.test(name));
-  }
-
-  private treesOf(session: string): string[] {
-    const folder = join(this.place, session);
-    return namesIn(folder).filter((name) => name !== 'aside' && statsOf(join(folder, name))?.isDirectory());
   }
 
   private lockOf(session: string, name: string): string {
@@ -257,13 +242,26 @@ export class Trees {
 /** The sessions that have a staged terminal open in any process, by the folder of a workspace's trees. */
 export async function sessionsWithTerminals(place: string): Promise<string[]> {
   const found: string[] = [];
-  for (const session of namesIn(place).filter((name) => SESSION_NAME.test(name))) {
-    const lists = await Promise.all(
-      namesIn(join(place, session)).map((name) => new TreeUsers(join(place, session, name)).list()),
-    );
-    if (lists.some(({ live }) => live.includes('terminal'))) found.push(session);
+  for (const session of sessionsIn(place)) {
+    if ((await usersOf(place, session)).live.includes('terminal')) found.push(session);
   }
   return found;
+}
+
+function sessionsIn(place: string): string[] {
+  return namesIn(place).filter((name) => SESSION_NAME.test(name));
+}
+
+function treesOf(place: string, session: string): string[] {
+  const folder = join(place, session);
+  return namesIn(folder).filter((name) => name !== 'aside' && statsOf(join(folder, name))?.isDirectory());
+}
+
+async function usersOf(place: string, session: string): ReturnType<TreeUsers['list']> {
+  const lists = await Promise.all(
+    treesOf(place, session).map((name) => new TreeUsers(join(place, session, name)).list()),
+  );
+  return { live: lists.flatMap(({ live }) => live), dead: lists.flatMap(({ dead }) => dead) };
 }
 
 function newId(): string {

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { FileLock } from '../system/file-lock';
+import { FileLock, isLockHeld } from '../system/file-lock';
 import { namesIn } from './folders';
 
 /** Who has a tree open: an agent's run, or a person's terminal. */
@@ -41,8 +41,7 @@ export class TreeUsers {
     }
   }
 
-  private async isAlive(name: string): Promise<boolean> {
-    const lock = new FileLock(join(this.folder, name, 'lock'));
-    return lock.isHeld().finally(() => lock.close());
+  private isAlive(name: string): Promise<boolean> {
+    return isLockHeld(join(this.folder, name, 'lock'));
   }
 }

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { shellArgv } from '../../system/run-process';
+import { isRunning } from '../../system/watchdog';
 
 /** The arguments that leave the whole system as it is. */
 export const WHOLE_SYSTEM = ['--dev-bind', '/', '/'];
@@ -92,7 +93,7 @@ export class Bubblewrap {
     if (!isReady) throw new GreenroomError('io', `Can't mount the staged files (${(await complaint).trim()}).`);
     return {
       pid: Number(/"child-pid": (\d+)/.exec(await info)?.[1]),
-      isAlive: () => child.exitCode === null && child.signalCode === null,
+      isAlive: () => isRunning(child),
       async end() {
         child.stdin.destroy();
         await closed;
