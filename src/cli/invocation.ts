@@ -94,7 +94,8 @@ export class Invocation {
 
   /** Translates between workspace paths and those that the user types and reads. */
   async paths(): Promise<UserPaths> {
-    return UserPaths.of(await this.workspace());
+    const workspace = await this.workspace();
+    return new UserPaths(workspace, await workspace.pathOf(process.cwd()));
   }
 
   /** A command line for the user to run next, on the same workspace and session. */

@@ -43,7 +43,12 @@ interface ModelOptions {
 
 /** Gives `command` the `RunFlags`. */
 export function withRunFlags(command: Command): Command {
-  withModelOptions(command.optionsGroup('The model:'))
+  command
+    .optionsGroup('The model:')
+    .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
+    .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
+    .option('--model <name>', "the model's name on that server")
+    .addHelpText('after', '\nThe key is GREENROOM_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY.')
     .option('--context-tokens <n>', "the model's context window", count)
     .optionsGroup('What the agent may do unasked:')
     .option(
@@ -83,15 +88,6 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
-}
-
-/** Gives `command` the `ModelOptions`. */
-function withModelOptions(command: Command): Command {
-  return command
-    .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
-    .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
-    .option('--model <name>', "the model's name on that server")
-    .addHelpText('after', '\nThe key is GREENROOM_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY.');
 }
 
 /** Which model to ask, given the options and the session's `last` model. */

@@ -4,15 +4,11 @@ import { GreenroomError } from '../shared/errors';
 
 /** Paths as the user types and reads them: from the current folder if that is in the workspace, else from its top. */
 export class UserPaths {
-  private constructor(
+  constructor(
     private readonly workspace: Workspace,
     /** The current folder's workspace path. */
     private readonly here: string | undefined,
   ) {}
-
-  static async of(workspace: Workspace): Promise<UserPaths> {
-    return new UserPaths(workspace, await workspace.pathOf(process.cwd()));
-  }
 
   /** The workspace path that `typed` means; empty for the whole workspace. */
   async parse(typed: string): Promise<string> {

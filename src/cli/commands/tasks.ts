@@ -79,15 +79,8 @@ async function runWorkflow(cli: Invocation, name: string, goal: string, flags: R
   await runToEnd(cli, session, options);
 }
 
-function executionRow({
-  session,
-  workflow,
-  goal,
-  status,
-  phases,
-  completedPhases,
-  startedAt,
-}: ExecutionView): TextSpan[] {
+function executionRow(execution: ExecutionView): TextSpan[] {
+  const { session, workflow, goal, status, phases, completedPhases, startedAt } = execution;
   return [
     ['cyan', session],
     workflow,
