@@ -164,6 +164,7 @@ class TranscriptItems {
         break;
       case 'tasks-delegated':
         this.delegating = event.origin.kind === 'call' ? event.origin.callId : undefined;
+        this.updateCall(this.delegating, { delegated: true });
         break;
       case 'run-started':
       case 'run-ended':
