@@ -17,7 +17,6 @@ describe('resolveSettings', () => {
     };
     assert.deepEqual(resolveSettings(layers, undefined), {
       values: { maxSteps: 1, maxTokens: 2, maxMinutes: 3 },
-      origins: { maxSteps: 'user', maxTokens: 'project', maxMinutes: 'default' },
       withheld: [],
     });
   });

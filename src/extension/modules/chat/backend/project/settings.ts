@@ -17,9 +17,6 @@ export interface Settings {
   readonly allowedCommands?: 'all' | readonly string[];
 }
 
-/** Who gave a setting its value. */
-export type SettingOrigin = 'user' | 'project' | 'default';
-
 /** A config's settings that decide where the key and the code go, or what runs. Consent covers them all at once. */
 export interface SensitiveSettings {
   /** Show all of these before asking. */
@@ -31,7 +28,6 @@ export interface SensitiveSettings {
 /** The settings in force. */
 export interface EffectiveSettings {
   readonly values: Settings;
-  readonly origins: { readonly [Key in keyof Settings]?: SettingOrigin };
   /** The project's settings that would apply with consent. While it is empty, there is no need to ask. */
   readonly withheld: readonly (keyof Settings)[];
   /** Absent if the config has none. */
@@ -53,7 +49,7 @@ export function sensitiveIn(project: Settings = {}): Omit<SensitiveSettings, 'co
 
 /** The user's own settings come first, then the project's, then the defaults. */
 export function resolveSettings(
-  layers: Readonly<Record<SettingOrigin, Settings>>,
+  layers: Readonly<Record<'user' | 'project' | 'default', Settings>>,
   consentedHash: string | undefined,
 ): EffectiveSettings {
   const sensitive = sensitiveIn(layers.project);
@@ -62,11 +58,8 @@ export function resolveSettings(
   const offered = compatibleWith(user, pick(layers.project, allKeys));
   const project = consented ? offered : pick(offered, harmlessKeys);
 
-  const values = { ...layers.default, ...project, ...user };
-  const originOf = (key: Key): SettingOrigin => (key in user ? 'user' : key in project ? 'project' : 'default');
   return {
-    values,
-    origins: Object.fromEntries(keysOf(values).map((key) => [key, originOf(key)])),
+    values: { ...layers.default, ...project, ...user },
     withheld: keysOf(offered).filter((key) => !(key in project) && !(key in user)),
     ...(sensitive && { sensitive: { ...sensitive, consented } }),
   };

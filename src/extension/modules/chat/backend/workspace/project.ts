@@ -30,7 +30,7 @@ import type { Services } from './services';
 import type { Attachment, Prompt } from './views';
 
 export type { ConfigMistake } from '../project/config';
-export type { EffectiveSettings, SensitiveSettings, SettingOrigin, Settings } from '../project/settings';
+export type { EffectiveSettings, SensitiveSettings, Settings } from '../project/settings';
 
 /** What a config holds at some key. */
 export type ConfigValue = string | number | boolean | readonly ConfigValue[] | { readonly [key: string]: ConfigValue };
