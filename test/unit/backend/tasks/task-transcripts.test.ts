@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Workspace } from '../../../../src/extension/modules/chat/backend';
-import { personName } from '../../../../src/extension/modules/chat/backend/workspace/person';
+import { personName } from '../../../../src/extension/modules/chat/backend/workspace/services';
 import { delegate, review } from '../../../support/tasks';
 import { closeProjects, eventually, write } from '../../../support/workspace';
 import { never, taskProject, twoPhases } from './task-project';

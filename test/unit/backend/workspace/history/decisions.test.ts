@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import MarkdownIt from 'markdown-it';
 import type { DecisionFilter } from '../../../../../src/extension/modules/chat/backend';
-import { personName } from '../../../../../src/extension/modules/chat/backend/workspace/person';
+import { personName } from '../../../../../src/extension/modules/chat/backend/workspace/services';
 import { closeProjects, Project, write } from '../../../../support/workspace';
 import { command, decide, nextFork, nextSession, turn } from './turns';
 

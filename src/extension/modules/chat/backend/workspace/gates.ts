@@ -7,8 +7,7 @@ import { parsePlaceId, placeId } from '../events/place';
 import { taskId } from '../events/tasks';
 import type { SessionLog } from '../storage/session-log';
 import { agentsUnderWay, topSessionOf, type Agent } from '../tasks/agent-tree';
-import { personName } from './person';
-import type { Services } from './services';
+import { personName, type Services } from './services';
 import type { GateView } from './views';
 
 /**

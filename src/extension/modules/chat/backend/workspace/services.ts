@@ -1,3 +1,4 @@
+import { userInfo } from 'node:os';
 import type { EditorModels } from '../agents/providers/editor';
 import type { Runner } from '../agents/runner';
 import type { WorkspaceLocation } from '../registry/known-workspace';
@@ -44,3 +45,13 @@ export type WorkspaceEvent =
 
 /** Says how far a job has come, from 0 to 1. It rejects if the job was cancelled, so it is called between steps. */
 export type ReportProgress = (fraction: number, message: string) => Promise<void>;
+
+/** Who is deciding: the login name of this process's user. */
+export function personName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under an id that has no account.
+    return process.env.USER ?? process.env.USERNAME ?? 'unknown';
+  }
+}

@@ -20,9 +20,8 @@ import { Contents } from '../vfs/contents';
 import type { Staging } from '../vfs/overlay';
 import { foldName, isWithin } from '../vfs/paths';
 import { openGatesOf } from './gates';
-import { personName } from './person';
 import { findNamedFiles, readUsersFile, type Namesakes } from './project';
-import type { Services } from './services';
+import { personName, type Services } from './services';
 import type { Sessions } from './sessions';
 import type { MonitorView } from './views';
 
