@@ -17,7 +17,7 @@ export type DiskReading = { readonly content: Content; readonly bytes?: Uint8Arr
 const SETTLE_MS = 2500;
 
 /**
- * Reads the working tree, and never writes it. A path counts as present only under its exact spelling and with no
+ * Reads the user's files, and never writes them. A path counts as present only under its exact spelling and with no
  * symlink on the way to it, so that one path is one place and that place is inside the workspace.
  */
 export class Disk {

@@ -32,7 +32,7 @@ export interface Flushed extends FlushOutcome {
   readonly advice?: string;
 }
 
-/** The only ways to write the working tree. Hosts call them at a person's request alone. */
+/** The only ways to write the user's files. Hosts call them at a person's request alone. */
 export class Flushes {
   constructor(
     private readonly services: Services,

@@ -2,7 +2,7 @@
  * There are two kinds of tool. A `Tool` works on a draft of the overlay, and the draft is stored with its result or not at
  * all. A `RunTool` needs the run, to act outside the store or to end a task, and stores its own progress and result.
  *
- * To add one, define it with `defineTool` or `defineRunTool`. The compiler then names every other place to change.
+ * To add one, define it with `defineTool` or `defineRunTool`. CONTRIBUTING.md has the steps.
  */
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
@@ -77,7 +77,7 @@ export function defineRunTool<Input>(definition: Definition<Input, RunToolContex
   return define('run', definition);
 }
 
-/** The argument that names a file or a folder. */
+/** The argument that names a file or a folder. It is the model's raw text: store only the path that `vfs` returns. */
 export const pathArgument = z.string().min(1);
 
 /** The arguments that choose some lines of a text. */

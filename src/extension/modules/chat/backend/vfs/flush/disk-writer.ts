@@ -14,7 +14,7 @@ export type OnForeign = 'fail' | 'skip';
 /** An open file or folder. */
 export type OpenFile = Pick<fs.FileHandle, 'writeFile' | 'truncate' | 'chmod' | 'chown' | 'sync' | 'close'>;
 
-/** Every system call with which a flush changes the working tree, so that tests can make each one fail. */
+/** Every system call with which a flush changes the user's files, so that tests can make each one fail. */
 export interface FileOperations {
   open(file: string, flags: 'r' | 'r+' | 'wx', mode?: number): Promise<OpenFile>;
   createWithAttributes: typeof createWithAttributes;
@@ -39,7 +39,7 @@ const EVERY_BIT = 0o7777;
 const GROUP_BITS = 0o2070;
 
 /**
- * Drives paths from their `before` to their `after`. It is the only code that writes the working tree, and serves a
+ * Drives paths from their `before` to their `after`. It is the only code that writes the user's files, and serves a
  * flush, an undo and their rollback alike: it looks before every change, so it can be run again after any crash.
  */
 export class DiskWriter {

@@ -56,7 +56,7 @@ const nextSteps: Record<Verb, string> = {
   undo: 'Take back that later change first, or revert the file by hand.',
 };
 
-/** Writes to the working tree, by default a session's accepted hunks: all of it or none. */
+/** Writes to the user's files, by default a session's accepted hunks: all of it or none. */
 export function writeToDisk(
   staging: Staging,
   session: string,

@@ -9,7 +9,8 @@
  *    next ends it first: it is committed if no step is left to do, and rolled back otherwise.
  * 5. A path that holds neither side of its step is somebody's work. It is left alone and reported.
  * 6. Ending a flush is itself safe to interrupt and repeat.
- * 7. Only the checkout that started a flush ends it. To any other, its steps describe somebody else's files.
+ * 7. Only the checkout that started a flush ends it. To any other, its steps describe somebody else's files. The
+ *    `mark` in `flush-started` shows which checkout that was; see `checkout.ts`.
  */
 import { GreenroomError, messageOf, unlessUnreadable } from '../../../../../../shared/errors';
 import type { EventOf, Logged } from '../../events/events';

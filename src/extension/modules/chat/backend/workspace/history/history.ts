@@ -1,5 +1,5 @@
 /*
- * The project's memory. All of it is a view of the log and its blobs, and nothing here writes the working tree.
+ * The project's memory. All of it is a view of the log and its blobs, and nothing here writes the user's files.
  *
  * A point is a place id, as checkpoints, transcript items and search hits have, or a session's id for its present.
  * A deleted session never shows; what a fork inherited from it shows under the fork.
