@@ -5,10 +5,9 @@ import { callFinished, type SessionEvent } from '../../events/events';
 import { parsePlaceId, placeId } from '../../events/place';
 import type { SessionState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
-import type { Launch } from '../../system/run-process';
 import { clip } from '../excerpt';
 import { noteForModel } from '../notes';
-import { orphansNote, runLaunch, type CommandOptions } from './launch';
+import { orphansNote, runPrepared, type PreparedCommand } from './launch';
 import { OutputRecorder } from './output';
 
 /** How much of its last output the model is shown when a command ends by itself. */
@@ -41,8 +40,9 @@ export class BackgroundCommands {
 
   /** Stores the start of a command with the result of its call, and then starts it. */
   async start(
-    { callId, command, launch, notes }: { callId: string; command: string; launch: Launch; notes: readonly string[] },
-    options: Omit<CommandOptions, 'signal' | 'onOutput'> & { hintFor(output: string): string[] },
+    { callId, command, notes }: { callId: string; command: string; notes: readonly string[] },
+    prepared: PreparedCommand,
+    hintsFor: (output: string) => string[],
   ): Promise<void> {
     const { log, session } = this;
     if (this.running.size >= limits.backgroundCommands) {
@@ -62,13 +62,8 @@ export class BackgroundCommands {
     const controller = new AbortController();
     const output = new OutputRecorder(log, session, limits.outputCharacters, position);
     const run = async (): Promise<void> => {
-      const outcome = await runLaunch(launch, {
-        ...options,
-        signal: controller.signal,
-        onOutput: (text) => output.add(text),
-      }).then(
-        (end) =>
-          [end.sentence, ...orphansNote(end), ...(end.succeeded ? [] : options.hintFor(output.shown.text()))].join(' '),
+      const outcome = await runPrepared(prepared, controller.signal, (text) => output.add(text)).then(
+        (end) => [end.sentence, ...orphansNote(end), ...(end.succeeded ? [] : hintsFor(output.shown.text()))].join(' '),
         messageOf,
       );
       await output.flush();

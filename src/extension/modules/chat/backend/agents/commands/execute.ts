@@ -9,7 +9,7 @@ import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
 import type { CallPermit } from '../outside-call';
 import { type RunToolContext } from '../tools/tool';
-import { orphansNote, runLaunch, type CommandEnd } from './launch';
+import { orphansNote, runPrepared, type CommandEnd } from './launch';
 import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';
 
@@ -73,15 +73,16 @@ export async function runWithout(
 export async function runInBackground({ run, call }: RunToolContext, command: Command): Promise<[]> {
   const { shell, signal } = run;
   const tree = await shell.open();
-  const { launch, options, notes } = await shell.prepare(tree, command);
+  const { prepared, notes } = await shell.prepare(tree, command);
   const stale =
     tree.shared.length > 0
       ? [`Start it again after a change in ${pathsInWords(tree.shared)}, which it may not see.`]
       : [];
   signal.throwIfAborted();
   await shell.background.start(
-    { callId: call.id, command: command.line, launch, notes: [...notes, ...tree.takeNotes(), ...stale] },
-    { ...options, hintFor: (output) => hintsFor(tree, command, output) },
+    { callId: call.id, command: command.line, notes: [...notes, ...tree.takeNotes(), ...stale] },
+    prepared,
+    (output) => hintsFor(tree, command, output),
   );
   shell.follow();
   return [];
@@ -94,11 +95,10 @@ async function runToEnd(
   permit: CallPermit,
 ): Promise<EndedCommand> {
   const { log, session, shell, signal, window } = run;
-  const { launch, options, notes } = await shell.prepare(tree, command);
+  const { prepared, notes } = await shell.prepare(tree, command);
   const started = await permit.start();
   const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
-  const onOutput = (text: string): void => output.add(text);
-  const end = await runLaunch(launch, { ...options, signal, onOutput }).finally(() => output.flush());
+  const end = await runPrepared(prepared, signal, (text) => output.add(text)).finally(() => output.flush());
   const printed = output.shown.text(` read_output has more under the id ${placeId(started)}.`).trimEnd();
   const own = [
     end.sentence,

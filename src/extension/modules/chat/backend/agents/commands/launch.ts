@@ -21,23 +21,25 @@ export interface CommandEnd extends ProcessOutcome {
   readonly sentence: string;
 }
 
-/** What running a command needs besides its launch. */
-export interface CommandOptions {
+/** A command that is ready to run. */
+export interface PreparedCommand {
+  readonly launch: Launch;
   readonly env: NodeJS.ProcessEnv;
   readonly seconds: number;
-  readonly signal: AbortSignal;
   /** The encoding of the files that it may print. */
   readonly encoding?: string;
-  onOutput(text: string): void;
 }
 
-/** Runs a launched command to its end. */
-export async function runLaunch(launch: Launch, options: CommandOptions): Promise<CommandEnd> {
-  const { env, seconds, signal } = options;
-  const decoder = new OutputDecoder(options.encoding);
-  const onOutput = (bytes: Buffer): void => options.onOutput(decoder.write(bytes));
+/** Runs a command to its end. */
+export async function runPrepared(
+  { launch, env, seconds, encoding }: PreparedCommand,
+  signal: AbortSignal,
+  onText: (text: string) => void,
+): Promise<CommandEnd> {
+  const decoder = new OutputDecoder(encoding);
+  const onOutput = (bytes: Buffer): void => onText(decoder.write(bytes));
   const outcome = await runProcess(launch, { env, timeoutMs: seconds * 1000, signal, onOutput });
-  options.onOutput(decoder.end());
+  onText(decoder.end());
   const { ended, exitCode } = outcome;
   const sentences = {
     exited: exitCode === undefined ? 'It was ended by a signal.' : `Exit code ${exitCode}.`,
@@ -72,22 +74,15 @@ export async function encodingFor({ disk, editor }: Staging, command: string, cw
 export async function runCheck(
   { trees, staging, session, version }: { trees: Trees; staging: Staging; session: string; version: TreeVersion },
   command: string,
-  options: Pick<CommandOptions, 'env' | 'signal'> & Partial<Pick<CommandOptions, 'onOutput'>>,
+  { env, signal, onOutput }: { env: NodeJS.ProcessEnv; signal: AbortSignal; onOutput?: (text: string) => void },
 ): Promise<TaskCheck> {
-  const { env, signal } = options;
   const output = new HeadAndTail(limits.outputCharacters);
-  const onOutput = (text: string): void => {
-    output.add(text);
-    options.onOutput?.(text);
-  };
   const encoding = await encodingFor(staging, command);
   return trees.withCopy(session, version, signal, async (tree) => {
-    const end = await runLaunch(await tree.launch(shellArgv(command)), {
-      env,
-      seconds: CHECK_SECONDS,
-      signal,
-      encoding,
-      onOutput,
+    const launch = await tree.launch(shellArgv(command));
+    const end = await runPrepared({ launch, env, seconds: CHECK_SECONDS, encoding }, signal, (text) => {
+      output.add(text);
+      onOutput?.(text);
     });
     signal.throwIfAborted();
     const printed = tree.layout.toReal(output.text()).trimEnd();

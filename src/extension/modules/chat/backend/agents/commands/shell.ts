@@ -2,7 +2,7 @@ import { pathsInWords } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
 import type { Content } from '../../events/files';
 import type { CommandPermissions } from '../../storage/permissions';
-import { shellArgv, type Launch } from '../../system/run-process';
+import { shellArgv } from '../../system/run-process';
 import type { Collected, CollectOptions } from '../../tree/collect';
 import { TreeFiles } from '../../tree/command-files';
 import { Follower } from '../../tree/launcher';
@@ -13,7 +13,7 @@ import type { Staging } from '../../vfs/overlay';
 import type { SecretAccess } from '../../vfs/secrets';
 import { noteForModel } from '../notes';
 import { BackgroundCommands } from './background';
-import { encodingFor, type CommandOptions } from './launch';
+import { encodingFor, type PreparedCommand } from './launch';
 
 /** What a run needs in order to run commands. */
 export interface CommandSettings {
@@ -71,7 +71,7 @@ export class Shell {
   async prepare(
     tree: Tree,
     { line, cwd, seconds, isConfined }: Command,
-  ): Promise<{ launch: Launch; options: Omit<CommandOptions, 'signal' | 'onOutput'>; notes: string[] }> {
+  ): Promise<{ prepared: PreparedCommand; notes: string[] }> {
     const { trees, env } = this.commands;
     if (isConfined) this.sandbox ??= (await trees.machine()).openSandbox?.();
     if (isConfined && !this.sandbox) throw new Error('A command was to be confined where there is no sandbox.');
@@ -84,8 +84,7 @@ export class Shell {
     this.hasRunCommand ||= tree === this.tree;
     if (!layout.isMounted && !isConfined) this.exposedSince ??= Date.now();
     return {
-      launch,
-      options: { env: isConfined ? withoutSecrets(env) : env, seconds, encoding },
+      prepared: { launch, env: isConfined ? withoutSecrets(env) : env, seconds, encoding },
       notes: isElsewhere
         ? [`Commands see the workspace at ${places}. Its usual path leads to the user's own files, so never use that.`]
         : [],
