@@ -1,6 +1,7 @@
 /* The views of tasks, their locks, their phases, and the execution of a workflow. */
 import { headlineOf } from '../agents/excerpt';
 import type { Gate } from '../events/gate';
+import type { Usage } from '../events/messages';
 import { placeId } from '../events/place';
 import { conversationOf } from '../events/session-state';
 import { dependenciesOf, isMerged, latestAttempt, taskId, type Task, type TaskEnd } from '../events/tasks';
@@ -9,7 +10,7 @@ import type { SessionLog } from '../storage/session-log';
 import { delegationsOf, taskTitle, workerName, type Agent, type PastDelegation } from './agent-tree';
 import { workerChanges } from './task-changes';
 import { agentsOf, isoTime, siblingId, type TaskNode, type TracedAgent } from './task-tree';
-import type { ApprovalView, ExecutionView, LockView, PhaseView, TaskView, UsageView } from './views';
+import type { ApprovalView, ExecutionView, LockView, PhaseView, TaskView } from './views';
 
 /** A task as lists show it. Its top-level session's run is `live`, or nothing is working on it. */
 export function taskViewOf(node: TaskNode, live: boolean): TaskView {
@@ -56,7 +57,7 @@ export function locksOf(node: TaskNode): LockView[] {
 }
 
 /** The tokens of some agents together. */
-export function usageOf(agents: readonly Agent[]): UsageView {
+export function usageOf(agents: readonly Agent[]): Usage {
   return {
     inputTokens: agents.reduce((sum, { state }) => sum + state.usage.inputTokens, 0),
     outputTokens: agents.reduce((sum, { state }) => sum + state.usage.outputTokens, 0),

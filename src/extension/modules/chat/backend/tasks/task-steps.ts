@@ -5,9 +5,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runCheck } from '../agents/commands/launch';
 import type { Run, RunEnding } from '../agents/run';
-import type { SessionEvent } from '../events/events';
+import type { EventOf, SessionEvent } from '../events/events';
+import type { Place } from '../events/place';
 import { initialState } from '../events/session-state';
-import { taskId, type TaskReview } from '../events/tasks';
+import { taskId, type AgentIdentity, type TaskReview } from '../events/tasks';
 import { isUnfinished } from '../events/working-state';
 import { newSessionId } from '../storage/session-log';
 import { stagedVersion } from '../tree/version';
@@ -84,8 +85,8 @@ async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
 
 /** Forks a session that has the supervisor's staged files. Its conversation holds only the task. */
 async function createWorker(context: TaskContext, id: string, locks: TaskLocks): Promise<void> {
-  const { run, state, task, numbers } = context;
-  const { log, session, staging, window } = run;
+  const { run, task, numbers } = context;
+  const { log, session, staging } = run;
   const { corrected, sections } = await backgroundOf(context);
   const attempt = (await agentAt(log, corrected?.worker))?.state;
   const takenOver = attempt ? workerChanges(attempt) : [];
@@ -109,19 +110,23 @@ async function createWorker(context: TaskContext, id: string, locks: TaskLocks):
     ],
   ];
 
-  const brief = briefOf(taskId(numbers), task, background, window.room);
-  const agent = workerName(task, numbers.slice(0, -1));
+  const post: AgentIdentity = { duty: 'work', agent: workerName(task, numbers.slice(0, -1)), task: numbers };
   const { events, blobs } = overlay.change();
-  await log.create(
-    {
-      type: 'session-forked',
-      title: `${agent}: ${taskTitle(task)}`,
-      from: { session, position: present.position },
-      post: { duty: 'work', agent, task: numbers },
-      work: { ...initialState.work, inbox: [messageFrom(state.assignment?.agent ?? ARCHITECT, brief)] },
-    },
-    { id, more: events, blobs },
-  );
+  const from = { session, position: present.position };
+  await log.create(agentForked(context, post, from, background), { id, more: events, blobs });
+}
+
+/** The first event of a worker's or a reviewer's session, which has the brief in its inbox. */
+function agentForked(
+  { run, state, task, numbers }: TaskContext,
+  post: AgentIdentity,
+  from: Place,
+  background: readonly BriefSection[],
+  overlay = initialState.work.overlay,
+): EventOf<'session-forked'> {
+  const brief = briefOf(taskId(numbers), task, background, run.window.room);
+  const work = { ...initialState.work, overlay, inbox: [messageFrom(state.assignment?.agent ?? ARCHITECT, brief)] };
+  return { type: 'session-forked', title: `${post.agent}: ${taskTitle(task)}`, from, post, work };
 }
 
 /** Takes the review of a worker's result one step further. Returns an ending if the task must pause. */
@@ -145,7 +150,7 @@ async function nameReviewer({ run }: TaskContext, { session, state }: Agent): Pr
 
 /** Each round has a new reviewer, which sees the files as they are now. */
 async function createReviewer(context: TaskContext, { session, state }: Agent, id: string): Promise<undefined> {
-  const { run, task, numbers } = context;
+  const { run, numbers } = context;
   const { report, check } = state.assignment ?? {};
   const earlier = await run.log.events(session, { types: ['review-submitted'] });
   const changes = workerChanges(state);
@@ -158,19 +163,9 @@ async function createReviewer(context: TaskContext, { session, state }: Agent, i
     ['Changed paths', changes.map(({ path }) => path).join('\n') || 'None.'],
     ['The diff; if it is cut, read the files', await readablePatch(changes, new Contents(run.log.store))],
   ];
-  const brief = briefOf(taskId(numbers), task, background, run.window.room);
-  const agent = reviewerName(numbers);
-  const inbox = [messageFrom(context.state.assignment?.agent ?? ARCHITECT, brief)];
-  await run.log.create(
-    {
-      type: 'session-forked',
-      title: `${agent}: ${taskTitle(task)}`,
-      from: { session, position: state.position },
-      post: { duty: 'review', agent, task: numbers },
-      work: { ...initialState.work, overlay: state.work.overlay, inbox },
-    },
-    { id },
-  );
+  const post: AgentIdentity = { duty: 'review', agent: reviewerName(numbers), task: numbers };
+  const from = { session, position: state.position };
+  await run.log.create(agentForked(context, post, from, background, state.work.overlay), { id });
 }
 
 /** Stores a review in the worker's log, unless the work has changed since. A request for changes sends the work back. */

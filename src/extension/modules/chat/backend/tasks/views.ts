@@ -1,10 +1,5 @@
 /* What the hosts show of tasks and workflows. Plain data, like every view. Times are ISO 8601. */
-
-/** Tokens that were sent to a model, and that came back. */
-export interface UsageView {
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-}
+import type { Usage } from '../events/messages';
 
 /** The worker or the reviewer whose session this is. */
 export interface AgentView {
@@ -82,7 +77,7 @@ export interface TaskView {
   readonly changed: readonly string[];
   readonly restarts: number;
   /** Of its worker and its reviewers, without the tasks that it delegated. */
-  readonly usage: UsageView;
+  readonly usage: Usage;
   readonly createdAt: string;
   readonly startedAt?: string;
   readonly endedAt?: string;
@@ -124,7 +119,7 @@ export interface LaneView {
   readonly task?: string;
   readonly spans: readonly SpanView[];
   readonly restarts: readonly { readonly at: string; readonly reason: string }[];
-  readonly usage: UsageView;
+  readonly usage: Usage;
 }
 
 /** One run of a workflow. */
