@@ -8,6 +8,7 @@ import { SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
 import type { SearchHit, SearchOptions } from '../storage/state-store';
+import { remembered } from '../system/recent-map';
 
 /** A hit, and the session under which it shows. */
 export interface SessionHit extends SearchHit {
@@ -96,9 +97,7 @@ export class EventOrigins {
 
   /** Undefined if the session, or the one that it works for, is deleted or can't be read. */
   private shown(session: string): Promise<ShownSession | undefined> {
-    const shown = this.conversations.get(session) ?? this.read(session);
-    this.conversations.set(session, shown);
-    return shown;
+    return remembered(this.conversations, session, () => this.read(session));
   }
 
   private async read(session: string): Promise<ShownSession | undefined> {

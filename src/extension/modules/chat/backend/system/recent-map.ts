@@ -12,3 +12,10 @@ export class RecentMap<Value> extends Map<string, Value> {
     return this;
   }
 }
+
+/** The value under `key`, which is made and kept if there is none yet. In a `RecentMap`, either counts as setting it. */
+export function remembered<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}

@@ -4,6 +4,7 @@
  * shows the nearest lines.
  */
 import { GreenroomError } from '../../../../../shared/errors';
+import { remembered } from '../system/recent-map';
 import { splitWords } from './diff';
 import { BOM } from './encoding';
 import { indentOf, indentStep, isBlank, reindent, type IndentPair } from './indentation';
@@ -96,8 +97,7 @@ function traceReplacements(
     const ending = text[end] === '\n' && replacements[index + 1]?.start !== end ? '\n' : '';
     const old = text.slice(start, end) + ending;
     const key = `${old}\0${fresh}${ending}`;
-    const trace = traces.get(key) ?? traceText(old, fresh + ending, irregular);
-    traces.set(key, trace);
+    const trace = remembered(traces, key, () => traceText(old, fresh + ending, irregular));
     for (const origin of trace) origins[to++] = origin === -1 ? -1 : start + origin;
     from = start + old.length;
   }
@@ -257,9 +257,7 @@ class Restyler {
   /** The text to put in place of `found`, which has as many lines as the quote. */
   restyle(found: string, startsLine: boolean): string {
     const key = `${String(startsLine)}:${found}`;
-    const text = this.done.get(key) ?? this.restyleLines(found.split('\n'), startsLine).join('\n');
-    this.done.set(key, text);
-    return text;
+    return remembered(this.done, key, () => this.restyleLines(found.split('\n'), startsLine).join('\n'));
   }
 
   private restyleLines(actual: readonly string[], startsLine: boolean): string[] {

@@ -1,5 +1,6 @@
 /* Writing new text into a file so that every character that stays keeps its bytes, in any encoding. */
 import { GreenroomError } from '../../../../../shared/errors';
+import { remembered } from '../system/recent-map';
 import {
   BOM,
   bomOf,
@@ -141,9 +142,7 @@ function splicePieces(source: DecodedFile, revision: RevisedText, fallbackEnding
   const encodeUpTo = (end: number): void => {
     if (end === written) return;
     const fresh = withEnding(revision.text.slice(written, end), endingAt(lastKept));
-    const bytes = encoded.get(fresh) ?? encode(fresh, encoding);
-    encoded.set(fresh, bytes);
-    pieces.push(bytes);
+    pieces.push(remembered(encoded, fresh, () => encode(fresh, encoding)));
   };
 
   for (let start = 0, end = 1; start < origins.length; start = end++) {

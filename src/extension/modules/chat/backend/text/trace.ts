@@ -1,3 +1,4 @@
+import { remembered } from '../system/recent-map';
 import { splitWords } from './diff';
 import {
   diffGreedily,
@@ -155,7 +156,5 @@ function forEachLine(text: string, range: IndexRange, visit: (line: string, at: 
 }
 
 function append(lists: Map<string, number[]>, key: string, value: number): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
+  remembered(lists, key, () => []).push(value);
 }

@@ -3,6 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { remembered } from '../system/recent-map';
 import { childOf, isGitName, nameOf, parentOf } from './paths';
 import type { StagedTree, TreeEntry } from './staged-tree';
 
@@ -77,12 +78,8 @@ function layersAbove(root: string): Layer[] {
   const layers: Layer[] = [];
   for (let folder = root; folder !== top;) {
     folder = dirname(folder);
-    layers.push(
-      ...layerOf(
-        folder,
-        ignoreFileNames.map((name) => diskText(join(folder, name))),
-      ),
-    );
+    const texts = ignoreFileNames.map((name) => diskText(join(folder, name)));
+    layers.push(...layerOf(folder, texts));
   }
   // A root that its repository ignores was opened on purpose, and would otherwise look empty.
   const ignored = layers.some(({ folder, rules }) => rules.ignores(`${relative(folder, root).split(sep).join('/')}/`));
@@ -105,10 +102,4 @@ function diskText(file: string): string {
   } catch {
     return '';
   }
-}
-
-function remembered<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }

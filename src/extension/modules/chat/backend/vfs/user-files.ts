@@ -7,6 +7,7 @@ import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { hashOf } from '../events/blob';
 import { readConfigFile } from '../project/config';
 import { readTextOrEmpty } from '../project/small-file';
+import { remembered } from '../system/recent-map';
 import { formatNamed } from '../text/encoding';
 import { rewriteText, type TextRules } from '../text/rewrite';
 import type { Disk, DiskReading } from './disk';
@@ -193,9 +194,5 @@ async function readFolderEncoding(rootFolder: string): Promise<Setting | undefin
 /** Remembers what `load` gives for each folder. */
 function once<Value>(load: (folder: string) => Promise<Value>): (folder: string) => Promise<Value> {
   const loaded = new Map<string, Promise<Value>>();
-  return (folder) => {
-    const value = loaded.get(folder) ?? load(folder);
-    loaded.set(folder, value);
-    return value;
-  };
+  return (folder) => remembered(loaded, folder, () => load(folder));
 }
