@@ -101,10 +101,10 @@ export async function catchUp(own: Overlay, supervisor: SessionState): Promise<C
 
 /** Notes that the agent has not seen these changes, so that it cannot undo them by rewriting a file without reading it. */
 export function markUnseen(overlay: Overlay, changed: readonly ChangedPath[]): void {
-  const { seenFiles: beliefs, contents, entries } = overlay;
+  const { seenFiles, contents, entries } = overlay;
   for (const { path, before } of changed) {
-    if (beliefs.at(path) !== undefined || entries.get(path)?.staged?.kind !== 'file') continue;
-    beliefs.wrote(path, before?.kind === 'file' ? before : contents.file(new Uint8Array()));
+    if (seenFiles.at(path) !== undefined || entries.get(path)?.staged?.kind !== 'file') continue;
+    seenFiles.wrote(path, before?.kind === 'file' ? before : contents.file(new Uint8Array()));
   }
 }
 

@@ -146,15 +146,10 @@ function mistakeAmong(issues: readonly z.core.$ZodIssue[]): WorkflowMistake {
   const path = issue.path as DataPath;
   if (issue.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
-    const known = Object.keys((path.length === 0 ? workflowSchema : phaseSchema).shape);
-    return new WorkflowMistake(
-      [...path, key],
-      describeUnknown(
-        'key',
-        key,
-        known.filter((each) => each !== '$schema'),
-      ),
+    const known = Object.keys((path.length === 0 ? workflowSchema : phaseSchema).shape).filter(
+      (each) => each !== '$schema',
     );
+    return new WorkflowMistake([...path, key], describeUnknown('key', key, known));
   }
   const [last = 'the file', list] = path.toReversed();
   return new WorkflowMistake(

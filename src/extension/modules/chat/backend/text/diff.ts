@@ -2,7 +2,7 @@
 import type { LineChange, LineSpan } from '../events/files';
 import { unitSize } from './encoding';
 import { BLANKS } from './indentation';
-import { diffSequences, sizeOf, type IndexRange } from './sequence-diff';
+import { diffSequences, sizeOf, type IndexRange, type SequenceChange } from './sequence-diff';
 import { linesOf, openText, type LineBounds, type TextFile } from './text-file';
 
 type LineRanges = [number, number][][];
@@ -71,25 +71,20 @@ export function changedWords(
   const lost = changes.flatMap((change) => before.slice(change.before.start, change.before.end)).join('');
   const shared = nonBlankLength(oldText) - nonBlankLength(lost);
   if (shared < MIN_SHARED * Math.min(nonBlankLength(oldText), nonBlankLength(newText))) return none;
-  return {
-    removed: rangesByLine(
-      before,
-      changes.map((change) => change.before),
-    ),
-    added: rangesByLine(
-      after,
-      changes.map((change) => change.after),
-    ),
-  };
+  return { removed: rangesByLine(before, changes, 'before'), added: rangesByLine(after, changes, 'after') };
 }
 
 function nonBlankLength(text: string): number {
   return text.replace(/\s+/g, '').length;
 }
 
-function rangesByLine(words: readonly string[], changed: readonly IndexRange[]): LineRanges {
+function rangesByLine(
+  words: readonly string[],
+  changes: readonly SequenceChange[],
+  side: keyof SequenceChange,
+): LineRanges {
   const isChanged = new Uint8Array(words.length);
-  for (const { start, end } of changed) isChanged.fill(1, start, end);
+  for (const change of changes) isChanged.fill(1, change[side].start, change[side].end);
 
   let ranges: [number, number][] = [];
   const lines = [ranges];

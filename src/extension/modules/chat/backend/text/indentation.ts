@@ -1,11 +1,5 @@
-/** A line of the model's quote and the line of the file that it matched, by their indentation. */
+/** Some indentation as the model quoted it, and as the file has it: that of one line, or of one level. */
 export interface IndentPair {
-  readonly quoted: string;
-  readonly actual: string;
-}
-
-/** One level of indentation, in the model's text and in the file. */
-export interface IndentSteps {
   readonly quoted: string;
   readonly actual: string;
 }
@@ -40,7 +34,7 @@ export function indentStep(lines: readonly string[]): string | undefined {
 }
 
 /** Writes the model's `indent` in the file's style, as so many levels from the pair that is nearest in depth. */
-export function reindent(indent: string, pairs: readonly IndentPair[], steps: IndentSteps): string {
+export function reindent(indent: string, pairs: readonly IndentPair[], steps: IndentPair): string {
   const distance = (pair: IndentPair): number =>
     Math.abs(widthOf(indent, steps.quoted) - widthOf(pair.quoted, steps.quoted));
   const [nearest] = pairs.toSorted((a, b) => distance(a) - distance(b));

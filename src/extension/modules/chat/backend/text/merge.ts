@@ -9,10 +9,13 @@ import { mergeRegions, type MergeRegion, type MergeSides } from './merge-lines';
 import { diffSequences, itemsIn, sizeOf, unchangedRuns, type IndexRange } from './sequence-diff';
 import { joinPieces, linesOf, openText, type TextFile } from './text-file';
 
+/** How to settle what collides. `mine` is the user's side. */
+export type MergePreference = 'mine' | 'theirs' | 'markers';
+
 /** How to read the files, and how to settle the regions where they collide. */
 export interface MergeOptions {
   readonly encoding?: string;
-  readonly prefer?: 'mine' | 'theirs' | 'markers';
+  readonly prefer?: MergePreference;
 }
 
 /** The merged file, or the colliding lines of `mine` (from 1, inclusive): none if it can't be merged by line. */
@@ -78,7 +81,7 @@ function lineNumbers({ start, end }: IndexRange, lineCount: number): { from: num
 function linesOfRegion(
   region: MergeRegion,
   sides: MergeSides<MergeLine[]>,
-  prefer: MergeOptions['prefer'],
+  prefer: MergePreference | undefined,
   format: TextFormat,
 ): MergeLine[] {
   const take = region.take === 'conflict' ? prefer : region.take;

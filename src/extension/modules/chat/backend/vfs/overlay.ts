@@ -7,12 +7,13 @@ import { entryChange } from '../events/overlay-changes';
 import type { SessionState } from '../events/session-state';
 import type { WorkingState } from '../events/working-state';
 import type { LogChange, SessionLog } from '../storage/session-log';
+import type { MergePreference } from '../text/merge';
 import { Contents, hashesOf } from './contents';
 import type { Disk } from './disk';
 import type { FlushJournal } from './flush/journal';
 import { allHunks, lacksHunks, reviseEntry, type FileScope } from './hunks';
 import { ancestorsOf } from './paths';
-import { isBasedOn, mergeIntoMove, moveTo, rebaseEntry, type MergePreference } from './rebase';
+import { isBasedOn, mergeIntoMove, moveTo, rebaseEntry } from './rebase';
 import { SeenFiles } from './seen-files';
 import { UserFiles, type EditorFiles } from './user-files';
 

@@ -13,16 +13,13 @@ import {
   type HeldChanges,
   type OverlayEntry,
 } from '../events/files';
-import { mergeText } from '../text/merge';
+import { mergeText, type MergePreference } from '../text/merge';
 import { fitsText, reviseEntry, type FileScope } from './hunks';
 
 /** What the user did that cannot be merged, as a clause: "you changed lines 12–14". */
 export interface MergeConflict {
   readonly conflict: string;
 }
-
-/** How to settle what collides. `mine` is the user's side. */
-export type MergePreference = 'mine' | 'theirs' | 'markers';
 
 /** The two ends of a staged move: a path that is deleted, and the path that its content went to. */
 export interface Move {

@@ -88,11 +88,8 @@ async function searchTexts(
       .map((line, index) => ({ path, line: index + 1, text: line })),
   );
   const found: SearchMatch[] = [];
-  for await (const { line, text } of ripgrep(
-    pattern,
-    { text: lines.map((each) => `${each.text}\n`).join('') },
-    signal,
-  )) {
+  const joined = lines.map((each) => `${each.text}\n`).join('');
+  for await (const { line, text } of ripgrep(pattern, { text: joined }, signal)) {
     const place = lines[line - 1];
     if (place && found.push({ ...place, text }) >= GATHERED) break;
   }

@@ -180,15 +180,6 @@ function refused(given: string, why: string): GreenroomError {
   return new GreenroomError('refused', `Can't use ${given}: ${why}.`);
 }
 
-/** Stages a new folder, unless there is one. */
-export async function createFolder(tree: StagedTree, path: string): Promise<void> {
-  const kind = tree.kindOf(path);
-  if (kind === 'folder') return;
-  if (kind) throw new GreenroomError('invalid', `Can't create the folder ${path}: there is a file of that name.`);
-  checkCanCreate(path);
-  await tree.overlay.stage((await tree.overlay.get(path)).entry, { kind: 'folder' });
-}
-
 /** Stages the deletion of `path` and of all that it holds. */
 export async function deletePath(tree: StagedTree, path: string, guard: EntryGuard): Promise<void> {
   for (const entry of await gather(tree, path, 'delete', guard)) await remove(tree, entry);

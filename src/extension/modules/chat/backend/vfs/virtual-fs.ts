@@ -13,7 +13,7 @@ import type { Overlay, RebasedEntry } from './overlay';
 import { checkCanCreate, globMatcher } from './paths';
 import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
 import type { LineRange } from './seen-files';
-import { createFolder, deletePath, movePath, resolvePath, StagedTree, type TreeEntry } from './staged-tree';
+import { deletePath, movePath, resolvePath, StagedTree, type TreeEntry } from './staged-tree';
 
 /** A text file as the agent sees it. */
 export interface StagedText {
@@ -152,9 +152,14 @@ export class VirtualFs {
     );
   }
 
+  /** Stages a new folder, unless there is one. */
   async createFolder(given: string): Promise<string> {
     const path = await resolvePath(this.tree, await this.realPath(given), { follow: true, write: true });
-    await createFolder(this.tree, path);
+    const kind = this.tree.kindOf(path);
+    if (kind === 'folder') return path;
+    if (kind) throw new GreenroomError('invalid', `Can't create the folder ${path}: there is a file of that name.`);
+    checkCanCreate(path);
+    await this.overlay.stage((await this.overlay.get(path)).entry, { kind: 'folder' });
     return path;
   }
 
@@ -224,10 +229,10 @@ export class VirtualFs {
 
   /** The bytes that the agent last saw in a file that it rewrites, and whether the file has changed since. */
   private async lastSeen({ path, staged }: OverlayEntry): Promise<{ bytes?: Uint8Array; outdated: boolean }> {
-    const { seenFiles: beliefs, contents } = this.overlay;
-    const seen = beliefs.at(path);
+    const { seenFiles, contents } = this.overlay;
+    const seen = seenFiles.at(path);
     if (staged === null && seen !== undefined) {
-      beliefs.wrote(path, null);
+      seenFiles.wrote(path, null);
       const why = 'someone else has deleted or moved it since you read it. Write it again only if it should come back.';
       throw new GreenroomError('refused', `Can't write ${path}: ${why}`);
     }
@@ -238,17 +243,17 @@ export class VirtualFs {
         `Can't write ${path}: it has changed lately. Read all of it first, or make targeted edits.`,
       );
     }
-    if (seen === undefined || !beliefs.isOutdated(path, staged))
+    if (seen === undefined || !seenFiles.isOutdated(path, staged))
       return { bytes: await contents.bytes(staged), outdated: false };
-    const bytes = await beliefs.bytes(seen);
+    const bytes = await seenFiles.bytes(seen);
     if (!bytes) throw changedSinceRead(path, 'write');
     return { bytes, outdated: true };
   }
 
   /** The agent has not read the file with these tools, but may have seen it some other way before the user changed it. */
   private mayHaveSeenOlder(path: string): boolean {
-    const { seenFiles: beliefs, files } = this.overlay;
-    return beliefs.at(path) === undefined && beliefs.mayHaveReadByCommand(files.changedAt(path));
+    const { seenFiles, files } = this.overlay;
+    return seenFiles.at(path) === undefined && seenFiles.mayHaveReadByCommand(files.changedAt(path));
   }
 
   private async stageText(entry: OverlayEntry, bytes: Uint8Array): Promise<FileContent> {

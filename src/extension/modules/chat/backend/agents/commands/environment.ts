@@ -34,11 +34,7 @@ export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): Nod
     ([name, value = '']) =>
       !EDITOR_VARIABLE.test(name) && !STORE_VARIABLE.test(name) && !keys.some((key) => key && holdsKey(value, key)),
   );
-  return {
-    ...Object.fromEntries(kept),
-    ...stagedTreeMarker,
-    ...UNATTENDED,
-  };
+  return { ...Object.fromEntries(kept), ...stagedTreeMarker, ...UNATTENDED };
 }
 
 /** Tells whether this process was started from a command on a staged tree. On Linux, unsetting the marker does not hide that. */
