@@ -1,5 +1,6 @@
 /* What the hosts show of tasks and workflows. Plain data, like every view. Times are ISO 8601. */
 import type { Usage } from '../events/messages';
+import type { TaskEnd } from '../events/tasks';
 
 /** The worker or the reviewer whose session this is. */
 export interface AgentView {
@@ -25,15 +26,8 @@ export type TaskStage =
   | 'reviewing'
   | 'at-gate'
   | 'halted'
-  /** Completed. */
-  | 'merged'
-  /** Failed. */
-  | 'denied'
-  | 'conflict'
-  | 'unmet'
-  | 'failed'
-  | 'skipped'
-  | 'called-off';
+  /** Completed if `merged`, and otherwise failed. */
+  | TaskEnd['outcome'];
 
 /** The answer at a task's gate. */
 export interface ApprovalView {

@@ -1,7 +1,7 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
 import type { WorkspaceRoot } from '../events/files';
-import type { ModelChoice } from '../events/messages';
-import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView, UsageView } from '../tasks/views';
+import type { ModelChoice, Usage } from '../events/messages';
+import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
 
 export type * from '../tasks/views';
 
@@ -54,7 +54,7 @@ export interface SessionView {
   /** The model of the last run. */
   readonly model?: ModelChoice;
   /** Its own, without its agents'. */
-  readonly usage: UsageView;
+  readonly usage: Usage;
 }
 
 /** A question that blocks a session until a person answers it. */
@@ -87,7 +87,7 @@ export interface MonitorView {
   readonly locks: readonly LockView[];
   readonly gates: readonly GateView[];
   /** Of every agent together. */
-  readonly usage: UsageView;
+  readonly usage: Usage;
 }
 
 /** The last check of a session's accepted hunks. It is `out-of-date` once a flush would write something else. */
