@@ -4,8 +4,7 @@
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
-export type { Gates } from './workspace/gates';
-export type { GuestCall, GuestResult, Guests, GuestTool } from './workspace/guests';
+export type { GuestCall, GuestResult, Guests } from './workspace/guests';
 export type { History } from './workspace/history/history';
 export type * from './workspace/history/views';
 export { openWorkspace } from './workspace/open-workspace';
@@ -15,7 +14,6 @@ export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
 export type { Sessions } from './workspace/sessions';
 export { moveStore, storeInUse, useStore, type StoreRequest, type StoreView } from './workspace/stores/change-store';
 export type { ConsentRequest } from './workspace/stores/chosen-store';
-export type { CopyOutcome } from './workspace/stores/copy-history';
 export type { Tasks } from './workspace/tasks';
 export type { TerminalChanges, Terminals, TerminalView } from './workspace/terminals';
 export type { ImportedSession } from './workspace/upkeep/import-archive';
@@ -45,7 +43,6 @@ export type { Resolution } from './vfs/conflicts';
 export type { HunkSelection } from './vfs/decisions';
 export type { EditorFiles } from './vfs/user-files';
 export type { FlushOutcome } from './vfs/flush/flush';
-export type { SecretAccess } from './vfs/secrets';
 
 // For the library, which saves other programs' state.
 export { FileSystemPersistence, SqlitePersistence, type PersistenceService } from './agents/persistence';
