@@ -94,7 +94,7 @@ export function isCommand({ name }: ToolItem): boolean {
 
 /** Why a call failed. A command says so in its last line, a delegation task by task, and any other tool in its first line. */
 function failureSummary(item: ToolItem): string {
-  if (item.delegated) return 'not every task was merged';
+  if (item.hasUnmergedTasks) return 'not every task was merged';
   const line = item.output.split('\n').at(isCommand(item) ? -1 : 0) ?? '';
   return line.replace(/^Error: /, '');
 }

@@ -164,7 +164,6 @@ class TranscriptItems {
         break;
       case 'tasks-delegated':
         this.delegating = event.origin.kind === 'call' ? event.origin.callId : undefined;
-        this.updateCall(this.delegating, { delegated: true });
         break;
       case 'run-started':
       case 'run-ended':
@@ -210,6 +209,7 @@ class TranscriptItems {
     const { caller, parts, failed, changed } = event;
     const result = { state: failed ? 'failed' : 'done', output: textOfParts(parts), changed } as const;
     if (caller.kind === 'model') {
+      if (failed) this.updateCall(this.delegating, { hasUnmergedTasks: true });
       this.running = this.delegating = undefined;
       this.updateCall(caller.callId, result);
       return;

@@ -154,8 +154,8 @@ export type TranscriptItem = {
       readonly output: string;
       /** The workspace paths that it staged a change to. */
       readonly changed: readonly string[];
-      /** Set on a `delegate` call once its tasks are handed out. It then fails only if one of them is not merged. */
-      readonly delegated?: true;
+      /** Set on a `delegate` call that failed because some of its tasks were not merged. */
+      readonly hasUnmergedTasks?: true;
       /** For a command that was started in the background: the end of its output, and how it ended once it has. */
       readonly background?: { readonly printed: string; readonly outcome?: string };
     }
