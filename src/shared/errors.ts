@@ -1,3 +1,5 @@
+/* Expected failures, and the ways to tell one or to pass over it. */
+
 /** Why something failed, for code that must react to it. People read the message instead. */
 export type ErrorCode =
   /** The caller's input is wrong; nothing was changed. */
@@ -61,4 +63,13 @@ export function systemCode(error: unknown): string | undefined {
 /** The message of anything that can be thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** The value of JSON text, or undefined if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }

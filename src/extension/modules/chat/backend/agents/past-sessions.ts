@@ -1,5 +1,6 @@
 /* Looking across sessions, for `recall`, search and the history. An event of a deleted session may live on in a fork. */
 import { unlessUnreadable } from '../../../../../shared/errors';
+import { remembered } from '../../../../../shared/maps';
 import { fold } from '../events/fold';
 import { rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, initialState } from '../events/session-state';
@@ -8,7 +9,6 @@ import { SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
 import type { SearchHit, SearchOptions } from '../storage/state-store';
-import { remembered } from '../system/recent-map';
 
 /** A hit, and the session under which it shows. */
 export interface SessionHit extends SearchHit {

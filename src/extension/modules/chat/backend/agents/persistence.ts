@@ -6,8 +6,7 @@
  * 2. A base is read from the store, never remembered, so no delta refers to a record that was deleted or lost meanwhile.
  */
 import * as z from 'zod';
-import { GreenroomError, unlessFails } from '../../../../../shared/errors';
-import { parseJson } from '../../../../../shared/json';
+import { GreenroomError, parseJson, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { deltaSchema } from '../events/framework-events';

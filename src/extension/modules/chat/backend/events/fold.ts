@@ -1,6 +1,6 @@
+import { copyOfMap } from '../../../../../shared/maps';
 import type { EventOf, Logged } from './events';
 import type { Gate } from './gate';
-import { copyOfMap } from './layered-map';
 import { messageText } from './messages';
 import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';

@@ -1,6 +1,6 @@
 /* Finds the messages in what a framework stored, for the transcript and search, without loading the framework. */
 import * as z from 'zod';
-import { parseJson } from '../../../../../shared/json';
+import { parseJson } from '../../../../../shared/errors';
 
 /** What a person is shown of a message in a framework's session, in no framework's terms. */
 export type FrameworkMessage =

@@ -8,6 +8,7 @@
  *    earlier event the entry is left without hunks, and the overlay finds them again from its contents.
  */
 import * as z from 'zod';
+import { copyOfMap } from '../../../../../shared/maps';
 import {
   hunkSchema,
   isEmptyEntry,
@@ -17,7 +18,6 @@ import {
   type LineSpan,
   type OverlayEntry,
 } from './files';
-import { copyOfMap } from './layered-map';
 
 const hunkRunSchema = z.object({
   /** Where the run starts in the earlier entry's list of the same name. */

@@ -3,9 +3,9 @@
  * thread, is one session. src/library/langgraph.ts puts LangGraph's own interface on top.
  */
 import { GreenroomError } from '../../../../../shared/errors';
+import { RecentMap } from '../../../../../shared/maps';
 import type { GraphCheckpointEvent, GraphWritesEvent, ValueRef } from '../events/framework-events';
 import type { RecordRange } from '../storage/state-store';
-import { RecentMap } from '../system/recent-map';
 import { asText, readVersion, ValueBatch, type ChannelValue, type ValueVersion } from './langgraph-values';
 import type { FrameworkSession, FrameworkSessions } from './sessions';
 

@@ -4,6 +4,7 @@
  */
 import { randomUUID } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { RecentMap } from '../../../../../shared/maps';
 import { headlineOf } from '../agents/excerpt';
 import { hashOf } from '../events/blob';
 import type { EventOf, Logged, SessionEvent } from '../events/events';
@@ -14,7 +15,6 @@ import { encodeEvent } from '../storage/session-codec';
 import { SessionLog } from '../storage/session-log';
 import { checkedId, OrderedCalls, type OpenedStore } from '../storage/shared-store';
 import type { NewRecord, RecordRange, StateStore } from '../storage/state-store';
-import { RecentMap } from '../system/recent-map';
 
 /** 96 bits: short enough to list, and too long for anyone to find a key that has another's id. */
 const ID_DIGITS = 24;

@@ -5,8 +5,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { GreenroomError, systemCode } from '../../../../../shared/errors';
-import { parseJson } from '../../../../../shared/json';
+import { GreenroomError, parseJson, systemCode } from '../../../../../shared/errors';
 import { withReserve } from '../system/disk-reserve';
 import { syncFile, syncFolder } from '../system/files';
 

@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { GreenroomError, hasCode } from '../../../../../shared/errors';
-import { parseJson } from '../../../../../shared/json';
+import { GreenroomError, hasCode, parseJson } from '../../../../../shared/errors';
 import { eventSchema, type Logged, type SessionEvent } from '../events/events';
 import { originSchema, type FrameworkOrigin } from '../events/session-kind';
 import { commonStateSchema, sessionStateSchema, type SessionState } from '../events/session-state';

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { RecentMap } from '../../../../../shared/maps';
 import type { Blob } from '../events/blob';
 import type { EventOf, Logged, SessionEvent } from '../events/events';
 import { fold } from '../events/fold';
@@ -8,7 +9,6 @@ import { frameworkRefusal } from '../events/session-kind';
 import { initialState, type SessionState } from '../events/session-state';
 import { traitsOf } from '../events/traits';
 import { storedTypes } from '../events/versions';
-import { RecentMap } from '../system/recent-map';
 import {
   decodeEvent,
   decodeState,

@@ -4,7 +4,7 @@
  * shows the nearest lines.
  */
 import { GreenroomError } from '../../../../../shared/errors';
-import { remembered } from '../system/recent-map';
+import { remembered } from '../../../../../shared/maps';
 import { splitWords } from './diff';
 import { BOM } from './encoding';
 import { indentOf, indentStep, isBlank, reindent, type IndentPair } from './indentation';

@@ -1,6 +1,6 @@
 /* Writing new text into a file so that every character that stays keeps its bytes, in any encoding. */
 import { GreenroomError } from '../../../../../shared/errors';
-import { remembered } from '../system/recent-map';
+import { remembered } from '../../../../../shared/maps';
 import {
   BOM,
   bomOf,

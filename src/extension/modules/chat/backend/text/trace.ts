@@ -1,4 +1,4 @@
-import { remembered } from '../system/recent-map';
+import { remembered } from '../../../../../shared/maps';
 import { splitWords } from './diff';
 import {
   diffGreedily,

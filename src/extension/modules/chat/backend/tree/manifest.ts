@@ -8,7 +8,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { parseJson } from '../../../../../shared/json';
+import { parseJson } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { hashOf } from '../events/blob';
 import type { Content } from '../events/files';

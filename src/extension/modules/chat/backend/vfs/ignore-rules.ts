@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import { remembered } from '../system/recent-map';
+import { remembered } from '../../../../../shared/maps';
 import { childOf, isGitName, nameOf, parentOf } from './paths';
 import type { StagedTree, TreeEntry } from './staged-tree';
 

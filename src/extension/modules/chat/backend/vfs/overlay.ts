@@ -1,8 +1,8 @@
 import { GreenroomError } from '../../../../../shared/errors';
+import { copyOfMap, MapIndex, type MapCopy } from '../../../../../shared/maps';
 import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import { isEmptyEntry, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
-import { copyOfMap, MapIndex, type MapCopy } from '../events/layered-map';
 import { entryChange } from '../events/overlay-changes';
 import type { SessionState } from '../events/session-state';
 import type { WorkingState } from '../events/working-state';

@@ -1,11 +1,11 @@
 import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
+import { RecentMap } from '../../../../../shared/maps';
 import { counted } from '../../../../../shared/wording';
 import { editNote, noteForModel, rejectionNote } from '../agents/notes';
 import type { SessionEvent } from '../events/events';
 import { isUnchanged, unchangedEntry, type Content, type FileContent } from '../events/files';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
-import { RecentMap } from '../system/recent-map';
 import { isChangeable, requireChangeable, requireTopLevel } from '../tasks/agent-tree';
 import { rewriteText } from '../text/rewrite';
 import { decodeText } from '../text/text-file';

@@ -1,7 +1,7 @@
+import { RecentMap } from '../../../../../../shared/maps';
 import { hashOf } from '../../events/blob';
 import type { Message } from '../../events/messages';
 import type { WorkingState } from '../../events/working-state';
-import { RecentMap } from '../../system/recent-map';
 
 /** A step, or a file's content, is old once it has been seen this often. A run pauses after too many old ones in a row. */
 const OLD_AFTER = 2;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { parseJson } from '../../../../../../shared/json';
+import { parseJson } from '../../../../../../shared/errors';
 import type { ModelAccess } from '../../events/messages';
 import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
 import { CutReply, ServerError } from './failures';

@@ -1,7 +1,6 @@
 /* From the user's choice to a `Model`; and, for Choose Model, testing that choice and listing a server's models. */
 import * as z from 'zod';
-import { GreenroomError } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { GreenroomError, parseJson } from '../../../../../../shared/errors';
 import type { ModelAccess, ModelChoice, ServerAccess } from '../../events/messages';
 import { createDemoModel } from '../demo';
 import { anthropicProvider, anthropicUrl, openAiProvider, openAiUrl } from './ai-sdk';

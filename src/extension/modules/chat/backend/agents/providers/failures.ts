@@ -1,7 +1,6 @@
 /* Why a request to a model failed: the errors that an attempt throws, and what `diagnose` makes of them. */
 import * as z from 'zod';
-import { GreenroomError, messageOf, systemCode } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { GreenroomError, messageOf, parseJson, systemCode } from '../../../../../../shared/errors';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {

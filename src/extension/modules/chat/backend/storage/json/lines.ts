@@ -6,7 +6,7 @@
  */
 import { crc32 } from 'node:zlib';
 import * as z from 'zod';
-import { parseJson } from '../../../../../../shared/json';
+import { parseJson } from '../../../../../../shared/errors';
 import type { Append, StreamHead } from '../state-store';
 import { headAfter, positionedRecords } from '../store-rules';
 import { patterns } from './store-folder';

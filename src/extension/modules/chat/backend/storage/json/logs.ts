@@ -2,8 +2,7 @@
 import fs from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
-import type { GreenroomError } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { parseJson, type GreenroomError } from '../../../../../../shared/errors';
 import { baseOf, chainOf, loadBlob, type BlobLookup } from '../blob-deltas';
 import type { SearchText } from '../search/ranking';
 import { readAt } from '../spool';

@@ -3,8 +3,7 @@ import fs from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import * as z from 'zod';
-import { GreenroomError } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { GreenroomError, parseJson } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { syncFolder, syncPath, unlessMissing } from '../../system/files';
 

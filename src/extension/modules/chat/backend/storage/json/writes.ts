@@ -7,7 +7,7 @@
  */
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseJson } from '../../../../../../shared/json';
+import { parseJson } from '../../../../../../shared/errors';
 import { storeBlobs } from '../blob-deltas';
 import type { Append, StoreUsage, StreamHead } from '../state-store';
 import { checkPosition, checkValues, headAfter, usageOf } from '../store-rules';

@@ -1,7 +1,7 @@
-import { RecentMap } from '../../system/recent-map';
+import { RecentMap } from '../../../../../../shared/maps';
 import type { SearchText } from '../search/ranking';
 import type { RecordRange, StoredRecord, StoreUsage, StreamHead, StreamKind, SummaryFilter } from '../state-store';
-import { spareSnapshots, usageOf, isListed } from '../store-rules';
+import { isListed, spareSnapshots, usageOf } from '../store-rules';
 import { recordsSchema, type Index, type KeptRecord, type Ref, type Segment, type StreamChange } from './format';
 import type { Values } from './values';
 

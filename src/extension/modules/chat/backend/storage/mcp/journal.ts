@@ -8,8 +8,7 @@
  * 3. Values are removed only once both of the server's pointers name an index that does not need them.
  */
 import * as z from 'zod';
-import { GreenroomError } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { GreenroomError, parseJson } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { sizeOf, StreamCatalog, type Segments } from './catalog';
 import {

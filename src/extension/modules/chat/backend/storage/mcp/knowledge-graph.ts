@@ -7,8 +7,7 @@
  *    repeats work and loses none. A session is in that file before it is in the graph, so its deletion is never missed.
  */
 import * as z from 'zod';
-import { GreenroomError, hasCode, messageOf } from '../../../../../../shared/errors';
-import { parseJson } from '../../../../../../shared/json';
+import { GreenroomError, hasCode, messageOf, parseJson } from '../../../../../../shared/errors';
 import {
   decisionDetails,
   decisionHeadings,

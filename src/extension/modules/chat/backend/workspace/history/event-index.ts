@@ -5,12 +5,12 @@
  * 2. Logs only grow, but a session can be deleted and another history imported under its id. So each read starts with
  *    the last event that was seen, and starts over unless that event is still there.
  */
+import { RecentMap } from '../../../../../../shared/maps';
 import type { EventOf, Logged, SessionEvent } from '../../events/events';
 import { rangeHolds, type EventRange, type Place } from '../../events/place';
 import { oldestFirst } from '../../storage/event-ranges';
 import type { SessionSummary } from '../../storage/session-codec';
 import type { SessionLog } from '../../storage/session-log';
-import { RecentMap } from '../../system/recent-map';
 
 const MOST_SESSIONS = 20_000;
 

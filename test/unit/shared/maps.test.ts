@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { copyOfMap, MapIndex } from '../../../../src/extension/modules/chat/backend/events/layered-map';
-import { seedOfCommit } from '../../../support/size';
+import { copyOfMap, MapIndex } from '../../../src/shared/maps';
+import { seedOfCommit } from '../../support/size';
 
 describe('a copy of a large map', () => {
   it('acts as a Map does, and leaves every earlier copy as it was', () => {

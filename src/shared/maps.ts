@@ -1,3 +1,27 @@
+/* Maps for what a plain `Map` does badly: a cache with a bound, and a large map that is copied often. */
+
+/** A map that keeps only the keys that were set last. */
+export class RecentMap<Value> extends Map<string, Value> {
+  constructor(private readonly capacity: number) {
+    super();
+  }
+
+  override set(key: string, value: Value): this {
+    this.delete(key);
+    super.set(key, value);
+    const [oldest] = this.keys();
+    if (oldest !== undefined && this.size > this.capacity) this.delete(oldest);
+    return this;
+  }
+}
+
+/** The value under `key`, which is made and kept if there is none yet. In a `RecentMap`, either counts as setting it. */
+export function remembered<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const value = cache.get(key) ?? make();
+  cache.set(key, value);
+  return value;
+}
+
 /*
  * Maps that are copied far more often than they change much, such as the overlay, which the fold copies for each event.
  * A large one is a layer of its own changes on top of a map that it shares with its copies. So copying n keys, changing
