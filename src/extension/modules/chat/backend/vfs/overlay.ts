@@ -43,7 +43,7 @@ export class Overlay {
   readonly seenFiles: SeenFiles;
   /** Counts changes, so that what is derived from the entries can tell when it is out of date. */
   edition = 0;
-  private readonly stored: MapCopy<OverlayEntry>;
+  private readonly current: MapCopy<OverlayEntry>;
   private readonly changed = new Map<string, { entry: OverlayEntry; byOperation: boolean }>();
 
   constructor(
@@ -51,13 +51,13 @@ export class Overlay {
     readonly files: UserFiles,
     readonly contents: Contents,
   ) {
-    this.stored = copyOfMap(work.overlay);
+    this.current = copyOfMap(work.overlay);
     this.seenFiles = new SeenFiles(work, contents);
   }
 
   /** The entries as last stored or changed, without a look at the user's files. */
   get entries(): ReadonlyMap<string, OverlayEntry> {
-    return this.stored;
+    return this.current;
   }
 
   /** The paths that the operation itself has changed. */
@@ -67,9 +67,9 @@ export class Overlay {
 
   /** The entry of any path; one with nothing staged reads through to the user's file. */
   async get(path: string): Promise<RebasedEntry> {
-    const origin = this.stored.get(path)?.movedFrom;
+    const origin = this.current.get(path)?.movedFrom;
     for (const source of origin === undefined ? [path] : [origin, path]) await this.followMove(source);
-    const stored = this.stored.get(path);
+    const stored = this.current.get(path);
     if (!stored) return { entry: unchangedEntry(path, await this.requireUserContent(path)) };
     return this.rebase(stored);
   }
@@ -78,9 +78,9 @@ export class Overlay {
    * Every stored entry, or those at `paths`, sorted by path. Some may turn out unchanged, where the user has made the
    * same change.
    */
-  async all(paths: Iterable<string> = this.stored.keys()): Promise<RebasedEntry[]> {
+  async all(paths: Iterable<string> = this.current.keys()): Promise<RebasedEntry[]> {
     const all: RebasedEntry[] = [];
-    for (const path of [...new Set(paths)].filter((each) => this.stored.has(each)).sort())
+    for (const path of [...new Set(paths)].filter((each) => this.current.has(each)).sort())
       all.push(await this.get(path));
     return all;
   }
@@ -92,15 +92,15 @@ export class Overlay {
 
   /** The paths of the stored entries that lie in any of these folders, were moved from these paths, or have these hunks. */
   pathsBy(index: keyof typeof indexes, terms: Iterable<string>): string[] {
-    return indexes[index].find(this.stored, new Set(terms));
+    return indexes[index].find(this.current, new Set(terms));
   }
 
   /** If the user has changed a file that is staged as moved, merges that into the moved file. Tells whether it did. */
   async followMove(path: string, prefer?: MergePreference): Promise<boolean> {
-    const source = this.stored.get(path);
+    const source = this.current.get(path);
     if (source?.staged !== null || (await this.rebase(source)).conflict === undefined) return false;
-    const [destination] = this.pathsBy('origin', [path]).map((each) => this.stored.get(each));
-    const move = destination && moveTo(destination, this.stored);
+    const [destination] = this.pathsBy('origin', [path]).map((each) => this.current.get(each));
+    const move = destination && moveTo(destination, this.current);
     const mine = await this.userContent(path);
     const carried =
       move && 'content' in mine && (await mergeIntoMove(move, mine.content, await this.scopeOf(path), prefer));
@@ -125,11 +125,11 @@ export class Overlay {
     const reading = await this.userContent(path);
     if ('unreadable' in reading || reading.content !== null) return reading;
     const blocker = ancestorsOf(path).find(
-      (above) => !this.stored.has(above) && (disk.kindOf(above) ?? 'folder') !== 'folder',
+      (above) => !this.current.has(above) && (disk.kindOf(above) ?? 'folder') !== 'folder',
     );
     if (blocker !== undefined) return { unreadable: `lies under ${blocker}, which is not a folder` };
-    const twin = this.stored.get(path)?.staged ? disk.otherSpellingOf(path) : undefined;
-    return twin === undefined || this.stored.has(twin)
+    const twin = this.current.get(path)?.staged ? disk.otherSpellingOf(path) : undefined;
+    return twin === undefined || this.current.has(twin)
       ? reading
       : { unreadable: `is the same name as ${twin} on this disk` };
   }
@@ -176,9 +176,9 @@ export class Overlay {
 
   private record(entry: OverlayEntry, byOperation: boolean): void {
     const { path } = entry;
-    if (isEmptyEntry(entry)) this.stored.delete(path);
-    else this.stored.set(path, entry);
-    if (this.stored.has(path) || this.work.overlay.has(path))
+    if (isEmptyEntry(entry)) this.current.delete(path);
+    else this.current.set(path, entry);
+    if (this.current.has(path) || this.work.overlay.has(path))
       this.changed.set(path, { entry, byOperation: byOperation || this.changed.get(path)?.byOperation === true });
     else this.changed.delete(path);
     this.edition++;

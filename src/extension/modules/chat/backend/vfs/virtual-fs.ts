@@ -61,7 +61,7 @@ export class VirtualFs {
   }
 
   async read(given: string): Promise<StagedText> {
-    const { entry, conflict, isTemporary } = await this.open(given, false);
+    const { entry, conflict, isTemporary } = await this.open(given, 'read');
     const { path } = entry;
     const file = requireText(entry);
     const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
@@ -96,7 +96,7 @@ export class VirtualFs {
 
   /** Stages a whole file. `merged` says that changes which the agent had not seen were kept in it. */
   async write(given: string, text: string): Promise<{ path: string; created: boolean; merged: boolean }> {
-    const { entry } = await this.open(given, true);
+    const { entry } = await this.open(given, 'write');
     const { path, staged } = entry;
     const { contents } = this.overlay;
     if (staged === null) checkCanCreate(path);
@@ -120,13 +120,14 @@ export class VirtualFs {
   }
 
   async edit(given: string, edit: TextEdit): Promise<{ path: string; replacements: number; line: number }> {
-    const { entry } = await this.open(given, true);
+    const { entry } = await this.open(given, 'write');
     const { path } = entry;
     const before = requireText(entry);
     const original = await this.overlay.contents.bytes(before);
     const { encoding } = await this.overlay.scopeOf(path);
     const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
     const after = await this.stageText(entry, bytes);
+    // An edit shows the model only the lines that it quoted. If it knew an older version, it still does not know this one.
     if (!this.overlay.seenFiles.isOutdated(path, before) && !this.mayHaveSeenOlder(path))
       this.overlay.seenFiles.wrote(path, after);
     return { path, replacements, line };
@@ -140,7 +141,7 @@ export class VirtualFs {
       const isOutdated = ({ staged }: OverlayEntry): boolean =>
         staged?.kind === 'file' && this.overlay.seenFiles.isOutdated(entry.path, staged);
       // The agent reads an ignored file as commands left it, so that version is compared too.
-      if (isOutdated(entry) && isOutdated((await this.open(entry.path, false)).entry))
+      if (isOutdated(entry) && isOutdated((await this.open(entry.path, 'read')).entry))
         throw changedSinceRead(entry.path, 'delete');
     });
     return path;
@@ -188,7 +189,11 @@ export class VirtualFs {
   }
 
   /** An ignored file that is written is staged, and starts from what commands made of it. */
-  private async open(given: string, write: boolean): Promise<RebasedEntry & { readonly isTemporary?: boolean }> {
+  private async open(
+    given: string,
+    purpose: 'read' | 'write',
+  ): Promise<RebasedEntry & { readonly isTemporary?: boolean }> {
+    const write = purpose === 'write';
     const path = await this.realPath(given);
     const opened = await this.commandFiles?.visit(this.tree, path, async (view, end) => {
       if (view === this.overlay) return this.openStaged(end, write);

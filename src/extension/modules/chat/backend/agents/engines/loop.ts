@@ -189,6 +189,7 @@ async function runOnDraft(
   outputCharacters: number,
 ): Promise<RunEnding | undefined> {
   const { staging, session, log, allowSecretFiles, signal, locks, shell } = run;
+  // The tool must see what background commands have changed.
   await shell.catchUp();
   const toLock = await staging.transact(session, async (overlay) => {
     const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
