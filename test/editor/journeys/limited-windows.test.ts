@@ -121,6 +121,10 @@ describe('windows that can do less', function () {
     const backup = path.join(makeFolder({ 'backup.sqlite': 'older' }), 'backup.sqlite');
     await editor.runCommand('Greenroom: Back Up History');
     await answerFileDialog('Back Up History', backup);
+    await editor.page
+      .locator('.quick-input-widget', { hasText: 'already exists' })
+      .getByRole('button', { name: 'OK' })
+      .click();
     await editor.notification('Backed up');
     await openFolder(makeFolder({ 'a.txt': 'new\n' }));
     await page.welcome('Trust it to run the agent').waitFor();
