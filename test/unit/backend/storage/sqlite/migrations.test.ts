@@ -44,6 +44,20 @@ describe('migrations', () => {
     assert.deepEqual([await contents(old), await contents(`${old}.format-1`)], [before, before]);
   });
 
+  it('removes the backup, and one that a crash cut short, when the store shrinks', async () => {
+    const folder = makeFolder();
+    const old = join(folder, 'old.sqlite');
+    const backups = () => fs.readdirSync(folder).filter((name) => name.includes('.format-'));
+    fs.copyFileSync(join(frozen, 'v1/store.sqlite'), old);
+    await withStore(old, async (store) => {
+      await store.append(append('new', 0));
+      fs.copyFileSync(old, `${old}.format-1.partial`);
+      assert.equal(backups().length, 2);
+      await store.shrink();
+    });
+    assert.deepEqual(backups(), []);
+  });
+
   it('applies none if one fails', async () => {
     const before = fs.readFileSync(file);
     await assert.rejects(byHand(file, (db) => migrate(db, [...next, 'DROP TABLE absent'])));

@@ -13,7 +13,7 @@ import type { SqliteConnection } from './connection';
 import { startPageIo } from './page-io';
 import { searchIndex } from './search-index';
 import { SharedDatabase } from './shared-database';
-import { checkFormat, storeFileAt } from './store-file';
+import { checkFormat, removeMigrationBackups, storeFileAt } from './store-file';
 import { listHeads, readBlob, readHead, readRecords, readSnapshot } from './tables';
 import {
   appendToStream,
@@ -79,7 +79,11 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
         .catch(ifDiskIsFull(() => deleteOnFullDisk(id, expected))),
     search: (query, options) => database.transaction((db) => searchIndex(db, query, options)),
     usage: () => database.transaction(measureUsage),
-    shrink: () => upkeep(shrink).catch(ifDiskIsFull(() => upkeep(shrinkWithLittleRoom))),
+    async shrink() {
+      await upkeep(shrink).catch(ifDiskIsFull(() => upkeep(shrinkWithLittleRoom)));
+      // They go last, so that a store which the shrink finds damaged keeps them.
+      await upkeep(() => removeMigrationBackups(file));
+    },
     backup: (target) => database.transaction(() => backUp(file, resolve(target))),
     watch: (listener) => feed.listeners.add(listener),
     lease: (name, waitMs) => leases.take(name, waitMs),

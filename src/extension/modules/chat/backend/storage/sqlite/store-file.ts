@@ -131,12 +131,20 @@ export function checkFormat(db: SqliteConnection): void {
 export function migrate(db: SqliteConnection, steps = migrations): void {
   const version = db.number('PRAGMA user_version');
   if (version >= steps.length) return;
-  if (version > 0) {
-    const backup = `${db.file}.format-${version}`;
-    copyDurably(db.file, backup, `${backup}.partial`);
-  }
+  if (version > 0) copyDurably(db.file, ...backupNames(db.file, version));
   db.transaction(() => {
     for (const step of steps.slice(version)) db.script(step);
     db.script(`PRAGMA user_version = ${steps.length}`);
   });
+}
+
+/** Removes the copies that `migrate` made or began, which keep sessions that were deleted since. */
+export function removeMigrationBackups(file: string): void {
+  for (let version = 1; version < migrations.length; version++) {
+    for (const name of backupNames(file, version)) fs.rmSync(name, { force: true });
+  }
+}
+
+function backupNames(file: string, version: number): [whole: string, partial: string] {
+  return [`${file}.format-${version}`, `${file}.format-${version}.partial`];
 }
