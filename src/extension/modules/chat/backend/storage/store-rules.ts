@@ -117,6 +117,10 @@ export class Listeners {
   /** `onWatching` hears when the first listener comes and when the last one goes. */
   constructor(private readonly onWatching?: (watching: boolean) => void) {}
 
+  get isWatched(): boolean {
+    return this.entries.size > 0;
+  }
+
   /** Adds a listener, and returns a function that removes it. */
   add(listener: Listener): () => void {
     const entry = { listener };
@@ -135,4 +139,23 @@ export class Listeners {
     this.entries.clear();
     this.onWatching?.(false);
   }
+}
+
+const POLL_MS = 100;
+
+/** Returns a switch that, while it is on, calls `look` at short intervals, and never twice at once. */
+export function poller(look: () => Promise<void>): (isOn: boolean) => void {
+  let timer: NodeJS.Timeout | undefined;
+  let isLooking = false;
+  const tick = async (): Promise<void> => {
+    if (isLooking) return;
+    isLooking = true;
+    // The store may be missing, busy or damaged, which its own calls report. The next look tries again.
+    await look().catch(() => undefined);
+    isLooking = false;
+  };
+  return (isOn) => {
+    clearInterval(timer);
+    if (isOn) timer = setInterval(() => void tick(), POLL_MS).unref();
+  };
 }

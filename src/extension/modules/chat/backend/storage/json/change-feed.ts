@@ -4,11 +4,9 @@
  * 2. While someone listens, the feed glances at that number, without the lock. If another writer has raised it, the
  *    feed takes the lock and compares the logs' sizes and times with those that it knows.
  */
-import { Listeners } from '../store-rules';
+import { Listeners, poller } from '../store-rules';
 import { readTail } from './logs';
 import { layout, logPath, patterns, type StoreFolder } from './store-folder';
-
-const glanceEveryMs = 100;
 
 /** The number of the newest change that anyone began. */
 export function lastChange(folder: StoreFolder): number {
@@ -26,8 +24,7 @@ export class JsonChangeFeed {
   /** By the path of its log: each stream as the listeners know it. */
   private known = new Map<string, { readonly id: string; readonly stamp: string }>();
   private seenChange?: number;
-  private timer?: NodeJS.Timeout;
-  private isLooking = false;
+  private readonly setPolling = poller(() => this.look());
 
   constructor(
     private readonly folder: StoreFolder,
@@ -36,7 +33,7 @@ export class JsonChangeFeed {
 
   /** Reports this store's own change of `ids`, which raised the number from `before` to `after`. Never throws. */
   report(ids: readonly string[], before: number, after: number): void {
-    if (!this.timer) return;
+    if (!this.listeners.isWatched) return;
     if (ids.length > 0) this.listeners.notify(ids);
     try {
       for (const id of ids) this.note(logPath(id), id);
@@ -47,8 +44,7 @@ export class JsonChangeFeed {
   }
 
   private setWatching(watching: boolean): void {
-    clearInterval(this.timer);
-    this.timer = watching ? setInterval(() => void this.look(), glanceEveryMs).unref() : undefined;
+    this.setPolling(watching);
     this.known = new Map();
     this.seenChange = undefined;
     try {
@@ -59,15 +55,7 @@ export class JsonChangeFeed {
   }
 
   private async look(): Promise<void> {
-    if (this.isLooking) return;
-    this.isLooking = true;
-    try {
-      if (lastChange(this.folder) !== this.seenChange) await this.transaction(() => this.catchUp());
-    } catch {
-      // The store is missing, busy or damaged, which its own calls report. The next glance tries again.
-    } finally {
-      this.isLooking = false;
-    }
+    if (lastChange(this.folder) !== this.seenChange) await this.transaction(() => this.catchUp());
   }
 
   private catchUp(): void {

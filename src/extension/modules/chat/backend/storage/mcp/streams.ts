@@ -8,28 +8,34 @@ import { FileLock } from '../../system/file-lock';
 import { baseOf, hashesToFetch, loadBlob, storeBlobs, type BlobLookup } from '../blob-deltas';
 import { scanTexts } from '../search/ranking';
 import type { Append, RecordRange, SearchHit, SearchOptions, Snapshot, StoredRecord, StoreUsage } from '../state-store';
-import { checkDeletion, checkPosition, checkValues, headAfter, Listeners, positionedRecords } from '../store-rules';
+import {
+  checkDeletion,
+  checkPosition,
+  checkValues,
+  headAfter,
+  Listeners,
+  poller,
+  positionedRecords,
+} from '../store-rules';
 import { Segments, type StreamCatalog } from './catalog';
 import type { Ref, Route, StreamChange } from './format';
 import { bytesOf, CommitJournal, Pointers, recentBytes } from './journal';
 import type { StoreServer } from './servers';
 import { readLocal, replaceLocal, Values } from './values';
 
-const POLL_MS = 100;
 const POLL_AFTER_FAILURE_MS = 5000;
 /** Long enough for the holder to start a server that hangs, and to give up on it. */
 const LOCK_WAIT_MS = 120_000;
 
 /** The streams on a config's servers. No server can compare and set, so all calls take turns under a local lock. */
 export class McpStreams {
-  readonly listeners = new Listeners((watching) => this.setWatching(watching));
+  readonly listeners = new Listeners(poller(() => this.poll()));
   private readonly lock: FileLock;
   private readonly claim: NamespaceClaim;
   private readonly values: Values;
   private readonly segments: Segments;
   private readonly journal: CommitJournal;
   private outage?: Error;
-  private timer?: NodeJS.Timeout;
   private nextPoll = 0;
 
   /** The names of its local files start with `prefix`. */
@@ -191,17 +197,10 @@ export class McpStreams {
     return (hash) => fetched.get(hash);
   }
 
-  private setWatching(watching: boolean): void {
-    clearInterval(this.timer);
-    if (watching) this.timer = setInterval(() => void this.poll(), POLL_MS).unref();
-  }
-
   private async poll(): Promise<void> {
     if (performance.now() < this.nextPoll) return;
-    this.nextPoll = Infinity;
     try {
       if (this.journal.isBehind()) await this.reading(() => undefined);
-      this.nextPoll = 0;
     } catch {
       // The store's own calls report what is wrong with it.
       this.nextPoll = performance.now() + POLL_AFTER_FAILURE_MS;

@@ -10,22 +10,9 @@ import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { hashOf } from '../../events/blob';
 import { withoutSuspension } from '../../system/suspension';
 import { readSpool } from '../spool';
-import type {
-  Append,
-  Lease,
-  RecordRange,
-  SearchHit,
-  SearchOptions,
-  Snapshot,
-  StateStore,
-  StoredRecord,
-  StoreUsage,
-  StreamHead,
-  StreamKind,
-  SummaryFilter,
-} from '../state-store';
-import { Listeners, type Listener } from '../store-rules';
-import { parseAddress, type Address, type PostgresConnection } from './connection';
+import type { Append, StateStore } from '../state-store';
+import { Listeners } from '../store-rules';
+import { parseAddress, type PostgresConnection } from './connection';
 import {
   appendToStream,
   deleteStream,
@@ -46,104 +33,60 @@ type Write = (db: PostgresConnection, change: number) => Promise<string[]>;
 
 /** Opens the store at `postgres://USER@HOST/DATABASE?schema=NAME`, creating its tables on first use. */
 export async function openPostgresStore(url: string): Promise<StateStore> {
-  const store = new PostgresStore(parseAddress(url));
-  await store.open();
-  return store;
+  const reconnector: Reconnector = new Reconnector(parseAddress(url), {
+    async connected(db) {
+      await feed.listen(db);
+      const change = await ensureSchema(db);
+      await leases.regain(db);
+      await feed.resume(db, change);
+    },
+    notified: (payload) => feed.notified(Number(payload)),
+    needsConnection: () => leases.areAnyHeld || feed.listeners.isWatched,
+  });
+  const leases = new AdvisoryLeases(reconnector);
+  const feed = new PostgresChangeFeed(reconnector);
+  const writer = new PostgresWriter(reconnector, leases, feed);
+  try {
+    // It tries once, since a wrong address is likelier than an outage.
+    await reconnector.run(() => Promise.resolve(), 0);
+  } catch (error) {
+    await reconnector.close();
+    throw error;
+  }
+  return {
+    append: (append) => writer.appendEach(() => [append]),
+    appendAll: (spool) => writer.appendEach(() => readSpool(spool)),
+    read: (id, range) => reconnector.run((db) => readRecords(db, id, range)),
+    snapshot: (id, through) => reconnector.run((db) => readSnapshot(db, id, through)),
+    blob: (hash) => reconnector.run((db) => readBlob(db, hash)),
+    head: (id) => reconnector.run((db) => readHead(db, id)),
+    list: (kind, filter) => reconnector.run((db) => listHeads(db, kind, filter)),
+    delete: (id, expected) =>
+      writer.write(async (db, change) => ((await deleteStream(db, id, change, expected)) ? [id] : [])),
+    search: (query, options) => reconnector.run((db) => searchTexts(db, query, options)),
+    usage: () => reconnector.run(measureUsage),
+    shrink: () => reconnector.run(shrink),
+    watch: (listener) => feed.listeners.add(listener),
+    lease: (name, waitMs) => leases.take(name, waitMs),
+    isLeased: (name) => leases.isHeld(name),
+    close() {
+      feed.listeners.clear();
+      return reconnector.close();
+    },
+  };
 }
 
-class PostgresStore implements StateStore {
-  private readonly writer = randomUUID();
-  private readonly reconnector: Reconnector;
-  private readonly leases: AdvisoryLeases;
-  private readonly feed: PostgresChangeFeed;
+/** Runs one store's writes, each with its change number and its receipt. */
+class PostgresWriter {
+  private readonly id = randomUUID();
 
-  constructor(address: Address) {
-    this.reconnector = new Reconnector(address, {
-      connected: async (db) => {
-        await this.feed.listen(db);
-        const change = await ensureSchema(db);
-        await this.leases.regain(db);
-        await this.feed.resume(db, change);
-      },
-      notified: (payload) => this.feed.notified(Number(payload)),
-      needsConnection: () => this.leases.areAnyHeld || this.feed.isWatched,
-    });
-    this.leases = new AdvisoryLeases(this.reconnector);
-    this.feed = new PostgresChangeFeed(this.reconnector);
-  }
+  constructor(
+    private readonly reconnector: Reconnector,
+    private readonly leases: AdvisoryLeases,
+    private readonly feed: PostgresChangeFeed,
+  ) {}
 
-  /** Tries once, since a wrong address is likelier than an outage. */
-  async open(): Promise<void> {
-    try {
-      await this.reconnector.run(() => Promise.resolve(), 0);
-    } catch (error) {
-      await this.close();
-      throw error;
-    }
-  }
-
-  append(append: Append): Promise<void> {
-    return this.appendEach(() => [append]);
-  }
-
-  appendAll(spool: number): Promise<void> {
-    return this.appendEach(() => readSpool(spool));
-  }
-
-  read(id: string, range?: RecordRange): Promise<StoredRecord[]> {
-    return this.reconnector.run((db) => readRecords(db, id, range));
-  }
-
-  snapshot(id: string, through?: number): Promise<Snapshot | undefined> {
-    return this.reconnector.run((db) => readSnapshot(db, id, through));
-  }
-
-  blob(hash: string): Promise<Uint8Array> {
-    return this.reconnector.run((db) => readBlob(db, hash));
-  }
-
-  head(id: string): Promise<StreamHead | undefined> {
-    return this.reconnector.run((db) => readHead(db, id));
-  }
-
-  list(kind: StreamKind, filter?: SummaryFilter): Promise<StreamHead[]> {
-    return this.reconnector.run((db) => listHeads(db, kind, filter));
-  }
-
-  delete(id: string, expected?: number): Promise<void> {
-    return this.write(async (db, change) => ((await deleteStream(db, id, change, expected)) ? [id] : []));
-  }
-
-  search(query: string, options?: SearchOptions): Promise<SearchHit[]> {
-    return this.reconnector.run((db) => searchTexts(db, query, options));
-  }
-
-  usage(): Promise<StoreUsage> {
-    return this.reconnector.run(measureUsage);
-  }
-
-  shrink(): Promise<void> {
-    return this.reconnector.run(shrink);
-  }
-
-  watch(listener: Listener): () => void {
-    return this.feed.watch(listener);
-  }
-
-  lease(name: string, waitMs?: number): Promise<Lease | undefined> {
-    return this.leases.take(name, waitMs);
-  }
-
-  isLeased(name: string): Promise<boolean> {
-    return this.leases.isHeld(name);
-  }
-
-  close(): Promise<void> {
-    this.feed.close();
-    return this.reconnector.close();
-  }
-
-  private appendEach(appends: () => Iterable<Append>): Promise<void> {
+  appendEach(appends: () => Iterable<Append>): Promise<void> {
     return this.write(async (db, change) => {
       const ids = new Set<string>();
       for (const append of appends()) {
@@ -154,7 +97,7 @@ class PostgresStore implements StateStore {
     });
   }
 
-  private async write(write: Write): Promise<void> {
+  async write(write: Write): Promise<void> {
     const receipt = randomUUID();
     const attempt = { mayHaveCommitted: false };
     try {
@@ -188,7 +131,7 @@ class PostgresStore implements StateStore {
          version = CASE version WHEN 1 THEN ${VERSION} ELSE version END RETURNING *`),
       db.rows(
         `INSERT INTO ${db.schema}.receipts VALUES ($1, $2, now()) ON CONFLICT (writer) DO UPDATE SET (write, at) = ($2, now())`,
-        this.writer,
+        this.id,
         receipt,
       ),
     ]);
@@ -197,7 +140,7 @@ class PostgresStore implements StateStore {
 
   private async hasReceipt(db: PostgresConnection, receipt: string): Promise<boolean> {
     const query = `SELECT 1 FROM ${db.schema}.receipts WHERE writer = $1 AND write = $2`;
-    return (await db.rows(query, this.writer, receipt)).length > 0;
+    return (await db.rows(query, this.id, receipt)).length > 0;
   }
 }
 
@@ -206,16 +149,11 @@ class PostgresStore implements StateStore {
  * changed is read from the tables, so a missed one loses nothing.
  */
 class PostgresChangeFeed {
-  isWatched = false;
-  private readonly listeners = new Listeners((watching) => (this.isWatched = watching));
+  readonly listeners = new Listeners();
   /** The listeners have heard of every change up to this one. */
   private reported = 0;
 
   constructor(private readonly reconnector: Reconnector) {}
-
-  watch(listener: Listener): () => void {
-    return this.listeners.add(listener);
-  }
 
   /** Has a new connection receive notifications. */
   async listen(db: PostgresConnection): Promise<void> {
@@ -229,7 +167,7 @@ class PostgresChangeFeed {
 
   /** Reports what was missed before a new connection found the store at `change`. */
   async resume(db: PostgresConnection, change: number): Promise<void> {
-    if (this.isWatched && change > this.reported) await this.catchUp(db);
+    if (this.listeners.isWatched && change > this.reported) await this.catchUp(db);
     else this.reported = change;
   }
 
@@ -243,7 +181,7 @@ class PostgresChangeFeed {
   /** Takes the notification of a change. */
   notified(change: number): void {
     if (!Number.isSafeInteger(change)) return;
-    if (!this.isWatched) {
+    if (!this.listeners.isWatched) {
       this.reported = Math.max(this.reported, change);
       return;
     }
@@ -251,10 +189,6 @@ class PostgresChangeFeed {
     void this.reconnector.runIfConnected(async (db) => {
       if (db && change > this.reported) await this.catchUp(db);
     });
-  }
-
-  close(): void {
-    this.listeners.clear();
   }
 
   private async catchUp(db: PostgresConnection): Promise<void> {

@@ -6,21 +6,18 @@
  */
 import fs from 'node:fs';
 import { hasCode } from '../../../../../../shared/errors';
-import { Listeners } from '../store-rules';
+import { Listeners, poller } from '../store-rules';
 import type { SqliteConnection } from './connection';
 import { changedSince, lastChange } from './tables';
 
-const glanceEveryMs = 100;
 /** Where SQLite keeps the counter that every commit raises. */
 const commitCounterOffset = 24;
 
 /** Tells listeners which streams any process has changed. */
 export class SqliteChangeFeed {
-  readonly listeners = new Listeners((watching) => this.setWatching(watching));
+  readonly listeners = new Listeners(poller(() => this.look()));
   private seen?: { readonly db: SqliteConnection; readonly change: number };
   private stamp?: string;
-  private timer?: NodeJS.Timeout;
-  private isLooking = false;
 
   constructor(
     private readonly file: string,
@@ -33,7 +30,7 @@ export class SqliteChangeFeed {
       // A new connection may be to a new file, in which anything may differ.
       const since = this.seen?.db === db ? this.seen.change : 0;
       const change = lastChange(db);
-      const ids = this.timer && change > since ? changedSince(db, since) : undefined;
+      const ids = this.listeners.isWatched && change > since ? changedSince(db, since) : undefined;
       return () => {
         this.seen = { db, change };
         if (ids) this.listeners.notify(ids);
@@ -46,21 +43,8 @@ export class SqliteChangeFeed {
     }
   }
 
-  private setWatching(watching: boolean): void {
-    clearInterval(this.timer);
-    this.timer = watching ? setInterval(() => void this.look(), glanceEveryMs).unref() : undefined;
-  }
-
   private async look(): Promise<void> {
-    if (this.isLooking) return;
-    this.isLooking = true;
-    try {
-      if (stampOf(this.file) !== this.stamp) await this.transaction(() => (this.stamp = stampOf(this.file)));
-    } catch {
-      // The store is missing, busy or damaged, which its own calls report. The next glance tries again.
-    } finally {
-      this.isLooking = false;
-    }
+    if (stampOf(this.file) !== this.stamp) await this.transaction(() => (this.stamp = stampOf(this.file)));
   }
 }
 

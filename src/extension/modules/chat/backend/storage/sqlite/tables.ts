@@ -159,11 +159,6 @@ export function readRecords(db: SqliteConnection, id: string, range: RecordRange
   return records;
 }
 
-/** Removes all of a stream's records. */
-export function deleteRecords(db: SqliteConnection, id: string): void {
-  db.run('DELETE FROM records WHERE stream = ?', id);
-}
-
 function verified(db: SqliteConnection, id: string, row: Row): StoredRecord {
   const found = recordOf(row);
   if (found?.owner.id !== id) throw storeDamaged(db.file, `record ${String(row[2])} of ${id} fails its checksum`);
@@ -203,11 +198,6 @@ export function thinSnapshots(db: SqliteConnection, id: string): void {
   for (const position of spareSnapshots(rows.map(([each]) => Number(each)))) {
     db.run('DELETE FROM snapshots WHERE stream = ? AND position = ?', id, position);
   }
-}
-
-/** Removes all of a stream's snapshots. */
-export function deleteSnapshots(db: SqliteConnection, id: string): void {
-  db.run('DELETE FROM snapshots WHERE stream = ?', id);
 }
 
 /** The columns of `blobs`, in order. */

@@ -10,8 +10,6 @@ import { indexLongTail, purgeIndex, unindexStream } from './search-index';
 import {
   blobLookup,
   deleteHead,
-  deleteRecords,
-  deleteSnapshots,
   holdBlob,
   lastPosition,
   readHead,
@@ -53,8 +51,8 @@ export function deleteStream(db: SqliteConnection, id: string, expected?: number
   if (expected !== undefined) checkDeletion(id, lastPosition(db, id), expected);
   if (!leavesTerms) unindexStream(db, id);
   releaseBlobs(db, id);
-  deleteSnapshots(db, id);
-  deleteRecords(db, id);
+  db.run('DELETE FROM snapshots WHERE stream = ?', id);
+  db.run('DELETE FROM records WHERE stream = ?', id);
   deleteHead(db, id);
 }
 
@@ -90,7 +88,10 @@ export function measureUsage(db: SqliteConnection): StoreUsage {
   };
 }
 
-/** Rewrites the store in place, through its redo log, without what was deleted. It runs outside any transaction. */
+/**
+ * Rewrites the store in place, through its redo log, without what was deleted. It runs outside any transaction.
+ * `secure_delete` is not enough: when SQLite moves a row to another page, it can leave a copy in the old page's free room.
+ */
 export function shrink(db: SqliteConnection): void {
   purge(db);
   if (!shrinksInSteps(db)) db.script('PRAGMA auto_vacuum = INCREMENTAL');
