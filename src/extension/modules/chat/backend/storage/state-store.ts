@@ -130,7 +130,8 @@ export interface StateStore {
   delete(id: string, expected?: number): Promise<void>;
   /** The records whose `text` matches what a person typed, best first. */
   search(query: string, options?: SearchOptions): Promise<SearchHit[]>;
-  usage(): Promise<StoreUsage>;
+  /** With `totalsOnly`, a store may leave `shares` empty, which spares it from reading every record. */
+  usage(options?: { readonly totalsOnly?: boolean }): Promise<StoreUsage>;
   /** Removes the blobs that nothing needs and every trace of what was deleted, and gives the room back. */
   shrink(): Promise<void>;
   /** Reports the streams that any process, this one too, appended to or deleted. Returns a function that stops it. */
@@ -185,7 +186,7 @@ export function methodsOf(store: StateStore): StateStore {
     head: (id) => store.head(id),
     list: (kind, filter) => store.list(kind, filter),
     search: (query, options) => store.search(query, options),
-    usage: () => store.usage(),
+    usage: (options) => store.usage(options),
     watch: (listener) => store.watch(listener),
     isLeased: (name) => store.isLeased(name),
     close: () => store.close(),

@@ -108,7 +108,7 @@ export async function cleanUp(
   progress: ReportProgress,
 ): Promise<CleanupOutcome> {
   const { log, staging, trees } = services;
-  const before = (await log.store.usage()).bytes;
+  const before = (await log.store.usage({ totalsOnly: true })).bytes;
   const sessions: RemovedSession[] = [];
   const spared: SparedSession[] = [];
   for (const [index, session] of previewed.entries()) {
@@ -124,7 +124,7 @@ export async function cleanUp(
   const treeBytes = await trees.prune();
   await progress(0.6, 'Shrinking the store');
   await log.store.shrink();
-  const storeBytes = (await log.store.usage()).bytes;
+  const storeBytes = (await log.store.usage({ totalsOnly: true })).bytes;
   return { sessions, spared, bytes: Math.max(before - storeBytes, 0) + treeBytes, storeBytes };
 }
 

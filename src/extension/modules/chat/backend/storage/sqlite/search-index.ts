@@ -148,7 +148,7 @@ export function purgeIndex(db: SqliteConnection): void {
   optimize(db);
 }
 
-/** Until this, FTS4 only marks a deleted text's terms as gone. */
+/** Until this, FTS4 only marks a deleted text's terms as gone. FTS5 can erase them in place, but sql.js lacks it. */
 function optimize(db: SqliteConnection): void {
   db.run("INSERT INTO search_index (search_index) VALUES ('optimize')");
 }

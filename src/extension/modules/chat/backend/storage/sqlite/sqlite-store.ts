@@ -78,7 +78,7 @@ export async function openSqliteStore(path: string): Promise<SqliteStateStore> {
         .transaction((db) => deleteStream(db, id, expected))
         .catch(ifDiskIsFull(() => deleteOnFullDisk(id, expected))),
     search: (query, options) => database.transaction((db) => searchIndex(db, query, options)),
-    usage: () => database.transaction(measureUsage),
+    usage: (options) => database.transaction((db) => measureUsage(db, options)),
     async shrink() {
       await upkeep(shrink).catch(ifDiskIsFull(() => upkeep(shrinkWithLittleRoom)));
       // They go last, so that a store which the shrink finds damaged keeps them.

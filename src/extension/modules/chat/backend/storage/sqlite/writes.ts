@@ -65,7 +65,10 @@ function checkHead(db: SqliteConnection, append: Append): void {
 }
 
 /** Shares the pages in use among the streams, in proportion to their data. */
-export function measureUsage(db: SqliteConnection): StoreUsage {
+export function measureUsage(db: SqliteConnection, { totalsOnly = false } = {}): StoreUsage {
+  const [pages, free] = [db.number('PRAGMA page_count'), db.number('PRAGMA freelist_count')];
+  const totals = { bytes: pages * pageSize, freeBytes: free * pageSize };
+  if (totalsOnly) return { ...totals, shares: [] };
   const rows = db.run(
     `SELECT holders, sum(bytes) FROM (
        SELECT json_array(stream) AS holders, length(data) AS bytes FROM records
@@ -73,14 +76,11 @@ export function measureUsage(db: SqliteConnection): StoreUsage {
        UNION ALL SELECT (SELECT json_group_array(stream) FROM holdings WHERE hash = blobs.hash), length(bytes) FROM blobs
      ) GROUP BY holders`,
   );
-  const pages = db.number('PRAGMA page_count');
-  const free = db.number('PRAGMA freelist_count');
   const fixed = 1 + db.number('SELECT count(*) FROM sqlite_schema WHERE rootpage > 0');
   const data = rows.reduce((sum, [, bytes]) => sum + Number(bytes), 0);
   const scale = ((pages - free - fixed) * pageSize) / Math.max(data, 1);
   return {
-    bytes: pages * pageSize,
-    freeBytes: free * pageSize,
+    ...totals,
     shares: rows.map(([holders, bytes]) => ({
       holders: JSON.parse(String(holders)) as string[],
       bytes: Math.round(Number(bytes) * scale),
