@@ -36,12 +36,10 @@ describe('the npm package', () => {
     assert.deepEqual(others.sort(), expected.sort());
     assert.deepEqual(paths.flatMap((file) => /^dist\/types\/(?:.*\/)?(.*)\.d\.ts$/.exec(file)?.[1] ?? []).sort(), [
       'api',
-      'errors',
       'index',
       'langgraph',
       'openai-agents',
       'persistence',
-      'store-target',
     ]);
   });
 

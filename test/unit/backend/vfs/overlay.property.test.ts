@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { skipSyncs } from '../../../support/without-syncs';
-import { closeProjects, edit, Project, read, remove, write } from '../../../support/workspace';
+import { closeProjects, edit, Project, remove, write } from '../../../support/workspace';
 import { seedOfCommit, sized } from '../../../support/size';
 
 const index = fc.nat(1000);
