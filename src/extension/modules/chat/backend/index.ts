@@ -33,6 +33,7 @@ export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
 export { apiKeyFromEnvironment } from './agents/providers/endpoint';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor';
+export { knownServerAt, knownServers, type KnownServer } from './agents/providers/servers';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../shared/errors';
 export { httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
