@@ -8,6 +8,7 @@ import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import {
   contentPartSchema,
+  contextUseSchema,
   inboxMessageSchema,
   modelChoiceSchema,
   responsePartSchema,
@@ -90,6 +91,7 @@ const conversationEvents = [
     model: modelChoiceSchema,
     parts: z.array(responsePartSchema),
     usage: usageSchema,
+    context: contextUseSchema.optional(),
   }),
   z.object({ type: z.literal('request-retried'), step: z.int(), reason: z.string(), delayMs: z.number() }),
   /** A tool's result, whoever called it. It is stored with the changes that the call staged at the paths `changed`. */

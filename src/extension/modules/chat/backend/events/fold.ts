@@ -1,7 +1,7 @@
 import { copyOfMap } from '../../../../../shared/maps';
 import type { EventOf, Logged } from './events';
 import type { Gate } from './gate';
-import { messageText } from './messages';
+import { messageText, totalUsage } from './messages';
 import { withEntryChanges } from './overlay-changes';
 import type { Place } from './place';
 import type { SessionKind } from './session-kind';
@@ -85,12 +85,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
       return { status: event.status, reason: event.reason, stopRequested: false };
     case 'response-finished':
     case 'context-summarised':
-      return {
-        usage: {
-          inputTokens: state.usage.inputTokens + event.usage.inputTokens,
-          outputTokens: state.usage.outputTokens + event.usage.outputTokens,
-        },
-      };
+      return { usage: totalUsage([state.usage, event.usage]) };
     case 'checkpoint-restored':
       return statusOnReturnTo(event.work);
     case 'flush-started':
@@ -229,7 +224,8 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
     case 'response-finished': {
       const calls = event.parts.filter((part) => part.type === 'tool-call');
       const seen = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
-      return { ...withCalls(work, calls), ...seen, callCount: calls.length, answerDue: false };
+      const context = event.context && { context: event.context };
+      return { ...withCalls(work, calls), ...seen, ...context, callCount: calls.length, answerDue: false };
     }
     case 'command-started':
       return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
@@ -247,9 +243,9 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       return { ...withCalls(work, work.calls.slice(finished + 1)), answerDue: true };
     }
     case 'output-dropped':
-      return { ...work, outputFrom: event.from };
+      return { ...work, outputFrom: event.from, context: undefined };
     case 'context-summarised':
-      return { ...work, summary: place };
+      return { ...work, summary: place, context: undefined };
     case 'overlay-changed':
       return {
         ...work,

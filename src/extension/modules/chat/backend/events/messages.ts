@@ -75,7 +75,17 @@ export const responsePartSchema = z.discriminatedUnion('type', [
   toolCallSchema,
 ]);
 
-export const usageSchema = z.object({ inputTokens: z.number(), outputTokens: z.number() });
+export const usageSchema = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  /** Those of the input tokens that were read from the provider's cache, and those that were written to it. */
+  cachedTokens: z.number().optional(),
+  cacheWriteTokens: z.number().optional(),
+  /** In US dollars. A sum leaves out the requests whose cost is not known. */
+  cost: z.number().optional(),
+});
+
+export const contextUseSchema = z.object({ tokens: z.number(), window: z.number() });
 
 /** The model's request to run a tool. */
 export type ToolCall = z.infer<typeof toolCallSchema>;
@@ -85,6 +95,20 @@ export type ResponsePart = z.infer<typeof responsePartSchema>;
 
 /** Tokens as the server counted them; 0 where it did not say. */
 export type Usage = z.infer<typeof usageSchema>;
+
+/** The sum of some usages. It has an optional figure only if one of them has. */
+export function totalUsage(usages: readonly Usage[]): Usage {
+  const total: Usage = { inputTokens: 0, outputTokens: 0 };
+  for (const usage of usages) {
+    for (const key of ['inputTokens', 'outputTokens', 'cachedTokens', 'cacheWriteTokens', 'cost'] as const) {
+      if (usage[key] !== undefined) total[key] = (total[key] ?? 0) + usage[key];
+    }
+  }
+  return total;
+}
+
+/** How many tokens of the model's context window a request and its response took. */
+export type ContextUse = z.infer<typeof contextUseSchema>;
 
 /** An image in a request. */
 export interface RequestImage {

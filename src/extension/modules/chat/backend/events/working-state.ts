@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { overlayEntrySchema } from './files';
-import { inboxMessageSchema, toolCallSchema } from './messages';
+import { contextUseSchema, inboxMessageSchema, toolCallSchema } from './messages';
 import { eventRangeSchema, placeSchema } from './place';
 import { delegationSchema } from './tasks';
 
@@ -38,6 +38,8 @@ export const workingStateSchema = z.object({
   summary: placeSchema.optional(),
   /** A request leaves out the tool output before this place. */
   outputFrom: placeSchema.optional(),
+  /** As of the last response. A compaction voids it. */
+  context: contextUseSchema.optional(),
   /** The conversation ends with a message or a result that the model has not answered. */
   answerDue: z.boolean(),
   /** What the model will be sent at its next step. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode, parseJson } from '../../../../../shared/errors';
 import { eventSchema, type Logged, type SessionEvent } from '../events/events';
+import { contextUseSchema } from '../events/messages';
 import { originSchema, type FrameworkOrigin } from '../events/session-kind';
 import { commonStateSchema, sessionStateSchema, type SessionState } from '../events/session-state';
 import { portableEvent, searchableText } from '../events/traits';
@@ -13,6 +14,7 @@ const outlineSchema = commonStateSchema.pick({ status: true, reason: true, model
   unfinished: z.boolean(),
   undoable: z.boolean(),
   delegated: z.boolean(),
+  context: contextUseSchema.optional(),
 });
 
 const summarySchema = z.object({
@@ -84,7 +86,16 @@ export function decodeState(data: string): SessionState | undefined {
 /** The outline of a state. */
 export function outlineOf({ status, reason, model, usage, work, flushes }: SessionState): SessionOutline {
   const [unfinished, undoable, delegated] = [isUnfinished(work), flushes.length > 0, work.lastTask !== undefined];
-  return { status, reason, model, usage, unfinished, undoable, delegated };
+  return {
+    status,
+    reason,
+    model,
+    usage,
+    unfinished,
+    undoable,
+    delegated,
+    ...(work.context && { context: work.context }),
+  };
 }
 
 /** The summary that is stored with each append. */

@@ -1,7 +1,7 @@
 /* The views of tasks, their locks, their phases, and the execution of a workflow. */
 import { headlineOf } from '../agents/excerpt';
 import type { Gate } from '../events/gate';
-import type { Usage } from '../events/messages';
+import { totalUsage, type Usage } from '../events/messages';
 import { placeId } from '../events/place';
 import { conversationOf } from '../events/session-state';
 import { dependenciesOf, isMerged, latestAttempt, taskId, type Task, type TaskEnd } from '../events/tasks';
@@ -58,10 +58,7 @@ export function locksOf(node: TaskNode): LockView[] {
 
 /** The tokens of some agents together. */
 export function usageOf(agents: readonly Agent[]): Usage {
-  return {
-    inputTokens: agents.reduce((sum, { state }) => sum + state.usage.inputTokens, 0),
-    outputTokens: agents.reduce((sum, { state }) => sum + state.usage.outputTokens, 0),
-  };
+  return totalUsage(agents.map(({ state }) => state.usage));
 }
 
 function openGateIdOf({ task, worker }: TaskNode): string | undefined {

@@ -187,7 +187,7 @@ function plainView(
     parent,
     origin,
   }: Omit<SessionSummary, 'stagedFiles' | 'flushing' | 'asking'>,
-  { status, reason, unfinished, undoable, delegated, model, usage }: SessionOutline,
+  { status, reason, unfinished, undoable, delegated, model, usage, context }: SessionOutline,
 ): SessionView {
   return {
     id,
@@ -207,6 +207,7 @@ function plainView(
     tasks: delegated ? 'ended' : undefined,
     model,
     usage,
+    ...(context && { context }),
   };
 }
 

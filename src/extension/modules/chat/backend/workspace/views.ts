@@ -1,6 +1,6 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
 import type { WorkspaceRoot } from '../events/files';
-import type { ModelChoice, Usage } from '../events/messages';
+import type { ContextUse, ModelChoice, Usage } from '../events/messages';
 import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
 
 export type * from '../tasks/views';
@@ -55,6 +55,8 @@ export interface SessionView {
   readonly model?: ModelChoice;
   /** Its own, without its agents'. */
   readonly usage: Usage;
+  /** How full the model's context was after its last response. Absent before the first, and just after a compaction. */
+  readonly context?: ContextUse;
 }
 
 /** A question that blocks a session until a person answers it. */
