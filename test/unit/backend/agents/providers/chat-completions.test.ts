@@ -101,7 +101,7 @@ describe('a compatible server that bends the format', () => {
       (await serve(blocks.map((block) => delta({ content: [block] })).join('') + done)).model,
     );
     assert.deepEqual(parts, [
-      { type: 'reasoning', text: 'Hm' },
+      { type: 'reasoning', text: 'Hm', providerOptions: { compatible: { place: 'blocks' } } },
       { type: 'text', text: 'Hi' },
     ]);
   });

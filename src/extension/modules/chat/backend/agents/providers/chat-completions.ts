@@ -1,22 +1,15 @@
 import * as z from 'zod';
 import { parseJson } from '../../../../../../shared/errors';
 import type { ModelAccess } from '../../events/messages';
+import { chatRequest, COMPATIBLE, type ReasoningPlace } from './chat-request';
 import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
 import { CutReply, ServerError } from './failures';
-import {
-  finishEvent,
-  type AssistantPart,
-  type PromptMessage,
-  type Provider,
-  type ProviderPrompt,
-  type ReplyEvent,
-  type SendControl,
-  type UserPart,
-} from './provider';
+import { finishEvent, type Provider, type ProviderPrompt, type ReplyEvent, type SendControl } from './provider';
+import { ThinkTags, type TaggedText } from './think-tags';
 
 /**
  * Any server that speaks Chat Completions, such as Ollama, LM Studio or OpenRouter. The AI SDK's package for them is not
- * used, because many of them bend the format further than it allows.
+ * used, because it loses reasoning that they need back, and many of them bend the format further than it allows.
  */
 export function compatibleProvider(access: ModelAccess): Provider {
   const { model, baseUrl, apiKey } = endpointOf(access);
@@ -32,76 +25,8 @@ export function compatibleProvider(access: ModelAccess): Provider {
   return { label: baseUrl, load: () => Promise.resolve(send) };
 }
 
-/** The key under which a compatible server's signatures, OpenRouter's and Gemini's, are stored with a part. */
-const SIGNATURES = 'compatible';
-
-/** The body of a streaming Chat Completions request. */
-function chatRequest(model: string, { messages, tools }: ProviderPrompt): object {
-  const functions = tools.map(({ name, description, inputSchema }) => ({
-    type: 'function',
-    function: { name, description, parameters: inputSchema },
-  }));
-  return {
-    model,
-    messages: messages.flatMap(chatMessages),
-    ...(functions.length > 0 && { tools: functions, tool_choice: 'auto' }),
-    stream: true,
-    stream_options: { include_usage: true },
-  };
-}
-
-function chatMessages(message: PromptMessage): object[] {
-  switch (message.role) {
-    case 'system':
-      return [message];
-    case 'user':
-      return [{ role: 'user', content: userContent(message.content) }];
-    case 'assistant':
-      return [assistantMessage(message.content)];
-    case 'tool':
-      return message.content.map(({ toolCallId, output }) => ({
-        role: 'tool',
-        tool_call_id: toolCallId,
-        content: output.value,
-      }));
-  }
-}
-
-/** Some servers take only a string, so a message without images is sent as one. */
-function userContent(parts: readonly UserPart[]): string | object[] {
-  if (parts.length === 1 && parts[0]?.type === 'text') return parts[0].text;
-  return parts.map((part) => {
-    if (part.type === 'text') return part;
-    const url = `data:${part.mediaType};base64,${Buffer.from(part.data).toString('base64')}`;
-    return { type: 'image_url', image_url: { url } };
-  });
-}
-
-function assistantMessage(parts: readonly AssistantPart[]): object {
-  const said = (type: 'text' | 'reasoning'): string =>
-    parts.map((part) => (part.type === type ? part.text : '')).join('');
-  const calls = parts.filter((part) => part.type === 'tool-call').map(chatCall);
-  return {
-    role: 'assistant',
-    content: said('text') || null,
-    reasoning_content: said('reasoning') || undefined,
-    reasoning_details: parts.map((part) => part.providerOptions?.[SIGNATURES]?.reasoningDetails).find(Boolean),
-    tool_calls: calls.length > 0 ? calls : undefined,
-  };
-}
-
-function chatCall(call: Extract<AssistantPart, { type: 'tool-call' }>): object {
-  const signature = call.providerOptions?.[SIGNATURES]?.thoughtSignature;
-  return {
-    id: call.toolCallId,
-    type: 'function',
-    function: { name: call.toolName, arguments: JSON.stringify(call.input) },
-    extra_content: signature ? { google: { thought_signature: signature } } : undefined,
-  };
-}
-
 const optionalText = z.string().nullish();
-const tokenCount = z.number().nullish().catch(undefined);
+const tokenCount = z.number().optional().catch(undefined);
 
 const callPieceSchema = z.object({
   index: z.number().nullish(),
@@ -134,8 +59,24 @@ const deltaSchema = z.object({
   tool_calls: z.array(callPieceSchema).nullish(),
 });
 
+const usageSchema = z.object({
+  prompt_tokens: tokenCount,
+  completion_tokens: tokenCount,
+  prompt_tokens_details: z
+    .object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount })
+    .nullish()
+    .catch(undefined),
+  /** DeepSeek's name for cached tokens. */
+  prompt_cache_hit_tokens: tokenCount,
+  /** Anthropic's names, which some gateways pass on. */
+  cache_read_input_tokens: tokenCount,
+  cache_creation_input_tokens: tokenCount,
+  cost: z.number().optional().catch(undefined),
+});
+
 /** A chunk of a Chat Completions stream, or a whole reply, with everything optional that some server leaves out. */
 const chunkSchema = z.object({
+  model: optionalText.catch(undefined),
   error: z.unknown().optional(),
   choices: z
     .array(
@@ -147,7 +88,7 @@ const chunkSchema = z.object({
       }),
     )
     .nullish(),
-  usage: z.object({ prompt_tokens: tokenCount, completion_tokens: tokenCount }).nullish(),
+  usage: usageSchema.nullish(),
 });
 
 type Chunk = z.infer<typeof chunkSchema>;
@@ -161,13 +102,18 @@ type CallPiece = z.infer<typeof callPieceSchema>;
 /** An entry of OpenRouter's `reasoning_details`. */
 type ReasoningDetail = z.infer<typeof reasoningDetailSchema>;
 
-type ProseKind = 'text' | 'reasoning';
+/** A piece of the answer, or of reasoning with the place where it came. */
+type Said = readonly ['text' | ReasoningPlace, string | null | undefined];
 
 /** One reply of a compatible server, turned into events from however it came. */
 class ChatReply {
   private readonly reasoningDetails: ReasoningDetail[] = [];
   private readonly calls = new CallAssembly();
-  private saying: ProseKind | undefined;
+  private readonly tags = new ThinkTags();
+  private saying: Said[0] | undefined;
+  private hasReasoned = false;
+  private hasReasoningField = false;
+  private model: string | undefined;
   private refused = false;
   private finishReason: string | undefined;
   private usage: Chunk['usage'];
@@ -212,34 +158,60 @@ class ChatReply {
     }
     if (choice?.finish_reason) this.finishReason = choice.finish_reason;
     this.usage = chunk.usage ?? this.usage;
+    this.model = chunk.model ?? this.model;
 
     const delta = choice?.delta ?? choice?.message ?? {};
     if (delta.refusal) this.refused = true;
     for (const piece of delta.tool_calls ?? []) this.calls.add(piece);
     for (const detail of delta.reasoning_details ?? []) this.addDetail(detail);
-    return proseIn(delta).flatMap(([kind, text]) => (text ? this.say(kind, text) : []));
+    if (typeof delta.reasoning_content === 'string') this.hasReasoningField = true;
+    return proseIn(delta)
+      .flatMap(([place, text]): Said[] =>
+        place === 'text' && text ? this.tags.add(text).map(saidOf) : [[place, text]],
+      )
+      .flatMap((said) => this.say(said));
   }
 
-  private say(kind: ProseKind, delta: string): ReplyEvent[] {
-    const start: ReplyEvent[] = this.saying === kind ? [] : [{ type: `${kind}-start`, id: kind }];
-    this.saying = kind;
-    return [...start, { type: `${kind}-delta`, id: kind, delta }];
+  private say([place, delta]: Said): ReplyEvent[] {
+    if (!delta) return [];
+    const kind = place === 'text' ? 'text' : 'reasoning';
+    // Reasoning without a stored place came in `reasoning_content`.
+    const providerMetadata =
+      place === 'text' || place === 'reasoning_content' ? undefined : { [COMPATIBLE]: { place } };
+    const start: ReplyEvent[] = this.saying === place ? [] : [{ type: `${kind}-start`, id: place, providerMetadata }];
+    this.saying = place;
+    this.hasReasoned ||= kind === 'reasoning';
+    return [...start, { type: `${kind}-delta`, id: place, delta }];
   }
 
   private *ending(): Generator<ReplyEvent> {
     const { finishReason, reasoningDetails, usage } = this;
     if (finishReason === undefined) throw new CutReply();
+    yield* this.tags.end().flatMap((held) => this.say(saidOf(held)));
+    // DeepSeek wants the field back even if it came empty.
+    if (this.hasReasoningField && !this.hasReasoned) {
+      yield {
+        type: 'reasoning-start',
+        id: 'empty',
+        providerMetadata: { [COMPATIBLE]: { place: 'reasoning_content' } },
+      };
+    }
     for (const { id, name, json, signature } of this.calls.whole()) {
-      const providerMetadata = signature ? { [SIGNATURES]: { thoughtSignature: signature } } : undefined;
+      const providerMetadata = signature ? { [COMPATIBLE]: { thoughtSignature: signature } } : undefined;
       yield { type: 'tool-call', toolCallId: id, toolName: name, input: json, providerMetadata };
     }
     // OpenRouter's signed reasoning travels on a reasoning part without text.
     if (reasoningDetails.length > 0)
-      yield { type: 'reasoning-start', id: 'details', providerMetadata: { [SIGNATURES]: { reasoningDetails } } };
+      yield { type: 'reasoning-start', id: 'details', providerMetadata: { [COMPATIBLE]: { reasoningDetails } } };
     const withheld = finishReason === 'content_filter' || (finishReason === 'stop' && this.refused);
+    yield { type: 'response-metadata', modelId: this.model };
+    const details = usage?.prompt_tokens_details;
     yield finishEvent(withheld ? 'content-filter' : finishReason === 'length' ? 'length' : 'stop', {
-      input: usage?.prompt_tokens ?? undefined,
-      output: usage?.completion_tokens ?? undefined,
+      input: usage?.prompt_tokens,
+      output: usage?.completion_tokens,
+      cacheRead: details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? usage?.cache_read_input_tokens,
+      cacheWrite: details?.cache_write_tokens ?? usage?.cache_creation_input_tokens,
+      cost: usage?.cost,
     });
   }
 
@@ -258,13 +230,17 @@ class ChatReply {
   }
 }
 
-function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): [ProseKind, string | null | undefined][] {
+function saidOf({ isReasoning, text }: TaggedText): Said {
+  return [isReasoning ? 'tags' : 'text', text];
+}
+
+function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): Said[] {
   const blocks: Exclude<Delta['content'], string | null | undefined> =
     typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
   return [
-    ['reasoning', reasoning_content ?? reasoning],
-    ...blocks.map(({ type, text, thinking = [] }): [ProseKind, typeof text] =>
-      type === 'text' ? ['text', text] : ['reasoning', thinking.map((piece) => piece.text ?? '').join('')],
+    reasoning_content ? ['reasoning_content', reasoning_content] : ['reasoning', reasoning],
+    ...blocks.map(({ type, text, thinking = [] }): Said =>
+      type === 'text' ? ['text', text] : ['blocks', thinking.map((piece) => piece.text ?? '').join('')],
     ),
     ['text', refusal],
   ];

@@ -1,6 +1,7 @@
 /* Why a request to a model failed: the errors that an attempt throws, and what `diagnose` makes of them. */
 import * as z from 'zod';
 import { GreenroomError, messageOf, parseJson, systemCode } from '../../../../../../shared/errors';
+import { knownServerAt, lastingFailureWording, overflowWordings } from './servers';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {
@@ -57,7 +58,6 @@ export interface AskedServer {
 }
 
 const later = 'Try again later.';
-const checkUrl = 'Check the provider and the base URL, which usually ends in /v1.';
 const brokenConnection = /^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 const lostNetwork = /^(ENOTFOUND|EAI_AGAIN|ENETDOWN|ENETUNREACH|EHOSTUNREACH|ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT)$/;
 
@@ -86,7 +86,27 @@ export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
     };
   }
   const said = quote(messageOf(causes.at(-1)), asked.apiKey);
-  return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, advice: checkUrl };
+  return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, advice: urlAdvice(label) };
+}
+
+/** The server's own words, if it refused the form of a request. They may hold the key, so they are only for matching. */
+export function refusalIn(error: unknown): string | undefined {
+  const refusal = causesOf(error).find((cause) => cause instanceof ServerError);
+  if (!refusal || refusal instanceof EditorError) return undefined;
+  const unrelated: Complaint['about'][] = ['key', 'quota', 'rate', 'context'];
+  return unrelated.includes(readComplaint(refusal).about) ? undefined : refusal.body;
+}
+
+function urlAdvice(baseUrl: string): string {
+  const general = 'Check the provider and the base URL, which usually ends in /v1.';
+  if (!URL.canParse(baseUrl)) return general;
+  const root = baseUrl.replace(/\/(chat\/completions|responses|messages|models)$/, '');
+  const { origin, pathname } = new URL(root);
+  const known = knownServerAt(root);
+  // Any program may be listening on a local server's port, so its path is only the usual guess.
+  const hosted = known?.isLocal === false ? known.baseUrl : undefined;
+  const likely = hosted ?? (/\/v\d/.test(pathname) ? root : `${known ? origin : root}/v1`);
+  return likely === baseUrl ? general : `${general} Try ${likely}.`;
 }
 
 function explain({ about, message, status }: Complaint, { label, model, apiKey }: AskedServer): RequestFailure {
@@ -121,7 +141,7 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         'Check the name, or in VS Code pick another with Choose Model.',
       );
     case 'url':
-      return failure('set-up', 'does not answer as a model server', checkUrl);
+      return failure('set-up', 'does not answer as a model server', urlAdvice(label));
     case 'redirect':
       return failure('set-up', 'redirects to another address', 'Give that address as the base URL.');
     case 'rate':
@@ -130,6 +150,12 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
       return failure('passing', 'failed', later);
     case 'reasoning':
       return failure('reasoning', 'refused the request', 'Choose another model.');
+    case 'template':
+      return failure(
+        'final',
+        `cannot put the request to "${model}"`,
+        "Check the server's chat template, or choose another model.",
+      );
     case 'request':
       return failure('final', 'refused the request', 'Correct that, or choose another model.');
   }
@@ -143,25 +169,22 @@ function causesOf(error: unknown): unknown[] {
 /** What a server's error is about, whatever its status and wording. */
 interface Complaint {
   readonly about:
-    'key' | 'access' | 'quota' | 'context' | 'model' | 'url' | 'redirect' | 'rate' | 'server' | 'reasoning' | 'request';
+    | 'key'
+    | 'access'
+    | 'quota'
+    | 'context'
+    | 'model'
+    | 'url'
+    | 'redirect'
+    | 'rate'
+    | 'server'
+    | 'reasoning'
+    | 'template'
+    | 'request';
   readonly message: string;
   readonly status: number | undefined;
 }
 
-const contextWordings = [
-  /context_length_exceeded|exceeds the context window|maximum context length/i, // OpenAI, vLLM, OpenRouter, Mistral
-  /prompt is too long|exceed context limit/i, // Anthropic
-  /exceed\w* the available context size|context size has been exceeded/i, // llama.cpp
-  /greater than the context length|context the overflows|context length of only/i, // LM Studio
-  /prompt too long|exceeds the context length/i, // Ollama
-  /(longer than|exceeds) the (model's context|maximum model) length/i, // SGLang, vLLM
-  /input token count.*exceeds the maximum/i, // Gemini
-  /maximum prompt length/i, // xAI
-  /reduce the length of the messages/i, // Groq
-  /input is too long/i, // Bedrock
-  /exceed(s|ed) (model )?token limit|prompt token count of \d+ exceeds/i, // The editor's models, Moonshot
-  /context (length|window|size) (was |is )?(exceeded|too long|full)|context (is )?too long/i,
-];
 const spentQuota =
   /insufficient_quota|spend_limit|credit_balance|billing_(error|hard_limit)|credit balance is too low/i;
 // Gemini words a limit per minute like this too, but then says when to retry.
@@ -181,8 +204,12 @@ const impliedStatuses: readonly (readonly [RegExp, number])[] = [
   [/overloaded|server.error|timed out|network/i, 500],
 ];
 
-const detailSchema = z.object({ message: z.string(), code: z.unknown().optional() });
-const plainSchema = z.string().transform((message) => ({ message, code: undefined }));
+const detailSchema = z.object({
+  message: z.string(),
+  code: z.unknown().optional(),
+  metadata: z.object({ raw: z.unknown() }).optional().catch(undefined),
+});
+const plainSchema = z.string().transform((message) => ({ message }));
 const bodySchema = z.union([
   z.object({ error: detailSchema.or(plainSchema) }).transform(({ error }) => error),
   z.object({ detail: plainSchema }).transform(({ detail }) => detail),
@@ -216,8 +243,9 @@ function subjectOf({ body, retryAfterMs }: ServerError, status: number): Complai
   // A request that is larger than the allowance for a whole minute comes with 429, but no wait would help it.
   if (status === 413 || /request.too.large/i.test(body)) return 'context';
   if (status === 429) return 'rate';
-  if (contextWordings.some((wording) => wording.test(body))) return 'context';
+  if (overflowWordings.some((wording) => wording.test(body))) return 'context';
   if (status === 403) return 'access';
+  if (lastingFailureWording.test(body)) return 'template';
   if (status === 408 || status === 409 || (status >= 500 && status !== 501)) return 'server';
   if (missingModel.test(body)) return 'model';
   if (status === 404 || status === 405 || status === 501) return 'url';
@@ -227,5 +255,13 @@ function subjectOf({ body, retryAfterMs }: ServerError, status: number): Complai
 function readBody(body: string): { message: string; code?: unknown } {
   const json = parseJson(body);
   const isPage = body.trimStart().startsWith('<');
-  return bodySchema.safeParse(Array.isArray(json) ? json[0] : json).data ?? { message: isPage ? '' : body };
+  const detail: z.infer<typeof detailSchema> | undefined = bodySchema.safeParse(
+    Array.isArray(json) ? json[0] : json,
+  ).data;
+  if (!detail) return { message: isPage ? '' : body };
+  // OpenRouter says only "Provider returned error", and passes that provider's own body on beside it.
+  const raw = detail.metadata?.raw;
+  const reason = raw ? readBody(typeof raw === 'string' ? raw : JSON.stringify(raw)).message : '';
+  // llama.cpp quotes the template's source before it says what is wrong.
+  return { message: (reason || detail.message).replace(/^.*Jinja Exception: /s, ''), code: detail.code };
 }

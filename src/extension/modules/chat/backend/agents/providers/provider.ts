@@ -1,6 +1,7 @@
 /* What every provider is given and gives back. Both are in the AI SDK's terms, even where its packages are not used. */
 import type { LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import type { Message, ModelChoice, RequestImage, ResponsePart, ToolCall } from '../../events/messages';
+import type { RequestForm } from './dialect';
 import type { ModelRequest, ToolDeclaration } from './model';
 
 /** An event of a reply, in the AI SDK's terms for every provider. */
@@ -27,14 +28,16 @@ export interface Provider {
 /** The event that ends a whole reply, for a provider that makes its own events. */
 export function finishEvent(
   unified: 'stop' | 'length' | 'content-filter',
-  tokens: { readonly input?: number; readonly output?: number } = {},
+  counts: Partial<Record<'input' | 'output' | 'cacheRead' | 'cacheWrite' | 'cost', number>> = {},
 ): ReplyEvent {
+  const { input, output, cacheRead, cacheWrite, cost } = counts;
   return {
     type: 'finish',
     finishReason: { unified, raw: undefined },
     usage: {
-      inputTokens: { total: tokens.input, noCache: undefined, cacheRead: undefined, cacheWrite: undefined },
-      outputTokens: { total: tokens.output, text: undefined, reasoning: undefined },
+      inputTokens: { total: input, noCache: undefined, cacheRead, cacheWrite },
+      outputTokens: { total: output, text: undefined, reasoning: undefined },
+      raw: { cost },
     },
   };
 }
@@ -66,8 +69,8 @@ export type PromptMessage =
   | { readonly role: 'assistant'; readonly content: AssistantPart[] }
   | { readonly role: 'tool'; readonly content: ToolResult[] };
 
-/** A request that any server takes, in the AI SDK's terms. */
-export interface ProviderPrompt {
+/** A request that its server takes, in the AI SDK's terms. */
+export interface ProviderPrompt extends RequestForm {
   readonly messages: PromptMessage[];
   readonly tools: (ToolDeclaration & { readonly type: 'function' })[];
 }
@@ -76,6 +79,8 @@ type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 
 /** Servers refuse empty messages, and some refuse a history that leaves a turn out. */
 const emptyText = '(empty)';
+
+const imageNote = '[An image was left out, because this model or its server does not take it. Tell the user.]';
 
 /** Tells whether one model can read the other's reasoning and signatures. */
 export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
@@ -89,8 +94,10 @@ export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
 export function promptOf(
   request: ModelRequest,
   model: ModelChoice,
+  form: RequestForm,
   isRefused: (message: Message) => boolean,
 ): ProviderPrompt {
+  const { quirks } = form;
   const ids = new CallIds();
   const sentIds = new Map<string, string>();
 
@@ -100,7 +107,7 @@ export function promptOf(
     if (parts.every(({ type }) => type === 'reasoning')) return [{ type: 'text', text: emptyText }];
     return (isOwn && !isRefused(message) ? parts : withoutReasoning(parts)).map((part) => {
       if (part.type !== 'tool-call') return part;
-      const toolCallId = isOwn ? ids.claim(part.id) : ids.fresh();
+      const toolCallId = isOwn && !quirks.has('short-call-ids') ? ids.claim(part.id) : ids.fresh();
       sentIds.set(part.id, toolCallId);
       const { type, input, providerOptions } = part;
       return { type, toolCallId, toolName: validName(part.name), input, providerOptions };
@@ -114,6 +121,13 @@ export function promptOf(
       toolName: validName(name),
       output: { type: failed ? 'error-text' : 'text', value: validText(output) },
     };
+  }
+
+  function userMessage(text: string, images: readonly RequestImage[] = []): PromptMessage {
+    const files = images.map(({ mediaType, bytes }): UserPart =>
+      quirks.has('no-images') ? { type: 'text', text: imageNote } : { type: 'file', mediaType, data: bytes },
+    );
+    return { role: 'user', content: [{ type: 'text', text: validText(text) }, ...files] };
   }
 
   const { system, tools } = request;
@@ -136,14 +150,39 @@ export function promptOf(
     }
   }
   return {
-    messages,
+    ...form,
+    messages: quirks.has('strict-turns') ? inStrictTurns(messages) : messages,
     tools: tools.map(({ name, description, inputSchema }) => ({ type: 'function', name, description, inputSchema })),
   };
 }
 
-function userMessage(text: string, images: readonly RequestImage[] = []): PromptMessage {
-  const files = images.map(({ mediaType, bytes }): UserPart => ({ type: 'file', mediaType, data: bytes }));
-  return { role: 'user', content: [{ type: 'text', text: validText(text) }, ...files] };
+/** Puts filler between messages that may not follow each other, and joins the user's. */
+function inStrictTurns(messages: readonly PromptMessage[]): PromptMessage[] {
+  const turns: PromptMessage[] = [];
+  for (const message of messages) {
+    const last = turns.at(-1);
+    if (message.role === 'user' && last?.role === 'user') {
+      turns[turns.length - 1] = { role: 'user', content: [...last.content, ...message.content] };
+      continue;
+    }
+    if (message.role === 'user' && last?.role === 'tool') {
+      turns.push({ role: 'assistant', content: [{ type: 'text', text: 'I have the results.' }] });
+    } else if (message.role === 'assistant' && last?.role !== 'user' && last?.role !== 'tool') {
+      turns.push({ role: 'user', content: [{ type: 'text', text: 'Go on.' }] });
+    }
+    turns.push(message);
+  }
+  return turns;
+}
+
+/**
+ * The positions of the messages to mark for Claude's cache: the system prompt, which outlives a compaction; where the
+ * previous request ended, since the server looks back only a few blocks from a mark; and the end, for the next request.
+ */
+export function cacheMarksOf(messages: readonly PromptMessage[]): number[] {
+  const system = messages.findIndex(({ role }) => role === 'system');
+  const previousEnd = messages.findLastIndex(({ role }) => role === 'assistant') - 1;
+  return [system, previousEnd, messages.length - 1].filter((index) => index >= 0);
 }
 
 function withoutReasoning(parts: ResponsePart[]): ResponsePart[] {

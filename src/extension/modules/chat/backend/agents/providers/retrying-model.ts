@@ -1,11 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SharedV3ProviderMetadata as ProviderMetadata } from '@ai-sdk/provider';
+import type { LanguageModelV3Usage, SharedV3ProviderMetadata as ProviderMetadata } from '@ai-sdk/provider';
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { hashOf } from '../../events/blob';
-import type { Message, ModelChoice, ResponsePart, ToolCall } from '../../events/messages';
-import { CutReply, diagnose, EndlessReply, SilentServer, UnusableModel, type RequestFailure } from './failures';
+import type { Message, ModelChoice, ResponsePart, ToolCall, Usage } from '../../events/messages';
+import { Dialect, type ModelSettings } from './dialect';
+import {
+  CutReply,
+  diagnose,
+  EndlessReply,
+  refusalIn,
+  SilentServer,
+  UnusableModel,
+  type RequestFailure,
+} from './failures';
 import { untilAborted, type Model, type ModelRequest, type ModelResponse, type RequestControl } from './model';
 import {
   CallIds,
@@ -42,6 +51,7 @@ const longestRetryAfterMs = 3_600_000;
 /** A provider's model, asked again for as long as its failures look temporary. */
 export class RetryingModel implements Model {
   readonly #apiKey: string;
+  private readonly dialect: Dialect;
   private hasAnswered = false;
   /** Hashes of the messages whose reasoning the server would not take back. */
   private readonly refusedReasoning = new Set<string>();
@@ -51,7 +61,9 @@ export class RetryingModel implements Model {
     private readonly provider: Provider,
     apiKey: string,
     private readonly timings: RetryTimings,
+    settings: ModelSettings = {},
   ) {
+    this.dialect = new Dialect(choice, settings);
     this.#apiKey = apiKey;
   }
 
@@ -84,13 +96,23 @@ export class RetryingModel implements Model {
   private async askOnce(request: ModelRequest, control: RequestControl): Promise<ModelResponse | RequestFailure> {
     const isRefused = (message: Message): boolean =>
       this.refusedReasoning.size > 0 && this.refusedReasoning.has(hashOf(JSON.stringify(message)));
-    const prompt = promptOf(request, this.choice, isRefused);
+    const prompt = promptOf(request, this.choice, this.dialect.formOf(request), isRefused);
+    const shown = { anything: false };
+    const onDelta: RequestControl['onDelta'] = (kind, text) => {
+      shown.anything = true;
+      control.onDelta(kind, text);
+    };
     try {
-      const response = await attempt(this.provider, prompt, control, this.timings.silenceMs);
+      const following = { signal: control.signal, onDelta };
+      const { modelId, ...response } = await attempt(this.provider, prompt, following, this.timings.silenceMs);
       this.hasAnswered = true;
+      if (modelId) this.dialect.learnName(modelId);
       return response;
     } catch (error) {
       control.signal.throwIfAborted();
+      // Asking in the server's own dialect is no retry: nothing was shown, and nothing went wrong that a person could mend.
+      const refusal = shown.anything ? undefined : refusalIn(error);
+      if (refusal && this.dialect.learnRefusal(refusal, request)) return this.askOnce(request, control);
       const { provider, choice, hasAnswered } = this;
       return diagnose(error, { label: provider.label, model: choice.model, apiKey: this.#apiKey, hasAnswered });
     }
@@ -104,7 +126,7 @@ export class RetryingModel implements Model {
     const before = this.refusedReasoning.size;
     for (const message of messages) {
       if (message.role !== 'assistant' || !isSameModel(message.model, this.choice)) continue;
-      if (message.parts.some(({ type }) => type === 'reasoning'))
+      if (message.parts.some(({ type, providerOptions }) => type === 'reasoning' || providerOptions))
         this.refusedReasoning.add(hashOf(JSON.stringify(message)));
     }
     return this.refusedReasoning.size > before;
@@ -117,13 +139,19 @@ export class RetryingModel implements Model {
   }
 }
 
+/** What one attempt needs of its caller. */
+type AttemptControl = Pick<RequestControl, 'signal' | 'onDelta'>;
+
+/** A response, with the name that the server gave the model. */
+type NamedResponse = ModelResponse & { readonly modelId: string | undefined };
+
 /** Sends `prompt` once. Whatever this throws is for `diagnose` to explain. */
 async function attempt(
   provider: Provider,
   prompt: ProviderPrompt,
-  control: RequestControl,
+  control: AttemptControl,
   silenceMs: number,
-): Promise<ModelResponse> {
+): Promise<NamedResponse> {
   const send = await provider.load();
   control.signal.throwIfAborted();
 
@@ -144,11 +172,12 @@ async function attempt(
 
 async function collect(
   reply: AsyncIterable<ReplyEvent>,
-  control: RequestControl,
+  control: AttemptControl,
   signal: AbortSignal,
-): Promise<ModelResponse> {
+): Promise<NamedResponse> {
   const parts = new ResponseParts();
   let characters = 0;
+  let modelId: string | undefined;
   for await (const event of reply) {
     signal.throwIfAborted();
     characters += charactersIn(event);
@@ -157,17 +186,28 @@ async function collect(
     parts.add(event);
     if (event.type === 'text-delta' && event.delta !== '') control.onDelta('text', event.delta);
     if (event.type === 'reasoning-delta' && event.delta !== '') control.onDelta('reasoning', event.delta);
+    if (event.type === 'response-metadata') modelId = event.modelId;
     if (event.type !== 'finish') continue;
 
     const { unified, raw } = event.finishReason;
     if (unified === 'error' || (unified === 'other' && raw === undefined)) break;
     return {
+      modelId,
       parts: parts.whole(),
-      usage: { inputTokens: event.usage.inputTokens.total ?? 0, outputTokens: event.usage.outputTokens.total ?? 0 },
+      usage: usageOf(event.usage),
       finish: unified === 'length' ? 'length' : unified === 'content-filter' ? 'filtered' : 'done',
     };
   }
   throw new CutReply();
+}
+
+function usageOf({ inputTokens: input, outputTokens: output, raw }: LanguageModelV3Usage): Usage {
+  const usage: Usage = { inputTokens: input.total ?? 0, outputTokens: output.total ?? 0 };
+  if (input.cacheRead) usage.cachedTokens = input.cacheRead;
+  if (input.cacheWrite) usage.cacheWriteTokens = input.cacheWrite;
+  // Gateways such as OpenRouter add what they charged, in dollars, to the usage of every protocol.
+  if (typeof raw?.cost === 'number' && raw.cost >= 0) usage.cost = raw.cost;
+  return usage;
 }
 
 function charactersIn(event: ReplyEvent): number {
