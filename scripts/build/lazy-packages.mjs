@@ -14,6 +14,7 @@ export const lazyPackages = {
   'lazy-openai': '@ai-sdk/openai',
   'lazy-pg': 'pg',
   'lazy-seatbelt': '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js',
+  'lazy-undici': 'undici',
 };
 
 /** Has a bundle load those packages from beside it. */

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { GreenroomApi } from './api';
+import { followNetworkSettings } from './modules/chat/backend';
 import { ChatView } from './modules/chat/ui/chat/chat-view';
 import { registerParticipant } from './modules/chat/ui/chat/participant';
 import { registerCommands } from './modules/chat/ui/commands';
@@ -25,6 +26,7 @@ import { offerResumeOnOpening, Runner } from './modules/chat/ui/sessions/runner'
 import { runCommands, sessionCommands, terminalCommands } from './modules/chat/ui/sessions/session-commands';
 import { SessionsTree } from './modules/chat/ui/sessions/sessions-tree';
 import { StagedTerminals } from './modules/chat/ui/sessions/staged-terminals';
+import { editorNetworkSettings } from './modules/chat/ui/settings/network';
 import { settingsCommands } from './modules/chat/ui/settings/settings-commands';
 import { storeCommands } from './modules/chat/ui/settings/store-commands';
 import { MonitorPanel } from './modules/chat/ui/tasks/monitor-panel';
@@ -57,6 +59,7 @@ let active: EditorWindow | undefined;
 
 /** Registers the views and commands, opens the workspace in the background, and returns the API for other extensions. */
 export function activate(extension: vscode.ExtensionContext): GreenroomApi {
+  followNetworkSettings(editorNetworkSettings);
   const window = (active = new EditorWindow(extension));
   const runner = new Runner(window);
   const changes = new StagedChanges(window);

@@ -12,13 +12,14 @@ describe('a reply that never ends', () => {
   let server: http.Server;
   let hangUps: Promise<unknown>[];
 
-  /** Answers every request with `piece`, again and again, until the client hangs up. */
+  /** Answers every request to the model with `piece`, again and again, until the client hangs up. */
   async function repeating(piece: string, status = 200) {
     function* forEver() {
       for (;;) yield piece;
     }
     hangUps = [];
-    server = http.createServer((_request, response) => {
+    server = http.createServer((request, response) => {
+      if (request.method === 'GET') return void response.writeHead(404).end();
       response.writeHead(status, { 'content-type': 'text/event-stream' });
       hangUps.push(pipeline(forEver, response).catch(() => undefined));
     });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { listModels } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
+import { listModels } from '../../../../../src/extension/modules/chat/backend/agents/providers/model-facts';
 import { startModelServer, type ModelServer } from '../../../../support/model-server';
 import { failureOf } from './asking';
 
@@ -14,7 +14,7 @@ describe('listing models', () => {
 
   it('sends the key as each provider expects it, and none if there is none', async () => {
     for (const provider of ['openai', 'anthropic', 'openai-compatible'] as const) {
-      assert.deepEqual(await listModels({ ...access(), provider }), ['scripted']);
+      assert.deepEqual(await listModels({ ...access(), provider }), [{ id: 'scripted', facts: {} }]);
     }
     await listModels({ ...access(), apiKey: undefined });
 
@@ -33,7 +33,10 @@ describe('listing models', () => {
     const ids = ['m10', 'm9', 'm9', '', 'two\nlines', 'right\u202eleft', 'x'.repeat(201)];
     server.models.reply = { body: JSON.stringify(ids.map((id) => ({ id }))) };
 
-    assert.deepEqual(await listModels(access()), ['m9', 'm10']);
+    assert.deepEqual(
+      (await listModels(access())).map(({ id }) => id),
+      ['m9', 'm10'],
+    );
   });
 
   it('says why there is no list, without the key', async () => {

@@ -45,7 +45,7 @@ for (const provider of httpProviders) {
 
     it('is retried when the server goes silent, before or during its reply', async () => {
       for (const script of [() => never as Promise<Step>, () => ({ text: 'Half', hold: never })]) {
-        const { server, model } = await start(provider, script, { silenceMs: 100, attempts: 2 });
+        const { server, model } = await start(provider, script, { silenceMs: 100, silentAttempts: 2 });
         const reasons: string[] = [];
         const error = await failureOf(
           ask(model, [hello], { onRetry: async ({ reason }) => void reasons.push(reason) }),

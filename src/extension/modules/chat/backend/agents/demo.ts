@@ -14,6 +14,7 @@ export const demoModel: ModelChoice = { provider: 'demo', model: 'scripted-demo'
 export function createDemoModel(root = '', msPerWord = 45): Model {
   return {
     choice: demoModel,
+    facts: {},
     ask: (request, control) =>
       untilAborted(control.signal, async () => {
         const { text, calls } = nextScene(request.messages, root);

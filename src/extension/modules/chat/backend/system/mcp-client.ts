@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallToolResult, Tool, Transport } from '@modelcontextprotocol/client';
 import { messageOf } from '../../../../../shared/errors';
 import type { McpServerConfig, StdioServer } from './mcp-config';
+import { networkFetch } from './network';
 import { isRunning, startWatchdog, type Watchdog } from './watchdog';
 
 /** A first `npx` has to download its server. */
@@ -66,7 +67,7 @@ async function transportTo(server: McpServerConfig, onStderr: (text: string) => 
   if (!('url' in server)) return stdioTransport(server, onStderr);
   const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/client');
   const requestInit = { headers: server.headers, redirect: 'error' } as const;
-  return new StreamableHTTPClientTransport(new URL(server.url), { requestInit });
+  return new StreamableHTTPClientTransport(new URL(server.url), { requestInit, fetch: networkFetch });
 }
 
 /** The Redis server, for one, prints its URL with the password. */

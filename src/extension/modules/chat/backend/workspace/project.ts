@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { GreenroomError, hasCode, messageOf, systemCode, unlessFails } from '../../../../../shared/errors';
-import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import type { WorkspaceRoot } from '../events/files';
 import { initialState } from '../events/session-state';
 import {
@@ -57,7 +56,6 @@ export interface TemplateView {
 }
 
 const LEASE = { name: 'project-config', waitMs: 10_000, busy: "The project's config is being changed. Try again." };
-const defaults: Settings = { contextTokens: DEFAULT_CONTEXT_TOKENS };
 const SLASH_COMMAND = /^\s*\/([^\s/]+)(\s.*)?$/s;
 const TEMPLATE_FILE = /^([^.].*)\.md$/i;
 
@@ -119,7 +117,7 @@ export class Project {
   async settings(given: Settings = {}): Promise<EffectiveSettings> {
     const { settings: project = {} } = await readConfig(this.root().folder);
     const consented = sensitiveIn(project) && (await this.consentedHash());
-    return resolveSettings({ user: given, project, default: defaults }, consented);
+    return resolveSettings({ user: given, project, default: {} }, consented);
   }
 
   /** Where the config is wrong, for a host to point at after a call was rejected as `misconfigured`. */

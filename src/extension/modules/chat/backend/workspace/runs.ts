@@ -6,6 +6,8 @@ import { systemPrompt } from '../agents/context/system-prompt';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
+import type { Effort } from '../agents/providers/model';
+import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
 import { textParts, type InboxMessage, type ModelAccess } from '../events/messages';
@@ -28,8 +30,12 @@ export interface RunOptions {
   readonly model: ModelAccess;
   /** Lets the tools read likely secrets, such as `.env` and private keys: all, or those named. Only the user's own settings may set it. */
   readonly allowSecretFiles?: SecretAccess;
-  /** The model's context window. */
+  /** The model's context window. Without it, the server or the catalogue is asked. */
   readonly contextTokens?: number;
+  /** How hard the model is asked to think. Without it, the server decides. */
+  readonly effort?: Effort;
+  /** How long the model's server may send nothing: by default 5 minutes, and 30 for a local one. */
+  readonly silenceSeconds?: number;
   /** Covers the session's workers and reviewers too. */
   readonly budget?: Budget;
   readonly tasks?: Partial<TaskLimits>;
@@ -47,6 +53,7 @@ export interface RunOptions {
  */
 export class Runs {
   private readonly started = new Map<string, Promise<RunOutcome>>();
+  private readonly facts = new RememberedFacts();
 
   constructor(
     private readonly services: Services,
@@ -161,8 +168,11 @@ export class Runs {
     spending = new Spending(options.budget ?? {}),
   ): Promise<RunSetup> {
     const { location, log, staging, host, trees, permissions, runner } = this.services;
-    const { contextTokens = DEFAULT_CONTEXT_TOKENS, allowedCommands = [], allowSecretFiles = false } = options;
-    const model = createModel(options.model, { editorModels: host.models, root: location.roots[0]?.name });
+    const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
+    const facts = await this.facts.of(options.model);
+    const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+    const root = location.roots[0]?.name;
+    const model = createModel(options.model, { facts, effort, silenceSeconds, editorModels: host.models, root });
     const system = await systemPrompt(
       new VirtualFs(await staging.open(initialState)),
       await this.project.about(),

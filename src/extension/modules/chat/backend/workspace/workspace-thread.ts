@@ -1,5 +1,6 @@
 import { untilAborted } from '../agents/providers/model';
-import { startThread } from '../system/worker-thread';
+import { networkSettings } from '../system/network-settings';
+import { startThread, type WorkerThread } from '../system/worker-thread';
 import type { WorkspaceEvent, WorkspaceHost } from './services';
 import type { StoreRequest } from './stores/change-store';
 import type { Workspace, WorkspaceOptions } from './workspace';
@@ -10,6 +11,11 @@ export interface WorkspaceInWorker extends Workspace {
   readonly stores: Pick<StoreWork, 'lost'>;
 }
 
+/** Any of its work may reach a server, so each worker follows this thread's network settings. */
+function startWorker(served: object): WorkerThread<Required<WorkspaceWorker>> {
+  return startThread(__dirname, 'workspace-worker', { ...served, networkSettings });
+}
+
 /** Opens a workspace in a thread of its own, so that nothing it does blocks the caller's. */
 export async function openWorkspaceInWorker(
   options: WorkspaceOptions,
@@ -17,7 +23,7 @@ export async function openWorkspaceInWorker(
 ): Promise<WorkspaceInWorker> {
   const { files, models } = host;
   const served = { files, models, onEvent: (event: WorkspaceEvent) => host.onEvent?.(event) };
-  const thread = startThread<Required<WorkspaceWorker>>(__dirname, 'workspace-worker', served);
+  const thread = startWorker(served);
   try {
     await thread.remote.open(options, { files: files !== undefined, models: models !== undefined });
   } catch (error) {
@@ -36,7 +42,7 @@ export async function withStoresInWorker<Result>(
   work: (stores: StoreWork) => Promise<Result>,
   consent: StoreRequest['consent'] = () => Promise.resolve(false),
 ): Promise<Result> {
-  const thread = startThread<WorkspaceWorker>(__dirname, 'workspace-worker', { consent });
+  const thread = startWorker({ consent });
   try {
     return await work(thread.remote.stores);
   } finally {
@@ -49,7 +55,7 @@ export async function withModelsInWorker<Result>(
   work: (models: ModelWork) => Promise<Result>,
   signal: AbortSignal,
 ): Promise<Result> {
-  const thread = startThread<WorkspaceWorker>(__dirname, 'workspace-worker', {});
+  const thread = startWorker({});
   try {
     return await untilAborted(signal, () => work(thread.remote.models));
   } finally {

@@ -1,6 +1,8 @@
 /* The thread in which the editor's workspace runs, so that no diff, merge or search can stall the extension host. */
-import { listModels, testModel } from '../agents/providers/create-model';
+import { testModel } from '../agents/providers/create-model';
+import { learnFacts, listModels } from '../agents/providers/model-facts';
 import { lostWorkspaces, relinkWorkspace } from '../registry/registry';
+import { followNetworkSettings, type NetworkSettingsSource } from '../system/network-settings';
 import { serveThread } from '../system/worker-thread';
 import { doctor } from './doctor';
 import { openWorkspace } from './open-workspace';
@@ -22,6 +24,7 @@ export interface StoreWork {
 /** The questions to a model server that help in choosing a model. They need no open workspace either. */
 export interface ModelWork {
   readonly list: typeof listModels;
+  readonly facts: typeof learnFacts;
   readonly test: typeof testModel;
 }
 
@@ -29,6 +32,7 @@ export interface ModelWork {
 interface Starter extends Omit<WorkspaceHost, 'onEvent'> {
   onEvent(event: WorkspaceEvent): Promise<void>;
   readonly consent: (request: ConsentRequest) => Promise<boolean>;
+  readonly networkSettings: NetworkSettingsSource;
 }
 
 /** What this thread serves. */
@@ -57,7 +61,8 @@ const worker: WorkspaceWorker = {
     use: (request) => useStore({ ...request, consent: host.consent }),
     move: (request) => moveStore({ ...request, consent: host.consent }),
   },
-  models: { list: listModels, test: testModel },
+  models: { list: listModels, facts: learnFacts, test: testModel },
 };
 
 const host = serveThread<Starter>(worker);
+followNetworkSettings(host.networkSettings);

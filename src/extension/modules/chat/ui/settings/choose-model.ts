@@ -177,7 +177,8 @@ async function pickServerModel(server: ServerAccess, last: string | undefined): 
 
 async function listingOf(server: ServerAccess, signal: AbortSignal): Promise<Listing> {
   try {
-    return { models: await withModelsInWorker((models) => models.list(server), signal) };
+    const listed = await withModelsInWorker((models) => models.list(server), signal);
+    return { models: listed.map(({ id }) => id) };
   } catch (error) {
     return { models: [], failure: messageOf(error) };
   }

@@ -1,19 +1,20 @@
-/* From the user's choice to a `Model`; and, for Choose Model, testing that choice and listing a server's models. */
-import * as z from 'zod';
-import { GreenroomError, parseJson } from '../../../../../../shared/errors';
-import type { ModelAccess, ModelChoice, ServerAccess } from '../../events/messages';
+/* From the user's choice to a `Model`; and, for Choose Model, testing that choice. */
+import { GreenroomError } from '../../../../../../shared/errors';
+import type { ModelAccess, ModelChoice } from '../../events/messages';
 import { createDemoModel } from '../demo';
-import { anthropicProvider, anthropicUrl, openAiProvider, openAiUrl } from './ai-sdk';
+import { anthropicProvider, openAiProvider } from './ai-sdk';
 import { compatibleProvider } from './chat-completions';
+import type { ModelSettings } from './dialect';
 import { editorProvider, type EditorModels } from './editor';
-import { bearer, checkedFetch, endpointOf } from './endpoint';
-import { diagnose, SilentServer } from './failures';
 import type { Model, ModelRequest } from './model';
+import { isLocalServer, learnFacts } from './model-facts';
 import type { Provider } from './provider';
 import { defaultTimings, RetryingModel, type RetryTimings } from './retrying-model';
 
-/** What some models need of the place where they run. */
-export interface ModelHost {
+/** What a model is made with, besides its address and key. */
+export interface ModelOptions extends ModelSettings {
+  /** How long its server may send nothing at all. */
+  readonly silenceSeconds?: number;
   readonly editorModels?: EditorModels;
   /** The name of the root that the demo works in. */
   readonly root?: string;
@@ -22,7 +23,7 @@ export interface ModelHost {
 /** The model that `access` names. Throws `invalid` for what is plainly wrong, without asking any server. */
 export function createModel(
   access: ModelAccess,
-  { editorModels, root }: ModelHost = {},
+  { facts, effort, silenceSeconds, editorModels, root }: ModelOptions = {},
   timings?: Partial<RetryTimings>,
 ): Model {
   const { provider, model, baseUrl, apiKey } = access;
@@ -32,7 +33,23 @@ export function createModel(
   }
   const choice: ModelChoice = baseUrl === undefined ? { provider, model } : { provider, model, baseUrl };
   const server = providerOf(provider, access, editorModels);
-  return new RetryingModel(choice, server, apiKey?.trim() ?? '', { ...defaultTimings, ...timings });
+  const patience = { ...timingsFor(access, silenceSeconds), ...timings };
+  return new RetryingModel(choice, server, apiKey?.trim() ?? '', patience, { facts, effort });
+}
+
+/**
+ * A local server is silent while it loads a model and reads a prompt, and Ollama also while it writes a whole call. On
+ * a slow machine that takes many minutes, and would take as long again.
+ */
+const localTimings: RetryTimings = { ...defaultTimings, silenceMs: 1_800_000, silentAttempts: 1 };
+
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** How patient requests to this server are, given the user's limit on silence if there is one. */
+export function timingsFor(access: ModelAccess, silenceSeconds?: number): RetryTimings {
+  const timings = isLocalServer(access) ? localTimings : defaultTimings;
+  return silenceSeconds ? { ...timings, silenceMs: Math.min(silenceSeconds * 1000, LONGEST_TIMER_MS) } : timings;
 }
 
 function providerOf(
@@ -69,8 +86,9 @@ const testSilenceMs = 120_000;
 /** Asks the model once, and hangs up at its first word. Rejects with what a run would have been told. */
 export async function testModel(access: ModelAccess): Promise<void> {
   const answered = new AbortController();
+  const facts = await learnFacts(access);
   try {
-    await createModel(access, undefined, { attempts: 1, silenceMs: testSilenceMs }).ask(testRequest, {
+    await createModel(access, { facts }, { attempts: 1, silenceMs: testSilenceMs }).ask(testRequest, {
       signal: answered.signal,
       onDelta: () => answered.abort(),
       onRetry: () => Promise.resolve(),
@@ -78,45 +96,4 @@ export async function testModel(access: ModelAccess): Promise<void> {
   } catch (error) {
     if (!answered.signal.aborted) throw error;
   }
-}
-
-const defaultUrls = { openai: openAiUrl, anthropic: anthropicUrl, 'openai-compatible': undefined };
-
-const entriesSchema = z.array(z.object({ id: z.string().trim() }));
-const listSchema = z.union([z.object({ data: entriesSchema }).transform(({ data }) => data), entriesSchema]);
-
-/** What can be shown in a row and kept in a setting. */
-const usableId = /^\P{C}{1,200}$/u;
-
-/** The ids of a server's models, sorted. Rejects with `model` if it gives no list in time, and says why. */
-export async function listModels(access: ServerAccess, timeoutMs = 20_000): Promise<string[]> {
-  const { baseUrl, apiKey } = endpointOf({ ...access, model: '' }, defaultUrls[access.provider]);
-  const { path, headers } = listRequest(access.provider, apiKey);
-  const signal = AbortSignal.timeout(timeoutMs);
-  try {
-    const response = await checkedFetch(baseUrl + path, { headers, signal });
-    const ids = new Set(idsIn(await response.text()).filter((id) => usableId.test(id)));
-    return [...ids].sort(new Intl.Collator('en', { numeric: true }).compare);
-  } catch (error) {
-    const asked = { label: baseUrl, model: '', apiKey, hasAnswered: false };
-    throw new GreenroomError('model', `${diagnose(signal.aborted ? new SilentServer() : error, asked).reason}.`);
-  }
-}
-
-function listRequest(
-  provider: ServerAccess['provider'],
-  apiKey: string,
-): { path: string; headers: Record<string, string> } {
-  if (provider === 'anthropic') {
-    // Its list comes in pages, of 20 unless more are asked for.
-    return { path: '/models?limit=1000', headers: { 'x-api-key': apiKey, 'anthropic-version': '2023-06-01' } };
-  }
-  return { path: '/models', headers: bearer(apiKey) };
-}
-
-function idsIn(body: string): string[] {
-  const list = listSchema.safeParse(parseJson(body)).data;
-  // A parser's own message would quote a piece of the body, which may be a piece of the key.
-  if (!list) throw new Error('not a list of models');
-  return list.map(({ id }) => id);
 }

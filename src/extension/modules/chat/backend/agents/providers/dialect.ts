@@ -1,13 +1,13 @@
 /* How one model on one server wants to be asked: what is known beforehand, corrected by what the server answers. */
 import type { ModelChoice } from '../../events/messages';
 import { tokensIn, tokensOf } from '../context/tokens';
-import type { ModelRequest } from './model';
+import type { Effort, ModelFacts, ModelRequest } from './model';
 import { knownServerAt, modelQuirks, outputLimitWordings, refusalQuirks, type Quirk } from './servers';
 
 /** What a run knows and wants of its model. */
 export interface ModelSettings {
-  readonly facts?: { contextTokens?: number; outputTokens?: number; takesImages?: boolean; reasons?: boolean };
-  readonly effort?: 'low' | 'medium' | 'high';
+  readonly facts?: ModelFacts;
+  readonly effort?: Effort;
 }
 
 /** What shapes one request, besides its conversation. */

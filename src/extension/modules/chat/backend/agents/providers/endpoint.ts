@@ -3,6 +3,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { sizeInWords } from '../../../../../../shared/wording';
 import type { ModelAccess, ModelChoice } from '../../events/messages';
+import { networkFetch } from '../../system/network';
 import { EndlessReply, ServerError } from './failures';
 
 /** Where requests go. Both the URL and the key are always given, or the AI SDK would read the environment. */
@@ -72,7 +73,7 @@ export function apiKeyFromEnvironment(
 /** A `fetch` that throws for a reply that cannot be a model's. */
 export const checkedFetch: typeof fetch = async (url, init) => {
   // Following a redirect would take the key and the conversation to a server that the user did not name.
-  const response = limited(await fetch(url, { ...init, redirect: 'manual' }));
+  const response = limited(await networkFetch(url, { ...init, redirect: 'manual' }));
   if (!response.ok || hasType(response, 'text/html')) throw await errorOf(response);
   return response;
 };

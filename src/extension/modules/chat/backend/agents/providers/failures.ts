@@ -1,6 +1,7 @@
 /* Why a request to a model failed: the errors that an attempt throws, and what `diagnose` makes of them. */
 import * as z from 'zod';
 import { GreenroomError, messageOf, parseJson, systemCode } from '../../../../../../shared/errors';
+import { NetworkFailure } from '../../system/network';
 import { knownServerAt, lastingFailureWording, overflowWordings } from './servers';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
@@ -37,10 +38,10 @@ export class SilentServer extends Error {}
 /** What went wrong with an attempt, and so what to do next. */
 export interface RequestFailure {
   /**
-   * `passing` is retried patiently; `doubtful` a few times; `reasoning` once, without earlier reasoning; the others
+   * `passing` is retried patiently; `doubtful` and `silent` a few times; `reasoning` once, without earlier reasoning; the others
    * never. After `set-up`, no other request would fare better.
    */
-  readonly kind: 'passing' | 'doubtful' | 'reasoning' | 'final' | 'set-up' | 'context-full';
+  readonly kind: 'passing' | 'doubtful' | 'silent' | 'reasoning' | 'final' | 'set-up' | 'context-full';
   /** A sentence without its full stop. */
   readonly reason: string;
   /** What a person can do, if retries do not help. */
@@ -74,7 +75,15 @@ export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
   if (refusal) return { ...explain(readComplaint(refusal), asked), retryAfterMs: refusal.retryAfterMs };
 
   const code = causes.map(systemCode).findLast(Boolean) ?? '';
-  if (error instanceof SilentServer) return { kind: 'passing', reason: `${label} went silent`, advice: later };
+  if (error instanceof SilentServer) {
+    const advice = 'If the model is only slow, allow it longer with --silence-seconds or greenroom.silenceSeconds.';
+    return { kind: 'silent', reason: `${label} went silent`, advice };
+  }
+  const blocked = causes.find((cause) => cause instanceof NetworkFailure);
+  if (blocked) {
+    const { reason, advice, mayPass } = blocked;
+    return { kind: mayPass ? (asked.hasAnswered ? 'passing' : 'doubtful') : 'set-up', reason, advice };
+  }
   if (causes.some((cause) => cause instanceof CutReply) || brokenConnection.test(code)) {
     return { kind: 'passing', reason: `${label} broke off its reply`, advice: later };
   }

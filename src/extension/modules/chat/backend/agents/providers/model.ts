@@ -31,9 +31,38 @@ export interface RequestControl {
   onRetry(retry: { readonly reason: string; readonly attempt: number; readonly delayMs: number }): Promise<void>;
 }
 
+/** What is known of a model. What is absent is unknown. */
+export interface ModelFacts {
+  readonly contextTokens?: number;
+  /** The most that one reply may have. */
+  readonly outputTokens?: number;
+  readonly takesImages?: boolean;
+  readonly reasons?: boolean;
+  /** In dollars for a million tokens. */
+  readonly prices?: {
+    readonly input: number;
+    readonly output: number;
+    readonly cacheRead?: number;
+    readonly cacheWrite?: number;
+  };
+}
+
+/** One of a server's models. */
+export interface ListedModel {
+  readonly id: string;
+  readonly facts: ModelFacts;
+}
+
+/** How hard a model can be asked to think. */
+export const efforts = ['low', 'medium', 'high'] as const;
+
+/** One of `efforts`. */
+export type Effort = (typeof efforts)[number];
+
 /** A model, whichever provider serves it. */
 export interface Model {
   readonly choice: ModelChoice;
+  readonly facts: ModelFacts;
   /** Rejects at once with the signal's reason when stopped; otherwise only with `model` or `context-full`. */
   ask(request: ModelRequest, control: RequestControl): Promise<ModelResponse>;
 }

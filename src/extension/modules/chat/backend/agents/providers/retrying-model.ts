@@ -15,7 +15,14 @@ import {
   UnusableModel,
   type RequestFailure,
 } from './failures';
-import { untilAborted, type Model, type ModelRequest, type ModelResponse, type RequestControl } from './model';
+import {
+  untilAborted,
+  type Model,
+  type ModelFacts,
+  type ModelRequest,
+  type ModelResponse,
+  type RequestControl,
+} from './model';
 import {
   CallIds,
   isSameModel,
@@ -35,6 +42,8 @@ export interface RetryTimings {
   readonly maxDelayMs: number;
   /** How long a server may send nothing at all. */
   readonly silenceMs: number;
+  /** How many attempts may end in that silence. */
+  readonly silentAttempts: number;
 }
 
 /** Rides out about a quarter of an hour of failures. */
@@ -43,6 +52,7 @@ export const defaultTimings: RetryTimings = {
   firstDelayMs: 1000,
   maxDelayMs: 60_000,
   silenceMs: 300_000,
+  silentAttempts: 3,
 };
 
 const doubtfulAttempts = 3;
@@ -50,6 +60,7 @@ const longestRetryAfterMs = 3_600_000;
 
 /** A provider's model, asked again for as long as its failures look temporary. */
 export class RetryingModel implements Model {
+  readonly facts: ModelFacts;
   readonly #apiKey: string;
   private readonly dialect: Dialect;
   private hasAnswered = false;
@@ -63,6 +74,7 @@ export class RetryingModel implements Model {
     private readonly timings: RetryTimings,
     settings: ModelSettings = {},
   ) {
+    this.facts = settings.facts ?? {};
     this.dialect = new Dialect(choice, settings);
     this.#apiKey = apiKey;
   }
@@ -73,6 +85,7 @@ export class RetryingModel implements Model {
 
   private async askPatiently(request: ModelRequest, control: RequestControl): Promise<ModelResponse> {
     let doubts = 0;
+    let silences = 0;
     for (let attempts = 1; ; attempts++) {
       const outcome = await this.askOnce(request, control);
       if ('parts' in outcome) return outcome;
@@ -82,6 +95,7 @@ export class RetryingModel implements Model {
       if (kind === 'set-up') throw new UnusableModel(`${reason}. ${advice}`);
       const mayHelp =
         kind === 'passing' ||
+        (kind === 'silent' && ++silences < this.timings.silentAttempts) ||
         (kind === 'doubtful' && ++doubts < doubtfulAttempts) ||
         (kind === 'reasoning' && this.withholdReasoning(request.messages));
       if (!mayHelp || attempts >= this.timings.attempts || retryAfterMs > longestRetryAfterMs) {
