@@ -20,6 +20,8 @@ describe('diagnosing a failure', () => {
     [400, "This model's maximum prompt length is 131072 but the request contains 537812 tokens."],
     [400, 'Please reduce the length of the messages or completion.'],
     [400, 'Input is too long for requested model.'],
+    [400, "The input (9000 tokens) is longer than the model's context length (8192 tokens)."],
+    [400, 'Range of input length should be [1, 129024]'],
   ];
   for (const [status, message] of tooLong) {
     it(`finds a full context in "${message}"`, () => assert.equal(said(status, message).kind, 'context-full'));
@@ -56,6 +58,13 @@ describe('diagnosing a failure', () => {
     ]) {
       assert.equal(diagnose(new ServerError(body, 400), asked).reason, 'The server refused the request (HTTP 400: No)');
     }
+  });
+
+  it('suggests the address of a well-known server, and nothing where the address looks right', () => {
+    const advice = (label: string) => diagnose(new ServerError('404 page not found', 404), { ...asked, label }).advice;
+    assert.match(advice('https://openrouter.ai/v1'), /Try https:\/\/openrouter\.ai\/api\/v1\.$/);
+    assert.match(advice('http://127.0.0.1:11434/api'), /Try http:\/\/127\.0\.0\.1:11434\/v1\.$/);
+    assert.doesNotMatch(advice('https://models.example/v1'), /Try/);
   });
 
   it('is patient with a name that stops resolving, but not with one that never did', () => {
