@@ -82,6 +82,12 @@ describe('asking for thinking', () => {
     assert.equal((await sent('anthropic', 'claude-sonnet-4-20250514', {}, olderClaude)).body.thinking, undefined);
   });
 
+  it('does without it where an older Claude cannot start to think in mid-turn', async () => {
+    const late = refuse('When `thinking` is enabled, a final `assistant` message must start with a thinking block.');
+    const rule: Rule = ({ body }) => (body.thinking ? late : undefined);
+    assert.equal((await sent('anthropic', 'claude-sonnet-4-5', high, rule)).refused, 1);
+  });
+
   it('drops the effort for a model that Ollama says cannot think', async () => {
     const rule: Rule = ({ body }) => (body.reasoning_effort ? refuse('"llama3" does not support thinking') : undefined);
     assert.equal((await sent('openai-compatible', 'llama3', high, rule)).refused, 1);

@@ -8,8 +8,6 @@ import { ServerError } from './failures';
 import { cacheMarksOf, type Provider, type ProviderPrompt, type ReplyEvent } from './provider';
 import { anthropicUrl, openAiUrl } from './servers';
 
-export { anthropicUrl, openAiUrl };
-
 /** OpenAI's Responses API, or another server's. */
 export function openAiProvider(access: ModelAccess): Provider {
   const { model, baseUrl, apiKey } = endpointOf(access, openAiUrl);

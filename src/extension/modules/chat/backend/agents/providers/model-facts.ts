@@ -3,12 +3,12 @@ import { GreenroomError, parseJson } from '../../../../../../shared/errors';
 import type { ModelAccess, ServerAccess } from '../../events/messages';
 import { NetworkFailure } from '../../system/network';
 import { isLocalHost } from '../../system/network-settings';
-import { anthropicUrl, openAiUrl } from './ai-sdk';
 import { cataloguedFacts } from './catalogue';
 import { bearer, checkedFetch, endpointOf } from './endpoint';
 import { diagnose, SilentServer } from './failures';
 import { factsFromOwnApi, known, readList, type AskServer, type ListEntry } from './model-lists';
 import type { ListedModel, ModelFacts } from './model';
+import { anthropicUrl, openAiUrl } from './servers';
 
 export type { ListedModel, ModelFacts };
 

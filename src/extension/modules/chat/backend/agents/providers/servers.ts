@@ -93,6 +93,7 @@ export const refusalQuirks: readonly (readonly [RegExp, Quirk])[] = [
   [/\badaptive\b|thinking\.display/i, 'thinking-budget'],
   [/reasoning summaries|reasoning\.summary/i, 'no-reasoning-summary'], // OpenAI, to an unverified organization
   [/reasoning[._]effort|effort parameter|output_config|does not support (thinking|reasoning)/i, 'no-effort'],
+  [/must start with a thinking block/i, 'no-effort'], // An older Claude, in a turn that began without thinking
   [/encrypted content is not supported|(unsupported|unknown) parameter: .?(reasoning|include)\b/i, 'no-reasoning'],
   [/cache_control/i, 'no-cache-marks'],
   [/stream_options/i, 'no-stream-options'],
