@@ -93,6 +93,8 @@ const conversationEvents = [
     usage: usageSchema,
     context: contextUseSchema.optional(),
   }),
+  /** A whole response that was paid for and is no part of the conversation. */
+  z.object({ type: z.literal('response-discarded'), step: z.int(), reason: z.string(), usage: usageSchema }),
   z.object({ type: z.literal('request-retried'), step: z.int(), reason: z.string(), delayMs: z.number() }),
   /** A tool's result, whoever called it. It is stored with the changes that the call staged at the paths `changed`. */
   z.object({

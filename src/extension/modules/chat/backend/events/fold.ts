@@ -84,6 +84,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'run-ended':
       return { status: event.status, reason: event.reason, stopRequested: false };
     case 'response-finished':
+    case 'response-discarded':
     case 'context-summarised':
       return { usage: totalUsage([state.usage, event.usage]) };
     case 'checkpoint-restored':

@@ -126,6 +126,7 @@ const traits = {
     paths: null,
     export: withPortableModel,
   },
+  'response-discarded': { in: OURS, readBy: ['transcript', 'signs-of-life'], paths: null },
   'request-retried': { in: OURS, readBy: ['transcript', 'signs-of-life'], paths: null, export: withoutLocations },
   'call-finished': {
     in: OURS,

@@ -44,6 +44,8 @@ export class Notices {
       case 'item-added':
       case 'thread-list':
         return undefined;
+      case 'response-discarded':
+        return info(event.reason, 'retry');
       case 'request-retried':
         return info(`${event.reason} Trying again in ${Math.ceil(event.delayMs / 1000)} s.`, 'retry');
       case 'run-ended':

@@ -129,6 +129,7 @@ class TranscriptItems {
       case 'response-streamed':
         this.addBatch(event);
         break;
+      case 'response-discarded':
       case 'request-retried':
         this.items.delete(responseId(event.session, event.step));
         this.streaming = undefined;

@@ -8,6 +8,7 @@ import type { Run } from '../run';
 import { decisionText } from '../tools/history';
 import { sizeOf, withoutOutput, type Conversation, type ConversationEntry } from './conversation';
 import { clipToTokens, fitTexts, takeWithin, tokensIn } from './tokens';
+import { pricedUsage, tokensSpentOn } from './usage';
 
 /**
  * The largest share of the room that each part may take after a compaction. Much is left free, because every
@@ -134,7 +135,7 @@ async function summarise(
     const head = clipToTokens(opening, room / 3);
     const text = head + fitTexts(rendered, room - tokensIn(head), LEAST_TOKENS_PER_MESSAGE).join('\n\n') + closing;
     try {
-      const { parts, usage } = await model.ask(
+      const response = await model.ask(
         { system: SUMMARY_SYSTEM, messages: [{ role: 'user', text }], tools: [] },
         {
           signal,
@@ -146,7 +147,8 @@ async function summarise(
           },
         },
       );
-      const summary = parts
+      run.spending.tokens += tokensSpentOn(response, tokensIn(SUMMARY_SYSTEM + text));
+      const summary = response.parts
         .map((part) => (part.type === 'text' ? part.text : ''))
         .join('')
         .trim();
@@ -155,7 +157,7 @@ async function summarise(
         text: summary
           ? clipToTokens(summary, tokens)
           : `${clipToTokens(earlier ?? '', tokens / 2)}\n${fitTexts(rendered, tokens / 2, LEAST_TOKENS_PER_MESSAGE).join('\n')}`,
-        usage,
+        usage: pricedUsage(response.usage, model.facts.prices),
       };
     } catch (error) {
       if (!hasCode(error, 'context-full') || attempt === SUMMARY_ATTEMPTS) throw error;

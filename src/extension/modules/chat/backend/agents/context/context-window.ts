@@ -1,9 +1,12 @@
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import type { ContextUse } from '../../events/messages';
 import type { ModelRequest, ModelResponse } from '../providers/model';
 import type { ContextRoom } from '../run';
 import type { Conversation } from './conversation';
-import { charactersIn, tokensIn, tokensOf } from './tokens';
+import { DropDetector } from './dropped-messages';
+import { charactersIn, tokensIn } from './tokens';
+import { tokensSpentOn } from './usage';
 
 /** Taken for a model whose window nobody has stated. If it is smaller, the first refusal shows that. */
 export const DEFAULT_CONTEXT_TOKENS = 128_000;
@@ -19,27 +22,44 @@ const LEAST_ROOM = 600;
 const LEAST_LEARNT_ROOM = 2000;
 const SHRINK_ON_REFUSAL = 0.7;
 const MOST_REFUSALS = 5;
+/** A smaller window is most likely a local server's default, and needs raising: compaction leaves too little of it. */
+const SMALL_WINDOW = 12_000;
+
+const HOW_TO_RAISE =
+  'For Ollama, raise the context length in its settings, or start it with OLLAMA_CONTEXT_LENGTH=64000. ' +
+  'With another server, load the model with a larger context. ' +
+  'Give Greenroom the same number, with --context-tokens or greenroom.contextTokens.';
+
+/** What follows when a server has dropped the oldest messages of a request. */
+export interface DroppedMessages {
+  /** Why the response cannot be used, and what happens next. */
+  readonly reason: string;
+  /** Why to pause, if the server's window is too small to go on in. */
+  readonly pause?: string;
+}
 
 /** How much of a conversation fits in a request: what the user stated, corrected by what the server says. */
 export class ContextWindow implements ContextRoom {
   room: number;
-  private readonly stated: number;
+  private stated: number;
   private readonly overhead: number;
   /** The server has said that the context is full, whatever the estimate says. */
   private serverSaysFull = false;
   private refusals = 0;
+  private readonly drops: DropDetector;
 
   constructor(
-    private readonly tokens: number,
+    private tokens: number,
     preamble: Omit<ModelRequest, 'messages'>,
   ) {
+    this.drops = new DropDetector(preamble);
     this.overhead = tokensIn(JSON.stringify(preamble));
     this.room = this.stated = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
     if (this.room >= LEAST_ROOM) return;
     const least = Math.ceil((this.overhead + LEAST_ROOM) / REQUEST_SHARE / 100) * 100;
     throw new GreenroomError(
       'invalid',
-      `A context window of ${tokens} tokens is too small to work in. Give it at least ${least}.`,
+      `A context window of ${tokens} tokens is too small to work in. Give it at least ${least}. ${HOW_TO_RAISE}`,
     );
   }
 
@@ -57,19 +77,45 @@ export class ContextWindow implements ContextRoom {
     return conversation.tokens + this.overhead <= this.tokens;
   }
 
+  /** A reason to pause for lack of room, with the cure if the window is a small one. */
+  withAdvice(reason: string): string {
+    if (this.tokens >= SMALL_WINDOW) return reason;
+    return `${reason} The window has only ${this.tokens.toLocaleString('en-US')} tokens. ${HOW_TO_RAISE}`;
+  }
+
   /** Notes that the conversation was compacted. */
   compacted(): void {
     this.serverSaysFull = false;
+    this.drops.forget();
   }
 
-  /** Notes that the server took the conversation. Returns the tokens used, estimated if the server did not say. */
-  accepted(conversation: Conversation, { usage, parts }: ModelResponse): number {
+  /** Tells from a response whether the server dropped messages to fit its window, and if so shrinks to that window. */
+  checkForDrops(conversation: Conversation, response: ModelResponse): DroppedMessages | undefined {
+    if (!this.drops.hasDropped(conversation.messages(), response)) return undefined;
+    const reason = "The reply was set aside, because the model's server dropped the oldest messages of the request.";
+    // It shrinks each time, so that a server that goes on dropping ends in the pause.
+    const tokens = Math.min(this.drops.mostRead, Math.floor(this.tokens * REQUEST_SHARE));
+    const room = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
+    if (tokens < SMALL_WINDOW || room < LEAST_LEARNT_ROOM) {
+      const read = this.drops.mostRead.toLocaleString('en-US');
+      return {
+        reason,
+        pause: `The server's context window is too small: it read at most ${read} tokens of a longer request. ${HOW_TO_RAISE}`,
+      };
+    }
+    [this.tokens, this.stated, this.serverSaysFull] = [tokens, room, true];
+    this.shrinkTo(room);
+    return { reason: `${reason} Going on with a window of ${tokens.toLocaleString('en-US')} tokens. ${HOW_TO_RAISE}` };
+  }
+
+  /** Notes that the server took the conversation. Returns how full the window is, by estimate if the server did not say. */
+  accepted(conversation: Conversation, response: ModelResponse): ContextUse {
+    const { usage } = response;
     this.refusals = 0;
     this.serverSaysFull = usage.inputTokens > this.tokens * REQUEST_SHARE;
     // The estimate was too low, but a server that overcounts must not shrink the room to nothing.
     if (this.serverSaysFull) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
-    const output = usage.outputTokens || tokensOf({ role: 'user', text: JSON.stringify(parts) });
-    return (usage.inputTokens || conversation.tokens + this.overhead) + output;
+    return { tokens: tokensSpentOn(response, conversation.tokens + this.overhead), window: this.tokens };
   }
 
   /** Notes that the server found the conversation too long. Tells whether another try is worth it. */

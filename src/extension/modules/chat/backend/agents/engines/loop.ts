@@ -11,6 +11,7 @@
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { blobOf } from '../../events/blob';
 import { callFinished, type SessionEvent } from '../../events/events';
+import type { InboxMessage } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
 import type { WorkingState } from '../../events/working-state';
 import type { LogChange, SessionLog } from '../../storage/session-log';
@@ -19,15 +20,16 @@ import { compact } from '../context/compaction';
 import { ContextWindow } from '../context/context-window';
 import { Conversation } from '../context/conversation';
 import { fitInbox } from '../context/tokens';
+import { pricedUsage } from '../context/usage';
 import { mayHaveRun } from '../outside-call';
 import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
 import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, type Toolset } from '../tools/tool';
 import { ResponseStream, type AgentRole, type Engine } from './engine';
+import { checkReply, type ReplyFault } from './failed-replies';
 import { ProgressMonitor } from './progress';
 
-const GO_ON = 'Your response was cut off at the output limit. Continue from where it stopped.';
 const NO_ROOM =
   "The conversation does not fit the model's context window, and compacting it frees nothing. " +
   'Send a shorter message, or choose a model with a larger window.';
@@ -49,8 +51,8 @@ export class LoopEngine implements Engine {
   private readonly preamble: Omit<ModelRequest, 'messages'>;
   private readonly conversation: Conversation;
   private progress = new ProgressMonitor();
-  /** The overlay before the last response, until that response and its results have been checked for progress. */
-  private overlayBefore?: WorkingState['overlay'];
+  /** The overlay before the last response, and how that failed, until it has been checked for progress with its results. */
+  private unchecked?: { readonly overlay: WorkingState['overlay']; readonly fault?: ReplyFault };
 
   constructor({ log, model, system, contextTokens }: LoopSettings, { session, tools, duties }: AgentRole) {
     this.model = model;
@@ -88,49 +90,89 @@ export class LoopEngine implements Engine {
     await log.update(session, (now) => ({
       events: [{ type: 'messages-sent', messages: fitInbox(now.work.inbox, this.window.room) }],
     }));
-    // After a message from the user, repeating an earlier step may be just what is wanted.
-    if (work.inbox.some(({ from }) => from === 'user')) this.progress = new ProgressMonitor();
+    this.noticeSent(work.inbox);
+  }
+
+  /** After a message from the user, repeating an earlier step may be just what is wanted. */
+  private noticeSent(messages: readonly InboxMessage[]): void {
+    if (messages.some(({ from }) => from === 'user')) this.progress = new ProgressMonitor();
   }
 
   /** Checks each response once. Returns why to pause, if the agent is stuck. */
   private checkProgress({ work }: SessionState): string | undefined {
-    const before = this.overlayBefore;
-    this.overlayBefore = undefined;
-    return before && this.progress.afterStep(this.conversation.lastStep(), before, work.overlay);
+    const step = this.unchecked;
+    this.unchecked = undefined;
+    return step && this.progress.afterStep(this.conversation.lastStep(), step.overlay, work.overlay, step.fault);
   }
 
   private async makeRoom(run: Run, state: SessionState): Promise<RunEnding | undefined> {
     const { model, window, conversation } = this;
     const compaction = await compact(run, model, conversation, state);
-    if (!compaction) return window.mayTryAsItIs(conversation) ? this.ask(run, state) : pauseFor(NO_ROOM);
+    if (!compaction) return window.mayTryAsItIs(conversation) ? this.ask(run, state) : this.pauseForRoom(NO_ROOM);
     window.compacted();
     await run.log.append(run.session, compaction);
-    if (compaction.type === 'output-dropped') return undefined;
-    run.spending.tokens += compaction.usage.inputTokens + compaction.usage.outputTokens;
-    return pauseFor(this.progress.afterSummary());
+    return compaction.type === 'output-dropped' ? undefined : this.pauseForRoom(this.progress.afterSummary());
+  }
+
+  private pauseForRoom(reason: string | undefined): RunEnding | undefined {
+    return pauseFor(reason && this.window.withAdvice(reason));
   }
 
   private async ask(run: Run, { position, work }: SessionState): Promise<RunEnding | undefined> {
     const { model, window, conversation } = this;
     run.spending.steps++;
     try {
-      const response = await askModel(run, model, { ...this.preamble, messages: conversation.messages() }, position);
-      run.spending.tokens += window.accepted(conversation, response);
-      this.overlayBefore = work.overlay;
-      return undefined;
+      const answer = await askModel(run, model, { ...this.preamble, messages: conversation.messages() }, position);
+      return await this.store(run, answer, work.overlay);
     } catch (error) {
       if (!hasCode(error, 'context-full')) throw error;
-      return window.refused(conversation) ? undefined : pauseFor(NO_ROOM);
+      return window.refused(conversation) ? undefined : this.pauseForRoom(NO_ROOM);
     }
   }
+
+  /** Stores a response. One that failed is stored with what the model is told of it, which keeps an answer due. */
+  private async store(
+    { log, session, spending }: Run,
+    { step, response }: Answer,
+    overlay: WorkingState['overlay'],
+  ): Promise<RunEnding | undefined> {
+    const { model, window, conversation } = this;
+    const usage = pricedUsage(response.usage, model.facts.prices);
+    // The providers' own servers refuse a request that is too long.
+    const dropped = model.choice.baseUrl === undefined ? undefined : window.checkForDrops(conversation, response);
+    if (dropped) {
+      spending.tokens += usage.inputTokens + usage.outputTokens;
+      await log.append(session, { type: 'response-discarded', step, reason: dropped.reason, usage });
+      return dropped.pause === undefined ? undefined : { status: 'paused', reason: dropped.pause, lasting: true };
+    }
+
+    const context = window.accepted(conversation, response);
+    spending.tokens += context.tokens;
+    const { parts, fault, note } = checkReply(response, this.tools);
+    const finished: SessionEvent = { type: 'response-finished', step, model: model.choice, parts, usage, context };
+    await log.update(session, ({ work }) => {
+      if (note === undefined) return { events: [finished] };
+      const messages = [{ from: 'greenroom', text: note } as const, ...fitInbox(work.inbox, window.room)];
+      this.noticeSent(messages);
+      return { events: [finished, { type: 'messages-sent', messages }] };
+    });
+    this.unchecked = { overlay, fault };
+    return undefined;
+  }
+}
+
+/** A whole response, and the position from which the request that got it was derived. */
+interface Answer {
+  readonly step: number;
+  readonly response: ModelResponse;
 }
 
 function pauseFor(reason: string | undefined): RunEnding | undefined {
   return reason === undefined ? undefined : { status: 'paused', reason };
 }
 
-/** Sends the request that was derived from the log at `position`, and stores the whole response. */
-async function askModel(run: Run, model: Model, request: ModelRequest, position: number): Promise<ModelResponse> {
+/** Sends the request that was derived from the log at `position`, and stores the response as it streams. */
+async function askModel(run: Run, model: Model, request: ModelRequest, position: number): Promise<Answer> {
   const { log, session, signal } = run;
   let stream = new ResponseStream(run, position);
   let response: ModelResponse;
@@ -154,16 +196,7 @@ async function askModel(run: Run, model: Model, request: ModelRequest, position:
     throw error;
   }
   await stream.end(false);
-
-  const { parts, usage, finish } = response;
-  const events: SessionEvent[] = [{ type: 'response-finished', step: stream.step, model: model.choice, parts, usage }];
-  const cutShort = finish === 'length' && !parts.some((part) => part.type === 'tool-call');
-  await log.update(session, ({ work }) => ({
-    events: cutShort
-      ? [...events, { type: 'messages-sent', messages: [...work.inbox, { from: 'greenroom', text: GO_ON }] }]
-      : events,
-  }));
-  return response;
+  return { step: stream.step, response };
 }
 
 /** Runs a call and stores its result. Returns an ending if the call has to wait, for a person or for a lock. */
@@ -173,8 +206,8 @@ async function runCall(context: RunToolContext, tools: Toolset): Promise<RunEndi
   try {
     // This comes first, so that the model hears of it even if the tool is gone or the arguments no longer hold.
     if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
-    const tool = requireTool(tools, call.name);
     if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
+    const tool = requireTool(tools, call.name);
     return await (tool.kind === 'run' ? tool.run(call.input, context) : runOnDraft(context, tool, characters));
   } catch (error) {
     await run.log.append(run.session, callFinished(call.id, failedOutcome(error, characters)));

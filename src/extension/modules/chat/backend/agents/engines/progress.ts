@@ -2,6 +2,7 @@ import { RecentMap } from '../../../../../../shared/maps';
 import { hashOf } from '../../events/blob';
 import type { Message } from '../../events/messages';
 import type { WorkingState } from '../../events/working-state';
+import { FailedReplies, type ReplyFault } from './failed-replies';
 
 /** A step, or a file's content, is old once it has been seen this often. A run pauses after too many old ones in a row. */
 const OLD_AFTER = 2;
@@ -34,6 +35,7 @@ export class ProgressMonitor {
   private steps = new Tally();
   private readonly edits = new Tally();
   private readonly streaks = { oldSteps: 0, oldEdits: 0, failures: 0, futileSummaries: 0 };
+  private readonly failedReplies = new FailedReplies();
   private stepsSinceSummary = Infinity;
 
   /** Takes in a response with its results, and the overlay on both sides of them. Returns why to pause, if it is time to. */
@@ -41,6 +43,7 @@ export class ProgressMonitor {
     messages: readonly Message[],
     before: WorkingState['overlay'],
     after: WorkingState['overlay'],
+    fault: ReplyFault | undefined,
   ): string | undefined {
     const { streaks } = this;
     const edit = editBetween(before, after);
@@ -51,6 +54,10 @@ export class ProgressMonitor {
       // What was read before may read differently now.
       this.steps = new Tally();
     }
+    const tooManyFaults = this.failedReplies.add(fault);
+    // A failed reply differs every time, and must not pass for something new between steps that repeat.
+    if (fault !== undefined) return tooManyFaults;
+
     const { calls, results } = signaturesOf(messages);
     const [callsBefore, stepsBefore] = [this.steps.add(calls), this.steps.add(calls + results)];
     streaks.oldSteps = stepsBefore >= OLD_AFTER ? streaks.oldSteps + 1 : 0;

@@ -1,0 +1,107 @@
+/*
+ * Ollama, and some other servers, fit a request to their window by dropping its oldest messages, and say nothing. The
+ * task goes first. The only trace is a count of input tokens that is lower than the request can possibly have had.
+ */
+import type { Message, ResponsePart } from '../../events/messages';
+import type { ModelRequest, ModelResponse } from '../providers/model';
+
+/** A gateway may send each request to another provider, whose template counts differently. */
+const SLACK_SHARE = 0.15;
+const LEAST_SLACK = 200;
+/** Windows are powers of two. A count that stays just under one is given hardly any slack, so that a small loss shows. */
+const NEAR_WINDOW_SHARE = 0.95;
+const SLACK_NEAR_WINDOW = 16;
+const LEAST_WINDOW = 2048;
+
+/** Tokenizers split text at least here: into words, short numbers and runs of punctuation. */
+const PIECE = /[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|[^\s\p{L}\p{N}]+/gu;
+const MOST_BYTES_PER_TOKEN = 5;
+
+/** Compares the server's counts with the fewest tokens that each request of a run can have. */
+export class DropDetector {
+  /** The most that the server has read at once, so its window is at least this. */
+  mostRead = 0;
+  private readonly leastPreamble: number;
+  private readonly leastByMessage = new WeakMap<Message, number>();
+  /** How many more tokens than our least the server has been seen to count for the first `length` messages. */
+  private known = { surplus: 0, length: 0 };
+  private reasoningTokens = 0;
+  private countsWholeRequests = true;
+
+  constructor({ system, tools }: Omit<ModelRequest, 'messages'>) {
+    // Templates write the tools' schemas in very different ways, so those are left out.
+    this.leastPreamble = leastTokensIn([system, ...tools.map(({ description }) => description)].join('\n'));
+  }
+
+  /** Takes in each response with the messages that it answers. Tells whether the server left some of them out. */
+  hasDropped(messages: readonly Message[], { usage, parts }: ModelResponse): boolean {
+    const counted = usage.inputTokens;
+    if (counted === 0) return false;
+    // No server drops the system prompt. One that counts less than that counts something else, such as cache misses.
+    if (counted < this.leastPreamble) this.countsWholeRequests = false;
+    if (!this.countsWholeRequests) return false;
+    // A single message that is too long is cut to the window exactly. Only at the first count is that hardly ever chance.
+    const isCutToWindow = this.mostRead === 0 && counted === windowAbove(counted) && counted >= LEAST_WINDOW;
+    this.mostRead = Math.max(this.mostRead, counted);
+    if (isCutToWindow) return true;
+
+    const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
+    const surplus = this.surplusIn(messages);
+    if (counted < least + surplus - slackAt(counted)) return true;
+    // Reasoning that is counted in this request may be left out of the next.
+    const lasting = counted - least - this.reasoningTokens;
+    this.known = { surplus: Math.max(surplus, lasting), length: messages.length };
+    this.reasoningTokens += reasoningTokensOf(parts, usage.outputTokens);
+    return false;
+  }
+
+  /** Forgets what earlier counts have shown, for when the request has not only grown. */
+  forget(): void {
+    this.known = { surplus: 0, length: 0 };
+  }
+
+  private surplusIn(messages: readonly Message[]): number {
+    // At a new turn, servers leave out the reasoning of all the earlier ones, whose size is not known here.
+    const isNewTurn = messages.slice(this.known.length).some(({ role }) => role === 'user');
+    return isNewTurn ? 0 : this.known.surplus;
+  }
+
+  private leastTokensOf(message: Message): number {
+    const least =
+      this.leastByMessage.get(message) ??
+      leastTokensIn(
+        message.role === 'user' ? message.text : message.role === 'tool' ? message.output : shownIn(message.parts),
+      );
+    this.leastByMessage.set(message, least);
+    return least;
+  }
+}
+
+function windowAbove(tokens: number): number {
+  return 2 ** Math.ceil(Math.log2(tokens));
+}
+
+function slackAt(counted: number): number {
+  const isNearWindow = counted >= windowAbove(counted) * NEAR_WINDOW_SHARE;
+  return isNearWindow ? SLACK_NEAR_WINDOW : Math.max(LEAST_SLACK, counted * SLACK_SHARE);
+}
+
+/** At most this much of a response was reasoning. */
+function reasoningTokensOf(parts: readonly ResponsePart[], outputTokens: number): number {
+  const hasReasoned = parts.some(({ type }) => type === 'reasoning');
+  return hasReasoned ? Math.max(0, outputTokens - leastTokensIn(shownIn(parts))) : 0;
+}
+
+/** What every template shows of a response: its text, and the values of its calls' arguments. */
+function shownIn(parts: readonly ResponsePart[]): string {
+  const textsIn = (value: unknown): string[] =>
+    typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [String(value)];
+  return parts
+    .flatMap((part) => (part.type === 'tool-call' ? textsIn(part.input) : part.type === 'text' ? [part.text] : []))
+    .join('\n');
+}
+
+/** Unlike `tokensIn`, this errs on the low side. */
+function leastTokensIn(text: string): number {
+  return Math.min(text.match(PIECE)?.length ?? 0, Math.floor(Buffer.byteLength(text) / MOST_BYTES_PER_TOKEN));
+}
