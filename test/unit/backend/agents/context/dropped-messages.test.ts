@@ -93,9 +93,12 @@ describe('a server that drops the oldest messages', () => {
     'sends requests to providers that count differently': (request, step) => ({
       usage: { inputTokens: Math.round(whole(request) * (step % 2 ? 0.94 : 1.06)), outputTokens: 9 },
     }),
+    'once adds up the counts of two attempts': (request, step) => ({
+      usage: { inputTokens: whole(request) * (step === 5 ? 2 : 1), outputTokens: 9 },
+    }),
     'counts the reasoning of only the last step': (request, step) => ({
       reasoning: 'In short.',
-      usage: { inputTokens: whole(request) + (step === 3 ? 5000 : 0), outputTokens: step === 2 ? 5020 : 20 },
+      usage: { inputTokens: whole(request) + (step === 3 ? 1500 : 0), outputTokens: step === 2 ? 1520 : 20 },
     }),
   };
   for (const [what, reply] of Object.entries(honest)) {

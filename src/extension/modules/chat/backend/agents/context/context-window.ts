@@ -91,7 +91,8 @@ export class ContextWindow implements ContextRoom {
 
   /** Tells from a response whether the server dropped messages to fit its window, and if so shrinks to that window. */
   checkForDrops(conversation: Conversation, response: ModelResponse): DroppedMessages | undefined {
-    if (!this.drops.hasDropped(conversation.messages(), response)) return undefined;
+    const estimate = conversation.tokens + this.overhead;
+    if (!this.drops.hasDropped(conversation.messages(), estimate, response)) return undefined;
     const reason = "The reply was set aside, because the model's server dropped the oldest messages of the request.";
     // It shrinks each time, so that a server that goes on dropping ends in the pause.
     const tokens = Math.min(this.drops.mostRead, Math.floor(this.tokens * REQUEST_SHARE));

@@ -12,6 +12,8 @@ const LEAST_SLACK = 200;
 const NEAR_WINDOW_SHARE = 0.95;
 const SLACK_NEAR_WINDOW = 16;
 const LEAST_WINDOW = 2048;
+/** A count beyond this may be the sum of a gateway's attempts, and later ones are not held to it. */
+const MOST_OVER_ESTIMATE = 1.25;
 
 /** Tokenizers split text at least here: into words, short numbers and runs of punctuation. */
 const PIECE = /[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|[^\s\p{L}\p{N}]+/gu;
@@ -33,8 +35,8 @@ export class DropDetector {
     this.leastPreamble = leastTokensIn([system, ...tools.map(({ description }) => description)].join('\n'));
   }
 
-  /** Takes in each response with the messages that it answers. Tells whether the server left some of them out. */
-  hasDropped(messages: readonly Message[], { usage, parts }: ModelResponse): boolean {
+  /** Takes in each response, with its request's messages and estimated size. Tells whether the server left some out. */
+  hasDropped(messages: readonly Message[], estimate: number, { usage, parts }: ModelResponse): boolean {
     const counted = usage.inputTokens;
     if (counted === 0) return false;
     // No server drops the system prompt. One that counts less than that counts something else, such as cache misses.
@@ -49,7 +51,7 @@ export class DropDetector {
     const surplus = this.surplusIn(messages);
     if (counted < least + surplus - slackAt(counted)) return true;
     // Reasoning that is counted in this request may be left out of the next.
-    const lasting = counted - least - this.reasoningTokens;
+    const lasting = counted > estimate * MOST_OVER_ESTIMATE ? 0 : counted - least - this.reasoningTokens;
     this.known = { surplus: Math.max(surplus, lasting), length: messages.length };
     this.reasoningTokens += reasoningTokensOf(parts, usage.outputTokens);
     return false;
