@@ -67,15 +67,33 @@ describe("one of the editor's models", () => {
     assert.equal(open.size, 0);
   });
 
-  it('is asked again after a rate limit', async () => {
-    const { model } = editorModel([text('Half'), new Error('You have been rate-limited.')], [text('Whole')]);
-    const answer = await ask(model);
-    assert.deepEqual([answer.text, answer.retries.length], ['Whole', 1]);
+  it('is asked again after a rate limit or a reply that broke off', async () => {
+    for (const message of [
+      'You have been rate-limited.',
+      'The extension has been temporarily blocked due to making too many requests. Please try again later.',
+      'Stream closed prematurely',
+      'Response contained no choices.',
+    ]) {
+      const { model } = editorModel([text('Half'), new Error(message)], [text('Whole')]);
+      const answer = await ask(model);
+      assert.deepEqual([answer.text, answer.retries.length], ['Whole', 1], message);
+    }
   });
 
-  it('is not asked again without consent, or when its context is full', async () => {
+  it('keeps a reply that Copilot ends with an error for being too long or filtered', async () => {
+    for (const [message, finish] of [
+      ['Response too long.', 'length'],
+      ['Response got filtered.', 'filtered'],
+    ] as const) {
+      const answer = await ask(editorModel([text('Half'), new Error(message)]).model);
+      assert.deepEqual([answer.text, answer.finish], ['Half', finish]);
+    }
+  });
+
+  it('is not asked again without consent or quota, or when its context is full', async () => {
     for (const [message, code] of [
       ['The user did not allow it', 'model'],
+      ['ChatQuotaExceeded: No more this month', 'model'],
       ['Message exceeds token limit', 'context-full'],
     ] as const) {
       const { model, requests } = editorModel([new Error(message)]);

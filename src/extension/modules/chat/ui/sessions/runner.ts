@@ -1,10 +1,18 @@
 import type * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
-import { demoModel, demoPrompt, limitsOf, type Prompt, type RunOptions, type RunOutcome } from '../../backend';
+import {
+  demoModel,
+  demoPrompt,
+  limitsOf,
+  type ModelChoice,
+  type Prompt,
+  type RunOptions,
+  type RunOutcome,
+} from '../../backend';
 import { completeStep } from '../context-keys';
 import { notify, reportError } from '../notifications';
 import { chooseModel } from '../settings/choose-model';
-import { editorModelName } from '../settings/language-models';
+import { editorModelName, findEditorModel } from '../settings/language-models';
 import { choiceIn } from '../settings/user-settings';
 import { ownSession, type EditorWindow } from '../window';
 
@@ -94,8 +102,7 @@ export class Runner {
     const workspace = await this.window.trustedWorkspace();
     let values = await projectSettings.inForce(workspace);
     if (values && !choiceIn(values) && offered) {
-      const { contextTokens = offered.maxInputTokens } = values;
-      values = { ...values, provider: 'editor', model: editorModelName(offered), contextTokens };
+      values = { ...values, provider: 'editor', model: editorModelName(offered) };
     }
     if (values && !choiceIn(values) && (await chooseModel(userSettings)))
       values = await projectSettings.inForce(workspace);
@@ -103,6 +110,7 @@ export class Runner {
     if (!values || !choice) return undefined;
     return {
       ...limitsOf(values),
+      contextTokens: await windowOf(choice, values.contextTokens),
       model: await userSettings.access(choice),
       allowSecretFiles: userSettings.allowSecretFiles,
       askBeforeCommands: userSettings.askBeforeCommands,
@@ -144,6 +152,15 @@ export class Runner {
       });
     }
   }
+}
+
+/**
+ * Copilot drops the start of a request that is longer than its model's limit, and says nothing. So for one of the
+ * editor's models, a setting can only lower the window.
+ */
+async function windowOf({ provider, model }: ModelChoice, setting: number | undefined): Promise<number | undefined> {
+  const limit = provider === 'editor' ? (await findEditorModel(model))?.maxInputTokens : undefined;
+  return limit !== undefined && limit > 0 ? Math.min(limit, setting ?? limit) : setting;
 }
 
 /** When the workspace opens, offers once to resume the session that was interrupted last. */

@@ -12,6 +12,12 @@ export function editorModelName(model: vscode.LanguageModelChat): string {
   return `${model.vendor}/${model.id}`;
 }
 
+/** The model that is named `vendor/id`, if the editor offers it now. */
+export async function findEditorModel(name: string): Promise<vscode.LanguageModelChat | undefined> {
+  const [vendor] = name.split('/');
+  return (await vscode.lm.selectChatModels({ vendor })).find((offered) => editorModelName(offered) === name);
+}
+
 /** Offers the models of `vscode.lm` to the backend. */
 export class LanguageModels implements EditorModels {
   private readonly requests = new Map<string, OpenRequest>();
@@ -28,7 +34,9 @@ export class LanguageModels implements EditorModels {
       part = (await this.requests.get(id)?.parts.next())?.value;
       return part;
     } catch (error) {
-      throw new GreenroomError('model', messageOf(error));
+      // Copilot tells a rate limit and a spent quota only by the error's name, which would not cross to the backend.
+      const name = error instanceof Error && error.name.startsWith('Chat') ? `${error.name}: ` : '';
+      throw new GreenroomError('model', name + messageOf(error));
     } finally {
       if (!part) this.take(id)?.dispose();
     }
@@ -52,10 +60,7 @@ async function* respond(
   request: EditorModelRequest,
   token: vscode.CancellationToken,
 ): AsyncGenerator<EditorModelPart, undefined> {
-  const [vendor] = request.model.split('/');
-  const model = (await vscode.lm.selectChatModels({ vendor })).find(
-    (offered) => editorModelName(offered) === request.model,
-  );
+  const model = await findEditorModel(request.model);
   if (!model) throw new Error(`The editor doesn't offer ${request.model}. Sign in to its provider, or choose another.`);
 
   const { User, Assistant } = vscode.LanguageModelChatMessageRole;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../../../../../shared/errors';
-import { EditorError } from './failures';
+import { CutReply, EditorError } from './failures';
 import {
   finishEvent,
   type PromptMessage,
@@ -63,8 +63,28 @@ async function* respond(
     // The editor counts no tokens.
     yield finishEvent('stop');
   } catch (error) {
-    throw new EditorError(messageOf(error));
+    yield* endingOf(messageOf(error), id);
   }
+}
+
+/** The status that Copilot's service had answered with, which reaches an extension only as words. */
+const copilotStatuses: readonly (readonly [RegExp, number])[] = [
+  [/ChatQuotaExceeded/, 402],
+  [/ChatRateLimited|too many requests/i, 429],
+];
+const brokenOff = /closed prematurely|premature close|stream terminated|contained no choices/i;
+
+/** Copilot throws even for replies that a server would simply end, so those become the events of such an ending. */
+function endingOf(message: string, id: string): ReplyEvent[] {
+  if (/response too long/i.test(message)) return [finishEvent('length')];
+  if (/response got filtered/i.test(message)) return [finishEvent('content-filter')];
+  if (/invalid JSON for tool call/i.test(message)) {
+    // Copilot keeps the call to itself. One that fails in the same way stands in for it, so that the model is told.
+    const input = '(the editor withheld the call)';
+    return [{ type: 'tool-call', toolCallId: id, toolName: 'unreadable_call', input }, finishEvent('stop')];
+  }
+  if (brokenOff.test(message)) throw new CutReply();
+  throw new EditorError(message, copilotStatuses.find(([wording]) => wording.test(message))?.[1]);
 }
 
 function requestOf(model: string, { messages, tools }: ProviderPrompt): EditorModelRequest {
