@@ -1,13 +1,13 @@
 import type { GateView, RunOptions, RunOutcome, RunStatus, WorkspaceEvent } from '../extension/modules/chat/backend';
 import { interruptibly } from './interrupt';
 import { exitCodes, type Invocation } from './invocation';
-import { gateJson, pick } from './json';
+import { gateJson, pick, spendingJson } from './json';
 import { askAtGate, canAsk } from './questions';
 import { LiveTranscript } from './views/live-run';
 import { printProgress } from './views/monitor';
 import { nextSteps, printSteps } from './views/next-steps';
 import { printStagedFiles } from './views/review';
-import { statusSpan } from './views/session';
+import { printUsage, statusSpan } from './views/session';
 import { printGate } from './views/tasks';
 
 /** The exit code for each way that a run can end. */
@@ -24,7 +24,7 @@ export async function runToEnd(
   session: string,
   options: RunOptions,
   start?: () => Promise<RunOutcome>,
-): Promise<void> {
+): Promise<RunOutcome> {
   const { runs } = await cli.workspace();
   const resume = (): Promise<RunOutcome> => runs.resume(session, options);
   const putOff = new Set<string>();
@@ -33,6 +33,7 @@ export async function runToEnd(
     outcome = await followRun(cli, session, resume);
   }
   await reportRun(cli, outcome);
+  return outcome;
 }
 
 /** Asks at each open gate, once: those that the person leaves for later go into `putOff`. Tells whether to resume. */
@@ -59,12 +60,21 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   const paths = await cli.paths();
   cli.progress.line();
   cli.progress.line(`Session ${session.id}: `, statusSpan(session));
-  if (session.tasks === 'open') printProgress(cli.progress, await workspace.tasks.monitor(session.id));
+  const monitor = session.tasks && (await workspace.tasks.monitor(session.id));
+  // A run is paid for with all of its agents.
+  const whole = { ...session, usage: monitor?.usage ?? session.usage };
+  printUsage(cli.progress, whole);
+  if (monitor && session.tasks === 'open') printProgress(cli.progress, monitor);
   printStagedFiles(cli.progress, review, paths, false);
   for (const gate of gates) printGate(cli.progress, gate);
   printSteps(cli.progress, nextSteps(cli, session, review, paths));
   cli.finish(
-    { ...pick(outcome, 'session', 'status', 'reason'), stagedFiles: review.files.length, gates: gates.map(gateJson) },
+    {
+      ...pick(outcome, 'session', 'status', 'reason'),
+      stagedFiles: review.files.length,
+      gates: gates.map(gateJson),
+      ...spendingJson(whole),
+    },
     runExitCodes[outcome.status],
   );
 }

@@ -29,8 +29,18 @@ export function pick<View extends object, Key extends keyof View>(view: View, ..
 export function sessionJson(session: SessionView): object {
   return {
     ...pick(session, 'id', 'title', 'status', 'reason', 'updatedAt', 'stagedFiles', 'conflicts'),
-    ...pick(session, 'pinned', 'parent', 'source', 'usage'),
+    ...pick(session, 'pinned', 'parent', 'source'),
+    ...spendingJson(session),
   };
+}
+
+/** What a session's requests have taken, and how full its context is. */
+export function spendingJson({ usage, context }: SessionView): object {
+  return { usage: usageJson(usage), context: context && pick(context, 'tokens', 'window') };
+}
+
+function usageJson(usage: SessionView['usage']): object {
+  return pick(usage, 'inputTokens', 'outputTokens', 'cachedTokens', 'cost');
 }
 
 /** Which session a result is about, and how it stands. */
@@ -104,7 +114,8 @@ export function gateJson(gate: GateView): object {
 export function taskJson(task: TaskView): object {
   return {
     ...pick(task, 'id', 'title', 'goal', 'owner', 'role', 'phase', 'status', 'stage', 'dependsOn', 'corrects'),
-    ...pick(task, 'worker', 'reviewers', 'gate', 'changed', 'restarts', 'usage', 'createdAt', 'startedAt', 'endedAt'),
+    ...pick(task, 'worker', 'reviewers', 'gate', 'changed', 'restarts', 'createdAt', 'startedAt', 'endedAt'),
+    usage: usageJson(task.usage),
     approval: task.approval && pick(task.approval, 'approved', 'by', 'at', 'comment', 'hash'),
   };
 }
@@ -130,7 +141,7 @@ export function monitorJson({ execution, phases, tasks, locks, usage }: MonitorV
     phases: phases.map(phaseJson),
     tasks: tasks.map(taskJson),
     locks: locks.map(lockJson),
-    usage,
+    usage: usageJson(usage),
   };
 }
 

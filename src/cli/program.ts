@@ -8,6 +8,7 @@ import { addFlushCommands } from './commands/flush';
 import { addGateCommands } from './commands/gates';
 import { addHistoryCommands } from './commands/history';
 import { addMcpCommand } from './commands/mcp';
+import { addModelCommand } from './commands/model';
 import { addProjectCommands } from './commands/project';
 import { addReviewCommands } from './commands/review';
 import { addRunCommands } from './commands/run';
@@ -18,7 +19,7 @@ import { addUpkeepCommands } from './commands/upkeep';
 import { Invocation, wrongUsage, type CliEnvironment, type GlobalOptions } from './invocation';
 
 const groups = [
-  { heading: 'Ask the agent:', commands: [addRunCommands, addMcpCommand] },
+  { heading: 'Ask the agent:', commands: [addRunCommands, addModelCommand, addMcpCommand] },
   { heading: 'Several agents on one job:', commands: [addTaskCommands] },
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
   { heading: 'Review and write its changes:', commands: [addReviewCommands, addExecCommand, addFlushCommands] },

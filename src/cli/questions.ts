@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import type { GateView, SensitiveSettings, Settings } from '../extension/modules/chat/backend';
+import type { EffectiveSettings, GateView, SensitiveSettings, Settings } from '../extension/modules/chat/backend';
 import { hasCode } from '../shared/errors';
 import { visibleCommand, visibleLine } from '../shared/visible';
 import type { Invocation } from './invocation';
@@ -92,17 +92,18 @@ export async function settingsFor(
   cli: Invocation,
   given: Settings,
   needed: readonly (keyof Settings)[],
-): Promise<Settings> {
+): Promise<EffectiveSettings> {
   const { project } = await cli.workspace();
-  const { values, withheld, sensitive } = await project.settings(given);
+  const settings = await project.settings(given);
+  const { withheld, sensitive } = settings;
   const missed = withheld.filter((key) => needed.includes(key));
-  if (!sensitive || missed.length === 0) return values;
-  if (canAsk(cli) && (await askForConsent(cli, sensitive))) return (await project.settings(given)).values;
+  if (!sensitive || missed.length === 0) return settings;
+  if (canAsk(cli) && (await askForConsent(cli, sensitive))) return project.settings(given);
   cli.warn([
     `Going on without the project's ${missed.join(', ')}, for lack of your consent. ` +
       `See: ${cli.commandOn(undefined, 'config', 'consent')}`,
   ]);
-  return values;
+  return settings;
 }
 
 /** Shows a project's sensitive settings to the person at the terminal, and stores their consent if they give it. */

@@ -1,20 +1,25 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import {
-  apiKeyFromEnvironment,
-  httpProviders,
   limitsOf,
-  type ModelAccess,
+  readDefaultModel,
   type ModelChoice,
   type RunOptions,
   type Settings,
 } from '../extension/modules/chat/backend';
-import { wrongUsage, type Invocation } from './invocation';
+import type { Invocation } from './invocation';
+import {
+  isDefaultModel,
+  modelAccessFrom,
+  modelInWords,
+  withDefaultModel,
+  withModelFlags,
+  type ModelFlags,
+} from './model-options';
 import { amount, count, repeated, withSecretOptions, type SecretOptions } from './option-values';
 import { settingsFor } from './questions';
 
 /** The options of the commands that run the agent. */
-export interface RunFlags extends ModelOptions, SecretOptions {
-  readonly contextTokens?: number;
+export interface RunFlags extends ModelFlags, SecretOptions {
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
@@ -26,30 +31,9 @@ export interface RunFlags extends ModelOptions, SecretOptions {
   readonly maxMinutes?: number;
 }
 
-const noServer = `Say which model to ask, in one of these ways:
-  --provider anthropic --model NAME  # or openai
-  --base-url http://localhost:11434/v1 --model NAME  # a compatible server
-To keep the choice for this project:
-  greenroom config set settings.provider anthropic
-  greenroom config set settings.model NAME
-"greenroom demo" needs no model.`;
-
-/** The options that name a model. */
-interface ModelOptions {
-  readonly provider?: ModelChoice['provider'];
-  readonly baseUrl?: string;
-  readonly model?: string;
-}
-
 /** Gives `command` the `RunFlags`. */
 export function withRunFlags(command: Command): Command {
-  command
-    .optionsGroup('The model:')
-    .addOption(new Option('--provider <name>', 'whose API the model speaks').choices(httpProviders))
-    .option('--base-url <url>', "the model's server, such as http://localhost:11434/v1", checkUrl)
-    .option('--model <name>', "the model's name on that server")
-    .addHelpText('after', '\nThe key is GREENROOM_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY.')
-    .option('--context-tokens <n>', "the model's context window", count)
+  withModelFlags(command)
     .optionsGroup('What the agent may do unasked:')
     .option(
       '--allow <rule>',
@@ -69,7 +53,7 @@ export function withRunFlags(command: Command): Command {
     .option('--max-minutes <n>', 'after this long', amount);
 }
 
-/** How to run, given the flags, the project's settings and the session's `last` model. */
+/** How to run, given the flags, the project's settings, the session's `last` model and the user's default one. */
 export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
   const { allow, allowCommands, allowSecretFiles, allowSecretFile, askBeforeCommands, verify, ...named } = flags;
   const given = {
@@ -80,51 +64,22 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
   const needed: (keyof Settings)[] = ['allowedCommands'];
   if (verify !== false) needed.push('verify');
   if (!last) needed.push('provider', 'model', 'baseUrl');
-  const settings = await settingsFor(cli, given, needed);
+  const { values, withheld } = await settingsFor(cli, given, needed);
+  const usual = await readDefaultModel();
+  // A project may name a server to keep its code there, so the default never stands in for one that lacks consent.
+  const hasOwnServer = withheld.includes('provider') || withheld.includes('baseUrl');
+  // Only a flag moves a session to another model.
+  const chosen = last ? flags : withDefaultModel(values, hasOwnServer ? undefined : usual);
+  const model = modelAccessFrom(chosen, last);
+  const isDefault = isDefaultModel(model, usual);
+  if (isDefault && !last && values.model === undefined) {
+    cli.progress.line(['dim', `Asking your default model, ${modelInWords(model)}.`]);
+  }
+  const settings = isDefault ? { ...usual, ...values } : values;
   return {
-    // Only a flag moves a session to another model.
-    model: modelAccessFrom(last ? flags : settings, last),
+    model,
     allowSecretFiles: allowSecretFiles ?? allowSecretFile,
     askBeforeCommands,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
-}
-
-/** Which model to ask, given the options and the session's `last` model. */
-export function modelAccessFrom(options: ModelOptions, last: ModelChoice | undefined, env = process.env): ModelAccess {
-  const provider = options.provider ?? last?.provider ?? (options.baseUrl ? 'openai-compatible' : undefined);
-  // Another provider's model name is wrong for this one, and its server must not see this one's key.
-  const kept = last?.provider === provider ? last : undefined;
-  const model = options.model ?? kept?.model;
-  const baseUrl = options.baseUrl ?? kept?.baseUrl;
-  if (provider === undefined) throw wrongUsage(noServer);
-  if (!model?.trim()) throw wrongUsage('Name the model with --model NAME, or set settings.model in the config.');
-  if (kept && (provider === 'editor' || provider === 'demo') && (options.model ?? options.baseUrl) !== undefined) {
-    throw wrongUsage(`This session last used the ${provider}'s model. To change that, give --provider too.`);
-  }
-  if (provider === 'openai-compatible' && baseUrl === undefined) {
-    throw wrongUsage('An openai-compatible server needs --base-url, such as http://localhost:11434/v1.');
-  }
-
-  // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the user has named, or consented to, that server.
-  const isThirdParty = options.baseUrl === undefined && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
-  const apiKey = apiKeyFromEnvironment(isThirdParty ? 'openai-compatible' : provider, env);
-  if (apiKey === undefined && apiKeyFromEnvironment(provider, env) !== undefined) {
-    throw wrongUsage(
-      `This session last used ${baseUrl ?? ''}. To send it your ${provider} key, name it with --base-url; ` +
-        'or put its own key in GREENROOM_API_KEY.',
-    );
-  }
-  return { provider, model, baseUrl, apiKey };
-}
-
-/** This computer, or the provider itself. */
-function isOwnServer(baseUrl: string, provider: string): boolean {
-  const host = URL.canParse(baseUrl) ? new URL(baseUrl).hostname : '';
-  return ['localhost', '127.0.0.1', '[::1]', `api.${provider}.com`].includes(host);
-}
-
-function checkUrl(url: string): string {
-  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return url;
-  throw new InvalidArgumentError('It must start with http:// or https://.');
 }

@@ -15,10 +15,46 @@ export function sizeInWords(bytes: number): string {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power] ?? ''}`;
 }
 
+/** What requests to a model took. */
+interface Spent {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cachedTokens?: number;
+  /** In US dollars. */
+  readonly cost?: number;
+}
+
+/** "950", "12.3K", "1M". */
+export function shortNumber(number: number): string {
+  return number.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 });
+}
+
 /** "950 tokens", "12.3K tokens": those sent and those received together. */
-export function tokensInWords(usage: { readonly inputTokens: number; readonly outputTokens: number }): string {
-  const total = usage.inputTokens + usage.outputTokens;
-  return `${total.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 })} tokens`;
+export function tokensInWords(usage: Spent): string {
+  return `${shortNumber(usage.inputTokens + usage.outputTokens)} tokens`;
+}
+
+/** "$0.42", "<$0.01". */
+export function costInWords(dollars: number): string {
+  if (dollars > 0 && dollars < 0.01) return '<$0.01';
+  return dollars.toLocaleString('en', { style: 'currency', currency: 'USD' });
+}
+
+/** "42% of context", "1.2M tokens", "87% cached" (of those sent) and "$0.42". What is not known is left out. */
+export function usageFigures(usage: Spent, context?: { readonly tokens: number; readonly window: number }): string[] {
+  const { inputTokens, outputTokens, cachedTokens = 0, cost } = usage;
+  return [
+    context && `${percent(context.tokens, context.window)} of context`,
+    inputTokens + outputTokens > 0 ? tokensInWords(usage) : undefined,
+    // Many servers say 0 whether or not they have a cache.
+    cachedTokens > 0 && inputTokens > 0 ? `${percent(cachedTokens, inputTokens)} cached` : undefined,
+    cost === undefined ? undefined : costInWords(cost),
+  ].filter((figure) => figure !== undefined);
+}
+
+function percent(part: number, whole: number): string {
+  const share = Math.floor((100 * part) / whole);
+  return share === 0 && part > 0 ? '<1%' : `${share}%`;
 }
 
 /** "12 s", "3 min 5 s", "2 d 4 h": rounded down, to the two largest units. */

@@ -1,5 +1,5 @@
 import type { SessionView, TranscriptItem } from '../extension/modules/chat/backend/workspace/views';
-import { tokensInWords } from '../shared/wording';
+import { costInWords, tokensInWords } from '../shared/wording';
 
 /** Why a session is not simply running or done. */
 export interface StatusNotice {
@@ -47,9 +47,18 @@ export function usageInShort(usage: SessionView['usage']): string {
   return usage.inputTokens + usage.outputTokens > 0 ? tokensInWords(usage) : '';
 }
 
-/** The exact counts. */
-export function usageInFull({ inputTokens, outputTokens }: SessionView['usage']): string {
-  return `${full.format(inputTokens)} tokens sent and ${full.format(outputTokens)} received`;
+/** The exact counts, one sentence a line. */
+export function usageInFull(usage: SessionView['usage'], context?: SessionView['context']): string {
+  const { inputTokens, outputTokens, cachedTokens, cost } = usage;
+  const cached = cachedTokens ? ` (${full.format(cachedTokens)} from the cache)` : '';
+  return [
+    context && `The context holds ${full.format(context.tokens)} of ${full.format(context.window)} tokens.`,
+    inputTokens + outputTokens > 0 &&
+      `${full.format(inputTokens)} tokens sent${cached} and ${full.format(outputTokens)} received.`,
+    cost !== undefined && `Estimated cost: ${costInWords(cost)}.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 /** What a screen reader says when a session's status changes. A response is read once it is whole, not as it streams. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { modelAccessFrom } from '../../src/cli/run-options';
+import { modelAccessFrom } from '../../src/cli/model-options';
 import { lockOf } from '../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { withLock } from '../../src/extension/modules/chat/backend/system/file-lock';
 import { call, cleanUp, lines, never, patienceMs, Project } from './project';

@@ -99,7 +99,7 @@ describe('the CLI, on tasks', function () {
     }
     const status = (await project.run(['status'], 0, narrow)).stdout.split('\n');
     const fitted = status.filter((line) => /tokens|greenroom/.test(line));
-    assert.deepEqual([fitted.length, fitted.filter(({ length }) => length > 50)], [9, []]);
+    assert.deepEqual([fitted.length, fitted.filter(({ length }) => length > 50)], [10, []]);
   });
 
   it("says whose command waits, and checks each task with the user's command", async () => {

@@ -51,9 +51,10 @@ describe('the CLI, on its command line', function () {
   it('says what to do about each slip of a newcomer', async () => {
     const project = new Project();
     await project.stage(call.write('b.txt', 'b\n'));
+    await project.run(['model', '--forget']);
     for (const [code, advice, ...args] of [
       [2, /Name one of these commands\.\n$/],
-      [2, /--provider anthropic[^]*config set settings\.model/, 'run', 'Go'],
+      [2, /--provider anthropic[^]*greenroom model/, 'run', 'Go'],
       [2, /^greenroom: Name the model/, 'run', 'Go', '--provider', 'openai'],
       [2, /in quotes[^]*greenroom run \[options\] <prompt>/, 'run', 'Fix', 'it'],
       [2, /greenroom exec \[options\] -- <command/, 'exec', 'ls', '-l'],

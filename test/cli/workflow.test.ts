@@ -58,7 +58,10 @@ describe('the CLI, on workflows', function () {
     assert.match((await project.run(['status'])).stdout, /Workflow release: ✓ draft {2}… polish/);
     await project.run(['deny', gate.id, '--comment', 'Shorter']);
     await project.run(['approve', (await project.json(['resume'], 3)).gates[0].id]);
-    assert.deepEqual(await project.json(['resume']), {
+    const { usage, context, ...result } = await project.json(['resume']);
+    assert.deepEqual(usage, (await project.json(['status'])).monitor.usage);
+    assert.equal(context, undefined);
+    assert.deepEqual(result, {
       session: started.session,
       status: 'completed',
       stagedFiles: 3,

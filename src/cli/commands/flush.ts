@@ -74,7 +74,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
 }
 
 async function projectCheck(cli: Invocation): Promise<string | undefined> {
-  return (await settingsFor(cli, {}, ['verify'])).verify;
+  return (await settingsFor(cli, {}, ['verify'])).values.verify;
 }
 
 /** Shows the output of the check that `work` may run. Ctrl+C stops the check. */

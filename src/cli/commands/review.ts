@@ -4,7 +4,7 @@ import type { HunkSelection, Resolution } from '../../extension/modules/chat/bac
 import { GreenroomError, hasCode, messageOf } from '../../shared/errors';
 import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
-import { fileJson, gateJson, headingJson, monitorJson, verificationJson } from '../json';
+import { fileJson, gateJson, headingJson, monitorJson, spendingJson, verificationJson } from '../json';
 import { repeated } from '../option-values';
 import { isWithin } from '../user-paths';
 import { printMonitor } from '../views/monitor';
@@ -51,6 +51,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       printSteps(cli.out, nextSteps(cli, view, review, paths));
       cli.finish({
         ...headingJson(view),
+        ...spendingJson(view),
         files: review.files.map(fileJson),
         pending: review.pending,
         accepted: review.accepted,

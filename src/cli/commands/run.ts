@@ -9,6 +9,7 @@ import { pick } from '../json';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/review';
+import { rememberFirstModel } from './model';
 
 /** Adds `run`, `resume` and `demo`. */
 export function addRunCommands(program: Command, cli: Invocation): void {
@@ -67,7 +68,8 @@ async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags):
   // An empty session would become the one that other commands default to, so mistakes are found first.
   await runs.check(options, { text });
   const session = await sessions.create();
-  await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
+  const outcome = await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
+  await rememberFirstModel(cli, flags, outcome);
 }
 
 function demoSteps(folder: string, completed: boolean): NextStep[] {

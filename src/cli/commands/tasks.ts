@@ -8,6 +8,7 @@ import type { TextSpan } from '../printer';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { answerSteps, gateSteps, printSteps, resumeSteps } from '../views/next-steps';
 import { printCard, printLocks, printTasks, taskTally } from '../views/tasks';
+import { rememberFirstModel } from './model';
 
 /** Adds `workflow`, `tasks` and `locks`. */
 export function addTaskCommands(program: Command, cli: Invocation): void {
@@ -76,7 +77,7 @@ async function runWorkflow(cli: Invocation, name: string, goal: string, flags: R
   await runs.check(options);
   const session = await workflows.start(name, goal);
   cli.progress.line(['bold', `Workflow ${name}`], `, in session ${session}`);
-  await runToEnd(cli, session, options);
+  await rememberFirstModel(cli, flags, await runToEnd(cli, session, options));
 }
 
 function executionRow(execution: ExecutionView): TextSpan[] {

@@ -1,5 +1,5 @@
 import type { LaneView, MonitorView, SpanView } from '../../extension/modules/chat/backend';
-import { counted, durationInWords, localTime, tokensInWords } from '../../shared/wording';
+import { counted, durationInWords, localTime, tokensInWords, usageFigures } from '../../shared/wording';
 import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { phaseSpans, printLocks, printTasks, taskTally } from './tasks';
@@ -39,7 +39,10 @@ export function printProgress(printer: Printer, { execution, phases, tasks }: Mo
 export function printMonitor(printer: Printer, monitor: MonitorView, paths: UserPaths): void {
   const { lanes, locks, usage } = monitor;
   printProgress(printer, monitor);
-  printer.line(['bold', counted(lanes.length, 'agent')], `: ${tokensInWords(usage)}`);
+  printer.line(
+    ['bold', counted(lanes.length, 'agent')],
+    `: ${usageFigures(usage).join(' · ') || tokensInWords(usage)}`,
+  );
   printLanes(printer, lanes);
   for (const { agent, restarts } of lanes) {
     for (const { at, reason } of restarts)

@@ -1,5 +1,6 @@
 import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
 import { toolTraitsOf } from '../../shared/tools';
+import { usageFigures } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 
 const statusStyles: Record<SessionStatus, Style | undefined> = {
@@ -33,6 +34,7 @@ export function statusSpan({ status }: SessionView): TextSpan {
 export function printSessionHeading(printer: Printer, session: SessionView): void {
   printer.line(['bold', session.title]);
   printer.line(`Session ${session.id}: `, statusSpan(session));
+  printUsage(printer, session);
   if (session.source !== undefined) printer.line(`It belongs to another program (${session.source}).`);
   if (session.agent) {
     const { name, task, session: top } = session.agent;
@@ -40,6 +42,12 @@ export function printSessionHeading(printer: Printer, session: SessionView): voi
   }
   if (session.reason !== undefined) printer.paragraph(session.reason);
   printer.line();
+}
+
+/** Prints how full a session's context is, and what its own requests have taken. */
+export function printUsage(printer: Printer, { usage, context }: SessionView): void {
+  const figures = usageFigures(usage, context);
+  if (figures.length > 0) printer.line(['dim', figures.join(' · ')]);
 }
 
 /** A session's conversation, oldest first: all of it, or at least back to an item that `isKnown`. */

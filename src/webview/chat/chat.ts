@@ -7,6 +7,7 @@ import { GateCard } from './gate-card';
 import { act, post } from './host';
 import { MessageBox } from './message-box';
 import { TranscriptList } from './transcript-list';
+import { UsageLine } from './usage-line';
 
 const restricted: StatusNotice = {
   tone: 'warning',
@@ -27,6 +28,7 @@ export class Chat {
   private readonly tasksBar = new TasksBar();
   private readonly stagedBar = new StagedBar();
   private readonly box = new MessageBox(() => this.list?.goToEnd());
+  private readonly usageLine = new UsageLine();
   private readonly liveRegion = element('div', { class: 'visually-hidden', role: 'status', 'aria-live': 'polite' });
   private availability: Availability = { kind: 'opening' };
   private modelLabel: string | undefined;
@@ -38,6 +40,7 @@ export class Chat {
   constructor(private readonly root: HTMLElement) {
     const footer = element('footer', {}, this.trustBanner.element, this.statusBanner.element);
     footer.append(this.backgroundBars.element, this.tasksBar.element, this.stagedBar.element, this.box.element);
+    footer.append(this.usageLine.element);
     root.append(this.memoryLabel.element, this.demoLabel.element, this.sourceLabel.element, this.agentLabel.element);
     root.append(this.welcome, footer, this.liveRegion);
     root.addEventListener('keydown', (event) => this.onKey(event));
@@ -139,6 +142,7 @@ export class Chat {
     const takesMessages = !view?.source && (!view?.agent || view.status === 'running');
     this.box.element.hidden = (kind !== 'ready' && kind !== 'opening') || !takesMessages;
     this.box.update(view, this.modelLabel);
+    this.usageLine.update(view);
   }
 
   private updateLabels(): void {

@@ -1,12 +1,11 @@
 import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import type { SlashCommand } from '../../extension/modules/chat/ui/chat/protocol';
 import { button, element, icon, iconButton, setText } from '../dom';
-import { usageInFull, usageInShort } from '../session-summary';
 import { ContextChips } from './attachments';
 import { act, post } from './host';
 import { matching, typedName } from './slash-commands';
 
-/** Where the user writes: the text, its context, the model, token use, Send and Stop. */
+/** Where the user writes: the text, its context, the model, Send and Stop. */
 export class MessageBox {
   readonly chips = new ContextChips(() => this.focus());
   readonly element: HTMLElement;
@@ -14,7 +13,6 @@ export class MessageBox {
   readonly menu = new SlashMenu(this.input, () => this.saveDraft());
   private readonly modelName = element('span', { class: 'label' });
   private readonly model = button('model', act('choose-model'), this.modelName, icon('chevron-down'));
-  private readonly usage = element('span', { class: 'usage', role: 'img' });
   private readonly stopButton = iconButton('debug-stop', 'Stop', act('stop'));
   private readonly sendButton = iconButton('send', 'Send', () => this.send());
   /** Undefined until the extension has named one. */
@@ -24,8 +22,7 @@ export class MessageBox {
 
   constructor(private readonly onSend: () => void) {
     const attach = iconButton('attach', 'Attach a file', () => post({ type: 'pick-file' }));
-    const toolbar = element('div', { class: 'toolbar' }, attach, this.model, this.usage);
-    toolbar.append(this.stopButton, this.sendButton);
+    const toolbar = element('div', { class: 'toolbar' }, attach, this.model, this.stopButton, this.sendButton);
     this.element = element('div', { class: 'message-box' }, this.menu.element, this.chips.element, this.input, toolbar);
     this.stopButton.title = 'Stop (Escape)';
     this.sendButton.title = 'Send (Enter)';
@@ -56,8 +53,6 @@ export class MessageBox {
     this.stopButton.hidden = !running;
     setText(this.modelName, modelLabel ?? 'Choose a model');
     this.model.title = this.model.ariaLabel = modelLabel ? `Model: ${modelLabel}. Choose another` : 'Choose a model';
-    setText(this.usage, view ? usageInShort(view.usage) : '');
-    this.usage.title = this.usage.ariaLabel = view ? usageInFull(view.usage) : '';
   }
 
   /** Takes a stored message out of the box, and keeps whatever was typed after it. */

@@ -5,8 +5,7 @@ import type {
   SpanView,
   TaskView,
 } from '../../extension/modules/chat/backend/workspace/views';
-import { counted, durationInWords, listInWords } from '../../shared/wording';
-import { usageInShort } from '../session-summary';
+import { counted, durationInWords, listInWords, usageFigures } from '../../shared/wording';
 import { extentOf, intervalOf } from './time-axis';
 
 /** What an agent does during a span of each kind, in the legend's order. */
@@ -56,7 +55,7 @@ export function totals({ tasks, lanes, usage }: MonitorView, now: number): strin
   return [
     tasks.length > 0 ? progress(tasks) : '',
     extent ? durationInWords(extent.to - extent.from) : '',
-    usageInShort(usage),
+    ...usageFigures(usage),
     restarts > 0 ? counted(restarts, 'restart') : '',
   ].filter((total) => total !== '');
 }

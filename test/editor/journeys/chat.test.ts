@@ -116,7 +116,7 @@ describe('the chat view', function () {
     await chat.waitForText('It is now a rate');
     assert.match(lastRequest(), /Keep the name/);
     assert.equal(await chat.frame.evaluate('getSelection().toString()'), 'added');
-    await chat.frame.getByText(/\d tokens|K tokens/).waitFor();
+    await chat.frame.getByText(/[\dK]\stokens/).waitFor();
   });
 
   it("unfolds a tool's output, and opens the diff of a tool that changed a file", async () => {

@@ -92,6 +92,7 @@ describe('the main job, in the editor', function () {
     await editor.type(model.server.url, { prompt: 'base URL' });
     await editor.type(key, { prompt: 'API key' });
     await editor.pick('scripted');
+    await editor.type('', { prompt: 'context window' });
 
     await editor.notification('scripted answered');
     await (await ChatPage.find(editor.page)).frame.getByText('scripted', { exact: true }).waitFor();

@@ -1,9 +1,28 @@
 import assert from 'node:assert/strict';
-import { age, durationInWords, firstFew, shortened, sizeInWords, tokensInWords } from '../../../src/shared/wording';
+import {
+  age,
+  durationInWords,
+  firstFew,
+  shortened,
+  sizeInWords,
+  tokensInWords,
+  usageFigures,
+} from '../../../src/shared/wording';
 
 describe('wording', () => {
   it('gives a size in its largest unit', () => {
     assert.deepEqual([0, 1023, 1536, 5 * 1024 ** 4].map(sizeInWords), ['0 B', '1023 B', '1.5 KB', '5120 GB']);
+  });
+
+  it('gives only those figures of a usage that are known, and rounds none of them to nothing', () => {
+    assert.deepEqual(usageFigures({ inputTokens: 0, outputTokens: 0, cachedTokens: 0 }), []);
+    assert.deepEqual(
+      usageFigures(
+        { inputTokens: 900, outputTokens: 50, cachedTokens: 899, cost: 0.002 },
+        { tokens: 950, window: 1e6 },
+      ),
+      ['<1% of context', '950 tokens', '99% cached', '<$0.01'],
+    );
   });
 
   it('adds up the tokens sent and received', () => {

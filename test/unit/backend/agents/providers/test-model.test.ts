@@ -26,6 +26,19 @@ describe('the connection test', () => {
     assert.equal(server.requests.length, 1);
   });
 
+  it('does not send a person who is in Choose Model there, for a wrong key or model', async () => {
+    for (const error of [
+      { status: 401, message: 'Invalid API key' },
+      { status: 404, message: 'The model does not exist' },
+    ]) {
+      const { server } = await start('openai-compatible', [{ error }]);
+
+      const { message } = await failureOf(testModel(server.access()));
+
+      assert.match(message, /(refused the API key|has no model.*)\. Go back/);
+    }
+  });
+
   it('asks only once, and says why it failed without the key', async () => {
     const { server } = await start('openai-compatible', ({ headers }) => ({
       error: { status: 503, message: `Too busy for ${headers.authorization}` },

@@ -132,6 +132,12 @@ export type Message =
 /** The providers that are reached over HTTP. */
 export const httpProviders = ['openai', 'anthropic', 'openai-compatible'] as const;
 
+/** How hard a model can be asked to think. */
+export const efforts = ['low', 'medium', 'high'] as const;
+
+/** One of `efforts`. */
+export type Effort = (typeof efforts)[number];
+
 export const modelChoiceSchema = z.object({
   /** `editor` is a model of VS Code's own; `demo` is the scripted one. */
   provider: z.enum([...httpProviders, 'editor', 'demo']),

@@ -1,12 +1,13 @@
 /* Each message here completes a sentence that starts with the key. None repeats the value, which may be a secret. */
 import * as z from 'zod';
-import { httpProviders } from '../events/messages';
+import { efforts, httpProviders } from '../events/messages';
 import { formatNamed } from '../text/encoding';
 
 const providers = [...httpProviders, 'editor'] as const;
 
 const text = z.string('must be text in double quotes');
 const count = z.int('must be a whole number above 0, without quotes').positive();
+const amount = z.number('must be a number above 0, without quotes').positive();
 
 /** A person consents to these values by reading them, so nothing in one may be invisible. */
 const visibleLine = text
@@ -44,13 +45,12 @@ const settingsSchema = z
         .describe("Who serves the model. Needs each user's consent."),
       model: visibleLine.describe("The model's id, as its provider names it. Needs each user's consent."),
       baseUrl: baseUrl.describe("The model's server, which receives the code and the key. Needs each user's consent."),
+      effort: z.enum(efforts, `must be one of ${efforts.join(', ')}`).describe('How hard the model thinks.'),
       contextTokens: count.describe("The model's context window."),
+      silenceSeconds: amount.describe("How long the model's server may send nothing."),
       maxSteps: count.describe('A run pauses after this many requests to the model.'),
       maxTokens: count.describe('A run pauses after this many tokens, input and output together.'),
-      maxMinutes: z
-        .number('must be a number above 0, without quotes')
-        .positive()
-        .describe('A run pauses after this many minutes.'),
+      maxMinutes: amount.describe('A run pauses after this many minutes.'),
       maxWorkers: count.describe('How many agents work on tasks at once.'),
       verify: visibleLine.describe("A command that must pass before a flush. Needs each user's consent."),
       allowedCommands: z

@@ -1,13 +1,15 @@
 /* Which settings are in force, given the user's, the project's and the user's consent. */
 import { hashOf } from '../events/blob';
-import type { ModelChoice } from '../events/messages';
+import type { Effort, ModelChoice } from '../events/messages';
 
 /** The settings that both a user and a project can give. */
 export interface Settings {
   readonly provider?: ModelChoice['provider'];
   readonly model?: string;
   readonly baseUrl?: string;
+  readonly effort?: Effort;
   readonly contextTokens?: number;
+  readonly silenceSeconds?: number;
   readonly maxSteps?: number;
   readonly maxTokens?: number;
   readonly maxMinutes?: number;
@@ -37,7 +39,15 @@ export interface EffectiveSettings {
 type Key = keyof Settings;
 
 const sensitiveKeys: readonly Key[] = ['provider', 'model', 'baseUrl', 'verify', 'allowedCommands'];
-const harmlessKeys: readonly Key[] = ['contextTokens', 'maxSteps', 'maxTokens', 'maxMinutes', 'maxWorkers'];
+const harmlessKeys: readonly Key[] = [
+  'effort',
+  'contextTokens',
+  'silenceSeconds',
+  'maxSteps',
+  'maxTokens',
+  'maxMinutes',
+  'maxWorkers',
+];
 const allKeys = [...sensitiveKeys, ...harmlessKeys];
 
 /** The settings of a config that need consent, and their hash; undefined if there are none. */

@@ -6,11 +6,10 @@ import { systemPrompt } from '../agents/context/system-prompt';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
-import type { Effort } from '../agents/providers/model';
 import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
-import { textParts, type InboxMessage, type ModelAccess } from '../events/messages';
+import { textParts, type Effort, type InboxMessage, type ModelAccess } from '../events/messages';
 import { parsePlaceId } from '../events/place';
 import { initialState } from '../events/session-state';
 import type { Settings } from '../project/settings';
@@ -244,9 +243,21 @@ async function readPrompt(
 
 /** The settings in force, as a run takes them. */
 export function limitsOf(settings: Settings): Omit<RunOptions, 'model' | 'allowSecretFiles'> {
-  const { contextTokens, maxSteps, maxTokens, maxMinutes, maxWorkers, allowedCommands, verify } = settings;
-  return {
+  const {
+    effort,
     contextTokens,
+    silenceSeconds,
+    maxSteps,
+    maxTokens,
+    maxMinutes,
+    maxWorkers,
+    allowedCommands,
+    verify,
+  } = settings;
+  return {
+    effort,
+    contextTokens,
+    silenceSeconds,
     allowedCommands,
     verify,
     tasks: maxWorkers === undefined ? {} : { workers: maxWorkers },

@@ -1,6 +1,13 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import { apiKeyFromEnvironment, httpProviders, type ModelAccess, type ModelChoice, type Settings } from '../../backend';
+import {
+  apiKeyFromEnvironment,
+  efforts,
+  httpProviders,
+  type ModelAccess,
+  type ModelChoice,
+  type Settings,
+} from '../../backend';
 
 /** A provider at one address: what a key is bound to. */
 type Endpoint = Pick<ModelChoice, 'provider' | 'baseUrl'>;
@@ -28,13 +35,22 @@ export class UserSettings {
     return vscode.workspace.getConfiguration('greenroom').get('askBeforeCommands') === true;
   }
 
-  async choose(choice: ModelChoice): Promise<void> {
-    const update = (name: string, value: string | undefined): Thenable<void> =>
+  /** The context window in the settings, unless it was set for another model than `choice`. */
+  contextTokensFor({ provider, model, baseUrl }: ModelChoice): number | undefined {
+    const current = this.choice;
+    const isSame = current?.provider === provider && current.model === model && current.baseUrl === baseUrl;
+    return current === undefined || isSame ? ownSettings().contextTokens : undefined;
+  }
+
+  /** Without `contextTokens`, the window is what is known of the model. */
+  async choose(choice: ModelChoice, contextTokens: number | undefined): Promise<void> {
+    const update = (name: string, value: string | number | undefined): Thenable<void> =>
       vscode.workspace.getConfiguration('greenroom').update(name, value, vscode.ConfigurationTarget.Global);
     // Settings change one at a time. With no model in between, no run can start on half of a choice.
     await update('model', undefined);
     await update('provider', choice.provider);
     await update('baseUrl', choice.baseUrl);
+    await update('contextTokens', contextTokens);
     await update('model', choice.model);
   }
 
@@ -44,7 +60,7 @@ export class UserSettings {
 
   /** The key that was entered for `endpoint`, or else the environment's. */
   async keyFor(endpoint: Endpoint): Promise<string | undefined> {
-    return (await this.storedKey(endpoint)) ?? apiKeyFromEnvironment(endpoint.provider, process.env);
+    return (await this.storedKey(endpoint)) ?? apiKeyFromEnvironment(endpoint, process.env);
   }
 
   async storedKey(endpoint: Endpoint): Promise<string | undefined> {
@@ -75,7 +91,9 @@ const settingsSchema = z.object({
     .catch(undefined),
   model: text,
   baseUrl: text,
+  effort: z.enum(efforts).optional().catch(undefined),
   contextTokens: amount,
+  silenceSeconds: amount,
   maxSteps: amount,
   maxTokens: amount,
   maxMinutes: amount,

@@ -6,6 +6,7 @@ import { anthropicProvider, openAiProvider } from './ai-sdk';
 import { compatibleProvider } from './chat-completions';
 import type { ModelSettings } from './dialect';
 import { editorProvider, type EditorModels } from './editor';
+import { UnusableModel } from './failures';
 import type { Model, ModelRequest } from './model';
 import { isLocalServer, learnFacts } from './model-facts';
 import type { Provider } from './provider';
@@ -83,7 +84,7 @@ const testRequest: ModelRequest = {
 /** A local server may first have to load the model. */
 const testSilenceMs = 120_000;
 
-/** Asks the model once, and hangs up at its first word. Rejects with what a run would have been told. */
+/** Asks the model once, and hangs up at its first word. Rejects with the reason that a run would have been told. */
 export async function testModel(access: ModelAccess): Promise<void> {
   const answered = new AbortController();
   const facts = await learnFacts(access);
@@ -94,6 +95,9 @@ export async function testModel(access: ModelAccess): Promise<void> {
       onRetry: () => Promise.resolve(),
     });
   } catch (error) {
-    if (!answered.signal.aborted) throw error;
+    if (answered.signal.aborted) return;
+    if (!(error instanceof UnusableModel)) throw error;
+    const { failure } = error;
+    throw new UnusableModel({ ...failure, advice: failure.adviceWhileChoosing ?? failure.advice });
   }
 }

@@ -1,7 +1,7 @@
 /* How one model on one server wants to be asked: what is known beforehand, corrected by what the server answers. */
-import type { ModelChoice } from '../../events/messages';
+import type { Effort, ModelChoice } from '../../events/messages';
 import { tokensIn, tokensOf } from '../context/tokens';
-import type { Effort, ModelFacts, ModelRequest } from './model';
+import type { ModelFacts, ModelRequest } from './model';
 import { knownServerAt, modelQuirks, outputLimitWordings, refusalQuirks, type Quirk } from './servers';
 
 /** What a run knows and wants of its model. */

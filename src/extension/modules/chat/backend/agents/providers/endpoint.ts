@@ -5,6 +5,7 @@ import { sizeInWords } from '../../../../../../shared/wording';
 import type { ModelAccess, ModelChoice } from '../../events/messages';
 import { networkFetch } from '../../system/network';
 import { EndlessReply, ServerError } from './failures';
+import { knownServers } from './servers';
 
 /** Where requests go. Both the URL and the key are always given, or the AI SDK would read the environment. */
 export interface Endpoint {
@@ -50,22 +51,23 @@ function invalid(message: string): GreenroomError {
 
 const ownVariable = 'GREENROOM_API_KEY';
 
-// A compatible server has no usual variable: OPENAI_API_KEY was set for OpenAI, not for whoever runs that server.
-const usualVariables = new Map<ModelChoice['provider'], string>([
-  ['openai', 'OPENAI_API_KEY'],
-  ['anthropic', 'ANTHROPIC_API_KEY'],
-]);
-
 /** Every environment variable that a key is read from. */
-export const apiKeyVariables: readonly string[] = [ownVariable, ...usualVariables.values()];
+export const apiKeyVariables: readonly string[] = [
+  ownVariable,
+  ...knownServers.flatMap(({ keyVariable }) => keyVariable ?? []),
+];
 
-/** The key in GREENROOM_API_KEY, else in the provider's usual variable. A blank variable counts as unset. */
+/** The key in GREENROOM_API_KEY, else in the server's usual variable. A blank variable counts as unset. */
 export function apiKeyFromEnvironment(
-  provider: ModelChoice['provider'],
+  { provider, baseUrl = '' }: Pick<ModelChoice, 'provider' | 'baseUrl'>,
   env: Readonly<Record<string, string | undefined>>,
 ): string | undefined {
   if (provider === 'editor' || provider === 'demo') return undefined;
-  const usual = usualVariables.get(provider);
+  // Many servers are compatible, and OPENROUTER_API_KEY was set for only one of them.
+  const origin = URL.canParse(baseUrl) ? new URL(baseUrl).origin : undefined;
+  const usual = knownServers.find((server) =>
+    provider === 'openai-compatible' ? new URL(server.baseUrl).origin === origin : server.provider === provider,
+  )?.keyVariable;
   const variables = usual === undefined ? [ownVariable] : [ownVariable, usual];
   return variables.map((name) => env[name]?.trim()).find(Boolean);
 }

@@ -6,8 +6,8 @@ import { knownServerAt, lastingFailureWording, overflowWordings } from './server
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {
-  constructor(message: string) {
-    super('model', message);
+  constructor(readonly failure: RequestFailure) {
+    super('model', `${failure.reason}. ${failure.advice}`);
   }
 }
 
@@ -46,6 +46,8 @@ export interface RequestFailure {
   readonly reason: string;
   /** What a person can do, if retries do not help. */
   readonly advice: string;
+  /** Replaces `advice` for a person who is in Choose Model already. */
+  readonly adviceWhileChoosing?: string;
   readonly retryAfterMs?: number;
 }
 
@@ -132,6 +134,7 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         kind: 'set-up',
         reason: `${label} ${apiKey === '' ? 'needs an API key' : 'refused the API key'}`,
         advice: 'Set GREENROOM_API_KEY, or in VS Code use Choose Model.',
+        adviceWhileChoosing: 'Go back, and enter a key that this server has issued.',
       };
     case 'access':
       return failure('set-up', `denied access to "${model}"`, 'Check what the API key or account may use.');
@@ -144,11 +147,14 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         'Choose a model with a larger window.',
       );
     case 'model':
-      return failure(
-        'set-up',
-        `has no model "${model}"`,
-        'Check the name, or in VS Code pick another with Choose Model.',
-      );
+      return {
+        ...failure(
+          'set-up',
+          `has no model "${model}"`,
+          'Check the name, or in VS Code pick another with Choose Model.',
+        ),
+        adviceWhileChoosing: 'Go back, and pick another.',
+      };
     case 'url':
       return failure('set-up', 'does not answer as a model server', urlAdvice(label));
     case 'redirect':

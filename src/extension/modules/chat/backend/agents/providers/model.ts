@@ -53,12 +53,6 @@ export interface ListedModel {
   readonly facts: ModelFacts;
 }
 
-/** How hard a model can be asked to think. */
-export const efforts = ['low', 'medium', 'high'] as const;
-
-/** One of `efforts`. */
-export type Effort = (typeof efforts)[number];
-
 /** A model, whichever provider serves it. */
 export interface Model {
   readonly choice: ModelChoice;

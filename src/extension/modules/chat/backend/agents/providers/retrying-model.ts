@@ -92,7 +92,7 @@ export class RetryingModel implements Model {
 
       const { kind, reason, advice, retryAfterMs = 0 } = outcome;
       if (kind === 'context-full') throw new GreenroomError('context-full', `${reason}. ${advice}`);
-      if (kind === 'set-up') throw new UnusableModel(`${reason}. ${advice}`);
+      if (kind === 'set-up') throw new UnusableModel(outcome);
       const mayHelp =
         kind === 'passing' ||
         (kind === 'silent' && ++silences < this.timings.silentAttempts) ||
