@@ -32,7 +32,18 @@ export function findRedis() {
   return folderOf(findOnPath('redis-server'), 'redis-server', '8', toolCache);
 }
 
-async function folderOf(installed, name, version, cache) {
+/** What to tell someone for whom `findLlama` found nothing. */
+export const llamaAdvice = 'On Linux or macOS, install micromamba, which then fetches it.';
+
+/**
+ * The folder that holds conda-forge's `llama-server`. An installed one is not used, since its options change by the week.
+ * @returns {Promise<string | undefined>}
+ */
+export function findLlama() {
+  return folderOf(undefined, 'llama.cpp', '9222', toolCache, 'cpu*');
+}
+
+async function folderOf(installed, name, version, cache, build) {
   if (process.platform === 'win32') return undefined;
   if (installed) return path.dirname(fs.realpathSync(installed));
   const micromamba = findOnPath('micromamba');
@@ -42,7 +53,7 @@ async function folderOf(installed, name, version, cache) {
     // A package cache of its own keeps this install apart from any other that is under way.
     const packages = path.join(empty, 'packages');
     const where = ['--prefix', path.join(empty, 'env'), '--override-channels', '--channel', 'conda-forge'];
-    await run(micromamba, ['create', '--yes', '--quiet', ...where, `${name}=${version}`], {
+    await run(micromamba, ['create', '--yes', '--quiet', ...where, [name, version, build].filter(Boolean).join('=')], {
       env: { ...process.env, CONDA_PKGS_DIRS: packages },
     });
     fs.rmSync(packages, { recursive: true, force: true });

@@ -5,7 +5,7 @@ import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
 import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
 import { strictCopyOf } from '../editor/strict-code-server.mjs';
 import { findOnPath } from '../programs.mjs';
-import { findPostgres, findRedis, serviceAdvice } from '../services/find-services.mjs';
+import { findLlama, findPostgres, findRedis, llamaAdvice, serviceAdvice } from '../services/find-services.mjs';
 
 /**
  * @typedef {object} Part
@@ -66,6 +66,13 @@ export const parts = [
     isSuite: true,
     isLarge: true,
     prepare: installToolchains,
+  },
+  {
+    name: 'llama',
+    commands: [mocha(testsIn('test/llama'), '--timeout', '300s')],
+    isSuite: true,
+    isLarge: true,
+    prepare: async () => ((await findLlama()) ? undefined : `It needs llama.cpp. ${llamaAdvice}`),
   },
   {
     name: 'package',

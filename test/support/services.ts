@@ -7,7 +7,13 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { findPostgres, findRedis, serviceAdvice } from '../../scripts/services/find-services.mjs';
+import {
+  findLlama,
+  findPostgres,
+  findRedis,
+  llamaAdvice,
+  serviceAdvice,
+} from '../../scripts/services/find-services.mjs';
 
 /** A running server. It also ends when this process does, however that ends. */
 export interface Service {
@@ -67,6 +73,20 @@ export async function startPostgres(settings: string[] = []): Promise<Service> {
     options,
     ready: /ready to accept connections/,
     signal: 'QUIT',
+  });
+}
+
+/** Starts llama.cpp's server with the model in the file `model`, which a restart reads again. `args` overrule. */
+export async function startLlama(model: string, args: string[] = []): Promise<Service> {
+  const bin = await findLlama();
+  if (!bin) throw new Error(`These tests need llama.cpp. ${llamaAdvice}`);
+  const folder = folderFor('llama');
+  const settings = ['--model', model, '--host', '127.0.0.1', '--offline', '--threads', '1', '--parallel', '1', ...args];
+  return serve(folder, (port) => `http://127.0.0.1:${port}/v1`, {
+    command: (port) => [path.join(bin, 'llama-server'), '--port', `${port}`, ...settings],
+    options: { cwd: folder, env: { PATH: process.env.PATH, HOME: folder } },
+    ready: /server is listening/,
+    signal: 'KILL',
   });
 }
 
