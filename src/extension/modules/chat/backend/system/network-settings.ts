@@ -6,7 +6,7 @@ export interface NetworkSettings {
   readonly proxy?: string;
   /** The hosts that are reached directly. Any entry here replaces all of NO_PROXY. */
   readonly noProxy?: readonly string[];
-  /** The operating system's proxy for the address, which comes after the variables. */
+  /** The proxy that the editor itself would take for the address, such as the system's. It comes after the variables. */
   readonly systemProxy?: string;
   /** False to use no proxy, whatever names one. */
   readonly usesProxy?: boolean;
@@ -64,7 +64,7 @@ export function proxyFor(url: URL, settings: NetworkSettings, env: Environment):
   return [
     ['http.proxy', settings.proxy] as const,
     ...variables,
-    ["the system's settings", settings.systemProxy] as const,
+    ['the system or the editor', settings.systemProxy] as const,
   ]
     .map(([namedBy, address = '']) => ({ namedBy, address: address.trim() }))
     .find(({ address }) => address !== '');

@@ -4,7 +4,7 @@
  */
 import { unescape } from 'node:querystring';
 import type { SecureContext } from 'node:tls';
-import type { Dispatcher, RequestInit as UndiciRequestInit } from 'undici';
+import type { Dispatcher, RequestInit as UndiciRequestInit, Response as UndiciResponse } from 'undici';
 import { messageOf, systemCode } from '../../../../../shared/errors';
 import { certificateVariables, trustedAuthorities, uselessCertificateVariable } from './certificates';
 import { networkSettings, proxyFor, type ChosenProxy, type NetworkSettings } from './network-settings';
@@ -31,14 +31,22 @@ export async function networkFetch(address: string | URL | Request, init: Reques
   const proxy = chosen && parseProxy(chosen);
   const { fetch } = await import('undici');
   const dispatcher = await dispatcherFor(url, proxy, settings);
-  try {
-    // The package's types are a later version of those that Node's come from.
-    return (await fetch(url, { ...(init as UndiciRequestInit), dispatcher })) as unknown as Response;
-  } catch (error) {
+  // The package's types are a later version of those that Node's come from.
+  const response = await fetch(url, { ...(init as UndiciRequestInit), dispatcher }).catch(async (error: unknown) => {
     if (init.signal?.aborted) throw error;
     const cause = rootCauseOf(error);
     throw (await certificateFailure(cause, url, proxy)) ?? (proxy ? proxyFailure(cause, url, proxy) : error);
+  });
+  if (proxy && url.protocol === 'http:' && isProxyPage(response)) {
+    await response.body?.cancel();
+    throw refusalBy(proxy, url, response.status);
   }
+  return response as unknown as Response;
+}
+
+/** Without a tunnel, a proxy's own refusal arrives as if it were the server's. An API would answer in JSON. */
+function isProxyPage({ status, headers }: UndiciResponse): boolean {
+  return [403, 502, 503, 504].includes(status) && !headers.get('content-type')?.includes('json');
 }
 
 interface Proxy {
@@ -92,32 +100,44 @@ function dispatcherFor(url: URL, proxy: Proxy | undefined, settings: NetworkSett
     proxyAuthorization,
     checksProxyCertificates,
   ]);
-  const create = async (): Promise<Dispatcher> =>
-    createDispatcher(usesTls ? await trustedAuthorities(usesSystemCertificates) : undefined, proxy, settings);
+  const create = async (): Promise<Dispatcher> => {
+    const agent = await createAgent(
+      usesTls ? await trustedAuthorities(usesSystemCertificates) : undefined,
+      proxy,
+      settings,
+    );
+    // On each request, since the agents for proxies do not pass these options on to their connections.
+    return agent.compose((dispatch) => (request, handler) => dispatch({ ...request, ...patient }, handler));
+  };
   const dispatcher = dispatchers.get(key) ?? create();
   dispatchers.set(key, dispatcher);
   return dispatcher;
 }
 
-async function createDispatcher(
+async function createAgent(
   secureContext: SecureContext | undefined,
   proxy: Proxy | undefined,
   { proxyAuthorization, checksProxyCertificates = true }: NetworkSettings,
 ): Promise<Dispatcher> {
   const { Agent, Pool, ProxyAgent } = await import('undici');
-  if (!proxy) return new Agent({ ...patient, connect: { secureContext } });
+  if (!proxy) return new Agent({ connect: { secureContext } });
 
   const { uri, user, password } = proxy;
-  const basic = user === '' ? undefined : `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
   const tls = checksProxyCertificates ? { secureContext } : { secureContext, rejectUnauthorized: false };
+  if (uri.startsWith('socks')) {
+    // With `proxyTls`, undici would speak TLS to the SOCKS proxy itself.
+    const options = { uri, username: user, password, requestTls: tls };
+    return new ProxyAgent(options);
+  }
+
+  const basic = user === '' ? undefined : `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
   return new ProxyAgent({
     uri,
-    ...(uri.startsWith('socks') ? { username: user, password } : { token: proxyAuthorization ?? basic }),
+    token: proxyAuthorization ?? basic,
     // Most proxies open tunnels only to port 443, so plain HTTP is handed to them as it is.
     proxyTunnel: false,
     proxyTls: tls,
     requestTls: tls,
-    factory: (origin, options) => new Pool(origin, { ...options, ...patient }),
     clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: TUNNEL_TIMEOUT_MS }),
   });
 }
@@ -156,35 +176,39 @@ async function certificateFailure(cause: unknown, url: URL, proxy?: Proxy): Prom
   return undefined;
 }
 
-function proxyFailure(cause: unknown, url: URL, { uri, namedBy }: Proxy): NetworkFailure {
-  const proxy = `The proxy ${uri} (from ${namedBy})`;
-  const bypass = `To go around it, add ${url.hostname} to NO_PROXY, or in VS Code to http.noProxy.`;
-  // undici gives the proxy's status only in its words.
-  const status = Number(/^Proxy .*\((\d{3})\)/.exec(messageOf(cause))?.[1]);
+function proxyFailure(cause: unknown, url: URL, proxy: Proxy): NetworkFailure {
   const code = systemCode(cause) ?? '';
+  // undici gives an HTTP proxy's status only in its words.
+  const status = code.startsWith('UND_ERR_SOCKS5_AUTH')
+    ? 407
+    : Number(/^Proxy .*\((\d{3})\)/.exec(messageOf(cause))?.[1]);
+  if (status > 0) return refusalBy(proxy, url, status);
+  return new NetworkFailure(
+    `${nameOf(proxy)} gave no connection to ${url.host} (${code || messageOf(cause)})`,
+    `Check that the proxy is running and that its address is right. ${wayAround(url)}`,
+    true,
+  );
+}
 
-  if (status === 407 || code.includes('AUTH')) {
+function refusalBy(proxy: Proxy, url: URL, status: number): NetworkFailure {
+  if (status === 407) {
     return new NetworkFailure(
-      `${proxy} wants a user name and password, or refused those given`,
+      `${nameOf(proxy)} wants a user name and password, or refused those given`,
       'Put them in its address, as in http://user:password@host:port. For NTLM or Kerberos, use a local relay such as Px.',
     );
   }
-  if (status >= 500) {
-    return new NetworkFailure(
-      `${proxy} could not reach ${url.host} (HTTP ${status})`,
-      `Check the address. ${bypass}`,
-      true,
-    );
-  }
-  if (status > 0) {
-    return new NetworkFailure(
-      `${proxy} refused to connect to ${url.host} (HTTP ${status})`,
-      `Have it allowed. ${bypass}`,
-    );
-  }
+  const mayPass = status >= 500 || status === 429;
   return new NetworkFailure(
-    `${proxy} gave no connection to ${url.host} (${code || messageOf(cause)})`,
-    `Check that the proxy is running and that its address is right. ${bypass}`,
-    true,
+    `${nameOf(proxy)} ${mayPass ? 'could not reach' : 'refused to connect to'} ${url.host} (HTTP ${status})`,
+    `${mayPass ? 'Check the address.' : "Ask the proxy's administrator to allow it."} ${wayAround(url)}`,
+    mayPass,
   );
+}
+
+function nameOf({ uri, namedBy }: Proxy): string {
+  return `The proxy ${uri} (from ${namedBy})`;
+}
+
+function wayAround(url: URL): string {
+  return `To go around the proxy, add ${url.hostname} to NO_PROXY, or in VS Code to http.noProxy.`;
 }

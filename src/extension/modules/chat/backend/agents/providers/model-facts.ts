@@ -1,4 +1,5 @@
 /* What is known of a model before it is asked anything: what its server says, and else what the catalogue does. */
+import { setMaxListeners } from 'node:events';
 import { GreenroomError, parseJson } from '../../../../../../shared/errors';
 import type { ModelAccess, ServerAccess } from '../../events/messages';
 import { NetworkFailure } from '../../system/network';
@@ -7,7 +8,7 @@ import { cataloguedFacts } from './catalogue';
 import { bearer, checkedFetch, endpointOf } from './endpoint';
 import { diagnose, SilentServer } from './failures';
 import { factsFromOwnApi, known, readList, type AskServer, type ListEntry } from './model-lists';
-import type { ListedModel, ModelFacts } from './model';
+import { untilAborted, type ListedModel, type ModelFacts } from './model';
 import { anthropicUrl, openAiUrl } from './servers';
 
 export type { ListedModel, ModelFacts };
@@ -42,7 +43,7 @@ export async function learnFacts(access: ModelAccess, timeoutMs = LEARNING_MS): 
   try {
     const server = new ListingServer({ ...access, provider });
     const signal = AbortSignal.timeout(timeoutMs);
-    const entries = await server.list(signal).catch(() => []);
+    const entries = await untilAborted(signal, () => server.list(signal)).catch(() => []);
     return await server.factsOf(entryFor(access.model.trim(), entries), server.ownApi(signal));
   } catch {
     return {};
@@ -104,11 +105,14 @@ class ListingServer {
 
   /** The API that lies beside /v1. Each question is put once, however many models it is asked for. */
   ownApi(signal: AbortSignal): AskServer {
+    // Each model may add a request. With 0 for "no limit", `fetch` fails on Node 20.
+    setMaxListeners(Infinity, signal);
     const answers = new Map<string, Promise<unknown>>();
     const ask = async (path: string, body: string | undefined): Promise<unknown> => {
       const headers = { 'content-type': 'application/json', ...bearer(this.apiKey) };
       const url = this.baseUrl.replace(/\/v1$/, '') + path;
-      return (await checkedFetch(url, { method: body ? 'POST' : 'GET', headers, body, signal })).json();
+      const init = { method: body ? 'POST' : 'GET', headers, body, signal };
+      return untilAborted(signal, async () => (await checkedFetch(url, init)).json());
     };
     return (path, body) => {
       const key = JSON.stringify([path, body]);

@@ -87,7 +87,7 @@ function factsIn(entry: z.infer<typeof entrySchema>): ModelFacts {
     outputTokens:
       top?.max_completion_tokens ?? entry.max_completion_tokens ?? (entry.max_input_tokens && entry.max_tokens),
     takesImages: entry.architecture?.input_modalities?.includes('image') ?? can?.vision ?? can?.image_input,
-    reasons: entry.supported_parameters?.includes('reasoning') ?? can?.reasoning ?? can?.thinking,
+    reasons: entry.supported_parameters?.some((name) => name.includes('reasoning')) ?? can?.reasoning ?? can?.thinking,
     prices:
       input === undefined || output === undefined ? undefined : { input, output, ...known({ cacheRead, cacheWrite }) },
   };

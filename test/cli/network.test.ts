@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { Authority, closeNetwork, portOf, startProxy, startTls } from '../support/network';
+import { cleanUp, patienceMs, Project } from './project';
+
+describe('the CLI behind a proxy that inspects traffic', function () {
+  this.timeout(patienceMs);
+  afterEach(async () => {
+    closeNetwork();
+    await cleanUp();
+  });
+
+  it('says what to do about its certificate, and then runs by the usual variables', async () => {
+    const [project, authority] = [new Project(), new Authority()];
+    const { server } = await project.model([{ text: 'Hello from behind the proxy.' }]);
+    const proxy = await startProxy(await startTls(portOf(server.url), authority.issue('models.test')));
+    const args = [
+      'run',
+      'Go',
+      '--provider',
+      'openai-compatible',
+      '--base-url',
+      'https://models.test/v1',
+      '--model',
+      'scripted',
+    ];
+    const env = { https_proxy: proxy.url, no_proxy: 'other.test', NODE_EXTRA_CA_CERTS: '', SSL_CERT_FILE: '' };
+
+    const refused = await project.run(args, 1, { process: true, env });
+    assert.match(refused.stdout + refused.stderr, /not trusted here.*NODE_EXTRA_CA_CERTS/s);
+
+    const { stdout } = await project.run(args, 0, { process: true, env: { ...env, SSL_CERT_FILE: authority.file } });
+    assert.match(stdout, /Hello from behind the proxy/);
+  });
+});
