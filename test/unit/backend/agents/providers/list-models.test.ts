@@ -52,6 +52,10 @@ describe('listing models', () => {
     }
   });
 
+  it('names the base URL to try when /v1 is missing', async () => {
+    assert.match(await reasonOf(listModels({ ...access(), baseUrl: new URL(server.url).origin })), /\. Try URL\.$/);
+  });
+
   it('follows no redirect', async () => {
     server.models.reply = { status: 307, body: '', headers: { location: `${server.url}/models` } };
 

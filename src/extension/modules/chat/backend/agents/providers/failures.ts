@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { GreenroomError, messageOf, parseJson, systemCode } from '../../../../../../shared/errors';
 import { NetworkFailure } from '../../system/network';
-import { knownServerAt, lastingFailureWording, overflowWordings } from './servers';
+import { lastingFailureWording, likelyBaseUrl, overflowWordings } from './servers';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {
@@ -48,6 +48,8 @@ export interface RequestFailure {
   readonly advice: string;
   /** Replaces `advice` for a person who is in Choose Model already. */
   readonly adviceWhileChoosing?: string;
+  /** The base URL that was probably meant, if the given one looks wrong. */
+  readonly likelyUrl?: string;
   readonly retryAfterMs?: number;
 }
 
@@ -97,7 +99,7 @@ export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
     };
   }
   const said = quote(messageOf(causes.at(-1)), asked.apiKey);
-  return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, advice: urlAdvice(label) };
+  return { kind: 'doubtful', reason: `${label} gave no usable reply (${said})`, ...urlAdvice(label) };
 }
 
 /** The server's own words, if it refused the form of a request. They may hold the key, so they are only for matching. */
@@ -108,16 +110,10 @@ export function refusalIn(error: unknown): string | undefined {
   return unrelated.includes(readComplaint(refusal).about) ? undefined : refusal.body;
 }
 
-function urlAdvice(baseUrl: string): string {
-  const general = 'Check the provider and the base URL, which usually ends in /v1.';
-  if (!URL.canParse(baseUrl)) return general;
-  const root = baseUrl.replace(/\/(chat\/completions|responses|messages|models)$/, '');
-  const { origin, pathname } = new URL(root);
-  const known = knownServerAt(root);
-  // Any program may be listening on a local server's port, so its path is only the usual guess.
-  const hosted = known?.isLocal === false ? known.baseUrl : undefined;
-  const likely = hosted ?? (/\/v\d/.test(pathname) ? root : `${known ? origin : root}/v1`);
-  return likely === baseUrl ? general : `${general} Try ${likely}.`;
+function urlAdvice(baseUrl: string): Pick<RequestFailure, 'advice' | 'likelyUrl'> {
+  const advice = 'Check the provider and the base URL, which usually ends in /v1.';
+  const likelyUrl = likelyBaseUrl(baseUrl);
+  return likelyUrl ? { advice: `${advice} Try ${likelyUrl}.`, likelyUrl } : { advice };
 }
 
 function explain({ about, message, status }: Complaint, { label, model, apiKey }: AskedServer): RequestFailure {
@@ -156,7 +152,7 @@ function explain({ about, message, status }: Complaint, { label, model, apiKey }
         adviceWhileChoosing: 'Go back, and pick another.',
       };
     case 'url':
-      return failure('set-up', 'does not answer as a model server', urlAdvice(label));
+      return { ...failure('set-up', 'does not answer as a model server', ''), ...urlAdvice(label) };
     case 'redirect':
       return failure('set-up', 'redirects to another address', 'Give that address as the base URL.');
     case 'rate':

@@ -26,8 +26,9 @@ export async function listModels(access: ServerAccess, timeoutMs = 20_000): Prom
   const signal = AbortSignal.timeout(timeoutMs);
   const entries = await server.list(signal).catch((error: unknown) => {
     const asked = { label: server.baseUrl, model: '', apiKey: server.apiKey, hasAnswered: false };
-    const { reason, advice } = diagnose(signal.aborted ? new SilentServer() : error, asked);
-    throw new GreenroomError('model', error instanceof NetworkFailure ? `${reason}. ${advice}` : `${reason}.`);
+    const { reason, advice, likelyUrl } = diagnose(signal.aborted ? new SilentServer() : error, asked);
+    const hint = error instanceof NetworkFailure ? advice : likelyUrl && `Try ${likelyUrl}.`;
+    throw new GreenroomError('model', hint ? `${reason}. ${hint}` : `${reason}.`);
   });
   const usable = new Map(entries.filter(({ id }) => usableId.test(id)).map((entry) => [entry.id, entry]));
   const { compare } = new Intl.Collator('en', { numeric: true });

@@ -76,6 +76,18 @@ export function knownServerAt(url: string): KnownServer | undefined {
   return knownServers.find(({ baseUrl }) => new URL(baseUrl).host === host);
 }
 
+/** What was probably meant by a base URL at which no model server answers. Undefined if that one looks right. */
+export function likelyBaseUrl(baseUrl: string): string | undefined {
+  if (!URL.canParse(baseUrl)) return undefined;
+  const root = baseUrl.replace(/\/(chat\/completions|responses|messages|models)$/, '');
+  const { origin, pathname } = new URL(root);
+  const known = knownServerAt(root);
+  // Any program may be listening on a local server's port, so a path with a version is left as it is.
+  const hostedUrl = known?.isLocal === false ? known.baseUrl : undefined;
+  const likely = hostedUrl ?? (/\/v\d/.test(pathname) ? root : `${known ? origin : root}/v1`);
+  return likely === baseUrl ? undefined : likely;
+}
+
 /** Quirks by a model's name: the one that the user gave, or the one that the server answers with. */
 export const modelQuirks: readonly (readonly [RegExp, ...Quirk[]])[] = [
   [/claude|^anthropic\//i, 'cache-marks-required', 'output-limit-required'],
