@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { event } from '../../../../support/model-protocols/protocol';
 import type { Script, Step } from '../../../../support/model-server';
+import { delegate, report } from '../../../../support/tasks';
 import { closeProjects, Project, serveModel, write } from '../../../../support/workspace';
 
 /** A reply whose usage is as OpenRouter gives it. */
@@ -66,6 +67,17 @@ describe("a session's usage", () => {
     await send({ contextTokens: 8000 });
     assert.ok(server.requests.some(({ tools }) => tools.length === 0));
     assert.equal(await cost(), (server.requests.length * 0.0003).toFixed(6));
+  });
+
+  it('counts towards the cost of its task, and of all the agents together', async () => {
+    const usage = { inputTokens: 0, outputTokens: 1000 };
+    const { project, server, send } = await open(({ tools }) => {
+      if (tools.includes('submit_report')) return { calls: [report()], usage };
+      return { calls: [delegate('Look around.')], usage };
+    });
+    await send({ budget: { steps: 2 } });
+    const monitor = await project.workspace.tasks.monitor(project.session);
+    assert.deepEqual([server.requests.length, monitor.usage.cost, monitor.tasks[0]!.usage.cost], [2, 0.03, 0.015]);
   });
 
   it('says how full the context is, in the list of sessions too, and as it was after a restore', async () => {

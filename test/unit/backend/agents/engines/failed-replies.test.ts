@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
-import { httpProviders } from '../../../../../src/extension/modules/chat/backend';
+import { httpProviders, type EditorModels } from '../../../../../src/extension/modules/chat/backend';
 import { hasCallAsText } from '../../../../../src/extension/modules/chat/backend/agents/engines/calls-as-text';
+import { locateWorkspace } from '../../../../../src/extension/modules/chat/backend/registry/registry';
+import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
+import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
+import { makeFolder } from '../../../../support/folders';
 import type { SeenRequest, Step } from '../../../../support/model-server';
 import { closeProjects, edit, lines, Project, read, serveModel, write } from '../../../../support/workspace';
 
@@ -85,6 +89,40 @@ describe('a failed reply', () => {
         assert.equal(requests.length, fault.requests + 1);
       });
     }
+  }
+
+  const copilotErrors = [
+    { error: 'Response too long.', told: /reached the output limit/, reason: /output limit/, count: 2 },
+    { error: 'Invalid JSON for tool call', told: /not one complete JSON object/, reason: /not valid JSON/, count: 3 },
+  ];
+  for (const { error, count, ...expected } of copilotErrors) {
+    it(`is told to the editor's model, and then pauses the run, when Copilot throws "${error}"`, async () => {
+      const lastMessages: string[] = [];
+      const models: EditorModels = {
+        start: async (_, { messages }) => void lastMessages.push(JSON.stringify(messages.at(-1))),
+        next: () => Promise.reject(new Error(error)),
+        cancel: async () => undefined,
+      };
+      const location = await locateWorkspace({ kind: 'at', path: makeFolder(), home: makeFolder() });
+      const workspace = await assembleWorkspace({
+        location,
+        store: await openSqliteStore(location.store),
+        host: { models },
+      });
+      try {
+        const model = { provider: 'editor', model: 'copilot/any' } as const;
+        const { status, reason } = await workspace.runs.send(
+          await workspace.sessions.create(),
+          { text: 'Go.' },
+          { model },
+        );
+        assert.deepEqual([status, lastMessages.length], ['paused', count]);
+        assert.match(lastMessages[1]!, expected.told);
+        assert.match(reason!, expected.reason);
+      } finally {
+        await workspace.close();
+      }
+    });
   }
 
   it('is put right by a model that writes in parts when it is told to', async () => {

@@ -1,5 +1,6 @@
 /* A task's card. Every heading and label is Greenroom's; what anyone else wrote is escaped, quoted or fenced. */
 import { blockQuote, codeBlock, escapeMarkdown } from '../../../../../shared/markdown';
+import { costInWords } from '../../../../../shared/wording';
 import type { TaskReport, TaskReview } from '../events/tasks';
 import { reviewerName } from './agent-tree';
 import { agentsOf, isoTime, type TaskNode, type TracedAgent } from './task-tree';
@@ -27,7 +28,7 @@ export function taskCard(node: TaskNode, view: TaskView, patch: string): string 
 }
 
 function summaryOf(view: TaskView): string {
-  const { inputTokens, outputTokens } = view.usage;
+  const { inputTokens, outputTokens, cost } = view.usage;
   return fields([
     ['Status', `${view.status}, ${view.detail}`],
     ['Owner', view.owner],
@@ -40,6 +41,7 @@ function summaryOf(view: TaskView): string {
     ['Started', view.startedAt],
     ['Ended', view.endedAt],
     ['Tokens', view.worker && `${inputTokens} in, ${outputTokens} out`],
+    ['Cost', cost === undefined ? undefined : costInWords(cost)],
   ]);
 }
 

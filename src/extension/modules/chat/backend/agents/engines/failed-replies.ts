@@ -4,6 +4,7 @@
  */
 import type { ResponsePart, ToolCall } from '../../events/messages';
 import type { ModelResponse, ToolDeclaration } from '../providers/model';
+import { fillerReplies } from '../providers/provider';
 import { hasCallAsText } from './calls-as-text';
 
 /** How a reply failed. The first three ran into the output limit. */
@@ -34,8 +35,6 @@ const EMPTY = 'Your reply was empty. Go on with the task, or say what you did if
 
 /** So much of the reasoning that was cut is quoted back, since a reply of reasoning alone cannot be sent to any server. */
 const QUOTED_REASONING_CHARACTERS = 2000;
-/** A model may imitate what stands in a request for its earlier empty replies. */
-const BLANK = /^\s*(\(empty\)\s*)?$/;
 
 /** Finds what is wrong with a reply, if anything is. */
 export function checkReply({ parts, finish }: ModelResponse, tools: readonly ToolDeclaration[]): CheckedReply {
@@ -51,7 +50,7 @@ export function checkReply({ parts, finish }: ModelResponse, tools: readonly Too
 
   const said = (type: 'text' | 'reasoning'): string =>
     parts.map((part) => (part.type === type ? part.text : '')).join('');
-  const isBlank = BLANK.test(said('text'));
+  const isBlank = ['', ...fillerReplies].includes(said('text').trim());
   if (finish === 'length') {
     if (!isBlank) return { parts, fault: 'cut-text', note: CUT_TEXT };
     const end = said('reasoning')

@@ -79,6 +79,10 @@ type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 
 /** Servers refuse empty messages, and some refuse a history that leaves a turn out. */
 const emptyText = '(empty)';
+const afterResultsText = 'I have the results.';
+
+/** What a request may put in the model's mouth. A model that imitates one of them has said nothing. */
+export const fillerReplies: readonly string[] = [emptyText, afterResultsText];
 
 const imageNote = '[An image was left out, because this model or its server does not take it. Tell the user.]';
 
@@ -166,7 +170,7 @@ function inStrictTurns(messages: readonly PromptMessage[]): PromptMessage[] {
       continue;
     }
     if (message.role === 'user' && last?.role === 'tool') {
-      turns.push({ role: 'assistant', content: [{ type: 'text', text: 'I have the results.' }] });
+      turns.push({ role: 'assistant', content: [{ type: 'text', text: afterResultsText }] });
     } else if (message.role === 'assistant' && last?.role !== 'user' && last?.role !== 'tool') {
       turns.push({ role: 'user', content: [{ type: 'text', text: 'Go on.' }] });
     }
