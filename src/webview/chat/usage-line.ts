@@ -1,16 +1,16 @@
 import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
-import { usageFigures } from '../../shared/wording';
+import { tokensInWords, usageFigures } from '../../shared/wording';
 import { element, setText } from '../dom';
 import { usageInFull } from '../session-summary';
 
-/** Under the message box: how full the context is, the tokens so far, their cached share and their cost. */
+/** Under the message box: how full the context is, the cached share, and the cost or else the tokens so far. */
 export class UsageLine {
   private readonly ring = element('span', { class: 'ring' });
   private readonly figures = element('span', {});
   readonly element = element('div', { class: 'usage', role: 'img', hidden: '' }, this.ring, this.figures);
 
   update(view: SessionView | undefined): void {
-    const figures = view ? usageFigures(view.usage, view.context) : [];
+    const figures = view ? figuresOf(view) : [];
     this.element.hidden = figures.length === 0;
     if (!view) return;
     const { usage, context } = view;
@@ -20,4 +20,9 @@ export class UsageLine {
     this.ring.hidden = !context;
     if (context) this.ring.style.setProperty('--full', `${context.tokens / context.window}turn`);
   }
+}
+
+/** A sidebar has room for three. The tooltip has the tokens in any case. */
+function figuresOf({ usage, context }: SessionView): string[] {
+  return usageFigures(usage, context).filter((figure) => usage.cost === undefined || figure !== tokensInWords(usage));
 }

@@ -31,6 +31,7 @@ describe('choosing a model, in the editor', function () {
     editor = await launchEditor({
       workspace: makeFolder({ 'a.txt': 'one\n' }),
       env: { OLLAMA_HOST: new URL(local.url).host },
+      theme: 'light',
       settings: { 'greenroom.effort': 'low' },
     });
   });
@@ -105,7 +106,7 @@ describe('choosing a model, in the editor', function () {
 
     const figures = chat.frame.getByRole('img', { name: /holds 42,000 of 100,000 tokens/ });
     await figures.waitFor();
-    assert.equal((await figures.innerText()).replace(/\s/g, ' '), '42% of context · 42K tokens · 75% cached · $0.23');
+    assert.equal((await figures.innerText()).replace(/\s/g, ' '), '42% of context · 75% cached · $0.23');
     assert.equal(gateway.requests.at(-1)!.body.reasoning_effort, 'low');
     await editor.screenshot('usage');
   });

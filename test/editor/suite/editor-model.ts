@@ -6,8 +6,11 @@ import { until } from '../harness/until';
 
 const vendor = 'scripted';
 
-/** What the model answers next. Past the end it says "Done.". */
-export const responses: (vscode.LanguageModelResponsePart[] | 'never')[] = [];
+/** What the model answers next. It throws an error among the parts. Past the end it says "Done.". */
+export const responses: ((vscode.LanguageModelResponsePart | Error)[] | 'never')[] = [];
+
+/** Well below the window that is assumed for an unknown model. */
+export const maxInputTokens = 30_000;
 
 /** What the model was sent. */
 export const requests: { messages: readonly vscode.LanguageModelChatRequestMessage[]; tools: string[] }[] = [];
@@ -19,7 +22,7 @@ const provider: vscode.LanguageModelChatProvider = {
       name: 'Scripted',
       family: 'scripted',
       version: '1',
-      maxInputTokens: 100_000,
+      maxInputTokens,
       maxOutputTokens: 10_000,
       capabilities: { toolCalling: true },
     },
@@ -27,8 +30,11 @@ const provider: vscode.LanguageModelChatProvider = {
   async provideLanguageModelChatResponse(_model, messages, options, progress) {
     requests.push({ messages, tools: options.tools?.map(({ name }) => name) ?? [] });
     const response = responses.shift() ?? [new vscode.LanguageModelTextPart('Done.')];
-    if (response === 'never') await new Promise(() => undefined);
-    else response.forEach((part) => progress.report(part));
+    if (response === 'never') return new Promise(() => undefined);
+    for (const part of response) {
+      if (part instanceof Error) throw part;
+      progress.report(part);
+    }
   },
   provideTokenCount: async () => 1,
 };

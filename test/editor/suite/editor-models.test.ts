@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { until } from '../harness/until';
-import { requests, responses } from './editor-model';
-import { folder, run, stage } from './sessions';
+import { maxInputTokens, requests, responses } from './editor-model';
+import { act, folder, run, stage } from './sessions';
 
 describe("one of the editor's own models", () => {
   it('drives a run: it is offered the tools, hears their results, and its edit is staged', async () => {
@@ -21,6 +21,36 @@ describe("one of the editor's own models", () => {
 
     await run('acceptAllAndFlush', { session });
     assert.equal(fs.readFileSync(path.join(folder, 'lm.txt'), 'utf8'), 'from the model\n');
+  });
+
+  it('is sent no more than its own limit, above which Copilot would drop the start of a request', async () => {
+    const names = ['a', 'b', 'c', 'd'].map((name) => `large-${name}.txt`);
+    for (const name of names) fs.writeFileSync(path.join(folder, name), `${'word '.repeat(20)}\n`.repeat(450));
+    await run('newSession');
+
+    await act(...names.map((name): [string, object] => ['read_file', { path: name }]));
+
+    const sent = JSON.stringify(requests.at(-1)!.messages.map(({ content }) => content));
+    assert.match(sent, /word word/);
+    assert.ok(sent.length / 4 < maxInputTokens, `${sent.length} characters`);
+  });
+
+  it("goes on after each of Copilot's errors that another request can mend", async () => {
+    const limited = Object.assign(new Error('Sorry, slow down.'), { name: 'ChatRateLimited' });
+    const asked = requests.length;
+    responses.push(
+      [limited],
+      [new Error('Invalid JSON for tool call')],
+      [new Error('Stream closed prematurely')],
+      [new Error('Response too long.')],
+    );
+    await run('newSession');
+    await run('sendMessage', { text: 'Carry on' });
+
+    await until('the request after the last error', () => requests.length >= asked + 5);
+
+    const sent = JSON.stringify(requests.at(-1)!.messages.map(({ content }) => content));
+    assert.match(sent, /not one complete JSON object.*output limit/);
   });
 
   it('is not waited for by Stop, and is asked again by Resume', async () => {

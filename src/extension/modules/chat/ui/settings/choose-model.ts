@@ -36,7 +36,7 @@ export async function chooseModel(settings: UserSettings): Promise<ModelChoice |
   return choice;
 }
 
-/** The two rows that are no single server come first, since the list is longer than the editor shows at once. */
+/** The two rows that are no single server come first, since a small window shows only the start of the list. */
 function serverItems(): ServerItem[] {
   const named = (isLocal: boolean): ServerItem[] =>
     knownServers.filter((server) => server.isLocal === isLocal).map((server) => ({ label: server.name, server }));
