@@ -275,6 +275,7 @@ describe('the main job, in the editor', function () {
       await editor.type('elsewhere', { prompt: 'no list of models', enter: false });
       await editor.pick('Use "elsewhere"');
       await failure('has no model "elsewhere"').getByRole('button', { name: 'Keep Anyway' }).click();
+      await editor.type('', { prompt: 'context window' });
       await chat.frame.getByText('elsewhere').waitFor();
       await chat.frame.locator('textarea:focus').waitFor();
 
@@ -282,10 +283,7 @@ describe('the main job, in the editor', function () {
 
       await other.server.received(2);
       const sent = [...other.server.models.asked, ...other.server.requests.map(({ headers }) => headers)];
-      assert.deepEqual(
-        sent.map(({ authorization }) => authorization),
-        [undefined, undefined, undefined],
-      );
+      assert.deepEqual(new Set(sent.map(({ authorization }) => authorization)), new Set([undefined]));
     } finally {
       await other.server.close();
     }

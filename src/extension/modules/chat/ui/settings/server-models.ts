@@ -71,7 +71,7 @@ export async function pickServerModel(
 async function listingOf(server: ServerAccess, signal: AbortSignal): Promise<Listing> {
   try {
     const listed = await withModelsInWorker((models) => models.list(server), signal);
-    const failure = listed.length === 0 ? 'Its list is empty.' : undefined;
+    const failure = listed.length === 0 ? 'It has none.' : undefined;
     return { models: new Map(listed.map(({ id, facts }) => [id, facts])), failure };
   } catch (error) {
     return { models: new Map(), failure: messageOf(error) };
@@ -89,7 +89,7 @@ function modelItems({ models, failure }: Listing, last: string | undefined, type
     rows.push({ label: `Use "${literal(typed)}"`, alwaysShow: true });
   }
   if (typed === '' && failure !== undefined) {
-    const description = 'The server gave no models';
+    const description = 'The server gave no list of models';
     rows.push({ label: '$(arrow-left) Go Back', description, detail: literal(failure), answer: 'back' });
   }
   return rows;
