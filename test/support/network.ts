@@ -108,7 +108,8 @@ export async function startProxy(port: number, rules: ProxyRules = {}, identity?
     const refusal = refusalOf(request);
     if (refusal) return void response.writeHead(refusal, { 'content-type': 'text/html' }).end('<h1>No</h1>');
     const { pathname, search } = new URL(request.url!);
-    const { 'proxy-authorization': _used, ...headers } = request.headers;
+    const headers = { ...request.headers };
+    delete headers['proxy-authorization'];
     const options = { host: '127.0.0.1', port, path: pathname + search, method: request.method, headers, agent: false };
     const onward = http.request(options, (reply) => reply.pipe(response.writeHead(reply.statusCode!, reply.headers)));
     request.pipe(onward.on('error', () => response.destroy()));

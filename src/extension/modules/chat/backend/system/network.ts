@@ -41,7 +41,7 @@ export async function networkFetch(address: string | URL | Request, init: Reques
     await response.body?.cancel();
     throw refusalBy(proxy, url, response.status);
   }
-  return response as unknown as Response;
+  return response;
 }
 
 /** Without a tunnel, a proxy's own refusal arrives as if it were the server's. An API would answer in JSON. */

@@ -15,8 +15,8 @@ const closedModel = /^(claude-|gpt-(?!oss)|o\d|gemini-|grok-)/;
 export async function cataloguedFacts(server: URL, model: string): Promise<ModelFacts> {
   const catalogue = (await import('./catalogue.json', { with: { type: 'json' } })).default as unknown as Catalogue;
   const rowIn = (host: string, id: string): Row | undefined => {
-    const rows = (Object.hasOwn(catalogue, host) && catalogue[host]) || {};
-    return Object.hasOwn(rows, id) ? rows[id] : undefined;
+    const rows = Object.hasOwn(catalogue, host) ? catalogue[host] : undefined;
+    return rows && Object.hasOwn(rows, id) ? rows[id] : undefined;
   };
   // Gemini lists its models as `models/NAME`, and gateways as `MAKER/NAME`.
   const name = model.slice(model.lastIndexOf('/') + 1);

@@ -11,8 +11,6 @@ import { factsFromOwnApi, known, readList, type AskServer, type ListEntry } from
 import { untilAborted, type ListedModel, type ModelFacts } from './model';
 import { anthropicUrl, openAiUrl } from './servers';
 
-export type { ListedModel, ModelFacts };
-
 /** The longest that a run, or a list that has arrived, waits for facts. */
 const LEARNING_MS = 2000;
 const REMEMBERED_MS = 600_000;
