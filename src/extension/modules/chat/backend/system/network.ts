@@ -31,7 +31,6 @@ export async function networkFetch(address: string | URL | Request, init: Reques
   const proxy = chosen && parseProxy(chosen);
   const { fetch } = await import('undici');
   const dispatcher = await dispatcherFor(url, proxy, settings);
-  // The package's types are a later version of those that Node's come from.
   const response = await fetch(url, { ...(init as UndiciRequestInit), dispatcher }).catch(async (error: unknown) => {
     if (init.signal?.aborted) throw error;
     const cause = rootCauseOf(error);
@@ -41,6 +40,7 @@ export async function networkFetch(address: string | URL | Request, init: Reques
     await response.body?.cancel();
     throw refusalBy(proxy, url, response.status);
   }
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Node's own is a copy of this class
   return response;
 }
 
