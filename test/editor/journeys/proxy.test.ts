@@ -15,12 +15,11 @@ describe('an editor behind a proxy', function () {
 
   const wasAsked = ({ asked }: { asked: string[] }) => asked.includes(`POST ${baseUrl}/chat/completions`);
 
-  /** Talks to the model in a new editor, and gives the proxy that this editor finds by itself. */
+  /** Talks to the model in a new editor, and gives the proxy that its environment names. */
   async function talkWith(own: Settings) {
     const found = await startProxy(portOf(model.server.url));
     const settings = { ...model.settings, 'greenroom.baseUrl': baseUrl, ...own };
-    // Only the editor applies this variable to plain HTTP.
-    const env = { HTTPS_PROXY: found.url };
+    const env = { HTTP_PROXY: found.url };
     editor = await launchEditor({ typescript: false, workspace: makeFolder(), settings, env });
     await editor.runCommand('Greenroom: New Session');
     const chat = await ChatPage.find(editor.page);
@@ -36,7 +35,7 @@ describe('an editor behind a proxy', function () {
     await model?.server.close();
   });
 
-  it("takes the proxy that the editor finds by itself, as it would the system's", async () => {
+  it('takes the proxy that its environment names', async () => {
     assert.ok(wasAsked(await talkWith({})));
   });
 

@@ -9,14 +9,12 @@ describe('choosing a proxy', () => {
   const namerOf = (url: string, env: Record<string, string>, settings: NetworkSettings = {}) =>
     proxyFor(new URL(url), settings, env)?.namedBy;
 
-  it("takes the setting, then the variables for the address's scheme in either case, then the system's", () => {
+  it("takes the setting, then the variables for the address's scheme in either case", () => {
     const env: Record<string, string> = {};
-    const settings = { systemProxy: 'p' };
     assert.equal(namerOf('https://a.test', { HTTPS_PROXY: ' ' }), undefined);
-    assert.equal(namerOf('https://a.test', env, settings), 'the system or the editor');
     for (const name of ['HTTP_PROXY', 'http_proxy', 'ALL_PROXY', 'all_proxy', 'HTTPS_PROXY', 'https_proxy']) {
       env[name] = 'p';
-      assert.equal(namerOf('https://a.test', env, settings), name);
+      assert.equal(namerOf('https://a.test', env), name);
     }
     assert.equal(namerOf('https://a.test', env, { proxy: 'p' }), 'http.proxy');
     assert.equal(namerOf('http://a.test', env), 'http_proxy');

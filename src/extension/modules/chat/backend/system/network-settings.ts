@@ -6,8 +6,6 @@ export interface NetworkSettings {
   readonly proxy?: string;
   /** The hosts that are reached directly. Any entry here replaces all of NO_PROXY. */
   readonly noProxy?: readonly string[];
-  /** The proxy that the editor itself would take for the address, such as the system's. It comes after the variables. */
-  readonly systemProxy?: string;
   /** False to use no proxy, whatever names one. */
   readonly usesProxy?: boolean;
   /** The value of the Proxy-Authorization header. */
@@ -18,11 +16,11 @@ export interface NetworkSettings {
   readonly usesSystemCertificates?: boolean;
 }
 
-/** Gives the settings for a request to `origin`. It is asked for each request, so a change applies at once. */
-export type NetworkSettingsSource = (origin: string) => Promise<NetworkSettings>;
+/** It is asked for each request, so a change applies at once. */
+export type NetworkSettingsSource = () => NetworkSettings | Promise<NetworkSettings>;
 
 /** One for the thread, like the environment that it overrides. */
-let source: NetworkSettingsSource = () => Promise.resolve({});
+let source: NetworkSettingsSource = () => ({});
 
 /** Has every request of this thread, and of the backend's workers that it starts, follow `settings`. */
 export function followNetworkSettings(settings: NetworkSettingsSource): void {
@@ -30,7 +28,7 @@ export function followNetworkSettings(settings: NetworkSettingsSource): void {
 }
 
 /** The settings in force in this thread. */
-export const networkSettings: NetworkSettingsSource = (origin) => source(origin);
+export const networkSettings: NetworkSettingsSource = () => source();
 
 /** A proxy as the user gave it. */
 export interface ChosenProxy {
@@ -61,11 +59,7 @@ export function proxyFor(url: URL, settings: NetworkSettings, env: Environment):
   const variables = (isSecure ? ['https_proxy', 'all_proxy', 'http_proxy'] : ['http_proxy', 'all_proxy'])
     .flatMap((name) => [name, name.toUpperCase()])
     .map((name) => [name, env[name]] as const);
-  return [
-    ['http.proxy', settings.proxy] as const,
-    ...variables,
-    ['the system or the editor', settings.systemProxy] as const,
-  ]
+  return [['http.proxy', settings.proxy] as const, ...variables]
     .map(([namedBy, address = '']) => ({ namedBy, address: address.trim() }))
     .find(({ address }) => address !== '');
 }

@@ -26,7 +26,7 @@ export class NetworkFailure extends Error {
 export async function networkFetch(address: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   if (address instanceof Request) throw new TypeError('networkFetch takes an address, not a Request.');
   const url = new URL(address);
-  const settings = await networkSettings(url.origin);
+  const settings = await networkSettings();
   const chosen = proxyFor(url, settings, process.env);
   const proxy = chosen && parseProxy(chosen);
   const { fetch } = await import('undici');

@@ -95,7 +95,9 @@ export function diagnose(error: unknown, asked: AskedServer): RequestFailure {
     return {
       kind: asked.hasAnswered && lostNetwork.test(code) ? 'passing' : 'doubtful',
       reason: `Can't reach ${label} (${code})`,
-      advice: 'Check that the server is running and that the base URL is right.',
+      advice: lostNetwork.test(code)
+        ? 'Check the base URL. If your network needs a proxy, name it in HTTPS_PROXY, or in VS Code in http.proxy.'
+        : 'Check that the server is running and that the base URL is right.',
     };
   }
   const said = quote(messageOf(causes.at(-1)), asked.apiKey);
