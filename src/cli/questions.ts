@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { EffectiveSettings, GateView, SensitiveSettings, Settings } from '../extension/modules/chat/backend';
 import { hasCode } from '../shared/errors';
+import { callKinds, capitalised } from '../shared/gates';
 import { visibleCommand, visibleLine } from '../shared/visible';
 import type { Invocation } from './invocation';
 import { printCard, printGate } from './views/tasks';
@@ -8,18 +9,20 @@ import { printCard, printGate } from './views/tasks';
 /** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
 export type GateReply = 'answered' | 'later' | 'quit';
 
-const dialogues = {
-  command: {
-    question: 'Run it? [o]nce, [a]lways, [d]eny, or Enter to decide later:',
+function dialogueFor(kind: GateView['kind']): { question: string; yes: RegExp; why: string } {
+  if (kind === 'task') {
+    return {
+      question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
+      yes: /^(y|yes|approve)$/i,
+      why: 'What should change? The next attempt starts from this:',
+    };
+  }
+  return {
+    question: `${capitalised(callKinds[kind].verb)} it? [o]nce, [a]lways, [d]eny, or Enter to decide later:`,
     yes: /^(o|once|y|yes|a|always)$/i,
     why: 'Why not? The agent reads this (optional):',
-  },
-  task: {
-    question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
-    yes: /^(y|yes|approve)$/i,
-    why: 'What should change? The next attempt starts from this:',
-  },
-} as const;
+  };
+}
 
 /** Tells whether a person is there to answer. */
 export function canAsk(cli: Invocation): boolean {
@@ -63,9 +66,10 @@ export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateRe
   }
 }
 
-async function takeAnswer(cli: Invocation, { id, kind, rules = [] }: GateView): Promise<GateReply> {
+async function takeAnswer(cli: Invocation, { id, kind, permission, rules = [] }: GateView): Promise<GateReply> {
   const { gates } = await cli.workspace();
-  const { question, yes, why } = dialogues[kind];
+  const { question, yes, why } = dialogueFor(kind);
+  if (permission && kind !== 'command') cli.err.line(['dim', `[a]lways allows ${visibleCommand(permission)}`]);
   if (rules.length > 0) cli.err.line(['dim', `[p]refix always allows ${rules.join(', ')}`]);
   for (;;) {
     const answer = await ask(cli, question);

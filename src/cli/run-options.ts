@@ -23,6 +23,7 @@ export interface RunFlags extends ModelFlags, SecretOptions {
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
+  readonly allowTool?: readonly string[];
   readonly maxWorkers?: number;
   /** False for `--no-verify`. */
   readonly verify?: string | false;
@@ -40,6 +41,7 @@ export function withRunFlags(command: Command): Command {
       'run this outside the sandbox; "npm i *" allows any plain arguments; repeatable',
       repeated,
     )
+    .option('--allow-tool <name>', 'call this tool; "mcp__docs__*" allows several; repeatable', repeated)
     .option('--allow-commands', 'run any command, outside the sandbox')
     .option('--ask-before-commands', 'run no other command, not even in the sandbox');
   return withSecretOptions(command)
@@ -80,6 +82,7 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     model,
     allowSecretFiles: allowSecretFiles ?? allowSecretFile,
     askBeforeCommands,
+    allowedTools: flags.allowTool,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
 }

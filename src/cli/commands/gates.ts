@@ -10,7 +10,7 @@ import { printGate } from '../views/tasks';
 export function addGateCommands(program: Command, cli: Invocation): void {
   program
     .command('gates')
-    .description('list the commands and tasks that wait for your approval')
+    .description('list the commands, calls and tasks that wait for your approval')
     .action(async () => {
       const only = await cli.namedSession();
       const open = await (await cli.workspace()).gates.list();
@@ -23,25 +23,27 @@ export function addGateCommands(program: Command, cli: Invocation): void {
 
   program
     .command('approve')
-    .description('let a waiting command run, or a task be merged')
+    .description('let a waiting command or call run, or a task be merged')
     .argument('<id>', 'a gate, as "gates" lists it')
-    .option('--always', 'never ask again about this exact command in this workspace')
+    .option('--always', 'never ask again about this exact command, or this tool or host, here')
     .option('--prefix', 'never ask again about a command that starts like this one')
     .option('--comment <text>', 'a word for the agent and the decision log')
     .action(async (id: string, options: { always?: boolean; prefix?: boolean; comment?: string }) => {
       const always = options.prefix ? 'prefix' : options.always;
       const { gates } = await cli.workspace();
       if (always && (await gates.list()).some((gate) => gate.id === id && gate.kind === 'task')) {
-        throw wrongUsage('--always is for commands. Each task is approved by itself. Nothing was approved.');
+        throw wrongUsage('--always is for commands and calls. Each task is approved by itself. Nothing was approved.');
       }
       const gate = await gates.approve(id, { always, comment: options.comment });
       if (options.prefix) cli.out.line(`Always allowed: ${(gate.rules ?? []).join(', ')}`);
-      await report(cli, always === true ? 'Always allowed' : 'Approved', gate);
+      const isWider = always === true && gate.permission !== gate.subject;
+      if (isWider) cli.out.line(`Always allowed: ${visibleCommand(gate.permission ?? '')}`);
+      await report(cli, always === true && !isWider ? 'Always allowed' : 'Approved', gate);
     });
 
   program
     .command('deny')
-    .description('refuse a waiting command, or a task as it stands')
+    .description('refuse a waiting command or call, or a task as it stands')
     .argument('<id>', 'a gate, as "gates" lists it')
     .option('--comment <text>', 'why; the agent reads it')
     .action(async (id: string, { comment }: { comment?: string }) => {
@@ -50,13 +52,13 @@ export function addGateCommands(program: Command, cli: Invocation): void {
 
   program
     .command('allowed')
-    .description('list the commands that you always allow')
+    .description('list the commands and tools that you always allow')
     .option('--revoke <command>', 'ask about this one again')
     .action(async ({ revoke }: { revoke?: string }) => {
       const { gates } = await cli.workspace();
       if (revoke !== undefined) await gates.revoke(revoke);
       const allowed = await gates.allowed();
-      if (allowed.length === 0) cli.err.line('No command is always allowed.');
+      if (allowed.length === 0) cli.err.line('No command or tool is always allowed.');
       for (const command of allowed) cli.out.line(visibleCommand(command));
       cli.finish(allowed);
     });

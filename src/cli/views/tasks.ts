@@ -1,4 +1,5 @@
 import type { GateView, LockView, PhaseView, TaskView } from '../../extension/modules/chat/backend';
+import { callKinds } from '../../shared/gates';
 import { visibleCommand } from '../../shared/visible';
 import { counted, durationInWords, localTime, shortened } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
@@ -74,10 +75,10 @@ export function printGate(printer: Printer, gate: GateView): void {
 }
 
 function gateHeading({ kind, task }: GateView): string {
-  if (!task) return 'The agent is waiting to run this command on the staged files';
-  return kind === 'task'
-    ? `The work of ${task.owner} is waiting for your approval`
-    : `${task.owner} is waiting to run this command on the files of task ${task.id}`;
+  if (kind === 'task') return `The work of ${task?.owner ?? 'a worker'} is waiting for your approval`;
+  const { verb, thing } = callKinds[kind];
+  const files = task ? `the files of task ${task.id}` : 'the staged files';
+  return `${task?.owner ?? 'The agent'} is waiting to ${verb} this ${thing}${kind === 'command' ? ` on ${files}` : ''}`;
 }
 
 /** Prints a task's Markdown card: for a program as it is, and for a terminal with its markup rendered and its diff coloured. */

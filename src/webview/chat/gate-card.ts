@@ -1,5 +1,6 @@
 import type { GateView } from '../../extension/modules/chat/backend/workspace/views';
 import type { GateAnswer } from '../../extension/modules/chat/ui/chat/protocol';
+import { callKinds, callQuestion, capitalised, type CallKind } from '../../shared/gates';
 import { forgetComment, keepComment } from '../comment-drafts';
 import { button, commandLine, element, icon } from '../dom';
 import { post, taskLink } from './host';
@@ -7,7 +8,7 @@ import { post, taskLink } from './host';
 /** A click that comes sooner than this was aimed at whatever was there before. */
 const armingMs = 700;
 
-/** The question whether one command may run, or one task be merged. Each gate gets a new card, which never takes the focus. */
+/** The question whether one outside call may act, or one task be merged. Each gate gets a new card, which never takes the focus. */
 export class GateCard {
   readonly element = element('section', { class: 'gate' });
   private readonly controls = element('fieldset', { disabled: '' });
@@ -20,7 +21,7 @@ export class GateCard {
     private readonly onAnswered: () => void,
   ) {
     if (gate.kind === 'task') this.askAboutTask();
-    else this.askAboutCommand();
+    else this.askAboutCall(gate.kind);
     if (gate.task) this.element.append(whose(gate.task));
     this.element.append(this.controls);
     keepComment(this.comment, gate);
@@ -48,11 +49,11 @@ export class GateCard {
     this.controls.append(element('div', {}, this.comment), element('div', { class: 'choices' }, ...choices));
   }
 
-  private askAboutCommand(): void {
+  private askAboutCall(kind: CallKind): void {
     const command = element('pre', { tabindex: '0' }, commandLine(this.gate.subject));
     const more = element('div', { class: 'mark', hidden: '' }, icon('warning'), 'It goes on. Scroll to read it all.');
-    this.element.ariaLabel = 'Command approval';
-    this.element.append(title('Run this command?'), command, more);
+    this.element.ariaLabel = `${capitalised(callKinds[kind].noun)} approval`;
+    this.element.append(title(callQuestion(kind)), command, more);
     if (this.gate.why !== undefined) this.element.append(element('div', { class: 'why plain-text' }, this.gate.why));
     this.resizes = new ResizeObserver(() => (more.hidden = command.scrollHeight <= command.clientHeight));
     this.resizes.observe(command);
@@ -61,7 +62,8 @@ export class GateCard {
     this.comment.placeholder = 'Reason to deny (optional)';
     this.comment.addEventListener('keydown', (event) => this.onReasonKey(event));
     const always = this.choice('secondary', 'Always Allow', 'always');
-    always.title = 'Never ask again about exactly this command line, in this workspace';
+    const covered = kind === 'command' ? 'exactly this command line' : (this.gate.permission ?? '');
+    always.title = `Never ask again about ${covered}, in this workspace`;
     const allow = element('div', { class: 'choices' }, this.choice('primary', 'Allow Once', 'once'), always);
     const { rules = [] } = this.gate;
     if (rules.length > 0) {

@@ -1,4 +1,5 @@
 import type { GateView, MonitorView, TaskView } from '../../extension/modules/chat/backend/workspace/views';
+import { callKinds } from '../../shared/gates';
 import { firstFew } from '../../shared/wording';
 import { forgetComment, keepComment } from '../comment-drafts';
 import { button, commandLine, element, icon, setText } from '../dom';
@@ -64,21 +65,21 @@ class GateCard {
     private readonly gate: GateView,
     task: TaskView | undefined,
   ) {
-    const isCommand = gate.kind === 'command';
-    const name = isCommand ? `${gate.task?.owner ?? 'The agent'} asks to run` : `Task ${gate.task?.id ?? ''}`;
-    this.element.ariaLabel = isCommand ? `${name} a command` : name;
+    const call = gate.kind === 'task' ? undefined : callKinds[gate.kind];
+    const name = call ? `${gate.task?.owner ?? 'The agent'} asks to ${call.verb}` : `Task ${gate.task?.id ?? ''}`;
+    this.element.ariaLabel = call ? `${name} a ${call.thing}` : name;
 
-    this.comment.placeholder = this.comment.ariaLabel = isCommand ? 'Reason to deny' : 'Comment (optional)';
+    this.comment.placeholder = this.comment.ariaLabel = call ? 'Reason to deny' : 'Comment (optional)';
     keepComment(this.comment, gate);
     this.buttons = [
-      this.choice('primary', isCommand ? 'Allow Once' : 'Approve', 'approve'),
+      this.choice('primary', call ? 'Allow Once' : 'Approve', 'approve'),
       this.choice('secondary', 'Deny', 'deny'),
     ];
 
     const title = element('strong', { class: 'label' }, name);
     this.element.append(
-      element('div', { class: 'title' }, icon(isCommand ? 'terminal' : 'shield'), title, this.standing),
-      ...(isCommand ? [element('pre', {}, commandLine(gate.subject))] : taskSummary(gate, task)),
+      element('div', { class: 'title' }, icon(call?.icon ?? 'shield'), title, this.standing),
+      ...(call ? [element('pre', {}, commandLine(gate.subject))] : taskSummary(gate, task)),
       element('div', { class: 'answer' }, this.comment, element('div', { class: 'choices' }, ...this.buttons)),
     );
   }

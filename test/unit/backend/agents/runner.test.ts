@@ -11,7 +11,7 @@ import { Runner } from '../../../../src/extension/modules/chat/backend/agents/ru
 import { type RunTool, type Toolset } from '../../../../src/extension/modules/chat/backend/agents/tools/tool';
 import { callFinished } from '../../../../src/extension/modules/chat/backend/events/events';
 import { textParts } from '../../../../src/extension/modules/chat/backend/events/messages';
-import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
+import { CallPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import { closeProjects, serveModel } from '../../../support/workspace';
 import { closeStages, Stage } from '../tree/stage';
 
@@ -23,7 +23,7 @@ async function openRunner() {
     runner.run(
       {
         ...{ session, log, staging, engine, spending: new Spending({}), allowSecretFiles: false },
-        commands: { trees, env: {}, permissions: new CommandPermissions(log.store), allowed: [], asksFirst: false },
+        commands: { trees, env: {}, permissions: new CallPermissions(log.store), allowed: [], asksFirst: false },
         onStream: () => undefined,
         supervise: () => assert.fail('There are no tasks.'),
       },

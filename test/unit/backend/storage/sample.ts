@@ -1,7 +1,7 @@
 /* What the frozen fixtures of the stores on servers hold. Those never change, so neither may this. */
 import assert from 'node:assert/strict';
 import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
-import { CommandPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
+import { CallPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
 import { append, appendAll, assertHolds, noise, record, said, versions } from './appends';
 
@@ -19,7 +19,7 @@ export async function writeSample(store: StateStore) {
   await store.append(append('a', 2, { records: records.slice(2), updatedAt: 2 }));
   await store.append(append(saved, 0, { kind: 'saved-state' }));
   await store.delete('gone');
-  await new CommandPermissions(store).allow('lines', ['npm test']);
+  await new CallPermissions(store).allow('lines', ['npm test']);
 }
 
 /** Checks that a store holds what `writeSample` stored, and can be added to and shrunk. */
@@ -27,7 +27,7 @@ export async function checkSample(store: StateStore) {
   const head = { id: 'a', kind: 'session', position: 3, updatedAt: 2, summary: '{"title":"t"}' };
   assert.deepEqual(await store.list('session'), [head]);
   assert.equal((await store.head(saved))?.kind, 'saved-state');
-  assert.deepEqual((await new CommandPermissions(store).read()).lines, ['npm test']);
+  assert.deepEqual((await new CallPermissions(store).read()).lines, ['npm test']);
   for (const query of ['cafe', 'caf', 'user', 'getusername', '据库', '=>'])
     assert.equal((await store.search(query))[0]?.snippet, text, query);
 

@@ -7,17 +7,18 @@
  *    message, gives it `mayHaveRun` as its result.
  */
 import { GreenroomError } from '../../../../../shared/errors';
+import { callKinds, type CallKind } from '../../../../../shared/gates';
 import { hashOf } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import { approvalSubject, type Gate } from '../events/gate';
 import { placeId, type Place } from '../events/place';
-import type { RunEnding } from './run';
+import type { Run, RunEnding } from './run';
 import type { RunToolContext } from './tools/tool';
 
 /** What a tool wants to do outside the store. */
 export interface OutsideCall {
-  /** The kind of its gate, and the word for it in messages. */
-  readonly kind: Exclude<Gate['kind'], 'task'>;
+  /** Its row in `callKinds` has the words for it, and says what its subject is. */
+  readonly kind: CallKind;
   /** All that a person needs to see in order to approve it. */
   readonly subject: string;
   /** Why it has to wait for a person; undefined if it need not. */
@@ -38,27 +39,43 @@ export interface CallPermit {
 export async function makeOutsideCall(context: RunToolContext, outside: OutsideCall): Promise<RunEnding | undefined> {
   const { log, session, signal } = context.run;
   const { kind, subject } = outside;
+  const { noun } = callKinds[kind];
   const question = { kind, subject, hash: hashOf(subject) };
   const gate = await gateFor(context, question);
   if (gate?.answer?.approved === false) {
     const reason = gate.answer.comment === undefined ? '' : ` Their reason: ${gate.answer.comment}`;
-    throw new GreenroomError('refused', `The user denied this ${kind}, so it was not run.${reason}`);
+    throw new GreenroomError('refused', `The user denied this ${noun}, so it was not run.${reason}`);
   }
   const isApproved = gate?.answer !== undefined;
   const why = isApproved ? undefined : await outside.reasonToAsk();
   if (why !== undefined) {
     const events: SessionEvent[] = gate ? [] : [{ type: 'gate-opened', ...question, why }];
-    return { status: 'waiting', reason: `A ${kind} is waiting for your approval.`, events };
+    return { status: 'waiting', reason: `A ${noun} is waiting for your approval.`, events };
   }
 
   const start = async (): Promise<Place> => {
     signal.throwIfAborted();
-    const { position } = await log.append(session, { type: 'command-started', callId: context.call.id });
+    const { position } = await log.append(session, { type: 'call-started', callId: context.call.id });
     return { session, position };
   };
   const result = await outside.act({ isApproved, start });
   if (result.length > 0) await log.append(session, ...result);
   return undefined;
+}
+
+/**
+ * Tells whether a call other than a command needs no approval, by "always allow" or by the user's own rules. A rule is a
+ * tool's name, a start of one followed by `*`, or a permission as `greenroom allowed` lists it.
+ */
+export async function userAllowsCall(
+  { commands }: Pick<Run, 'commands'>,
+  { kind, subject }: { readonly kind: Exclude<CallKind, 'command'>; readonly subject: string },
+): Promise<boolean> {
+  const permission = callKinds[kind].permissionFor(subject);
+  const [tool = ''] = permission.split(' ', 1);
+  const allows = (rule: string): boolean =>
+    rule === permission || (rule.endsWith('*') ? tool.startsWith(rule.slice(0, -1)) : rule === tool);
+  return (commands.allowedTools ?? []).some(allows) || (await commands.permissions.read()).tools.includes(permission);
 }
 
 /** What the model and the user are told of a call that started and has no result. */

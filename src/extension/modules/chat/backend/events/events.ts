@@ -124,7 +124,7 @@ const compactionEvents = [
 
 const commandEvents = [
   /** Stored before any outside call acts: for a command, before it is spawned. */
-  z.object({ type: z.literal('command-started'), callId: z.string() }),
+  z.object({ type: z.literal('call-started'), callId: z.string() }),
   /** The next piece of the command's output is the blob `hash`. `tail` is the end of all the output so far. */
   z.object({ type: z.literal('command-printed'), hash: z.string(), tail: z.string() }),
   /** Stored with the command's changes and its result. */

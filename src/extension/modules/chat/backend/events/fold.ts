@@ -106,7 +106,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'messages-sent':
     case 'call-finished':
     case 'output-dropped':
-    case 'command-started':
+    case 'call-started':
     case 'gate-opened':
     case 'gate-answered':
     case 'files-seen':
@@ -202,7 +202,7 @@ function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
         ? { ...gate, answer: { approved, comment, by, at, mark } }
         : gate;
     }
-    case 'command-started':
+    case 'call-started':
     case 'call-finished':
     case 'checkpoint-restored':
       return undefined;
@@ -228,7 +228,7 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       const context = event.context && { context: event.context };
       return { ...withCalls(work, calls), ...seen, ...context, callCount: calls.length, answerDue: false };
     }
-    case 'command-started':
+    case 'call-started':
       return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'background-started':
       return { ...work, firstCommandAt: work.firstCommandAt ?? event.at };

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 
 export const gateQuestionSchema = z.object({
-  kind: z.enum(['command', 'task']),
+  kind: z.enum(['command', 'tool', 'fetch', 'task']),
   /** What the person is shown. */
   subject: z.string(),
   /** Of `subject`, and for a task of its report and its changes too. An answer holds only for the question with this hash. */
   hash: z.string(),
-  /** Why a command has to be asked about. */
+  /** Why an outside call has to be asked about. */
   why: z.string().optional(),
 });
 
@@ -15,7 +15,7 @@ export const gateAnswerSchema = z.object({
   comment: z.string().optional(),
   /** The person's login name. */
   by: z.string(),
-  /** Shows in which checkout a command was approved. */
+  /** Shows in which checkout a call was approved. */
   mark: z.string().optional(),
 });
 
@@ -25,7 +25,7 @@ export const gateSchema = gateQuestionSchema.extend({
   answer: gateAnswerSchema.extend({ at: z.number() }).optional(),
 });
 
-/** What the mark on the approval of a command vouches for. */
+/** What the mark on the approval of an outside call vouches for. */
 export function approvalSubject(session: string, { position, hash }: Pick<Gate, 'position' | 'hash'>): string {
   return JSON.stringify(['approval', session, position, hash]);
 }

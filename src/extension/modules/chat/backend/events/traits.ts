@@ -141,7 +141,7 @@ const traits = {
   'context-summarised': { in: OURS, readBy: ['transcript'], paths: null, links: withFrom },
 
   // Commands
-  'command-started': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
+  'call-started': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
   'command-printed': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
   'command-ended': { in: OURS, readBy: [], paths: null },
   'background-started': { in: OURS, readBy: ['transcript-detail'], paths: null },

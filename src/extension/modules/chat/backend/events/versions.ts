@@ -14,7 +14,10 @@ import { textParts } from './messages';
 export const eventVersion = 2;
 
 /** The types that version 1 stored under another name. Stores select records by that name, and report it in a search. */
-const RENAMED = new Map([['guest-called', 'call-finished']]);
+const RENAMED = new Map([
+  ['guest-called', 'call-finished'],
+  ['command-started', 'call-started'],
+]);
 
 /** The type of the event that a record of this type holds. */
 export function currentType(stored: string): string {
@@ -57,6 +60,7 @@ const eventsOfVersion1 = new Map<string, z.ZodType>([
   ['messages-sent', z.looseObject({ messages: z.array(message) })],
   ['session-forked', z.looseObject({ work })],
   ['checkpoint-restored', z.looseObject({ work })],
+  ['command-started', z.looseObject({}).transform((old) => ({ ...old, type: 'call-started' }))],
   ['call-finished', result.transform((old) => callFinished(old, { kind: 'model', callId: old.callId }))],
   ['guest-called', guestResult.transform((old) => callFinished(old, { ...old, kind: 'guest', tool: old.name }))],
 ]);

@@ -2,21 +2,28 @@ import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import type { StateStore } from './state-store';
 
-/** The commands that a person has allowed for good in this workspace. */
-export class CommandPermissions {
-  /** Exact command lines are kept apart from rules, since a line may end in ` *` too. */
-  private readonly lists: Record<'lines' | 'rules', StoredList>;
+/** Exact command lines are kept apart from rules, since a line may end in ` *` too. `tools` are for all other calls. */
+type PermissionList = 'lines' | 'rules' | 'tools';
+
+/** The outside calls that a person has allowed for good in this workspace. */
+export class CallPermissions {
+  private readonly lists: Record<PermissionList, StoredList>;
 
   constructor(store: StateStore) {
-    this.lists = { lines: new StoredList(store, 'command-permissions'), rules: new StoredList(store, 'command-rules') };
+    this.lists = {
+      lines: new StoredList(store, 'command-permissions'),
+      rules: new StoredList(store, 'command-rules'),
+      tools: new StoredList(store, 'tool-permissions'),
+    };
   }
 
-  async read(): Promise<Record<'lines' | 'rules', string[]>> {
-    const [lines, rules] = await Promise.all([this.lists.lines.read(), this.lists.rules.read()]);
-    return { lines, rules };
+  async read(): Promise<Record<PermissionList, string[]>> {
+    const { lists } = this;
+    const [lines, rules, tools] = await Promise.all([lists.lines.read(), lists.rules.read(), lists.tools.read()]);
+    return { lines, rules, tools };
   }
 
-  allow(kind: 'lines' | 'rules', added: readonly string[]): Promise<void> {
+  allow(kind: PermissionList, added: readonly string[]): Promise<void> {
     return this.lists[kind].update((items) => [...new Set([...items, ...added])]);
   }
 

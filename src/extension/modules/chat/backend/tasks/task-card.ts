@@ -1,4 +1,5 @@
 /* A task's card. Every heading and label is Greenroom's; what anyone else wrote is escaped, quoted or fenced. */
+import { callKinds, isCallKind } from '../../../../../shared/gates';
 import { blockQuote, codeBlock, escapeMarkdown } from '../../../../../shared/markdown';
 import { costInWords } from '../../../../../shared/wording';
 import type { TaskReport, TaskReview } from '../events/tasks';
@@ -147,8 +148,10 @@ function decisionOf({ task, worker }: TaskNode, { approval, gate: id }: TaskView
   }
   const gate = worker?.state.gate;
   if (id === undefined || !gate) return [task.end ? 'It ended without one.' : 'There is none yet.'];
-  if (gate.kind === 'command')
-    return [`There is none yet. At gate ${id}, the worker asks to run this command:`, codeBlock(gate.subject)];
+  if (isCallKind(gate.kind)) {
+    const { verb, thing } = callKinds[gate.kind];
+    return [`There is none yet. At gate ${id}, the worker asks to ${verb} this ${thing}:`, codeBlock(gate.subject)];
+  }
   const question = fields([
     ['Gate', id],
     ['Hash of what is shown', gate.hash],

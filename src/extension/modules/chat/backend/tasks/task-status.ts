@@ -1,4 +1,5 @@
 /* The views of tasks, their locks, their phases, and the execution of a workflow. */
+import { callKinds } from '../../../../../shared/gates';
 import { headlineOf } from '../agents/excerpt';
 import type { Gate } from '../events/gate';
 import { totalUsage, type Usage } from '../events/messages';
@@ -130,7 +131,7 @@ function pendingStage(node: TaskNode): Stage {
 }
 
 function questionAt({ kind, subject }: Gate): string {
-  return kind === 'task' ? 'waiting for approval' : `asking to run ${headlineOf(subject)}`;
+  return kind === 'task' ? 'waiting for approval' : `asking to ${callKinds[kind].verb} ${headlineOf(subject)}`;
 }
 
 function activeStage({ state: { assignment, gate, status }, milestones }: TracedAgent): Stage {

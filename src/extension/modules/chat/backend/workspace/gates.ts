@@ -1,4 +1,5 @@
 import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
+import { callKinds, isCallKind } from '../../../../../shared/gates';
 import { rulesFor } from '../agents/commands/allow-rules';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
@@ -28,7 +29,7 @@ export class Gates {
     return gates;
   }
 
-  /** With `always`, a command's exact line needs no approval in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
+  /** With `always`, the gate's `permission` holds in this workspace from now on; or, with `prefix`, the gate's `rules` hold. */
   async approve(
     gate: string,
     { comment, always }: { readonly comment?: string; readonly always?: boolean | 'prefix' } = {},
@@ -42,7 +43,8 @@ export class Gates {
     const answered = await this.answer(gate, true, comment);
     const { permissions } = this.services;
     if (always === 'prefix') await permissions.allow('rules', answered.rules ?? []);
-    else if (always && answered.kind === 'command') await permissions.allow('lines', [answered.subject]);
+    else if (always && answered.permission !== undefined)
+      await permissions.allow(answered.kind === 'command' ? 'lines' : 'tools', [answered.permission]);
     return answered;
   }
 
@@ -51,19 +53,19 @@ export class Gates {
     return this.answer(gate, false, comment);
   }
 
-  /** The command lines and the rules that were approved with `always`. */
+  /** The command lines, rules and tools that were approved with `always`. */
   async allowed(): Promise<string[]> {
-    const { lines, rules } = await this.services.permissions.read();
-    return [...lines, ...rules];
+    const { lines, rules, tools } = await this.services.permissions.read();
+    return [...lines, ...rules, ...tools];
   }
 
-  async revoke(command: string): Promise<void> {
-    if (!(await this.allowed()).includes(command))
+  async revoke(permission: string): Promise<void> {
+    if (!(await this.allowed()).includes(permission))
       throw new GreenroomError(
         'not-found',
-        `"${command}" is not always allowed. \`greenroom allowed\` lists those that are.`,
+        `"${permission}" is not always allowed. \`greenroom allowed\` lists those that are.`,
       );
-    await this.services.permissions.revoke(command);
+    await this.services.permissions.revoke(permission);
   }
 
   private async answer(id: string, approved: boolean, given = ''): Promise<GateView> {
@@ -81,17 +83,18 @@ export class Gates {
     const view = open.find((gate) => gate.id === id);
     if (!view) throw closed;
     const comment = given.trim() === '' ? undefined : given;
-    const allowsCall = approved && kind !== 'task';
+    const noun = isCallKind(kind) ? callKinds[kind].noun : undefined;
+    const allowsCall = approved && isCallKind(kind);
     const mark = allowsCall ? await staging.journal.checkout.mark(approvalSubject(session, question)) : undefined;
     const answer = { type: 'gate-answered', gate: position, hash, approved, comment, by: personName(), mark } as const;
     // A denial's comment is in the call's result, but an approval's is not. As a note, either also outlives a compaction.
     const told =
-      comment === undefined || kind === 'task'
+      comment === undefined || noun === undefined
         ? []
         : [
             noteForModel(
-              `The user ${approved ? 'approved' : 'denied'} a ${kind}, and said: ${comment}`,
-              `On the ${kind} ${clip(subject, 200)}: ${comment}`,
+              `The user ${approved ? 'approved' : 'denied'} a ${noun}, and said: ${comment}`,
+              `On the ${noun} ${clip(subject, 200)}: ${comment}`,
             ),
           ];
     await log.update(session, ({ gate }) => {
@@ -121,7 +124,7 @@ export async function openGatesOf(log: SessionLog, agent: Agent): Promise<GateVi
       session: top,
       subject,
       ...task,
-      ...(kind !== 'task' && { why }),
+      ...(isCallKind(kind) && { why, permission: callKinds[kind].permissionFor(subject) }),
       ...(kind === 'command' && { rules: rulesFor(subject) }),
       createdAt: new Date(at).toISOString(),
     };

@@ -4,7 +4,7 @@ import { isInStagedTree } from '../agents/commands/environment';
 import { Runner, RunWatcher } from '../agents/runner';
 import { defaultHome } from '../registry/catalog';
 import type { WorkspaceLocation } from '../registry/known-workspace';
-import { CommandPermissions } from '../storage/permissions';
+import { CallPermissions } from '../storage/permissions';
 import { SessionLog } from '../storage/session-log';
 import { readOnlyStore, type StateStore } from '../storage/state-store';
 import { Trees, treesFolder } from '../tree/trees';
@@ -74,7 +74,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     ownData: [dirname(location.store), ...(parts.ownData ?? [])],
     refusal: restriction,
   });
-  const services = { location, log, local, runner, host, staging, trees, permissions: new CommandPermissions(local) };
+  const services = { location, log, local, runner, host, staging, trees, permissions: new CallPermissions(local) };
   const verifier = new Verifier(services);
   const terminals = new Terminals(services);
   const recovered = restriction ? [] : [...(await recover(journal)), ...(await recover(trees))];

@@ -42,6 +42,8 @@ export interface RunOptions {
   readonly verify?: string;
   /** The commands that need no approval: whole command lines, or a start followed by ` *`. `all` allows every one. */
   readonly allowedCommands?: 'all' | readonly string[];
+  /** The tools that need no approval: names, or a start followed by `*`. Only the user's own settings may set it. */
+  readonly allowedTools?: readonly string[];
   /** Every other command waits for approval, instead of running in the sandbox. Only the user's own settings may set it. */
   readonly askBeforeCommands?: boolean;
 }
@@ -184,6 +186,7 @@ export class Runs {
         trees,
         permissions,
         allowed: allowedCommands,
+        allowedTools: options.allowedTools,
         asksFirst: options.askBeforeCommands ?? false,
         env: commandEnvironment(process.env, options.model.apiKey),
       },

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import type { EditorModels } from '../agents/providers/editor';
 import type { Runner } from '../agents/runner';
 import type { WorkspaceLocation } from '../registry/known-workspace';
-import type { CommandPermissions } from '../storage/permissions';
+import type { CallPermissions } from '../storage/permissions';
 import type { SessionLog } from '../storage/session-log';
 import type { StateStore } from '../storage/state-store';
 import type { Trees } from '../tree/trees';
@@ -19,7 +19,7 @@ export interface Services {
   readonly staging: Staging;
   readonly runner: Runner;
   readonly trees: Trees;
-  readonly permissions: CommandPermissions;
+  readonly permissions: CallPermissions;
   readonly host: WorkspaceHost;
 }
 

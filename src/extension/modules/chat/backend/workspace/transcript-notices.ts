@@ -35,7 +35,7 @@ export class Notices {
       case 'response-streamed':
       case 'response-finished':
       case 'call-finished':
-      case 'command-started':
+      case 'call-started':
       case 'command-printed':
       case 'background-started':
       case 'background-printed':
@@ -66,8 +66,8 @@ export class Notices {
         this.lastGate = event.kind;
         return event.kind === 'task' ? info("Asked for a person's approval.") : undefined;
       case 'gate-answered': {
-        // A command's own row says how it went.
-        if (this.lastGate === 'command') return undefined;
+        // A call's own row says how it went.
+        if (this.lastGate !== 'task') return undefined;
         const answer = `${event.by} ${event.approved ? 'approved' : 'denied'} the task.`;
         return info(event.comment ? `${answer} “${event.comment}”` : answer);
       }

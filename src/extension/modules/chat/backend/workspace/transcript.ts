@@ -105,7 +105,7 @@ class TranscriptItems {
   private streaming?: PartialResponse;
   /** The id of the last response's place, whose calls the next results answer. */
   private responded = '';
-  /** The call whose command has started and not finished. */
+  /** The outside call that has started and not finished. */
   private running?: string;
   /** The `delegate` call whose tasks have not all ended. Unlike a command, it goes on with the next run. */
   private delegating?: string;
@@ -137,7 +137,7 @@ class TranscriptItems {
       case 'response-finished':
         this.addResponse(event);
         break;
-      case 'command-started':
+      case 'call-started':
         this.running = event.callId;
         this.updateCall(event.callId, { state: 'running' });
         break;
@@ -261,7 +261,7 @@ class TranscriptItems {
   /** Marks what was under way when its run ended. */
   private cutShort(): void {
     if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
-    this.updateCall(this.running, { state: 'failed', output: 'This command was interrupted, so it may have run.' });
+    this.updateCall(this.running, { state: 'failed', output: 'This call was interrupted, so it may have run.' });
     for (const id of [...this.background.keys()]) this.updateBackground(id, { outcome: 'It is no longer running.' });
     this.streaming = this.running = undefined;
   }

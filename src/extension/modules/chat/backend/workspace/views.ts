@@ -1,4 +1,5 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
+import type { CallKind } from '../../../../../shared/gates';
 import type { WorkspaceRoot } from '../events/files';
 import type { ContextUse, ModelChoice, Usage } from '../events/messages';
 import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
@@ -62,16 +63,18 @@ export interface SessionView {
 /** A question that blocks a session until a person answers it. */
 export interface GateView {
   readonly id: string;
-  readonly kind: 'command' | 'task';
+  readonly kind: CallKind | 'task';
   /** The top-level session, which is the one to resume. */
   readonly session: string;
-  /** The whole command line; or a sentence that names the task, whose card has the rest. */
+  /** The whole command line, tool call or URL; or a sentence that names the task, whose card has the rest. */
   readonly subject: string;
-  /** Why a command is asked about. Where there is no sandbox, it says how to get one. */
+  /** Why a call is asked about. Where there is no sandbox, it says how to get one. */
   readonly why?: string;
+  /** What "always allow" would allow: the command line, the tool, or the host. Only an outside call has one. */
+  readonly permission?: string;
   /** The rules that would allow a command with other arguments too; none if no prefix can safely stand for it. */
   readonly rules?: readonly string[];
-  /** Set if the gate is a task's, or that of a command of its worker. `worker` is a session. */
+  /** Set if the gate is a task's, or that of a call of its worker. `worker` is a session. */
   readonly task?: { readonly id: string; readonly owner: string; readonly worker: string };
   readonly createdAt: string;
 }

@@ -113,6 +113,7 @@ export class Runner {
       contextTokens: await windowOf(choice, values.contextTokens),
       model: await userSettings.access(choice),
       allowSecretFiles: userSettings.allowSecretFiles,
+      allowedTools: userSettings.allowedTools,
       askBeforeCommands: userSettings.askBeforeCommands,
     };
   }

@@ -142,10 +142,10 @@ export function terminalCommands({ window, picker, terminals }: WindowParts): Co
       const { gates } = await window.trustedWorkspace();
       const allowed = await gates.allowed();
       const items = allowed.map((command) => ({ command, label: literal(command) }));
-      if (items.length === 0) notify('info', 'No command is always allowed in this workspace.');
+      if (items.length === 0) notify('info', 'No command or tool is always allowed in this workspace.');
       else {
         const picked = await vscode.window.showQuickPick(items, {
-          placeHolder: 'Which command should need approval again?',
+          placeHolder: 'Which command or tool should need approval again?',
         });
         if (picked) await gates.revoke(picked.command);
       }

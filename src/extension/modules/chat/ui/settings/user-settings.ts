@@ -24,11 +24,12 @@ export class UserSettings {
   /** Which likely secrets the agent may read: all of them, or those at these paths. */
   get allowSecretFiles(): true | readonly string[] {
     const settings = vscode.workspace.getConfiguration('greenroom');
-    if (settings.get('allowSecretFiles') === true) return true;
-    const listed = settings.get('allowedSecretFiles');
-    return Array.isArray(listed)
-      ? listed.filter((path): path is string => typeof path === 'string' && path !== '')
-      : [];
+    return settings.get('allowSecretFiles') === true || listSetting('allowedSecretFiles');
+  }
+
+  /** The tools that need no approval. */
+  get allowedTools(): readonly string[] {
+    return listSetting('allowedTools');
   }
 
   get askBeforeCommands(): boolean {
@@ -74,6 +75,11 @@ export class UserSettings {
   async forgetKey(endpoint: Endpoint): Promise<void> {
     await this.secrets.delete(secretName(endpoint));
   }
+}
+
+function listSetting(name: string): string[] {
+  const listed = vscode.workspace.getConfiguration('greenroom').get(name);
+  return Array.isArray(listed) ? listed.filter((item): item is string => typeof item === 'string' && item !== '') : [];
 }
 
 function secretName({ provider, baseUrl = '' }: Endpoint): string {

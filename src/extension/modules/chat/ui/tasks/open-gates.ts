@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
+import { callKinds } from '../../../../../shared/gates';
 import { Queue, type GateView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
@@ -65,7 +66,7 @@ function announce({ id, kind, session, subject, task }: GateView): void {
     );
   } else {
     // A notification may cut a command short, so it is answered in the chat, which never does.
-    notify('info', `${task?.owner ?? 'The agent'} asks to run: ${oneLine(subject)}`, {
+    notify('info', `${task?.owner ?? 'The agent'} asks to ${callKinds[kind].verb}: ${oneLine(subject)}`, {
       title: 'Answer in Chat',
       command: 'greenroom.openChat',
       argument: { session: task?.worker ?? session },

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { callQuestion } from '../../../../../shared/gates';
 import { age, counted } from '../../../../../shared/wording';
 import type { GateView, LockView, TaskStage, TaskView } from '../../backend';
 import { overlayUri } from '../review/uris';
@@ -31,9 +32,9 @@ export class GateNode implements TreeNode {
     }
     return {
       ...row,
-      label: 'Run this command?',
+      label: callQuestion(kind),
       description: subject,
-      accessibilityInformation: { label: `Run this command? ${subject}` },
+      accessibilityInformation: { label: `${callQuestion(kind)} ${subject}` },
       command: { title: 'Answer', command: 'greenroom.openChat', arguments: [{ session: task?.worker ?? session }] },
     };
   }

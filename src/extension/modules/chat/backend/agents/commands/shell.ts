@@ -1,7 +1,7 @@
 import { pathsInWords } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
 import type { Content } from '../../events/files';
-import type { CommandPermissions } from '../../storage/permissions';
+import type { CallPermissions } from '../../storage/permissions';
 import { shellArgv } from '../../system/run-process';
 import type { Collected, CollectOptions } from '../../tree/collect';
 import { TreeFiles } from '../../tree/command-files';
@@ -19,9 +19,11 @@ import { encodingFor, type PreparedCommand } from './launch';
 export interface CommandSettings {
   readonly trees: Trees;
   readonly env: NodeJS.ProcessEnv;
-  readonly permissions: CommandPermissions;
+  readonly permissions: CallPermissions;
   /** The user's own rules for commands that need no approval; `all` allows every one. */
   readonly allowed: 'all' | readonly string[];
+  /** The user's own rules for the other outside calls that need none. */
+  readonly allowedTools?: readonly string[];
   /** Every other command waits for approval, even where there is a sandbox. */
   readonly asksFirst: boolean;
 }

@@ -133,7 +133,7 @@ async function outputAt(log: SessionLog, id: string): Promise<{ text: string; st
   const place = parsePlaceId(id);
   const result = place && (await log.eventAt(place, 'call-finished'));
   if (result) return { text: textOfParts(result.parts) };
-  if (place && (await log.eventAt(place, 'command-started'))) return { text: await recordedOutput(log, place) };
+  if (place && (await log.eventAt(place, 'call-started'))) return { text: await recordedOutput(log, place) };
   if (place && (await log.eventAt(place, 'background-started'))) return backgroundOutput(log, place);
   throw new GreenroomError('not-found', `No output is stored under the id ${id}.`);
 }

@@ -11,7 +11,7 @@ import type { InSession } from './views';
 
 /** The events of a response's calls, and those after which no more of them can come. */
 const CALLS_AND_ENDS = [
-  'command-started',
+  'call-started',
   'call-finished',
   'messages-sent',
   'response-finished',
@@ -51,7 +51,7 @@ export async function findPoint(log: SessionLog, id: string): Promise<Point> {
   const { calls } = (await log.stateAt(session, position)).work;
   let end = position;
   for (const next of await log.events(session, { after: position, types: CALLS_AND_ENDS, limit: calls.length * 2 })) {
-    if (next.type !== 'command-started' && next.type !== 'call-finished') break;
+    if (next.type !== 'call-started' && next.type !== 'call-finished') break;
     end = next.position;
   }
   return { ...point, position: end };

@@ -1,0 +1,58 @@
+/* The kinds of outside call that can wait at a gate, and how the backend and every host word them. */
+
+/** What sets one kind of outside call apart at its gate. */
+interface CallKindTraits {
+  /** With `thing`, it makes "Run this command?" and "asks to run". */
+  readonly verb: string;
+  readonly thing: string;
+  /** One such call, as in "The user denied this tool call". */
+  readonly noun: string;
+  /** A codicon. */
+  readonly icon: string;
+  /**
+   * What "always allow" allows, as the person sees it and revokes it. It starts with the tool's name, except for a
+   * command. It is derived from the subject, so an imported gate cannot show one thing and allow another.
+   */
+  permissionFor(subject: string): string;
+}
+
+/** A row here gives a kind of outside call its gate, its card in the chat and the monitor, and its question in the CLI. */
+export const callKinds = {
+  /** The subject is the command line. */
+  command: { verb: 'run', thing: 'command', noun: 'command', icon: 'terminal', permissionFor: (line) => line },
+  /** The subject is the name of an MCP server's tool, a space, and the arguments as JSON. */
+  tool: {
+    verb: 'call',
+    thing: 'tool',
+    noun: 'tool call',
+    icon: 'plug',
+    permissionFor: (subject) => subject.split(' ', 1).join(''),
+  },
+  /** The subject is the URL. */
+  fetch: {
+    verb: 'fetch',
+    thing: 'page',
+    noun: 'fetch',
+    icon: 'globe',
+    permissionFor: (url) => `fetch_url ${URL.canParse(url) ? new URL(url).host : url}`,
+  },
+} as const satisfies Record<string, CallKindTraits>;
+
+/** The kind of a gate that holds back an outside call. */
+export type CallKind = keyof typeof callKinds;
+
+/** Tells whether a gate of this kind holds back an outside call. */
+export function isCallKind(kind: string): kind is CallKind {
+  return Object.hasOwn(callKinds, kind);
+}
+
+/** "Run this command?" */
+export function callQuestion(kind: CallKind): string {
+  const { verb, thing } = callKinds[kind];
+  return `${capitalised(verb)} this ${thing}?`;
+}
+
+/** `words` with a capital first letter. */
+export function capitalised(words: string): string {
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
