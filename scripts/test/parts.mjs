@@ -91,12 +91,15 @@ export const parts = [
     isSuite: true,
     async prepare() {
       if (!(await findPostgres())) return `It needs PostgreSQL. ${serviceAdvice('postgresql')}`;
-      const missing = ['python3', 'make', 'c++'].find((name) => !findOnPath(name));
-      if (missing) return `It needs ${missing}. On Debian or Ubuntu, run: sudo apt-get install python3 make g++`;
       if (!(await findRedis())) return `It needs Redis. ${serviceAdvice('redis-server')}`;
-      await installServers();
-      return undefined;
+      return prepareServers();
     },
+  },
+  {
+    name: 'tool-servers',
+    commands: [mocha(testsIn('test/tool-servers'))],
+    isSuite: true,
+    prepare: async () => (await ensureSandbox()) ?? prepareServers(),
   },
   {
     name: 'editor',
@@ -117,6 +120,13 @@ export const parts = [
   { name: 'layers', commands: [['node_modules/dependency-cruiser/bin/dependency-cruise.mjs', 'src']] },
   { name: 'build', commands: [['esbuild.mjs']] },
 ];
+
+async function prepareServers() {
+  const missing = ['python3', 'make', 'c++'].find((name) => !findOnPath(name));
+  if (missing) return `It needs ${missing}. On Debian or Ubuntu, run: sudo apt-get install python3 make g++`;
+  await installServers();
+  return undefined;
+}
 
 async function ensureAclTools() {
   return process.platform === 'linux' ? ensurePrograms({ setfacl: 'acl', setfattr: 'attr' }) : undefined;

@@ -12,6 +12,7 @@ import { addModelCommand } from './commands/model';
 import { addProjectCommands } from './commands/project';
 import { addReviewCommands } from './commands/review';
 import { addRunCommands } from './commands/run';
+import { addServerCommands } from './commands/servers';
 import { addSessionCommands } from './commands/sessions';
 import { addStoreCommands } from './commands/store';
 import { addTaskCommands } from './commands/tasks';
@@ -26,7 +27,7 @@ const groups = [
   { heading: 'Sessions:', commands: [addSessionCommands] },
   { heading: 'Go back, or another way:', commands: [addCheckpointCommands] },
   { heading: 'Ask the history:', commands: [addHistoryCommands] },
-  { heading: 'Set up the project:', commands: [addProjectCommands] },
+  { heading: 'Set up the project:', commands: [addProjectCommands, addServerCommands] },
   { heading: 'Look after the history:', commands: [addUpkeepCommands, addStoreCommands] },
 ];
 

@@ -1,5 +1,11 @@
 import { createInterface } from 'node:readline';
-import type { EffectiveSettings, GateView, SensitiveSettings, Settings } from '../extension/modules/chat/backend';
+import type {
+  EffectiveSettings,
+  GateView,
+  McpConsent,
+  SensitiveSettings,
+  Settings,
+} from '../extension/modules/chat/backend';
 import { hasCode } from '../shared/errors';
 import { callKinds, capitalised } from '../shared/gates';
 import { visibleCommand, visibleLine } from '../shared/visible';
@@ -126,4 +132,31 @@ export function printSensitive(cli: Invocation, { values }: SensitiveSettings): 
     '  ',
   );
   if (values.baseUrl !== undefined) cli.warn(['That baseUrl would receive your key.']);
+}
+
+/** Asks a person at a terminal about the project's MCP servers. Without consent, a run leaves them out with a warning. */
+export async function settleServers(cli: Invocation, configs: readonly string[]): Promise<void> {
+  const { consent } = await (await cli.workspace()).mcpServers.list(configs);
+  if (!consent || consent.consented || (canAsk(cli) && (await askAboutServers(cli, consent)))) return;
+  cli.warn([
+    "Going on without the project's MCP servers, for lack of your consent. " +
+      `See: ${cli.commandOn(undefined, 'servers', 'consent')}`,
+  ]);
+}
+
+/** Shows a project's MCP servers to the person at the terminal, and stores their consent if they give it. */
+export async function askAboutServers(cli: Invocation, consent: McpConsent): Promise<boolean> {
+  printServers(cli, consent);
+  const agreed = await confirm(cli, 'Let these start?');
+  if (agreed) await (await cli.workspace()).mcpServers.consent(consent.hash);
+  return agreed;
+}
+
+/** Prints all the servers that a consent would cover, each in full. */
+export function printServers(cli: Invocation, { servers }: McpConsent): void {
+  cli.warn(['This project has MCP servers for the agent. A program runs on this machine, outside the sandbox:']);
+  for (const { name, file, command } of servers) {
+    cli.err.line('  ', visibleCommand(name), ['dim', `, in ${visibleCommand(file)}:`]);
+    cli.err.line('    ', ['bold', command]);
+  }
 }

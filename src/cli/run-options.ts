@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Command } from 'commander';
 import {
   limitsOf,
@@ -16,13 +17,14 @@ import {
   type ModelFlags,
 } from './model-options';
 import { amount, count, repeated, withSecretOptions, type SecretOptions } from './option-values';
-import { settingsFor } from './questions';
+import { settingsFor, settleServers } from './questions';
 
 /** The options of the commands that run the agent. */
 export interface RunFlags extends ModelFlags, SecretOptions {
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
+  readonly mcpConfig?: readonly string[];
   readonly allowTool?: readonly string[];
   readonly maxWorkers?: number;
   /** False for `--no-verify`. */
@@ -45,6 +47,8 @@ export function withRunFlags(command: Command): Command {
     .option('--allow-commands', 'run any command, outside the sandbox')
     .option('--ask-before-commands', 'run no other command, not even in the sandbox');
   return withSecretOptions(command)
+    .optionsGroup('More tools:')
+    .option('--mcp-config <file>', 'give the agent the MCP servers of this config; repeatable', repeated)
     .optionsGroup('Tasks:')
     .option('--max-workers <n>', 'how many agents work at once', count)
     .option('--verify <command>', "run this on each task's files before its review (default: the project's)")
@@ -78,11 +82,14 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     cli.progress.line(['dim', `Asking your default model, ${modelInWords(model)}.`]);
   }
   const settings = isDefault ? { ...usual, ...values } : values;
+  const mcpConfigs = (flags.mcpConfig ?? []).map((file) => path.resolve(file));
+  await settleServers(cli, mcpConfigs);
   return {
     model,
     allowSecretFiles: allowSecretFiles ?? allowSecretFile,
     askBeforeCommands,
     allowedTools: flags.allowTool,
+    mcpConfigs,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
 }

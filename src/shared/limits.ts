@@ -34,6 +34,12 @@ export const limits = {
   commandOutputCharacters: 20_000_000,
   commandSeconds: { usual: 600, most: 24 * 3600 },
   backgroundCommands: 8,
+  /** An MCP server may take this long to start, as a first `npx` does; be silent during a call; and be kept between runs. */
+  mcpSeconds: { start: 60, call: 300, idle: 30 * 60 },
+  /** What the declarations of MCP tools may add to every request. */
+  mcpDeclarationCharacters: 24_000,
+  /** Of one result of an MCP tool. */
+  mcpImages: { count: 8, bytes: 3.75 * MB },
   /** A timer that is set for longer fires at once. */
   timerMs: 2 ** 31 - 1,
   /** Of one `delegate` call, and the phases of one workflow. */

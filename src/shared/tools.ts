@@ -10,6 +10,8 @@ export interface ToolTraits {
   readonly forGuests: boolean;
   /** The chat and the CLI show its output as it comes, and take the last line for how it ended. */
   readonly isCommand?: true;
+  /** It is a tool of an MCP server. The chat shows its arguments and its result, even if it changed files. */
+  readonly isMcp?: true;
 }
 
 /** Every tool, by name. A tool that is defined and has no row here does not compile, nor does a row without a tool. */
@@ -27,6 +29,8 @@ export const toolTraits = {
   run_command: { verb: 'Run', icon: 'terminal', effect: 'changes', forGuests: false, isCommand: true },
   read_output: { verb: 'Read output', icon: 'output', effect: 'reads', forGuests: false },
   stop_command: { verb: 'Stop command', icon: 'debug-stop', effect: 'changes', forGuests: false },
+  find_mcp_tools: { verb: 'Find tools', icon: 'plug', effect: 'reads', forGuests: false },
+  call_mcp_tool: { verb: 'Call', icon: 'plug', effect: 'changes', forGuests: false, isMcp: true },
   delegate: { verb: 'Delegate', icon: 'type-hierarchy-sub', effect: 'changes', forGuests: false },
   submit_report: { verb: 'Report', icon: 'note', effect: 'adds', forGuests: false },
   submit_review: { verb: 'Review', icon: 'comment', effect: 'adds', forGuests: false },
@@ -45,9 +49,13 @@ export const guestToolNames = Object.keys(toolTraits).filter(
   (name): name is GuestToolName => toolTraitsOf(name).forGuests,
 );
 
+/** What the name of each tool of an MCP server starts with. */
+export const MCP_PREFIX = 'mcp__';
+
 /** The traits of whatever a model called, which may be no tool of ours. */
 export function toolTraitsOf(name: string): ToolTraits {
-  return Object.hasOwn(toolTraits, name)
-    ? toolTraits[name as ToolName]
-    : { verb: name, icon: 'tools', effect: 'changes', forGuests: false };
+  if (Object.hasOwn(toolTraits, name)) return toolTraits[name as ToolName];
+  if (name.startsWith(MCP_PREFIX))
+    return { ...toolTraits.call_mcp_tool, verb: name.slice(MCP_PREFIX.length).replace('__', ': ') };
+  return { verb: name, icon: 'tools', effect: 'changes', forGuests: false };
 }

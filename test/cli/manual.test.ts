@@ -19,7 +19,7 @@ describe("the CLI's manual", () => {
   it('has a row for every command, and for no other', () => {
     const firstCells = manual.match(/^\| `[a-z].*? \|/gm)!.join();
     const listed = [...firstCells.matchAll(/[ ]`([a-z]+(?: [a-z]+)?)/g)].map(([, name]) => name!);
-    const groups = ['config', 'workflow'];
+    const groups = ['config', 'servers', 'workflow'];
     assert.deepEqual(sorted([...listed, ...groups]), sorted(commands.map(([name]) => name)));
   });
 

@@ -25,6 +25,7 @@ export function createRow(item: TranscriptItem): Row {
     case 'assistant':
       return assistantRow();
     case 'tool':
+      if (toolTraitsOf(item.name).isMcp) return mcpRow();
       return toolTraitsOf(item.name).isCommand ? commandRow() : toolRow();
     case 'notice':
       return noticeRow();
@@ -126,14 +127,38 @@ function toolRow(): Row<ToolItem> {
       fold.hidden = path !== undefined;
       row.dataset.state = item.state;
       if (path === undefined) {
-        const ended = item.state === 'done' || item.state === 'failed';
         describeCall(summary, item, 'chevron-right');
-        setText(output, item.output || (ended ? 'No output.' : 'No result yet.'));
+        setText(output, outputOf(item));
       } else {
         describeCall(openChange, item, 'diff', 'open the diff');
       }
     },
   };
+}
+
+/** A call of an MCP server's tool. It unfolds to its arguments and its result, and lists what it staged. */
+function mcpRow(): Row<ToolItem> {
+  const summary = element('summary', { class: 'line' });
+  const args = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Arguments' });
+  const output = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Result' });
+  const fold = element('details', {}, summary, args, output);
+  const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the tool' });
+  const row = element('div', { class: 'row tool mcp' }, fold, files);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      row.dataset.state = item.state;
+      describeCall(summary, item, 'chevron-right');
+      setText(args, item.subject);
+      setText(output, outputOf(item));
+      patchChildren(files, fileChips(item.changed));
+    },
+  };
+}
+
+function outputOf({ output, state }: ToolItem): string {
+  return output || (state === 'done' || state === 'failed' ? 'No output.' : 'No result yet.');
 }
 
 function describeCall(line: HTMLElement, item: ToolItem, trailingIcon: string, hint?: string): void {

@@ -7,6 +7,7 @@ export type { Flushed, Flushes } from './workspace/flushes';
 export type { GuestCall, GuestResult, Guests } from './workspace/guests';
 export type { History } from './workspace/history/history';
 export type * from './workspace/history/views';
+export type { McpConsent, McpServersView, McpServerView } from './workspace/mcp-servers';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';
 export { limitsOf, type RunOptions, type Runs } from './workspace/runs';

@@ -27,6 +27,8 @@ export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly engine: Engine;
   /** Called once the run's start, and with it the user's message, is stored. */
   readonly onStarted?: () => void;
+  /** Called when the steps of a session, or of one of its agents, have ended, before that is stored. It must not reject. */
+  readonly onEnding?: (session: string, ending: RunEnding) => Promise<void>;
 }
 
 interface ActiveRun {
@@ -115,7 +117,7 @@ export class Runner {
   /** Stores the run's start, takes its steps, and stores its end. */
   private async drive(
     run: Run,
-    { engine, onStarted }: RunSetup,
+    { engine, onStarted, onEnding }: RunSetup,
     message: InboxMessage | undefined,
   ): Promise<RunEnding> {
     const { session, signal, window } = run;
@@ -134,6 +136,7 @@ export class Runner {
         .catch((error: unknown): RunEnding =>
           signal.aborted ? (signal.reason as RunEnding) : { status: 'failed', reason: messageOf(error) },
         );
+      await onEnding?.(session, ending);
       if (ending === CLOSED) return ending;
       try {
         if (await this.storeEnding(session, ending)) return ending;

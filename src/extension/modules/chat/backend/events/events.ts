@@ -168,6 +168,8 @@ const decisionEvents = [
 const runEvents = [
   /** `preamble` is the blob of the system prompt and the tools, which every request of the run starts with. */
   z.object({ type: z.literal('run-started'), model: modelChoiceSchema, preamble: z.string() }),
+  /** Replaces the run's preamble by one with the tools of MCP servers. `reason` says why some of those are missing. */
+  z.object({ type: z.literal('tools-added'), preamble: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('stop-requested') }),
   z.object({ type: z.literal('run-ended'), status: runStatusSchema, reason: z.string().optional() }),
 ] as const;

@@ -106,6 +106,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'messages-sent':
     case 'call-finished':
     case 'output-dropped':
+    case 'tools-added':
     case 'call-started':
     case 'gate-opened':
     case 'gate-answered':

@@ -196,6 +196,7 @@ const traits = {
     paths: null,
     export: withPortableModel,
   },
+  'tools-added': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null, export: withoutLocations },
   'stop-requested': { in: OURS, readBy: [], paths: null },
   'run-ended': { in: OURS, readBy: ['transcript', 'milestones'], paths: null, export: withoutLocations },
 

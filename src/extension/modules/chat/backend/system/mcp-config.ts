@@ -5,20 +5,28 @@ import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
 import { visibleCommand } from '../../../../../shared/visible';
 
-/** A server that is a program to start. */
-export interface StdioServer {
+interface NamedServer {
   readonly name: string;
+  /** The environment variables that were filled into its entry, some of which may be secrets. */
+  readonly variables?: Readonly<Record<string, string>>;
+}
+
+/** A server that is a program to start. */
+export interface StdioServer extends NamedServer {
   readonly command: string;
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly cwd: string;
+  /** The environment that `env` adds to. By default, only PATH, HOME and the like. */
+  readonly inherited?: Readonly<Record<string, string>>;
 }
 
 /** A server that is reached over Streamable HTTP. */
-interface HttpServer {
-  readonly name: string;
+interface HttpServer extends NamedServer {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
+  /** It speaks the older transport, HTTP with server-sent events. */
+  readonly usesSse?: boolean;
 }
 
 /** How to reach a server. */
@@ -82,6 +90,12 @@ export class McpConfig {
     return { name, command, args, env, cwd: resolve(dirname(this.file), cwd) };
   }
 
+  /** The checked entry of an enabled server, for a reader that knows more of its keys than `server` does. */
+  entry<Value>(name: string, schema: z.ZodType<Value>): Value {
+    const entry = this.enabled.find((each) => each.name === name);
+    return this.checked(schema, entry?.value, [entry?.section ?? 'mcpServers', name]);
+  }
+
   /** The checked value of another key at the top of the file. */
   section<Value>(key: string, schema: z.ZodType<Value>): Value {
     return this.checked(schema, this.sections[key], [key]);
@@ -137,6 +151,18 @@ const SECRET_NAME = /(key|token|secret|password|passwd|passphrase|(^|[_-])(pass|
 /** These match no character that could start a shell command or end a URL's host, so a mask never hides either. */
 const URL_PASSWORD = /(:\/\/[^\s/?#\\:]*:)[^\s/?#\\;|&`<>()'"]+@/g;
 const URL_PARAMETER = /(?<=\?|[^&]&)([\w-]+)=[\w%+=.~-]+/g;
+
+/** A shorter value may be an ordinary word, which a mask would take out of any text. */
+const LEAST_KEY_LENGTH = 12;
+
+/** `text` without the keys that a server was given. It changes nothing else, so it suits what a tool returns. */
+export function withoutKeys(text: string, server: McpServerConfig): string {
+  return Object.entries({ ...server.variables, ...('url' in server ? server.headers : server.env) })
+    .filter(([name]) => SECRET_NAME.test(name) || /^authorization$/i.test(name))
+    .map(([, value]) => value.replace(/^Bearer /i, ''))
+    .filter((key) => key.length >= LEAST_KEY_LENGTH)
+    .reduce((rest, key) => rest.replaceAll(key, MASK), text);
+}
 
 /** `text` without the passwords and secret parameters of its URLs. */
 function maskUrls(text: string): string {

@@ -2,6 +2,7 @@
 import { dirname, join, relative } from 'node:path';
 import { hasCode } from '../../../../../shared/errors';
 import { pathsInWords } from '../../../../../shared/wording';
+import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
 import { isLeaf, sameContent, sameData, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
 import type { SessionState } from '../events/session-state';
@@ -43,7 +44,7 @@ export interface CollectOptions {
     collected: Collected,
     draft: Overlay,
     state: SessionState,
-  ): Promise<{ after?: SessionEvent[]; before?: SessionEvent[] }>;
+  ): Promise<{ after?: SessionEvent[]; before?: SessionEvent[]; blobs?: readonly Blob[] }>;
 }
 
 /** One collection of `changes`, which have been sorted. `aside` is a new folder for what cannot be staged. */
@@ -75,9 +76,10 @@ export class Collection {
         unstaged: draft.changedPaths.filter((path) => !draft.entries.has(path)).sort(),
         notes: [...earlierNotes, ...notes, ...this.foreignNotes(options)],
       };
-      const { after, before = [] } = (await options.events?.(collected, draft, state)) ?? {};
+      const { after, before = [], blobs = [] } = (await options.events?.(collected, draft, state)) ?? {};
       const checkpoint = label === undefined ? [] : [{ type: 'checkpoint-made', reason: 'command', label } as const];
-      const change: StoredChange = draft.change(after, [...checkpoint, ...before]);
+      const staged = draft.change(after, [...checkpoint, ...before]);
+      const change: StoredChange = { ...staged, blobs: [...staged.blobs, ...blobs] };
       return { result: { collected, isStaged: obstacle === undefined }, change };
     });
     if (isStaged) this.record(own);

@@ -16,6 +16,8 @@ import { cacheVariables, toolchainVariables } from './toolchains';
 export interface LaunchOptions {
   /** The workspace path of the folder to start in; by default, the first root. */
   readonly cwd?: string;
+  /** Instead of `cwd`: an absolute folder, which may lie outside the workspace. */
+  readonly folder?: string;
   /** Without one, it has the user's rights, home folder and network. */
   readonly sandbox?: Sandbox;
   /** The workspace's likely secrets that it may read even in a sandbox. */
@@ -39,12 +41,14 @@ export class Launcher {
 
   async launch(
     argv: readonly string[],
-    { cwd, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
+    { cwd, folder, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
   ): Promise<Launch> {
     const { layout, manifest } = this.parts;
     const { machine, env, ownData } = this.setup;
     if (argv.length === 0) throw new GreenroomError('invalid', 'There is no command to run.');
-    const start = this.startOf(cwd);
+    const start = folder ?? this.startOf(cwd);
+    const area = layout.areas.of(start);
+    const seenStart = area === undefined ? start : layout.seen(start);
     const { roots } = layout.areas;
     const shown = manifest.all('secret').filter((secret) => isAllowed(showsSecrets, roots, roots.pathOf(secret)));
     const mounts = this.mountsFor(start, shown);
@@ -69,12 +73,12 @@ export class Launcher {
       file,
       args,
       // With mounts, the folder may exist only among them.
-      cwd: layout.isMounted ? (layout.areas.of(start) ?? start) : layout.locate(start),
+      cwd: layout.isMounted ? (area ?? start) : seenStart,
       env: {
         ...toolchainVariables(layout, env, argv),
         ...(sandbox && cacheVariables(this.parts.temp)),
         ...temp,
-        PWD: layout.seen(start),
+        PWD: seenStart,
       },
     };
   }

@@ -22,7 +22,7 @@ import { Repositories } from './repositories';
 import { probeMachine, type Machine } from './sandbox/machine';
 import { Tree, type TreeSetup } from './tree';
 import { TreeUsers, type UserKind } from './users';
-import { stagedVersion, type TreeVersion } from './version';
+import { savedVersion, stagedVersion, type TreeVersion } from './version';
 
 const SESSION_NAME = /^[0-9a-f]{12}$/;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -89,13 +89,19 @@ export class Trees {
     // Shared folders show that tree's layers, so it has to stay.
     const held = await this.openIfThere(session, signal);
     try {
-      const tree = await this.explaining(() => Tree.open(setup, signal, () => this.openIfThere(session, signal)));
-      return await use(tree).finally(() => tree.close());
+      return await this.withThrowaway(setup, signal, use, () => this.openIfThere(session, signal));
     } finally {
       await held?.close();
-      await Tree.remove(setup.folder);
-      await removeFolder(setup.lock);
     }
+  }
+
+  /** Makes a throwaway tree of the user's saved files, with nothing that an agent has written. */
+  async withUsersFiles<Result>(
+    session: string,
+    signal: AbortSignal,
+    use: (tree: Tree) => Promise<Result>,
+  ): Promise<Result> {
+    return this.withThrowaway(await this.setUp(session, 'run', savedVersion, `check-${newId()}`), signal, use);
   }
 
   /** Stages what terminals left when they were cut off, and gives what the user must hear of that. */
@@ -185,6 +191,21 @@ export class Trees {
       lock: this.lockOf(session, name),
       newAside: (of) => join(folder, session, 'aside', `${of}-${newId()}`),
     };
+  }
+
+  private async withThrowaway<Result>(
+    setup: TreeSetup,
+    signal: AbortSignal,
+    use: (tree: Tree) => Promise<Result>,
+    origin?: () => Promise<Tree | undefined>,
+  ): Promise<Result> {
+    try {
+      const tree = await this.explaining(() => Tree.open(setup, signal, origin));
+      return await use(tree).finally(() => tree.close());
+    } finally {
+      await Tree.remove(setup.folder);
+      await removeFolder(setup.lock);
+    }
   }
 
   private async openIfThere(session: string | undefined, signal?: AbortSignal): Promise<Tree | undefined> {

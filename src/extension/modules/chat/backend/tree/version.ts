@@ -9,6 +9,9 @@ import { hasSecretName, holdsPrivateKey } from '../vfs/secrets';
 /** The paths at which a version differs from the saved files, with what it holds there. */
 export type TreeVersion = (overlay: Overlay) => Promise<Map<string, Content>>;
 
+/** The user's saved files, with no change. */
+export const savedVersion: TreeVersion = () => Promise.resolve(new Map<string, Content>());
+
 /** What the agent sees: the staged changes, over the user's unsaved text. */
 export const stagedVersion: TreeVersion = stagedWithout([]);
 

@@ -1,6 +1,8 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { GreenroomError } from '../../../../../shared/errors';
 import { isInStagedTree } from '../agents/commands/environment';
+import { RunningServers } from '../agents/mcp/running-servers';
+import { ToolLists } from '../agents/mcp/tool-lists';
 import { Runner, RunWatcher } from '../agents/runner';
 import { defaultHome } from '../registry/catalog';
 import type { WorkspaceLocation } from '../registry/known-workspace';
@@ -19,6 +21,7 @@ import { Flushes } from './flushes';
 import { Gates } from './gates';
 import { Guests } from './guests';
 import { historyUseCases } from './history/history';
+import { McpServers } from './mcp-servers';
 import { Project } from './project';
 import { Review } from './review';
 import { Runs } from './runs';
@@ -39,8 +42,9 @@ export async function openWorkspace(
   host: WorkspaceHost = {},
 ): Promise<Workspace> {
   const stores = await openWorkspaceStore(query, store, !readOnly);
-  const ownData = [query.home ?? defaultHome(), ...(stores.kind === 'json' ? [stores.name.replace(/^json:/, '')] : [])];
-  return assembleWorkspace({ ...stores, ownData, readOnly, host }).catch(async (error: unknown) => {
+  const home = query.home ?? defaultHome();
+  const ownData = [home, ...(stores.kind === 'json' ? [stores.name.replace(/^json:/, '')] : [])];
+  return assembleWorkspace({ ...stores, home, ownData, readOnly, host }).catch(async (error: unknown) => {
     await stores.close();
     throw error;
   });
@@ -51,6 +55,8 @@ export interface WorkspaceParts extends Partial<WorkspaceStores> {
   readonly location: WorkspaceLocation;
   readonly store: StateStore;
   readonly host: WorkspaceHost;
+  /** The folder of per-user data. */
+  readonly home?: string;
   /** The folders of Greenroom's own data besides the store's, which a sandbox hides. */
   readonly ownData?: readonly string[];
   readonly readOnly?: boolean;
@@ -74,7 +80,18 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     ownData: [dirname(location.store), ...(parts.ownData ?? [])],
     refusal: restriction,
   });
-  const services = { location, log, local, runner, host, staging, trees, permissions: new CallPermissions(local) };
+  const toolServers = new RunningServers(new ToolLists(join(dirname(location.store), 'mcp-tools')));
+  const services = {
+    location,
+    log,
+    local,
+    runner,
+    host,
+    staging,
+    trees,
+    toolServers,
+    permissions: new CallPermissions(local),
+  };
   const verifier = new Verifier(services);
   const terminals = new Terminals(services);
   const recovered = restriction ? [] : [...(await recover(journal)), ...(await recover(trees))];
@@ -90,12 +107,14 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   const stopFollowing = watchForOtherStore(parts, () => host.onEvent?.({ type: 'store-changed' }));
 
   const project = new Project(services);
+  const mcpServers = new McpServers(services, { home: parts.home, store: parts.kind === 'mcp' ? name : undefined });
   const guests = new Guests(services);
   const review = new Review(services);
   const sessions = new Sessions(services, watcher);
   return {
     sessions,
-    runs: new Runs(services, project),
+    runs: new Runs(services, project, mcpServers),
+    mcpServers,
     guests,
     gates: new Gates(services),
     tasks: new Tasks(services, sessions),
@@ -120,6 +139,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
       stopFollowing();
       watcher.close();
       await Promise.all([runner.close(), guests.close(), verifier.stop(), terminals.closeAll()]);
+      await toolServers.close();
       await journal.settled();
       if (parts.kind === 'memory')
         for (const { id } of await log.summaries({ all: true })) await trees.remove(id, { isGone: true });

@@ -3,12 +3,14 @@ import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
 import { systemPrompt } from '../agents/context/system-prompt';
+import type { AgentRole } from '../agents/engines/engine';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { createModel } from '../agents/providers/create-model';
 import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
+import { runCommand } from '../agents/tools/commands';
 import { textParts, type Effort, type InboxMessage, type ModelAccess } from '../events/messages';
 import { parsePlaceId } from '../events/place';
 import { initialState } from '../events/session-state';
@@ -19,6 +21,7 @@ import { canGoOn, setUpAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
+import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Services } from './services';
 import { responseItem } from './transcript';
@@ -44,6 +47,8 @@ export interface RunOptions {
   readonly allowedCommands?: 'all' | readonly string[];
   /** The tools that need no approval: names, or a start followed by `*`. Only the user's own settings may set it. */
   readonly allowedTools?: readonly string[];
+  /** More MCP configs, whose servers need no consent. Only the user's own settings may set it. */
+  readonly mcpConfigs?: readonly string[];
   /** Every other command waits for approval, instead of running in the sandbox. Only the user's own settings may set it. */
   readonly askBeforeCommands?: boolean;
 }
@@ -59,6 +64,7 @@ export class Runs {
   constructor(
     private readonly services: Services,
     private readonly project: Project,
+    private readonly mcpServers: McpServers,
   ) {}
 
   /** Rejects if a run could not start with these options and this prompt, so that a host need not create a session for it. */
@@ -168,7 +174,7 @@ export class Runs {
     options: RunOptions,
     spending = new Spending(options.budget ?? {}),
   ): Promise<RunSetup> {
-    const { location, log, staging, host, trees, permissions, runner } = this.services;
+    const { location, log, staging, host, trees, permissions, runner, toolServers } = this.services;
     const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
     const facts = await this.facts.of(options.model);
     const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
@@ -179,6 +185,13 @@ export class Runs {
       await this.project.about(),
       contextTokens,
     );
+    // A mistake in a config that the user has named is refused before the run starts.
+    if (options.mcpConfigs?.length) await this.mcpServers.list(options.mcpConfigs);
+    // A server's tool may do whatever a command can, so an agent that gets no commands gets none of those either.
+    const withServers = (role: AgentRole): AgentRole =>
+      options.model.provider !== 'demo' && role.tools.includes(runCommand)
+        ? { ...role, moreTools: (run) => this.mcpServers.toolsFor(run, options.mcpConfigs) }
+        : role;
     const common: SharedSetup = {
       log,
       staging,
@@ -192,11 +205,15 @@ export class Runs {
       },
       spending,
       allowSecretFiles,
+      async onEnding(ended, { status }) {
+        if (status === 'waiting' || (status === 'completed' && ended === session)) toolServers.endLater(ended);
+        else await toolServers.end(ended);
+      },
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
     return setUpAgents(runner, common, session, {
-      engineFor: (role) => new LoopEngine({ log, model, system, contextTokens }, role),
+      engineFor: (role) => new LoopEngine({ log, model, system, contextTokens }, withServers(role)),
       limits: taskLimits(options.tasks),
       verify: options.verify?.trim() === '' ? undefined : options.verify,
     });

@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import type { RunningServers } from '../agents/mcp/running-servers';
 import type { EditorModels } from '../agents/providers/editor';
 import type { Runner } from '../agents/runner';
 import type { WorkspaceLocation } from '../registry/known-workspace';
@@ -20,6 +21,7 @@ export interface Services {
   readonly runner: Runner;
   readonly trees: Trees;
   readonly permissions: CallPermissions;
+  readonly toolServers: RunningServers;
   readonly host: WorkspaceHost;
 }
 

@@ -89,7 +89,7 @@ export class Sessions {
 
   /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
   async delete(session: string): Promise<void> {
-    const { log, runner, staging, trees } = this.services;
+    const { log, runner, staging, trees, toolServers } = this.services;
     await requireTopLevel(log, session, 'delete');
     if (await trees.hasTerminal(session))
       throw new GreenroomError('busy', 'This session has a staged terminal open. Close that first.');
@@ -101,7 +101,10 @@ export class Sessions {
         await deleteSession(log, session);
       }),
     );
-    for (const id of [session, ...agents.map((agent) => agent.id)]) await trees.remove(id, { isGone: true });
+    for (const id of [session, ...agents.map((agent) => agent.id)]) {
+      await toolServers.end(id);
+      await trees.remove(id, { isGone: true });
+    }
   }
 
   async transcript(session: string, page: TranscriptQuery = {}): Promise<TranscriptPage> {

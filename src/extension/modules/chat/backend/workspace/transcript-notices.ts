@@ -52,6 +52,8 @@ export class Notices {
         return event.reason && event.status !== 'waiting'
           ? { level: event.status === 'failed' ? 'error' : 'info', text: event.reason }
           : undefined;
+      case 'tools-added':
+        return event.reason === undefined ? undefined : { level: 'error', text: event.reason };
       case 'checkpoint-restored':
         return info(`Restored the checkpoint: ${event.label}`);
       case 'session-forked': {

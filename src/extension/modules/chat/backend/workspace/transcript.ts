@@ -1,5 +1,6 @@
 import { limits } from '../../../../../shared/limits';
 import { clip, headlineOf } from '../agents/excerpt';
+import { mcpSubject } from '../agents/mcp/tools';
 import type { PartialResponse } from '../agents/run';
 import type { EventOf, EventType, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
@@ -201,7 +202,7 @@ class TranscriptItems {
     this.streaming = undefined;
     this.responded = place;
     for (const { id, name, input } of parts.filter((part) => part.type === 'tool-call')) {
-      const subject = toolNamed(name)?.subject(input) ?? '';
+      const subject = toolNamed(name)?.subject(input) ?? mcpSubject(name, input) ?? '';
       this.put(pendingCall(`${place}.${id}`, place, name, subject));
     }
   }

@@ -8,6 +8,7 @@ import type { Flushes } from './flushes';
 import type { Gates } from './gates';
 import type { Guests } from './guests';
 import type { History } from './history/history';
+import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Review } from './review';
 import type { Runs } from './runs';
@@ -31,6 +32,7 @@ export interface Workspace {
   readonly checkpoints: Checkpoints;
   readonly history: History;
   readonly project: Project;
+  readonly mcpServers: Omit<McpServers, 'toolsFor'>;
   readonly upkeep: Upkeep;
   info(): Promise<WorkspaceInfo>;
   /** The workspace path of an absolute `file`, or undefined if it lies outside every root. */

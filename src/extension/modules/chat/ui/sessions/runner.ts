@@ -13,6 +13,7 @@ import { completeStep } from '../context-keys';
 import { notify, reportError } from '../notifications';
 import { chooseModel } from '../settings/choose-model';
 import { editorModelName, findEditorModel } from '../settings/language-models';
+import { settleMcpConsent } from '../settings/mcp-consent';
 import { choiceIn } from '../settings/user-settings';
 import { ownSession, type EditorWindow } from '../window';
 
@@ -107,12 +108,13 @@ export class Runner {
     if (values && !choiceIn(values) && (await chooseModel(userSettings)))
       values = await projectSettings.inForce(workspace);
     const choice = values && choiceIn(values);
-    if (!values || !choice) return undefined;
+    if (!values || !choice || !(await settleMcpConsent(this.window, workspace))) return undefined;
     return {
       ...limitsOf(values),
       contextTokens: await windowOf(choice, values.contextTokens),
       model: await userSettings.access(choice),
       allowSecretFiles: userSettings.allowSecretFiles,
+      mcpConfigs: userSettings.mcpConfigs,
       allowedTools: userSettings.allowedTools,
       askBeforeCommands: userSettings.askBeforeCommands,
     };

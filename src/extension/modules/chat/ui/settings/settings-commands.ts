@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Commands, WindowParts } from '../commands';
 import { notify } from '../notifications';
 import { chooseModel } from './choose-model';
+import { reviewMcpServers } from './mcp-consent';
 import { askConsent, askWithdrawal } from './project-settings';
 
 /** Setting up: the walkthrough, the model and its key, the project's config and the user's consent to it. */
@@ -28,6 +29,8 @@ export function settingsCommands({ window }: WindowParts): Commands {
       await vscode.window.showTextDocument(vscode.Uri.file(file));
       if (created.length > 0) notify('info', `Created ${created.join(' and ')}.`);
     },
+
+    reviewMcpServers: () => reviewMcpServers(window),
 
     async reviewProjectSettings() {
       const workspace = await window.trustedWorkspace();

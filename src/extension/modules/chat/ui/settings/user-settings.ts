@@ -1,3 +1,5 @@
+import os from 'node:os';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import {
@@ -30,6 +32,11 @@ export class UserSettings {
   /** The tools that need no approval. */
   get allowedTools(): readonly string[] {
     return listSetting('allowedTools');
+  }
+
+  /** More MCP configs. One that is not absolute counts from the user's home folder, so that no project can supply it. */
+  get mcpConfigs(): readonly string[] {
+    return listSetting('mcpConfigFiles').map((file) => path.resolve(os.homedir(), file.replace(/^~[/\\]/, '')));
   }
 
   get askBeforeCommands(): boolean {

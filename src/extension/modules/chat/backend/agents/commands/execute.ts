@@ -1,5 +1,6 @@
 /* The three ways to run an agent's command once it is permitted. Each is the `act` of an outside call. */
 import { pathsInWords } from '../../../../../../shared/wording';
+import type { Blob } from '../../events/blob';
 import { callFinished, type SessionEvent } from '../../events/events';
 import { placeId } from '../../events/place';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
@@ -9,44 +10,56 @@ import type { Overlay } from '../../vfs/overlay';
 import { headlineOf } from '../excerpt';
 import type { CallPermit } from '../outside-call';
 import { type RunToolContext } from '../tools/tool';
-import { orphansNote, runPrepared, type CommandEnd } from './launch';
+import { orphansNote, runPrepared } from './launch';
 import { OutputRecorder } from './output';
 import { describeChanges, type Command } from './shell';
 
 /** A mount cannot be removed from inside. */
 const BUSY_FOLDER = /resource busy|EBUSY/i;
 
-/** A command that has ended. */
-interface EndedCommand {
-  readonly end: CommandEnd;
+/** What a program did for one call. */
+export interface FinishedWork {
+  /** It did not come to its own end. */
+  readonly isCutOff: boolean;
   /** The events to store ahead of its changes. */
   readonly before: SessionEvent[];
+  /** The blobs that its result names. */
+  readonly blobs?: readonly Blob[];
   /** Its result, with more sentences for the model. */
   result(sentences: readonly string[], changed?: readonly string[]): SessionEvent;
 }
 
 /** Runs a command on the session's tree, and stores its changes with its result. */
 export async function runInForeground(context: RunToolContext, command: Command, permit: CallPermit): Promise<[]> {
+  await stageChanges(context, `“${headlineOf(command.line)}”`, (tree) => runToEnd(context, tree, command, permit));
+  return [];
+}
+
+/** Has a program `work` in the session's tree, and stores its changes with its result. `maker` names it in a checkpoint. */
+export async function stageChanges(
+  context: RunToolContext,
+  maker: string,
+  work: (tree: Tree) => Promise<FinishedWork>,
+): Promise<void> {
   const { shell, staging, locks } = context.run;
   const tree = await shell.open();
   const { staged, unstaged } = await tree.asCommand(async () => {
-    const ran = await runToEnd(context, tree, command, permit);
+    const ran = await work(tree);
     const real = await shell.realWrites();
     // A command that was cut off may have left files half written, so its changes are refused.
     // They are kept if a terminal or a background command shares the tree, since that work would be lost with them.
-    const isRefused = ran.end.ended !== 'exited' && !shell.background.isRunning && !(await tree.hasTerminal());
+    const isRefused = ran.isCutOff && !shell.background.isRunning && !(await tree.hasTerminal());
     return tree.collect({
-      maker: `“${headlineOf(command.line)}”`,
+      maker,
       refusal: isRefused ? 'Its files may be half written.' : undefined,
       async events(collected, draft, state) {
         await markChangesSeen(draft, await staging.open(state));
         const result = ran.result([...real.notes, ...describeChanges(collected)], draft.changedPaths);
-        return { before: ran.before, after: [result, ...real.events] };
+        return { before: ran.before, after: [result, ...real.events], blobs: ran.blobs };
       },
     });
   });
   if (staged.length + unstaged.length > 0) await locks?.takeFree([...staged, ...unstaged]);
-  return [];
 }
 
 /** Runs a command on a copy of the tree that lacks the changes at and under some paths. */
@@ -93,7 +106,7 @@ async function runToEnd(
   tree: Tree,
   command: Command,
   permit: CallPermit,
-): Promise<EndedCommand> {
+): Promise<FinishedWork> {
   const { log, session, shell, signal, window } = run;
   const { prepared, notes } = await shell.prepare(tree, command);
   const started = await permit.start();
@@ -108,7 +121,7 @@ async function runToEnd(
     ...notes,
   ];
   return {
-    end,
+    isCutOff: end.ended !== 'exited',
     before: [{ type: 'command-ended', command: command.line, exitCode: end.exitCode }],
     result: (sentences, changed = []) =>
       callFinished(call.id, {

@@ -246,7 +246,7 @@ export class HeadAndTail {
   }
 }
 
-/** A cut may leave half of a surrogate pair. */
-function withoutHalfCharacters(text: string): string {
+/** A cut may leave half of a surrogate pair, which is not valid in a request. */
+export function withoutHalfCharacters(text: string): string {
   return text.replace(/\p{Cs}/gu, '');
 }

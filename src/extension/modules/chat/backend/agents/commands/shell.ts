@@ -80,17 +80,22 @@ export class Shell {
     const confinement = isConfined ? { sandbox: this.sandbox, showsSecrets: this.options.allowSecretFiles } : {};
     const launch = await tree.launch(shellArgv(line), { cwd, ...confinement });
     const encoding = await encodingFor(this.staging, line, cwd);
+    return {
+      prepared: { launch, env: isConfined ? withoutSecrets(env) : env, seconds, encoding },
+      notes: this.admit(tree, isConfined),
+    };
+  }
+
+  /** Takes note that a program is about to work in `tree`. Returns notes for the model, which only the run's first one gets. */
+  admit(tree: Tree, isConfined: boolean): string[] {
     const { layout } = tree;
     const isElsewhere = !layout.isMounted && !this.hasRunCommand && tree === this.tree;
     const places = layout.areas.rootFolders.map((folder) => layout.seen(folder)).join(' and ');
     this.hasRunCommand ||= tree === this.tree;
     if (!layout.isMounted && !isConfined) this.exposedSince ??= Date.now();
-    return {
-      prepared: { launch, env: isConfined ? withoutSecrets(env) : env, seconds, encoding },
-      notes: isElsewhere
-        ? [`Commands see the workspace at ${places}. Its usual path leads to the user's own files, so never use that.`]
-        : [],
-    };
+    return isElsewhere
+      ? [`Commands see the workspace at ${places}. Its usual path leads to the user's own files, so never use that.`]
+      : [];
   }
 
   /** Keeps the tree up to date for the rest of the run. Call it once a background command has started. */

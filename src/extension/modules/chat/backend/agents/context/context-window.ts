@@ -42,11 +42,11 @@ export interface DroppedMessages {
 export class ContextWindow implements ContextRoom {
   room: number;
   private stated: number;
-  private readonly overhead: number;
+  private overhead: number;
   /** The server has said that the context is full, whatever the estimate says. */
   private serverSaysFull = false;
   private refusals = 0;
-  private readonly drops: DropDetector;
+  private drops: DropDetector;
 
   constructor(
     private tokens: number,
@@ -61,6 +61,13 @@ export class ContextWindow implements ContextRoom {
       'invalid',
       `A context window of ${tokens} tokens is too small to work in. Give it at least ${least}. ${HOW_TO_RAISE}`,
     );
+  }
+
+  /** Gives up room for a preamble that has grown before the first request. */
+  startWith(preamble: Omit<ModelRequest, 'messages'>): void {
+    this.drops = new DropDetector(preamble);
+    this.overhead = tokensIn(JSON.stringify(preamble));
+    this.room = this.stated = Math.max(LEAST_ROOM, Math.floor(this.tokens * REQUEST_SHARE) - this.overhead);
   }
 
   outputCharacters(count: number): number {

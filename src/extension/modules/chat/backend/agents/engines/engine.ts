@@ -25,6 +25,17 @@ export interface AgentRole {
   readonly tools: Toolset;
   /** What a worker or a reviewer is told besides the usual instructions. */
   readonly duties?: string;
+  /** Finds the tools that are not Greenroom's own. That may take long, so it is done in the run, which can be stopped. */
+  readonly moreTools?: (run: Run) => Promise<MoreTools>;
+}
+
+/** The tools of MCP servers. */
+export interface MoreTools {
+  readonly declared: Toolset;
+  /** These can be called, but requests have no room for them. */
+  readonly undeclared: Toolset;
+  /** What the user has to hear of the tools that are missing. */
+  readonly problems: readonly string[];
 }
 
 /** Each stored batch costs a sync. A crash loses at most this much of a response, which is then asked for again. */

@@ -26,7 +26,7 @@ import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
 import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, type Toolset } from '../tools/tool';
-import { ResponseStream, type AgentRole, type Engine } from './engine';
+import { ResponseStream, type AgentRole, type Engine, type MoreTools } from './engine';
 import { checkReply, type ReplyFault } from './failed-replies';
 import { ProgressMonitor } from './progress';
 
@@ -46,20 +46,23 @@ export interface LoopSettings {
 export class LoopEngine implements Engine {
   readonly window: ContextWindow;
   private readonly model: Model;
-  private readonly tools: Toolset;
+  private tools: Toolset;
+  /** Undefined once it has been asked. */
+  private moreTools: AgentRole['moreTools'];
   /** What every request of the run starts with. */
-  private readonly preamble: Omit<ModelRequest, 'messages'>;
+  private preamble: Omit<ModelRequest, 'messages'>;
   private readonly conversation: Conversation;
   private progress = new ProgressMonitor();
   /** The overlay before the last response, and how that failed, until it has been checked for progress with its results. */
   private unchecked?: { readonly overlay: WorkingState['overlay']; readonly fault?: ReplyFault };
 
-  constructor({ log, model, system, contextTokens }: LoopSettings, { session, tools, duties }: AgentRole) {
+  constructor({ log, model, system, contextTokens }: LoopSettings, { session, tools, duties, moreTools }: AgentRole) {
     this.model = model;
     this.tools = tools;
+    this.moreTools = moreTools;
     this.preamble = {
       system: duties === undefined ? system : `${system}\n\n${duties}`,
-      tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+      tools: declarationsOf(tools),
     };
     this.window = new ContextWindow(contextTokens, this.preamble);
     this.conversation = new Conversation(log, session);
@@ -71,6 +74,7 @@ export class LoopEngine implements Engine {
   }
 
   async step(run: Run, state: SessionState): Promise<RunEnding | undefined> {
+    if (this.moreTools) return this.addTools(run, await this.moreTools(run));
     const [call] = state.work.calls;
     if (call) return runCall({ run, call, state }, this.tools);
     if (state.work.inbox.length > 0) return this.sendInbox(run, state);
@@ -84,6 +88,17 @@ export class LoopEngine implements Engine {
       if (error instanceof UnusableModel) return { status: 'failed', reason: error.message, lasting: true };
       throw error;
     }
+  }
+
+  private async addTools({ log, session }: Run, { declared, undeclared, problems }: MoreTools): Promise<undefined> {
+    this.moreTools = undefined;
+    if (declared.length + problems.length === 0) return;
+    this.tools = [...this.tools, ...declared, ...undeclared];
+    this.preamble = { ...this.preamble, tools: [...this.preamble.tools, ...declarationsOf(declared)] };
+    this.window.startWith(this.preamble);
+    const preamble = blobOf(Buffer.from(JSON.stringify(this.preamble)));
+    const event = { type: 'tools-added', preamble: preamble.hash, reason: problems.join('\n') || undefined } as const;
+    await log.update(session, () => ({ events: [event], blobs: [preamble] }));
   }
 
   private async sendInbox({ log, session }: Run, { work }: SessionState): Promise<undefined> {
@@ -165,6 +180,10 @@ export class LoopEngine implements Engine {
 interface Answer {
   readonly step: number;
   readonly response: ModelResponse;
+}
+
+function declarationsOf(tools: Toolset): ModelRequest['tools'] {
+  return tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
 }
 
 function pauseFor(reason: string | undefined): RunEnding | undefined {

@@ -7,6 +7,9 @@ import type { RunTool, Tool, Toolset } from './tool';
 /** The tools that tasks/tools.ts defines. */
 type TaskToolName = 'delegate' | 'submit_report' | 'submit_review';
 
+/** The tools that agents/mcp/tools.ts defines, for a run that has more MCP tools than it can declare. */
+type McpToolName = 'find_mcp_tools' | 'call_mcp_tool';
+
 /** All that an agent needs to change a project by itself, in the order in which the model is told of them. */
 export const agentTools = {
   read_file: readFile,
@@ -22,7 +25,7 @@ export const agentTools = {
   stop_command: stopCommand,
   record_decision: recordDecision,
   recall,
-} satisfies Record<Exclude<ToolName, TaskToolName>, Tool | RunTool>;
+} satisfies Record<Exclude<ToolName, TaskToolName | McpToolName>, Tool | RunTool>;
 
 /** `agentTools` as a list. */
 export const workingTools: Toolset = Object.values(agentTools);

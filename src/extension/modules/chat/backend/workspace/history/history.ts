@@ -151,7 +151,12 @@ async function requestBehind(log: SessionLog, id: string): Promise<RequestView> 
   const response = await log.eventAt(place, 'response-finished');
   if (!response) throw new GreenroomError('invalid', `${id} is not a response of the model. Choose one that is.`);
   const { session, step, model } = response;
-  const [run] = await log.events(session, { through: step, types: ['run-started'], newestFirst: true, limit: 1 });
+  const [run] = await log.events(session, {
+    through: step,
+    types: ['run-started', 'tools-added'],
+    newestFirst: true,
+    limit: 1,
+  });
   if (!run) throw new GreenroomError('damaged', `The start of the run behind ${id} was lost, and its request with it.`);
 
   const preamble = preambleSchema.parse(JSON.parse(Buffer.from(await log.store.blob(run.preamble)).toString()));

@@ -1,0 +1,156 @@
+/* One call of a server's tool, as an outside call: its gate, its result, and the files that it changed. */
+import type { CallToolResult } from '@modelcontextprotocol/client';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { sizeInWords } from '../../../../../../shared/wording';
+import { blobOf, type Blob } from '../../events/blob';
+import type { SessionEvent } from '../../events/events';
+import { textParts, type ContentPart } from '../../events/messages';
+import { placeId, type Place } from '../../events/place';
+import type { ToolServer } from '../../project/mcp-files';
+import { McpFailure } from '../../system/mcp-client';
+import { withoutKeys } from '../../system/mcp-config';
+import { stageChanges, type FinishedWork } from '../commands/execute';
+import { OutputRecorder, withoutHalfCharacters } from '../commands/output';
+import { makeOutsideCall, userAllowsCall, type CallPermit } from '../outside-call';
+import type { RunEnding } from '../run';
+import type { RunToolContext } from '../tools/tool';
+import { isProgram } from './launch';
+import type { RunningServers } from './running-servers';
+import { cannotReach, causeOf } from './tool-lists';
+
+/** A call that is ready to be sent. */
+export interface McpCall {
+  readonly running: RunningServers;
+  readonly server: ToolServer;
+  /** The tool's name for the model, and on its server. */
+  readonly name: string;
+  readonly tool: string;
+  readonly args: Record<string, unknown>;
+}
+
+/** Makes the call once it may, and stores its result. Returns an ending while it waits for a person. */
+export function callMcpTool(context: RunToolContext, call: McpCall): Promise<RunEnding | undefined> {
+  const { run } = context;
+  const { server, name, args } = call;
+  const question = { kind: 'tool', subject: `${name} ${JSON.stringify(args)}` } as const;
+  const why = isProgram(server)
+    ? `The MCP server ${server.config.name} runs outside the sandbox, on the staged files.`
+    : `The arguments would be sent to the MCP server ${server.config.name}.`;
+  return makeOutsideCall(context, {
+    ...question,
+    reasonToAsk: async () => ((await userAllowsCall(run, question)) ? undefined : why),
+    async act(permit) {
+      if (isProgram(server)) {
+        await stageChanges(context, name, (tree) => send(context, call, permit, run.shell.admit(tree, false)));
+      } else {
+        const sent = await send(context, call, permit, []);
+        await run.log.update(run.session, () => ({ events: [sent.result([])], blobs: sent.blobs }));
+      }
+      return [];
+    },
+  });
+}
+
+async function send(
+  context: RunToolContext,
+  { running, server, tool, args }: McpCall,
+  permit: CallPermit,
+  notes: readonly string[],
+): Promise<FinishedWork> {
+  const { run, call } = context;
+  const { connection, isRestarted } = await running.connect(run, server).catch((error: unknown) => {
+    run.signal.throwIfAborted();
+    throw new GreenroomError('refused', `${cannotReach(server, error)} The call was not made.`);
+  });
+  const started = await permit.start();
+  const own = [...notes, ...(isRestarted ? ['The server had ended, and was started anew for this call.'] : [])];
+  let isCutOff = false;
+  const answer = await connection
+    .call(tool, args, server.timeoutMs ?? limits.mcpSeconds.call * 1000, run.signal)
+    .catch(async (error: unknown): Promise<CallToolResult> => {
+      isCutOff = !(error instanceof McpFailure && error.isAnswer);
+      if (isCutOff) await connection.close();
+      const text = failureText(server, run.signal.aborted ? 'it was stopped' : causeOf(error), isCutOff);
+      return { isError: true, content: [{ type: 'text', text }] };
+    });
+
+  const { text, images } = contentOf(answer);
+  const shown = await bounded(context, withoutKeys(withoutHalfCharacters(text), server.config), started);
+  return {
+    isCutOff,
+    before: [],
+    blobs: images.map(({ blob }) => blob),
+    result(sentences, changed = []): SessionEvent {
+      const note = [...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ');
+      const output = [shown, note && `[${note}]`].filter(Boolean).join('\n');
+      const parts = [
+        ...(output === '' && images.length > 0 ? [] : textParts(output || '[The tool returned nothing.]')),
+        ...images.map(({ blob, mediaType }): ContentPart => ({ type: 'image', hash: blob.hash, mediaType })),
+      ];
+      const caller = { kind: 'model', callId: call.id } as const;
+      return { type: 'call-finished', caller, parts, failed: answer.isError === true, changed: [...changed] };
+    },
+  };
+}
+
+function failureText({ config }: ToolServer, what: string, isCutOff: boolean): string {
+  return isCutOff
+    ? `Error: The MCP server ${config.name} gave no result: ${what}. The call may have acted, in whole or in part, and was not repeated.`
+    : `Error: The MCP server ${config.name} refused the call: ${what}.`;
+}
+
+/** The start and the end of a text that is too long for the model. All of it is then stored, for `read_output`. */
+async function bounded({ run, state }: RunToolContext, text: string, started: Place): Promise<string> {
+  const characters = run.window.outputCharacters(state.work.callCount);
+  if (text.length <= characters) return text;
+  const output = new OutputRecorder(run.log, run.session, characters);
+  output.add(text);
+  await output.flush();
+  return output.shown.text(` read_output has more under the id ${placeId(started)}.`);
+}
+
+interface ResultImage {
+  readonly blob: Blob;
+  readonly mediaType: Extract<ContentPart, { type: 'image' }>['mediaType'];
+}
+
+/** A provider refuses the whole request for an image whose bytes are not of its type, so a server's word is not taken. */
+const IMAGE_SIGNATURES = [
+  ['image/png', /^\x89PNG/],
+  ['image/jpeg', /^\xff\xd8\xff/],
+  ['image/gif', /^GIF8/],
+  ['image/webp', /^RIFF.{4}WEBP/s],
+] as const;
+
+/** A result as text and images. What a model can't be given is named in its place. */
+function contentOf({ content, structuredContent }: CallToolResult): { text: string; images: ResultImage[] } {
+  const images: ResultImage[] = [];
+  const binary = (data: string, type = 'unknown'): string[] => {
+    const bytes = Buffer.from(data, 'base64');
+    const [mediaType] = IMAGE_SIGNATURES.find(([, start]) => start.test(bytes.toString('latin1', 0, 12))) ?? [];
+    if (!mediaType || bytes.length > limits.mcpImages.bytes || images.length >= limits.mcpImages.count)
+      return [`[${sizeInWords(bytes.length)} of the type ${type} can't be shown.]`];
+    images.push({ blob: blobOf(bytes), mediaType });
+    return [];
+  };
+  const lines = content.flatMap((block): string[] => {
+    switch (block.type) {
+      case 'text':
+        return [block.text];
+      case 'image':
+      case 'audio':
+        return binary(block.data, block.mimeType);
+      case 'resource_link':
+        return [`[Resource ${block.name}: ${block.uri}]`];
+      case 'resource': {
+        const { resource } = block;
+        const body = 'text' in resource ? [resource.text] : binary(resource.blob, resource.mimeType);
+        return [`[Resource ${resource.uri}]`, ...body];
+      }
+    }
+  });
+  // A server should repeat its structured content as text, but not all do.
+  const isOnlyStructured = structuredContent !== undefined && content.length === 0;
+  return { text: isOnlyStructured ? JSON.stringify(structuredContent) : lines.join('\n'), images };
+}
