@@ -29,7 +29,15 @@ export interface StagingSession {
 export interface ToolInputs {
   read_file: { path: string; offset?: number; limit?: number };
   list_dir: { path?: string; glob?: string };
-  search: { pattern: string; glob?: string };
+  search: {
+    pattern: string;
+    path?: string;
+    glob?: string;
+    context?: number;
+    ignore_case?: boolean;
+    files_only?: boolean;
+    include_ignored?: boolean;
+  };
   recall: { query: string };
   write_file: { path: string; content: string };
   edit_file: { path: string; old_text: string; new_text: string; replace_all?: boolean };

@@ -28,7 +28,10 @@ export const limits = {
   lineCharacters: 2000,
   listedPaths: 1000,
   searchMatches: 200,
+  searchContextLines: 100,
   searchSeconds: 30,
+  /** Past this, parsing a YAML file after each edit would take seconds. */
+  checkedYamlCharacters: 200_000,
   commandCharacters: 100_000,
   /** A command's output is stored up to this much. Its end is kept in the call's result all the same. */
   commandOutputCharacters: 20_000_000,

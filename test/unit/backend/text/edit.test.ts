@@ -67,7 +67,7 @@ describe('editText', () => {
   it('replaces every match on request, each in its own style', () => {
     const result = editText(raw('x\n\tgo\r\n\t\tgo\n'), { oldText: '  go', newText: '  a\n  b', replaceAll: true });
     assert.deepEqual(
-      { ...result, bytes: shown(result.bytes) },
+      { bytes: shown(result.bytes), replacements: result.replacements, line: result.line },
       { bytes: 'x\n\ta\r\n\tb\r\n\t\ta\n\t\tb\n', replacements: 2, line: 2 },
     );
   });

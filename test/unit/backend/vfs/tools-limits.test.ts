@@ -8,6 +8,8 @@ import { closeProjects, edit, lines, mkdir, move, Project, read, remove, write }
 
 const list = (args: object = {}) => ({ tool: 'list_dir', args });
 const search = (pattern: string, glob?: string) => ({ tool: 'search', args: { pattern, glob } });
+const NOTHING =
+  '[Nothing matches.]\n[Binary files, likely secrets and files over 16 MB are never searched. Set include_ignored to search ignored files too.]';
 
 describe('listing and searching', () => {
   afterEach(closeProjects);
@@ -66,7 +68,7 @@ describe('listing and searching', () => {
     const project = await Project.open({ a: lines(5000), b: 'a'.repeat(100_000) });
     const [many, slow] = await project.agent(search('line'), search('(a+)+b'));
     assert.equal(many!.split('\n').length, limits.searchMatches + 1);
-    assert.equal(slow, '[Nothing matches.]');
+    assert.equal(slow, NOTHING);
     assert.match(await project.refusal(search('(')), /unclosed group/);
     assert.match(await project.refusal(list({ glob: '*a*a*a*a*a*a*a*b' })), /too many wildcards/);
   });
@@ -95,7 +97,7 @@ describe("the tools' limits", () => {
     assert.match(await project.refusal(move('a', 'out/a')), /outside the workspace/);
     assert.match(await project.refusal(list({ path: 'out' })), /outside the workspace/);
     assert.match(await project.refusal(remove('.')), /root of the workspace/);
-    assert.deepEqual(await project.agent(search('outside'), read(project.file('a'))), ['[Nothing matches.]', 'x']);
+    assert.deepEqual(await project.agent(search('outside'), read(project.file('a'))), [NOTHING, 'x']);
     await project.flushAll();
     assert.deepEqual(readTree(outside), { private: 'outside text' });
   });
@@ -160,7 +162,7 @@ describe("the tools' limits", () => {
       assert.match(await project.refusal(read(name)), /allowedSecretFiles.*--allow-secret-file/);
     for (const call of [edit('.env', 'A=x', 'y'), move('.env', 'plain'), move('api', 'b'), write('.env', '')])
       await project.refusal(call);
-    assert.deepEqual(await project.agent(search('hunter'), read('.env.example')), ['[Nothing matches.]', 'A=']);
+    assert.deepEqual(await project.agent(search('hunter'), read('.env.example')), [NOTHING, 'A=']);
     assert.doesNotMatch(JSON.stringify(project.lastRequest.body), /hunter2/);
     assert.deepEqual(await project.attempt([read('.env')], { allowSecretFiles: true }), ['A=hunter2']);
   });
@@ -177,7 +179,7 @@ describe("the tools' limits", () => {
     for (const call of [read('pipe'), write('pipe', 'x'), move('pipe', 'b')])
       assert.match(await project.refusal(call), /pipe, a socket or a device/);
     assert.match((await project.agent(list()))[0]!, /pipe \(not a regular file\)/);
-    assert.deepEqual(await project.agent(search('x')), ['[Nothing matches.]']);
+    assert.deepEqual(await project.agent(search('x')), [NOTHING]);
   });
 
   it('refuse paths that no file system could hold', async () => {
@@ -197,7 +199,7 @@ describe("the tools' limits", () => {
     );
     assert.match(first!, /\[Lines 1–\d+ of 20000\. Continue with offset \d+\.\]$/);
     assert.equal(part, 'line 7\nline 8\n[Lines 7–8 of 20000. Continue with offset 9.]');
-    assert.match(minified!, /… \[\d+ more characters\]$/);
+    assert.match(minified!, /… \[\d+ more characters\]\n\[Long lines are cut\. .*\]$/);
     await project.agent(edit('min', 'old', 'new'), write('long', lines(20_000).toUpperCase()));
     assert.deepEqual(
       (await project.review()).files.map(({ added, removed }) => [added, removed]),

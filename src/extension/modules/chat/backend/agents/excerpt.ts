@@ -10,34 +10,36 @@ export interface Excerpt {
   /** With a closing note in brackets if anything is left out. */
   readonly text: string;
   readonly lines: LineRange;
+  readonly hasCutLines: boolean;
 }
 
-/** Up to `limit` lines of `text` from line `offset` on, counting from 1, within `characters`. */
+/** Up to `limit` lines of `text` from line `offset` on, counting from 1, within `characters`, each within `columns`. */
 export function excerptOf(
   text: string,
-  range: { readonly offset?: number; readonly limit?: number; readonly characters?: number },
+  range: { readonly offset?: number; readonly limit?: number; readonly characters?: number; readonly columns?: number },
 ): Excerpt {
-  const { limit = Infinity, characters = limits.outputCharacters } = range;
+  const { limit = Infinity, characters = limits.outputCharacters, columns = limits.lineCharacters } = range;
   const offset = Math.max(range.offset ?? 1, 1);
   const lines = text.split(/\r\n|\r|\n/);
   const endsInNewline = lines.at(-1) === '';
   if (endsInNewline) lines.pop();
-  if (lines.length === 0) return { text: '[It is empty.]', lines: { from: 0, to: 0 } };
+  if (lines.length === 0) return { text: '[It is empty.]', lines: { from: 0, to: 0 }, hasCutLines: false };
   if (offset > lines.length) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${lines.length}.`);
 
   const shown: string[] = [];
   let room = characters;
   for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
-    const kept = clip(line, Math.min(limits.lineCharacters, characters));
+    const kept = clip(line, Math.min(columns, characters));
     room -= kept.length + 1;
     if (room < 0 && shown.length > 0) break;
     shown.push(kept);
   }
   const last = offset - 1 + shown.length;
-  const covered = { from: offset - 1, to: last };
-  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), lines: covered };
+  const hasCutLines = shown.some((line, index) => line !== lines[offset - 1 + index]);
+  const covered = { lines: { from: offset - 1, to: last }, hasCutLines };
+  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), ...covered };
   const more = last < lines.length ? ` Continue with offset ${last + 1}.` : '';
-  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, lines: covered };
+  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, ...covered };
 }
 
 /** `text`, or its first `length` characters and a note of how many more there are. */

@@ -1,9 +1,11 @@
 /* Greenroom's own notes to the model. Those about a review stay within a bound, however large the review was. */
 import type { SessionEvent } from '../events/events';
 import type { LineSpan } from '../events/files';
+import type { TaskCheck } from '../events/tasks';
 import type { DecidedHunks } from '../vfs/decisions';
 import { textLinesOf, type FileScope } from '../vfs/hunks';
 import type { Overlay } from '../vfs/overlay';
+import { HeadAndTail } from './commands/output';
 import { clip } from './excerpt';
 
 const NOTE_CHARACTERS = 8000;
@@ -30,6 +32,17 @@ export async function rejectionNote(
 /** Tells the model how the user edited its staged text. */
 export async function editNote(overlay: Overlay, edited: DecidedHunks): Promise<SessionEvent> {
   return noteForModel(`The user edited your staged changes in review.\n${await describe(overlay, [edited])}`);
+}
+
+/** Tells the model how the user's check of the accepted changes went. */
+export function checkNote({ command, passed, output }: TaskCheck): SessionEvent {
+  const check = `The user's check \`${clip(command, LINE_CHARACTERS)}\``;
+  if (passed) return noteForModel(`${check} now passes.`);
+  const printed = new HeadAndTail(NOTE_CHARACTERS);
+  printed.add(output);
+  return noteForModel(
+    `${check} failed on their files with the changes that they were about to flush. It printed:\n${printed.text()}`,
+  );
 }
 
 async function describe(overlay: Overlay, files: readonly DecidedHunks[]): Promise<string> {

@@ -13,7 +13,7 @@ import { isUnfinished } from '../events/working-state';
 import { newSessionId } from '../storage/session-log';
 import { stagedVersion } from '../tree/version';
 import { Contents } from '../vfs/contents';
-import { globMatcher } from '../vfs/paths';
+import { globMatcher } from '../vfs/globs';
 import type { AgentPool, TaskContext } from './agent-pool';
 import { agentAt, agentUnder, ARCHITECT, reviewerName, taskTitle, workerName, type Agent } from './agent-tree';
 import { seekApproval } from './approval';

@@ -9,7 +9,7 @@ import { quotable } from '../../../../../shared/visible';
 import type { TaskSpec } from '../events/tasks';
 import { fillIn, variablesIn } from '../project/template';
 import { nearestName } from '../text/similarity';
-import { globMatcher } from '../vfs/paths';
+import { globMatcher } from '../vfs/globs';
 
 const MAX_RETRIES = 10;
 const MAX_GLOBS = 50;

@@ -1,16 +1,18 @@
 /*
  * Replacing quoted text in a file. Models misquote blanks, so a quote that does not match exactly is searched for again
- * with more and more blanks overlooked, and the new text is then given the file's own. If nothing matches, the error
- * shows the nearest lines.
+ * with more and more blanks overlooked, and the new text is then given the file's own. The same goes for curly
+ * quotes and their kin. If nothing matches, the error shows the nearest lines.
  */
 import { GreenroomError } from '../../../../../shared/errors';
 import { remembered } from '../../../../../shared/maps';
 import { splitWords } from './diff';
 import { BOM } from './encoding';
 import { indentOf, indentStep, isBlank, reindent, type IndentPair } from './indentation';
+import { plainLookalikes, restoreLookalikes } from './lookalikes';
+import { describeNearest } from './nearest-lines';
 import { decodeFile, encodeRevised, normalizeFor } from './rewrite';
 import { diffSequences, sizeOf, unchangedRuns, type IndexRange } from './sequence-diff';
-import { bestWindow, similarityTo } from './similarity';
+import { similarityTo } from './similarity';
 import { lineNumberAt, openText, withEnding } from './text-file';
 import { keepRun, traceText, type Origins } from './trace';
 
@@ -18,8 +20,14 @@ import { keepRun, traceText, type Origins } from './trace';
 export interface EditResult {
   readonly bytes: Uint8Array;
   readonly replacements: number;
-  /** Of the first replacement, from 1. */
+  /** Where the first replacement starts and ends in the new text, from 1. */
   readonly line: number;
+  readonly lastLine: number;
+  /** The whole text, with LF endings. */
+  readonly before: string;
+  readonly after: string;
+  /** What the quote had wrong, if it did not match exactly. */
+  readonly overlooked?: 'blanks' | 'quotation marks, dashes or spaces';
 }
 
 /** A change to a file, as the model asks for it. */
@@ -32,6 +40,7 @@ export interface TextEdit {
 /** A range of a text and what takes its place. */
 interface Replacement extends IndexRange {
   readonly text: string;
+  readonly overlooked?: EditResult['overlooked'];
 }
 
 /** Which blanks a search overlooks. Each level includes those before it. */
@@ -44,12 +53,9 @@ const SPACE = 0x20;
 const REACH = 12;
 const MIN_SIMILARITY = 0.5;
 const MAX_WORD_DIFF = 2_000;
-const MAX_SHOWN_LINES = 12;
-const MAX_SHOWN_COLUMNS = 200;
-const CONTEXT_LINES = 2;
 
 /** Replaces `oldText` by `newText`, changing only the bytes in which they differ. Errors complete "Can't edit PATH: ". */
-export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): EditResult {
+export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string, lineEnding = '\n'): EditResult {
   const file = openText(bytes, encoding);
   if (!file) throw new GreenroomError('refused', 'it is a binary file, which can only be moved, deleted or replaced.');
 
@@ -63,14 +69,19 @@ export function editText(bytes: Uint8Array, edit: TextEdit, encoding?: string): 
   }
   const replacements = findReplacements(source.text, { ...edit, oldText, newText });
   const text = replace(source.text, replacements);
+  const { start = 0, text: fresh = '' } = replacements[0] ?? {};
   return {
     bytes: encodeRevised(source, {
       text,
-      ending: '\n',
+      ending: lineEnding,
       trace: (irregular) => traceReplacements(source.text, replacements, text.length, irregular),
     }),
     replacements: replacements.length,
-    line: lineNumberAt(source.text, replacements[0]?.start ?? 0),
+    line: lineNumberAt(text, start),
+    lastLine: lineNumberAt(text, start + Math.max(0, fresh.length - 1)),
+    before: source.text,
+    after: text,
+    overlooked: replacements.find((each) => each.overlooked)?.overlooked,
   };
 }
 
@@ -107,7 +118,7 @@ function traceReplacements(
 
 /** Finds where an edit applies, at the strictest level that matches at all. Every text has LF endings. */
 function findReplacements(text: string, edit: TextEdit): Replacement[] {
-  const found = findAtAnyLevel(text, edit) ?? findWithoutLastBlankLine(text, edit);
+  const found = findAtAnyLevel(text, edit) ?? findWithoutLastBlankLine(text, edit) ?? findAmongLookalikes(text, edit);
   if (found) return found;
   throw new GreenroomError('invalid', `the text to replace was not found. ${describeNearest(text, edit.oldText)}`);
 }
@@ -117,6 +128,17 @@ function findWithoutLastBlankLine(text: string, edit: TextEdit): Replacement[] |
   const { oldText, newText } = edit;
   if (!oldText.endsWith('\n\n') || !newText.endsWith('\n\n') || oldText.trim() === '') return undefined;
   return findAtAnyLevel(text, { ...edit, oldText: oldText.slice(0, -1), newText: newText.slice(0, -1) });
+}
+
+function findAmongLookalikes(text: string, edit: TextEdit): Replacement[] | undefined {
+  const plain = plainLookalikes(text, edit.oldText);
+  const found = plain === text ? undefined : (findAtAnyLevel(plain, edit) ?? findWithoutLastBlankLine(plain, edit));
+  return found?.map(({ start, end, text: fresh }) => ({
+    start,
+    end,
+    text: restoreLookalikes(text.slice(start, end), plain.slice(start, end), fresh),
+    overlooked: 'quotation marks, dashes or spaces',
+  }));
 }
 
 function findAtAnyLevel(text: string, edit: TextEdit): Replacement[] | undefined {
@@ -132,7 +154,8 @@ function findAtAnyLevel(text: string, edit: TextEdit): Replacement[] | undefined
     const restyler = new Restyler(text, oldText, newText);
     return matches.map(({ start, end }) => {
       const fresh = restyler.restyle(padded.slice(start, end), isLineEdge(text[start - 1]));
-      return { start, end: Math.min(end, text.length), text: end > text.length ? fresh.replace(/\n$/, '') : fresh };
+      const written = end > text.length ? fresh.replace(/\n$/, '') : fresh;
+      return { start, end: Math.min(end, text.length), text: written, overlooked: 'blanks' };
     });
   }
   return undefined;
@@ -149,7 +172,7 @@ function replaceExact(text: string, { oldText, newText }: TextEdit, matches: rea
     let lineStart = start;
     while (isBlank(text[lineStart - 1])) lineStart--;
     if (lineStart === start || !isLineEdge(text[lineStart - 1])) return { start, end, text: newText };
-    return { start: lineStart, end, text: restyler.restyle(text.slice(lineStart, end), true) };
+    return { start: lineStart, end, text: restyler.restyle(text.slice(lineStart, end), true), overlooked: 'blanks' };
   });
 }
 
@@ -331,30 +354,4 @@ function partsOf(line: string): { body: string; trail: string } {
   let end = line.length;
   while (end > start && isBlank(line[end - 1])) end--;
   return { body: line.slice(start, end), trail: line.slice(end) };
-}
-
-/** Shows the lines of `text` that are most like `wanted`, so that the model can correct its quote. */
-function describeNearest(text: string, wanted: string): string {
-  if (text === '') return 'The file is empty.';
-  const lines = text.replace(/\n$/, '').split('\n');
-  const quoted = wanted.trim().split('\n');
-  const best = bestWindow(lines, wanted, Math.min(quoted.length, lines.length));
-
-  // Of a long quote, the part worth showing is where it first goes wrong.
-  const wrong = quoted.findIndex((line, index) => line.trim() !== lines[best + index]?.trim());
-  const skipped = quoted.length > MAX_SHOWN_LINES - CONTEXT_LINES ? Math.max(0, wrong) : 0;
-  const first = Math.max(0, Math.min(best + skipped, lines.length - 1) - CONTEXT_LINES);
-  const end = Math.min(best + quoted.length + CONTEXT_LINES, first + MAX_SHOWN_LINES);
-  const shown = lines.slice(first, end).map((line, index) => `${first + index + 1}: ${clipLine(line, wanted.trim())}`);
-  return `Quote it exactly as the file has it. The nearest lines are:\n${shown.join('\n')}`;
-}
-
-/** Cuts a long line down to the part where the start of `wanted` is. */
-function clipLine(line: string, wanted: string): string {
-  if (line.length <= MAX_SHOWN_COLUMNS) return line;
-  const places = [64, 32, 16, 8, 4].map((length) => line.indexOf(wanted.slice(0, length)));
-  const start = Math.max(0, (places.find((at) => at !== -1) ?? 0) - MAX_SHOWN_COLUMNS / 4);
-  const end = start + MAX_SHOWN_COLUMNS;
-  const part = line.slice(start, end).replace(/\p{Surrogate}/gu, '');
-  return `${start > 0 ? '…' : ''}${part}${end < line.length ? '…' : ''}`;
 }

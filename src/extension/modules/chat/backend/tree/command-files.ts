@@ -52,6 +52,15 @@ export class TreeFiles implements CommandFiles {
       return use((await tree.keeps(roots.fileOf(end))) ? view : staged.overlay, end);
     });
   }
+
+  async visitAll(staged: StagedTree, use: (view?: Overlay) => Promise<void>): Promise<void> {
+    const { staging } = this;
+    const tree = await this.open();
+    if (!tree) return use();
+    return tree.visit(async (locate) =>
+      use(await plainView(staging, new Disk(staging.disk.roots, locate), staged.overlay.contents)),
+    );
+  }
 }
 
 /** Where `given` lies in a tree's temporary folder, if it does. In a sandbox on Linux, that is also /tmp. */

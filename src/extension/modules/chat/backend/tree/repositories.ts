@@ -1,7 +1,5 @@
-/* Greenroom runs git only in the user's own repositories, never in a tree, whose config a command may have written. */
-import { execFile } from 'node:child_process';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { askGit } from '../system/git';
 import { repositoryOf } from '../vfs/ignore-rules';
 import { realName } from '../vfs/paths';
 import { stampOf, statsOf, textOf, withSlashes, type Stamp } from './folders';
@@ -19,11 +17,8 @@ export function gitFoldersOf(repository: string): string[] {
 /** Asks the user's own repositories. Without git, or with a repository that it refuses, nothing is tracked. */
 export class Repositories {
   private readonly listings = new Map<string, { readonly index?: Stamp; readonly sorted: Promise<string[]> }>();
-  private readonly env: NodeJS.ProcessEnv;
 
-  constructor(env: NodeJS.ProcessEnv) {
-    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_')));
-  }
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
 
   /** Tells whether git tracks the absolute `file`, or something inside it. */
   async tracks(file: string): Promise<boolean> {
@@ -79,23 +74,8 @@ export class Repositories {
     }
   }
 
-  private async git(
-    folder: string,
-    args: readonly string[],
-    more: NodeJS.ProcessEnv = {},
-  ): Promise<string | undefined> {
-    // A repository's config can name a program as its file monitor, and a hook for a change to its index.
-    const quiet = [
-      '-c',
-      'core.fsmonitor=false',
-      '-c',
-      'core.hooksPath=/dev/null',
-      '--no-optional-locks',
-      '--literal-pathspecs',
-    ];
-    const options = { env: { ...this.env, ...more }, maxBuffer: Infinity, windowsHide: true };
-    const running = promisify(execFile)('git', [...quiet, '-C', folder, ...args], options);
-    return running.then(({ stdout }) => stdout).catch(() => undefined);
+  private git(folder: string, args: readonly string[], more?: NodeJS.ProcessEnv): Promise<string | undefined> {
+    return askGit(folder, args, this.env, more);
   }
 }
 

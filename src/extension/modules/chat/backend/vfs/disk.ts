@@ -69,18 +69,6 @@ export class Disk {
     }
   }
 
-  /** At most the first `length` bytes of a file; undefined if there is none that can be read. */
-  readStart(path: string, length: number): Uint8Array | undefined {
-    if (this.kindOf(path) !== 'file') return undefined;
-    const bytes = new Uint8Array(length);
-    try {
-      return withOpenFile(this.placeOf(path), (handle) => bytes.subarray(0, fs.readSync(handle, bytes, 0, length, 0)));
-    } catch (error) {
-      if (systemCode(error)) return undefined;
-      throw error;
-    }
-  }
-
   /** A value that changes whenever the path's content does; undefined while that cannot be relied on. */
   stamp(path: string): string | undefined {
     const stats = this.stat(path);
@@ -140,7 +128,8 @@ export class Disk {
     return stats !== undefined && answersToAnotherSpelling(file, stats);
   }
 
-  private placeOf(path: string): string {
+  /** Where the file at `path` is read from. */
+  placeOf(path: string): string {
     return this.locate(this.roots.fileOf(path));
   }
 }

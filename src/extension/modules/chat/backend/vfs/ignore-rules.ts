@@ -4,7 +4,9 @@ import ignore, { type Ignore } from 'ignore';
 import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { remembered } from '../../../../../shared/maps';
-import { childOf, isGitName, nameOf, parentOf } from './paths';
+import type { WorkspaceRoot } from '../events/files';
+import { askGit } from '../system/git';
+import { ancestorsOf, childOf, isGitName, nameOf, parentOf } from './paths';
 import type { StagedTree, TreeEntry } from './staged-tree';
 
 /** The files in any folder that say what to ignore. A later one overrides an earlier. */
@@ -20,8 +22,28 @@ interface Layer {
 export class IgnoreRules {
   private readonly layers = new Map<string, Promise<Layer[]>>();
   private readonly ignoredFolders = new Map<string, Promise<boolean>>();
+  private readonly tracked = new Map<string, Promise<Set<string>>>();
 
   constructor(private readonly tree: StagedTree) {}
+
+  /** Tells whether listings and searches leave an entry out: it is ignored, and neither is nor holds a staged or tracked file. */
+  async hides(entry: TreeEntry): Promise<boolean> {
+    if (!(await this.ignores(entry))) return false;
+    const { overlay, disk } = this.tree;
+    if (overlay.entries.has(entry.path) || overlay.pathsBy('folder', [entry.path]).length > 0) return false;
+    const root = disk.roots.split(entry.path)?.root;
+    return !root || !(await this.trackedIn(root)).has(entry.path);
+  }
+
+  /** The files of a root that git tracks although a rule ignores them, and the folders above those. */
+  trackedIn({ name, folder }: WorkspaceRoot): Promise<Set<string>> {
+    return remembered(this.tracked, name, async () => {
+      const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+      const listed = repositoryOf(folder) === undefined ? undefined : await askGit(folder, args);
+      const files = (listed?.split('\0').slice(0, -1) ?? []).map((file) => childOf(name, file));
+      return new Set(files.flatMap((file) => [file, ...ancestorsOf(file)]));
+    });
+  }
 
   /** Tells whether an entry, or a folder above it, is ignored. */
   async ignores(entry: TreeEntry): Promise<boolean> {
@@ -32,7 +54,7 @@ export class IgnoreRules {
   }
 
   /** Tells whether a rule ignores the entry itself, whatever holds for the folders above it. */
-  async matches({ path, kind }: TreeEntry): Promise<boolean> {
+  private async matches({ path, kind }: TreeEntry): Promise<boolean> {
     const { roots } = this.tree.disk;
     if (!roots.split(path)?.inner) return false;
     if (isGitName(nameOf(path))) return true;
@@ -50,25 +72,31 @@ export class IgnoreRules {
     return remembered(this.layers, path, async () => {
       const { roots } = this.tree.disk;
       const folder = roots.fileOf(path);
-      const texts = await Promise.all(ignoreFileNames.map((name) => this.stagedText(childOf(path, name))));
+      const texts = await Promise.all(ignoreFileNames.map((name) => stagedText(this.tree, childOf(path, name))));
       const own = layerOf(folder, texts);
       if (fs.existsSync(join(folder, '.git'))) return [...own, ...excludesOf(folder)];
       return [...own, ...(roots.split(path)?.inner ? await this.layersIn(parentOf(path)) : layersAbove(folder))];
     });
   }
+}
 
-  private async stagedText(path: string): Promise<string> {
-    if (this.tree.kindOf(path) !== 'file') return '';
-    const { overlay } = this.tree;
-    const found = await unlessFails(overlay.get(path), 'refused');
-    return found ? new TextDecoder().decode(await overlay.contents.bytes(found.entry.staged)) : '';
-  }
+/** The text of a file of rules, in UTF-8; empty if there is none that can be read. */
+export async function stagedText(tree: StagedTree, path: string): Promise<string> {
+  if (tree.kindOf(path) !== 'file') return '';
+  const { overlay } = tree;
+  const found = await unlessFails(overlay.get(path), 'refused');
+  return found ? new TextDecoder().decode(await overlay.contents.bytes(found.entry.staged)) : '';
 }
 
 /** The top of the git repository that is or holds an absolute `folder`. */
 export function repositoryOf(folder: string): string | undefined {
   if (fs.existsSync(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** Tells whether a root is a repository, or is bound by the rules of one above it. */
+export function followsRepository(root: string): boolean {
+  return repositoryOf(root) === root || layersAbove(root).length > 0;
 }
 
 /** A workspace that is a subfolder of a repository is bound by the rules above it. */

@@ -1,8 +1,7 @@
 /* A workspace path is relative, uses `/`, and has no `.` or `..`. The empty path is the top of the workspace. */
 import { realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import picomatch from 'picomatch';
-import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { WorkspaceRoot } from '../events/files';
 
@@ -11,9 +10,6 @@ const GIT_NAME = /^(\.git|git~\d+)[. ]*(:.*)?$/i;
 /** Code points that HFS+ leaves out when it compares names. */
 const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 const NOT_ON_WINDOWS = /[<>:"|?*\p{Cc}]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/iu;
-const MAX_GLOB_LENGTH = 500;
-/** Each wildcard in a name multiplies the time that a near miss takes to fail. */
-const MAX_WILDCARDS_PER_NAME = 5;
 
 /** The path of `name` inside `folder`. */
 export function childOf(folder: string, name: string): string {
@@ -136,17 +132,5 @@ export function realName(file: string): string {
     return realpathSync.native(file);
   } catch {
     return dirname(file) === file ? file : join(realName(dirname(file)), basename(file));
-  }
-}
-
-/** A test for relative paths. As in an ignore file, a glob without a slash matches a name at any depth. */
-export function globMatcher(glob: string): (path: string) => boolean {
-  const tooWild = glob.split(/[/,]/).some((name) => (name.match(/\*+/g)?.length ?? 0) > MAX_WILDCARDS_PER_NAME);
-  if (tooWild) throw new GreenroomError('invalid', `The glob ${glob} has too many wildcards. Use a simpler one.`);
-  try {
-    const matches = picomatch(glob, { dot: true, noextglob: true, maxLength: MAX_GLOB_LENGTH });
-    return glob.includes('/') ? (path) => matches(path) : (path) => matches(nameOf(path));
-  } catch (error) {
-    throw new GreenroomError('invalid', `Can't use that glob: ${messageOf(error)}.`);
   }
 }

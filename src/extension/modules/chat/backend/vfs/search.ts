@@ -1,199 +1,241 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { GreenroomError } from '../../../../../shared/errors';
+/*
+ * Searching the staged tree takes two steps. ripgrep walks the disk, and names the files that may match. Those and the
+ * staged files are then read as `read_file` reads them, and their text is searched. So every file is searched alike,
+ * whatever its encoding and whether or not it is staged, and one guard keeps secrets from both tools.
+ */
+import { unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { WorkspaceRoot } from '../events/files';
-import { ignoreFileNames, IgnoreRules, repositoryOf } from './ignore-rules';
-import { byPath, childOf, globMatcher, isWithin, nameOf } from './paths';
-import { KEY_SEARCH_BYTES } from './secrets';
+import { parseGlob } from './globs';
+import { followsRepository, ignoreFileNames, IgnoreRules } from './ignore-rules';
+import { byPath, childOf, isWithin, nameOf } from './paths';
+import { Ripgrep, type MatchPlace } from './ripgrep';
+import { missingPath } from './staged-tree';
 import type { VirtualFs } from './virtual-fs';
 
-/** A line of the staged tree that matches a pattern. */
-export interface SearchMatch {
+/** What to look for, and where. */
+export interface SearchQuery {
+  readonly pattern: string;
+  /** A file or a folder, as the model gives it. */
+  readonly path?: string;
+  readonly glob?: string;
+  readonly ignoreCase?: boolean;
+  /** Only each file's first match is wanted. */
+  readonly filesOnly?: boolean;
+  readonly includeIgnored?: boolean;
+}
+
+/** A file that matches. */
+export interface MatchedFile {
   readonly path: string;
-  readonly line: number;
+  readonly lines: readonly string[];
+  readonly matches: readonly MatchPlace[];
+}
+
+/** What a search found, and what it passed over. */
+export interface SearchResult {
+  /** Sorted by path. If there are more matches than `limits.searchMatches`, only some of the rest are here. */
+  readonly files: readonly MatchedFile[];
+  /** Nothing was searched, because the glob matches no file. */
+  readonly globMissed: boolean;
+  readonly skippedIgnored: boolean;
+  readonly unreadable: readonly string[];
+}
+
+/** Some of the files under one place. */
+interface Scope {
+  readonly vfs: VirtualFs;
+  readonly place: string;
+  readonly withIgnored: boolean;
+  readonly wanted: (path: string) => boolean | Promise<boolean>;
+}
+
+interface FileText {
+  readonly path: string;
   readonly text: string;
+  readonly lineCount: number;
 }
 
-/** Matches are gathered beyond those shown and then sorted, so that most searches give the same answer every time. */
-const GATHERED = limits.searchMatches * 10;
+/** How much text one run of ripgrep is given. Reading stops after the run that reaches the limit. */
+const BATCH = { files: 100, characters: 4_000_000 };
 /** Keeps a command line within what Windows allows. */
-const ARGUMENT_CHARACTERS = 24_000;
+const ARGUMENT_CHARACTERS = 20_000;
 
-const FLAGS = [
-  ...['--no-config', '--no-messages', '--crlf', '--hidden', '--no-ignore-global', '--glob=!.git'],
-  ...['--null', '--with-filename', '--no-heading', '--line-number', '--color=never', '--path-separator=/'],
-  ...['--max-columns=300', '--max-columns-preview', `--max-filesize=${limits.textBytes}`],
-];
-
-/** A name may hold a newline, but never a NUL. A remark on a binary file may come before the name, and is skipped. */
-const RECORD = /(?:[^\0]*\n)??(\.\/(?:(?!\n\.\/)[^\0])*|<stdin>)\0(\d+):([^\n]*?)\r?\n/gy;
-
-/** Searches the staged tree: the disk, except where the overlay or an unsaved editor holds other text. */
-export async function searchTree(
-  vfs: VirtualFs,
-  { pattern, glob }: { readonly pattern: string; readonly glob?: string },
-  signal: AbortSignal,
-): Promise<{ matches: SearchMatch[]; cut: boolean }> {
+/** Searches the staged tree. An ignored file or folder is searched if the path or the glob names it. */
+export async function searchTree(vfs: VirtualFs, query: SearchQuery, signal: AbortSignal): Promise<SearchResult> {
   const { roots } = vfs.tree.disk;
+  const glob = query.glob ? parseGlob(query.glob, roots) : undefined;
+  const search = new Search(query, new Ripgrep(query, signal));
+
+  const top = await vfs.visit(query.path ?? '', async (view, place): Promise<Scope> => {
+    const kind = view.tree.kindOf(place);
+    if (!kind) throw missingPath(view.tree, 'file or folder', place);
+    const withIgnored =
+      query.includeIgnored === true || (await new IgnoreRules(view.tree).ignores({ path: place, kind }));
+    const wanted = (path: string): boolean => kind !== 'folder' || (glob?.selects(path, place) ?? true);
+    const scope = { vfs: view, place, withIgnored, wanted };
+    const mayHaveCopies = withIgnored && kind === 'folder' && view.overlay === vfs.overlay;
+    await (mayHaveCopies ? addWithCopies(search, vfs, scope) : search.add(scope));
+    return scope;
+  });
+
+  const named = top.withIgnored ? undefined : glob?.namedIn(top.place);
+  if (named !== undefined) {
+    const adding = vfs.visit(named, async (view, place) => {
+      const kind = view.tree.kindOf(place);
+      if (kind && (await new IgnoreRules(view.tree).ignores({ path: place, kind })))
+        await search.add({ ...top, vfs: view, place, withIgnored: true });
+      return { place };
+    });
+    await unlessFails(adding, 'invalid', 'not-found');
+  }
+  return { ...search.result(), skippedIgnored: !top.withIgnored };
+}
+
+/** Searches a scope with its ignored files as commands left them, if the session has run any. */
+async function addWithCopies(search: Search, vfs: VirtualFs, scope: Scope): Promise<void> {
   const rules = new IgnoreRules(vfs.tree);
-  const matchesGlob = glob ? globMatcher(glob) : () => true;
-  const wanted = async (path: string): Promise<boolean> =>
-    (matchesGlob(path) || matchesGlob(roots.split(path)?.inner ?? path)) &&
-    !(await rules.ignores({ path, kind: 'file' }));
-
-  const shadowed = new Set([...vfs.overlay.entries.keys(), ...vfs.overlay.files.unsavedPaths]);
-
-  async function inShadowed(): Promise<SearchMatch[]> {
-    const texts = new Map<string, string>();
-    for (const path of shadowed) {
-      const text =
-        vfs.tree.kindOf(path) === 'file' && (await wanted(path)) ? await vfs.textIfReadable(path) : undefined;
-      if (text !== undefined) texts.set(path, text);
-    }
-    return searchTexts(texts, pattern, signal);
-  }
-
-  async function inOthers(): Promise<SearchMatch[]> {
-    const matches: SearchMatch[] = [];
-    const shown = new Map<string, boolean>();
-    for await (const match of searchDisk(vfs, rules, pattern, signal)) {
-      const { path } = match;
-      if (!shown.has(path)) shown.set(path, !shadowed.has(path) && (await wanted(path)) && !isSecret(vfs, path));
-      if (shown.get(path) && matches.push(match) >= GATHERED) break;
-    }
-    return matches;
-  }
-
-  // The store is read while ripgrep walks the disk. If one fails, the other must not go on using the draft.
-  const searches = [inShadowed(), inOthers()];
-  await Promise.allSettled(searches);
-  const found = (await Promise.all(searches)).flat();
-  found.sort((a, b) => byPath(a, b) || a.line - b.line);
-  return { matches: found.slice(0, limits.searchMatches), cut: found.length > limits.searchMatches };
+  await vfs.visitCopies(async (copies) => {
+    const isCopied = async (path: string): Promise<boolean> =>
+      copies?.tree.kindOf(path) === 'file' &&
+      !vfs.overlay.entries.has(path) &&
+      (await rules.ignores({ path, kind: 'file' }));
+    if (copies)
+      await search.add({ ...scope, vfs: copies, wanted: async (path) => (await scope.wanted(path)) && isCopied(path) });
+    await search.add({ ...scope, wanted: async (path) => (await scope.wanted(path)) && !(await isCopied(path)) });
+  });
 }
 
-/** Searches all the texts in one run of ripgrep, laid end to end. */
-async function searchTexts(
-  texts: ReadonlyMap<string, string>,
-  pattern: string,
-  signal: AbortSignal,
-): Promise<SearchMatch[]> {
-  if (texts.size === 0) return [];
-  const lines: SearchMatch[] = [...texts].flatMap(([path, text]) =>
-    text
-      .replace(/(\r\n?|\n)$/, '')
-      .split(/\r\n?|\n/)
-      .map((line, index) => ({ path, line: index + 1, text: line })),
-  );
-  const found: SearchMatch[] = [];
-  const joined = lines.map((each) => `${each.text}\n`).join('');
-  for await (const { line, text } of ripgrep(pattern, { text: joined }, signal)) {
-    const place = lines[line - 1];
-    if (place && found.push({ ...place, text }) >= GATHERED) break;
+/** Gathers the matches of one query from any number of scopes. */
+class Search {
+  private readonly found = new Map<string, MatchedFile>();
+  private hasFiles = false;
+
+  constructor(
+    private readonly query: SearchQuery,
+    private readonly ripgrep: Ripgrep,
+  ) {}
+
+  result(): Omit<SearchResult, 'skippedIgnored'> {
+    return {
+      files: [...this.found.values()].sort(byPath),
+      globMissed: !this.hasFiles && Boolean(this.query.glob),
+      unreadable: [...new Set(this.ripgrep.unreadable)],
+    };
   }
-  return found;
+
+  async add(scope: Scope): Promise<void> {
+    let room = limits.searchMatches + 1;
+    for await (const batch of this.textsIn(scope)) {
+      this.hasFiles = true;
+      room -= await this.match(batch, room);
+      if (room === 0) return;
+    }
+    if (this.hasFiles || !this.query.glob) return;
+    const files = filesIn(scope, (folder, targets) => this.ripgrep.files(folder, targets));
+    this.hasFiles = (await files.next()).done !== true;
+  }
+
+  /** The texts that may match, in batches and in the order of their paths. */
+  private async *textsIn(scope: Scope): AsyncGenerator<FileText[]> {
+    const { vfs, place } = scope;
+    if (vfs.tree.kindOf(place) !== 'folder') {
+      // Of a file that is asked for by name, the model is told why it cannot be read.
+      yield [fileText(place, (await vfs.read(place)).text)];
+      return;
+    }
+    let [batch, characters]: [FileText[], number] = [[], 0];
+    for await (const path of filesIn(scope, (folder, targets) => this.ripgrep.candidates(folder, targets))) {
+      this.ripgrep.checkGoingOn();
+      const file = await unlessFails(vfs.read(path), 'refused', 'not-found', 'invalid');
+      if (!file) continue;
+      batch.push(fileText(path, file.text));
+      characters += file.text.length;
+      if (batch.length < BATCH.files && characters < BATCH.characters) continue;
+      yield batch;
+      [batch, characters] = [[], 0];
+    }
+    if (batch.length > 0) yield batch;
+  }
+
+  /** Adds up to `most` matches, and counts them. */
+  private async match(texts: readonly FileText[], most: number): Promise<number> {
+    const places = new Map<FileText, MatchPlace[]>();
+    let count = 0;
+    for await (const [file, place] of this.ripgrep.matches(texts)) {
+      const earlier = places.get(file) ?? [];
+      if (this.query.filesOnly && earlier.length > 0) continue;
+      places.set(file, [...earlier, place]);
+      if (++count === most) break;
+    }
+    for (const [{ path, text }, matches] of places) {
+      this.found.set(path, { path, lines: this.query.filesOnly ? [] : text.split(/\r?\n/).slice(0, -1), matches });
+    }
+    return count;
+  }
 }
 
-async function* searchDisk(
-  vfs: VirtualFs,
-  rules: IgnoreRules,
-  pattern: string,
-  signal: AbortSignal,
-): AsyncGenerator<SearchMatch> {
-  for (const root of vfs.tree.disk.roots.outermost) {
-    for await (const args of targetsIn(vfs, rules, root)) {
-      for await (const { file, line, text } of ripgrep(pattern, { folder: root.folder, args }, signal)) {
-        yield { path: childOf(root.name, file.slice('./'.length)), line, text };
-      }
+function fileText(path: string, given: string): FileText {
+  const text = given.replace(/\r(?!\n)/g, '\n') + (given === '' || /[\r\n]$/.test(given) ? '' : '\n');
+  let lineCount = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) lineCount++;
+  return { path, text, lineCount };
+}
+
+/** A scope's files, sorted: those on the disk that `pick` gives, and all whose text is staged or unsaved. */
+async function* filesIn(
+  scope: Scope,
+  pick: (folder: string, targets: readonly string[]) => Promise<string[]>,
+): AsyncGenerator<string> {
+  const { vfs, place, withIgnored, wanted } = scope;
+  const { tree, overlay } = vfs;
+  const rules = new IgnoreRules(tree);
+  const paths = new Set([...overlay.entries.keys(), ...overlay.files.unsavedPaths]);
+  for (const root of tree.disk.roots.outermost) {
+    for await (const targets of targetsIn(scope, rules, root)) {
+      for (const file of await pick(tree.disk.placeOf(root.name), targets)) paths.add(childOf(root.name, file));
     }
   }
+  for (const path of [...paths].sort()) {
+    if (!isWithin(path, place) || !(await wanted(path)) || tree.kindOf(path) !== 'file') continue;
+    if (withIgnored || !(await rules.hides({ path, kind: 'file' }))) yield path;
+  }
 }
 
-/** ripgrep walks a root fastest by itself, but knows only the ignore files on the disk. If one is staged, we walk. */
+/** What to give each run of ripgrep in a root. It walks fastest by itself, but knows only the ignore files on the disk. */
 async function* targetsIn(
-  { tree, overlay }: VirtualFs,
+  { vfs: { tree, overlay }, place, withIgnored }: Scope,
   rules: IgnoreRules,
   root: WorkspaceRoot,
 ): AsyncGenerator<string[]> {
-  const staged = [...overlay.entries.keys()];
-  if (!staged.some((path) => isWithin(path, root.name) && ignoreFileNames.includes(nameOf(path)))) {
-    yield repositoryOf(root.folder) ? ['./'] : ['--no-require-git', '--no-ignore-parent', './'];
+  const { disk } = tree;
+  const start = place === '' ? root.name : place;
+  if (!isWithin(start, root.name) || disk.kindOf(start) !== 'folder') return;
+  const target = (path: string): string => `./${disk.roots.split(path)?.inner ?? path}`;
+  if (withIgnored) {
+    yield ['--no-ignore', target(start)];
     return;
   }
+
+  const named: string[] = [];
+  if ([...overlay.entries.keys()].some((path) => isWithin(path, root.name) && ignoreFileNames.includes(nameOf(path)))) {
+    for await (const { path } of tree.walk(start, async (entry) => !(await rules.hides(entry)))) named.push(path);
+  } else {
+    // git looks for the tracked files that ripgrep will skip while ripgrep walks.
+    const tracked = rules.trackedIn(root);
+    yield [...(followsRepository(root.folder) ? [] : ['--no-require-git', '--no-ignore-parent']), target(start)];
+    for (const path of await tracked) if (isWithin(path, start)) named.push(path);
+  }
+
   let [batch, length]: [string[], number] = [[], 0];
-  for await (const { path, kind } of tree.walk(root.name, async (entry) => !(await rules.matches(entry)))) {
-    if (kind !== 'file' || overlay.entries.has(path) || Number(tree.disk.stat(path)?.size) > limits.textBytes) continue;
-    batch.push(`./${tree.disk.roots.split(path)?.inner ?? path}`);
+  for (const path of named) {
+    const stats = disk.stat(path);
+    if (!stats?.isFile() || stats.size > limits.textBytes) continue;
+    batch.push(target(path));
     length += path.length + 5;
     if (length < ARGUMENT_CHARACTERS) continue;
     yield batch;
     [batch, length] = [[], 0];
   }
   if (batch.length > 0) yield batch;
-}
-
-function isSecret(vfs: VirtualFs, path: string): boolean {
-  const start = vfs.tree.disk.readStart(path, KEY_SEARCH_BYTES);
-  return start === undefined || vfs.hidesSecret(path, start);
-}
-
-/** A matching line. `file` is as ripgrep names it. */
-interface RipgrepMatch {
-  readonly file: string;
-  readonly line: number;
-  readonly text: string;
-}
-
-/** Where to search: paths that start with `.` under a folder, or a text. */
-type RipgrepInput = { readonly folder: string; readonly args: readonly string[] } | { readonly text: string };
-
-/** The lines that match `pattern`. ripgrep takes linear time on any pattern, so a model's cannot hang the search. */
-async function* ripgrep(pattern: string, input: RipgrepInput, signal: AbortSignal): AsyncGenerator<RipgrepMatch> {
-  if (pattern.includes('\0')) throw new GreenroomError('invalid', 'A pattern cannot hold a NUL character.');
-  const [cwd, targets] = 'text' in input ? [undefined, ['--text', '-']] : [input.folder, input.args];
-  const child = spawn(ripgrepPath(), [...FLAGS, `--regexp=${pattern}`, ...targets], {
-    cwd,
-    signal,
-    timeout: limits.searchSeconds * 1000,
-    windowsHide: true,
-  });
-  const closed = once(child, 'close');
-  closed.catch(() => undefined);
-  let complaint = '';
-  child.stderr.setEncoding('utf8').on('data', (chunk: string) => (complaint += chunk));
-  // ripgrep does not read its input if the pattern is wrong, which its exit code reports.
-  child.stdin.on('error', () => undefined).end('text' in input ? input.text : '');
-
-  try {
-    let unread = '';
-    for await (const chunk of child.stdout.setEncoding('utf8') as AsyncIterable<string>) {
-      unread += chunk;
-      let end = 0;
-      for (const match of unread.matchAll(RECORD)) {
-        const [record, file = '', line, text = ''] = match;
-        end += record.length;
-        yield { file, line: Number(line), text };
-      }
-      unread = unread.slice(end);
-    }
-    await closed;
-    if (child.killed)
-      throw new GreenroomError('refused', `The search was given up after ${limits.searchSeconds} seconds.`);
-    if (child.exitCode === 2 && /regex|pattern/.test(complaint)) {
-      throw new GreenroomError('invalid', `Can't search for that pattern: ${complaint.replace(/^rg: /, '').trim()}`);
-    }
-  } finally {
-    child.kill();
-  }
-}
-
-function ripgrepPath(): string {
-  const name = `@vscode/ripgrep-${process.platform}-${process.arch}`;
-  try {
-    return createRequire(__filename).resolve(`${name}/bin/${process.platform === 'win32' ? 'rg.exe' : 'rg'}`);
-  } catch {
-    throw new GreenroomError('refused', `Search needs ${name}. Install the build of Greenroom for this system.`);
-  }
 }

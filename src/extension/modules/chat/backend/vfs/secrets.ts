@@ -25,7 +25,7 @@ const COPY_NAMES = [
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\s|\\[rn])+([\w-]+: .*\s+)*[A-Za-z0-9+/]{16}/;
 
 /** How far into a file a private key is looked for. */
-export const KEY_SEARCH_BYTES = 8192;
+const KEY_SEARCH_BYTES = 8192;
 
 /** The likely secrets that the user has opened to the agent: all, none, or some by workspace path or absolute name. */
 export type SecretAccess = boolean | readonly string[];

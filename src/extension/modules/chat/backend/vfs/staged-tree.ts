@@ -3,11 +3,14 @@
  * change checks everything that it will touch before it stages anything.
  */
 import fs from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, parse, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { GreenroomError } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { sameData, type OverlayEntry } from '../events/files';
+import { plainLookalikes } from '../text/lookalikes';
 import type { Disk, PathKind } from './disk';
 import type { Overlay } from './overlay';
 import {
@@ -40,6 +43,15 @@ type EntryGuard = (entry: OverlayEntry) => Promise<void>;
 
 const SEPARATORS = sep === '\\' ? /[\\/]/ : '/';
 const OTHERS_READ = 0o004;
+const HOME = /^(~|\$HOME|\$\{HOME\}|%USERPROFILE%)(?=[\\/]|$)/;
+/** Starts of a path that a model does not mean as a folder's name, and what each one is. */
+const NOT_A_FOLDER: readonly (readonly [RegExp, string])[] = [
+  [/^[a-z][\w+.-]+:\/\//i, 'it is an address, not a path'],
+  [/^(\$[A-Z_][A-Z\d_]*|\$\{\w+\}|%\w+%|~[\w.-]+)[\\/]/, 'only a shell could expand its start'],
+  ...(sep === '/'
+    ? [[/^([a-z]:\/|[^/]*\\)/i, 'it is a Windows path, and this system separates names with /'] as const]
+    : []),
+];
 
 /** The shape of the workspace as the agent sees it: the disk under the overlay. A staged file implies its folders. */
 export class StagedTree {
@@ -98,7 +110,7 @@ export class StagedTree {
 /** The one workspace path that `given` stands for in the staged tree. Refuses whatever leads out of the workspace. */
 export async function resolvePath(tree: StagedTree, given: string, use: PathUse): Promise<string> {
   checkCanHold(given);
-  const start = startOf(tree, given, use);
+  const start = startOf(tree, expanded(tree, given), use);
   if (!start) return '';
   const { roots } = tree.disk;
   const names = [...start.names];
@@ -127,6 +139,36 @@ export async function resolvePath(tree: StagedTree, given: string, use: PathUse)
   return use.follow ? stagedNameOf(tree, path) : path;
 }
 
+/** Resolves `~` and `file:`, and refuses the like. A name that the workspace really has, or one after `./`, is just a name. */
+function expanded(tree: StagedTree, given: string): string {
+  const problem = NOT_A_FOLDER.find(([start]) => start.test(given))?.[1];
+  const isUrl = /^file:\//i.test(given);
+  if (problem === undefined && !isUrl && !HOME.test(given)) return given;
+  const [first = ''] = namesOf(given);
+  if (tree.disk.roots.all.some(({ name }) => name === first || tree.kindOf(childOf(name, first)))) return given;
+  if (HOME.test(given)) return given.replace(HOME, () => homedir());
+  if (!isUrl) throw refused(given, `${problem}. Give a path in the workspace, with ./ before it if this is its name`);
+  let file: string;
+  try {
+    file = fileURLToPath(given);
+  } catch {
+    throw refused(given, 'it names no file on this machine');
+  }
+  checkCanHold(file);
+  return file;
+}
+
+/** The error for a path that holds nothing. It names a neighbour that a model could have taken for it. */
+export function missingPath(tree: StagedTree, what: string, path: string): GreenroomError {
+  const looks = (each: string): string => plainLookalikes(foldName(nameOf(each))).replaceAll('\xa0', ' ');
+  const twin = tree.children(parentOf(path)).find((entry) => entry.path !== path && looks(entry.path) === looks(path));
+  const spelled = JSON.stringify(twin?.path ?? '').replace(
+    /[^ -~]/g,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return new GreenroomError('not-found', `There is no ${what} ${path}.${twin ? ` There is ${spelled}.` : ''}`);
+}
+
 /** Where the walk begins; undefined for the top of a multi-root workspace, which is no place on the disk. */
 function startOf(tree: StagedTree, given: string, use: PathUse): { folder: string; names: string[] } | undefined {
   const names = namesOf(given);
@@ -150,11 +192,17 @@ function namesOf(path: string): string[] {
   return inner.split(SEPARATORS).filter((name) => name !== '' && name !== '.');
 }
 
-/** The spelling under which `folder` already holds `name`, where the file system would take the two for one. */
+/**
+ * The spelling under which `folder` already holds `name`. Nobody can tell two Unicode forms of a name apart, so those are
+ * always one name. Two cases are one where the file system takes them for one.
+ */
 function spelling(tree: StagedTree, folder: string, name: string): string {
   if (tree.kindOf(childOf(folder, name))) return name;
-  const twin = tree.children(folder).find(({ path }) => foldName(nameOf(path)) === foldName(name));
-  return twin && tree.disk.ignoresCase(parentOf(twin.path)) ? nameOf(twin.path) : name;
+  const twins = tree.children(folder).filter(({ path }) => foldName(nameOf(path)) === foldName(name));
+  const twin =
+    twins.find(({ path }) => nameOf(path).normalize() === name.normalize()) ??
+    twins.find(({ path }) => tree.disk.ignoresCase(parentOf(path)));
+  return twin ? nameOf(twin.path) : name;
 }
 
 async function linkTarget(tree: StagedTree, file: string): Promise<string | undefined> {

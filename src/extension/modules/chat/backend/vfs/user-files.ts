@@ -102,7 +102,8 @@ interface EditorConfig {
 
 type PathSetting = (relativePath: string) => Setting | undefined;
 
-const LINE_ENDINGS = new Map<string | undefined, '\n' | '\r\n'>([
+/** By the name that `.editorconfig` and `.gitattributes` give them. */
+export const LINE_ENDINGS = new Map<string | undefined, '\n' | '\r\n'>([
   ['lf', '\n'],
   ['crlf', '\r\n'],
 ]);
@@ -113,17 +114,16 @@ const editorSettingsSchema = z.object({ 'files.encoding': z.string() });
 export class EncodingRules {
   private readonly projects = once(readProjectEncodings);
   private readonly folderSettings = once(readFolderEncoding);
-  private readonly editorConfigs = once((folder): Promise<EditorConfig[]> => this.readEditorConfigs(folder));
+  private readonly editorConfigs = new EditorConfigs(readTextOrEmpty);
 
   constructor(private readonly editor?: Pick<EditorFiles, 'encoding'>) {}
 
   /** The rule for one file: from the project's config, else `.editorconfig`, else the editor's settings. */
   async of(rootFolder: string, relativePath: string): Promise<TextRules> {
     const file = path.join(rootFolder, relativePath);
-    const configs = await this.editorConfigs(path.dirname(file));
     const encoding =
       (await this.projects(rootFolder))(relativePath.replaceAll(path.sep, '/')) ??
-      fromEditorConfig(file, configs, 'charset') ??
+      (await this.editorConfigs.setting(file, 'charset')) ??
       (await this.fromEditor(rootFolder, file));
     if (encoding && !formatNamed(encoding.value)) {
       throw new GreenroomError(
@@ -132,7 +132,7 @@ export class EncodingRules {
           'Change it to a name such as utf-8, utf-16le, windows-1252 or shift_jis.',
       );
     }
-    const lineEnding = LINE_ENDINGS.get(fromEditorConfig(file, configs, 'end_of_line')?.value);
+    const lineEnding = await this.editorConfigs.lineEnding(file);
     return { ...(encoding && { encoding: encoding.value }), ...(lineEnding && { lineEnding }) };
   }
 
@@ -141,14 +141,29 @@ export class EncodingRules {
     const value = await this.editor.encoding(file);
     return value === undefined ? undefined : { value, source: 'The setting files.encoding' };
   }
+}
+
+/** Looks up what `.editorconfig` files say. It reads each once. */
+export class EditorConfigs {
+  private readonly inFolder = once((folder): Promise<EditorConfig[]> => this.readAll(folder));
+
+  constructor(private readonly read: (file: string) => Promise<string>) {}
+
+  async setting(file: string, key: string): Promise<Setting | undefined> {
+    return fromEditorConfig(file, await this.inFolder(path.dirname(file)), key);
+  }
+
+  async lineEnding(file: string): Promise<TextRules['lineEnding']> {
+    return LINE_ENDINGS.get((await this.setting(file, 'end_of_line'))?.value);
+  }
 
   /** The `.editorconfig` files that apply in a folder, nearest first. */
-  private async readEditorConfigs(folder: string): Promise<EditorConfig[]> {
+  private async readAll(folder: string): Promise<EditorConfig[]> {
     const source = path.join(folder, '.editorconfig');
-    const lines = relevantLines(await readTextOrEmpty(source));
+    const lines = relevantLines(await this.read(source));
     const own = lines.length > 0 ? [await parseEditorConfig(source, lines)] : [];
     const isTop = /^root\s*=\s*true$/i.test(lines[0] ?? '') || path.dirname(folder) === folder;
-    return isTop ? own : [...own, ...(await this.editorConfigs(path.dirname(folder)))];
+    return isTop ? own : [...own, ...(await this.inFolder(path.dirname(folder)))];
   }
 }
 

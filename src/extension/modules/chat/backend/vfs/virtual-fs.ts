@@ -1,19 +1,19 @@
-import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { sameData, type FileContent, type OverlayEntry } from '../events/files';
-import { editText, type TextEdit } from '../text/edit';
+import { editText, type EditResult, type TextEdit } from '../text/edit';
 import { mergeText } from '../text/merge';
 import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
 import { decodeText } from '../text/text-file';
 import { fitsText } from './hunks';
-import { IgnoreRules } from './ignore-rules';
+import { lineEndingFor } from './line-endings';
+import { listTree, type Listing } from './listing';
 import type { Overlay, RebasedEntry } from './overlay';
-import { checkCanCreate, globMatcher } from './paths';
+import { checkCanCreate } from './paths';
 import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
 import type { LineRange } from './seen-files';
-import { deletePath, movePath, resolvePath, StagedTree, type TreeEntry } from './staged-tree';
+import { deletePath, missingPath, movePath, resolvePath, StagedTree } from './staged-tree';
 
 /** A text file as the agent sees it. */
 export interface StagedText {
@@ -26,11 +26,9 @@ export interface StagedText {
   readonly isTemporary?: boolean;
 }
 
-/** Part of the staged tree. */
-interface Listing {
-  readonly entries: readonly TreeEntry[];
-  /** There were more than the limit. */
-  readonly cut: boolean;
+/** A file after an edit. */
+export interface EditedFile extends EditResult {
+  readonly path: string;
 }
 
 /** What only the session's commands have: the ignored files as they left them, and their temporary folder. */
@@ -43,6 +41,8 @@ export interface CommandFiles {
     given: string,
     use: (view: Overlay, given: string) => Promise<Result>,
   ): Promise<Result | undefined>;
+  /** Calls `use` with a view of the whole workspace as commands see it; with none if they have no copy of it. */
+  visitAll(staged: StagedTree, use: (view?: Overlay) => Promise<void>): Promise<void>;
 }
 
 /**
@@ -63,7 +63,7 @@ export class VirtualFs {
   async read(given: string): Promise<StagedText> {
     const { entry, conflict, isTemporary } = await this.open(given, 'read');
     const { path } = entry;
-    const file = requireText(entry);
+    const file = requireText(this.tree, entry);
     const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
     if (text !== undefined) return { path, text, file, conflict, isTemporary };
     throw new GreenroomError(
@@ -78,12 +78,28 @@ export class VirtualFs {
   }
 
   /** What a folder holds; with a glob, whatever matches it at any depth below. */
-  async list(given: string, glob: string | undefined, signal: AbortSignal): Promise<Listing> {
-    const folder = await this.realPath(given);
-    const listed = await this.commandFiles?.visit(this.tree, folder, (view, end) =>
-      listTree(new StagedTree(view), end, glob, signal),
+  list(given: string, glob: string | undefined, signal: AbortSignal): Promise<Listing> {
+    return this.visit(given, (view, folder) => listTree(view.tree, folder, glob, signal));
+  }
+
+  /** Calls `use` with the path that `given` stands for, and the view that has it: ours, or the commands' if it is ignored. */
+  async visit<Result extends object>(
+    given: string,
+    use: (view: VirtualFs, path: string) => Promise<Result>,
+  ): Promise<Result> {
+    const useIn = async (overlay: Overlay, end: string): Promise<Result> => {
+      const view = new VirtualFs(overlay, this.allowSecretFiles);
+      return use(view, await resolvePath(view.tree, end, { follow: true, write: false }));
+    };
+    const path = await this.realPath(given);
+    return (await this.commandFiles?.visit(this.tree, path, useIn)) ?? useIn(this.overlay, path);
+  }
+
+  /** Calls `use` with the commands' copy of the workspace, if they have one. */
+  visitCopies(use: (copies?: VirtualFs) => Promise<void>): Promise<void> {
+    return (
+      this.commandFiles?.visitAll(this.tree, (view) => use(view && new VirtualFs(view, this.allowSecretFiles))) ?? use()
     );
-    return listed ?? listTree(this.tree, folder, glob, signal);
   }
 
   /** Notes that the model is shown some lines of a file. */
@@ -101,7 +117,7 @@ export class VirtualFs {
     const { contents } = this.overlay;
     if (staged === null) checkCanCreate(path);
     const seen = await this.lastSeen(entry);
-    const rules = await this.overlay.files.rulesOf(path);
+    const rules = { ...(await this.overlay.files.rulesOf(path)), lineEnding: await lineEndingFor(this.tree, path) };
     const intended = explaining(`Can't write ${path}`, () =>
       rewriteText(seen.bytes, seen.bytes ? withFinalNewlineOf(seen.bytes, text, rules.encoding) : text, rules),
     );
@@ -119,18 +135,19 @@ export class VirtualFs {
     return { path, created: staged === null, merged: seen.outdated };
   }
 
-  async edit(given: string, edit: TextEdit): Promise<{ path: string; replacements: number; line: number }> {
+  async edit(given: string, edit: TextEdit): Promise<EditedFile> {
     const { entry } = await this.open(given, 'write');
     const { path } = entry;
-    const before = requireText(entry);
+    const before = requireText(this.tree, entry);
     const original = await this.overlay.contents.bytes(before);
     const { encoding } = await this.overlay.scopeOf(path);
-    const { bytes, replacements, line } = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding));
-    const after = await this.stageText(entry, bytes);
+    const lineEnding = original.includes(0x0a) ? undefined : await lineEndingFor(this.tree, path);
+    const edited = explaining(`Can't edit ${path}`, () => editText(original, edit, encoding, lineEnding));
+    const after = await this.stageText(entry, edited.bytes);
     // An edit shows the model only the lines that it quoted. If it knew an older version, it still does not know this one.
     if (!this.overlay.seenFiles.isOutdated(path, before) && !this.mayHaveSeenOlder(path))
       this.overlay.seenFiles.wrote(path, after);
-    return { path, replacements, line };
+    return { ...edited, path };
   }
 
   /** Stages the deletion of a file, a link, or a folder with all that it holds. */
@@ -278,8 +295,8 @@ export class VirtualFs {
   }
 }
 
-function requireText({ path, staged }: OverlayEntry): FileContent {
-  if (staged?.kind !== 'file') throw new GreenroomError('not-found', `There is no file ${path}.`);
+function requireText(tree: StagedTree, { path, staged }: OverlayEntry): FileContent {
+  if (staged?.kind !== 'file') throw missingPath(tree, 'file', path);
   if (!fitsText(staged)) throw tooLarge(`${path} is`, staged.size);
   return staged;
 }
@@ -305,34 +322,4 @@ function explaining<Value>(attempt: string, work: () => Value): Value {
   } catch (error) {
     throw error instanceof GreenroomError ? new GreenroomError(error.code, `${attempt}: ${error.message}`) : error;
   }
-}
-
-/** What a folder holds; with a glob, whatever matches it at any depth below. Ignored files are left out. */
-async function listTree(
-  tree: StagedTree,
-  given: string,
-  glob: string | undefined,
-  signal: AbortSignal,
-): Promise<Listing> {
-  const folder = await resolvePath(tree, given, { follow: true, write: false });
-  const kind = tree.kindOf(folder);
-  if (!kind) throw new GreenroomError('not-found', `There is no folder ${folder}.`);
-  if (kind !== 'folder') throw new GreenroomError('invalid', `${folder} is a file, not a folder.`);
-
-  const rules = new IgnoreRules(tree);
-  // Whoever asks for an ignored folder by name wants to see what it holds.
-  const showAll = await rules.ignores({ path: folder, kind });
-  const shown = async (entry: TreeEntry): Promise<boolean> =>
-    showAll || tree.overlay.entries.has(entry.path) || !(await rules.matches(entry));
-  const matches = glob ? globMatcher(glob) : undefined;
-
-  const entries: TreeEntry[] = [];
-  for await (const entry of matches ? tree.walk(folder, shown) : tree.children(folder)) {
-    if (entry.kind === 'folder') await yieldTurn(undefined, { signal });
-    const inner = entry.path.slice(folder ? folder.length + 1 : 0);
-    if (matches ? !matches(inner) && !matches(entry.path) : !(await shown(entry))) continue;
-    if (entries.length === limits.listedPaths) return { entries, cut: true };
-    entries.push(entry);
-  }
-  return { entries, cut: false };
 }

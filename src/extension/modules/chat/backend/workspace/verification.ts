@@ -1,6 +1,7 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { commandEnvironment } from '../agents/commands/environment';
 import { runCheck } from '../agents/commands/launch';
+import { checkNote } from '../agents/notes';
 import { hashOf } from '../events/blob';
 import type { EventOf } from '../events/events';
 import { sameContent } from '../events/files';
@@ -56,7 +57,12 @@ export class Verifier {
       signal,
       onOutput: (text) => host.onEvent?.({ type: 'verifying', session, text }),
     });
-    await log.append(session, { type: 'verified', fingerprint: fingerprintOf(before), ...result });
+    const [last] = await log.events(session, { types: ['verified'], newestFirst: true, limit: 1 });
+    // A pass is news only to a model that was told of a failure.
+    const notes = !result.passed || last?.passed === false ? [checkNote(result)] : [];
+    await log.update(session, () => ({
+      events: [{ type: 'verified', fingerprint: fingerprintOf(before), ...result }, ...notes],
+    }));
     return viewOf({ ...result, fingerprint: fingerprintOf(before) }, await changes());
   }
 }

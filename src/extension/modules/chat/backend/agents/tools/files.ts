@@ -1,8 +1,13 @@
 /* The tools that read and stage files. Each only words what `VirtualFs` does, which holds the guards. */
 import * as z from 'zod';
-import { searchTree } from '../../vfs/search';
+import { limits } from '../../../../../../shared/limits';
+import { partAround } from '../../text/nearest-lines';
+import type { EditedFile } from '../../vfs/virtual-fs';
 import { excerptOf } from '../excerpt';
 import { defineTool, lineArguments, pathArgument } from './tool';
+import { placeholderWarning, refuseCutText, refuseNotices, shrinkage, syntaxWarning } from './write-checks';
+
+const WRITTEN = { lines: 30, columns: 200 };
 
 export const readFile = defineTool({
   name: 'read_file',
@@ -11,11 +16,17 @@ export const readFile = defineTool({
   subject: ({ path }) => path,
   async run({ path, offset, limit }, { vfs, outputCharacters }) {
     const file = await vfs.read(path);
-    const { text, lines } = excerptOf(file.text, { offset, limit, characters: outputCharacters });
+    const columns = limit === 1 ? outputCharacters : limits.lineCharacters;
+    const { text, lines, hasCutLines } = excerptOf(file.text, { offset, limit, characters: outputCharacters, columns });
     await vfs.markRead(file, lines);
-    return file.conflict === undefined
-      ? text
-      : `${text}\n[This is your staged version. It conflicts with the user's own changes, which they will resolve.]`;
+    const notes = [];
+    if (hasCutLines)
+      notes.push(
+        `[Long lines are cut. ${limit === 1 ? '' : 'limit: 1 shows more of one, and '}search shows the text around a match.]`,
+      );
+    if (file.conflict !== undefined)
+      notes.push("[This is your staged version. It conflicts with the user's own changes, which they will resolve.]");
+    return [text, ...notes].join('\n');
   },
 });
 
@@ -30,26 +41,14 @@ export const listDir = defineTool({
   }),
   subject: ({ path = '.', glob }) => (glob ? `${path} ${glob}` : path),
   async run({ path = '', glob }, { vfs, signal }) {
-    const { entries, cut } = await vfs.list(path, glob, signal);
+    const { entries, cut, skippedIgnored } = await vfs.list(path, glob, signal);
     const lines = entries.map((entry) => entry.path + suffixes[entry.kind]);
     if (cut) lines.push('[There are more. Narrow the path or the glob.]');
-    return lines.join('\n') || (glob ? '[Nothing matches.]' : '[It is empty.]');
-  },
-});
-
-export const search = defineTool({
-  name: 'search',
-  description: 'Finds lines in the workspace, with your staged changes. Ignored and binary files are left out.',
-  input: z.object({
-    pattern: z.string().min(1).max(10_000).describe('A regular expression, as ripgrep reads it. (?i) ignores case.'),
-    glob: z.string().optional().describe('Only files that match, such as *.ts or src/**.'),
-  }),
-  subject: ({ pattern }) => pattern,
-  async run(input, { vfs, signal }) {
-    const { matches, cut } = await searchTree(vfs, input, signal);
-    const lines = matches.map(({ path, line, text }) => `${path}:${line}: ${text}`);
-    if (cut) lines.push('[There are more. Narrow the pattern or the glob.]');
-    return lines.join('\n') || '[Nothing matches.]';
+    if (lines.length > 0) return lines.join('\n');
+    if (!skippedIgnored) return glob ? '[Nothing matches.]' : '[It is empty.]';
+    return glob
+      ? '[Nothing matches.]\n[Ignored files were left out: give an ignored folder as the path to look in it.]'
+      : '[It holds only ignored files. search finds them with include_ignored.]';
   },
 });
 
@@ -65,10 +64,32 @@ export const editFile = defineTool({
   subject: ({ path }) => path,
   async run(input, { vfs }) {
     const edit = { oldText: input.old_text, newText: input.new_text, replaceAll: input.replace_all };
-    const { path, replacements, line } = await vfs.edit(input.path, edit);
-    return replacements === 1 ? `Edited ${path} at line ${line}.` : `Edited ${path} in ${replacements} places.`;
+    const quoted = { path: input.path, before: input.old_text, after: input.new_text };
+    refuseNotices('edit', quoted);
+    const edited = await vfs.edit(input.path, edit);
+    const { path, replacements, line } = edited;
+    const done = replacements === 1 ? `Edited ${path} at line ${line}.` : `Edited ${path} in ${replacements} places.`;
+    return [done, ...inexactMatch(edited), ...placeholderWarning(quoted), ...syntaxWarning(edited)].join('\n');
   },
 });
+
+/** The file's own blanks win over those of an inexact quote, so what was written may not be what the model meant. */
+function inexactMatch({ overlooked, after, line, lastLine }: EditedFile): string[] {
+  if (overlooked === undefined) return [];
+  const first = Math.max(1, line - 1);
+  const lines = after
+    .replace(/\n$/, '')
+    .split('\n', lastLine + 1)
+    .slice(first - 1);
+  const shown = lines
+    .slice(0, WRITTEN.lines)
+    .map((text, at) => `${first + at}: ${partAround(text, 0, WRITTEN.columns)}`);
+  return [
+    `The match was not exact: old_text differs from the file in its ${overlooked}, and the file's were kept. Check the lines as written:`,
+    ...shown,
+    ...(lines.length > shown.length ? [`[${lines.length - shown.length} more lines]`] : []),
+  ];
+}
 
 export const writeFile = defineTool({
   name: 'write_file',
@@ -77,12 +98,17 @@ export const writeFile = defineTool({
     'To change part of a file, use edit_file.',
   input: z.object({ path: pathArgument, content: z.string() }),
   subject: ({ path }) => path,
-  async run(input, { vfs }) {
+  async run(input, { vfs, outputCharacters }) {
+    const revision = { path: input.path, before: (await vfs.textIfReadable(input.path)) ?? '', after: input.content };
+    refuseNotices('write', revision);
+    refuseCutText(revision, outputCharacters);
     const { path, created, merged } = await vfs.write(input.path, input.content);
     if (created) return `Created ${path}.`;
-    return merged
+    const done = merged
       ? `Wrote ${path}, keeping the changes that were made to it since you read it. Read it again to see them.`
       : `Wrote ${path}.`;
+    const written = { ...revision, path, after: (await vfs.textIfReadable(path)) ?? input.content };
+    return [done, ...shrinkage(written), ...placeholderWarning(written), ...syntaxWarning(written)].join('\n');
   },
 });
 

@@ -78,10 +78,7 @@ const decisionInput = z.object({
   title: decisionField,
   choice: decisionField,
   reasoning: decisionField,
-  // Some models send the one alternative that they have without a list around it.
-  alternatives: z
-    .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(decisionField).max(50))
-    .optional(),
+  alternatives: z.array(decisionField).max(50).optional(),
 });
 
 export const recordDecision = defineTool({

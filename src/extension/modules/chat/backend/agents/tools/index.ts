@@ -1,7 +1,8 @@
 import { toolTraitsOf, type ToolName } from '../../../../../../shared/tools';
 import { readOutput, runCommand, stopCommand } from './commands';
-import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, search, writeFile } from './files';
+import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, writeFile } from './files';
 import { recall, recordDecision } from './history';
+import { search } from './search';
 import type { RunTool, Tool, Toolset } from './tool';
 
 /** The tools that tasks/tools.ts defines. */

@@ -15,6 +15,7 @@ import type { VirtualFs } from '../../vfs/virtual-fs';
 import { clip } from '../excerpt';
 import type { ToolDeclaration } from '../providers/model';
 import type { Run, RunEnding } from '../run';
+import { schemaForModel, understood, unknownArguments } from './arguments';
 
 /** Leaves room for the note that a tool adds to output that it has cut itself. */
 const NOTE_CHARACTERS = 300;
@@ -91,37 +92,25 @@ function define<Kind, Input, Context, Result>(
   definition: Definition<Input, Context, Result>,
 ): Callable<Kind, Context, Result> {
   const { name, description, input } = definition;
-  const parse = (given: unknown): z.ZodSafeParseResult<Input> => input.safeParse(withoutNulls(given));
+  const inputSchema = schemaForModel(input);
   return {
     kind,
     name,
     description,
-    inputSchema: schemaForModel(input),
+    inputSchema,
     subject(given) {
-      const parsed = parse(given);
+      const parsed = input.safeParse(understood(given, inputSchema));
       return parsed.success ? definition.subject(parsed.data) : '';
     },
     async run(given, context) {
-      const parsed = parse(given);
-      if (parsed.success) return definition.run(parsed.data, context);
-      throw new GreenroomError('invalid', `The arguments of ${name} are wrong:\n${z.prettifyError(parsed.error)}`);
+      const value = understood(given, inputSchema);
+      const parsed = input.safeParse(value);
+      const problems = unknownArguments(value, inputSchema);
+      if (parsed.success && problems.length === 0) return definition.run(parsed.data, context);
+      if (!parsed.success) problems.push(z.prettifyError(parsed.error));
+      throw new GreenroomError('invalid', `The arguments of ${name} are wrong:\n${problems.join('\n')}`);
     },
   };
-}
-
-/** Every request carries these schemas, so they leave out the bounds. A model that passes one is told so in the result. */
-function schemaForModel(input: z.ZodType): object {
-  const noise = /^(\$schema|default|minimum|maximum|exclusiveMinimum|(min|max)(Length|Items))$/;
-  const schema = z.toJSONSchema(input, { io: 'input', target: 'draft-7' });
-  return JSON.parse(JSON.stringify(schema, (key, value: unknown) => (noise.test(key) ? undefined : value))) as object;
-}
-
-/** Many models send `null` for an argument that they mean to leave out. */
-function withoutNulls(input: unknown): unknown {
-  if (Array.isArray(input)) return input.map(withoutNulls);
-  if (typeof input !== 'object' || input === null) return input;
-  const given = Object.entries(input).filter(([, value]) => value !== null);
-  return Object.fromEntries(given.map(([key, value]) => [key, withoutNulls(value)]));
 }
 
 /** What came of a call. */
