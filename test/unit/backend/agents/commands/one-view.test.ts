@@ -60,6 +60,16 @@ for (const [way, { env, more, options }] of Object.entries(ways)) {
       assert.deepEqual(await project.changes(), ['added dist/made.js', 'modified dist/out.js']);
     });
 
+    it('lets search find what a command wrote in an ignored place, and in the temporary folder', async () => {
+      const project = await open({ 'dist/out.js': 'needle\n' });
+      const built = command('echo NEW > dist/out.js; echo needle | tee dist/made.js > $TMPDIR/log');
+      const searches = [{ path: 'dist' }, { glob: 'dist/*.js' }, { include_ignored: true }, { path: '$TMPDIR' }].map(
+        (more) => ({ tool: 'search', args: { pattern: 'needle', files_only: true, ...more } }),
+      );
+      const [, ...found] = await project.attempt([built, ...searches], options);
+      assert.deepEqual(found, ['dist/made.js', 'dist/made.js', 'dist/made.js', '$TMPDIR/log']);
+    });
+
     it("lets the agent rewrite or delete an ignored file that it has read, after the user's write and a command's", async () => {
       const project = await open({ 'dist/a': '', 'dist/b': '' });
       await project.attempt([command('true')], options);

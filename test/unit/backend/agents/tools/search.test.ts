@@ -141,13 +141,6 @@ describe('search', () => {
     assert.deepEqual(await project.agent(filesWith({}), filesWith({ path: 'app' })), ['app/a', 'app/a']);
   });
 
-  it('sees ignored files as commands left them', async () => {
-    const project = await Project.open({ '.gitignore': 'out\n', 'out/old': 'needle', a: 'needle' });
-    const build = node(`fs.writeFileSync('out/old', ''); fs.writeFileSync('out/made', 'needle')`);
-    const calls = [command(build), filesWith({ path: 'out' }), filesWith({ include_ignored: true })];
-    assert.deepEqual((await project.attempt(calls, { allowedCommands: 'all' })).slice(1), ['out/made', 'a\nout/made']);
-  });
-
   it('keeps secrets hidden whatever its arguments are', async () => {
     const key = `-----BEGIN OPENSSH PRIVATE KEY-----\n${'hunter2A'.repeat(8)}\n`;
     const project = await Project.open({

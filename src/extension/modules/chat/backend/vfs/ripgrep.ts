@@ -100,7 +100,13 @@ export class Ripgrep {
     { cwd, input }: { readonly cwd?: string; readonly input?: Buffer },
   ): AsyncGenerator<string> {
     const signal = AbortSignal.any([this.signal, this.deadline]);
-    const child = spawn(this.program, [...FLAGS, ...args], { cwd, signal, windowsHide: true });
+    // In a tree's mounts the system cannot name the working folder, and ripgrep then needs PWD.
+    const child = spawn(this.program, [...FLAGS, ...args], {
+      cwd,
+      env: { ...process.env, PWD: cwd },
+      signal,
+      windowsHide: true,
+    });
     const failure = once(child, 'close').then(() => undefined, messageOf);
     let complaint = '';
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => (complaint += chunk));
