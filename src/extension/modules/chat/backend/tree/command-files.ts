@@ -1,5 +1,6 @@
 import { isAbsolute, join, relative } from 'node:path';
 import { unlessFails } from '../../../../../shared/errors';
+import { Queue } from '../system/queue';
 import { Disk } from '../vfs/disk';
 import { IgnoreRules } from '../vfs/ignore-rules';
 import type { Overlay, Staging } from '../vfs/overlay';
@@ -14,6 +15,9 @@ const TEMP_VARIABLE = /^(\$TMPDIR|\$\{TMPDIR\}|%TE?MP%)(?=[\\/]|$)/;
 
 /** Lets the file tools see what only a tree has: the ignored files as commands left them, and their temporary folder. */
 export class TreeFiles implements CommandFiles {
+  /** Reads run side by side, but the tree is opened, updated and mounted for one at a time. So visits must not nest. */
+  private readonly turns = new Queue();
+
   /** `open` gives the session's tree, up to date, if it has one. */
   constructor(
     private readonly staging: Staging,
@@ -22,7 +26,7 @@ export class TreeFiles implements CommandFiles {
 
   async realPath(given: string): Promise<string> {
     const isElsewhere = isAbsolute(given) && this.staging.disk.roots.pathOf(given) === undefined;
-    return (isElsewhere ? (await this.open())?.layout.toReal(given) : undefined) ?? given;
+    return (isElsewhere ? (await this.turns.add(this.open))?.layout.toReal(given) : undefined) ?? given;
   }
 
   async visit<Result>(
@@ -30,11 +34,32 @@ export class TreeFiles implements CommandFiles {
     given: string,
     use: (view: Overlay, given: string) => Promise<Result>,
   ): Promise<Result | undefined> {
-    const { roots } = this.staging.disk;
     const path = await pathIn(staged, given);
     const kind = path === undefined ? undefined : staged.kindOf(path);
     if (path !== undefined && staged.overlay.entries.has(path)) return undefined;
     if (path !== undefined && kind && !(await new IgnoreRules(staged).ignores({ path, kind }))) return undefined;
+    return this.turns.add(() => this.visitTree(staged, given, path, use));
+  }
+
+  visitAll(staged: StagedTree, use: (view?: Overlay) => Promise<void>): Promise<void> {
+    const { staging } = this;
+    return this.turns.add(async () => {
+      const tree = await this.open();
+      if (!tree) return use();
+      return tree.visit(async (locate) =>
+        use(await plainView(staging, new Disk(staging.disk.roots, locate), staged.overlay.contents)),
+      );
+    });
+  }
+
+  /** `path` is undefined if `given` lies outside the workspace. */
+  private async visitTree<Result>(
+    staged: StagedTree,
+    given: string,
+    path: string | undefined,
+    use: (view: Overlay, given: string) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const { roots } = this.staging.disk;
     const tree = await this.open();
     if (!tree) return undefined;
     const viewOf = (disk: Disk): Promise<Overlay> => plainView(this.staging, disk, staged.overlay.contents);
@@ -51,15 +76,6 @@ export class TreeFiles implements CommandFiles {
       const end = await resolvePath(new StagedTree(view), path, { follow: true, write: false });
       return use((await tree.keeps(roots.fileOf(end))) ? view : staged.overlay, end);
     });
-  }
-
-  async visitAll(staged: StagedTree, use: (view?: Overlay) => Promise<void>): Promise<void> {
-    const { staging } = this;
-    const tree = await this.open();
-    if (!tree) return use();
-    return tree.visit(async (locate) =>
-      use(await plainView(staging, new Disk(staging.disk.roots, locate), staged.overlay.contents)),
-    );
   }
 }
 

@@ -67,17 +67,18 @@ export async function searchTree(vfs: VirtualFs, query: SearchQuery, signal: Abo
   const glob = query.glob ? parseGlob(query.glob, roots) : undefined;
   const search = new Search(query, new Ripgrep(query, signal));
 
-  const top = await vfs.visit(query.path ?? '', async (view, place): Promise<Scope> => {
+  const top = await vfs.visit(query.path ?? '', async (view, place) => {
     const kind = view.tree.kindOf(place);
     if (!kind) throw missingPath(view.tree, 'file or folder', place);
     const withIgnored =
       query.includeIgnored === true || (await new IgnoreRules(view.tree).ignores({ path: place, kind }));
     const wanted = (path: string): boolean => kind !== 'folder' || (glob?.selects(path, place) ?? true);
     const scope = { vfs: view, place, withIgnored, wanted };
-    const mayHaveCopies = withIgnored && kind === 'folder' && view.overlay === vfs.overlay;
-    await (mayHaveCopies ? addWithCopies(search, vfs, scope) : search.add(scope));
-    return scope;
+    const needsCopies = withIgnored && kind === 'folder' && view.overlay === vfs.overlay;
+    if (!needsCopies) await search.add(scope);
+    return { ...scope, needsCopies };
   });
+  if (top.needsCopies) await addWithCopies(search, vfs, top);
 
   const named = top.withIgnored ? undefined : glob?.namedIn(top.place);
   if (named !== undefined) {

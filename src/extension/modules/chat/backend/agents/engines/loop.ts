@@ -1,7 +1,7 @@
 /*
  * Greenroom's own agent loop. Each step reads the session's state, does the one thing that is due, and stores the outcome:
  *
- * 1. If a call of the last response has no result, the call runs.
+ * 1. If a call of the last response has no result, the call runs. Reads that follow one another run side by side.
  * 2. Otherwise, messages that wait in the inbox join the conversation.
  * 3. Otherwise, if the conversation is too long, it is compacted.
  * 4. Otherwise the model is asked.
@@ -29,6 +29,7 @@ import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, 
 import { ResponseStream, type AgentRole, type Engine, type MoreTools } from './engine';
 import { checkReply, type ReplyFault } from './failed-replies';
 import { ProgressMonitor } from './progress';
+import { readsDue, runReads } from './reads';
 
 const NO_ROOM =
   "The conversation does not fit the model's context window, and compacting it frees nothing. " +
@@ -222,6 +223,8 @@ async function askModel(run: Run, model: Model, request: ModelRequest, position:
 async function runCall(context: RunToolContext, tools: Toolset): Promise<RunEnding | undefined> {
   const { run, call, state } = context;
   const characters = run.window.outputCharacters(state.work.callCount);
+  const reads = readsDue(state.work, tools);
+  if (reads.length > 1) return runReads(run, reads, characters);
   try {
     // This comes first, so that the model hears of it even if the tool is gone or the arguments no longer hold.
     if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
