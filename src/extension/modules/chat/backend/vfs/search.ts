@@ -82,7 +82,7 @@ export async function searchTree(vfs: VirtualFs, query: SearchQuery, signal: Abo
 
   const named = top.withIgnored ? undefined : glob?.namedIn(top.place);
   if (named !== undefined) {
-    const adding = vfs.visit(named, async (view, place) => {
+    const adding = vfs.visit(`./${named}`, async (view, place) => {
       const kind = view.tree.kindOf(place);
       if (kind && (await new IgnoreRules(view.tree).ignores({ path: place, kind })))
         await search.add({ ...top, vfs: view, place, withIgnored: true });
