@@ -114,7 +114,13 @@ export class Project {
   private async connect(options: { operations?: FileOperations; readOnly?: boolean }) {
     const location = await locateWorkspace(this.query);
     const host = { files: this.editors, onEvent: (event: WorkspaceEvent) => void this.events.push(event) };
-    return assembleWorkspace({ location, store: await openSqliteStore(location.store), host, ...options });
+    return assembleWorkspace({
+      location,
+      home: this.query.home,
+      store: await openSqliteStore(location.store),
+      host,
+      ...options,
+    });
   }
 
   /** Has the agent make `calls` in a turn of its own, and gives their results. */

@@ -230,7 +230,7 @@ function fileChip(path: string): HTMLElement {
   return chip;
 }
 
-const topicIcons = { retry: 'history', compaction: 'fold', 'real-files': 'warning' };
+const topicIcons = { retry: 'history', compaction: 'fold', 'real-files': 'warning', rules: 'book' };
 
 /** Something that happened in the session, such as a flush or an error. */
 function noticeRow(): Row<ItemOf<'notice'>> {

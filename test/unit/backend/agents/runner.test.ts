@@ -4,6 +4,7 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Engine } from '../../../../src/extension/modules/chat/backend/agents/engines/engine';
 import { LoopEngine } from '../../../../src/extension/modules/chat/backend/agents/engines/loop';
+import { Guidance } from '../../../../src/extension/modules/chat/backend/agents/guidance/guidance';
 import { makeOutsideCall } from '../../../../src/extension/modules/chat/backend/agents/outside-call';
 import { createModel } from '../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import { Spending } from '../../../../src/extension/modules/chat/backend/agents/run';
@@ -12,6 +13,7 @@ import { type RunTool, type Toolset } from '../../../../src/extension/modules/ch
 import { callFinished } from '../../../../src/extension/modules/chat/backend/events/events';
 import { textParts } from '../../../../src/extension/modules/chat/backend/events/messages';
 import { CallPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
+import { makeFolder } from '../../../support/folders';
 import { closeProjects, serveModel } from '../../../support/workspace';
 import { closeStages, Stage } from '../tree/stage';
 
@@ -19,17 +21,20 @@ async function openRunner() {
   const { session, staging, trees } = await Stage.open({});
   const { log } = staging;
   const runner = new Runner(log);
+  const commands = { trees, env: {}, permissions: new CallPermissions(log.store), allowed: [], asksFirst: false };
+  const guidance = await Guidance.load({ staging, commands, home: makeFolder(), contextTokens: 32_000 });
   const run = (engine: Engine, text?: string) =>
     runner.run(
       {
         ...{ session, log, staging, engine, spending: new Spending({}), allowSecretFiles: false },
-        commands: { trees, env: {}, permissions: new CallPermissions(log.store), allowed: [], asksFirst: false },
+        commands,
+        guidance,
         onStream: () => undefined,
         supervise: () => assert.fail('There are no tasks.'),
       },
       text === undefined ? undefined : { from: 'user', parts: textParts(text), attachments: [] },
     );
-  return { session, log, runner, run };
+  return { session, log, guidance, runner, run };
 }
 
 describe('the runner', () => {
@@ -99,8 +104,8 @@ describe('an outside call that spawns nothing', () => {
     };
     const server = await serveModel([{ calls: [{ tool: 'visit', args: {} }] }, { text: 'Done.' }]);
     const opened = await openRunner();
-    const { log, session } = opened;
-    const settings = { log, model: createModel(server.access()), system: '', contextTokens: 32_000 };
+    const { log, session, guidance } = opened;
+    const settings = { log, model: createModel(server.access()), guidance, contextTokens: 32_000 };
     const loop = (tools: Toolset = [visit]) => new LoopEngine(settings, { session, tools });
     return { ...opened, url, loop, result: () => server.requests.at(-1)!.messages.at(-1)!.text };
   }

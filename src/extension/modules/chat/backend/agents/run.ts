@@ -4,6 +4,7 @@ import type { SessionLog } from '../storage/session-log';
 import type { Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import type { CommandSettings, Shell } from './commands/shell';
+import type { Guidance } from './guidance/guidance';
 
 /** What one run of a session works with, whichever engine takes its steps. Its process holds the session's lease throughout. */
 export interface Run {
@@ -13,6 +14,7 @@ export interface Run {
   readonly window: ContextRoom;
   readonly commands: CommandSettings;
   readonly shell: Shell;
+  readonly guidance: Guidance;
   readonly spending: Spending;
   /** Only a worker has locks. */
   readonly locks?: PathLocks;

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
+import { guidanceItemSchema, outsetSchema } from './guidance';
 import {
   contentPartSchema,
   contextUseSchema,
@@ -83,6 +84,8 @@ const conversationEvents = [
   z.object({ type: z.literal('message-queued'), message: inboxMessageSchema }),
   /** Empties the inbox into the conversation. */
   z.object({ type: z.literal('messages-sent'), messages: z.array(inboxMessageSchema) }),
+  /** Rules and the like, which join the conversation at once. */
+  z.object({ type: z.literal('guidance-given'), items: z.array(guidanceItemSchema) }),
   /** More of a response in progress. `step` is the position from which its request was derived. */
   z.object({ type: z.literal('response-streamed'), step: z.int(), text: z.string(), reasoning: z.string() }),
   z.object({
@@ -114,10 +117,11 @@ const compactionEvents = [
     type: z.literal('context-summarised'),
     from: placeSchema,
     summary: z.string(),
-    /** These three are copied from the log, and are not the model's words. */
+    /** These are copied from the log, and are not the model's words. */
     instructions: z.array(z.string()),
     decisions: z.array(z.string()),
     stagedFiles: z.array(z.string()),
+    guidance: z.array(guidanceItemSchema).optional(),
     usage: usageSchema,
   }),
 ] as const;
@@ -167,7 +171,12 @@ const decisionEvents = [
 
 const runEvents = [
   /** `preamble` is the blob of the system prompt and the tools, which every request of the run starts with. */
-  z.object({ type: z.literal('run-started'), model: modelChoiceSchema, preamble: z.string() }),
+  z.object({
+    type: z.literal('run-started'),
+    model: modelChoiceSchema,
+    preamble: z.string(),
+    outset: outsetSchema.optional(),
+  }),
   /** Replaces the run's preamble by one with the tools of MCP servers. `reason` says why some of those are missing. */
   z.object({ type: z.literal('tools-added'), preamble: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('stop-requested') }),

@@ -104,6 +104,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'checkpoint-made':
     case 'message-queued':
     case 'messages-sent':
+    case 'guidance-given':
     case 'call-finished':
     case 'output-dropped':
     case 'tools-added':
@@ -243,6 +244,12 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       // Calls finish in order, so one that was passed over had its result lost, and must not run again.
       const finished = work.calls.findIndex(({ id }) => id === caller.callId);
       return { ...withCalls(work, work.calls.slice(finished + 1)), answerDue: true };
+    }
+    case 'run-started':
+      return work.outset || !event.outset ? work : { ...work, outset: event.outset };
+    case 'guidance-given': {
+      const given = event.items.map(({ topic, hash }) => [topic, hash] as const);
+      return { ...work, guidance: new Map([...(work.guidance ?? []), ...given]) };
     }
     case 'output-dropped':
       return { ...work, outputFrom: event.from, context: undefined };

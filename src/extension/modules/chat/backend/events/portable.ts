@@ -29,10 +29,11 @@ export function portableModel({ provider, model, baseUrl }: ModelChoice): ModelC
   return { provider: baseUrl === undefined ? provider : 'openai-compatible', model };
 }
 
-/** The state that a fork or a restore carries, with portable entries and tasks. */
+/** The state that a fork or a restore carries, with portable entries and tasks, and no words for a system prompt. */
 export function portableWork({ overlay, delegation, ...work }: WorkingState): WorkingState {
   return {
     ...work,
+    outset: undefined,
     overlay: new Map([...overlay].map(([path, entry]) => [path, portableEntry(entry)])),
     delegation: delegation && { ...delegation, tasks: delegation.tasks.map(approvedByPerson) },
   };

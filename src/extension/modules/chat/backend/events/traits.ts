@@ -114,6 +114,7 @@ const traits = {
     },
     paths: ({ messages }) => ({ read: attachedTo(messages) }),
   },
+  'guidance-given': { in: OURS, readBy: ['transcript', 'request'], paths: null },
   'response-streamed': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
   'response-finished': {
     in: OURS,
@@ -194,7 +195,8 @@ const traits = {
     in: OURS,
     readBy: ['transcript-detail', 'milestones', 'signs-of-life'],
     paths: null,
-    export: withPortableModel,
+    // No text from an archive may become part of a system prompt.
+    export: (event) => ({ ...withPortableModel(event), outset: undefined }),
   },
   'tools-added': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null, export: withoutLocations },
   'stop-requested': { in: OURS, readBy: [], paths: null },

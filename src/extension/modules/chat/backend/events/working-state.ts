@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { overlayEntrySchema } from './files';
+import { outsetSchema } from './guidance';
 import { contextUseSchema, inboxMessageSchema, toolCallSchema } from './messages';
 import { eventRangeSchema, placeSchema } from './place';
 import { delegationSchema } from './tasks';
@@ -44,6 +45,10 @@ export const workingStateSchema = z.object({
   answerDue: z.boolean(),
   /** What the model will be sent at its next step. */
   inbox: z.array(inboxMessageSchema),
+  /** That of the first run, which the later ones repeat. */
+  outset: outsetSchema.optional(),
+  /** By topic, the hash of the guidance that the model was last given. */
+  guidance: storedMap(z.string()).optional(),
   /** The tasks that must end before the model's next step. */
   delegation: delegationSchema.optional(),
   /** The number of the last task that it delegated. */

@@ -3,7 +3,7 @@ import { systemCode } from '../../../../../shared/errors';
 import { sizeInWords } from '../../../../../shared/wording';
 import { decodeText } from '../text/text-file';
 
-const MAX_BYTES = 1024 * 1024;
+export const MAX_BYTES = 1024 * 1024;
 
 /** A text file of the kind that people write by hand. */
 interface SmallFile {

@@ -19,7 +19,7 @@ import { removeFolder } from './copies';
 import { namesIn, statsOf, walk, Yielder } from './folders';
 import { Areas } from './layout';
 import { Repositories } from './repositories';
-import { probeMachine, type Machine } from './sandbox/machine';
+import { mayHaveSandbox, probeMachine, type Machine } from './sandbox/machine';
 import { Tree, type TreeSetup } from './tree';
 import { TreeUsers, type UserKind } from './users';
 import { savedVersion, stagedVersion, type TreeVersion } from './version';
@@ -45,6 +45,7 @@ export class Trees {
   private readonly env: NodeJS.ProcessEnv;
   private readonly repositories: Repositories;
   private probed?: Promise<Machine>;
+  private expected?: Promise<boolean>;
 
   /** `place` is this workspace's private folder for them, outside the project. */
   constructor(
@@ -61,6 +62,12 @@ export class Trees {
     const known = await this.probed?.catch(() => undefined);
     if (known && (known.sandbox.works || !again)) return known;
     return (this.probed = this.explaining(() => probeMachine(this.place, this.env)));
+  }
+
+  /** Tells whether commands will have a sandbox, without making a run wait for the self-test. */
+  async expectsSandbox(): Promise<boolean> {
+    const known = await this.probed?.catch(() => undefined);
+    return known ? known.sandbox.works : (this.expected ??= mayHaveSandbox(this.env));
   }
 
   /** Tells whether a session has a tree, or would take over the files of one. */

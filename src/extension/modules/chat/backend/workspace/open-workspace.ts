@@ -65,7 +65,7 @@ export interface WorkspaceParts extends Partial<WorkspaceStores> {
 
 /** Wires the use cases to their parts, after ending any flush that was interrupted. */
 export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspace> {
-  const { location, store, host, operations, name = location.store } = parts;
+  const { location, store, host, operations, name = location.store, home = defaultHome() } = parts;
   const restriction = restrictionOn(parts.readOnly);
   const restricted = (open: StateStore): StateStore => (restriction ? readOnlyStore(open, restriction) : open);
   const log = new SessionLog(restricted(store));
@@ -83,6 +83,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   const toolServers = new RunningServers(new ToolLists(join(dirname(location.store), 'mcp-tools')));
   const services = {
     location,
+    home,
     log,
     local,
     runner,

@@ -2,10 +2,10 @@ import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
-import { systemPrompt } from '../agents/context/system-prompt';
 import type { AgentRole } from '../agents/engines/engine';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
+import { Guidance } from '../agents/guidance/guidance';
 import { createModel } from '../agents/providers/create-model';
 import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
@@ -174,17 +174,12 @@ export class Runs {
     options: RunOptions,
     spending = new Spending(options.budget ?? {}),
   ): Promise<RunSetup> {
-    const { location, log, staging, host, trees, permissions, runner, toolServers } = this.services;
+    const { location, home, log, staging, host, trees, permissions, runner, toolServers } = this.services;
     const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
     const facts = await this.facts.of(options.model);
     const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
     const root = location.roots[0]?.name;
     const model = createModel(options.model, { facts, effort, silenceSeconds, editorModels: host.models, root });
-    const system = await systemPrompt(
-      new VirtualFs(await staging.open(initialState)),
-      await this.project.about(),
-      contextTokens,
-    );
     // A mistake in a config that the user has named is refused before the run starts.
     if (options.mcpConfigs?.length) await this.mcpServers.list(options.mcpConfigs);
     // A server's tool may do whatever a command can, so an agent that gets no commands gets none of those either.
@@ -192,7 +187,7 @@ export class Runs {
       options.model.provider !== 'demo' && role.tools.includes(runCommand)
         ? { ...role, moreTools: (run) => this.mcpServers.toolsFor(run, options.mcpConfigs) }
         : role;
-    const common: SharedSetup = {
+    const common: Omit<SharedSetup, 'guidance'> = {
       log,
       staging,
       commands: {
@@ -212,8 +207,11 @@ export class Runs {
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
-    return setUpAgents(runner, common, session, {
-      engineFor: (role) => new LoopEngine({ log, model, system, contextTokens }, withServers(role)),
+    const outset = session === '' ? undefined : (await log.state(session)).work.outset;
+    const about = await this.project.about();
+    const guidance = await Guidance.load({ staging, commands: common.commands, home, about, contextTokens, outset });
+    return setUpAgents(runner, { ...common, guidance }, session, {
+      engineFor: (role) => new LoopEngine({ log, model, guidance, contextTokens }, withServers(role)),
       limits: taskLimits(options.tasks),
       verify: options.verify?.trim() === '' ? undefined : options.verify,
     });

@@ -14,6 +14,8 @@ import type { TranscriptItem } from './views';
 /** What the use cases of one open workspace share. */
 export interface Services {
   readonly location: WorkspaceLocation;
+  /** The folder of per-user data. */
+  readonly home: string;
   readonly log: SessionLog;
   /** This machine's own store, for what must not be shared with the history. By default it is the log's. */
   readonly local: StateStore;

@@ -1,4 +1,4 @@
-import { counted, pathsInWords } from '../../../../../shared/wording';
+import { counted, firstFew, pathsInWords } from '../../../../../shared/wording';
 import { clip } from '../agents/excerpt';
 import type { EventOf } from '../events/events';
 import type { Gate } from '../events/gate';
@@ -13,6 +13,7 @@ export type ShownEvent = EventReadBy<'transcript' | 'transcript-detail'>;
 
 /** A task's card has the whole text. */
 const QUOTED_CHARACTERS = 300;
+const MOST_NAMES = 12;
 
 const VERDICTS: Record<TaskReview['verdict'], string> = {
   approve: 'The reviewer approved.',
@@ -32,6 +33,7 @@ export class Notices {
     switch (event.type) {
       // `TranscriptItems.add` shows these as messages and calls.
       case 'messages-sent':
+      case 'guidance-given':
       case 'response-streamed':
       case 'response-finished':
       case 'call-finished':
@@ -133,6 +135,24 @@ export class Notices {
   private idOf(number: number): string {
     return taskId([...this.above, number]);
   }
+}
+
+/** Which rules the agent was given and which skills it was offered, and then each file that could not be used. */
+export function guidanceNotices({ items }: EventOf<'guidance-given'>): Notice[] {
+  const listed = (label: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`${label}: ${firstFew(names, MOST_NAMES)}`] : [];
+  const lines = [
+    ...listed(
+      'Rules',
+      items.flatMap(({ rules = [] }) => rules),
+    ),
+    ...listed(
+      'Skills available',
+      items.flatMap(({ skills = [] }) => skills),
+    ),
+  ];
+  const problems = items.flatMap((item) => item.problems ?? []).map((text): Notice => ({ level: 'error', text }));
+  return [...(lines.length > 0 ? [info(lines.join('\n'), 'rules')] : []), ...problems];
 }
 
 function realFilesNotice({ paths, lost }: EventOf<'real-files-changed'>): Notice {

@@ -12,7 +12,7 @@ import { typesReadBy } from '../events/traits';
 import { newestFirst, oldestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { toolNamed } from '../tasks/tools';
-import { Notices, type ShownEvent } from './transcript-notices';
+import { guidanceNotices, Notices, type ShownEvent } from './transcript-notices';
 import type { TranscriptItem, TranscriptPage, TranscriptQuery } from './views';
 
 type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
@@ -125,6 +125,11 @@ class TranscriptItems {
       case 'messages-sent':
         event.messages.forEach((message, index) =>
           this.put({ ...messageItem(`${placeId(event)}.${index}`, message, false), place: placeId(event) }),
+        );
+        break;
+      case 'guidance-given':
+        guidanceNotices(event).forEach((notice, index) =>
+          this.put({ id: `${placeId(event)}.${index}`, place: placeId(event), kind: 'notice', ...notice }),
         );
         break;
       case 'response-streamed':

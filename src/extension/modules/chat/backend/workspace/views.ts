@@ -172,7 +172,7 @@ export interface Notice {
   readonly level: 'info' | 'error';
   readonly text: string;
   /** Set on those that a host may want to draw in a way of their own. */
-  readonly topic?: 'retry' | 'compaction' | 'real-files';
+  readonly topic?: 'retry' | 'compaction' | 'real-files' | 'rules';
 }
 
 /** Which part of a conversation to read; by default the latest. */

@@ -7,6 +7,7 @@ import type { Model } from '../providers/model';
 import type { Run } from '../run';
 import { decisionText } from '../tools/history';
 import { sizeOf, withoutOutput, type Conversation, type ConversationEntry } from './conversation';
+import { keepNotes } from './guidance-notes';
 import { clipToTokens, fitTexts, takeWithin, tokensIn } from './tokens';
 import { pricedUsage, tokensSpentOn } from './usage';
 
@@ -18,6 +19,7 @@ const shares = {
   instructions: 0.25,
   decisions: 0.08,
   stagedFiles: 0.08,
+  guidance: 0.12,
   summary: 0.12,
   recent: 0.15,
   afterDropping: 0.6,
@@ -43,7 +45,7 @@ export async function compact(
     return { type: 'output-dropped', from: kept.place };
 
   // A last step that is itself most of the room has to go too. A message that the model has not read never does.
-  const lastIsStep = entries.at(-1)?.message.role === 'tool';
+  const lastIsStep = entries.findLast(({ guidance }) => !guidance)?.message.role === 'tool';
   if (lastIsStep && sizeOf(entries.slice(cut)) > room * MOST_LAST_STEP) cut = entries.length;
   const old = entries.slice(0, cut);
   if (old.length === 0) return undefined;
@@ -62,18 +64,22 @@ export async function compact(
     ),
     decisions: keepLatest([...(earlier?.decisions ?? []), ...old.flatMap(decisionsIn)], room * shares.decisions),
     stagedFiles: keepFirst(staged, room * shares.stagedFiles),
+    guidance: keepNotes(
+      [...(earlier?.guidance ?? []), ...old.flatMap((entry) => entry.guidance ?? [])],
+      room * shares.guidance,
+    ),
     usage,
   };
 }
 
-/** Where the latest whole steps that fit in `tokens` begin, and at least the last. A call stays with its results. */
+/** Where the latest whole steps that fit in `tokens` begin, and at least the last. A call stays with its results, and with the rules that it brought. */
 function recentFrom(entries: readonly ConversationEntry[], tokens: number): number {
   let from: number | undefined;
   let size = 0;
   for (const [index, entry] of [...entries.entries()].reverse()) {
     size += entry.tokens;
     const startsEvent = entries[index - 1]?.place.position !== entry.place.position;
-    if (entry.message.role === 'tool' || !startsEvent) continue;
+    if (entry.message.role === 'tool' || entry.guidance || !startsEvent) continue;
     if (from !== undefined && size > tokens) break;
     from = index;
   }
@@ -127,7 +133,7 @@ async function summarise(
 ): Promise<{ text: string; usage: Usage }> {
   const { log, session, signal, window } = run;
   const opening = earlier === undefined ? '' : `Summary of what came before:\n${earlier}\n\n`;
-  const rendered = entries.map(({ message }) => render(message));
+  const rendered = entries.flatMap(({ message, guidance }) => (guidance ? [] : render(message)));
   const closing = `\n\nSummarise all of the above in at most ${Math.ceil(tokens / 2)} words.`;
 
   for (let attempt = 1; ; attempt++) {

@@ -1,5 +1,6 @@
 import { unlessUnreadable } from '../../../../../../shared/errors';
 import type { EventOf, GuestCaller, Logged } from '../../events/events';
+import type { GuidanceItem } from '../../events/guidance';
 import {
   messageText,
   textOfParts,
@@ -14,6 +15,7 @@ import { conversationOf, type SessionState } from '../../events/session-state';
 import { typesReadBy, type EventReadBy } from '../../events/traits';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
+import { notesText } from './guidance-notes';
 import { tokensOf } from './tokens';
 
 const TYPES = typesReadBy('request');
@@ -27,6 +29,8 @@ export interface ConversationEntry {
   readonly tokens: number;
   /** The user's own words in it. */
   readonly instruction?: string;
+  /** The rules and the like that it consists of. */
+  readonly guidance?: readonly GuidanceItem[];
 }
 
 /** The messages of a session's requests, derived from its log. It reads nothing that a summary stands for, and nothing twice. */
@@ -83,6 +87,14 @@ export class Conversation {
     switch (event.type) {
       case 'messages-sent':
         return this.addMessages(event.messages, place);
+      case 'guidance-given': {
+        const text = notesText(event.items);
+        if (text === '') return;
+        this.answerLost(this.unanswered.length, place);
+        const message = { role: 'user', text: tagged('greenroom', text) } as const;
+        this.entries.push({ ...entryOf(place, message), guidance: event.items });
+        return;
+      }
       case 'response-finished':
         this.answerLost(this.unanswered.length, place);
         this.entries.push(entryOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
@@ -183,12 +195,14 @@ function guestCallNotes({ guest, told }: GuestCaller, changed: readonly string[]
 }
 
 /** What stands in a request for the messages that were summarised. */
-function summaryMessage({ instructions, decisions, stagedFiles, summary }: EventOf<'context-summarised'>): Message {
+function summaryMessage(event: EventOf<'context-summarised'>): Message {
+  const { instructions, decisions, stagedFiles, guidance = [], summary } = event;
   const sections = [
     tagged(
       'greenroom',
       'The conversation so far was compacted to save room. This stands for it. Carry on with the task.',
     ),
+    guidance.length > 0 ? tagged('greenroom', notesText(guidance)) : '',
     ...instructions.map((instruction) => tagged('user-said', instruction)),
     decisions.length > 0 ? tagged('decisions', decisions.join('\n')) : '',
     stagedFiles.length > 0 ? tagged('staged-files', stagedFiles.join('\n')) : '',

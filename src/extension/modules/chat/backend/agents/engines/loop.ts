@@ -2,7 +2,7 @@
  * Greenroom's own agent loop. Each step reads the session's state, does the one thing that is due, and stores the outcome:
  *
  * 1. If a call of the last response has no result, the call runs. Reads that follow one another run side by side.
- * 2. Otherwise, messages that wait in the inbox join the conversation.
+ * 2. Otherwise, messages that wait in the inbox join the conversation, and then any guidance that is due.
  * 3. Otherwise, if the conversation is too long, it is compacted.
  * 4. Otherwise the model is asked.
  *
@@ -21,6 +21,7 @@ import { ContextWindow } from '../context/context-window';
 import { Conversation } from '../context/conversation';
 import { fitInbox } from '../context/tokens';
 import { pricedUsage } from '../context/usage';
+import type { Guidance } from '../guidance/guidance';
 import { mayHaveRun } from '../outside-call';
 import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
@@ -39,7 +40,7 @@ const NO_ROOM =
 export interface LoopSettings {
   readonly log: SessionLog;
   readonly model: Model;
-  readonly system: string;
+  readonly guidance: Guidance;
   readonly contextTokens: number;
 }
 
@@ -47,6 +48,7 @@ export interface LoopSettings {
 export class LoopEngine implements Engine {
   readonly window: ContextWindow;
   private readonly model: Model;
+  private readonly guidance: Guidance;
   private tools: Toolset;
   /** Undefined once it has been asked. */
   private moreTools: AgentRole['moreTools'];
@@ -57,13 +59,15 @@ export class LoopEngine implements Engine {
   /** The overlay before the last response, and how that failed, until it has been checked for progress with its results. */
   private unchecked?: { readonly overlay: WorkingState['overlay']; readonly fault?: ReplyFault };
 
-  constructor({ log, model, system, contextTokens }: LoopSettings, { session, tools, duties, moreTools }: AgentRole) {
+  constructor({ log, model, guidance, contextTokens }: LoopSettings, { session, tools, duties, moreTools }: AgentRole) {
     this.model = model;
-    this.tools = tools;
+    this.guidance = guidance;
+    this.tools = tools.filter(({ name }) => name !== 'read_skill' || guidance.skills.length > 0);
     this.moreTools = moreTools;
+    const { system } = guidance;
     this.preamble = {
       system: duties === undefined ? system : `${system}\n\n${duties}`,
-      tools: declarationsOf(tools),
+      tools: declarationsOf(this.tools),
     };
     this.window = new ContextWindow(contextTokens, this.preamble);
     this.conversation = new Conversation(log, session);
@@ -71,7 +75,11 @@ export class LoopEngine implements Engine {
 
   runStarted(): LogChange {
     const preamble = blobOf(Buffer.from(JSON.stringify(this.preamble)));
-    return { events: [{ type: 'run-started', model: this.model.choice, preamble: preamble.hash }], blobs: [preamble] };
+    const { outset } = this.guidance;
+    return {
+      events: [{ type: 'run-started', model: this.model.choice, preamble: preamble.hash, outset }],
+      blobs: [preamble],
+    };
   }
 
   async step(run: Run, state: SessionState): Promise<RunEnding | undefined> {
@@ -79,6 +87,8 @@ export class LoopEngine implements Engine {
     const [call] = state.work.calls;
     if (call) return runCall({ run, call, state }, this.tools);
     if (state.work.inbox.length > 0) return this.sendInbox(run, state);
+    const guidance = await this.guidance.due(state.work, this.window.room);
+    if (guidance) return run.log.append(run.session, guidance).then(() => undefined);
 
     await this.conversation.advance(state);
     const pause = pauseFor(this.checkProgress(state) ?? run.spending.exhausted);

@@ -18,11 +18,7 @@ import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolCon
 
 export const runCommand = defineRunTool({
   name: 'run_command',
-  description:
-    `Runs a ${process.platform === 'win32' ? 'cmd.exe' : 'shell'} command, without input. It sees your staged changes, and ` +
-    'the files that it changes are staged, except ignored ones, which never reach the user. It runs in a sandbox where there is one: no network but its own localhost, no ' +
-    'secrets, and no writes but to the workspace and $TMPDIR, which read_file can read. Git can read and add, but not ' +
-    'commit, stash or branch.',
+  description: 'Runs a command in the shell, without input.',
   input: z.object({
     command: z
       .string()

@@ -3,6 +3,7 @@ import { readOutput, runCommand, stopCommand } from './commands';
 import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, writeFile } from './files';
 import { recall, recordDecision } from './history';
 import { search } from './search';
+import { readSkill } from './skills';
 import type { RunTool, Tool, Toolset } from './tool';
 
 /** The tools that tasks/tools.ts defines. */
@@ -26,6 +27,7 @@ export const agentTools = {
   stop_command: stopCommand,
   record_decision: recordDecision,
   recall,
+  read_skill: readSkill,
 } satisfies Record<Exclude<ToolName, TaskToolName | McpToolName>, Tool | RunTool>;
 
 /** `agentTools` as a list. */

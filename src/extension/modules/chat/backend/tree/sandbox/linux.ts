@@ -10,7 +10,8 @@ import { liesIn, statsOf } from '../folders';
 import { WHOLE_SYSTEM, type Bubblewrap, type NamespaceHolder } from './bubblewrap';
 import { knownSecretsIn, searchForSecrets, type Confinement, type Sandbox } from './sandbox';
 
-const NAMESPACES = [
+/** Bubblewrap's arguments for what a run's commands share. */
+export const NAMESPACES = [
   '--unshare-user',
   '--unshare-net',
   '--unshare-pid',

@@ -8,7 +8,7 @@ import { findProgram } from '../../system/run-process';
 import { removeFolder } from '../copies';
 import { textOf } from '../folders';
 import { Bubblewrap, WHOLE_SYSTEM, type Mounts } from './bubblewrap';
-import { LinuxSandbox } from './linux';
+import { LinuxSandbox, NAMESPACES } from './linux';
 import { MacosSandbox } from './macos';
 import type { Sandbox } from './sandbox';
 
@@ -54,6 +54,19 @@ export async function probeMachine(place: string, env: NodeJS.ProcessEnv): Promi
   } finally {
     await removeFolder(trial);
   }
+}
+
+/** A tenth of the self-test's work, which finds its usual failures: a missing program, or no user namespaces. */
+export async function mayHaveSandbox(env: NodeJS.ProcessEnv): Promise<boolean> {
+  if (env.GREENROOM_SANDBOX === 'off') return false;
+  if (process.platform !== 'linux') return process.platform === 'darwin';
+  const bwrap = findProgram('bwrap', env);
+  if (bwrap === undefined || findProgram('nsenter', env) === undefined) return false;
+  const args = [...WHOLE_SYSTEM, ...NAMESPACES, '--', '/bin/sh', '-c', ':'];
+  return promisify(execFile)(bwrap, args, { cwd: '/', env: {}, timeout: TRIAL_MS }).then(
+    () => true,
+    () => false,
+  );
 }
 
 async function probe(trial: Trial, scratch: string, wantsOverlays: boolean): Promise<Machine> {
