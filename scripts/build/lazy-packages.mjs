@@ -7,8 +7,10 @@ import path from 'node:path';
 /** Each one's specifier, by the name of its bundle. */
 export const lazyPackages = {
   'lazy-anthropic': '@ai-sdk/anthropic',
+  'lazy-charsets': 'encoding-sniffer',
   'lazy-editorconfig': 'editorconfig',
   'lazy-encodings': 'iconv-lite/encodings',
+  'lazy-html': 'html-to-text',
   'lazy-mcp-client': '@modelcontextprotocol/client',
   'lazy-mcp-stdio': '@modelcontextprotocol/client/stdio',
   'lazy-openai': '@ai-sdk/openai',

@@ -43,6 +43,11 @@ export const limits = {
   mcpDeclarationCharacters: 24_000,
   /** Of one result of an MCP tool. */
   mcpImages: { count: 8, bytes: 3.75 * MB },
+  urlCharacters: 4000,
+  /** Of a fetched page, once it is unpacked. */
+  pageBytes: 5 * MB,
+  fetchSeconds: 30,
+  redirects: 10,
   /** A timer that is set for longer fires at once. */
   timerMs: 2 ** 31 - 1,
   /** Of one `delegate` call, and the phases of one workflow. */

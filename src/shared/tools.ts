@@ -28,6 +28,7 @@ export const toolTraits = {
   record_decision: { verb: 'Decide', icon: 'law', effect: 'adds', forGuests: true },
   run_command: { verb: 'Run', icon: 'terminal', effect: 'changes', forGuests: false, isCommand: true },
   read_output: { verb: 'Read output', icon: 'output', effect: 'reads', forGuests: false },
+  fetch_url: { verb: 'Fetch', icon: 'globe', effect: 'reads', forGuests: false },
   read_skill: { verb: 'Skill', icon: 'book', effect: 'reads', forGuests: false },
   stop_command: { verb: 'Stop command', icon: 'debug-stop', effect: 'changes', forGuests: false },
   find_mcp_tools: { verb: 'Find tools', icon: 'plug', effect: 'reads', forGuests: false },

@@ -149,7 +149,8 @@ export const toolsets = {
   top: [...workingTools, delegate],
   architect: [...workingTools, delegate, submitReport],
   worker: [...workingTools, submitReport],
-  reviewer: [...readingTools, submitReview],
+  // A review never waits for a person, as a fetch may.
+  reviewer: [...readingTools.filter(({ name }) => name !== 'fetch_url'), submitReview],
 } satisfies Record<string, Toolset>;
 
 /** The tool of that name, if any agent has one. */

@@ -206,6 +206,17 @@ export function renderOutput(output: string): string {
   return scrolled.join('') + screen.text;
 }
 
+const LONG_LINE = new RegExp(
+  `[^\\r\\n]{${limits.lineCharacters / 2}}(?=[^\\r\\n]{${limits.lineCharacters / 2}})`,
+  'gu',
+);
+
+/** A line too long to be shown whole could not be reached by paging, so it is broken up. */
+export function withShortLines(text: string): string {
+  const lines = text.split('\n');
+  return lines.map((line) => (line.length > limits.lineCharacters ? line.replace(LONG_LINE, '$&\n') : line)).join('\n');
+}
+
 /** Keeps the start and the end of a command's output, however much it prints. */
 export class HeadAndTail {
   private readonly screen = new Screen((text) => (this.kept = this.with(text)));

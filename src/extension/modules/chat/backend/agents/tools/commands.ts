@@ -10,7 +10,7 @@ import { isWithin } from '../../vfs/paths';
 import { resolvePath, StagedTree } from '../../vfs/staged-tree';
 import { rulesAllow } from '../commands/allow-rules';
 import { runInBackground, runInForeground, runWithout } from '../commands/execute';
-import { backgroundOutput, recordedOutput } from '../commands/output';
+import { backgroundOutput, recordedOutput, withShortLines } from '../commands/output';
 import type { CommandSettings } from '../commands/shell';
 import { excerptOf } from '../excerpt';
 import { makeOutsideCall } from '../outside-call';
@@ -97,12 +97,6 @@ async function reasonToAsk({ trees, asksFirst }: CommandSettings, leavesSandbox 
   return leavesSandbox ? reach : undefined;
 }
 
-/** A line too long to be shown whole could not be reached by paging, so it is broken up. */
-const LONG_LINE = new RegExp(
-  `[^\\r\\n]{${limits.lineCharacters / 2}}(?=[^\\r\\n]{${limits.lineCharacters / 2}})`,
-  'gu',
-);
-
 export const readOutput = defineTool({
   name: 'read_output',
   description: "Reads a background command's output, or output that was left out to save room, by its id.",
@@ -110,9 +104,7 @@ export const readOutput = defineTool({
   subject: ({ id }) => id,
   async run({ id, offset, limit }, { log, outputCharacters }) {
     const { text, status } = await outputAt(log, id);
-    const lines = text.split('\n');
-    const wrapped = lines.map((line) => (line.length > limits.lineCharacters ? line.replace(LONG_LINE, '$&\n') : line));
-    const all = wrapped.join('\n');
+    const all = withShortLines(text);
     if (status === undefined) return excerptOf(all, { offset, limit, characters: outputCharacters }).text;
     // A background command is usually a server, so its latest output is shown by default.
     const earlier = all.slice(0, Math.max(0, all.length - outputCharacters / 2)).split('\n').length;

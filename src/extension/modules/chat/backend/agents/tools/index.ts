@@ -5,6 +5,7 @@ import { recall, recordDecision } from './history';
 import { search } from './search';
 import { readSkill } from './skills';
 import type { RunTool, Tool, Toolset } from './tool';
+import { fetchUrl } from './web';
 
 /** The tools that tasks/tools.ts defines. */
 type TaskToolName = 'delegate' | 'submit_report' | 'submit_review';
@@ -27,6 +28,7 @@ export const agentTools = {
   stop_command: stopCommand,
   record_decision: recordDecision,
   recall,
+  fetch_url: fetchUrl,
   read_skill: readSkill,
 } satisfies Record<Exclude<ToolName, TaskToolName | McpToolName>, Tool | RunTool>;
 

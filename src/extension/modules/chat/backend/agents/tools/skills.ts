@@ -6,6 +6,7 @@ import { firstFew } from '../../../../../../shared/wording';
 import { callFinished } from '../../events/events';
 import { liesIn, unlessInaccessible } from '../../tree/folders';
 import { checkCanHold, childOf, realName } from '../../vfs/paths';
+import { withShortLines } from '../commands/output';
 import { excerptOf } from '../excerpt';
 import { SKILL_FILE, type Skill } from '../guidance/skills';
 import { defineRunTool, lineArguments } from './tool';
@@ -32,7 +33,11 @@ export const readSkill = defineRunTool({
     if (text === undefined)
       throw new GreenroomError('not-found', `The skill ${skill.name} has no such file. ${describeFolder(skill)}`);
 
-    const excerpt = excerptOf(text, { offset, limit, characters: run.window.outputCharacters(state.work.callCount) });
+    const excerpt = excerptOf(withShortLines(text), {
+      offset,
+      limit,
+      characters: run.window.outputCharacters(state.work.callCount),
+    });
     const folder = file === main && !offset ? describeFolder(skill) : '';
     const output = folder ? `${excerpt.text.trimEnd()}\n[${folder}]` : excerpt.text;
     await run.log.append(run.session, callFinished(call.id, { output }));
