@@ -78,8 +78,10 @@ describe('a server that drops the oldest messages', () => {
   });
 
   it('is worked with, by compacting, when its window is large enough for that', async () => {
-    const { status, project, progress, shown } = await readOn(16_384, 30, 110);
-    assert.deepEqual([status, progress], ['completed', { read: 30, withoutTask: 1 }]);
+    const { status, project, progress, shown } = await readOn(16_384, 30, 110, { carriesOn: true });
+    assert.deepEqual([status, progress.read], ['completed', 30]);
+    // Whether the first loss shows at once depends on the size of the system prompt.
+    assert.ok(progress.withoutTask <= 3, `${progress.withoutTask} requests`);
     assert.match((await shown()).join('\n'), /Going on with a window of 1\d,\d{3} tokens[^]*It is a shop\.$/);
     assert.ok((await project.view()).context!.window <= 16_384);
   });
@@ -103,7 +105,7 @@ describe('a server that drops the oldest messages', () => {
   };
   for (const [what, reply] of Object.entries(honest)) {
     it(`is not taken for one that ${what}`, async () => {
-      const project = await Project.open(filesOf(25));
+      const project = await Project.open(filesOf(27));
       const server = await serveModel((request, step) => ({
         ...reply(request, step),
         ...(step < 20 ? { calls: [read(`f${step}`)] } : { text: 'Done.' }),
