@@ -105,7 +105,7 @@ describe('a server that drops the oldest messages', () => {
   };
   for (const [what, reply] of Object.entries(honest)) {
     it(`is not taken for one that ${what}`, async () => {
-      const project = await Project.open(filesOf(27));
+      const project = await Project.open(filesOf(23));
       const server = await serveModel((request, step) => ({
         ...reply(request, step),
         ...(step < 20 ? { calls: [read(`f${step}`)] } : { text: 'Done.' }),
