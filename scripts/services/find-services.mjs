@@ -32,6 +32,23 @@ export function findRedis() {
   return folderOf(findOnPath('redis-server'), 'redis-server', '8', toolCache);
 }
 
+/**
+ * The folder that holds `mongod`: the installed one, else conda-forge's if micromamba is there. Debian has none.
+ * @returns {Promise<string | undefined>}
+ */
+export function findMongodb() {
+  return folderOf(findOnPath('mongod'), 'mongodb', '8', toolCache);
+}
+
+/**
+ * The folder that holds a `node` of version 22.13 or later: this one, else conda-forge's if micromamba is there.
+ * @returns {Promise<string | undefined>}
+ */
+export function findNode22() {
+  const isRecent = process.versions.node.localeCompare('22.13', 'en', { numeric: true }) >= 0;
+  return folderOf(isRecent ? process.execPath : undefined, 'nodejs', '22', toolCache);
+}
+
 /** What to tell someone for whom `findLlama` found nothing. */
 export const llamaAdvice = 'On Linux or macOS, install micromamba, which then fetches it.';
 

@@ -1,11 +1,19 @@
-import { installServers } from '../../test/servers/install.mjs';
+import { installDatabaseServers, installServers } from '../../test/servers/install.mjs';
 import { installToolchains } from '../../test/toolchains/install.mjs';
 import { ensurePrograms, ensureSandbox } from '../debian-packages.mjs';
 import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
 import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
 import { strictCopyOf } from '../editor/strict-code-server.mjs';
 import { findOnPath } from '../programs.mjs';
-import { findLlama, findPostgres, findRedis, llamaAdvice, serviceAdvice } from '../services/find-services.mjs';
+import {
+  findLlama,
+  findMongodb,
+  findNode22,
+  findPostgres,
+  findRedis,
+  llamaAdvice,
+  serviceAdvice,
+} from '../services/find-services.mjs';
 
 /**
  * @typedef {object} Part
@@ -13,6 +21,7 @@ import { findLlama, findPostgres, findRedis, llamaAdvice, serviceAdvice } from '
  * @property {string[][]} commands Arguments for Node, run in turn.
  * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
  * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
+ * @property {boolean} [isOffline] It runs in a network of its own, which has only loopback. That needs Linux.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
 
@@ -73,6 +82,21 @@ export const parts = [
     isSuite: true,
     isLarge: true,
     prepare: async () => ((await findLlama()) ? undefined : `It needs llama.cpp. ${llamaAdvice}`),
+  },
+  {
+    name: 'databases',
+    commands: [mocha(testsIn('test/databases'), '--timeout', '300s')],
+    isSuite: true,
+    isLarge: true,
+    isOffline: true,
+    async prepare() {
+      if (process.platform !== 'linux') return 'It needs Linux.';
+      if (!(await findPostgres())) return `It needs PostgreSQL. ${serviceAdvice('postgresql')}`;
+      if (!(await findMongodb())) return 'It needs MongoDB. Install it, or micromamba, which then fetches it.';
+      if (!(await findNode22())) return 'It needs Node 22.13. Install it, or micromamba, which then fetches it.';
+      await installDatabaseServers();
+      return ensureSandbox();
+    },
   },
   {
     name: 'package',

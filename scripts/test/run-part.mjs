@@ -6,6 +6,9 @@ import { root } from '../project.mjs';
 /** Ends a part that hangs, so that its output and the summary are still printed. */
 const timeLimit = 20 * 60_000;
 
+/** With a process space of its own too, all that a part started ends with it. Greenroom's sandbox may not start inside. */
+const offline = 'bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent'.split(' ');
+
 /**
  * Runs a part and counts its tests. Its output is shown as it comes if `live`, else in one piece at its end.
  * @param {import('./parts.mjs').Part} part
@@ -16,7 +19,8 @@ export async function runPart(part, { live }) {
   let succeeded = true;
   console.log(`Running ${part.name}`);
   for (const args of part.commands) {
-    const child = spawn(process.execPath, args, {
+    const [program, ...rest] = [...(part.isOffline ? offline : []), process.execPath, ...args];
+    const child = spawn(program, rest, {
       cwd: root,
       stdio: ['ignore', 'pipe', 'pipe'],
       timeout: timeLimit,

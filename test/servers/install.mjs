@@ -18,16 +18,37 @@ const cheapBuild = {
  * The `node_modules` that has the published servers, which are installed into the tool cache on first use.
  * @returns {Promise<string>}
  */
-export async function installServers() {
-  const lockfile = fs.readFileSync(path.join(source, 'package-lock.json'));
-  const name = `mcp-servers-${process.versions.modules}-${createHash('sha256').update(lockfile).digest('hex')}`;
-  return path.join(await cachedFolder(name, install), 'node_modules');
+export function installServers() {
+  return installed(source, `mcp-servers-${process.versions.modules}`, async (cwd) => {
+    await npmCi(cwd);
+    await buildSqlite(cwd);
+  });
 }
 
-async function install(cwd) {
-  for (const file of ['package.json', 'package-lock.json']) fs.cpSync(path.join(source, file), path.join(cwd, file));
-  await run(...npmCommand(['ci', '--ignore-scripts', '--silent']), { cwd });
+/**
+ * Likewise for the servers for MongoDB and PostgreSQL. Their optional packages are clouds' SDKs and other databases' drivers.
+ * @returns {Promise<string>}
+ */
+export function installDatabaseServers() {
+  return installed(path.join(source, 'databases'), 'mcp-database-servers', (cwd) => npmCi(cwd, '--omit=optional'));
+}
 
+async function installed(from, name, install) {
+  const hash = createHash('sha256')
+    .update(fs.readFileSync(path.join(from, 'package-lock.json')))
+    .digest('hex');
+  const folder = await cachedFolder(`${name}-${hash}`, (empty) => {
+    for (const file of ['package.json', 'package-lock.json']) fs.cpSync(path.join(from, file), path.join(empty, file));
+    return install(empty);
+  });
+  return path.join(folder, 'node_modules');
+}
+
+function npmCi(cwd, ...options) {
+  return run(...npmCommand(['ci', '--ignore-scripts', '--silent', ...options]), { cwd });
+}
+
+async function buildSqlite(cwd) {
   // Its own install script would download a binary from outside the registry, and node-gyp would download headers.
   const prefix = path.dirname(path.dirname(fs.realpathSync(process.execPath)));
   const headers = fs.existsSync(path.join(prefix, 'include/node')) ? [`--nodedir=${prefix}`] : [];

@@ -9,6 +9,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import {
   findLlama,
+  findMongodb,
   findPostgres,
   findRedis,
   llamaAdvice,
@@ -86,6 +87,36 @@ export async function startLlama(model: string, args: string[] = []): Promise<Se
     command: (port) => [path.join(bin, 'llama-server'), '--port', `${port}`, ...settings],
     options: { cwd: folder, env: { PATH: process.env.PATH, HOME: folder } },
     ready: /server is listening/,
+    signal: 'KILL',
+  });
+}
+
+/** Starts MongoDB. Its `url` has no path. `args` are further options. */
+export async function startMongodb(args: string[] = []): Promise<Service> {
+  const bin = await findMongodb();
+  if (!bin) throw new Error('These tests need MongoDB. Install it, or micromamba, which then fetches it.');
+  const folder = folderFor('mongodb');
+  const settings = ['--bind_ip', '127.0.0.1', '--nounixsocket', '--dbpath', folder, '--wiredTigerCacheSizeGB', '0.25'];
+  return serve(folder, (port) => `mongodb://127.0.0.1:${port}`, {
+    command: (port) => [path.join(bin, 'mongod'), '--port', `${port}`, '--quiet', ...settings, ...args],
+    ready: /Waiting for connections/,
+    signal: 'KILL',
+  });
+}
+
+/** Starts a program that serves HTTP on the port that it is given, and prints `ready` once it does. */
+export function startHttpServer(
+  programAt: (port: number) => { command: string; args: string[]; env: Record<string, string> },
+  ready: RegExp,
+): Promise<Service> {
+  const folder = folderFor('http');
+  return serve(folder, (port) => `http://127.0.0.1:${port}`, {
+    command(port) {
+      const { command, args, env } = programAt(port);
+      return ['env', '-i', ...Object.entries(env).map(([name, value]) => `${name}=${value}`), command, ...args];
+    },
+    options: { cwd: folder },
+    ready,
     signal: 'KILL',
   });
 }

@@ -5,7 +5,7 @@ import type { SessionEvent } from '../../../src/extension/modules/chat/backend/e
 import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { deleteSession, forkSession } from '../../../src/extension/modules/chat/backend/storage/forks';
 import { MCPStateAdapter } from '../../../src/extension/modules/chat/backend/storage/mcp/mcp-state-adapter';
-import type { Graph } from '../../../src/extension/modules/chat/backend/storage/mcp/servers';
+import type { Graph } from '../../../src/extension/modules/chat/backend/storage/mcp/mappings';
 import { SessionLog } from '../../../src/extension/modules/chat/backend/storage/session-log';
 import { assembleWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
 import { makeFolder, readTree } from '../../support/folders';

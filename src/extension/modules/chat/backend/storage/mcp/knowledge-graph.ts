@@ -25,7 +25,7 @@ import { Queue } from '../../system/queue';
 import { decodeEvent, decodeSummary } from '../session-codec';
 import type { Append, NewRecord, RecordRange, StoredRecord } from '../state-store';
 import type { Stream } from './catalog';
-import { openNodes, type CallTool, type Graph } from './servers';
+import { openNodes, type CallTool, type Graph } from './mappings';
 import type { McpStreams } from './streams';
 import { readLocal, replaceLocal } from './values';
 

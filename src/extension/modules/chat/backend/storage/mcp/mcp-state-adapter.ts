@@ -21,7 +21,8 @@ import type {
 } from '../state-store';
 import { explainFileError, missingBlob, storeClosed } from '../store-errors';
 import { GraphPublisher, KnowledgeGraph, type WithGraph } from './knowledge-graph';
-import { memory, StoreServer } from './servers';
+import { memory } from './mappings';
+import { StoreServer } from './servers';
 import type { McpStoreConfig } from './store-config';
 import { McpStreams } from './streams';
 
