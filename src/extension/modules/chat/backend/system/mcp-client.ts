@@ -69,7 +69,9 @@ export async function connectToMcpServer(
     if (code === SdkErrorCode.ConnectionClosed) what = 'it stopped';
     if (cause instanceof SdkHttpError)
       what = cause.status === 401 ? NEEDS_LOGIN : `HTTP ${cause.status}: ${what.slice(0, SHOWN_STDERR)}`;
-    const printed = withoutSecrets(stderr, server).trim().slice(-SHOWN_STDERR).replace(/\s+/g, ' ');
+    // The frames of a stack would crowd out the message above them.
+    const messages = stderr.replace(/^\s+at .*$/gm, '');
+    const printed = withoutSecrets(messages, server).trim().slice(-SHOWN_STDERR).replace(/\s+/g, ' ');
     return new McpFailure(
       withoutSecrets(what, server) + (printed && ` (it printed: ${printed})`),
       cause instanceof ProtocolError && cause.code !== CUT_OFF.code,
