@@ -31,4 +31,17 @@ describe('the CLI behind a proxy that inspects traffic', function () {
     const { stdout } = await project.run(args, 0, { process: true, env: { ...env, SSL_CERT_FILE: authority.file } });
     assert.match(stdout, /Hello from behind the proxy/);
   });
+
+  it("gives a command the proxy's password, but neither the model nor the history", async () => {
+    const project = new Project();
+    const command = 'node -p "process.env.HTTPS_PROXY.length + process.env.HTTPS_PROXY"';
+    const { server, options } = await project.model([{ calls: [{ tool: 'run_command', args: { command } }] }]);
+    const env = { HTTPS_PROXY: `http://me:hunter2@127.0.0.1:${portOf(server.url)}` };
+
+    const { stdout } = await project.run(['run', 'Go', '--allow-commands', ...options], 0, { process: true, env });
+
+    const told = server.requests[1]!.messages.at(-1)!.text;
+    assert.ok(told.startsWith(`${env.HTTPS_PROXY.length}http://me:***@127.0.0.1`), told);
+    assert.doesNotMatch(stdout + (await project.run(['show', '--json'])).stdout, /hunter2/);
+  });
 });

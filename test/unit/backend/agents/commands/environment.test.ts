@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
-import { commandEnvironment } from '../../../../../src/extension/modules/chat/backend/agents/commands/environment';
+import {
+  commandEnvironment,
+  ProxyPasswordMask,
+} from '../../../../../src/extension/modules/chat/backend/agents/commands/environment';
 
 describe("a command's environment", () => {
   it('lacks a variable that holds a key among other text', () => {
@@ -12,5 +15,16 @@ describe("a command's environment", () => {
     const given = { GREENROOM_API_KEY: 'ollama', OPENAI_API_KEY: '', PATH: '/opt/ollama/bin', EMPTY: '' };
     const env = commandEnvironment(given);
     assert.deepEqual([env.GREENROOM_API_KEY, env.PATH, env.EMPTY], [undefined, '/opt/ollama/bin', '']);
+  });
+});
+
+describe("a proxy's password", () => {
+  it('is hidden however the output is split, and nothing else is lost', () => {
+    const output = 'a http://me:test@proxy:80 b me:p%40ss@other; npm test: fine :tes';
+    for (const size of [1, 4, 100]) {
+      const mask = new ProxyPasswordMask({ HTTPS_PROXY: 'http://me:test@proxy:80', all_proxy: 'me:p%40ss@other' });
+      const pieces = output.match(new RegExp(`.{1,${size}}`, 'g'))!.map((piece) => mask.write(piece));
+      assert.equal(pieces.join('') + mask.end(), 'a http://me:***@proxy:80 b me:***@other; npm test: fine :tes');
+    }
   });
 });

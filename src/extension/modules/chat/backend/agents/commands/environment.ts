@@ -37,6 +37,35 @@ export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): Nod
   return { ...Object.fromEntries(kept), ...stagedTreeMarker, ...UNATTENDED };
 }
 
+/**
+ * Takes the passwords of proxies out of a command's output. A command needs them to reach the network, but `env` or a
+ * package manager's error would put them into the store and send them to the model.
+ */
+export class ProxyPasswordMask {
+  /** Each as it stands in its address, from `:` to `@`, so that a password which is a common word garbles nothing. */
+  private readonly passwords: string[];
+  /** An end of the output that may yet turn out to be one. */
+  private held = '';
+
+  constructor(env: NodeJS.ProcessEnv) {
+    this.passwords = Object.entries(env).flatMap(([name, address = '']) =>
+      /_proxy$/i.test(name) ? (/:.+@/.exec(address.replace(/^\w+:\/\//, ''))?.[0] ?? []) : [],
+    );
+  }
+
+  write(chunk: string): string {
+    const text = this.passwords.reduce((rest, password) => rest.replaceAll(password, ':***@'), this.held + chunk);
+    let cut = Math.max(0, text.length - Math.max(0, ...this.passwords.map(({ length }) => length)));
+    while (cut < text.length && !this.passwords.some((password) => password.startsWith(text.slice(cut)))) cut++;
+    this.held = text.slice(cut);
+    return text.slice(0, cut);
+  }
+
+  end(): string {
+    return this.held;
+  }
+}
+
 /** Tells whether this process was started from a command on a staged tree. On Linux, unsetting the marker does not hide that. */
 export function isInStagedTree(): boolean {
   return process.env[MARKER] !== undefined || (process.platform === 'linux' && isMarked(process.ppid));

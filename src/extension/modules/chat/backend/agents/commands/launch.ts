@@ -9,6 +9,7 @@ import type { TreeVersion } from '../../tree/version';
 import type { Staging } from '../../vfs/overlay';
 import { UserFiles } from '../../vfs/user-files';
 import { clip } from '../excerpt';
+import { ProxyPasswordMask } from './environment';
 import { HeadAndTail, OutputDecoder } from './output';
 
 /** A project's whole test suite may take far longer than one of the agent's commands. */
@@ -37,9 +38,10 @@ export async function runPrepared(
   onText: (text: string) => void,
 ): Promise<CommandEnd> {
   const decoder = new OutputDecoder(encoding);
-  const onOutput = (bytes: Buffer): void => onText(decoder.write(bytes));
+  const mask = new ProxyPasswordMask(env);
+  const onOutput = (bytes: Buffer): void => onText(mask.write(decoder.write(bytes)));
   const outcome = await runProcess(launch, { env, timeoutMs: seconds * 1000, signal, onOutput });
-  onText(decoder.end());
+  onText(mask.write(decoder.end()) + mask.end());
   const { ended, exitCode } = outcome;
   const sentences = {
     exited: exitCode === undefined ? 'It was ended by a signal.' : `Exit code ${exitCode}.`,
