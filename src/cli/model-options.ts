@@ -34,13 +34,17 @@ export function withModelFlags(command: Command): Command {
     .option('--silence-seconds <n>', 'how long the server may send nothing (default: 300; 1800 if local)', amount);
 }
 
+/** Flags, whose server may be that of the user's default, which nobody has named for this run. */
+type CompletedFlags = ModelFlags & { readonly isServerRemembered?: boolean };
+
 /** `given`, completed by the user's default unless it names another server. */
-export function withDefaultModel(given: ModelFlags, usual: DefaultModel | undefined): ModelFlags {
+export function withDefaultModel(given: ModelFlags, usual: DefaultModel | undefined): CompletedFlags {
   const provider = providerOf(given);
   // An address is never added to a provider that was named alone, since it would receive that provider's key.
   const isElsewhere = provider !== undefined && (provider !== usual?.provider || given.baseUrl !== usual.baseUrl);
   if (!usual || isElsewhere) return given;
-  return { ...given, provider: usual.provider, baseUrl: usual.baseUrl, model: given.model ?? usual.model };
+  const server = { provider: usual.provider, baseUrl: usual.baseUrl, isServerRemembered: provider === undefined };
+  return { ...given, ...server, model: given.model ?? usual.model };
 }
 
 /** Tells whether the settings that are kept with the user's default are meant for `choice`. */
@@ -67,14 +71,16 @@ export function modelChoiceFrom(flags: ModelFlags, last?: ModelChoice): ModelCho
 }
 
 /** The model that `flags` name, given the session's `last` one, with its key. */
-export function modelAccessFrom(flags: ModelFlags, last: ModelChoice | undefined, env = process.env): ModelAccess {
+export function modelAccessFrom(flags: CompletedFlags, last: ModelChoice | undefined, env = process.env): ModelAccess {
   const { provider, model, baseUrl } = modelChoiceFrom(flags, last);
   // OPENAI_API_KEY was set for OpenAI. It goes to another's server only when the user has named, or consented to, that server.
-  const isThirdParty = flags.baseUrl === undefined && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
+  const isNamed = flags.baseUrl !== undefined && !flags.isServerRemembered;
+  const isThirdParty = !isNamed && baseUrl !== undefined && !isOwnServer(baseUrl, provider);
   const apiKey = apiKeyFromEnvironment({ provider: isThirdParty ? 'openai-compatible' : provider, baseUrl }, env);
   if (apiKey === undefined && apiKeyFromEnvironment({ provider }, env) !== undefined) {
     throw wrongUsage(
-      `This session last used ${baseUrl ?? ''}. To send it your ${provider} key, name it with --base-url; ` +
+      `${last ? 'This session last used' : 'Your default model is at'} ${baseUrl ?? ''}. ` +
+        `To send it your ${provider} key, name it with ${last ? '' : '--provider and '}--base-url; ` +
         'or put its own key in GREENROOM_API_KEY.',
     );
   }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { modelAccessFrom, withDefaultModel } from '../../src/cli/model-options';
 import { cleanUp, never, patienceMs, Project } from './project';
 
 describe("the CLI, on the user's model", function () {
@@ -57,6 +58,16 @@ describe("the CLI, on the user's model", function () {
     const { context } = await project.json(['run', 'Go', '--model', 'another']);
 
     assert.deepEqual([server.requests[0]!.body.model, context.window], ['another', 128_000]);
+  });
+
+  it("sends a provider's own key to a third party only when it is named, and not when it is the default", () => {
+    const usual = { provider: 'openai', model: 'm', baseUrl: 'https://gateway.test/v1' } as const;
+    const keyFor = (flags: object, env: NodeJS.ProcessEnv) =>
+      modelAccessFrom(withDefaultModel(flags, usual), undefined, env).apiKey;
+
+    assert.throws(() => keyFor({}, { OPENAI_API_KEY: 'for-openai' }), /default model is at .*GREENROOM_API_KEY/);
+    assert.equal(keyFor({}, { OPENAI_API_KEY: 'for-openai', GREENROOM_API_KEY: 'its-own' }), 'its-own');
+    assert.equal(keyFor(usual, { OPENAI_API_KEY: 'for-openai' }), 'for-openai');
   });
 
   it('changes, prints and forgets the default', async () => {
