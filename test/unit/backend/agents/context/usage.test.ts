@@ -43,6 +43,27 @@ describe("a session's usage", () => {
     assert.deepEqual([inputTokens, outputTokens, cachedTokens, await cost()], [20_000, 200, 12_000, '0.032100']);
   });
 
+  it('prices the reasoning that Gemini and xAI count only in the total', async () => {
+    const { send, cost } = await open(() =>
+      replyWith({ prompt_tokens: 10_000, completion_tokens: 100, total_tokens: 12_000 }),
+    );
+    await send();
+    assert.equal(await cost(), '0.060000');
+  });
+
+  it('adds the cache to an input that a gateway has counted without it', async () => {
+    const gateways = [
+      { prompt_tokens: 4000, completion_tokens: 100, cache_read_input_tokens: 6000 },
+      { prompt_tokens: 7000, completion_tokens: 100, cache_read_input_tokens: 3000, total_tokens: 10_100 },
+    ];
+    for (const usage of gateways) {
+      const { project, send } = await open(() => replyWith(usage));
+      await send();
+      const { inputTokens, outputTokens } = (await project.view()).usage;
+      assert.deepEqual([inputTokens, outputTokens], [10_000, 100]);
+    }
+  });
+
   it('takes the cost that the server states over the prices, even if it is nothing', async () => {
     const { send, cost } = await open((_, index) => replyWith({ ...counts, cost: index === 0 ? 0 : 0.5 }));
     await send();

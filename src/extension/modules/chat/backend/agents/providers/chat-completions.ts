@@ -5,7 +5,7 @@ import { chatRequest, COMPATIBLE, type ReasoningPlace } from './chat-request';
 import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
 import { CutReply, ServerError } from './failures';
 import { finishEvent, type Provider, type ProviderPrompt, type ReplyEvent, type SendControl } from './provider';
-import { ThinkTags, type TaggedText } from './think-tags';
+import { ThinkTags } from './think-tags';
 
 /**
  * Any server that speaks Chat Completions, such as Ollama, LM Studio or OpenRouter. The AI SDK's package for them is not
@@ -62,6 +62,7 @@ const deltaSchema = z.object({
 const usageSchema = z.object({
   prompt_tokens: tokenCount,
   completion_tokens: tokenCount,
+  total_tokens: tokenCount,
   prompt_tokens_details: z
     .object({ cached_tokens: tokenCount, cache_write_tokens: tokenCount })
     .nullish()
@@ -166,9 +167,7 @@ class ChatReply {
     for (const detail of delta.reasoning_details ?? []) this.addDetail(detail);
     if (typeof delta.reasoning_content === 'string') this.hasReasoningField = true;
     return proseIn(delta)
-      .flatMap(([place, text]): Said[] =>
-        place === 'text' && text ? this.tags.add(text).map(saidOf) : [[place, text]],
-      )
+      .flatMap(([place, text]): Said[] => (place === 'text' && text ? this.tags.add(text) : [[place, text]]))
       .flatMap((said) => this.say(said));
   }
 
@@ -187,7 +186,7 @@ class ChatReply {
   private *ending(): Generator<ReplyEvent> {
     const { finishReason, reasoningDetails, usage } = this;
     if (finishReason === undefined) throw new CutReply();
-    yield* this.tags.end().flatMap((held) => this.say(saidOf(held)));
+    yield* this.tags.end().flatMap((held) => this.say(held));
     // DeepSeek wants the field back even if it came empty.
     if (this.hasReasoningField && !this.hasReasoned) {
       yield {
@@ -205,14 +204,7 @@ class ChatReply {
       yield { type: 'reasoning-start', id: 'details', providerMetadata: { [COMPATIBLE]: { reasoningDetails } } };
     const withheld = finishReason === 'content_filter' || (finishReason === 'stop' && this.refused);
     yield { type: 'response-metadata', modelId: this.model };
-    const details = usage?.prompt_tokens_details;
-    yield finishEvent(withheld ? 'content-filter' : finishReason === 'length' ? 'length' : 'stop', {
-      input: usage?.prompt_tokens,
-      output: usage?.completion_tokens,
-      cacheRead: details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? usage?.cache_read_input_tokens,
-      cacheWrite: details?.cache_write_tokens ?? usage?.cache_creation_input_tokens,
-      cost: usage?.cost,
-    });
+    yield finishEvent(withheld ? 'content-filter' : finishReason === 'length' ? 'length' : 'stop', countsOf(usage));
   }
 
   /** Reasoning is streamed in pieces, but its signature is for the whole text. */
@@ -230,8 +222,19 @@ class ChatReply {
   }
 }
 
-function saidOf({ isReasoning, text }: TaggedText): Said {
-  return [isReasoning ? 'tags' : 'text', text];
+/** The counts with the cache as a part of the input, and reasoning as a part of the output, however the server adds them up. */
+function countsOf(usage: Chunk['usage']): Parameters<typeof finishEvent>[1] {
+  if (!usage) return {};
+  const { prompt_tokens: prompt = 0, completion_tokens: completion = 0, total_tokens: total = 0, cost } = usage;
+  const details = usage.prompt_tokens_details;
+  const cacheRead = details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cache_read_input_tokens ?? 0;
+  const cacheWrite = details?.cache_write_tokens ?? usage.cache_creation_input_tokens ?? 0;
+  const cache = cacheRead + cacheWrite;
+  // A gateway may pass on Anthropic's count of the input, which leaves the cache out.
+  const input = cache > prompt || total === prompt + cache + completion ? prompt + cache : prompt;
+  // Gemini and xAI bill reasoning as output, but count it only in the total.
+  const output = input > 0 ? Math.max(completion, total - input) : completion;
+  return { input, output, cacheRead, cacheWrite, cost };
 }
 
 function proseIn({ reasoning_content, reasoning, content, refusal }: Delta): Said[] {

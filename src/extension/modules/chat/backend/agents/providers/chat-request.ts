@@ -12,8 +12,11 @@ import type { Quirk } from './servers';
 /** The key under which a part stores what a compatible server needs back with it. */
 export const COMPATIBLE = 'compatible';
 
-/** Where a server puts reasoning: in one of two fields, in blocks of the content, or between tags in the text. */
-export type ReasoningPlace = 'reasoning_content' | 'reasoning' | 'blocks' | 'tags';
+/**
+ * Where a server puts reasoning: in one of two fields, in blocks of the content, or between tags in the text. Gemini's
+ * `thought` is only a summary for people, and is never sent back.
+ */
+export type ReasoningPlace = 'reasoning_content' | 'reasoning' | 'blocks' | 'tags' | 'thought';
 
 /** What Gemini takes in place of a signature, for a call that another model made. */
 const foreignSignature = 'skip_thought_signature_validator';
