@@ -81,6 +81,7 @@ const browser = {
 
 /** A worker is looked for beside the bundle that starts it, so Node's bundles lie flat in one folder. */
 const backendWorkers = {
+  'image-worker': `${backend}/agents/images/image-worker.ts`,
   'store-worker': `${backend}/storage/sqlite/store-worker.ts`,
 };
 const workers = {

@@ -4,8 +4,12 @@ import { root } from '../project.mjs';
 
 const modules = path.join(root, 'node_modules');
 
-/** sql.js and editorconfig's parser each load their WebAssembly from beside the bundle. */
-const wasmFiles = ['sql.js/dist/sql-wasm.wasm', '@one-ini/wasm/one_ini_bg.wasm'];
+/** sql.js, editorconfig's parser and the image library each load their WebAssembly from beside the bundle. */
+const wasmFiles = [
+  'sql.js/dist/sql-wasm.wasm',
+  '@one-ini/wasm/one_ini_bg.wasm',
+  '@silvia-odwyer/photon-node/photon_rs_bg.wasm',
+];
 
 /** The VSIX carries this copy. The npm package leaves it out and depends on ripgrep, to suit any platform. */
 const ripgrep = `@vscode/ripgrep-${process.platform}-${process.arch}`;

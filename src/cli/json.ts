@@ -52,9 +52,9 @@ export function headingJson({ id, title, status, reason }: SessionView): object 
 export function itemJson(item: TranscriptItem): object {
   switch (item.kind) {
     case 'user':
-      return pick(item, 'kind', 'place', 'agent', 'text');
+      return pick(item, 'kind', 'place', 'agent', 'text', 'images');
     case 'tool':
-      return pick(item, 'kind', 'place', 'agent', 'name', 'subject', 'state', 'output', 'changed');
+      return pick(item, 'kind', 'place', 'agent', 'name', 'subject', 'state', 'output', 'images', 'changed');
     case 'assistant':
     case 'notice':
       return pick(item, 'kind', 'place', 'text');

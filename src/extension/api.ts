@@ -58,6 +58,8 @@ export interface ToolDescription {
 export interface ToolResult {
   /** Written for a model: its wording may change, and a long file comes in parts. */
   readonly output: string;
+  /** What `read_file` gives for an image: a PNG or a JPEG, scaled down to what models take. */
+  readonly images?: readonly { readonly mediaType: string; readonly bytes: Uint8Array }[];
   /** Nothing was staged, and `output` says why. */
   readonly failed: boolean;
   /** The workspace paths at which the call staged a change. */

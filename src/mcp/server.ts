@@ -113,9 +113,13 @@ function clientName({ server }: McpServer, { mcpReq }: ServerContext): string {
   return client ? Array.from(client.name).slice(0, NAME_CHARACTERS).join('') : UNNAMED;
 }
 
-function resultOf({ output, failed, notes }: Omit<GuestResult, 'changed'>): CallToolResult {
+function resultOf({ output, images = [], failed, notes }: Omit<GuestResult, 'changed'>): CallToolResult {
   const texts = [output, ...notes.map((note) => `<greenroom>\n${note}\n</greenroom>`)];
-  return { content: texts.map((text) => ({ type: 'text', text })), isError: failed };
+  const shown = images.map(
+    ({ mediaType, bytes }) =>
+      ({ type: 'image', mimeType: mediaType, data: Buffer.from(bytes).toString('base64') }) as const,
+  );
+  return { content: [...texts.map((text) => ({ type: 'text', text }) as const), ...shown], isError: failed };
 }
 
 /** What a client's model is told about the server. */

@@ -32,6 +32,8 @@ export const limits = {
   searchSeconds: 30,
   /** Past this, parsing a YAML file after each edit would take seconds. */
   checkedYamlCharacters: 200_000,
+  /** An image's file may be this large. It is sent within `side` pixels and `bytes`, which are 1 MB in Base64. */
+  image: { fileBytes: 32 * MB, filePixels: 65e6, side: 2000, bytes: 0.75 * MB, perMessage: 8, perRequest: 16 },
   commandCharacters: 100_000,
   /** A command's output is stored up to this much. Its end is kept in the call's result all the same. */
   commandOutputCharacters: 20_000_000,

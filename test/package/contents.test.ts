@@ -9,7 +9,9 @@ import { outputOf, packTarball } from './installs';
 const inBoth = [
   ...Object.keys(lazyPackages).map((name) => `dist/${name}.js`),
   'dist/THIRD-PARTY-NOTICES.txt',
+  'dist/image-worker.js',
   'dist/one_ini_bg.wasm',
+  'dist/photon_rs_bg.wasm',
   'dist/sql-wasm.wasm',
   'dist/store-worker.js',
   'dist/workspace-worker.js',

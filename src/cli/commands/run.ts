@@ -2,7 +2,8 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { demoModel, demoPrompt, writeSampleProject } from '../../extension/modules/chat/backend';
+import { demoModel, demoPrompt, writeSampleProject, type Prompt } from '../../extension/modules/chat/backend';
+import { attachedBy, attachOption, type AttachFlags } from '../attach';
 import { followRun, runExitCodes, runToEnd } from '../follow-run';
 import { shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
@@ -16,9 +17,11 @@ export function addRunCommands(program: Command, cli: Invocation): void {
   withRunFlags(program.command('run'))
     .description('ask the agent, in a new session unless --session names one')
     .argument('<prompt>', 'what to do, in quotes; it steers a session that is running elsewhere')
-    .action(async (text: string, flags: RunFlags) => {
+    .addOption(attachOption())
+    .action(async (text: string, flags: RunFlags & AttachFlags) => {
       if (text.trim() === '') throw wrongUsage('The prompt is empty. Say what the agent should do.');
-      await (cli.options.session === undefined ? sendToNewSession : sendToSession)(cli, text, flags);
+      const prompt = { text, ...(await attachedBy(cli, flags)) };
+      await (cli.options.session === undefined ? sendToNewSession : sendToSession)(cli, prompt, flags);
     });
 
   withRunFlags(program.command('resume'))
@@ -51,24 +54,24 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     });
 }
 
-async function sendToSession(cli: Invocation, text: string, flags: RunFlags): Promise<void> {
+async function sendToSession(cli: Invocation, prompt: Prompt, flags: RunFlags): Promise<void> {
   const { workspace, session } = await cli.session();
-  if (await workspace.runs.steer(session, { text })) {
+  if (await workspace.runs.steer(session, prompt)) {
     cli.out.line(`Session ${session} is running elsewhere. The agent reads your message at its next step.`);
     cli.finish({ session, status: 'running' });
     return;
   }
   const options = await runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);
-  await runToEnd(cli, session, options, () => workspace.runs.send(session, { text }, options));
+  await runToEnd(cli, session, options, () => workspace.runs.send(session, prompt, options));
 }
 
-async function sendToNewSession(cli: Invocation, text: string, flags: RunFlags): Promise<void> {
+async function sendToNewSession(cli: Invocation, prompt: Prompt, flags: RunFlags): Promise<void> {
   const options = await runOptionsFrom(cli, flags);
   const { runs, sessions } = await cli.workspace();
   // An empty session would become the one that other commands default to, so mistakes are found first.
-  await runs.check(options, { text });
+  await runs.check(options, prompt);
   const session = await sessions.create();
-  const outcome = await runToEnd(cli, session, options, () => runs.send(session, { text }, options));
+  const outcome = await runToEnd(cli, session, options, () => runs.send(session, prompt, options));
   await rememberFirstModel(cli, flags, outcome);
 }
 

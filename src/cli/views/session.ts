@@ -72,6 +72,7 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
     case 'user':
       if (item.agent !== undefined) printer.line(['dim', `From ${item.agent}:`]);
       printer.paragraph(item.text.replace(/^/gm, '> '), 'bold');
+      for (const { name = 'an image' } of item.images ?? []) printer.line(['dim', `> with ${name}`]);
       for (const { path, lines } of item.attachments) {
         printer.line(['dim', `> with ${path}${lines ? `:${lines.from}-${lines.to}` : ''}`]);
       }

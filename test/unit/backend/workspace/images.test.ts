@@ -63,11 +63,11 @@ describe('an image in a message or a result', () => {
     });
   }
 
-  it('is marked in the transcript', async () => {
+  it('is named in the transcript', async () => {
     const items = await (await withImages()).transcript();
     assert.deepEqual(
-      items.map((item) => (item.kind === 'tool' ? item.output : item.text)),
-      ['Like this\n[image]', 'A chart\n[image]', 'Plain'],
+      items.map((item) => 'images' in item && item.images?.[0].hash),
+      [pasted.hash, returned.hash, false],
     );
   });
 
@@ -96,6 +96,6 @@ describe('an image in a message or a result', () => {
 
   it('is reported to the model as lost if its bytes are gone, and the session goes on', async () => {
     const body = await nextRequest(await withImages([returned]));
-    assert.ok(body.includes('Like this\\n[An image here was lost.]') && body.includes(base64(returned)));
+    assert.ok(body.includes('[image]\\n[An image here was lost.]') && body.includes(base64(returned)));
   });
 });

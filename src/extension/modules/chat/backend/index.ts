@@ -32,6 +32,7 @@ export type { StoreWork } from './workspace/workspace-worker';
 // What a host needs around a workspace.
 export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
+export { isImage } from './agents/images/prepare-image';
 export { apiKeyFromEnvironment } from './agents/providers/endpoint';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor';
 export { knownServerAt, knownServers, type KnownServer } from './agents/providers/servers';

@@ -32,12 +32,13 @@ const text = (words: string) => ({ type: 'text', text: words }) as const;
 const call = (id: string) => ({ type: 'tool-call', id, name: 'read_file', input: { path: id } }) as const;
 
 describe("one of the editor's models", () => {
-  it('is told of an image that it cannot be sent', async () => {
-    const { model, requests } = editorModel([text('Sorry.')]);
+  it('is sent an image, and is told of it if the editor refuses that', async () => {
+    const { model, requests } = editorModel([new Error('vision is not enabled for this model')], [text('Sorry.')]);
     await ask(model, [
       { role: 'user', text: '[image]', images: [{ mediaType: 'image/png', bytes: new Uint8Array(1) }] },
     ]);
-    assert.match(JSON.stringify(requests[0].messages.at(-1)), /An image was left out/);
+    assert.equal(requests[0].messages.at(-1)?.parts[1].type, 'image');
+    assert.match(JSON.stringify(requests[1].messages.at(-1)), /An image was left out/);
   });
 
   it('streams text and calls, and gets the system prompt and the results as user messages', async () => {

@@ -272,7 +272,8 @@ for (const provider of httpProviders) {
         [{ calls: [readA, readA] }],
       );
       const { retries } = await withImages((await start(provider, script)).model);
-      assert.deepEqual([retries, JSON.stringify(accepted[1]?.body).match(/An image was left out/g)?.length], [[], 3]);
+      assert.match(JSON.stringify(retries), /This model takes no images, so they are left out/);
+      assert.equal(JSON.stringify(accepted[1]?.body).match(/An image was left out/g)?.length, 3);
     });
   });
 

@@ -1,5 +1,6 @@
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import type { Blob } from '../events/blob';
 import { callFinished, type SessionEvent } from '../events/events';
 import { messageText, type InboxMessage } from '../events/messages';
 import type { SessionState } from '../events/session-state';
@@ -25,6 +26,8 @@ const CLOSED: RunEnding = { status: 'paused', reason: 'Greenroom closed during t
 /** A run before it starts. */
 export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly engine: Engine;
+  /** The images that the user's message names. */
+  readonly images?: readonly Blob[];
   /** Called once the run's start, and with it the user's message, is stored. */
   readonly onStarted?: () => void;
   /** Called when the steps of a session, or of one of its agents, have ended, before that is stored. It must not reject. */
@@ -117,7 +120,7 @@ export class Runner {
   /** Stores the run's start, takes its steps, and stores its end. */
   private async drive(
     run: Run,
-    { engine, onStarted, onEnding }: RunSetup,
+    { engine, images = [], onStarted, onEnding }: RunSetup,
     message: InboxMessage | undefined,
   ): Promise<RunEnding> {
     const { session, signal, window } = run;
@@ -126,7 +129,7 @@ export class Runner {
       state.background?.length ? { events: interruptedEvents(session, state) } : undefined,
     );
     await this.log.update(session, (state) => ({
-      ...started,
+      blobs: [...images, ...(started.blobs ?? [])],
       events: [...(message ? turnEvents(state, message, window.room) : []), ...started.events],
     }));
     onStarted?.();

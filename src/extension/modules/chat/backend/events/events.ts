@@ -13,7 +13,9 @@ import {
   inboxMessageSchema,
   modelChoiceSchema,
   responsePartSchema,
+  imageParts,
   textParts,
+  type PreparedImage,
   usageSchema,
 } from './messages';
 import { entryChangeSchema } from './overlay-changes';
@@ -293,8 +295,13 @@ export type Logged<Event extends SessionEvent = SessionEvent> = Event & Place & 
 /** The event that records the result of the model's call with this id, or of a guest's call. */
 export function callFinished(
   call: string | GuestCaller,
-  { output, failed = false, changed = [] }: { output: string; failed?: boolean; changed?: string[] },
+  {
+    output,
+    images = [],
+    failed = false,
+    changed = [],
+  }: { output: string; images?: readonly PreparedImage[]; failed?: boolean; changed?: string[] },
 ): SessionEvent {
   const caller = typeof call === 'string' ? ({ kind: 'model', callId: call } as const) : call;
-  return { type: 'call-finished', caller, parts: textParts(output), failed, changed };
+  return { type: 'call-finished', caller, parts: [...textParts(output), ...imageParts(images)], failed, changed };
 }

@@ -8,11 +8,37 @@ export const contentPartSchema = z.discriminatedUnion('type', [
     type: z.literal('image'),
     hash: z.string(),
     mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
+    /** A file's name or path, for people and for the model to refer to. */
+    name: z.string().optional(),
+    width: z.int().positive().optional(),
+    height: z.int().positive().optional(),
   }),
 ]);
 
 /** A piece of a user's message, or of a tool's result. */
 export type ContentPart = z.infer<typeof contentPartSchema>;
+
+/** An image, as an event names it. */
+export type ImagePart = Extract<ContentPart, { type: 'image' }>;
+
+/** An image that is ready to be stored, as a blob and a part. `prepareImage` makes one. */
+export interface PreparedImage extends Readonly<Required<Omit<ImagePart, 'type'>>> {
+  readonly bytes: Uint8Array;
+  /** Its size before it was scaled down. */
+  readonly original: { readonly width: number; readonly height: number };
+}
+
+/** The parts that name some images. */
+export function imageParts(images: readonly PreparedImage[]): ImagePart[] {
+  return images.map(({ hash, mediaType, name, width, height }) => ({
+    type: 'image',
+    hash,
+    mediaType,
+    name,
+    width,
+    height,
+  }));
+}
 
 /** The parts of a content that is only text. */
 export function textParts(text: string): ContentPart[] {
@@ -21,14 +47,21 @@ export function textParts(text: string): ContentPart[] {
 
 /** Parts as one text, in which a marker stands for each image. */
 export function textOfParts(parts: readonly ContentPart[]): string {
-  return parts.map((part) => (part.type === 'text' ? part.text : '[image]')).join('\n');
+  return parts
+    .map((part) => (part.type === 'text' ? part.text : part.name ? `[image: ${part.name}]` : '[image]'))
+    .join('\n');
 }
 
 const attachmentSchema = z.object({
   path: z.string(),
   lines: z.object({ from: z.int(), to: z.int() }).optional(),
   text: z.string(),
+  /** It came from outside the workspace, and `path` is only its name. */
+  isOutside: z.literal(true).optional(),
 });
+
+/** What went with a message, as the model reads it. */
+export type StoredAttachment = z.infer<typeof attachmentSchema>;
 
 export const inboxMessageSchema = z.discriminatedUnion('from', [
   z.object({
@@ -111,7 +144,7 @@ export function totalUsage(usages: readonly Usage[]): Usage {
 export type ContextUse = z.infer<typeof contextUseSchema>;
 
 /** An image in a request. */
-export interface RequestImage {
+export interface RequestImage extends Pick<ImagePart, 'width' | 'height'> {
   readonly mediaType: string;
   readonly bytes: Uint8Array;
 }

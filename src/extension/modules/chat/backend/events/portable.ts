@@ -82,7 +82,9 @@ export function pathsOf(files: readonly { readonly path: string; readonly movedF
 
 /** The paths of the files that are attached to some messages. */
 export function attachedTo(messages: readonly InboxMessage[]): string[] {
-  return messages.flatMap((message) => (message.from === 'user' ? pathsOf(message.attachments) : []));
+  return messages.flatMap((message) =>
+    message.from === 'user' ? pathsOf(message.attachments.filter(({ isOutside }) => !isOutside)) : [],
+  );
 }
 
 /** The paths in the state that a fork or a restore carries. */

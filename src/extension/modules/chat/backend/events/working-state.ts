@@ -37,7 +37,7 @@ export const workingStateSchema = z.object({
   commandStarted: placeSchema.optional(),
   /** The latest summary, which stands in a request for everything before the place that it names. */
   summary: placeSchema.optional(),
-  /** A request leaves out the tool output before this place. */
+  /** A request leaves out the images and the tool output before this place. */
   outputFrom: placeSchema.optional(),
   /** As of the last response. A compaction voids it. */
   context: contextUseSchema.optional(),

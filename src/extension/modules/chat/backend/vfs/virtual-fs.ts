@@ -26,6 +26,13 @@ export interface StagedText {
   readonly isTemporary?: boolean;
 }
 
+/** A file that is not read as a text, such as an image. */
+export interface StagedBytes extends Pick<StagedText, 'path' | 'isTemporary'> {
+  readonly bytes: Uint8Array;
+}
+
+type OpenedFile = RebasedEntry & Pick<StagedText, 'isTemporary'>;
+
 /** A file after an edit. */
 export interface EditedFile extends EditResult {
   readonly path: string;
@@ -61,7 +68,18 @@ export class VirtualFs {
   }
 
   async read(given: string): Promise<StagedText> {
-    const { entry, conflict, isTemporary } = await this.open(given, 'read');
+    return this.textOf(await this.open(given, 'read'));
+  }
+
+  /** Like `read`, but gives the bytes of a file that `isWanted` as it is. */
+  async readTextOr(given: string, isWanted: (bytes: Uint8Array) => boolean): Promise<StagedText | StagedBytes> {
+    const opened = await this.open(given, 'read');
+    const { path, staged } = opened.entry;
+    const bytes = staged?.kind === 'file' ? await this.overlay.contents.bytes(staged) : undefined;
+    return bytes && isWanted(bytes) ? { path, bytes, isTemporary: opened.isTemporary } : this.textOf(opened);
+  }
+
+  private async textOf({ entry, conflict, isTemporary }: OpenedFile): Promise<StagedText> {
     const { path } = entry;
     const file = requireText(this.tree, entry);
     const text = decodeText(await this.overlay.contents.bytes(file), (await this.overlay.scopeOf(path)).encoding);
@@ -206,10 +224,7 @@ export class VirtualFs {
   }
 
   /** An ignored file that is written is staged, and starts from what commands made of it. */
-  private async open(
-    given: string,
-    purpose: 'read' | 'write',
-  ): Promise<RebasedEntry & { readonly isTemporary?: boolean }> {
+  private async open(given: string, purpose: 'read' | 'write'): Promise<OpenedFile> {
     const write = purpose === 'write';
     const path = await this.realPath(given);
     const opened = await this.commandFiles?.visit(this.tree, path, async (view, end) => {

@@ -4,8 +4,8 @@ import { guestToolNames, toolTraits, type GuestToolName, type ToolTraits } from 
 import { fitInbox } from '../agents/context/tokens';
 import { clip } from '../agents/excerpt';
 import { agentTools } from '../agents/tools/index';
-import { draftCall, requireTool, type Tool } from '../agents/tools/tool';
-import { callFinished, type EventOf, type Logged } from '../events/events';
+import { changeOf, draftCall, requireTool, type Tool } from '../agents/tools/tool';
+import type { EventOf, Logged } from '../events/events';
 import { messageText } from '../events/messages';
 import type { SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
@@ -41,6 +41,8 @@ export interface GuestCall {
 /** What a guest is told. */
 export interface GuestResult {
   readonly output: string;
+  /** What `read_file` gives for an image. */
+  readonly images?: readonly { readonly mediaType: string; readonly bytes: Uint8Array }[];
   readonly failed: boolean;
   /** The workspace paths at which the call staged a change. */
   readonly changed: readonly string[];
@@ -179,12 +181,12 @@ function storeCall({ log, staging }: Services, session: string, call: DueCall): 
   return staging.transact(session, async (overlay, { work }) => {
     const vfs = new VirtualFs(overlay, call.allowSecretFiles);
     const context = { session, guest, log, vfs, signal, outputCharacters: limits.outputCharacters };
-    const { outcome, events } = await draftCall(named, input, context);
+    const drafted = await draftCall(named, input, context);
     signal.throwIfAborted();
     const told = fitInbox(work.inbox, ROOM_TOKENS);
     const shown = { tool: clip(tool, LABEL_CHARACTERS), subject: clip(subject, LABEL_CHARACTERS) };
-    const finished = callFinished({ kind: 'guest', guest, ...shown, told, taken: work.inbox.length }, outcome);
-    return { result: { ...outcome, notes: told.map(messageText) }, change: overlay.change([...events, finished]) };
+    const change = changeOf(overlay, { kind: 'guest', guest, ...shown, told, taken: work.inbox.length }, drafted);
+    return { result: { ...drafted.outcome, notes: told.map(messageText) }, change };
   });
 }
 

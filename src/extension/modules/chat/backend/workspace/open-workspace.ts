@@ -21,6 +21,7 @@ import { Flushes } from './flushes';
 import { Gates } from './gates';
 import { Guests } from './guests';
 import { historyUseCases } from './history/history';
+import { Images } from './images';
 import { McpServers } from './mcp-servers';
 import { Project } from './project';
 import { Review } from './review';
@@ -124,6 +125,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     flushes: new Flushes(services, review, verifier),
     terminals,
     project,
+    images: new Images(services),
     upkeep: new Upkeep(services),
     history: historyUseCases(services),
     checkpoints: new Checkpoints(services),

@@ -11,16 +11,24 @@ import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
 import { runCommand } from '../agents/tools/commands';
-import { textParts, type Effort, type InboxMessage, type ModelAccess } from '../events/messages';
+import {
+  imageParts,
+  textParts,
+  type Effort,
+  type InboxMessage,
+  type ModelAccess,
+  type PreparedImage,
+} from '../events/messages';
 import { parsePlaceId } from '../events/place';
 import { initialState } from '../events/session-state';
 import type { Settings } from '../project/settings';
 import { taskLimits, type TaskLimits } from '../tasks/agent-pool';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
 import { canGoOn, setUpAgents, type SharedSetup } from '../tasks/supervisor';
-import type { Staging } from '../vfs/overlay';
+import type { Overlay, Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
+import { sortFiles, type AttachmentRules } from './attached-files';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Services } from './services';
@@ -67,10 +75,10 @@ export class Runs {
     private readonly mcpServers: McpServers,
   ) {}
 
-  /** Rejects if a run could not start with these options and this prompt, so that a host need not create a session for it. */
+  /** Rejects if a new session could not start with these options and this prompt, so that a host need not create one. */
   async check(options: RunOptions, prompt?: Prompt): Promise<void> {
-    await this.setUp('', options);
-    if (prompt) await this.project.expand(prompt);
+    const setup = await this.setUp('', options);
+    if (prompt) await this.readFirstPrompt(await this.services.staging.open(initialState), prompt, setup, options);
   }
 
   /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
@@ -113,14 +121,13 @@ export class Runs {
   async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
     const { log, runner, staging } = this.services;
     if (!(await runner.isRunning(session, await log.state(session)))) return false;
-    const queued = {
-      type: 'message-queued',
-      message: await readPrompt(staging, session, await this.project.expand(prompt), options),
-    } as const;
-    return (
-      (await log.update(session, ({ status }) => (status === 'running' ? { events: [queued] } : undefined))) !==
-      undefined
-    );
+    const expanded = await this.project.expand(prompt);
+    const rules = { allowSecretFiles: options?.allowSecretFiles, characters: STEERING_CHARACTERS };
+    const { message, images } = await staging.transact(session, async (overlay) => ({
+      result: await readPrompt(staging, overlay, expanded, rules),
+    }));
+    const queued = { events: [{ type: 'message-queued', message } as const], blobs: images };
+    return (await log.update(session, ({ status }) => (status === 'running' ? queued : undefined))) !== undefined;
   }
 
   /** Stops the run under way, in whichever process. */
@@ -147,11 +154,27 @@ export class Runs {
   ): Promise<RunOutcome> {
     await requireTopLevel(this.services.log, session, 'start a turn');
     const setup = await this.setUp(session, options);
-    const message = await readPrompt(this.services.staging, session, await this.project.expand(prompt), {
-      allowSecretFiles: setup.allowSecretFiles,
-      characters: setup.engine.window.outputCharacters(prompt.attachments?.length ?? 1),
-    });
-    return this.run({ ...setup, onStarted }, options, message);
+    const { message, images } = await this.services.staging.transact(session, async (overlay) => ({
+      result: await this.readFirstPrompt(overlay, prompt, setup, options),
+    }));
+    return this.run({ ...setup, images, onStarted }, options, message);
+  }
+
+  /** Reads the prompt that starts a run, whose model and window are known. */
+  private async readFirstPrompt(
+    overlay: Overlay,
+    prompt: Prompt,
+    { allowSecretFiles, engine }: RunSetup,
+    { model }: RunOptions,
+  ): Promise<ReadPrompt> {
+    const { attachments = [], files = [] } = prompt;
+    const rules = { allowSecretFiles, characters: engine.window.outputCharacters(attachments.length + files.length) };
+    const read = await readPrompt(this.services.staging, overlay, await this.project.expand(prompt), rules);
+    if (read.images.length === 0 || (await this.facts.of(model)).takesImages !== false) return read;
+    throw new GreenroomError(
+      'invalid',
+      `${model.model} takes no images, so the message was not sent. Choose a model that does, or send it without them.`,
+    );
   }
 
   private async run(setup: RunSetup, options: RunOptions, message?: InboxMessage): Promise<RunOutcome> {
@@ -221,42 +244,51 @@ export class Runs {
 /** The window of a run in another process is not known here, so what steers it must suit a small one. */
 const STEERING_CHARACTERS = 8000;
 
+/** A message, and the images that must be stored with it. */
+interface ReadPrompt {
+  readonly message: InboxMessage;
+  readonly images: readonly PreparedImage[];
+}
+
 /** A prompt as a message, with the text of its attachments as it is now, each within `characters`. */
 async function readPrompt(
   staging: Staging,
-  session: string,
-  { text, attachments = [] }: Prompt,
-  {
-    allowSecretFiles,
-    characters = STEERING_CHARACTERS,
-  }: { readonly allowSecretFiles?: SecretAccess; readonly characters?: number } = {},
-): Promise<InboxMessage> {
-  if (text.trim() === '') throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
+  overlay: Overlay,
+  prompt: Prompt,
+  rules: AttachmentRules,
+): Promise<ReadPrompt> {
+  const { text } = prompt;
+  const { allowSecretFiles, characters } = rules;
   if (text.length > limits.promptCharacters) {
     throw new GreenroomError(
       'invalid',
       `The message is over ${limits.promptCharacters} characters. Put it in a file, and name that.`,
     );
   }
-  return staging.transact(session, async (overlay) => {
-    const staged = new VirtualFs(overlay, allowSecretFiles);
-    const read = [];
-    for (const { path, lines } of attachments) {
-      // Selected lines are lines of the user's own file, whatever is staged on top of it.
-      const source = lines ? new VirtualFs(await staging.open(initialState), allowSecretFiles) : staged;
-      const file = await source.read(path);
-      const excerpt = excerptOf(file.text, {
-        offset: lines?.from,
-        limit: lines && lines.to - lines.from + 1,
-        characters,
-      });
-      // A response that is under way has not seen the attachment, so it only ever gives a first belief.
-      if (overlay.seenFiles.at(file.path) === undefined)
-        await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
-      read.push({ path: file.path, lines, text: excerpt.text });
-    }
-    return { result: { from: 'user', parts: textParts(text), attachments: read } };
-  });
+  const staged = new VirtualFs(overlay, allowSecretFiles);
+  const { images, texts, others } = await sortFiles(staged, prompt, rules);
+  const said = text.trim() === '' ? [] : textParts(text);
+  if (said.length + images.length === 0)
+    throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
+  const read = [];
+  for (const { path, lines } of others) {
+    // Selected lines are lines of the user's own file, whatever is staged on top of it.
+    const source = lines ? new VirtualFs(await staging.open(initialState), allowSecretFiles) : staged;
+    const file = await source.read(path);
+    const excerpt = excerptOf(file.text, {
+      offset: lines?.from,
+      limit: lines && lines.to - lines.from + 1,
+      characters,
+    });
+    // A response that is under way has not seen the attachment, so it only ever gives a first belief.
+    if (overlay.seenFiles.at(file.path) === undefined)
+      await staged.markRead(await staged.read(path).catch(() => file), excerpt.lines);
+    read.push({ path: file.path, lines, text: excerpt.text });
+  }
+  return {
+    message: { from: 'user', parts: [...said, ...imageParts(images)], attachments: [...read, ...texts] },
+    images,
+  };
 }
 
 /** The settings in force, as a run takes them. */

@@ -5,7 +5,7 @@ import type { PartialResponse } from '../agents/run';
 import type { EventOf, EventType, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
 import type { FrameworkMessage } from '../events/framework-messages';
-import { messageText, textOfParts, type InboxMessage } from '../events/messages';
+import { textOfParts, type ContentPart, type InboxMessage } from '../events/messages';
 import { parsePlaceId, placeId, rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { typesReadBy } from '../events/traits';
@@ -13,7 +13,7 @@ import { newestFirst, oldestFirst } from '../storage/event-ranges';
 import type { SessionLog } from '../storage/session-log';
 import { toolNamed } from '../tasks/tools';
 import { guidanceNotices, Notices, type ShownEvent } from './transcript-notices';
-import type { TranscriptItem, TranscriptPage, TranscriptQuery } from './views';
+import type { ImageView, TranscriptItem, TranscriptPage, TranscriptQuery } from './views';
 
 type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
 
@@ -214,7 +214,8 @@ class TranscriptItems {
 
   private addResult(event: Logged<EventOf<'call-finished'>>): void {
     const { caller, parts, failed, changed } = event;
-    const result = { state: failed ? 'failed' : 'done', output: textOfParts(parts), changed } as const;
+    const { text: output, ...images } = contentOf(parts);
+    const result = { state: failed ? 'failed' : 'done', output, ...images, changed } as const;
     if (caller.kind === 'model') {
       if (failed) this.updateCall(this.delegating, { hasUnmergedTasks: true });
       this.running = this.delegating = undefined;
@@ -294,11 +295,18 @@ function messageItem(id: string, message: InboxMessage, queued: boolean): Transc
   return {
     id,
     kind: 'user',
-    text: messageText(message),
+    ...contentOf(message.parts),
     attachments,
     queued,
     ...(message.agent === undefined ? {} : { agent: message.agent }),
   };
+}
+
+function contentOf(parts: readonly ContentPart[]): { text: string; images?: ImageView[] } {
+  const images = parts
+    .filter((part) => part.type === 'image')
+    .map(({ hash, mediaType, name, width, height }) => ({ hash, mediaType, name, width, height }));
+  return { text: textOfParts(parts.filter(({ type }) => type === 'text')), ...(images.length > 0 && { images }) };
 }
 
 function pendingCall(id: string, place: string, name: string, subject: string): ToolItem {

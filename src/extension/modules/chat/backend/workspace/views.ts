@@ -122,6 +122,22 @@ export interface Attachment {
 export interface Prompt {
   readonly text: string;
   readonly attachments?: readonly Attachment[];
+  readonly files?: readonly AttachedFile[];
+}
+
+/** An image or a text that comes from outside the workspace, such as a pasted screenshot. Its content says which. */
+export interface AttachedFile {
+  readonly name: string;
+  readonly bytes: Uint8Array;
+}
+
+/** An image in a message or a result. `images.bytes` gives its content. */
+export interface ImageView {
+  readonly hash: string;
+  readonly mediaType: string;
+  readonly name?: string;
+  readonly width?: number;
+  readonly height?: number;
 }
 
 /** One row of a conversation. Its id is stable, so a newer item replaces an older one with the same id. */
@@ -134,6 +150,7 @@ export type TranscriptItem = {
       readonly kind: 'user';
       readonly text: string;
       readonly attachments: readonly Attachment[];
+      readonly images?: readonly ImageView[];
       /** Sent during a run, and waiting for the next step. */
       readonly queued: boolean;
       /** The agent that sent it, if the user did not. */
@@ -157,6 +174,7 @@ export type TranscriptItem = {
       /** Only a command or a `delegate` call is ever `running`. A command's output is then the end of what it has printed so far. */
       readonly state: 'pending' | 'running' | 'done' | 'failed';
       readonly output: string;
+      readonly images?: readonly ImageView[];
       /** The workspace paths that it staged a change to. */
       readonly changed: readonly string[];
       /** Set on a `delegate` call that failed because some of its tasks were not merged. */

@@ -8,6 +8,7 @@ import type { Flushes } from './flushes';
 import type { Gates } from './gates';
 import type { Guests } from './guests';
 import type { History } from './history/history';
+import type { Images } from './images';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Review } from './review';
@@ -31,6 +32,7 @@ export interface Workspace {
   readonly terminals: Terminals;
   readonly checkpoints: Checkpoints;
   readonly history: History;
+  readonly images: Images;
   readonly project: Project;
   readonly mcpServers: Omit<McpServers, 'toolsFor'>;
   readonly upkeep: Upkeep;

@@ -38,7 +38,7 @@ export class Runner {
     if (shown !== undefined && (await runs.steer(shown, prompt, { allowSecretFiles }))) return true;
     const options = await this.chosenOptions();
     if (!options) return false;
-    await runs.check(options, prompt);
+    if (shown === undefined) await runs.check(options, prompt);
     const session = shown ?? (await sessions.create());
     this.window.select(session);
     await runs.start(session, prompt, options);

@@ -78,10 +78,23 @@ async function* respond(
   }
 }
 
+/** Stable since VS Code 1.106, which is later than the oldest that Greenroom runs in. */
+interface DataParts {
+  readonly LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => vscode.LanguageModelInputPart;
+}
+
+function imageInput(bytes: Uint8Array, mediaType: string): vscode.LanguageModelInputPart {
+  const { LanguageModelDataPart } = vscode as DataParts;
+  if (!LanguageModelDataPart) throw new Error('This version of VS Code takes no images. Update it to send them.');
+  return new LanguageModelDataPart(bytes, mediaType);
+}
+
 function inputOf(part: EditorModelPart): vscode.LanguageModelInputPart {
   switch (part.type) {
     case 'text':
       return new vscode.LanguageModelTextPart(part.text);
+    case 'image':
+      return imageInput(part.bytes, part.mediaType);
     case 'tool-call':
       return new vscode.LanguageModelToolCallPart(part.id, part.name, part.input);
     case 'tool-result':

@@ -29,7 +29,7 @@ const shares = {
 const MOST_LAST_STEP = 1 - shares.instructions - shares.summary;
 const LEAST_TOKENS_PER_TEXT = 150;
 
-/** The next compaction: first old tool output goes, then old steps are summarised. Undefined if nothing can go. */
+/** The next compaction: first old images and tool output go, then old steps are summarised. Undefined if nothing can go. */
 export async function compact(
   run: Run,
   model: Model,

@@ -1,10 +1,12 @@
 import { unlessUnreadable } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
 import type { EventOf, GuestCaller, Logged } from '../../events/events';
 import type { GuidanceItem } from '../../events/guidance';
 import {
   messageText,
   textOfParts,
   type ContentPart,
+  type ImagePart,
   type InboxMessage,
   type Message,
   type RequestImage,
@@ -21,6 +23,7 @@ import { tokensOf } from './tokens';
 const TYPES = typesReadBy('request');
 
 const PATHS_CHARACTERS = 1000;
+const IMAGES_LEFT_OUT = '\n[Images here are left out to save room. To see one, read it or ask for it again.]';
 
 /** A message of the request, with where it came from. */
 export interface ConversationEntry {
@@ -31,6 +34,8 @@ export interface ConversationEntry {
   readonly instruction?: string;
   /** The rules and the like that it consists of. */
   readonly guidance?: readonly GuidanceItem[];
+  /** The images that the message has yet to be given. Most old ones are left out before their bytes would be read. */
+  readonly unread?: readonly ImagePart[];
 }
 
 /** The messages of a session's requests, derived from its log. It reads nothing that a summary stands for, and nothing twice. */
@@ -41,6 +46,8 @@ export class Conversation {
   /** The estimated size of `messages()`. */
   tokens = 0;
   private unanswered: ToolCall[] = [];
+  /** For each image that is within the limit of a request, the index of its entry. */
+  private imageEntries: number[] = [];
   /** The position of the session's own log that has been read; undefined before the first read. */
   private position?: number;
 
@@ -54,19 +61,21 @@ export class Conversation {
     const { summary, outputFrom } = state.work;
     if (summary && (!this.summary || placeId(summary) !== placeId(this.summary))) {
       this.summary = await this.log.eventAt(summary, 'context-summarised');
-      [this.entries, this.unanswered, this.position] = [[], [], undefined];
+      [this.entries, this.unanswered, this.imageEntries, this.position] = [[], [], [], undefined];
     }
     const own = { session: this.session, after: this.position ?? 0, through: state.position };
     const unread =
       this.position === undefined ? startingAt(this.summary?.from, conversationOf(this.session, state)) : [own];
     for (const { session, after, through } of unread) {
-      for (const event of await this.log.events(session, { after, through, types: TYPES })) await this.add(event);
+      for (const event of await this.log.events(session, { after, through, types: TYPES })) this.add(event);
     }
     this.position = state.position;
     this.answerLost(this.unanswered.length, { session: this.session, position: state.position });
 
     const kept = outputFrom ? this.entries.findIndex(({ place }) => placeId(place) === placeId(outputFrom)) : 0;
     this.entries = this.entries.map((entry, index) => (index < kept ? withoutOutput(entry) : entry));
+    for (const [index, entry] of this.entries.entries())
+      if (entry.unread) this.entries[index] = await this.withImages(entry);
     this.tokens = sizeOf(this.entries) + (this.summary ? tokensOf(summaryMessage(this.summary)) : 0);
   }
 
@@ -82,7 +91,7 @@ export class Conversation {
       .map(({ message }) => message);
   }
 
-  private async add(event: EventReadBy<'request'>): Promise<void> {
+  private add(event: EventReadBy<'request'>): void {
     const place = { session: event.session, position: event.position };
     switch (event.type) {
       case 'messages-sent':
@@ -106,8 +115,8 @@ export class Conversation {
         const index = this.unanswered.findIndex(({ id }) => id === caller.callId);
         if (index === -1) return;
         this.answerLost(index, place);
-        const { text, ...images } = await this.load(parts);
-        this.answer({ output: text, ...images, failed }, place);
+        this.answer({ output: textOfParts(parts), failed }, place);
+        this.addImages(parts);
         return;
       }
       default:
@@ -116,27 +125,43 @@ export class Conversation {
   }
 
   /** With `once`, a message is left out if it only repeats the one before. */
-  private async addMessages(messages: readonly InboxMessage[], place: Place, { once = false } = {}): Promise<void> {
+  private addMessages(messages: readonly InboxMessage[], place: Place, { once = false } = {}): void {
     this.answerLost(this.unanswered.length, place);
     for (const message of messages) {
       const instruction = message.from === 'user' ? messageText(message) : message.instruction;
-      const content = message.from === 'user' ? await this.load(message.parts) : { text: message.text };
-      const [text, last] = [framed(message, content.text), this.entries.at(-1)?.message];
+      const [text, last] = [framed(message, messageText(message)), this.entries.at(-1)?.message];
       if (once && last?.role === 'user' && last.text === text) continue;
-      this.entries.push({ ...entryOf(place, { role: 'user', ...content, text }), instruction });
+      this.entries.push({ ...entryOf(place, { role: 'user', text }), instruction });
+      if (message.from === 'user') this.addImages(message.parts);
     }
   }
 
-  /** The text of some parts, and their images. A repair may have dropped an image, which must not block the session. */
-  private async load(parts: readonly ContentPart[]): Promise<{ text: string; images?: RequestImage[] }> {
-    const kept: ContentPart[] = [];
+  /**
+   * Gives the last entry its images. Past the limit of a request, the older half of all goes at once, because each such
+   * change empties the provider's cache.
+   */
+  private addImages(parts: readonly ContentPart[]): void {
+    const unread = parts.filter((part) => part.type === 'image');
+    const [last, entry] = [this.entries.length - 1, this.entries.at(-1)];
+    if (unread.length === 0 || !entry) return;
+    this.entries[last] = { ...entry, unread };
+    this.imageEntries.push(...unread.map(() => last));
+    if (this.imageEntries.length <= limits.image.perRequest) return;
+    const first = this.imageEntries.at(-limits.image.perRequest / 2) ?? last;
+    this.entries = this.entries.map((each, index) => (index < first ? withoutImages(each) : each));
+    this.imageEntries = this.imageEntries.filter((index) => index >= first);
+  }
+
+  /** A repair may have dropped an image, which must not block the session. */
+  private async withImages(entry: ConversationEntry): Promise<ConversationEntry> {
     const images: RequestImage[] = [];
-    for (const part of parts) {
-      const bytes = part.type === 'image' ? await unlessUnreadable(this.log.store.blob(part.hash)) : undefined;
-      if (part.type === 'image' && bytes) images.push({ mediaType: part.mediaType, bytes });
-      kept.push(part.type === 'text' || bytes ? part : { type: 'text', text: '[An image here was lost.]' });
+    let note = '';
+    for (const { hash, mediaType, width, height } of entry.unread ?? []) {
+      const bytes = await unlessUnreadable(this.log.store.blob(hash));
+      if (bytes) images.push({ mediaType, bytes, width, height });
+      else note += '\n[An image here was lost.]';
     }
-    return { text: textOfParts(kept), ...(images.length > 0 && { images }) };
+    return revised(entry, images, note);
   }
 
   /** Every call needs exactly one result, even where a repair of the store could not save it. */
@@ -145,7 +170,7 @@ export class Conversation {
       this.answer({ output: 'The result of this call was lost.', failed: true }, place);
   }
 
-  private answer(result: { output: string; images?: RequestImage[]; failed: boolean }, place: Place): void {
+  private answer(result: { output: string; failed: boolean }, place: Place): void {
     const call = this.unanswered.shift();
     if (call) this.entries.push(entryOf(place, { role: 'tool', callId: call.id, name: call.name, ...result }));
   }
@@ -156,13 +181,27 @@ export function sizeOf(entries: readonly ConversationEntry[]): number {
   return entries.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
-/** A tool result with a pointer in place of its output, if that is shorter. Any other entry stays as it is. */
-export function withoutOutput(entry: ConversationEntry): ConversationEntry {
+/** An entry without its images, and a tool result with a pointer in place of its output, if that is shorter. */
+export function withoutOutput(whole: ConversationEntry): ConversationEntry {
+  const entry = withoutImages(whole);
   const { place, message } = entry;
   if (message.role !== 'tool') return entry;
   const output = `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
-  const { images, ...rest } = message;
-  return images || message.output.length > output.length ? entryOf(place, { ...rest, output }) : entry;
+  const note = message.output.endsWith(IMAGES_LEFT_OUT) ? IMAGES_LEFT_OUT : '';
+  return message.output.length > (output + note).length ? entryOf(place, { ...message, output: output + note }) : entry;
+}
+
+function withoutImages(entry: ConversationEntry): ConversationEntry {
+  const { message, unread } = entry;
+  return message.role !== 'assistant' && (unread ?? message.images) ? revised(entry, [], IMAGES_LEFT_OUT) : entry;
+}
+
+/** An entry with these images, and a note after its text. */
+function revised(entry: ConversationEntry, images: RequestImage[], note: string): ConversationEntry {
+  const { place, message, instruction } = entry;
+  if (message.role === 'assistant') return entry;
+  const text = message.role === 'user' ? { text: message.text + note } : { output: message.output + note };
+  return { ...entryOf(place, { ...message, ...text, images: images.length > 0 ? images : undefined }), instruction };
 }
 
 function entryOf(place: Place, message: Message): ConversationEntry {
@@ -179,9 +218,9 @@ function startingAt(from: Place | undefined, ranges: EventRange[]): EventRange[]
 /** What a message from the inbox `said`, as the model reads it. */
 function framed(message: InboxMessage, said: string): string {
   if (message.from === 'greenroom') return tagged('greenroom', said);
-  const attachments = message.attachments.map(({ path, lines, text }) => {
+  const attachments = message.attachments.map(({ path, lines, text, isOutside }) => {
     const range = lines ? ` lines="${lines.from}-${lines.to}"` : '';
-    return `<attachment path=${JSON.stringify(path)}${range}>\n${text}\n</attachment>`;
+    return `<attachment path=${JSON.stringify(path)}${range}${isOutside ? ' outside-the-workspace' : ''}>\n${text}\n</attachment>`;
   });
   return [said, ...attachments].join('\n\n');
 }

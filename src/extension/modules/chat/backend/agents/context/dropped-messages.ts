@@ -50,8 +50,9 @@ export class DropDetector {
     const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     const surplus = this.surplusIn(messages);
     if (counted < least + surplus - slackAt(counted)) return true;
-    // Reasoning that is counted in this request may be left out of the next.
-    const lasting = counted > estimate * MOST_OVER_ESTIMATE ? 0 : counted - least - this.reasoningTokens;
+    // Reasoning that is counted in this request may be left out of the next. So may an image, whose count is not known.
+    const hasImages = messages.some((message) => message.role !== 'assistant' && message.images);
+    const lasting = hasImages || counted > estimate * MOST_OVER_ESTIMATE ? 0 : counted - least - this.reasoningTokens;
     this.known = { surplus: Math.max(surplus, lasting), length: messages.length };
     this.reasoningTokens += reasoningTokensOf(parts, usage.outputTokens);
     return false;

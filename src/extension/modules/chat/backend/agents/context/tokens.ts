@@ -1,13 +1,17 @@
 /* Estimating tokens without a tokenizer, and cutting texts to fit a number of them. */
-import type { InboxMessage, Message } from '../../events/messages';
+import type { InboxMessage, Message, RequestImage } from '../../events/messages';
 import { clip } from '../excerpt';
 
 /** Fewer than any tokenizer gives for prose or code, and about right for CJK, so that estimates err on the high side. */
 const BYTES_PER_TOKEN = 3;
 /** Roles, ids and the like. */
 const TOKENS_PER_PART = 20;
-/** Servers scale a large image down to about this. */
-const TOKENS_PER_IMAGE = 1600;
+/** Claude's rate, which is among the highest. */
+const PIXELS_PER_TOKEN = 750;
+/** Some models take about this for any image, and one that is scaled to less can't be read. */
+const LEAST_IMAGE_TOKENS = 500;
+/** Taken for an image whose size was not stored. */
+const USUAL_SIDE = 1100;
 /** The note with which `clip` ends a text. */
 const CLIP_NOTE_BYTES = 32;
 
@@ -20,12 +24,26 @@ export function tokensIn(text: string): number {
 export function tokensOf(message: Message): number {
   if (message.role !== 'assistant') {
     const text = message.role === 'user' ? message.text : message.output;
-    return tokensIn(text) + TOKENS_PER_PART + TOKENS_PER_IMAGE * (message.images?.length ?? 0);
+    return (message.images ?? []).reduce((sum, image) => sum + imageTokens(image), tokensIn(text) + TOKENS_PER_PART);
   }
   const texts = message.parts.map((part) =>
     part.type === 'tool-call' ? part.name + JSON.stringify(part.input) : part.text,
   );
   return tokensIn(texts.join('')) + TOKENS_PER_PART * (message.parts.length + 1);
+}
+
+function imageTokens({ width = USUAL_SIDE, height = USUAL_SIDE }: RequestImage): number {
+  return Math.max(LEAST_IMAGE_TOKENS, Math.ceil((width * height) / PIXELS_PER_TOKEN));
+}
+
+/** How many pixels an image may have, to take about `tokens`. */
+export function pixelsIn(tokens: number): number {
+  return Math.max(LEAST_IMAGE_TOKENS, tokens) * PIXELS_PER_TOKEN;
+}
+
+/** About how many tokens so many characters of code take. */
+export function tokensInCharacters(characters: number): number {
+  return characters / BYTES_PER_TOKEN;
 }
 
 /** About how many characters of code fit in `tokens`. */

@@ -26,7 +26,15 @@ import { mayHaveRun } from '../outside-call';
 import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
-import { draftCall, failedOutcome, requireTool, type RunToolContext, type Tool, type Toolset } from '../tools/tool';
+import {
+  changeOf,
+  draftCall,
+  failedOutcome,
+  requireTool,
+  type RunToolContext,
+  type Tool,
+  type Toolset,
+} from '../tools/tool';
 import { ResponseStream, type AgentRole, type Engine, type MoreTools } from './engine';
 import { checkReply, type ReplyFault } from './failed-replies';
 import { ProgressMonitor } from './progress';
@@ -258,11 +266,11 @@ async function runOnDraft(
   await shell.catchUp();
   const toLock = await staging.transact(session, async (overlay) => {
     const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
-    const { outcome, events } = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
-    const { changed } = outcome;
+    const drafted = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
+    const { changed } = drafted.outcome;
     if (locks && changed.length > 0 && !(await locks.holds(changed)))
       return { result: changed, change: { events: [] } };
-    return { result: undefined, change: overlay.change([...events, callFinished(call.id, outcome)]) };
+    return { result: undefined, change: changeOf(overlay, call.id, drafted) };
   });
   // A worker that lacked a lock has stored nothing. The next step runs the call again, on the files as they are by then.
   return toLock && locks?.acquire(toLock, { wait: true });

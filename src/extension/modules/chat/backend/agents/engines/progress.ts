@@ -89,7 +89,11 @@ function stuck(how: string): string {
 function signaturesOf(messages: readonly Message[]): { calls: string; results: string } {
   const parts = messages.flatMap((message) => (message.role === 'assistant' ? message.parts : []));
   const calls = parts.flatMap((part) => (part.type === 'tool-call' ? [part.name, part.input] : []));
-  const results = messages.flatMap((message) => (message.role === 'tool' ? message.output.replace(OUTPUT_ID, '') : []));
+  const results = messages.flatMap((message) =>
+    message.role === 'tool'
+      ? [message.output.replace(OUTPUT_ID, ''), ...(message.images ?? []).map(({ bytes }) => hashOf(bytes))]
+      : [],
+  );
   return { calls: hashOf(JSON.stringify(calls.length > 0 ? calls : parts)), results: hashOf(JSON.stringify(results)) };
 }
 

@@ -6,13 +6,13 @@
  * 3. Each read has its own draft. One that is out of date by its turn is dropped with those after it, to be run again.
  */
 import { toolTraitsOf } from '../../../../../../shared/tools';
-import { callFinished, type SessionEvent } from '../../events/events';
+import type { SessionEvent } from '../../events/events';
 import type { ToolCall } from '../../events/messages';
 import type { WorkingState } from '../../events/working-state';
 import type { LogChange } from '../../storage/session-log';
 import { VirtualFs } from '../../vfs/virtual-fs';
 import type { Run } from '../run';
-import { draftCall, type Tool, type Toolset } from '../tools/tool';
+import { changeOf, draftCall, type Tool, type Toolset } from '../tools/tool';
 
 /** Each may hold a large file, or a process. */
 const MOST_AT_ONCE = 8;
@@ -56,8 +56,8 @@ function draftRead(run: Run, { call, tool }: Read, outputCharacters: number): Pr
   const { staging, session, log, allowSecretFiles, signal, shell } = run;
   return staging.transact(session, async (overlay, { overlayRevision }) => {
     const vfs = new VirtualFs(overlay, allowSecretFiles, shell.files);
-    const { outcome, events } = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
-    const change = overlay.change([...events, callFinished(call.id, outcome)]);
+    const drafted = await draftCall(tool, call.input, { session, log, vfs, signal, outputCharacters });
+    const change = changeOf(overlay, call.id, drafted);
     return { result: { change, revision: overlayRevision }, change: { events: [] } };
   });
 }

@@ -35,7 +35,6 @@ export class Dialect {
     this.quirks = new Set(knownServerAt(baseUrl)?.quirks);
     this.outputTokens = facts?.outputTokens;
     if (facts?.reasons === false) this.quirks.add('no-reasoning');
-    if (facts?.takesImages === false) this.quirks.add('no-images');
     this.learnName(model);
   }
 
@@ -51,18 +50,14 @@ export class Dialect {
     for (const quirk of quirks) this.quirks.add(quirk);
   }
 
-  /** Tells whether the server's `words` taught anything, so that `request` is worth sending again. */
-  learnRefusal(words: string, request: ModelRequest): boolean {
+  /** Tells whether the server's `words` taught anything, so that the request is worth sending again. */
+  learnRefusal(words: string): boolean {
     const limit = Number(outputLimitWordings.map((wording) => wording.exec(words)?.[1]).find(Boolean));
     if (limit > 0 && limit < (this.outputTokens ?? Infinity)) {
       this.outputTokens = limit;
       return true;
     }
-    // An error may quote a template that mentions images, and must not cost the run those that come later.
-    const hasImages = request.messages.some((message) => message.role !== 'assistant' && message.images?.length);
-    const taught = refusalQuirks.find(
-      ([wording, quirk]) => !this.quirks.has(quirk) && (hasImages || quirk !== 'no-images') && wording.test(words),
-    );
+    const taught = refusalQuirks.find(([wording, quirk]) => !this.quirks.has(quirk) && wording.test(words));
     if (taught) this.quirks.add(taught[1]);
     return taught !== undefined;
   }

@@ -14,6 +14,7 @@ import {
 /** A piece of a message to or from one of the editor's own models. */
 export type EditorModelPart =
   | { readonly type: 'text'; readonly text: string }
+  | { readonly type: 'image'; readonly mediaType: string; readonly bytes: Uint8Array }
   | { readonly type: 'tool-call'; readonly id: string; readonly name: string; readonly input: object }
   | { readonly type: 'tool-result'; readonly id: string; readonly text: string };
 
@@ -105,9 +106,7 @@ function partsOf(message: PromptMessage): EditorModelPart[] {
       case 'text':
         return [{ type: 'text', text: part.text }];
       case 'file':
-        return [
-          { type: 'text', text: "[An image was left out, because the editor's models take only text. Tell the user.]" },
-        ];
+        return [{ type: 'image', mediaType: part.mediaType, bytes: part.data }];
       case 'reasoning':
         return [];
       case 'tool-call':

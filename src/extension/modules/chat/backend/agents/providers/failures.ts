@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { GreenroomError, messageOf, parseJson, systemCode } from '../../../../../../shared/errors';
 import { NetworkFailure } from '../../system/network';
-import { lastingFailureWording, likelyBaseUrl, overflowWordings } from './servers';
+import { imageWording, lastingFailureWording, likelyBaseUrl, overflowWordings } from './servers';
 
 /** No request will succeed until a person changes the key, the account, the model or the address. */
 export class UnusableModel extends GreenroomError {
@@ -38,10 +38,10 @@ export class SilentServer extends Error {}
 /** What went wrong with an attempt, and so what to do next. */
 export interface RequestFailure {
   /**
-   * `passing` is retried patiently; `doubtful` and `silent` a few times; `reasoning` once, without earlier reasoning; the others
+   * `passing` is retried patiently; `doubtful` and `silent` a few times; `reasoning` once, without earlier reasoning; `images` with fewer of them; the others
    * never. After `set-up`, no other request would fare better.
    */
-  readonly kind: 'passing' | 'doubtful' | 'silent' | 'reasoning' | 'final' | 'set-up' | 'context-full';
+  readonly kind: 'passing' | 'doubtful' | 'silent' | 'reasoning' | 'images' | 'final' | 'set-up' | 'context-full';
   /** A sentence without its full stop. */
   readonly reason: string;
   /** What a person can do, if retries do not help. */
@@ -110,6 +110,20 @@ export function refusalIn(error: unknown): string | undefined {
   if (!refusal || refusal instanceof EditorError) return undefined;
   const unrelated: Complaint['about'][] = ['key', 'quota', 'rate', 'context'];
   return unrelated.includes(readComplaint(refusal).about) ? undefined : refusal.body;
+}
+
+/**
+ * The words of a refusal that may be over a request's images: one that mentions them, or a server's that has no known
+ * cause. They may hold the key, so they are only for matching.
+ */
+export function imageRefusalIn(error: unknown): string | undefined {
+  const refusal = causesOf(error).find((cause) => cause instanceof ServerError);
+  if (!refusal) return undefined;
+  const { about } = readComplaint(refusal);
+  if (about === 'key' || about === 'quota' || about === 'rate') return undefined;
+  const isUnexplained = about === 'request' && !(refusal instanceof EditorError);
+  const mentionsImages = imageWording.test(readBody(refusal.body).message) && about !== 'context';
+  return isUnexplained || mentionsImages ? refusal.body : undefined;
 }
 
 function urlAdvice(baseUrl: string): Pick<RequestFailure, 'advice' | 'likelyUrl'> {

@@ -84,8 +84,6 @@ const afterResultsText = 'I have the results.';
 /** What a request may put in the model's mouth. A model that imitates one of them has said nothing. */
 export const fillerReplies: readonly string[] = [emptyText, afterResultsText];
 
-const imageNote = '[An image was left out, because this model or its server does not take it. Tell the user.]';
-
 /** Tells whether one model can read the other's reasoning and signatures. */
 export function isSameModel(a: ModelChoice, b: ModelChoice): boolean {
   return a.provider === b.provider && a.model === b.model && a.baseUrl === b.baseUrl;
@@ -128,9 +126,7 @@ export function promptOf(
   }
 
   function userMessage(text: string, images: readonly RequestImage[] = []): PromptMessage {
-    const files = images.map(({ mediaType, bytes }): UserPart =>
-      quirks.has('no-images') ? { type: 'text', text: imageNote } : { type: 'file', mediaType, data: bytes },
-    );
+    const files = images.map(({ mediaType, bytes }): UserPart => ({ type: 'file', mediaType, data: bytes }));
     return { role: 'user', content: [{ type: 'text', text: validText(text) }, ...files] };
   }
 

@@ -10,6 +10,7 @@ import {
   CutReply,
   diagnose,
   EndlessReply,
+  imageRefusalIn,
   refusalIn,
   SilentServer,
   UnusableModel,
@@ -32,6 +33,7 @@ import {
   type ProviderPrompt,
   type ReplyEvent,
 } from './provider';
+import { RefusedImages } from './refused-images';
 
 /** How patient a request is. */
 export interface RetryTimings {
@@ -63,6 +65,7 @@ export class RetryingModel implements Model {
   readonly facts: ModelFacts;
   readonly #apiKey: string;
   private readonly dialect: Dialect;
+  private readonly images: RefusedImages;
   private hasAnswered = false;
   /** Hashes of the messages whose reasoning the server would not take back. */
   private readonly refusedReasoning = new Set<string>();
@@ -76,6 +79,7 @@ export class RetryingModel implements Model {
   ) {
     this.facts = settings.facts ?? {};
     this.dialect = new Dialect(choice, settings);
+    this.images = new RefusedImages(this.facts.takesImages);
     this.#apiKey = apiKey;
   }
 
@@ -95,19 +99,22 @@ export class RetryingModel implements Model {
       if (kind === 'set-up') throw new UnusableModel(outcome);
       const mayHelp =
         kind === 'passing' ||
+        kind === 'images' ||
         (kind === 'silent' && ++silences < this.timings.silentAttempts) ||
         (kind === 'doubtful' && ++doubts < doubtfulAttempts) ||
         (kind === 'reasoning' && this.withholdReasoning(request.messages));
       if (!mayHelp || attempts >= this.timings.attempts || retryAfterMs > longestRetryAfterMs) {
         throw new GreenroomError('model', `${reason}. ${advice}`);
       }
-      const delayMs = kind === 'reasoning' ? 0 : Math.ceil(Math.max(retryAfterMs, this.backOff(attempts)));
+      const delayMs =
+        kind === 'reasoning' || kind === 'images' ? 0 : Math.ceil(Math.max(retryAfterMs, this.backOff(attempts)));
       await control.onRetry({ reason: `${reason}.`, attempt: attempts, delayMs });
       await sleep(delayMs, undefined, { signal: control.signal });
     }
   }
 
-  private async askOnce(request: ModelRequest, control: RequestControl): Promise<ModelResponse | RequestFailure> {
+  private async askOnce(whole: ModelRequest, control: RequestControl): Promise<ModelResponse | RequestFailure> {
+    const request = this.images.leaveOut(whole);
     const isRefused = (message: Message): boolean =>
       this.refusedReasoning.size > 0 && this.refusedReasoning.has(hashOf(JSON.stringify(message)));
     const prompt = promptOf(request, this.choice, this.dialect.formOf(request), isRefused);
@@ -126,9 +133,17 @@ export class RetryingModel implements Model {
       control.signal.throwIfAborted();
       // Asking in the server's own dialect is no retry: nothing was shown, and nothing went wrong that a person could mend.
       const refusal = shown.anything ? undefined : refusalIn(error);
-      if (refusal && this.dialect.learnRefusal(refusal, request)) return this.askOnce(request, control);
+      if (refusal && this.dialect.learnRefusal(refusal)) return this.askOnce(whole, control);
       const { provider, choice, hasAnswered } = this;
-      return diagnose(error, { label: provider.label, model: choice.model, apiKey: this.#apiKey, hasAnswered });
+      const failure = diagnose(error, {
+        label: provider.label,
+        model: choice.model,
+        apiKey: this.#apiKey,
+        hasAnswered,
+      });
+      const words = imageRefusalIn(error);
+      const leftOut = words === undefined ? undefined : this.images.learn(words, request);
+      return leftOut ? { ...failure, kind: 'images', reason: `${failure.reason}. ${leftOut}` } : failure;
     }
   }
 

@@ -25,8 +25,7 @@ export type Quirk =
   | 'no-reasoning-summary'
   | 'no-effort'
   | 'no-cache-marks'
-  | 'no-stream-options'
-  | 'no-images';
+  | 'no-stream-options';
 
 /** A server that Choose Model offers by name. */
 export interface KnownServer {
@@ -109,8 +108,14 @@ export const refusalQuirks: readonly (readonly [RegExp, Quirk])[] = [
   [/encrypted content is not supported|(unsupported|unknown) parameter: .?(reasoning|include)\b/i, 'no-reasoning'],
   [/cache_control/i, 'no-cache-marks'],
   [/stream_options/i, 'no-stream-options'],
-  [/image input|image_url|not support (images?|vision)|not a multimodal|process image|image exceeds/i, 'no-images'],
 ];
+
+/** The words with which a server, or the editor, refuses a request over its images. */
+export const imageWording = /\bimages?\b|image_|_image|\bvision\b|multi-?modal/i;
+
+/** Those of them that refuse every image. */
+export const noImagesWording =
+  /image input|variant .?image_url|image_url is only supported|not support (images?|vision)|not a multimodal|takes no images/i;
 
 /** The words with which servers refuse an output limit. The group is the highest that they take. */
 export const outputLimitWordings: readonly RegExp[] = [

@@ -3,7 +3,9 @@ import * as z from 'zod';
 import { limits } from '../../../../../../shared/limits';
 import { partAround } from '../../text/nearest-lines';
 import type { EditedFile } from '../../vfs/virtual-fs';
+import { tokensInCharacters } from '../context/tokens';
 import { excerptOf } from '../excerpt';
+import { describeImage, isImage, prepareImage } from '../images/prepare-image';
 import { defineTool, lineArguments, pathArgument } from './tool';
 import { placeholderWarning, refuseCutText, refuseNotices, shrinkage, syntaxWarning } from './write-checks';
 
@@ -11,11 +13,21 @@ const WRITTEN = { lines: 30, columns: 200 };
 
 export const readFile = defineTool({
   name: 'read_file',
-  description: 'Reads a text file. Paths are relative to the workspace. A long file comes in parts.',
+  description: 'Reads a text file, or shows an image. Paths are relative to the workspace. A long file comes in parts.',
   input: z.object({ path: pathArgument, ...lineArguments }),
   subject: ({ path }) => path,
-  async run({ path, offset, limit }, { vfs, outputCharacters }) {
-    const file = await vfs.read(path);
+  async run({ path, offset, limit }, context) {
+    const { vfs, outputCharacters } = context;
+    const file = await vfs.readTextOr(path, isImage);
+    if ('bytes' in file) {
+      const image = await prepareImage(
+        file.bytes,
+        file.isTemporary ? path : file.path,
+        tokensInCharacters(outputCharacters),
+      );
+      context.show(image);
+      return describeImage(image);
+    }
     const columns = limit === 1 ? outputCharacters : limits.lineCharacters;
     const { text, lines, hasCutLines } = excerptOf(file.text, { offset, limit, characters: outputCharacters, columns });
     await vfs.markRead(file, lines);

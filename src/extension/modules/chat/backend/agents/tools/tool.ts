@@ -7,10 +7,11 @@
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import type { ToolName } from '../../../../../../shared/tools';
-import type { EventOf, SessionEvent } from '../../events/events';
-import type { ToolCall } from '../../events/messages';
+import { callFinished, type EventOf, type GuestCaller, type SessionEvent } from '../../events/events';
+import type { PreparedImage, ToolCall } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
-import type { SessionLog } from '../../storage/session-log';
+import type { LogChange, SessionLog } from '../../storage/session-log';
+import type { Overlay } from '../../vfs/overlay';
 import type { VirtualFs } from '../../vfs/virtual-fs';
 import { clip } from '../excerpt';
 import type { ToolDeclaration } from '../providers/model';
@@ -32,6 +33,8 @@ interface ToolContext {
   readonly outputCharacters: number;
   /** Adds an event that is stored with the result. */
   emit(event: SessionEvent): void;
+  /** Adds an image to the result. */
+  show(image: PreparedImage): void;
 }
 
 /** What a `RunTool` works with. */
@@ -116,6 +119,13 @@ function define<Kind, Input, Context, Result>(
 /** What came of a call. */
 export interface CallOutcome extends Pick<EventOf<'call-finished'>, 'failed' | 'changed'> {
   readonly output: string;
+  readonly images?: readonly PreparedImage[];
+}
+
+/** A call that ran on a draft, and the events that it added. */
+interface DraftedCall {
+  readonly outcome: CallOutcome;
+  readonly events: SessionEvent[];
 }
 
 /** The tool of this name. */
@@ -126,22 +136,36 @@ export function requireTool<Each extends { readonly name: string }>(tools: reado
   throw new GreenroomError('invalid', `There is no tool ${name}. The tools are ${names}.`);
 }
 
-/** Runs a tool on a draft, which the caller then stores with `events`. A call that fails leaves no change in the draft. */
+/** Runs a tool on a draft, which the caller then stores with `changeOf`. A call that fails leaves no change in the draft. */
 export async function draftCall(
   tool: Pick<Tool, 'run'>,
   input: unknown,
-  context: Omit<ToolContext, 'emit'>,
-): Promise<{ outcome: CallOutcome; events: SessionEvent[] }> {
+  context: Omit<ToolContext, 'emit' | 'show'>,
+): Promise<DraftedCall> {
   const { vfs, outputCharacters } = context;
   const events: SessionEvent[] = [];
+  const images: PreparedImage[] = [];
   try {
-    const text = await tool.run(input, { ...context, emit: (event) => void events.push(event) });
+    const text = await tool.run(input, {
+      ...context,
+      emit: (event) => void events.push(event),
+      show: (image) => void images.push(image),
+    });
     const output = clip(text, outputCharacters + NOTE_CHARACTERS);
-    return { outcome: { output, failed: false, changed: vfs.overlay.changedPaths }, events };
+    return {
+      outcome: { output, ...(images.length > 0 && { images }), failed: false, changed: vfs.overlay.changedPaths },
+      events,
+    };
   } catch (error) {
     vfs.overlay.discard();
     return { outcome: failedOutcome(error, outputCharacters), events: [] };
   }
+}
+
+/** All that a call on a draft has to store: its changes, its events, and its result with its images. */
+export function changeOf(overlay: Overlay, caller: string | GuestCaller, { outcome, events }: DraftedCall): LogChange {
+  const change = overlay.change([...events, callFinished(caller, outcome)]);
+  return { ...change, blobs: [...change.blobs, ...(outcome.images ?? [])] };
 }
 
 /** The result for a mistake of the model's. Any other error, such as the store's, is thrown again and fails the run. */

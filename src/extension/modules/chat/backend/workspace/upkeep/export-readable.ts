@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import { unlessUnreadable } from '../../../../../../shared/errors';
 import { codeBlock, escapeMarkdown } from '../../../../../../shared/markdown';
 import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
@@ -9,7 +10,7 @@ import { Project } from '../project';
 import type { ReportProgress, Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { readTranscript } from '../transcript';
-import type { TranscriptItem } from '../views';
+import type { ImageView, TranscriptItem } from '../views';
 import type { ExportOutcome } from './export-archive';
 import { writeNew } from './write-new';
 
@@ -31,14 +32,15 @@ export async function exportReadable(
   const history = historyUseCases(services);
   let bytes = 0;
   await writeNew(folder, async (draft) => {
-    const write = (path: string, text: string): void => {
+    const write = (path: string, content: string | Uint8Array): void => {
       fs.mkdirSync(dirname(join(draft, path)), { recursive: true, mode: 0o700 });
-      fs.writeFileSync(join(draft, path), text, { flush: true });
-      bytes += Buffer.byteLength(text);
+      fs.writeFileSync(join(draft, path), content, { flush: true });
+      bytes += Buffer.byteLength(content);
     };
     const writeJson = (path: string, value: unknown): void => write(path, `${JSON.stringify(value, undefined, 2)}\n`);
 
     const sessions = [];
+    const written = new Set<string>();
     for (const [index, { id, title = UNTITLED }] of summaries.entries()) {
       await progress((0.9 * index) / summaries.length, 'Writing transcripts');
       const state = await log.state(id);
@@ -52,6 +54,11 @@ export async function exportReadable(
       const updatedAt = new Date(state.updatedAt).toISOString();
       const stagedFiles = [...state.work.overlay.keys()].sort();
       sessions.push({ id, title, agent, task, status, updatedAt, parent, pinned, usage, stagedFiles, transcript });
+      for (const image of items.flatMap(imagesOf)) {
+        const content = written.has(image.hash) ? undefined : await unlessUnreadable(log.store.blob(image.hash));
+        if (content) write(imageFile(image), content);
+        written.add(image.hash);
+      }
       write(transcript, transcriptMarkdown(title, items, agent));
       writeJson(`state/history/${id}.json`, { id, title, agent, task, checkpoints, items });
     }
@@ -80,7 +87,19 @@ function fileNameOf(title: string, id: string): string {
 
 /** A conversation as Markdown. Only the model's replies, which are Markdown already, are not shown literally. */
 function transcriptMarkdown(title: string, items: readonly TranscriptItem[], agent = 'Agent'): string {
-  return `${[`# ${escapeMarkdown(title)}`, ...items.flatMap((item) => blocksOf(item, agent))].join('\n\n')}\n`;
+  return `${[`# ${escapeMarkdown(title)}`, ...items.flatMap((item) => [...blocksOf(item, agent), ...imagesOf(item).map(imageLink)])].join('\n\n')}\n`;
+}
+
+function imagesOf(item: TranscriptItem): readonly ImageView[] {
+  return item.kind === 'user' || item.kind === 'tool' ? (item.images ?? []) : [];
+}
+
+function imageFile({ hash, mediaType }: ImageView): string {
+  return `images/${hash.replace(/\W/g, '')}.${mediaType.replace('image/', '')}`;
+}
+
+function imageLink(image: ImageView): string {
+  return `![${escapeMarkdown(image.name ?? 'Image')}](../${imageFile(image)})`;
 }
 
 function blocksOf(item: TranscriptItem, agent: string): string[] {
@@ -88,7 +107,7 @@ function blocksOf(item: TranscriptItem, agent: string): string[] {
     case 'user':
       return [
         `## ${escapeMarkdown(item.agent ?? 'You')}`,
-        codeBlock(item.text),
+        ...(item.text === '' ? [] : [codeBlock(item.text)]),
         ...item.attachments.map(({ path }) => `Attached: ${escapeMarkdown(path)}`),
       ];
     case 'assistant':

@@ -1,0 +1,62 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { makeFolder } from '../support/folders';
+import { heic, imagesIn, png } from '../support/images';
+import { cleanUp, patienceMs, Project } from './project';
+import { bundledCli } from './running';
+
+describe('the CLI, on images and attachments', function () {
+  this.timeout(patienceMs);
+  afterEach(cleanUp);
+
+  it('attaches images and texts, from the workspace and from elsewhere', async () => {
+    const project = new Project({ 'a.txt': 'inside\n', 'logo.png': png(1) });
+    const desktop = makeFolder({ 'Screen Shot.png': png(2), 'build.log': 'it broke\n' });
+    const { server, options } = await project.model([]);
+    const files = ['a.txt', 'logo.png', path.join(desktop, 'Screen Shot.png'), path.join(desktop, 'build.log')];
+    await project.run(['run', 'Look', ...options, ...files.flatMap((file) => ['--attach', file])]);
+
+    assert.deepEqual(imagesIn(server.requests[0]), [png(2), png(1)]);
+    assert.match(JSON.stringify(server.requests[0].body), /a\.txt.*inside.*build\.log.*it broke/);
+    assert.match((await project.run(['show'])).stdout, /with Screen Shot\.png\n> with logo\.png\n> with a\.txt/);
+  });
+
+  it('refuses what it cannot attach before it makes a session', async () => {
+    const project = new Project({ 'a.bin': Buffer.from([0, 1, 2, 0, 0, 0, 9]), 'cut.png': png().subarray(0, 50) });
+    const desktop = makeFolder({ 'IMG.HEIC': heic });
+    const { options } = await project.model([]);
+    const refusals = [
+      [path.join(desktop, 'IMG.HEIC'), /HEIC format.*Convert it/],
+      [path.join(desktop, 'gone.png'), /Can't attach .*gone\.png/],
+      [desktop, /Can't attach/],
+      ['cut.png', /^[^\n]*damaged PNG[^\n]*\n$/],
+      ['a.bin', /binary file/],
+      ['gone.txt', /gone\.txt/],
+    ] as const;
+    for (const [file, why] of refusals) {
+      const { code, stderr } = await (await project.spawn(['run', 'Look', ...options, '--attach', file])).ended;
+      assert.notEqual(code, 0);
+      assert.match(stderr, why);
+    }
+    assert.deepEqual(await project.json(['sessions']), []);
+  });
+
+  it('gives an MCP client an image that it reads', async () => {
+    const project = new Project({ 'logo.png': png() });
+    const client = new Client({ name: 'Ada', version: '1' });
+    const args = [await bundledCli(), 'mcp', '-C', project.folder];
+    const env = project.environment({}) as Record<string, string>;
+    try {
+      await client.connect(new StdioClientTransport({ command: process.execPath, args, env }));
+      const { content } = await client.callTool({ name: 'read_file', arguments: { path: 'logo.png' } });
+      assert.deepEqual(content, [
+        { type: 'text', text: 'logo.png: an image of 40 × 30 pixels.' },
+        { type: 'image', mimeType: 'image/png', data: png().toString('base64') },
+      ]);
+    } finally {
+      await client.close();
+    }
+  });
+});
