@@ -43,8 +43,6 @@ export const limits = {
   mcpSeconds: { start: 60, call: 300, idle: 30 * 60 },
   /** What the declarations of MCP tools may add to every request. */
   mcpDeclarationCharacters: 24_000,
-  /** Of one result of an MCP tool. */
-  mcpImages: { count: 8, bytes: 3.75 * MB },
   urlCharacters: 4000,
   /** Of a fetched page, once it is unpacked. */
   pageBytes: 5 * MB,

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { makeFolder } from '../support/folders';
-import { heic, imagesIn, png } from '../support/images';
+import { binary, heic, imagesIn, png } from '../support/images';
 import { cleanUp, patienceMs, Project } from './project';
 import { bundledCli } from './running';
 
@@ -12,8 +12,8 @@ describe('the CLI, on images and attachments', function () {
   afterEach(cleanUp);
 
   it('attaches images and texts, from the workspace and from elsewhere', async () => {
-    const project = new Project({ 'a.txt': 'inside\n', 'logo.png': png(1) });
-    const desktop = makeFolder({ 'Screen Shot.png': png(2), 'build.log': 'it broke\n' });
+    const project = new Project({ 'a.txt': 'inside\n', 'logo.png': binary(png(1)) });
+    const desktop = makeFolder({ 'Screen Shot.png': binary(png(2)), 'build.log': 'it broke\n' });
     const { server, options } = await project.model([]);
     const files = ['a.txt', 'logo.png', path.join(desktop, 'Screen Shot.png'), path.join(desktop, 'build.log')];
     await project.run(['run', 'Look', ...options, ...files.flatMap((file) => ['--attach', file])]);
@@ -24,8 +24,11 @@ describe('the CLI, on images and attachments', function () {
   });
 
   it('refuses what it cannot attach before it makes a session', async () => {
-    const project = new Project({ 'a.bin': Buffer.from([0, 1, 2, 0, 0, 0, 9]), 'cut.png': png().subarray(0, 50) });
-    const desktop = makeFolder({ 'IMG.HEIC': heic });
+    const project = new Project({
+      'a.bin': binary(Buffer.from([0, 1, 2, 0, 0, 0, 9])),
+      'cut.png': binary(png().subarray(0, 50)),
+    });
+    const desktop = makeFolder({ 'IMG.HEIC': binary(heic) });
     const { options } = await project.model([]);
     const refusals = [
       [path.join(desktop, 'IMG.HEIC'), /HEIC format.*Convert it/],
@@ -44,7 +47,7 @@ describe('the CLI, on images and attachments', function () {
   });
 
   it('gives an MCP client an image that it reads', async () => {
-    const project = new Project({ 'logo.png': png() });
+    const project = new Project({ 'logo.png': binary(png()) });
     const client = new Client({ name: 'Ada', version: '1' });
     const args = [await bundledCli(), 'mcp', '-C', project.folder];
     const env = project.environment({}) as Record<string, string>;

@@ -48,3 +48,6 @@ export function imagesIn({ body }: Pick<SeenRequest, 'body'>) {
     Buffer.from(data, 'base64'),
   );
 }
+
+/** Bytes as a file of `makeFolder`. */
+export const binary = (bytes: Buffer) => ({ hex: bytes.toString('hex') });

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Prompt, RunOptions } from '../../../../src/extension/modules/chat/backend';
 import { makeFolder } from '../../../support/folders';
-import { decoded, heic, imagesIn, png } from '../../../support/images';
+import { binary, decoded, heic, imagesIn, png } from '../../../support/images';
 import type { ModelServer, Script } from '../../../support/model-server';
 import { refuse } from '../../../support/server-rules';
 import { closeProjects, command, node, Project, read, serveModel } from '../../../support/workspace';
@@ -25,7 +25,7 @@ describe('sending images', function () {
   afterEach(closeProjects);
 
   it('takes a pasted image and a file of the workspace, with no words, and shows them in the transcript', async () => {
-    const { project, send, last } = await chat(undefined, { 'mock.txt': png(2) });
+    const { project, send, last } = await chat(undefined, { 'mock.txt': binary(png(2)) });
     await send({ text: '', files: [file(1)], attachments: [{ path: 'mock.txt' }] });
 
     assert.deepEqual(shadesIn(last()), [1, 2]);
@@ -46,7 +46,7 @@ describe('sending images', function () {
   });
 
   it('stores nothing of a message with a bad image, too many, or a file that it must not take', async () => {
-    const { project, send } = await chat(undefined, { 'IMG.jpg': heic });
+    const { project, send } = await chat(undefined, { 'IMG.jpg': binary(heic) });
     const outside = (name: string, text: string) => ({ files: [{ name, bytes: Buffer.from(text) }] });
     await assert.rejects(send({ attachments: [{ path: 'IMG.jpg' }] }), /IMG\.jpg is in the HEIC format/);
     await assert.rejects(send({ files: Array(9).fill(file(1)) }), /can have 8 images, and this has 9/);
@@ -57,7 +57,7 @@ describe('sending images', function () {
   });
 
   it('is refused if the model is known to take none, and such a model is told of one that it reads', async () => {
-    const { server, send, last } = await chat([{ calls: [read('a.png')] }], { 'a.png': png() });
+    const { server, send, last } = await chat([{ calls: [read('a.png')] }], { 'a.png': binary(png()) });
     server.models.reply = {
       body: JSON.stringify({ data: [{ id: 'scripted', architecture: { input_modalities: ['text'] } }] }),
     };
@@ -74,7 +74,7 @@ describe('sending images', function () {
         if (shadesIn(request).includes(13)) return refuse('Something is wrong with messages[1]');
         return index === 1 ? { calls: [read('good.png')] } : { text: 'Seen.' };
       },
-      { 'good.png': png(5) },
+      { 'good.png': binary(png(5)) },
     );
     assert.equal((await send({ files: [file(13)] })).status, 'completed');
     assert.deepEqual(shadesIn(last()), [5]);
@@ -140,7 +140,10 @@ describe('read_file on an image', function () {
   afterEach(closeProjects);
 
   it('shows it with its true size, and refuses a damaged one beside it', async () => {
-    const project = await Project.open({ 'wide.png': png(3, 4000, 100), 'cut.png': png().subarray(0, 40) });
+    const project = await Project.open({
+      'wide.png': binary(png(3, 4000, 100)),
+      'cut.png': binary(png().subarray(0, 40)),
+    });
     await project.attempt([read('wide.png'), read('cut.png')]);
 
     const results = project.lastRequest.messages.filter(({ role }) => role === 'tool').map(({ text }) => text);

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import type { Step } from '../../../../support/model-server';
+import { heic, png } from '../../../../support/images';
 import { agentsScript, approveAll, askerOf, delegate, report } from '../../../../support/tasks';
 import { mcp, UnrulyServer } from '../../../../support/tool-servers';
 import { closeProjects, eventually, read, write } from '../../../../support/workspace';
 import { errorsIn, withServers } from './with-servers';
 
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+const PIXEL = png().toString('base64');
 const turn = (tool: string, args?: unknown): Step => ({ calls: [mcp('s', tool, args)] });
 const go = { text: 'Go.' };
 
@@ -149,6 +150,8 @@ describe("a call of an MCP server's tool", () => {
     const content = [
       { type: 'image', data: PIXEL, mimeType: 'image/jpeg' },
       { type: 'image', data: btoa('<svg/>'), mimeType: 'image/svg+xml' },
+      { type: 'image', data: heic.toString('base64'), mimeType: 'image/png' },
+      { type: 'image', data: png(0, 4000, 100).toString('base64'), mimeType: 'image/png' },
       { type: 'resource', resource: { uri: 'notes://1', text: 'A note.' } },
     ];
     const { model, options } = await scripted([turn('answer', { result: { content } })], { allowedTools: ['*'] });
@@ -157,6 +160,7 @@ describe("a call of an MCP server's tool", () => {
 
     const sent = JSON.stringify(model.requests.at(-1)!.body.messages.at(-1));
     assert.ok(sent.includes(PIXEL) && sent.includes('image/png'));
+    assert.match(sent, /Image 2 is in the HEIC format.*4000 × 100 pixels, shown at 2000 × 50/);
     assert.match(sent, /6 B of the type image\/svg\+xml can't be shown.*notes:\/\/1.*A note\./);
   });
 

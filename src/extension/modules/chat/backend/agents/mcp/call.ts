@@ -1,17 +1,18 @@
 /* One call of a server's tool, as an outside call: its gate, its result, and the files that it changed. */
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { GreenroomError } from '../../../../../../shared/errors';
+import { GreenroomError, messageOf } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { sizeInWords } from '../../../../../../shared/wording';
-import { blobOf, type Blob } from '../../events/blob';
 import type { SessionEvent } from '../../events/events';
-import { textParts, type ContentPart } from '../../events/messages';
+import { imageParts, textParts, type PreparedImage } from '../../events/messages';
 import { placeId, type Place } from '../../events/place';
 import type { ToolServer } from '../../project/mcp-files';
 import { McpFailure } from '../../system/mcp-client';
 import { withoutKeys } from '../../system/mcp-config';
 import { stageChanges, type FinishedWork } from '../commands/execute';
 import { OutputRecorder, withoutHalfCharacters } from '../commands/output';
+import { tokensInCharacters } from '../context/tokens';
+import { describeImage, isImage, prepareImage } from '../images/prepare-image';
 import { makeOutsideCall, userAllowsCall, type CallPermit } from '../outside-call';
 import type { RunEnding } from '../run';
 import type { RunToolContext } from '../tools/tool';
@@ -75,18 +76,19 @@ async function send(
       return { isError: true, content: [{ type: 'text', text }] };
     });
 
-  const { text, images } = contentOf(answer);
+  const room = tokensInCharacters(run.window.outputCharacters(context.state.work.callCount));
+  const { text, images } = await contentOf(answer, room);
   const shown = await bounded(context, withoutKeys(withoutHalfCharacters(text), server.config), started);
   return {
     isCutOff,
     before: [],
-    blobs: images.map(({ blob }) => blob),
+    blobs: images,
     result(sentences, changed = []): SessionEvent {
       const note = [...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ');
       const output = [shown, note && `[${note}]`].filter(Boolean).join('\n');
       const parts = [
         ...(output === '' && images.length > 0 ? [] : textParts(output || '[The tool returned nothing.]')),
-        ...images.map(({ blob, mediaType }): ContentPart => ({ type: 'image', hash: blob.hash, mediaType })),
+        ...imageParts(images),
       ];
       const caller = { kind: 'model', callId: call.id } as const;
       return { type: 'call-finished', caller, parts, failed: answer.isError === true, changed: [...changed] };
@@ -110,31 +112,29 @@ async function bounded({ run, state }: RunToolContext, text: string, started: Pl
   return output.shown.text(` read_output has more under the id ${placeId(started)}.`);
 }
 
-interface ResultImage {
-  readonly blob: Blob;
-  readonly mediaType: Extract<ContentPart, { type: 'image' }>['mediaType'];
-}
-
-/** A provider refuses the whole request for an image whose bytes are not of its type, so a server's word is not taken. */
-const IMAGE_SIGNATURES = [
-  ['image/png', /^\x89PNG/],
-  ['image/jpeg', /^\xff\xd8\xff/],
-  ['image/gif', /^GIF8/],
-  ['image/webp', /^RIFF.{4}WEBP/s],
-] as const;
-
-/** A result as text and images. What a model can't be given is named in its place. */
-function contentOf({ content, structuredContent }: CallToolResult): { text: string; images: ResultImage[] } {
-  const images: ResultImage[] = [];
-  const binary = (data: string, type = 'unknown'): string[] => {
+/** A result as text, and images of `tokens` in all. What a model can't be given is named in its place. */
+async function contentOf(
+  { content, structuredContent }: CallToolResult,
+  tokens: number,
+): Promise<{ text: string; images: PreparedImage[] }> {
+  const images: PreparedImage[] = [];
+  const tokensEach =
+    tokens / Math.min(limits.image.perMessage, content.filter(({ type }) => type === 'image').length || 1);
+  // A server's word on the type is not taken, since a provider refuses the whole request for a wrong one.
+  const binary = async (data: string, type = 'unknown'): Promise<string[]> => {
     const bytes = Buffer.from(data, 'base64');
-    const [mediaType] = IMAGE_SIGNATURES.find(([, start]) => start.test(bytes.toString('latin1', 0, 12))) ?? [];
-    if (!mediaType || bytes.length > limits.mcpImages.bytes || images.length >= limits.mcpImages.count)
+    if (!isImage(bytes) || images.length >= limits.image.perMessage)
       return [`[${sizeInWords(bytes.length)} of the type ${type} can't be shown.]`];
-    images.push({ blob: blobOf(bytes), mediaType });
-    return [];
+    try {
+      const image = await prepareImage(bytes, `Image ${images.length + 1}`, tokensEach);
+      images.push(image);
+      return image.width === image.original.width ? [] : [`[${describeImage(image)}]`];
+    } catch (error) {
+      // The call has acted, so the rest of its result must be stored whatever went wrong.
+      return [`[${messageOf(error)}]`];
+    }
   };
-  const lines = content.flatMap((block): string[] => {
+  const linesOf = async (block: CallToolResult['content'][number]): Promise<string[]> => {
     switch (block.type) {
       case 'text':
         return [block.text];
@@ -145,11 +145,13 @@ function contentOf({ content, structuredContent }: CallToolResult): { text: stri
         return [`[Resource ${block.name}: ${block.uri}]`];
       case 'resource': {
         const { resource } = block;
-        const body = 'text' in resource ? [resource.text] : binary(resource.blob, resource.mimeType);
+        const body = 'text' in resource ? [resource.text] : await binary(resource.blob, resource.mimeType);
         return [`[Resource ${resource.uri}]`, ...body];
       }
     }
-  });
+  };
+  const lines: string[] = [];
+  for (const block of content) lines.push(...(await linesOf(block)));
   // A server should repeat its structured content as text, but not all do.
   const isOnlyStructured = structuredContent !== undefined && content.length === 0;
   return { text: isOnlyStructured ? JSON.stringify(structuredContent) : lines.join('\n'), images };
