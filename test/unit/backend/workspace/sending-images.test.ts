@@ -85,6 +85,14 @@ describe('sending images', function () {
     assert.deepEqual(shadesIn(last()), [6]);
   });
 
+  it('keeps an image through a passing failure of a model that is named for its vision', async () => {
+    const { server, send, last } = await chat((_request, index) =>
+      index === 0 ? refuse('llama-vision is overloaded', 503) : { text: 'Seen.' },
+    );
+    await send({ files: [file(1)] }, { model: { ...server.access(), model: 'llama-vision' } });
+    assert.deepEqual(shadesIn(last()), [1]);
+  });
+
   it('keeps the newest for a server that takes only a few', async () => {
     const { send, last } = await chat((request) =>
       imagesIn(request).length > 2 ? refuse('At most 2 image(s) may be provided in one request.') : { text: 'Seen.' },

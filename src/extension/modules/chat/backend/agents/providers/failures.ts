@@ -116,13 +116,14 @@ export function refusalIn(error: unknown): string | undefined {
  * The words of a refusal that may be over a request's images: one that mentions them, or a server's that has no known
  * cause. They may hold the key, so they are only for matching.
  */
-export function imageRefusalIn(error: unknown): string | undefined {
+export function imageRefusalIn(error: unknown, model: string): string | undefined {
   const refusal = causesOf(error).find((cause) => cause instanceof ServerError);
   if (!refusal) return undefined;
-  const { about } = readComplaint(refusal);
+  const { about, message } = readComplaint(refusal);
   if (about === 'key' || about === 'quota' || about === 'rate') return undefined;
   const isUnexplained = about === 'request' && !(refusal instanceof EditorError);
-  const mentionsImages = imageWording.test(readBody(refusal.body).message) && about !== 'context';
+  // A model's name may have "vision" in it.
+  const mentionsImages = imageWording.test(message.replaceAll(model, '')) && about !== 'context';
   return isUnexplained || mentionsImages ? refusal.body : undefined;
 }
 

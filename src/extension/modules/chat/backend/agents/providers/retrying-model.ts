@@ -141,7 +141,7 @@ export class RetryingModel implements Model {
         apiKey: this.#apiKey,
         hasAnswered,
       });
-      const words = imageRefusalIn(error);
+      const words = imageRefusalIn(error, choice.model);
       const leftOut = words === undefined ? undefined : this.images.learn(words, request);
       return leftOut ? { ...failure, kind: 'images', reason: `${failure.reason}. ${leftOut}` } : failure;
     }
