@@ -1,7 +1,7 @@
 import type { GateView, RunOptions, RunOutcome, RunStatus, WorkspaceEvent } from '../extension/modules/chat/backend';
 import { interruptibly } from './interrupt';
 import { exitCodes, type Invocation } from './invocation';
-import { gateJson, pick, spendingJson } from './json';
+import { gateJson, pick, planJson, spendingJson } from './json';
 import { askAtGate, canAsk } from './questions';
 import { LiveTranscript } from './views/live-run';
 import { printProgress } from './views/monitor';
@@ -74,6 +74,7 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
       stagedFiles: review.files.length,
       gates: gates.map(gateJson),
       ...spendingJson(whole),
+      ...planJson(session),
     },
     runExitCodes[outcome.status],
   );

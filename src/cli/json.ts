@@ -12,6 +12,7 @@ import type {
   LockView,
   MonitorView,
   PhaseView,
+  PlanStep,
   RequestView,
   SessionView,
   StagedFileView,
@@ -43,6 +44,15 @@ function usageJson(usage: SessionView['usage']): object {
   return pick(usage, 'inputTokens', 'outputTokens', 'cachedTokens', 'cost');
 }
 
+/** A session's checklist, and whether it is in plan mode. */
+export function planJson({ plan, planning }: SessionView): object {
+  return { plan: plan?.map(stepJson), planning };
+}
+
+function stepJson(step: PlanStep): object {
+  return pick(step, 'text', 'state');
+}
+
 /** Which session a result is about, and how it stands. */
 export function headingJson({ id, title, status, reason }: SessionView): object {
   return { session: id, title, status, reason };
@@ -54,7 +64,10 @@ export function itemJson(item: TranscriptItem): object {
     case 'user':
       return pick(item, 'kind', 'place', 'agent', 'text', 'images');
     case 'tool':
-      return pick(item, 'kind', 'place', 'agent', 'name', 'subject', 'state', 'output', 'images', 'changed');
+      return {
+        ...pick(item, 'kind', 'place', 'agent', 'name', 'subject', 'state', 'output', 'images', 'changed'),
+        steps: item.steps?.map(stepJson),
+      };
     case 'assistant':
     case 'notice':
       return pick(item, 'kind', 'place', 'text');
@@ -107,7 +120,7 @@ export function flushJson(outcome: FlushOutcome): object {
 
 /** A question that waits for a person. */
 export function gateJson(gate: GateView): object {
-  return { ...pick(gate, 'id', 'kind', 'session', 'subject', 'createdAt'), task: gate.task?.id };
+  return { ...pick(gate, 'id', 'kind', 'session', 'subject', 'options', 'createdAt'), task: gate.task?.id };
 }
 
 /** A task, without what only its card has. */

@@ -10,12 +10,12 @@ import { hasCode } from '../shared/errors';
 import { callKinds, capitalised } from '../shared/gates';
 import { visibleCommand, visibleLine } from '../shared/visible';
 import type { Invocation } from './invocation';
-import { printCard, printGate } from './views/tasks';
+import { printCard, printGate, printQuestion } from './views/tasks';
 
 /** How a question ended. `quit` is Ctrl+C or Ctrl+D. */
 export type GateReply = 'answered' | 'later' | 'quit';
 
-function dialogueFor(kind: GateView['kind']): { question: string; yes: RegExp; why: string } {
+function dialogueFor(kind: Exclude<GateView['kind'], 'question'>): { question: string; yes: RegExp; why: string } {
   if (kind === 'task') {
     return {
       question: 'Approve it? [y]es, [n]o, or Enter to decide later:',
@@ -62,7 +62,6 @@ export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateRe
     printCard(cli.err, await tasks.card(gate.session, gate.task.id));
     cli.err.line();
   }
-  printGate(cli.err, gate);
   try {
     return await takeAnswer(cli, gate);
   } catch (error) {
@@ -72,7 +71,22 @@ export async function askAtGate(cli: Invocation, gate: GateView): Promise<GateRe
   }
 }
 
-async function takeAnswer(cli: Invocation, { id, kind, permission, rules = [] }: GateView): Promise<GateReply> {
+async function answerQuestion(cli: Invocation, gate: GateView): Promise<GateReply> {
+  const { id, options = [] } = gate;
+  // Where the options are numbers themselves, "2" must mean two.
+  const isNumbered = options.length > 0 && !options.some((option) => /^\d/.test(option));
+  printQuestion(cli.err, gate, isNumbered);
+  const typed = await ask(cli, `Your answer${isNumbered ? ', or its number' : ''} (Enter to answer later):`);
+  if (!typed) return typed === undefined ? 'quit' : 'later';
+  const picked = isNumbered && /^\d+$/.test(typed) ? options[Number(typed) - 1] : undefined;
+  await (await cli.workspace()).gates.answer(id, picked ?? typed);
+  return 'answered';
+}
+
+async function takeAnswer(cli: Invocation, gate: GateView): Promise<GateReply> {
+  const { id, kind, permission, rules = [] } = gate;
+  if (kind === 'question') return answerQuestion(cli, gate);
+  printGate(cli.err, gate);
   const { gates } = await cli.workspace();
   const { question, yes, why } = dialogueFor(kind);
   if (permission && kind !== 'command') cli.err.line(['dim', `[a]lways allows ${visibleCommand(permission)}`]);

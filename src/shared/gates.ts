@@ -1,4 +1,5 @@
 /* The kinds of outside call that can wait at a gate, and how the backend and every host word them. */
+import { counted } from './wording';
 
 /** What sets one kind of outside call apart at its gate. */
 interface CallKindTraits {
@@ -50,6 +51,13 @@ export function isCallKind(kind: string): kind is CallKind {
 export function callQuestion(kind: CallKind): string {
   const { verb, thing } = callKinds[kind];
   return `${capitalised(verb)} this ${thing}?`;
+}
+
+/** "2 approvals and 1 question". */
+export function gatesInWords(gates: readonly { readonly kind: string }[]): string {
+  const questions = gates.filter(({ kind }) => kind === 'question').length;
+  const counts = Object.entries({ approval: gates.length - questions, question: questions });
+  return counts.flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : [])).join(' and ');
 }
 
 /** `words` with a capital first letter. */

@@ -48,6 +48,8 @@ export const limits = {
   pageBytes: 5 * MB,
   fetchSeconds: 30,
   redirects: 10,
+  plan: { steps: 50, stepCharacters: 500 },
+  question: { characters: 4000, options: 10, optionCharacters: 500 },
   /** A timer that is set for longer fires at once. */
   timerMs: 2 ** 31 - 1,
   /** Of one `delegate` call, and the phases of one workflow. */

@@ -8,6 +8,8 @@ export interface ToolTraits {
   readonly effect: 'reads' | 'adds' | 'changes';
   /** Other agents can call it, through MCP and the extension's API. */
   readonly forGuests: boolean;
+  /** It can be called in plan mode, as can every tool that `reads`. So it must stage nothing there. */
+  readonly inPlanMode?: true;
   /** The chat and the CLI show its output as it comes, and take the last line for how it ended. */
   readonly isCommand?: true;
   /** It is a tool of an MCP server. The chat shows its arguments and its result, even if it changed files. */
@@ -25,8 +27,15 @@ export const toolTraits = {
   move_file: { verb: 'Move', icon: 'arrow-right', effect: 'changes', forGuests: true },
   delete_file: { verb: 'Delete', icon: 'trash', effect: 'changes', forGuests: true },
   create_directory: { verb: 'Create', icon: 'new-folder', effect: 'adds', forGuests: true },
-  record_decision: { verb: 'Decide', icon: 'law', effect: 'adds', forGuests: true },
-  run_command: { verb: 'Run', icon: 'terminal', effect: 'changes', forGuests: false, isCommand: true },
+  record_decision: { verb: 'Decide', icon: 'law', effect: 'adds', forGuests: true, inPlanMode: true },
+  run_command: {
+    verb: 'Run',
+    icon: 'terminal',
+    effect: 'changes',
+    forGuests: false,
+    isCommand: true,
+    inPlanMode: true,
+  },
   read_output: { verb: 'Read output', icon: 'output', effect: 'reads', forGuests: false },
   fetch_url: { verb: 'Fetch', icon: 'globe', effect: 'reads', forGuests: false },
   read_skill: { verb: 'Skill', icon: 'book', effect: 'reads', forGuests: false },
@@ -35,6 +44,8 @@ export const toolTraits = {
   call_mcp_tool: { verb: 'Call', icon: 'plug', effect: 'changes', forGuests: false, isMcp: true },
   delegate: { verb: 'Delegate', icon: 'type-hierarchy-sub', effect: 'changes', forGuests: false },
   submit_report: { verb: 'Report', icon: 'note', effect: 'adds', forGuests: false },
+  update_plan: { verb: 'Plan', icon: 'checklist', effect: 'adds', forGuests: false, inPlanMode: true },
+  ask_user: { verb: 'Ask', icon: 'question', effect: 'adds', forGuests: false, inPlanMode: true },
   submit_review: { verb: 'Review', icon: 'comment', effect: 'adds', forGuests: false },
 } as const satisfies Record<string, ToolTraits>;
 

@@ -10,7 +10,7 @@ const key = 'greenroom.comments';
 const mostDrafts = 50;
 
 /** Fills `input` with the unsent comment on `gate`, and keeps what is typed into it. */
-export function keepComment(input: HTMLInputElement, gate: GateView): void {
+export function keepComment(input: HTMLInputElement | HTMLTextAreaElement, gate: GateView): void {
   input.value = new Map(drafts()).get(topicOf(gate)) ?? '';
   input.addEventListener('input', () => save(gate, input.value));
 }

@@ -63,6 +63,7 @@ export function usageInFull(usage: SessionView['usage'], context?: SessionView['
 
 /** What a screen reader says when a session's status changes. A response is read once it is whole, not as it streams. */
 export function announcement(view: SessionView, items: readonly TranscriptItem[]): string {
+  if (view.gate?.kind === 'question') return `${view.gate.task?.owner ?? 'The agent'} asks: ${view.gate.subject}`;
   if (view.gate?.task) return `${view.gate.task.owner} waits for your approval. ${view.gate.subject}`;
   if (view.status === 'running') return 'The agent is working.';
   const notice = statusNotice(view);

@@ -6,11 +6,11 @@ import { gateJson } from '../json';
 import { gateSteps, printSteps, type NextStep } from '../views/next-steps';
 import { printGate } from '../views/tasks';
 
-/** Adds `gates`, `approve`, `deny` and `allowed`. */
+/** Adds `gates`, `approve`, `deny`, `answer` and `allowed`. */
 export function addGateCommands(program: Command, cli: Invocation): void {
   program
     .command('gates')
-    .description('list the commands, calls and tasks that wait for your approval')
+    .description('list the commands, calls, questions and tasks that wait for you')
     .action(async () => {
       const only = await cli.namedSession();
       const open = await (await cli.workspace()).gates.list();
@@ -43,11 +43,21 @@ export function addGateCommands(program: Command, cli: Invocation): void {
 
   program
     .command('deny')
-    .description('refuse a waiting command or call, or a task as it stands')
+    .description('refuse a waiting command, call or question, or a task as it stands')
     .argument('<id>', 'a gate, as "gates" lists it')
     .option('--comment <text>', 'why; the agent reads it')
     .action(async (id: string, { comment }: { comment?: string }) => {
       await report(cli, 'Denied', await (await cli.workspace()).gates.deny(id, comment));
+    });
+
+  program
+    .command('answer')
+    .description("answer the agent's question")
+    .argument('<id>', 'a gate, as "gates" lists it')
+    .argument('<text>', 'one of its options, or anything else, in quotes')
+    .action(async (id: string, text: string) => {
+      if (text.trim() === '') throw wrongUsage('The answer is empty. To let the agent decide, deny the question.');
+      await report(cli, 'Answered', await (await cli.workspace()).gates.answer(id, text));
     });
 
   program

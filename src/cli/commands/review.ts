@@ -4,11 +4,12 @@ import type { HunkSelection, Resolution } from '../../extension/modules/chat/bac
 import { GreenroomError, hasCode, messageOf } from '../../shared/errors';
 import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
-import { fileJson, gateJson, headingJson, monitorJson, spendingJson, verificationJson } from '../json';
+import { fileJson, gateJson, headingJson, monitorJson, planJson, spendingJson, verificationJson } from '../json';
 import { repeated } from '../option-values';
 import { isWithin } from '../user-paths';
 import { printMonitor } from '../views/monitor';
 import { nextSteps, printSteps } from '../views/next-steps';
+import { printPlan } from '../views/plan';
 import { hunkTally, printHeld, printPatch, printStagedFiles, printVerification } from '../views/review';
 import { printSessionHeading } from '../views/session';
 import { printGate } from '../views/tasks';
@@ -40,6 +41,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       const { workspace, session } = found;
       const view = await workspace.sessions.get(session);
       printSessionHeading(cli.out, view);
+      printPlan(cli.out, view);
       const review = await workspace.review.get(session);
       const paths = await cli.paths();
       const monitor = view.tasks && !view.agent ? await workspace.tasks.monitor(session) : undefined;
@@ -52,6 +54,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       cli.finish({
         ...headingJson(view),
         ...spendingJson(view),
+        ...planJson(view),
         files: review.files.map(fileJson),
         pending: review.pending,
         accepted: review.accepted,

@@ -18,9 +18,10 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     .description('ask the agent, in a new session unless --session names one')
     .argument('<prompt>', 'what to do, in quotes; it steers a session that is running elsewhere')
     .addOption(attachOption())
-    .action(async (text: string, flags: RunFlags & AttachFlags) => {
+    .option('--plan', 'only read, ask and make a plan; nothing is staged')
+    .action(async (text: string, flags: RunFlags & AttachFlags & { plan?: boolean }) => {
       if (text.trim() === '') throw wrongUsage('The prompt is empty. Say what the agent should do.');
-      const prompt = { text, ...(await attachedBy(cli, flags)) };
+      const prompt = { text, plan: flags.plan, ...(await attachedBy(cli, flags)) };
       await (cli.options.session === undefined ? sendToNewSession : sendToSession)(cli, prompt, flags);
     });
 

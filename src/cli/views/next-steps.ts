@@ -1,4 +1,5 @@
 import type { AgentView, GateView, ReviewView, SessionView } from '../../extension/modules/chat/backend';
+import { carryOutPrompt, isPlanReady } from '../../shared/plan';
 import type { Invocation } from '../invocation';
 import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
@@ -12,6 +13,12 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
   const steps = session.gate ? gateSteps(cli, session.gate) : [];
   const conflict = review.files.find((file) => file.conflict !== undefined);
   steps.push(...resumeSteps(cli, session));
+  if (isPlanReady(session)) {
+    steps.push(
+      [cli.commandOn(session.id, 'run', carryOutPrompt), 'let the agent make the changes'],
+      [cli.commandOn(session.id, 'run', '--plan', 'TEXT'), 'or have the plan changed first'],
+    );
+  }
   if (conflict) {
     steps.push([cli.command('resolve', paths.show(conflict.path)), 'see it; then --mine, --agent or --file']);
   } else if (review.pending > 0) {
@@ -46,6 +53,12 @@ export function gateSteps(cli: Invocation, gate: GateView): NextStep[] {
 /** The ways to answer a gate. */
 export function answerSteps(cli: Invocation, { id, kind, rules = [] }: GateView): NextStep[] {
   const [approve, deny] = [cli.commandOn(undefined, 'approve', id), cli.commandOn(undefined, 'deny', id)];
+  if (kind === 'question') {
+    return [
+      [cli.commandOn(undefined, 'answer', id, 'TEXT'), 'answer it'],
+      [deny, 'let the agent decide'],
+    ];
+  }
   const prefix: NextStep[] = rules.length > 0 ? [[`${approve} --prefix`, `always allow ${rules.join(', ')}`]] : [];
   return kind === 'task'
     ? [

@@ -2,6 +2,7 @@ import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../.
 import { toolTraitsOf } from '../../shared/tools';
 import { usageFigures } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
+import { printChecklist } from './plan';
 
 const statusStyles: Record<SessionStatus, Style | undefined> = {
   idle: undefined,
@@ -35,6 +36,7 @@ export function printSessionHeading(printer: Printer, session: SessionView): voi
   printer.line(['bold', session.title]);
   printer.line(`Session ${session.id}: `, statusSpan(session));
   printUsage(printer, session);
+  if (session.planning) printer.line('It is in plan mode, and stages nothing.');
   if (session.source !== undefined) printer.line(`It belongs to another program (${session.source}).`);
   if (session.agent) {
     const { name, task, session: top } = session.agent;
@@ -73,6 +75,7 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
       if (item.agent !== undefined) printer.line(['dim', `From ${item.agent}:`]);
       printer.paragraph(item.text.replace(/^/gm, '> '), 'bold');
       for (const { name = 'an image' } of item.images ?? []) printer.line(['dim', `> with ${name}`]);
+      if (item.planning) printer.line(['dim', '> in plan mode']);
       for (const { path, lines } of item.attachments) {
         printer.line(['dim', `> with ${path}${lines ? `:${lines.from}-${lines.to}` : ''}`]);
       }
@@ -85,6 +88,8 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
       const why = item.state === 'failed' ? `: ${failureSummary(item).slice(0, shownOfFailure)}` : '';
       const by = item.agent === undefined ? '' : ` (${item.agent})`;
       printer.line('  ', toolMarks[item.state], ' ', ['cyan', item.name], ` ${item.subject}`, ['dim', by + why]);
+      printChecklist(printer, item.steps ?? [], '    ');
+      if (item.answer !== undefined) printer.paragraph(item.answer.replace(/^/gm, '    > '), 'bold');
       return;
     }
     case 'notice':

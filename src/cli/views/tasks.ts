@@ -67,8 +67,21 @@ function durationOf({ startedAt, endedAt }: TaskView): string {
   return durationInWords((endedAt === undefined ? Date.now() : Date.parse(endedAt)) - Date.parse(startedAt));
 }
 
-/** Prints what a gate asks, whole and on one line, so that no part of it can be scrolled out of sight by line breaks. */
+/** Prints the agent's question, with its options as a list. */
+export function printQuestion(printer: Printer, gate: GateView, isNumbered = false): void {
+  printer.line(['yellow', gateHeading(gate)], ` (gate ${gate.id}):`);
+  printer.paragraph(gate.subject.replace(/^/gm, '  '), 'bold');
+  gate.options?.forEach((option, index) =>
+    printer.line('  ', ['cyan', isNumbered ? `${index + 1}.` : '-'], ` ${option}`),
+  );
+}
+
+/** Prints what a gate asks. What is to be approved stays on one line, so that line breaks cannot scroll a part out of sight. */
 export function printGate(printer: Printer, gate: GateView): void {
+  if (gate.kind === 'question') {
+    printQuestion(printer, gate);
+    return;
+  }
   printer.line(['yellow', gateHeading(gate)], ` (gate ${gate.id}):`);
   printer.line('  ', ['bold', visibleCommand(gate.subject)]);
   if (gate.why !== undefined) printer.line('  ', ['dim', gate.why]);
@@ -76,6 +89,7 @@ export function printGate(printer: Printer, gate: GateView): void {
 
 function gateHeading({ kind, task }: GateView): string {
   if (kind === 'task') return `The work of ${task?.owner ?? 'a worker'} is waiting for your approval`;
+  if (kind === 'question') return `${task?.owner ?? 'The agent'} is waiting for your answer`;
   const { verb, thing } = callKinds[kind];
   const files = task ? `the files of task ${task.id}` : 'the staged files';
   return `${task?.owner ?? 'The agent'} is waiting to ${verb} this ${thing}${kind === 'command' ? ` on ${files}` : ''}`;

@@ -6,6 +6,8 @@ import { AgentLabel, BackgroundBars, Banner, StagedBar, TasksBar, TopLabel } fro
 import { GateCard } from './gate-card';
 import { act, post } from './host';
 import { MessageBox } from './message-box';
+import { PlanPanel } from './plan';
+import { QuestionCard } from './question-card';
 import { TranscriptList } from './transcript-list';
 import { UsageLine } from './usage-line';
 
@@ -26,6 +28,7 @@ export class Chat {
   private readonly trustBanner = new Banner('Workspace trust', 'Manage Trust', act('manage-trust'));
   private readonly backgroundBars = new BackgroundBars();
   private readonly tasksBar = new TasksBar();
+  private readonly planPanel = new PlanPanel(() => this.followCarryOut());
   private readonly stagedBar = new StagedBar();
   private readonly box = new MessageBox(() => this.list?.goToEnd());
   private readonly usageLine = new UsageLine();
@@ -33,12 +36,13 @@ export class Chat {
   private availability: Availability = { kind: 'opening' };
   private modelLabel: string | undefined;
   private list: TranscriptList | undefined;
-  private gateCard: GateCard | undefined;
+  private gateCard: GateCard | QuestionCard | undefined;
   private view: SessionView | undefined;
   private unreadable: StatusNotice | undefined;
 
   constructor(private readonly root: HTMLElement) {
     const footer = element('footer', {}, this.trustBanner.element, this.statusBanner.element);
+    footer.append(this.planPanel.element);
     footer.append(this.backgroundBars.element, this.tasksBar.element, this.stagedBar.element, this.box.element);
     footer.append(this.usageLine.element);
     root.append(this.memoryLabel.element, this.demoLabel.element, this.sourceLabel.element, this.agentLabel.element);
@@ -135,6 +139,7 @@ export class Chat {
     const notice = view && !onlyAsks ? statusNotice(view) : undefined;
     this.statusBanner.update(unreadable ?? notice, kind === 'ready' && view?.resumable === true);
     this.showGate(view?.gate);
+    this.planPanel.update(view, kind === 'ready');
     this.backgroundBars.update(view);
     this.tasksBar.update(view);
     this.stagedBar.update(view);
@@ -156,9 +161,17 @@ export class Chat {
 
   private showGate(gate: GateView | undefined): void {
     if (gate?.id === this.gateCard?.gate.id) return;
+    // Without a view, the page is moving to another session, and the question is open still.
+    if (this.view && this.gateCard instanceof QuestionCard) this.box.append(this.gateCard.takeUnsent());
     this.gateCard?.dispose();
-    this.gateCard = gate && new GateCard(gate, () => this.followAnswer());
+    const Card = gate?.kind === 'question' ? QuestionCard : GateCard;
+    this.gateCard = gate && new Card(gate, () => this.followAnswer());
     if (this.gateCard) this.statusBanner.element.after(this.gateCard.element);
+  }
+
+  private followCarryOut(): void {
+    this.box.planToggle.forget();
+    this.followAnswer();
   }
 
   /** The card's controls are about to go, and would take the focus with them. */

@@ -1,12 +1,12 @@
 import type { GateView } from '../../extension/modules/chat/backend/workspace/views';
 import type { GateAnswer } from '../../extension/modules/chat/ui/chat/protocol';
-import { callKinds, callQuestion, capitalised, type CallKind } from '../../shared/gates';
+import { callKinds, callQuestion, capitalised, isCallKind, type CallKind } from '../../shared/gates';
 import { forgetComment, keepComment } from '../comment-drafts';
 import { button, commandLine, element, icon } from '../dom';
 import { post, taskLink } from './host';
 
 /** A click that comes sooner than this was aimed at whatever was there before. */
-const armingMs = 700;
+export const armingMs = 700;
 
 /** The question whether one outside call may act, or one task be merged. Each gate gets a new card, which never takes the focus. */
 export class GateCard {
@@ -20,8 +20,8 @@ export class GateCard {
     readonly gate: GateView,
     private readonly onAnswered: () => void,
   ) {
-    if (gate.kind === 'task') this.askAboutTask();
-    else this.askAboutCall(gate.kind);
+    if (isCallKind(gate.kind)) this.askAboutCall(gate.kind);
+    else this.askAboutTask();
     if (gate.task) this.element.append(whose(gate.task));
     this.element.append(this.controls);
     keepComment(this.comment, gate);
@@ -101,7 +101,8 @@ function title(text: string): HTMLElement {
   return element('div', { class: 'title' }, icon('shield'), element('strong', {}, text));
 }
 
-function whose({ id, owner }: NonNullable<GateView['task']>): HTMLElement {
+/** Names the worker that asks, and leads to its task. */
+export function whose({ id, owner }: NonNullable<GateView['task']>): HTMLElement {
   const links = [taskLink('open-task', id, 'Open Task'), taskLink('review-task', id, 'Changes')];
   return element('div', { class: 'whose' }, element('span', { class: 'label' }, owner), ...links);
 }

@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import '../controls.css';
 import './transcript.css';
 import './footer.css';
+import './plan.css';
 import type { HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
 import { listen } from '../dom';
 import { Chat } from './chat';

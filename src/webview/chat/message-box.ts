@@ -3,11 +3,13 @@ import type { SlashCommand } from '../../extension/modules/chat/ui/chat/protocol
 import { button, element, icon, iconButton, setText } from '../dom';
 import { ContextChips } from './attachments';
 import { act, post } from './host';
+import { PlanToggle } from './plan';
 import { matching, typedName } from './slash-commands';
 
 /** Where the user writes: the text, its context, the model, Send and Stop. */
 export class MessageBox {
   readonly chips = new ContextChips(() => this.focus());
+  readonly planToggle = new PlanToggle();
   readonly element: HTMLElement;
   private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
   readonly menu = new SlashMenu(this.input, () => this.saveDraft());
@@ -22,7 +24,15 @@ export class MessageBox {
 
   constructor(private readonly onSend: () => void) {
     const attach = iconButton('attach', 'Attach a file', () => post({ type: 'pick-file' }));
-    const toolbar = element('div', { class: 'toolbar' }, attach, this.model, this.stopButton, this.sendButton);
+    const toolbar = element(
+      'div',
+      { class: 'toolbar' },
+      attach,
+      this.planToggle.element,
+      this.model,
+      this.stopButton,
+      this.sendButton,
+    );
     this.element = element('div', { class: 'message-box' }, this.menu.element, this.chips.element, this.input, toolbar);
     this.stopButton.title = 'Stop (Escape)';
     this.sendButton.title = 'Send (Enter)';
@@ -37,6 +47,7 @@ export class MessageBox {
   show(session: string | null, draft: string | undefined): void {
     const left = this.session;
     this.session = session;
+    this.planToggle.show(session, draft === undefined);
     if (draft === undefined || session === left) return;
     const early = left === undefined ? this.input.value : '';
     this.input.value = draft + early;
@@ -51,6 +62,7 @@ export class MessageBox {
     this.input.placeholder = placeholderOf(view);
     if (!running && document.activeElement === this.stopButton) this.focus();
     this.stopButton.hidden = !running;
+    this.planToggle.update(view);
     setText(this.modelName, modelLabel ?? 'Choose a model');
     this.model.title = this.model.ariaLabel = modelLabel ? `Model: ${modelLabel}. Choose another` : 'Choose a model';
   }
@@ -60,6 +72,13 @@ export class MessageBox {
     const { input, sending } = this;
     if (stored && sending !== undefined && input.value.startsWith(sending)) input.setRangeText('', 0, sending.length);
     this.sending = undefined;
+    this.saveDraft();
+  }
+
+  /** Adds text to the end of the draft. */
+  append(text: string): void {
+    if (text.trim() === '') return;
+    this.input.value += this.input.value === '' ? text : `\n${text}`;
     this.saveDraft();
   }
 
@@ -84,7 +103,7 @@ export class MessageBox {
     if (!this.canSend || this.session === undefined) return;
     this.menu.close();
     this.sending = this.input.value;
-    post({ type: 'send', session: this.session, text: this.sending });
+    post({ type: 'send', session: this.session, text: this.sending, plan: this.planToggle.isOn });
     this.focus();
     this.updateSendButton();
     this.onSend();
@@ -105,6 +124,7 @@ export class MessageBox {
 }
 
 function placeholderOf(view: SessionView | undefined): string {
+  if (view?.gate?.kind === 'question' && view.status !== 'running') return 'Or answer here';
   if (view?.tasks === 'open') return 'Say what comes after the tasks';
   if (view?.gate) return 'Or say what to do instead';
   return view?.status === 'running' ? 'Add to what the agent is doing' : 'Ask for a change, or type /';

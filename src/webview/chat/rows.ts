@@ -7,6 +7,7 @@ import { attachmentChip } from './attachments';
 import { commandResult } from './command-result';
 import { post } from './host';
 import { renderMarkdown } from './markdown';
+import { checklistItems } from './plan';
 import type { ItemOf } from './transcript';
 
 /** The element of one item. An id never changes its kind, so a row is only ever updated with its own kind. */
@@ -25,6 +26,8 @@ export function createRow(item: TranscriptItem): Row {
     case 'assistant':
       return assistantRow();
     case 'tool':
+      if (item.name === 'update_plan') return planRow();
+      if (item.name === 'ask_user') return questionRow();
       if (toolTraitsOf(item.name).isMcp) return mcpRow();
       return toolTraitsOf(item.name).isCommand ? commandRow() : toolRow();
     case 'notice':
@@ -67,7 +70,8 @@ function userRow(): Row<ItemOf<'user'>> {
   const text = element('div', { class: 'plain-text' });
   const chips = element('div', { class: 'chips' });
   const queued = element('div', { class: 'mark' }, icon('watch'), 'Queued for the next step');
-  const row = element('article', { class: 'row user' }, sender, text, chips, queued);
+  const planning = element('div', { class: 'mark' }, icon('checklist'), 'Plan mode');
+  const row = element('article', { class: 'row user' }, sender, text, chips, planning, queued);
   return {
     element: row,
     update(item) {
@@ -76,6 +80,7 @@ function userRow(): Row<ItemOf<'user'>> {
       sender.hidden = item.agent === undefined;
       setText(text, item.text);
       patchChildren(chips, item.attachments.map(attachmentChip));
+      planning.hidden = !item.planning;
       queued.hidden = !item.queued;
       row.classList.toggle('queued', item.queued);
     },
@@ -153,6 +158,46 @@ function mcpRow(): Row<ToolItem> {
       setText(args, item.subject);
       setText(output, outputOf(item));
       patchChildren(files, fileChips(item.changed));
+    },
+  };
+}
+
+/** An update of the checklist. It unfolds to the steps as they were then. */
+function planRow(): Row<ToolItem> {
+  const summary = element('summary', { class: 'line' });
+  const list = element('ol', { class: 'checklist' });
+  const output = element('pre', { class: 'output', tabindex: '0' });
+  const fold = element('details', {}, summary, list, output);
+  const row = element('div', { class: 'row tool' }, fold);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      row.dataset.state = item.state;
+      describeCall(summary, item, 'chevron-right');
+      patchChildren(list, checklistItems(item.steps ?? []));
+      setText(output, outputOf(item));
+      output.hidden = item.steps !== undefined;
+    },
+  };
+}
+
+/** A question to the user, over their answer. It unfolds to the whole question, and to why it has no answer. */
+function questionRow(): Row<ToolItem> {
+  const summary = element('summary', { class: 'line' });
+  const whole = element('pre', { class: 'output', tabindex: '0' });
+  const fold = element('details', {}, summary, whole);
+  const answer = element('div', { class: 'plain-text', role: 'group', 'aria-label': 'You answered' });
+  const row = element('div', { class: 'row tool asked-user' }, fold, answer);
+  return {
+    element: row,
+    fold,
+    update(item) {
+      row.dataset.state = item.state;
+      describeCall(summary, item, 'chevron-right');
+      setText(whole, item.answer === undefined ? `${item.subject}\n\n${item.output}`.trim() : item.subject);
+      setText(answer, item.answer ?? '');
+      answer.hidden = item.answer === undefined;
     },
   };
 }

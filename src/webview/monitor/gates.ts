@@ -3,6 +3,7 @@ import { callKinds } from '../../shared/gates';
 import { firstFew } from '../../shared/wording';
 import { forgetComment, keepComment } from '../comment-drafts';
 import { button, commandLine, element, icon, setText } from '../dom';
+import { QuestionForm } from '../question-form';
 import { requestButton, Section } from './controls';
 import { post } from './host';
 import { durationOf } from './summaries';
@@ -48,14 +49,14 @@ export class GateList {
 /** A click that comes sooner than this after a card has appeared or moved was aimed at whatever was there before. */
 const armingMs = 700;
 
-type Answer = 'approve' | 'deny';
+type Answer = 'approve' | 'deny' | 'answer';
 
 /** One gate's question. A card never shows another gate, never changes its size, and never takes the focus. */
 class GateCard {
   readonly element = element('article', { class: 'gate' });
   private isClosed = false;
   private readonly standing = element('span', { class: 'standing' });
-  private readonly comment = element('input');
+  private readonly comment: HTMLInputElement | HTMLTextAreaElement = element('input');
   private readonly buttons: HTMLButtonElement[];
   private isAnswered = false;
   private arming: number | undefined;
@@ -65,6 +66,13 @@ class GateCard {
     private readonly gate: GateView,
     task: TaskView | undefined,
   ) {
+    if (gate.kind === 'question') {
+      const form = new QuestionForm(gate, ({ verdict, text }) => this.send(verdict, text));
+      [this.comment, this.buttons] = [form.input, form.buttons];
+      this.element.ariaLabel = `${gate.task?.owner ?? 'The agent'} asks`;
+      this.element.append(this.title('question', this.element.ariaLabel), form.element);
+      return;
+    }
     const call = gate.kind === 'task' ? undefined : callKinds[gate.kind];
     const name = call ? `${gate.task?.owner ?? 'The agent'} asks to ${call.verb}` : `Task ${gate.task?.id ?? ''}`;
     this.element.ariaLabel = call ? `${name} a ${call.thing}` : name;
@@ -76,9 +84,8 @@ class GateCard {
       this.choice('secondary', 'Deny', 'deny'),
     ];
 
-    const title = element('strong', { class: 'label' }, name);
     this.element.append(
-      element('div', { class: 'title' }, icon(call?.icon ?? 'shield'), title, this.standing),
+      this.title(call?.icon ?? 'shield', name),
       ...(call ? [element('pre', {}, commandLine(gate.subject))] : taskSummary(gate, task)),
       element('div', { class: 'answer' }, this.comment, element('div', { class: 'choices' }, ...this.buttons)),
     );
@@ -113,15 +120,25 @@ class GateCard {
     return !this.isClosed && !this.isAnswered && this.arming === undefined;
   }
 
+  private title(codicon: string, name: string): HTMLElement {
+    return element(
+      'div',
+      { class: 'title' },
+      icon(codicon),
+      element('strong', { class: 'label' }, name),
+      this.standing,
+    );
+  }
+
   private choice(className: string, label: string, answer: Answer): HTMLButtonElement {
     return button(className, ({ detail: clicks }) => clicks <= 1 && this.send(answer), label);
   }
 
-  private send(answer: Answer): void {
+  private send(answer: Answer, comment = this.comment.value.trim()): void {
     if (!this.isReady) return;
     this.isAnswered = true;
     this.showReadiness();
-    post({ type: answer, session: this.gate.session, gate: this.gate.id, comment: this.comment.value.trim() });
+    post({ type: answer, session: this.gate.session, gate: this.gate.id, comment });
   }
 
   private rearm(): void {

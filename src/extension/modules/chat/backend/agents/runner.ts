@@ -19,6 +19,8 @@ import { budgetReason, type Run, type RunEnding } from './run';
 const LEASE_WAIT_MS = 500;
 const WATCH_EVERY_MS = 1500;
 const BUSY = 'This session is running, here or in another window or terminal. Stop it first, or wait for it.';
+const TASKS_OPEN =
+  "Can't plan while tasks are open, since their changes would be staged. Finish them or call them off first.";
 
 const STOPPED: RunEnding = { status: 'paused', reason: 'You stopped the run.' };
 const CLOSED: RunEnding = { status: 'paused', reason: 'Greenroom closed during the run.' };
@@ -28,6 +30,10 @@ export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly engine: Engine;
   /** The images that the user's message names. */
   readonly images?: readonly Blob[];
+  /** The user's message starts a turn in plan mode. */
+  readonly planning?: boolean;
+  /** Called under the session's lease, before the run's start is stored. If it rejects, the run does not start. */
+  readonly beforeStart?: () => Promise<void>;
   /** Called once the run's start, and with it the user's message, is stored. */
   readonly onStarted?: () => void;
   /** Called when the steps of a session, or of one of its agents, have ended, before that is stored. It must not reject. */
@@ -120,17 +126,18 @@ export class Runner {
   /** Stores the run's start, takes its steps, and stores its end. */
   private async drive(
     run: Run,
-    { engine, images = [], onStarted, onEnding }: RunSetup,
+    { engine, images = [], planning, beforeStart, onStarted, onEnding }: RunSetup,
     message: InboxMessage | undefined,
   ): Promise<RunEnding> {
     const { session, signal, window } = run;
     const started = engine.runStarted();
+    await beforeStart?.();
     await this.log.update(session, (state) =>
       state.background?.length ? { events: interruptedEvents(session, state) } : undefined,
     );
     await this.log.update(session, (state) => ({
       blobs: [...images, ...(started.blobs ?? [])],
-      events: [...(message ? turnEvents(state, message, window.room) : []), ...started.events],
+      events: [...(message ? turnEvents(state, message, window.room, planning) : []), ...started.events],
     }));
     onStarted?.();
     for (;;) {
@@ -184,7 +191,13 @@ function leaseOf(session: string): string {
 }
 
 /** The events that start a turn with the user's message. */
-function turnEvents({ work, title, checkpointed }: SessionState, message: InboxMessage, room: number): SessionEvent[] {
+function turnEvents(
+  { work, title, checkpointed }: SessionState,
+  message: InboxMessage,
+  room: number,
+  planning = false,
+): SessionEvent[] {
+  if (work.delegation && planning) throw new GreenroomError('refused', TASKS_OPEN);
   // A message waits for open tasks and does not call them off, since that would lose their work.
   if (work.delegation) return [{ type: 'message-queued', message }];
   const headline = headlineOf(messageText(message));
@@ -197,7 +210,8 @@ function turnEvents({ work, title, checkpointed }: SessionState, message: InboxM
     const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
     events.push(callFinished(id, { output, failed: true }));
   }
-  return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room) }];
+  const mode = planning || work.planning ? { planning } : {};
+  return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room), ...mode }];
 }
 
 /** Notices the death of a process that was seen running a session, which leaves no trace in the log. */

@@ -20,7 +20,7 @@ export type Decision = {
   | {
       readonly kind: 'decision';
       readonly choice: string;
-      /** Empty for the technical decisions of a report. */
+      /** Empty for the technical decisions of a report, and for a person's answer to a question. */
       readonly reasoning: string;
       readonly alternatives: readonly string[];
     }
@@ -64,6 +64,10 @@ export async function decisionOf(event: Logged, lookUp: EventLookup): Promise<De
       const { gate, approved, comment, by } = event;
       const question = await lookUp({ session, position: gate });
       const subject = question?.type === 'gate-opened' ? question.subject : '';
+      if (question?.type === 'gate-opened' && question.kind === 'question' && approved) {
+        const alternatives = (question.options ?? []).filter((option) => option !== comment?.split('\n', 1)[0]);
+        return { kind: 'decision', subject, choice: comment ?? '', reasoning: '', alternatives, by };
+      }
       return { kind: approved ? 'approval' : 'denial', subject, comment, by };
     }
     case 'hunks-decided': {

@@ -20,6 +20,7 @@ import {
 } from './messages';
 import { entryChangeSchema } from './overlay-changes';
 import { placeSchema, type Place } from './place';
+import { planStepSchema } from './plan';
 import { originSchema } from './session-kind';
 import {
   agentIdentitySchema,
@@ -85,9 +86,16 @@ export type GuestCaller = z.infer<typeof guestCallerSchema>;
 const conversationEvents = [
   z.object({ type: z.literal('message-queued'), message: inboxMessageSchema }),
   /** Empties the inbox into the conversation. */
-  z.object({ type: z.literal('messages-sent'), messages: z.array(inboxMessageSchema) }),
+  z.object({
+    type: z.literal('messages-sent'),
+    messages: z.array(inboxMessageSchema),
+    /** True if they start a turn in plan mode, and false if they start the first ordinary turn after one. */
+    planning: z.boolean().optional(),
+  }),
   /** Rules and the like, which join the conversation at once. */
   z.object({ type: z.literal('guidance-given'), items: z.array(guidanceItemSchema) }),
+  /** Replaces the agent's checklist. */
+  z.object({ type: z.literal('plan-updated'), steps: z.array(planStepSchema) }),
   /** More of a response in progress. `step` is the position from which its request was derived. */
   z.object({ type: z.literal('response-streamed'), step: z.int(), text: z.string(), reasoning: z.string() }),
   z.object({
@@ -124,6 +132,9 @@ const compactionEvents = [
     decisions: z.array(z.string()),
     stagedFiles: z.array(z.string()),
     guidance: z.array(guidanceItemSchema).optional(),
+    /** As in the working state at the time. */
+    plan: z.array(planStepSchema).optional(),
+    planning: z.boolean().optional(),
     usage: usageSchema,
   }),
 ] as const;

@@ -106,6 +106,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'messages-sent':
     case 'guidance-given':
     case 'call-finished':
+    case 'plan-updated':
     case 'output-dropped':
     case 'tools-added':
     case 'call-started':
@@ -195,8 +196,8 @@ function statusOnReturnTo(work: WorkingState): Partial<CommonState> {
 function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
   switch (event.type) {
     case 'gate-opened': {
-      const { kind, subject, hash, why, position, at } = event;
-      return { kind, subject, hash, position, at, ...(why === undefined ? {} : { why }) };
+      const { kind, subject, hash, why, options, position, at } = event;
+      return { kind, subject, hash, position, at, ...(why === undefined ? {} : { why }), ...(options && { options }) };
     }
     case 'gate-answered': {
       const { approved, comment, by, at, mark } = event;
@@ -223,7 +224,9 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
     case 'message-queued':
       return { ...work, inbox: [...work.inbox, event.message] };
     case 'messages-sent':
-      return { ...withCalls(work, []), inbox: [], answerDue: true };
+      return { ...withCalls(work, []), ...planAfter(work, event), inbox: [], answerDue: true };
+    case 'plan-updated':
+      return { ...work, plan: event.steps.length > 0 ? event.steps : undefined };
     case 'response-finished': {
       const calls = event.parts.filter((part) => part.type === 'tool-call');
       const seen = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
@@ -281,6 +284,11 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
     default:
       return work;
   }
+}
+
+function planAfter({ plan }: WorkingState, { messages, planning }: EventOf<'messages-sent'>): Partial<WorkingState> {
+  const isOver = plan?.every(({ state }) => state === 'done') && messages.some(({ from }) => from === 'user');
+  return { ...(isOver && { plan: undefined }), ...(planning !== undefined && { planning }) };
 }
 
 function withDelegation(work: WorkingState, event: Logged): WorkingState {

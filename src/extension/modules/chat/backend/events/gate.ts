@@ -1,17 +1,20 @@
 import * as z from 'zod';
 
 export const gateQuestionSchema = z.object({
-  kind: z.enum(['command', 'tool', 'fetch', 'task']),
+  kind: z.enum(['command', 'tool', 'fetch', 'question', 'task']),
   /** What the person is shown. */
   subject: z.string(),
   /** Of `subject`, and for a task of its report and its changes too. An answer holds only for the question with this hash. */
   hash: z.string(),
   /** Why an outside call has to be asked about. */
   why: z.string().optional(),
+  /** The answers that the agent suggests to its question. */
+  options: z.array(z.string()).optional(),
 });
 
 export const gateAnswerSchema = z.object({
   approved: z.boolean(),
+  /** For a question that was `approved`, the answer. */
   comment: z.string().optional(),
   /** The person's login name. */
   by: z.string(),

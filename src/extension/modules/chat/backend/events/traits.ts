@@ -115,6 +115,7 @@ const traits = {
     paths: ({ messages }) => ({ read: attachedTo(messages) }),
   },
   'guidance-given': { in: OURS, readBy: ['transcript', 'request'], paths: null },
+  'plan-updated': { in: OURS, readBy: ['transcript-detail'], paths: null },
   'response-streamed': { in: OURS, readBy: ['transcript-detail', 'signs-of-life'], paths: null },
   'response-finished': {
     in: OURS,

@@ -3,6 +3,7 @@ import { overlayEntrySchema } from './files';
 import { outsetSchema } from './guidance';
 import { contextUseSchema, inboxMessageSchema, toolCallSchema } from './messages';
 import { eventRangeSchema, placeSchema } from './place';
+import { planStepSchema } from './plan';
 import { delegationSchema } from './tasks';
 
 /** A map that is stored as a list of pairs, because any name may be a key, `__proto__` too. */
@@ -49,6 +50,10 @@ export const workingStateSchema = z.object({
   outset: outsetSchema.optional(),
   /** By topic, the hash of the guidance that the model was last given. */
   guidance: storedMap(z.string()).optional(),
+  /** The agent's checklist. One that is all done goes with the user's next message. */
+  plan: z.array(planStepSchema).optional(),
+  /** The present or last turn is in plan mode, and so stages nothing. */
+  planning: z.boolean().optional(),
   /** The tasks that must end before the model's next step. */
   delegation: delegationSchema.optional(),
   /** The number of the last task that it delegated. */

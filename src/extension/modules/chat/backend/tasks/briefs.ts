@@ -27,7 +27,7 @@ export type BriefSection = readonly [heading: string, text: string | undefined];
 export function dutiesOf({ duty, agent }: AgentIdentity): string {
   return duty === 'work'
     ? `You are ${agent}, a worker with one task. Other workers do other tasks at the same time, so keep to your scope. ` +
-        'Nobody can answer questions: decide, and say what you decided. Instead of a closing message, end by calling submit_report. ' +
+        'A question holds up the whole job, so decide what you can, and say what you decided. Instead of a closing message, end by calling submit_report. ' +
         'Your changes are merged only after a review.'
     : `You are ${agent}, a reviewer, so what is said above about making changes is not for you. You can only read the files. ` +
         'Judge whether the changes meet the task and are correct. The report is the worker’s claim; the commands and ' +

@@ -19,7 +19,7 @@ import { endDelegation, retryBlocked } from './outcomes';
 import { advanceTask } from './task-steps';
 import { toolsets } from './tools';
 
-const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting for your approval.' };
+const WAITING: RunEnding = { status: 'waiting', reason: 'The tasks are waiting for you.' };
 const ABANDONED: RunEnding = { status: 'paused', reason: 'Its supervisor failed.' };
 
 /** What every agent of a run has in common. */

@@ -148,6 +148,7 @@ function decisionOf({ task, worker }: TaskNode, { approval, gate: id }: TaskView
   }
   const gate = worker?.state.gate;
   if (id === undefined || !gate) return [task.end ? 'It ended without one.' : 'There is none yet.'];
+  if (gate.kind === 'question') return [`There is none yet. At gate ${id}, the worker asks:`, codeBlock(gate.subject)];
   if (isCallKind(gate.kind)) {
     const { verb, thing } = callKinds[gate.kind];
     return [`There is none yet. At gate ${id}, the worker asks to ${verb} this ${thing}:`, codeBlock(gate.subject)];

@@ -131,6 +131,7 @@ function pendingStage(node: TaskNode): Stage {
 }
 
 function questionAt({ kind, subject }: Gate): string {
+  if (kind === 'question') return `asking: ${headlineOf(subject)}`;
   return kind === 'task' ? 'waiting for approval' : `asking to ${callKinds[kind].verb} ${headlineOf(subject)}`;
 }
 

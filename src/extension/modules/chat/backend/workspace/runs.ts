@@ -13,6 +13,7 @@ import type { RunSetup } from '../agents/runner';
 import { runCommand } from '../agents/tools/commands';
 import {
   imageParts,
+  messageText,
   textParts,
   type Effort,
   type InboxMessage,
@@ -29,6 +30,7 @@ import type { Overlay, Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
 import { sortFiles, type AttachmentRules } from './attached-files';
+import { openGatesOf, storeAnswer } from './gates';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Services } from './services';
@@ -81,7 +83,10 @@ export class Runs {
     if (prompt) await this.readFirstPrompt(await this.services.staging.open(initialState), prompt, setup, options);
   }
 
-  /** Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. */
+  /**
+   * Rejects only if the message was not stored. A model that fails gives the status `failed`. It waits for open tasks. If
+   * the session's `gate` is a question, the message is its answer, and the turn goes on in the mode that it has.
+   */
   send(session: string, prompt: Prompt, options: RunOptions): Promise<RunOutcome> {
     return this.takeTurn(session, prompt, options);
   }
@@ -121,6 +126,12 @@ export class Runs {
   async steer(session: string, prompt: Prompt, options?: Pick<RunOptions, 'allowSecretFiles'>): Promise<boolean> {
     const { log, runner, staging } = this.services;
     if (!(await runner.isRunning(session, await log.state(session)))) return false;
+    if (prompt.plan && !(await log.state(session)).work.planning) {
+      throw new GreenroomError(
+        'busy',
+        "Can't plan while a run that makes changes is under way. Stop it first, or wait for it.",
+      );
+    }
     const expanded = await this.project.expand(prompt);
     const rules = { allowSecretFiles: options?.allowSecretFiles, characters: STEERING_CHARACTERS };
     const { message, images } = await staging.transact(session, async (overlay) => ({
@@ -157,7 +168,21 @@ export class Runs {
     const { message, images } = await this.services.staging.transact(session, async (overlay) => ({
       result: await this.readFirstPrompt(overlay, prompt, setup, options),
     }));
-    return this.run({ ...setup, images, onStarted }, options, message);
+    const state = await this.services.log.state(session);
+    const [gate] = await openGatesOf(this.services.log, { session, state });
+    if (gate?.kind === 'question' && (!prompt.plan || state.work.planning))
+      return this.run(
+        { ...setup, onStarted, beforeStart: () => this.answerWith(gate.id, { message, images }) },
+        options,
+      );
+    return this.run({ ...setup, images, onStarted, planning: prompt.plan }, options, message);
+  }
+
+  /** An answer is only text, so a message that holds more is sent after it as well. */
+  private async answerWith(gate: string, { message, images }: ReadPrompt): Promise<void> {
+    const holdsMore = images.length > 0 || (message.from === 'user' && message.attachments.length > 0);
+    const more = holdsMore ? { events: [{ type: 'message-queued', message } as const], blobs: images } : undefined;
+    await storeAnswer(this.services, gate, { verdict: 'answer', text: messageText(message), more });
   }
 
   /** Reads the prompt that starts a run, whose model and window are known. */

@@ -145,6 +145,8 @@ export class Sessions {
           command,
         })),
       }),
+      ...(work.plan && { plan: work.plan }),
+      ...(work.planning && { planning: true }),
       agent: assignment && {
         name: assignment.agent,
         duty: assignment.duty,

@@ -38,6 +38,7 @@ export class Notices {
       case 'response-finished':
       case 'call-finished':
       case 'call-started':
+      case 'plan-updated':
       case 'command-printed':
       case 'background-started':
       case 'background-printed':

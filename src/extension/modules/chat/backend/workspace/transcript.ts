@@ -123,9 +123,13 @@ class TranscriptItems {
   add(event: ShownEvent): void {
     switch (event.type) {
       case 'messages-sent':
-        event.messages.forEach((message, index) =>
-          this.put({ ...messageItem(`${placeId(event)}.${index}`, message, false), place: placeId(event) }),
-        );
+        this.addMessages(event);
+        break;
+      case 'plan-updated':
+        this.updateDueCall('update_plan', { steps: event.steps });
+        break;
+      case 'gate-answered':
+        if (event.approved) this.updateDueCall('ask_user', { answer: event.comment });
         break;
       case 'guidance-given':
         guidanceNotices(event).forEach((notice, index) =>
@@ -189,6 +193,14 @@ class TranscriptItems {
     if (live) this.updateCall(this.delegating, { state: 'running' });
     else this.cutShort();
     return [...this.items.values()];
+  }
+
+  private addMessages(event: Logged<EventOf<'messages-sent'>>): void {
+    const place = placeId(event);
+    for (const [index, message] of event.messages.entries()) {
+      const mode = event.planning && message.from === 'user' && { planning: event.planning };
+      this.put({ ...messageItem(`${place}.${index}`, message, false), place, ...mode });
+    }
   }
 
   private addBatch({ session, step, text, reasoning }: Logged<EventOf<'response-streamed'>>): void {
@@ -257,6 +269,14 @@ class TranscriptItems {
   private updateCall(callId: string | undefined, change: Partial<ToolItem>): void {
     const item = callId === undefined ? undefined : this.items.get(`${this.responded}.${callId}`);
     if (item?.kind === 'tool') this.put({ ...item, ...change });
+  }
+
+  /** Calls run in order, so an event that names none belongs to the first that has no result. */
+  private updateDueCall(name: string, change: Partial<ToolItem>): void {
+    const isDue = (item: TranscriptItem): item is ToolItem =>
+      item.kind === 'tool' && item.place === this.responded && item.state !== 'done' && item.state !== 'failed';
+    const item = [...this.items.values()].find(isDue);
+    if (item?.name === name) this.put({ ...item, ...change });
   }
 
   private updateBackground(id: string, change: { printed?: string; outcome?: string }): void {

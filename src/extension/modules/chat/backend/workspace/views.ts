@@ -2,8 +2,10 @@
 import type { CallKind } from '../../../../../shared/gates';
 import type { WorkspaceRoot } from '../events/files';
 import type { ContextUse, ModelChoice, Usage } from '../events/messages';
+import type { PlanStep } from '../events/plan';
 import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
 
+export type { PlanStep };
 export type * from '../tasks/views';
 
 /** Where a workspace and its history are. */
@@ -42,6 +44,10 @@ export interface SessionView {
   readonly gate?: GateView;
   /** Its commands that are running in the background. */
   readonly background?: readonly { readonly id: string; readonly command: string }[];
+  /** The agent's checklist. A list of sessions may leave out this and `planning`. */
+  readonly plan?: readonly PlanStep[];
+  /** Its present or last turn is in plan mode. */
+  readonly planning?: true;
   /** Cleanup spares it. */
   readonly pinned: boolean;
   /** The session that it was forked from, which may have been deleted since. */
@@ -63,18 +69,20 @@ export interface SessionView {
 /** A question that blocks a session until a person answers it. */
 export interface GateView {
   readonly id: string;
-  readonly kind: CallKind | 'task';
+  readonly kind: CallKind | 'question' | 'task';
   /** The top-level session, which is the one to resume. */
   readonly session: string;
-  /** The whole command line, tool call or URL; or a sentence that names the task, whose card has the rest. */
+  /** The whole command line, tool call, URL or question; or a sentence that names the task, whose card has the rest. */
   readonly subject: string;
+  /** The answers that the agent suggests. Only a question has the list, which may be empty. */
+  readonly options?: readonly string[];
   /** Why a call is asked about. Where there is no sandbox, it says how to get one. */
   readonly why?: string;
   /** What "always allow" would allow: the command line, the tool, or the host. Only an outside call has one. */
   readonly permission?: string;
   /** The rules that would allow a command with other arguments too; none if no prefix can safely stand for it. */
   readonly rules?: readonly string[];
-  /** Set if the gate is a task's, or that of a call of its worker. `worker` is a session. */
+  /** Set if the gate is a task's, or that of a call or a question of its worker. `worker` is a session. */
   readonly task?: { readonly id: string; readonly owner: string; readonly worker: string };
   readonly createdAt: string;
 }
@@ -123,6 +131,8 @@ export interface Prompt {
   readonly text: string;
   readonly attachments?: readonly Attachment[];
   readonly files?: readonly AttachedFile[];
+  /** Starts a turn in plan mode, which reads and asks but stages nothing. */
+  readonly plan?: boolean;
 }
 
 /** An image or a text that comes from outside the workspace, such as a pasted screenshot. Its content says which. */
@@ -153,6 +163,8 @@ export type TranscriptItem = {
       readonly images?: readonly ImageView[];
       /** Sent during a run, and waiting for the next step. */
       readonly queued: boolean;
+      /** It started a turn in plan mode. */
+      readonly planning?: true;
       /** The agent that sent it, if the user did not. */
       readonly agent?: string;
     }
@@ -179,6 +191,10 @@ export type TranscriptItem = {
       readonly changed: readonly string[];
       /** Set on a `delegate` call that failed because some of its tasks were not merged. */
       readonly hasUnmergedTasks?: true;
+      /** The checklist that an `update_plan` call has set. */
+      readonly steps?: readonly PlanStep[];
+      /** What the user said to an `ask_user` call, from the moment that they said it. */
+      readonly answer?: string;
       /** For a command that was started in the background: the end of its output, and how it ended once it has. */
       readonly background?: { readonly printed: string; readonly outcome?: string };
     }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
+import { carryOutPrompt } from '../../../../../shared/plan';
 import type { Workspace, WorkspaceEvent } from '../../backend';
 import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
@@ -191,7 +192,10 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
         this.composer.type(message.session ?? undefined, message.text);
         break;
       case 'send':
-        await this.send(message.text);
+        await this.send(message.text, message.plan);
+        break;
+      case 'carry-out-plan':
+        await this.runner.send({ text: carryOutPrompt });
         break;
       case 'load-earlier':
         await feed?.loadEarlier(message.before);
@@ -237,9 +241,9 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   /** With no model, sending asks for one. The editor does not give the focus back to a page after that, so this does. */
-  private async send(text: string): Promise<void> {
+  private async send(text: string, plan?: boolean): Promise<void> {
     const asks = this.window.modelLabel === undefined;
-    await this.composer.send(text).finally(() => asks && this.focus());
+    await this.composer.send(text, plan).finally(() => asks && this.focus());
   }
 
   private async answerGate({ gate, answer, comment }: PageMessage & { type: 'answer-gate' }): Promise<void> {
@@ -247,7 +251,9 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     const stored =
       answer === 'deny'
         ? gates?.deny(gate, comment)
-        : gates?.approve(gate, { comment, always: answer === 'prefix' ? answer : answer === 'always' });
+        : answer === 'answer'
+          ? gates?.answer(gate, comment)
+          : gates?.approve(gate, { comment, always: answer === 'prefix' ? answer : answer === 'always' });
     const answered = await stored?.catch((error: unknown) => {
       this.post({ type: 'answer-failed' });
       throw error;

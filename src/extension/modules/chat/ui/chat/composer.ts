@@ -49,7 +49,7 @@ export class Composer {
   }
 
   /** Sends the draft, which is cleared only once the message is stored. */
-  async send(text: string): Promise<void> {
+  async send(text: string, plan?: boolean): Promise<void> {
     if (this.sending) {
       // Refuse at once. Otherwise the page would take the earlier message's `sent` for this one's, and empty its box.
       this.post({ type: 'sent', stored: false });
@@ -60,7 +60,7 @@ export class Composer {
     const sending = (this.sending = { session: this.session });
     let stored = false;
     try {
-      stored = await this.runner.send({ text: text.trim(), attachments: draft.attachments });
+      stored = await this.runner.send({ text: text.trim(), attachments: draft.attachments, plan });
       if (stored) this.drafts.removeSent(sending.session, draft);
     } finally {
       this.sending = undefined;

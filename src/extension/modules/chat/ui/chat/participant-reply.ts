@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { stepLine } from '../../../../../shared/plan';
 import type { TranscriptItem } from '../../backend';
 
 const mostCharactersInLine = 500;
@@ -58,13 +59,14 @@ export class Reply {
     this.stream.markdown(written !== '' && text.startsWith(written) ? text.slice(written.length) : `\n\n${text}`);
   }
 
-  private showCall({ id, name, subject, state, changed }: TranscriptItem & { kind: 'tool' }): void {
+  private showCall({ id, name, subject, state, changed, steps = [] }: TranscriptItem & { kind: 'tool' }): void {
     if (state === 'pending' || this.written.get(id) === state) return;
     this.written.set(id, state);
     const call = `${name} ${subject}`.slice(0, mostCharactersInLine).trim();
     if (state === 'running') this.stream.progress(escaped(call));
     else if (state === 'failed') this.note(`${call} (failed)`);
     else this.note(changed.length > 0 ? `${call} (staged)` : call);
+    if (steps.length > 0) this.stream.markdown(`\n\n${steps.map((step) => `- ${escaped(stepLine(step))}`).join('\n')}`);
   }
 }
 

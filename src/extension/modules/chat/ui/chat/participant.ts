@@ -141,7 +141,7 @@ function onChange({ window, session }: ParticipantTurn, listener: () => void): v
 
 /** Ends a reply with buttons. Each opens one of Greenroom's own views, and none decides anything. */
 function offerNextSteps({ id: session, gate, stagedFiles }: SessionView, reply: Reply): void {
-  if (gate) reply.note(`Waiting for your approval: ${gate.subject}`);
+  if (gate) reply.note(`Waiting for your ${gate.kind === 'question' ? 'answer' : 'approval'}: ${gate.subject}`);
   if (stagedFiles > 0) reply.button(`Review ${counted(stagedFiles, 'Staged File')}`, 'reviewChanges', { session });
   if (gate) offerGate(gate, reply);
   else reply.button('Open in Greenroom', 'openChat', { session });

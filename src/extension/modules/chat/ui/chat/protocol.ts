@@ -21,7 +21,7 @@ const placeActionSchema = z.enum(['fork', 'show-request', 'put-back']);
 
 const taskActionSchema = z.enum(['open-task', 'review-task']);
 
-const gateAnswerSchema = z.enum(['once', 'always', 'prefix', 'deny']);
+const gateAnswerSchema = z.enum(['once', 'always', 'prefix', 'deny', 'answer']);
 
 /** Null is the new, empty chat. */
 const sessionSchema = z.string().nullable();
@@ -30,7 +30,8 @@ const sessionSchema = z.string().nullable();
 export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
   z.object({ type: z.literal('typed'), session: sessionSchema, text: z.string() }),
-  z.object({ type: z.literal('send'), session: sessionSchema, text: z.string() }),
+  z.object({ type: z.literal('send'), session: sessionSchema, text: z.string(), plan: z.boolean().optional() }),
+  z.object({ type: z.literal('carry-out-plan'), session: z.string() }),
   z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.string() }),
   z.object({ type: z.literal('load-around'), session: z.string(), place: z.string() }),
   z.object({ type: z.literal('list-commands') }),

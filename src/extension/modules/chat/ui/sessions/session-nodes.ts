@@ -41,13 +41,15 @@ export class SessionNode implements TreeNode {
     const finished = view.status === 'idle' || view.status === 'completed';
     // A review that can't be read is reported when the row is expanded; the row itself must still show.
     const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
-    const asking = this.source.gates.filter((gate) => gate.session === session && gate.task).length;
+    const asking = this.source.gates.filter((gate) => gate.session === session && gate.task);
+    const questions = asking.filter(({ kind }) => kind === 'question').length;
     // Beside a task's gate, other tasks may have been stopped or interrupted.
     const onlyAsks = view.gate !== undefined && (!view.gate.task || view.status === 'waiting');
     const summary = [
       view.source,
       !finished && view.status,
-      asking > 0 && `${asking} to approve`,
+      asking.length > questions && `${asking.length - questions} to approve`,
+      questions > 0 && `${questions} to answer`,
       view.parent !== undefined && !view.title.endsWith('(fork)') && 'fork',
       view.pinned && 'pinned',
       view.conflicts > 0 && counted(view.conflicts, 'conflict'),

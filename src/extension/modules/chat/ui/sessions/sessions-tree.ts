@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { hasCode, messageOf } from '../../../../../shared/errors';
+import { gatesInWords } from '../../../../../shared/gates';
 import { counted } from '../../../../../shared/wording';
 import type { Workspace } from '../../backend';
 import { keepsNothing } from '../connection';
@@ -117,7 +118,7 @@ export class SessionsTree extends DisposableOwner implements vscode.TreeDataProv
     const [asking, staged] = [this.gates.all.length, counted(totals.stagedFiles, 'staged file')];
     this.view.badge =
       asking > 0
-        ? { value: asking + totals.stagedFiles, tooltip: `${counted(asking, 'approval')} waiting, ${staged}` }
+        ? { value: asking + totals.stagedFiles, tooltip: `${gatesInWords(this.gates.all)} waiting, ${staged}` }
         : { value: totals.stagedFiles, tooltip: staged };
     this.view.description = keepsNothing(state) ? 'in memory, not kept' : undefined;
     // A message would hide the welcome view, which says the same for an empty list.

@@ -20,6 +20,7 @@ const commands: Record<PageRequest['type'], string> = {
   'see-changes': 'greenroom.reviewTask',
   approve: 'greenroom.approveGate',
   deny: 'greenroom.denyGate',
+  answer: 'greenroom.answerQuestion',
   'release-lock': 'greenroom.releaseLock',
   'manage-trust': 'workbench.trust.manage',
 };

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
-import { callKinds } from '../../../../../shared/gates';
+import { callKinds, gatesInWords } from '../../../../../shared/gates';
 import { Queue, type GateView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
@@ -46,7 +46,7 @@ export class OpenGates extends DisposableOwner {
     if (!vscode.workspace.isTrusted) return;
     const news = gateNews(before, now, this.isOnScreen);
     if (news.kind === 'each') news.gates.forEach(announce);
-    else announceMany(now.length, news.latest);
+    else announceMany(now, news.latest);
   }
 }
 
@@ -66,7 +66,8 @@ function announce({ id, kind, session, subject, task }: GateView): void {
     );
   } else {
     // A notification may cut a command short, so it is answered in the chat, which never does.
-    notify('info', `${task?.owner ?? 'The agent'} asks to ${callKinds[kind].verb}: ${oneLine(subject)}`, {
+    const asks = kind === 'question' ? 'asks' : `asks to ${callKinds[kind].verb}`;
+    notify('info', `${task?.owner ?? 'The agent'} ${asks}: ${oneLine(subject)}`, {
       title: 'Answer in Chat',
       command: 'greenroom.openChat',
       argument: { session: task?.worker ?? session },
@@ -74,9 +75,9 @@ function announce({ id, kind, session, subject, task }: GateView): void {
   }
 }
 
-function announceMany(count: number, { session, task }: GateView): void {
+function announceMany(gates: readonly GateView[], { session, task }: GateView): void {
   const action = task
     ? { title: 'Open Monitor', command: 'greenroom.openMonitor', argument: { session } }
     : { title: 'Show Sessions', command: 'greenroom.sessions.focus' };
-  notify('info', `${count} approvals are waiting for you.`, action);
+  notify('info', `${gatesInWords(gates)} are waiting for you.`, action);
 }

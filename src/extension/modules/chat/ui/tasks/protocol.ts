@@ -7,7 +7,7 @@ const session = z.string();
 const requestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['resume', 'stop', 'review', 'open-session']), session }),
   z.object({ type: z.enum(['open-card', 'see-changes']), session, task: z.string() }),
-  z.object({ type: z.enum(['approve', 'deny']), session, gate: z.string(), comment: z.string() }),
+  z.object({ type: z.enum(['approve', 'deny', 'answer']), session, gate: z.string(), comment: z.string() }),
   z.object({ type: z.literal('release-lock'), session, path: z.string() }),
   z.object({ type: z.literal('manage-trust') }),
 ]);

@@ -138,6 +138,26 @@ export function gateCommands({ window, runner }: WindowParts): Commands {
       if (comment !== undefined) await answer(gate, true, comment);
     },
 
+    /** Without an answer, it leads to the question's card, which shows all of it. */
+    async answerQuestion({ gate, comment }) {
+      const { gates } = await window.trustedWorkspace();
+      if (gate !== undefined && comment !== undefined) {
+        await runner.resumeIfIdle((await gates.answer(gate, comment)).session);
+        return;
+      }
+      const picked = await pick(
+        await gates.list(),
+        {
+          fits: ({ kind }) => kind === 'question',
+          question: 'Answer which question?',
+          none: 'No question is waiting.',
+        },
+        ({ subject, createdAt }) => ({ label: oneLine(subject), description: age(createdAt) }),
+      );
+      if (picked)
+        await vscode.commands.executeCommand('greenroom.openChat', { session: picked.task?.worker ?? picked.session });
+    },
+
     async denyGate(target) {
       const gate = await gateOf(target, 'Deny which task?');
       if (gate === undefined) return;

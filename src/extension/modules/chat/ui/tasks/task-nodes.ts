@@ -30,11 +30,12 @@ export class GateNode implements TreeNode {
         contextValue: 'gate approvable',
       };
     }
+    const label = kind === 'question' ? 'Question' : callQuestion(kind);
     return {
       ...row,
-      label: callQuestion(kind),
+      label,
       description: subject,
-      accessibilityInformation: { label: `${callQuestion(kind)} ${subject}` },
+      accessibilityInformation: { label: `${label} ${subject}` },
       command: { title: 'Answer', command: 'greenroom.openChat', arguments: [{ session: task?.worker ?? session }] },
     };
   }

@@ -62,8 +62,8 @@ export async function stageChanges(
   if (staged.length + unstaged.length > 0) await locks?.takeFree([...staged, ...unstaged]);
 }
 
-/** Runs a command on a copy of the tree that lacks the changes at and under some paths. */
-export async function runWithout(
+/** Runs a command on a throwaway copy of the tree, which lacks the changes at and under the paths `leftOut`. */
+export async function runOnCopy(
   context: RunToolContext,
   command: Command,
   permit: CallPermit,
@@ -75,10 +75,8 @@ export async function runWithout(
     runToEnd(context, tree, command, permit),
   );
   const real = await shell.realWrites();
-  const result = ran.result([
-    ...real.notes,
-    'It ran on a copy without those changes, which are still staged. What it wrote was thrown away.',
-  ]);
+  const copy = leftOut.length > 0 ? 'without those changes, which are still staged' : 'because of plan mode';
+  const result = ran.result([...real.notes, `It ran on a copy ${copy}. What it wrote was thrown away.`]);
   return [...ran.before, result, ...real.events];
 }
 

@@ -1,6 +1,7 @@
 import { hasCode } from '../../../../../../shared/errors';
 import type { EventOf } from '../../events/events';
 import type { Message, Usage } from '../../events/messages';
+import type { PlanStep } from '../../events/plan';
 import type { SessionState } from '../../events/session-state';
 import { byPath } from '../../vfs/paths';
 import type { Model } from '../providers/model';
@@ -21,6 +22,7 @@ const shares = {
   stagedFiles: 0.08,
   guidance: 0.12,
   summary: 0.12,
+  plan: 0.08,
   recent: 0.15,
   afterDropping: 0.6,
 };
@@ -28,6 +30,7 @@ const shares = {
 /** A last step larger than this would leave no room for what must be kept beside it. */
 const MOST_LAST_STEP = 1 - shares.instructions - shares.summary;
 const LEAST_TOKENS_PER_TEXT = 150;
+const LEAST_TOKENS_PER_STEP = 20;
 
 /** The next compaction: first old images and tool output go, then old steps are summarised. Undefined if nothing can go. */
 export async function compact(
@@ -68,6 +71,8 @@ export async function compact(
       [...(earlier?.guidance ?? []), ...old.flatMap((entry) => entry.guidance ?? [])],
       room * shares.guidance,
     ),
+    plan: state.work.plan && keepSteps(state.work.plan, room * shares.plan),
+    planning: state.work.planning,
     usage,
   };
 }
@@ -104,6 +109,13 @@ function keepLatest(texts: readonly string[], tokens: number): string[] {
 function keepFirst(texts: readonly string[], tokens: number): string[] {
   const kept = takeWithin(texts, tokens);
   return kept.length < texts.length ? [...kept, `[and ${texts.length - kept.length} more]`] : kept;
+}
+
+/** Every step stays, since the model's next update replaces the whole plan. In a small window, long ones are cut short. */
+function keepSteps(steps: readonly PlanStep[], tokens: number): PlanStep[] {
+  if (tokensIn(steps.map(({ text }) => text).join('\n')) <= tokens) return [...steps];
+  const each = Math.max(LEAST_TOKENS_PER_STEP, tokens / steps.length);
+  return steps.map(({ text, state }) => ({ text: clipToTokens(text, each), state }));
 }
 
 function decisionsIn({ message }: ConversationEntry): string[] {

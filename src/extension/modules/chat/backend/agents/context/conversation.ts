@@ -1,5 +1,6 @@
 import { unlessUnreadable } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import { stepLine } from '../../../../../../shared/plan';
 import type { EventOf, GuestCaller, Logged } from '../../events/events';
 import type { GuidanceItem } from '../../events/guidance';
 import {
@@ -17,6 +18,8 @@ import { conversationOf, type SessionState } from '../../events/session-state';
 import { typesReadBy, type EventReadBy } from '../../events/traits';
 import type { SessionLog } from '../../storage/session-log';
 import { clip } from '../excerpt';
+import { planModeNote } from '../plan-mode';
+import { answerAsInstruction } from '../tools/ask';
 import { notesText } from './guidance-notes';
 import { tokensOf } from './tokens';
 
@@ -95,6 +98,8 @@ export class Conversation {
     const place = { session: event.session, position: event.position };
     switch (event.type) {
       case 'messages-sent':
+        if (event.planning !== undefined)
+          this.addMessages([{ from: 'greenroom', text: planModeNote(event.planning) }], place);
         return this.addMessages(event.messages, place);
       case 'guidance-given': {
         const text = notesText(event.items);
@@ -172,7 +177,9 @@ export class Conversation {
 
   private answer(result: { output: string; failed: boolean }, place: Place): void {
     const call = this.unanswered.shift();
-    if (call) this.entries.push(entryOf(place, { role: 'tool', callId: call.id, name: call.name, ...result }));
+    if (!call) return;
+    const entry = entryOf(place, { role: 'tool', callId: call.id, name: call.name, ...result });
+    this.entries.push({ ...entry, instruction: answerAsInstruction(call, result) });
   }
 }
 
@@ -181,11 +188,11 @@ export function sizeOf(entries: readonly ConversationEntry[]): number {
   return entries.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
-/** An entry without its images, and a tool result with a pointer in place of its output, if that is shorter. */
+/** An entry without its images, and a tool result with a pointer in place of its output, if that is shorter. The user's answer stays. */
 export function withoutOutput(whole: ConversationEntry): ConversationEntry {
   const entry = withoutImages(whole);
   const { place, message } = entry;
-  if (message.role !== 'tool') return entry;
+  if (message.role !== 'tool' || entry.instruction !== undefined) return entry;
   const output = `[Left out to save room. read_output has it under the id ${placeId(place)}.]`;
   const note = message.output.endsWith(IMAGES_LEFT_OUT) ? IMAGES_LEFT_OUT : '';
   return message.output.length > (output + note).length ? entryOf(place, { ...message, output: output + note }) : entry;
@@ -246,6 +253,8 @@ function summaryMessage(event: EventOf<'context-summarised'>): Message {
     decisions.length > 0 ? tagged('decisions', decisions.join('\n')) : '',
     stagedFiles.length > 0 ? tagged('staged-files', stagedFiles.join('\n')) : '',
     tagged('summary', summary),
+    event.plan ? tagged('plan', event.plan.map(stepLine).join('\n')) : '',
+    event.planning ? tagged('greenroom', planModeNote(true)) : '',
   ];
   return { role: 'user', text: sections.filter(Boolean).join('\n\n') };
 }

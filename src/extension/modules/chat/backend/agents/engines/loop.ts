@@ -23,6 +23,7 @@ import { fitInbox } from '../context/tokens';
 import { pricedUsage } from '../context/usage';
 import type { Guidance } from '../guidance/guidance';
 import { mayHaveRun } from '../outside-call';
+import { requireAllowedByMode } from '../plan-mode';
 import { UnusableModel } from '../providers/failures';
 import type { Model, ModelRequest, ModelResponse } from '../providers/model';
 import type { Run, RunEnding } from '../run';
@@ -248,6 +249,7 @@ async function runCall(context: RunToolContext, tools: Toolset): Promise<RunEndi
     if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
     if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
     const tool = requireTool(tools, call.name);
+    requireAllowedByMode(state.work, tool.name);
     return await (tool.kind === 'run' ? tool.run(call.input, context) : runOnDraft(context, tool, characters));
   } catch (error) {
     await run.log.append(run.session, callFinished(call.id, failedOutcome(error, characters)));

@@ -9,11 +9,12 @@ import type { SessionLog } from '../../storage/session-log';
 import { isWithin } from '../../vfs/paths';
 import { resolvePath, StagedTree } from '../../vfs/staged-tree';
 import { rulesAllow } from '../commands/allow-rules';
-import { runInBackground, runInForeground, runWithout } from '../commands/execute';
+import { runInBackground, runInForeground, runOnCopy } from '../commands/execute';
 import { backgroundOutput, recordedOutput, withShortLines } from '../commands/output';
 import type { CommandSettings } from '../commands/shell';
 import { excerptOf } from '../excerpt';
 import { makeOutsideCall } from '../outside-call';
+import { refusedInPlanMode } from '../plan-mode';
 import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolContext } from './tool';
 
 export const runCommand = defineRunTool({
@@ -37,6 +38,7 @@ export const runCommand = defineRunTool({
   subject: ({ command, cwd }) => commandWithFolder(command, cwd),
   async run(input, context) {
     const { run, state } = context;
+    if (input.background && state.work.planning) throw refusedInPlanMode('A command in the background');
     const leftOut = await workspacePaths(context, input.without_changes ?? []);
     if (input.background && leftOut.length > 0)
       throw new GreenroomError('invalid', 'A command without your changes cannot run in the background.');
@@ -58,8 +60,8 @@ export const runCommand = defineRunTool({
       act(permit) {
         const command = { line: input.command, cwd, seconds, isConfined: !permit.isApproved && !isAllowed };
         if (input.background) return runInBackground(context, command);
-        return leftOut.length > 0
-          ? runWithout(context, command, permit, leftOut)
+        return leftOut.length > 0 || state.work.planning
+          ? runOnCopy(context, command, permit, leftOut)
           : runInForeground(context, command, permit);
       },
     });

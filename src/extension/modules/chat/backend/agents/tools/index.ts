@@ -1,7 +1,9 @@
 import { toolTraitsOf, type ToolName } from '../../../../../../shared/tools';
+import { askUser } from './ask';
 import { readOutput, runCommand, stopCommand } from './commands';
 import { createDirectory, deleteFile, editFile, listDir, moveFile, readFile, writeFile } from './files';
 import { recall, recordDecision } from './history';
+import { updatePlan } from './plan';
 import { search } from './search';
 import { readSkill } from './skills';
 import type { RunTool, Tool, Toolset } from './tool';
@@ -26,6 +28,8 @@ export const agentTools = {
   run_command: runCommand,
   read_output: readOutput,
   stop_command: stopCommand,
+  update_plan: updatePlan,
+  ask_user: askUser,
   record_decision: recordDecision,
   recall,
   fetch_url: fetchUrl,

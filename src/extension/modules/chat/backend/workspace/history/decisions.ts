@@ -104,7 +104,7 @@ export async function decisionsIn(
   for (const event of await decisionIndex.inRanges(log, ranges)) {
     const decision = await (event.type === 'task-ended' ? verdictOn(log, event) : decisionOf(event, lookupIn(log)));
     if (!decision) continue;
-    const guest = decision.kind === 'decision' && decision.by !== undefined && { agent: decision.by };
+    const guest = event.type === 'decision-recorded' && decision.by !== undefined && { agent: decision.by };
     const by = decision.by ?? shownIn.agent ?? AGENT;
     views.push({ ...decision, by, ...shownIn, ...guest, place: placeId(event), at: new Date(event.at).toISOString() });
   }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { unlessUnreadable } from '../../../../../../shared/errors';
 import { codeBlock, escapeMarkdown } from '../../../../../../shared/markdown';
+import { stepLine } from '../../../../../../shared/plan';
 import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
@@ -108,6 +109,7 @@ function blocksOf(item: TranscriptItem, agent: string): string[] {
       return [
         `## ${escapeMarkdown(item.agent ?? 'You')}`,
         ...(item.text === '' ? [] : [codeBlock(item.text)]),
+        ...(item.planning ? ['In plan mode.'] : []),
         ...item.attachments.map(({ path }) => `Attached: ${escapeMarkdown(path)}`),
       ];
     case 'assistant':
@@ -116,6 +118,7 @@ function blocksOf(item: TranscriptItem, agent: string): string[] {
       return [
         `**${escapeMarkdown(item.name)}** ${escapeMarkdown(item.subject)} (${item.state}${item.agent ? `, by ${escapeMarkdown(item.agent)}` : ''})`,
         ...(item.output === '' ? [] : [codeBlock(item.output)]),
+        ...(item.steps?.length ? [codeBlock(item.steps.map(stepLine).join('\n'))] : []),
       ];
     case 'notice':
       return [`> ${escapeMarkdown(item.text)}`];

@@ -1,0 +1,26 @@
+/* How the backend and every host word a plan. */
+
+interface Step {
+  readonly text: string;
+  readonly state: 'pending' | 'in_progress' | 'done';
+}
+
+/** The message that follows a turn in plan mode, once the user agrees. */
+export const carryOutPrompt = 'Carry out the plan.';
+
+const boxes = { pending: '[ ]', in_progress: '[>]', done: '[x]' } as const;
+
+/** A step as a line of text: "[x] Write the test". */
+export function stepLine({ text, state }: Step): string {
+  return `${boxes[state]} ${text}`;
+}
+
+/** "2 of 5 done". */
+export function planProgress(steps: readonly Step[]): string {
+  return `${steps.filter(({ state }) => state === 'done').length} of ${steps.length} done`;
+}
+
+/** Tells whether a session's last turn was in plan mode and has come to its end. */
+export function isPlanReady(session: { planning?: boolean; resumable: boolean; status: string }): boolean {
+  return session.planning === true && !session.resumable && session.status !== 'running';
+}
