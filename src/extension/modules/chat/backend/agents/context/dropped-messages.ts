@@ -49,7 +49,7 @@ export class DropDetector {
 
     const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     const surplus = this.surplusIn(messages);
-    if (counted < least + surplus - slackAt(counted)) return true;
+    if (counted < least + surplus - slackAt(counted, this.mostRead)) return true;
     // Reasoning that is counted in this request may be left out of the next. So may an image, whose count is not known.
     const hasImages = messages.some((message) => message.role !== 'assistant' && message.images);
     const lasting = hasImages || counted > estimate * MOST_OVER_ESTIMATE ? 0 : counted - least - this.reasoningTokens;
@@ -84,8 +84,9 @@ function windowAbove(tokens: number): number {
   return 2 ** Math.ceil(Math.log2(tokens));
 }
 
-function slackAt(counted: number): number {
-  const isNearWindow = counted >= windowAbove(counted) * NEAR_WINDOW_SHARE;
+function slackAt(counted: number, mostRead: number): number {
+  // The window is at least what the server has read before, so a count under a smaller power of two means nothing.
+  const isNearWindow = counted >= windowAbove(mostRead) * NEAR_WINDOW_SHARE;
   return isNearWindow ? SLACK_NEAR_WINDOW : Math.max(LEAST_SLACK, counted * SLACK_SHARE);
 }
 
