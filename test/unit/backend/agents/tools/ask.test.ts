@@ -4,6 +4,7 @@ import type { RunOptions } from '../../../../../src/extension/modules/chat/backe
 import { limits } from '../../../../../src/shared/limits';
 import { ask } from '../../../../support/asking';
 import { makeFolder } from '../../../../support/folders';
+import { imagesIn, png } from '../../../../support/images';
 import type { Script } from '../../../../support/model-server';
 import { agentsScript, delegate } from '../../../../support/tasks';
 import { closeProjects, command, Project, remove, serveModel, write } from '../../../../support/workspace';
@@ -56,6 +57,13 @@ describe('ask_user', () => {
     const { project, options, lastTexts } = await asked([rounding]);
     await project.workspace.runs.send(project.session, { text: 'As here', attachments: [{ path: 'a.txt' }] }, options);
     assert.match(lastTexts(2).join('|'), /^The user answered: As here\|As here\s+<attachment path="a.txt">\none/);
+  });
+
+  it('takes a pasted image for the answer', async () => {
+    const { project, server, options } = await asked([rounding]);
+    const files = [{ name: 'sketch.png', bytes: png() }];
+    await project.workspace.runs.send(project.session, { text: 'Like this', files }, options);
+    assert.equal(imagesIn(server.requests.at(-1)!).length, 1);
   });
 
   it('takes only one answer, no approval and no empty or endless text', async () => {
