@@ -149,7 +149,7 @@ describe("a model's facts", () => {
       },
     );
 
-    const abilities = { takesImages: false, reasons: true };
+    const abilities = { takesImages: false, reasons: true, dropsMessages: true };
     assert.deepEqual(await factsOf('set:8b'), { ...abilities, contextTokens: 65_536 });
     assert.deepEqual(await factsOf('loaded'), { ...abilities, contextTokens: 32_768 });
     assert.deepEqual(await factsOf('cold:8b'), abilities);

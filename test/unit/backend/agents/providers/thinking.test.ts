@@ -5,7 +5,15 @@ import {
 } from '../../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import type { httpProviders } from '../../../../../src/extension/modules/chat/backend/events/messages';
 import type { Step } from '../../../../support/model-server';
-import { enforcing, olderClaude, plainOpenAi, refuse, type Rule } from '../../../../support/server-rules';
+import {
+  assistantMessages,
+  chatStream,
+  enforcing,
+  olderClaude,
+  plainOpenAi,
+  refuse,
+  type Rule,
+} from '../../../../support/server-rules';
 import { ask, hello, readA, stored, useServers } from './asking';
 
 const takesAll: Rule = () => undefined;
@@ -86,6 +94,49 @@ describe('asking for thinking', () => {
     const late = refuse('When `thinking` is enabled, a final `assistant` message must start with a thinking block.');
     const rule: Rule = ({ body }) => (body.thinking ? late : undefined);
     assert.equal((await sent('anthropic', 'claude-sonnet-4-5', high, rule)).refused, 1);
+  });
+
+  it('asks Gemini for its thoughts, with the effort in the same field, since it refuses both fields', async () => {
+    const both = refuse('Expected one of either reasoning_effort or custom thinking_config; found both.');
+    const rule: Rule = ({ body }) => (body.extra_body && body.reasoning_effort ? both : undefined);
+    const configOf = async (name: string, options: ModelOptions) =>
+      (await sent('openai-compatible', `models/${name}`, options, rule)).body.extra_body.google.thinking_config;
+    assert.deepEqual(await configOf('gemini-3-flash', {}), { include_thoughts: true });
+    assert.deepEqual(await configOf('gemini-3-flash', high), { include_thoughts: true, thinking_level: 'high' });
+    assert.deepEqual(await configOf('gemini-2.5-pro', high), { include_thoughts: true, thinking_budget: 24_576 });
+  });
+
+  it('keeps the effort for a Gemini that refuses to show its thoughts', async () => {
+    const off = refuse('Thinking_config.include_thoughts is only enabled when thinking is enabled.');
+    const rule: Rule = ({ body }) => (body.extra_body ? off : undefined);
+    const { body, refused } = await sent('openai-compatible', 'models/gemini-2.5-flash-lite', high, rule);
+    assert.deepEqual([body.reasoning_effort, refused], ['high', 1]);
+  });
+
+  it("shows Gemini's thoughts as reasoning, and does not send them back", async () => {
+    const thought = { content: '<thought>Hm', extra_content: { google: { thought: true } } };
+    const { server, model } = await start('openai-compatible', [chatStream([thought, { content: '</thought>Hi.' }])]);
+    const answer = await ask(model);
+    await ask(model, [hello, ...stored(model, answer), hello]);
+    assert.deepEqual(answer.deltas.flat(), ['reasoning', 'Hm', 'text', 'Hi.']);
+    assert.deepEqual(assistantMessages(server.requests[1]!), [{ role: 'assistant', content: 'Hi.' }]);
+  });
+
+  it('takes the start of a reply for reasoning if the chat template had opened the tag', async () => {
+    const partsOf = async (content: string) => {
+      const { parts } = await ask((await start('openai-compatible', [chatStream([{ content }])])).model);
+      return parts.flatMap((part) => (part.type === 'tool-call' ? [] : [part.type, part.text]));
+    };
+    assert.deepEqual(await partsOf('Hm.\n</think>\n\nHi.'), ['reasoning', 'Hm.\n', 'text', 'Hi.']);
+    assert.deepEqual(await partsOf('Be brief.</think>391'), ['reasoning', 'Be brief.', 'text', '391']);
+    assert.deepEqual(await partsOf('</think>Hi.'), ['text', 'Hi.']);
+    const quoting = [
+      'Strip </think> too.',
+      'Strip `</think>`.',
+      'So:\n```\nHm\n</think>\n```',
+      'As in <think>a</think>.',
+    ];
+    for (const answer of quoting) assert.deepEqual(await partsOf(answer), ['text', answer]);
   });
 
   it('drops the effort for a model that Ollama says cannot think', async () => {

@@ -5,7 +5,7 @@ import { chatRequest, COMPATIBLE, type ReasoningPlace } from './chat-request';
 import { bearer, checkedFetch, endpointOf, linesOf } from './endpoint';
 import { CutReply, ServerError } from './failures';
 import { finishEvent, type Provider, type ProviderPrompt, type ReplyEvent, type SendControl } from './provider';
-import { ThinkTags } from './think-tags';
+import { ThinkTags, withUnopenedThinking } from './think-tags';
 
 /**
  * Any server that speaks Chat Completions, such as Ollama, LM Studio or OpenRouter. The AI SDK's package for them is not
@@ -22,7 +22,7 @@ export function compatibleProvider(access: ModelAccess): Provider {
     });
     yield* new ChatReply().events(linesOf(response, onActivity));
   }
-  return { label: baseUrl, load: () => Promise.resolve(send) };
+  return { label: baseUrl, load: () => Promise.resolve(send), amend: withUnopenedThinking };
 }
 
 const optionalText = z.string().nullish();

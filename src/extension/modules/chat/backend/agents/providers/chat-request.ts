@@ -41,12 +41,25 @@ export function chatRequest(model: string, { messages, tools, quirks, effort, ou
       return marks.includes(index) ? changeLast(sent, withCacheMark) : sent;
     }),
     ...(functions.length > 0 && { tools: functions, tool_choice: 'auto' }),
-    reasoning_effort: effort,
+    ...thinkingFields(quirks, effort),
     // Elsewhere the default is the model's limit, and a stated one may count against the rate limit.
     max_tokens: quirks.has('output-limit-required') ? outputTokens : undefined,
     stream: true,
     stream_options: quirks.has('no-stream-options') ? undefined : { include_usage: true },
   };
+}
+
+/** What Google itself makes of each `reasoning_effort`. */
+const geminiBudgets = { low: 1024, medium: 8192, high: 24_576 };
+
+function thinkingFields(quirks: ReadonlySet<Quirk>, effort: ProviderPrompt['effort']): object {
+  if (!quirks.has('thinking-config') || quirks.has('no-thinking-config') || quirks.has('no-reasoning')) {
+    return { reasoning_effort: effort };
+  }
+  const amount = quirks.has('thinking-budget')
+    ? { thinking_budget: effort && geminiBudgets[effort] }
+    : { thinking_level: effort };
+  return { extra_body: { google: { thinking_config: { include_thoughts: true, ...amount } } } };
 }
 
 function chatMessages(message: PromptMessage, quirks: ReadonlySet<Quirk>): ChatMessage[] {

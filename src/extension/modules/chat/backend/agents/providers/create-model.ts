@@ -35,7 +35,7 @@ export function createModel(
   const choice: ModelChoice = baseUrl === undefined ? { provider, model } : { provider, model, baseUrl };
   const server = providerOf(provider, access, editorModels);
   const patience = { ...timingsFor(access, silenceSeconds), ...timings };
-  return new RetryingModel(choice, server, apiKey?.trim() ?? '', patience, { facts, effort });
+  return new RetryingModel(choice, server, apiKey?.trim() ?? '', patience, { facts, effort }, () => learnFacts(access));
 }
 
 /**

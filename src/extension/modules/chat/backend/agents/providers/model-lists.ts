@@ -137,9 +137,11 @@ const loadedSchema = z.object({ models: z.array(z.object({ name: z.string(), con
 async function ollamaFacts(id: string, ask: AskServer): Promise<ModelFacts> {
   const [shown, loaded] = await Promise.all([ask('/api/show', { model: id }), ask('/api/ps')]);
   const { capabilities, parameters = '' } = showSchema.safeParse(shown).data ?? {};
-  const running = loadedSchema.safeParse(loaded).data?.models.find(({ name }) => name === id);
+  const models = loadedSchema.safeParse(loaded).data?.models;
+  const running = models?.find(({ name }) => name === id);
   return {
     contextTokens: tokens.parse(Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1])) ?? running?.context_length,
+    dropsMessages: models && true,
     takesImages: capabilities?.includes('vision'),
     reasons: capabilities?.includes('thinking'),
   };

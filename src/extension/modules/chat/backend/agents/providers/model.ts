@@ -34,6 +34,8 @@ export interface RequestControl {
 /** What is known of a model. What is absent is unknown. */
 export interface ModelFacts {
   readonly contextTokens?: number;
+  /** The server drops the oldest messages that do not fit, and may tell its window only once it has loaded the model. */
+  readonly dropsMessages?: boolean;
   /** The most that one reply may have. */
   readonly outputTokens?: number;
   readonly takesImages?: boolean;
@@ -56,6 +58,7 @@ export interface ListedModel {
 /** A model, whichever provider serves it. */
 export interface Model {
   readonly choice: ModelChoice;
+  /** More may be known once the model has answered. */
   readonly facts: ModelFacts;
   /** Rejects at once with the signal's reason when stopped; otherwise only with `model` or `context-full`. */
   ask(request: ModelRequest, control: RequestControl): Promise<ModelResponse>;

@@ -23,6 +23,8 @@ export interface Provider {
   readonly label: string;
   /** The AI SDK's packages are slow to load, so none is imported before this. */
   load(): Promise<Send>;
+  /** Puts right what shows only once a reply is whole. */
+  amend?(parts: ResponsePart[]): ResponsePart[];
 }
 
 /** The event that ends a whole reply, for a provider that makes its own events. */

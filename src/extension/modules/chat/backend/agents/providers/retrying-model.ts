@@ -62,11 +62,12 @@ const longestRetryAfterMs = 3_600_000;
 
 /** A provider's model, asked again for as long as its failures look temporary. */
 export class RetryingModel implements Model {
-  readonly facts: ModelFacts;
+  facts: ModelFacts;
   readonly #apiKey: string;
   private readonly dialect: Dialect;
   private readonly images: RefusedImages;
   private hasAnswered = false;
+  private factsOnceLoaded: Promise<ModelFacts> | undefined;
   /** Hashes of the messages whose reasoning the server would not take back. */
   private readonly refusedReasoning = new Set<string>();
 
@@ -76,6 +77,7 @@ export class RetryingModel implements Model {
     apiKey: string,
     private readonly timings: RetryTimings,
     settings: ModelSettings = {},
+    private readonly learnFacts?: () => Promise<ModelFacts>,
   ) {
     this.facts = settings.facts ?? {};
     this.dialect = new Dialect(choice, settings);
@@ -128,7 +130,9 @@ export class RetryingModel implements Model {
       const { modelId, ...response } = await attempt(this.provider, prompt, following, this.timings.silenceMs);
       this.hasAnswered = true;
       if (modelId) this.dialect.learnName(modelId);
-      return response;
+      if (this.facts.dropsMessages)
+        this.facts = { ...this.facts, ...(await (this.factsOnceLoaded ??= this.learnFacts?.())) };
+      return { ...response, parts: this.provider.amend?.(response.parts) ?? response.parts };
     } catch (error) {
       control.signal.throwIfAborted();
       // Asking in the server's own dialect is no retry: nothing was shown, and nothing went wrong that a person could mend.

@@ -18,9 +18,12 @@ export type Quirk =
   | 'cache-marks-required'
   /** Over Chat Completions, a request without `max_tokens` gets less than the model can write. */
   | 'output-limit-required'
-  /** Claude thinks within a budget of tokens, where newer models take an effort. */
+  /** Gemini shows its thoughts only if asked in a field of its own, which then has to hold the effort too. */
+  | 'thinking-config'
+  /** An older Claude or Gemini thinks within a budget of tokens, where newer models take an effort. */
   | 'thinking-budget'
   | 'no-thinking-binding'
+  | 'no-thinking-config'
   | 'no-reasoning'
   | 'no-reasoning-summary'
   | 'no-effort'
@@ -57,7 +60,12 @@ export const knownServers: readonly KnownServer[] = [
   { ...hosted('Anthropic', anthropicUrl, 'ANTHROPIC_API_KEY'), provider: 'anthropic' },
   { ...hosted('OpenAI', openAiUrl, 'OPENAI_API_KEY'), provider: 'openai' },
   hosted('OpenRouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY'),
-  hosted('Google Gemini', 'https://generativelanguage.googleapis.com/v1beta/openai', 'GEMINI_API_KEY'),
+  hosted(
+    'Google Gemini',
+    'https://generativelanguage.googleapis.com/v1beta/openai',
+    'GEMINI_API_KEY',
+    'thinking-config',
+  ),
   hosted('DeepSeek', 'https://api.deepseek.com/v1', 'DEEPSEEK_API_KEY', 'output-limit-required'),
   hosted('Mistral', 'https://api.mistral.ai/v1', 'MISTRAL_API_KEY', 'strict-turns'),
   hosted('Groq', 'https://api.groq.com/openai/v1', 'GROQ_API_KEY'),
@@ -91,6 +99,8 @@ export function likelyBaseUrl(baseUrl: string): string | undefined {
 export const modelQuirks: readonly (readonly [RegExp, ...Quirk[]])[] = [
   [/claude|^anthropic\//i, 'cache-marks-required', 'output-limit-required'],
   [/claude-(3|\w+-4([-.][015])?([-@]\d{8}|$))/i, 'thinking-budget'],
+  [/^models\/gemini-/, 'thinking-config'], // As Google's own list has them
+  [/gemini-2/, 'thinking-budget'],
   [/^(ft:)?(chat)?gpt-[34]/i, 'no-reasoning'],
 ];
 
@@ -100,6 +110,7 @@ export const refusalQuirks: readonly (readonly [RegExp, Quirk])[] = [
   [/call ids? .{0,80}length (of )?9/i, 'short-call-ids'], // The same
   [/reasoning_content.{0,60}(must be passed back|is missing)|missing .?reasoning_content/i, 'reasoning-required'], // DeepSeek
   [/missing a .?thought_signature/i, 'signatures-required'], // Gemini
+  [/extra_body|thinking.(config|level|budget)\b|include_thoughts|thinking is not enabled/i, 'no-thinking-config'],
   [/block_binding|thinking-binding-controls/i, 'no-thinking-binding'],
   [/\badaptive\b|thinking\.display/i, 'thinking-budget'],
   [/reasoning summaries|reasoning\.summary/i, 'no-reasoning-summary'], // OpenAI, to an unverified organization
