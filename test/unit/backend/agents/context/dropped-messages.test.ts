@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { countTokens, serveDropping } from '../../../../support/dropping-server';
+import { asOllama, countTokens, serveDropping } from '../../../../support/dropping-server';
 import type { SeenRequest, Step } from '../../../../support/model-server';
+import { closeNetwork } from '../../../../support/network';
 import { closeProjects, Project, read, serveModel } from '../../../../support/workspace';
 
 const task = { text: 'Read every file, and tell me about the shop.' };
@@ -10,7 +11,12 @@ const filesOf = (lines: number) =>
   Object.fromEntries(Array.from({ length: 40 }, (_, file) => [`f${file}`, code(file, lines)]));
 
 /** A model that reads `count` files, and that makes do without the task once the server has dropped it. */
-async function readOn(tokens: number, count: number, lines: number, { carriesOn = false } = {}) {
+async function readOn(
+  tokens: number,
+  count: number,
+  lines: number,
+  { carriesOn = false, isOllama = false, contextTokens = 0 } = {},
+) {
   const project = await Project.open(filesOf(lines));
   const progress = { read: 0, withoutTask: 0 };
   const { server, window } = await serveDropping(tokens, (kept, { tools }) => {
@@ -20,7 +26,8 @@ async function readOn(tokens: number, count: number, lines: number, { carriesOn 
     if (!hasTask && !carriesOn) return { text: 'How can I help?' };
     return progress.read < count ? { calls: [read(`f${progress.read++}`)] } : { text: 'It is a shop.' };
   });
-  const options = { model: server.access() };
+  const model = isOllama ? await asOllama(server, window) : server.access();
+  const options = { model, contextTokens: contextTokens || undefined };
   const outcome = await project.workspace.runs.send(project.session, task, options);
   const shown = async () => (await project.transcript()).flatMap((item) => ('text' in item ? item.text : []));
   const resume = () => project.workspace.runs.resume(project.session, options);
@@ -29,6 +36,7 @@ async function readOn(tokens: number, count: number, lines: number, { carriesOn 
 
 describe('a server that drops the oldest messages', () => {
   afterEach(closeProjects);
+  afterEach(closeNetwork);
 
   it('pauses the run and says how to raise a window of 4,096 tokens, and the run goes on once that is done', async () => {
     const { status, reason, project, server, window, shown, resume } = await readOn(4096, 4, 110);
@@ -86,6 +94,28 @@ describe('a server that drops the oldest messages', () => {
     assert.ok((await project.view()).context!.window <= 16_384);
   });
 
+  for (const lines of [8, 30, 110]) {
+    it(`cannot end a run without its task if it is Ollama, when each step adds ${lines} lines`, async () => {
+      const { status, reason, project, shown } = await readOn(6000, 40, lines, { isOllama: true });
+      assert.equal(status, 'paused');
+      assert.match(reason!, /has only 6,000 tokens[^]*OLLAMA_CONTEXT_LENGTH/);
+      assert.doesNotMatch((await shown()).join(), /How can I help/);
+      assert.equal((await project.view()).context!.window, 6000);
+    });
+  }
+
+  it("drops nothing once Ollama has told a window that is large enough, whatever the user's setting says", async () => {
+    for (const contextTokens of [0, 64_000]) {
+      const { status, project, progress } = await readOn(16_384, 30, 110, { isOllama: true, contextTokens });
+      const { window } = (await project.view()).context!;
+      assert.deepEqual([status, progress, window], ['completed', { read: 30, withoutTask: 0 }, 16_384]);
+    }
+  });
+
+  it("lets a short job complete in Ollama's small window", async () => {
+    assert.equal((await readOn(6000, 1, 8, { isOllama: true })).status, 'completed');
+  });
+
   const whole = ({ system, body, messages }: SeenRequest) => countTokens(system, body.tools, messages);
   const honest: Record<string, (request: SeenRequest, step: number) => Step> = {
     'counts nothing': () => ({ usage: { inputTokens: 0, outputTokens: 0 } }),
@@ -94,6 +124,20 @@ describe('a server that drops the oldest messages', () => {
     }),
     'sends requests to providers that count differently': (request, step) => ({
       usage: { inputTokens: Math.round(whole(request) * (step % 2 ? 0.94 : 1.06)), outputTokens: 9 },
+    }),
+    'counts a fifth fewer tokens': (request) => ({
+      usage: { inputTokens: Math.round(whole(request) * 0.8), outputTokens: 9 },
+    }),
+    'leaves out thinking whose tag its template had opened': ({ system, body, messages }) => ({
+      text: `${'Let me think about what to read next. '.repeat(100)}\n</think>\n\n`,
+      usage: {
+        inputTokens: countTokens(
+          system,
+          body.tools,
+          messages.filter(({ role }) => role !== 'assistant'),
+        ),
+        outputTokens: 900,
+      },
     }),
     'once adds up the counts of two attempts': (request, step) => ({
       usage: { inputTokens: whole(request) * (step === 5 ? 2 : 1), outputTokens: 9 },
@@ -105,14 +149,18 @@ describe('a server that drops the oldest messages', () => {
   };
   for (const [what, reply] of Object.entries(honest)) {
     it(`is not taken for one that ${what}`, async () => {
-      const project = await Project.open(filesOf(23));
-      const server = await serveModel((request, step) => ({
-        ...reply(request, step),
-        ...(step < 20 ? { calls: [read(`f${step}`)] } : { text: 'Done.' }),
-      }));
-      const { status } = await project.workspace.runs.send(project.session, task, { model: server.access() });
-      const notices = (await project.transcript()).filter(({ kind }) => kind === 'notice');
-      assert.deepEqual([status, notices], ['completed', []]);
+      // Counts must come close to a power of two at some size, and a result must be larger than the system prompt.
+      for (const lines of [8, 23, 25, 200]) {
+        const project = await Project.open(filesOf(lines));
+        const server = await serveModel((request, step) => ({
+          ...reply(request, step),
+          ...(step < 20 ? { calls: [read(`f${step}`)] } : { text: 'Done.' }),
+        }));
+        const { status } = await project.workspace.runs.send(project.session, task, { model: server.access() });
+        const notices = (await project.transcript()).filter(({ kind }) => kind === 'notice');
+        assert.deepEqual([lines, status, notices], [lines, 'completed', []]);
+        assert.ok((await project.view()).context!.tokens > whole(server.requests[0]!));
+      }
     });
   }
 });

@@ -171,11 +171,18 @@ describe('a failed reply', () => {
 });
 
 describe('a call that is written as text', () => {
-  const tools = ['read_file', 'search'];
+  const tool = (name: string, argument: string) => ({
+    name,
+    description: '',
+    inputSchema: { properties: { [argument]: {} } },
+  });
+  const tools = [tool('read_file', 'path'), tool('search', 'pattern')];
+  const isCall = (text: string, asked = 'Go.') => hasCallAsText(text, tools, [{ role: 'user', text: asked }]);
   const json = '{"name": "read_file", "arguments": {"path": "a"}}';
   const spellings = {
     Hermes: callAsText,
     'Hermes with an invented tool': '<tool_call>{"name": "cat", "arguments": {}}</tool_call> I have read it.',
+    'Hermes, where the server has stopped at the tag': 'I will read it.\n<tool_call>\n',
     'Qwen2.5-Coder': `<tools>\n${json}\n</tools>`,
     'Qwen3-Coder': '<function=read_file>\n<parameter=path>\na\n</parameter>\n</function>',
     GLM: '<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a</arg_value>\n</tool_call>',
@@ -201,14 +208,33 @@ describe('a call that is written as text', () => {
     ReAct: 'Thought: I need it.\nAction: read_file\nAction Input: {"path": "a"}',
   };
   for (const [form, text] of Object.entries(spellings)) {
-    it(`is recognised in the form of ${form}`, () => assert.ok(hasCallAsText(text, tools)));
+    it(`is recognised in the form of ${form}`, () => assert.ok(isCall(text)));
   }
+
+  it('is an example in a sentence or a code block, if the user has asked about calls', () => {
+    const examples = [
+      spellings['Hermes in a code block'],
+      `\`\`\`json\n${json}\n\`\`\``,
+      `<tool_call>${json}</tool_call>`,
+    ];
+    const asked = 'What does a tool call look like?';
+    for (const example of examples) {
+      const answer = `Like this: ${example.replace(/^`/, '\n`')}`;
+      assert.deepEqual([isCall(answer, asked), isCall(answer), isCall(example, asked)], [false, true, true], answer);
+    }
+    assert.ok(isCall(`I will look.\n${callAsText}`, asked));
+    assert.ok(isCall(spellings['JSON in a code block'], '<greenroom>\nYour reply has a tool call.\n</greenroom>'));
+  });
 
   it('is not seen in an answer that speaks of calls, or shows code', () => {
     const answers = [
       'I used read_file(path="a") and then search.',
       'The parser now handles `<tool_call>{"name": "read_file"}</tool_call>` and `[TOOL_CALLS][…]`.',
       'It strips <tool_call> tags from the text.',
+      'It looks for <tool_call>{...}</tool_call> and <tool_call></tool_call>.',
+      'The tag that you mean is <tool_call>',
+      'Your own server takes:\n```json\n{"name": "search", "arguments": {"q": "shoes"}}\n```',
+      'Use it so:\n```\nsearch(query="shoes")\n```',
       '```json\n{"name": "shop", "version": "1.0.0"}\n```',
       '```json\n{"name": "get_weather", "arguments": {"city": "Oslo"}}\n```',
       '```xml\n<tool_call>{"name": "get_weather", "arguments": {}}</tool_call>\n```',
@@ -217,7 +243,7 @@ describe('a call that is written as text', () => {
       '```html\n<search>\n  <form></form>\n</search>\n```',
     ];
     assert.deepEqual(
-      answers.filter((text) => hasCallAsText(text, tools)),
+      answers.filter((text) => isCall(text)),
       [],
     );
   });

@@ -1,7 +1,7 @@
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import type { ContextUse } from '../../events/messages';
-import type { ModelRequest, ModelResponse } from '../providers/model';
+import type { ModelFacts, ModelRequest, ModelResponse } from '../providers/model';
 import type { ContextRoom } from '../run';
 import type { Conversation } from './conversation';
 import { DropDetector } from './dropped-messages';
@@ -46,6 +46,8 @@ export class ContextWindow implements ContextRoom {
   /** The server has said that the context is full, whatever the estimate says. */
   private serverSaysFull = false;
   private refusals = 0;
+  /** The window that a server which drops messages says it has loaded the model with. */
+  private loaded = Infinity;
   private drops: DropDetector;
 
   constructor(
@@ -87,7 +89,7 @@ export class ContextWindow implements ContextRoom {
   /** A reason to pause for lack of room, with the cure if the window is a small one. */
   withAdvice(reason: string): string {
     if (this.tokens >= SMALL_WINDOW) return reason;
-    return `${reason} The window has only ${this.tokens.toLocaleString('en-US')} tokens. ${HOW_TO_RAISE}`;
+    return `${reason} The window has only ${inWords(this.tokens)}. ${HOW_TO_RAISE}`;
   }
 
   /** Notes that the conversation was compacted. */
@@ -97,33 +99,31 @@ export class ContextWindow implements ContextRoom {
   }
 
   /** Tells from a response whether the server dropped messages to fit its window, and if so shrinks to that window. */
-  checkForDrops(conversation: Conversation, response: ModelResponse): DroppedMessages | undefined {
+  checkForDrops(conversation: Conversation, response: ModelResponse, facts: ModelFacts): DroppedMessages | undefined {
     const estimate = conversation.tokens + this.overhead;
-    if (!this.drops.hasDropped(conversation.messages(), estimate, response)) return undefined;
-    const reason = "The reply was set aside, because the model's server dropped the oldest messages of the request.";
-    // It shrinks each time, so that a server that goes on dropping ends in the pause.
-    const tokens = Math.min(this.drops.mostRead, Math.floor(this.tokens * REQUEST_SHARE));
-    const room = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
-    if (tokens < SMALL_WINDOW || room < LEAST_LEARNT_ROOM) {
-      const read = this.drops.mostRead.toLocaleString('en-US');
-      return {
-        reason,
-        pause: `The server's context window is too small: it read at most ${read} tokens of a longer request. ${HOW_TO_RAISE}`,
-      };
+    const loaded = (this.loaded = (facts.dropsMessages ? facts.contextTokens : undefined) ?? Infinity);
+    if (loaded < this.tokens) {
+      if (estimate > loaded) return this.setAside('may have dropped', loaded, `it has only ${inWords(loaded)}`);
+      this.narrowTo(loaded);
     }
-    [this.tokens, this.stated, this.serverSaysFull] = [tokens, room, true];
-    this.shrinkTo(room);
-    return { reason: `${reason} Going on with a window of ${tokens.toLocaleString('en-US')} tokens. ${HOW_TO_RAISE}` };
+    if (!this.drops.hasDropped(conversation.messages(), estimate, response, facts)) return undefined;
+    const { mostRead } = this.drops;
+    // It shrinks each time, so that a server that goes on dropping ends in the pause.
+    const tokens = Math.min(mostRead, Math.floor(this.tokens * REQUEST_SHARE));
+    return this.setAside('dropped', tokens, `it read at most ${inWords(mostRead)} of a longer request`);
   }
 
   /** Notes that the server took the conversation. Returns how full the window is, by estimate if the server did not say. */
   accepted(conversation: Conversation, response: ModelResponse): ContextUse {
-    const { usage } = response;
+    const usage = this.drops.countsWholeRequests ? response.usage : { ...response.usage, inputTokens: 0 };
     this.refusals = 0;
     this.serverSaysFull = usage.inputTokens > this.tokens * REQUEST_SHARE;
     // The estimate was too low, but a server that overcounts must not shrink the room to nothing.
     if (this.serverSaysFull) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
-    return { tokens: tokensSpentOn(response, conversation.tokens + this.overhead), window: this.tokens };
+    return {
+      tokens: tokensSpentOn({ ...response, usage }, conversation.tokens + this.overhead),
+      window: Math.min(this.tokens, this.loaded),
+    };
   }
 
   /** Notes that the server found the conversation too long. Tells whether another try is worth it. */
@@ -133,7 +133,29 @@ export class ContextWindow implements ContextRoom {
     return ++this.refusals < MOST_REFUSALS;
   }
 
+  private setAside(dropped: string, tokens: number, evidence: string): DroppedMessages {
+    const reason = `The reply was set aside, because the model's server ${dropped} the oldest messages of the request.`;
+    if (!this.narrowTo(tokens)) {
+      return { reason, pause: `The server's context window is too small: ${evidence}. ${HOW_TO_RAISE}` };
+    }
+    this.serverSaysFull = true;
+    return { reason: `${reason} Going on with a window of ${inWords(tokens)}. ${HOW_TO_RAISE}` };
+  }
+
+  /** Takes `tokens` as the window, unless that is so small that the user should raise it instead. */
+  private narrowTo(tokens: number): boolean {
+    const room = Math.floor(tokens * REQUEST_SHARE) - this.overhead;
+    if (tokens < SMALL_WINDOW || room < LEAST_LEARNT_ROOM) return false;
+    [this.tokens, this.stated] = [tokens, room];
+    this.shrinkTo(room);
+    return true;
+  }
+
   private shrinkTo(tokens: number): void {
     this.room = Math.min(this.room, Math.max(Math.floor(tokens), LEAST_LEARNT_ROOM));
   }
+}
+
+function inWords(tokens: number): string {
+  return `${tokens.toLocaleString('en-US')} tokens`;
 }

@@ -3,15 +3,18 @@
  * task goes first. The only trace is a count of input tokens that is lower than the request can possibly have had.
  */
 import type { Message, ResponsePart } from '../../events/messages';
-import type { ModelRequest, ModelResponse } from '../providers/model';
+import type { ModelFacts, ModelRequest, ModelResponse } from '../providers/model';
+import { tokensOf } from './tokens';
 
 /** A gateway may send each request to another provider, whose template counts differently. */
 const SLACK_SHARE = 0.15;
 const LEAST_SLACK = 200;
-/** Windows are powers of two. A count that stays just under one is given hardly any slack, so that a small loss shows. */
+/** Windows are mostly powers of two. A count that stays just under the window is given hardly any slack, so that a small loss shows. */
 const NEAR_WINDOW_SHARE = 0.95;
 const SLACK_NEAR_WINDOW = 16;
 const LEAST_WINDOW = 2048;
+/** An estimate is too low by less than this, even for a table of digits. */
+const SURELY_FITTING_SHARE = 1 / 3;
 /** A count beyond this may be the sum of a gateway's attempts, and later ones are not held to it. */
 const MOST_OVER_ESTIMATE = 1.25;
 
@@ -23,12 +26,17 @@ const MOST_BYTES_PER_TOKEN = 5;
 export class DropDetector {
   /** The most that the server has read at once, so its window is at least this. */
   mostRead = 0;
+  /** False for a server whose counts leave out what it has cached, and so tell nothing of a request's size. */
+  countsWholeRequests = true;
   private readonly leastPreamble: number;
   private readonly leastByMessage = new WeakMap<Message, number>();
   /** How many more tokens than our least the server has been seen to count for the first `length` messages. */
   private known = { surplus: 0, length: 0 };
   private reasoningTokens = 0;
-  private countsWholeRequests = true;
+  /** The preamble, as the server counted it in a request that had only one message. */
+  private countedPreamble = 0;
+  /** No count has fallen short of our least by more than a few tokens. */
+  private isSteady = true;
 
   constructor({ system, tools }: Omit<ModelRequest, 'messages'>) {
     // Templates write the tools' schemas in very different ways, so those are left out.
@@ -36,20 +44,34 @@ export class DropDetector {
   }
 
   /** Takes in each response, with its request's messages and estimated size. Tells whether the server left some out. */
-  hasDropped(messages: readonly Message[], estimate: number, { usage, parts }: ModelResponse): boolean {
+  hasDropped(
+    messages: readonly Message[],
+    estimate: number,
+    { usage, parts }: ModelResponse,
+    facts: ModelFacts,
+  ): boolean {
     const counted = usage.inputTokens;
     if (counted === 0) return false;
-    // No server drops the system prompt. One that counts less than that counts something else, such as cache misses.
-    if (counted < this.leastPreamble) this.countsWholeRequests = false;
+    if (this.countsCacheMisses(messages, counted)) this.countsWholeRequests = false;
     if (!this.countsWholeRequests) return false;
+    const { contextTokens: stated = 0, dropsMessages = false } = facts;
+    const mostRead = Math.max(this.mostRead, counted);
+    const window = stated >= mostRead ? stated : windowAbove(mostRead);
     // A single message that is too long is cut to the window exactly. Only at the first count is that hardly ever chance.
-    const isCutToWindow = this.mostRead === 0 && counted === windowAbove(counted) && counted >= LEAST_WINDOW;
-    this.mostRead = Math.max(this.mostRead, counted);
+    const isCutToWindow = this.mostRead === 0 && counted === window && counted >= LEAST_WINDOW;
+    this.mostRead = mostRead;
     if (isCutToWindow) return true;
 
     const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     const surplus = this.surplusIn(messages);
-    if (counted < least + surplus - slackAt(counted, this.mostRead)) return true;
+    const shortfall = least + surplus - counted;
+    const isNearWindow = this.isSteady && counted >= window * NEAR_WINDOW_SHARE;
+    const slack = isNearWindow ? SLACK_NEAR_WINDOW : Math.max(LEAST_SLACK, counted * SLACK_SHARE);
+    // A gateway may state a window that the server behind it lacks. Only the dropping server's own word rules a loss out.
+    const mustFit = dropsMessages && estimate < stated * SURELY_FITTING_SHARE;
+    if (shortfall > slack && !mustFit) return true;
+    if (shortfall > SLACK_NEAR_WINDOW) this.isSteady = false;
+    if (messages.length === 1) this.countedPreamble = counted - messages.reduce((sum, each) => sum + tokensOf(each), 0);
     // Reasoning that is counted in this request may be left out of the next. So may an image, whose count is not known.
     const hasImages = messages.some((message) => message.role !== 'assistant' && message.images);
     const lasting = hasImages || counted > estimate * MOST_OVER_ESTIMATE ? 0 : counted - least - this.reasoningTokens;
@@ -61,6 +83,16 @@ export class DropDetector {
   /** Forgets what earlier counts have shown, for when the request has not only grown. */
   forget(): void {
     this.known = { surplus: 0, length: 0 };
+  }
+
+  /** No server drops the preamble or the last message. One that counts less than those two leaves out what it has cached. */
+  private countsCacheMisses(messages: readonly Message[], counted: number): boolean {
+    if (counted < this.leastPreamble) return true;
+    const message = messages.at(-1);
+    const last = message ? this.leastTokensOf(message) : 0;
+    // Unless it has cut that message, because it does not fit by itself.
+    const mayBeCut = counted < last || (counted >= LEAST_WINDOW && counted >= windowAbove(counted) - SLACK_NEAR_WINDOW);
+    return !mayBeCut && counted < Math.max(this.leastPreamble, this.countedPreamble) + last;
   }
 
   private surplusIn(messages: readonly Message[]): number {
@@ -82,12 +114,6 @@ export class DropDetector {
 
 function windowAbove(tokens: number): number {
   return 2 ** Math.ceil(Math.log2(tokens));
-}
-
-function slackAt(counted: number, mostRead: number): number {
-  // The window is at least what the server has read before, so a count under a smaller power of two means nothing.
-  const isNearWindow = counted >= windowAbove(mostRead) * NEAR_WINDOW_SHARE;
-  return isNearWindow ? SLACK_NEAR_WINDOW : Math.max(LEAST_SLACK, counted * SLACK_SHARE);
 }
 
 /** At most this much of a response was reasoning. */

@@ -2,11 +2,15 @@
  * A server that does not parse a model's tool calls passes them on as text, in whichever form the model was trained on.
  * They are recognised and never run: text may be a quotation of a file or a page, which must not be able to act.
  */
+import type { Message } from '../../events/messages';
+import type { ToolDeclaration } from '../providers/model';
 
 /** What opens a call in one family of models or another, and means nothing in prose. */
 const MARKERS = [
   // Hermes, Qwen, GLM, Granite, Nemotron, Seed and MiniMax; also around Anthropic's `invoke`.
-  /<(\w+:)?(tool_?calls?|function_?calls?|tool_use)>\s{0,20}([[{<]|[\w.-]+\s{0,20}[<({]|$)/i,
+  /<(\w+:)?(tool_?calls?|function_?calls?|tool_use)>\s{0,20}([[{\s]{1,20}["']|<\w|\w[\w.-]*\s{0,20}[<({])/i,
+  // The same, when the server has stopped at the tag or has swallowed the rest.
+  /(?<![^\n])<(\w+:)?(tool_?calls?|function_?calls?|tool_use)>[[{\s]*$/i,
   // Llama 3.1 and Qwen3-Coder.
   /<function=[\w.-]+>/,
   /<(\w+:)?invoke name="/,
@@ -39,18 +43,39 @@ const CALL_LANGUAGE = /^(|jsonc?|xml|text|tool\w*)$/i;
 const CODE_BLOCK = /^ {0,3}```(.*)\n([^]*?)(?:^ {0,3}```|$(?![^]))/gm;
 const CODE_SPAN = /`[^`\n]+`/g;
 
-/** Tells whether `text` tries to call a tool. Code that only mentions a form, as an answer about a parser may, does not. */
-export function hasCallAsText(text: string, toolNames: readonly string[]): boolean {
-  const name = `(${toolNames.map((each) => each.replace(/\W/g, '\\$&')).join('|')})`;
-  const named = NAMED_FORMS.map(({ source }) => source.replace('NAME', () => name)).join('|');
-  const prose = text.replace(CODE_BLOCK, '').replace(CODE_SPAN, '…');
-  if (MARKERS.some((marker) => marker.test(prose)) || new RegExp(`^[ \\t]*(${named})`, 'm').test(prose)) return true;
+const SUBJECT = /tool[ _-]?(call|use)|function[ _-]calling/i;
 
-  // Many models put a call in a code block. It then opens the block, and names a tool that exists.
-  const [opensWithCall, namesTool] = [new RegExp(`^(${named})`), new RegExp(`\\b${name}\\b`)];
+/** Tells whether `text`, the reply to `messages`, tries to call a tool. An answer that quotes or explains a call does not. */
+export function hasCallAsText(text: string, tools: readonly ToolDeclaration[], messages: readonly Message[]): boolean {
+  const prose = text.replace(CODE_BLOCK, '').replace(CODE_SPAN, '…');
+  if (new RegExp(`^[ \\t]*(${formsOf(tools)})`, 'm').test(prose)) return true;
+  // Where calls are what the user or a file speaks of, one within a sentence or in a code block is an example.
+  if (prose.trim() !== '' && messages.some(speaksOfCalls)) {
+    return MARKERS.some(({ source, flags }) => new RegExp(`^[ \\t]*(${source})`, `${flags}m`).test(prose));
+  }
+  if (MARKERS.some((marker) => marker.test(prose))) return true;
+
+  // Many models put a call in a code block. It then opens the block, and names a tool and one of that tool's arguments.
   return [...text.matchAll(CODE_BLOCK)].some(([, language = '', block = '']) => {
-    if (!CALL_LANGUAGE.test(language.trim())) return false;
     const code = block.trim();
-    return opensWithCall.test(code) || (namesTool.test(code) && MARKERS.some((marker) => code.search(marker) === 0));
+    const named = CALL_LANGUAGE.test(language.trim()) ? tools.filter((tool) => isNamedIn(code, tool)) : [];
+    if (named.length === 0) return false;
+    return new RegExp(`^(${formsOf(named)})`).test(code) || MARKERS.some((marker) => code.search(marker) === 0);
   });
+}
+
+function formsOf(tools: readonly ToolDeclaration[]): string {
+  const name = `(${tools.map((tool) => tool.name.replace(/\W/g, '\\$&')).join('|')})`;
+  return NAMED_FORMS.map(({ source }) => source.replace('NAME', () => name)).join('|');
+}
+
+function isNamedIn(code: string, { name, inputSchema }: ToolDeclaration): boolean {
+  const argumentNames = Object.keys((inputSchema as { properties?: object }).properties ?? {});
+  return code.includes(name) && (argumentNames.length === 0 || argumentNames.some((each) => code.includes(each)));
+}
+
+/** Greenroom's own notes speak of calls too, when one has failed. */
+function speaksOfCalls(message: Message): boolean {
+  if (message.role === 'tool') return !message.failed && SUBJECT.test(message.output);
+  return message.role === 'user' && SUBJECT.test(message.text.replace(/<greenroom>[^]*?<\/greenroom>/g, ''));
 }

@@ -3,7 +3,7 @@
  * told what was wrong, so that the run cannot end on one; and since each is paid for, a few of them pause the run.
  */
 import type { ResponsePart, ToolCall } from '../../events/messages';
-import type { ModelResponse, ToolDeclaration } from '../providers/model';
+import type { ModelRequest, ModelResponse } from '../providers/model';
 import { fillerReplies } from '../providers/provider';
 import { hasCallAsText } from './calls-as-text';
 
@@ -36,8 +36,8 @@ const EMPTY = 'Your reply was empty. Go on with the task, or say what you did if
 /** So much of the reasoning that was cut is quoted back, since a reply of reasoning alone cannot be sent to any server. */
 const QUOTED_REASONING_CHARACTERS = 2000;
 
-/** Finds what is wrong with a reply, if anything is. */
-export function checkReply({ parts, finish }: ModelResponse, tools: readonly ToolDeclaration[]): CheckedReply {
+/** Finds what is wrong with the reply to a request, if anything is. */
+export function checkReply({ parts, finish }: ModelResponse, { tools, messages }: ModelRequest): CheckedReply {
   const calls = parts.filter((part) => part.type === 'tool-call');
   const last = parts.findLast((part) => part.type === 'tool-call' || part.text.trim() !== '');
   if (finish === 'length' && last?.type === 'tool-call') {
@@ -59,8 +59,7 @@ export function checkReply({ parts, finish }: ModelResponse, tools: readonly Too
     const quoted = end.trim() === '' ? '' : `\n\nYour notes ended with:\n${end}`;
     return { parts, fault: 'cut-reasoning', note: CUT_REASONING + quoted };
   }
-  const names = tools.map(({ name }) => name);
-  if (hasCallAsText(said(isBlank ? 'reasoning' : 'text'), names))
+  if (hasCallAsText(said(isBlank ? 'reasoning' : 'text'), tools, messages))
     return { parts, fault: 'call-as-text', note: CALL_AS_TEXT };
   return isBlank ? { parts, fault: 'empty', note: EMPTY } : { parts };
 }

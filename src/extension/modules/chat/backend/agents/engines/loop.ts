@@ -174,7 +174,8 @@ export class LoopEngine implements Engine {
     const { model, window, conversation } = this;
     const usage = pricedUsage(response.usage, model.facts.prices);
     // The providers' own servers refuse a request that is too long.
-    const dropped = model.choice.baseUrl === undefined ? undefined : window.checkForDrops(conversation, response);
+    const dropped =
+      model.choice.baseUrl === undefined ? undefined : window.checkForDrops(conversation, response, model.facts);
     if (dropped) {
       spending.tokens += usage.inputTokens + usage.outputTokens;
       await log.append(session, { type: 'response-discarded', step, reason: dropped.reason, usage });
@@ -183,7 +184,7 @@ export class LoopEngine implements Engine {
 
     const context = window.accepted(conversation, response);
     spending.tokens += context.tokens;
-    const { parts, fault, note } = checkReply(response, this.tools);
+    const { parts, fault, note } = checkReply(response, { ...this.preamble, messages: conversation.messages() });
     const finished: SessionEvent = { type: 'response-finished', step, model: model.choice, parts, usage, context };
     await log.update(session, ({ work }) => {
       if (note === undefined) return { events: [finished] };
