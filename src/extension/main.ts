@@ -66,10 +66,10 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const gates: OpenGates = new OpenGates(window, changes, (session): boolean => chat.shows(session));
   const tree = new SessionsTree(window, changes, gates);
   const decisions = new DecisionsTree(window, changes);
-  const chat = new ChatView(window, runner, gates.onDidChange);
+  const documents = new ReviewDocuments(window, changes);
+  const chat = new ChatView(window, runner, documents, gates.onDidChange);
   const monitor = new MonitorPanel(window);
   const cards = new TaskCards(window, changes);
-  const documents = new ReviewDocuments(window, changes);
   const walk = new ReviewWalk(documents, changes);
   const merges = new HandMerges(window, extension.storageUri ?? extension.globalStorageUri);
   const picker = new Picker(window, changes);
@@ -100,7 +100,6 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     servePastDocuments(window),
     publishContextKeys(window, changes.onDidChange),
     offerResumeOnOpening(window),
-    vscode.window.registerWebviewViewProvider(ChatView.id, chat),
     registerCommands(commandGroups, {
       window,
       runner,

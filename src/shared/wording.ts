@@ -122,3 +122,19 @@ export function shortened(text: string, most: number): string {
   const kept = characters.slice(0, most - 1).join('');
   return `${kept.trimEnd()}…`;
 }
+
+/** An attachment in full, such as `src/cart.ts:3-7`, `src/` or `Problems`. */
+export function attachmentName({
+  kind,
+  path,
+  lines,
+}: {
+  readonly kind?: string;
+  readonly path: string;
+  readonly lines?: { readonly from: number; readonly to: number };
+}): string {
+  if (kind === 'problems') return 'Problems';
+  if (kind === 'folder') return `${path}/`;
+  const range = lines ? `:${[...new Set([lines.from, lines.to])].join('-')}` : '';
+  return `${path}${range}${kind ? ` (${kind})` : ''}`;
+}

@@ -1,6 +1,6 @@
 import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
 import { toolTraitsOf } from '../../shared/tools';
-import { usageFigures } from '../../shared/wording';
+import { attachmentName, usageFigures } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 import { printChecklist } from './plan';
 
@@ -76,9 +76,7 @@ export function printItem(printer: Printer, item: TranscriptItem): void {
       printer.paragraph(item.text.replace(/^/gm, '> '), 'bold');
       for (const { name = 'an image' } of item.images ?? []) printer.line(['dim', `> with ${name}`]);
       if (item.planning) printer.line(['dim', '> in plan mode']);
-      for (const { path, lines } of item.attachments) {
-        printer.line(['dim', `> with ${path}${lines ? `:${lines.from}-${lines.to}` : ''}`]);
-      }
+      for (const attachment of item.attachments) printer.line(['dim', `> with ${attachmentName(attachment)}`]);
       return;
     case 'assistant':
       printer.paragraph(item.text);

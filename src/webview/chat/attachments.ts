@@ -1,4 +1,5 @@
 import type { Attachment } from '../../extension/modules/chat/backend/workspace/views';
+import { attachmentName } from '../../shared/wording';
 import { button, element, icon, iconButton } from '../dom';
 import { post } from './host';
 
@@ -39,20 +40,16 @@ export class ContextChips {
   }
 }
 
-/** An attachment in full, such as `src/cart.ts:3-7`. */
-function attachmentName({ path, lines }: Attachment): string {
-  if (!lines) return path;
-  return lines.from === lines.to ? `${path}:${lines.from}` : `${path}:${lines.from}-${lines.to}`;
-}
-
 /** An attachment's name without its folders. */
 function attachmentLabel(attachment: Attachment): HTMLElement {
   const name = attachmentName(attachment);
-  return element('span', { class: 'label' }, name.slice(name.lastIndexOf('/') + 1));
+  return element('span', { class: 'label' }, name.slice(attachment.path.lastIndexOf('/') + 1));
 }
+
+const kindIcons = { folder: 'folder', problems: 'issues', review: 'diff', staged: 'list-selection' };
 
 /** An attachment as a chip, with its full name as the tooltip. */
 export function attachmentChip(attachment: Attachment): HTMLElement {
-  const mark = icon(attachment.lines ? 'list-selection' : 'file');
+  const mark = icon(attachment.kind ? kindIcons[attachment.kind] : attachment.lines ? 'list-selection' : 'file');
   return element('span', { class: 'chip', title: attachmentName(attachment) }, mark, attachmentLabel(attachment));
 }

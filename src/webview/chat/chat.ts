@@ -5,6 +5,7 @@ import { announcement, statusNotice, type StatusNotice } from '../session-summar
 import { AgentLabel, BackgroundBars, Banner, StagedBar, TasksBar, TopLabel } from './bars';
 import { GateCard } from './gate-card';
 import { act, post } from './host';
+import { knownPaths } from './linked-text';
 import { MessageBox } from './message-box';
 import { PlanPanel } from './plan';
 import { QuestionCard } from './question-card';
@@ -48,7 +49,9 @@ export class Chat {
     root.append(this.memoryLabel.element, this.demoLabel.element, this.sourceLabel.element, this.agentLabel.element);
     root.append(this.welcome, footer, this.liveRegion);
     root.addEventListener('keydown', (event) => this.onKey(event));
+    window.addEventListener('focus', () => this.onFocus());
     this.showWindow(this.availability, undefined);
+    if (document.hasFocus()) this.onFocus();
   }
 
   receive(message: HostMessage): void {
@@ -81,11 +84,20 @@ export class Chat {
       case 'context':
         this.box.chips.update(message.attachments, message.offer);
         break;
+      case 'draft':
+        this.box.showDraft(message.text);
+        break;
       case 'sent':
         this.box.finishSending(message.stored);
         break;
       case 'commands':
         this.box.menu.show(message.commands);
+        break;
+      case 'mentions':
+        this.box.mentions.show(message.typed, message.mentions, message.problem);
+        break;
+      case 'paths-found':
+        knownPaths.learn(message.paths);
         break;
       case 'answer-failed':
         this.gateCard?.arm();
@@ -105,6 +117,7 @@ export class Chat {
 
   private showSession(session: string | null, draft: string | undefined): void {
     this.list?.dispose();
+    knownPaths.show(session);
     this.list = session === null ? undefined : new TranscriptList(session);
     if (this.list) this.welcome.after(this.list.element);
     this.view = this.unreadable = undefined;
@@ -115,6 +128,7 @@ export class Chat {
   private showLatest(view: SessionView, page: TranscriptPage): void {
     const isNews = this.view && (this.view.status !== view.status || this.view.gate?.id !== view.gate?.id);
     if (isNews) this.liveRegion.textContent = announcement(view, page.items);
+    if (isNews || this.view?.stagedFiles !== view.stagedFiles) knownPaths.askAgain();
     this.view = view;
     this.unreadable = undefined;
     this.list?.showLatest(withoutReason(page, view), view.status === 'running');
@@ -178,6 +192,15 @@ export class Chat {
   private followAnswer(): void {
     this.box.focus();
     this.list?.goToEnd();
+  }
+
+  /** The editor's own commands give the focus to the page as a whole. A click or a Tab has chosen its place by now. */
+  private onFocus(): void {
+    post({ type: 'focused' });
+    setTimeout(() => {
+      if (document.hasFocus() && document.activeElement === this.root && !this.root.matches(':active'))
+        this.box.focus();
+    });
   }
 
   private onKey(event: KeyboardEvent): void {

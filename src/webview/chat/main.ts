@@ -1,6 +1,7 @@
 import '@vscode/codicons/dist/codicon.css';
 import '../controls.css';
 import './transcript.css';
+import './highlight.css';
 import './footer.css';
 import './plan.css';
 import type { HostMessage } from '../../extension/modules/chat/ui/chat/protocol';

@@ -1,10 +1,9 @@
 import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
-import type { SlashCommand } from '../../extension/modules/chat/ui/chat/protocol';
 import { button, element, icon, iconButton, setText } from '../dom';
 import { ContextChips } from './attachments';
 import { act, post } from './host';
+import { MentionMenu, SlashMenu } from './menus';
 import { PlanToggle } from './plan';
-import { matching, typedName } from './slash-commands';
 
 /** Where the user writes: the text, its context, the model, Send and Stop. */
 export class MessageBox {
@@ -13,6 +12,11 @@ export class MessageBox {
   readonly element: HTMLElement;
   private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
   readonly menu = new SlashMenu(this.input, () => this.saveDraft());
+  readonly mentions = new MentionMenu(
+    this.input,
+    () => this.saveDraft(),
+    () => this.send(),
+  );
   private readonly modelName = element('span', { class: 'label' });
   private readonly model = button('model', act('choose-model'), this.modelName, icon('chevron-down'));
   private readonly stopButton = iconButton('debug-stop', 'Stop', act('stop'));
@@ -33,7 +37,15 @@ export class MessageBox {
       this.stopButton,
       this.sendButton,
     );
-    this.element = element('div', { class: 'message-box' }, this.menu.element, this.chips.element, this.input, toolbar);
+    this.element = element(
+      'div',
+      { class: 'message-box' },
+      this.menu.element,
+      this.mentions.element,
+      this.chips.element,
+      this.input,
+      toolbar,
+    );
     this.stopButton.title = 'Stop (Escape)';
     this.sendButton.title = 'Send (Enter)';
     this.input.addEventListener('input', () => this.saveDraft());
@@ -51,9 +63,17 @@ export class MessageBox {
     if (draft === undefined || session === left) return;
     const early = left === undefined ? this.input.value : '';
     this.input.value = draft + early;
-    this.menu.close();
+    this.closeMenus();
     this.sending = undefined;
     if (early !== '') this.saveDraft();
+    this.updateSendButton();
+  }
+
+  /** Takes the text that the draft now has in the other page. */
+  showDraft(text: string): void {
+    if (text === this.input.value) return;
+    this.input.value = text;
+    this.closeMenus();
     this.updateSendButton();
   }
 
@@ -89,7 +109,7 @@ export class MessageBox {
   private onKey(event: KeyboardEvent): void {
     // While an input method is composing, Enter picks its candidate.
     if (event.isComposing) return;
-    if (this.menu.takeKey(event)) {
+    if (this.menu.takeKey(event) || this.mentions.takeKey(event)) {
       event.preventDefault();
       event.stopPropagation();
     } else if (event.key === 'Enter' && !event.shiftKey) {
@@ -101,12 +121,17 @@ export class MessageBox {
 
   private send(): void {
     if (!this.canSend || this.session === undefined) return;
-    this.menu.close();
+    this.closeMenus();
     this.sending = this.input.value;
     post({ type: 'send', session: this.session, text: this.sending, plan: this.planToggle.isOn });
     this.focus();
     this.updateSendButton();
     this.onSend();
+  }
+
+  private closeMenus(): void {
+    this.menu.close();
+    this.mentions.close();
   }
 
   private saveDraft(): void {
@@ -127,95 +152,5 @@ function placeholderOf(view: SessionView | undefined): string {
   if (view?.gate?.kind === 'question' && view.status !== 'running') return 'Or answer here';
   if (view?.tasks === 'open') return 'Say what comes after the tasks';
   if (view?.gate) return 'Or say what to do instead';
-  return view?.status === 'running' ? 'Add to what the agent is doing' : 'Ask for a change, or type /';
-}
-
-/** Offers the project's templates while the draft is a slash and the start of a name. The focus stays in the box. */
-class SlashMenu {
-  private readonly list = element('ul', { id: 'slash-menu', role: 'listbox', 'aria-label': 'Prompt templates' });
-  private readonly none = element('p', {}, 'No templates yet. Add Markdown files to .greenroom/prompts/.');
-  readonly element = element('div', { class: 'slash-menu', hidden: '' }, this.list, this.none);
-  /** Undefined until the extension has answered. */
-  private commands: readonly SlashCommand[] | undefined;
-  /** Undefined while the menu is closed. */
-  private typed: string | undefined;
-  private offered: readonly SlashCommand[] = [];
-  private active = 0;
-
-  constructor(
-    private readonly input: HTMLTextAreaElement,
-    private readonly onPicked: () => void,
-  ) {
-    input.ariaAutoComplete = 'list';
-    input.setAttribute('aria-controls', this.list.id);
-    input.addEventListener('input', () => this.filter(typedName(input.value)));
-    input.addEventListener('blur', () => this.close());
-    this.element.addEventListener('mousedown', (event) => event.preventDefault());
-  }
-
-  show(commands: readonly SlashCommand[]): void {
-    this.commands = commands;
-    this.draw();
-  }
-
-  close(): void {
-    this.filter(undefined);
-  }
-
-  /** True if the key was the menu's. */
-  takeKey({ key, shiftKey }: KeyboardEvent): boolean {
-    if (this.element.hidden || shiftKey) return false;
-    const command = this.offered[this.active];
-    if (key === 'Escape') this.close();
-    else if (command && key === 'ArrowDown') this.activate(this.active + 1);
-    else if (command && key === 'ArrowUp') this.activate(this.active - 1);
-    else if (command && (key === 'Enter' || key === 'Tab')) this.pick(command);
-    else return false;
-    return true;
-  }
-
-  private filter(typed: string | undefined): void {
-    // Templates are files, which may have changed since the menu was last open.
-    if (typed !== undefined && this.typed === undefined) post({ type: 'list-commands' });
-    this.typed = typed;
-    this.active = 0;
-    this.draw();
-  }
-
-  private draw(): void {
-    const { commands, typed } = this;
-    this.offered = commands && typed !== undefined ? matching(commands, typed) : [];
-    this.list.replaceChildren(...this.offered.map((command, index) => this.option(command, index)));
-    this.list.hidden = this.offered.length === 0;
-    this.none.hidden = typed !== '' || commands?.length !== 0;
-    this.element.hidden = this.list.hidden && this.none.hidden;
-    this.activate(this.active);
-  }
-
-  private option(command: SlashCommand, index: number): HTMLElement {
-    const option = element(
-      'li',
-      { id: `slash-command-${index}`, role: 'option' },
-      element('div', { class: 'usage-line' }, command.usage),
-      element('div', { class: 'description' }, command.description),
-    );
-    option.addEventListener('click', () => this.pick(command));
-    return option;
-  }
-
-  private activate(index: number): void {
-    const options = [...this.list.children];
-    this.active = options.length > 0 ? (index + options.length) % options.length : 0;
-    const active = options[this.active];
-    for (const option of options) option.ariaSelected = String(option === active);
-    active?.scrollIntoView({ block: 'nearest' });
-    if (active) this.input.setAttribute('aria-activedescendant', active.id);
-    else this.input.removeAttribute('aria-activedescendant');
-  }
-
-  private pick({ name }: SlashCommand): void {
-    this.input.value = `/${name} `;
-    this.close();
-    this.onPicked();
-  }
+  return view?.status === 'running' ? 'Add to what the agent is doing' : 'Ask for a change, or type @ or /';
 }

@@ -4,9 +4,11 @@ import type { PlaceAction } from '../../extension/modules/chat/ui/chat/protocol'
 import { toolTraitsOf } from '../../shared/tools';
 import { button, commandLine, element, icon, iconButton, patchChildren, setIcon, setText } from '../dom';
 import { attachmentChip } from './attachments';
+import { lineOfCall } from './call-line';
 import { commandResult } from './command-result';
 import { post } from './host';
-import { renderMarkdown } from './markdown';
+import { linkedOutput, LinkedText } from './linked-text';
+import { renderMarkdown, renderPath } from './markdown';
 import { checklistItems } from './plan';
 import type { ItemOf } from './transcript';
 
@@ -61,6 +63,11 @@ export function offerActions(row: HTMLElement, item: TranscriptItem): void {
     made.dataset.action = action;
     return made;
   });
+  if (item.kind === 'user' && item.agent === undefined) {
+    const edit = iconButton('edit', 'Edit in a Fork', () => post({ type: 'edit-message', id: item.id }));
+    edit.dataset.action = 'edit';
+    buttons.unshift(edit);
+  }
   row.append(element('div', { class: 'actions' }, ...buttons));
 }
 
@@ -90,10 +97,10 @@ function userRow(): Row<ItemOf<'user'>> {
 /** A response of the model, under its folded reasoning. */
 function assistantRow(): Row<ItemOf<'assistant'>> {
   const heading = element('span');
-  const reasoning = new MarkdownView();
+  const reasoning = markdownView();
   const summary = element('summary', { class: 'line' }, icon('lightbulb'), heading, icon('chevron-right'));
   const fold = element('details', { class: 'reasoning' }, summary, reasoning.element);
-  const text = new MarkdownView();
+  const text = markdownView();
   const cut = element('div', { class: 'mark' }, icon('debug-disconnect'), 'This response was cut short');
   const row = element('article', { class: 'row assistant', 'aria-label': 'Agent' }, fold, text.element, cut);
   return {
@@ -110,30 +117,45 @@ function assistantRow(): Row<ItemOf<'assistant'>> {
   };
 }
 
+function markdownView(): LinkedText {
+  return new LinkedText(element('div', { class: 'markdown' }), renderMarkdown);
+}
+
 type ToolItem = ItemOf<'tool'>;
 
 /** A tool call on one line. It opens the diff if it changed a file, and otherwise unfolds its output. */
 function toolRow(): Row<ToolItem> {
   let path: string | undefined;
+  let line: number | undefined;
   const openChange = button('line', () => {
-    if (path !== undefined) post({ type: 'open-change', path });
+    if (path !== undefined) post({ type: 'open-change', path, line });
   });
   const summary = element('summary', { class: 'line' });
   const output = element('pre', { class: 'output', tabindex: '0' });
   const fold = element('details', {}, summary, output);
+  const showOutput = linkedOutput(fold, output);
+  const subject = new LinkedText(element('bdi', { dir: 'ltr' }), (text, find) => renderPath(text, line, find));
   const row = element('div', { class: 'row tool' }, openChange, fold);
   return {
     element: row,
     fold,
     update(item) {
+      // A call that is done stays as it is, and drawing it again would take the focus from its links.
+      if (row.dataset.state === 'done') return;
       // A move changes two paths, and the file is now at the second.
       path = item.changed.at(-1);
+      line = lineOfCall(item);
       openChange.hidden = path === undefined;
       fold.hidden = path !== undefined;
       row.dataset.state = item.state;
       if (path === undefined) {
+        const namesFile = item.name === 'read_file' && item.state === 'done';
         describeCall(summary, item, 'chevron-right');
-        setText(output, outputOf(item));
+        if (namesFile) {
+          subject.update(item.subject);
+          summary.querySelector('.subject')?.replaceChildren(subject.element);
+        }
+        showOutput(outputOf(item), !namesFile);
       } else {
         describeCall(openChange, item, 'diff', 'open the diff');
       }
@@ -147,6 +169,7 @@ function mcpRow(): Row<ToolItem> {
   const args = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Arguments' });
   const output = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Result' });
   const fold = element('details', {}, summary, args, output);
+  const showOutput = linkedOutput(fold, output);
   const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the tool' });
   const row = element('div', { class: 'row tool mcp' }, fold, files);
   return {
@@ -156,7 +179,7 @@ function mcpRow(): Row<ToolItem> {
       row.dataset.state = item.state;
       describeCall(summary, item, 'chevron-right');
       setText(args, item.subject);
-      setText(output, outputOf(item));
+      showOutput(outputOf(item), true);
       patchChildren(files, fileChips(item.changed));
     },
   };
@@ -234,6 +257,7 @@ function commandRow(): Row<ItemOf<'tool'>> {
   const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the command' });
   const row = element('div', { class: 'row command', role: 'group', 'aria-label': 'Command' });
   row.append(fold, live, outcome, files);
+  const showOutput = linkedOutput(fold, output);
   // A command's last words say the most.
   fold.addEventListener('toggle', () => (output.scrollTop = output.scrollHeight));
   return {
@@ -247,7 +271,7 @@ function commandRow(): Row<ItemOf<'tool'>> {
       row.classList.toggle('may-have-run', result.mayHaveRun);
       setIcon(mark, result.mayHaveRun ? 'warning' : codicon);
       patchChildren(command, [commandLine(item.subject)]);
-      showFollowingEnd(output, result.printed || 'No output.');
+      followingEnd(output, () => showOutput(result.printed || 'No output.', !running));
       setText(live, running ? result.printed.trimEnd() : '');
       setText(outcome, result.outcome);
       patchChildren(files, fileChips(item.changed));
@@ -256,9 +280,9 @@ function commandRow(): Row<ItemOf<'tool'>> {
 }
 
 /** Holds still for a user who has scrolled up. */
-function showFollowingEnd(output: HTMLElement, text: string): void {
+function followingEnd(output: HTMLElement, change: () => void): void {
   const atEnd = output.scrollHeight - output.clientHeight - output.scrollTop <= endSlackPx;
-  setText(output, text);
+  change();
   if (atEnd) output.scrollTop = output.scrollHeight;
 }
 
@@ -295,49 +319,4 @@ function noticeRow(): Row<ItemOf<'notice'>> {
       row.ariaLabel = item.level === 'error' ? 'Error' : 'Notice';
     },
   };
-}
-
-const copiedMarkMs = 1500;
-
-/** Markdown that may still be growing. */
-class MarkdownView {
-  readonly element = element('div', { class: 'markdown' });
-  private source = '';
-
-  constructor() {
-    this.element.addEventListener('click', onMarkdownClick);
-  }
-
-  update(source: string): void {
-    if (source === this.source) return;
-    this.source = source;
-    const rendered = element('template');
-    rendered.innerHTML = renderMarkdown(source);
-    patchChildren(this.element, [...rendered.content.childNodes]);
-  }
-}
-
-function onMarkdownClick(event: MouseEvent): void {
-  if (!(event.target instanceof Element)) return;
-  const link = event.target.closest('a');
-  if (link?.href) {
-    // The webview's own handler would open it too, and without asking about an unknown site.
-    event.preventDefault();
-    event.stopPropagation();
-    post({ type: 'open-link', url: link.href });
-  }
-  const copyButton = event.target.closest('.copy');
-  if (copyButton) void copyCode(copyButton);
-}
-
-async function copyCode(copyButton: Element): Promise<void> {
-  const code = copyButton.previousElementSibling?.textContent ?? '';
-  const outcome = await navigator.clipboard.writeText(code).then(
-    () => 'check',
-    () => 'error',
-  );
-  const mark = copyButton.querySelector('span');
-  if (!mark) return;
-  setIcon(mark, outcome);
-  setTimeout(() => setIcon(mark, 'copy'), copiedMarkMs);
 }

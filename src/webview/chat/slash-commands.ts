@@ -11,3 +11,8 @@ export function matching(commands: readonly SlashCommand[], typed: string): Slas
   const rank = ({ name }: SlashCommand): number => (name === typed ? -1 : name.toLowerCase().indexOf(wanted));
   return commands.filter(({ name }) => name.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
 }
+
+/** What follows an `@` that starts the last word of `text`. Undefined if there is none, as in a mail address. */
+export function typedMention(text: string): string | undefined {
+  return /(?<=^|[\s(])@(\S{0,200})$/.exec(text)?.[1];
+}

@@ -101,10 +101,10 @@ export class EditorWindow {
   }
 
   /** The page inside a visible webview; with `selector`, the one that holds it. Ask again after a reload. */
-  async webview(selector = 'body > :not(script)'): Promise<Frame> {
+  async webview(selector = 'body > :not(script)', besides?: Frame): Promise<Frame> {
     return until(`a webview that holds ${selector}`, async () => {
       for (const frame of this.page.frames()) {
-        if (await isWebviewWith(frame, selector)) return frame;
+        if (frame !== besides && (await isWebviewWith(frame, selector))) return frame;
       }
       return undefined;
     });

@@ -5,10 +5,12 @@ import { EditorWindow } from '../harness/editor-window';
 export class ChatPage {
   private constructor(readonly frame: Frame) {}
 
-  /** Waits for the chat, which something else has revealed, to be drawn. */
-  static async find(page: Page): Promise<ChatPage> {
+  /** Waits for the chat, which something else has revealed, to be drawn. With `besides`, for its other page. */
+  static async find(page: Page, besides?: ChatPage): Promise<ChatPage> {
     const editor = new EditorWindow(page);
-    return new ChatPage(await editor.webview('.greenroom-chat[data-availability]:not([data-availability="opening"])'));
+    return new ChatPage(
+      await editor.webview('.greenroom-chat[data-availability]:not([data-availability="opening"])', besides?.frame),
+    );
   }
 
   get input(): Locator {

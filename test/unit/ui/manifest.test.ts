@@ -44,7 +44,7 @@ describe('the manifest', () => {
       .match(/"when":"[^"]*"/g)!
       .join();
 
-    const read = new Set(clauses.match(/(?<=(?<!config\.|view == )greenroom\.)\w+/g));
+    const read = new Set(clauses.match(/(?<=(?<!config\.|view == |PanelId == ')greenroom\.)\w+/g));
 
     assert.deepEqual([...read].sort(), declared.sort());
   });

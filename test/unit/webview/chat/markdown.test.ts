@@ -1,6 +1,17 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { renderMarkdown } from '../../../../src/webview/chat/markdown';
+import { renderMarkdown as render, renderOutput } from '../../../../src/webview/chat/markdown';
+
+const workspace = ['src/cart.js', 'pkg/__init__.py', 'app/[id]/my page.tsx', 'résumé.md', 'a"<b>.js', '__tests__/a.js'];
+const find = (written: string) => workspace.find((path) => path === written);
+const renderMarkdown = (source: string) => render(source, find);
+
+/** Each link to a file, as its text and its tooltip. */
+function linksOf(html: string): string[] {
+  return [...html.matchAll(/<a role="link"[^>]* title="Open ([^"]*)">(.*?)<\/a>/g)].map(
+    ([, to, text]) => `${text} → ${to}`,
+  );
+}
 
 /** Every tag that the renderer may write, with all that it may carry. */
 const allowedTags = [
@@ -8,6 +19,9 @@ const allowedTags = [
   /^<ol start="\d+">$/,
   /^<t[hd] class="align-(left|center|right)">$/,
   /^<a href="((?:https?:\/\/|mailto:)[^"]*)" title="\1">$/i,
+  /^<a (role="link" tabindex="0" data-path="[^"]*" data-lines="[\d-]*" )?title="[^"]*">$/,
+  /^<input type="checkbox" aria-label="(To do|Done)" disabled( checked)?>$/,
+  /^<span class="(hljs-|language-)[\w -]+">$/,
   /^<(div class="code-block"|pre tabindex="0"|span class="codicon codicon-copy" aria-hidden="true")>$/,
   /^<button type="button" class="icon-button copy" title="Copy" aria-label="Copy code">$/,
 ];
@@ -18,7 +32,7 @@ function tagsOf(html: string): string[] {
 
 describe('Markdown in the chat', () => {
   it('renders emphasis, lists and code', () => {
-    const html = renderMarkdown('**Done** with `a < b`\n\n- one\n\n```ts\nif (a < b) run();\n```');
+    const html = renderMarkdown('**Done** with `a < b`\n\n- one\n\n```\nif (a < b) run();\n```');
 
     assert.match(html, /<strong>Done<\/strong> with <code>a &lt; b<\/code>/);
     assert.match(html, /<li>one<\/li>/);
@@ -52,15 +66,74 @@ describe('Markdown in the chat', () => {
     'java&#115;cript:go()',
     'command:greenroom.flush',
     'vscode://publisher.extension',
-    'file:///notes.txt',
+    'file://server/notes.txt',
     'data:image/png;base64,AAAA',
     '//example.com',
-    'src/cart.ts',
   ]) {
     it(`leaves a link to ${url} as text`, () => {
       assert.deepEqual(tagsOf(renderMarkdown(`[a](${url}) <${url}> [b][c] [c]: ${url}`)), ['<p>', '</p>']);
     });
   }
+
+  for (const [source, ...links] of [
+    ['[cart](src/cart.js#L3)', 'cart → src/cart.js:3'],
+    ['[`src/cart.js`](src/cart.js#L3-L7)', '<code>src/cart.js</code> → src/cart.js:3-7'],
+    ['[a](<app/[id]/my page.tsx>) [b](r%C3%A9sum%C3%A9.md#jobs)', 'a → app/[id]/my page.tsx', 'b → résumé.md'],
+    [
+      'See src/cart.js:3, (src/cart.js) and résumé.md.',
+      'src/cart.js:3 → src/cart.js:3',
+      'src/cart.js → src/cart.js',
+      'résumé.md → résumé.md',
+    ],
+    [
+      '**src/cart.js:3:14** `app/[id]/my page.tsx:2–4`',
+      'src/cart.js:3:14 → src/cart.js:3',
+      'app/[id]/my page.tsx:2–4 → app/[id]/my page.tsx:2-4',
+    ],
+    ['pkg/__init__.py or __tests__/a.js', 'pkg/__init__.py → pkg/__init__.py', '__tests__/a.js → __tests__/a.js'],
+    ['Node.js and/or lib/src/cart.js, https://example.com/src/cart.js [src/cart.js](https://example.com)'],
+  ] as const) {
+    it(`links the files of the workspace in: ${source}`, () => {
+      assert.deepEqual(linksOf(renderMarkdown(source)), links);
+    });
+  }
+
+  it("links the places that compilers and stack traces name in a tool's output, and keeps the rest as text", () => {
+    const html = renderOutput('src/cart.js(3,1): <b>\nFile "pkg/__init__.py", line 9', find);
+
+    assert.deepEqual(
+      linksOf(html).map((link) => link.split(' → ')[1]),
+      ['src/cart.js:3', 'pkg/__init__.py:9'],
+    );
+    assert.match(html, /&lt;b&gt;/);
+  });
+
+  it('shows the text of a link to a file that is not there, with its target as the tooltip', () => {
+    assert.equal(renderMarkdown('[gone](src/gone.js)'), '<p><a title="src/gone.js">gone</a></p>\n');
+  });
+
+  it('keeps the underscores of any path, and those of emphasis as emphasis', () => {
+    assert.equal(
+      renderMarkdown('__main__.py, a/_b_/c. __Bold__. _It_'),
+      '<p>__main__.py, a/_b_/c. <strong>Bold</strong>. <em>It</em></p>\n',
+    );
+  });
+
+  it('shows check boxes at the start of list items only', () => {
+    const html = renderMarkdown('- [x] done\n- [ ] open\n- not [x] here\n\n[x] nor here');
+
+    assert.deepEqual(
+      html.match(/<input[^>]*>\w+/g)?.map((box) => box.split('disabled')[1]),
+      [' checked>done', '>open'],
+    );
+  });
+
+  it('colours code in a language that it knows, and leaves very long code plain', () => {
+    for (const label of ['js', 'TS', 'js{1}', 'ts:src/a.ts', 'src/a.ts'])
+      assert.match(renderMarkdown(`\`\`\`${label}\nreturn "<b>"`), /hljs-keyword">return<.*&lt;b&gt;/);
+    for (const block of ['nonsense\nreturn', 'constructor\nreturn', `js\n${'return;'.repeat(200)}`])
+      assert.doesNotMatch(renderMarkdown(`\`\`\`${block}`), /hljs/);
+  });
 
   it('aligns table columns without inline styles', () => {
     const html = renderMarkdown('| a | b |\n|---|--:|\n| 1 | 2 |');
@@ -72,6 +145,7 @@ describe('Markdown in the chat', () => {
     const piece = fc.constantFrom(
       ...['<script>', '<img src=x>', '<', '>', '"', "'", '&#60;', '\\', '\n', '\n\n', ' ', 'a', '`', '```', '**', '> '],
       ...['[a](', '![a](', '[', ']', ')', '[a]: ', '1. ', '|a|b|\n|:-:|-|\n', ' onclick=', '    '],
+      ...['```js\n', '```html\n', '- [x] ', 'src/cart.js', ':3', '#L3', '__', 'a"<b>.js'],
       ...['https://example.com/', 'mailto:', 'javascript:', 'command:', 'ftp://example.com', '//example.com'],
     );
     const property = fc.property(fc.array(piece, { maxLength: 25, size: 'max' }), (pieces) => {

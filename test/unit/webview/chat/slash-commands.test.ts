@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { matching, typedName } from '../../../../src/webview/chat/slash-commands';
+import { matching, typedMention, typedName } from '../../../../src/webview/chat/slash-commands';
 
 describe('slash commands in the message box', () => {
   it('are offered only while the draft is a slash and the start of a name', () => {
@@ -19,5 +19,13 @@ describe('slash commands in the message box', () => {
       ['review', 'Review-all', 'code-review'],
     );
     assert.deepEqual(matching(commands, ''), commands);
+  });
+});
+
+describe('a mention', () => {
+  it('is the last word if that starts with @, and so never a mail address', () => {
+    const drafts = ['@', 'See (@src/ca', 'One\n@a', 'ann@example.com', '@done and more'];
+
+    assert.deepEqual(drafts.map(typedMention), ['', 'src/ca', 'a', undefined, undefined]);
   });
 });

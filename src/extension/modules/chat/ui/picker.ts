@@ -13,6 +13,8 @@ const targetSchema = z
   .object({
     session: z.string(),
     path: z.string(),
+    /** A line of the staged file, counting from 1. */
+    line: z.int(),
     /** The changes to decide, or those that a flush is to accept first. */
     hunks: z.array(z.string()),
     flush: z.string(),

@@ -53,6 +53,8 @@ export function textOfParts(parts: readonly ContentPart[]): string {
 }
 
 const attachmentSchema = z.object({
+  /** Absent for a file's own text. */
+  kind: z.enum(['folder', 'problems', 'review', 'staged']).optional(),
   path: z.string(),
   lines: z.object({ from: z.int(), to: z.int() }).optional(),
   text: z.string(),

@@ -80,10 +80,12 @@ export function pathsOf(files: readonly { readonly path: string; readonly movedF
   return files.flatMap(({ path, movedFrom }) => (movedFrom === undefined ? [path] : [path, movedFrom]));
 }
 
-/** The paths of the files that are attached to some messages. */
+/** The paths of the files that are attached to some messages. The editor's problems have none. */
 export function attachedTo(messages: readonly InboxMessage[]): string[] {
   return messages.flatMap((message) =>
-    message.from === 'user' ? pathsOf(message.attachments.filter(({ isOutside }) => !isOutside)) : [],
+    message.from === 'user'
+      ? pathsOf(message.attachments.filter(({ path, isOutside }) => path !== '' && !isOutside))
+      : [],
   );
 }
 

@@ -37,9 +37,10 @@ export async function sortFiles(
   const others = [];
   for (const attachment of attachments) {
     // Whatever is wrong with an attachment is said when it is read as a text.
-    const file = attachment.lines
-      ? undefined
-      : await unlessFails(staged.readTextOr(attachment.path, isImage), 'invalid', 'not-found', 'refused');
+    const file =
+      attachment.lines || attachment.kind
+        ? undefined
+        : await unlessFails(staged.readTextOr(attachment.path, isImage), 'invalid', 'not-found', 'refused');
     if (file && 'bytes' in file) imageFiles.push({ name: file.path, bytes: file.bytes });
     else others.push(attachment);
   }

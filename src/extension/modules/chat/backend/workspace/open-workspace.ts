@@ -17,6 +17,7 @@ import { FlushJournal } from '../vfs/flush/journal';
 import { Staging } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
 import { Checkpoints } from './checkpoints';
+import { Files } from './files';
 import { Flushes } from './flushes';
 import { Gates } from './gates';
 import { Guests } from './guests';
@@ -122,6 +123,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     tasks: new Tasks(services, sessions),
     workflows: new Workflows(services),
     review,
+    files: new Files(services),
     flushes: new Flushes(services, review, verifier),
     terminals,
     project,

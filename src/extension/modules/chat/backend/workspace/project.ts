@@ -274,7 +274,7 @@ async function templateView(services: Services, file: NamedFile): Promise<Templa
 /** These variables only name an attachment, since its text goes with the message anyway. */
 function contextOf(attachments: readonly Attachment[]): Map<string, string> {
   const context = new Map<string, string>();
-  const files = new Set(attachments.map(({ path }) => path));
+  const files = new Set(attachments.map(({ path }) => path).filter((path) => path !== ''));
   const selections = attachments.flatMap(({ path, lines }) =>
     lines ? `lines ${lines.from}-${lines.to} of ${path}` : [],
   );

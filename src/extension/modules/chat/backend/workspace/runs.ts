@@ -29,6 +29,7 @@ import { canGoOn, setUpAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Overlay, Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
+import { readContext } from './attached-context';
 import { sortFiles, type AttachmentRules } from './attached-files';
 import { openGatesOf, storeAnswer } from './gates';
 import type { McpServers } from './mcp-servers';
@@ -296,7 +297,12 @@ async function readPrompt(
   if (said.length + images.length === 0)
     throw new GreenroomError('invalid', 'The message is empty. Say what the agent should do.');
   const read = [];
-  for (const { path, lines } of others) {
+  for (const attachment of others) {
+    const { kind, path, lines } = attachment;
+    if (kind) {
+      read.push(await readContext(staged, attachment, kind, characters));
+      continue;
+    }
     // Selected lines are lines of the user's own file, whatever is staged on top of it.
     const source = lines ? new VirtualFs(await staging.open(initialState), allowSecretFiles) : staged;
     const file = await source.read(path);

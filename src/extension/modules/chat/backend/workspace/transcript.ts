@@ -311,7 +311,7 @@ function messageItem(id: string, message: InboxMessage, queued: boolean): Transc
   if (message.from === 'greenroom') {
     return { id, kind: 'notice', level: 'info', text: `Told the agent: ${message.text.split('\n\n', 1)[0] ?? ''}` };
   }
-  const attachments = message.attachments.map(({ path, lines }) => ({ path, lines }));
+  const attachments = message.attachments.map(({ kind, path, lines }) => ({ path, lines, ...(kind && { kind }) }));
   return {
     id,
     kind: 'user',

@@ -118,8 +118,31 @@ export interface RunOutcome {
   readonly reason?: string;
 }
 
-/** A file, or some of its lines, that the user sends with a message. */
+/** A file or a folder of the workspace, as a session sees it. */
+export interface PathView {
+  readonly path: string;
+  readonly kind: 'file' | 'folder';
+  readonly staged: boolean;
+}
+
+/** An error or a warning that the editor shows in one of the user's files. */
+export interface Problem {
+  readonly path: string;
+  /** Both count from 1. */
+  readonly line: number;
+  readonly column: number;
+  readonly severity: 'error' | 'warning';
+  readonly message: string;
+  /** Who reports it, such as `ts 2304`. */
+  readonly source?: string;
+}
+
+/** What the user sends with a message: a file or some of its lines, unless it has a `kind`. */
 export interface Attachment {
+  /** `review` and `staged` quote `text` from the inline review or from a staged file. `problems` has the empty path. */
+  readonly kind?: 'folder' | 'problems' | 'review' | 'staged';
+  readonly text?: string;
+  readonly problems?: readonly Problem[];
   /** A workspace path. */
   readonly path: string;
   /** From 1, inclusive. */

@@ -4,6 +4,7 @@
  */
 import type { WorkspaceQuery } from '../registry/known-workspace';
 import type { Checkpoints } from './checkpoints';
+import type { Files } from './files';
 import type { Flushes } from './flushes';
 import type { Gates } from './gates';
 import type { Guests } from './guests';
@@ -28,6 +29,7 @@ export interface Workspace {
   readonly tasks: Tasks;
   readonly workflows: Workflows;
   readonly review: Review;
+  readonly files: Files;
   readonly flushes: Flushes;
   readonly terminals: Terminals;
   readonly checkpoints: Checkpoints;

@@ -5,12 +5,13 @@ import type { Workspace, WorkspaceEvent } from '../../backend';
 import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
+import type { ReviewDocuments } from '../review/review-documents';
 import type { Runner } from '../sessions/runner';
-import { loadPage } from '../webview-page';
 import type { EditorWindow } from '../window';
+import { ChatPages, type ChatPage } from './chat-pages';
 import { Composer, pickFile } from './composer';
+import { findPaths, mentionsFor, openPath } from './paths';
 import {
-  pageMessageSchema,
   type Action,
   type Availability,
   type HostMessage,
@@ -42,15 +43,11 @@ const commands: Record<Action | PlaceAction | TaskAction, string> = {
   'review-task': 'greenroom.reviewTask',
 };
 
-/** The chat in the sidebar. Its page is thrown away while hidden, and told everything again when it says `ready`. */
-export class ChatView extends DisposableOwner implements vscode.WebviewViewProvider {
-  static readonly id = 'greenroom.chat';
-
+/** The window's chat. A page of it is told everything when it says `ready`, and from then on what changes. */
+export class ChatView extends DisposableOwner {
+  private readonly pages: ChatPages;
   private readonly composer: Composer;
-  private webview: vscode.Webview | undefined;
-  /** The page is loaded and listening. Until then there is nobody to tell. */
-  private ready = false;
-  private focusWhenReady = false;
+  private isForking = false;
   private toReveal: ({ readonly session: string; readonly place: string } & RevealOptions) | undefined;
   private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
 
@@ -58,10 +55,16 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   constructor(
     private readonly window: EditorWindow,
     private readonly runner: Runner,
+    reviews: ReviewDocuments,
     onDidChangeGates: vscode.Event<void>,
   ) {
     super();
-    this.composer = new Composer(window, runner, (message) => this.post(message));
+    this.pages = this.own(
+      new ChatPages(window, (message, page) => {
+        this.answer(message, page).catch((error: unknown) => reportError(window.log, error));
+      }),
+    );
+    this.composer = new Composer(window, runner, reviews, this.pages);
     this.own(window.onDidChange(() => this.followWindow()));
     this.own(window.onDidReceive((event) => this.followWorkspace(event)));
     this.own(onDidChangeGates(() => this.refresh()));
@@ -70,30 +73,25 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     this.own({ dispose: () => this.shown.feed?.close() });
   }
 
-  resolveWebviewView(view: vscode.WebviewView): void {
-    this.webview = view.webview;
-    this.own(view.webview.onDidReceiveMessage((data: unknown) => this.receive(data)));
-    this.own(view.onDidChangeVisibility(() => (this.ready &&= view.visible)));
-    this.own(view.onDidDispose(() => (this.ready = false)));
-    loadPage(view.webview, this.window.extensionUri, 'chat');
-  }
-
   /** Tells whether the conversation of `session` is on screen. */
   shows(session: string): boolean {
-    return this.ready && this.shown.session === session;
+    return this.pages.isReady && this.shown.session === session;
   }
 
   /** Reveals the chat and puts the cursor in its message box. */
-  async focus(): Promise<void> {
-    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
-    this.focusWhenReady = !this.ready;
-    this.post({ type: 'focus' });
+  focus(): Promise<void> {
+    return this.pages.focus();
+  }
+
+  /** Shows the chat in an editor tab too. */
+  openInEditor(): Promise<void> {
+    return this.pages.openTab();
   }
 
   /** Shows `session` with the item at `place` in view and highlighted. */
   async reveal(session: string, place: string, options: RevealOptions = {}): Promise<void> {
     this.window.select(session);
-    await vscode.commands.executeCommand(`${ChatView.id}.focus`);
+    await this.focus();
     this.toReveal = { session, place, ...options };
     await this.revealIfReady();
   }
@@ -109,17 +107,16 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     return state.kind === 'open' ? state.workspace : undefined;
   }
 
-  private greetPage(): void {
-    this.ready = true;
-    this.showWindow();
-    this.showSession();
-    if (this.focusWhenReady) this.post({ type: 'focus' });
-    this.focusWhenReady = false;
+  private greet(page: ChatPage): void {
+    this.followWindow();
+    this.composer.greet(page);
+    this.followEditor();
+    this.refresh();
   }
 
   private async revealIfReady(): Promise<void> {
     const { toReveal, shown } = this;
-    if (!this.ready || !toReveal) return;
+    if (!this.pages.isReady || !toReveal) return;
     this.toReveal = undefined;
     if (toReveal.session === shown.session) await shown.feed?.reveal(toReveal.place, toReveal);
   }
@@ -147,7 +144,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   private followEditor(): void {
-    if (!this.ready) return;
+    if (!this.pages.isReady) return;
     // Nobody asked for the offer, so its failure is not worth a notification at every move of the cursor.
     this.composer.updateOffer().catch((error: unknown) => this.window.log.warn(messageOf(error)));
   }
@@ -170,29 +167,25 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   private refresh(): void {
-    if (this.ready) void this.shown.feed?.refresh();
+    if (this.pages.isReady) void this.shown.feed?.refresh();
   }
 
-  private receive(data: unknown): void {
-    const parsed = pageMessageSchema.safeParse(data);
-    if (parsed.success) this.answer(parsed.data).catch((error: unknown) => reportError(this.window.log, error));
-    else this.window.log.warn(`Ignored a message from the chat page: ${parsed.error.message}`);
-  }
-
-  private async answer(message: PageMessage): Promise<void> {
+  private async answer(message: PageMessage, page: ChatPage): Promise<void> {
     const { session, feed } = this.shown;
     // The window moved to another session while this message was on its way. Only a draft is still of use.
     if ('session' in message && message.session !== (session ?? null) && message.type !== 'typed') return;
     switch (message.type) {
       case 'ready':
-        this.greetPage();
+        this.greet(page);
         await this.revealIfReady();
         break;
+      case 'focused':
+        break;
       case 'typed':
-        this.composer.type(message.session ?? undefined, message.text);
+        this.composer.type(message.session ?? undefined, message.text, page);
         break;
       case 'send':
-        await this.send(message.text, message.plan);
+        await this.send(message.text, page, message.plan);
         break;
       case 'carry-out-plan':
         await this.runner.send({ text: carryOutPrompt });
@@ -205,6 +198,12 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
         break;
       case 'list-commands':
         if (this.workspace) this.post({ type: 'commands', commands: await slashCommands(this.workspace) });
+        break;
+      case 'list-mentions':
+        await this.listMentions(message, page);
+        break;
+      case 'attach':
+        this.composer.add(message.attachment);
         break;
       case 'attach-offer':
         this.composer.attachOffer();
@@ -231,8 +230,19 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
       case 'stop-command':
         await this.workspace?.runs.stopCommand(message.id);
         break;
+      case 'edit-message':
+        await this.editMessage(message.id);
+        break;
+      case 'find-paths': {
+        const paths = await findPaths(await this.window.workspace(), message.session, message.paths);
+        if (this.shown.session === session) page.post({ type: 'paths-found', paths });
+        break;
+      }
+      case 'open-path':
+        await openPath(await this.window.workspace(), session, message);
+        break;
       case 'open-change':
-        await execute('greenroom.openChange', { session, path: message.path });
+        await execute('greenroom.openChange', { session, path: message.path, line: message.line });
         break;
       case 'open-link':
         await vscode.env.openExternal(vscode.Uri.parse(message.url, true));
@@ -241,9 +251,33 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   /** With no model, sending asks for one. The editor does not give the focus back to a page after that, so this does. */
-  private async send(text: string, plan?: boolean): Promise<void> {
+  private async send(text: string, page: ChatPage, plan?: boolean): Promise<void> {
     const asks = this.window.modelLabel === undefined;
-    await this.composer.send(text, plan).finally(() => asks && this.focus());
+    await this.composer.send(text, page, plan).finally(() => asks && this.focus());
+  }
+
+  /** The menu holds back an Enter until it is answered, so a failure is an answer too. */
+  private async listMentions(question: PageMessage & { type: 'list-mentions' }, page: ChatPage): Promise<void> {
+    const answer = await mentionsFor(this.window, question).then(
+      (mentions) => ({ mentions }),
+      (error: unknown) => ({ mentions: [], problem: messageOf(error) }),
+    );
+    page.post({ type: 'mentions', typed: question.typed, ...answer });
+  }
+
+  /** Goes to a fork from just before one of the user's messages, with that message in the box. */
+  private async editMessage(id: string): Promise<void> {
+    if (this.isForking) return;
+    this.isForking = true;
+    try {
+      const { history } = await this.window.trustedWorkspace();
+      const { session, prompt } = await history.forkBefore(id);
+      this.composer.fill(session, prompt);
+      this.window.select(session);
+      await this.focus();
+    } finally {
+      this.isForking = false;
+    }
   }
 
   private async answerGate({ gate, answer, comment }: PageMessage & { type: 'answer-gate' }): Promise<void> {
@@ -262,7 +296,7 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   }
 
   private post(message: HostMessage): void {
-    if (this.ready) void this.webview?.postMessage(message);
+    this.pages.post(message);
   }
 }
 

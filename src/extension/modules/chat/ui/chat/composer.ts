@@ -1,19 +1,21 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { GreenroomError } from '../../../../../shared/errors';
-import type { Attachment, Workspace } from '../../backend';
+import type { Attachment, Prompt, Workspace } from '../../backend';
 import { reportError } from '../notifications';
-import { workspacePathOf } from '../review/uris';
+import type { ReviewDocuments } from '../review/review-documents';
 import type { Runner } from '../sessions/runner';
 import { isDeleted, type EditorWindow } from '../window';
+import type { ChatPage, ChatPages } from './chat-pages';
 import { Drafts, hasAttachment } from './drafts';
-import type { HostMessage } from './protocol';
+import { attachmentOf, checkQuotation, editorProblems, stagedAttachmentOf } from './editor-context';
 
 /** The extension's half of the message box: the shown session's draft, what is attached to it, and sending it. */
 export class Composer {
   private readonly drafts: Drafts;
   private session: string | undefined;
   private offer: Attachment | undefined;
+  private offeredFrom: vscode.TextEditor | undefined;
   /** The session that sending has just made of the new chat. What the page still types for the new chat belongs to it. */
   private adopted: string | undefined;
   /** Whose draft is being sent. */
@@ -22,7 +24,8 @@ export class Composer {
   constructor(
     private readonly window: EditorWindow,
     private readonly runner: Runner,
-    private readonly post: (message: HostMessage) => void,
+    private readonly reviews: ReviewDocuments,
+    private readonly pages: Pick<ChatPages, 'post'>,
   ) {
     this.drafts = new Drafts(window.memory, (error) => reportError(window.log, error));
     this.session = window.session;
@@ -34,25 +37,39 @@ export class Composer {
     const leavesNewChat = this.session === undefined && session !== undefined;
     if (sending && sending.session === undefined && leavesNewChat && this.drafts.adopt(session)) {
       sending.session = this.adopted = session;
-      this.post({ type: 'show', session });
+      this.pages.post({ type: 'show', session });
     } else {
       this.adopted = undefined;
-      this.post({ type: 'show', session: session ?? null, draft: this.drafts.get(session).text });
+      this.pages.post({ type: 'show', session: session ?? null, draft: this.drafts.get(session).text });
     }
     this.session = session;
     this.showContext();
   }
 
-  /** Keeps what was typed for `session`, which the window may just have left. */
-  type(session: string | undefined, text: string): void {
-    this.drafts.type(session ?? this.adopted, text);
+  /** Gives a page that has just loaded the draft. */
+  greet(page: ChatPage): void {
+    page.post({ type: 'show', session: this.session ?? null, draft: this.drafts.get(this.session).text });
+    this.showContext();
+  }
+
+  /** Keeps what was typed for `session`, which the window may just have left, and shows it in the other page. */
+  type(session: string | undefined, text: string, page: ChatPage): void {
+    const owner = session ?? this.adopted;
+    this.drafts.type(owner, text);
+    if (owner === this.session) this.pages.post({ type: 'draft', text }, page);
+  }
+
+  /** Makes `prompt` the draft of a session that is not shown yet. */
+  fill(session: string, { text, attachments = [] }: Prompt): void {
+    this.drafts.type(session, text);
+    for (const attachment of attachments) this.drafts.attach(session, attachment);
   }
 
   /** Sends the draft, which is cleared only once the message is stored. */
-  async send(text: string, plan?: boolean): Promise<void> {
+  async send(text: string, page: ChatPage, plan?: boolean): Promise<void> {
     if (this.sending) {
       // Refuse at once. Otherwise the page would take the earlier message's `sent` for this one's, and empty its box.
-      this.post({ type: 'sent', stored: false });
+      page.post({ type: 'sent', stored: false });
       return;
     }
     this.drafts.type(this.session, text);
@@ -60,11 +77,14 @@ export class Composer {
     const sending = (this.sending = { session: this.session });
     let stored = false;
     try {
-      stored = await this.runner.send({ text: text.trim(), attachments: draft.attachments, plan });
+      const attachments = await Promise.all(draft.attachments.map((attachment) => this.withProblems(attachment)));
+      stored = await this.runner.send({ text: text.trim(), attachments, plan });
       if (stored) this.drafts.removeSent(sending.session, draft);
     } finally {
       this.sending = undefined;
-      this.post({ type: 'sent', stored });
+      page.post({ type: 'sent', stored });
+      if (stored && sending.session === this.session)
+        this.pages.post({ type: 'draft', text: this.drafts.get(this.session).text }, page);
       this.showContext();
     }
   }
@@ -75,13 +95,17 @@ export class Composer {
       const name = vscode.workspace.asRelativePath(uri);
       throw new GreenroomError('invalid', `Can't attach ${name}: only files saved in the open folder can be attached.`);
     }
+    this.add(attachment);
+  }
+
+  add(attachment: Attachment): void {
+    checkQuotation(attachment);
     this.drafts.attach(this.session, attachment);
     this.showContext();
   }
 
   attachOffer(): void {
-    if (this.offer) this.drafts.attach(this.session, this.offer);
-    this.showContext();
+    if (this.offer) this.add(this.offer);
   }
 
   detach(index: number): void {
@@ -89,11 +113,13 @@ export class Composer {
     this.showContext();
   }
 
-  /** Offers the active editor's selection, or its file. */
+  /** Offers the active editor's selection, or its file. While the chat's own tab is active, that is the one beside it. */
   async updateOffer(): Promise<void> {
-    const editor = vscode.window.activeTextEditor;
+    const { activeTextEditor, visibleTextEditors } = vscode.window;
+    const editor = (this.offeredFrom =
+      activeTextEditor ?? visibleTextEditors.find((each) => each === this.offeredFrom));
     const offer = editor && (await this.attachmentOf(editor.document.uri, editor.selection));
-    if (editor !== vscode.window.activeTextEditor) return;
+    if (editor !== this.offeredFrom) return;
     this.offer = offer;
     this.showContext();
   }
@@ -107,31 +133,24 @@ export class Composer {
 
   private async attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): Promise<Attachment | undefined> {
     const { state } = this.window;
-    return state.kind === 'open' ? attachmentOf(state.workspace, uri, selection) : undefined;
+    if (state.kind !== 'open') return undefined;
+    return stagedAttachmentOf(this.reviews, uri, selection) ?? attachmentOf(state.workspace, uri, selection);
+  }
+
+  /** The problems are those of the moment at which the message is sent. */
+  private async withProblems(attachment: Attachment): Promise<Attachment> {
+    if (attachment.kind !== 'problems') return attachment;
+    return { ...attachment, problems: await editorProblems(await this.window.workspace()) };
   }
 
   private showContext(): void {
     const { attachments } = this.drafts.get(this.session);
     const offer = this.offer && !hasAttachment(attachments, this.offer) ? this.offer : undefined;
-    this.post({ type: 'context', attachments, offer });
+    this.pages.post({ type: 'context', attachments, offer });
   }
 }
 
 const mostFilesToPick = 20_000;
-
-/** The attachment for a file or for its selected lines. Undefined if it is not a file of the workspace. */
-export async function attachmentOf(
-  workspace: Workspace,
-  uri: vscode.Uri,
-  selection?: vscode.Range,
-): Promise<Attachment | undefined> {
-  const path = await workspacePathOf(workspace, uri);
-  if (path === undefined) return undefined;
-  if (!selection || selection.isEmpty) return { path };
-  // Selecting whole lines leaves the cursor at the start of the next one, which is not meant.
-  const to = selection.end.character === 0 ? selection.end.line : selection.end.line + 1;
-  return { path, lines: { from: selection.start.line + 1, to } };
-}
 
 /** Asks for one of the files that the editor's own search would look in. */
 export async function pickFile(): Promise<vscode.Uri | undefined> {

@@ -67,10 +67,10 @@ export class Drafts {
 }
 
 /** Tells whether the same lines of the same file are among `attachments`. */
-export function hasAttachment(attachments: readonly Attachment[], { path, lines }: Attachment): boolean {
-  return attachments.some(
-    (other) => other.path === path && other.lines?.from === lines?.from && other.lines?.to === lines?.to,
-  );
+export function hasAttachment(attachments: readonly Attachment[], attachment: Attachment): boolean {
+  const identityOf = ({ kind, path, lines, text }: Attachment): string =>
+    JSON.stringify([kind, path, lines?.from, lines?.to, text]);
+  return attachments.some((other) => identityOf(other) === identityOf(attachment));
 }
 
 function keyOf(session: string | undefined): string {

@@ -6,8 +6,8 @@ import type { Attachment, GateView, SessionView, Workspace } from '../../backend
 import { reportError } from '../notifications';
 import type { Runner } from '../sessions/runner';
 import { isDeleted, type EditorWindow } from '../window';
-import { attachmentOf } from './composer';
 import { hasAttachment } from './drafts';
+import { attachmentOf } from './editor-context';
 import { escaped, Reply } from './participant-reply';
 
 const metadataSchema = z.object({ session: z.string() });

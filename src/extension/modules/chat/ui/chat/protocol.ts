@@ -1,6 +1,6 @@
 /* What the chat page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
 import * as z from 'zod';
-import type { Attachment, SessionView, TranscriptItem, TranscriptPage } from '../../backend/workspace/views';
+import type { Attachment, PathView, SessionView, TranscriptItem, TranscriptPage } from '../../backend/workspace/views';
 
 const actionSchema = z.enum([
   'resume',
@@ -26,15 +26,23 @@ const gateAnswerSchema = z.enum(['once', 'always', 'prefix', 'deny', 'answer']);
 /** Null is the new, empty chat. */
 const sessionSchema = z.string().nullable();
 
+const lineSchema = z.int().nonnegative().optional();
+
 /** Everything that the page may ask for. */
 export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
+  z.object({ type: z.literal('focused') }),
   z.object({ type: z.literal('typed'), session: sessionSchema, text: z.string() }),
   z.object({ type: z.literal('send'), session: sessionSchema, text: z.string(), plan: z.boolean().optional() }),
   z.object({ type: z.literal('carry-out-plan'), session: z.string() }),
   z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.string() }),
   z.object({ type: z.literal('load-around'), session: z.string(), place: z.string() }),
   z.object({ type: z.literal('list-commands') }),
+  z.object({ type: z.literal('list-mentions'), typed: z.string(), fresh: z.boolean() }),
+  z.object({
+    type: z.literal('attach'),
+    attachment: z.object({ kind: z.enum(['folder', 'problems']).optional(), path: z.string() }),
+  }),
   z.object({ type: z.literal('attach-offer') }),
   z.object({ type: z.literal('pick-file') }),
   z.object({ type: z.literal('detach'), index: z.int().nonnegative() }),
@@ -48,7 +56,10 @@ export const pageMessageSchema = z.discriminatedUnion('type', [
     comment: z.string(),
   }),
   z.object({ type: z.literal('stop-command'), id: z.string() }),
-  z.object({ type: z.literal('open-change'), path: z.string() }),
+  z.object({ type: z.literal('edit-message'), id: z.string() }),
+  z.object({ type: z.literal('find-paths'), session: z.string(), paths: z.array(z.string()) }),
+  z.object({ type: z.literal('open-path'), path: z.string(), line: lineSchema, lastLine: lineSchema }),
+  z.object({ type: z.literal('open-change'), path: z.string(), line: lineSchema }),
   z.object({ type: z.literal('open-link'), url: z.url({ protocol: /^(https?|mailto)$/ }) }),
 ]);
 
@@ -71,6 +82,9 @@ export interface SlashCommand {
   /** How to write it, with its slash and its variables. */
   readonly usage: string;
 }
+
+/** What `@` can stand for. */
+export type Mention = PathView | { readonly kind: 'problems'; readonly summary: string };
 
 /** A message from the page. */
 export type PageMessage = z.infer<typeof pageMessageSchema>;
@@ -97,7 +111,16 @@ export type HostMessage =
   /** Without a draft, the text in the box stays: the new chat has just become this session. */
   | { readonly type: 'show'; readonly session: string | null; readonly draft?: string }
   | { readonly type: 'context'; readonly attachments: readonly Attachment[]; readonly offer?: Attachment }
+  /** The draft has changed in the other page. */
+  | { readonly type: 'draft'; readonly text: string }
   | { readonly type: 'sent'; readonly stored: boolean }
   | { readonly type: 'commands'; readonly commands: readonly SlashCommand[] }
+  | {
+      readonly type: 'mentions';
+      readonly typed: string;
+      readonly mentions: readonly Mention[];
+      readonly problem?: string;
+    }
+  | { readonly type: 'paths-found'; readonly paths: readonly (readonly [written: string, path: string])[] }
   | { readonly type: 'answer-failed' }
   | { readonly type: 'focus' };

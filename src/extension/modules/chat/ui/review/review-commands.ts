@@ -37,10 +37,10 @@ function navigationCommands({ window, changes, picker, documents, walk }: Window
     nextChange: () => step('next'),
     previousChange: () => step('previous'),
 
-    async openChange({ session, path }) {
+    async openChange({ session, path, line }) {
       if (session === undefined || path === undefined) return reviewChanges({ session });
       window.select(session);
-      if (await walk.enter({ session, path })) return;
+      if (await walk.enter({ session, path }, { line })) return;
       const file = await (await window.workspace()).fileOf(path);
       await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
     },

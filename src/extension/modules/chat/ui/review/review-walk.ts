@@ -15,6 +15,8 @@ interface EnterOptions {
   readonly preserveFocus?: boolean;
   /** The change to go to, instead of the first one in `direction`. */
   readonly hunk?: string;
+  /** The same by a line of the staged file: the first change that reaches it, or lies past it. */
+  readonly line?: number;
 }
 
 /** Moves through a session's pending changes, from hunk to hunk and on into the next file. */
@@ -35,13 +37,15 @@ export class ReviewWalk {
   /** Opens a file's review at the change that is met first in `direction`. False if nothing is staged there. */
   async enter(
     stagedPath: StagedPath,
-    { direction = 'next', preserveFocus = false, hunk: wanted }: EnterOptions = {},
+    { direction = 'next', preserveFocus = false, hunk: wanted, line }: EnterOptions = {},
   ): Promise<boolean> {
     const shown = await this.documents.open(stagedPath, { preserveFocus });
     if (!shown) return false;
     const { review } = shown;
+    // A change that only removes lines ends just above the line that took their place.
+    const row = line === undefined ? -1 : review.lines.findIndex(({ newNumber }) => newNumber === line);
     const hunk =
-      review.hunks.find(({ id }) => id === wanted) ??
+      review.hunks.find(({ id, end }) => id === wanted || (row >= 0 && end >= row)) ??
       pendingHunks(review).at(direction === 'next' ? 0 : -1) ??
       review.hunks[0];
     moveTo(shown, review.conflict === undefined ? (hunk?.start ?? 0) : conflictLine(review));

@@ -4,6 +4,7 @@ import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { DecisionsTree } from '../history/decisions-tree';
 import { confirm, notify } from '../notifications';
+import { stagedPathOf } from '../review/uris';
 import { literal } from '../row-text';
 import { ownSession } from '../window';
 
@@ -31,6 +32,8 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
       window.select(session);
       await chat.focus();
     },
+
+    openChatInEditor: () => chat.openInEditor(),
 
     async renameSession(target) {
       const { sessions } = await window.trustedWorkspace();
@@ -64,7 +67,11 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
 /** Starting, resuming and stopping runs, attaching files to the next message, and the demo. */
 export function runCommands({ window, runner, changes, picker, chat, walk }: WindowParts): Commands {
   async function attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
-    window.select(await ownSession((await window.workspace()).sessions, window.session));
+    const { sessions } = await window.workspace();
+    // What is selected in a review is said to the session that staged it, or that its worker works for.
+    const staging = stagedPathOf(uri)?.session;
+    const session = staging === undefined ? window.session : ((await sessions.get(staging)).agent?.session ?? staging);
+    window.select(await ownSession(sessions, session));
     await chat.attach(uri, selection);
   }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
+import { closeWebviewTabs } from '../review/tabs';
 import { oneLine } from '../row-text';
 import { loadPage } from '../webview-page';
 import type { EditorWindow } from '../window';
@@ -66,7 +67,7 @@ export class MonitorPanel extends DisposableOwner {
       this.follow();
       this.shown.panel.reveal();
     } else {
-      closeLeftOverTabs();
+      closeWebviewTabs(viewType);
       const options = { enableFindWidget: true };
       this.adopt(vscode.window.createWebviewPanel(viewType, 'Monitor', vscode.ViewColumn.Active, options), session);
     }
@@ -147,13 +148,4 @@ export class MonitorPanel extends DisposableOwner {
   private post(message: HostMessage): void {
     if (this.ready) void this.shown?.panel.webview.postMessage(message);
   }
-}
-
-/** Closes the monitors of an earlier extension host. The editor reports a tab's view type with a prefix. */
-function closeLeftOverTabs(): void {
-  const { tabGroups } = vscode.window;
-  const leftOver = tabGroups.all
-    .flatMap(({ tabs }) => tabs)
-    .filter(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType));
-  void tabGroups.close(leftOver);
 }

@@ -222,12 +222,21 @@ function startingAt(from: Place | undefined, ranges: EventRange[]): EventRange[]
   return from && first ? [{ ...first, after: from.position - 1 }, ...ranges.slice(index + 1)] : ranges;
 }
 
+const attachmentKinds = {
+  folder: 'the paths in this folder',
+  problems: "the errors and warnings in the user's editor",
+  review: 'lines that the user selected in the review of your changes, as a diff',
+  staged: 'lines that the user selected in the staged file',
+};
+
 /** What a message from the inbox `said`, as the model reads it. */
 function framed(message: InboxMessage, said: string): string {
   if (message.from === 'greenroom') return tagged('greenroom', said);
-  const attachments = message.attachments.map(({ path, lines, text, isOutside }) => {
+  const attachments = message.attachments.map(({ kind, path, lines, text, isOutside }) => {
     const range = lines ? ` lines="${lines.from}-${lines.to}"` : '';
-    return `<attachment path=${JSON.stringify(path)}${range}${isOutside ? ' outside-the-workspace' : ''}>\n${text}\n</attachment>`;
+    const place =
+      path === '' ? '' : ` path=${JSON.stringify(path)}${range}${isOutside ? ' outside-the-workspace' : ''}`;
+    return `<attachment${place}${kind ? ` holds="${attachmentKinds[kind]}"` : ''}>\n${text}\n</attachment>`;
   });
   return [said, ...attachments].join('\n\n');
 }

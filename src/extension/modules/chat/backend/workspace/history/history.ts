@@ -6,22 +6,21 @@
  */
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../../shared/errors';
-import { limits } from '../../../../../../shared/limits';
 import { Conversation } from '../../agents/context/conversation';
 import { searchSessions } from '../../agents/past-sessions';
 import { placeId } from '../../events/place';
 import { searchTraitsOf, type HitKind } from '../../events/traits';
 import { lookupIn } from '../../storage/event-ranges';
-import { forkSession } from '../../storage/forks';
 import type { SessionLog } from '../../storage/session-log';
 import type { SearchHit } from '../../storage/state-store';
 import type { Services } from '../services';
-import { checkedName } from '../sessions';
+import type { Prompt } from '../views';
 import { findArtifact, listArtifacts, restage } from './artifacts';
 import { comparedFile, differenceAt, differencesBetween, patchOf, textsOf } from './compare';
 import { decisionsMarkdown, listDecisions } from './decisions';
-import { findPlace, findPoint, inSession } from './points';
-import { previewRestore, stageReversal, workAt } from './restore';
+import { forkAt, forkBefore } from './forks';
+import { findPlace, inSession } from './points';
+import { previewRestore, stageReversal } from './restore';
 import type {
   ArtifactView,
   ComparedFile,
@@ -44,6 +43,11 @@ export interface History {
    * worker's or a reviewer's session is refused.
    */
   fork(point: string, title?: string): Promise<string>;
+  /**
+   * Starts a session with everything before one of the user's messages, to send another in its place, and gives that
+   * message back. `item` is the message's id in a transcript.
+   */
+  forkBefore(item: string): Promise<{ session: string; prompt: Prompt }>;
   /** What restoring a checkpoint would do. */
   previewRestore(checkpoint: string): Promise<RestorePreview>;
   /** After a restore: stages, as pending hunks, the reversal of the flushes that its preview lists. */
@@ -83,6 +87,7 @@ export function historyUseCases(services: Services): History {
   const { log } = services;
   return {
     fork: (point, title) => forkAt(services, point, title),
+    forkBefore: (item) => forkBefore(services, item),
     previewRestore: (checkpoint) => previewRestore(services, checkpoint),
     stageReversal: (checkpoint) => stageReversal(services, checkpoint),
     compare: async (from, to) => (await differencesBetween(log, from, to)).map(comparedFile),
@@ -99,19 +104,6 @@ export function historyUseCases(services: Services): History {
     search: (words, options) => searchHistory(log, words, options?.limit),
     request: (place) => requestBehind(log, place),
   };
-}
-
-const FORK_SUFFIX = ' (fork)';
-
-/** Starts a session that carries on from a point. */
-async function forkAt(services: Services, id: string, title?: string): Promise<string> {
-  const { log, staging } = services;
-  const name = title === undefined ? undefined : checkedName(title, 'title');
-  // An interrupted flush is ended first, so that a fork of the present does not start in the middle of it.
-  await staging.journal.recover();
-  const { shownIn, ...place } = await findPoint(log, id);
-  const stem = shownIn.title.slice(0, limits.titleCharacters - FORK_SUFFIX.length).replace(/\p{Surrogate}$/u, '');
-  return forkSession(log, place, name ?? stem + FORK_SUFFIX, await workAt(services, place));
 }
 
 /** What has all of the words, best first. */

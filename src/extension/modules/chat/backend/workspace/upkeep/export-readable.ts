@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { unlessUnreadable } from '../../../../../../shared/errors';
 import { codeBlock, escapeMarkdown } from '../../../../../../shared/markdown';
 import { stepLine } from '../../../../../../shared/plan';
+import { attachmentName } from '../../../../../../shared/wording';
 import { taskId } from '../../events/tasks';
 import { SessionFamily } from '../../storage/forks';
 import { topSessionOf } from '../../tasks/agent-tree';
@@ -110,7 +111,7 @@ function blocksOf(item: TranscriptItem, agent: string): string[] {
         `## ${escapeMarkdown(item.agent ?? 'You')}`,
         ...(item.text === '' ? [] : [codeBlock(item.text)]),
         ...(item.planning ? ['In plan mode.'] : []),
-        ...item.attachments.map(({ path }) => `Attached: ${escapeMarkdown(path)}`),
+        ...item.attachments.map((each) => `Attached: ${escapeMarkdown(attachmentName(each))}`),
       ];
     case 'assistant':
       return item.text === '' ? [] : [`## ${escapeMarkdown(agent)}`, item.text];

@@ -1,0 +1,127 @@
+/* The two places that can show the chat: the sidebar and an editor tab. Both show the same session and the same draft. */
+import * as vscode from 'vscode';
+import { DisposableOwner } from '../disposable-owner';
+import { oneLine } from '../row-text';
+import { closeWebviewTabs } from '../review/tabs';
+import { loadPage } from '../webview-page';
+import type { EditorWindow } from '../window';
+import { pageMessageSchema, type HostMessage, type PageMessage } from './protocol';
+
+const viewId = 'greenroom.chat';
+const tabType = 'greenroom.chatTab';
+const tabTitle = 'Greenroom Chat';
+
+/** One loading of the page. The editor throws a page away while it is hidden, and its successor knows nothing of it. */
+export interface ChatPage {
+  post(message: HostMessage): void;
+}
+
+interface Place {
+  /** Set while a page is loaded and listening. */
+  page?: ChatPage;
+  focusWhenReady?: boolean;
+}
+
+/** Keeps track of the pages that are listening, and of the one that the user turned to last. */
+export class ChatPages extends DisposableOwner {
+  private readonly sidebar: Place = {};
+  private tab: (Place & { readonly panel: vscode.WebviewPanel; lockWhenReady: boolean }) | undefined;
+  private lastUsed = this.sidebar;
+
+  constructor(
+    private readonly window: EditorWindow,
+    private readonly onMessage: (message: PageMessage, from: ChatPage) => void,
+  ) {
+    super();
+    this.own(vscode.window.registerWebviewViewProvider(viewId, { resolveWebviewView: (view) => this.adoptView(view) }));
+    this.own(
+      vscode.window.registerWebviewPanelSerializer(tabType, {
+        deserializeWebviewPanel: (panel) => Promise.resolve(this.adoptTab(panel, false)),
+      }),
+    );
+  }
+
+  /** Some page is on screen and listening. Until then there is nobody to tell. */
+  get isReady(): boolean {
+    return this.pages.length > 0;
+  }
+
+  /** Tells every page, or every page but one. */
+  post(message: HostMessage, except?: ChatPage): void {
+    if (this.tab && message.type === 'show') this.tab.panel.title = tabTitle;
+    if (this.tab && message.type === 'latest') this.tab.panel.title = `Chat: ${oneLine(message.view.title)}`;
+    for (const page of this.pages) if (page !== except) page.post(message);
+  }
+
+  /** Brings the chat into view where the user had it last, and puts the cursor in its message box. */
+  async focus(): Promise<void> {
+    const place = this.lastUsed;
+    if (place === this.tab) this.tab.panel.reveal();
+    else await vscode.commands.executeCommand(`${viewId}.focus`);
+    place.focusWhenReady = !place.page;
+    place.page?.post({ type: 'focus' });
+  }
+
+  /** Shows the chat in its editor tab, which opens beside the code. */
+  async openTab(): Promise<void> {
+    if (!this.tab) {
+      closeWebviewTabs(tabType);
+      const options = { enableFindWidget: true };
+      this.adoptTab(vscode.window.createWebviewPanel(tabType, tabTitle, vscode.ViewColumn.Beside, options), true);
+    }
+    this.lastUsed = this.tab ?? this.sidebar;
+    await this.focus();
+  }
+
+  private get pages(): ChatPage[] {
+    return [this.sidebar.page, this.tab?.page].filter((page) => page !== undefined);
+  }
+
+  private adoptView(view: vscode.WebviewView): void {
+    const { sidebar } = this;
+    view.onDidChangeVisibility(() => (sidebar.page = view.visible ? sidebar.page : undefined));
+    view.onDidDispose(() => (sidebar.page = undefined));
+    this.load(sidebar, view.webview);
+  }
+
+  /** The editor restores a tab when it is first shown, and by then another may have been opened. */
+  private adoptTab(panel: vscode.WebviewPanel, isNew: boolean): void {
+    this.tab?.panel.dispose();
+    const tab: ChatPages['tab'] = { panel, lockWhenReady: isNew };
+    this.tab = this.lastUsed = tab;
+    panel.onDidChangeViewState(() => (tab.page = panel.visible ? tab.page : undefined));
+    panel.onDidDispose(() => {
+      this.tab = tab.page = undefined;
+      this.lastUsed = this.sidebar;
+    });
+    panel.iconPath = vscode.Uri.joinPath(this.window.extensionUri, 'media', 'icon.png');
+    this.load(tab, panel.webview);
+  }
+
+  private load(place: Place, webview: vscode.Webview): void {
+    const newPage = (): ChatPage => {
+      const page: ChatPage = { post: (message) => void (place.page === page && webview.postMessage(message)) };
+      return page;
+    };
+    webview.onDidReceiveMessage((data: unknown) => {
+      const { data: message, error } = pageMessageSchema.safeParse(data);
+      if (!message) return this.window.log.warn(`Ignored a message from the chat page: ${error.message}`);
+      if (message.type === 'ready') place.page = newPage();
+      if (message.type === 'focused') this.lastUsed = place;
+      // The last words of a page that was just hidden still count. Only the answers go nowhere.
+      this.onMessage(message, place.page ?? newPage());
+      if (message.type === 'ready') this.settle(place);
+    });
+    loadPage(webview, this.window.extensionUri, 'chat');
+  }
+
+  private settle(place: Place): void {
+    if (place.focusWhenReady) place.page?.post({ type: 'focus' });
+    place.focusWhenReady = false;
+    if (place !== this.tab || !this.tab.lockWhenReady) return;
+    this.tab.lockWhenReady = false;
+    // Files and reviews open in the active group unless it is locked, and would cover the chat that links to them.
+    if (this.tab.panel.active && vscode.window.tabGroups.activeTabGroup.tabs.length === 1)
+      void vscode.commands.executeCommand('workbench.action.lockEditorGroup');
+  }
+}
