@@ -57,7 +57,7 @@ interface FileText {
 }
 
 /** How much text one run of ripgrep is given. Reading stops after the run that reaches the limit. */
-const BATCH = { files: 100, characters: 4_000_000 };
+const BATCH = { files: 250, characters: 4_000_000 };
 /** Keeps a command line within what Windows allows. */
 const ARGUMENT_CHARACTERS = 20_000;
 
@@ -142,15 +142,20 @@ class Search {
     const { vfs, place } = scope;
     if (vfs.tree.kindOf(place) !== 'folder') {
       // Of a file that is asked for by name, the model is told why it cannot be read.
-      yield [fileText(place, (await vfs.read(place)).text)];
+      yield [fileText(place, (await vfs.read(`./${place}`)).text)];
       return;
     }
     let [batch, characters]: [FileText[], number] = [[], 0];
-    for await (const path of filesIn(scope, (folder, targets) => this.ripgrep.candidates(folder, targets))) {
+    const paths = filesIn(scope, (folder, targets) => this.ripgrep.candidates(folder, targets));
+    // The store is read while ripgrep walks the disk. If one fails, the other must not go on using the draft.
+    const work = [paths.next(), readStaged(scope)] as const;
+    await Promise.allSettled(work);
+    const [first, staged] = await Promise.all(work);
+    for (let next = first; !next.done; next = await paths.next()) {
       this.ripgrep.checkGoingOn();
-      const file = await unlessFails(vfs.read(path), 'refused', 'not-found', 'invalid');
+      const file = staged.get(next.value) ?? (await readText(vfs, next.value));
       if (!file) continue;
-      batch.push(fileText(path, file.text));
+      batch.push(file);
       characters += file.text.length;
       if (batch.length < BATCH.files && characters < BATCH.characters) continue;
       yield batch;
@@ -174,6 +179,27 @@ class Search {
     }
     return count;
   }
+}
+
+/** Reads ahead as many of a scope's staged files as one batch has room for. */
+async function readStaged({ vfs, place, wanted }: Scope): Promise<Map<string, FileText>> {
+  const texts = new Map<string, FileText>();
+  let characters = 0;
+  for (const [path, { staged }] of [...vfs.overlay.entries]) {
+    if (characters > BATCH.characters || texts.size === BATCH.files) break;
+    const file =
+      staged?.kind === 'file' && isWithin(path, place) && (await wanted(path)) && (await readText(vfs, path));
+    if (!file) continue;
+    texts.set(path, file);
+    characters += file.text.length;
+  }
+  return texts;
+}
+
+/** Undefined for a file that is gone, binary, too large or a secret. */
+async function readText(vfs: VirtualFs, path: string): Promise<FileText | undefined> {
+  const file = await unlessFails(vfs.read(`./${path}`), 'refused', 'not-found', 'invalid');
+  return file && fileText(path, file.text);
 }
 
 function fileText(path: string, given: string): FileText {
