@@ -6,11 +6,10 @@ import type { ModelAccess } from '../../events/messages';
 import { endpointOf, eventStreamFetch } from './endpoint';
 import { ServerError } from './failures';
 import { cacheMarksOf, type Provider, type ProviderPrompt, type ReplyEvent } from './provider';
-import { anthropicUrl, openAiUrl } from './servers';
 
 /** OpenAI's Responses API, or another server's. */
 export function openAiProvider(access: ModelAccess): Provider {
-  const { model, baseUrl, apiKey } = endpointOf(access, openAiUrl);
+  const { model, baseUrl, apiKey } = endpointOf(access);
   return {
     label: baseUrl,
     async load() {
@@ -44,7 +43,7 @@ function openAiOptions({ messages, tools, quirks, effort }: ProviderPrompt): Lan
 
 /** Anthropic's Messages API, or another server's. */
 export function anthropicProvider(access: ModelAccess): Provider {
-  const { model, baseUrl, apiKey } = endpointOf(access, anthropicUrl);
+  const { model, baseUrl, apiKey } = endpointOf(access);
   return {
     label: baseUrl,
     async load() {

@@ -15,8 +15,10 @@ export interface Endpoint {
   readonly apiKey: string;
 }
 
-/** Checks `access`, for a provider whose own server, if it has one, is at `defaultUrl`. */
-export function endpointOf(access: ModelAccess, defaultUrl?: string): Endpoint {
+/** Checks `access`. Without a base URL it means the provider's own server, if that has one. */
+export function endpointOf(access: ModelAccess): Endpoint {
+  const own = knownServers.find(({ provider }) => provider === access.provider && provider !== 'openai-compatible');
+  const defaultUrl = own?.baseUrl;
   const url = parseBaseUrl(access.baseUrl ?? defaultUrl);
   const apiKey = access.apiKey?.trim() ?? '';
   if (/[^ -~]/.test(apiKey)) {

@@ -9,7 +9,6 @@ import { bearer, checkedFetch, endpointOf } from './endpoint';
 import { diagnose, SilentServer } from './failures';
 import { factsFromOwnApi, known, readList, type AskServer, type ListEntry } from './model-lists';
 import { untilAborted, type ListedModel, type ModelFacts } from './model';
-import { anthropicUrl, openAiUrl } from './servers';
 
 /** The longest that a run, or a list that has arrived, waits for facts. */
 const LEARNING_MS = 2000;
@@ -75,18 +74,13 @@ function entryFor(model: string, entries: readonly ListEntry[]): ListEntry {
   return named(model) ?? named(`${model}:latest`) ?? only ?? { id: model, facts: {} };
 }
 
-const defaultUrls = { openai: openAiUrl, anthropic: anthropicUrl, 'openai-compatible': undefined };
-
 /** A server, as far as it tells of its models. */
 class ListingServer {
   readonly baseUrl: string;
   readonly apiKey: string;
 
   constructor(private readonly access: ServerAccess) {
-    ({ baseUrl: this.baseUrl, apiKey: this.apiKey } = endpointOf(
-      { ...access, model: '' },
-      defaultUrls[access.provider],
-    ));
+    ({ baseUrl: this.baseUrl, apiKey: this.apiKey } = endpointOf({ ...access, model: '' }));
   }
 
   async list(signal: AbortSignal): Promise<ListEntry[]> {

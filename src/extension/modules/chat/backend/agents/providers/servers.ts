@@ -41,12 +41,6 @@ export interface KnownServer {
   readonly quirks?: readonly Quirk[];
 }
 
-/** OpenAI's own server. */
-export const openAiUrl = 'https://api.openai.com/v1';
-
-/** Anthropic's own server. */
-export const anthropicUrl = 'https://api.anthropic.com/v1';
-
 function hosted(name: string, baseUrl: string, keyVariable: string, ...quirks: Quirk[]): KnownServer {
   return { name, provider: 'openai-compatible', baseUrl, keyVariable, isLocal: false, quirks };
 }
@@ -57,8 +51,8 @@ function local(name: string, port: number): KnownServer {
 
 /** The well-known servers, in the order in which they are offered. */
 export const knownServers: readonly KnownServer[] = [
-  { ...hosted('Anthropic', anthropicUrl, 'ANTHROPIC_API_KEY'), provider: 'anthropic' },
-  { ...hosted('OpenAI', openAiUrl, 'OPENAI_API_KEY'), provider: 'openai' },
+  { ...hosted('Anthropic', 'https://api.anthropic.com/v1', 'ANTHROPIC_API_KEY'), provider: 'anthropic' },
+  { ...hosted('OpenAI', 'https://api.openai.com/v1', 'OPENAI_API_KEY'), provider: 'openai' },
   hosted('OpenRouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY'),
   hosted(
     'Google Gemini',
