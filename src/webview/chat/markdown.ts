@@ -7,7 +7,7 @@ import { linkedPath, quotedPath, splitAtPaths, type PathReference } from './path
 export type FindPath = (written: string) => string | undefined;
 
 /** The state of one rendering. */
-type Rendering = { readonly find: FindPath; inLink?: boolean };
+type Rendering = Record<'find', FindPath> & { inLink?: boolean };
 
 const ADDRESS = /^(https?:\/\/|mailto:)/i;
 

@@ -144,8 +144,8 @@ export class MentionMenu {
   private follow(): void {
     const typed = this.typedNow;
     this.sendsAfter = false;
-    if (typed === undefined) return this.hide();
-    post({ type: 'list-mentions', typed, fresh: this.typed === undefined });
+    if (typed === undefined) this.hide();
+    else post({ type: 'list-mentions', typed, fresh: this.typed === undefined });
     this.typed = typed;
   }
 

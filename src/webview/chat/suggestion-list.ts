@@ -30,7 +30,7 @@ export class SuggestionList<Choice> {
 
   /** Shows `choices`, or else the `note`. With neither, the list is closed. */
   show(choices: readonly Choice[], note = ''): void {
-    const wasOpen = this.isOpen;
+    const isChange = this.isOpen || choices.length > 0;
     this.choices = choices;
     this.list.replaceChildren(...choices.map((choice, index) => this.option(choice, index)));
     this.list.hidden = choices.length === 0;
@@ -38,7 +38,7 @@ export class SuggestionList<Choice> {
     this.element.hidden = this.list.hidden && this.note.hidden;
     setText(this.note, note);
     // Another list may be using the box.
-    if (wasOpen || this.isOpen) this.activate(0);
+    if (isChange) this.activate(0);
   }
 
   /** True if the key moved the highlight. */

@@ -57,6 +57,13 @@ describe('the paths of a session', () => {
       assert.deepEqual(await suggested('dist/cart.js'), ['dist/cart.js']);
     });
 
+    it('hold the closest match among thousands, whatever its case and accents', async () => {
+      project.save(Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`re/s/u/m/e${n}`, ''])));
+      project.save({ 'very/long/way/down/Résumé.md': '' });
+
+      assert.equal((await suggested('resume'))[0], 'very/long/way/down/Résumé.md');
+    });
+
     it('follow the disk', async () => {
       await suggested('index');
       project.save({ 'docs/index.md': '' });

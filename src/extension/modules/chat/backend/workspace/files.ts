@@ -38,7 +38,7 @@ export class Files {
     const isBrowsing = exact !== undefined && tree.kindOf(exact) === 'folder' && /(^|[/\\])$/.test(typed);
     const others = isBrowsing
       ? await insideFolder(tree, exact)
-      : await (await index).matching(tree, typed.replaceAll('\\', '/'), MOST_CANDIDATES);
+      : (await index).matching(tree, typed.replaceAll('\\', '/'), MOST_CANDIDATES);
     return [...new Set([exact ?? '', ...others])]
       .filter((path) => path !== '' && !path.split('/').some(isGitName))
       .flatMap((path) => viewOf(tree, path) ?? [])

@@ -36,7 +36,10 @@ export class ChatPages extends DisposableOwner {
     this.own(vscode.window.registerWebviewViewProvider(viewId, { resolveWebviewView: (view) => this.adoptView(view) }));
     this.own(
       vscode.window.registerWebviewPanelSerializer(tabType, {
-        deserializeWebviewPanel: (panel) => Promise.resolve(this.adoptTab(panel, false)),
+        deserializeWebviewPanel: (panel) => {
+          this.adoptTab(panel, false);
+          return Promise.resolve();
+        },
       }),
     );
   }
@@ -105,7 +108,10 @@ export class ChatPages extends DisposableOwner {
     };
     webview.onDidReceiveMessage((data: unknown) => {
       const { data: message, error } = pageMessageSchema.safeParse(data);
-      if (!message) return this.window.log.warn(`Ignored a message from the chat page: ${error.message}`);
+      if (!message) {
+        this.window.log.warn(`Ignored a message from the chat page: ${error.message}`);
+        return;
+      }
       if (message.type === 'ready') place.page = newPage();
       if (message.type === 'focused') this.lastUsed = place;
       // The last words of a page that was just hidden still count. Only the answers go nowhere.
