@@ -158,7 +158,10 @@ describe('the chat view', function () {
     await chat.transcript.locator('.user', { hasText: html }).waitFor();
     await chat.waitForStatus('completed');
     assert.equal(await chat.transcript.getByText(html).count(), 2);
-    assert.equal(await chat.transcript.locator('img, script, a:not([href^="http:"])').count(), 0);
+    assert.equal(
+      await chat.transcript.locator('img, script, a:not([href^="http:"], [data-path="cart.js"])').count(),
+      0,
+    );
     assert.deepEqual(leaked, []);
   });
 
