@@ -77,13 +77,18 @@ export class ContextWindow implements ContextRoom {
     return Math.min(limits.outputCharacters, Math.max(charactersIn(tokens), LEAST_OUTPUT_CHARACTERS));
   }
 
+  /** The estimated size of the request that sends `conversation`. */
+  estimate(conversation: Conversation): number {
+    return conversation.tokens + this.overhead;
+  }
+
   isFull(conversation: Conversation): boolean {
     return this.serverSaysFull || conversation.tokens > this.room;
   }
 
   /** For when nothing can be compacted. Estimates are high, so a request within the whole window may still fit. */
   mayTryAsItIs(conversation: Conversation): boolean {
-    return conversation.tokens + this.overhead <= this.tokens;
+    return this.estimate(conversation) <= this.tokens;
   }
 
   /** A reason to pause for lack of room, with the cure if the window is a small one. */
@@ -100,7 +105,7 @@ export class ContextWindow implements ContextRoom {
 
   /** Tells from a response whether the server dropped messages to fit its window, and if so shrinks to that window. */
   checkForDrops(conversation: Conversation, response: ModelResponse, facts: ModelFacts): DroppedMessages | undefined {
-    const estimate = conversation.tokens + this.overhead;
+    const estimate = this.estimate(conversation);
     const loaded = (this.loaded = (facts.dropsMessages ? facts.contextTokens : undefined) ?? Infinity);
     if (loaded < this.tokens) {
       if (estimate > loaded) return this.setAside('may have dropped', loaded, `it has only ${inWords(loaded)}`);
@@ -121,7 +126,7 @@ export class ContextWindow implements ContextRoom {
     // The estimate was too low, but a server that overcounts must not shrink the room to nothing.
     if (this.serverSaysFull) this.shrinkTo(Math.max(conversation.tokens, this.stated / 2));
     return {
-      tokens: tokensSpentOn({ ...response, usage }, conversation.tokens + this.overhead),
+      tokens: tokensSpentOn({ ...response, usage }, this.estimate(conversation)),
       window: Math.min(this.tokens, this.loaded),
     };
   }

@@ -20,7 +20,7 @@ import { compact } from '../context/compaction';
 import { ContextWindow } from '../context/context-window';
 import { Conversation } from '../context/conversation';
 import { fitInbox } from '../context/tokens';
-import { pricedUsage } from '../context/usage';
+import { pricedUsage, tokensSpentOn } from '../context/usage';
 import type { Guidance } from '../guidance/guidance';
 import { mayHaveRun } from '../outside-call';
 import { requireAllowedByMode } from '../plan-mode';
@@ -183,7 +183,7 @@ export class LoopEngine implements Engine {
     }
 
     const context = window.accepted(conversation, response);
-    spending.tokens += context.tokens;
+    spending.tokens += tokensSpentOn(response, window.estimate(conversation));
     const { parts, fault, note } = checkReply(response, { ...this.preamble, messages: conversation.messages() });
     const finished: SessionEvent = { type: 'response-finished', step, model: model.choice, parts, usage, context };
     await log.update(session, ({ work }) => {
