@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { png } from '../../support/images';
 import { until } from '../harness/until';
 import { maxInputTokens, requests, responses } from './editor-model';
 import { act, folder, run, stage } from './sessions';
@@ -21,6 +22,16 @@ describe("one of the editor's own models", () => {
 
     await run('acceptAllAndFlush', { session });
     assert.equal(fs.readFileSync(path.join(folder, 'lm.txt'), 'utf8'), 'from the model\n');
+  });
+
+  it('is sent an image that it reads', async () => {
+    fs.writeFileSync(path.join(folder, 'lm.png'), png());
+    await run('newSession');
+
+    await act(['read_file', { path: 'lm.png' }]);
+
+    const part = requests.at(-1)!.messages.at(-1)!.content.at(-1) as { mimeType: string; data: Uint8Array };
+    assert.deepEqual([part.mimeType, Buffer.from(part.data)], ['image/png', png()]);
   });
 
   it('is sent no more than its own limit, above which Copilot would drop the start of a request', async () => {
