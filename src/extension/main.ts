@@ -71,7 +71,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const monitor = new MonitorPanel(window);
   const cards = new TaskCards(window, changes);
   const walk = new ReviewWalk(documents, changes);
-  const merges = new HandMerges(window, extension.storageUri ?? extension.globalStorageUri);
+  const merges = new HandMerges(window, window.storageUri);
   const picker = new Picker(window, changes);
   const terminals = new StagedTerminals(window, extension.workspaceState);
   const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');

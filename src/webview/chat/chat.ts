@@ -6,6 +6,7 @@ import { AgentLabel, BackgroundBars, Banner, StagedBar, TasksBar, TopLabel } fro
 import { GateCard } from './gate-card';
 import { act, post } from './host';
 import { knownPaths } from './linked-text';
+import { showImage } from './images';
 import { MessageBox } from './message-box';
 import { PlanPanel } from './plan';
 import { QuestionCard } from './question-card';
@@ -86,6 +87,12 @@ export class Chat {
         break;
       case 'draft':
         this.box.showDraft(message.text);
+        break;
+      case 'draft-images':
+        this.box.showImages(message.images, message.preparing);
+        break;
+      case 'image':
+        showImage(message.hash, message.base64);
         break;
       case 'sent':
         this.box.finishSending(message.stored);

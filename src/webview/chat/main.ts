@@ -4,6 +4,7 @@ import './transcript.css';
 import './highlight.css';
 import './footer.css';
 import './plan.css';
+import './images.css';
 import type { HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
 import { listen } from '../dom';
 import { Chat } from './chat';

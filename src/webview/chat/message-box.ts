@@ -1,7 +1,8 @@
-import type { SessionView } from '../../extension/modules/chat/backend/workspace/views';
+import type { ImageView, SessionView } from '../../extension/modules/chat/backend/workspace/views';
 import { button, element, icon, iconButton, setText } from '../dom';
 import { ContextChips } from './attachments';
 import { act, post } from './host';
+import { takeImages, Thumbnails } from './images';
 import { MentionMenu, SlashMenu } from './menus';
 import { PlanToggle } from './plan';
 
@@ -10,6 +11,7 @@ export class MessageBox {
   readonly chips = new ContextChips(() => this.focus());
   readonly planToggle = new PlanToggle();
   readonly element: HTMLElement;
+  private readonly images = new Thumbnails(() => this.focus());
   private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
   readonly menu = new SlashMenu(this.input, () => this.saveDraft());
   readonly mentions = new MentionMenu(
@@ -42,6 +44,7 @@ export class MessageBox {
       { class: 'message-box' },
       this.menu.element,
       this.mentions.element,
+      this.images.element,
       this.chips.element,
       this.input,
       toolbar,
@@ -50,6 +53,7 @@ export class MessageBox {
     this.sendButton.title = 'Send (Enter)';
     this.input.addEventListener('input', () => this.saveDraft());
     this.input.addEventListener('keydown', (event) => this.onKey(event));
+    takeImages(this.element);
   }
 
   /**
@@ -85,6 +89,11 @@ export class MessageBox {
     this.planToggle.update(view);
     setText(this.modelName, modelLabel ?? 'Choose a model');
     this.model.title = this.model.ariaLabel = modelLabel ? `Model: ${modelLabel}. Choose another` : 'Choose a model';
+  }
+
+  showImages(images: readonly ImageView[], preparing: number): void {
+    this.images.update(images, preparing);
+    this.updateSendButton();
   }
 
   /** Takes a stored message out of the box, and keeps whatever was typed after it. */
@@ -144,7 +153,7 @@ export class MessageBox {
   }
 
   private get canSend(): boolean {
-    return this.sending === undefined && this.input.value.trim() !== '';
+    return this.sending === undefined && (this.input.value.trim() !== '' || !this.images.isEmpty);
   }
 }
 

@@ -7,6 +7,7 @@ import { attachmentChip } from './attachments';
 import { lineOfCall } from './call-line';
 import { commandResult } from './command-result';
 import { post } from './host';
+import { Thumbnails } from './images';
 import { linkedOutput, LinkedText } from './linked-text';
 import { renderMarkdown, renderPath } from './markdown';
 import { checklistItems } from './plan';
@@ -75,10 +76,11 @@ export function offerActions(row: HTMLElement, item: TranscriptItem): void {
 function userRow(): Row<ItemOf<'user'>> {
   const sender = element('strong', { class: 'sender' });
   const text = element('div', { class: 'plain-text' });
+  const images = new Thumbnails();
   const chips = element('div', { class: 'chips' });
   const queued = element('div', { class: 'mark' }, icon('watch'), 'Queued for the next step');
   const planning = element('div', { class: 'mark' }, icon('checklist'), 'Plan mode');
-  const row = element('article', { class: 'row user' }, sender, text, chips, planning, queued);
+  const row = element('article', { class: 'row user' }, sender, text, images.element, chips, planning, queued);
   return {
     element: row,
     update(item) {
@@ -86,6 +88,7 @@ function userRow(): Row<ItemOf<'user'>> {
       setText(sender, item.agent ?? '');
       sender.hidden = item.agent === undefined;
       setText(text, item.text);
+      images.update(item.images);
       patchChildren(chips, item.attachments.map(attachmentChip));
       planning.hidden = !item.planning;
       queued.hidden = !item.queued;
@@ -135,13 +138,15 @@ function toolRow(): Row<ToolItem> {
   const fold = element('details', {}, summary, output);
   const showOutput = linkedOutput(fold, output);
   const subject = new LinkedText(element('bdi', { dir: 'ltr' }), (text, find) => renderPath(text, line, find));
-  const row = element('div', { class: 'row tool' }, openChange, fold);
+  const images = new Thumbnails();
+  const row = element('div', { class: 'row tool' }, openChange, fold, images.element);
   return {
     element: row,
     fold,
     update(item) {
       // A call that is done stays as it is, and drawing it again would take the focus from its links.
       if (row.dataset.state === 'done') return;
+      images.update(item.images);
       // A move changes two paths, and the file is now at the second.
       path = item.changed.at(-1);
       line = lineOfCall(item);

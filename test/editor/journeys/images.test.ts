@@ -68,7 +68,13 @@ describe('images in the chat', function () {
   });
 
   it('takes a dropped photo, refuses a HEIC at once, and lets an image be removed', async () => {
-    await drop('IMG_1.JPG', photo(drawn(2400, 1200, (x) => (x < 1200 ? [90, 160, 230] : [60, 140, 60])), 6));
+    await drop(
+      'IMG_1.JPG',
+      photo(
+        drawn(2400, 1200, (x) => (x < 1200 ? [90, 160, 230] : [60, 140, 60])),
+        6,
+      ),
+    );
     await drop('wrong.png', png(1));
     await drop('IMG_2.HEIC', heic);
     await editor.notification(/IMG_2\.HEIC is in the HEIC format.*Convert it/);
@@ -77,12 +83,25 @@ describe('images in the chat', function () {
     await boxHas(2);
   });
 
-  it('takes the image of the active tab with Add File to Chat, and keeps the draft over a reload', async () => {
+  it("takes a tab's image by Add File to Chat or by a drag, and keeps the draft over a reload", async () => {
     await editor.page.keyboard.press('ControlOrMeta+P');
     await editor.page.keyboard.type('logo.png');
     await editor.pick(/logo\.png/);
     await editor.page.getByRole('tab', { name: /logo\.png/ }).waitFor();
     await editor.runCommand('Greenroom: Add File to Chat');
+    await boxHas(3);
+    await chat.button('Remove logo.png').click();
+    await boxHas(2);
+
+    const { mouse, keyboard } = editor.page;
+    const box = (await chat.input.boundingBox())!;
+    await editor.page.getByRole('tab', { name: /logo\.png/ }).hover();
+    await mouse.down();
+    await keyboard.down('Shift');
+    await mouse.move(box.x + 40, box.y + 10, { steps: 10 });
+    await mouse.move(box.x + 20, box.y + 10, { steps: 5 });
+    await mouse.up();
+    await keyboard.up('Shift');
     await boxHas(3);
     await chat.input.fill('Make it look like this');
     await editor.screenshot('images-draft');

@@ -13,7 +13,7 @@ function nonceOf(html: string): string | undefined {
 }
 
 describe("a page's document", () => {
-  it('allows its own script, style and font, and nothing else', () => {
+  it('allows its own script, style and font, inline images, and nothing else', () => {
     const html = pageHtml(assets);
 
     assert.deepEqual(/Content-Security-Policy" content="([^"]+)"/.exec(html)?.[1]?.split('; '), [
@@ -21,6 +21,7 @@ describe("a page's document", () => {
       `script-src 'nonce-${nonceOf(html)}'`,
       'style-src OWN',
       'font-src OWN',
+      'img-src data:',
       "base-uri 'none'",
       "form-action 'none'",
     ]);

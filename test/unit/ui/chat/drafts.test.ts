@@ -13,7 +13,7 @@ describe('drafts', () => {
 
   beforeEach(() => {
     saved = new Map();
-    drafts = new Drafts({ get, update }, assert.ifError);
+    drafts = new Drafts({ get, keys: () => [], update }, assert.ifError);
   });
 
   it('are not replaced in a session that is opened while the new chat is being sent', () => {
@@ -67,7 +67,7 @@ describe('drafts', () => {
   it('report a save that failed', async () => {
     const failure = new Error('The disk is full.');
     const reported = await new Promise((resolve) => {
-      new Drafts({ get, update: () => Promise.reject(failure) }, resolve).type('a', 'Text');
+      new Drafts({ get, keys: () => [], update: () => Promise.reject(failure) }, resolve).type('a', 'Text');
     });
 
     assert.equal(reported, failure);

@@ -24,7 +24,7 @@ interface PageAssets {
   readonly cspSource: string;
 }
 
-/** A page's document. It can run its own script, load its own style and font, and reach nothing else. */
+/** A page's document. It can run its own script, load its own style and font, show the images that it is handed, and reach nothing else. */
 export function pageHtml({ name, script, style, cspSource }: PageAssets): string {
   const nonce = randomBytes(18).toString('base64');
   const policy = [
@@ -32,6 +32,7 @@ export function pageHtml({ name, script, style, cspSource }: PageAssets): string
     `script-src 'nonce-${nonce}'`,
     `style-src ${cspSource}`,
     `font-src ${cspSource}`,
+    'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
   ].join('; ');

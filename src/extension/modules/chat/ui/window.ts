@@ -16,6 +16,8 @@ export class EditorWindow extends DisposableOwner {
   readonly extensionUri: vscode.Uri;
   /** The editor's storage for this workspace, which outlives a reload. */
   readonly memory: vscode.Memento;
+  /** A folder for what is too large for `memory`. */
+  readonly storageUri: vscode.Uri;
   readonly log = this.own(vscode.window.createOutputChannel('Greenroom', { log: true }));
   readonly connection: WorkspaceConnection;
   readonly userSettings: UserSettings;
@@ -34,6 +36,7 @@ export class EditorWindow extends DisposableOwner {
     this.extensionId = extension.extension.id;
     this.extensionUri = extension.extensionUri;
     this.memory = extension.workspaceState;
+    this.storageUri = extension.storageUri ?? extension.globalStorageUri;
     this.session = this.memory.get(sessionKey);
     this.connection = this.own(new WorkspaceConnection(extension.storageUri, this.log));
     this.userSettings = new UserSettings(extension.secrets);

@@ -9,7 +9,8 @@ import type { ReviewDocuments } from '../review/review-documents';
 import type { Runner } from '../sessions/runner';
 import type { EditorWindow } from '../window';
 import { ChatPages, type ChatPage } from './chat-pages';
-import { Composer, pickFile } from './composer';
+import { Composer, droppedFile, pickFile } from './composer';
+import { openImage, serveImages } from './image-tabs';
 import { findPaths, mentionsFor, openPath } from './paths';
 import {
   type Action,
@@ -65,6 +66,7 @@ export class ChatView extends DisposableOwner {
       }),
     );
     this.composer = new Composer(window, runner, reviews, this.pages);
+    this.own(serveImages((hash) => this.composer.images.bytes(hash)));
     this.own(window.onDidChange(() => this.followWindow()));
     this.own(window.onDidReceive((event) => this.followWorkspace(event)));
     this.own(onDidChangeGates(() => this.refresh()));
@@ -214,6 +216,23 @@ export class ChatView extends DisposableOwner {
       case 'detach':
         this.composer.detach(message.index);
         break;
+      case 'add-image':
+        await this.composer.addImage(message);
+        break;
+      case 'drop-files':
+        for (const uri of message.uris) await this.attach(await droppedFile(await this.window.workspace(), uri));
+        break;
+      case 'remove-image':
+        this.composer.removeImage(message.hash);
+        break;
+      case 'load-image': {
+        const bytes = await this.composer.images.bytes(message.hash).catch(() => undefined);
+        page.post({ type: 'image', hash: message.hash, base64: bytes && Buffer.from(bytes).toString('base64') });
+        break;
+      }
+      case 'open-image':
+        await openImage(message);
+        break;
       case 'act':
         await execute(commands[message.action], { session });
         if (message.action === 'choose-model') await this.focus();
@@ -272,9 +291,9 @@ export class ChatView extends DisposableOwner {
     try {
       const { history } = await this.window.trustedWorkspace();
       const { session, prompt } = await history.forkBefore(id);
-      this.composer.fill(session, prompt);
+      const filled = this.composer.fill(session, prompt);
       this.window.select(session);
-      await this.focus();
+      await Promise.all([filled, this.focus()]);
     } finally {
       this.isForking = false;
     }

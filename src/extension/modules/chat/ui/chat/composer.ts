@@ -1,17 +1,19 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import { GreenroomError } from '../../../../../shared/errors';
-import type { Attachment, Prompt, Workspace } from '../../backend';
-import { reportError } from '../notifications';
+import { isImage, type AttachedFile, type Attachment, type Prompt, type Workspace } from '../../backend';
+import { notify, reportError } from '../notifications';
 import type { ReviewDocuments } from '../review/review-documents';
 import type { Runner } from '../sessions/runner';
 import { isDeleted, type EditorWindow } from '../window';
 import type { ChatPage, ChatPages } from './chat-pages';
+import { DraftImages, imageAt } from './draft-images';
 import { Drafts, hasAttachment } from './drafts';
 import { attachmentOf, checkQuotation, editorProblems, stagedAttachmentOf } from './editor-context';
 
 /** The extension's half of the message box: the shown session's draft, what is attached to it, and sending it. */
 export class Composer {
+  readonly images: DraftImages;
   private readonly drafts: Drafts;
   private session: string | undefined;
   private offer: Attachment | undefined;
@@ -28,6 +30,7 @@ export class Composer {
     private readonly pages: Pick<ChatPages, 'post'>,
   ) {
     this.drafts = new Drafts(window.memory, (error) => reportError(window.log, error));
+    this.images = new DraftImages(window, this.drafts, () => this.showContext());
     this.session = window.session;
   }
 
@@ -60,9 +63,13 @@ export class Composer {
   }
 
   /** Makes `prompt` the draft of a session that is not shown yet. */
-  fill(session: string, { text, attachments = [] }: Prompt): void {
+  async fill(session: string, { text, attachments = [], files = [] }: Prompt): Promise<void> {
     this.drafts.type(session, text);
     for (const attachment of attachments) this.drafts.attach(session, attachment);
+    const images = files.filter(({ bytes }) => isImage(bytes));
+    for (const { name } of files.filter((file) => !images.includes(file)))
+      notify('info', `${name} came from outside the workspace, so it is left out. Paste its text if it is needed.`);
+    await Promise.all(images.map((file) => this.images.add(file, () => session)));
   }
 
   /** Sends the draft, which is cleared only once the message is stored. */
@@ -73,15 +80,19 @@ export class Composer {
       return;
     }
     this.drafts.type(this.session, text);
-    const draft = this.drafts.get(this.session);
     const sending = (this.sending = { session: this.session });
     let stored = false;
     try {
+      // An image that was pasted just before Enter belongs to the message.
+      if (!(await this.images.settled()) || sending.session !== this.session) return;
+      const draft = { ...this.drafts.get(this.session), text };
+      const files = await this.images.filesOf(draft.images);
       const attachments = await Promise.all(draft.attachments.map((attachment) => this.withProblems(attachment)));
-      stored = await this.runner.send({ text: text.trim(), attachments, plan });
+      stored = await this.runner.send({ text: text.trim(), files, attachments, plan });
       if (stored) this.drafts.removeSent(sending.session, draft);
     } finally {
       this.sending = undefined;
+      this.images.sweep();
       page.post({ type: 'sent', stored });
       if (stored && sending.session === this.session)
         this.pages.post({ type: 'draft', text: this.drafts.get(this.session).text }, page);
@@ -90,6 +101,8 @@ export class Composer {
   }
 
   async attach(uri: vscode.Uri, selection?: vscode.Selection): Promise<void> {
+    const image = selection ? undefined : await imageAt(uri);
+    if (image) return this.addImage(image);
     const attachment = await this.attachmentOf(uri, selection);
     if (!attachment) {
       const name = vscode.workspace.asRelativePath(uri);
@@ -101,6 +114,17 @@ export class Composer {
   add(attachment: Attachment): void {
     checkQuotation(attachment);
     this.drafts.attach(this.session, attachment);
+    this.showContext();
+  }
+
+  addImage(file: AttachedFile): Promise<void> {
+    const { session } = this;
+    return this.images.add(file, () => session ?? this.adopted);
+  }
+
+  removeImage(hash: string): void {
+    this.drafts.removeImage(this.session, hash);
+    this.images.sweep();
     this.showContext();
   }
 
@@ -127,7 +151,9 @@ export class Composer {
   /** Drops the drafts of those of `sessions` that were deleted. */
   async forgetDeleted(workspace: Workspace, sessions: readonly string[]): Promise<void> {
     for (const session of sessions.filter((id) => this.drafts.has(id))) {
-      if (await isDeleted(workspace.sessions, session)) this.drafts.forget(session);
+      if (!(await isDeleted(workspace.sessions, session))) continue;
+      this.drafts.forget(session);
+      this.images.sweep();
     }
   }
 
@@ -144,21 +170,38 @@ export class Composer {
   }
 
   private showContext(): void {
-    const { attachments } = this.drafts.get(this.session);
+    const { attachments, images = [] } = this.drafts.get(this.session);
     const offer = this.offer && !hasAttachment(attachments, this.offer) ? this.offer : undefined;
     this.pages.post({ type: 'context', attachments, offer });
+    this.pages.post({ type: 'draft-images', images, preparing: this.images.preparing });
   }
+}
+
+/** The file that was dragged from the Explorer or from a tab. The page is not trusted to name one outside the workspace. */
+export async function droppedFile(workspace: Workspace, dropped: string): Promise<vscode.Uri> {
+  const given = vscode.Uri.parse(dropped);
+  // A remote window's page has another name for the files that are local to the extension.
+  const uri = given.scheme === 'vscode-remote' ? vscode.Uri.file(given.path) : given;
+  if (await attachmentOf(workspace, uri)) return uri;
+  throw new GreenroomError(
+    'invalid',
+    `${posix.basename(uri.path)} is not in the open folder. If it is an image, paste it, or use Add File to Chat.`,
+  );
 }
 
 const mostFilesToPick = 20_000;
 
 /** Asks for one of the files that the editor's own search would look in. */
 export async function pickFile(): Promise<vscode.Uri | undefined> {
-  const picked = await vscode.window.showQuickPick(fileItems(), {
+  const elsewhere = { label: '$(file-media) An image from another folder…', alwaysShow: true, uri: undefined };
+  const items = fileItems().then((files) => [...files, elsewhere]);
+  const picked = await vscode.window.showQuickPick(items, {
     placeHolder: 'Choose a file to send with your message',
     matchOnDescription: true,
   });
-  return picked?.uri;
+  if (picked !== elsewhere) return picked?.uri;
+  const filters = { Images: ['png', 'jpg', 'jpeg', 'gif', 'webp', 'bmp', 'tif', 'tiff'] };
+  return (await vscode.window.showOpenDialog({ title: 'Attach an Image', openLabel: 'Attach', filters }))?.[0];
 }
 
 async function fileItems(): Promise<(vscode.QuickPickItem & { uri: vscode.Uri })[]> {

@@ -1,10 +1,12 @@
 import type { Memento } from 'vscode';
-import type { Attachment } from '../../backend';
+import type { Attachment, ImageView } from '../../backend';
 
 /** A message that is not sent yet. */
 export interface Draft {
   readonly text: string;
   readonly attachments: readonly Attachment[];
+  /** `DraftImages` has their bytes. */
+  readonly images?: readonly ImageView[];
 }
 
 const empty: Draft = { text: '', attachments: [] };
@@ -12,7 +14,7 @@ const empty: Draft = { text: '', attachments: [] };
 /** One draft for each session, and one for the new chat (`undefined`), kept over a reload. */
 export class Drafts {
   constructor(
-    private readonly memory: Pick<Memento, 'get' | 'update'>,
+    private readonly memory: Pick<Memento, 'get' | 'keys' | 'update'>,
     private readonly onSaveFailed: (error: unknown) => void,
   ) {}
 
@@ -29,14 +31,31 @@ export class Drafts {
   }
 
   attach(session: string | undefined, attachment: Attachment): void {
-    const { text, attachments } = this.get(session);
-    if (!hasAttachment(attachments, attachment))
-      this.save(session, { text, attachments: [...attachments, attachment] });
+    const draft = this.get(session);
+    if (!hasAttachment(draft.attachments, attachment))
+      this.save(session, { ...draft, attachments: [...draft.attachments, attachment] });
   }
 
   detach(session: string | undefined, index: number): void {
-    const { text, attachments } = this.get(session);
-    this.save(session, { text, attachments: attachments.toSpliced(index, 1) });
+    const draft = this.get(session);
+    this.save(session, { ...draft, attachments: draft.attachments.toSpliced(index, 1) });
+  }
+
+  addImage(session: string | undefined, image: ImageView): void {
+    const draft = this.get(session);
+    const { images = [] } = draft;
+    if (!images.some(({ hash }) => hash === image.hash)) this.save(session, { ...draft, images: [...images, image] });
+  }
+
+  removeImage(session: string | undefined, hash: string): void {
+    const draft = this.get(session);
+    this.save(session, { ...draft, images: draft.images?.filter((image) => image.hash !== hash) });
+  }
+
+  /** The images of all the drafts. */
+  imageHashes(): Set<string> {
+    const keys = this.memory.keys().filter((key) => key.startsWith(keyOf('')));
+    return new Set(keys.flatMap((key) => this.memory.get(key, empty).images ?? []).map(({ hash }) => hash));
   }
 
   /** Hands the new chat's draft to the session that was made for it. False if `session` has a draft, and so is not new. */
@@ -49,11 +68,13 @@ export class Drafts {
 
   /** Takes out what was sent, and keeps what was added while it was being stored. */
   removeSent(session: string | undefined, sent: Draft): void {
-    const { text, attachments } = this.get(session);
+    const { text, attachments, ...rest } = this.get(session);
     this.save(session, {
+      ...rest,
       text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
       attachments: attachments.filter((attachment) => !hasAttachment(sent.attachments, attachment)),
     });
+    for (const { hash } of sent.images ?? []) this.removeImage(session, hash);
   }
 
   forget(session: string): void {
@@ -61,7 +82,7 @@ export class Drafts {
   }
 
   private save(session: string | undefined, draft: Draft): void {
-    const isEmpty = draft.text === '' && draft.attachments.length === 0;
+    const isEmpty = draft.text === '' && draft.attachments.length === 0 && !draft.images?.length;
     this.memory.update(keyOf(session), isEmpty ? undefined : draft).then(undefined, this.onSaveFailed);
   }
 }

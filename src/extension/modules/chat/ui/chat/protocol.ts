@@ -1,6 +1,13 @@
 /* What the chat page and the extension say to each other. The page shows untrusted text, so it is not trusted either. */
 import * as z from 'zod';
-import type { Attachment, PathView, SessionView, TranscriptItem, TranscriptPage } from '../../backend/workspace/views';
+import type {
+  Attachment,
+  ImageView,
+  PathView,
+  SessionView,
+  TranscriptItem,
+  TranscriptPage,
+} from '../../backend/workspace/views';
 
 const actionSchema = z.enum([
   'resume',
@@ -28,6 +35,8 @@ const sessionSchema = z.string().nullable();
 
 const lineSchema = z.int().nonnegative().optional();
 
+const hashSchema = z.string().regex(/^[0-9a-f]{64}$/);
+
 /** Everything that the page may ask for. */
 export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('ready') }),
@@ -46,6 +55,16 @@ export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('attach-offer') }),
   z.object({ type: z.literal('pick-file') }),
   z.object({ type: z.literal('detach'), index: z.int().nonnegative() }),
+  z.object({ type: z.literal('add-image'), name: z.string(), bytes: z.instanceof(Uint8Array) }),
+  z.object({ type: z.literal('drop-files'), uris: z.array(z.string()) }),
+  z.object({ type: z.literal('remove-image'), hash: hashSchema }),
+  z.object({ type: z.literal('load-image'), hash: hashSchema }),
+  z.object({
+    type: z.literal('open-image'),
+    hash: hashSchema,
+    mediaType: z.string().regex(/^image\/\w+$/),
+    name: z.string(),
+  }),
   z.object({ type: z.literal('act'), action: actionSchema }),
   z.object({ type: z.literal('act-at'), action: placeActionSchema, place: z.string() }),
   z.object({ type: z.literal('act-on-task'), action: taskActionSchema, task: z.string() }),
@@ -113,6 +132,9 @@ export type HostMessage =
   | { readonly type: 'context'; readonly attachments: readonly Attachment[]; readonly offer?: Attachment }
   /** The draft has changed in the other page. */
   | { readonly type: 'draft'; readonly text: string }
+  | { readonly type: 'draft-images'; readonly images: readonly ImageView[]; readonly preparing: number }
+  /** Without `base64`, the image is lost. */
+  | { readonly type: 'image'; readonly hash: string; readonly base64?: string }
   | { readonly type: 'sent'; readonly stored: boolean }
   | { readonly type: 'commands'; readonly commands: readonly SlashCommand[] }
   | {

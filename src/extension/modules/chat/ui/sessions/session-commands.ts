@@ -123,11 +123,17 @@ export function runCommands({ window, runner, changes, picker, chat, walk }: Win
       else await attach(editor.document.uri, editor.selection);
     },
 
-    async addFileToChat({ uri = vscode.window.activeTextEditor?.document.uri }) {
+    async addFileToChat({ uri = activeFile() }) {
       if (uri) await attach(uri);
       else notify('info', 'Open a file first.');
     },
   };
+}
+
+/** An image's tab has no text editor. */
+function activeFile(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputCustom ? input.uri : vscode.window.activeTextEditor?.document.uri;
 }
 
 /** Running commands on the staged files, and what the agent may run unasked. */
