@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import type { RunOptions } from '../../../../src/extension/modules/chat/backend';
 import { carryOutPrompt } from '../../../../src/shared/plan';
 import { ask, plan } from '../../../support/asking';
@@ -87,6 +88,31 @@ describe('plan mode', function () {
 
     assert.deepEqual(await project.changes(), ['added b.txt']);
     assert.deepEqual(Object.keys(project.tree()), ['a.txt']);
+  });
+
+  it("gives a run's sandboxed commands one copy, which follows the user's saves and ends with the run", async () => {
+    const look = { calls: [command(node('console.log(fs.readdirSync(".").sort().join())'))] };
+    const steps = [{ calls: [command(node('fs.writeFileSync("built.txt", "x")'))] }, look, { text: 'Plan.' }, look];
+    const { project, send, results } = await scripted(
+      (_, index) => {
+        if (index === 1) project.save({ 'saved.txt': 'mine' });
+        return steps[index] ?? { text: 'Done.' };
+      },
+      // Where there is no sandbox, they would wait for approval.
+      { allowedCommands: process.platform === 'linux' ? [] : 'all' },
+    );
+
+    await send('Look', true);
+    await send('Look again', true);
+
+    const listings = results().map((result) => result.split('\n')[0]);
+    assert.deepEqual(listings.slice(1), ['a.txt,built.txt,saved.txt', 'a.txt,saved.txt']);
+    assert.deepEqual(await project.changes(), []);
+    const left = fs.readdirSync(project.query.home!, { recursive: true, encoding: 'utf8' });
+    assert.deepEqual(
+      left.filter((file) => file.endsWith('built.txt')),
+      [],
+    );
   });
 
   it('holds over a restart, an answer and a fork, and ends with the next ordinary message', async () => {

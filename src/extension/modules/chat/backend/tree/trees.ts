@@ -2,7 +2,7 @@
  * A workspace's trees lie in one folder:
  *
  *   SESSION/SHAPE/     its tree. Another set of roots, or another way of showing it, is another shape.
- *   SESSION/check-ID/  a tree for one command whose changes are thrown away.
+ *   SESSION/check-ID/  a tree whose changes are thrown away: for one command, or for a run in plan mode.
  *   SESSION/aside/ID/  files that could not be staged, and the user's from before a command wrote them.
  *   locks/
  */
@@ -38,6 +38,12 @@ export interface TreesOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** Why this process may open no tree, if that is so. */
   readonly refusal?: string;
+}
+
+/** A tree whose changes are never staged. */
+export interface ThrowawayTree {
+  readonly tree: Tree;
+  discard(): Promise<void>;
 }
 
 /** Opens and deletes the trees of a workspace's sessions. */
@@ -86,20 +92,27 @@ export class Trees {
   }
 
   /** Makes a throwaway tree that shows one version of a session, with the ignored files of the session's own tree. */
+  async openCopy(session: string, version: TreeVersion, signal: AbortSignal): Promise<ThrowawayTree> {
+    const setup = await this.setUp(session, 'run', version, `check-${newId()}`);
+    // Shared folders show that tree's layers, so it has to stay.
+    const held = await this.openIfThere(session, signal);
+    try {
+      const copy = await this.openThrowaway(setup, signal, () => this.openIfThere(session, signal));
+      return { tree: copy.tree, discard: () => copy.discard().finally(() => held?.close()) };
+    } catch (error) {
+      await held?.close();
+      throw error;
+    }
+  }
+
+  /** Like `openCopy`, for as long as `use` takes. */
   async withCopy<Result>(
     session: string,
     version: TreeVersion,
     signal: AbortSignal,
     use: (tree: Tree) => Promise<Result>,
   ): Promise<Result> {
-    const setup = await this.setUp(session, 'run', version, `check-${newId()}`);
-    // Shared folders show that tree's layers, so it has to stay.
-    const held = await this.openIfThere(session, signal);
-    try {
-      return await this.withThrowaway(setup, signal, use, () => this.openIfThere(session, signal));
-    } finally {
-      await held?.close();
-    }
+    return useOnce(await this.openCopy(session, version, signal), use);
   }
 
   /** Makes a throwaway tree of the user's saved files, with nothing that an agent has written. */
@@ -108,7 +121,8 @@ export class Trees {
     signal: AbortSignal,
     use: (tree: Tree) => Promise<Result>,
   ): Promise<Result> {
-    return this.withThrowaway(await this.setUp(session, 'run', savedVersion, `check-${newId()}`), signal, use);
+    const setup = await this.setUp(session, 'run', savedVersion, `check-${newId()}`);
+    return useOnce(await this.openThrowaway(setup, signal), use);
   }
 
   /** Stages what terminals left when they were cut off, and gives what the user must hear of that. */
@@ -200,18 +214,21 @@ export class Trees {
     };
   }
 
-  private async withThrowaway<Result>(
+  private async openThrowaway(
     setup: TreeSetup,
     signal: AbortSignal,
-    use: (tree: Tree) => Promise<Result>,
     origin?: () => Promise<Tree | undefined>,
-  ): Promise<Result> {
-    try {
-      const tree = await this.explaining(() => Tree.open(setup, signal, origin));
-      return await use(tree).finally(() => tree.close());
-    } finally {
+  ): Promise<ThrowawayTree> {
+    const remove = async (): Promise<void> => {
       await Tree.remove(setup.folder);
       await removeFolder(setup.lock);
+    };
+    try {
+      const tree = await this.explaining(() => Tree.open(setup, signal, origin));
+      return { tree, discard: () => tree.close().finally(remove) };
+    } catch (error) {
+      await remove();
+      throw error;
     }
   }
 
@@ -302,4 +319,12 @@ export function treesFolder(store: string): string {
   if (process.platform === 'darwin' && store.includes(' '))
     return join(homedir(), 'Library', 'Caches', 'Greenroom', hashOf(store));
   return join(dirname(store), 'trees');
+}
+
+async function useOnce<Result>(copy: ThrowawayTree, use: (tree: Tree) => Promise<Result>): Promise<Result> {
+  try {
+    return await use(copy.tree);
+  } finally {
+    await copy.discard();
+  }
 }

@@ -17,6 +17,11 @@ import { describeChanges, type Command } from './shell';
 /** A mount cannot be removed from inside. */
 const BUSY_FOLDER = /resource busy|EBUSY/i;
 
+const ON_SCRATCH =
+  'It ran on a copy because of plan mode. Only commands see what it wrote, and that will be thrown away.';
+const WITHOUT_CHANGES =
+  'It ran on a copy without those changes, which are still staged. What it wrote was thrown away.';
+
 /** What a program did for one call. */
 export interface FinishedWork {
   /** It did not come to its own end. */
@@ -62,7 +67,7 @@ export async function stageChanges(
   if (staged.length + unstaged.length > 0) await locks?.takeFree([...staged, ...unstaged]);
 }
 
-/** Runs a command on a throwaway copy of the tree, which lacks the changes at and under the paths `leftOut`. */
+/** Runs a command on a copy of the tree that lacks the changes at and under `leftOut`. With none, it is the run's scratch copy. */
 export async function runOnCopy(
   context: RunToolContext,
   command: Command,
@@ -71,12 +76,13 @@ export async function runOnCopy(
 ): Promise<SessionEvent[]> {
   const { shell, commands, session, signal } = context.run;
   await shell.open();
-  const ran = await commands.trees.withCopy(session, stagedWithout(leftOut), signal, (tree) =>
-    runToEnd(context, tree, command, permit),
-  );
+  const runIn = (tree: Tree): Promise<FinishedWork> => runToEnd(context, tree, command, permit);
+  const isScratch = leftOut.length === 0;
+  const ran = await (isScratch
+    ? runIn(await shell.openScratch())
+    : commands.trees.withCopy(session, stagedWithout(leftOut), signal, runIn));
   const real = await shell.realWrites();
-  const copy = leftOut.length > 0 ? 'without those changes, which are still staged' : 'because of plan mode';
-  const result = ran.result([...real.notes, `It ran on a copy ${copy}. What it wrote was thrown away.`]);
+  const result = ran.result([...real.notes, isScratch ? ON_SCRATCH : WITHOUT_CHANGES]);
   return [...ran.before, result, ...real.events];
 }
 

@@ -8,7 +8,8 @@ import { TreeFiles } from '../../tree/command-files';
 import { Follower } from '../../tree/launcher';
 import { withoutSecrets, type Sandbox } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
-import type { Trees } from '../../tree/trees';
+import type { ThrowawayTree, Trees } from '../../tree/trees';
+import { stagedVersion } from '../../tree/version';
 import type { Staging } from '../../vfs/overlay';
 import type { SecretAccess } from '../../vfs/secrets';
 import { noteForModel } from '../notes';
@@ -43,6 +44,7 @@ export class Shell {
   readonly files: TreeFiles;
   readonly background: BackgroundCommands;
   private tree?: Tree;
+  private scratch?: ThrowawayTree;
   private sandbox?: Sandbox;
   private follower?: Follower;
   private readonly stagedByBackground = new Map<string, Content>();
@@ -67,6 +69,14 @@ export class Shell {
     if (!this.tree) return (this.tree = await this.commands.trees.open(this.session, 'run', this.options.signal));
     await (this.follower ? this.keepInStep() : this.tree.update(this.options.signal));
     return this.tree;
+  }
+
+  /** A copy of the session's tree that lasts for the run, up to date except where commands have changed it. */
+  async openScratch(): Promise<Tree> {
+    const { signal } = this.options;
+    if (this.scratch) await this.scratch.tree.update(signal);
+    else this.scratch = await this.commands.trees.openCopy(this.session, stagedVersion, signal);
+    return this.scratch.tree;
   }
 
   /** How to start a command in `tree`, with notes for the model, which only the run's first command gets. */
@@ -128,15 +138,15 @@ export class Shell {
 
   /** Ends the background commands and the sandbox, and stages what is left. It can be opened again. */
   async close(): Promise<void> {
-    const { tree, sandbox, follower, hasRunCommand } = this;
+    const { tree, scratch, sandbox, follower, hasRunCommand } = this;
     try {
       await follower?.stop();
       await this.background.stopAll().finally(() => sandbox?.close());
       if (hasRunCommand) await this.collect({ isThorough: true });
     } finally {
-      this.tree = this.sandbox = this.follower = undefined;
+      this.tree = this.scratch = this.sandbox = this.follower = undefined;
       this.hasRunCommand = false;
-      await tree?.close();
+      await Promise.resolve(scratch?.discard()).finally(() => tree?.close());
     }
   }
 
