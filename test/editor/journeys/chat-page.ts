@@ -49,7 +49,7 @@ export class ChatPage {
   async send(text: string): Promise<void> {
     await this.input.fill(text);
     await this.input.press('Enter');
-    await this.frame.locator('textarea:placeholder-shown').waitFor();
+    await this.frame.locator('.message-box textarea:placeholder-shown').waitFor();
   }
 
   async stop(): Promise<void> {

@@ -100,7 +100,10 @@ export class Conversation {
       case 'messages-sent':
         if (event.planning !== undefined)
           this.addMessages([{ from: 'greenroom', text: planModeNote(event.planning) }], place);
-        return this.addMessages(event.messages, place);
+        {
+          this.addMessages(event.messages, place);
+          return;
+        }
       case 'guidance-given': {
         const text = notesText(event.items);
         if (text === '') return;
@@ -116,7 +119,10 @@ export class Conversation {
         return;
       case 'call-finished': {
         const { caller, parts, failed, changed } = event;
-        if (caller.kind === 'guest') return this.addMessages(guestCallNotes(caller, changed), place, { once: true });
+        if (caller.kind === 'guest') {
+          this.addMessages(guestCallNotes(caller, changed), place, { once: true });
+          return;
+        }
         const index = this.unanswered.findIndex(({ id }) => id === caller.callId);
         if (index === -1) return;
         this.answerLost(index, place);
