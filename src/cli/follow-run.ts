@@ -5,7 +5,7 @@ import { gateJson, pick, planJson, spendingJson } from './json';
 import { askAtGate, canAsk } from './questions';
 import { LiveTranscript } from './views/live-run';
 import { printProgress } from './views/monitor';
-import { nextSteps, printSteps } from './views/next-steps';
+import { nextSteps, printSteps, replySteps } from './views/next-steps';
 import { printStagedFiles } from './views/review';
 import { printUsage, statusSpan } from './views/session';
 import { printGate } from './views/tasks';
@@ -18,8 +18,20 @@ export const runExitCodes: Record<RunStatus, number> = {
   failed: exitCodes.failed,
 };
 
-/** Follows a top-level session's run to its end, through each gate that the person at the terminal answers. */
+/** Like `runThroughGates`, and then reports how the session stands. */
 export async function runToEnd(
+  cli: Invocation,
+  session: string,
+  options: RunOptions,
+  start?: () => Promise<RunOutcome>,
+): Promise<RunOutcome> {
+  const outcome = await runThroughGates(cli, session, options, start);
+  await reportRun(cli, outcome);
+  return outcome;
+}
+
+/** Follows a top-level session's run to its end, through each gate that the person at the terminal answers. */
+export async function runThroughGates(
   cli: Invocation,
   session: string,
   options: RunOptions,
@@ -32,7 +44,6 @@ export async function runToEnd(
   while (outcome.status === 'waiting' && canAsk(cli) && (await askAtGates(cli, session, putOff))) {
     outcome = await followRun(cli, session, resume);
   }
-  await reportRun(cli, outcome);
   return outcome;
 }
 
@@ -67,7 +78,7 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   if (monitor && session.tasks === 'open') printProgress(cli.progress, monitor);
   printStagedFiles(cli.progress, review, paths, false);
   for (const gate of gates) printGate(cli.progress, gate);
-  printSteps(cli.progress, nextSteps(cli, session, review, paths));
+  printSteps(cli.progress, [...nextSteps(cli, session, review, paths), ...replySteps(cli, session)]);
   cli.finish(
     {
       ...pick(outcome, 'session', 'status', 'reason'),

@@ -37,12 +37,14 @@ export async function interruptibly<Result>(
     stopUntilEnded().catch((error: unknown) => cli.fail(error));
   };
   cli.onEvent = onEvent;
+  cli.onInterrupt = onInterrupt;
   process.on('SIGINT', onInterrupt);
   try {
     return await work();
   } finally {
     hasEnded = true;
     cli.onEvent = undefined;
+    cli.onInterrupt = undefined;
     process.off('SIGINT', onInterrupt);
   }
 }

@@ -1,9 +1,10 @@
 import path from 'node:path';
-import type { Readable } from 'node:stream';
 import { CommanderError } from 'commander';
 import type { openWorkspace, Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
 import { GreenroomError, messageOf, unlessFails, type ErrorCode } from '../shared/errors';
 import { visibleText } from '../shared/visible';
+import type { InputStream } from './input/keys';
+import type { LineEditor } from './input/line-editor';
 import { Printer, type OutputStream } from './printer';
 import { UserPaths } from './user-paths';
 
@@ -12,7 +13,7 @@ export const exitCodes = { done: 0, failed: 1, wrongUsage: 2, needsPerson: 3 } a
 
 /** The streams and the backend that the CLI works with. */
 export interface CliEnvironment {
-  readonly stdin: Readable & { readonly isTTY?: boolean };
+  readonly stdin: InputStream;
   readonly stdout: OutputStream;
   readonly stderr: OutputStream;
   readonly openWorkspace: typeof openWorkspace;
@@ -24,15 +25,20 @@ export interface GlobalOptions {
   readonly session?: string;
 }
 
+/** How a command of the CLI is typed in a chat, if it can be. */
+type Shorthand = (words: readonly string[]) => string | undefined;
+
 /** One use of the CLI: its options, its workspace and its output. With `--json`, only `end` writes standard output. */
 export class Invocation {
   /** Commander fills these in as it parses. */
   options: GlobalOptions = {};
-  /** For warnings, errors and questions. */
-  readonly err: Printer;
   /** Receives the workspace's events while long work is under way. */
   onEvent?: (event: WorkspaceEvent) => void;
+  /** Does what Ctrl+C does to that work. A chat calls it, since its terminal sends the key and no signal. */
+  onInterrupt?: () => void;
   private readonly stdout: Printer;
+  private readonly stderr: Printer;
+  private chat: { readonly editor: LineEditor; readonly shorthand?: Shorthand } | undefined;
   private opened: Workspace | undefined;
   private help = '';
   private result: unknown;
@@ -43,8 +49,24 @@ export class Invocation {
     readonly json: boolean,
     readonly environment: CliEnvironment,
   ) {
-    this.err = new Printer(environment.stderr);
+    this.stderr = new Printer(environment.stderr);
     this.stdout = new Printer(environment.stdout);
+  }
+
+  /** For warnings, errors and questions. In a chat they share one printer with the rest, which keeps them in order. */
+  get err(): Printer {
+    return this.chat ? this.stdout : this.stderr;
+  }
+
+  /** The line of the chat that is under way. */
+  get editor(): LineEditor | undefined {
+    return this.chat?.editor;
+  }
+
+  /** Prints above a chat's line and asks in it, until this is called without one. */
+  useEditor(editor: LineEditor | undefined, shorthand?: Shorthand): void {
+    this.chat = editor && { editor, shorthand };
+    this.stdout.editor = editor;
   }
 
   /** For the result in words, which `--json` leaves out. */
@@ -100,7 +122,7 @@ export class Invocation {
 
   /** A command line for the user to run next, on the same workspace and session. */
   command(...words: string[]): string {
-    return this.commandOn(this.options.session, ...words);
+    return this.chat?.shorthand?.(words) ?? this.commandOn(this.options.session, ...words);
   }
 
   /** Like `command`, on another session. */

@@ -9,23 +9,35 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type TextSpan = string | readonly [style: Style | undefined, text: string];
 
 /** Standard output or standard error. */
-export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number };
+export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
 
 type Rows = readonly (readonly TextSpan[])[];
 
 const eraseLine = '\r\x1b[K';
 const gutter = 2;
 
+/** Tells whether the terminal can only print line after line. */
+export function isDumbTerminal(): boolean {
+  return process.env.TERM === 'dumb';
+}
+
+/** Functions that style text, or leave it as it is where `stream` is to have no colour. */
+export function coloursFor(stream: OutputStream | undefined): ReturnType<typeof picocolors.createColors> {
+  return picocolors.createColors(stream?.isTTY === true && !process.env.NO_COLOR && !isDumbTerminal());
+}
+
 /** Writes to a standard stream, or nowhere. Everything but `raw` is made safe for a terminal first. */
 export class Printer {
   readonly isTerminal: boolean;
-  private readonly colours: ReturnType<typeof picocolors.createColors>;
+  /** Takes the output in place of the stream, while a line is being typed below it. */
+  editor: { write(text: string): void } | undefined;
+  private readonly colours: ReturnType<typeof coloursFor>;
   private midLine = false;
   private showsStatus = false;
 
   constructor(private readonly stream: OutputStream | undefined) {
     this.isTerminal = stream?.isTTY === true;
-    this.colours = picocolors.createColors(this.isTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb');
+    this.colours = coloursFor(stream);
     stream?.on('error', (error: NodeJS.ErrnoException) => {
       // A reader that has seen enough, such as `head`, is no failure.
       if (error.code !== 'EPIPE') throw error;
@@ -86,7 +98,7 @@ export class Printer {
 
   /** Shows a status line, which the next output replaces. Only a terminal gets one, and never in the middle of a line. */
   status(text: string): void {
-    if (!this.isTerminal || this.midLine || process.env.TERM === 'dumb') return;
+    if (!this.isTerminal || this.midLine || this.editor || isDumbTerminal()) return;
     this.endLine();
     this.raw(visibleLine(text).slice(0, this.columns - 1));
     this.showsStatus = true;
@@ -101,11 +113,13 @@ export class Printer {
 
   /** Writes `data` as it is. */
   raw(data: string | Uint8Array): void {
-    this.stream?.write(data);
+    if (this.editor) this.editor.write(typeof data === 'string' ? data : new TextDecoder().decode(data));
+    else this.stream?.write(data);
   }
 
   private paint(text: string, style: Style | undefined): string {
-    return style && text !== '' ? this.colours[style](text) : text;
+    // Line by line, so that a style never reaches into what is drawn between two lines.
+    return style ? text.replace(/.+/g, (line) => this.colours[style](line)) : text;
   }
 }
 

@@ -2,6 +2,7 @@ import { Command, Help, type CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { isInStagedTree } from '../extension/modules/chat/backend';
 import { GreenroomError } from '../shared/errors';
+import { addChatCommand } from './commands/chat';
 import { addCheckpointCommands } from './commands/checkpoints';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';
@@ -19,8 +20,11 @@ import { addTaskCommands } from './commands/tasks';
 import { addUpkeepCommands } from './commands/upkeep';
 import { Invocation, wrongUsage, type CliEnvironment, type GlobalOptions } from './invocation';
 
-const groups = [
-  { heading: 'Ask the agent:', commands: [addRunCommands, addModelCommand, addMcpCommand] },
+/** Adds some commands to the program. One that carries out others makes a program for them with `create`. */
+type AddCommands = (program: Command, cli: Invocation, create: typeof createProgram) => void;
+
+const groups: readonly { heading: string; commands: readonly AddCommands[] }[] = [
+  { heading: 'Ask the agent:', commands: [addChatCommand, addRunCommands, addModelCommand, addMcpCommand] },
   { heading: 'Several agents on one job:', commands: [addTaskCommands] },
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
   { heading: 'Review and write its changes:', commands: [addReviewCommands, addExecCommand, addFlushCommands] },
@@ -74,7 +78,7 @@ export function createProgram(cli: Invocation): Command {
 
   for (const { heading, commands } of groups) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program, cli);
+    for (const add of commands) add(program, cli, createProgram);
   }
   program.commandsGroup('Help:').helpCommand(true);
   throwOnWrongUsage(program);

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import type {
   EffectiveSettings,
   GateView,
@@ -8,7 +7,8 @@ import type {
 } from '../extension/modules/chat/backend';
 import { hasCode } from '../shared/errors';
 import { callKinds, capitalised } from '../shared/gates';
-import { visibleCommand, visibleLine } from '../shared/visible';
+import { visibleCommand } from '../shared/visible';
+import { LineEditor } from './input/line-editor';
 import type { Invocation } from './invocation';
 import { printCard, printGate, printQuestion } from './views/tasks';
 
@@ -37,16 +37,14 @@ export function canAsk(cli: Invocation): boolean {
 
 /** The line that the person types; undefined for Ctrl+C and Ctrl+D. */
 async function ask(cli: Invocation, question: string): Promise<string | undefined> {
-  const { stdin: input, stderr: output } = cli.environment;
-  if (input.readableEnded) return undefined;
-  const lines = createInterface({ input, output });
-  const answer = await new Promise<string | undefined>((resolve) => {
-    lines.once('close', () => resolve(undefined));
-    lines.question(`${visibleLine(question)} `, resolve);
-  });
-  lines.close();
-  if (answer === undefined) cli.err.line();
-  return answer?.trim();
+  // The editor has the terminal before the question shows, so that the terminal does not echo a quick answer.
+  const editor = cli.editor ?? new LineEditor(cli.environment.stdin, cli.environment.stderr);
+  try {
+    cli.err.line(question);
+    return (await editor.ask())?.trim();
+  } finally {
+    if (editor !== cli.editor) editor.close();
+  }
 }
 
 /** Anything but a yes is a no. */

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { makeFolder, readTree, writeTree, type Node } from '../support/folders';
 import { startModelServer, type ModelServer, type Script, type Step } from '../support/model-server';
 import { assertInManual } from './manual';
+import { PseudoTerminal } from './pseudo-terminal';
 import { bundledCli, Running, startHere } from './running';
 
 /** How to start the CLI. By default it runs in the test's process and the project's folder, with no terminal. */
@@ -100,6 +101,15 @@ export class Project {
     const running = Object.assign(new Running(child, exited), { child });
     cleanUps.push(() => (child.stdin.destroy(), child.kill('SIGKILL'), running.ended));
     return running;
+  }
+
+  /** Starts the bundled CLI on a pseudo-terminal, as `"$@"` in the `shell` line. */
+  async open(args: string[], launch: Launch & { shell?: string } = {}) {
+    const env = { TERM: 'xterm-256color', ...this.environment(launch) };
+    const command = [process.execPath, await bundledCli(), ...args];
+    const terminal = new PseudoTerminal(command, { ...launch, cwd: this.folder, env });
+    cleanUps.push(() => terminal.close());
+    return terminal;
   }
 
   /** Runs the CLI to its end, which must be the exit code `expected`. */

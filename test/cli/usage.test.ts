@@ -56,7 +56,7 @@ describe('the CLI, on its command line', function () {
       [2, /Name one of these commands\.\n$/],
       [2, /--provider anthropic[^]*greenroom model/, 'run', 'Go'],
       [2, /^greenroom: Name the model/, 'run', 'Go', '--provider', 'openai'],
-      [2, /in quotes[^]*greenroom run \[options\] <prompt>/, 'run', 'Fix', 'it'],
+      [2, /in quotes[^]*greenroom run \[options\] \[prompt\]/, 'run', 'Fix', 'it'],
       [2, /greenroom exec \[options\] -- <command/, 'exec', 'ls', '-l'],
       [1, /c\.txt[^]*greenroom status/, 'accept', 'c.txt'],
       [1, /f00[^]*greenroom status/, 'reject', '--hunk', 'f00'],

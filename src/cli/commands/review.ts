@@ -8,7 +8,7 @@ import { fileJson, gateJson, headingJson, monitorJson, planJson, spendingJson, v
 import { repeated } from '../option-values';
 import { isWithin } from '../user-paths';
 import { printMonitor } from '../views/monitor';
-import { nextSteps, printSteps } from '../views/next-steps';
+import { nextSteps, printSteps, replySteps } from '../views/next-steps';
 import { printPlan } from '../views/plan';
 import { hunkTally, printHeld, printPatch, printStagedFiles, printVerification } from '../views/review';
 import { printSessionHeading } from '../views/session';
@@ -50,7 +50,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       if (review.verification) printVerification(cli.out, review.verification);
       const gates = monitor?.gates ?? (view.gate ? [view.gate] : []);
       for (const gate of gates) printGate(cli.out, gate);
-      printSteps(cli.out, nextSteps(cli, view, review, paths));
+      printSteps(cli.out, [...nextSteps(cli, view, review, paths), ...replySteps(cli, view)]);
       cli.finish({
         ...headingJson(view),
         ...spendingJson(view),

@@ -5,24 +5,40 @@ import type { Command } from 'commander';
 import { demoModel, demoPrompt, writeSampleProject, type Prompt } from '../../extension/modules/chat/backend';
 import { attachedBy, attachOption, type AttachFlags } from '../attach';
 import { followRun, runExitCodes, runToEnd } from '../follow-run';
-import { shellCommand, wrongUsage, type Invocation } from '../invocation';
+import { promptWithInput } from '../input/piped-prompt';
+import { shellCommand, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/review';
 import { rememberFirstModel } from './model';
 
+interface PromptFlags extends AttachFlags {
+  readonly continue?: boolean;
+  readonly plan?: boolean;
+  readonly stdin?: boolean;
+}
+
 /** Adds `run`, `resume` and `demo`. */
 export function addRunCommands(program: Command, cli: Invocation): void {
   withRunFlags(program.command('run'))
-    .description('ask the agent, in a new session unless --session names one')
-    .argument('<prompt>', 'what to do, in quotes; it steers a session that is running elsewhere')
+    .description('ask the agent, in a new session unless --continue or --session names one')
+    .argument(
+      '[prompt]',
+      'what to do, in quotes (default: standard input); it steers a session that is running elsewhere',
+    )
+    .optionsGroup('The message:')
+    .option('--continue', 'in the session last worked on, with its model')
     .addOption(attachOption())
     .option('--plan', 'only read, ask and make a plan; nothing is staged')
-    .action(async (text: string, flags: RunFlags & AttachFlags & { plan?: boolean }) => {
-      if (text.trim() === '') throw wrongUsage('The prompt is empty. Say what the agent should do.');
-      const prompt = { text, plan: flags.plan, ...(await attachedBy(cli, flags)) };
-      await (cli.options.session === undefined ? sendToNewSession : sendToSession)(cli, prompt, flags);
+    .option('--stdin', 'send standard input, however long it takes (default: if it is piped in)')
+    .option('--no-stdin', 'leave standard input alone')
+    .action(async (argument: string | undefined, flags: RunFlags & PromptFlags) => {
+      const { text, files: piped = [] } = await promptWithInput(cli, argument, flags.stdin);
+      const { attachments, files = [] } = await attachedBy(cli, flags);
+      const prompt = { text, plan: flags.plan, attachments, files: [...files, ...piped] };
+      const isEarlier = flags.continue === true || cli.options.session !== undefined;
+      await (isEarlier ? sendToSession : sendToNewSession)(cli, prompt, flags);
     });
 
   withRunFlags(program.command('resume'))

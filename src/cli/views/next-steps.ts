@@ -13,7 +13,8 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
   const steps = session.gate ? gateSteps(cli, session.gate) : [];
   const conflict = review.files.find((file) => file.conflict !== undefined);
   steps.push(...resumeSteps(cli, session));
-  if (isPlanReady(session)) {
+  if (isPlanReady(session) && cli.editor) steps.push(['/go', 'let the agent make the changes']);
+  else if (isPlanReady(session)) {
     steps.push(
       [cli.commandOn(session.id, 'run', carryOutPrompt), 'let the agent make the changes'],
       [cli.commandOn(session.id, 'run', '--plan', 'TEXT'), 'or have the plan changed first'],
@@ -30,6 +31,17 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
   if (!conflict && review.accepted > 0) steps.push([cli.command('flush'), 'write what is accepted to your files']);
   if (steps.length === 0 && session.undoable) steps.push([cli.command('undo'), 'take back the last flush']);
   return steps;
+}
+
+/** How to say more to an agent that has finished. A plan has steps of its own, and in a chat the person just types. */
+export function replySteps(cli: Invocation, session: SessionView): NextStep[] {
+  const isOthers = session.agent !== undefined || session.source !== undefined;
+  if (session.status !== 'completed' || isOthers || isPlanReady(session) || cli.editor) return [];
+  const same = cli.options.session === undefined ? ['--continue'] : [];
+  return [
+    [cli.command('run', ...same, 'TEXT'), 'reply'],
+    [cli.command('chat', ...same), 'or go on in a conversation'],
+  ];
 }
 
 /** How to continue a session, if it needs that. */

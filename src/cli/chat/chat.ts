@@ -1,0 +1,283 @@
+/* A conversation in a terminal. The person can type at any time: between turns that starts one, and during one it steers. */
+import os from 'node:os';
+import {
+  Queue,
+  type Prompt,
+  type RunOptions,
+  type RunOutcome,
+  type TemplateView,
+  type Workspace,
+} from '../../extension/modules/chat/backend';
+import { GreenroomError } from '../../shared/errors';
+import { carryOutPrompt, isPlanReady } from '../../shared/plan';
+import { counted } from '../../shared/wording';
+import { attachedBy } from '../attach';
+import { LineEditor, type LineListener } from '../input/line-editor';
+import { shellCommand, wrongUsage, type Invocation } from '../invocation';
+import { isDumbTerminal } from '../printer';
+import { printSteps } from '../views/next-steps';
+import {
+  completionsOf,
+  isSlashName,
+  parseSlash,
+  printHelp,
+  slashCommands,
+  splitWords,
+  type SlashName,
+} from './slash-commands';
+import { printStanding, Turn } from './turn';
+
+/** How a chat begins. */
+export interface ChatSetup {
+  readonly workspace: Workspace;
+  readonly options: RunOptions;
+  /** Without one, the first message creates it. */
+  readonly session: string | undefined;
+  readonly isPlanning: boolean;
+  /** The person's earlier messages, oldest first. */
+  readonly history: readonly string[];
+  /** Carries out a command line of the CLI. */
+  readonly runCommand: (args: readonly string[]) => Promise<void>;
+  readonly onTurnEnded: (outcome: RunOutcome) => Promise<void>;
+}
+
+export class Chat implements LineListener {
+  private readonly editor: LineEditor;
+  /** Lines and the ends of turns are dealt with one at a time, so that none finds a turn half started or half ended. */
+  private readonly queue = new Queue();
+  private session: string | undefined;
+  private isPlanning: boolean;
+  private turn: Turn | undefined;
+  private turnSettled: Promise<void> = Promise.resolve();
+  private attached: string[] = [];
+  private templates: readonly TemplateView[] = [];
+  private isLeaving = false;
+  private onLeaving: (() => void) | undefined;
+
+  constructor(
+    private readonly cli: Invocation,
+    private readonly setup: ChatSetup,
+  ) {
+    this.session = setup.session;
+    this.isPlanning = setup.isPlanning;
+    this.editor = new LineEditor(cli.environment.stdin, cli.environment.stdout, this, setup.history);
+  }
+
+  /** Talks until the person leaves, starting with the files to `attach` and a first `line`. */
+  async run(attach: readonly string[], line: string | undefined): Promise<void> {
+    const { cli } = this;
+    cli.useEditor(this.editor, ([name = '', ...rest]) =>
+      isSlashName(name) ? shellCommand([`/${name}`, ...rest]) : undefined,
+    );
+    // A second Ctrl+C ends the process at once.
+    process.on('exit', this.close);
+    try {
+      const leaving = new Promise<void>((resolve) => (this.onLeaving = resolve));
+      await this.enqueue(() => this.begin(attach, line));
+      await leaving;
+      await this.queue.idle();
+      if (this.turn && !this.turn.isStopping) await this.turn.interrupt();
+      await this.turnSettled;
+    } finally {
+      this.close();
+    }
+    // The failure of one line or turn was shown then, and is not the chat's.
+    cli.finish(undefined);
+  }
+
+  onLine(line: string): void {
+    if (line.trim() === '' || this.isLeaving) return;
+    if (!isDumbTerminal()) this.cli.out.paragraph(line.trimEnd().replace(/^/gm, '> '), 'bold');
+    void this.enqueue(() => this.take(line));
+  }
+
+  onInterrupt(): void {
+    if (this.turn) void this.turn.interrupt();
+    else if (this.cli.onInterrupt) this.cli.onInterrupt();
+    else if (this.editor.take() === '') this.onEnd();
+  }
+
+  onEnd(): void {
+    this.isLeaving = true;
+    this.onLeaving?.();
+  }
+
+  hint(typed: string): string {
+    const completions = this.completions(typed);
+    if (completions.length > 0) return completions.join('  ');
+    const { turn, attached } = this;
+    const parts = [
+      turn && (turn.isStopping ? 'Stopping…' : 'Working… Type to steer. Ctrl+C stops.'),
+      this.isPlanning && 'Plan mode.',
+      attached.length > 0 && `${counted(attached.length, 'file')} attached.`,
+    ];
+    return parts.filter(Boolean).join(' ');
+  }
+
+  completions(typed: string): readonly string[] {
+    return completionsOf(typed, this.templates);
+  }
+
+  private readonly close = (): void => {
+    const { cli, session } = this;
+    process.off('exit', this.close);
+    // What was typed and never sent stays on the screen.
+    if (this.editor.text !== '') cli.out.paragraph(`Not sent: ${this.editor.text}`, 'dim');
+    cli.out.endLine();
+    this.editor.close();
+    cli.useEditor(undefined);
+    if (session !== undefined)
+      printSteps(cli.out, [[cli.commandOn(session, 'chat'), 'come back to this conversation']]);
+  };
+
+  private enqueue(work: () => Promise<void>): Promise<void> {
+    return this.queue.add(async () => {
+      await work().catch((error: unknown) => this.cli.fail(error));
+      this.editor.refresh();
+    });
+  }
+
+  private async begin(attach: readonly string[], line: string | undefined): Promise<void> {
+    const { workspace } = this.setup;
+    const { session } = this;
+    this.templates = await workspace.project.templates();
+    if (attach.length > 0) await this.attach(attach);
+    if (line !== undefined) this.onLine(line);
+    else if (session === undefined) return;
+    else if ((await workspace.sessions.get(session)).status === 'waiting') this.startTurn(session, undefined);
+    else await printStanding(this.cli, workspace, session);
+  }
+
+  private async take(line: string): Promise<void> {
+    const slash = parseSlash(line);
+    if (slash && isSlashName(slash.name)) return this.obey(slash.name, slash.rest);
+    if (slash) {
+      this.templates = await this.setup.workspace.project.templates();
+      if (!this.templates.some(({ name }) => name.toLowerCase() === slash.name.toLowerCase())) {
+        throw wrongUsage(
+          `There is no /${slash.name}; /help lists what there is. To send that as a message, type a space before it.`,
+        );
+      }
+    }
+    return this.say(line.trimEnd());
+  }
+
+  private async obey(name: SlashName, rest: string): Promise<void> {
+    const { cli, setup } = this;
+    const command = slashCommands[name];
+    if (this.turn && !('duringRun' in command)) {
+      throw new GreenroomError('busy', `/${name} can't be used while the agent works. Wait, or stop it with Ctrl+C.`);
+    }
+    if (rest !== '' && !('takes' in command)) throw wrongUsage(`/${name} takes nothing after it.`);
+    switch (name) {
+      case 'help':
+        this.templates = await setup.workspace.project.templates();
+        printHelp(cli.out, this.templates);
+        return;
+      case 'exit':
+        this.onEnd();
+        return;
+      case 'new':
+        if (this.session !== undefined)
+          cli.out.line(`To come back to that one: ${cli.commandOn(this.session, 'chat')}`);
+        cli.out.line('Your next message starts a new session.');
+        this.session = undefined;
+        return;
+      case 'attach':
+        return this.attach(splitWords(rest).map((file) => file.replace(/^~(?=[\\/])/, () => os.homedir())));
+      case 'plan':
+        this.isPlanning = rest !== '' || !this.isPlanning;
+        if (rest !== '') return this.say(rest);
+        cli.out.line(this.isPlanning ? 'Plan mode is on: the agent stages nothing.' : 'Plan mode is off.');
+        return;
+      case 'go':
+        if (this.session === undefined || !isPlanReady(await setup.workspace.sessions.get(this.session))) {
+          throw wrongUsage('There is no finished plan. Ask for one with /plan TEXT.');
+        }
+        this.isPlanning = false;
+        return this.say(carryOutPrompt);
+      case 'resume':
+        if (!(await setup.workspace.sessions.get(this.requireSession())).resumable) {
+          throw wrongUsage('There is no run to continue. Send a message.');
+        }
+        this.startTurn(this.requireSession(), undefined);
+        return;
+      default: {
+        const workspace = cli.options.C === undefined ? [] : ['-C', cli.options.C];
+        return setup.runCommand([...workspace, '--session', this.requireSession(), name, ...splitWords(rest)]);
+      }
+    }
+  }
+
+  private requireSession(): string {
+    if (this.session === undefined) throw wrongUsage('This session has not begun. Send a message first.');
+    return this.session;
+  }
+
+  /** A file that can't be sent is refused now, before a message is written for it. */
+  private async attach(files: readonly string[]): Promise<void> {
+    const { workspace, options } = this.setup;
+    const attach = files.length === 0 ? [] : [...new Set([...this.attached, ...files])];
+    const { attachments = [], files: outside } = await attachedBy(this.cli, { attach });
+    // The check knows only the user's own files.
+    const staged = this.session === undefined ? [] : (await workspace.review.get(this.session)).files;
+    const unstaged = attachments.filter(({ path }) => !staged.some((file) => file.path === path));
+    await workspace.runs.check(options, { text: 'Attached', attachments: unstaged, files: outside });
+    this.attached = attach;
+    this.cli.out.line(attach.length > 0 ? `With your next message: ${attach.join(', ')}` : 'Nothing is attached.');
+  }
+
+  private async say(text: string): Promise<void> {
+    const prompt = { text, ...(await attachedBy(this.cli, { attach: this.attached })) };
+    if (this.turn) this.turn.steer(prompt);
+    else await this.send(prompt);
+    this.attached = [];
+  }
+
+  private async send(message: Prompt): Promise<void> {
+    const { runs, sessions } = this.setup.workspace;
+    const { options } = this.setup;
+    const prompt = { ...message, plan: this.isPlanning ? true : undefined };
+    if (this.session === undefined) {
+      // An empty session would become the one that other commands default to, so mistakes are found first.
+      await runs.check(options, prompt);
+      this.session = await sessions.create();
+    } else if (await runs.steer(this.session, prompt, options)) {
+      this.cli.out.line('This session is running elsewhere. The agent reads your message at its next step.');
+      return;
+    }
+    this.startTurn(this.session, prompt);
+  }
+
+  private startTurn(session: string, prompt: Prompt | undefined): void {
+    const turn = new Turn(this.cli, this.setup.workspace, session, this.setup.options, prompt);
+    this.turn = turn;
+    const settle = (): Promise<void> => this.enqueue(() => this.endTurn(session, turn));
+    this.turnSettled = turn.ended.then(settle, settle);
+  }
+
+  /** What was said too late for a turn that completed starts the next. After any other end, the person decides again. */
+  private async endTurn(session: string, turn: Turn): Promise<void> {
+    this.turn = undefined;
+    const { unsent } = turn;
+    const late = {
+      text: unsent.map(({ text }) => text).join('\n\n'),
+      attachments: unsent.flatMap(({ attachments = [] }) => attachments),
+      files: unsent.flatMap(({ files = [] }) => files),
+    };
+    let isSent = unsent.length === 0;
+    try {
+      const outcome = await turn.ended;
+      await this.setup.onTurnEnded(outcome);
+      if (this.isLeaving) return;
+      if (isSent || outcome.status !== 'completed' || turn.isStopping) {
+        await printStanding(this.cli, this.setup.workspace, session);
+        return;
+      }
+      await this.send(late);
+      isSent = true;
+    } finally {
+      if (!isSent) this.cli.warn(['The agent has not got what you said last. Press Up to send it again.']);
+    }
+  }
+}
