@@ -126,8 +126,7 @@ function replyOf(step: Step, request: SeenRequest, index: number): Reply {
       json: typeof args === 'string' ? args : JSON.stringify(args ?? {}),
     })),
     usage: step.usage ?? {
-      // An odd count is never taken for a request that was cut to the size of a window.
-      inputTokens: tokens(request.body) | 1,
+      inputTokens: tokens(request.body),
       outputTokens: tokens(step.text, step.reasoning, step.calls),
     },
   };

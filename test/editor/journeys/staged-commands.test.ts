@@ -108,6 +108,11 @@ describe('commands on the staged files, in the editor', function () {
     await openTerminal();
     await editor.reload();
     await editor.notification(/The staged terminal has ended/);
+    // The editor puts an ordinary shell in its place, which would take the focus from one that is opened before it.
+    await terminal()
+      .getByText(/[$#%]\s*$/)
+      .first()
+      .waitFor();
     await editor.screenshot('staged-terminal-ended');
   });
 

@@ -147,6 +147,13 @@ describe('a server that drops the oldest messages', () => {
       usage: { inputTokens: whole(request) + (step === 3 ? 1500 : 0), outputTokens: step === 2 ? 1520 : 20 },
     }),
   };
+  it('is not taken for one whose first count happens to be the size of a window', async () => {
+    const project = await Project.open();
+    const server = await serveModel(() => ({ text: 'Done.', usage: { inputTokens: 2048, outputTokens: 2 } }));
+    const { status } = await project.workspace.runs.send(project.session, task, { model: server.access() });
+    assert.equal(status, 'completed');
+  });
+
   for (const [what, reply] of Object.entries(honest)) {
     it(`is not taken for one that ${what}`, async () => {
       // Counts must come close to a power of two at some size, and a result must be larger than the system prompt.

@@ -13,6 +13,8 @@ const LEAST_SLACK = 200;
 const NEAR_WINDOW_SHARE = 0.95;
 const SLACK_NEAR_WINDOW = 16;
 const LEAST_WINDOW = 2048;
+/** Shorter messages than this cannot be what overfilled a window. */
+const LONG_MESSAGE_SHARE = 0.25;
 /** An estimate is too low by less than this, even for a table of digits. */
 const SURELY_FITTING_SHARE = 1 / 3;
 /** A count beyond this may be the sum of a gateway's attempts, and later ones are not held to it. */
@@ -57,12 +59,13 @@ export class DropDetector {
     const { contextTokens: stated = 0, dropsMessages = false } = facts;
     const mostRead = Math.max(this.mostRead, counted);
     const window = stated >= mostRead ? stated : windowAbove(mostRead);
+    const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     // A single message that is too long is cut to the window exactly. Only at the first count is that hardly ever chance.
-    const isCutToWindow = this.mostRead === 0 && counted === window && counted >= LEAST_WINDOW;
+    const isLong = least - this.leastPreamble > window * LONG_MESSAGE_SHARE;
+    const isCutToWindow = this.mostRead === 0 && isLong && counted === window && counted >= LEAST_WINDOW;
     this.mostRead = mostRead;
     if (isCutToWindow) return true;
 
-    const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     const surplus = this.surplusIn(messages);
     const shortfall = least + surplus - counted;
     const isNearWindow = this.isSteady && counted >= window * NEAR_WINDOW_SHARE;
