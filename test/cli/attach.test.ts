@@ -16,7 +16,9 @@ describe('the CLI, on images and attachments', function () {
     const desktop = makeFolder({ 'Screen Shot.png': binary(png(2)), 'build.log': 'it broke\n' });
     const { server, options } = await project.model([]);
     const files = ['a.txt', 'logo.png', path.join(desktop, 'Screen Shot.png'), path.join(desktop, 'build.log')];
-    await project.run(['run', 'Look', ...options, ...files.flatMap((file) => ['--attach', file])]);
+    await project.run(['run', 'Look', ...options, ...files.flatMap((file) => ['--attach', file])], 0, {
+      process: true,
+    });
 
     assert.deepEqual(imagesIn(server.requests[0]), [png(2), png(1)]);
     assert.match(JSON.stringify(server.requests[0].body), /a\.txt.*inside.*build\.log.*it broke/);
