@@ -103,6 +103,7 @@ async function takeAnswer(cli: Invocation, gate: GateView): Promise<GateReply> {
       await gates.deny(id, reason);
       return 'answered';
     }
+    cli.warn(['That is none of the choices, and the agent has not got it.']);
   }
 }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
 import { ask, plan } from '../support/asking';
 import type { ModelServer, Script } from '../support/model-server';
 import { closeSites, serveSite } from '../support/site';
@@ -132,6 +133,16 @@ describe('greenroom chat without a terminal', function () {
 
     assert.deepEqual(heard(server), [`${pasted}\nWhy?`, 'one\n\ttwo', 'a\nb\nc', 'one\n\ttwo']);
     assert.equal(terminal.text.split('line 2999').length, 2);
+  });
+
+  it('draws the line again when the terminal narrows, and erases no output', async () => {
+    const { terminal } = await chat([], [], { shell: 'tty > ../tty; exec "$@"' });
+    terminal.type('x'.repeat(190));
+    await terminal.shows(/\nx{93}$/);
+    terminal.emulator.resize(50, 20);
+    execSync('stty -F "$(cat ../tty)" cols 50', { cwd: project.folder });
+    await terminal.shows(/\nx{45}$/);
+    assert.match(terminal.text, /Ctrl\+D leaves\.\n\n> x{47}\nx{49}\nx{49}\nx{45}$/);
   });
 
   it("shows a model's control characters, and obeys none", async () => {

@@ -21,8 +21,8 @@ const usualSize = { columns: 80, rows: 24 };
  */
 export class Screen {
   private unwritten = '';
-  /** The widths of the drawn rows, down to the cursor. */
-  private drawn: number[] = [];
+  /** The widths of the drawn rows above the cursor's, if anything is drawn. */
+  private drawn: number[] | undefined;
   private scheduled: NodeJS.Immediate | undefined;
 
   /** Without a `field`, nothing is drawn and output passes straight through. */
@@ -58,11 +58,11 @@ export class Screen {
   }
 
   private erase(): string {
-    if (this.drawn.length === 0) return '';
-    // A terminal that was made narrower has wrapped the rows again.
+    if (!this.drawn) return '';
+    // A terminal that was made narrower has wrapped the rows again. Some leave the cursor's as it is, so that counts as one.
     const rows = this.drawn.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / this.size('columns'))), 0);
-    this.drawn = [];
-    return `\r${move(rows - 1, 'A')}\x1b[J`;
+    this.drawn = undefined;
+    return `\r${move(rows, 'A')}\x1b[J`;
   }
 
   private render({ hint, marker, before, after }: Field): string {
@@ -88,7 +88,7 @@ export class Screen {
     const below = typed.slice(toCursor.length, toCursor.length + Math.floor(height / 2));
     const rows = [...above, ...typed.slice(0, toCursor.length)].slice(below.length - height);
     const column = widthOf(toCursor.at(-1) ?? '');
-    this.drawn = [...rows.slice(0, -1).map((row) => widthOf(row)), column];
+    this.drawn = rows.slice(0, -1).map((row) => widthOf(row));
     return `${[...rows, ...below].join('\n')}\r${move(below.length, 'A')}${move(column, 'C')}`;
   }
 }
