@@ -100,10 +100,8 @@ export class Conversation {
       case 'messages-sent':
         if (event.planning !== undefined)
           this.addMessages([{ from: 'greenroom', text: planModeNote(event.planning) }], place);
-        {
-          this.addMessages(event.messages, place);
-          return;
-        }
+        this.addMessages(event.messages, place);
+        return;
       case 'guidance-given': {
         const text = notesText(event.items);
         if (text === '') return;
