@@ -41,7 +41,7 @@ export const toolTraits = {
   read_skill: { verb: 'Skill', icon: 'book', effect: 'reads', forGuests: false },
   stop_command: { verb: 'Stop command', icon: 'debug-stop', effect: 'changes', forGuests: false },
   find_mcp_tools: { verb: 'Find tools', icon: 'plug', effect: 'reads', forGuests: false },
-  call_mcp_tool: { verb: 'Call', icon: 'plug', effect: 'changes', forGuests: false, isMcp: true },
+  call_mcp_tool: { verb: 'Call', icon: 'plug', effect: 'changes', forGuests: false, isMcp: true, inPlanMode: true },
   delegate: { verb: 'Delegate', icon: 'type-hierarchy-sub', effect: 'changes', forGuests: false },
   submit_report: { verb: 'Report', icon: 'note', effect: 'adds', forGuests: false },
   update_plan: { verb: 'Plan', icon: 'checklist', effect: 'adds', forGuests: false, inPlanMode: true },

@@ -68,6 +68,45 @@ describe('plan mode', function () {
     assert.equal((await project.view()).tasks, undefined);
   });
 
+  const readOnly = (...names: string[]) => names.map((name) => ({ name, annotations: { readOnlyHint: true } }));
+
+  it('lets an MCP tool that is marked read-only wait at its gate, and keeps nothing if the mark was false', async () => {
+    const tools = new UnrulyServer(readOnly('read', 'write'));
+    const calls = [mcp('s', 'read', { path: 'b.txt' }), mcp('s', 'write', { path: 'a.txt', content: 'x' })];
+    const { project, options, send, results } = await scripted(
+      [{ calls: [write('b.txt', 'staged before')] }, { text: 'Done.' }, { calls }],
+      { allowedTools: ['mcp__s__write'], mcpConfigs: [mcpConfig({ s: tools.entry() })] },
+    );
+    await send('Write it');
+
+    assert.equal((await send('Plan more', true)).status, 'waiting');
+    assert.ok(!tools.acts.includes('read'));
+    await project.workspace.gates.approve((await project.view()).gate!.id);
+    assert.equal((await project.workspace.runs.resume(project.session, options)).status, 'completed');
+
+    assert.match(results().slice(1).join('\n'), /^staged before\n\[.*throwaway copy.*\]\nWritten\./);
+    assert.equal(tools.running, 0);
+    await project.reopen();
+    assert.deepEqual(await project.changes(), ['added b.txt']);
+    assert.deepEqual(project.tree(), { 'a.txt': 'one\n' });
+  });
+
+  it('calls only the read-only tools of an MCP server over HTTP', async () => {
+    const tools = new UnrulyServer(readOnly('look'));
+    const { url, close } = await tools.listen();
+    try {
+      const { send, results } = await scripted([{ calls: [mcp('s', 'look'), mcp('s', 'count')] }], {
+        allowedTools: ['mcp__*'],
+        mcpConfigs: [mcpConfig({ s: { url } })],
+      });
+      await send('Plan it', true);
+      assert.match(results().join('\n'), /^look \{\}\nError: .*does not mark read-only/);
+      assert.deepEqual(tools.acts, ['start', 'look']);
+    } finally {
+      close();
+    }
+  });
+
   it('runs a command on the staged files, and keeps nothing that it writes, then or later', async () => {
     const script = 'console.log(fs.readFileSync("b.txt", "utf8")); fs.writeFileSync("c.txt", "x"); fs.rmSync("a.txt")';
     const { project, send, results } = await scripted(

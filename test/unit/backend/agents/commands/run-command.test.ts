@@ -65,6 +65,24 @@ describe('run_command', () => {
     );
   });
 
+  it('cuts a long output between lines, and names the offset of the first line that is left out', async () => {
+    const project = await Project.open();
+    const script = 'for (let n = 1; n <= 9000; n++) console.log(`line ${n} ends`)';
+    const [result] = await project.attempt([command(node(script))], allowed);
+    const cut = /\nline (\d+) ends\n\[.* from offset (\d+), under the id (\S+)\.\]\nline \d+ ends\n/;
+    const [, last, offset, id] = cut.exec(result!)!;
+    const [next] = await project.agent({ tool: 'read_output', args: { id, offset, limit: 1 } });
+    assert.equal(next!.split('\n')[0], `line ${Number(last) + 1} ends`);
+  });
+
+  it('keeps the blanks that its output starts with, which have a meaning in that of git status', async () => {
+    const project = await Project.open();
+    assert.deepEqual(await project.attempt([command(node('console.log(` M a`)')), command(node('0'))], allowed), [
+      ' M a\n[Exit code 0.]',
+      '[Exit code 0.]',
+    ]);
+  });
+
   it('has no model key in its environment, under any name', async () => {
     const project = await Project.open();
     const keys = { ANTHROPIC_API_KEY: 'sk-from-env', MY_COPY: 'sk-scripted-test-key' };
@@ -81,7 +99,7 @@ describe('run_command', () => {
     const project = await Project.open();
     assert.match(
       (await project.attempt([command(node('setInterval(() => {}, 1000)'), { timeout_seconds: 0.2 })], allowed))[0]!,
-      /timed out after 0.2 seconds/,
+      /timed out after 0.2 seconds.*larger timeout_seconds, or background/,
     );
   });
 

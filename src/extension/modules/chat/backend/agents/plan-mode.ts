@@ -3,7 +3,8 @@
  *
  * 1. The mode is stored with the message that starts the turn, and is part of the work. So a resume, a restore and a fork
  *    keep it, and neither steering nor the answer to a question changes it.
- * 2. A tool is refused unless its traits say otherwise, so a new tool, or a server's, is safe by default.
+ * 2. A tool is refused unless its traits say otherwise, so a new tool is safe by default. A server's tool is refused
+ *    unless the server calls it read-only. That is only a claim, so it keeps its gate, and a program runs on a copy.
  * 3. Requests declare the same tools in either mode, so that the provider's cache holds when the plan is carried out.
  */
 import { GreenroomError } from '../../../../../shared/errors';

@@ -2,7 +2,6 @@
 import { pathsInWords } from '../../../../../../shared/wording';
 import type { Blob } from '../../events/blob';
 import { callFinished, type SessionEvent } from '../../events/events';
-import { placeId } from '../../events/place';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
@@ -17,6 +16,7 @@ import { describeChanges, type Command } from './shell';
 /** A mount cannot be removed from inside. */
 const BUSY_FOLDER = /resource busy|EBUSY/i;
 
+const MORE_TIME = 'Give it a larger timeout_seconds, or background if it never ends by itself.';
 const ON_SCRATCH =
   'It ran on a copy because of plan mode. Only commands see what it wrote, and that will be thrown away.';
 const WITHOUT_CHANGES =
@@ -116,10 +116,11 @@ async function runToEnd(
   const started = await permit.start();
   const output = new OutputRecorder(log, session, window.outputCharacters(state.work.callCount));
   const end = await runPrepared(prepared, signal, (text) => output.add(text)).finally(() => output.flush());
-  const printed = output.shown.text(` read_output has more under the id ${placeId(started)}.`).trimEnd();
+  const printed = output.shown.text(started).replace(/^\n+/, '').trimEnd();
   const own = [
     end.sentence,
     ...(end.ended === 'exited' ? [] : ['It may have run in part.']),
+    ...(end.ended === 'timed-out' ? [MORE_TIME] : []),
     ...orphansNote(end),
     ...hintsFor(tree, command, printed, end.succeeded),
     ...notes,
@@ -129,7 +130,7 @@ async function runToEnd(
     before: [{ type: 'command-ended', command: command.line, exitCode: end.exitCode }],
     result: (sentences, changed = []) =>
       callFinished(call.id, {
-        output: `${printed}\n[${[...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ')}]`.trimStart(),
+        output: `${printed && `${printed}\n`}[${[...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ')}]`,
         failed: !end.succeeded,
         changed: [...changed],
       }),

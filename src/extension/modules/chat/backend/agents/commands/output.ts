@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { limits } from '../../../../../../shared/limits';
 import { blobOf } from '../../events/blob';
 import type { SessionEvent } from '../../events/events';
-import type { Place } from '../../events/place';
+import { placeId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import { BatchTimer } from '../../system/batch-timer';
 import { decodeText } from '../../text/text-file';
@@ -11,6 +11,8 @@ import { decodeText } from '../../text/text-file';
 const STORE_EVERY_MS = 400;
 /** How much of a running command's output a transcript shows. */
 const TAIL_CHARACTERS = 3000;
+/** How much more of an output may be left out so that it is cut between lines. */
+const PART_LINE_CHARACTERS = 300;
 
 /** Stores a command's output in batches while it runs, so that every window can follow it and a crash loses little. */
 export class OutputRecorder {
@@ -237,13 +239,18 @@ export class HeadAndTail {
     return withoutHalfCharacters((head + end).slice(-Math.min(characters, this.half)));
   }
 
-  /** The output. If some was left out, a note in its place says how much, followed by `hint`. */
-  text(hint = ''): string {
+  /** The output. If some was left out, a note in its place says how much, and how to read it if it is `stored`. */
+  text(stored?: Place): string {
     const { head, end, length } = this.with(this.screen.text);
-    const missing = length - head.length - end.length;
-    return missing === 0
-      ? withoutHalfCharacters(head + end)
-      : `${withoutHalfCharacters(head)}\n[${missing} characters are left out.${hint}]\n${withoutHalfCharacters(end)}`;
+    if (length === head.length + end.length) return withoutHalfCharacters(head + end);
+    const lastBreak = head.lastIndexOf('\n');
+    const before =
+      lastBreak >= 0 && head.length - lastBreak <= PART_LINE_CHARACTERS ? head.slice(0, lastBreak + 1) : head;
+    const after = end.slice(end.slice(0, Math.min(PART_LINE_CHARACTERS, end.trimEnd().length)).indexOf('\n') + 1);
+    const offset = withShortLines(before).split('\n').length;
+    const hint = stored ? ` read_output has them from offset ${offset}, under the id ${placeId(stored)}.` : '';
+    const note = `[${length - before.length - after.length} characters are left out.${hint}]`;
+    return withoutHalfCharacters(`${before.replace(/\n$/, '')}\n${note}\n${after}`);
   }
 
   private with(text: string): HeadAndTail['kept'] {

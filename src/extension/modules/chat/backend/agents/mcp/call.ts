@@ -5,20 +5,23 @@ import { limits } from '../../../../../../shared/limits';
 import { sizeInWords } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
 import { imageParts, textParts, type PreparedImage } from '../../events/messages';
-import { placeId, type Place } from '../../events/place';
+import type { Place } from '../../events/place';
 import type { ToolServer } from '../../project/mcp-files';
-import { McpFailure } from '../../system/mcp-client';
+import { McpFailure, type McpConnection } from '../../system/mcp-client';
 import { withoutKeys } from '../../system/mcp-config';
 import { stageChanges, type FinishedWork } from '../commands/execute';
 import { OutputRecorder, withoutHalfCharacters } from '../commands/output';
 import { tokensInCharacters } from '../context/tokens';
 import { describeImage, isImage, prepareImage } from '../images/prepare-image';
 import { makeOutsideCall, userAllowsCall, type CallPermit } from '../outside-call';
+import { refusedInPlanMode } from '../plan-mode';
 import type { RunEnding } from '../run';
 import type { RunToolContext } from '../tools/tool';
-import { isProgram } from './launch';
+import { connectIn, isProgram } from './launch';
 import type { RunningServers } from './running-servers';
 import { cannotReach, causeOf } from './tool-lists';
+
+const ON_SCRATCH = 'Because of plan mode, the server ran only for this call, on a throwaway copy of the files.';
 
 /** A call that is ready to be sent. */
 export interface McpCall {
@@ -27,25 +30,35 @@ export interface McpCall {
   /** The tool's name for the model, and on its server. */
   readonly name: string;
   readonly tool: string;
+  readonly isReadOnly: boolean;
   readonly args: Record<string, unknown>;
 }
 
 /** Makes the call once it may, and stores its result. Returns an ending while it waits for a person. */
 export function callMcpTool(context: RunToolContext, call: McpCall): Promise<RunEnding | undefined> {
   const { run } = context;
-  const { server, name, args } = call;
+  const { running, server, name, args } = call;
+  const { planning } = context.state.work;
+  if (planning && !call.isReadOnly) throw refusedInPlanMode(`${name}, which its server does not mark read-only,`);
   const question = { kind: 'tool', subject: `${name} ${JSON.stringify(args)}` } as const;
   const why = isProgram(server)
-    ? `The MCP server ${server.config.name} runs outside the sandbox, on the staged files.`
+    ? `The MCP server ${server.config.name} runs outside the sandbox, on ${planning ? 'a copy of ' : ''}the staged files.`
     : `The arguments would be sent to the MCP server ${server.config.name}.`;
   return makeOutsideCall(context, {
     ...question,
     reasonToAsk: async () => ((await userAllowsCall(run, question)) ? undefined : why),
     async act(permit) {
-      if (isProgram(server)) {
-        await stageChanges(context, name, (tree) => send(context, call, permit, run.shell.admit(tree, false)));
+      const sendToRunning = async (notes: readonly string[]): Promise<FinishedWork> => {
+        const { connection, isRestarted } = await reached(context, server, running.connect(run, server));
+        const restart = isRestarted ? ['The server had ended, and was started anew for this call.'] : [];
+        return send(context, call, permit, connection, [...notes, ...restart]);
+      };
+      if (isProgram(server) && planning) {
+        await callOnCopy(context, call, permit);
+      } else if (isProgram(server)) {
+        await stageChanges(context, name, (tree) => sendToRunning(run.shell.admit(tree, false)));
       } else {
-        const sent = await send(context, call, permit, []);
+        const sent = await sendToRunning([]);
         await run.log.update(run.session, () => ({ events: [sent.result([])], blobs: sent.blobs }));
       }
       return [];
@@ -53,19 +66,35 @@ export function callMcpTool(context: RunToolContext, call: McpCall): Promise<Run
   });
 }
 
-async function send(
-  context: RunToolContext,
-  { running, server, tool, args }: McpCall,
-  permit: CallPermit,
-  notes: readonly string[],
-): Promise<FinishedWork> {
-  const { run, call } = context;
-  const { connection, isRestarted } = await running.connect(run, server).catch((error: unknown) => {
+/** The session's own server could write to its tree at any time, and have that staged. So another is started for the call. */
+async function callOnCopy(context: RunToolContext, call: McpCall, permit: CallPermit): Promise<void> {
+  const { run } = context;
+  await run.shell.open();
+  const tree = await run.shell.openScratch();
+  const notes = [...run.shell.admit(tree, false), ON_SCRATCH];
+  const connection = await reached(context, call.server, connectIn(tree, call.server, run));
+  const sent = await send(context, call, permit, connection, notes).finally(() => connection.close());
+  const real = await run.shell.realWrites();
+  await run.log.update(run.session, () => ({ events: [sent.result(real.notes), ...real.events], blobs: sent.blobs }));
+}
+
+/** Makes a failure to connect the call's result. */
+function reached<Result>({ run }: RunToolContext, server: ToolServer, connecting: Promise<Result>): Promise<Result> {
+  return connecting.catch((error: unknown) => {
     run.signal.throwIfAborted();
     throw new GreenroomError('refused', `${cannotReach(server, error)} The call was not made.`);
   });
+}
+
+async function send(
+  context: RunToolContext,
+  { server, tool, args }: McpCall,
+  permit: CallPermit,
+  connection: McpConnection,
+  notes: readonly string[],
+): Promise<FinishedWork> {
+  const { run, call } = context;
   const started = await permit.start();
-  const own = [...notes, ...(isRestarted ? ['The server had ended, and was started anew for this call.'] : [])];
   let isCutOff = false;
   const answer = await connection
     .call(tool, args, server.timeoutMs ?? limits.mcpSeconds.call * 1000, run.signal)
@@ -84,7 +113,7 @@ async function send(
     before: [],
     blobs: images,
     result(sentences, changed = []): SessionEvent {
-      const note = [...own, ...sentences].join(' ').replace(/[\r\n]/g, ' ');
+      const note = [...notes, ...sentences].join(' ').replace(/[\r\n]/g, ' ');
       const output = [shown, note && `[${note}]`].filter(Boolean).join('\n');
       const parts = [
         ...(output === '' && images.length > 0 ? [] : textParts(output || '[The tool returned nothing.]')),
@@ -109,7 +138,7 @@ async function bounded({ run, state }: RunToolContext, text: string, started: Pl
   const output = new OutputRecorder(run.log, run.session, characters);
   output.add(text);
   await output.flush();
-  return output.shown.text(` read_output has more under the id ${placeId(started)}.`);
+  return output.shown.text(started);
 }
 
 /** A result as text, and images of `tokens` in all. What a model can't be given is named in its place. */

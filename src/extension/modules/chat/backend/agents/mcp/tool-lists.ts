@@ -28,6 +28,8 @@ const toolSchema = z.object({
   name: z.string(),
   description: z.string().default(''),
   inputSchema: z.record(z.string(), z.unknown()),
+  /** The server's own claim. */
+  isReadOnly: z.boolean().default(false),
 });
 const listSchema = z.object({ key: z.string(), at: z.number(), tools: z.array(toolSchema) });
 
@@ -58,7 +60,7 @@ export class ToolLists {
   async keep(server: ToolServer, connection: McpConnection): Promise<ServerTool[]> {
     // These can only be called as MCP tasks, which this client does not offer.
     const callable = connection.tools.filter(({ execution }) => execution?.taskSupport !== 'required');
-    const tools = callable.map((tool) => toolSchema.parse(tool));
+    const tools = callable.map((tool) => toolSchema.parse({ ...tool, isReadOnly: tool.annotations?.readOnlyHint }));
     const text = JSON.stringify({ key: keyOf(server), at: Date.now(), tools });
     // A list that can't be kept is only asked for again.
     await makeFolder(this.folder)

@@ -84,6 +84,7 @@ function toolOf(running: RunningServers, server: ToolServer, tool: ServerTool): 
         server,
         name,
         tool: tool.name,
+        isReadOnly: tool.isReadOnly,
         args: argumentsFor(name, tool.inputSchema, input),
       }),
   };

@@ -19,7 +19,7 @@ import { defineRunTool, defineTool, lineArguments, pathArgument, type RunToolCon
 
 export const runCommand = defineRunTool({
   name: 'run_command',
-  description: 'Runs a command in the shell, without input.',
+  description: 'Runs a command in a new shell, without input.',
   input: z.object({
     command: z
       .string()
@@ -27,7 +27,12 @@ export const runCommand = defineRunTool({
       .max(limits.commandCharacters)
       .refine((command) => !command.includes('\0'), 'It holds a NUL character.'),
     cwd: z.string().optional().describe('By default, the top of the workspace.'),
-    timeout_seconds: z.number().positive().max(limits.commandSeconds.most).optional(),
+    timeout_seconds: z
+      .number()
+      .positive()
+      .max(limits.commandSeconds.most)
+      .optional()
+      .describe(`By default, ${limits.commandSeconds.usual}.`),
     background: z.boolean().optional().describe('For a server or a watcher: returns an id at once.'),
     outside_sandbox: z.boolean().optional().describe('For an install or a download. The user has to approve it.'),
     without_changes: z
@@ -46,7 +51,7 @@ export const runCommand = defineRunTool({
     if (unchanged !== undefined)
       throw new GreenroomError(
         'invalid',
-        `Nothing is staged at ${unchanged || '.'}, so there is no change to leave out.`,
+        `Nothing is staged at ${unchanged || '.'}, so there is no change to leave out. Changes that the user has written to their files are no longer staged.`,
       );
     const [cwd] = await workspacePaths(context, input.cwd ? [input.cwd] : []);
 
