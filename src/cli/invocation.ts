@@ -36,6 +36,8 @@ export class Invocation {
   onEvent?: (event: WorkspaceEvent) => void;
   /** Does what Ctrl+C does to that work. A chat calls it, since its terminal sends the key and no signal. */
   onInterrupt?: () => void;
+  /** The flags of this run that its session does not keep. A suggested command that starts another run repeats them. */
+  runFlags: readonly string[] = [];
   private readonly stdout: Printer;
   private readonly stderr: Printer;
   private chat: { readonly editor: LineEditor; readonly shorthand?: Shorthand } | undefined;
@@ -133,6 +135,7 @@ export class Invocation {
       ...(workspace === undefined ? [] : ['-C', workspace]),
       ...(session === undefined ? [] : ['--session', session]),
       ...words,
+      ...(['run', 'resume', 'chat'].includes(words[0] ?? '') ? this.runFlags : []),
     ]);
   }
 

@@ -59,9 +59,24 @@ export function withRunFlags(command: Command): Command {
     .option('--max-minutes <n>', 'after this long', amount);
 }
 
+/** The flags that say what the agent may use, as words of a command line. */
+function accessFlags(flags: RunFlags): string[] {
+  const each = (name: string, values: readonly string[] = []): string[] => values.flatMap((value) => [name, value]);
+  return [
+    ...each('--allow', flags.allow),
+    ...each('--allow-tool', flags.allowTool),
+    ...(flags.allowCommands ? ['--allow-commands'] : []),
+    ...(flags.askBeforeCommands ? ['--ask-before-commands'] : []),
+    ...(flags.allowSecretFiles ? ['--allow-secret-files'] : []),
+    ...each('--allow-secret-file', flags.allowSecretFile),
+    ...each('--mcp-config', flags.mcpConfig),
+  ];
+}
+
 /** How to run, given the flags, the project's settings, the session's `last` model and the user's default one. */
 export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
   const { allow, allowCommands, allowSecretFiles, allowSecretFile, askBeforeCommands, verify, ...named } = flags;
+  cli.runFlags = accessFlags(flags);
   const given = {
     ...named,
     verify: verify === false ? undefined : verify,

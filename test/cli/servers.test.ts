@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { writeTree } from '../support/folders';
-import { mcp, mcpJson, UnrulyServer } from '../support/tool-servers';
+import { mcp, mcpConfig, mcpJson, UnrulyServer } from '../support/tool-servers';
 import { eventually } from '../support/workspace';
 import { cleanUp, patienceMs, Project } from './project';
 
@@ -33,6 +33,18 @@ describe("the agent's MCP servers, in the CLI", function () {
     await project.run(['servers', 'revoke']);
     await project.run(['run', 'Go', ...options]);
     assert.ok(!model.requests.at(-1)!.tools.includes('mcp__s__count'));
+  });
+
+  it('suggests a resume with the flags that the session does not keep, so the approved tool is still there', async () => {
+    const { options } = await project.model([write]);
+    const flags = ['--ask-before-commands', '--mcp-config', mcpConfig({ s: server.entry() })];
+    const { stdout } = await project.run(['run', 'Go', ...options, ...flags], 3);
+    assert.match(stdout, /greenroom resume --ask-before-commands --mcp-config \S+mcp\.json/);
+
+    await project.run(['approve', /greenroom approve (\S+)/.exec(stdout)![1]!]);
+    const resumed = await project.run(['resume', ...flags]);
+    assert.match(resumed.stdout, /greenroom run --continue TEXT --ask-before-commands --mcp-config/);
+    assert.deepEqual(await project.staged(), ['b.txt']);
   });
 
   it('asks on a terminal for consent, and then about a call with its arguments', async () => {

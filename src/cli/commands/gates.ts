@@ -79,7 +79,7 @@ async function report(cli: Invocation, verb: string, gate: GateView): Promise<vo
   cli.out.line(`${verb}${gate.task ? ` for ${gate.task.owner}` : ''}: ${visibleCommand(gate.subject)}`);
   const steps: NextStep[] = session.gate ? [[cli.commandOn(session.id, 'gates'), 'see what else is waiting']] : [];
   if (session.status === 'running') cli.out.line('The run under way acts on it.');
-  else steps.push([cli.commandOn(session.id, 'resume'), 'continue the run']);
+  else steps.push([cli.commandOn(session.id, 'resume'), 'continue, with the same flags']);
   printSteps(cli.out, steps);
   cli.finish(gateJson(gate));
 }
