@@ -40,8 +40,8 @@ describe('listing and searching', () => {
         'docs/\nempty/\nnew/\nsrc/',
         'src/b.ts\nsrc/c.ts',
         'new/e.ts\nsrc/b.ts\nsrc/c.ts',
-        'docs/d.md:1: needle d\nnew/e.ts:2: needle e\nsrc/c.ts:2: needle c',
-        'docs/d.md:1: needle d',
+        'docs/d.md:1:needle d\nnew/e.ts:2:needle e\nsrc/c.ts:2:needle c',
+        'docs/d.md:1:needle d',
       ],
     );
   });
@@ -54,7 +54,7 @@ describe('listing and searching', () => {
       const names = listed!.split('\n').filter((name) => !/(\/|ignore)$/.test(name));
       assert.deepEqual(
         found!.split('\n'),
-        names.map((name) => `${name}:1: x`),
+        names.map((name) => `${name}:1:x`),
       );
       return names;
     };
@@ -75,7 +75,7 @@ describe('listing and searching', () => {
 
   it('cover every root', async () => {
     const project = await Project.open({ 'web/a': 'x', 'api/a': 'x' }, ['web', 'api']);
-    assert.deepEqual(await project.agent(list(), search('x')), ['api/\nweb/', 'api/a:1: x\nweb/a:1: x']);
+    assert.deepEqual(await project.agent(list(), search('x')), ['api/\nweb/', 'api/a:1:x\nweb/a:1:x']);
   });
 });
 

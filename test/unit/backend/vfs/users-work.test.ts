@@ -17,7 +17,7 @@ describe("the user's work", () => {
     const project = await Project.open({ a: 'saved\r\n' });
     project.type('a', 'typed\r\n');
     const results = await project.agent(read('a'), { tool: 'search', args: { pattern: 'typed|saved' } });
-    assert.deepEqual(results, ['typed\n', 'a:1: typed']);
+    assert.deepEqual(results, ['typed\n', 'a:1:typed']);
   });
 
   it('keeps unsaved typing on line 2 when a change to line 9 is flushed', async () => {

@@ -83,7 +83,7 @@ describe('the reads of one response', () => {
     const build = node(`fs.writeFileSync('out/a', 'A'); fs.writeFileSync('out/b', 'B')`);
     await project.attempt([command(build)], { allowedCommands: 'all' });
     const search = { tool: 'search', args: { pattern: '^[AB]', include_ignored: true } };
-    assert.deepEqual(await project.agent(read('out/a'), search, read('out/b')), ['A', 'out/a:1: A\nout/b:1: B', 'B']);
+    assert.deepEqual(await project.agent(read('out/a'), search, read('out/b')), ['A', 'out/a:1:A\nout/b:1:B', 'B']);
   });
 
   it('all count as seen, though they are parts of one file', async () => {

@@ -59,7 +59,7 @@ describe('search', () => {
       it('shows context, ignores case and names only files when asked', async () => {
         const project = await open({ a: lines(9, { 2: 'Needle', 3: 'needle', 9: 'needle' }), b: 'needle\nlast\n' });
         assert.deepEqual(await project.agent(search('NEEDLE', { context: 1, ignore_case: true }), filesWith({})), [
-          'a-1- line 1\na:2: Needle\na:3: needle\na-4- line 4\n--\na-8- line 8\na:9: needle\n--\nb:1: needle\nb-2- last',
+          'a-1-line 1\na:2:Needle\na:3:needle\na-4-line 4\n--\na-8-line 8\na:9:needle\n--\nb:1:needle\nb-2-last',
           'a\nb',
         ]);
       });
@@ -70,7 +70,7 @@ describe('search', () => {
           tool: 'read_file',
           args: { path: 'min', limit: 1 },
         });
-        assert.match(found!, /^min:1: ….{75}needle\(\).{217}…$/);
+        assert.match(found!, /^min:1:….{75}needle\(\).{217}…$/);
         assert.match(whole!, /\[Long lines are cut\. limit: 1 /);
         assert.match(one!, /needle\(\)/);
       });
@@ -84,13 +84,13 @@ describe('search', () => {
           String.raw`if[\s\S]*go`,
         ];
         for (const found of await project.agent(...patterns.map((pattern) => search(pattern))))
-          assert.equal(found, 'a:2: if (a)\na:3:   go()');
+          assert.equal(found, 'a:2:if (a)\na:3:  go()');
       });
 
       it('finds text other than ASCII in a legacy encoding', async () => {
         const project = await Project.open({ '.editorconfig': '[*]\ncharset = latin1', a: { hex: '636166e90a' } });
         if (where !== 'on the disk') await project.agent(write('a', 'café\nmore\n'));
-        assert.deepEqual(await project.agent(search('café')), ['a:1: café']);
+        assert.deepEqual(await project.agent(search('café')), ['a:1:café']);
       });
     });
   }
@@ -188,11 +188,33 @@ describe('search', () => {
     for (const found of [names, wide]) assert.match(found!, /\n\[There are more\. .*\]$/);
   });
 
+  it('has a listing name the ignored entries of a folder, so that an install is seen', async () => {
+    const project = await Project.open({ '.gitignore': 'node_modules\n*.log\n', 'node_modules/a': '', 'in/a.log': '' });
+    assert.deepEqual(await project.agent(list({}), list({ path: 'in' })), [
+      '.gitignore\nin/\n[Ignored: node_modules/]',
+      '[Ignored: in/a.log]',
+    ]);
+  });
+
+  it('has a read of a missing file name the files that may have been meant', async () => {
+    const project = await Project.open({ '.gitignore': 'out\n', 'src/cart.ts': '', 'out/cart.ts': '' });
+    await project.agent(write('lib/cart.ts', ''));
+    assert.deepEqual(
+      await project.attempt(['src/cart.js', 'no/cart.ts', 'src/cart.ts:12:3', 'b'].map((name) => read(name))),
+      [
+        'Error: There is no file src/cart.js. Did you mean src/cart.ts?',
+        'Error: There is no file no/cart.ts. Did you mean lib/cart.ts, src/cart.ts?',
+        'Error: There is no file src/cart.ts:12:3. Give the path alone, with offset 12.',
+        'Error: There is no file b.',
+      ],
+    );
+  });
+
   it('takes the same arguments from a guest', async () => {
     const project = await Project.open({ 'in/a': 'one\nNeedle\n', b: 'needle' });
     const input = { pattern: 'needle', path: 'in', context: 1, ignore_case: true, include_ignored: true };
     const { output } = await project.workspace.guests.call(project.session, { guest: 'Other', tool: 'search', input });
-    assert.equal(output, 'in/a-1- one\nin/a:2: Needle');
+    assert.equal(output, 'in/a-1-one\nin/a:2:Needle');
   });
 });
 

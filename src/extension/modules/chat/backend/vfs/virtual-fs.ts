@@ -8,7 +8,7 @@ import { rewriteText, withFinalNewlineOf } from '../text/rewrite';
 import { decodeText } from '../text/text-file';
 import { fitsText } from './hunks';
 import { lineEndingFor } from './line-endings';
-import { listTree, type Listing } from './listing';
+import { listTree, namesakesOf, type Listing } from './listing';
 import type { Overlay, RebasedEntry } from './overlay';
 import { checkCanCreate } from './paths';
 import { hasSecretName, holdsPrivateKey, isAllowed, type SecretAccess } from './secrets';
@@ -98,6 +98,11 @@ export class VirtualFs {
   /** What a folder holds; with a glob, whatever matches it at any depth below. */
   list(given: string, glob: string | undefined, signal: AbortSignal): Promise<Listing> {
     return this.visit(given, (view, folder) => listTree(view.tree, folder, glob, signal));
+  }
+
+  /** The files that may have been meant by a path that holds nothing. */
+  namesakes(given: string, signal: AbortSignal): Promise<string[]> {
+    return this.visit(given, (view, path) => namesakesOf(view.tree, path, signal));
   }
 
   /** Calls `use` with the path that `given` stands for, and the view that has it: ours, or the commands' if it is ignored. */

@@ -1,8 +1,11 @@
 /* The tools that read and stage files. Each only words what `VirtualFs` does, which holds the guards. */
 import * as z from 'zod';
+import { GreenroomError, hasCode } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import { firstFew } from '../../../../../../shared/wording';
 import { partAround } from '../../text/nearest-lines';
-import type { EditedFile } from '../../vfs/virtual-fs';
+import { isGitName, nameOf } from '../../vfs/paths';
+import type { EditedFile, VirtualFs } from '../../vfs/virtual-fs';
 import { tokensInCharacters } from '../context/tokens';
 import { excerptOf } from '../excerpt';
 import { describeImage, isImage, prepareImage } from '../images/prepare-image';
@@ -10,6 +13,9 @@ import { defineTool, lineArguments, pathArgument } from './tool';
 import { placeholderWarning, refuseCutText, refuseNotices, shrinkage, syntaxWarning } from './write-checks';
 
 const WRITTEN = { lines: 30, columns: 200 };
+const NAMED = { ignored: 10, namesakes: 5 };
+/** How compilers and stack traces name a line. */
+const LINE_SUFFIX = /(?<=[^/]):(\d+)(:\d+|-\d+)?$/;
 
 export const readFile = defineTool({
   name: 'read_file',
@@ -18,7 +24,9 @@ export const readFile = defineTool({
   subject: ({ path }) => path,
   async run({ path, offset, limit }, context) {
     const { vfs, outputCharacters } = context;
-    const file = await vfs.readTextOr(path, isImage);
+    const file = await vfs.readTextOr(path, isImage).catch(async (error: unknown) => {
+      throw hasCode(error, 'not-found') ? await withAdvice(error, vfs, path, context.signal) : error;
+    });
     if ('bytes' in file) {
       const image = await prepareImage(
         file.bytes,
@@ -42,25 +50,39 @@ export const readFile = defineTool({
   },
 });
 
+/** Adds to the error for a missing file what the model may have meant. */
+async function withAdvice(error: GreenroomError, vfs: VirtualFs, path: string, signal: AbortSignal): Promise<Error> {
+  const line = LINE_SUFFIX.exec(path)?.[1];
+  if (line) return new GreenroomError('not-found', `${error.message} Give the path alone, with offset ${line}.`);
+  const others = await vfs.namesakes(path, signal);
+  if (others.length === 0) return error;
+  return new GreenroomError('not-found', `${error.message} Did you mean ${firstFew(others, NAMED.namesakes)}?`);
+}
+
 const suffixes = { folder: '/', link: ' (symlink)', special: ' (not a regular file)', file: '' };
 
 export const listDir = defineTool({
   name: 'list_dir',
-  description: 'Lists a folder, or with a glob finds paths at any depth under it. Ignored files are left out.',
+  description: 'Lists a folder, or with a glob finds paths at any depth under it. A glob leaves out ignored files.',
   input: z.object({
     path: z.string().optional().describe('By default, the top of the workspace.'),
     glob: z.string().optional().describe('Such as *.ts or src/**/*.json.'),
   }),
   subject: ({ path = '.', glob }) => (glob ? `${path} ${glob}` : path),
   async run({ path = '', glob }, { vfs, signal }) {
-    const { entries, cut, skippedIgnored } = await vfs.list(path, glob, signal);
+    const { entries, cut, ignored } = await vfs.list(path, glob, signal);
     const lines = entries.map((entry) => entry.path + suffixes[entry.kind]);
     if (cut) lines.push('[There are more. Narrow the path or the glob.]');
+    // Whether node_modules or .venv is there decides a model's next step.
+    const names = ignored
+      .filter((entry) => !isGitName(nameOf(entry.path)))
+      .map((entry) => entry.path + suffixes[entry.kind]);
+    if (!glob && names.length > 0) lines.push(`[Ignored: ${firstFew(names, NAMED.ignored)}]`);
     if (lines.length > 0) return lines.join('\n');
-    if (!skippedIgnored) return glob ? '[Nothing matches.]' : '[It is empty.]';
-    return glob
+    if (!glob) return '[It is empty.]';
+    return ignored.length > 0
       ? '[Nothing matches.]\n[Ignored files were left out: give an ignored folder as the path to look in it.]'
-      : '[It holds only ignored files. search finds them with include_ignored.]';
+      : '[Nothing matches.]';
   },
 });
 

@@ -55,7 +55,10 @@ export const search = defineTool({
   },
 });
 
-/** Each match with its context, laid out as grep does: `:` marks a match, `-` a line around one, and `--` a gap. */
+/**
+ * Each match with its context, laid out as grep does: `:` marks a match, `-` a line around one, and `--` a gap.
+ * No space follows the mark, since a model would quote it as indentation.
+ */
 function matchesIn({ path, lines, matches }: MatchedFile, context: number): string[] {
   let next = 0;
   return matches.map(({ line, column }, index) => {
@@ -64,9 +67,9 @@ function matchesIn({ path, lines, matches }: MatchedFile, context: number): stri
     const gap = context > 0 && first > next ? ['--'] : [];
     next = last + 1;
     const shown = lines.slice(first - 1, last).map((text, offset) => {
-      if (first + offset !== line) return `${path}-${first + offset}- ${partAround(text, 0, COLUMNS)}`;
+      if (first + offset !== line) return `${path}-${first + offset}-${partAround(text, 0, COLUMNS)}`;
       const position = Buffer.from(text.slice(0, column)).toString('utf8', 0, column - 1).length;
-      return `${path}:${line}: ${partAround(text, position, COLUMNS)}`;
+      return `${path}:${line}:${partAround(text, position, COLUMNS)}`;
     });
     return [...gap, ...shown].join('\n');
   });
