@@ -84,6 +84,7 @@ export class Chat {
         break;
       case 'context':
         this.box.chips.update(message.attachments, message.offer);
+        this.box.planToggle.showChoice(message.plan);
         break;
       case 'draft':
         this.box.showDraft(message.text);

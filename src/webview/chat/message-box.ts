@@ -63,7 +63,7 @@ export class MessageBox {
   show(session: string | null, draft: string | undefined): void {
     const left = this.session;
     this.session = session;
-    this.planToggle.show(session, draft === undefined);
+    this.planToggle.show(session);
     if (draft === undefined || session === left) return;
     const early = left === undefined ? this.input.value : '';
     this.input.value = draft + early;

@@ -62,31 +62,49 @@ export class PlanPanel {
 
 /**
  * Says whether the next message starts a turn in plan mode. It shows the session's own mode until the user flips it. That
- * choice is kept in the page's storage, since a reload must not turn a request for a plan into one for changes.
+ * choice is part of the draft, since neither a reload nor the chat's other page may turn a request for a plan into one for changes.
  */
 export class PlanToggle {
-  readonly element = button('plan-toggle', () => this.flip(), 'Plan');
-  private session: string | null = null;
+  readonly element = button('plan-toggle', () => this.choose(!this.isOn), 'Plan');
+  /** Undefined until the extension has named one. */
+  private session: string | null | undefined;
   private view: SessionView | undefined;
+  private chosen: boolean | undefined;
 
   /** Whether to send the next message in plan mode. */
   get isOn(): boolean {
-    const chosen = this.isFixed ? null : localStorage.getItem(this.key);
-    return chosen === null ? this.view?.planning === true : chosen === 'true';
+    return (this.isFixed ? undefined : this.chosen) ?? this.view?.planning === true;
   }
 
-  /** With `keepsChoice`, the new chat has just become this session. */
-  show(session: string | null, keepsChoice: boolean): void {
-    const chosen = keepsChoice ? localStorage.getItem(this.key) : null;
-    if (keepsChoice) this.forget();
+  show(session: string | null): void {
     this.session = session;
-    if (chosen !== null) localStorage.setItem(this.key, chosen);
+  }
+
+  /** Takes the choice that the draft has. */
+  showChoice(chosen: boolean | undefined): void {
+    this.chosen = chosen;
+    this.draw();
   }
 
   update(view: SessionView | undefined): void {
     this.view = view;
-    if (view && localStorage.getItem(this.key) === String(view.planning === true)) this.forget();
-    this.element.hidden = view?.agent !== undefined;
+    if (view && this.chosen === (view.planning === true)) this.forget();
+    else this.draw();
+  }
+
+  /** Goes back to showing the session's own mode. */
+  forget(): void {
+    this.choose(undefined);
+  }
+
+  private choose(plan: boolean | undefined): void {
+    if (this.session === undefined) return;
+    post({ type: 'choose-mode', session: this.session, plan });
+    this.showChoice(plan);
+  }
+
+  private draw(): void {
+    this.element.hidden = this.view?.agent !== undefined;
     this.element.disabled = this.isFixed;
     this.element.ariaPressed = String(this.isOn);
     this.element.title = this.isFixed
@@ -94,23 +112,9 @@ export class PlanToggle {
       : 'Plan mode: the agent reads and asks, but stages nothing';
   }
 
-  /** Goes back to showing the session's own mode. */
-  forget(): void {
-    localStorage.removeItem(this.key);
-  }
-
-  private flip(): void {
-    localStorage.setItem(this.key, String(!this.isOn));
-    this.update(this.view);
-  }
-
   /** A message would join the turn under way, and not start one. */
   private get isFixed(): boolean {
     const { view } = this;
     return view?.status === 'running' || view?.tasks === 'open' || view?.gate?.kind === 'question';
-  }
-
-  private get key(): string {
-    return `greenroom.plan.${this.session ?? 'new'}`;
   }
 }

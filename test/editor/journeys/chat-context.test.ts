@@ -206,6 +206,9 @@ describe('pointing at things in the chat', function () {
     await sidebar.input.press('End');
     await keyboard().type(' three');
     await holds(chat, 'One two three');
+    await sidebar.button('Plan').click();
+    await chat.frame.getByRole('button', { name: 'Plan', pressed: true }).click();
+    await sidebar.frame.getByRole('button', { name: 'Plan', pressed: false }).waitFor();
     await sendDraft();
 
     await holds(sidebar, '');
@@ -226,12 +229,14 @@ describe('pointing at things in the chat', function () {
   it('brings the tab back after a reload, with its draft', async () => {
     await editor.runCommand('View: Toggle Primary Side Bar Visibility');
     await chat.input.fill('Not sent yet');
+    await chat.button('Plan').click();
     await editor.runCommand('View: Toggle Maximize Editor Group');
     await editor.screenshot('chat-tab-wide');
     await editor.reload();
     chat = await ChatPage.find(editor.page);
 
     await holds(chat, 'Not sent yet');
+    await chat.frame.getByRole('button', { name: 'Plan', pressed: true }).waitFor();
     await chat.button('Remove src/util/round.js').waitFor();
     await chat.waitForText('One two three');
   });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Prompt } from '../../../../../src/extension/modules/chat/backend';
+import { decoded, png } from '../../../../support/images';
 import type { ModelServer, Step } from '../../../../support/model-server';
 import { closeProjects, eventually, Project, serveModel, write } from '../../../../support/workspace';
 
@@ -50,6 +51,14 @@ describe('editing an earlier message', () => {
     assert.deepEqual(await stagedIn(session), ['first.txt']);
     assert.deepEqual(await stagedIn(project.session), ['first.txt', 'second.txt']);
     assert.deepEqual(await project.transcript(), original);
+  });
+
+  it('gives back the images of the message, and that it asked for a plan', async () => {
+    await send({ text: 'First', files: [{ name: 'a.png', bytes: png() }], plan: true });
+
+    const { plan, files } = (await forkBefore('First')).prompt;
+
+    assert.deepEqual([plan, files?.map(({ name, bytes }) => [name, decoded(bytes).width])], [true, [['a.png', 40]]]);
   });
 
   it('starts from nothing for the first message, also from within a fork', async () => {

@@ -189,6 +189,9 @@ export class ChatView extends DisposableOwner {
       case 'send':
         await this.send(message.text, page, message.plan);
         break;
+      case 'choose-mode':
+        this.composer.chooseMode(message.plan);
+        break;
       case 'carry-out-plan':
         await this.runner.send({ text: carryOutPrompt });
         break;

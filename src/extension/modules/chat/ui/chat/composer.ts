@@ -63,8 +63,9 @@ export class Composer {
   }
 
   /** Makes `prompt` the draft of a session that is not shown yet. */
-  async fill(session: string, { text, attachments = [], files = [] }: Prompt): Promise<void> {
+  async fill(session: string, { text, attachments = [], files = [], plan = false }: Prompt): Promise<void> {
     this.drafts.type(session, text);
+    this.drafts.chooseMode(session, plan);
     for (const attachment of attachments) this.drafts.attach(session, attachment);
     const images = files.filter(({ bytes }) => isImage(bytes));
     for (const { name } of files.filter((file) => !images.includes(file)))
@@ -128,6 +129,11 @@ export class Composer {
     this.showContext();
   }
 
+  chooseMode(plan: boolean | undefined): void {
+    this.drafts.chooseMode(this.session, plan);
+    this.showContext();
+  }
+
   attachOffer(): void {
     if (this.offer) this.add(this.offer);
   }
@@ -170,9 +176,9 @@ export class Composer {
   }
 
   private showContext(): void {
-    const { attachments, images = [] } = this.drafts.get(this.session);
+    const { attachments, images = [], plan } = this.drafts.get(this.session);
     const offer = this.offer && !hasAttachment(attachments, this.offer) ? this.offer : undefined;
-    this.pages.post({ type: 'context', attachments, offer });
+    this.pages.post({ type: 'context', attachments, offer, plan });
     this.pages.post({ type: 'draft-images', images, preparing: this.images.preparing });
   }
 }

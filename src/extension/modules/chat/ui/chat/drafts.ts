@@ -7,6 +7,8 @@ export interface Draft {
   readonly attachments: readonly Attachment[];
   /** `DraftImages` has their bytes. */
   readonly images?: readonly ImageView[];
+  /** Whether to send it in plan mode, if the user has chosen otherwise than the session is. */
+  readonly plan?: boolean;
 }
 
 const empty: Draft = { text: '', attachments: [] };
@@ -28,6 +30,10 @@ export class Drafts {
 
   type(session: string | undefined, text: string): void {
     this.save(session, { ...this.get(session), text });
+  }
+
+  chooseMode(session: string | undefined, plan: boolean | undefined): void {
+    this.save(session, { ...this.get(session), plan });
   }
 
   attach(session: string | undefined, attachment: Attachment): void {
@@ -82,7 +88,8 @@ export class Drafts {
   }
 
   private save(session: string | undefined, draft: Draft): void {
-    const isEmpty = draft.text === '' && draft.attachments.length === 0 && !draft.images?.length;
+    const isEmpty =
+      draft.text === '' && draft.attachments.length === 0 && !draft.images?.length && draft.plan === undefined;
     this.memory.update(keyOf(session), isEmpty ? undefined : draft).then(undefined, this.onSaveFailed);
   }
 }

@@ -43,6 +43,7 @@ export const pageMessageSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('focused') }),
   z.object({ type: z.literal('typed'), session: sessionSchema, text: z.string() }),
   z.object({ type: z.literal('send'), session: sessionSchema, text: z.string(), plan: z.boolean().optional() }),
+  z.object({ type: z.literal('choose-mode'), session: sessionSchema, plan: z.boolean().optional() }),
   z.object({ type: z.literal('carry-out-plan'), session: z.string() }),
   z.object({ type: z.literal('load-earlier'), session: z.string(), before: z.string() }),
   z.object({ type: z.literal('load-around'), session: z.string(), place: z.string() }),
@@ -129,7 +130,12 @@ export type HostMessage =
   | { readonly type: 'window'; readonly availability: Availability; readonly modelLabel?: string }
   /** Without a draft, the text in the box stays: the new chat has just become this session. */
   | { readonly type: 'show'; readonly session: string | null; readonly draft?: string }
-  | { readonly type: 'context'; readonly attachments: readonly Attachment[]; readonly offer?: Attachment }
+  | {
+      readonly type: 'context';
+      readonly attachments: readonly Attachment[];
+      readonly offer?: Attachment;
+      readonly plan?: boolean;
+    }
   /** The draft has changed in the other page. */
   | { readonly type: 'draft'; readonly text: string }
   | { readonly type: 'draft-images'; readonly images: readonly ImageView[]; readonly preparing: number }

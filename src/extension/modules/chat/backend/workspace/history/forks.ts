@@ -41,7 +41,8 @@ export async function forkBefore(services: Services, item: string): Promise<{ se
   // The messages that were sent together are still owed to the model, but for this one and the user's later ones.
   const inbox = messages.filter(({ from }, at) => at < index || from !== 'user');
   const session = await forkSession(log, before, forkTitle(point.shownIn.title), { work: { ...work, inbox }, blobs });
-  return { session, prompt };
+  const { planning } = (await log.stateAt(point.session, point.position)).work;
+  return { session, prompt: { ...prompt, ...(planning && { plan: true }) } };
 }
 
 /** What was sent as `message`. Its images, and its texts from outside the workspace, come back as they were stored. */
