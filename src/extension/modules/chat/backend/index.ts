@@ -1,6 +1,7 @@
 /* The one door into the backend for the editor, the CLI and the library. It is not a public interface. */
 
 // Workspaces, their use cases and their views.
+export type { AgentListing } from './workspace/agents';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
@@ -32,6 +33,7 @@ export type { StoreWork } from './workspace/workspace-worker';
 // What a host needs around a workspace.
 export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
+export { agentTitle, knownAgents, OWN_AGENT, type AgentChoice } from './agents/hosting/known-agents';
 export { isImage } from './agents/images/prepare-image';
 export { apiKeyFromEnvironment } from './agents/providers/endpoint';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor';

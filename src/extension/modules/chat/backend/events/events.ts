@@ -7,6 +7,7 @@ import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { guidanceItemSchema, outsetSchema } from './guidance';
+import { agentOffersSchema } from './hosted';
 import {
   contentPartSchema,
   contextUseSchema,
@@ -196,6 +197,11 @@ const runEvents = [
   z.object({ type: z.literal('run-ended'), status: runStatusSchema, reason: z.string().optional() }),
 ] as const;
 
+const hostingEvents = [
+  z.object({ type: z.literal('agent-offered'), agent: z.string(), ...agentOffersSchema.shape }),
+  z.object({ type: z.literal('agent-mode-chosen'), agent: z.string(), mode: z.string() }),
+] as const;
+
 const overlayEvents = [
   /** Each entry replaces its path's; an unchanged one removes it. */
   z.object({ type: z.literal('overlay-changed'), entries: z.array(entryChangeSchema) }),
@@ -284,6 +290,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   ...commandEvents,
   ...decisionEvents,
   ...runEvents,
+  ...hostingEvents,
   ...overlayEvents,
   ...flushEvents,
   ...delegationEvents,

@@ -79,6 +79,16 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
       return { background: state.background?.filter(({ position }) => position !== event.of) };
     case 'run-started':
       return { status: 'running', reason: undefined, stopRequested: false, model: event.model };
+    case 'agent-offered': {
+      const { agent, modes, mode, commands } = event;
+      const chosenMode = state.hosted?.agent === agent ? state.hosted.chosenMode : undefined;
+      return { hosted: { agent, modes, mode, commands, chosenMode } };
+    }
+    case 'agent-mode-chosen': {
+      const { agent, mode } = event;
+      const hosted = state.hosted?.agent === agent ? state.hosted : { agent, modes: [], commands: [] };
+      return mode === '' ? {} : { hosted: { ...hosted, mode, chosenMode: mode } };
+    }
     case 'stop-requested':
       return { stopRequested: true };
     case 'run-ended':

@@ -174,9 +174,9 @@ export const efforts = ['low', 'medium', 'high'] as const;
 export type Effort = (typeof efforts)[number];
 
 export const modelChoiceSchema = z.object({
-  /** `editor` is a model of VS Code's own; `demo` is the scripted one. */
-  provider: z.enum([...httpProviders, 'editor', 'demo']),
-  /** For `editor`: `vendor/id`. */
+  /** `editor` is a model of VS Code's own; `demo` is the scripted one; `agent` is whatever a hosted agent uses. */
+  provider: z.enum([...httpProviders, 'editor', 'demo', 'agent']),
+  /** For `editor`: `vendor/id`. For `agent`: the agent's name. */
   model: z.string(),
   baseUrl: z.string().optional(),
 });

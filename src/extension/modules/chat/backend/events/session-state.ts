@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { runStatusSchema } from './events';
 import { gateSchema } from './gate';
+import { hostedSchema } from './hosted';
 import { modelChoiceSchema, usageSchema } from './messages';
 import type { EventRange } from './place';
 import { sessionKindSchema } from './session-kind';
@@ -19,6 +20,7 @@ export const commonStateSchema = z.object({
   reason: z.string().optional(),
   stopRequested: z.boolean(),
   model: modelChoiceSchema.optional(),
+  hosted: hostedSchema.optional(),
   usage: usageSchema,
   work: workingStateSchema,
   /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */

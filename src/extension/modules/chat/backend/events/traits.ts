@@ -203,6 +203,16 @@ const traits = {
   'stop-requested': { in: OURS, readBy: [], paths: null },
   'run-ended': { in: OURS, readBy: ['transcript', 'milestones'], paths: null, export: withoutLocations },
 
+  // Hosted agents
+  'agent-offered': { in: OURS, readBy: [], paths: null },
+  'agent-mode-chosen': {
+    in: OURS,
+    readBy: [],
+    paths: null,
+    // A mode may let the agent act without asking, which is for the person at the other end to choose.
+    export: (event) => ({ ...event, mode: '' }),
+  },
+
   // The overlay and its review
   'overlay-changed': {
     in: OURS,

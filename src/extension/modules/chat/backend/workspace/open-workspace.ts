@@ -16,6 +16,7 @@ import type { FileOperations } from '../vfs/flush/disk-writer';
 import { FlushJournal } from '../vfs/flush/journal';
 import { Staging } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
+import { Agents } from './agents';
 import { Checkpoints } from './checkpoints';
 import { Files } from './files';
 import { Flushes } from './flushes';
@@ -117,6 +118,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   return {
     sessions,
     runs: new Runs(services, project, mcpServers),
+    agents: new Agents(services),
     mcpServers,
     guests,
     gates: new Gates(services),

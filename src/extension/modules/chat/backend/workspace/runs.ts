@@ -6,6 +6,7 @@ import type { AgentRole } from '../agents/engines/engine';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { Guidance } from '../agents/guidance/guidance';
+import type { AgentChoice } from '../agents/hosting/known-agents';
 import { createModel } from '../agents/providers/create-model';
 import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
@@ -40,7 +41,14 @@ import type { Prompt, RunOutcome } from './views';
 
 /** What a run needs besides its session. */
 export interface RunOptions {
-  readonly model: ModelAccess;
+  /** Needed only where Greenroom's own agent takes a step. */
+  readonly model?: ModelAccess;
+  /** The agent to host instead of Greenroom's own. Only the user's own settings, or their consent, may give a command. */
+  readonly agent?: AgentChoice;
+  /** Agents besides the known ones, which `agent` or a task may name. The same rule holds for their commands. */
+  readonly agents?: readonly AgentChoice[];
+  /** The id of a mode of `agent`'s. It stays the session's mode for that agent. */
+  readonly agentMode?: string;
   /** Lets the tools read likely secrets, such as `.env` and private keys: all, or those named. Only the user's own settings may set it. */
   readonly allowSecretFiles?: SecretAccess;
   /** The model's context window. Without it, the server or the catalogue is asked. */
@@ -196,7 +204,7 @@ export class Runs {
     const { attachments = [], files = [] } = prompt;
     const rules = { allowSecretFiles, characters: engine.window.outputCharacters(attachments.length + files.length) };
     const read = await readPrompt(this.services.staging, overlay, await this.project.expand(prompt), rules);
-    if (read.images.length === 0 || (await this.facts.of(model)).takesImages !== false) return read;
+    if (read.images.length === 0 || !model || (await this.facts.of(model)).takesImages !== false) return read;
     throw new GreenroomError(
       'invalid',
       `${model.model} takes no images, so the message was not sent. Choose a model that does, or send it without them.`,
@@ -225,6 +233,7 @@ export class Runs {
   ): Promise<RunSetup> {
     const { location, home, log, staging, host, trees, permissions, runner, toolServers } = this.services;
     const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
+    if (!options.model) throw new GreenroomError('misconfigured', 'No model is chosen. Choose a model, or an agent.');
     const facts = await this.facts.of(options.model);
     const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
     const root = location.roots[0]?.name;
@@ -233,7 +242,7 @@ export class Runs {
     if (options.mcpConfigs?.length) await this.mcpServers.list(options.mcpConfigs);
     // A server's tool may do whatever a command can, so an agent that gets no commands gets none of those either.
     const withServers = (role: AgentRole): AgentRole =>
-      options.model.provider !== 'demo' && role.tools.includes(runCommand)
+      options.model?.provider !== 'demo' && role.tools.includes(runCommand)
         ? { ...role, moreTools: (run) => this.mcpServers.toolsFor(run, options.mcpConfigs) }
         : role;
     const common: Omit<SharedSetup, 'guidance'> = {

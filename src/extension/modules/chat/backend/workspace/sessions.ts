@@ -1,5 +1,6 @@
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { agentTitle } from '../agents/hosting/known-agents';
 import type { RunWatcher } from '../agents/runner';
 import { placeId } from '../events/place';
 import { sourceNames } from '../events/session-kind';
@@ -13,7 +14,7 @@ import { openGatesOf } from './gates';
 import { changesIn } from './review-views';
 import type { Services } from './services';
 import { readTranscript } from './transcript';
-import type { SessionStatus, SessionView, TranscriptPage, TranscriptQuery } from './views';
+import type { HostedView, SessionStatus, SessionView, TranscriptPage, TranscriptQuery } from './views';
 
 /** What a session without a message or a name is called. */
 export const UNTITLED = 'New session';
@@ -147,6 +148,7 @@ export class Sessions {
       }),
       ...(work.plan && { plan: work.plan }),
       ...(work.planning && { planning: true }),
+      ...(state.model?.provider === 'agent' && { hosted: hostedView(state.model.model, state) }),
       agent: assignment && {
         name: assignment.agent,
         duty: assignment.duty,
@@ -214,6 +216,11 @@ function plainView(
     usage,
     ...(context && { context }),
   };
+}
+
+function hostedView(name: string, { hosted }: SessionState): HostedView {
+  const { modes = [], mode, commands = [] } = hosted?.agent === name ? hosted : {};
+  return { name, title: agentTitle(name), modes, mode, commands };
 }
 
 function standing(

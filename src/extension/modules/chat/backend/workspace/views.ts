@@ -1,6 +1,7 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
 import type { CallKind } from '../../../../../shared/gates';
 import type { WorkspaceRoot } from '../events/files';
+import type { AgentOffers } from '../events/hosted';
 import type { ContextUse, ModelChoice, Usage } from '../events/messages';
 import type { PlanStep } from '../events/plan';
 import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
@@ -58,12 +59,20 @@ export interface SessionView {
   readonly source?: string;
   /** It has delegated tasks, and some may be `open` still. */
   readonly tasks?: 'open' | 'ended';
-  /** The model of the last run. */
+  /** The model of the last run. If a hosted agent ran it, the provider is `agent` and the model is the agent's name. */
   readonly model?: ModelChoice;
+  /** The hosted agent of the last run. A list of sessions may leave it out. */
+  readonly hosted?: HostedView;
   /** Its own, without its agents'. */
   readonly usage: Usage;
   /** How full the model's context was after its last response. Absent before the first, and just after a compaction. */
   readonly context?: ContextUse;
+}
+
+/** A hosted agent, with what it offers. To use a slash command, send `/NAME TEXT` as a message. */
+export interface HostedView extends AgentOffers {
+  readonly name: string;
+  readonly title: string;
 }
 
 /** A question that blocks a session until a person answers it. */

@@ -3,6 +3,7 @@
  * data, since a host may call it from another thread. Failures that a user can act on reject with a `GreenroomError`.
  */
 import type { WorkspaceQuery } from '../registry/known-workspace';
+import type { Agents } from './agents';
 import type { Checkpoints } from './checkpoints';
 import type { Files } from './files';
 import type { Flushes } from './flushes';
@@ -24,6 +25,7 @@ import type { WorkspaceInfo } from './views';
 export interface Workspace {
   readonly sessions: Sessions;
   readonly runs: Runs;
+  readonly agents: Agents;
   readonly guests: Guests;
   readonly gates: Gates;
   readonly tasks: Tasks;

@@ -129,7 +129,7 @@ export class Runner {
     { model }: RunOptions,
     run: Promise<Outcome>,
   ): Promise<Outcome> {
-    this.window.log.info(`Session ${session} runs with ${model.provider} ${model.model}`);
+    this.window.log.info(`Session ${session} runs with ${model?.provider} ${model?.model}`);
     const outcome = await run;
     if (outcome) this.announce(outcome);
     return outcome;

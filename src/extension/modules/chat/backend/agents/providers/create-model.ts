@@ -65,6 +65,8 @@ function providerOf(
       return anthropicProvider(access);
     case 'openai-compatible':
       return compatibleProvider(access);
+    case 'agent':
+      throw new GreenroomError('invalid', `${access.model} is an agent, and no model. Choose it as the agent.`);
     case 'editor':
       if (editorModels) return editorProvider(access.model, editorModels);
       throw new GreenroomError(

@@ -37,7 +37,7 @@ export async function listModels(access: ServerAccess, timeoutMs = 20_000): Prom
 /** All that can be learnt of a model in `timeoutMs`. It never rejects: a request to the model will say what is wrong. */
 export async function learnFacts(access: ModelAccess, timeoutMs = LEARNING_MS): Promise<ModelFacts> {
   const { provider } = access;
-  if (provider === 'demo' || provider === 'editor') return {};
+  if (provider === 'demo' || provider === 'editor' || provider === 'agent') return {};
   try {
     const server = new ListingServer({ ...access, provider });
     const signal = AbortSignal.timeout(timeoutMs);
