@@ -6,12 +6,14 @@ import path from 'node:path';
 
 /** Each one's specifier, by the name of its bundle. */
 export const lazyPackages = {
+  'lazy-acp': '@agentclientprotocol/sdk',
   'lazy-anthropic': '@ai-sdk/anthropic',
   'lazy-charsets': 'encoding-sniffer',
   'lazy-editorconfig': 'editorconfig',
   'lazy-encodings': 'iconv-lite/encodings',
   'lazy-html': 'html-to-text',
   'lazy-mcp-client': '@modelcontextprotocol/client',
+  'lazy-mcp-server': '@modelcontextprotocol/server',
   'lazy-mcp-stdio': '@modelcontextprotocol/client/stdio',
   'lazy-openai': '@ai-sdk/openai',
   'lazy-pg': 'pg',
@@ -24,7 +26,9 @@ export const leaveOutLazyPackages = {
   name: 'leave-out-lazy-packages',
   setup(bundler) {
     const beside = (name) => ({ path: `./${name}.js`, external: true });
-    bundler.onResolve({ filter: /^[^.]/ }, ({ path: specifier }) => {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path: specifier, kind }) => {
+      // `greenroom mcp` needs the server at once, and as one copy with its transport.
+      if (specifier === lazyPackages['lazy-mcp-server'] && kind !== 'dynamic-import') return undefined;
       const name = Object.keys(lazyPackages).find((each) => lazyPackages[each] === specifier);
       return name && beside(name);
     });

@@ -1,17 +1,18 @@
 /* The MCP server through which another agent, a guest, reads and stages files in a session. */
 import { randomUUID } from 'node:crypto';
 import type { Readable, Writable } from 'node:stream';
-import {
-  CLIENT_INFO_META_KEY,
-  McpServer,
-  type CallToolResult,
-  type ServerContext,
-  type StandardSchemaWithJSON,
-} from '@modelcontextprotocol/server';
+import { CLIENT_INFO_META_KEY, McpServer, type CallToolResult, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { version } from '../../package.json';
-import type { GuestCall, GuestResult, Guests, Workspace, WorkspaceInfo } from '../extension/modules/chat/backend';
+import {
+  uncheckedSchema,
+  type GuestCall,
+  type GuestResult,
+  type Guests,
+  type Workspace,
+  type WorkspaceInfo,
+} from '../extension/modules/chat/backend';
 import { GreenroomError, hasCode, messageOf } from '../shared/errors';
 
 /** A larger message ends the connection, so this is well above the largest file that a tool takes. */
@@ -80,28 +81,18 @@ export async function createServer(
       destructiveHint: effect === 'changes',
       openWorldHint: false,
     };
-    server.registerTool(name, { description, annotations, inputSchema: unchecked(inputSchema) }, (input, context) =>
-      session
-        .call({ guest: clientName(server, context), tool: name, input }, context.mcpReq.signal)
-        .then(resultOf, (error: unknown) =>
-          resultOf({ output: `Error: ${messageOf(error)}`, failed: true, notes: [] }),
-        ),
+    server.registerTool(
+      name,
+      { description, annotations, inputSchema: uncheckedSchema(inputSchema) },
+      (input, context) =>
+        session
+          .call({ guest: clientName(server, context), tool: name, input }, context.mcpReq.signal)
+          .then(resultOf, (error: unknown) =>
+            resultOf({ output: `Error: ${messageOf(error)}`, failed: true, notes: [] }),
+          ),
     );
   }
   return server;
-}
-
-/** A schema that is only advertised. The tool checks its own arguments, and forgives what models often get wrong. */
-function unchecked(schema: object): StandardSchemaWithJSON {
-  const jsonSchema = (): Record<string, unknown> => ({ ...schema });
-  return {
-    '~standard': {
-      version: 1,
-      vendor: 'greenroom',
-      validate: (value) => ({ value }),
-      jsonSchema: { input: jsonSchema, output: jsonSchema },
-    },
-  };
 }
 
 /** Newer protocol versions name the client in each request, and older ones when it connects. */

@@ -43,6 +43,13 @@ export const limits = {
   mcpSeconds: { start: 60, call: 300, idle: 30 * 60 },
   /** What the declarations of MCP tools may add to every request. */
   mcpDeclarationCharacters: 24_000,
+  /**
+   * A hosted agent may take this long to start, or to speak the protocol after other output; be silent, between tool calls
+   * and during one; take to end by itself; and be kept waiting at a gate.
+   */
+  agentSeconds: { start: 60, garbage: 20, silence: 10 * 60, call: 60 * 60, end: 2, gate: 30 * 60 },
+  /** Of one message from a hosted agent, and of the transcript that a new one starts from. */
+  agentCharacters: { message: 32 * MB, transcript: 100_000 },
   urlCharacters: 4000,
   /** Of a fetched page, once it is unpacked. */
   pageBytes: 5 * MB,

@@ -45,6 +45,7 @@ export { readDefaultModel, writeDefaultModel, type DefaultModel } from './regist
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';
 export { followNetworkSettings, type NetworkSettings } from './system/network-settings';
+export { uncheckedSchema } from './system/mcp-schema';
 export { openPipe, type Launch } from './system/run-process';
 export { pathFilter } from './tree/layout';
 export type { Resolution } from './vfs/conflicts';

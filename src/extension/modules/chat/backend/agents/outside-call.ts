@@ -87,8 +87,8 @@ export function mayHaveRun(started: Place): string {
 }
 
 /** The gate that asks this question. An approval from another checkout lets nothing run here, so that one is left out. */
-async function gateFor(
-  { run, state: { gate } }: RunToolContext,
+export async function gateFor(
+  { run, state: { gate } }: Omit<RunToolContext, 'call'>,
   { kind, hash }: Pick<Gate, 'kind' | 'hash'>,
 ): Promise<Gate | undefined> {
   if (gate?.kind !== kind || gate.hash !== hash) return undefined;

@@ -12,6 +12,7 @@ import { Shell } from './commands/shell';
 import { fitInbox } from './context/tokens';
 import type { Engine } from './engines/engine';
 import { headlineOf } from './excerpt';
+import { agentTitle, OWN_AGENT } from './hosting/known-agents';
 import { mayHaveRun } from './outside-call';
 import { budgetReason, type Run, type RunEnding } from './run';
 
@@ -137,7 +138,11 @@ export class Runner {
     );
     await this.log.update(session, (state) => ({
       blobs: [...images, ...(started.blobs ?? [])],
-      events: [...(message ? turnEvents(state, message, window.room, planning) : []), ...started.events],
+      events: [
+        ...(message ? turnEvents(state, message, window.room, planning) : []),
+        ...started.events,
+        ...handedBack(state, started.events),
+      ],
     }));
     onStarted?.();
     for (;;) {
@@ -176,6 +181,14 @@ async function takeSteps(run: Run, engine: Engine): Promise<RunEnding> {
     const ending = await (state.work.delegation ? run.supervise(run) : engine.step(run, state));
     if (ending) return ending;
   }
+}
+
+/** Marks the point at which Greenroom's own agent takes a session over. A hosted agent's session is out of date from there. */
+function handedBack({ model }: SessionState, started: readonly SessionEvent[]): SessionEvent[] {
+  const isOwn = started.some((event) => event.type === 'run-started' && event.model.provider !== 'agent');
+  if (!isOwn || model?.provider !== 'agent') return [];
+  const reason = `Greenroom's own agent takes over from ${agentTitle(model.model)}, and starts from this transcript.`;
+  return [{ type: 'agent-started', agent: OWN_AGENT, id: '', folder: '', reason }];
 }
 
 function checkpointAt(status: RunEnding['status'], { checkpointed, turn }: SessionState): SessionEvent[] {

@@ -7,7 +7,7 @@ import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { guidanceItemSchema, outsetSchema } from './guidance';
-import { agentOffersSchema } from './hosted';
+import { agentOffersSchema, agentSessionSchema } from './hosted';
 import {
   contentPartSchema,
   contextUseSchema,
@@ -198,6 +198,12 @@ const runEvents = [
 ] as const;
 
 const hostingEvents = [
+  /** An agent begins a session of its own. `reason` says why, if there was a conversation before. Greenroom's has no `id`. */
+  z.object({
+    type: z.literal('agent-started'),
+    ...agentSessionSchema.pick({ agent: true, id: true, folder: true }).shape,
+    reason: z.string().optional(),
+  }),
   z.object({ type: z.literal('agent-offered'), agent: z.string(), ...agentOffersSchema.shape }),
   z.object({ type: z.literal('agent-mode-chosen'), agent: z.string(), mode: z.string() }),
 ] as const;

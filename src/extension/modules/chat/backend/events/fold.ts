@@ -28,6 +28,7 @@ export function fold(state: SessionState, event: Logged): SessionState {
     updatedAt: traitsOf(event.type).housekeeping ? state.updatedAt : event.at,
     ...foldReviewSteps(state, event),
     ...foldTurn(state, event),
+    ...foldAgentSession(state, event),
     gate: foldGate(state.gate, event),
     checkpointed: event.type === 'checkpoint-made' || (state.checkpointed && work === state.work),
     overlayRevision: outdates ? event.position : state.overlayRevision,
@@ -112,6 +113,7 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
       return { openFlush: undefined };
     // These change other parts of the state, in the functions below.
     case 'checkpoint-made':
+    case 'agent-started':
     case 'message-queued':
     case 'messages-sent':
     case 'guidance-given':
@@ -197,6 +199,27 @@ function foldTurn({ turn }: SessionState, event: Logged): Partial<CommonState> {
   return { turn: { ...turn, files: [...new Set([...turn.files, ...event.changed])].slice(0, KEPT.turnFiles) } };
 }
 
+function foldAgentSession({ agentSession }: SessionState, event: Logged): Partial<CommonState> {
+  if (event.type === 'agent-started') {
+    const { agent, id, folder } = event;
+    return { agentSession: id === '' ? undefined : { agent, id, folder, cost: 0 } };
+  }
+  if (!agentSession) return {};
+  switch (event.type) {
+    case 'checkpoint-restored':
+      return { agentSession: undefined };
+    case 'response-finished': {
+      const openCall = event.parts.findLast((part) => part.type === 'tool-call')?.id;
+      return { agentSession: { ...agentSession, openCall, cost: agentSession.cost + (event.usage.cost ?? 0) } };
+    }
+    case 'call-finished':
+    case 'messages-sent':
+      return { agentSession: { ...agentSession, openCall: undefined } };
+    default:
+      return {};
+  }
+}
+
 function statusOnReturnTo(work: WorkingState): Partial<CommonState> {
   return isUnfinished(work)
     ? { status: 'paused', reason: 'This is the middle of a run.' }
@@ -218,10 +241,11 @@ function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
     case 'call-started':
     case 'call-finished':
     case 'checkpoint-restored':
+    case 'response-finished':
+    case 'messages-sent':
       return undefined;
     // What the person saw of the task, or was about to see, is no longer what would be merged.
     case 'overlay-changed':
-    case 'messages-sent':
       return gate?.kind === 'task' ? undefined : gate;
     default:
       return gate;
@@ -241,6 +265,8 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       const calls = event.parts.filter((part) => part.type === 'tool-call');
       const seen = work.shown.size === 0 ? {} : { seen: new Map([...work.seen, ...work.shown]), shown: new Map() };
       const context = event.context && { context: event.context };
+      // A hosted agent runs its own calls, so none is ever due here, and its turn goes on until a response without any.
+      if (event.model.provider === 'agent') return { ...withCalls(work, []), ...context, answerDue: calls.length > 0 };
       return { ...withCalls(work, calls), ...seen, ...context, callCount: calls.length, answerDue: false };
     }
     case 'call-started':

@@ -22,3 +22,18 @@ export const hostedSchema = agentOffersSchema.extend({
 
 /** The agent that a session last hosted. */
 export type Hosted = z.infer<typeof hostedSchema>;
+
+export const agentSessionSchema = z.object({
+  agent: z.string(),
+  /** What the agent calls the session. */
+  id: z.string(),
+  /** The hash of the folder that it was started in. Some agents go on working there, whichever folder they are given. */
+  folder: z.string(),
+  /** What has been stored of its cost so far, in US dollars. */
+  cost: z.number(),
+  /** The id of its last call, until that has a result. */
+  openCall: z.string().optional(),
+});
+
+/** A hosted agent's own session, which holds the same conversation as ours. */
+export type AgentSession = z.infer<typeof agentSessionSchema>;

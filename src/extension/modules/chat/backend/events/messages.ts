@@ -99,6 +99,8 @@ export const toolCallSchema = z.object({
   id: z.string(),
   name: z.string(),
   input: z.json(),
+  /** For a hosted agent's call, what it acts on. Its `name` is then that of the tool of ours that is most like it. */
+  subject: z.string().optional(),
   /** Why the arguments could not be read, if they could not. `input` is then an empty object. */
   problem: z.string().optional(),
   providerOptions,

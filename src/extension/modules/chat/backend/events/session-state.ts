@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { runStatusSchema } from './events';
 import { gateSchema } from './gate';
-import { hostedSchema } from './hosted';
+import { agentSessionSchema, hostedSchema } from './hosted';
 import { modelChoiceSchema, usageSchema } from './messages';
 import type { EventRange } from './place';
 import { sessionKindSchema } from './session-kind';
@@ -21,6 +21,8 @@ export const commonStateSchema = z.object({
   stopRequested: z.boolean(),
   model: modelChoiceSchema.optional(),
   hosted: hostedSchema.optional(),
+  /** No part of the work, since after a restore or a fork the agent would remember another conversation. */
+  agentSession: agentSessionSchema.optional(),
   usage: usageSchema,
   work: workingStateSchema,
   /** No part of the work, so that neither a restore nor a fork can use an answer a second time. */

@@ -204,6 +204,13 @@ const traits = {
   'run-ended': { in: OURS, readBy: ['transcript', 'milestones'], paths: null, export: withoutLocations },
 
   // Hosted agents
+  'agent-started': {
+    in: OURS,
+    readBy: ['transcript-detail', 'signs-of-life'],
+    paths: null,
+    // An archive must not pick one of the sessions that an agent has on this machine.
+    export: (event) => ({ ...withoutLocations(event), id: '', folder: '' }),
+  },
   'agent-offered': { in: OURS, readBy: [], paths: null },
   'agent-mode-chosen': {
     in: OURS,

@@ -39,6 +39,10 @@ export interface CollectOptions {
   readonly refusal?: string;
   /** Looks at every file, whatever events have said. */
   readonly isThorough?: boolean;
+  /** Picks the files to collect now. The others stay as they are, for a later collection. It is asked after the scan. */
+  picks?(file: string): boolean;
+  /** The programs were killed, so new empty dotfiles and dot folders are removed: sandboxes leave those as mount points. */
+  readonly isCutOff?: boolean;
   /** What to store with the changes, after and before them. */
   events?(
     collected: Collected,

@@ -44,15 +44,34 @@ export async function keepEarlierFiles(
       continue;
     // The user's own builds and servers make new ignored files all the time.
     if (!wasLeaf && (!stats || stats.isDirectory() || (await roles.of(file, false)) !== 'source')) continue;
-    const now = item?.role === 'source' ? (snapshotOf(file)?.content ?? null) : undefined;
-    // It was only touched, or flushed.
-    if (now !== undefined && [item?.saved, item?.given].some((known) => sameContent(contentOf(known), now))) continue;
+    if (isTouchedOrFlushed(file, item)) continue;
 
     const place = join(folder, path);
     fs.mkdirSync(dirname(place), { recursive: true });
     writes[!wasLeaf || keep(parts, file, item, place) ? 'kept' : 'lost'].push(path);
   }
   return writes;
+}
+
+/** The workspace paths of the sources among the `changed` files that hold something new. */
+export async function savedPaths(
+  { layout, manifest }: TreeParts,
+  roles: FileRoles,
+  changed: Differences,
+): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [file, stats] of changed) {
+    const [item, path] = [manifest.get(file), layout.areas.roots.pathOf(file)];
+    if (path === undefined || (stats ? stats.isDirectory() : !item || item.real === FOLDER)) continue;
+    if ((await roles.of(file, false)) === 'source' && !isTouchedOrFlushed(file, item)) paths.push(path);
+  }
+  return paths;
+}
+
+function isTouchedOrFlushed(file: string, item: ManifestItem | undefined): boolean {
+  if (item?.role !== 'source') return false;
+  const now = snapshotOf(file)?.content ?? null;
+  return [item.saved, item.given].some((known) => sameContent(contentOf(known), now));
 }
 
 /** Gives the user's files at `paths` what `folder` has kept of them. What they hold now becomes a pending change. */

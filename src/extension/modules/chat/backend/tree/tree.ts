@@ -2,8 +2,8 @@
  * 1. The overlay in the log is the truth. A tree is a folder that shows it to programs, and adds their ignored files.
  * 2. Any number of runs and terminals, in any process, may have a session's tree open. They take turns to update it and
  *    to collect from it.
- * 3. Changes are staged only while somebody has the tree open, or after a terminal's death. Whatever else is found in
- *    it, such as the half-written files of a command that a crash cut off, is taken out.
+ * 3. Changes are staged only while somebody has the tree open, or after the death of a terminal or a hosted agent.
+ *    Whatever else is found in it, such as the half-written files of a command that a crash cut off, is taken out.
  *
  * A source is a file whose changes are staged, unlike an ignored file, a secret or git's own data. An update takes the
  * session's files into the tree, and a collection stages what programs have changed there.
@@ -12,31 +12,46 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
+import { callFinished, type SessionEvent } from '../events/events';
 import { sameContent } from '../events/files';
+import type { SessionState } from '../events/session-state';
 import { FileLock, isLockHeld, withLock } from '../system/file-lock';
 import type { Launch } from '../system/run-process';
 import type { Staging } from '../vfs/overlay';
 import { TreeChanges } from './changes';
 import { Collection, type Collected, type CollectOptions } from './collect';
 import { Copies, removeFolder } from './copies';
-import { FOLDER, isInaccessible, liesIn, waitPastAllStamps, Yielder, stampOf, statsOf, textOf, walk } from './folders';
+import {
+  FOLDER,
+  isInaccessible,
+  liesIn,
+  namesIn,
+  waitPastAllStamps,
+  Yielder,
+  stampOf,
+  statsOf,
+  textOf,
+  walk,
+} from './folders';
 import { Launcher, type LauncherSetup, type LaunchOptions } from './launcher';
 import { TreeLayout, type Areas } from './layout';
 import { contentOf, Manifest, STALE } from './manifest';
 import type { TreeParts } from './parts';
-import { keepEarlierFiles, type RealWrites } from './real-writes';
+import { keepEarlierFiles, savedPaths, type RealWrites } from './real-writes';
 import type { Repositories } from './repositories';
 import { FileRoles } from './roles';
 import { Scanner } from './scanner';
 import { SharedFolders } from './shares';
 import { isTiedToItsPath } from './toolchains';
 import { COPY_LIMIT, copyLeaf, TreeUpdate, type UpdateGoal } from './update';
-import { TreeUsers, type UserKind } from './users';
+import { TreeUsers, whoLeftWork, type UserKind } from './users';
 import { filesOf, type TreeVersion } from './version';
 
 /** The first copy of a large project holds the lock for long. */
 const LOCK_WAIT_MS = 30 * 60_000;
 const COMMAND_LOCK = 'command';
+/** Lists the paths that the user has changed, each followed by a NUL. Only a hosted agent's tree has it. */
+const SAVES = 'saves';
 
 /** What a tree is opened with. */
 export interface TreeSetup extends LauncherSetup {
@@ -134,6 +149,16 @@ export class Tree {
     return this.notes.splice(0);
   }
 
+  /** The paths that the user has changed since the last call, whoever updated the tree. Undefined at the first call. */
+  takeSaves(): Promise<string[] | undefined> {
+    return this.inTurn(() => {
+      const file = join(this.setup.folder, SAVES);
+      const paths = statsOf(file) && [...new Set(textOf(file).split('\0').slice(0, -1))].sort();
+      fs.writeFileSync(file, '');
+      return Promise.resolve(paths);
+    });
+  }
+
   /** Runs an agent's command, whose changes nobody else is to collect meanwhile. */
   asCommand<Result>(work: () => Promise<Result>): Promise<Result> {
     return withLock(join(this.setup.folder, COMMAND_LOCK), work);
@@ -194,8 +219,8 @@ export class Tree {
     if (isNew) {
       await removeFolder(layout.top);
       fs.mkdirSync(layout.top);
-    } else if (live.length === 0) await this.recover(dead.includes('terminal'));
-    if (live.length === 0 || !dead.includes('terminal')) await this.users.forgetDead();
+    } else if (live.length === 0) await this.recover(whoLeftWork(dead));
+    if (live.length === 0 || !whoLeftWork(dead)) await this.users.forgetDead();
 
     const other = isNew ? await origin?.() : undefined;
     try {
@@ -207,18 +232,17 @@ export class Tree {
     this.collectedAt = await waitPastAllStamps(this.setup.folder);
   }
 
-  private async recover(hadTerminal: boolean): Promise<void> {
+  private async recover(left: ReturnType<typeof whoLeftWork>): Promise<void> {
     // After a loss of power a file may be empty although it was written.
-    const isSound = hadTerminal && !this.parts.manifest.predatesBoot;
+    const isSound = left !== undefined && !this.parts.manifest.predatesBoot;
     const refusal = isSound ? undefined : 'An earlier command was cut off.';
-    const { staged, notes } = await this.collectNow(
-      { maker: 'a terminal that was cut off', refusal },
-      hadTerminal ? 'terminal' : 'run',
-    );
+    const maker = `${left === 'agent' ? 'an agent' : 'a terminal'} that was cut off`;
+    const events: CollectOptions['events'] = (_, { changedPaths }, state) =>
+      Promise.resolve({ after: cutOffCall(state, changedPaths) });
+    const ofAgent = left === 'agent' && { isCutOff: true, events };
+    const { staged, notes } = await this.collectNow({ maker, refusal, ...ofAgent }, left ?? 'run');
     this.notes = [
-      ...(staged.length > 0
-        ? [`The last changes of a terminal that was cut off are staged: ${pathsInWords(staged)}.`]
-        : []),
+      ...(staged.length > 0 ? [`The last changes of ${maker} are staged: ${pathsInWords(staged)}.`] : []),
       ...notes,
     ];
   }
@@ -244,9 +268,14 @@ export class Tree {
     for (const file of wanted.keys())
       if (this.parts.manifest.get(file)?.role !== 'source') this.scanners.copy.suspect(file);
     const roles = await FileRoles.ofUserFiles(this.parts, overlay, wanted);
-    await new TreeUpdate(this.parts, { wanted, contents: overlay.contents, roles, ...more?.(roles) }, yielder).run(
-      this.scanners.real,
-    );
+    const goal = { wanted, contents: overlay.contents, roles, ...more?.(roles) };
+    const onUserChanges: UpdateGoal['onUserChanges'] = async (changed) => {
+      const saves = join(folder, SAVES);
+      if (statsOf(saves))
+        fs.appendFileSync(saves, (await savedPaths(this.parts, roles, changed)).map((path) => `${path}\0`).join(''));
+      await goal.onUserChanges?.(changed);
+    };
+    await new TreeUpdate(this.parts, { ...goal, onUserChanges }, yielder).run(this.scanners.real);
     await waitPastAllStamps(folder);
     this.noteGaps();
   }
@@ -290,15 +319,35 @@ export class Tree {
     const differences = await this.scanners.copy.scan((folder) => roles.isFollowed(folder), yielder);
     const changes = new TreeChanges(this.parts, roles, this.collectedAt, yielder);
     const scannedAt = await waitPastAllStamps(this.setup.folder);
+    for (const [file, stats] of differences) {
+      const copy = this.layout.locate(file);
+      const isLeftOver =
+        options.isCutOff &&
+        basename(file).startsWith('.') &&
+        !this.parts.manifest.get(file) &&
+        (stats?.isDirectory() ? namesIn(copy).length === 0 : stats?.size === 0);
+      if (isLeftOver) await this.parts.copies.remove(copy);
+      if (isLeftOver || options.picks?.(file) === false) differences.delete(file);
+    }
     await changes.sort(differences);
     if (changes.obstacle === undefined) await changes.read(differences);
     const collection = new Collection(this.parts, this.setup.session, changes, this.setup.newAside(kind));
     const collected = await collection.run(options, this.notes);
     await this.parts.shares.followMoves(roles.ignored(yielder));
     for (const file of collection.stale) this.scanners.real.suspect(file);
-    [this.notes, this.collectedAt] = [[], scannedAt];
+    [this.notes, this.collectedAt] = [[], options.picks ? this.collectedAt : scannedAt];
     return collected;
   }
+}
+
+/** The result of the call that a hosted agent was making when it was cut off, so that `why` can tell who made the changes. */
+function cutOffCall({ agentSession, gate }: SessionState, changed: string[]): SessionEvent[] {
+  // A result would close the gate.
+  if (changed.length === 0 || gate) return [];
+  const guest = agentSession?.agent ?? 'agent';
+  const unnamed = { kind: 'guest', guest, tool: 'edit_file', subject: pathsInWords(changed), taken: 0 } as const;
+  const output = 'The agent was cut off. What it had changed is staged, and may be half done.';
+  return [callFinished(agentSession?.openCall ?? { ...unnamed, told: [] }, { output, failed: true, changed })];
 }
 
 /** It lies in the system's, since the path of a socket must be short. */

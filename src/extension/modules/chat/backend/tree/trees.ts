@@ -21,7 +21,7 @@ import { Areas } from './layout';
 import { Repositories } from './repositories';
 import { mayHaveSandbox, probeMachine, type Machine } from './sandbox/machine';
 import { Tree, type TreeSetup } from './tree';
-import { TreeUsers, type UserKind } from './users';
+import { TreeUsers, whoLeftWork, type UserKind } from './users';
 import { savedVersion, stagedVersion, type TreeVersion } from './version';
 
 const SESSION_NAME = /^[0-9a-f]{12}$/;
@@ -125,14 +125,17 @@ export class Trees {
     return useOnce(await this.openThrowaway(setup, signal), use);
   }
 
-  /** Stages what terminals left when they were cut off, and gives what the user must hear of that. */
+  /** Stages what terminals and hosted agents left when they were cut off, and gives what the user must hear of that. */
   async recover(): Promise<string[]> {
     const notes: string[] = [];
     for (const session of sessionsIn(this.place)) {
       const { live, dead } = await usersOf(this.place, session);
-      if (!dead.includes('terminal') || live.length > 0 || !(await this.summaryOf(session))) continue;
+      if (!whoLeftWork(dead) || live.length > 0 || !(await this.summaryOf(session))) continue;
       const tree = await this.open(session, 'run');
-      notes.push([`A staged terminal or command of session ${session} was cut off.`, ...tree.takeNotes()].join(' '));
+      const [isAgent, sentences] = [whoLeftWork(dead) === 'agent', tree.takeNotes()];
+      const who = isAgent ? 'The agent' : 'A staged terminal or command';
+      if (!isAgent || sentences.length > 0)
+        notes.push([`${who} of session ${session} was cut off.`, ...sentences].join(' '));
       await tree.close();
     }
     return notes;
@@ -146,6 +149,7 @@ export class Trees {
   async reasonToKeep(session: string): Promise<string | undefined> {
     const { live, dead } = await usersOf(this.place, session);
     if (live.includes('terminal')) return 'it has a staged terminal open';
+    if (dead.includes('agent')) return 'an agent left work in it that is not staged';
     const isSetAside = namesIn(this.asideOf(session)).some((name) => name.startsWith('terminal'));
     return dead.includes('terminal') || isSetAside ? 'a terminal left work in it that is not staged' : undefined;
   }
@@ -240,7 +244,7 @@ export class Trees {
     const folder = join(this.folder, session, name);
     const remove = async (): Promise<void> => {
       const { live, dead } = await new TreeUsers(folder).list();
-      if (live.length === 0 && (isGone || !dead.includes('terminal'))) await Tree.remove(folder);
+      if (live.length === 0 && (isGone || !whoLeftWork(dead))) await Tree.remove(folder);
     };
     await unlessFails(withLock(this.lockOf(session, name), remove, 0), 'busy');
   }

@@ -5,8 +5,13 @@ import { join } from 'node:path';
 import { FileLock, isLockHeld } from '../system/file-lock';
 import { namesIn } from './folders';
 
-/** Who has a tree open: an agent's run, or a person's terminal. */
-export type UserKind = 'run' | 'terminal';
+/** Who has a tree open: a run's commands, a person's terminal, or a hosted agent. */
+export type UserKind = 'run' | 'terminal' | 'agent';
+
+/** The kind of a dead user whose changes are still to be staged. A command that was cut off is known to have failed. */
+export function whoLeftWork(dead: readonly UserKind[]): 'terminal' | 'agent' | undefined {
+  return (['terminal', 'agent'] as const).find((kind) => dead.includes(kind));
+}
 
 /** Those who have a tree open, or died with it open. */
 export class TreeUsers {
@@ -30,7 +35,8 @@ export class TreeUsers {
   async list(): Promise<{ live: UserKind[]; dead: UserKind[] }> {
     const users = { live: [] as UserKind[], dead: [] as UserKind[] };
     for (const name of namesIn(this.folder)) {
-      users[(await this.isAlive(name)) ? 'live' : 'dead'].push(name.startsWith('terminal') ? 'terminal' : 'run');
+      const kind = (['terminal', 'agent'] as const).find((each) => name.startsWith(each)) ?? 'run';
+      users[(await this.isAlive(name)) ? 'live' : 'dead'].push(kind);
     }
     return users;
   }

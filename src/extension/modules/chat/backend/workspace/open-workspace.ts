@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { GreenroomError } from '../../../../../shared/errors';
 import { isInStagedTree } from '../agents/commands/environment';
+import { WaitingAgents } from '../agents/hosting/waiting-agents';
 import { RunningServers } from '../agents/mcp/running-servers';
 import { ToolLists } from '../agents/mcp/tool-lists';
 import { Runner, RunWatcher } from '../agents/runner';
@@ -84,6 +85,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     refusal: restriction,
   });
   const toolServers = new RunningServers(new ToolLists(join(dirname(location.store), 'mcp-tools')));
+  const waitingAgents = new WaitingAgents(log, (session) => runner.isActive(session));
   const services = {
     location,
     home,
@@ -94,6 +96,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     staging,
     trees,
     toolServers,
+    waitingAgents,
     permissions: new CallPermissions(local),
   };
   const verifier = new Verifier(services);
@@ -106,6 +109,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   const stopWatching = store.watch((sessions) => {
     void log.forgetDeleted(sessions);
     void runner.notice(sessions);
+    void waitingAgents.notice(sessions);
     changed(sessions);
   });
   const stopFollowing = watchForOtherStore(parts, () => host.onEvent?.({ type: 'store-changed' }));
@@ -146,7 +150,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
       stopFollowing();
       watcher.close();
       await Promise.all([runner.close(), guests.close(), verifier.stop(), terminals.closeAll()]);
-      await toolServers.close();
+      await Promise.all([toolServers.close(), waitingAgents.close()]);
       await journal.settled();
       if (parts.kind === 'memory')
         for (const { id } of await log.summaries({ all: true })) await trees.remove(id, { isGone: true });

@@ -2,12 +2,15 @@ import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { commandEnvironment } from '../agents/commands/environment';
 import { DEFAULT_CONTEXT_TOKENS } from '../agents/context/context-window';
-import type { AgentRole } from '../agents/engines/engine';
+import type { AgentRole, Engine } from '../agents/engines/engine';
+import { HostedEngine } from '../agents/engines/hosted';
 import { LoopEngine } from '../agents/engines/loop';
 import { excerptOf } from '../agents/excerpt';
 import { Guidance } from '../agents/guidance/guidance';
-import type { AgentChoice } from '../agents/hosting/known-agents';
+import { installed } from '../agents/hosting/agent-process';
+import { OWN_AGENT, programFor, type AgentChoice } from '../agents/hosting/known-agents';
 import { createModel } from '../agents/providers/create-model';
+import type { Model } from '../agents/providers/model';
 import { RememberedFacts } from '../agents/providers/model-facts';
 import { Spending, type Budget } from '../agents/run';
 import type { RunSetup } from '../agents/runner';
@@ -38,6 +41,8 @@ import type { Project } from './project';
 import type { Services } from './services';
 import { responseItem } from './transcript';
 import type { Prompt, RunOutcome } from './views';
+
+const NO_MODEL = "Greenroom's own agent needs a model. Choose one, or choose another agent.";
 
 /** What a run needs besides its session. */
 export interface RunOptions {
@@ -152,7 +157,11 @@ export class Runs {
 
   /** Stops the run under way, in whichever process. */
   async stop(session: string): Promise<void> {
-    await this.services.runner.stop(await topSessionOf(this.services.log, session));
+    const { log, runner, waitingAgents } = this.services;
+    const top = await topSessionOf(log, session);
+    await runner.stop(top);
+    for (const waiting of waitingAgents.sessions)
+      if ((await unlessFails(topSessionOf(log, waiting), 'not-found')) === top) await waitingAgents.end(waiting);
   }
 
   /** Stops one background command, in whichever process. */
@@ -204,7 +213,13 @@ export class Runs {
     const { attachments = [], files = [] } = prompt;
     const rules = { allowSecretFiles, characters: engine.window.outputCharacters(attachments.length + files.length) };
     const read = await readPrompt(this.services.staging, overlay, await this.project.expand(prompt), rules);
-    if (read.images.length === 0 || !model || (await this.facts.of(model)).takesImages !== false) return read;
+    if (
+      read.images.length === 0 ||
+      !model ||
+      engine instanceof HostedEngine ||
+      (await this.facts.of(model)).takesImages !== false
+    )
+      return read;
     throw new GreenroomError(
       'invalid',
       `${model.model} takes no images, so the message was not sent. Choose a model that does, or send it without them.`,
@@ -233,11 +248,14 @@ export class Runs {
   ): Promise<RunSetup> {
     const { location, home, log, staging, host, trees, permissions, runner, toolServers } = this.services;
     const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
-    if (!options.model) throw new GreenroomError('misconfigured', 'No model is chosen. Choose a model, or an agent.');
-    const facts = await this.facts.of(options.model);
+    const facts = options.model ? await this.facts.of(options.model) : {};
     const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
     const root = location.roots[0]?.name;
-    const model = createModel(options.model, { facts, effort, silenceSeconds, editorModels: host.models, root });
+    let model: Model | undefined;
+    const ownModel = (): Model => {
+      if (!options.model) throw new GreenroomError('misconfigured', NO_MODEL);
+      return (model ??= createModel(options.model, { facts, effort, silenceSeconds, editorModels: host.models, root }));
+    };
     // A mistake in a config that the user has named is refused before the run starts.
     if (options.mcpConfigs?.length) await this.mcpServers.list(options.mcpConfigs);
     // A server's tool may do whatever a command can, so an agent that gets no commands gets none of those either.
@@ -254,7 +272,7 @@ export class Runs {
         allowed: allowedCommands,
         allowedTools: options.allowedTools,
         asksFirst: options.askBeforeCommands ?? false,
-        env: commandEnvironment(process.env, options.model.apiKey),
+        env: commandEnvironment(process.env, options.model?.apiKey),
       },
       spending,
       allowSecretFiles,
@@ -268,8 +286,17 @@ export class Runs {
     const outset = session === '' ? undefined : (await log.state(session)).work.outset;
     const about = await this.project.about();
     const guidance = await Guidance.load({ staging, commands: common.commands, home, about, contextTokens, outset });
+    const engineFor = (role: AgentRole): Engine => {
+      const isSessions = role.agent === undefined || role.agent === options.agent?.name;
+      const choice = isSessions ? options.agent : { name: role.agent };
+      if (!choice || choice.name === OWN_AGENT)
+        return new LoopEngine({ log, model: ownModel(), guidance, contextTokens }, withServers(role));
+      const program = installed(programFor(choice, options.agents), location.roots[0]?.folder);
+      const mode = isSessions ? options.agentMode : undefined;
+      return new HostedEngine({ program, mode, silenceSeconds, waiting: this.services.waitingAgents }, role);
+    };
     return setUpAgents(runner, { ...common, guidance }, session, {
-      engineFor: (role) => new LoopEngine({ log, model, guidance, contextTokens }, withServers(role)),
+      engineFor,
       limits: taskLimits(options.tasks),
       verify: options.verify?.trim() === '' ? undefined : options.verify,
     });

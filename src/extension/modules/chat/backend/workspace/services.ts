@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import type { WaitingAgents } from '../agents/hosting/waiting-agents';
 import type { RunningServers } from '../agents/mcp/running-servers';
 import type { EditorModels } from '../agents/providers/editor';
 import type { Runner } from '../agents/runner';
@@ -24,6 +25,7 @@ export interface Services {
   readonly trees: Trees;
   readonly permissions: CallPermissions;
   readonly toolServers: RunningServers;
+  readonly waitingAgents: WaitingAgents;
   readonly host: WorkspaceHost;
 }
 

@@ -90,7 +90,7 @@ export class Sessions {
 
   /** Refused while the session runs. What its forks need of it is kept, out of sight, until the last of them goes. */
   async delete(session: string): Promise<void> {
-    const { log, runner, staging, trees, toolServers } = this.services;
+    const { log, runner, staging, trees, toolServers, waitingAgents } = this.services;
     await requireTopLevel(log, session, 'delete');
     if (await trees.hasTerminal(session))
       throw new GreenroomError('busy', 'This session has a staged terminal open. Close that first.');
@@ -103,7 +103,7 @@ export class Sessions {
       }),
     );
     for (const id of [session, ...agents.map((agent) => agent.id)]) {
-      await toolServers.end(id);
+      await Promise.all([toolServers.end(id), waitingAgents.end(id)]);
       await trees.remove(id, { isGone: true });
     }
   }

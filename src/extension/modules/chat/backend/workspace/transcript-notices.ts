@@ -57,6 +57,8 @@ export class Notices {
           : undefined;
       case 'tools-added':
         return event.reason === undefined ? undefined : { level: 'error', text: event.reason };
+      case 'agent-started':
+        return event.reason === undefined ? undefined : info(event.reason);
       case 'checkpoint-restored':
         return info(`Restored the checkpoint: ${event.label}`);
       case 'session-forked': {

@@ -38,6 +38,8 @@ export async function readTranscript(
   let counted = 0;
   let cut: Place | undefined;
   let earlier: string | undefined;
+  // A hosted agent's calls may overlap, and a page must not start between one and its result.
+  const results = new Set<string>();
   for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), SHOWN)) {
     if (cut && (event.session !== cut.session || event.position <= cut.position)) {
       earlier = placeId(event);
@@ -45,7 +47,10 @@ export async function readTranscript(
     }
     events.push(event);
     if (COUNTED.has(event.type)) counted++;
-    if (counted >= limit) cut ??= startOf(event);
+    if (event.type === 'call-finished' && event.caller.kind === 'model') results.add(event.caller.callId);
+    if (event.type === 'response-finished')
+      for (const part of event.parts) if (part.type === 'tool-call') results.delete(part.id);
+    if (counted >= limit && (results.size === 0 || event.type === 'messages-sent')) cut ??= startOf(event);
   }
 
   const items = new TranscriptItems(state.assignment?.task ?? []);
@@ -112,6 +117,8 @@ class TranscriptItems {
   private delegating?: string;
   /** The items of the background commands that have not ended, by the id of the place at which each started. */
   private readonly background = new Map<string, string>();
+  /** The items of a hosted agent's calls that have no result, by the call's id. They may be of several responses. */
+  private readonly hostedCalls = new Map<string, string>();
   private readonly notices: Notices;
 
   /** `above` are the numbers of the session's task, if it has one. */
@@ -123,7 +130,15 @@ class TranscriptItems {
   add(event: ShownEvent): void {
     switch (event.type) {
       case 'messages-sent':
+        for (const id of this.hostedCalls.keys())
+          this.updateCall(id, { state: 'failed', output: 'The agent was ended before this call had a result.' });
+        this.hostedCalls.clear();
         this.addMessages(event);
+        break;
+      case 'gate-opened':
+        // Some hosted agents say that a call is running before they ask for permission.
+        for (const id of this.hostedCalls.keys()) this.updateCall(id, { state: 'pending' });
+        this.running = undefined;
         break;
       case 'plan-updated':
         this.updateDueCall('update_plan', { steps: event.steps });
@@ -218,8 +233,9 @@ class TranscriptItems {
     if (response.text || response.reasoning) this.put({ ...responseItem(response, 'complete'), place });
     this.streaming = undefined;
     this.responded = place;
-    for (const { id, name, input } of parts.filter((part) => part.type === 'tool-call')) {
-      const subject = toolNamed(name)?.subject(input) ?? mcpSubject(name, input) ?? '';
+    for (const { id, name, input, subject: given } of parts.filter((part) => part.type === 'tool-call')) {
+      if (event.model.provider === 'agent') this.hostedCalls.set(id, `${place}.${id}`);
+      const subject = given ?? toolNamed(name)?.subject(input) ?? mcpSubject(name, input) ?? '';
       this.put(pendingCall(`${place}.${id}`, place, name, subject));
     }
   }
@@ -229,9 +245,11 @@ class TranscriptItems {
     const { text: output, ...images } = contentOf(parts);
     const result = { state: failed ? 'failed' : 'done', output, ...images, changed } as const;
     if (caller.kind === 'model') {
-      if (failed) this.updateCall(this.delegating, { hasUnmergedTasks: true });
-      this.running = this.delegating = undefined;
-      this.updateCall(caller.callId, result);
+      const endsTasks = caller.callId === this.delegating;
+      this.updateCall(caller.callId, { ...result, ...(endsTasks && failed && { hasUnmergedTasks: true }) });
+      if (endsTasks) this.delegating = undefined;
+      this.running = undefined;
+      this.hostedCalls.delete(caller.callId);
       return;
     }
     const place = placeId(event);
@@ -267,7 +285,8 @@ class TranscriptItems {
   }
 
   private updateCall(callId: string | undefined, change: Partial<ToolItem>): void {
-    const item = callId === undefined ? undefined : this.items.get(`${this.responded}.${callId}`);
+    if (callId === undefined) return;
+    const item = this.items.get(this.hostedCalls.get(callId) ?? `${this.responded}.${callId}`);
     if (item?.kind === 'tool') this.put({ ...item, ...change });
   }
 
@@ -288,7 +307,10 @@ class TranscriptItems {
   /** Marks what was under way when its run ended. */
   private cutShort(): void {
     if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
-    this.updateCall(this.running, { state: 'failed', output: 'This call was interrupted, so it may have run.' });
+    const isRunning = (item?: TranscriptItem): boolean => item?.kind === 'tool' && item.state === 'running';
+    const hosted = [...this.hostedCalls].flatMap(([id, item]) => (isRunning(this.items.get(item)) ? id : []));
+    for (const id of [this.running, ...hosted])
+      this.updateCall(id, { state: 'failed', output: 'This call was interrupted, so it may have run.' });
     for (const id of [...this.background.keys()]) this.updateBackground(id, { outcome: 'It is no longer running.' });
     this.streaming = this.running = undefined;
   }

@@ -5,8 +5,8 @@ import { apiKeyVariables } from '../providers/endpoint';
 const MARKER = 'GREENROOM_IN_STAGED_TREE';
 /** What the editor sets for its own processes. Some of it lets a program drive the editor. */
 const EDITOR_VARIABLE = /^(VSCODE_|ELECTRON_RUN_AS_NODE$)/;
-/** These may hold the password of a shared store. */
-const STORE_VARIABLE = /^(GREENROOM_STORE|PGPASSWORD)$/;
+/** Greenroom's own key, and what may hold the password of a shared store. */
+const OWN_VARIABLE = /^(GREENROOM_API_KEY|GREENROOM_STORE|PGPASSWORD)$/;
 /** A shorter key, such as the `ollama` that local servers take, may be part of `PATH` by chance. */
 const DISTINCTIVE_KEY_LENGTH = 16;
 
@@ -30,10 +30,13 @@ export const stagedTreeMarker: Readonly<Record<string, string>> = { [MARKER]: '1
 /** The environment of an agent's command: `env` without model keys under any name, and with nothing that would wait for input. */
 export function commandEnvironment(env: NodeJS.ProcessEnv, apiKey?: string): NodeJS.ProcessEnv {
   const keys = [apiKey, ...apiKeyVariables.map((name) => env[name])];
-  const kept = Object.entries(env).filter(
-    ([name, value = '']) =>
-      !EDITOR_VARIABLE.test(name) && !STORE_VARIABLE.test(name) && !keys.some((key) => key && holdsKey(value, key)),
-  );
+  const holdsNoKey = ([, value = '']: [string, string?]): boolean => !keys.some((key) => key && holdsKey(value, key));
+  return agentEnvironment(Object.fromEntries(Object.entries(env).filter(holdsNoKey)));
+}
+
+/** The environment of a hosted agent. It signs in as it does in a terminal, so only what is Greenroom's own is left out. */
+export function agentEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const kept = Object.entries(env).filter(([name]) => !EDITOR_VARIABLE.test(name) && !OWN_VARIABLE.test(name));
   return { ...Object.fromEntries(kept), ...stagedTreeMarker, ...UNATTENDED };
 }
 

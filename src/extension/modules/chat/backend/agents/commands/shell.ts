@@ -128,12 +128,7 @@ export class Shell {
     const since = this.exposedSince;
     if (!this.background.isRunning) this.exposedSince = undefined;
     const writes = since === undefined ? undefined : await this.tree?.updateAfterCommand(since);
-    if (!writes) return { notes: [], events: [] };
-    const { id, kept, lost } = writes;
-    const text =
-      `The user's real files changed while a command ran, outside of any review: ${pathsInWords([...kept, ...lost].sort())}. ` +
-      'If the command wrote them, tell the user, who can put them back with `greenroom undo --command`.';
-    return { notes: [text], events: [{ type: 'real-files-changed', id, paths: kept, lost }] };
+    return describeRealWrites(writes);
   }
 
   /** Ends the background commands and the sandbox, and stages what is left. It can be opened again. */
@@ -166,6 +161,19 @@ export class Shell {
     };
     await this.tree?.collect({ ...how, maker: 'a background command', own: this.stagedByBackground, events });
   }
+}
+
+/** What to tell the model, and to store, of real files that changed while a command could write them. */
+export function describeRealWrites(writes: Awaited<ReturnType<Tree['updateAfterCommand']>>): {
+  notes: string[];
+  events: SessionEvent[];
+} {
+  if (!writes) return { notes: [], events: [] };
+  const { id, kept, lost } = writes;
+  const text =
+    `The user's real files changed while a command ran, outside of any review: ${pathsInWords([...kept, ...lost].sort())}. ` +
+    'If the command wrote them, tell the user, who can put them back with `greenroom undo --command`.';
+  return { notes: [text], events: [{ type: 'real-files-changed', id, paths: kept, lost }] };
 }
 
 /** What to tell the model of a command's changes. */

@@ -26,6 +26,7 @@ import { tokensOf } from './tokens';
 const TYPES = typesReadBy('request');
 
 const PATHS_CHARACTERS = 1000;
+const HOSTED_OUTPUT_CHARACTERS = 1000;
 const IMAGES_LEFT_OUT = '\n[Images here are left out to save room. To see one, read it or ask for it again.]';
 
 /** A message of the request, with where it came from. */
@@ -37,6 +38,8 @@ export interface ConversationEntry {
   readonly instruction?: string;
   /** The rules and the like that it consists of. */
   readonly guidance?: readonly GuidanceItem[];
+  /** It tells of a call that a hosted agent made. */
+  readonly isHostedCall?: boolean;
   /** The images that the message has yet to be given. Most old ones are left out before their bytes would be read. */
   readonly unread?: readonly ImagePart[];
 }
@@ -49,6 +52,8 @@ export class Conversation {
   /** The estimated size of `messages()`. */
   tokens = 0;
   private unanswered: ToolCall[] = [];
+  /** The calls of hosted agents that have no result, by id. */
+  private readonly hostedCalls = new Map<string, ToolCall>();
   /** For each image that is within the limit of a request, the index of its entry. */
   private imageEntries: number[] = [];
   /** The position of the session's own log that has been read; undefined before the first read. */
@@ -112,6 +117,10 @@ export class Conversation {
       }
       case 'response-finished':
         this.answerLost(this.unanswered.length, place);
+        if (event.model.provider === 'agent') {
+          this.addHostedResponse(event, place);
+          return;
+        }
         this.entries.push(entryOf(place, { role: 'assistant', model: event.model, parts: event.parts }));
         this.unanswered = event.parts.filter((part) => part.type === 'tool-call');
         return;
@@ -119,6 +128,11 @@ export class Conversation {
         const { caller, parts, failed, changed } = event;
         if (caller.kind === 'guest') {
           this.addMessages(guestCallNotes(caller, changed), place, { once: true });
+          return;
+        }
+        const hosted = this.hostedCalls.get(caller.callId);
+        if (hosted) {
+          this.addHostedResult(hosted, event, place);
           return;
         }
         const index = this.unanswered.findIndex(({ id }) => id === caller.callId);
@@ -131,6 +145,30 @@ export class Conversation {
       default:
         return event satisfies never;
     }
+  }
+
+  /** A hosted agent's tools are not the model's, and its calls may overlap. So the calls and their results become notes. */
+  private addHostedResponse({ model, parts }: EventOf<'response-finished'>, place: Place): void {
+    const said = parts.filter((part) => part.type === 'text');
+    const calls = parts.filter((part) => part.type === 'tool-call');
+    if (said.length > 0 || calls.length === 0) {
+      const texts = said.length > 0 ? said : [{ type: 'text', text: '[No reply.]' } as const];
+      this.entries.push(entryOf(place, { role: 'assistant', model, parts: texts }));
+    }
+    for (const call of calls) {
+      this.hostedCalls.set(call.id, call);
+      const text = tagged('greenroom', `The agent ${model.model} called ${call.name}: ${call.subject ?? ''}`);
+      this.entries.push({ ...entryOf(place, { role: 'user', text }), isHostedCall: true });
+    }
+  }
+
+  private addHostedResult({ id, name }: ToolCall, { parts, failed }: EventOf<'call-finished'>, place: Place): void {
+    this.hostedCalls.delete(id);
+    // Tasks end after the turn that delegated them, so their outcome is news to the agent too.
+    const isHostedCall = name !== 'delegate';
+    const output = clip(textOfParts(parts), isHostedCall ? HOSTED_OUTPUT_CHARACTERS : limits.outputCharacters);
+    const text = tagged('result', `${name} ${failed ? 'failed' : 'ended'}.\n${output}`.trimEnd());
+    this.entries.push({ ...entryOf(place, { role: 'user', text }), isHostedCall });
   }
 
   /** With `once`, a message is left out if it only repeats the one before. */
@@ -272,6 +310,7 @@ function summaryMessage(event: EventOf<'context-summarised'>): Message {
   return { role: 'user', text: sections.filter(Boolean).join('\n\n') };
 }
 
-function tagged(tag: string, text: string): string {
+/** `text` as a model is given what is not the user's own words. */
+export function tagged(tag: string, text: string): string {
   return `<${tag}>\n${text}\n</${tag}>`;
 }

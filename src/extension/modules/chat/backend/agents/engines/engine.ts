@@ -22,6 +22,8 @@ export interface Engine {
 /** The agent that an engine plays: a top-level session's, a worker or a reviewer. */
 export interface AgentRole {
   readonly session: string;
+  /** The name of the agent that is to play it; by default, the one that runs the top-level session. */
+  readonly agent?: string;
   readonly tools: Toolset;
   /** What a worker or a reviewer is told besides the usual instructions. */
   readonly duties?: string;

@@ -89,7 +89,7 @@ async function workspacePaths({ run, state }: RunToolContext, given: readonly st
 }
 
 /** Tells whether the user's own rules let a command run, outside the sandbox, without asking. */
-async function userAllows({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
+export async function userAllows({ allowed, permissions }: CommandSettings, line: string): Promise<boolean> {
   if (allowed === 'all') return true;
   const { lines, rules } = await permissions.read();
   return lines.includes(line) || rulesAllow([...allowed, ...rules], line);
