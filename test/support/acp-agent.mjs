@@ -147,6 +147,12 @@ function open(id, { mcpServers = [] }) {
   const { modes, commands } = script();
   [session, servers] = [id, mcpServers];
   if (commands) setImmediate(() => update('available_commands_update', { availableCommands: commands }));
+  if (script().modesAsOption) {
+    const options = modes.map((name) => ({ value: name, name }));
+    return {
+      configOptions: [{ id: 'kind', name: 'Kind', category: 'mode', type: 'select', currentValue: modes[0], options }],
+    };
+  }
   return modes ? { modes: { currentModeId: modes[0], availableModes: modes.map((name) => ({ id: name, name })) } } : {};
 }
 
@@ -173,6 +179,7 @@ const methods = {
     return opened;
   },
   'session/set_mode': () => ({}),
+  'session/set_config_option': () => ({ configOptions: [] }),
   async 'session/prompt'() {
     const turn = script().turns[count('prompts') - 1] ?? [{ say: 'Nothing is left to do.' }];
     const cancelled = new Promise((resolve) => (cancel = () => resolve({ stopReason: 'cancelled' })));
@@ -195,7 +202,7 @@ async function receive(message) {
   }
 }
 
-record({ method: 'started', params: { cwd: process.cwd(), env: process.env } });
+record({ method: 'started', params: { pid: process.pid, cwd: process.cwd(), env: process.env } });
 createInterface({ input: process.stdin })
   .on('line', (line) => void receive(JSON.parse(line)))
   .on('close', () => script().ignoresCancel || process.exit(0));

@@ -44,6 +44,7 @@ export interface AgentScript {
   carriesOn?: 'resume' | 'load' | 'none';
   /** It starts in the first, after a resume too. */
   modes?: string[];
+  modesAsOption?: boolean;
   commands?: { name: string; description: string; input?: { hint: string } }[];
   images?: boolean;
   http?: boolean;
@@ -74,7 +75,7 @@ export class ScriptedAgent {
     fs.writeFileSync(path.join(this.folder, 'script.json'), JSON.stringify(this.script));
   }
 
-  /** The messages that it was sent. Each start of its process is a message `started`, with its `cwd` and `env`. */
+  /** The messages that it was sent. Each start of its process is a message `started`, with its `pid`, `cwd` and `env`. */
   received(): { method?: string; params?: any; result?: any; error?: any }[] {
     const file = path.join(this.folder, 'received.jsonl');
     const lines = fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];

@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Prompt, RunOptions } from '../../../../../src/extension/modules/chat/backend';
+import { fold } from '../../../../../src/extension/modules/chat/backend/events/fold';
+import { initialState } from '../../../../../src/extension/modules/chat/backend/events/session-state';
+import { portableEvent } from '../../../../../src/extension/modules/chat/backend/events/traits';
+import { bundle } from '../../../../support/bundle';
 import { makeFolder, type Node } from '../../../../support/folders';
 import { ScriptedAgent, type AgentScript, type AgentStep } from '../../../../support/hosted-agent';
 import { closeProjects, eventually, lines, node, Project, serveModel, write } from '../../../../support/workspace';
@@ -198,6 +204,56 @@ describe('A hosted agent', function () {
       assert.equal(agent.paramsOf('session/resume')[0].sessionId, 'session-1');
     });
 
+    it('does not undo a save by rewriting the file from memory, unless it has read the file since', async () => {
+      const rewrite = (name: string, replaced: Record<number, string>) => ({ write: name, text: lines(20, replaced) });
+      const { project, send } = await host(
+        {
+          turns: [
+            [{ read: 'a' }, rewrite('b', { 1: 'one' }), { read: 'c' }, { read: 'd' }],
+            [
+              rewrite('a', { 2: 'two' }),
+              rewrite('b', { 1: 'uno' }),
+              rewrite('c', { 9: 'nine' }),
+              { read: 'd' },
+              rewrite('d', { 9: 'nine' }),
+            ],
+          ],
+        },
+        Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [name, lines(20)])),
+      );
+      await send();
+      project.save(Object.fromEntries(['a', 'b', 'c', 'd'].map((name) => [name, lines(20, { 9: 'mine' })])));
+      await send();
+      assert.deepEqual(
+        [await project.staged('a'), await project.staged('b'), await project.staged('d')],
+        [lines(20, { 2: 'two', 9: 'mine' }), lines(20, { 1: 'uno', 9: 'mine' }), lines(20, { 9: 'nine' })],
+      );
+      assert.deepEqual(
+        (await project.review()).files.flatMap(({ path, conflict }) => (conflict ? path : [])),
+        ['c'],
+      );
+    });
+
+    it('has a save during its turn merged with its own change', async () => {
+      const { project, agent, send } = await host([], { a: lines(20) });
+      agent.change({ turns: [[{ mark: 'ready' }, { waitFor: 'go' }, { write: 'a', text: lines(20, { 2: 'two' }) }]] });
+      const run = send();
+      await eventually(() => agent.hasMarked('ready'));
+      project.save({ a: lines(20, { 9: 'mine' }) });
+      agent.release('go');
+      await run;
+      assert.equal(await project.staged('a'), lines(20, { 2: 'two', 9: 'mine' }));
+    });
+
+    it('has its mode set through a config option, if it offers it as one', async () => {
+      const { project, agent, send } = await host({ turns: [], modes: ['build', 'plan'], modesAsOption: true });
+      await send('Go.', { agentMode: 'plan' });
+      assert.deepEqual(agent.paramsOf('session/set_config_option'), [
+        { sessionId: 'session-1', configId: 'kind', value: 'plan' },
+      ]);
+      assert.equal((await project.view()).hosted?.mode, 'plan');
+    });
+
     it('is steered between two calls', async () => {
       const { project, agent, send } = await host(
         {
@@ -331,6 +387,22 @@ describe('A hosted agent', function () {
   });
 
   describe('carrying on', () => {
+    it('cannot be made to load a session, or to take a mode, by an archive', () => {
+      const started = portableEvent({ type: 'agent-started', agent: 'small', id: 'private', folder: 'x' });
+      assert.deepEqual([started.type === 'agent-started' && started.id], ['']);
+      const chosen = portableEvent({ type: 'agent-mode-chosen', agent: 'small', mode: 'unasked' });
+      assert.equal(fold(initialState, { ...chosen, session: 's', position: 1, at: 0 }).hosted, undefined);
+    });
+
+    it("takes over from Greenroom's own agent at a question, and is told the answer", async () => {
+      const { project, agent, send } = await host([DONE]);
+      const model = await serveModel([{ calls: [{ tool: 'ask_user', args: { question: 'Which?' } }] }]);
+      await send('Ask.', { agent: { name: 'greenroom' }, model: model.access() });
+      assert.equal((await send('The blue one.')).status, 'completed');
+      assert.match(agent.prompts()[0]!, /Which\?[^]*The user answered: The blue one\./);
+      assert.equal((await project.view()).gate, undefined);
+    });
+
     it('has the history that a load replays passed over', async () => {
       const { project, agent, send } = await host({ turns: [], carriesOn: 'load' });
       await send();
@@ -393,6 +465,34 @@ describe('A hosted agent', function () {
       await eventually(() => !isAlive(Number(pid)));
       assert.deepEqual([await project.changes(), (await calls())[0]?.state], [['added a.txt'], 'failed']);
       assert.ok((await project.view()).resumable);
+    });
+
+    it('keeps what it had changed when Greenroom is killed, and is resumed in its own session', async () => {
+      const cutOff = { write: 'b.txt', text: 'b\n', during: [{ mark: 'writing' }, { hang: true as const }] };
+      const { project, agent, send, resume, calls } = await host({
+        turns: [[{ write: 'a.txt', text: 'a\n' }, cutOff], [DONE]],
+        ignoresCancel: true,
+      });
+      await send('Write both.', { budget: { steps: 0 } });
+      const { query, session } = project;
+      const script = await bundle(path.join(__dirname, '../resuming-process.ts'));
+      const child = fork(script, [JSON.stringify({ query, session, options: { agent: agent.choice } })], {
+        execArgv: [],
+      });
+      await eventually(async () => agent.hasMarked('writing') && (await calls())[1]?.state === 'running');
+      child.kill('SIGKILL');
+      await once(child, 'exit');
+      await eventually(() => !isAlive(agent.paramsOf('started')[0].pid));
+      await project.reopen();
+      assert.deepEqual(
+        [(await project.view()).status, await project.changes()],
+        ['interrupted', ['added a.txt', 'added b.txt']],
+      );
+      assert.deepEqual((await calls())[1]?.changed, ['b.txt']);
+      agent.change({ ignoresCancel: false });
+      assert.equal((await resume()).status, 'completed');
+      assert.deepEqual([agent.paramsOf('session/new').length, project.tree()], [1, {}]);
+      assert.match(agent.prompts()[1]!, /Write both\.[^]*Carry on from where you were/);
     });
 
     it('is refused before anything is stored if it is not installed, or not known', async () => {

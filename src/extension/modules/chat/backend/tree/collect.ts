@@ -1,6 +1,7 @@
 /* The way back from a tree: what commands changed is staged and recorded, or else taken out of the tree. */
 import { dirname, join, relative } from 'node:path';
 import { hasCode } from '../../../../../shared/errors';
+import { limits } from '../../../../../shared/limits';
 import { pathsInWords } from '../../../../../shared/wording';
 import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
@@ -43,6 +44,14 @@ export interface CollectOptions {
   picks?(file: string): boolean;
   /** The programs were killed, so new empty dotfiles and dot folders are removed: sandboxes leave those as mount points. */
   readonly isCutOff?: boolean;
+  /** Set if the changes are a hosted agent's, which has then seen what it left in each file. */
+  readonly agent?: {
+    /** It may have written whole files from memory. Those are merged from the version that it last saw. */
+    readonly mayRewrite: boolean;
+    /** Tells whether it has just read the file at a workspace path. It is asked of `named` and of the files seen before. */
+    hasRead?(path: string): boolean;
+    readonly named?: readonly string[];
+  };
   /** What to store with the changes, after and before them. */
   events?(
     collected: Collected,
@@ -68,7 +77,14 @@ export class Collection {
     const { own = new Map<string, Content>() } = options;
     const refusal = changes.obstacle ?? (changes.sources.length > 0 ? options.refusal : undefined);
     const { collected, isStaged } = await this.parts.staging.transact(this.session, async (draft, state) => {
-      const stager = new ChangeStager(this.parts, draft, refusal === undefined ? changes.sources : [], own);
+      const stager = new ChangeStager(
+        this.parts,
+        draft,
+        refusal === undefined ? changes.sources : [],
+        own,
+        options.agent,
+      );
+      this.markRead(draft, state, options);
       const obstacle = refusal ?? (await stager.run());
       if (obstacle !== undefined) draft.discard();
       const label =
@@ -95,6 +111,19 @@ export class Collection {
     return collected;
   }
 
+  /** What a hosted agent reads is the version that the tree was given, which may be older than the user's. */
+  private markRead(draft: Overlay, { work }: SessionState, { agent }: CollectOptions): void {
+    const { layout, manifest } = this.parts;
+    for (const path of agent?.hasRead ? new Set([...(agent.named ?? []), ...work.seen.keys()]) : []) {
+      if (!agent?.hasRead?.(path) || !layout.areas.roots.split(path)) continue;
+      const file = layout.areas.roots.fileOf(path);
+      const { role, given } = manifest.get(file) ?? {};
+      if (role !== 'source' || given?.kind !== 'file' || given.hash === draft.seenFiles.at(path)) continue;
+      const bytes = given.size > limits.rememberedBytes ? undefined : manifest.bytesOf(given);
+      draft.seenFiles.wrote(path, bytes ? draft.contents.file(bytes) : null);
+    }
+  }
+
   private async notesOn(stager: ChangeStager, checkpoint: string | undefined): Promise<string[]> {
     const { layout } = this.parts;
     const namesTree = ({ bytes }: TreeChange): boolean =>
@@ -112,6 +141,11 @@ export class Collection {
       ...sentence(
         stager.leftBehind,
         (paths) => `A flush neither moves nor deletes ignored files, so the user's ${paths} will stay in place.`,
+      ),
+      ...sentence(
+        stager.kept,
+        (paths) =>
+          `It rewrote ${paths} without having read the latest changes there, which were kept. Read again before the next change.`,
       ),
       ...sentence(
         stager.conflicts,
@@ -208,6 +242,8 @@ class ChangeStager {
   hasLostWork = false;
   /** The paths at which a change collides with a save of the user's. */
   readonly conflicts: string[] = [];
+  /** The paths at which a rewrite would have undone changes that its writer had not seen. */
+  readonly kept: string[] = [];
   /** The user's files that stay in a folder which was moved or removed, because they are ignored or new. */
   readonly leftBehind: string[] = [];
   /** By file, what the user has and what the commands left in its place. */
@@ -231,6 +267,7 @@ class ChangeStager {
     private readonly changes: readonly TreeChange[],
     /** By path, what the same programs left there last. Overwriting that is not reported as lost work. */
     private readonly own: ReadonlyMap<string, Content>,
+    private readonly agent: CollectOptions['agent'],
   ) {
     this.staged = new StagedTree(overlay);
     this.impliedFolders = new Set(changes.length > 0 ? [...overlay.entries.keys()].flatMap(ancestorsOf) : []);
@@ -301,7 +338,8 @@ class ChangeStager {
 
     if (left?.kind === 'file' && change.bytes) overlay.contents.add({ hash: left.hash, bytes: change.bytes });
     const scope = await overlay.scopeOf(path);
-    const merged = await this.merge(change, entry, scope);
+    const merged = await this.mergeRewrite(change, entry, scope);
+    if (this.agent) overlay.seenFiles.wrote(path, left);
     if (!merged) return 'it was changed in the same place meanwhile';
     await this.noteLosses(change, entry, merged.content, scope);
     const origin = from ? this.origins.get(from) : merged.entry.movedFrom;
@@ -324,6 +362,28 @@ class ChangeStager {
     if (mode === undefined || (mode & OTHERS_READ) !== 0) return;
     const movedFrom = moved?.origin === path ? undefined : moved?.origin;
     await this.overlay.stage({ ...entry, movedFrom }, { kind: 'folder', mode: mode & 0o7777 });
+  }
+
+  /** Like `merge`. But a file that an agent wrote from memory must not undo what has changed in it since the agent saw it. */
+  private async mergeRewrite(
+    change: TreeChange,
+    entry: OverlayEntry,
+    scope: FileScope,
+  ): ReturnType<ChangeStager['merge']> {
+    const { path, found, left } = change;
+    const { seenFiles, contents } = this.overlay;
+    const hash = this.agent?.mayRewrite && found?.kind === 'file' && left?.kind === 'file' && seenFiles.at(path);
+    const given = contentOf(found);
+    const bytes = hash && seenFiles.isOutdated(path, given) && this.lend(found) && (await seenFiles.bytes(hash));
+    if (!bytes) return this.merge(change, entry, scope);
+    const seen = contents.file(bytes, given);
+    const meant = await mergeContents({ base: seen, mine: given, theirs: left }, scope);
+    if ('content' in meant) {
+      if (!sameData(meant.content, left)) this.kept.push(path);
+      return this.merge({ ...change, left: meant.content }, entry, scope);
+    }
+    const asConflict = await this.merge({ ...change, found: this.parts.manifest.keep(seen, bytes) }, entry, scope);
+    return asConflict ?? this.merge(change, entry, scope);
   }
 
   /** What to stage, and on which entry. Undefined if it collides with the agent's or a review's change. */

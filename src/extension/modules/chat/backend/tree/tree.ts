@@ -239,7 +239,7 @@ export class Tree {
     const maker = `${left === 'agent' ? 'an agent' : 'a terminal'} that was cut off`;
     const events: CollectOptions['events'] = (_, { changedPaths }, state) =>
       Promise.resolve({ after: cutOffCall(state, changedPaths) });
-    const ofAgent = left === 'agent' && { isCutOff: true, events };
+    const ofAgent = left === 'agent' && { isCutOff: true, agent: { mayRewrite: true }, events };
     const { staged, notes } = await this.collectNow({ maker, refusal, ...ofAgent }, left ?? 'run');
     this.notes = [
       ...(staged.length > 0 ? [`The last changes of ${maker} are staged: ${pathsInWords(staged)}.`] : []),

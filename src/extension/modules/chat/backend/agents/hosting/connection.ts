@@ -1,6 +1,7 @@
 /* The Agent Client Protocol, from the client's side. Greenroom offers neither `fs` nor `terminal`, which would bypass the tree. */
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type * as acp from '@agentclientprotocol/sdk';
+import * as z from 'zod';
 import { version } from '../../../../../../../package.json';
 import { GreenroomError, messageOf } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
@@ -15,6 +16,26 @@ const AUTH_REQUIRED = -32000;
 const SIGN_IN_WORDS =
   /\b401\b|unauthori[sz]ed|authenticat|(invalid|missing|no) (x-)?api.?key|api.?key (is )?(missing|invalid|not valid)|\/login\b|(logged|signed) in/i;
 const LOOK_EVERY_MS = 250;
+
+const words = { name: z.string(), description: z.string().optional().catch(undefined) };
+const valueSchema = z.object({ value: z.string(), ...words });
+const modeOptionSchema = z.object({
+  id: z.string(),
+  category: z.literal('mode'),
+  currentValue: z.string(),
+  options: z.array(z.union([valueSchema, z.object({ options: z.array(valueSchema) })])),
+});
+/** The SDK checks what an agent sends of its own accord, but not its answers. */
+const openedSchema = z
+  .object({
+    sessionId: z.string().optional(),
+    modes: z
+      .object({ currentModeId: z.string(), availableModes: z.array(z.object({ id: z.string(), ...words })) })
+      .optional()
+      .catch(undefined),
+    configOptions: z.array(z.unknown()).optional().catch(undefined),
+  })
+  .catch({});
 
 /** What the agent sends of its own accord. */
 export interface AgentListener {
@@ -63,24 +84,24 @@ export class AgentConnection {
   async initialize(signal: AbortSignal): Promise<void> {
     const protocolVersion = this.sdk.PROTOCOL_VERSION;
     const clientInfo = { name: 'greenroom', title: 'Greenroom', version };
-    const request = this.agent.request<acp.InitializeResponse, acp.InitializeRequest>('initialize', {
+    const request = this.agent.request<acp.InitializeResponse | null, acp.InitializeRequest>('initialize', {
       protocolVersion,
       clientInfo,
       clientCapabilities: {},
     });
     const answer = await this.promptly(request, signal);
-    this.capabilities = answer.agentCapabilities ?? {};
-    if (answer.protocolVersion === protocolVersion) return;
+    this.capabilities = answer?.agentCapabilities ?? {};
+    if (answer?.protocolVersion === protocolVersion) return;
     throw new GreenroomError(
       'model',
-      `${this.program.title} speaks version ${answer.protocolVersion} of the Agent Client Protocol, and Greenroom version ${protocolVersion}. Update the older of the two.`,
+      `${this.program.title} speaks version ${answer?.protocolVersion ?? 0} of the Agent Client Protocol, and Greenroom version ${protocolVersion}. Update the older of the two.`,
     );
   }
 
   /** Returns the new session's id. */
   async create(setup: SessionSetup, signal: AbortSignal): Promise<string> {
-    const opened = await this.promptly<acp.NewSessionResponse>(this.agent.request('session/new', setup), signal);
-    if (typeof opened.sessionId !== 'string')
+    const opened = openedSchema.parse(await this.promptly(this.agent.request('session/new', setup), signal));
+    if (!opened.sessionId)
       throw new GreenroomError('model', `${this.program.title} started no session. Check that it is up to date.`);
     this.adopt(opened.sessionId, opened);
     return opened.sessionId;
@@ -97,7 +118,7 @@ export class AgentConnection {
     // If it refuses because it is not signed in, it will refuse a new session too.
     const opened = await this.promptly(
       request.then(
-        (answer) => ({ ...answer }),
+        (answer) => openedSchema.parse(answer),
         () => undefined,
       ),
       signal,
@@ -178,23 +199,19 @@ export class AgentConnection {
     });
   }
 
-  private adopt(sessionId: string, { modes, configOptions }: Omit<acp.NewSessionResponse, 'sessionId'>): void {
+  private adopt(sessionId: string, { modes, configOptions }: z.infer<typeof openedSchema>): void {
     this.sessionId = sessionId;
-    if (!modes?.availableModes.length) return this.readModeOption(configOptions ?? []);
-    const offered = modes.availableModes.map(({ id, name, description }) => ({
-      id,
-      name,
-      ...(description && { description }),
-    }));
-    this.offers = { ...this.offers, modes: offered, mode: modes.currentModeId };
+    if (modes?.availableModes.length)
+      this.offers = { ...this.offers, modes: modes.availableModes, mode: modes.currentModeId };
+    else this.readModeOption(configOptions ?? []);
   }
 
-  private readModeOption(options: readonly acp.SessionConfigOption[]): void {
-    const option = options.find(({ category }) => category === 'mode');
-    if (option?.type !== 'select' || (this.modeOption === undefined && this.offers.modes.length > 0)) return;
+  private readModeOption(options: readonly unknown[]): void {
+    const [option] = options.flatMap((each) => modeOptionSchema.safeParse(each).data ?? []);
+    if (!option || (this.modeOption === undefined && this.offers.modes.length > 0)) return;
     const modes = option.options
-      .flatMap((each) => ('group' in each ? each.options : [each]))
-      .map(({ value, name, description }) => ({ id: value, name, ...(description && { description }) }));
+      .flatMap((each) => ('options' in each ? each.options : [each]))
+      .map(({ value, ...words }) => ({ id: value, ...words }));
     this.modeOption = option.id;
     this.offers = { ...this.offers, modes, mode: option.currentValue };
   }

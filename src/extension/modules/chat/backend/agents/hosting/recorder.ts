@@ -1,5 +1,6 @@
 /* Stores what a hosted agent says and does as ordinary events, and stages what it changes. */
 import { randomBytes } from 'node:crypto';
+import { posix } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import { limits } from '../../../../../../shared/limits';
@@ -87,8 +88,10 @@ export class Recorder {
   async finishCall(call: AgentCall, others: () => readonly AgentCall[]): Promise<void> {
     await this.showCall(call, false);
     const result = (changed: string[], notes: readonly string[]): SessionEvent[] => resultOf(call, changed, notes);
-    if (!call.mayWrite || !this.stages) await this.run.log.append(this.run.session, ...result([], []));
-    else await this.collect({ isMidway: true, picks: (file) => isChangeOf(call, others(), file) }, result);
+    const picks = (file: string): boolean => call.mayWrite && isChangeOf(call, others(), file);
+    if (this.stages && (call.mayWrite || call.kind === 'read'))
+      await this.collect({ isMidway: true, picks, agent: knowledgeFrom(call) }, result);
+    else await this.run.log.append(this.run.session, ...result([], []));
     call.stored = 'result';
   }
 
@@ -194,6 +197,7 @@ export class Recorder {
   ): Promise<void> {
     const { model, own, run } = this;
     const { staged, unstaged } = await this.tree.collect({
+      agent: { mayRewrite: true },
       ...how,
       maker: `a change by ${model.model}`,
       own,
@@ -213,6 +217,19 @@ export class Recorder {
     });
     if (staged.length + unstaged.length > 0) await run.locks?.takeFree([...staged, ...unstaged]);
   }
+}
+
+/** What a call shows of the agent's knowledge of files. A command is taken to read those that it names. */
+function knowledgeFrom(call: AgentCall): CollectOptions['agent'] {
+  const named = call.kind === 'read' && !call.hasFailed ? call.paths.filter((path) => path !== undefined) : [];
+  const line = call.kind === 'execute' ? call.commandLine : '';
+  // A replacement quotes the file as it is now, so it undoes nothing unseen.
+  const isReplacement = Object.keys(call.rawInput ?? {}).some((name) => /^(old_?(string|text)|edits)$/i.test(name));
+  return {
+    mayRewrite: call.isEdit && !isReplacement,
+    named,
+    hasRead: (path) => named.includes(path) || line.includes(posix.basename(path)),
+  };
 }
 
 function ownCall(name: string, subject: string): ToolCall {
