@@ -76,7 +76,8 @@ export class ScriptedAgent {
   }
 
   /** The messages that it was sent. Each start of its process is a message `started`, with its `pid`, `cwd` and `env`. */
-  received(): { method?: string; params?: any; result?: any; error?: any }[] {
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- Tests look into whichever message they are about.
+  received(): Record<string, any>[] {
     const file = path.join(this.folder, 'received.jsonl');
     const lines = fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
     return lines.map((line) => JSON.parse(line));

@@ -544,9 +544,9 @@ describe('A hosted agent', function () {
       });
     }
 
-    it('may print a stray line now and then', async () => {
+    it('may print a stray line now and then, or an update of a newer kind', async () => {
       const { send } = await host({
-        turns: [[{ print: '{"level":"info"}\n' }, DONE]],
+        turns: [[{ print: '{"level":"info"}\n' }, { update: { sessionUpdate: 'of_the_future' } }, DONE]],
         before: { initialize: [{ print: 'Hello\n' }] },
       });
       assert.equal((await send()).status, 'completed');

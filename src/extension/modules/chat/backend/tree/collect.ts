@@ -1,7 +1,6 @@
 /* The way back from a tree: what commands changed is staged and recorded, or else taken out of the tree. */
 import { dirname, join, relative } from 'node:path';
 import { hasCode } from '../../../../../shared/errors';
-import { limits } from '../../../../../shared/limits';
 import { pathsInWords } from '../../../../../shared/wording';
 import type { Blob } from '../events/blob';
 import type { SessionEvent } from '../events/events';
@@ -48,9 +47,6 @@ export interface CollectOptions {
   readonly agent?: {
     /** It may have written whole files from memory. Those are merged from the version that it last saw. */
     readonly mayRewrite: boolean;
-    /** Tells whether it has just read the file at a workspace path. It is asked of `named` and of the files seen before. */
-    hasRead?(path: string): boolean;
-    readonly named?: readonly string[];
   };
   /** What to store with the changes, after and before them. */
   events?(
@@ -84,7 +80,6 @@ export class Collection {
         own,
         options.agent,
       );
-      this.markRead(draft, state, options);
       const obstacle = refusal ?? (await stager.run());
       if (obstacle !== undefined) draft.discard();
       const label =
@@ -109,19 +104,6 @@ export class Collection {
       false,
     );
     return collected;
-  }
-
-  /** What a hosted agent reads is the version that the tree was given, which may be older than the user's. */
-  private markRead(draft: Overlay, { work }: SessionState, { agent }: CollectOptions): void {
-    const { layout, manifest } = this.parts;
-    for (const path of agent?.hasRead ? new Set([...(agent.named ?? []), ...work.seen.keys()]) : []) {
-      if (!agent?.hasRead?.(path) || !layout.areas.roots.split(path)) continue;
-      const file = layout.areas.roots.fileOf(path);
-      const { role, given } = manifest.get(file) ?? {};
-      if (role !== 'source' || given?.kind !== 'file' || given.hash === draft.seenFiles.at(path)) continue;
-      const bytes = given.size > limits.rememberedBytes ? undefined : manifest.bytesOf(given);
-      draft.seenFiles.wrote(path, bytes ? draft.contents.file(bytes) : null);
-    }
   }
 
   private async notesOn(stager: ChangeStager, checkpoint: string | undefined): Promise<string[]> {

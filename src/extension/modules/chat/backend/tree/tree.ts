@@ -11,6 +11,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { limits } from '../../../../../shared/limits';
 import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
 import { callFinished, type SessionEvent } from '../events/events';
 import { sameContent } from '../events/files';
@@ -157,6 +158,22 @@ export class Tree {
       fs.writeFileSync(file, '');
       return Promise.resolve(paths);
     });
+  }
+
+  /** Notes that a hosted agent has read some paths. It saw the versions that the tree was given, whatever the user has by now. */
+  markRead(paths: readonly string[]): Promise<void> {
+    const { staging, layout, manifest } = this.parts;
+    return this.inTurn(() =>
+      staging.transact(this.setup.session, (draft) => {
+        for (const path of paths.filter((each) => layout.areas.roots.split(each))) {
+          const { role, given } = manifest.get(layout.areas.roots.fileOf(path)) ?? {};
+          if (role !== 'source' || given?.kind !== 'file' || given.hash === draft.seenFiles.at(path)) continue;
+          const bytes = given.size > limits.rememberedBytes ? undefined : manifest.bytesOf(given);
+          draft.seenFiles.wrote(path, bytes ? draft.contents.file(bytes) : null);
+        }
+        return Promise.resolve({ result: undefined, change: draft.change() });
+      }),
+    );
   }
 
   /** Runs an agent's command, whose changes nobody else is to collect meanwhile. */

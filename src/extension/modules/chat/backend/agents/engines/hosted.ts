@@ -8,7 +8,7 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type * as acp from '@agentclientprotocol/sdk';
-import { GreenroomError, hasCode } from '../../../../../../shared/errors';
+import { hasCode } from '../../../../../../shared/errors';
 import { callKinds, isCallKind } from '../../../../../../shared/gates';
 import { limits } from '../../../../../../shared/limits';
 import { pathsInWords } from '../../../../../../shared/wording';
@@ -21,6 +21,7 @@ import { DEFAULT_CONTEXT_TOKENS } from '../context/context-window';
 import { fitInbox } from '../context/tokens';
 import { clip } from '../excerpt';
 import type { AgentProgram } from '../hosting/known-agents';
+import { applyMode, chooseMode, storeOffers } from '../hosting/modes';
 import { callOwnTool, submitLastMessage } from '../hosting/own-tools';
 import { answerWith, isAllowedBeforehand, judge, questionFor, type AgentQuestion } from '../hosting/permissions';
 import { AgentPrompt, type PromptContext } from '../hosting/prompt';
@@ -65,12 +66,6 @@ export class HostedEngine implements Engine {
     room: DEFAULT_CONTEXT_TOKENS / 2,
     outputCharacters: (count) => Math.floor(limits.outputCharacters * Math.min(1, 2 / count)),
   };
-  /** The hash of a question that was approved for an earlier process, and that this one may ask once more. */
-  private approved?: string;
-  /** What the agent is to be told as soon as its turn ends, so that it goes on. */
-  private followUp?: string;
-  /** Some agents end their turn when a request is refused. */
-  private wasRefused = false;
 
   constructor(
     private readonly settings: HostedSettings,
@@ -127,17 +122,17 @@ export class HostedEngine implements Engine {
     const request = agent.waitsWith;
     if (request) await agent.recorder.catchUp();
     else await this.start(run, agent);
-    let ending = request && (await this.decide(run, agent, request));
-    while (!ending) {
+    const ending = request && (await this.decide(run, agent, request));
+    if (ending) return { ending };
+    for (;;) {
       const end = await this.follow(run, agent);
-      const { followUp } = this;
+      const { followUp } = agent;
       if (!end.response || end.ending || followUp === undefined) return end;
       await agent.recorder.finishTurn(end.response, true);
       await agent.recorder.findRealWrites();
       await agent.recorder.catchUp();
       await this.prompt(run, agent, 'all', [followUp]);
     }
-    return { ending };
   }
 
   /** Starts the agent's process and its session, and sends the prompt. */
@@ -152,18 +147,18 @@ export class HostedEngine implements Engine {
       const reason = hasPast ? `${title}${why} starts a new session from this transcript.` : undefined;
       await log.append(session, { type: 'agent-started', agent: name, ...created, reason });
     }
-    await this.chooseMode(run, agent);
-    const notes = isMidTurn ? [(await this.answerNote(run, state)) ?? INTERRUPTED] : [];
+    await chooseMode(run, agent, this.settings.mode);
+    const notes = isMidTurn ? [(await this.answerNote(run, agent, state)) ?? INTERRUPTED] : [];
     await this.prompt(run, agent, created ? 'nothing' : isMidTurn ? 'earlier-turns' : 'all', notes);
   }
 
   /** What to tell an agent whose request was settled after its process had gone. */
-  private async answerNote(run: Run, state: SessionState): Promise<string | undefined> {
+  private async answerNote(run: Run, agent: RunningAgent, state: SessionState): Promise<string | undefined> {
     const gate = state.gate && (await gateFor({ run, state }, state.gate));
     if (!gate || !isCallKind(gate.kind)) return undefined;
     const what = `the ${callKinds[gate.kind].noun} ${clip(gate.subject, limits.lineCharacters)}`;
     if (gate.answer?.approved === false) return `The user denied ${what}\n\nIt was not run. Carry on without it.`;
-    if (gate.answer) this.approved = gate.hash;
+    if (gate.answer) agent.approved = gate.hash;
     return `The user approved ${what}\n\nYou were restarted while you waited, so it has not run. Make exactly that call again, and carry on.`;
   }
 
@@ -192,7 +187,7 @@ export class HostedEngine implements Engine {
     const state = await log.state(session);
     // An agent names its commands some time after its session has opened.
     const commands = [...connection.offers.commands, ...(state.hosted?.commands ?? [])];
-    [this.followUp, this.wasRefused] = [undefined, false];
+    [agent.followUp, agent.wasRefused] = [undefined, false];
     agent.prompt(
       (await AgentPrompt.at(run, state)).blocks({ tree, remembers, duties: this.role.duties, takesImages, commands }),
     );
@@ -206,7 +201,7 @@ export class HostedEngine implements Engine {
       switch (activity.type) {
         case 'update':
           await recorder.add(activity.update);
-          if (/mode|commands|config/.test(activity.update.sessionUpdate)) await this.storeOffers(run, agent);
+          if (/mode|commands|config/.test(activity.update.sessionUpdate)) await storeOffers(run, agent);
           break;
         case 'call': {
           const { call, status } = activity;
@@ -229,15 +224,15 @@ export class HostedEngine implements Engine {
           activity.answer(await callOwnTool(recorder, setup.tools, activity));
           break;
         case 'end':
-          return this.endOf(activity.response);
+          return this.endOf(agent, activity.response);
         case 'failure':
           throw activity.error;
       }
     }
   }
 
-  private endOf(response: acp.PromptResponse): TurnEnd {
-    const isExpected = response.stopReason === 'cancelled' && (this.wasRefused || this.followUp !== undefined);
+  private endOf(agent: RunningAgent, response: acp.PromptResponse): TurnEnd {
+    const isExpected = response.stopReason === 'cancelled' && (agent.wasRefused || agent.followUp !== undefined);
     const pause = isExpected ? undefined : PAUSES[response.stopReason];
     return {
       response,
@@ -249,11 +244,11 @@ export class HostedEngine implements Engine {
   private async betweenCalls(run: Run, agent: RunningAgent): Promise<RunEnding | undefined> {
     const { exhausted } = run.spending;
     if (exhausted) return { status: 'paused', reason: exhausted };
-    await this.applyMode(run, agent);
+    await applyMode(run, agent);
     const { work } = await run.log.state(run.session);
     const isSteered = work.inbox.some(({ from }) => from === 'user') && !work.delegation;
-    if (isSteered && this.followUp !== STEERED && agent.openCalls().length === 0) {
-      this.followUp = STEERED;
+    if (isSteered && agent.followUp !== STEERED && agent.openCalls().length === 0) {
+      agent.followUp = STEERED;
       agent.connection.cancel();
     }
     return undefined;
@@ -267,7 +262,7 @@ export class HostedEngine implements Engine {
     const question = questionFor(call, name);
     const gate = await gateFor({ run, state: await run.log.state(run.session) }, question);
     const asker = { agent: name, layout: tree.layout, duty: setup.duty, tools: setup.tools.map((tool) => tool.name) };
-    const verdict = this.verdictAt(gate, question) ?? (await judge(run, call, asker));
+    const verdict = this.verdictAt(agent, gate, question) ?? (await judge(run, call, asker));
     agent.waitsWith = request;
     if (verdict === 'ask') {
       await recorder.showCall(call, false);
@@ -280,71 +275,28 @@ export class HostedEngine implements Engine {
     call.isAsking = verdict !== 'grant';
     if (verdict === 'grant') await recorder.showCall(call, true);
     else await recorder.refuseCall(call, verdict.refusal);
-    this.wasRefused ||= verdict !== 'grant';
+    agent.wasRefused ||= verdict !== 'grant';
     agent.waitsWith = undefined;
     request.answer(answerWith(options, verdict === 'grant'));
-    await this.applyMode(run, agent);
+    await applyMode(run, agent);
     return undefined;
   }
 
-  private verdictAt(gate: Gate | undefined, { kind, hash }: AgentQuestion): 'grant' | { refusal: string } | undefined {
-    if (gate?.answer?.approved || this.approved === hash) {
-      this.approved = undefined;
+  private verdictAt(
+    agent: RunningAgent,
+    gate: Gate | undefined,
+    { kind, hash }: AgentQuestion,
+  ): 'grant' | { refusal: string } | undefined {
+    if (gate?.answer?.approved || agent.approved === hash) {
+      agent.approved = undefined;
       return 'grant';
     }
     if (!gate?.answer) return undefined;
     const { comment } = gate.answer;
     // The protocol's refusal has no room for a reason, which waits in the inbox.
-    if (comment !== undefined) this.followUp ??= 'Carry on as the user says below, unless you have done so already.';
+    if (comment !== undefined) agent.followUp ??= 'Carry on as the user says below, unless you have done so already.';
     const reason = comment === undefined ? '' : ` Their reason: ${comment}`;
     return { refusal: `The user denied this ${callKinds[kind].noun}, so it was not run.${reason}` };
-  }
-
-  /** Makes the mode that the run was given the session's, and sets the session's. */
-  private async chooseMode(run: Run, agent: RunningAgent): Promise<void> {
-    const { mode, program } = this.settings;
-    const ids = agent.connection.offers.modes.map(({ id }) => id);
-    if (mode !== undefined && ids.includes(mode))
-      await run.log.append(run.session, { type: 'agent-mode-chosen', agent: program.name, mode });
-    await this.applyMode(run, agent);
-    await this.storeOffers(run, agent);
-    if (mode === undefined || ids.includes(mode)) return;
-    const offered = ids.length > 0 ? `Choose one of ${ids.join(', ')}.` : 'It has no modes.';
-    throw new GreenroomError('invalid', `${program.title} has no mode "${mode}". ${offered}`);
-  }
-
-  private async applyMode({ log, session, signal }: Run, agent: RunningAgent): Promise<void> {
-    const { hosted } = await log.state(session);
-    const mode = hosted?.agent === this.settings.program.name ? hosted.chosenMode : undefined;
-    if (mode === undefined || mode === agent.chosenMode) return;
-    agent.chosenMode = mode;
-    const { offers } = agent.connection;
-    if (offers.mode !== mode && offers.modes.some(({ id }) => id === mode))
-      await agent.connection.setMode(mode, signal);
-  }
-
-  private async storeOffers(
-    { log, session }: Run,
-    { connection: { offers }, chosenMode }: RunningAgent,
-  ): Promise<void> {
-    const agent = this.settings.program.name;
-    await log.update(session, ({ hosted }) => {
-      const known = hosted?.agent === agent ? hosted : undefined;
-      const isChoiceDue = known?.chosenMode !== chosenMode;
-      const mode = isChoiceDue ? known?.mode : offers.mode;
-      const now = {
-        modes: offers.modes,
-        mode,
-        commands: offers.commands.length > 0 ? offers.commands : (known?.commands ?? []),
-      };
-      if (known && isDeepStrictEqual(now, { modes: known.modes, mode: known.mode, commands: known.commands }))
-        return undefined;
-      const events: SessionEvent[] = [{ type: 'agent-offered', agent, ...now }];
-      // An agent that has left the chosen mode, as when its plan was approved, is not put back into it.
-      if (chosenMode !== undefined && mode !== undefined && !isChoiceDue && mode !== chosenMode)
-        events.push({ type: 'agent-mode-chosen', agent, mode });
-      return { events };
-    });
   }
 
   /** Ends the agent's process, stages what is left, and stores the end of its turn. */

@@ -159,7 +159,10 @@ export class AgentProcess {
       .filter((line) => line.trim() !== '');
     // A stack trace ends with its least telling lines.
     const said = lines.findLast((line) => /error\b/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1);
-    if (said === undefined && this.stray) return this.fail(this.garbled());
+    if (said === undefined && this.stray) {
+      this.fail(this.garbled());
+      return;
+    }
     const words = said === undefined ? '' : `, saying ${quoted(said)}`;
     this.fail(
       new GreenroomError('model', `${this.title} ended unexpectedly (${how})${words}. Resume to start it again.`),

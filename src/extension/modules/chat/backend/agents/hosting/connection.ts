@@ -17,6 +17,12 @@ const SIGN_IN_WORDS =
   /\b401\b|unauthori[sz]ed|authenticat|(invalid|missing|no) (x-)?api.?key|api.?key (is )?(missing|invalid|not valid)|\/login\b|(logged|signed) in/i;
 const LOOK_EVERY_MS = 250;
 
+const USED_UPDATES: readonly string[] = [
+  ...(['agent_message_chunk', 'agent_thought_chunk', 'tool_call', 'tool_call_update', 'plan', 'usage_update'] as const),
+  ...(['available_commands_update', 'current_mode_update', 'config_option_update'] as const),
+] satisfies acp.SessionUpdate['sessionUpdate'][];
+
+const updateSchema = z.object({ params: z.object({ update: z.object({ sessionUpdate: z.string() }) }) });
 const words = { name: z.string(), description: z.string().optional().catch(undefined) };
 const valueSchema = z.object({ value: z.string(), ...words });
 const modeOptionSchema = z.object({
@@ -69,7 +75,7 @@ export class AgentConnection {
       .client({ name: 'greenroom' })
       .onNotification('session/update', ({ params }) => this.receive(params.update))
       .onRequest('session/request_permission', ({ params }) => listener.onPermissionRequest(params))
-      .connect(child.stream).agent;
+      .connect({ ...child.stream, readable: child.stream.readable.pipeThrough(withoutUnusedUpdates()) }).agent;
   }
 
   static async to(
@@ -229,4 +235,14 @@ export class AgentConnection {
     if (update.sessionUpdate === 'config_option_update') this.readModeOption(update.configOptions);
     if (this.isPrompted) this.listener.onUpdate(update);
   }
+}
+
+/** The SDK complains on the console of each kind of update that is newer than it is. */
+function withoutUnusedUpdates(): TransformStream<acp.AnyMessage, acp.AnyMessage> {
+  return new TransformStream({
+    transform(message, messages) {
+      const kind = updateSchema.safeParse(message).data?.params.update.sessionUpdate;
+      if (kind === undefined || USED_UPDATES.includes(kind)) messages.enqueue(message);
+    },
+  });
 }

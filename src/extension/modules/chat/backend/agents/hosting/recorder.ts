@@ -88,9 +88,13 @@ export class Recorder {
   async finishCall(call: AgentCall, others: () => readonly AgentCall[]): Promise<void> {
     await this.showCall(call, false);
     const result = (changed: string[], notes: readonly string[]): SessionEvent[] => resultOf(call, changed, notes);
-    const picks = (file: string): boolean => call.mayWrite && isChangeOf(call, others(), file);
-    if (this.stages && (call.mayWrite || call.kind === 'read'))
-      await this.collect({ isMidway: true, picks, agent: knowledgeFrom(call) }, result);
+    const read = this.stages ? await this.pathsReadBy(call) : [];
+    if (read.length > 0) await this.tree.markRead(read);
+    // A replacement quotes the file as it is now, so it undoes nothing unseen.
+    const isReplacement = Object.keys(call.rawInput ?? {}).some((name) => /^(old_?(string|text)|edits)$/i.test(name));
+    const agent = { mayRewrite: call.isEdit && !isReplacement };
+    if (this.stages && call.mayWrite)
+      await this.collect({ isMidway: true, picks: (file) => isChangeOf(call, others(), file), agent }, result);
     else await this.run.log.append(this.run.session, ...result([], []));
     call.stored = 'result';
   }
@@ -150,6 +154,14 @@ export class Recorder {
     if (this.tree.layout.isMounted) return;
     const { notes, events } = describeRealWrites(await this.tree.updateAfterCommand(this.exposedSince));
     if (events.length > 0) await this.run.log.append(this.run.session, ...events, noteForModel(notes.join(' ')));
+  }
+
+  /** A command is taken to read again those of the files seen so far that it names. */
+  private async pathsReadBy(call: AgentCall): Promise<string[]> {
+    if (call.kind === 'read') return call.hasFailed ? [] : call.paths.filter((path) => path !== undefined);
+    if (call.kind !== 'execute') return [];
+    const { work } = await this.run.log.state(this.run.session);
+    return [...work.seen.keys()].filter((path) => call.commandLine.includes(posix.basename(path)));
   }
 
   private async say(kind: 'text' | 'reasoning', content: acp.ContentBlock): Promise<void> {
@@ -217,19 +229,6 @@ export class Recorder {
     });
     if (staged.length + unstaged.length > 0) await run.locks?.takeFree([...staged, ...unstaged]);
   }
-}
-
-/** What a call shows of the agent's knowledge of files. A command is taken to read those that it names. */
-function knowledgeFrom(call: AgentCall): CollectOptions['agent'] {
-  const named = call.kind === 'read' && !call.hasFailed ? call.paths.filter((path) => path !== undefined) : [];
-  const line = call.kind === 'execute' ? call.commandLine : '';
-  // A replacement quotes the file as it is now, so it undoes nothing unseen.
-  const isReplacement = Object.keys(call.rawInput ?? {}).some((name) => /^(old_?(string|text)|edits)$/i.test(name));
-  return {
-    mayRewrite: call.isEdit && !isReplacement,
-    named,
-    hasRead: (path) => named.includes(path) || line.includes(posix.basename(path)),
-  };
 }
 
 function ownCall(name: string, subject: string): ToolCall {

@@ -57,8 +57,14 @@ export class RunningAgent implements AgentListener, WaitingAgent {
   readonly recorder: Recorder;
   /** The request that the session's gate stands for. */
   waitsWith?: PermissionRequest;
-  /** The mode that it was last set to, or has gone into by itself. */
+  /** The mode that it was last set to, as the user chose. */
   chosenMode?: string;
+  /** The hash of a question that was approved for an earlier process, and that this one may ask once more. */
+  approved?: string;
+  /** What the agent is to be told as soon as its turn ends, so that it goes on. */
+  followUp?: string;
+  /** Some agents end their turn when a request is refused. */
+  wasRefused = false;
   private connected?: AgentConnection;
   private child?: AgentProcess;
   private endpoint?: ToolEndpoint;
@@ -150,8 +156,10 @@ export class RunningAgent implements AgentListener, WaitingAgent {
   }
 
   onUpdate(update: acp.SessionUpdate): void {
-    if (update.sessionUpdate !== 'tool_call' && update.sessionUpdate !== 'tool_call_update')
-      return this.push({ type: 'update', update });
+    if (update.sessionUpdate !== 'tool_call' && update.sessionUpdate !== 'tool_call_update') {
+      this.push({ type: 'update', update });
+      return;
+    }
     // Some models give every call the same id.
     if (update.sessionUpdate === 'tool_call' && this.calls.get(update.toolCallId)?.hasEnded)
       this.calls.delete(update.toolCallId);
