@@ -53,7 +53,10 @@ export function addChatCommand(program: Command, cli: Invocation, createProgram:
       await workspace.runs.check(options);
       const items = earlier ? (await workspace.sessions.transcript(earlier.id)).items : [];
 
-      cli.out.line(['bold', earlier?.title ?? 'New session'], ['dim', `, with ${modelInWords(options.model)}`]);
+      cli.out.line(
+        ['bold', earlier?.title ?? 'New session'],
+        ['dim', options.model ? `, with ${modelInWords(options.model)}` : ''],
+      );
       cli.out.line(['dim', 'Edits are staged until you /flush. /help lists the commands; Ctrl+D leaves.']);
       cli.out.line();
       if (earlier) recall(cli, earlier.id, items);

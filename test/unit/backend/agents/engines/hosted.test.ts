@@ -234,6 +234,17 @@ describe('A hosted agent', function () {
       );
     });
 
+    it('is warned of replacing staged work only if a command does that', async () => {
+      const { send, calls } = await host({
+        turns: [[{ write: 'a', text: 'one\n' }], [{ write: 'a', text: 'two\n' }], [{ run: make('a') }]],
+      });
+      for (let turn = 0; turn < 3; turn++) await send();
+      assert.deepEqual(
+        (await calls()).map(({ output }) => output.includes('overwrote staged work')),
+        [false, false, true],
+      );
+    });
+
     it('has a save during its turn merged with its own change', async () => {
       const { project, agent, send } = await host([], { a: lines(20) });
       agent.change({ turns: [[{ mark: 'ready' }, { waitFor: 'go' }, { write: 'a', text: lines(20, { 2: 'two' }) }]] });

@@ -47,6 +47,8 @@ export interface CollectOptions {
   readonly agent?: {
     /** It may have written whole files from memory. Those are merged from the version that it last saw. */
     readonly mayRewrite: boolean;
+    /** It meant to change these very files, so staged work that it replaces there is no loss. */
+    readonly isEdit?: boolean;
   };
   /** What to store with the changes, after and before them. */
   events?(
@@ -409,7 +411,7 @@ class ChangeStager {
     if (base?.kind === 'file' && !sameData(base, left))
       this.replaced.set(change.file, { path: change.path, mine: base, left });
     const isWork = !sameData(base, staged) && staged?.kind !== 'folder' && base?.kind !== 'folder';
-    if (!isWork || (await lossOf(base, staged, left, scope)) === 'none') return;
+    if (!isWork || this.agent?.isEdit || (await lossOf(base, staged, left, scope)) === 'none') return;
     const isOwn = this.own.has(change.path) && sameData(this.own.get(change.path) ?? null, staged);
     if (!isOwn) this.overwritten.push(change.path);
     this.hasLostWork ||= !isOwn || left === null || sameData(base, left);

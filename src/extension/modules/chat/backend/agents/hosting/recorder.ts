@@ -92,7 +92,7 @@ export class Recorder {
     if (read.length > 0) await this.tree.markRead(read);
     // A replacement quotes the file as it is now, so it undoes nothing unseen.
     const isReplacement = Object.keys(call.rawInput ?? {}).some((name) => /^(old_?(string|text)|edits)$/i.test(name));
-    const agent = { mayRewrite: call.isEdit && !isReplacement };
+    const agent = { mayRewrite: call.isEdit && !isReplacement, isEdit: call.isEdit };
     if (this.stages && call.mayWrite)
       await this.collect({ isMidway: true, picks: (file) => isChangeOf(call, others(), file), agent }, result);
     else await this.run.log.append(this.run.session, ...result([], []));
