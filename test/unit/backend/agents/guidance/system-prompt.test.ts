@@ -35,6 +35,10 @@ describe('the system prompt', () => {
     assert.match(prompt, /Git: api: branch fix\/tax; web: no repository\.\nTop level of api: a\nTop level of web: b/);
   });
 
+  it('takes an empty .git folder for no repository, as git does', async () => {
+    assert.match(await promptOf(await Project.open({ '.git': { folder: true }, a: '' })), /Git: no repository\./);
+  });
+
   for (const provider of httpProviders) {
     it(`keeps the first request under 14 KB, however many files the top has, over ${provider}`, async () => {
       const names = Array.from({ length: 300 }, (_, index) => [`a-file-with-a-rather-long-name-${index}.txt`, '']);

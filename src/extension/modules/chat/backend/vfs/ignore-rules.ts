@@ -74,7 +74,7 @@ export class IgnoreRules {
       const folder = roots.fileOf(path);
       const texts = await Promise.all(ignoreFileNames.map((name) => stagedText(this.tree, childOf(path, name))));
       const own = layerOf(folder, texts);
-      if (fs.existsSync(join(folder, '.git'))) return [...own, ...excludesOf(folder)];
+      if (isRepository(folder)) return [...own, ...excludesOf(folder)];
       return [...own, ...(roots.split(path)?.inner ? await this.layersIn(parentOf(path)) : layersAbove(folder))];
     });
   }
@@ -90,8 +90,17 @@ export async function stagedText(tree: StagedTree, path: string): Promise<string
 
 /** The top of the git repository that is or holds an absolute `folder`. */
 export function repositoryOf(folder: string): string | undefined {
-  if (fs.existsSync(join(folder, '.git'))) return folder;
+  if (isRepository(folder)) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** As git does, this passes over a `.git` folder without a HEAD, such as a stray one in the temporary folder. */
+function isRepository(folder: string): boolean {
+  const git = join(folder, '.git');
+  return (
+    fs.existsSync(join(git, 'HEAD')) ||
+    (fs.existsSync(git) && fs.statSync(git, { throwIfNoEntry: false })?.isFile() === true)
+  );
 }
 
 /** Tells whether a root is a repository, or is bound by the rules of one above it. */
