@@ -15,9 +15,10 @@ export interface AttachFlags {
 
 /** The option `--attach`. */
 export function attachOption(): Option {
-  return new Option('--attach <file>', 'send an image or a text file with the prompt; repeatable').argParser(
-    (file, earlier: string[] | undefined) => [...(earlier ?? []), file],
-  );
+  return new Option(
+    '--attach <file>',
+    "send an image, a text file or a folder's paths with the prompt; repeatable",
+  ).argParser((file, earlier: string[] | undefined) => [...(earlier ?? []), file]);
 }
 
 /** The files that `--attach` names. Those of the workspace go by their paths, so that the agent gets them as they are staged. */
@@ -29,10 +30,19 @@ export async function attachedBy(cli: Invocation, { attach = [] }: AttachFlags):
     // With -C, the current folder may lie outside the workspace. A file that is there is the one that is meant.
     const meant = fs.existsSync(typed) ? path.resolve(typed) : typed;
     const inWorkspace = await unlessFails((await cli.paths()).parse(meant), 'invalid');
-    if (inWorkspace === undefined) files.push({ name: path.basename(typed), bytes: await readOutside(typed) });
+    if (inWorkspace === undefined) files.push(await outsideFile(typed));
+    else if (fs.existsSync(meant) && fs.statSync(meant).isDirectory())
+      attachments.push({ kind: 'folder', path: inWorkspace });
     else attachments.push({ path: inWorkspace });
   }
   return { attachments, files };
+}
+
+async function outsideFile(file: string): Promise<AttachedFile> {
+  const bytes = await readOutside(file);
+  // A pipe has no real path.
+  const real = await fs.promises.realpath(file).catch(() => file);
+  return { name: path.basename(file), sources: [path.resolve(file), real], bytes };
 }
 
 /** It may be a pipe, whose size shows only as it is read. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -46,6 +47,30 @@ describe('the CLI, on images and attachments', function () {
       assert.match(stderr, why);
     }
     assert.deepEqual(await project.json(['sessions']), []);
+  });
+
+  it('refuses a secret from elsewhere that only its folder or the target of its link gives away', async () => {
+    const project = new Project();
+    const home = makeFolder({ '.aws/credentials': 'hunter2', '.kube/config': 'hunter2', '.env': 'KEY=hunter2' });
+    fs.symlinkSync('.env', path.join(home, 'settings.txt'));
+    const { server, options } = await project.model([]);
+    for (const file of ['.aws/credentials', '.kube/config', 'settings.txt']) {
+      const { stderr } = await project.run(['run', 'Look', ...options, '--attach', path.join(home, file)], 1);
+      assert.match(stderr, /likely to hold a secret/);
+    }
+    assert.equal(server.requests.length, 0);
+  });
+
+  it("attaches a folder of the workspace as its paths, without any file's text", async () => {
+    const project = new Project({ 'src/a.txt': 'inside\n', 'src/.env': 'KEY=hunter2\n', 'b.txt': '' });
+    const { server, options } = await project.model([]);
+    for (const folder of ['src/', '.']) {
+      await project.run(['run', 'Look', ...options, '--attach', folder]);
+      const { text } = server.requests.at(-1)!.messages.at(-1)!;
+      assert.match(text, /src\/a\.txt/);
+      assert.equal(text.includes('b.txt'), folder === '.');
+      assert.doesNotMatch(text, /inside|\.env|hunter2/);
+    }
   });
 
   it('gives an MCP client an image that it reads', async () => {

@@ -1,4 +1,5 @@
 /* What of a prompt is not the workspace's text: its images, and the files that come from elsewhere. */
+import { sep } from 'node:path';
 import { GreenroomError, unlessFails } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { shortened } from '../../../../../shared/wording';
@@ -59,7 +60,8 @@ export async function sortFiles(
 /** The agent's tools can't reach the file, so it is sent whole or not at all. */
 function textOf(file: AttachedFile, { allowSecretFiles, characters }: AttachmentRules): StoredAttachment {
   const name = nameOf(file);
-  if (allowSecretFiles !== true && (hasSecretName(name) || holdsPrivateKey(file.bytes))) {
+  const names = [name, ...(file.sources ?? []).map((source) => source.replaceAll(sep, '/'))];
+  if (allowSecretFiles !== true && (names.some(hasSecretName) || holdsPrivateKey(file.bytes))) {
     throw new GreenroomError(
       'refused',
       `${name} is likely to hold a secret, so it was not attached. Attach a copy without the secret, under another name.`,

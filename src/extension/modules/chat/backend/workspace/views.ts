@@ -170,6 +170,8 @@ export interface Prompt {
 /** An image or a text that comes from outside the workspace, such as a pasted screenshot. Its content says which. */
 export interface AttachedFile {
   readonly name: string;
+  /** Where it was read, as given and with links followed. Its name alone may not show that it is a secret. Never stored. */
+  readonly sources?: readonly string[];
   readonly bytes: Uint8Array;
 }
 
