@@ -47,6 +47,26 @@ describe('plans and questions, in the CLI', function () {
     assert.match((await project.run(['show'])).stdout, /How to round\?\n +> To even/);
   });
 
+  it('gives the model an answer that is followed by a message instead of by `resume`', async () => {
+    const { server, options } = await project.model([{ calls: [ask('How to round?'), write('b.txt', 'new\n')] }]);
+    const [gate] = (await project.json(['run', 'Go', ...options], 3)).gates;
+    await project.run(['answer', gate.id, 'To even']);
+
+    await project.run(['run', '--continue', 'And add a test']);
+
+    assert.deepEqual(
+      server.requests
+        .at(-1)!
+        .messages.slice(-3)
+        .map(({ text }) => text),
+      [
+        'The user answered: To even',
+        'The call was not run, because the user sent a new message first.',
+        'And add a test',
+      ],
+    );
+  });
+
   it('asks in place on a terminal, where a number picks an option unless the options are numbers', async () => {
     const { server, options } = await project.model([
       { calls: [ask('How to round?', 'Up', 'Down'), ask('Digits?', '0', '4')] },

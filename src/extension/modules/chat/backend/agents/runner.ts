@@ -1,7 +1,7 @@
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import type { Blob } from '../events/blob';
-import { callFinished, type SessionEvent } from '../events/events';
+import type { SessionEvent } from '../events/events';
 import { messageText, type InboxMessage } from '../events/messages';
 import type { SessionState } from '../events/session-state';
 import { isUnfinished } from '../events/working-state';
@@ -13,7 +13,7 @@ import { fitInbox } from './context/tokens';
 import type { Engine } from './engines/engine';
 import { headlineOf } from './excerpt';
 import { agentTitle, OWN_AGENT } from './hosting/known-agents';
-import { mayHaveRun } from './outside-call';
+import { resultsOfLeftCalls } from './left-calls';
 import { budgetReason, type Run, type RunEnding } from './run';
 
 /** The lease of a run that has just ended may take this long to be seen as free. */
@@ -204,12 +204,8 @@ function leaseOf(session: string): string {
 }
 
 /** The events that start a turn with the user's message. */
-function turnEvents(
-  { work, title, checkpointed }: SessionState,
-  message: InboxMessage,
-  room: number,
-  planning = false,
-): SessionEvent[] {
+function turnEvents(state: SessionState, message: InboxMessage, room: number, planning = false): SessionEvent[] {
+  const { work, title, checkpointed } = state;
   if (work.delegation && planning) throw new GreenroomError('refused', TASKS_OPEN);
   // A message waits for open tasks and does not call them off, since that would lose their work.
   if (work.delegation) return [{ type: 'message-queued', message }];
@@ -218,11 +214,7 @@ function turnEvents(
   if (title === undefined) events.push({ type: 'session-renamed', title: headline });
   if (!checkpointed) events.push({ type: 'checkpoint-made', reason: 'turn', label: `Before “${headline}”` });
   // Only Resume runs what an earlier run left undone; a new message may well be meant to call it off.
-  for (const [index, { id }] of work.calls.entries()) {
-    const started = index === 0 ? work.commandStarted : undefined;
-    const output = started ? mayHaveRun(started) : 'The call was not run, because the user sent a new message first.';
-    events.push(callFinished(id, { output, failed: true }));
-  }
+  events.push(...resultsOfLeftCalls(state, 'the user sent a new message first'));
   const mode = planning || work.planning ? { planning } : {};
   return [...events, { type: 'messages-sent', messages: fitInbox([...work.inbox, message], room), ...mode }];
 }

@@ -13,7 +13,6 @@ import { callKinds, isCallKind } from '../../../../../../shared/gates';
 import { limits } from '../../../../../../shared/limits';
 import { pathsInWords } from '../../../../../../shared/wording';
 import { blobOf } from '../../events/blob';
-import { callFinished, type SessionEvent } from '../../events/events';
 import type { Gate } from '../../events/gate';
 import type { SessionState } from '../../events/session-state';
 import type { LogChange } from '../../storage/session-log';
@@ -28,7 +27,8 @@ import { AgentPrompt, type PromptContext } from '../hosting/prompt';
 import { RunningAgent, type AgentSetup, type PermissionRequest } from '../hosting/running-agent';
 import { offeredTools } from '../hosting/tool-endpoint';
 import type { WaitingAgents } from '../hosting/waiting-agents';
-import { gateFor, mayHaveRun } from '../outside-call';
+import { resultsOfLeftCalls } from '../left-calls';
+import { gateFor } from '../outside-call';
 import type { ContextRoom, Run, RunEnding } from '../run';
 import type { AgentRole, Engine } from './engine';
 
@@ -85,7 +85,8 @@ export class HostedEngine implements Engine {
   async step(run: Run, state: SessionState): Promise<RunEnding | undefined> {
     const { program, silenceSeconds, waiting } = this.settings;
     const { gate, work, assignment } = state;
-    if (work.calls.length > 0) return run.log.append(run.session, ...callsTakenOver(state)).then(() => undefined);
+    if (work.calls.length > 0)
+      return run.log.append(run.session, ...resultsOfLeftCalls(state, 'another agent took over')).then(() => undefined);
     if (
       gate &&
       !gate.answer &&
@@ -311,17 +312,6 @@ export class HostedEngine implements Engine {
     }
     if (isComplete) await submitLastMessage(run, this.role.tools, agent.recorder.lastMessage);
   }
-}
-
-/** The results of the calls that Greenroom's own agent had left to do. An answer to its question must not be lost. */
-function callsTakenOver({ work, gate }: SessionState): SessionEvent[] {
-  const answer = gate?.kind === 'question' ? gate.answer?.comment : undefined;
-  return work.calls.map(({ id }, index) => {
-    if (index === 0 && answer !== undefined) return callFinished(id, { output: `The user answered: ${answer}` });
-    const started = index === 0 ? work.commandStarted : undefined;
-    const output = started ? mayHaveRun(started) : 'The call was not run, because another agent took over.';
-    return callFinished(id, { output, failed: true });
-  });
 }
 
 function waitingFor(kind: AgentQuestion['kind']): RunEnding {

@@ -46,10 +46,15 @@ export const askUser = defineRunTool({
   },
 });
 
+/** What the model is told of the user's reply to its question. */
+export function answerOutput({ approved, comment }: NonNullable<Gate['answer']>): string {
+  if (approved) return `The user answered: ${comment ?? ''}`;
+  return comment === undefined ? SKIPPED : `${SKIPPED} They said: ${comment}`;
+}
+
 /** The result of the first call. Those between it and the next question were made in ignorance of the answer, and fail. */
-function resultsOf({ approved, comment }: NonNullable<Gate['answer']>, calls: readonly ToolCall[]): SessionEvent[] {
-  const skipped = comment === undefined ? SKIPPED : `${SKIPPED} They said: ${comment}`;
-  const output = approved ? `The user answered: ${comment ?? ''}` : skipped;
+function resultsOf(answer: NonNullable<Gate['answer']>, calls: readonly ToolCall[]): SessionEvent[] {
+  const output = answerOutput(answer);
   const next = calls.findIndex(({ name }, index) => index > 0 && name === NAME);
   return calls
     .slice(0, next === -1 ? undefined : next)
