@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { ask, plan } from '../../support/asking';
 import { makeFolder } from '../../support/folders';
 import { delegate, report, review } from '../../support/tasks';
-import { eventually, write } from '../../support/workspace';
+import { write } from '../../support/workspace';
 import { launchEditor, type Editor } from '../harness';
+import { until } from '../harness/until';
 import { ChatPage } from './chat-page';
 import { startScriptedModel } from './scripted-edits';
 
@@ -17,8 +18,8 @@ describe('a plan and questions, in the editor', function () {
 
   const region = (name: string) => chat.frame.getByRole('region', { name, exact: true });
   const field = () => region('Question').getByRole('textbox', { name: 'Your answer' });
-  const told = (text: string) =>
-    eventually(() => model.server.requests.some(({ messages }) => messages.at(-1)!.text === text));
+  const results = () => model.server.requests.flatMap(({ messages }) => messages.filter(({ role }) => role === 'tool'));
+  const told = (result: string) => until(`the result "${result}"`, () => results().some(({ text }) => text === result));
   const steps = (...states: string[]) =>
     plan({
       'Add a failing test for the total': states[0]!,
