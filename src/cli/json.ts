@@ -128,6 +128,7 @@ export function taskJson(task: TaskView): object {
   return {
     ...pick(task, 'id', 'title', 'goal', 'owner', 'role', 'phase', 'status', 'stage', 'dependsOn', 'corrects'),
     ...pick(task, 'worker', 'reviewers', 'gate', 'changed', 'restarts', 'createdAt', 'startedAt', 'endedAt'),
+    ...pick(task, 'agent', 'reviewAgent'),
     usage: usageJson(task.usage),
     approval: task.approval && pick(task.approval, 'approved', 'by', 'at', 'comment', 'hash'),
   };

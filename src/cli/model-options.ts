@@ -15,10 +15,11 @@ import { amount, count } from './option-values';
 /** The options that name a model, and say how to ask it. */
 export type ModelFlags = Pick<Settings, keyof DefaultModel>;
 
-const noServer = `Say which model to ask, in one of these ways:
+const noServer = `Say which model to ask, or which agent, in one of these ways:
+  --agent claude  # or codex, gemini, opencode; "greenroom agents" lists them
   --provider anthropic --model NAME  # or openai
   --base-url http://localhost:11434/v1 --model NAME  # a compatible server
-The first that answers becomes your default; "greenroom model" changes that.
+The first that answers becomes your default; "greenroom model" and "greenroom agents" change that.
 "greenroom demo" needs no model.`;
 
 /** Gives `command` the `ModelFlags`. */

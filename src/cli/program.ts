@@ -2,6 +2,7 @@ import { Command, Help, type CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { isInStagedTree } from '../extension/modules/chat/backend';
 import { GreenroomError } from '../shared/errors';
+import { addAgentsCommand } from './commands/agents';
 import { addChatCommand } from './commands/chat';
 import { addCheckpointCommands } from './commands/checkpoints';
 import { addExecCommand } from './commands/exec';
@@ -24,7 +25,10 @@ import { Invocation, wrongUsage, type CliEnvironment, type GlobalOptions } from 
 type AddCommands = (program: Command, cli: Invocation, create: typeof createProgram) => void;
 
 const groups: readonly { heading: string; commands: readonly AddCommands[] }[] = [
-  { heading: 'Ask the agent:', commands: [addChatCommand, addRunCommands, addModelCommand, addMcpCommand] },
+  {
+    heading: 'Ask the agent:',
+    commands: [addChatCommand, addRunCommands, addAgentsCommand, addModelCommand, addMcpCommand],
+  },
   { heading: 'Several agents on one job:', commands: [addTaskCommands] },
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
   { heading: 'Review and write its changes:', commands: [addReviewCommands, addExecCommand, addFlushCommands] },
@@ -39,7 +43,7 @@ const footer = `
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 needs a person.
 
 New here? "greenroom demo" needs no model. The usual way is:
-  greenroom run "Fix the totals" --provider anthropic --model NAME
+  greenroom run "Fix the totals" --agent claude  # or --provider anthropic --model NAME
   greenroom diff
   greenroom flush --all`;
 

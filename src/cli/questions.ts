@@ -145,6 +145,8 @@ export function printSensitive(cli: Invocation, { values }: SensitiveSettings): 
     '  ',
   );
   if (values.baseUrl !== undefined) cli.warn(['That baseUrl would receive your key.']);
+  if ((values.agent ?? values.agents) !== undefined)
+    cli.warn(['Such an agent runs outside the sandbox, and receives your code.']);
 }
 
 /** Asks a person at a terminal about the project's MCP servers. Without consent, a run leaves them out with a warning. */

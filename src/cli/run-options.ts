@@ -2,16 +2,22 @@ import path from 'node:path';
 import type { Command } from 'commander';
 import {
   limitsOf,
+  OWN_AGENT,
   readDefaultModel,
+  type EffectiveSettings,
+  type ModelAccess,
   type ModelChoice,
   type RunOptions,
   type Settings,
 } from '../extension/modules/chat/backend';
+import { hasCode } from '../shared/errors';
+import { checkFlagsFor, namedAgent, usualAgent, withAgentFlags, type AgentFlags } from './agent-options';
 import type { Invocation } from './invocation';
 import {
   isDefaultModel,
   modelAccessFrom,
   modelInWords,
+  providerOf,
   withDefaultModel,
   withModelFlags,
   type ModelFlags,
@@ -20,7 +26,7 @@ import { amount, count, repeated, withSecretOptions, type SecretOptions } from '
 import { settingsFor, settleServers } from './questions';
 
 /** The options of the commands that run the agent. */
-export interface RunFlags extends ModelFlags, SecretOptions {
+export interface RunFlags extends AgentFlags, ModelFlags, SecretOptions {
   readonly allowCommands?: boolean;
   readonly askBeforeCommands?: boolean;
   readonly allow?: readonly string[];
@@ -36,7 +42,7 @@ export interface RunFlags extends ModelFlags, SecretOptions {
 
 /** Gives `command` the `RunFlags`. */
 export function withRunFlags(command: Command): Command {
-  withModelFlags(command)
+  withModelFlags(withAgentFlags(command))
     .optionsGroup('What the agent may do unasked:')
     .option(
       '--allow <rule>',
@@ -73,33 +79,33 @@ function accessFlags(flags: RunFlags): string[] {
   ];
 }
 
-/** How to run, given the flags, the project's settings, the session's `last` model and the user's default one. */
+/** How to run, given the flags, the project's settings, the session's `last` model and the user's defaults. */
 export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: ModelChoice): Promise<RunOptions> {
-  const { allow, allowCommands, allowSecretFiles, allowSecretFile, askBeforeCommands, verify, ...named } = flags;
+  const { allow, allowCommands, allowSecretFiles, allowSecretFile, askBeforeCommands, verify, ...others } = flags;
+  const named = await namedAgent(cli, flags, last);
+  const lastModel = last?.provider === 'agent' ? undefined : last;
   cli.runFlags = accessFlags(flags);
   const given = {
-    ...named,
+    ...others,
     verify: verify === false ? undefined : verify,
     allowedCommands: allowCommands ? ('all' as const) : allow,
   };
-  const needed: (keyof Settings)[] = ['allowedCommands'];
+  const needed: (keyof Settings)[] = ['allowedCommands', 'agents'];
   if (verify !== false) needed.push('verify');
-  if (!last) needed.push('provider', 'model', 'baseUrl');
-  const { values, withheld } = await settingsFor(cli, given, needed);
-  const usual = await readDefaultModel();
-  // A project may name a server to keep its code there, so the default never stands in for one that lacks consent.
-  const hasOwnServer = withheld.includes('provider') || withheld.includes('baseUrl');
-  // Only a flag moves a session to another model.
-  const chosen = last ? flags : withDefaultModel(values, hasOwnServer ? undefined : usual);
-  const model = modelAccessFrom(chosen, last);
-  const isDefault = isDefaultModel(model, usual);
-  if (isDefault && !last && values.model === undefined) {
-    cli.progress.line(['dim', `Asking your default model, ${modelInWords(model)}.`]);
-  }
-  const settings = isDefault ? { ...usual, ...values } : values;
+  if (named === undefined && !last) needed.push('agent');
+  if (!lastModel && (named ?? OWN_AGENT) === OWN_AGENT) needed.push('provider', 'model', 'baseUrl');
+  const effective = await settingsFor(cli, given, needed);
+  // The demo's session has no agent, and goes on with its script.
+  const agent = named ?? (last ? OWN_AGENT : await usualAgent(cli, effective));
+  checkFlagsFor(agent, flags);
+  const { model, settings } =
+    agent === OWN_AGENT ? await ownModel(cli, flags, effective, lastModel) : await modelBesideAgent(flags, effective);
   const mcpConfigs = (flags.mcpConfig ?? []).map((file) => path.resolve(file));
   await settleServers(cli, mcpConfigs);
   return {
+    agent: { name: agent },
+    agents: await (await cli.workspace()).agents.defined(effective.values),
+    agentMode: flags.agentMode,
     model,
     allowSecretFiles: allowSecretFiles ?? allowSecretFile,
     askBeforeCommands,
@@ -107,4 +113,48 @@ export async function runOptionsFrom(cli: Invocation, flags: RunFlags, last?: Mo
     mcpConfigs,
     ...limitsOf(verify === false ? { ...settings, verify: undefined } : settings),
   };
+}
+
+/** A model, and the settings in force with those that are kept for it. */
+interface ModelSetup {
+  readonly model?: ModelAccess;
+  readonly settings: Settings;
+  readonly isDefault?: boolean;
+}
+
+async function ownModel(
+  cli: Invocation,
+  flags: ModelFlags,
+  effective: EffectiveSettings,
+  last: ModelChoice | undefined,
+): Promise<ModelSetup> {
+  const setup = await modelFrom(flags, effective, last);
+  if (setup.model && setup.isDefault && !last && effective.values.model === undefined) {
+    cli.progress.line(['dim', `Asking your default model, ${modelInWords(setup.model)}.`]);
+  }
+  return setup;
+}
+
+/** Beside a hosted agent, a model serves only the tasks that name Greenroom's own. So it may be missing, unless a flag names one. */
+async function modelBesideAgent(flags: ModelFlags, effective: EffectiveSettings): Promise<ModelSetup> {
+  try {
+    return await modelFrom(flags, effective, undefined);
+  } catch (error) {
+    if (providerOf(flags) === undefined && hasCode(error, 'invalid')) return { settings: effective.values };
+    throw error;
+  }
+}
+
+async function modelFrom(
+  flags: ModelFlags,
+  { values, withheld }: EffectiveSettings,
+  last: ModelChoice | undefined,
+): Promise<ModelSetup> {
+  const usual = await readDefaultModel();
+  // A project may name a server to keep its code there, so the default never stands in for one that lacks consent.
+  const hasOwnServer = withheld.includes('provider') || withheld.includes('baseUrl');
+  // Only a flag moves a session to another model.
+  const model = modelAccessFrom(last ? flags : withDefaultModel(values, hasOwnServer ? undefined : usual), last);
+  const isDefault = isDefaultModel(model, usual);
+  return { model, isDefault, settings: isDefault ? { ...usual, ...values } : values };
 }

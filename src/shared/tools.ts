@@ -65,10 +65,13 @@ export const guestToolNames = Object.keys(toolTraits).filter(
 /** What the name of each tool of an MCP server starts with. */
 export const MCP_PREFIX = 'mcp__';
 
+/** The name of a hosted agent's call that has none of its own. Its subject says what it is. */
+export const UNNAMED_TOOL = 'tool';
+
 /** The traits of whatever a model called, which may be no tool of ours. */
 export function toolTraitsOf(name: string): ToolTraits {
   if (Object.hasOwn(toolTraits, name)) return toolTraits[name as ToolName];
   if (name.startsWith(MCP_PREFIX))
     return { ...toolTraits.call_mcp_tool, verb: name.slice(MCP_PREFIX.length).replace('__', ': ') };
-  return { verb: name, icon: 'tools', effect: 'changes', forGuests: false };
+  return { verb: name === UNNAMED_TOOL ? 'Use' : name, icon: 'tools', effect: 'changes', forGuests: false };
 }

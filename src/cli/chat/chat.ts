@@ -2,27 +2,34 @@
 import os from 'node:os';
 import {
   Queue,
+  splitWords,
+  type HostedView,
+  type ModelChoice,
   type Prompt,
   type RunOptions,
   type RunOutcome,
-  type TemplateView,
   type Workspace,
 } from '../../extension/modules/chat/backend';
+import { agentCommands } from '../../shared/agents';
 import { GreenroomError } from '../../shared/errors';
 import { carryOutPrompt, isPlanReady } from '../../shared/plan';
 import { counted } from '../../shared/wording';
+import { agentInWords, hostedIn } from '../agent-options';
 import { attachedBy } from '../attach';
+import { listAgents } from '../commands/agents';
 import { LineEditor, type LineListener } from '../input/line-editor';
 import { shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { isDumbTerminal } from '../printer';
 import { printSteps } from '../views/next-steps';
+import { modeInWords } from '../views/session';
 import {
   completionsOf,
   isSlashName,
   parseSlash,
   printHelp,
+  printModes,
   slashCommands,
-  splitWords,
+  type PromptCommand,
   type SlashName,
 } from './slash-commands';
 import { printStanding, Turn } from './turn';
@@ -31,6 +38,8 @@ import { printStanding, Turn } from './turn';
 export interface ChatSetup {
   readonly workspace: Workspace;
   readonly options: RunOptions;
+  /** The options for another agent, in a session with this `last` model. */
+  readonly optionsWith: (agent: string, last: ModelChoice | undefined) => Promise<RunOptions>;
   /** Without one, the first message creates it. */
   readonly session: string | undefined;
   readonly isPlanning: boolean;
@@ -50,7 +59,8 @@ export class Chat implements LineListener {
   private turn: Turn | undefined;
   private turnSettled: Promise<void> = Promise.resolve();
   private attached: string[] = [];
-  private templates: readonly TemplateView[] = [];
+  private commands: readonly PromptCommand[] = [];
+  private options: RunOptions;
   private isLeaving = false;
   private onLeaving: (() => void) | undefined;
 
@@ -59,6 +69,7 @@ export class Chat implements LineListener {
     private readonly setup: ChatSetup,
   ) {
     this.session = setup.session;
+    this.options = setup.options;
     this.isPlanning = setup.isPlanning;
     this.editor = new LineEditor(cli.environment.stdin, cli.environment.stdout, this, setup.history);
   }
@@ -115,7 +126,7 @@ export class Chat implements LineListener {
   }
 
   completions(typed: string): readonly string[] {
-    return completionsOf(typed, this.templates);
+    return completionsOf(typed, this.commands);
   }
 
   private readonly close = (): void => {
@@ -140,7 +151,7 @@ export class Chat implements LineListener {
   private async begin(attach: readonly string[], line: string | undefined): Promise<void> {
     const { workspace } = this.setup;
     const { session } = this;
-    this.templates = await workspace.project.templates();
+    await this.readCommands();
     if (attach.length > 0) await this.attach(attach);
     if (line !== undefined) this.onLine(line);
     else if (session === undefined) return;
@@ -152,8 +163,10 @@ export class Chat implements LineListener {
     const slash = parseSlash(line);
     if (slash && isSlashName(slash.name)) return this.obey(slash.name, slash.rest);
     if (slash) {
-      this.templates = await this.setup.workspace.project.templates();
-      if (!this.templates.some(({ name }) => name.toLowerCase() === slash.name.toLowerCase())) {
+      await this.readCommands();
+      // An agent names its commands only once it has run, so until then any may be one of them.
+      const mayBeAgents = hostedIn(this.options) !== undefined && !(await this.hosted());
+      if (!mayBeAgents && !this.commands.some(({ name }) => name.toLowerCase() === slash.name.toLowerCase())) {
         throw wrongUsage(
           `There is no /${slash.name}; /help lists what there is. To send that as a message, type a space before it.`,
         );
@@ -171,8 +184,8 @@ export class Chat implements LineListener {
     if (rest !== '' && !('takes' in command)) throw wrongUsage(`/${name} takes nothing after it.`);
     switch (name) {
       case 'help':
-        this.templates = await setup.workspace.project.templates();
-        printHelp(cli.out, this.templates);
+        await this.readCommands();
+        printHelp(cli.out, this.commands);
         return;
       case 'exit':
         this.onEnd();
@@ -183,6 +196,10 @@ export class Chat implements LineListener {
         cli.out.line('Your next message starts a new session.');
         this.session = undefined;
         return;
+      case 'agent':
+        return this.chooseAgent(rest);
+      case 'mode':
+        return this.chooseMode(rest);
       case 'attach':
         return this.attach(splitWords(rest).map((file) => file.replace(/^~(?=[\\/])/, () => os.homedir())));
       case 'plan':
@@ -209,6 +226,46 @@ export class Chat implements LineListener {
     }
   }
 
+  /** What the agent of the next turn has offered, if it is a hosted one and has run in this session. */
+  private async hosted(): Promise<HostedView | undefined> {
+    const view = this.session === undefined ? undefined : await this.setup.workspace.sessions.get(this.session);
+    return view?.hosted?.name === hostedIn(this.options) ? view?.hosted : undefined;
+  }
+
+  private async readCommands(): Promise<void> {
+    const templates = await this.setup.workspace.project.templates();
+    this.commands = [...templates, ...agentCommands(await this.hosted(), templates)];
+  }
+
+  private async chooseAgent(name: string): Promise<void> {
+    const { cli, session, setup } = this;
+    if (name === '') {
+      await listAgents(cli, this.options.agent?.name ?? '', 'in use');
+      return;
+    }
+    const last = session === undefined ? undefined : (await setup.workspace.sessions.get(session)).model;
+    const options = await setup.optionsWith(name, last);
+    await setup.workspace.runs.check(options);
+    this.options = options;
+    await this.readCommands();
+    cli.out.line(`Your next message goes to ${agentInWords(options)}.`);
+  }
+
+  private async chooseMode(id: string): Promise<void> {
+    const hosted = await this.hosted();
+    if (!hosted?.modes.length) {
+      throw wrongUsage('There is no mode to choose. A hosted agent names its modes in its first turn.');
+    }
+    if (id === '') {
+      printModes(this.cli.out, hosted);
+      return;
+    }
+    await this.setup.workspace.agents.setMode(this.requireSession(), id);
+    // A mode from the command line would come back at the next turn.
+    this.options = { ...this.options, agentMode: undefined };
+    this.cli.out.line(`${hosted.title} goes on${modeInWords({ ...hosted, mode: id })}.`);
+  }
+
   private requireSession(): string {
     if (this.session === undefined) throw wrongUsage('This session has not begun. Send a message first.');
     return this.session;
@@ -216,7 +273,8 @@ export class Chat implements LineListener {
 
   /** A file that can't be sent is refused now, before a message is written for it. */
   private async attach(files: readonly string[]): Promise<void> {
-    const { workspace, options } = this.setup;
+    const { workspace } = this.setup;
+    const { options } = this;
     const attach = files.length === 0 ? [] : [...new Set([...this.attached, ...files])];
     const { attachments = [], files: outside } = await attachedBy(this.cli, { attach });
     // The check knows only the user's own files.
@@ -236,7 +294,7 @@ export class Chat implements LineListener {
 
   private async send(message: Prompt): Promise<void> {
     const { runs, sessions } = this.setup.workspace;
-    const { options } = this.setup;
+    const { options } = this;
     const prompt = { ...message, plan: this.isPlanning ? true : undefined };
     if (this.session === undefined) {
       // An empty session would become the one that other commands default to, so mistakes are found first.
@@ -250,7 +308,7 @@ export class Chat implements LineListener {
   }
 
   private startTurn(session: string, prompt: Prompt | undefined): void {
-    const turn = new Turn(this.cli, this.setup.workspace, session, this.setup.options, prompt);
+    const turn = new Turn(this.cli, this.setup.workspace, session, this.options, prompt);
     this.turn = turn;
     const settle = (): Promise<void> => this.enqueue(() => this.endTurn(session, turn));
     this.turnSettled = turn.ended.then(settle, settle);
@@ -270,6 +328,7 @@ export class Chat implements LineListener {
       const outcome = await turn.ended;
       await this.setup.onTurnEnded(outcome);
       if (this.isLeaving) return;
+      await this.readCommands();
       if (isSent || outcome.status !== 'completed' || turn.isStopping) {
         await printStanding(this.cli, this.setup.workspace, session);
         return;

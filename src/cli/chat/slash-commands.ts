@@ -1,5 +1,5 @@
 /* What a person can type in a chat besides a message. */
-import type { TemplateView } from '../../extension/modules/chat/backend';
+import type { HostedView, TemplateView } from '../../extension/modules/chat/backend';
 import type { Printer } from '../printer';
 
 interface SlashCommand {
@@ -21,10 +21,15 @@ export const slashCommands = {
   go: { purpose: 'carry out the plan' },
   attach: { takes: '[FILE…]', purpose: 'add images or texts to the next message; alone, drop them', duringRun: true },
   resume: { purpose: 'continue a run that stopped or is waiting for you' },
+  agent: { takes: '[NAME]', purpose: 'hand the session to another agent; alone, list them' },
+  mode: { takes: '[ID]', purpose: "choose a hosted agent's mode; alone, list them", duringRun: true },
   new: { purpose: 'start another session' },
   help: { purpose: 'list these', duringRun: true },
   exit: { purpose: 'leave', duringRun: true },
 } as const satisfies Record<string, SlashCommand>;
+
+/** A template, or a hosted agent's command. Typing one sends it as a message. */
+export type PromptCommand = Omit<TemplateView, 'path'>;
 
 export type SlashName = keyof typeof slashCommands;
 
@@ -38,31 +43,21 @@ export function parseSlash(line: string): { name: string; rest: string } | undef
   return name === undefined ? undefined : { name, rest: rest.trim() };
 }
 
-/** Splits at spaces outside quotes. A backslash escapes as in a file's name that was dragged in, but not on Windows. */
-export function splitWords(text: string): string[] {
-  const quoted = /"([^"]*)"|'([^']*)'/.source;
-  const piece = new RegExp(process.platform === 'win32' ? quoted : `${quoted}|\\\\(.)`, 'gs');
-  const words = text.match(new RegExp(`(?:${piece.source}|\\S)+`, 'gs')) ?? [];
-  return words.map((word) =>
-    word.replace(piece, (found) => (found.startsWith('\\') ? found.slice(1) : found.slice(1, -1))),
-  );
-}
-
 /** The commands and templates that `typed` is the start of. */
-export function completionsOf(typed: string, templates: readonly TemplateView[]): string[] {
+export function completionsOf(typed: string, templates: readonly PromptCommand[]): string[] {
   if (!typed.startsWith('/')) return [];
   const names = new Set([...Object.keys(slashCommands), ...templates.map(({ name }) => name)]);
   return [...names].map((name) => `/${name}`).filter((name) => name.startsWith(typed));
 }
 
-export function printHelp(printer: Printer, templates: readonly TemplateView[]): void {
+export function printHelp(printer: Printer, templates: readonly PromptCommand[]): void {
   const commands = Object.entries<SlashCommand>(slashCommands).map(([name, { takes = '', purpose }]) => [
     `/${name} ${takes}`,
     purpose,
   ]);
   const prompts = templates.map(({ name, usage, description, problem }) => [
     usage,
-    isSlashName(name) ? 'a template; type a space before it' : (problem ?? description ?? 'a template'),
+    `${problem ?? description ?? 'a template'}${isSlashName(name) ? '; type a space before it' : ''}`,
   ]);
   const keys = [
     ['Enter', 'send; while the agent works, it reads that at its next step'],
@@ -73,4 +68,13 @@ export function printHelp(printer: Printer, templates: readonly TemplateView[]):
   ];
   const rows = [...commands, ...prompts, ...keys];
   printer.table(rows.map(([typed = '', purpose = '']) => [['cyan', typed], purpose]));
+}
+
+export function printModes(printer: Printer, { modes, mode }: HostedView): void {
+  printer.table(
+    modes.map(({ id, name, description = name }) => [
+      ['cyan', `/mode ${id}`],
+      id === mode ? `${description} (in use)` : description,
+    ]),
+  );
 }

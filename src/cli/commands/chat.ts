@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import type { TranscriptItem } from '../../extension/modules/chat/backend';
+import { agentInWords } from '../agent-options';
 import { attachOption, type AttachFlags } from '../attach';
 import { Chat } from '../chat/chat';
 import { wrongUsage, type Invocation } from '../invocation';
-import { modelInWords } from '../model-options';
 import { canAsk } from '../questions';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printItem } from '../views/session';
-import { rememberFirstModel } from './model';
+import { rememberFirstChoice } from './model';
 
 interface ChatFlags extends RunFlags, AttachFlags {
   readonly continue?: boolean;
@@ -32,7 +32,7 @@ export function addChatCommand(program: Command, cli: Invocation, createProgram:
     .description('talk with the agent, in a new session unless --continue or --session names one')
     .argument('[prompt]', 'a first message, in quotes')
     .optionsGroup('The conversation:')
-    .option('--continue', 'in the session last worked on, with its model')
+    .option('--continue', 'in the session last worked on, with its agent and model')
     .option('--plan', 'start in plan mode, which stages nothing')
     .addOption(attachOption())
     .action(async (first: string | undefined, flags: ChatFlags) => {
@@ -53,21 +53,20 @@ export function addChatCommand(program: Command, cli: Invocation, createProgram:
       await workspace.runs.check(options);
       const items = earlier ? (await workspace.sessions.transcript(earlier.id)).items : [];
 
-      cli.out.line(
-        ['bold', earlier?.title ?? 'New session'],
-        ['dim', options.model ? `, with ${modelInWords(options.model)}` : ''],
-      );
+      cli.out.line(['bold', earlier?.title ?? 'New session'], ['dim', `, with ${agentInWords(options)}`]);
       cli.out.line(['dim', 'Edits are staged until you /flush. /help lists the commands; Ctrl+D leaves.']);
       cli.out.line();
       if (earlier) recall(cli, earlier.id, items);
       const chat = new Chat(cli, {
         workspace,
         options,
+        optionsWith: (agent, last) =>
+          runOptionsFrom(cli, { ...flags, agent, agentCommand: undefined, agentMode: undefined }, last),
         session: earlier?.id,
         isPlanning: flags.plan ?? earlier?.planning ?? false,
         history: items.flatMap((item) => (item.kind === 'user' && item.agent === undefined ? item.text : [])),
         runCommand,
-        onTurnEnded: (outcome) => (earlier ? Promise.resolve() : rememberFirstModel(cli, flags, outcome)),
+        onTurnEnded: (outcome) => (earlier ? Promise.resolve() : rememberFirstChoice(cli, flags, outcome)),
       });
       await chat.run(flags.attach ?? [], first);
     });

@@ -1,11 +1,13 @@
 import { Option, type Command } from 'commander';
 import {
+  OWN_AGENT,
   readDefaultModel,
   writeDefaultModel,
   type DefaultModel,
   type RunOutcome,
 } from '../../extension/modules/chat/backend';
 import { GreenroomError } from '../../shared/errors';
+import type { AgentFlags } from '../agent-options';
 import { wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import {
@@ -17,6 +19,7 @@ import {
   withModelFlags,
   type ModelFlags,
 } from '../model-options';
+import { rememberFirstAgent } from './agents';
 
 /** Adds `model`. */
 export function addModelCommand(program: Command, cli: Invocation): void {
@@ -33,8 +36,17 @@ export function addModelCommand(program: Command, cli: Invocation): void {
   });
 }
 
-/** Makes the model that `flags` name the user's default, if they have none and it has answered. */
-export async function rememberFirstModel(cli: Invocation, flags: ModelFlags, { status }: RunOutcome): Promise<void> {
+/** Makes the agent or the model that `flags` name the user's default, if they have none and it has answered. */
+export function rememberFirstChoice(
+  cli: Invocation,
+  flags: AgentFlags & ModelFlags,
+  outcome: RunOutcome,
+): Promise<void> {
+  const isHosted = flags.agentCommand !== undefined || (flags.agent ?? OWN_AGENT) !== OWN_AGENT;
+  return (isHosted ? rememberFirstAgent : rememberFirstModel)(cli, flags, outcome);
+}
+
+async function rememberFirstModel(cli: Invocation, flags: ModelFlags, { status }: RunOutcome): Promise<void> {
   // A project's model is for that project alone, so only flags that name a whole one count.
   const isNamed = flags.model !== undefined && providerOf(flags) !== undefined;
   if (!isNamed || (status !== 'completed' && status !== 'waiting')) return;

@@ -63,7 +63,7 @@ export function addProjectCommands(program: Command, cli: Invocation): void {
 
   config
     .command('consent')
-    .description("let the project's model, server, check and allowed commands apply")
+    .description("let the project's agents, model, server, check and allowed commands apply")
     .argument('[hash]', 'without a terminal: the hash that this command printed with them')
     .action((hash: string | undefined) => consent(cli, hash));
 

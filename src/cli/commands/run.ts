@@ -11,7 +11,7 @@ import { pick } from '../json';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { printPatch } from '../views/review';
-import { rememberFirstModel } from './model';
+import { rememberFirstChoice } from './model';
 
 interface PromptFlags extends AttachFlags {
   readonly continue?: boolean;
@@ -28,7 +28,7 @@ export function addRunCommands(program: Command, cli: Invocation): void {
       'what to do, in quotes (default: standard input); it steers a session that is running elsewhere',
     )
     .optionsGroup('The message:')
-    .option('--continue', 'in the session last worked on, with its model')
+    .option('--continue', 'in the session last worked on, with its agent and model')
     .addOption(attachOption())
     .option('--plan', 'only read, ask and make a plan; nothing is staged')
     .option('--stdin', 'send standard input, however long it takes (default: if it is piped in)')
@@ -89,7 +89,7 @@ async function sendToNewSession(cli: Invocation, prompt: Prompt, flags: RunFlags
   await runs.check(options, prompt);
   const session = await sessions.create();
   const outcome = await runToEnd(cli, session, options, () => runs.send(session, prompt, options));
-  await rememberFirstModel(cli, flags, outcome);
+  await rememberFirstChoice(cli, flags, outcome);
 }
 
 function demoSteps(folder: string, completed: boolean): NextStep[] {

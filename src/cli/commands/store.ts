@@ -4,10 +4,12 @@ import {
   doctor,
   lostWorkspaces,
   moveStore,
+  OWN_AGENT,
   relinkWorkspace,
   storeInUse,
   useStore,
   type ConsentRequest,
+  type DoctorReport,
   type StoreRequest,
   type StoreView,
 } from '../../extension/modules/chat/backend';
@@ -37,6 +39,7 @@ export function addStoreCommands(program: Command, cli: Invocation): void {
       for (const problem of report.problems) cli.out.paragraph(problem, 'red');
       if (report.keptAside !== undefined) cli.out.line(`The damaged original is kept as ${report.keptAside}`);
       cli.out.paragraph(report.sandbox.advice ?? 'The sandbox works.', report.sandbox.works ? undefined : 'yellow');
+      cli.out.paragraph(agentsInWords(report.agents));
       if (report.ok) cli.out.line(['green', 'No problems found.']);
       cli.finish(
         pick(report, 'ok', 'store', 'problems', 'warnings', 'sandbox', 'keptAside'),
@@ -129,4 +132,11 @@ async function relink(cli: Invocation, old: string): Promise<void> {
   cli.warn(notices);
   cli.out.line(`This workspace now has the history of ${old}. If it is open in the editor, reload that window.`);
   cli.finish({ store });
+}
+
+function agentsInWords(agents: DoctorReport['agents']): string {
+  const names = agents.filter(({ name, installed }) => installed && name !== OWN_AGENT).map(({ name }) => name);
+  return names.length > 0
+    ? `Agents that can be hosted here: ${names.join(', ')}. Use one with --agent NAME.`
+    : 'Greenroom can host Claude Code, Codex, Gemini CLI or opencode. "greenroom agents" says what to install.';
 }

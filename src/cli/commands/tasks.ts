@@ -8,7 +8,7 @@ import type { TextSpan } from '../printer';
 import { runOptionsFrom, withRunFlags, type RunFlags } from '../run-options';
 import { answerSteps, gateSteps, printSteps, resumeSteps } from '../views/next-steps';
 import { printCard, printLocks, printTasks, taskTally } from '../views/tasks';
-import { rememberFirstModel } from './model';
+import { rememberFirstChoice } from './model';
 
 /** Adds `workflow`, `tasks` and `locks`. */
 export function addTaskCommands(program: Command, cli: Invocation): void {
@@ -75,9 +75,9 @@ async function runWorkflow(cli: Invocation, name: string, goal: string, flags: R
   const options = await runOptionsFrom(cli, flags);
   const { runs, workflows } = await cli.workspace();
   await runs.check(options);
-  const session = await workflows.start(name, goal);
+  const session = await workflows.start(name, goal, options);
   cli.progress.line(['bold', `Workflow ${name}`], `, in session ${session}`);
-  await rememberFirstModel(cli, flags, await runToEnd(cli, session, options));
+  await rememberFirstChoice(cli, flags, await runToEnd(cli, session, options));
 }
 
 function executionRow(execution: ExecutionView): TextSpan[] {

@@ -1,4 +1,10 @@
-import type { SessionStatus, SessionView, TranscriptItem, Workspace } from '../../extension/modules/chat/backend';
+import type {
+  HostedView,
+  SessionStatus,
+  SessionView,
+  TranscriptItem,
+  Workspace,
+} from '../../extension/modules/chat/backend';
 import { toolTraitsOf } from '../../shared/tools';
 import { attachmentName, usageFigures } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
@@ -36,6 +42,7 @@ export function printSessionHeading(printer: Printer, session: SessionView): voi
   printer.line(['bold', session.title]);
   printer.line(`Session ${session.id}: `, statusSpan(session));
   printUsage(printer, session);
+  if (session.hosted) printer.line(`Its agent is ${session.hosted.title}${modeInWords(session.hosted)}.`);
   if (session.planning) printer.line('It is in plan mode, and stages nothing.');
   if (session.source !== undefined) printer.line(`It belongs to another program (${session.source}).`);
   if (session.agent) {
@@ -44,6 +51,12 @@ export function printSessionHeading(printer: Printer, session: SessionView): voi
   }
   if (session.reason !== undefined) printer.paragraph(session.reason);
   printer.line();
+}
+
+/** ", in the mode Plan", if the agent is in one. */
+export function modeInWords({ modes, mode }: HostedView): string {
+  const name = modes.find(({ id }) => id === mode)?.name;
+  return name === undefined ? '' : `, in the mode ${name}`;
 }
 
 /** Prints how full a session's context is, and what its own requests have taken. */

@@ -1,4 +1,9 @@
-import type { GateView, SessionView, TranscriptPage } from '../../extension/modules/chat/backend/workspace/views';
+import type {
+  GateView,
+  HostedView,
+  SessionView,
+  TranscriptPage,
+} from '../../extension/modules/chat/backend/workspace/views';
 import type { Availability, HostMessage } from '../../extension/modules/chat/ui/chat/protocol';
 import { button, element, icon } from '../dom';
 import { announcement, statusNotice, type StatusNotice } from '../session-summary';
@@ -37,6 +42,7 @@ export class Chat {
   private readonly liveRegion = element('div', { class: 'visually-hidden', role: 'status', 'aria-live': 'polite' });
   private availability: Availability = { kind: 'opening' };
   private modelLabel: string | undefined;
+  private hosted: HostedView | undefined;
   private list: TranscriptList | undefined;
   private gateCard: GateCard | QuestionCard | undefined;
   private view: SessionView | undefined;
@@ -59,6 +65,9 @@ export class Chat {
     switch (message.type) {
       case 'window':
         this.showWindow(message.availability, message.modelLabel);
+        break;
+      case 'agent':
+        this.showAgent(message.hosted);
         break;
       case 'show':
         this.showSession(message.session, message.draft);
@@ -119,8 +128,19 @@ export class Chat {
   private showWindow(availability: Availability, modelLabel: string | undefined): void {
     this.availability = availability;
     this.modelLabel = modelLabel;
-    this.welcome.replaceChildren(...welcome(availability, modelLabel !== undefined));
+    this.showWelcome();
     this.update();
+  }
+
+  private showAgent(hosted: HostedView | undefined): void {
+    const isOtherKind = !hosted !== !this.hosted;
+    this.hosted = hosted;
+    if (isOtherKind) this.showWelcome();
+    this.box.agentButtons.update(this.view, hosted, this.modelLabel);
+  }
+
+  private showWelcome(): void {
+    this.welcome.replaceChildren(...welcome(this.availability, (this.hosted ?? this.modelLabel) !== undefined));
   }
 
   private showSession(session: string | null, draft: string | undefined): void {
@@ -168,7 +188,8 @@ export class Chat {
     // A worker or a reviewer can only be steered.
     const takesMessages = !view?.source && (!view?.agent || view.status === 'running');
     this.box.element.hidden = (kind !== 'ready' && kind !== 'opening') || !takesMessages;
-    this.box.update(view, this.modelLabel);
+    this.box.update(view);
+    this.box.agentButtons.update(view, this.hosted, this.modelLabel);
     this.usageLine.update(view);
   }
 
@@ -224,7 +245,7 @@ function withoutReason(page: TranscriptPage, { reason }: SessionView): Transcrip
 }
 
 /** What the page says in place of a conversation. */
-function welcome(availability: Availability, hasModel: boolean): HTMLElement[] {
+function welcome(availability: Availability, isSetUp: boolean): HTMLElement[] {
   switch (availability.kind) {
     case 'opening':
       return [icon('loading'), element('p', {}, 'Opening this folder’s sessions…')];
@@ -252,11 +273,19 @@ function welcome(availability: Availability, hasModel: boolean): HTMLElement[] {
           'What should change?',
           'The agent’s edits are staged. Your files stay as they are until you review and flush them.',
         ),
-        ...(hasModel ? [] : [button('primary', act('choose-model'), 'Choose Model')]),
+        ...(isSetUp ? [] : firstChoices()),
         button('secondary', act('try-demo'), 'Try the Demo'),
         button('link', act('getting-started'), 'Getting Started'),
       ];
   }
+}
+
+function firstChoices(): HTMLElement[] {
+  return [
+    element('p', { class: 'plain-text' }, 'Use Claude Code, Codex, Gemini CLI or opencode here, or any model.'),
+    button('primary', act('choose-agent'), 'Choose Agent'),
+    button('secondary', act('choose-model'), 'Choose Model'),
+  ];
 }
 
 function welcomeMessage(codicon: string, title: string, text: string): HTMLElement[] {

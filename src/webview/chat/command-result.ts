@@ -10,7 +10,7 @@ export interface CommandResult {
 }
 
 /** Greenroom adds this line last, so a command can't print one that passes for it. */
-const closingLine = /(?:^|\n)\[((?:Exit code|It was|It timed out) [^\n]*)\]$/;
+const closingLine = /(?:^|\n)\[((?:Exit code |It was |It timed out |It succeeded\.|It failed\.)[^\n]*)\]$/;
 /** Its reason has a row of its own, where the agent is told of it. */
 const denial = /^(Error: )?The user denied this command/;
 

@@ -18,7 +18,7 @@ export class SlashMenu {
     private readonly input: HTMLTextAreaElement,
     private readonly onPicked: () => void,
   ) {
-    const names = { id: 'slash-menu', label: 'Prompt templates' };
+    const names = { id: 'slash-menu', label: 'Slash commands' };
     this.list = new SuggestionList(input, names, drawCommand, (command) => this.pick(command));
     this.element = this.list.element;
     input.addEventListener('input', () => this.filter(typedName(input.value)));

@@ -1,15 +1,17 @@
 import type { ImageView, SessionView } from '../../extension/modules/chat/backend/workspace/views';
-import { button, element, icon, iconButton, setText } from '../dom';
+import { element, iconButton } from '../dom';
+import { AgentButtons } from './agent-buttons';
 import { ContextChips } from './attachments';
 import { act, post } from './host';
 import { takeImages, Thumbnails } from './images';
 import { MentionMenu, SlashMenu } from './menus';
 import { PlanToggle } from './plan';
 
-/** Where the user writes: the text, its context, the model, Send and Stop. */
+/** Where the user writes: the text, its context, the agent, Send and Stop. */
 export class MessageBox {
   readonly chips = new ContextChips(() => this.focus());
   readonly planToggle = new PlanToggle();
+  readonly agentButtons = new AgentButtons();
   readonly element: HTMLElement;
   private readonly images = new Thumbnails(() => this.focus());
   private readonly input = element('textarea', { 'aria-label': 'Message', rows: '1' });
@@ -19,8 +21,6 @@ export class MessageBox {
     () => this.saveDraft(),
     () => this.send(),
   );
-  private readonly modelName = element('span', { class: 'label' });
-  private readonly model = button('model', act('choose-model'), this.modelName, icon('chevron-down'));
   private readonly stopButton = iconButton('debug-stop', 'Stop', act('stop'));
   private readonly sendButton = iconButton('send', 'Send', () => this.send());
   /** Undefined until the extension has named one. */
@@ -35,7 +35,7 @@ export class MessageBox {
       { class: 'toolbar' },
       attach,
       this.planToggle.element,
-      this.model,
+      this.agentButtons.element,
       this.stopButton,
       this.sendButton,
     );
@@ -81,14 +81,12 @@ export class MessageBox {
     this.updateSendButton();
   }
 
-  update(view: SessionView | undefined, modelLabel: string | undefined): void {
+  update(view: SessionView | undefined): void {
     const running = view?.status === 'running';
     this.input.placeholder = placeholderOf(view);
     if (!running && document.activeElement === this.stopButton) this.focus();
     this.stopButton.hidden = !running;
     this.planToggle.update(view);
-    setText(this.modelName, modelLabel ?? 'Choose a model');
-    this.model.title = this.model.ariaLabel = modelLabel ? `Model: ${modelLabel}. Choose another` : 'Choose a model';
   }
 
   showImages(images: readonly ImageView[], preparing: number): void {

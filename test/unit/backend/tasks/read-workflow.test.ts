@@ -40,11 +40,14 @@ describe('A workflow file', () => {
 
   it('carries every key over to the task', () => {
     const keys = ['role: prüfer', 'retries: 0', 'deliverables: ["*.md"]', 'verify: fails', 'gate: reviewer'];
+    keys.push('agent: claude', 'review_agent: codex');
     assert.deepEqual(tasksIn(phase(...keys, 'scope: Only {{goal}}', 'evidence: Show {{ goal }}'))[0], {
       number: 1,
       goal: "Do it\n\nThe workflow's goal: G",
       role: 'prüfer',
       phase: 'a',
+      agent: 'claude',
+      reviewAgent: 'codex',
       scope: 'Only G',
       evidence: 'Show G',
       dependsOn: [],

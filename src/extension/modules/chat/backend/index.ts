@@ -1,7 +1,7 @@
 /* The one door into the backend for the editor, the CLI and the library. It is not a public interface. */
 
 // Workspaces, their use cases and their views.
-export type { AgentListing } from './workspace/agents';
+export { lastAgentOf, type AgentListing } from './workspace/agents';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
@@ -33,7 +33,7 @@ export type { StoreWork } from './workspace/workspace-worker';
 // What a host needs around a workspace.
 export { isInStagedTree } from './agents/commands/environment';
 export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
-export { agentTitle, knownAgents, OWN_AGENT, type AgentChoice } from './agents/hosting/known-agents';
+export { agentTitle, OWN_AGENT, type AgentChoice } from './agents/hosting/known-agents';
 export { isImage } from './agents/images/prepare-image';
 export { apiKeyFromEnvironment } from './agents/providers/endpoint';
 export type { EditorModelPart, EditorModelRequest, EditorModels } from './agents/providers/editor';
@@ -41,6 +41,7 @@ export { knownServerAt, knownServers, type KnownServer } from './agents/provider
 export type { ModelFacts } from './agents/providers/model';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../shared/errors';
 export { efforts, httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
+export { splitWords } from './system/words';
 export { readDefaultModel, writeDefaultModel, type DefaultModel } from './registry/default-model';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';

@@ -1,6 +1,13 @@
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, messageOf } from '../../../../shared/errors';
-import type { Sessions, Workspace, WorkspaceEvent } from '../backend';
+import {
+  lastAgentOf,
+  OWN_AGENT,
+  type Sessions,
+  type SessionView,
+  type Workspace,
+  type WorkspaceEvent,
+} from '../backend';
 import { noFolder, WorkspaceConnection, type WindowQuery, type WindowState } from './connection';
 import { setContextKey } from './context-keys';
 import { DisposableOwner } from './disposable-owner';
@@ -9,8 +16,9 @@ import { ProjectSettings } from './settings/project-settings';
 import { choiceIn, UserSettings } from './settings/user-settings';
 
 const sessionKey = 'session';
+const handedOverKey = 'handedOver';
 
-/** One editor window: its workspace, the session that it shows and the model that it asks. */
+/** One editor window: its workspace, the session that it shows and the agent and model that it asks. */
 export class EditorWindow extends DisposableOwner {
   readonly extensionId: string;
   readonly extensionUri: vscode.Uri;
@@ -27,7 +35,7 @@ export class EditorWindow extends DisposableOwner {
   session: string | undefined;
 
   private readonly changed = this.own(new vscode.EventEmitter<void>());
-  /** `state`, `session` or `modelLabel` changed. */
+  /** `state`, `session`, `modelLabel` or an agent changed. */
   readonly onDidChange = this.changed.event;
   readonly onDidReceive: vscode.Event<WorkspaceEvent>;
 
@@ -60,6 +68,19 @@ export class EditorWindow extends DisposableOwner {
   /** Undefined until a model is chosen. */
   get modelLabel(): string | undefined {
     return choiceIn(this.projectSettings.shown)?.model;
+  }
+
+  /** The agent of a session's next run: the one that the user has handed it to, else its last, else that of new ones. */
+  agentFor(session: SessionView | undefined, settings = this.projectSettings.shown): string {
+    const handedTo = session && this.handedOver[session.id];
+    return handedTo ?? lastAgentOf(session?.model) ?? settings.agent ?? OWN_AGENT;
+  }
+
+  /** Has `agent` take the session's next run. `undefined` ends that, once the session's own log names the agent. */
+  async handOver(session: string, agent: string | undefined): Promise<void> {
+    if (this.handedOver[session] === agent) return;
+    await this.memory.update(handedOverKey, { ...this.handedOver, [session]: agent });
+    this.changed.fire();
   }
 
   /** The session of the staged file in the active editor, or else the shown one. */
@@ -106,6 +127,10 @@ export class EditorWindow extends DisposableOwner {
     this.session = session;
     void this.memory.update(sessionKey, session);
     this.changed.fire();
+  }
+
+  private get handedOver(): Partial<Record<string, string>> {
+    return this.memory.get(handedOverKey) ?? {};
   }
 
   private async leaveDeletedSession(): Promise<void> {

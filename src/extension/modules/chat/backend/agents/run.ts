@@ -20,6 +20,8 @@ export interface Run {
   readonly locks?: PathLocks;
   readonly allowSecretFiles: SecretAccess;
   readonly signal: AbortSignal;
+  /** Rejects, with the reason, unless a task can be given to the agent of this name. */
+  requireAgent(name: string): Promise<void>;
   onStream(response: PartialResponse): void;
   /** Runs the session's open tasks to their end. Returns an ending if the run cannot go on yet. */
   supervise(run: Run): Promise<RunEnding | undefined>;

@@ -72,6 +72,9 @@ export const taskSpecSchema = z.object({
   goal: z.string(),
   role: z.string(),
   phase: z.string(),
+  /** The names of the agents that do it and that review it. Without one, the agent of the run. */
+  agent: z.string().optional(),
+  reviewAgent: z.string().optional(),
   scope: z.string().optional(),
   deliverables: z.string().optional(),
   evidence: z.string().optional(),

@@ -1,5 +1,6 @@
 /* Each message here completes a sentence that starts with the key. None repeats the value, which may be a secret. */
 import * as z from 'zod';
+import { AGENT_NAME, AGENT_NAME_RULE } from '../../../../../shared/agents';
 import { efforts, httpProviders } from '../events/messages';
 import { formatNamed } from '../text/encoding';
 
@@ -25,6 +26,12 @@ const baseUrl = visibleLine
     'must not hold a user name, a password or a query, since everyone who has the project could read it',
   );
 
+const agentName = text.regex(AGENT_NAME, AGENT_NAME_RULE);
+
+const agents = z
+  .record(agentName, visibleLine, 'must be an object that maps one-word names to commands')
+  .refine((commands) => !('greenroom' in commands), "must not define greenroom, which is Greenroom's own agent");
+
 const encodingName = text.refine((name) => formatNamed(name) !== undefined, {
   error: 'must name a known encoding, such as utf-8, utf-16le, windows-1252 or shift_jis',
 });
@@ -40,6 +47,8 @@ const settingsSchema = z
   .strictObject(
     {
       encoding,
+      agent: agentName.describe("The agent of new sessions, such as claude or codex. Needs each user's consent."),
+      agents: agents.describe("More agents that speak ACP: names, with their commands. Needs each user's consent."),
       provider: z
         .enum(providers, `must be one of ${providers.join(', ')}`)
         .describe("Who serves the model. Needs each user's consent."),

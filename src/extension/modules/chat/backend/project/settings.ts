@@ -4,6 +4,10 @@ import type { Effort, ModelChoice } from '../events/messages';
 
 /** The settings that both a user and a project can give. */
 export interface Settings {
+  /** The name of the agent for new sessions. */
+  readonly agent?: string;
+  /** Command lines by agent's name. Only a project gives them here; a user's own are kept in the home folder. */
+  readonly agents?: Readonly<Record<string, string>>;
   readonly provider?: ModelChoice['provider'];
   readonly model?: string;
   readonly baseUrl?: string;
@@ -38,7 +42,7 @@ export interface EffectiveSettings {
 
 type Key = keyof Settings;
 
-const sensitiveKeys: readonly Key[] = ['provider', 'model', 'baseUrl', 'verify', 'allowedCommands'];
+const sensitiveKeys: readonly Key[] = ['provider', 'model', 'baseUrl', 'verify', 'allowedCommands', 'agent', 'agents'];
 const harmlessKeys: readonly Key[] = [
   'effort',
   'contextTokens',
@@ -98,7 +102,10 @@ function serverOf({ provider, baseUrl }: Settings): Settings | undefined {
 
 /** Those of `keys` that have a value, in that order. */
 function pick(settings: Settings, keys: readonly Key[]): Settings {
-  const isGiven = (key: Key): boolean => String(settings[key] ?? '').trim() !== '';
+  const isGiven = (key: Key): boolean => {
+    const value = settings[key] ?? '';
+    return typeof value === 'object' ? Object.keys(value).length > 0 : String(value).trim() !== '';
+  };
   return Object.fromEntries(keys.filter(isGiven).map((key) => [key, settings[key]]));
 }
 

@@ -11,8 +11,8 @@ export interface AgentPool {
   readonly slots: Slots;
   /** The user's command for checking a task's files. */
   readonly verify?: string;
-  /** Runs a worker or a reviewer once, until it ends or `signal` stops it. */
-  runAgent(session: string, signal: AbortSignal, locks?: TaskLocks): Promise<RunEnding>;
+  /** Runs a worker or a reviewer once, until it ends or `signal` stops it. Without an `agent`, it has the run's. */
+  runAgent(session: string, agent: string | undefined, signal: AbortSignal, locks?: TaskLocks): Promise<RunEnding>;
   /** Tells whether this process is running the session. */
   isActive(session: string): boolean;
 }

@@ -38,13 +38,13 @@ export function setUpAgents(runner: Runner, shared: SharedSetup, session: string
     verify,
     slots: new Slots(limits.workers),
     isActive: (id) => runner.isActive(id),
-    async runAgent(id, signal, locks) {
+    async runAgent(id, agent, signal, locks) {
       const state = await shared.log.state(id);
       const duties = state.assignment && dutiesOf(state.assignment);
       return runner.runWithin(signal, {
         ...shared,
         session: id,
-        engine: engineFor({ session: id, tools: await toolsOf(shared.log, state, limits), duties }),
+        engine: engineFor({ session: id, tools: await toolsOf(shared.log, state, limits), duties, agent }),
         locks,
         supervise: (run) => pool.slots.lend(() => supervise(pool, run)),
       });

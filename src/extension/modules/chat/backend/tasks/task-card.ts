@@ -2,6 +2,7 @@
 import { callKinds, isCallKind } from '../../../../../shared/gates';
 import { blockQuote, codeBlock, escapeMarkdown } from '../../../../../shared/markdown';
 import { costInWords } from '../../../../../shared/wording';
+import { agentTitle } from '../agents/hosting/known-agents';
 import type { TaskReport, TaskReview } from '../events/tasks';
 import { reviewerName } from './agent-tree';
 import { agentsOf, isoTime, type TaskNode, type TracedAgent } from './task-tree';
@@ -34,6 +35,8 @@ function summaryOf(view: TaskView): string {
     ['Status', `${view.status}, ${view.detail}`],
     ['Owner', view.owner],
     ['Role', view.role],
+    ['Agent', view.agent && agentTitle(view.agent)],
+    ['Reviewing agent', view.reviewAgent && agentTitle(view.reviewAgent)],
     ['Phase', view.phase],
     ['Part of', view.parent && `task ${view.parent}`],
     ['Corrects', view.corrects && `task ${view.corrects}`],

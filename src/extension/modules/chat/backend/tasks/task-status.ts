@@ -24,6 +24,8 @@ export function taskViewOf(node: TaskNode, live: boolean): TaskView {
     goal: task.goal,
     owner: workerName(task, above),
     role: task.role,
+    ...(task.agent !== undefined && { agent: task.agent }),
+    ...(task.reviewAgent !== undefined && { reviewAgent: task.reviewAgent }),
     phase: task.phase,
     status: taskStatus(task),
     ...stageOf(node, live),

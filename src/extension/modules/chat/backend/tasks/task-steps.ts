@@ -78,7 +78,7 @@ async function runWorker(context: TaskContext): Promise<RunEnding | undefined> {
     signal.throwIfAborted();
     if (task.worker === undefined) await log.append(session, { type: 'task-started', task: task.number, worker });
     await ((await agentAt(log, worker)) ? locks.catchUp() : createWorker(context, worker, locks));
-    return pool.runAgent(worker, signal, locks);
+    return pool.runAgent(worker, task.agent, signal, locks);
   });
   return afterRun(context, worker, ending, (reason) => failTask(context, { outcome: 'failed', reason }));
 }
@@ -139,7 +139,7 @@ async function reviewTask(context: TaskContext, worker: Agent): Promise<RunEndin
   const review = reviewer.state.assignment?.review;
   if (review) return storeReview(context, worker, review);
 
-  const ending = await pool.slots.hold(() => pool.runAgent(id, run.signal));
+  const ending = await pool.slots.hold(() => pool.runAgent(id, context.task.reviewAgent, run.signal));
   return afterRun(context, id, ending, (comments) => storeReview(context, worker, { verdict: 'none', comments }));
 }
 

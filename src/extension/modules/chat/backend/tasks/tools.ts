@@ -17,6 +17,13 @@ const prose = z.preprocess(
   z.string().max(limits.taskCharacters),
 );
 
+/** Only ever a name. Some models fill in every field, with a blank where they mean none. */
+const agentName = z
+  .string()
+  .max(100)
+  .transform((name) => name.trim() || undefined)
+  .optional();
+
 const taskInput = z.object({
   goal: prose.refine((goal) => goal.trim() !== '', 'It is blank.').describe('With all that the worker must know.'),
   scope: prose.optional().describe('What it may change.'),
@@ -24,6 +31,8 @@ const taskInput = z.object({
   evidence: prose.optional().describe('How it must show that they work.'),
   depends_on: z.array(z.coerce.number().int().positive()).optional().describe('Positions in this list, from 1.'),
   role: z.string().optional().describe('An "architect" may delegate too.'),
+  agent: agentName.describe('Only if the user names an agent to do it, such as claude, codex, gemini or opencode.'),
+  review_agent: agentName.describe('Likewise, to review it.'),
   // Some models fill in every field, with 0 where they mean none.
   corrects: z.coerce
     .number()
@@ -41,24 +50,32 @@ const delegate = defineRunTool({
     'Splits a large job among parallel workers, who see only their task. What the user approves is staged with your changes.',
   input: z.object({ tasks: z.array(taskInput).min(1).max(limits.tasks) }),
   subject: ({ tasks }) => counted(tasks.length, 'task'),
-  async run({ tasks }, { run: { log, session }, call, state }) {
+  async run({ tasks }, { run, call, state }) {
+    const { log, session } = run;
+    for (const name of tasks.flatMap((task) => [task.agent, task.review_agent])) {
+      if (name !== undefined) await run.requireAgent(name);
+    }
     const earlier = (await delegationsOf(log, { session, state })).flatMap((delegation) => delegation.tasks);
     const wasDenied = earlier.some(({ end }) => end?.outcome === 'denied');
     const approver = wasDenied ? 'person' : ((await assignedTask(log, state))?.approver ?? 'person');
     const last = state.work.lastTask ?? 0;
     const phaseOf = phaseNamer(tasks, earlier);
-    const specs = tasks.map(({ goal, scope, deliverables, evidence, role, ...links }, index): TaskSpec => ({
-      number: last + index + 1,
-      goal,
-      role: roleName(role ?? ''),
-      phase: phaseOf(index + 1),
-      scope,
-      deliverables,
-      evidence,
-      dependsOn: [...new Set(links.depends_on)].map((position) => last + position),
-      approver,
-      ...(links.corrects ? correctionOf(earlier, links.corrects) : {}),
-    }));
+    const specs = tasks.map(
+      ({ goal, scope, deliverables, evidence, role, agent, review_agent, ...links }, index): TaskSpec => ({
+        number: last + index + 1,
+        goal,
+        role: roleName(role ?? ''),
+        phase: phaseOf(index + 1),
+        agent,
+        reviewAgent: review_agent,
+        scope,
+        deliverables,
+        evidence,
+        dependsOn: [...new Set(links.depends_on)].map((position) => last + position),
+        approver,
+        ...(links.corrects ? correctionOf(earlier, links.corrects) : {}),
+      }),
+    );
     await log.append(session, { type: 'tasks-delegated', origin: { kind: 'call', callId: call.id }, tasks: specs });
     return undefined;
   },

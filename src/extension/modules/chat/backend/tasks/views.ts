@@ -53,6 +53,9 @@ export interface TaskView {
   readonly owner: string;
   readonly role: string;
   readonly phase: string;
+  /** The names of the agents that do it and that review it, where it names them. */
+  readonly agent?: string;
+  readonly reviewAgent?: string;
   readonly status: 'pending' | 'in-progress' | 'completed' | 'failed';
   readonly stage: TaskStage;
   /** The stage in a few words, such as "waiting for src/cart.ts, which task 1 holds". */

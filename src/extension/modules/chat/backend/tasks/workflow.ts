@@ -3,6 +3,7 @@
  * becomes. Each message in the schemas completes a sentence that starts with the key.
  */
 import * as z from 'zod';
+import { AGENT_NAME, AGENT_NAME_RULE } from '../../../../../shared/agents';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
 import { quotable } from '../../../../../shared/visible';
@@ -29,11 +30,15 @@ const word = string.regex(
   'must be one word of up to 40 letters, digits, - and _',
 );
 
+const agentName = string.regex(AGENT_NAME, AGENT_NAME_RULE).optional();
+
 /** One step of a workflow, as its file gives it. */
 const phaseSchema = z.strictObject(
   {
     name: word.describe('What other phases, and the lists of tasks, call it.'),
     role: word.default('worker').describe('Who its worker is told to be. Only an architect can delegate.'),
+    agent: agentName.describe("Which agent does it, such as claude, codex or greenroom. By default, the session's."),
+    review_agent: agentName.describe("Which agent reviews it. By default, the session's."),
     prompt: text().describe("What to do. {{goal}} stands for the workflow's goal, which otherwise follows the prompt."),
     depends_on: z
       .array(string, 'must be a list of phases, such as ["plan"]')
@@ -116,11 +121,16 @@ export function defineWorkflow(name: string, data: unknown): Workflow {
 export function workflowTasks({ phases }: Workflow, goal: string): TaskSpec[] {
   const fill = (text: string): string => withGoal(text, goal);
   return phases.map(
-    ({ name, role, prompt, scope, evidence, dependsOn, gate, deliverables, verify, retries }, index) => ({
+    (
+      { name, role, agent, review_agent, prompt, scope, evidence, dependsOn, gate, deliverables, verify, retries },
+      index,
+    ) => ({
       number: index + 1,
       goal: fill(variablesIn(prompt).length > 0 ? prompt : `${prompt}\n\nThe workflow's goal: {{${GOAL}}}`),
       role,
       phase: name,
+      agent,
+      reviewAgent: review_agent,
       scope: scope && fill(scope),
       evidence: evidence && fill(evidence),
       dependsOn: dependsOn.map((dependency) => phases.findIndex((each) => each.name === dependency) + 1),

@@ -1,6 +1,8 @@
 import { GreenroomError } from '../../../../../shared/errors';
+import { defaultHome } from '../registry/catalog';
 import type { WorkspaceQuery } from '../registry/known-workspace';
 import { locateWorkspace } from '../registry/registry';
+import { readUserAgents } from '../registry/user-agents';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
 import { isDiskFull } from '../system/files';
@@ -10,6 +12,7 @@ import { Disk } from '../vfs/disk';
 import { FlushJournal } from '../vfs/flush/journal';
 import { blobsOf } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
+import { listAgents } from './agents';
 import { digestRange, historyIn } from './stores/copy-history';
 import { openWorkspaceStore } from './stores/open-stores';
 import type { DoctorReport } from './views';
@@ -53,7 +56,10 @@ export async function doctor(query: WorkspaceQuery, setting?: string): Promise<D
       await stores.close();
     }
   });
+  let agents = await listAgents([]);
+  await noting(async () => (agents = await listAgents((await readUserAgents(query.home ?? defaultHome())).agents)));
   return {
+    agents,
     ok: problems.size === 0,
     store: name,
     problems: [...problems],

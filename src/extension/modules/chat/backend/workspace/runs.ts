@@ -33,6 +33,7 @@ import { canGoOn, setUpAgents, type SharedSetup } from '../tasks/supervisor';
 import type { Overlay, Staging } from '../vfs/overlay';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
+import { requireAgent } from './agents';
 import { readContext } from './attached-context';
 import { sortFiles, type AttachmentRules } from './attached-files';
 import { openGatesOf, storeAnswer } from './gates';
@@ -276,6 +277,7 @@ export class Runs {
       },
       spending,
       allowSecretFiles,
+      requireAgent: (name) => requireAgent(name, options),
       async onEnding(ended, { status }) {
         if (status === 'waiting' || (status === 'completed' && ended === session)) toolServers.endLater(ended);
         else await toolServers.end(ended);

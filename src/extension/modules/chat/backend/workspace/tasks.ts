@@ -20,6 +20,7 @@ import { Contents } from '../vfs/contents';
 import type { Staging } from '../vfs/overlay';
 import { foldName, isWithin } from '../vfs/paths';
 import { openGatesOf } from './gates';
+import { requireAgent, type AgentMeans } from './agents';
 import { findNamedFiles, readUsersFile, type Namesakes } from './project';
 import { personName, type Services } from './services';
 import type { Sessions } from './sessions';
@@ -172,13 +173,16 @@ export class Workflows {
     return views;
   }
 
-  /** Stores a workflow's tasks in a new session, and returns that. `Runs.resume` then runs it. */
-  async start(name: string, goalAsTyped: string): Promise<string> {
+  /** Stores a workflow's tasks in a new session, if `means` has their agents, and returns that. `Runs.resume` runs it. */
+  async start(name: string, goalAsTyped: string, means: AgentMeans = {}): Promise<string> {
     const workflow = await (await this.sourceOf(name)).read();
     const goal = goalAsTyped.trim();
     if (goal === '') throw new GreenroomError('invalid', `${workflow.name} needs a goal. Say what it is to achieve.`);
     const origin = { kind: 'workflow', name: workflow.name, goal } as const;
     const tasks = workflowTasks(workflow, goal);
+    for (const agent of tasks.flatMap((task) => [task.agent, task.reviewAgent])) {
+      if (agent !== undefined) await requireAgent(agent, means);
+    }
     return this.services.log.create(
       { type: 'session-created', title: headlineOf(goal) },
       { more: [{ type: 'tasks-delegated', origin, tasks }] },

@@ -348,6 +348,7 @@ export interface CheckpointView {
 
 /** What `doctor` found and did. */
 export interface DoctorReport {
+  readonly agents: readonly { readonly name: string; readonly installed: boolean; readonly advice?: string }[];
   readonly ok: boolean;
   readonly store: string;
   readonly problems: readonly string[];

@@ -1,7 +1,15 @@
 import * as vscode from 'vscode';
+import { agentCommands } from '../../../../../shared/agents';
 import { messageOf } from '../../../../../shared/errors';
 import { carryOutPrompt } from '../../../../../shared/plan';
-import type { Workspace, WorkspaceEvent } from '../../backend';
+import {
+  agentTitle,
+  OWN_AGENT,
+  type HostedView,
+  type SessionView,
+  type Workspace,
+  type WorkspaceEvent,
+} from '../../backend';
 import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
 import { reportError } from '../notifications';
@@ -18,6 +26,7 @@ import {
   type HostMessage,
   type PageMessage,
   type PlaceAction,
+  type SessionMessage,
   type SlashCommand,
   type TaskAction,
 } from './protocol';
@@ -30,6 +39,8 @@ const commands: Record<Action | PlaceAction | TaskAction, string> = {
   review: 'greenroom.reviewChanges',
   'open-monitor': 'greenroom.openMonitor',
   'open-supervisor': 'greenroom.openSupervisor',
+  'choose-agent': 'greenroom.chooseAgent',
+  'choose-mode': 'greenroom.chooseAgentMode',
   'choose-model': 'greenroom.chooseModel',
   'check-store': 'greenroom.checkStore',
   'choose-store': 'greenroom.chooseStore',
@@ -50,7 +61,7 @@ export class ChatView extends DisposableOwner {
   private readonly composer: Composer;
   private isForking = false;
   private toReveal: ({ readonly session: string; readonly place: string } & RevealOptions) | undefined;
-  private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed } = {};
+  private shown: { workspace?: Workspace; session?: string; feed?: SessionFeed; view?: SessionView } = {};
 
   /** A worker's gate is shown in its supervisor's chat without changing that session, so gates have their own event. */
   constructor(
@@ -109,6 +120,14 @@ export class ChatView extends DisposableOwner {
     return state.kind === 'open' ? state.workspace : undefined;
   }
 
+  /** The hosted agent that takes the next message. It has offered nothing until it has run in this session. */
+  private get hosted(): HostedView | undefined {
+    const { view } = this.shown;
+    const name = this.window.agentFor(view);
+    if (name === OWN_AGENT) return undefined;
+    return view?.hosted?.name === name ? view.hosted : { name, title: agentTitle(name), modes: [], commands: [] };
+  }
+
   private greet(page: ChatPage): void {
     this.followWindow();
     this.composer.greet(page);
@@ -126,6 +145,7 @@ export class ChatView extends DisposableOwner {
   private followWindow(): void {
     this.showWindow();
     if (this.shown.workspace !== this.workspace || this.shown.session !== this.window.session) this.showSession();
+    this.showAgent();
   }
 
   private followWorkspace(event: WorkspaceEvent): void {
@@ -155,13 +175,24 @@ export class ChatView extends DisposableOwner {
     this.post({ type: 'window', availability: availabilityOf(this.window), modelLabel: this.window.modelLabel });
   }
 
+  private showAgent(): void {
+    this.post({ type: 'agent', hosted: this.hosted });
+  }
+
+  private followFeed(message: SessionMessage): void {
+    this.post(message);
+    if (message.type !== 'latest') return;
+    this.shown.view = message.view;
+    this.showAgent();
+  }
+
   private showSession(): void {
     const { workspace } = this;
     const { session } = this.window;
     this.shown.feed?.close();
     this.shown = { workspace, session };
     if (workspace && session !== undefined) {
-      this.shown.feed = new SessionFeed(workspace.sessions, session, (message) => this.post(message));
+      this.shown.feed = new SessionFeed(workspace.sessions, session, (message) => this.followFeed(message));
     }
     this.composer.show(session);
     this.followEditor();
@@ -202,7 +233,7 @@ export class ChatView extends DisposableOwner {
         await feed?.loadAround(message.place);
         break;
       case 'list-commands':
-        if (this.workspace) this.post({ type: 'commands', commands: await slashCommands(this.workspace) });
+        if (this.workspace) this.post({ type: 'commands', commands: await slashCommands(this.workspace, this.hosted) });
         break;
       case 'list-mentions':
         await this.listMentions(message, page);
@@ -238,7 +269,7 @@ export class ChatView extends DisposableOwner {
         break;
       case 'act':
         await execute(commands[message.action], { session });
-        if (message.action === 'choose-model') await this.focus();
+        if (['choose-agent', 'choose-mode', 'choose-model'].includes(message.action)) await this.focus();
         break;
       case 'act-at':
         await execute(commands[message.action], { session, place: message.place });
@@ -274,7 +305,7 @@ export class ChatView extends DisposableOwner {
 
   /** With no model, sending asks for one. The editor does not give the focus back to a page after that, so this does. */
   private async send(text: string, page: ChatPage, plan?: boolean): Promise<void> {
-    const asks = this.window.modelLabel === undefined;
+    const asks = !this.hosted && this.window.modelLabel === undefined;
     await this.composer.send(text, page, plan).finally(() => asks && this.focus());
   }
 
@@ -338,11 +369,12 @@ function availabilityOf({ state }: EditorWindow): Availability {
   }
 }
 
-/** The project's templates as the page offers them. One that can't be used says why. */
-async function slashCommands({ project }: Workspace): Promise<SlashCommand[]> {
-  return (await project.templates()).map(({ name, usage, description, problem }) => ({
+/** The project's templates, and then the agent's commands that no template hides. One that can't be used says why. */
+async function slashCommands({ project }: Workspace, hosted: HostedView | undefined): Promise<SlashCommand[]> {
+  const templates = (await project.templates()).map(({ name, usage, description, problem }) => ({
     name,
     usage,
     description: problem ?? description ?? '',
   }));
+  return [...templates, ...agentCommands(hosted, templates)];
 }

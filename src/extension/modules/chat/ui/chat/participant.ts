@@ -31,7 +31,8 @@ async function answer(
   try {
     const workspace = await window.trustedWorkspace();
     if (request.prompt.trim() === '') throw new GreenroomError('invalid', 'Say what should change.');
-    const options = await runner.chosenOptions(request.model);
+    const isGone = session !== undefined && (await isDeleted(workspace.sessions, session));
+    const options = await runner.chosenOptions(isGone ? undefined : session, request.model);
     if (!options) return { metadata: { session } };
 
     const prompt = { text: request.prompt, attachments: await attachmentsOf(workspace, request.references, reply) };

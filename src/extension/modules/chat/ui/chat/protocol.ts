@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type {
   Attachment,
+  HostedView,
   ImageView,
   PathView,
   SessionView,
@@ -15,6 +16,8 @@ const actionSchema = z.enum([
   'review',
   'open-monitor',
   'open-supervisor',
+  'choose-agent',
+  'choose-mode',
   'choose-model',
   'check-store',
   'choose-store',
@@ -95,7 +98,7 @@ export type TaskAction = z.infer<typeof taskActionSchema>;
 /** A button of the gate's card. */
 export type GateAnswer = z.infer<typeof gateAnswerSchema>;
 
-/** A template, as the message box offers it. */
+/** A template or a hosted agent's command, as the message box offers it. */
 export interface SlashCommand {
   readonly name: string;
   readonly description: string;
@@ -128,6 +131,8 @@ export type SessionMessage =
 export type HostMessage =
   | SessionMessage
   | { readonly type: 'window'; readonly availability: Availability; readonly modelLabel?: string }
+  /** Who takes the next message. Without `hosted`, Greenroom's own agent. */
+  | { readonly type: 'agent'; readonly hosted?: HostedView }
   /** Without a draft, the text in the box stays: the new chat has just become this session. */
   | { readonly type: 'show'; readonly session: string | null; readonly draft?: string }
   | {

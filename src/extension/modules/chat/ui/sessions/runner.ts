@@ -3,7 +3,9 @@ import { messageOf } from '../../../../../shared/errors';
 import {
   demoModel,
   demoPrompt,
+  lastAgentOf,
   limitsOf,
+  OWN_AGENT,
   type ModelChoice,
   type Prompt,
   type RunOptions,
@@ -20,7 +22,7 @@ import { ownSession, type EditorWindow } from '../window';
 const offeredResumeKey = 'offeredResume';
 const recentSessions = 20;
 
-/** Starts runs with the user's model and settings, and tells the user if one fails or halts out of sight. */
+/** Starts runs with the user's agent, model and settings, and tells the user if one fails or halts out of sight. */
 export class Runner {
   /** The model that the editor's chat offered with a session's last turn. It also serves to resume that turn. */
   private readonly offered = new Map<string, vscode.LanguageModelChat>();
@@ -28,15 +30,15 @@ export class Runner {
   constructor(private readonly window: EditorWindow) {}
 
   /**
-   * Sends to the shown session, which is made if there is none. It steers a run under way, and asks for a model if none
-   * is chosen. True once the message is stored, and the run goes on in the background. False if the user backed out.
+   * Sends to the shown session, which is made if there is none. It steers a run under way, and asks for a model if one
+   * is needed. True once the message is stored, and the run goes on in the background. False if the user backed out.
    */
   async send(prompt: Prompt): Promise<boolean> {
     const { runs, sessions } = await this.window.trustedWorkspace();
     const { allowSecretFiles } = this.window.userSettings;
     const shown = await ownSession(sessions, this.window.session);
     if (shown !== undefined && (await runs.steer(shown, prompt, { allowSecretFiles }))) return true;
-    const options = await this.chosenOptions();
+    const options = await this.chosenOptions(shown);
     if (!options) return false;
     if (shown === undefined) await runs.check(options, prompt);
     const session = shown ?? (await sessions.create());
@@ -62,10 +64,10 @@ export class Runner {
   /** Starts a workflow in a new session, shows that and returns it. Undefined if the user backed out. */
   async startWorkflow(name: string, goal: string): Promise<string | undefined> {
     const { runs, workflows } = await this.window.trustedWorkspace();
-    const options = await this.chosenOptions();
+    const options = await this.chosenOptions(undefined);
     if (!options) return undefined;
     await runs.check(options);
-    const session = await workflows.start(name, goal);
+    const session = await workflows.start(name, goal, options);
     this.window.select(session);
     this.followInBackground(session, options, runs.resume(session, options));
     return session;
@@ -81,7 +83,7 @@ export class Runner {
     if (agent) return this.resumeIfIdle(agent.session);
     if (status === 'running') return;
     const options =
-      model?.provider === 'demo' ? { model: demoModel } : await this.chosenOptions(this.offered.get(session));
+      model?.provider === 'demo' ? { model: demoModel } : await this.chosenOptions(session, this.offered.get(session));
     if (options) this.followInBackground(session, options, runs.resumeIfIdle(session, options));
   }
 
@@ -95,24 +97,34 @@ export class Runner {
   }
 
   /**
-   * A run's options, with the chosen model, else the `offered` one, else one that is asked for. Undefined if the user
-   * backs out. A session's stored model is never used: it may have been imported, and its address would receive the key.
+   * The options for a run of `session`, or of a new one. They have the chosen model, else the `offered` one, else for
+   * Greenroom's own agent one that is asked for. Undefined if the user backs out. A session's stored model is never used:
+   * it may have been imported, and its address would receive the key.
    */
-  async chosenOptions(offered?: vscode.LanguageModelChat): Promise<RunOptions | undefined> {
+  async chosenOptions(
+    session: string | undefined,
+    offered?: vscode.LanguageModelChat,
+  ): Promise<RunOptions | undefined> {
     const { userSettings, projectSettings } = this.window;
     const workspace = await this.window.trustedWorkspace();
     let values = await projectSettings.inForce(workspace);
-    if (values && !choiceIn(values) && offered) {
+    if (!values) return undefined;
+    const view = session === undefined ? undefined : await workspace.sessions.get(session);
+    const agent = this.window.agentFor(view, values);
+    if (!choiceIn(values) && offered) {
       values = { ...values, provider: 'editor', model: editorModelName(offered) };
     }
-    if (values && !choiceIn(values) && (await chooseModel(userSettings)))
+    if (agent === OWN_AGENT && !choiceIn(values) && (await chooseModel(userSettings)))
       values = await projectSettings.inForce(workspace);
     const choice = values && choiceIn(values);
-    if (!values || !choice || !(await settleMcpConsent(this.window, workspace))) return undefined;
+    if (!values || (agent === OWN_AGENT && !choice)) return undefined;
+    if (!(await settleMcpConsent(this.window, workspace))) return undefined;
     return {
       ...limitsOf(values),
-      contextTokens: await windowOf(choice, values.contextTokens),
-      model: await userSettings.access(choice),
+      agent: { name: agent },
+      agents: await workspace.agents.defined(values),
+      contextTokens: choice && (await windowOf(choice, values.contextTokens)),
+      model: choice && (await userSettings.access(choice)),
       allowSecretFiles: userSettings.allowSecretFiles,
       mcpConfigs: userSettings.mcpConfigs,
       allowedTools: userSettings.allowedTools,
@@ -126,16 +138,28 @@ export class Runner {
 
   private async follow<Outcome extends RunOutcome | undefined>(
     session: string,
-    { model }: RunOptions,
+    { agent, model }: RunOptions,
     run: Promise<Outcome>,
   ): Promise<Outcome> {
-    this.window.log.info(`Session ${session} runs with ${model?.provider} ${model?.model}`);
+    const isHosted = agent !== undefined && agent.name !== OWN_AGENT;
+    this.window.log.info(
+      `Session ${session} runs with ${isHosted ? agent.name : `${model?.provider} ${model?.model}`}`,
+    );
     const outcome = await run;
-    if (outcome) this.announce(outcome);
+    if (outcome) this.announce(outcome, isHosted);
+    await this.endHandOver(session);
     return outcome;
   }
 
-  private announce(outcome: RunOutcome): void {
+  /** From here on the session's log says whose it is, so a later change in another window or a terminal counts. */
+  private async endHandOver(session: string): Promise<void> {
+    const { state } = this.window;
+    // A session that can't be read, or is gone, has no next run.
+    const view = state.kind === 'open' && (await state.workspace.sessions.get(session).catch(() => undefined));
+    if (view && lastAgentOf(view.model) === this.window.agentFor(view)) await this.window.handOver(session, undefined);
+  }
+
+  private announce(outcome: RunOutcome, isHosted: boolean): void {
     const { session } = outcome;
     this.window.log.info(`Session ${session} ${outcome.status}`, outcome.reason ?? '');
     if (outcome.status === 'failed') {
@@ -143,7 +167,9 @@ export class Runner {
         'error',
         outcome.reason ?? 'The run failed.',
         { title: 'Resume', command: 'greenroom.resumeSession', argument: { session } },
-        { title: 'Choose Model', command: 'greenroom.chooseModel' },
+        isHosted
+          ? { title: 'Choose Agent', command: 'greenroom.chooseAgent', argument: { session } }
+          : { title: 'Choose Model', command: 'greenroom.chooseModel' },
       );
     }
     // The chat says why the shown session has halted. Any other would wait unnoticed; a gate announces itself.

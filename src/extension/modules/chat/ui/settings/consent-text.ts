@@ -3,11 +3,13 @@ import type { ConsentRequest, Settings } from '../../backend';
 
 /** Every value in full, and what allowing them means. */
 export function describeSensitive(values: Settings): string {
-  const { provider, model, baseUrl, verify, allowedCommands } = values;
+  const { provider, model, baseUrl, verify, allowedCommands, agent, agents } = values;
   const lines = Object.entries(values).map(([key, value]) => `${key}: ${visibleCommand(JSON.stringify(value))}`);
   const consequences = [
     baseUrl !== undefined && 'That address would receive your API key, your messages and your code.',
     baseUrl === undefined && (provider ?? model) !== undefined && 'That model would receive your messages and code.',
+    (agent ?? agents) !== undefined &&
+      'Such an agent would run on your machine, outside the sandbox, and receive your messages and code.',
     verify !== undefined && 'The verify command would run on your machine before each flush.',
     allowedCommands !== undefined && 'The agent could run the allowed commands outside the sandbox, without asking.',
     'Your own settings come first, and you are asked again if these change.',

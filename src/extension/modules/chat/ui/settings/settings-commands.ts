@@ -1,15 +1,20 @@
 import * as vscode from 'vscode';
 import type { Commands, WindowParts } from '../commands';
 import { notify } from '../notifications';
+import { chooseAgent, chooseAgentMode } from './choose-agent';
 import { chooseModel } from './choose-model';
 import { reviewMcpServers } from './mcp-consent';
 import { askConsent, askWithdrawal } from './project-settings';
 
-/** Setting up: the walkthrough, the model and its key, the project's config and the user's consent to it. */
+/** Setting up: the walkthrough, the agent, the model and its key, the project's config and the user's consent to it. */
 export function settingsCommands({ window }: WindowParts): Commands {
   return {
     gettingStarted: () =>
       vscode.commands.executeCommand('workbench.action.openWalkthrough', `${window.extensionId}#gettingStarted`),
+
+    chooseAgent: ({ session }) => chooseAgent(window, session),
+
+    chooseAgentMode: ({ session }) => chooseAgentMode(window, session),
 
     chooseModel: () => chooseModel(window.userSettings),
 

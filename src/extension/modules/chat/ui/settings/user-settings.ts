@@ -62,6 +62,11 @@ export class UserSettings {
     await update('model', choice.model);
   }
 
+  /** Sets the agent of new sessions. */
+  async chooseAgent(name: string | undefined): Promise<void> {
+    await vscode.workspace.getConfiguration('greenroom').update('agent', name, vscode.ConfigurationTarget.Global);
+  }
+
   async access(choice: ModelChoice): Promise<ModelAccess> {
     return { ...choice, apiKey: await this.keyFor(choice) };
   }
@@ -98,6 +103,7 @@ const amount = z.number().positive().optional().catch(undefined);
 const text = z.string().trim().min(1).optional().catch(undefined);
 
 const settingsSchema = z.object({
+  agent: text,
   provider: z
     .enum([...httpProviders, 'editor'])
     .optional()

@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import { limits } from '../../../../../../shared/limits';
-import type { ToolName } from '../../../../../../shared/tools';
+import { MCP_PREFIX, UNNAMED_TOOL, type ToolName } from '../../../../../../shared/tools';
 import { pathsInWords, shortened } from '../../../../../../shared/wording';
 import type { ToolCall } from '../../events/messages';
 import { liesIn } from '../../tree/folders';
@@ -156,8 +156,12 @@ export class AgentCall {
   toPart(): ToolCall {
     const json = JSON.stringify(this.told.rawInput ?? {});
     const input = json.length > INPUT_CHARACTERS ? {} : (JSON.parse(json) as ToolCall['input']);
-    const name = TOOLS[this.kind] ?? (this.told.name ? this.toolName : 'tool');
-    return { type: 'tool-call', id: this.id, name, input, subject: this.subject };
+    const { id, toolName, subject } = this;
+    // Without a subject, it is shown with its arguments, like any call of an MCP server's tool.
+    if (toolName.startsWith(MCP_PREFIX) && this.kind === 'other')
+      return { type: 'tool-call', id, name: toolName, input };
+    const name = TOOLS[this.kind] ?? (this.told.name ? toolName : UNNAMED_TOOL);
+    return { type: 'tool-call', id, name, input, subject: subject === name ? '' : subject };
   }
 
   /** What it printed or returned. A diff is left out, since the tree shows what really changed. */
