@@ -22,6 +22,7 @@ export class LiveTranscript {
   lastNotice: string | undefined;
   private readonly finished = new Set<string>();
   private reply = { id: '', printed: '' };
+  private readonly startedCommands = new Set<string>();
   private command = { id: '', printed: '' };
   /** The outputs of earlier failures. An interrupted command gets its real result only from the next run. */
   private readonly earlierFailures = new Map<string, string>();
@@ -122,6 +123,9 @@ export class LiveTranscript {
       printItem(this.printer, item);
       return;
     }
+    // A hosted agent's commands may overlap, and have no output until they end.
+    if (state === 'running' && output === '' && this.startedCommands.has(id)) return;
+    this.startedCommands.add(id);
     if (id !== this.command.id) {
       this.printer.line('  ', ['cyan', '$'], ` ${item.subject}`);
       this.command = { id, printed: '' };

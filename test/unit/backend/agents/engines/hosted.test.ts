@@ -393,7 +393,7 @@ describe('A hosted agent', function () {
       await send();
       assert.equal((await send('Never mind.')).status, 'completed');
       assert.deepEqual([(await project.view()).gate, await project.changes()], [undefined, []]);
-      assert.equal((await calls())[0]?.state, 'failed');
+      assert.match((await calls())[0]!.output, /^It was not run/);
     });
   });
 
@@ -490,7 +490,7 @@ describe('A hosted agent', function () {
       const child = fork(script, [JSON.stringify({ query, session, options: { agent: agent.choice } })], {
         execArgv: [],
       });
-      await eventually(async () => agent.hasMarked('writing') && (await calls())[1]?.state === 'running');
+      await eventually(async () => agent.hasMarked('writing') && (await calls()).length === 2);
       child.kill('SIGKILL');
       await once(child, 'exit');
       await eventually(() => !isAlive(agent.paramsOf('started')[0].pid));

@@ -17,6 +17,8 @@ import type { ImageView, TranscriptItem, TranscriptPage, TranscriptQuery } from 
 
 type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
 
+const NOT_RUN = 'It was not run: the agent was ended while it waited for approval.';
+const NO_RESULT = 'The agent was ended before this call had a result.';
 const PAGE_ITEMS = 50;
 const SHOWN = typesReadBy('transcript', 'transcript-detail');
 const COUNTED = new Set<EventType>(typesReadBy('transcript'));
@@ -119,6 +121,8 @@ class TranscriptItems {
   private readonly background = new Map<string, string>();
   /** The items of a hosted agent's calls that have no result, by the call's id. They may be of several responses. */
   private readonly hostedCalls = new Map<string, string>();
+  /** The one of those that waits at a gate. */
+  private asking?: string;
   private readonly notices: Notices;
 
   /** `above` are the numbers of the session's task, if it has one. */
@@ -131,13 +135,16 @@ class TranscriptItems {
     switch (event.type) {
       case 'messages-sent':
         for (const id of this.hostedCalls.keys())
-          this.updateCall(id, { state: 'failed', output: 'The agent was ended before this call had a result.' });
+          this.updateCall(id, { state: 'failed', output: id === this.asking ? NOT_RUN : NO_RESULT });
         this.hostedCalls.clear();
         this.addMessages(event);
         break;
       case 'gate-opened':
         // Some hosted agents say that a call is running before they ask for permission.
         for (const id of this.hostedCalls.keys()) this.updateCall(id, { state: 'pending' });
+        this.asking = [...this.hostedCalls.keys()].findLast(
+          (id) => this.hostedCalls.size === 1 || this.callItem(id)?.subject === event.subject,
+        );
         this.running = undefined;
         break;
       case 'plan-updated':
@@ -163,6 +170,9 @@ class TranscriptItems {
         this.addResponse(event);
         break;
       case 'call-started':
+        this.asking = undefined;
+        // Hosts wait for the result of any other call of a hosted agent's, which says what it changed.
+        if (this.hostedCalls.has(event.callId) && this.callItem(event.callId)?.name !== 'run_command') break;
         this.running = event.callId;
         this.updateCall(event.callId, { state: 'running' });
         break;
@@ -285,9 +295,13 @@ class TranscriptItems {
   }
 
   private updateCall(callId: string | undefined, change: Partial<ToolItem>): void {
-    if (callId === undefined) return;
+    const item = callId === undefined ? undefined : this.callItem(callId);
+    if (item) this.put({ ...item, ...change });
+  }
+
+  private callItem(callId: string): ToolItem | undefined {
     const item = this.items.get(this.hostedCalls.get(callId) ?? `${this.responded}.${callId}`);
-    if (item?.kind === 'tool') this.put({ ...item, ...change });
+    return item?.kind === 'tool' ? item : undefined;
   }
 
   /** Calls run in order, so an event that names none belongs to the first that has no result. */
@@ -307,8 +321,7 @@ class TranscriptItems {
   /** Marks what was under way when its run ended. */
   private cutShort(): void {
     if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
-    const isRunning = (item?: TranscriptItem): boolean => item?.kind === 'tool' && item.state === 'running';
-    const hosted = [...this.hostedCalls].flatMap(([id, item]) => (isRunning(this.items.get(item)) ? id : []));
+    const hosted = [...this.hostedCalls.keys()].filter((id) => this.callItem(id)?.state === 'running');
     for (const id of [this.running, ...hosted])
       this.updateCall(id, { state: 'failed', output: 'This call was interrupted, so it may have run.' });
     for (const id of [...this.background.keys()]) this.updateBackground(id, { outcome: 'It is no longer running.' });
