@@ -388,6 +388,23 @@ describe('A hosted agent', function () {
       assert.equal((await send()).status, 'completed');
     });
 
+    it('is ended while it waits by Stop, by another window that takes over, and by deleting the session', async () => {
+      const { project, agent, send, resume, gate } = await host({ turns: [[asking], [asking, asking], [asking]] });
+      const hasEnded = (start: number) => eventually(() => !isAlive(agent.paramsOf('started')[start].pid));
+      const other = await project.secondWindow();
+      await send();
+      await other.gates.approve((await gate()).id);
+      assert.equal((await other.runs.resume(project.session, { agent: agent.choice })).status, 'waiting');
+      await hasEnded(0);
+      await other.runs.stop(project.session);
+      await hasEnded(1);
+      assert.deepEqual(await project.changes(), ['added b.txt']);
+      await other.gates.deny((await gate()).id);
+      assert.equal((await resume()).status, 'waiting');
+      await project.workspace.sessions.delete(project.session);
+      await hasEnded(2);
+    });
+
     it('has its request called off by a new message', async () => {
       const { project, send, calls } = await host({ turns: [[asking], [DONE]] });
       await send();
