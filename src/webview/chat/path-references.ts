@@ -18,9 +18,11 @@ const longestPath = 500;
 /** `:3`, `:3:14`, `:3-7`, `#L3`, `#L3-L7`, a compiler's `(3,14)` and Python's `", line 3`. */
 const LINES = String.raw`(?:(?::|#L|", line )(?<line>\d{1,9})(?:[:C]\d+)?(?:[-–]L?(?<last>\d{1,9})(?:C\d+)?)?|\((?<row>\d{1,9}),\d+\))?`;
 const NAME = String.raw`\p{L}\p{M}\p{N}_@+~.\-`;
+/** Web frameworks name their routes `app/[id]/`, `app/(shop)/` and `routes/$id.tsx`. Elsewhere these marks are punctuation. */
+const ROUTE = String.raw`(?<=[/\\])(?:\[{1,2}[${NAME}=]+\]{1,2}|\([${NAME}]+\))|(?<=[/\\.])\$`;
 /** An address is matched whole, so that no part of it passes for a path. */
 const IN_TEXT = new RegExp(
-  String.raw`(?<![${NAME}/\\])(?:(?:https?|ftp)://\S+|(?<path>(?:file://|[A-Za-z]:(?=[/\\]))?[${NAME}/\\]*[\p{L}\p{M}\p{N}_/])${LINES})`,
+  String.raw`(?<![${NAME}/\\])(?:(?:https?|ftp)://\S+|(?<path>(?:file://|[A-Za-z]:(?=[/\\]))?(?:[${NAME}/\\]|${ROUTE})*[\p{L}\p{M}\p{N}_/])${LINES})`,
   'gu',
 );
 const WHOLE = new RegExp(String.raw`^(?<path>.+?)${LINES}$`, 'u');

@@ -108,6 +108,15 @@ describe('Markdown in the chat', () => {
     assert.match(html, /&lt;b&gt;/);
   });
 
+  it('links a route whose path has brackets or a dollar sign, and not a file that is named like its end', () => {
+    for (const path of ['app/[id]/page.tsx', 'app/(shop)/[[...slug]].tsx', 'routes/$id.tsx', 'routes/users.$id.tsx']) {
+      for (const draw of [render, renderOutput]) {
+        const html = draw(`(see ${path}:3)`, (written) => written);
+        assert.deepEqual(linksOf(html), [`${path}:3 → ${path}:3`]);
+      }
+    }
+  });
+
   it('shows the text of a link to a file that is not there, with its target as the tooltip', () => {
     assert.equal(renderMarkdown('[gone](src/gone.js)'), '<p><a title="src/gone.js">gone</a></p>\n');
   });
