@@ -194,6 +194,25 @@ describe('greenroom chat without a terminal', function () {
     assert.deepEqual(await project.json(['allowed']), []);
   });
 
+  it('obeys its commands at a question or an approval, and takes none for the answer', async () => {
+    const { server, terminal } = await chat(
+      [{ calls: [call.write('b.txt', 'new\n'), ask('Which route?')] }, { calls: [call.command('echo ran')] }],
+      ['Go', '--ask-before-commands'],
+    );
+    await terminal.shows(/\n\?$/);
+    terminal.say('/diff');
+    await terminal.shows(/\+new\n[^]*still waits for your answer.*\n\?$/);
+    terminal.say('/flush');
+    await terminal.shows(/\/flush can't be used while a question waits/);
+    terminal.say(' /status');
+    await terminal.shows(/Run it\?.*\n\?$/);
+    terminal.say('/exit');
+
+    assert.equal(await terminal.ended, 0);
+    assert.equal(server.requests.at(-1)!.messages.at(-1)!.text, 'The user answered: /status');
+    assert.equal((await project.json(['gates'])).length, 1);
+  });
+
   it('leaves a gate for later, and asks again at /resume and on coming back', async () => {
     const { terminal } = await chat([{ calls: [ask('Which?')] }], ['Go']);
     await terminal.shows(/\n\?$/);

@@ -125,6 +125,11 @@ export class Chat implements LineListener {
     return parts.filter(Boolean).join(' ');
   }
 
+  /** The agent's gate can wait while the person looks at the changes. Without a turn, it is a command that asks. */
+  isAside(line: string): boolean {
+    return this.turn !== undefined && isSlashName(parseSlash(line)?.name ?? '');
+  }
+
   completions(typed: string): readonly string[] {
     return completionsOf(typed, this.commands);
   }
@@ -178,6 +183,13 @@ export class Chat implements LineListener {
   private async obey(name: SlashName, rest: string): Promise<void> {
     const { cli, setup } = this;
     const command = slashCommands[name];
+    // What is typed in place is only text, so an attachment would miss the answer that it was meant for.
+    if (this.editor.isAsking && (name === 'attach' || !('duringRun' in command))) {
+      throw new GreenroomError(
+        'busy',
+        `/${name} can't be used while a question waits. Press Enter to leave that for later.`,
+      );
+    }
     if (this.turn && !('duringRun' in command)) {
       throw new GreenroomError('busy', `/${name} can't be used while the agent works. Wait, or stop it with Ctrl+C.`);
     }

@@ -15,12 +15,16 @@ export interface LineListener {
   onEnd(): void;
   /** The line of help above what is being typed. */
   hint(typed: string): string;
+  /** Tells whether a line is the listener's even while a question waits, which then goes on waiting. */
+  isAside(line: string): boolean;
   /** What Tab could make of the text. */
   completions(typed: string): readonly string[];
 }
 
 /** readline holds one line, so this noncharacter stands for a line break in it. */
 const LINE_BREAK = '\ufdd0';
+/** The question itself may have scrolled away by then. */
+const STILL_ASKING = 'The question above still waits for your answer. Enter leaves it for later.';
 const markPastes = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 
 /** A line to type in, below whatever is written meanwhile. It has the terminal until `close`. */
@@ -32,7 +36,7 @@ export class LineEditor {
   private readonly isDumb = isDumbTerminal();
   private hasTerminal = false;
   private hasEnded: boolean;
-  private question: { readonly answer: (line: string | undefined) => void; hasLine: boolean } | undefined;
+  private question: { readonly answer: (line: string | undefined) => void; hasLine: boolean; hint: string } | undefined;
 
   /** The `history` starts with its oldest line. */
   constructor(
@@ -80,7 +84,7 @@ export class LineEditor {
   ask(): Promise<string | undefined> {
     if (this.hasEnded) return Promise.resolve(undefined);
     return new Promise((answer) => {
-      this.question = { answer, hasLine: false };
+      this.question = { answer, hasLine: false, hint: '' };
       this.refresh();
     });
   }
@@ -131,7 +135,9 @@ export class LineEditor {
       this.insert('\n');
       return;
     }
-    const isAnswer = this.question?.hasLine === true;
+    const { question } = this;
+    const isAnswer = question?.hasLine === true && !this.listener?.isAside(this.text);
+    if (question?.hasLine && !isAnswer) question.hint = STILL_ASKING;
     const line = this.take();
     if (!isAnswer) {
       this.listener?.onLine(line);
@@ -183,7 +189,7 @@ export class LineEditor {
     if (!this.hasTerminal || this.isDumb) return undefined;
     const { text, question, lines } = this;
     const typed = { before: text.slice(0, lines.cursor), after: text.slice(lines.cursor) };
-    if (question?.hasLine) return { hint: '', marker: '? ', ...typed };
+    if (question?.hasLine) return { hint: question.hint, marker: '? ', ...typed };
     const hint = question ? 'Send or delete this message first; then you can answer.' : this.listener?.hint(text);
     return { hint: hint ?? '', marker: '> ', ...typed };
   }
