@@ -80,8 +80,9 @@ const family = `trap '' TERM; sleep 300 & a=$!; set -m; env -i sleep 300 & echo 
     await allEnd(output);
   });
 
-  it('ends the tree when its own process is killed', async () => {
-    const parent = fork(path.join(__dirname, 'process-parent.ts'), [family]);
+  it('ends the tree, and a daemon that has left it, when its own process is killed', async () => {
+    const daemon = process.platform === 'linux' ? '$(setsid sleep 300 >/dev/null 2>&1 & echo $!)' : '';
+    const parent = fork(path.join(__dirname, 'process-parent.ts'), [family.replace('echo', () => `echo ${daemon}`)]);
     const [output] = await once(parent, 'message');
     parent.kill('SIGKILL');
     await allEnd(output);

@@ -16,9 +16,10 @@ export interface Watchdog {
 /**
  * Waits for its input to close, as it does however this process ends. It then kills the root (a process, or a group if
  * negative), the root's descendants, and, where there is a /proc, whatever has the mark ($1) in its environment. It
- * prints the id and the command line of each.
+ * prints the id and the command line of each. If this process has died, nobody reads that, which must not end the script.
  */
 const SCRIPT = `
+trap '' PIPE
 read -r root; read -r _
 if [ -n "$root" ] && kill -s STOP -- "$root"; then
   family=$(ps -A -o pid= -o ppid= -o pgid= | awk -v root="$root" '
