@@ -12,6 +12,7 @@ import { limits } from '../../../../../../shared/limits';
 import { shortened } from '../../../../../../shared/wording';
 import type { Launch } from '../../system/run-process';
 import { isRunning, startWatchdog, type Watchdog } from '../../system/watchdog';
+import { KeyMask } from './key-mask';
 import type { AgentProgram } from './known-agents';
 
 const QUOTED_CHARACTERS = 300;
@@ -20,9 +21,6 @@ const STDERR_CHARACTERS = 8000;
 const MOST_STRAY_LINES = 1000;
 /** How long to go on reading after an exit, since a process that it started may hold the pipes open. */
 const DRAIN_MS = 300;
-const SECRET_VARIABLE = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
-/** A shorter value may be part of any text by chance. */
-const LEAST_SECRET_LENGTH = 10;
 
 /** `program` with the absolute name of its file. A relative one starts at `folder`. Throws if there is no such program. */
 export function installed(program: AgentProgram, folder = '.'): AgentProgram {
@@ -52,7 +50,7 @@ export class AgentProcess {
   heardAt = performance.now();
   /** The first of the lines since then that were no message, and how many there were. */
   stray?: { readonly first: string; count: number };
-  private readonly secrets: readonly string[];
+  private readonly keys: KeyMask;
   private stderr = '';
   private fail: (error: GreenroomError) => void = () => undefined;
 
@@ -62,9 +60,7 @@ export class AgentProcess {
     private readonly watchdog: Watchdog,
     env: NodeJS.ProcessEnv,
   ) {
-    this.secrets = Object.entries(env).flatMap(([name, value = '']) =>
-      SECRET_VARIABLE.test(name) && value.length >= LEAST_SECRET_LENGTH ? value : [],
-    );
+    this.keys = new KeyMask(env);
     this.failure = new Promise((_, reject) => (this.fail = reject));
     this.failure.catch(() => undefined);
     // A write fails only once the process has gone, which its exit reports.
@@ -94,16 +90,11 @@ export class AgentProcess {
     }
   }
 
-  /** `text` without the keys that the agent has in its environment. */
-  masked(text: string): string {
-    return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
-  }
-
   /** The failure of an agent that printed something other than the protocol. */
   garbled(): GreenroomError {
     return new GreenroomError(
       'model',
-      `${this.title} printed ${quoted(this.masked(this.stray?.first ?? ''))}, which is not the Agent Client Protocol. ` +
+      `${this.title} printed ${quoted(this.keys.masked(this.stray?.first ?? ''))}, which is not the Agent Client Protocol. ` +
         'Check that its command starts it in that mode.',
     );
   }
@@ -131,7 +122,7 @@ export class AgentProcess {
         const message = this.parse(line);
         if (message) [this.heardAt, this.stray] = [performance.now(), undefined];
         else (this.stray ??= { first: line, count: 0 }).count++;
-        if (message && this.child.stdout?.destroyed === false) deliver(message);
+        if (message && this.child.stdout?.destroyed === false) this.keys.pass(message).forEach(deliver);
       }
       const isEndless = rest.length > limits.agentCharacters.message;
       if (!isEndless && (this.stray?.count ?? 0) < MOST_STRAY_LINES) return;
@@ -144,7 +135,7 @@ export class AgentProcess {
   private parse(line: string): AnyMessage | undefined {
     try {
       const message: unknown = JSON.parse(line, (_, value: unknown) =>
-        typeof value === 'string' ? this.masked(value) : value,
+        typeof value === 'string' ? this.keys.masked(value) : value,
       );
       return typeof message === 'object' && message && 'jsonrpc' in message ? (message as AnyMessage) : undefined;
     } catch {
@@ -154,7 +145,8 @@ export class AgentProcess {
 
   private async reportExit(how: string): Promise<void> {
     await Promise.race([once(this.child, 'close').catch(() => undefined), sleep(DRAIN_MS)]);
-    const lines = this.masked(this.stderr)
+    const lines = this.keys
+      .masked(this.stderr)
       .split('\n')
       .filter((line) => line.trim() !== '');
     // A stack trace ends with its least telling lines.
