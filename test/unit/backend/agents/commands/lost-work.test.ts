@@ -14,7 +14,7 @@ onLinux("work that a command could lose (needs Linux's sandbox)", () => {
     const project = await openRepository({ mine: 'committed\n', agents: 'committed\n', other: '' });
     project.save({ mine: 'uncommitted\n' });
     const [, stash] = await project.attempt([write('agents', 'edited\n'), command('git stash')]);
-    assert.match(stash!, /cannot be made in the staged files.*without_changes/);
+    assert.match(stash!, /cannot be made in the staged files.*\n\[.*without_changes/s);
     project.save({ other: 'saved\n' });
     git(project, 'status');
     await project.attempt([command('git stash pop')]);

@@ -9,10 +9,9 @@ import type { TreeLayout } from './layout';
 import type { TreeParts } from './parts';
 import { gitFolderNamedBy } from './repositories';
 
-/** What the model and the user are told in place of a commit, a stash or a new branch. */
+/** What any agent, or the user, is told in place of a commit, a stash or a new branch. So it names no tool. */
 export const REFS_ADVICE =
-  'Commits, stashes and branches cannot be made in the staged files: the user commits after reviewing them. ' +
-  'Leave the changes as they are. To run a command without them, give run_command the argument without_changes.';
+  'Commits, stashes and branches cannot be made in the staged files: the user commits after reviewing them. Leave the changes as they are.';
 
 /** It lets a ref be set to what it is, as `git reset` does, and lets git keep notes to itself such as ORIG_HEAD. */
 const REFS_HOOK = `#!/bin/sh

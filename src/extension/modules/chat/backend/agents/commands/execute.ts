@@ -2,6 +2,7 @@
 import { pathsInWords } from '../../../../../../shared/wording';
 import type { Blob } from '../../events/blob';
 import { callFinished, type SessionEvent } from '../../events/events';
+import { REFS_ADVICE } from '../../tree/git-copy';
 import { sandboxHint } from '../../tree/sandbox/sandbox';
 import type { Tree } from '../../tree/tree';
 import { stagedWithout } from '../../tree/version';
@@ -17,6 +18,7 @@ import { describeChanges, type Command } from './shell';
 const BUSY_FOLDER = /resource busy|EBUSY/i;
 
 const MORE_TIME = 'Give it a larger timeout_seconds, or background if it never ends by itself.';
+const INSTEAD_OF_STASH = 'To run a command without your changes, give run_command the argument without_changes.';
 const ON_SCRATCH =
   'It ran on a copy because of plan mode. Only commands see what it wrote, and that will be thrown away.';
 const WITHOUT_CHANGES =
@@ -139,6 +141,7 @@ async function runToEnd(
 
 /** What may have made a command fail, other than the command itself. */
 function hintsFor(tree: Tree, { isConfined }: Command, output: string, succeeded = false): string[] {
+  if (output.includes(REFS_ADVICE)) return [INSTEAD_OF_STASH];
   if (tree.layout.isMounted && BUSY_FOLDER.test(output)) {
     return [
       "A large ignored folder or a secret of the user's is mounted into the workspace, so it cannot be removed or renamed. Such a folder can be emptied: if it is, go on as if it were gone.",
