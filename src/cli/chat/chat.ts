@@ -285,14 +285,9 @@ export class Chat implements LineListener {
 
   /** A file that can't be sent is refused now, before a message is written for it. */
   private async attach(files: readonly string[]): Promise<void> {
-    const { workspace } = this.setup;
-    const { options } = this;
     const attach = files.length === 0 ? [] : [...new Set([...this.attached, ...files])];
-    const { attachments = [], files: outside } = await attachedBy(this.cli, { attach });
-    // The check knows only the user's own files.
-    const staged = this.session === undefined ? [] : (await workspace.review.get(this.session)).files;
-    const unstaged = attachments.filter(({ path }) => !staged.some((file) => file.path === path));
-    await workspace.runs.check(options, { text: 'Attached', attachments: unstaged, files: outside });
+    const prompt = { text: 'Attached', ...(await attachedBy(this.cli, { attach })) };
+    await this.setup.workspace.runs.check(this.options, prompt, this.session);
     this.attached = attach;
     this.cli.out.line(attach.length > 0 ? `With your next message: ${attach.join(', ')}` : 'Nothing is attached.');
   }

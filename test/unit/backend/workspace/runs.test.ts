@@ -40,6 +40,16 @@ describe('starting a run', () => {
     await runs.check(options, { text: '/fix what=it' });
     await assert.rejects(runs.check(options, { text: '/fix' }), /what/);
   });
+
+  it("checks an attachment against the session's staged files, and stores nothing", async () => {
+    const { session, workspace, transcript } = await Project.open();
+    const options = { model: (await serveModel([{ calls: [write('new.txt', 'new\n')] }, { text: 'Done.' }])).access() };
+    await workspace.runs.send(session, { text: 'Write' }, options);
+    const [prompt, before] = [{ text: 'Read', attachments: [{ path: 'new.txt' }] }, await transcript()];
+    await workspace.runs.check(options, prompt, session);
+    await assert.rejects(workspace.runs.check(options, prompt), { code: 'not-found' });
+    assert.deepEqual(await transcript(), before);
+  });
 });
 
 describe("a gate's answer", () => {

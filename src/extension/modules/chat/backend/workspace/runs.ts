@@ -92,10 +92,16 @@ export class Runs {
     private readonly mcpServers: McpServers,
   ) {}
 
-  /** Rejects if a new session could not start with these options and this prompt, so that a host need not create one. */
-  async check(options: RunOptions, prompt?: Prompt): Promise<void> {
+  /**
+   * Rejects if a run could not start with these options and this prompt, and stores nothing. Attachments are read from
+   * the staged files of `session`; without one, as a new session would read them, so that a host need not create it.
+   */
+  async check(options: RunOptions, prompt?: Prompt, session?: string): Promise<void> {
+    const { log, staging } = this.services;
     const setup = await this.setUp('', options);
-    if (prompt) await this.readFirstPrompt(await this.services.staging.open(initialState), prompt, setup, options);
+    if (!prompt) return;
+    const state = session === undefined ? initialState : await log.state(session);
+    await this.readFirstPrompt(await staging.open(state), prompt, setup, options);
   }
 
   /**

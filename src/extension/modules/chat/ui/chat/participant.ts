@@ -32,11 +32,12 @@ async function answer(
     const workspace = await window.trustedWorkspace();
     if (request.prompt.trim() === '') throw new GreenroomError('invalid', 'Say what should change.');
     const isGone = session !== undefined && (await isDeleted(workspace.sessions, session));
-    const options = await runner.chosenOptions(isGone ? undefined : session, request.model);
+    const earlier = isGone ? undefined : session;
+    const options = await runner.chosenOptions(earlier, request.model);
     if (!options) return { metadata: { session } };
 
     const prompt = { text: request.prompt, attachments: await attachmentsOf(workspace, request.references, reply) };
-    await workspace.runs.check(options, prompt);
+    await workspace.runs.check(options, prompt, earlier);
     session = await sessionOfThread(workspace, session, reply);
 
     const turn = { window, workspace, session, reply, token };
