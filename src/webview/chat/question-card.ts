@@ -1,5 +1,5 @@
 import type { GateView } from '../../extension/modules/chat/backend/workspace/views';
-import { forgetComment } from '../comment-drafts';
+import { forgetComment, markComment, takeUnsentComment } from '../comment-drafts';
 import { element } from '../dom';
 import { QuestionForm, type QuestionReply } from '../question-form';
 import { armingMs, whose } from './gate-card';
@@ -10,8 +10,7 @@ export class QuestionCard {
   readonly element = element('section', { class: 'gate question', 'aria-label': 'Question' });
   private readonly form: QuestionForm;
   private isReady = false;
-  /** What was in the field when the answer was sent. */
-  private sent: string | undefined;
+  private isAnswered = false;
 
   constructor(
     readonly gate: GateView,
@@ -24,27 +23,27 @@ export class QuestionCard {
 
   /** Lets the user answer, after a moment. */
   arm(): void {
-    this.sent = undefined;
+    this.isAnswered = false;
+    markComment(this.gate, false);
     this.setReady(false);
     setTimeout(() => this.setReady(true), armingMs);
   }
 
-  /** For when the question is closed: gives up what was typed here and not sent. */
+  /** For when the question is closed: gives up what was typed on it and not sent. */
   takeUnsent(): string {
-    const { value } = this.form.input;
-    forgetComment(this.gate);
-    return this.sent !== undefined && value.startsWith(this.sent) ? value.slice(this.sent.length) : value;
+    return takeUnsentComment(this.gate);
   }
 
   dispose(): void {
-    if (this.sent !== undefined) forgetComment(this.gate);
+    if (this.isAnswered) forgetComment(this.gate);
     this.element.remove();
   }
 
   private send({ verdict, text }: QuestionReply): void {
     if (!this.isReady) return;
     post({ type: 'answer-gate', gate: this.gate.id, answer: verdict, comment: text });
-    this.sent = this.form.input.value;
+    this.isAnswered = true;
+    markComment(this.gate, true);
     this.setReady(false);
     this.onAnswered();
   }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { ask } from '../../support/asking';
 import { makeFolder, readTree } from '../../support/folders';
 import { startModelServer, type ModelServer, type Step } from '../../support/model-server';
 import { edit, lines, read, write } from '../../support/workspace';
@@ -214,6 +215,32 @@ describe('pointing at things in the chat', function () {
     await holds(sidebar, '');
     await sidebar.waitForText('One two three');
     assert.equal(lastMessage(), 'One two three');
+  });
+
+  it("shares a question's field between the pages, and replaces the tab of an extension host that died", async () => {
+    const field = (page: ChatPage) => page.frame.getByRole('textbox', { name: 'Your answer' });
+    const hasField = (page: ChatPage) =>
+      until('the typed answer', async () => (await field(page).inputValue()) === 'Like the bank');
+    const dead = [chat, await ChatPage.find(editor.page, chat)];
+    steps.push({ calls: [ask('How to round?', 'Up', 'Down')] });
+    await chat.send('Round it');
+    await field(dead[1]).fill('Like the bank');
+    await hasField(chat);
+
+    await editor.killExtensionHost();
+    await until('both pages to be drawn anew', () => dead.every(({ frame }) => frame.isDetached()));
+    const first = await ChatPage.find(editor.page);
+    const pages = [first, await ChatPage.find(editor.page, first)];
+    const lefts = await Promise.all(pages.map(async ({ input }) => (await input.boundingBox())!.x));
+    const [sidebar, tab] = lefts[0] < lefts[1] ? pages : pages.reverse();
+    chat = tab;
+    await hasField(chat);
+    await chat.frame.locator('button[aria-disabled="false"]', { hasText: 'Down' }).click();
+
+    for (const page of pages) await page.waitForStatus('completed');
+    assert.equal(model.requests.at(-1)!.messages.at(-1)!.text, 'The user answered: Down\nLike the bank');
+    assert.deepEqual([await sidebar.input.inputValue(), await chat.input.inputValue()], ['', '']);
+    assert.equal(await editor.page.locator('.tab', { hasText: 'Chat: ' }).count(), 1);
   });
 
   it('opens a file beside the tab, and offers it', async () => {

@@ -1,8 +1,10 @@
 /* The two places that can show the chat: the sidebar and an editor tab. Both show the same session and the same draft. */
 import * as vscode from 'vscode';
+import { messageOf } from '../../../../../shared/errors';
+import { shortened } from '../../../../../shared/wording';
 import { DisposableOwner } from '../disposable-owner';
 import { oneLine } from '../row-text';
-import { closeWebviewTabs } from '../review/tabs';
+import { closeWebviewTabs, webviewTabs } from '../review/tabs';
 import { loadPage } from '../webview-page';
 import type { EditorWindow } from '../window';
 import { pageMessageSchema, type HostMessage, type PageMessage } from './protocol';
@@ -10,6 +12,10 @@ import { pageMessageSchema, type HostMessage, type PageMessage } from './protoco
 const viewId = 'greenroom.chat';
 const tabType = 'greenroom.chatTab';
 const tabTitle = 'Greenroom Chat';
+/** A tab grows with its title, until its close button is out of sight. */
+const titleCharacters = 28;
+/** How long the editor may take to restore a tab that is on screen. */
+const restoringMs = 3000;
 
 /** One loading of the page. The editor throws a page away while it is hidden, and its successor knows nothing of it. */
 export interface ChatPage {
@@ -27,6 +33,7 @@ export class ChatPages extends DisposableOwner {
   private readonly sidebar: Place = {};
   private tab: (Place & { readonly panel: vscode.WebviewPanel; lockWhenReady: boolean }) | undefined;
   private lastUsed = this.sidebar;
+  private deadTabCheck: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly window: EditorWindow,
@@ -42,6 +49,9 @@ export class ChatPages extends DisposableOwner {
         },
       }),
     );
+    this.own(vscode.window.tabGroups.onDidChangeTabs(() => this.watchForDeadTab()));
+    this.own(new vscode.Disposable(() => clearTimeout(this.deadTabCheck)));
+    this.watchForDeadTab();
   }
 
   /** Some page is on screen and listening. Until then there is nobody to tell. */
@@ -52,7 +62,8 @@ export class ChatPages extends DisposableOwner {
   /** Tells every page, or every page but one. */
   post(message: HostMessage, except?: ChatPage): void {
     if (this.tab && message.type === 'show') this.tab.panel.title = tabTitle;
-    if (this.tab && message.type === 'latest') this.tab.panel.title = `Chat: ${oneLine(message.view.title)}`;
+    if (this.tab && message.type === 'latest')
+      this.tab.panel.title = `Chat: ${shortened(oneLine(message.view.title), titleCharacters)}`;
     for (const page of this.pages) if (page !== except) page.post(message);
   }
 
@@ -69,8 +80,7 @@ export class ChatPages extends DisposableOwner {
   async openTab(): Promise<void> {
     if (!this.tab) {
       closeWebviewTabs(tabType);
-      const options = { enableFindWidget: true };
-      this.adoptTab(vscode.window.createWebviewPanel(tabType, tabTitle, vscode.ViewColumn.Beside, options), true);
+      this.createTab(vscode.ViewColumn.Beside, false);
     }
     this.lastUsed = this.tab ?? this.sidebar;
     await this.focus();
@@ -78,6 +88,39 @@ export class ChatPages extends DisposableOwner {
 
   private get pages(): ChatPage[] {
     return [this.sidebar.page, this.tab?.page].filter((page) => page !== undefined);
+  }
+
+  private createTab(viewColumn: vscode.ViewColumn, preserveFocus: boolean): void {
+    const place = { viewColumn, preserveFocus };
+    this.adoptTab(vscode.window.createWebviewPanel(tabType, tabTitle, place, { enableFindWidget: true }), true);
+  }
+
+  /** A tab on screen that this extension host has not been given. */
+  private get unknownTab(): vscode.Tab | undefined {
+    return this.tab ? undefined : webviewTabs(tabType).find(({ isActive }) => isActive);
+  }
+
+  /**
+   * The tab of an extension host that died is never restored. It looks alive, and would swallow whatever is typed into
+   * it. Only time tells it from one that is about to be restored.
+   */
+  private watchForDeadTab(): void {
+    if (this.deadTabCheck || !this.unknownTab) return;
+    this.deadTabCheck = setTimeout(() => {
+      void this.replaceDeadTab()
+        .catch((error: unknown) => this.window.log.warn(`Couldn't replace the chat's tab: ${messageOf(error)}`))
+        .finally(() => (this.deadTabCheck = undefined));
+    }, restoringMs);
+  }
+
+  private async replaceDeadTab(): Promise<void> {
+    // On a busy machine the timer can fire while the restored tab is still on its way. A round trip lets it arrive.
+    await vscode.commands.getCommands(true);
+    const dead = this.unknownTab;
+    if (!dead) return;
+    // The new tab comes first, so that the group keeps its place and its size.
+    this.createTab(dead.group.viewColumn, !dead.group.isActive);
+    await vscode.window.tabGroups.close(dead, true);
   }
 
   private adoptView(view: vscode.WebviewView): void {

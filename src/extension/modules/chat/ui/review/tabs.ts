@@ -14,13 +14,16 @@ export async function closeTabs(uri: vscode.Uri): Promise<void> {
   if (tabs.length > 0) await vscode.window.tabGroups.close(tabs, true);
 }
 
-/** Closes the tabs of one of our pages, such as an earlier extension host leaves. The editor gives their type a prefix. */
+/** Closes the tabs of one of our pages, such as an earlier extension host leaves. */
 export function closeWebviewTabs(viewType: string): void {
-  const { tabGroups } = vscode.window;
-  const tabs = tabGroups.all
+  void vscode.window.tabGroups.close(webviewTabs(viewType));
+}
+
+/** The tabs of one of our pages. The editor gives their type a prefix. */
+export function webviewTabs(viewType: string): vscode.Tab[] {
+  return vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
     .filter(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType));
-  void tabGroups.close(tabs);
 }
 
 /** The open document of `uri`, if there is one. */
