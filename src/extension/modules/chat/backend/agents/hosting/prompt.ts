@@ -69,7 +69,9 @@ export class AgentPrompt {
 
   /** Whether the last turn was cut off, and nothing has been said since. */
   get isMidTurn(): boolean {
-    return this.hasPast && this.due.length === 0;
+    // A turn that ended may have news waiting, such as a reviewer's comments.
+    const hasEnded = this.past.at(-1)?.message.role === 'assistant' && this.state.work.inbox.length > 0;
+    return this.hasPast && this.due.length === 0 && !hasEnded;
   }
 
   blocks(context: PromptContext): acp.ContentBlock[] {
