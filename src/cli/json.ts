@@ -188,7 +188,7 @@ export function originJson(origin: LineOrigin): object {
   if (origin.author === 'none') return line;
   return {
     ...line,
-    ...pick(origin, 'session', 'agent', 'place', 'prompt', 'artifact', 'flushedAt'),
+    ...pick(origin, 'session', 'agent', 'call', 'place', 'prompt', 'artifact', 'flushedAt'),
     task: origin.task?.id,
     decisions: [...origin.earlierDecisions, ...origin.decisions].map(decisionJson),
   };

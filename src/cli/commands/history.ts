@@ -128,9 +128,10 @@ function printOrigin(cli: Invocation, origin: LineOrigin): void {
     cli.out.paragraph(origin.explanation);
     return;
   }
-  const { session, title, agent, task, flushedAt, prompt, decisions, earlierDecisions } = origin;
+  const { session, title, agent, task, call, flushedAt, prompt, decisions, earlierDecisions } = origin;
   if (task) cli.out.line(`By ${authorInWords(agent, task)}: ${task.title}`);
   else if (agent !== undefined) cli.out.line(`By ${agent}`);
+  if (call) cli.out.line(`By ${call.agent}, with ${call.name} ${call.subject}`.trimEnd());
   const written = `Written in session ${session} (${title}), flushed ${localTime(flushedAt)}`;
   cli.out.line(prompt === '' ? `${written}.` : `${written}, in answer to:`);
   if (prompt !== '') cli.out.paragraph(prompt.replace(/^/gm, '> '));

@@ -180,7 +180,8 @@ type OriginItem = vscode.QuickPickItem & { readonly found?: ConversationPlace };
 /** Shows the session, prompt and decisions behind a line, and gives the one that the user wants to read. */
 async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<ConversationPlace | undefined> {
   const task = origin.task && `Task ${origin.task.id}: ${origin.task.title}`;
-  const facts = [task, `In the session "${origin.title}"`, `flushed ${age(origin.flushedAt)}`];
+  const call = origin.call && `${origin.call.name} ${origin.call.subject}`;
+  const facts = [task, call, `In the session "${origin.title}"`, `flushed ${age(origin.flushedAt)}`];
   const items: OriginItem[] = [
     heading('Prompt'),
     {
@@ -196,7 +197,7 @@ async function pickOrigin(origin: LineOrigin & { author: 'agent' }): Promise<Con
     ...origin.earlierDecisions.map(decisionItem),
   ];
   const picked = await vscode.window.showQuickPick(items, {
-    title: `${origin.agent ?? 'An agent'} wrote line ${origin.line} of ${origin.path}`,
+    title: `${origin.agent ?? origin.call?.agent ?? 'An agent'} wrote line ${origin.line} of ${origin.path}`,
     placeHolder: 'Pick one to read it in the conversation',
     matchOnDetail: true,
   });

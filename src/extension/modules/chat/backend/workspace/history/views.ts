@@ -95,6 +95,14 @@ export interface DecisionFilter {
   readonly since?: string;
 }
 
+/** A tool call of a hosted agent's. */
+export interface HostedCall {
+  /** Such as `claude`. */
+  readonly agent: string;
+  readonly name: string;
+  readonly subject: string;
+}
+
 /** Who wrote a line. */
 export type LineOrigin = {
   readonly path: string;
@@ -105,6 +113,8 @@ export type LineOrigin = {
       readonly author: 'agent';
       /** Set if a worker wrote it. */
       readonly task?: TaskLabel;
+      /** Set if a hosted agent wrote it. */
+      readonly call?: HostedCall;
       /** Where the agent staged the line; or where its task was merged, if the worker's session is deleted. */
       readonly place: string;
       /** False if a restore has taken `place` out of the conversation. */

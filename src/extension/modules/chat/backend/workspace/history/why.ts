@@ -22,7 +22,7 @@ import { EventIndex } from './event-index';
 import { flushesNewestFirst, type ShownFlush } from './flush-records';
 import { delegationAt, endedTask, type NamedTask } from './past-tasks';
 import { inSession } from './points';
-import type { LineOrigin } from './views';
+import type { HostedCall, LineOrigin } from './views';
 
 const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
@@ -67,6 +67,7 @@ export async function why({ log, staging }: Services, path: string, line: number
     const conversation = conversationOf(call.session, await log.state(call.session));
     decisions.push(...(await decisionsIn(log, conversation, writer)));
   }
+  const hostedCall = await hostedCallAt(log, call);
   return {
     path,
     line,
@@ -75,6 +76,7 @@ export async function why({ log, staging }: Services, path: string, line: number
     ...writer,
     ...(task && { agent: task.agent, task: task.label }),
     ...(guest !== undefined && { agent: guest }),
+    ...(hostedCall && { call: hostedCall }),
     place: placeId(worker ? call : arrival),
     inConversation: (worker ?? found)?.inConversation ?? false,
     // Greenroom never sees what a guest was asked.
@@ -84,6 +86,18 @@ export async function why({ log, staging }: Services, path: string, line: number
     artifact: artifactId(flush, step),
     flushedAt: new Date(flush.at).toISOString(),
   };
+}
+
+/** The call whose result is at `place`, if a hosted agent made it. A session may have gone from one agent to another. */
+async function hostedCallAt(log: SessionLog, place: Place): Promise<HostedCall | undefined> {
+  const caller = (await log.eventAt(place, 'call-finished'))?.caller;
+  if (!caller || caller.kind === 'guest') return undefined;
+  for await (const { model, parts } of newestFirst(log, await conversationAt(log, place), ['response-finished'], 2)) {
+    if (model.provider !== 'agent') break;
+    const call = parts.filter((part) => part.type === 'tool-call').find(({ id }) => id === caller.callId);
+    if (call) return { agent: model.model, name: call.name, subject: call.subject ?? '' };
+  }
+  return undefined;
 }
 
 async function workflowGoalAt(log: SessionLog, place: Place): Promise<string | undefined> {
