@@ -3,6 +3,7 @@ import { execSync } from 'node:child_process';
 import { ask, plan } from '../support/asking';
 import type { ModelServer, Script } from '../support/model-server';
 import { closeSites, serveSite } from '../support/site';
+import { delegate } from '../support/tasks';
 import { mcp, mcpJson, UnrulyServer } from '../support/tool-servers';
 import { call, cleanUp, never, patienceMs, Project, type Launch } from './project';
 import { keys } from './pseudo-terminal';
@@ -211,6 +212,19 @@ describe('greenroom chat without a terminal', function () {
     assert.equal(await terminal.ended, 0);
     assert.equal(server.requests.at(-1)!.messages.at(-1)!.text, 'The user answered: /status');
     assert.equal((await project.json(['gates'])).length, 1);
+  });
+
+  it("refuses plan mode while tasks are open, and still takes a message for a worker's answer", async () => {
+    const steps = [{ calls: [delegate('Round the taxes')] }, { calls: [ask('Which rate?')] }];
+    const { server, terminal } = await chat(() => steps.shift() ?? { hold: never }, ['Go']);
+    await terminal.shows(/Which rate\?\n.*\n\?$/);
+    terminal.say('');
+    await terminal.rests('/resume asks again');
+    terminal.say('/plan Think again');
+    await terminal.shows("Can't plan while tasks are open");
+    terminal.say('The net rate');
+
+    assert.equal((await server.received(3)).messages.at(-1)!.text, 'The user answered: The net rate');
   });
 
   it('leaves a gate for later, and asks again at /resume and on coming back', async () => {

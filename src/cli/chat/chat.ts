@@ -215,6 +215,7 @@ export class Chat implements LineListener {
       case 'attach':
         return this.attach(splitWords(rest).map((file) => file.replace(/^~(?=[\\/])/, () => os.homedir())));
       case 'plan':
+        if (!this.isPlanning) await this.requireNoTasks();
         this.isPlanning = rest !== '' || !this.isPlanning;
         if (rest !== '') return this.say(rest);
         cli.out.line(this.isPlanning ? 'Plan mode is on: the agent stages nothing.' : 'Plan mode is off.');
@@ -276,6 +277,15 @@ export class Chat implements LineListener {
     // A mode from the command line would come back at the next turn.
     this.options = { ...this.options, agentMode: undefined };
     this.cli.out.line(`${hosted.title} goes on${modeInWords({ ...hosted, mode: id })}.`);
+  }
+
+  /** Plan mode can't start then. Left on, it would refuse every later message too, even the answer to a worker's question. */
+  private async requireNoTasks(): Promise<void> {
+    if (this.session === undefined || (await this.setup.workspace.sessions.get(this.session)).tasks !== 'open') return;
+    throw new GreenroomError(
+      'refused',
+      "Can't plan while tasks are open. Let them finish with /resume, or call them off.",
+    );
   }
 
   private requireSession(): string {
