@@ -5,6 +5,7 @@ import { text as readText } from 'node:stream/consumers';
 import type { httpProviders, ModelAccess } from '../../src/extension/modules/chat/backend/events/messages';
 import { anthropic } from './model-protocols/anthropic';
 import { chat } from './model-protocols/chat';
+import { gemini } from './model-protocols/gemini';
 import type { Conversation, Json, Protocol, Reply, SeenMessage, Step } from './model-protocols/protocol';
 import { responses } from './model-protocols/responses';
 
@@ -36,13 +37,14 @@ interface ModelList {
   asked: http.IncomingHttpHeaders[];
 }
 
-const protocols = new Map([
-  ['/v1/chat/completions', chat],
-  ['/v1/responses', responses],
-  ['/v1/messages', anthropic],
-]);
+const protocols: [address: RegExp, Protocol][] = [
+  [/^\/v1\/chat\/completions$/, chat],
+  [/^\/v1\/responses$/, responses],
+  [/^\/v1\/messages(\?beta=true)?$/, anthropic],
+  [/^\/v1beta\/models\/[^/]+:streamGenerateContent\?alt=sse$/, gemini],
+];
 
-/** Starts a scripted model on loopback that speaks Chat Completions, OpenAI Responses and Anthropic Messages. */
+/** Starts a scripted model on loopback that speaks Chat Completions, OpenAI Responses, Anthropic Messages and Gemini's API. */
 export async function startModelServer(script: Script) {
   const requests: SeenRequest[] = [];
   const models: ModelList = { reply: { body: '{"object":"list","data":[{"id":"scripted"}]}' }, asked: [] };
@@ -62,7 +64,7 @@ export async function startModelServer(script: Script) {
   }
 
   const server = http.createServer((incoming, response) => {
-    const protocol = protocols.get(incoming.url ?? '');
+    const protocol = protocols.find(([address]) => address.test(incoming.url ?? ''))?.[1];
     if (incoming.method === 'GET' && incoming.url?.split('?')[0] === '/v1/models') {
       const { reply, asked } = models;
       asked.push(incoming.headers);
@@ -120,9 +122,10 @@ function replyOf(step: Step, request: SeenRequest, index: number): Reply {
     ...step,
     id: String(index),
     model: request.body.model,
-    calls: (step.calls ?? []).map(({ tool, args, id }, position) => ({
+    calls: (step.calls ?? []).map(({ tool, args, id, isCustom }, position) => ({
       id: id ?? `call_${index}_${position}`,
       tool,
+      isCustom,
       json: typeof args === 'string' ? args : JSON.stringify(args ?? {}),
     })),
     usage: step.usage ?? {

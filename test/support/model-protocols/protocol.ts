@@ -2,8 +2,11 @@
 export interface Step {
   text?: string;
   reasoning?: string;
-  /** `args` is sent as JSON, or as it is when it is a string, so that it can be malformed. */
-  calls?: { tool: string; args: unknown; id?: string }[];
+  /**
+   * `args` is sent as JSON, or as it is when it is a string, so that it can be malformed. Only Responses has custom tools,
+   * which take any text.
+   */
+  calls?: { tool: string; args: unknown; id?: string; isCustom?: true }[];
   /** By default, a token for every four characters. */
   usage?: { inputTokens: number; outputTokens: number };
   finish?: 'length' | 'filtered';
@@ -36,16 +39,16 @@ export interface Conversation {
 export interface Reply extends Pick<Step, 'text' | 'reasoning' | 'finish'> {
   id: string;
   model: string;
-  calls: { id: string; tool: string; json: string }[];
+  calls: { id: string; tool: string; json: string; isCustom?: true }[];
   usage: NonNullable<Step['usage']>;
 }
 
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- Tests look anywhere in the JSON of three protocols.
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- Tests look anywhere in the JSON of four protocols.
 export type Json = any;
 
 /** One wire format. */
 export interface Protocol {
-  name: 'chat' | 'responses' | 'anthropic';
+  name: 'chat' | 'responses' | 'anthropic' | 'gemini';
   /** Throws where the real server would answer 400. */
   read(body: Json): Conversation;
   /** The server-sent events up to the end of the text, and the rest. */

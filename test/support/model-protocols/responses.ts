@@ -9,6 +9,7 @@ export const responses: Protocol = {
   read(body) {
     const system: string[] = body.instructions ? [body.instructions] : [];
     const messages: SeenMessage[] = [];
+    const tools: Json[] = [...(body.tools ?? [])];
     // One assistant message is a run of items.
     const assistant = () => {
       if (messages.at(-1)?.role !== 'assistant') messages.push({ role: 'assistant', text: '' });
@@ -16,7 +17,9 @@ export const responses: Protocol = {
     };
     for (const [index, item] of body.input.entries()) {
       if (item.call_id?.length > 64) throw new Error("Invalid 'call_id': string too long.");
-      if (item.role === 'system' || item.role === 'developer') {
+      if (item.type === 'additional_tools') {
+        tools.push(...item.tools);
+      } else if (item.role === 'system' || item.role === 'developer') {
         system.push(textOf(item.content));
       } else if (item.role === 'user') {
         messages.push({ role: 'user', text: textOf(item.content) });
@@ -29,13 +32,15 @@ export const responses: Protocol = {
         assistant().reasoning = signedReasoning(body.model, item.encrypted_content);
       } else if (item.type === 'function_call') {
         (assistant().calls ??= []).push({ id: item.call_id, tool: item.name, args: JSON.parse(item.arguments) });
-      } else if (item.type === 'function_call_output') {
+      } else if (item.type === 'custom_tool_call') {
+        (assistant().calls ??= []).push({ id: item.call_id, tool: item.name, args: item.input });
+      } else if (item.type === 'function_call_output' || item.type === 'custom_tool_call_output') {
         messages.push({ role: 'tool', text: textOf(item.output), callId: item.call_id });
       } else {
         throw new Error(`Item '${item.id}' not found. Items are not persisted when store is set to false.`);
       }
     }
-    return { system: system.join('\n'), messages, tools: (body.tools ?? []).map((tool: Json) => tool.name) };
+    return { system: system.join('\n'), messages, tools: tools.map((tool: Json) => tool.name) };
   },
 
   stream({ id, model, text, reasoning, calls, usage, finish }) {
@@ -66,15 +71,26 @@ export const responses: Protocol = {
       head.push(...item({ type: 'message', id: `msg_${id}`, role: 'assistant' }, deltas('output_text', text), done));
     }
     const tail = calls.flatMap((call, index) =>
-      item(
-        { type: 'function_call', id: `fc_${id}_${index}`, call_id: call.id, name: call.tool, arguments: '' },
-        deltas('function_call_arguments', call.json),
-        { arguments: call.json, status: finish && index === calls.length - 1 ? 'incomplete' : 'completed' },
-      ),
+      call.isCustom
+        ? item(
+            { type: 'custom_tool_call', id: `ctc_${id}_${index}`, call_id: call.id, name: call.tool, input: '' },
+            deltas('custom_tool_call_input', call.json),
+            { input: call.json },
+          )
+        : item(
+            { type: 'function_call', id: `fc_${id}_${index}`, call_id: call.id, name: call.tool, arguments: '' },
+            deltas('function_call_arguments', call.json),
+            { arguments: call.json, status: finish && index === calls.length - 1 ? 'incomplete' : 'completed' },
+          ),
     );
     const response = {
+      id: `resp_${id}`,
       incomplete_details: finish ? { reason: finish === 'length' ? 'max_output_tokens' : 'content_filter' } : null,
-      usage: { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens },
+      usage: {
+        input_tokens: usage.inputTokens,
+        output_tokens: usage.outputTokens,
+        total_tokens: usage.inputTokens + usage.outputTokens,
+      },
     };
     return { head, tail: [...tail, event({ type: finish ? 'response.incomplete' : 'response.completed', response })] };
   },
