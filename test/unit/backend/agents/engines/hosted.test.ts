@@ -332,6 +332,58 @@ describe('A hosted agent', function () {
     });
   });
 
+  describe('with the habits of a real one', () => {
+    const begins = (fields: object) => ({
+      update: { sessionUpdate: 'tool_call', toolCallId: 'c', title: 'bash', ...fields },
+    });
+    const goesOn = (fields: object) => ({ update: { sessionUpdate: 'tool_call_update', toolCallId: 'c', ...fields } });
+
+    it("has a command that Codex calls a search credited with its changes and its output, but not with its sandbox's mount points", async () => {
+      const prints = (data: string) => goesOn({ _meta: { terminal_output_delta: { data } } });
+      const { project, agent, send, calls } = await host([
+        begins({ name: 'exec_command', kind: 'search', status: 'in_progress' }),
+        { put: '.codex', text: '' },
+        { put: '.keep', text: '' },
+        prints('1'),
+        prints('8\n'),
+        goesOn({ status: 'completed' }),
+        DONE,
+      ]);
+      await send('Go.', { agent: { ...agent.choice, name: 'codex' } });
+      assert.deepEqual(
+        (await calls()).map(({ output, changed }) => [output, changed]),
+        [['18', ['.keep']]],
+      );
+      assert.deepEqual(await project.changes(), ['added .keep']);
+    });
+
+    it('has a command shown only once its line is known', async () => {
+      const { project, agent, send, calls } = await host([
+        begins({ kind: 'execute', status: 'pending', rawInput: { cwd: '.' } }),
+        { write: 'a.txt', text: 'a\n' },
+        { waitFor: 'go' },
+        goesOn({ status: 'completed', rawInput: { command: 'ls' } }),
+      ]);
+      const run = send();
+      await eventually(async () => (await project.changes()).length > 0);
+      agent.release('go');
+      await run;
+      assert.equal((await calls()).find(({ name }) => name === 'run_command')?.subject, 'ls');
+    });
+
+    it("is granted Greenroom's own tool by the name that Gemini CLI gives it, and not another server's", async () => {
+      const asksFor = (server_name: string) => {
+        const _meta = { 'gemini-cli': { mcp: { server_name, tool_name: 'recall' } } };
+        const toolCall = { toolCallId: server_name, kind: 'other', title: 'recall(query: tax)', _meta };
+        const options = [{ optionId: 'yes', name: 'Allow', kind: 'allow_once' }];
+        return { request: 'session/request_permission', params: { toolCall, options } };
+      };
+      const { send, gate } = await host([asksFor('greenroom'), asksFor('notes')]);
+      await send();
+      assert.match((await gate()).subject, /^small:notes\.recall /);
+    });
+  });
+
   describe('asking for permission', () => {
     const asking = { run: make('b.txt'), asks: true };
 

@@ -43,6 +43,8 @@ export interface CollectOptions {
   picks?(file: string): boolean;
   /** The programs were killed, so new empty dotfiles and dot folders are removed: sandboxes leave those as mount points. */
   readonly isCutOff?: boolean;
+  /** Names that are known for such mount points. Those are never staged, and are removed unless `isMidway`. */
+  readonly mountPoints?: readonly string[];
   /** Set if the changes are a hosted agent's, which has then seen what it left in each file. */
   readonly agent?: {
     /** It may have written whole files from memory. Those are merged from the version that it last saw. */

@@ -338,13 +338,13 @@ export class Tree {
     const scannedAt = await waitPastAllStamps(this.setup.folder);
     for (const [file, stats] of differences) {
       const copy = this.layout.locate(file);
-      const isLeftOver =
-        options.isCutOff &&
-        basename(file).startsWith('.') &&
+      const name = basename(file);
+      const isMountPoint =
+        (options.mountPoints?.includes(name) === true || (options.isCutOff === true && name.startsWith('.'))) &&
         !this.parts.manifest.get(file) &&
         (stats?.isDirectory() ? namesIn(copy).length === 0 : stats?.size === 0);
-      if (isLeftOver) await this.parts.copies.remove(copy);
-      if (isLeftOver || options.picks?.(file) === false) differences.delete(file);
+      if (isMountPoint && !options.isMidway) await this.parts.copies.remove(copy);
+      if (isMountPoint || options.picks?.(file) === false) differences.delete(file);
     }
     await changes.sort(differences);
     if (changes.obstacle === undefined) await changes.read(differences);

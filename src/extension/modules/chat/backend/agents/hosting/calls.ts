@@ -39,6 +39,12 @@ const inputSchema = z
   .catch({});
 const code = z.int().optional().catch(undefined);
 const outputSchema = z.object({ exit_code: code, exitCode: code, formatted_output: text, output: text }).catch({});
+/** Codex sends what a command prints only in these pieces. */
+const printedSchema = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
+/** Gemini CLI names an MCP server's tool only here. Its title has the arguments too, and not the server. */
+const mcpToolSchema = z.object({
+  'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
+});
 
 /** One tool call, as far as the agent has told of it. That may be further than our log has come. */
 export class AgentCall {
@@ -49,16 +55,19 @@ export class AgentCall {
   /** It waits for permission, and so is not acting. */
   isAsking = false;
   private told: Partial<acp.ToolCallUpdate> = {};
+  private readonly printed = new HeadAndTail(limits.outputCharacters);
 
-  /** `cwd` is the agent's folder, as it sees it. */
+  /** `cwd` is the agent's folder, as it sees it. `shellTool` is from the table of known agents. */
   constructor(
     private readonly layout: TreeLayout,
     private readonly cwd: string,
+    private readonly shellTool: string | undefined,
   ) {}
 
   update(update: acp.ToolCallUpdate): void {
     const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
     this.told = { ...this.told, ...Object.fromEntries(given) };
+    this.printed.add(printedSchema.safeParse(update._meta).data?.terminal_output_delta.data ?? '');
   }
 
   get kind(): acp.ToolKind {
@@ -73,7 +82,9 @@ export class AgentCall {
 
   /** The agent's own name for the tool, as one word. */
   get toolName(): string {
-    const name = this.told.name ?? (this.kind === 'other' ? this.title : this.kind);
+    const mcp = mcpToolSchema.safeParse(this.told._meta).data?.['gemini-cli'].mcp;
+    const given = this.told.name ?? (mcp && `${mcp.server_name}.${mcp.tool_name}`);
+    const name = given ?? (this.kind === 'other' ? this.title : this.kind);
     return shortened(name.trim().replace(/[^\p{L}\p{N}_./-]+/gu, '_'), SUBJECT_CHARACTERS) || 'tool';
   }
 
@@ -91,7 +102,11 @@ export class AgentCall {
 
   /** Agents announce a call while their model is still writing its arguments. */
   get isDescribed(): boolean {
-    return (this.told.status ?? 'pending') !== 'pending' || Object.keys(this.told.rawInput ?? {}).length > 0;
+    if ((this.told.status ?? 'pending') !== 'pending') return true;
+    // opencode fills in a command's folder first.
+    return this.kind === 'execute'
+      ? this.input.command !== undefined
+      : Object.keys(this.told.rawInput ?? {}).length > 0;
   }
 
   get isEdit(): boolean {
@@ -99,7 +114,8 @@ export class AgentCall {
   }
 
   get mayWrite(): boolean {
-    return this.isEdit || this.kind === 'execute' || this.kind === 'other';
+    const isShell = this.shellTool !== undefined && this.told.name === this.shellTool;
+    return this.isEdit || this.kind === 'execute' || this.kind === 'other' || isShell;
   }
 
   get commandLine(): string {
@@ -175,7 +191,7 @@ export class AgentCall {
       texts.join('\n') || (typeof rawOutput === 'string' ? rawOutput : (raw.formatted_output ?? raw.output ?? ''));
     const shown = new HeadAndTail(limits.outputCharacters);
     shown.add(/^```\w*\n([^]*?)\n?```\s*$/.exec(whole)?.[1] ?? whole);
-    return shown.text().trimEnd();
+    return (shown.text() || this.printed.text()).trimEnd();
   }
 
   private get subject(): string {

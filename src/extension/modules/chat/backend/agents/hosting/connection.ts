@@ -31,6 +31,8 @@ const modeOptionSchema = z.object({
   currentValue: z.string(),
   options: z.array(z.union([valueSchema, z.object({ options: z.array(valueSchema) })])),
 });
+/** opencode opens a session without a sign-in, but then has no model to offer. */
+const noModelsSchema = z.object({ category: z.literal('model'), options: z.tuple([]) });
 /** The SDK checks what an agent sends of its own accord, but not its answers. */
 const openedSchema = z
   .object({
@@ -57,6 +59,7 @@ export class AgentConnection {
   capabilities: acp.AgentCapabilities = {};
   offers: AgentOffers = { modes: [], commands: [] };
   private sessionId = '';
+  private hasNoModel = false;
   /** The config option that sets the mode, for an agent that has no modes of the older kind. */
   private modeOption?: string;
   /** Until the first prompt, the agent only replays history that our log has already. */
@@ -193,6 +196,7 @@ export class AgentConnection {
 
   private refusal(error: unknown): GreenroomError {
     const { title, signIn = 'Sign in as its own instructions say.' } = this.program;
+    if (this.hasNoModel) return new GreenroomError('refused', `${title} is not signed in: it has no model. ${signIn}`);
     const { code, data } = error instanceof this.sdk.RequestError ? error : { code: undefined, data: undefined };
     const details = Object.values(typeof data === 'object' && data ? data : [data]).filter(
       (each) => typeof each === 'string',
@@ -207,6 +211,7 @@ export class AgentConnection {
 
   private adopt(sessionId: string, { modes, configOptions }: z.infer<typeof openedSchema>): void {
     this.sessionId = sessionId;
+    this.hasNoModel = configOptions?.some((each) => noModelsSchema.safeParse(each).success) ?? false;
     if (modes?.availableModes.length)
       this.offers = { ...this.offers, modes: modes.availableModes, mode: modes.currentModeId };
     else this.readModeOption(configOptions ?? []);

@@ -12,8 +12,12 @@ export interface KnownAgent {
   readonly env?: Readonly<Record<string, string>>;
   /** The command line that installs it. */
   readonly install: string;
-  /** A sentence that says how to sign in. */
+  /** A sentence that says how to sign in, with no program but those that `install` brings. */
   readonly signIn: string;
+  /** Its tool for commands, if it reports some of them as reads or searches. Those may write all the same. */
+  readonly shellTool?: string;
+  /** The names of empty files or folders that its own sandbox keeps in the project while a command runs. */
+  readonly mountPoints?: readonly string[];
 }
 
 /** The name of Greenroom's own agent, wherever an agent can be named. */
@@ -24,15 +28,19 @@ export const knownAgents: readonly KnownAgent[] = [
     name: 'claude',
     title: 'Claude Code',
     command: ['claude-agent-acp'],
+    // It tells nobody of its retries, and by default sends a refused key again for three minutes. This is half a minute.
+    env: { CLAUDE_CODE_MAX_RETRIES: '6' },
     install: 'npm install -g @agentclientprotocol/claude-agent-acp',
-    signIn: 'Set ANTHROPIC_API_KEY, or sign in by running `claude` in a terminal.',
+    signIn: 'Set ANTHROPIC_API_KEY, or sign in by running `claude-agent-acp --cli auth login` in a terminal.',
   },
   {
     name: 'codex',
     title: 'Codex',
     command: ['codex-acp'],
     install: 'npm install -g @agentclientprotocol/codex-acp',
-    signIn: 'Sign in by running `codex login` in a terminal.',
+    signIn: 'Sign in by running `codex-acp cli login` in a terminal.',
+    shellTool: 'exec_command',
+    mountPoints: ['.agents', '.aws', '.codex', '.git'],
   },
   {
     name: 'gemini',
@@ -59,7 +67,7 @@ export interface AgentChoice {
 }
 
 /** An agent that is ready to be started. */
-export interface AgentProgram extends Partial<Pick<KnownAgent, 'env' | 'install' | 'signIn'>> {
+export interface AgentProgram extends Partial<Omit<KnownAgent, 'command'>> {
   readonly name: string;
   readonly title: string;
   readonly command: readonly string[];

@@ -16,6 +16,7 @@ import { clip } from '../excerpt';
 import { noteForModel } from '../notes';
 import type { Run } from '../run';
 import { isChangeOf, type AgentCall } from './calls';
+import type { AgentProgram } from './known-agents';
 
 const STATES = { pending: 'pending', in_progress: 'in_progress', completed: 'done' } as const;
 const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0 };
@@ -50,10 +51,14 @@ export class Recorder {
   /** Without `stages`, the tree is a throwaway copy. `run` is replaced when another takes the turn over. */
   constructor(
     public run: Run,
-    private readonly model: ModelChoice,
+    private readonly program: AgentProgram,
     private readonly tree: Tree,
     private readonly stages: boolean,
   ) {}
+
+  private get model(): ModelChoice {
+    return { provider: 'agent', model: this.program.name };
+  }
 
   /** Takes in an update that is no part of a tool call. */
   async add(update: acp.SessionUpdate): Promise<void> {
@@ -212,6 +217,7 @@ export class Recorder {
       agent: { mayRewrite: true },
       ...how,
       maker: `a change by ${model.model}`,
+      mountPoints: this.program.mountPoints,
       own,
       events({ notes }, { changedPaths: changed }, { position }) {
         const told = notes.length > 0 ? [noteForModel(`About your changes: ${notes.join(' ')}`)] : [];

@@ -83,7 +83,7 @@ export class RunningAgent implements AgentListener, WaitingAgent {
     readonly tree: Tree,
     private readonly copy: ThrowawayTree | undefined,
   ) {
-    this.recorder = new Recorder(run, { provider: 'agent', model: setup.program.name }, tree, !copy);
+    this.recorder = new Recorder(run, setup.program, tree, !copy);
     this.roots = tree.layout.areas.roots.all.map(({ folder }) => tree.layout.seen(folder));
   }
 
@@ -216,7 +216,9 @@ export class RunningAgent implements AgentListener, WaitingAgent {
   }
 
   private callOf(update: acp.ToolCallUpdate): AgentCall {
-    const call = this.calls.get(update.toolCallId) ?? new AgentCall(this.tree.layout, this.roots[0] ?? '');
+    const call =
+      this.calls.get(update.toolCallId) ??
+      new AgentCall(this.tree.layout, this.roots[0] ?? '', this.setup.program.shellTool);
     this.calls.set(update.toolCallId, call);
     this.unfinished.add(call);
     call.update(update);
