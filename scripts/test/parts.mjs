@@ -1,4 +1,4 @@
-import { installDatabaseServers, installServers } from '../../test/servers/install.mjs';
+import { installAgents, installDatabaseServers, installServers } from '../../test/servers/install.mjs';
 import { installToolchains } from '../../test/toolchains/install.mjs';
 import { ensurePrograms, ensureSandbox } from '../debian-packages.mjs';
 import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
@@ -22,10 +22,12 @@ import {
  * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
  * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
  * @property {boolean} [isOffline] It runs in a network of its own, which has only loopback. That needs Linux.
+ * @property {number} [minutes] After how long it is taken to hang, if 20 minutes are too few.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
 
 const tsc = 'node_modules/typescript/bin/tsc';
+const node22Advice = 'It needs Node 22.13. Install it, or micromamba, which then fetches it.';
 const mocha = (...args) => ['node_modules/mocha/bin/mocha.js', ...args];
 const testsIn = (folder) => `${folder}/**/*.test.ts`;
 
@@ -50,6 +52,20 @@ const without = (patterns) => patterns.map((pattern) => `--ignore=${pattern}`);
  * @type {Part[]}
  */
 export const parts = [
+  {
+    name: 'agents',
+    commands: [mocha(testsIn('test/agents'), '--timeout', '300s')],
+    isSuite: true,
+    isLarge: true,
+    isOffline: true,
+    minutes: 45,
+    async prepare() {
+      if (process.platform !== 'linux') return 'It needs Linux.';
+      if (!(await findNode22())) return node22Advice;
+      await installAgents();
+      return (await ensureSandbox()) ?? prepareBrowserEditor(await findCodeServer());
+    },
+  },
   {
     name: 'journeys',
     commands: [mocha(testsIn('test/editor/journeys'), '--timeout', '300s')],
@@ -93,7 +109,7 @@ export const parts = [
       if (process.platform !== 'linux') return 'It needs Linux.';
       if (!(await findPostgres())) return `It needs PostgreSQL. ${serviceAdvice('postgresql')}`;
       if (!(await findMongodb())) return 'It needs MongoDB. Install it, or micromamba, which then fetches it.';
-      if (!(await findNode22())) return 'It needs Node 22.13. Install it, or micromamba, which then fetches it.';
+      if (!(await findNode22())) return node22Advice;
       await installDatabaseServers();
       return ensureSandbox();
     },

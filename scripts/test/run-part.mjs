@@ -4,10 +4,17 @@ import { stripVTControlCharacters } from 'node:util';
 import { root } from '../project.mjs';
 
 /** Ends a part that hangs, so that its output and the summary are still printed. */
-const timeLimit = 20 * 60_000;
+const usualMinutes = 20;
 
-/** With a process space of its own too, all that a part started ends with it. Greenroom's sandbox may not start inside. */
-const offline = 'bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent'.split(' ');
+/**
+ * With a process space of its own too, all that a part started ends with it. Bubblewrap would cover parts of that /proc,
+ * and the kernel then lets no sandbox mount another, so `unshare` makes it. The shell is there to reap orphans.
+ */
+const offline = [
+  ...['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'],
+  ...['unshare', ...(process.getuid?.() === 0 ? [] : ['--map-current-user']), '--pid', '--mount-proc', '--kill-child'],
+  ...['/bin/sh', '-c', '"$@"; exit $?', 'sh'],
+];
 
 /**
  * Runs a part and counts its tests. Its output is shown as it comes if `live`, else in one piece at its end.
@@ -23,7 +30,7 @@ export async function runPart(part, { live }) {
     const child = spawn(program, rest, {
       cwd: root,
       stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: timeLimit,
+      timeout: (part.minutes ?? usualMinutes) * 60_000,
       // This is the one signal that mocha passes on to the process that runs its tests.
       killSignal: 'SIGINT',
     });

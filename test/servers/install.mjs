@@ -33,6 +33,14 @@ export function installDatabaseServers() {
   return installed(path.join(source, 'databases'), 'mcp-database-servers', (cwd) => npmCi(cwd, '--omit=optional'));
 }
 
+/**
+ * Likewise for the agents that Greenroom hosts by name. Their optional packages are their programs for each platform.
+ * @returns {Promise<string>}
+ */
+export function installAgents() {
+  return installed(path.join(source, 'agents'), 'hosted-agents', npmCi);
+}
+
 async function installed(from, name, install) {
   const hash = createHash('sha256')
     .update(fs.readFileSync(path.join(from, 'package-lock.json')))

@@ -4,8 +4,8 @@ import path from 'node:path';
 /** Settings by their full names. */
 export type Settings = Record<string, unknown>;
 
-/** Variables to add to the editor's environment. */
-export type Environment = Record<string, string>;
+/** Variables to add to the editor's environment. An undefined one is left out. */
+export type Environment = Record<string, string | undefined>;
 
 const offline: Settings = {
   'telemetry.telemetryLevel': 'off',
