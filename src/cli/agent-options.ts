@@ -60,6 +60,12 @@ export function checkFlagsFor(agent: string, flags: AgentFlags & ModelFlags): vo
   }
 }
 
+/** `flags` for another `agent`, without those that were meant for the first one alone. */
+export function withOtherAgent<Flags extends AgentFlags & ModelFlags>(flags: Flags, agent: string): Flags {
+  const model = agent === OWN_AGENT || providerOf(flags) !== undefined ? flags.model : undefined;
+  return { ...flags, agent, agentCommand: undefined, agentMode: undefined, model };
+}
+
 /** Keeps a command that the user has typed, so that `resume` and the editor need only the name that this gives. */
 export async function defineAgent(cli: Invocation, line: string, name: string | undefined): Promise<string> {
   const { agents } = await cli.workspace();

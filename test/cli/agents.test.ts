@@ -266,4 +266,18 @@ describe('choosing an agent in the CLI', function () {
       );
     },
   );
+
+  (process.platform === 'linux' ? it : it.skip)(
+    'hands a chat that was started with --model to a hosted agent',
+    async () => {
+      await add('small', writer('b.txt'));
+      await project.run(['model', ...(await project.model([])).options]);
+      const terminal = await project.open(['chat', '--model', 'another']);
+      await terminal.shows(/^>/m);
+      terminal.say('/agent small');
+      await terminal.shows('Your next message goes to small.');
+      terminal.say('/agent greenroom');
+      await terminal.shows('Your next message goes to another at');
+    },
+  );
 });

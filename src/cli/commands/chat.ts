@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { TranscriptItem } from '../../extension/modules/chat/backend';
-import { agentInWords } from '../agent-options';
+import { agentInWords, withOtherAgent } from '../agent-options';
 import { attachOption, type AttachFlags } from '../attach';
 import { Chat } from '../chat/chat';
 import { wrongUsage, type Invocation } from '../invocation';
@@ -60,8 +60,7 @@ export function addChatCommand(program: Command, cli: Invocation, createProgram:
       const chat = new Chat(cli, {
         workspace,
         options,
-        optionsWith: (agent, last) =>
-          runOptionsFrom(cli, { ...flags, agent, agentCommand: undefined, agentMode: undefined }, last),
+        optionsWith: (agent, last) => runOptionsFrom(cli, withOtherAgent(flags, agent), last),
         session: earlier?.id,
         isPlanning: flags.plan ?? earlier?.planning ?? false,
         history: items.flatMap((item) => (item.kind === 'user' && item.agent === undefined ? item.text : [])),

@@ -59,6 +59,14 @@ describe('a hosted agent, in the editor', function () {
     await chat.button('Choose Agent').click();
     await option(/Claude Code/).waitFor();
     await editor.screenshot('hosted-choose');
+    await editor.pick('npm install -g');
+    await editor.page
+      .getByRole('dialog')
+      .getByText(/Run this in a terminal/)
+      .waitFor();
+    await editor.screenshot('hosted-install');
+    await editor.page.getByRole('dialog').getByRole('button', { name: 'Cancel' }).click();
+    await chat.button('Choose Agent').click();
 
     await giveCommand(first);
 
