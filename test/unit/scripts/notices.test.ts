@@ -15,7 +15,15 @@ describe('the third-party notices', () => {
     );
     const versionOf = (name: string) =>
       JSON.parse(fs.readFileSync(path.join(root, 'node_modules', name, 'package.json'), 'utf8')).version;
-    const carriers = ['@vscode/ripgrep', 'sql.js', '@one-ini/wasm', '@modelcontextprotocol/client', '@ai-sdk/openai'];
+    const carriers = [
+      '@vscode/ripgrep',
+      'sql.js',
+      '@one-ini/wasm',
+      '@modelcontextprotocol/client',
+      '@ai-sdk/openai',
+      '@silvia-odwyer/photon-node',
+      'undici',
+    ];
     assert.deepEqual(described, Object.fromEntries(carriers.map((name) => [name, versionOf(name)])));
   });
 });
