@@ -56,7 +56,7 @@ async function runAll(chosen) {
 function describe({ part, passed, failed, seconds, missing }) {
   const verdict = failed > 0 ? 'FAILED' : missing ? 'NOT RUN' : 'ok';
   const tests = part.isSuite ? `${passed} passing, ${failed} failing, ` : '';
-  return `  ${part.name.padEnd(12)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
+  return `  ${part.name.padEnd(15)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
 }
 
 runAsScript(import.meta.url, async () => {

@@ -67,7 +67,7 @@ jobs:
       - name: Install micromamba, which fetches code-server and Redis
         uses: mamba-org/setup-micromamba@v2
       - run: sudo apt-get install --yes bubblewrap && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm test -- journeys stores tool-servers
+      - run: npm test -- journeys chat-journeys stores tool-servers
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

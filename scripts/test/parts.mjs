@@ -45,6 +45,21 @@ const trials = [
 const files = ['registry', 'storage', 'system', 'text', 'tree', 'vfs'].map((layer) =>
   testsIn(`test/unit/backend/${layer}`),
 );
+
+/** The journeys of the conversation. They are half of all, and run beside the others. */
+const chatJourneys = [
+  'asking',
+  'chat',
+  'chat-context',
+  'choose-model',
+  'hosted-agent',
+  'images',
+  'left-running',
+  'mcp-tools',
+  'proxy',
+  'rules-and-pages',
+  'tasks',
+].map((name) => `test/editor/journeys/${name}.test.ts`);
 const without = (patterns) => patterns.map((pattern) => `--ignore=${pattern}`);
 
 /**
@@ -68,9 +83,15 @@ export const parts = [
   },
   {
     name: 'journeys',
-    commands: [mocha(testsIn('test/editor/journeys'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/editor/journeys'), '--timeout', '300s', ...without(chatJourneys))],
     isSuite: true,
-    prepare: async () => (await ensureSandbox()) ?? prepareBrowserEditor(await findCodeServer()),
+    prepare: prepareJourneys,
+  },
+  {
+    name: 'chat-journeys',
+    commands: [mocha(...chatJourneys, '--timeout', '300s')],
+    isSuite: true,
+    prepare: prepareJourneys,
   },
   { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
   {
@@ -160,6 +181,10 @@ export const parts = [
   { name: 'layers', commands: [['node_modules/dependency-cruiser/bin/dependency-cruise.mjs', 'src']] },
   { name: 'build', commands: [['esbuild.mjs']] },
 ];
+
+async function prepareJourneys() {
+  return (await ensureSandbox()) ?? prepareBrowserEditor(await findCodeServer());
+}
 
 async function prepareServers() {
   const missing = ['python3', 'make', 'c++'].find((name) => !findOnPath(name));

@@ -3,14 +3,14 @@ import { ask, plan } from '../../support/asking';
 import { makeFolder } from '../../support/folders';
 import { delegate, report, review } from '../../support/tasks';
 import { write } from '../../support/workspace';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { until } from '../harness/until';
 import { ChatPage } from './chat-page';
 import { startScriptedModel } from './scripted-edits';
 
 describe('a plan and questions, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
   let editor: Editor;

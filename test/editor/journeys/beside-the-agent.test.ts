@@ -6,7 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { locateWorkspace } from '../../../src/extension/modules/chat/backend/registry/registry';
 import { GreenroomSession } from '../../../src/library/openai-agents';
 import { makeFolder, writeTree } from '../../support/folders';
-import { installedExtension, launchEditor, type Editor } from '../harness';
+import { inSteps, installedExtension, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -15,7 +15,7 @@ const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
 describe('working beside the agent, in a workspace with two roots', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let home: string;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../../support/folders';
 import { startModelServer, type ModelServer } from '../../support/model-server';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 
 const key = 'sk-the-right-key';
@@ -13,7 +13,7 @@ const listOf = (...data: object[]) => ({ body: JSON.stringify({ data }) });
 
 describe('choosing a model, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let local: ModelServer;
   let gateway: ModelServer;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Locator } from 'playwright-core';
 import { makeFolder } from '../../support/folders';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { themes } from '../harness/editor-window';
 import { writeSettings } from '../harness/profile';
 import { until } from '../harness/until';
@@ -17,7 +17,7 @@ const decision = { title: 'Round $(zap) prices', choice: 'Half up', reasoning: '
 
 describe("the project's history, in the editor", function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
@@ -36,7 +36,11 @@ describe("the project's history, in the editor", function () {
 
   async function chooseFromMenu(on: Locator, name: string): Promise<void> {
     await on.click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name }).hover();
+    const item = editor.page.getByRole('menuitem', { name });
+    await until(`"${name}" to have the focus`, async () => {
+      await item.hover();
+      return (await item.and(editor.page.locator(':focus')).count()) > 0;
+    });
     await editor.page.keyboard.press('Enter');
   }
 
@@ -66,8 +70,9 @@ describe("the project's history, in the editor", function () {
   });
 
   it('forks a session, and compares the fork with it', async () => {
-    await chooseFromMenu(page.row(/^Double the rate,/), 'Fork Session');
+    await chooseFromMenu(await page.stillRow(/^Double the rate,/), 'Fork Session');
     await page.row(/^Double the rate \(fork\),/).waitFor();
+    await chat.waitForText(/forked/i);
     const write = { tool: 'write_file', args: { path: oddName, content: 'only in the fork\n' } };
     model.steps.push(edit('rates.txt', ['= 2', '= 3']), { calls: [write] });
     await sendAndWait('Triple it instead', 'Tripled.');

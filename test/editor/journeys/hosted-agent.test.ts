@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { makeFolder, readTree } from '../../support/folders';
 import { ScriptedAgent } from '../../support/hosted-agent';
 import { eventually } from '../../support/workspace';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 
 describe('a hosted agent, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let first: ScriptedAgent;
   let second: ScriptedAgent;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { makeFolder, readTree } from '../../support/folders';
 import type { Step } from '../../support/model-server';
 import { command } from '../../support/workspace';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { until } from '../harness/until';
 import { ChatPage } from './chat-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -16,7 +16,7 @@ const run = (line: string, more = {}): Step => ({ calls: [command(line, more)] }
 
 describe('an agent that is left running, with the default settings', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

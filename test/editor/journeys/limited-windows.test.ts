@@ -3,13 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { openWorkspaceInWorker } from '../../../src/extension/modules/chat/backend';
 import { makeFolder, readTree } from '../../support/folders';
-import { launchEditor, until, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
 describe('windows that can do less', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let home: string;
   let editor: Editor;

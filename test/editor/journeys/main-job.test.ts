@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { openStoreInWorker } from '../../../src/extension/modules/chat/backend/storage/sqlite/store-thread';
 import { makeFolder, readTree, writeTree } from '../../support/folders';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -61,7 +61,7 @@ const key = 'sk-journey-key';
 
 describe('the main job, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let workspace: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { makeFolder, readTree } from '../../support/folders';
 import { mcp, UnrulyServer } from '../../support/tool-servers';
 import { eventually } from '../../support/workspace';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { startScriptedModel } from './scripted-edits';
 
 describe("the tools of a project's MCP server, in the editor", function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let server: UnrulyServer;
   let folder: string;

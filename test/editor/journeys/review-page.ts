@@ -15,11 +15,16 @@ export class ReviewPage {
     return this.window.page.getByRole('tree', { name: 'Sessions' }).getByRole('treeitem', { name });
   }
 
+  /** A row, once its tree is at rest. The editor names no row for a click during a refresh. */
+  async stillRow(name: string | RegExp): Promise<Locator> {
+    await this.row(name).evaluate(untilStill);
+    return this.row(name);
+  }
+
   /** Clicks one of the buttons that a row shows under the pointer. */
   async act(row: string | RegExp, action: string): Promise<void> {
     await this.row(row).hover();
-    // The editor names no row for a click during a refresh, and Greenroom then asks which one was meant.
-    await this.row(row).evaluate(untilStill);
+    await this.stillRow(row);
     await this.row(row).hover();
     await this.row(row).getByRole('button', { name: action }).click();
   }

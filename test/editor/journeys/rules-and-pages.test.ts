@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { makeFolder } from '../../support/folders';
 import { closeSites, serveSite } from '../../support/site';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
 describe('rules, skills and web pages, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
   let editor: Editor;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { makeFolder, readTree } from '../../support/folders';
-import { launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -12,7 +12,7 @@ const project = {
 
 describe('commands on the staged files, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

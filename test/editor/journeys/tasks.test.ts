@@ -4,7 +4,7 @@ import { makeFolder, readTree } from '../../support/folders';
 import { startModelServer, type ModelServer } from '../../support/model-server';
 import { agentsScript, askerOf, report } from '../../support/tasks';
 import { command, edit, read, write } from '../../support/workspace';
-import { launchEditor, until, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 
@@ -28,7 +28,7 @@ const workers = {
 
 describe('a workflow, in the editor', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let server: ModelServer;

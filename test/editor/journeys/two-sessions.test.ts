@@ -3,14 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../../support/folders';
 import { lines, write } from '../../support/workspace';
-import { launchEditor, until, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import type { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
 describe('two sessions in one window', function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder, writeTree } from '../../support/folders';
-import { launchEditor, until, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
@@ -10,7 +10,7 @@ const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
 describe("the user's typing", function () {
   this.timeout(300_000);
-  this.bail(true);
+  inSteps();
 
   let folder: string;
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
