@@ -1,6 +1,10 @@
 import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import { bundle } from '../../../../support/bundle';
 import { ScriptedAgent } from '../../../../support/hosted-agent';
-import { closeProjects, Project } from '../../../../support/workspace';
+import { closeProjects, eventually, Project } from '../../../../support/workspace';
 
 describe("What is told of a hosted agent's work", function () {
   this.timeout(30_000);
@@ -18,6 +22,44 @@ describe("What is told of a hosted agent's work", function () {
       const why = await history.why(`${name}.txt`, 1);
       assert.deepEqual(why.author === 'agent' && why.call, { agent: name, name: 'edit_file', subject: `${name}.txt` });
     }
+  });
+
+  it('has what it changed outside of a call in the review, as its own, while it waits at a gate', async () => {
+    const { workspace, session, changes, flushAll } = await Project.open();
+    const agent = new ScriptedAgent({
+      turns: [
+        [
+          { put: 'a.txt', text: 'a\n' },
+          { run: 'echo', asks: true },
+        ],
+      ],
+    });
+    const options = { agent: agent.choice };
+    assert.equal((await workspace.runs.send(session, { text: 'Go.' }, options)).status, 'waiting');
+    assert.deepEqual(await changes(), ['added a.txt']);
+    await workspace.gates.approve((await workspace.sessions.get(session)).gate!.id);
+    assert.equal((await workspace.runs.resume(session, options)).status, 'completed');
+    await flushAll();
+    assert.equal((await workspace.history.why('a.txt', 1)).author, 'agent');
+  });
+
+  it('has it carry on, with the credit for its changes, after Greenroom was killed between two calls', async () => {
+    const project = await Project.open();
+    const agent = new ScriptedAgent({ turns: [[{ put: 'a.txt', text: 'a\n' }, { mark: 'put' }, { hang: true }]] });
+    const { query, session } = project;
+    const options = { agent: agent.choice };
+    await project.workspace.runs.send(session, { text: 'Go.' }, { ...options, budget: { steps: 0 } });
+    const script = await bundle(path.join(__dirname, '../resuming-process.ts'));
+    const child = fork(script, [JSON.stringify({ query, session, options })], { execArgv: [] });
+    await eventually(() => agent.hasMarked('put'));
+    child.kill('SIGKILL');
+    await once(child, 'exit');
+    await project.reopen();
+    assert.equal((await project.workspace.runs.resume(session, options)).status, 'completed');
+    assert.match(agent.prompts()[1]!, /Go\.[^]*Carry on from where you were/);
+    await project.flushAll();
+    const why = await project.workspace.history.why('a.txt', 1);
+    assert.deepEqual(why.author === 'agent' && [why.call?.agent, why.prompt], ['small', 'Go.']);
   });
 
   it("does not call a worker's turn cut off when its reviewer asks for changes", async () => {

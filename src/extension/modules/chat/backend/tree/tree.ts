@@ -15,6 +15,7 @@ import { limits } from '../../../../../shared/limits';
 import { pathsInWords, sizeInWords } from '../../../../../shared/wording';
 import { callFinished, type SessionEvent } from '../events/events';
 import { sameContent } from '../events/files';
+import { callForChanges } from '../events/own-calls';
 import type { SessionState } from '../events/session-state';
 import { FileLock, isLockHeld, withLock } from '../system/file-lock';
 import type { Launch } from '../system/run-process';
@@ -255,7 +256,7 @@ export class Tree {
     const refusal = isSound ? undefined : 'An earlier command was cut off.';
     const maker = `${left === 'agent' ? 'an agent' : 'a terminal'} that was cut off`;
     const events: CollectOptions['events'] = (_, { changedPaths }, state) =>
-      Promise.resolve({ after: cutOffCall(state, changedPaths) });
+      Promise.resolve(cutOffCall(state, changedPaths));
     const ofAgent = left === 'agent' && { isCutOff: true, agent: { mayRewrite: true }, events };
     const { staged, notes } = await this.collectNow({ maker, refusal, ...ofAgent }, left ?? 'run');
     this.notes = [
@@ -358,13 +359,17 @@ export class Tree {
 }
 
 /** The result of the call that a hosted agent was making when it was cut off, so that `why` can tell who made the changes. */
-function cutOffCall({ agentSession, gate }: SessionState, changed: string[]): SessionEvent[] {
+function cutOffCall(
+  { agentSession, gate, position }: SessionState,
+  changed: string[],
+): { before?: SessionEvent[]; after?: SessionEvent[] } {
   // A result would close the gate.
-  if (changed.length === 0 || gate) return [];
-  const guest = agentSession?.agent ?? 'agent';
-  const unnamed = { kind: 'guest', guest, tool: 'edit_file', subject: pathsInWords(changed), taken: 0 } as const;
+  if (changed.length === 0 || gate) return {};
   const output = 'The agent was cut off. What it had changed is staged, and may be half done.';
-  return [callFinished(agentSession?.openCall ?? { ...unnamed, told: [] }, { output, failed: true, changed })];
+  const result = (id: string): SessionEvent[] => [callFinished(id, { output, failed: true, changed })];
+  if (agentSession?.openCall !== undefined) return { after: result(agentSession.openCall) };
+  const { id, response } = callForChanges(agentSession?.agent ?? 'agent', position, changed);
+  return { before: [response], after: result(id) };
 }
 
 /** It lies in the system's, since the path of a socket must be short. */

@@ -266,6 +266,7 @@ export class HostedEngine implements Engine {
     const verdict = this.verdictAt(agent, gate, question) ?? (await judge(run, call, asker));
     agent.waitsWith = request;
     if (verdict === 'ask') {
+      if (!gate) await recorder.stageBefore(call, () => agent.openCalls());
       await recorder.showCall(call, false);
       await recorder.pause();
       const why = `${title} asks for this. It would act outside the sandbox, with your network, home folder and secrets.`;

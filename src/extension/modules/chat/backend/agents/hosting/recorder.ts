@@ -1,5 +1,4 @@
 /* Stores what a hosted agent says and does as ordinary events, and stages what it changes. */
-import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
 import * as z from 'zod';
@@ -9,6 +8,7 @@ import { callFinished, type SessionEvent } from '../../events/events';
 import type { Content } from '../../events/files';
 import type { ContextUse, ModelChoice, ResponsePart, ToolCall, Usage } from '../../events/messages';
 import type { CollectOptions } from '../../tree/collect';
+import { callForChanges, ownCall } from '../../events/own-calls';
 import type { Tree } from '../../tree/tree';
 import { describeRealWrites } from '../commands/shell';
 import { ResponseStream } from '../engines/engine';
@@ -102,6 +102,12 @@ export class Recorder {
       await this.collect({ isMidway: true, picks: (file) => isChangeOf(call, others(), file), agent }, result);
     else await this.run.log.append(this.run.session, ...result([], []));
     call.stored = 'result';
+  }
+
+  /** Stages what no running call can claim, before `call` waits at a gate: the user reviews then, and no call can be stored after. */
+  async stageBefore(call: AgentCall, others: () => readonly AgentCall[]): Promise<void> {
+    if (!this.stages) return;
+    await this.collect({ isMidway: true, picks: (file) => isChangeOf(call, others(), file) }, () => undefined);
   }
 
   /** Stores the result of a call that was not allowed. */
@@ -223,22 +229,13 @@ export class Recorder {
         const told = notes.length > 0 ? [noteForModel(`About your changes: ${notes.join(' ')}`)] : [];
         const events = result(changed, notes);
         if (events || changed.length === 0) return Promise.resolve({ after: [...(events ?? []), ...told] });
-        const call = ownCall('edit_file', pathsInWords(changed));
-        return Promise.resolve({
-          before: [{ type: 'response-finished', step: position, model, parts: [call], usage: NO_USAGE }],
-          after: [
-            callFinished(call.id, { output: 'The agent changed this outside of a tool call.', changed }),
-            ...told,
-          ],
-        });
+        const { id, response } = callForChanges(model.model, position, changed);
+        const output = 'The agent changed this outside of a tool call.';
+        return Promise.resolve({ before: [response], after: [callFinished(id, { output, changed }), ...told] });
       },
     });
     if (staged.length + unstaged.length > 0) await run.locks?.takeFree([...staged, ...unstaged]);
   }
-}
-
-function ownCall(name: string, subject: string): ToolCall {
-  return { type: 'tool-call', id: `own-${randomBytes(6).toString('hex')}`, name, input: {}, subject };
 }
 
 /** The result comes first, since `why` looks for it right after the changes. A command's ends with a line on how it went. */
