@@ -62,6 +62,15 @@ describe("What is told of a hosted agent's work", function () {
     assert.deepEqual(why.author === 'agent' && [why.call?.agent, why.prompt], ['small', 'Go.']);
   });
 
+  it('shows an edit that could not be staged as failed, with the reason', async () => {
+    const { workspace, session, transcript } = await Project.open({ '.env': 'A=made-up-secret\n' });
+    const agent = new ScriptedAgent({ turns: [[{ write: 'copy.txt', text: 'A=made-up-secret\n' }]] });
+    await workspace.runs.send(session, { text: 'Go.' }, { agent: agent.choice });
+    const [call] = (await transcript()).filter((item) => item.kind === 'tool');
+    assert.equal(call?.state, 'failed');
+    assert.match(call.output, /copy\.txt were undone/);
+  });
+
   it("does not call a worker's turn cut off when its reviewer asks for changes", async () => {
     const { workspace, session } = await Project.open();
     const delegating = [

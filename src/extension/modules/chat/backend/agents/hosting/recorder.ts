@@ -1,5 +1,5 @@
 /* Stores what a hosted agent says and does as ordinary events, and stages what it changes. */
-import { posix } from 'node:path';
+import { basename, posix } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk';
 import * as z from 'zod';
 import { limits } from '../../../../../../shared/limits';
@@ -240,7 +240,10 @@ export class Recorder {
 
 /** The result comes first, since `why` looks for it right after the changes. A command's ends with a line on how it went. */
 function resultOf(call: AgentCall, changed: string[], notes: readonly string[]): SessionEvent[] {
-  const { id, hasEnded, hasFailed: failed, exitCode } = call;
+  const { id, hasEnded, exitCode } = call;
+  // The agent takes an edit for done that could not be staged, such as one of a secret or beside the workspace.
+  const isNoted = (name: string): boolean => notes.some((note) => note.includes(basename(name)));
+  const failed = call.hasFailed || (call.isEdit && changed.length === 0 && call.names.some(isNoted));
   const isCommand = call.kind === 'execute';
   const outcome = hasEnded
     ? isCommand
