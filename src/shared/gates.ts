@@ -37,7 +37,19 @@ export const callKinds = {
     icon: 'globe',
     permissionFor: (url) => `fetch_url ${URL.canParse(url) ? new URL(url).host : url}`,
   },
+  /** The subject is the names of the hosted agents that tasks are given to. */
+  agent: {
+    verb: 'start',
+    thing: 'agent',
+    noun: 'delegation',
+    icon: 'hubot',
+    permissionFor: (names) => `delegate ${names}`,
+  },
 } as const satisfies Record<string, CallKindTraits>;
+
+/** Why only the user may choose a hosted agent. */
+export const hostedAgentReach =
+  'A hosted agent works outside the sandbox, with your network, home folder and secrets, and sends your code to its maker.';
 
 /** The kind of a gate that holds back an outside call. */
 export type CallKind = keyof typeof callKinds;

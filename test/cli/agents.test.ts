@@ -181,7 +181,11 @@ describe('choosing an agent in the CLI', function () {
     for (const [name, agent] of Object.entries({ builder, critic, lead })) await add(name, agent);
     project.write(workflow({ agent: 'builder', review_agent: 'critic', gate: 'reviewer' }));
 
-    await project.run(['workflow', 'run', 'pair', 'A file', '--agent', 'lead']);
+    const run = ['workflow', 'run', 'pair', 'A file', '--agent', 'lead', '--allow-tool', 'delegate builder'];
+    assert.match((await project.run(run, 1)).stderr, /would start the agent critic.*--allow-tool "delegate critic"/);
+    assert.deepEqual([await project.json(['sessions']), starts(builder)], [[], 0]);
+
+    await project.run([...run, '--allow-tool', 'delegate critic']);
 
     assert.match(critic.prompts()[0]!, /Wrote b\.txt[^]*\+new/);
     assert.deepEqual([await project.staged(), starts(lead)], [['b.txt'], 0]);
@@ -206,7 +210,7 @@ describe('choosing an agent in the CLI', function () {
     assert.deepEqual([await project.json(['sessions']), starts(agent)], [[], 0]);
   });
 
-  it('lets a model delegate to an agent by its name, and never by a command', async () => {
+  it('lets a model delegate to an agent by its name once the user approves, and never by a command', async () => {
     const [builder, smuggled] = [writer('b.txt'), writer('never.txt')];
     await add('builder', builder);
     const delegate = (agent: string) => ({
@@ -219,7 +223,11 @@ describe('choosing an agent in the CLI', function () {
       { calls: [{ tool: 'submit_review', args: { verdict: 'approve' } }] },
     ]);
 
-    await project.run(['run', 'Have builder do it', ...options], 3);
+    const asked = await project.run(['run', 'Have builder do it', ...options], 3);
+    assert.match(asked.stdout, /start this agent[^]*builder/);
+    assert.deepEqual([await project.json(['tasks']), starts(builder)], [[], 0]);
+    await project.run(['approve', (await project.json(['gates']))[0].id]);
+    await project.run(['resume', ...options], 3);
 
     assert.match(server.requests[2]!.messages.at(-1)!.text, /no agent "node".*builder/);
     const tasks = await project.json(['tasks']);

@@ -68,7 +68,7 @@ export async function makeOutsideCall(context: RunToolContext, outside: OutsideC
  * tool's name, a start of one followed by `*`, or a permission as `greenroom allowed` lists it.
  */
 export async function userAllowsCall(
-  { commands }: Pick<Run, 'commands'>,
+  { commands }: { readonly commands: Pick<Run['commands'], 'allowedTools' | 'permissions'> },
   { kind, subject }: { readonly kind: Exclude<CallKind, 'command'>; readonly subject: string },
 ): Promise<boolean> {
   const permission = callKinds[kind].permissionFor(subject);

@@ -243,6 +243,7 @@ function foldGate(gate: Gate | undefined, event: Logged): Gate | undefined {
     case 'checkpoint-restored':
     case 'response-finished':
     case 'messages-sent':
+    case 'tasks-delegated':
       return undefined;
     // What the person saw of the task, or was about to see, is no longer what would be merged.
     case 'overlay-changed':

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 
 export const gateQuestionSchema = z.object({
-  kind: z.enum(['command', 'tool', 'fetch', 'question', 'task']),
+  kind: z.enum(['command', 'tool', 'fetch', 'agent', 'question', 'task']),
   /** What the person is shown. */
   subject: z.string(),
   /** Of `subject`, and for a task of its report and its changes too. An answer holds only for the question with this hash. */

@@ -1,9 +1,12 @@
 /* The tools that only tasks have: `delegate`, `submit_report` and `submit_review`. */
 import * as z from 'zod';
 import { GreenroomError } from '../../../../../shared/errors';
+import { hostedAgentReach } from '../../../../../shared/gates';
 import { limits } from '../../../../../shared/limits';
 import { counted } from '../../../../../shared/wording';
 import { headlineOf } from '../agents/excerpt';
+import { OWN_AGENT } from '../agents/hosting/known-agents';
+import { makeOutsideCall, userAllowsCall } from '../agents/outside-call';
 import { readingTools, workingTools } from '../agents/tools/index';
 import { defineRunTool, type RunToolContext, type Toolset } from '../agents/tools/tool';
 import { callFinished, type EventOf } from '../events/events';
@@ -50,11 +53,9 @@ const delegate = defineRunTool({
     'Splits a large job among parallel workers, who see only their task. What the user approves is staged with your changes.',
   input: z.object({ tasks: z.array(taskInput).min(1).max(limits.tasks) }),
   subject: ({ tasks }) => counted(tasks.length, 'task'),
-  async run({ tasks }, { run, call, state }) {
+  async run({ tasks }, context) {
+    const { run, call, state } = context;
     const { log, session } = run;
-    for (const name of tasks.flatMap((task) => [task.agent, task.review_agent])) {
-      if (name !== undefined) await run.requireAgent(name);
-    }
     const earlier = (await delegationsOf(log, { session, state })).flatMap((delegation) => delegation.tasks);
     const wasDenied = earlier.some(({ end }) => end?.outcome === 'denied');
     const approver = wasDenied ? 'person' : ((await assignedTask(log, state))?.approver ?? 'person');
@@ -76,10 +77,38 @@ const delegate = defineRunTool({
         ...(links.corrects ? correctionOf(earlier, links.corrects) : {}),
       }),
     );
-    await log.append(session, { type: 'tasks-delegated', origin: { kind: 'call', callId: call.id }, tasks: specs });
-    return undefined;
+    for (const name of agentsNamedBy(specs)) await run.requireAgent(name);
+    // A hosted agent is outside the sandbox already, and could start another one by itself.
+    const subject = state.model?.provider === 'agent' ? '' : (await unallowedAgents(run, specs)).join(', ');
+    return makeOutsideCall(context, {
+      kind: 'agent',
+      subject,
+      reasonToAsk: async () =>
+        subject === '' || (await userAllowsCall(run, { kind: 'agent', subject })) ? undefined : hostedAgentReach,
+      act: () =>
+        Promise.resolve([{ type: 'tasks-delegated', origin: { kind: 'call', callId: call.id }, tasks: specs }]),
+    });
   },
 });
+
+/** The agents that are to do or review `tasks` in place of the session's. */
+export function agentsNamedBy(tasks: readonly TaskSpec[]): string[] {
+  return [...new Set(tasks.flatMap(({ agent, reviewAgent }) => [agent, reviewAgent]))].filter(
+    (name) => name !== undefined,
+  );
+}
+
+/** The hosted agents that `tasks` name, and that the user has not allowed a model or a workflow to start. */
+export async function unallowedAgents(
+  run: Parameters<typeof userAllowsCall>[0],
+  tasks: readonly TaskSpec[],
+): Promise<string[]> {
+  const unallowed = [];
+  for (const name of agentsNamedBy(tasks).sort()) {
+    if (name !== OWN_AGENT && !(await userAllowsCall(run, { kind: 'agent', subject: name }))) unallowed.push(name);
+  }
+  return unallowed;
+}
 
 /** Tasks that can run side by side share a phase, and a correction stays in that of the task that it corrects. */
 function phaseNamer(tasks: readonly TaskInput[], earlier: readonly Task[]): (position: number) => string {

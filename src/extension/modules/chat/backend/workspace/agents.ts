@@ -30,7 +30,10 @@ export interface AgentListing {
 /** What a run has, from which the agents of its tasks are made. */
 export interface AgentMeans {
   readonly model?: ModelChoice;
+  /** The session's own. */
+  readonly agent?: AgentChoice;
   readonly agents?: readonly AgentChoice[];
+  readonly allowedTools?: readonly string[];
 }
 
 const SCRIPT = /\.(?:[cm]?[jt]s|py|sh|jar)$/i;

@@ -1,8 +1,9 @@
 /* The use cases on tasks and on workflows. `tasks/` does the work. */
 import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
+import { hostedAgentReach } from '../../../../../shared/gates';
 import { headlineOf } from '../agents/excerpt';
 import type { EventOf } from '../events/events';
-import { taskId } from '../events/tasks';
+import { taskId, type TaskSpec } from '../events/tasks';
 import type { SessionSummary } from '../storage/session-codec';
 import { agentsUnderWay, topSessionOf } from '../tasks/agent-tree';
 import { decisionOn, mergeTask } from '../tasks/approval';
@@ -13,6 +14,7 @@ import { readablePatch, workerChanges } from '../tasks/task-changes';
 import { executionOf, locksOf, phasesOf, taskViewOf, usageOf } from '../tasks/task-status';
 import { agentsOf, readTaskTree, type TaskTree } from '../tasks/task-tree';
 import { lanesOf } from '../tasks/timeline';
+import { agentsNamedBy, unallowedAgents } from '../tasks/tools';
 import type { ExecutionView, LockView, TaskView, WorkflowView } from '../tasks/views';
 import { describeUnknown, workflowTasks, type Workflow } from '../tasks/workflow';
 import { readWorkflow, WORKFLOW_FILE, WORKFLOWS_PATH } from '../tasks/workflow-file';
@@ -180,13 +182,28 @@ export class Workflows {
     if (goal === '') throw new GreenroomError('invalid', `${workflow.name} needs a goal. Say what it is to achieve.`);
     const origin = { kind: 'workflow', name: workflow.name, goal } as const;
     const tasks = workflowTasks(workflow, goal);
-    for (const agent of tasks.flatMap((task) => [task.agent, task.reviewAgent])) {
-      if (agent !== undefined) await requireAgent(agent, means);
+    const [unallowed] = await this.agentsToAllow(tasks, means);
+    if (unallowed !== undefined) {
+      throw new GreenroomError(
+        'refused',
+        `${workflow.name} would start the agent ${unallowed}. ${hostedAgentReach} To allow that, give --allow-tool "delegate ${unallowed}".`,
+      );
     }
     return this.services.log.create(
       { type: 'session-created', title: headlineOf(goal) },
       { more: [{ type: 'tasks-delegated', origin, tasks }] },
     );
+  }
+
+  /** The hosted agents for which `start` would refuse a workflow. A project's file must not start one by itself. */
+  async unallowedAgents(name: string, means: AgentMeans): Promise<string[]> {
+    return this.agentsToAllow(workflowTasks(await (await this.sourceOf(name)).read(), ''), means);
+  }
+
+  private async agentsToAllow(tasks: readonly TaskSpec[], means: AgentMeans): Promise<string[]> {
+    for (const agent of agentsNamedBy(tasks)) await requireAgent(agent, means);
+    const commands = { allowedTools: means.allowedTools, permissions: this.services.permissions };
+    return (await unallowedAgents({ commands }, tasks)).filter((agent) => agent !== means.agent?.name);
   }
 
   /** Newest first. */

@@ -1,5 +1,7 @@
 import type * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
+import { callKinds, hostedAgentReach } from '../../../../../shared/gates';
+import { listInWords } from '../../../../../shared/wording';
 import {
   demoModel,
   demoPrompt,
@@ -12,7 +14,7 @@ import {
   type RunOutcome,
 } from '../../backend';
 import { completeStep } from '../context-keys';
-import { notify, reportError } from '../notifications';
+import { confirm, notify, reportError } from '../notifications';
 import { chooseModel } from '../settings/choose-model';
 import { editorModelName, findEditorModel } from '../settings/language-models';
 import { settleMcpConsent } from '../settings/mcp-consent';
@@ -67,7 +69,11 @@ export class Runner {
     const options = await this.chosenOptions(undefined);
     if (!options) return undefined;
     await runs.check(options);
-    const session = await workflows.start(name, goal, options);
+    const agents = await workflows.unallowedAgents(name, options);
+    if (agents.length > 0 && !(await confirm(`Let ${name} start ${listInWords(agents)}?`, hostedAgentReach, 'Start')))
+      return undefined;
+    const allowedTools = [...(options.allowedTools ?? []), ...agents.map(callKinds.agent.permissionFor)];
+    const session = await workflows.start(name, goal, { ...options, allowedTools });
     this.window.select(session);
     this.followInBackground(session, options, runs.resume(session, options));
     return session;
