@@ -42,7 +42,7 @@ export type { ModelFacts } from './agents/providers/model';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../shared/errors';
 export { efforts, httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
 export { splitWords } from './system/words';
-export { readDefaultModel, writeDefaultModel, type DefaultModel } from './registry/default-model';
+export { readDefaultModel, writeDefaultModel, type DefaultModel } from './registry/user-choices';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';
 export { followNetworkSettings, type NetworkSettings } from './system/network-settings';

@@ -20,9 +20,6 @@ export const hostedSchema = agentOffersSchema.extend({
   chosenMode: z.string().optional(),
 });
 
-/** The agent that a session last hosted. */
-export type Hosted = z.infer<typeof hostedSchema>;
-
 export const agentSessionSchema = z.object({
   agent: z.string(),
   /** What the agent calls the session. */

@@ -8,7 +8,7 @@ import { GreenroomError } from '../../../../../shared/errors';
 import { agentTitle, knownAgents, OWN_AGENT, programFor, type AgentChoice } from '../agents/hosting/known-agents';
 import type { ModelChoice } from '../events/messages';
 import type { Settings } from '../project/settings';
-import { changeUserAgents, readUserAgents } from '../registry/user-agents';
+import { changeUserAgents, readUserAgents } from '../registry/user-choices';
 import { splitWords } from '../system/words';
 import type { Services } from './services';
 

@@ -2,7 +2,7 @@ import { GreenroomError } from '../../../../../shared/errors';
 import { defaultHome } from '../registry/catalog';
 import type { WorkspaceQuery } from '../registry/known-workspace';
 import { locateWorkspace } from '../registry/registry';
-import { readUserAgents } from '../registry/user-agents';
+import { readUserAgents } from '../registry/user-choices';
 import { SessionLog } from '../storage/session-log';
 import { examineStore } from '../storage/sqlite/store-thread';
 import { isDiskFull } from '../system/files';
