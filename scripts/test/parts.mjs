@@ -22,6 +22,7 @@ import {
  * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
  * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
  * @property {boolean} [isOffline] It runs in a network of its own, which has only loopback. That needs Linux.
+ * @property {boolean} [hasOwnTemp] With `isOffline`: its /tmp is a new folder, which is removed afterwards.
  * @property {number} [minutes] After how long it is taken to hang, if 20 minutes are too few.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
@@ -73,6 +74,8 @@ export const parts = [
     isSuite: true,
     isLarge: true,
     isOffline: true,
+    // Codex's sandbox leaves an empty /tmp/.git when it is killed, which other parts' tools would find.
+    hasOwnTemp: true,
     minutes: 45,
     async prepare() {
       if (process.platform !== 'linux') return 'It needs Linux.';

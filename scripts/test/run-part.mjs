@@ -1,6 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { toolCache } from '../editor/tool-cache.mjs';
 import { root } from '../project.mjs';
 
 /** Ends a part that hangs, so that its output and the summary are still printed. */
@@ -10,8 +14,11 @@ const usualMinutes = 20;
  * With a process space of its own too, all that a part started ends with it. Bubblewrap would cover parts of that /proc,
  * and the kernel then lets no sandbox mount another, so `unshare` makes it. The shell is there to reap orphans.
  */
-const offline = [
+const offline = (temp) => [
   ...['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'],
+  // The checkout and the tools may lie in the folder that is covered.
+  ...(temp ? ['--bind', temp, '/tmp', '--bind', root, root, '--bind', toolCache, toolCache] : []),
+  ...(temp ? ['--setenv', 'TMPDIR', '/tmp'] : []),
   ...['unshare', ...(process.getuid?.() === 0 ? [] : ['--map-current-user']), '--pid', '--mount-proc', '--kill-child'],
   ...['/bin/sh', '-c', '"$@"; exit $?', 'sh'],
 ];
@@ -24,9 +31,10 @@ export async function runPart(part, { live }) {
   const started = Date.now();
   let output = '';
   let succeeded = true;
+  const temp = part.hasOwnTemp ? fs.mkdtempSync(path.join(os.tmpdir(), 'greenroom-part-')) : undefined;
   console.log(`Running ${part.name}`);
   for (const args of part.commands) {
-    const [program, ...rest] = [...(part.isOffline ? offline : []), process.execPath, ...args];
+    const [program, ...rest] = [...(part.isOffline ? offline(temp) : []), process.execPath, ...args];
     const child = spawn(program, rest, {
       cwd: root,
       stdio: ['ignore', 'pipe', 'pipe'],
@@ -43,6 +51,7 @@ export async function runPart(part, { live }) {
     const [code] = await once(child, 'close');
     succeeded &&= code === 0 && !child.killed;
   }
+  if (temp) fs.rmSync(temp, { recursive: true, force: true });
   if (!live && output.trim()) console.log(`\n===== ${part.name} =====\n${output.trimEnd()}\n`);
   const counts = part.isSuite ? countTests(output, succeeded) : { passed: +succeeded, failed: +!succeeded, skipped: 0 };
   return { ...counts, seconds: Math.round((Date.now() - started) / 1000) };

@@ -1,6 +1,6 @@
 /* The set-ups of docs/reference/mcp.md, taken from that page, in each agent's own headless CLI. */
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -25,6 +25,8 @@ const clients: Client[] = [
     heading: 'Claude Code',
     setUp(project, [settings], section) {
       project.write({ '.claude/settings.json': settings! });
+      // It trusts the repository around a folder, and takes the empty /tmp/.git that a killed Codex leaves for one.
+      execFileSync('git', ['init', '--quiet', project.folder]);
       const projects = { [project.folder]: { hasTrustDialogAccepted: true } };
       writeTree(project.home, { '.claude.json': JSON.stringify({ projects }) });
       return [/`(claude mcp add .*?)`/.exec(section)![1]!, 'claude -p Edit'];
