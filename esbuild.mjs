@@ -1,5 +1,6 @@
-/* Builds dist/. It installs its own packages, so it imports them late. Usage: node esbuild.mjs [--watch] */
+/* Builds dist/. It installs its own packages, so it loads them late. Usage: node esbuild.mjs [--watch] */
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { copyAssets } from './scripts/build/assets.mjs';
@@ -7,6 +8,8 @@ import { lazyPackages, leaveOutLazyPackages } from './scripts/build/lazy-package
 import { writeNotices } from './scripts/build/notices.mjs';
 import { ensureBuildTools } from './scripts/dependencies.mjs';
 import { root, runAsScript } from './scripts/project.mjs';
+
+const require = createRequire(import.meta.url);
 
 const backend = 'src/extension/modules/chat/backend';
 
@@ -132,7 +135,7 @@ function bundles(outdir, hosts) {
 
 /** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
 export async function build(outdir, hosts = allHosts) {
-  const esbuild = await import('esbuild');
+  const esbuild = require('esbuild');
   const folder = path.resolve(outdir);
   const results = await Promise.all(bundles(folder, hosts).map((options) => esbuild.build(options)));
   copyAssets(folder);
@@ -149,7 +152,7 @@ export async function build(outdir, hosts = allHosts) {
 
 /** Builds a script that uses the backend into `outdir`, just as a host is built, and returns its file. */
 export async function buildScript(outdir, script) {
-  const esbuild = await import('esbuild');
+  const esbuild = require('esbuild');
   const own = { ...node, entryPoints: { ...backendWorkers, script } };
   await Promise.all([own, packages].map((options) => esbuild.build({ ...options, outdir, sourcemap: false })));
   copyAssets(outdir);
@@ -157,7 +160,7 @@ export async function buildScript(outdir, script) {
 }
 
 async function watch(outdir) {
-  const esbuild = await import('esbuild');
+  const esbuild = require('esbuild');
   copyAssets(outdir);
   for (const options of bundles(outdir, allHosts)) {
     const context = await esbuild.context({ ...options, logLevel: 'info' });

@@ -96,7 +96,6 @@ export const parts = [
     isSuite: true,
     prepare: prepareJourneys,
   },
-  { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
   {
     name: 'files',
     commands: [mocha(...files, ...without(trials))],
@@ -109,6 +108,8 @@ export const parts = [
     isSuite: true,
     prepare: ensureSandbox,
   },
+  { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
+  { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
   {
     name: 'toolchains',
     commands: [mocha(testsIn('test/toolchains'), '--timeout', '300s')],
@@ -147,7 +148,6 @@ export const parts = [
       return missing && `It needs ${missing}. On Debian or Ubuntu, run: sudo apt-get install ${missing}`;
     },
   },
-  { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
   { name: 'lint', commands: [['node_modules/eslint/bin/eslint.js', '--max-warnings', '0']] },
   {
     name: 'stores',

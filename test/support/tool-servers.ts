@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from './folders';
+import { isAlive } from './processes';
 import type { Call } from './workspace';
 
 /** The script of the unruly server. */
@@ -54,15 +55,5 @@ export class UnrulyServer {
 
   private lines() {
     return [...fs.readFileSync(this.log, 'utf8').matchAll(/^(.*) (\d+)$/gm)].map((match) => match.slice(1));
-  }
-}
-
-function isAlive(pid: number) {
-  try {
-    // In a container, nothing may reap a process that was killed after its parent.
-    if (process.platform === 'linux') return !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
-    return process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }

@@ -27,7 +27,10 @@ export class SlashMenu {
 
   show(commands: readonly SlashCommand[]): void {
     this.commands = commands;
+    // The person may have moved through the earlier list already.
+    const { active } = this.list;
     this.draw();
+    this.list.highlight(({ name }) => name === active?.name);
   }
 
   close(): void {

@@ -41,6 +41,12 @@ export class SuggestionList<Choice> {
     if (isChange) this.activate(0);
   }
 
+  /** Moves the highlight to the first choice that `fits`, if any does. */
+  highlight(fits: (choice: Choice) => boolean): void {
+    const index = this.choices.findIndex(fits);
+    if (index >= 0) this.activate(index);
+  }
+
   /** True if the key moved the highlight. */
   move(key: string): boolean {
     if (this.active === undefined || (key !== 'ArrowDown' && key !== 'ArrowUp')) return false;

@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { makeFolder, readTree } from '../../support/folders';
-import { inSteps, launchEditor, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
+import { isAlive } from '../../support/processes';
 
 const project = {
   'state.txt': 'old\n',
@@ -118,6 +119,8 @@ describe('commands on the staged files, in the editor', function () {
 
   it('asks before Choose Store closes a staged terminal, and stages what that was writing', async () => {
     await openTerminal();
+    const notes = makeFolder();
+    await editor.page.keyboard.type(`echo $$ > ${notes}/pid\n`);
     await editor.page.keyboard.type('while :; do date > clock.txt; sleep 0.1; done\n');
     await page.row(/^clock\.txt, added/).waitFor();
 
@@ -128,6 +131,9 @@ describe('commands on the staged files, in the editor', function () {
     await editor.page.getByRole('button', { name: 'Close and Continue' }).click();
 
     await editor.notification(/This workspace now uses json/);
+    const pid = Number(readTree(notes).pid);
+    assert.ok(pid > 0);
+    await until('the shell to end', () => !isAlive(pid));
     await page.row(/^clock\.txt, added/).waitFor();
   });
 });

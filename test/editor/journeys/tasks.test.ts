@@ -51,6 +51,10 @@ describe('a workflow, in the editor', function () {
     };
     editor = await launchEditor({ workspace: folder, settings });
     page = new ReviewPage(editor);
+    // A new browser's first webview installs the editor's service worker. One that opens meanwhile may stay blank.
+    await editor.runCommand('Greenroom: Focus on Chat View');
+    await ChatPage.find(editor.page);
+    await editor.runCommand('View: Toggle Primary Side Bar Visibility');
   });
 
   after(async () => {

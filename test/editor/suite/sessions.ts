@@ -29,7 +29,7 @@ export async function stage(before: Record<string, Node>, after: Record<string, 
   await run('newSession');
   await act(
     ...Object.keys(before).map((path): [string, object] => ['read_file', { path }]),
-    ...Object.entries(after).map(([path, content]): [string, object] => ['write_file', { path, content }]),
+    ...Object.entries(after).map(([path, content]): [string, object] => ['write_file', { path: `./${path}`, content }]),
   );
   const { session } = await until('the review', async () => {
     await run('reviewChanges');

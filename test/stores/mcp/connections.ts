@@ -12,16 +12,9 @@ import { makeFolder } from '../../support/folders';
 import { append } from '../../unit/backend/storage/appends';
 import { until } from '../../unit/backend/system/lock/processes';
 import { servers, tapped } from './servers';
+import { isAlive } from '../../support/processes';
 
 const redis = { logs: 'redis' } as const;
-
-function isAlive(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
 
 export function connectionTests() {
   let folder: string;

@@ -80,9 +80,10 @@ describe('a server that drops the oldest messages', () => {
   it('gets the same advice when its small window is known beforehand, and nothing fits', async () => {
     const project = await Project.open();
     const { server } = await serveDropping(4096, () => ({ text: 'How can I help?' }));
-    const options = { model: server.access(), contextTokens: 4096 };
-    const { reason } = await project.workspace.runs.send(project.session, { text: code(1, 230) }, options);
-    assert.match(reason!, /only 4,096 tokens[^]*OLLAMA_CONTEXT_LENGTH/);
+    const send = (contextTokens: number) =>
+      project.workspace.runs.send(project.session, { text: code(1, 330) }, { model: server.access(), contextTokens });
+    await assert.rejects(send(2048), /2048 tokens is too small[^]*OLLAMA_CONTEXT_LENGTH/);
+    assert.match((await send(5000)).reason!, /only 5,000 tokens[^]*OLLAMA_CONTEXT_LENGTH/);
   });
 
   it('is worked with, by compacting, when its window is large enough for that', async () => {

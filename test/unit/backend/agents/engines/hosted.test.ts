@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Prompt, RunOptions } from '../../../../../src/extension/modules/chat/backend';
+import { isAlive } from '../../../../support/processes';
 import { fold } from '../../../../../src/extension/modules/chat/backend/events/fold';
 import { initialState } from '../../../../../src/extension/modules/chat/backend/events/session-state';
 import { portableEvent } from '../../../../../src/extension/modules/chat/backend/events/traits';
@@ -684,13 +685,3 @@ describe('A hosted agent', function () {
     });
   });
 });
-
-/** A process whose parent is gone may stay a zombie, where nothing reaps it. */
-function isAlive(pid: number) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== 'linux' || !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
-}

@@ -18,6 +18,8 @@ export interface LaunchOptions {
   readonly cwd?: string;
   /** Instead of `cwd`: an absolute folder, which may lie outside the workspace. */
   readonly folder?: string;
+  /** For a shell: bubblewrap passes on no hang-up, so one that is busy would outlive its terminal. */
+  readonly endsWithParent?: boolean;
   /** Without one, it has the user's rights, home folder and network. */
   readonly sandbox?: Sandbox;
   /** The workspace's likely secrets that it may read even in a sandbox. */
@@ -41,7 +43,7 @@ export class Launcher {
 
   async launch(
     argv: readonly string[],
-    { cwd, folder, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
+    { cwd, folder, endsWithParent, sandbox, showsSecrets = !sandbox }: LaunchOptions = {},
   ): Promise<Launch> {
     const { layout, manifest } = this.parts;
     const { machine, env, ownData } = this.setup;
@@ -63,8 +65,9 @@ export class Launcher {
         .filter((each) => isAbsolute(each) && layout.areas.of(each) === undefined),
       hidden: [...ownData, ...secrets.flatMap((secret) => [secret, layout.locate(secret)])],
     };
+    const system = endsWithParent ? [...WHOLE_SYSTEM, '--die-with-parent'] : WHOLE_SYSTEM;
     const [file = '', ...args] =
-      (await sandbox?.confine(argv, confinement)) ?? machine.bubblewrap?.command(WHOLE_SYSTEM, mounts, argv) ?? argv;
+      (await sandbox?.confine(argv, confinement)) ?? machine.bubblewrap?.command(system, mounts, argv) ?? argv;
     const temp = {
       TMPDIR: this.parts.temp,
       ...(process.platform === 'win32' && { TEMP: this.parts.temp, TMP: this.parts.temp }),

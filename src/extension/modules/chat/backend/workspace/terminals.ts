@@ -82,7 +82,7 @@ export class Terminals {
         'shell' in request
           ? markedShell(request.shell, join(dirname(location.store), 'shell'))
           : { ...request, env: {} };
-      const launch = await tree.launch(argv, { cwd: request.folder });
+      const launch = await tree.launch(argv, { cwd: request.folder, endsWithParent: 'shell' in request });
       const id = randomUUID();
       this.terminals.set(id, new OpenTerminal(tree));
       const { isMounted, aliases } = tree.layout;
