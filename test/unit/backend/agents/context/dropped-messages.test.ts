@@ -150,9 +150,14 @@ describe('a server that drops the oldest messages', () => {
   };
   it('is not taken for one whose first count happens to be the size of a window', async () => {
     const project = await Project.open();
-    const server = await serveModel(() => ({ text: 'Done.', usage: { inputTokens: 2048, outputTokens: 2 } }));
-    const { status } = await project.workspace.runs.send(project.session, task, { model: server.access() });
-    assert.equal(status, 'completed');
+    const server = await serveModel((_, step) => ({
+      text: code(1, 150),
+      usage: { inputTokens: step === 0 ? 2048 : 4096, outputTokens: 2000 },
+    }));
+    for (const turn of [1, 2]) {
+      const { status } = await project.workspace.runs.send(project.session, task, { model: server.access() });
+      assert.deepEqual([turn, status], [turn, 'completed']);
+    }
   });
 
   for (const [what, reply] of Object.entries(honest)) {

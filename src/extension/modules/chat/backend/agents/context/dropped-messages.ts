@@ -13,7 +13,7 @@ const LEAST_SLACK = 200;
 const NEAR_WINDOW_SHARE = 0.95;
 const SLACK_NEAR_WINDOW = 16;
 const LEAST_WINDOW = 2048;
-/** Shorter messages than this cannot be what overfilled a window. */
+/** A last message that is shorter than this cannot have overfilled the window by itself. */
 const LONG_MESSAGE_SHARE = 0.25;
 /** An estimate is too low by less than this, even for a table of digits. */
 const SURELY_FITTING_SHARE = 1 / 3;
@@ -61,7 +61,7 @@ export class DropDetector {
     const window = stated >= mostRead ? stated : windowAbove(mostRead);
     const least = messages.reduce((sum, message) => sum + this.leastTokensOf(message), this.leastPreamble);
     // A single message that is too long is cut to the window exactly. Only at the first count is that hardly ever chance.
-    const isLong = least - this.leastPreamble > window * LONG_MESSAGE_SHARE;
+    const isLong = messages.slice(-1).some((last) => this.leastTokensOf(last) > window * LONG_MESSAGE_SHARE);
     const isCutToWindow = this.mostRead === 0 && isLong && counted === window && counted >= LEAST_WINDOW;
     this.mostRead = mostRead;
     if (isCutToWindow) return true;
