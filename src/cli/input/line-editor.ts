@@ -1,6 +1,7 @@
 /* All that a person types, in a chat or at a question. Node's readline does the editing and keeps the history. */
 import { createInterface, type Interface, type Key } from 'node:readline';
 import { PassThrough } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { visibleText } from '../../shared/visible';
 import { coloursFor, isDumbTerminal, type OutputStream } from '../printer';
 import { readKeys, type InputStream } from './keys';
@@ -31,7 +32,7 @@ const markPastes = { on: '\x1b[?2004h', off: '\x1b[?2004l' };
 export class LineEditor {
   private readonly lines: Interface;
   private readonly screen: Screen;
-  private readonly stopReading: () => void;
+  private stopReading: () => void;
   /** Such a terminal can't move its cursor, so it edits and echoes each line itself. */
   private readonly isDumb = isDumbTerminal();
   private hasTerminal = false;
@@ -42,7 +43,7 @@ export class LineEditor {
   constructor(
     private readonly input: InputStream,
     private readonly output: OutputStream,
-    private readonly listener?: LineListener,
+    public listener?: LineListener,
     history: readonly string[] = [],
   ) {
     this.lines = createInterface({
@@ -54,18 +55,8 @@ export class LineEditor {
     });
     this.screen = new Screen(output, () => this.field());
     this.hasEnded = input.readableEnded;
-    this.takeTerminal();
-    this.stopReading = readKeys(input, {
-      onText: (text) => this.insert(text),
-      onKey: (key) => this.press(key),
-      onEnter: () => this.enter(),
-      onEnd: () => {
-        this.hasEnded = true;
-        this.end();
-      },
-    });
-    output.on('resize', this.screen.refresh);
-    process.on('SIGCONT', this.takeTerminal).on('exit', this.close);
+    this.stopReading = this.startReading();
+    process.on('exit', this.close);
   }
 
   /** What has been typed and not yet entered. */
@@ -79,12 +70,12 @@ export class LineEditor {
 
   /**
    * The next line that the person starts; undefined for Ctrl+C and Ctrl+D. One that they have begun already was not meant
-   * as the answer, and goes to the listener.
+   * as the answer, and goes to the listener. The `hint` shows above the line until then.
    */
-  ask(): Promise<string | undefined> {
+  ask(hint = ''): Promise<string | undefined> {
     if (this.hasEnded) return Promise.resolve(undefined);
     return new Promise((answer) => {
-      this.question = { answer, hasLine: false, hint: '' };
+      this.question = { answer, hasLine: false, hint };
       this.refresh();
     });
   }
@@ -121,13 +112,51 @@ export class LineEditor {
     this.screen.refresh();
   }
 
-  readonly close = (): void => {
-    process.off('SIGCONT', this.takeTerminal).off('exit', this.close);
-    this.output.off('resize', this.screen.refresh);
+  /** Hears the keys that are waiting to be read, and moves an unfinished line to the history. Gives that line. */
+  async dropTypedAhead(): Promise<string> {
+    // Node reads its input between two turns, and the first of these may be the end of the present one.
+    await nextTurn();
+    await nextTurn();
+    return this.text === '' ? '' : this.take();
+  }
+
+  /** Leaves the terminal to another program while `work` lasts. */
+  async lend<Result>(work: () => Promise<Result>): Promise<Result> {
     this.stopReading();
-    this.releaseTerminal();
+    try {
+      return await work();
+    } finally {
+      this.stopReading = this.startReading();
+    }
+  }
+
+  readonly close = (): void => {
+    process.off('exit', this.close);
+    this.stopReading();
     this.lines.close();
   };
+
+  /** Has the terminal until the function that it returns is called. */
+  private startReading(): () => void {
+    this.takeTerminal();
+    const stopKeys = readKeys(this.input, {
+      onText: (text) => this.insert(text),
+      onKey: (key) => this.press(key),
+      onEnter: () => this.enter(),
+      onEnd: () => {
+        this.hasEnded = true;
+        this.end();
+      },
+    });
+    this.output.on('resize', this.screen.refresh);
+    process.on('SIGCONT', this.takeTerminal);
+    return () => {
+      process.off('SIGCONT', this.takeTerminal);
+      this.output.off('resize', this.screen.refresh);
+      stopKeys();
+      this.releaseTerminal();
+    };
+  }
 
   private enter(): void {
     if (this.lines.line.endsWith('\\') && this.lines.cursor === this.lines.line.length && !this.isDumb) {
