@@ -76,7 +76,7 @@ async function reportRun(cli: Invocation, outcome: RunOutcome): Promise<void> {
   const whole = { ...session, usage: monitor?.usage ?? session.usage };
   printUsage(cli.progress, whole);
   if (monitor && session.tasks === 'open') printProgress(cli.progress, monitor);
-  printStagedFiles(cli.progress, review, paths, false);
+  printStagedFiles(cli.progress, review, paths);
   for (const gate of gates) printGate(cli.progress, gate);
   printSteps(cli.progress, [...nextSteps(cli, session, review, paths), ...replySteps(cli, session)]);
   cli.finish(

@@ -45,7 +45,7 @@ export class Printer {
   }
 
   /** A pipe has no width, and some terminals give theirs as 0. */
-  private get columns(): number {
+  get columns(): number {
     const { columns = 0 } = this.stream ?? {};
     return columns > 0 ? columns : Infinity;
   }

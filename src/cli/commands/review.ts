@@ -10,8 +10,9 @@ import { isWithin } from '../user-paths';
 import { printMonitor } from '../views/monitor';
 import { nextSteps, printSteps, replySteps } from '../views/next-steps';
 import { printPlan } from '../views/plan';
-import { hunkTally, printHeld, printPatch, printStagedFiles, printVerification } from '../views/review';
+import { hunkTally, printHeld, printHunks, printPatch, printStagedFiles, printVerification } from '../views/review';
 import { printSessionHeading } from '../views/session';
+import { printStat } from '../views/stat';
 import { printGate } from '../views/tasks';
 
 interface DecideOptions {
@@ -26,12 +27,16 @@ interface ResolveOptions {
   readonly file?: string;
 }
 
+/** More ids than this would push the list of files off the screen. */
+const FEW_HUNKS = 10;
+
 /** Adds `status`, `diff`, `accept`, `reject` and `resolve`. */
 export function addReviewCommands(program: Command, cli: Invocation): void {
   program
     .command('status')
-    .description('list the tasks, the staged files and their hunks, and what to do next')
-    .action(async () => {
+    .description('list the tasks and the staged files, and what to do next')
+    .option('--hunks', "also list every hunk's id (default: if there are only a few)")
+    .action(async ({ hunks }: { hunks?: boolean }) => {
       const found = await cli.sessionIfAny();
       if (!found) {
         cli.out.line(`No sessions yet. Start one with: ${cli.command('run', 'PROMPT')}`);
@@ -46,7 +51,9 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       const paths = await cli.paths();
       const monitor = view.tasks && !view.agent ? await workspace.tasks.monitor(session) : undefined;
       if (monitor) printMonitor(cli.out, monitor, paths);
-      printStagedFiles(cli.out, review, paths, true);
+      printStagedFiles(cli.out, review, paths);
+      if (hunks || review.pending + review.accepted <= FEW_HUNKS) printHunks(cli.out, review, paths);
+      else cli.out.line(['dim', `For the ids of the hunks: ${cli.command('status', '--hunks')}`]);
       if (review.verification) printVerification(cli.out, review.verification);
       const gates = monitor?.gates ?? (view.gate ? [view.gate] : []);
       for (const gate of gates) printGate(cli.out, gate);
@@ -68,7 +75,8 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
     .command('diff')
     .description('print the staged changes as a patch that "git apply" takes')
     .argument('[paths...]', 'only these files or folders')
-    .action(async (typed: string[]) => {
+    .option('--stat', 'only how many lines change in each file')
+    .action(async (typed: string[], { stat }: { stat?: boolean }) => {
       const found = await cli.sessionIfAny();
       if (!found) {
         cli.err.line('Nothing is staged.');
@@ -77,14 +85,17 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       }
       const { workspace, session } = found;
       const paths = await (await cli.paths()).parseAll(typed);
-      if (cli.json) {
-        const { files } = await workspace.review.get(session);
-        cli.finish(files.filter((file) => isWithin(file.path, paths)).map(fileJson));
+      const nothing = `No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`;
+      if (cli.json || stat) {
+        const files = (await workspace.review.get(session)).files.filter((file) => isWithin(file.path, paths));
+        if (files.length > 0) printStat(cli.out, files, await cli.paths());
+        else if (!cli.json) cli.err.line(nothing);
+        cli.finish(files.map(fileJson));
         return;
       }
       const patch = await workspace.review.patch(session, paths);
       if (patch.length > 0) printPatch(cli.out, patch);
-      else cli.err.line(`No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`);
+      else cli.err.line(nothing);
     });
 
   withSelection(program.command('accept'))
@@ -131,7 +142,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
 function withSelection(command: Command): Command {
   return command
     .argument('[paths...]', 'the pending hunks of these files or folders')
-    .option('--hunk <id>', 'one hunk, as "status" lists it; repeatable', repeated)
+    .option('--hunk <id>', 'one hunk, as "status --hunks" lists it; repeatable', repeated)
     .addOption(new Option('--all', 'every pending hunk').conflicts('hunk'));
 }
 
@@ -157,7 +168,7 @@ async function decide(cli: Invocation, session: string, verb: string, work: () =
     if (!hasCode(error, 'not-found', 'stale')) throw error;
     throw new GreenroomError(
       error.code,
-      `${error.message}\nFor the paths, and the ids that --hunk takes: ${cli.command('status')}`,
+      `${error.message}\nFor the paths, and the ids that --hunk takes: ${cli.command('status', '--hunks')}`,
     );
   });
   const workspace = await cli.workspace();

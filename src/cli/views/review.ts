@@ -11,8 +11,8 @@ const verificationStates = {
   'out-of-date': ['yellow', 'out of date'],
 } as const;
 
-/** Lists the staged files, with their conflicts and overlaps, and if asked their hunks. */
-export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths, withHunks: boolean): void {
+/** Lists the staged files, with their conflicts and overlaps. */
+export function printStagedFiles(printer: Printer, review: ReviewView, paths: UserPaths): void {
   printHeld(printer, review, paths);
   if (review.files.length === 0) {
     printer.line(review.held ? 'Nothing else is staged.' : 'Nothing is staged.');
@@ -26,7 +26,6 @@ export function printStagedFiles(printer: Printer, review: ReviewView, paths: Us
     if (file.conflict !== undefined) printer.line('      ', ['red', `conflict: ${file.conflict}`]);
     for (const { id, title } of file.alsoStagedBy)
       printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
-    if (withHunks) printHunks(printer, file);
   }
 }
 
@@ -42,14 +41,18 @@ export function hunkTally({ pending, accepted }: ReviewView): string {
   return `${counted(pending, 'hunk')} pending, ${accepted} accepted`;
 }
 
-function printHunks(printer: Printer, file: StagedFileView): void {
-  const rows = file.hunks.map(({ id, state, line, added, removed }): TextSpan[] => [
-    ['cyan', id],
-    [state === 'accepted' ? 'green' : undefined, state],
-    `line ${line}`,
-    ['dim', `+${added} -${removed}`],
-  ]);
-  printer.table(rows, '      ');
+/** Lists the id of each hunk, with where it is. */
+export function printHunks(printer: Printer, { files }: ReviewView, paths: UserPaths): void {
+  const rows = files.flatMap(({ path, hunks }) =>
+    hunks.map(({ id, state, line, added, removed }): TextSpan[] => [
+      ['cyan', id],
+      [state === 'accepted' ? 'green' : undefined, state],
+      `${paths.show(path)}:${line}`,
+      ['dim', `+${added} -${removed}`],
+    ]),
+  );
+  if (rows.length > 0) printer.line(['bold', 'Hunks']);
+  printer.table(rows, '  ');
 }
 
 function lineCounts({ added, removed }: StagedFileView): TextSpan[] {
