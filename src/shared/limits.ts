@@ -57,6 +57,8 @@ export const limits = {
   redirects: 10,
   plan: { steps: 50, stepCharacters: 500 },
   question: { characters: 4000, options: 10, optionCharacters: 500 },
+  /** A session keeps all of its open comments, and the latest resolved ones. */
+  comments: { open: 200, resolved: 200, characters: 10_000, answerCharacters: 4000 },
   /** A timer that is set for longer fires at once. */
   timerMs: 2 ** 31 - 1,
   /** Of one `delegate` call, and the phases of one workflow. */

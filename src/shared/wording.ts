@@ -138,3 +138,18 @@ export function attachmentName({
   const range = lines ? `:${[...new Set([lines.from, lines.to])].join('-')}` : '';
   return `${path}${range}${kind ? ` (${kind})` : ''}`;
 }
+
+/** Where a comment is: "src/cart.ts:12", "src/cart.ts:12-14", or only the path. Removed lines have their old numbers. */
+export function linesInWords(place: {
+  readonly path: string;
+  readonly line: number;
+  readonly endLine: number;
+  readonly wholeFile?: true;
+  readonly removed?: { readonly line: number; readonly endLine: number };
+}): string {
+  const { line, endLine } = place.removed ?? place;
+  return place.wholeFile ? place.path : `${place.path}:${line}${endLine > line ? `-${endLine}` : ''}`;
+}
+
+/** Stands before an agent's whole reply, in the thread of a comment that the reply does not single out. */
+export const noAnswerNote = 'The agent did not answer this comment by itself. Its whole reply:';

@@ -3,6 +3,7 @@
 // Workspaces, their use cases and their views.
 export { lastAgentOf, type AgentListing } from './workspace/agents';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
+export type { CommentPlace, CommentTarget, CommentView, RemarkView } from './workspace/comments';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
 export type { GuestCall, GuestResult, Guests } from './workspace/guests';

@@ -33,6 +33,8 @@ export interface RunSetup extends Omit<Run, 'signal' | 'shell' | 'window'> {
   readonly images?: readonly Blob[];
   /** The user's message starts a turn in plan mode. */
   readonly planning?: boolean;
+  /** What is stored just before the user's message. If it throws, the run does not start. */
+  readonly withMessage?: (state: SessionState) => SessionEvent[];
   /** Called under the session's lease, before the run's start is stored. If it rejects, the run does not start. */
   readonly beforeStart?: () => Promise<void>;
   /** Called once the run's start, and with it the user's message, is stored. */
@@ -127,7 +129,7 @@ export class Runner {
   /** Stores the run's start, takes its steps, and stores its end. */
   private async drive(
     run: Run,
-    { engine, images = [], planning, beforeStart, onStarted, onEnding }: RunSetup,
+    { engine, images = [], planning, withMessage, beforeStart, onStarted, onEnding }: RunSetup,
     message: InboxMessage | undefined,
   ): Promise<RunEnding> {
     const { session, signal, window } = run;
@@ -139,7 +141,9 @@ export class Runner {
     await this.log.update(session, (state) => ({
       blobs: [...images, ...(started.blobs ?? [])],
       events: [
-        ...(message ? turnEvents(state, message, window.room, planning) : []),
+        ...(message
+          ? turnEvents(state, message, window.room, planning).toSpliced(-1, 0, ...(withMessage?.(state) ?? []))
+          : []),
         ...started.events,
         ...handedBack(state, started.events),
       ],
@@ -203,7 +207,7 @@ function leaseOf(session: string): string {
   return `run-${session}`;
 }
 
-/** The events that start a turn with the user's message. */
+/** The events that start a turn with the user's message. The last one holds it. */
 function turnEvents(state: SessionState, message: InboxMessage, room: number, planning = false): SessionEvent[] {
   const { work, title, checkpointed } = state;
   if (work.delegation && planning) throw new GreenroomError('refused', TASKS_OPEN);

@@ -3,6 +3,7 @@
  * `traits.ts` and its case in `fold.ts`. `versions.ts` says what a change to a released event needs.
  */
 import * as z from 'zod';
+import { commentEvents } from './comments';
 import { flushStepSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
@@ -298,6 +299,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   ...runEvents,
   ...hostingEvents,
   ...overlayEvents,
+  ...commentEvents,
   ...flushEvents,
   ...delegationEvents,
   ...assignmentEvents,

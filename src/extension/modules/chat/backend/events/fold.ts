@@ -1,4 +1,5 @@
 import { copyOfMap } from '../../../../../shared/maps';
+import { withComments } from './comment-fold';
 import type { EventOf, Logged } from './events';
 import type { Gate } from './gate';
 import { messageText, totalUsage } from './messages';
@@ -17,7 +18,7 @@ const UNJUDGED = { check: undefined, reviewer: undefined, review: undefined };
 
 /** The state after `event`. Pure: the same events always give the same state. */
 export function fold(state: SessionState, event: Logged): SessionState {
-  const work = withDelegation(foldWork(state.work, event), event);
+  const work = withComments(state.work, withDelegation(foldWork(state.work, event), event), event);
   const outdates =
     work.overlay !== state.work.overlay || work.seen !== state.work.seen || event.type === 'flush-started';
   return {
@@ -128,6 +129,11 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'hunks-decided':
     case 'review-step':
     case 'review-step-undone':
+    case 'comment-added':
+    case 'comment-written':
+    case 'comment-deleted':
+    case 'comment-resolved':
+    case 'comments-sent':
     case 'tasks-delegated':
     case 'task-added':
     case 'task-started':

@@ -6,6 +6,7 @@
  * 2. Its portable form depends on nothing but the event, and is its own portable form. So two histories compare equal
  *    in that form, however often they have travelled.
  */
+import { pathsOfAnchor } from './comments';
 import type { Content, EntryContents, FlushStep } from './files';
 import type { InboxMessage, ModelChoice } from './messages';
 import type { Place } from './place';
@@ -90,13 +91,14 @@ export function attachedTo(messages: readonly InboxMessage[]): string[] {
 }
 
 /** The paths in the state that a fork or a restore carries. */
-export function pathsOfWork({ overlay, delegation, inbox, seen, shown }: WorkingState): EventPaths {
+export function pathsOfWork({ overlay, delegation, inbox, seen, shown, comments = [] }: WorkingState): EventPaths {
   const ofTasks = (delegation?.tasks ?? []).flatMap(({ locks, waitsFor, end }) => [
     ...pathsOf(waitsFor ? [...locks, waitsFor] : locks),
     ...(end?.changed ?? []),
   ]);
+  const commented = comments.flatMap(({ anchor }) => pathsOfAnchor(anchor));
   return {
-    written: [...overlay.keys(), ...pathsOf([...overlay.values()]), ...ofTasks],
+    written: [...overlay.keys(), ...pathsOf([...overlay.values()]), ...ofTasks, ...commented],
     read: [...attachedTo(inbox), ...seen.keys(), ...shown.keys()],
   };
 }

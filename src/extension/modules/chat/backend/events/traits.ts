@@ -1,4 +1,5 @@
 /* What each type of event means to the code that reads a log. An event that has no row here does not compile. */
+import { pathsOfAnchor } from './comments';
 import type { EventOf, EventType, Logged, SessionEvent } from './events';
 import { frameworkMessagesOf, type FrameworkEvent } from './framework-events';
 import { messageText } from './messages';
@@ -236,6 +237,13 @@ const traits = {
   },
   'review-step': { in: OURS, readBy: [], paths: null },
   'review-step-undone': { in: OURS, readBy: [], paths: null },
+
+  // Comments. A search finds one by the message that sent it, so that `recall` never shows the agent a draft.
+  'comment-added': { in: ['chat'], readBy: [], paths: ({ anchor }) => ({ written: pathsOfAnchor(anchor) }) },
+  'comment-written': { in: ['chat'], readBy: [], paths: null },
+  'comment-deleted': { in: ['chat'], readBy: [], paths: null },
+  'comment-resolved': { in: ['chat'], readBy: [], paths: null },
+  'comments-sent': { in: ['chat'], readBy: [], paths: null },
 
   // Flushes
   'flush-started': {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { commentSchema } from './comments';
 import { overlayEntrySchema } from './files';
 import { outsetSchema } from './guidance';
 import { contextUseSchema, inboxMessageSchema, toolCallSchema } from './messages';
@@ -58,6 +59,9 @@ export const workingStateSchema = z.object({
   delegation: delegationSchema.optional(),
   /** The number of the last task that it delegated. */
   lastTask: z.int().optional(),
+  /** The person's comments on the review, oldest first, and the number of the last one that they made. */
+  comments: z.array(commentSchema).optional(),
+  lastComment: z.int().optional(),
 });
 
 /** The part of a session's state that a checkpoint brings back. */

@@ -1,5 +1,6 @@
 /* A cleanup is a series of deletions and then a shrink, each a transaction, so it can stop anywhere. */
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
+import { unsentIn } from '../events/comments';
 import { deleteSession, SessionFamily } from '../storage/forks';
 import type { SessionSummary } from '../storage/session-codec';
 import type { StoreUsage } from '../storage/state-store';
@@ -159,9 +160,9 @@ async function reasonToKeep({ log, runner, trees }: Services, summary: SessionSu
   try {
     const state = await log.stateAt(summary.id, summary.position);
     if (await runner.isRunning(summary.id, state)) return 'it is running';
-    return state.work.delegation
-      ? 'it has unfinished tasks'
-      : (storedReason(summary) ?? (await trees.reasonToKeep(summary.id)));
+    if (state.work.delegation) return 'it has unfinished tasks';
+    if (state.work.comments?.some((each) => unsentIn(each).length > 0)) return 'it has comments that are not sent';
+    return storedReason(summary) ?? (await trees.reasonToKeep(summary.id));
   } catch (error) {
     if (hasCode(error, 'damaged', 'too-new')) return 'it cannot be read';
     throw error;

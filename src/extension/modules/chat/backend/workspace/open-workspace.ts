@@ -19,6 +19,7 @@ import { Staging } from '../vfs/overlay';
 import { Roots } from '../vfs/paths';
 import { Agents } from './agents';
 import { Checkpoints } from './checkpoints';
+import { Comments } from './comments';
 import { Files } from './files';
 import { Flushes } from './flushes';
 import { Gates } from './gates';
@@ -129,6 +130,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     tasks: new Tasks(services, sessions),
     workflows: new Workflows(services),
     review,
+    comments: new Comments(services),
     files: new Files(services),
     flushes: new Flushes(services, review, verifier),
     terminals,

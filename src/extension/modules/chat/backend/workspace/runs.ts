@@ -36,6 +36,7 @@ import { VirtualFs } from '../vfs/virtual-fs';
 import { requireAgent } from './agents';
 import { readContext } from './attached-context';
 import { sortFiles, type AttachmentRules } from './attached-files';
+import { sentWith } from './comments';
 import { openGatesOf, storeAnswer } from './gates';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
@@ -158,8 +159,12 @@ export class Runs {
     const { message, images } = await staging.transact(session, async (overlay) => ({
       result: await readPrompt(staging, overlay, expanded, rules),
     }));
-    const queued = { events: [{ type: 'message-queued', message } as const], blobs: images };
-    return (await log.update(session, ({ status }) => (status === 'running' ? queued : undefined))) !== undefined;
+    const stored = await log.update(session, (state) =>
+      state.status === 'running'
+        ? { events: [...sentWith(prompt, state), { type: 'message-queued', message }], blobs: images }
+        : undefined,
+    );
+    return stored !== undefined;
   }
 
   /** Stops the run under way, in whichever process. */
@@ -195,12 +200,13 @@ export class Runs {
     }));
     const state = await this.services.log.state(session);
     const [gate] = await openGatesOf(this.services.log, { session, state });
-    if (gate?.kind === 'question' && (!prompt.plan || state.work.planning))
+    if (gate?.kind === 'question' && !prompt.comments && (!prompt.plan || state.work.planning))
       return this.run(
         { ...setup, onStarted, beforeStart: () => this.answerWith(gate.id, { message, images }) },
         options,
       );
-    return this.run({ ...setup, images, onStarted, planning: prompt.plan }, options, message);
+    const withMessage: RunSetup['withMessage'] = (now) => sentWith(prompt, now);
+    return this.run({ ...setup, images, onStarted, withMessage, planning: prompt.plan }, options, message);
   }
 
   /** An answer is only text, so a message that holds more is sent after it as well. */

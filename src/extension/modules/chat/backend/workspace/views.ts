@@ -165,6 +165,12 @@ export interface Prompt {
   readonly files?: readonly AttachedFile[];
   /** Starts a turn in plan mode, which reads and asks but stages nothing. */
   readonly plan?: boolean;
+  /** The unsent comments that `text` holds, as `comments.prompt` gives them. */
+  readonly comments?: readonly {
+    readonly id: string;
+    readonly where: string;
+    readonly remarks: readonly { readonly id: string; readonly text: string }[];
+  }[];
 }
 
 /** An image or a text that comes from outside the workspace, such as a pasted screenshot. Its content says which. */

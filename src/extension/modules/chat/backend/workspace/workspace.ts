@@ -5,6 +5,7 @@
 import type { WorkspaceQuery } from '../registry/known-workspace';
 import type { Agents } from './agents';
 import type { Checkpoints } from './checkpoints';
+import type { Comments } from './comments';
 import type { Files } from './files';
 import type { Flushes } from './flushes';
 import type { Gates } from './gates';
@@ -31,6 +32,7 @@ export interface Workspace {
   readonly tasks: Tasks;
   readonly workflows: Workflows;
   readonly review: Review;
+  readonly comments: Comments;
   readonly files: Files;
   readonly flushes: Flushes;
   readonly terminals: Terminals;
