@@ -5,6 +5,7 @@ import { GreenroomError } from '../shared/errors';
 import { addAgentsCommand } from './commands/agents';
 import { addChatCommand } from './commands/chat';
 import { addCheckpointCommands } from './commands/checkpoints';
+import { addCommentCommands } from './commands/comments';
 import { addExecCommand } from './commands/exec';
 import { addFlushCommands } from './commands/flush';
 import { addGateCommands } from './commands/gates';
@@ -31,7 +32,10 @@ const groups: readonly { heading: string; commands: readonly AddCommands[] }[] =
   },
   { heading: 'Several agents on one job:', commands: [addTaskCommands] },
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
-  { heading: 'Review and write its changes:', commands: [addReviewCommands, addExecCommand, addFlushCommands] },
+  {
+    heading: 'Review and write its changes:',
+    commands: [addReviewCommands, addCommentCommands, addExecCommand, addFlushCommands],
+  },
   { heading: 'Sessions:', commands: [addSessionCommands] },
   { heading: 'Go back, or another way:', commands: [addCheckpointCommands] },
   { heading: 'Ask the history:', commands: [addHistoryCommands] },

@@ -71,7 +71,8 @@ export function addRunCommands(program: Command, cli: Invocation): void {
     });
 }
 
-async function sendToSession(cli: Invocation, prompt: Prompt, flags: RunFlags): Promise<void> {
+/** Sends a message to the session in use. It steers a run that is under way elsewhere. */
+export async function sendToSession(cli: Invocation, prompt: Prompt, flags: RunFlags): Promise<void> {
   const { workspace, session } = await cli.session();
   if (await workspace.runs.steer(session, prompt)) {
     cli.out.line(`Session ${session} is running elsewhere. The agent reads your message at its next step.`);

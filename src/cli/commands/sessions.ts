@@ -92,11 +92,12 @@ export function addSessionCommands(program: Command, cli: Invocation): void {
 
       const { workspace, session } = await cli.session(named);
       const { title, stagedFiles } = await workspace.sessions.get(session);
-      if (
-        canAsk(cli) &&
-        stagedFiles > 0 &&
-        !(await confirm(cli, `Delete "${title}" and its ${counted(stagedFiles, 'staged file')}?`))
-      ) {
+      const unsent = await workspace.comments.unsent(session);
+      const losses = [
+        ...(stagedFiles > 0 ? [counted(stagedFiles, 'staged file')] : []),
+        ...(unsent > 0 ? [counted(unsent, 'unsent comment')] : []),
+      ].join(' and ');
+      if (canAsk(cli) && losses !== '' && !(await confirm(cli, `Delete "${title}" and its ${losses}?`))) {
         throw new GreenroomError('refused', 'Nothing was deleted.');
       }
       await workspace.sessions.delete(session);
