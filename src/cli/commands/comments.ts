@@ -1,20 +1,12 @@
 import type { Command } from 'commander';
 import type { CommentTarget, CommentView, Workspace } from '../../extension/modules/chat/backend';
-import { counted, linesInWords, noAnswerNote } from '../../shared/wording';
+import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
-import type { Printer, Style } from '../printer';
 import { withRunFlags, type RunFlags } from '../run-options';
-import type { UserPaths } from '../user-paths';
+import { printComment } from '../views/comments';
 import { printSteps, type NextStep } from '../views/next-steps';
 import { sendToSession } from './run';
-
-const stateStyles: Record<CommentView['state'], Style> = {
-  draft: 'yellow',
-  sent: 'cyan',
-  answered: 'green',
-  resolved: 'dim',
-};
 
 /** Adds `comment` and `comments`. */
 export function addCommentCommands(program: Command, cli: Invocation): void {
@@ -107,23 +99,6 @@ async function change(
   cli.out.line(`${done} ${ids.length === 1 ? `comment ${ids.join()}` : counted(ids.length, 'comment')}.`);
   printSteps(cli.out, commentSteps(cli, await workspace.comments.list(session)));
   cli.finish({ session, ids });
-}
-
-function printComment(out: Printer, comment: CommentView, paths: UserPaths): void {
-  const { id, state, quote, remarks, removed, outdated } = comment;
-  const where = linesInWords({ ...comment, path: paths.show(comment.path) });
-  const about = removed ? ' (removed lines)' : outdated ? ' (its lines have changed)' : '';
-  out.line(['bold', `Comment ${id}`], `  ${where}${about}  `, [stateStyles[state], state]);
-  const print = (lead: string, text: string, style?: Style): void => {
-    for (const [index, line] of text.split(/\r?\n/).entries())
-      out.line(['dim', `  ${(index === 0 ? lead : '').padEnd(7)}`], [style, line]);
-  };
-  if (state === 'resolved') return print('You:', comment.text.split('\n', 1).join(''), 'dim');
-  if (quote !== '') for (const line of quote.split('\n')) out.line(['dim', `  > ${line}`]);
-  for (const { text, answer } of remarks) {
-    print('You:', text);
-    if (answer) print('Agent:', answer.isWholeReply ? `${noAnswerNote}\n${answer.text}` : answer.text);
-  }
 }
 
 function commentSteps(cli: Invocation, comments: readonly CommentView[]): NextStep[] {
