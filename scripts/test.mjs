@@ -45,7 +45,7 @@ async function runAll(chosen) {
   const lane = async () => {
     for (let part = waiting.shift(); part; part = waiting.shift()) {
       const missing = await setUps.get(part);
-      const notRun = { passed: 0, failed: isCi ? 1 : 0, skipped: 0, missing };
+      const notRun = { passed: 0, failed: isCi ? 1 : 0, skipped: 0, failures: [], missing };
       results.set(part, missing ? notRun : await runPart(part, { live }));
     }
   };
@@ -66,6 +66,10 @@ runAsScript(import.meta.url, async () => {
   const results = await runAll(chosen);
   const total = (count) => results.reduce((sum, result) => sum + result[count], 0);
   const skipped = total('skipped') > 0 ? `, ${total('skipped')} skipped` : '';
+  // The parts' own reports lie thousands of lines above, and a CI service may show only the end of a log.
+  for (const { part, failures } of results.filter((result) => result.failures.length > 0)) {
+    console.log(`\nFailed in ${part.name}\n${failures.slice(0, 5).join('\n')}`);
+  }
   console.log(`\nSummary\n${results.map(describe).join('\n')}\n`);
   if (process.env.GREENROOM_FULL !== '1') console.log(`${sampled}\n`);
   console.log(`${total('passed')} passed, ${total('failed')} failed${skipped}`);

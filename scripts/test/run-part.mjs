@@ -10,6 +10,9 @@ import { root } from '../project.mjs';
 /** Ends a part that hangs, so that its output and the summary are still printed. */
 const usualMinutes = 20;
 
+/** How much of a failure is repeated beside the summary. */
+const linesOfFailure = 18;
+
 /**
  * With a process space of its own too, all that a part started ends with it. Bubblewrap would cover parts of that /proc,
  * and the kernel then lets no sandbox mount another, so `unshare` makes it. The shell is there to reap orphans.
@@ -53,14 +56,26 @@ export async function runPart(part, { live }) {
   }
   if (temp) fs.rmSync(temp, { recursive: true, force: true });
   if (!live && output.trim()) console.log(`\n===== ${part.name} =====\n${output.trimEnd()}\n`);
-  const counts = part.isSuite ? countTests(output, succeeded) : { passed: +succeeded, failed: +!succeeded, skipped: 0 };
-  return { ...counts, seconds: Math.round((Date.now() - started) / 1000) };
+  const plain = stripVTControlCharacters(output);
+  const counts = part.isSuite ? countTests(plain, succeeded) : { passed: +succeeded, failed: +!succeeded, skipped: 0 };
+  const failures = counts.failed > 0 ? failuresIn(plain) : [];
+  return { ...counts, failures, seconds: Math.round((Date.now() - started) / 1000) };
+}
+
+/** The start of each failure in mocha's report, or else the end of the output. */
+function failuresIn(output) {
+  const linesOf = (text) => text.split('\n').filter((line) => line.trim() && !/\(node:|node_modules/.test(line));
+  const report = output.split(/^ {2}\d+ failing\n/m)[1];
+  const failures = report?.split(/^(?= {2}\d+\) )/m).map((failure) => linesOf(failure).slice(0, linesOfFailure));
+  return (failures ?? [linesOf(output).slice(-linesOfFailure)])
+    .map((lines) => lines.map((line) => line.replaceAll(root, '.').slice(0, 200)).join('\n'))
+    .filter(Boolean);
 }
 
 /** A suite that crashes or runs no test has failed, whatever its report says. */
 function countTests(output, succeeded) {
   const epilogue = /^ {2}(\d+) passing \(.*\n(?: {2}(\d+) pending\n)?(?: {2}(\d+) failing\n)?/m;
-  const [, passed = 0, skipped = 0, failed = 0] = epilogue.exec(stripVTControlCharacters(output)) ?? [];
+  const [, passed = 0, skipped = 0, failed = 0] = epilogue.exec(output) ?? [];
   const isSound = succeeded && Number(passed) > 0;
   return { passed: Number(passed), failed: Math.max(Number(failed), isSound ? 0 : 1), skipped: Number(skipped) };
 }
