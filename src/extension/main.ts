@@ -13,6 +13,7 @@ import { servePastDocuments } from './modules/chat/ui/history/past-documents';
 import { archiveCommands, cleanupCommands } from './modules/chat/ui/history/upkeep-commands';
 import { versionCommands } from './modules/chat/ui/history/version-commands';
 import { Picker } from './modules/chat/ui/picker';
+import { CommitMessages } from './modules/chat/ui/review/commit-messages';
 import { flushCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
@@ -72,6 +73,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const cards = new TaskCards(window, changes);
   const walk = new ReviewWalk(documents, changes);
   const merges = new HandMerges(window, window.storageUri);
+  const messages = new CommitMessages(window, window.storageUri);
   const picker = new Picker(window, changes);
   const terminals = new StagedTerminals(window, extension.workspaceState);
   const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');
@@ -87,6 +89,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     cards,
     documents,
     merges,
+    messages,
     terminals,
     checkOutput,
     new StagedFileDecorations(changes),
@@ -113,6 +116,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
       documents,
       walk,
       merges,
+      messages,
       terminals,
       checkOutput,
     }),

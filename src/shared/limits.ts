@@ -19,6 +19,7 @@ export const limits = {
   savedStateBytes: 256 * MB,
   promptCharacters: 1_000_000,
   titleCharacters: 200,
+  commitMessageCharacters: 100_000,
   /** The text, reasoning and calls of one reply from a model. */
   replyCharacters: 2_000_000,
   /** All that a model's server sends for one request, where each word comes wrapped in an event. */

@@ -123,6 +123,11 @@ export function shortened(text: string, most: number): string {
   return `${kept.trimEnd()}…`;
 }
 
+/** "1a2b3c4 on main". */
+export function commitInWords({ commit, branch }: { readonly commit: string; readonly branch?: string }): string {
+  return `${commit.slice(0, 7)} on ${branch ?? 'a detached HEAD'}`;
+}
+
 /** An attachment in full, such as `src/cart.ts:3-7`, `src/` or `Problems`. */
 export function attachmentName({
   kind,

@@ -15,7 +15,7 @@ export const slashCommands = {
   status: { purpose: 'list the plan, the staged files and their hunks', duringRun: true },
   accept: { takes: 'PATH…', purpose: 'accept changes; or --hunk ID, or --all', duringRun: true },
   reject: { takes: 'PATH…', purpose: 'drop changes in the same way, with a --reason', duringRun: true },
-  flush: { takes: '[--all]', purpose: 'write what is accepted to your files' },
+  flush: { takes: '[--all]', purpose: 'write what is accepted to your files; with --commit, commit it' },
   undo: { takes: '[--review]', purpose: 'take back the last flush, or decision' },
   plan: { takes: '[TEXT]', purpose: 'plan without staging anything; alone, turn that on or off' },
   go: { purpose: 'carry out the plan' },

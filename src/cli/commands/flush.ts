@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
-import type { FlushOutcome, WorkspaceEvent } from '../../extension/modules/chat/backend';
+import type { Flushed, FlushOutcome, WorkspaceEvent } from '../../extension/modules/chat/backend';
 import { counted, pathsInWords } from '../../shared/wording';
+import { commitFlushed, mayFlushHere } from '../commit';
 import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json';
@@ -34,21 +35,33 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .option('--all', 'accept what is pending first')
     .option('--verify <command>', "write only if this passes on the result (default: the project's)")
     .option('--no-verify', 'run no check')
-    .action(async (options: { all?: boolean; verify?: string | false }) => {
+    .option('--commit', 'then commit just those changes; with none accepted, commit the last flush')
+    .option('-m, --message <text>', "the commit's message (default: a draft, which a terminal lets you edit)")
+    .action(async (options: { all?: boolean; verify?: string | false; commit?: boolean; message?: string }) => {
+      const { commit, message } = options;
+      if (message !== undefined && !commit) throw wrongUsage('--message is for a commit. Add --commit.');
       const { workspace, session } = await cli.session();
+      if (message !== undefined) await workspace.commits.check(message);
+      if (!(await mayFlushHere(cli, session))) {
+        cli.out.line('Nothing was written.');
+        cli.finish(flushJson({ written: [], conflicts: [], explanations: [] }), exitCodes.needsPerson);
+        return;
+      }
       const verify = options.verify === false ? undefined : (options.verify ?? (await projectCheck(cli)));
       const outcome = await verifying(cli, session, () =>
         workspace.flushes.flush(session, { all: options.all, verify }),
       );
       if (!outcome.unverified) {
-        await report(cli, session, 'Wrote', outcome);
+        const commits = commit && outcome.conflicts.length === 0;
+        const then = commits ? () => commitFlushed(cli, session, message, flushJson(outcome)) : undefined;
+        await report(cli, session, 'Wrote', outcome, then);
         if (outcome.advice !== undefined) cli.warn([outcome.advice]);
         return;
       }
       printVerification(cli.err, outcome.unverified);
-      cli.err.line(
-        `Nothing was written. To write it anyway: ${cli.command('flush', ...(options.all ? ['--all'] : []), '--no-verify')}`,
-      );
+      const same = [options.all && '--all', commit && '--commit', message && `--message=${message}`];
+      const anyway = cli.command('flush', ...same.filter((word) => typeof word === 'string'), '--no-verify');
+      cli.err.line(`Nothing was written. To write it anyway: ${anyway}`);
       cli.finish({ ...flushJson(outcome), verification: verificationJson(outcome.unverified) }, exitCodes.failed);
     });
 
@@ -69,7 +82,9 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
         return;
       }
       const { flushes } = workspace;
-      await report(cli, session, 'Took back', await (command ? flushes.undoCommand(session) : flushes.undo(session)));
+      const outcome: Flushed = await (command ? flushes.undoCommand(session) : flushes.undo(session));
+      await report(cli, session, 'Took back', outcome);
+      if (outcome.advice !== undefined) cli.warn([outcome.advice]);
     });
 }
 
@@ -89,15 +104,17 @@ async function verifying<Result>(cli: Invocation, session: string, work: () => P
   return result;
 }
 
+/** `commit` follows the list of what was written, and has the last word on the result. */
 async function report(
   cli: Invocation,
   session: string,
   verb: 'Wrote' | 'Took back',
   outcome: FlushOutcome,
+  commit?: () => Promise<void>,
 ): Promise<void> {
   cli.finish(flushJson(outcome), outcome.conflicts.length > 0 ? exitCodes.needsPerson : exitCodes.done);
   cli.warn(outcome.explanations);
-  if (cli.json) return;
+  if (cli.json) return commit?.();
 
   const workspace = await cli.workspace();
   const paths = await cli.paths();
@@ -112,7 +129,9 @@ async function report(
   }
   if (written.length > 0) cli.out.line(`${verb} ${counted(written.length, 'file')}:`);
   else if (conflicts.length > 0 || verb === 'Took back') cli.out.line('Nothing was written.');
-  else cli.out.line(`Nothing was written: ${review.pending > 0 ? 'no hunk is accepted yet' : 'nothing is staged'}.`);
+  else if (!commit || review.pending > 0)
+    cli.out.line(`Nothing was written: ${review.pending > 0 ? 'no hunk is accepted yet' : 'nothing is staged'}.`);
   for (const file of written) cli.out.line(`  ${paths.show(file)}`);
+  await commit?.();
   printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
 }

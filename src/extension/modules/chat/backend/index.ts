@@ -4,6 +4,8 @@
 export { lastAgentOf, type AgentListing } from './workspace/agents';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export type { CommentPlace, CommentTarget, CommentView, RemarkView } from './workspace/comments';
+export type { FlushDestination } from './workspace/branches';
+export type { CommitDraft, CommitOutcome } from './workspace/commits';
 export { doctor } from './workspace/doctor';
 export type { Flushed, Flushes } from './workspace/flushes';
 export type { GuestCall, GuestResult, Guests } from './workspace/guests';

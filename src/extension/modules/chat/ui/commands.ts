@@ -3,6 +3,7 @@ import type { ChatView } from './chat/chat-view';
 import type { DecisionsTree } from './history/decisions-tree';
 import { reportError } from './notifications';
 import { targetOf, type Picker, type Target } from './picker';
+import type { CommitMessages } from './review/commit-messages';
 import type { HandMerges } from './review/hand-merges';
 import type { ReviewDocuments } from './review/review-documents';
 import type { ReviewWalk } from './review/review-walk';
@@ -28,6 +29,7 @@ export interface WindowParts {
   readonly documents: ReviewDocuments;
   readonly walk: ReviewWalk;
   readonly merges: HandMerges;
+  readonly messages: CommitMessages;
   readonly terminals: StagedTerminals;
   /** Shows what the last check printed. */
   readonly checkOutput: vscode.OutputChannel;

@@ -18,6 +18,8 @@ const targetSchema = z
     /** The changes to decide, or those that a flush is to accept first. */
     hunks: z.array(z.string()),
     flush: z.string(),
+    /** The commit's message is written. What is left is a flush and then the commit, or the commit alone. */
+    commit: z.enum(['after-flush', 'alone']),
     checkpoint: z.string(),
     task: z.string(),
     gate: z.string(),

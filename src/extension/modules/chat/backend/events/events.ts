@@ -4,7 +4,7 @@
  */
 import * as z from 'zod';
 import { commentEvents } from './comments';
-import { flushStepSchema } from './files';
+import { commitIdSchema, flushStepSchema, rootBranchSchema } from './files';
 import { frameworkEvents } from './framework-events';
 import { gateAnswerSchema, gateQuestionSchema } from './gate';
 import { guidanceItemSchema, outsetSchema } from './guidance';
@@ -262,6 +262,23 @@ const flushEvents = [
   z.object({ type: z.literal('flush-rolled-back'), leftAlone: z.array(z.string()) }),
 ] as const;
 
+/** `flushes` are the positions of the `flush-started` events that a commit covers. */
+const gitEvents = [
+  /** The branches that the session's work is made on. */
+  z.object({ type: z.literal('branches-noted'), branches: z.array(rootBranchSchema) }),
+  z.object({ type: z.literal('git-commit-requested'), flushes: z.array(z.int()), message: z.string() }),
+  /** Flushed files changed during a commit that then failed. */
+  z.object({ type: z.literal('git-hook-edited'), flushes: z.array(z.int()), steps: z.array(flushStepSchema) }),
+  /** These paths are done with. There is no `commit` if none was needed for them. */
+  z.object({
+    type: z.literal('git-committed'),
+    flushes: z.array(z.int()),
+    paths: z.array(z.string()),
+    commit: commitIdSchema.optional(),
+    branch: z.string().optional(),
+  }),
+] as const;
+
 /** In the log of the session that delegates. With one log for all siblings, no two of them can take the same lock. */
 const delegationEvents = [
   z.object({ type: z.literal('tasks-delegated'), origin: delegationOriginSchema, tasks: z.array(taskSpecSchema) }),
@@ -301,6 +318,7 @@ export const eventSchema = z.discriminatedUnion('type', [
   ...overlayEvents,
   ...commentEvents,
   ...flushEvents,
+  ...gitEvents,
   ...delegationEvents,
   ...assignmentEvents,
   ...frameworkEvents,

@@ -182,6 +182,21 @@ export const flushStepSchema = z.object({
 /** What a flush does to one path. */
 export type FlushStep = z.infer<typeof flushStepSchema>;
 
+/** The id of a git commit. It is passed to git, so an archive must not make it anything else. */
+export const commitIdSchema = z.string().regex(/^[\da-f]{40,64}$/);
+
+export const rootBranchSchema = z.object({
+  root: z.string(),
+  branch: z
+    .string()
+    .regex(/^[^\0]+$/)
+    .optional(),
+  commit: commitIdSchema.optional(),
+});
+
+/** Where HEAD was in the repository of the root with this name. Detached, it has no branch; unborn, no commit. */
+export type RootBranch = z.infer<typeof rootBranchSchema>;
+
 /** A folder of the workspace. Stored paths start with its name, so they outlive a move or a reordering. */
 export interface WorkspaceRoot {
   /** Empty for a workspace that is one folder; otherwise unique, and fixed when the folder is first seen. */

@@ -101,6 +101,8 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
       return { usage: totalUsage([state.usage, event.usage]) };
     case 'checkpoint-restored':
       return statusOnReturnTo(event.work);
+    case 'branches-noted':
+      return { branches: event.branches };
     case 'flush-started':
       return { openFlush: event.position };
     case 'flush-committed': {
@@ -159,6 +161,9 @@ function foldSession(state: SessionState, event: Logged): Partial<CommonState> {
     case 'real-files-changed':
     case 'real-files-restored':
     case 'decision-recorded':
+    case 'git-commit-requested':
+    case 'git-hook-edited':
+    case 'git-committed':
     case 'item-added':
     case 'item-popped':
     case 'thread-text':

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { runStatusSchema } from './events';
+import { rootBranchSchema } from './files';
 import { gateSchema } from './gate';
 import { agentSessionSchema, hostedSchema } from './hosted';
 import { modelChoiceSchema, usageSchema } from './messages';
@@ -43,6 +44,8 @@ export const commonStateSchema = z.object({
   openFlush: z.int().optional(),
   /** The positions of the flushes that can be undone, oldest first. */
   flushes: z.array(z.int()),
+  /** The branches that its work is made on. A session of format 1 has none until it is flushed or starts afresh. */
+  branches: z.array(rootBranchSchema).optional(),
 });
 
 export const sessionStateSchema = commonStateSchema.and(sessionKindSchema);

@@ -261,6 +261,24 @@ const traits = {
   },
   'flush-rolled-back': { in: OURS, readBy: [], paths: ({ leftAlone }) => ({ written: leftAlone }) },
 
+  // Branches and commits
+  'branches-noted': { in: ['chat'], readBy: [], paths: null, housekeeping: true },
+  'git-commit-requested': {
+    in: ['chat'],
+    readBy: [],
+    paths: null,
+    // An archive must not word a commit that is made in the name of whoever imports it.
+    export: (event) => ({ ...event, flushes: [], message: '' }),
+  },
+  'git-hook-edited': {
+    in: ['chat'],
+    readBy: [],
+    paths: ({ steps }) => ({ written: pathsOf(steps) }),
+    // It must not add to a commit of a flush that is made at the other end.
+    export: (event) => ({ ...event, flushes: [], steps: event.steps.map(portableStep) }),
+  },
+  'git-committed': { in: ['chat'], readBy: ['transcript'], paths: ({ paths }) => ({ written: paths }) },
+
   // Tasks, in their supervisor's log
   'tasks-delegated': {
     in: OURS,

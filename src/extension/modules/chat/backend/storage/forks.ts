@@ -92,7 +92,7 @@ export function forkSession(
     // A hidden session can be forked from, since its messages show in its forks.
     if (!(await log.store.head(from.session)))
       throw new GreenroomError('not-found', `There is no session ${from.session}. It may have been deleted.`);
-    const { kind, model, assignment, origin } = await log.stateAt(from.session, from.position);
+    const { kind, model, assignment, origin, branches } = await log.stateAt(from.session, from.position);
     if (kind === 'framework') throw frameworkRefusal(origin, 'fork');
     // What an agent's overlay holds as accepted was accepted by no person, and a fork could flush it.
     if (kind === 'agent') {
@@ -100,7 +100,8 @@ export function forkSession(
       const message = `Can't fork the session of ${assignment.agent}: ${why}. Fork the session that it works for.`;
       throw new GreenroomError('refused', message);
     }
-    return log.create({ type: 'session-forked', title, from, model, work }, { blobs });
+    const more = branches ? [{ type: 'branches-noted', branches } as const] : [];
+    return log.create({ type: 'session-forked', title, from, model, work }, { blobs, more });
   });
 }
 

@@ -129,7 +129,8 @@ async function startOnWindows({ file, args, cwd }: Launch, env: NodeJS.ProcessEn
   return { child, outputs: [child.stdout, child.stderr], watchdog };
 }
 
-async function drain(stream: Readable): Promise<void> {
+/** Reads the rest of the output of a program that has exited. */
+export async function drain(stream: Readable): Promise<void> {
   // After a stall the timer comes before the waiting output, which the next turn reads.
   await finished(stream, { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => nextTurn());
   stream.destroy();

@@ -1,5 +1,5 @@
 import { GreenroomError } from '../../../../../shared/errors';
-import { pathsInWords } from '../../../../../shared/wording';
+import { listInWords, pathsInWords } from '../../../../../shared/wording';
 import { clip } from '../agents/excerpt';
 import { noteForModel } from '../agents/notes';
 import type { EventOf, Logged } from '../events/events';
@@ -9,9 +9,12 @@ import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
 import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
+import { destinationOf, noteBranches, type FlushDestination } from './branches';
+import { commitsOf } from './commits';
 import type { Review } from './review';
 import { undoStep } from './review-steps';
 import type { Services } from './services';
+import type { Sessions } from './sessions';
 import type { Verifier } from './verification';
 import type { VerificationView } from './views';
 
@@ -28,7 +31,7 @@ export interface Flushed extends FlushOutcome {
   readonly unverified?: VerificationView;
   /** Names the flush, if anything was written. */
   readonly flush?: string;
-  /** Says that an install is due, if the flush changed what the project depends on. */
+  /** Says that an install is due, if the flush changed what the project depends on; or that an undo leaves a commit. */
   readonly advice?: string;
 }
 
@@ -38,7 +41,13 @@ export class Flushes {
     private readonly services: Services,
     private readonly review: Review,
     private readonly verifier: Verifier,
+    private readonly sessions: Sessions,
   ) {}
+
+  /** What a host says before it flushes. */
+  destination(session: string): Promise<FlushDestination> {
+    return destinationOf(this.services, this.sessions, session);
+  }
 
   /** Writes the accepted hunks. Unsaved editors of those files are saved first. */
   async flush(session: string, { all, verify }: FlushOptions = {}): Promise<Flushed> {
@@ -75,8 +84,9 @@ export class Flushes {
   }
 
   /** Takes back the session's last flush, around later edits. Its changes become pending again. With `flush`, it rejects with `stale` unless that is the one. */
-  async undo(session: string, flush?: string): Promise<FlushOutcome> {
+  async undo(session: string, flush?: string): Promise<Flushed> {
     await requireTopLevel(this.services.log, session, 'undo a flush');
+    const position = (await this.services.log.state(session)).flushes.at(-1) ?? 0;
     const outcome = await undoFlush(this.services.staging, session, flush);
     if (outcome.written.length > 0) {
       const paths = clip(outcome.written.join(', '), 2000);
@@ -85,7 +95,13 @@ export class Flushes {
         noteForModel(`The user undid a flush. Your changes to ${paths} are staged again, awaiting review.`),
       );
     }
-    return outcome;
+    const commits = outcome.written.length > 0 ? await commitsOf(this.services.log, session, position) : [];
+    if (commits.length === 0) return outcome;
+    const names = listInWords(commits.map((commit) => commit.slice(0, 7)));
+    return {
+      ...outcome,
+      advice: `That flush was committed as ${names}, which stays. Git shows the undo as uncommitted changes.`,
+    };
   }
 
   /** Runs `command` on exactly what a flush would leave, and stores the result. It writes nothing. */
@@ -107,6 +123,7 @@ export class Flushes {
     const outcome = await writeToDisk(staging, session, 'flush');
     const position = (await log.state(session)).flushes.at(-1);
     if (outcome.written.length === 0 || position === undefined) return outcome;
+    await noteBranches(this.services, session, { moved: true });
     const { stagedFiles, asking } = await log.summary(session);
     // The flush has succeeded, so a tree that cannot be removed is left for a later cleanup.
     if (stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);

@@ -13,6 +13,7 @@ import type { SessionLog } from '../storage/session-log';
 import { requireTopLevel } from '../tasks/agent-tree';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
+import { firstBranches } from './branches';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 
@@ -94,7 +95,10 @@ export class Guests {
   /** Starts a session for a guest. Its title is the guest's name unless one is given. */
   async open(guest: string, title = guest): Promise<string> {
     nameOf(guest);
-    return this.services.log.create({ type: 'session-created', title: checkedName(title, 'title') });
+    return this.services.log.create(
+      { type: 'session-created', title: checkedName(title, 'title') },
+      { more: await firstBranches(this.services) },
+    );
   }
 
   /** The session that a guest of this name was last working in, unless that work is over. */

@@ -20,6 +20,7 @@ import { Roots } from '../vfs/paths';
 import { Agents } from './agents';
 import { Checkpoints } from './checkpoints';
 import { Comments } from './comments';
+import { Commits } from './commits';
 import { Files } from './files';
 import { Flushes } from './flushes';
 import { Gates } from './gates';
@@ -101,6 +102,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     permissions: new CallPermissions(local),
   };
   const verifier = new Verifier(services);
+  const commits = new Commits(services);
   const terminals = new Terminals(services);
   const recovered = restriction ? [] : [...(await recover(journal)), ...(await recover(trees))];
   const notices = [...location.notices, ...recovered];
@@ -132,7 +134,8 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     review,
     comments: new Comments(services),
     files: new Files(services),
-    flushes: new Flushes(services, review, verifier),
+    flushes: new Flushes(services, review, verifier, sessions),
+    commits,
     terminals,
     project,
     images: new Images(services),
@@ -151,7 +154,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
       stopWatching();
       stopFollowing();
       watcher.close();
-      await Promise.all([runner.close(), guests.close(), verifier.stop(), terminals.closeAll()]);
+      await Promise.all([runner.close(), guests.close(), verifier.stop(), commits.stop(), terminals.closeAll()]);
       await Promise.all([toolServers.close(), waitingAgents.close()]);
       await journal.settled();
       if (parts.kind === 'memory')

@@ -37,6 +37,7 @@ import { requireAgent } from './agents';
 import { readContext } from './attached-context';
 import { sortFiles, type AttachmentRules } from './attached-files';
 import { sentWith } from './comments';
+import { noteBranches } from './branches';
 import { openGatesOf, storeAnswer } from './gates';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
@@ -198,6 +199,7 @@ export class Runs {
     const { message, images } = await this.services.staging.transact(session, async (overlay) => ({
       result: await this.readFirstPrompt(overlay, prompt, setup, options),
     }));
+    await noteBranches(this.services, session);
     const state = await this.services.log.state(session);
     const [gate] = await openGatesOf(this.services.log, { session, state });
     if (gate?.kind === 'question' && !prompt.comments && (!prompt.plan || state.work.planning))

@@ -46,6 +46,8 @@ export type WorkspaceEvent =
   | { readonly type: 'streamed'; readonly session: string; readonly item: TranscriptItem }
   /** A check in this process has printed more. */
   | { readonly type: 'verifying'; readonly session: string; readonly text: string }
+  /** A commit in this process, or one of its hooks, has printed more. */
+  | { readonly type: 'committing'; readonly session: string; readonly text: string }
   /** Long work that this host started under the name `job` has come this far, from 0 to 1. */
   | { readonly type: 'progress'; readonly job: string; readonly fraction: number; readonly message: string };
 

@@ -10,6 +10,7 @@ import { isUnfinished } from '../events/working-state';
 import { deleteSession, SessionFamily } from '../storage/forks';
 import { outlineOf, type SessionOutline, type SessionSummary } from '../storage/session-codec';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
+import { firstBranches } from './branches';
 import { openGatesOf } from './gates';
 import { changesIn } from './review-views';
 import type { Services } from './services';
@@ -73,10 +74,13 @@ export class Sessions {
 
   /** Without a title, the first message gives it one. */
   async create(title?: string): Promise<string> {
-    return this.services.log.create({
-      type: 'session-created',
-      title: title === undefined ? undefined : checkedName(title, 'title'),
-    });
+    return this.services.log.create(
+      {
+        type: 'session-created',
+        title: title === undefined ? undefined : checkedName(title, 'title'),
+      },
+      { more: await firstBranches(this.services) },
+    );
   }
 
   async rename(session: string, title: string): Promise<void> {

@@ -24,6 +24,7 @@ import { foldName, isWithin } from '../vfs/paths';
 import { openGatesOf } from './gates';
 import { requireAgent, type AgentMeans } from './agents';
 import { findNamedFiles, readUsersFile, type Namesakes } from './project';
+import { firstBranches } from './branches';
 import { personName, type Services } from './services';
 import type { Sessions } from './sessions';
 import type { MonitorView } from './views';
@@ -191,7 +192,7 @@ export class Workflows {
     }
     return this.services.log.create(
       { type: 'session-created', title: headlineOf(goal) },
-      { more: [{ type: 'tasks-delegated', origin, tasks }] },
+      { more: [{ type: 'tasks-delegated', origin, tasks }, ...(await firstBranches(this.services))] },
     );
   }
 

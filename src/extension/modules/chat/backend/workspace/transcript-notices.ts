@@ -1,4 +1,4 @@
-import { counted, firstFew, pathsInWords } from '../../../../../shared/wording';
+import { commitInWords, counted, firstFew, pathsInWords } from '../../../../../shared/wording';
 import { clip } from '../agents/excerpt';
 import type { EventOf } from '../events/events';
 import type { Gate } from '../events/gate';
@@ -80,6 +80,10 @@ export class Notices {
       }
       case 'flush-committed':
         return info(`${event.undo ? 'Undid the flush of' : 'Flushed'} ${counted(event.written.length, 'file')}.`);
+      case 'git-committed': {
+        const { commit, branch } = event;
+        return commit === undefined ? undefined : info(`Committed ${commitInWords({ commit, branch })}.`);
+      }
       case 'real-files-changed':
         return realFilesNotice(event);
       case 'item-popped':

@@ -6,6 +6,7 @@ import type { WorkspaceQuery } from '../registry/known-workspace';
 import type { Agents } from './agents';
 import type { Checkpoints } from './checkpoints';
 import type { Comments } from './comments';
+import type { Commits } from './commits';
 import type { Files } from './files';
 import type { Flushes } from './flushes';
 import type { Gates } from './gates';
@@ -35,6 +36,7 @@ export interface Workspace {
   readonly comments: Comments;
   readonly files: Files;
   readonly flushes: Flushes;
+  readonly commits: Commits;
   readonly terminals: Terminals;
   readonly checkpoints: Checkpoints;
   readonly history: History;

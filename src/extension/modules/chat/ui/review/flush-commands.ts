@@ -1,8 +1,10 @@
+import * as vscode from 'vscode';
 import { counted } from '../../../../../shared/wording';
 import type { Flushes, FlushOutcome, ReviewView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import {
+  confirm,
   notify,
   reviewButton,
   showLog,
@@ -13,16 +15,24 @@ import {
 import type { Target } from '../picker';
 import { literal } from '../row-text';
 import type { EditorWindow } from '../window';
+import { commitFlushed, openCommitMessage } from './commit-flush';
 import { verificationLooks } from './review-status';
 import { saveStagedEdits } from './tabs';
 
 /** Verifying the accepted changes, writing them to the user's files, and taking them back. */
-export function flushCommands({ window, changes, picker, checkOutput }: WindowParts): Commands {
+export function flushCommands(parts: WindowParts): Commands {
+  const { window, changes, picker, messages, checkOutput } = parts;
+
   async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
     const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
     for (const explanation of outcome.explanations) window.log.warn(explanation);
     return outcome;
+  }
+
+  async function leftIn(session: string): Promise<string> {
+    const { pending } = await changes.get(session);
+    return pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '';
   }
 
   async function flush(target: Target, { all = false, verified = true } = {}): Promise<void> {
@@ -31,10 +41,16 @@ export function flushCommands({ window, changes, picker, checkOutput }: WindowPa
     if (session === undefined) return;
     const [name, argument] = [await window.nameOf(session), { session }];
     const review = reviewButton(session);
+    const message = target.commit && (await messages.read(session));
+    if (message !== undefined) await workspace.commits.check(message);
     const edited = await saveStagedEdits(session);
     // A saved edit is pending, so this flush would write the very text that the user has just corrected.
     if (edited.length > 0 && !all) {
-      const without = { title: 'Flush Without It', command: 'greenroom.flush', argument };
+      const without = {
+        title: 'Flush Without It',
+        command: 'greenroom.flush',
+        argument: { session, commit: target.commit },
+      };
       const saved = `Saved your edit of ${namesOf(edited)} in ${name}.`;
       notify('warning', `${saved} It is not accepted yet, so nothing was written.`, review, without);
       return;
@@ -45,6 +61,8 @@ export function flushCommands({ window, changes, picker, checkOutput }: WindowPa
       notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
       return;
     }
+    // Flush Anyway follows a flush that has asked already.
+    if (verified && !(await mayFlushHere(workspace, session, name))) return;
     const settings = verified ? await window.projectSettings.inForce(workspace) : {};
     if (!settings) return;
     const { verify } = settings;
@@ -52,18 +70,26 @@ export function flushCommands({ window, changes, picker, checkOutput }: WindowPa
       write(`Flushing ${name}`, () => workspace.flushes.flush(session, { all, verify }));
     const outcome = await (verify === undefined ? work() : whileVerifying(window, workspace, session, work));
     if (outcome.unverified) {
-      const anyway = { title: 'Flush Anyway', command: 'greenroom.flushUnverified', argument: { session, hunks } };
+      const anyway = {
+        title: 'Flush Anyway',
+        command: 'greenroom.flushUnverified',
+        argument: { session, hunks, commit: target.commit },
+      };
       const message = `${verificationLooks[outcome.unverified.state].text} for ${name}. Nothing was written.`;
       notify('warning', message, outputButton(session), anyway);
     } else if (outcome.conflicts.length > 0) {
       const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
       notify('warning', `${name}: ${explain(outcome)}`, resolve);
+    } else if (message !== undefined) {
+      if (outcome.written.length > 0) completeStep('flush');
+      const flushed =
+        outcome.written.length > 0 ? `Flushed ${namesOf(outcome.written)} from ${name}.${await leftIn(session)}` : '';
+      await commitFlushed(parts, session, message, flushed);
+      if (outcome.advice !== undefined) notify('warning', outcome.advice);
     } else if (outcome.written.length > 0) {
       completeStep('flush');
       const undo = { title: 'Undo', command: 'greenroom.undoFlush', argument: { session, flush: outcome.flush } };
-      const { pending } = await changes.get(session);
-      const left = pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '';
-      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.${left}`, undo);
+      notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.${await leftIn(session)}`, undo);
       if (outcome.advice !== undefined) notify('warning', outcome.advice);
     } else {
       notify('info', `No changes are accepted in ${name}, so nothing was written.`, review);
@@ -74,6 +100,20 @@ export function flushCommands({ window, changes, picker, checkOutput }: WindowPa
     flush: (target) => flush(target),
     flushUnverified: (target) => flush(target, { all: target.hunks !== undefined, verified: false }),
     acceptAllAndFlush: (target) => flush(target, { all: true }),
+
+    /** It opens the message. From the message, it goes ahead. */
+    async flushAndCommit(target) {
+      const isNamed = target.session !== undefined || target.unknownRow;
+      const written = isNamed
+        ? undefined
+        : messages.sessionOf(target.uri ?? vscode.window.activeTextEditor?.document.uri);
+      if (written !== undefined) return flush({ session: written, commit: 'after-flush' });
+      const message =
+        target.session !== undefined && target.commit === 'alone' && (await messages.read(target.session));
+      return message && target.session
+        ? commitFlushed(parts, target.session, message, '')
+        : openCommitMessage(parts, target);
+    },
 
     async undoCommand(target) {
       const { flushes } = await window.trustedWorkspace();
@@ -105,6 +145,7 @@ export function flushCommands({ window, changes, picker, checkOutput }: WindowPa
       const outcome = await write(`Undoing the flush of ${name}`, () => flushes.undo(session, target.flush));
       if (outcome.conflicts.length > 0) notify('warning', `${name}: ${explain(outcome)}`, showLog);
       else notify('info', `Undid the flush of ${namesOf(outcome.written)}. Its changes are staged again in ${name}.`);
+      if (outcome.advice !== undefined) notify('warning', outcome.advice, showLog);
     },
 
     async verify(target) {
@@ -162,6 +203,13 @@ function whileVerifying<Result>(
     },
     work,
   );
+}
+
+/** Asks first if the branch has diverged from the session's. */
+async function mayFlushHere({ flushes }: Workspace, session: string, name: string): Promise<boolean> {
+  const { divergence, waiting = '' } = await flushes.destination(session);
+  if (divergence === undefined) return true;
+  return confirm(`Flush ${name} onto another branch?`, `${divergence}\n\n${waiting}`.trim(), 'Flush Here');
 }
 
 /** The button that shows what a session's last check printed. */
