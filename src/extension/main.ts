@@ -14,6 +14,7 @@ import { archiveCommands, cleanupCommands } from './modules/chat/ui/history/upke
 import { versionCommands } from './modules/chat/ui/history/version-commands';
 import { Picker } from './modules/chat/ui/picker';
 import { CommitMessages } from './modules/chat/ui/review/commit-messages';
+import { registerComments } from './modules/chat/ui/review/comment-commands';
 import { flushCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
@@ -99,6 +100,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),
     new McpProvider(window),
+    registerComments({ window, changes, documents, runner }),
     registerParticipant(window, runner),
     servePastDocuments(window),
     publishContextKeys(window, changes.onDidChange),

@@ -37,6 +37,11 @@ describe('the manifest', () => {
     );
   });
 
+  it("has no key of the review that acts while a comment is typed, whose box has the review's context", () => {
+    for (const { key, when } of contributes.keybindings)
+      assert.ok(!when.includes('greenroom-review') || when.includes('!commentEditorFocused'), key);
+  });
+
   it('reads exactly the context keys that the extension declares', () => {
     const source = fs.readFileSync(path.join(root, 'src/extension/modules/chat/ui/context-keys.ts'), 'utf8');
     const declared = /interface ContextKeys[^]*?\n}/.exec(source)![0].match(/(?<=^ {2})\w+(?=:)/gm)!;

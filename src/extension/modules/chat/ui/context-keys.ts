@@ -19,6 +19,8 @@ interface ContextKeys extends Record<`completed.${WalkthroughStep}`, true> {
   decisionsFiltered: boolean;
   /** The session in focus is a worker's or a reviewer's. */
   agentInFocus: boolean;
+  /** The session in focus has comments that Send Comments would send. */
+  unsentComments: boolean;
   hasLostHistory: boolean;
   hasSensitiveSettings: boolean;
 }

@@ -4,6 +4,7 @@ import { hasCode, messageOf } from '../../../../../shared/errors';
 import { Queue, type ReviewDocument } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
+import { isTypingComment } from './comment-boxes';
 import { reviewText, withBothSides } from './review-text';
 import type { StagedChanges } from './staged-changes';
 import { closeTabs, openDocumentOf, shownUris } from './tabs';
@@ -117,7 +118,7 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
     for (const key of this.loaded.keys()) if (!openDocumentOf(vscode.Uri.parse(key))) this.loaded.delete(key);
     for (const uri of shown) {
       this.load(uri)
-        .then((loaded) => (loaded ? undefined : closeTabs(uri)))
+        .then((loaded) => (loaded || isTypingComment(uri) ? undefined : closeTabs(uri)))
         .catch((error: unknown) => this.window.log.warn(`Couldn't refresh ${uri.path}: ${messageOf(error)}`));
     }
   }

@@ -111,6 +111,8 @@ export class ReviewRestorer extends DisposableOwner {
     this.own(
       vscode.window.onDidChangeActiveTextEditor((editor) => {
         const uri = editor?.document.uri;
+        // A comment's box is an editor of its own, inside the review.
+        if (uri?.scheme === 'comment') return undefined;
         return window.memory.update(reviewKey, uri?.scheme === reviewScheme ? stagedPathOf(uri) : undefined);
       }),
     );

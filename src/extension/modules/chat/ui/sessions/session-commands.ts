@@ -48,12 +48,14 @@ export function sessionCommands({ window, picker, tree, decisions, chat }: Windo
     },
 
     async deleteSession(target) {
-      const { sessions } = await window.trustedWorkspace();
+      const { sessions, comments } = await window.trustedWorkspace();
       const session = await picker.session(target, { ...anySession, question: 'Delete which session?' });
       if (session === undefined) return;
       const { title, stagedFiles } = await sessions.get(session);
       const staged = stagedFiles > 0 ? `, with ${counted(stagedFiles, 'staged file')} not yet flushed` : '';
-      const detail = `Its conversation and checkpoints go for good${staged}. Your files stay as they are.`;
+      const unsent = await comments.unsent(session);
+      const drafts = unsent > 0 ? ` It has ${counted(unsent, 'unsent comment')}.` : '';
+      const detail = `Its conversation and checkpoints go for good${staged}.${drafts} Your files stay as they are.`;
       if (await confirm(`Delete "${title}"?`, detail, 'Delete')) await sessions.delete(session);
     },
 

@@ -1,0 +1,35 @@
+/* Between the rows of an inline review, which interleaves two texts, and the lines that a comment is on. */
+import type { CommentPlace, CommentTarget, ReviewDocument } from '../../backend';
+
+/** Rows of a document, from 0 and inclusive. */
+export interface Rows {
+  readonly first: number;
+  readonly last: number;
+}
+
+/** What a comment on these rows is on: their staged lines, else their removed ones, else the whole file. */
+export function targetOfRows({ path, lines }: ReviewDocument, { first, last }: Rows): CommentTarget {
+  // The editor has one more row, after the last line's ending.
+  const chosen = lines.slice(Math.min(first, lines.length - 1), last + 1);
+  for (const side of ['newNumber', 'oldNumber'] as const) {
+    const own = chosen.filter((line) => line[side] !== undefined);
+    const [line, endLine] = [own[0]?.[side], own.at(-1)?.[side]];
+    if (line === undefined) continue;
+    return { path, line, endLine, removed: side === 'oldNumber', seen: own.map(({ text }) => text) };
+  }
+  return { path, seen: [] };
+}
+
+/** The rows that show a comment's lines. A review that folds those away has the comment on the nearest row before them. */
+export function rowsOfPlace({ lines }: ReviewDocument, place: CommentPlace): Rows {
+  if (place.wholeFile) return { first: 0, last: 0 };
+  const [side, { line, endLine }] = place.removed
+    ? (['oldNumber', place.removed] as const)
+    : (['newNumber', place] as const);
+  const rowOf = (number: number): number =>
+    Math.max(
+      0,
+      lines.findLastIndex((each) => (each[side] ?? Infinity) <= number),
+    );
+  return { first: rowOf(line), last: rowOf(endLine) };
+}
