@@ -99,12 +99,28 @@ function messageJson(message: RequestView['messages'][number]): object[] {
   }
 }
 
-/** A staged file with its hunks. */
-export function fileJson(file: StagedFileView): object {
+/** Staged files with their hunks. Scripts know a move as a deleted path and an added one, so it is listed as both. */
+export function filesJson(files: readonly StagedFileView[]): object[] {
+  return files
+    .flatMap((file): (StagedFileView & { movedTo?: string })[] => {
+      const { change, kind, path, movedFrom = path, alsoStagedBy } = file;
+      if (change !== 'moved') return [file];
+      const name = { added: 0, removed: 0, hunks: file.hunks.filter(({ move }) => move), marks: [] };
+      return [
+        { ...name, path: movedFrom, change: 'deleted', kind, movedTo: path, alsoStagedBy },
+        { ...file, change: 'added' },
+      ];
+    })
+    .sort((a, b) => (a.path < b.path ? -1 : 1))
+    .map(fileJson);
+}
+
+function fileJson(file: StagedFileView & { movedTo?: string }): object {
   return {
-    ...pick(file, 'path', 'change', 'kind', 'added', 'removed', 'movedFrom', 'conflict'),
+    ...pick(file, 'path', 'change', 'kind', 'added', 'removed', 'movedFrom', 'movedTo', 'folded', 'conflict'),
+    ...(file.marks.length > 0 && { marks: file.marks }),
     alsoStagedBy: file.alsoStagedBy.map(({ id }) => id),
-    hunks: file.hunks.map((hunk) => pick(hunk, 'id', 'state', 'line', 'added', 'removed')),
+    hunks: file.hunks.map((hunk) => pick(hunk, 'id', 'state', 'line', 'added', 'removed', 'move')),
   };
 }
 

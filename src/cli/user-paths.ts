@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Workspace } from '../extension/modules/chat/backend';
+import type { StagedFileView, Workspace } from '../extension/modules/chat/backend';
 import { GreenroomError } from '../shared/errors';
 
 /** Paths as the user types and reads them: from the current folder if that is in the workspace, else from its top. */
@@ -49,4 +49,12 @@ export class UserPaths {
 /** Tells whether the workspace path `file` is one of `paths` or lies under one. No `paths` means all. */
 export function isWithin(file: string, paths: readonly string[] | undefined): boolean {
   return paths?.some((within) => file === within || file.startsWith(`${within}/`)) ?? true;
+}
+
+/** Like `isWithin`, for a staged file. Either of its paths names a move. */
+export function isFileWithin(
+  { path, change, movedFrom }: StagedFileView,
+  paths: readonly string[] | undefined,
+): boolean {
+  return isWithin(path, paths) || (change === 'moved' && movedFrom !== undefined && isWithin(movedFrom, paths));
 }

@@ -19,6 +19,7 @@ import { flushCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
 import { reviewCommands } from './modules/chat/ui/review/review-commands';
+import { ImageComparison } from './modules/chat/ui/review/image-comparison';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
@@ -96,6 +97,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     new StagedFileDecorations(changes),
     new OverlayFileSystem(window, changes, merges),
     new ReviewPainter(documents),
+    new ImageComparison(window, documents),
     new ReviewLenses(documents),
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),

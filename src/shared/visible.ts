@@ -32,8 +32,57 @@ export function visiblePieces(command: string): VisiblePiece[] {
     const plain = { text, isMark: false };
     if (index % 2 === 0) return text === '' ? [] : [plain];
     if (text === '\n') return [{ text: '↵', isMark: true }, plain];
-    return [{ text: `U+${hex(text.codePointAt(0) ?? 0).toUpperCase()}`, isMark: true }];
+    return [{ text: codePointName(text), isMark: true }];
   });
+}
+
+/** What can hide in a line of a file. Spaces of any width are seen, and so are tabs and page breaks. */
+const HIDDEN = /(?:(?![\t-\r\x80-\x9f])[\p{Cc}\p{Default_Ignorable_Code_Point}\u2028\u2029\ufff9-\ufffb])+/gu;
+const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}](?<=\p{L})/u;
+const JOINING_SCRIPT = /(?![\p{sc=Latn}\p{sc=Grek}\p{sc=Cyrl}\p{sc=Han}\p{sc=Hang}\p{scx=Zyyy}])[\p{L}\p{M}]/u.source;
+const PICTURE = /[\p{Extended_Pictographic}\p{Emoji_Modifier}]/u.source;
+
+/** The hidden characters that writing needs, each in its place. Each must make up the whole of its run. */
+const ORDINARY = new RegExp(
+  [
+    // Emoji: a style, a joined sequence, a keycap, and a region's flag.
+    `(?<=${PICTURE})(?:\\ufe0f?\\u200d(?=${PICTURE})|[\\ufe0e\\ufe0f])`,
+    '(?<=[0-9#*])\\ufe0f(?=\\u20e3)',
+    '(?<=\\u{1f3f4})[\\u{e0061}-\\u{e007a}\\u{e0030}-\\u{e0039}]{3,6}\\u{e007f}',
+    // Joiners in Persian and the Indic scripts, and word breaks in the scripts that have no spaces.
+    `(?<=${JOINING_SCRIPT})[\\u200c\\u200d]{1,2}|[\\u200c\\u200d](?=${JOINING_SCRIPT})`,
+    '(?<=[\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}\\p{sc=Tibt}])\\u200b',
+    '(?<=[\\p{sc=Han}\\p{sc=Mong}])[\\p{Variation_Selector}\\u180e]',
+  ].join('|'),
+  'uy',
+);
+
+/** The `[start, end)` ranges in a line of a file that cannot be seen, and are no ordinary part of an emoji or a script. */
+export function hiddenRanges(line: string): [number, number][] {
+  if (!/[^\t -~]/.test(line)) return [];
+  const isRightToLeft = RIGHT_TO_LEFT.test(line);
+  return [...line.matchAll(HIDDEN)].flatMap(({ 0: run, index }): [number, number][] => {
+    ORDINARY.lastIndex = index;
+    // A direction mark settles the punctuation beside it. Unlike an override, it cannot turn code round.
+    const rest = run.slice(ORDINARY.exec(line)?.[0].length ?? 0);
+    const isOrdinary = rest === '' || (isRightToLeft && /^[\u200e\u200f\u061c]$/.test(rest));
+    return isOrdinary ? [] : [[index, index + run.length]];
+  });
+}
+
+/** A line of a file with each of its hidden characters spelled out, as `<U+200B>`. */
+export function visibleCode(line: string): string {
+  let [text, at] = ['', 0];
+  for (const [start, end] of hiddenRanges(line)) {
+    text += line.slice(at, start) + line.slice(start, end).replace(/[^]/gu, (each) => `<${codePointName(each)}>`);
+    at = end;
+  }
+  return text + line.slice(at);
+}
+
+/** "U+200B". */
+export function codePointName(character: string): string {
+  return `U+${hex(character.codePointAt(0) ?? 0).toUpperCase()}`;
 }
 
 /** The first `most` characters of a name from a broken file, to quote in an error. Each invisible one becomes "?". */

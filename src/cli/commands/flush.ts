@@ -6,6 +6,7 @@ import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { flushJson, verificationJson } from '../json';
 import { settingsFor } from '../questions';
+import { nameSweptIn } from '../views/diff';
 import { nextSteps, printSteps } from '../views/next-steps';
 import { printVerification } from '../views/review';
 
@@ -48,6 +49,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
         return;
       }
       const verify = options.verify === false ? undefined : (options.verify ?? (await projectCheck(cli)));
+      if (options.all) await nameSweptIn(cli, session);
       const outcome = await verifying(cli, session, () =>
         workspace.flushes.flush(session, { all: options.all, verify }),
       );

@@ -4,13 +4,14 @@ import type { HunkSelection, Resolution } from '../../extension/modules/chat/bac
 import { GreenroomError, hasCode, messageOf } from '../../shared/errors';
 import { counted } from '../../shared/wording';
 import { wrongUsage, type Invocation } from '../invocation';
-import { fileJson, gateJson, headingJson, monitorJson, planJson, spendingJson, verificationJson } from '../json';
+import { filesJson, gateJson, headingJson, monitorJson, planJson, spendingJson, verificationJson } from '../json';
 import { repeated } from '../option-values';
-import { isWithin } from '../user-paths';
+import { isFileWithin } from '../user-paths';
+import { nameSweptIn, printDiff } from '../views/diff';
 import { printMonitor } from '../views/monitor';
 import { nextSteps, printSteps, replySteps } from '../views/next-steps';
 import { printPlan } from '../views/plan';
-import { hunkTally, printHeld, printHunks, printPatch, printStagedFiles, printVerification } from '../views/review';
+import { hunkTally, printHeld, printHunks, printStagedFiles, printVerification } from '../views/review';
 import { printSessionHeading } from '../views/session';
 import { printStat } from '../views/stat';
 import { printGate } from '../views/tasks';
@@ -62,7 +63,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
         ...headingJson(view),
         ...spendingJson(view),
         ...planJson(view),
-        files: review.files.map(fileJson),
+        files: filesJson(review.files),
         pending: review.pending,
         accepted: review.accepted,
         verification: review.verification && verificationJson(review.verification),
@@ -87,15 +88,13 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       const paths = await (await cli.paths()).parseAll(typed);
       const nothing = `No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`;
       if (cli.json || stat) {
-        const files = (await workspace.review.get(session)).files.filter((file) => isWithin(file.path, paths));
+        const files = (await workspace.review.get(session)).files.filter((file) => isFileWithin(file, paths));
         if (files.length > 0) printStat(cli.out, files, await cli.paths());
         else if (!cli.json) cli.err.line(nothing);
-        cli.finish(files.map(fileJson));
+        cli.finish(filesJson(files));
         return;
       }
-      const patch = await workspace.review.patch(session, paths);
-      if (patch.length > 0) printPatch(cli.out, patch);
-      else cli.err.line(nothing);
+      if (!(await printDiff(cli, session, paths))) cli.err.line(nothing);
     });
 
   withSelection(program.command('accept'))
@@ -103,6 +102,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
     .action(async (typed: string[], options: DecideOptions) => {
       const selection = await selectionOf(cli, typed, options);
       const { workspace, session } = await cli.session();
+      if (!('hunks' in selection)) await nameSweptIn(cli, session, 'paths' in selection ? selection.paths : undefined);
       await decide(cli, session, 'Accepted', () => workspace.review.accept(session, selection));
     });
 
@@ -158,7 +158,7 @@ async function selectionOf(
   if (!hunks) return paths ? { paths } : { all: true };
 
   const files = paths ? (await workspace.review.get(session)).files : [];
-  const stray = files.find((file) => !isWithin(file.path, paths) && file.hunks.some(({ id }) => hunks.includes(id)));
+  const stray = files.find((file) => !isFileWithin(file, paths) && file.hunks.some(({ id }) => hunks.includes(id)));
   if (stray) throw wrongUsage(`That hunk is in ${stray.path}, not in ${typed.join(', ')}. Nothing was decided.`);
   return { hunks };
 }

@@ -1,9 +1,15 @@
 import type { ReviewView, StagedFileView, VerificationView } from '../../extension/modules/chat/backend';
+import { visibleCode, visibleCommand } from '../../shared/visible';
 import { counted, pathsInWords } from '../../shared/wording';
 import type { Printer, Style, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 
-const changeLetters = { added: ['green', 'A'], modified: ['yellow', 'M'], deleted: ['red', 'D'] } as const;
+const changeLetters = {
+  added: ['green', 'A'],
+  modified: ['yellow', 'M'],
+  deleted: ['red', 'D'],
+  moved: ['green', 'R'],
+} as const;
 
 const verificationStates = {
   passed: ['green', 'passed'],
@@ -22,7 +28,11 @@ export function printStagedFiles(printer: Printer, review: ReviewView, paths: Us
   for (const file of review.files) {
     const name = paths.show(file.path) + (file.kind === 'folder' ? '/' : '');
     const origin = file.movedFrom === undefined ? '' : ` (moved from ${paths.show(file.movedFrom)})`;
-    printer.line('  ', changeLetters[file.change], ` ${name}${origin}  `, ...lineCounts(file));
+    printer.line('  ', changeLetters[file.change], ` ${name}${origin}  `, ...lineCounts(file), [
+      'dim',
+      file.folded ? `  ${file.folded}` : '',
+    ]);
+    for (const { text } of file.marks) printer.line('      ', ['yellow', `! ${visibleCommand(text)}`]);
     if (file.conflict !== undefined) printer.line('      ', ['red', `conflict: ${file.conflict}`]);
     for (const { id, title } of file.alsoStagedBy)
       printer.line('      ', ['yellow', `also staged by ${id} (${title})`]);
@@ -44,11 +54,11 @@ export function hunkTally({ pending, accepted }: ReviewView): string {
 /** Lists the id of each hunk, with where it is. */
 export function printHunks(printer: Printer, { files }: ReviewView, paths: UserPaths): void {
   const rows = files.flatMap(({ path, hunks }) =>
-    hunks.map(({ id, state, line, added, removed }): TextSpan[] => [
+    hunks.map(({ id, state, line, added, removed, move }): TextSpan[] => [
       ['cyan', id],
       [state === 'accepted' ? 'green' : undefined, state],
       `${paths.show(path)}:${line}`,
-      ['dim', `+${added} -${removed}`],
+      ['dim', move ? 'move' : `+${added} -${removed}`],
     ]),
   );
   if (rows.length > 0) printer.line(['bold', 'Hunks']);
@@ -59,16 +69,19 @@ function lineCounts({ added, removed }: StagedFileView): TextSpan[] {
   return [['green', `+${added}`], ' ', ['red', `-${removed}`]];
 }
 
-/** Prints a patch: for a program byte for byte, and for a terminal coloured and with its control characters shown. */
+/** Prints a patch: for a program byte for byte, and for a terminal coloured and with its hidden characters shown. */
 export function printPatch(printer: Printer, patch: Uint8Array): void {
   if (!printer.isTerminal) {
     printer.raw(patch);
     return;
   }
   let inHeader = false;
-  for (const line of new TextDecoder().decode(patch).split(/\r?\n/)) {
+  const text = new TextDecoder()
+    .decode(patch)
+    .replace(/^GIT binary patch\n(?:literal \d+\n(?:.+\n)*\n){2}/gm, 'Binary files differ\n');
+  for (const line of text.split(/\r?\n/)) {
     inHeader = line.startsWith('diff --git ') || (inHeader && !line.startsWith('@@'));
-    printer.paragraph(line, inHeader ? 'bold' : patchLineStyle(line));
+    printer.paragraph(visibleCode(line), inHeader ? 'bold' : patchLineStyle(line));
   }
 }
 

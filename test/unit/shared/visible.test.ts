@@ -1,5 +1,12 @@
 import assert from 'node:assert/strict';
-import { quotable, visibleCommand, visibleLine, visiblePieces, visibleText } from '../../../src/shared/visible';
+import {
+  quotable,
+  visibleCode,
+  visibleCommand,
+  visibleLine,
+  visiblePieces,
+  visibleText,
+} from '../../../src/shared/visible';
 
 const invisible = '0009 000D 001B 0085 00A0 200B 2028 202E 2066 2800 3164 D800 E000 E0041'.split(' ');
 const around = (code: string) => `a${String.fromCodePoint(parseInt(code, 16))}b`;
@@ -33,5 +40,44 @@ describe('invisible characters', () => {
 
   it('become question marks in a quoted name, as does half of a character that was cut', () => {
     assert.equal(quotable('a\u202eb😀', 4), 'a?b?');
+  });
+});
+
+describe('hidden characters in a file', () => {
+  it('are spelled out', () => {
+    const hidden = {
+      'a\u202eb\u2066': 'a<U+202E>b<U+2066>',
+      'is\u200bAdmin\u200d': 'is<U+200B>Admin<U+200D>',
+      'const \u3164 = 1\x1b': 'const <U+3164> = 1<U+001B>',
+      'a\u200fb\ufeff': 'a<U+200F>b<U+FEFF>',
+      '😀\ufe0f\ufe01': '😀<U+FE0F><U+FE01>',
+      'hi\u{e0068}\u{e0069}': 'hi<U+E0068><U+E0069>',
+      'سلام\u202e': 'سلام<U+202E>',
+    };
+    assert.deepEqual(Object.keys(hidden).map(visibleCode), Object.values(hidden));
+  });
+
+  it('do not include what emoji and ordinary writing need', () => {
+    const emoji = [
+      '👨‍👩‍👧',
+      '❤️',
+      '🏳️‍🌈',
+      '👩🏽‍💻',
+      '1️⃣',
+      'ℹ️',
+      '⛓️‍💥',
+      '🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}',
+    ];
+    const writing = [
+      'می\u200cخواهم',
+      'کتاب\u200c{n}',
+      '%s\u200cها',
+      'क्\u200dष',
+      'ශ්\u200dරී',
+      'അവന്\u200d ',
+      'שלום!\u200f',
+      'ไทย\u200bไทย',
+    ];
+    for (const line of [...emoji, ...writing, '葛\u{e0100}', 'a\u00a0:\tb\f']) assert.equal(visibleCode(line), line);
   });
 });

@@ -67,7 +67,6 @@ describe('a review', () => {
   });
 
   for (const [what, before, calls, path, after] of [
-    ['both ends of a move', { a: 'x' }, [move('a', 'b')], 'a', { b: 'x' }],
     [
       'a file and the deletion that makes room for it',
       { a: 'x' },

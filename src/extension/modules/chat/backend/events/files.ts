@@ -44,6 +44,11 @@ export function sameMode(a: FileContent, b: FileContent): boolean {
   return ((a.mode ?? b.mode ?? 0) & OWNER_EXECUTES) === 0;
 }
 
+/** Tells whether a content is a file that its owner can run. */
+export function isExecutable(content: Content): boolean {
+  return content?.kind === 'file' && ((content.mode ?? 0) & OWNER_EXECUTES) !== 0;
+}
+
 /** Tells whether nothing can lie inside this content. */
 export function isLeaf(content: { readonly kind: string } | null): boolean {
   return content !== null && content.kind !== 'folder';

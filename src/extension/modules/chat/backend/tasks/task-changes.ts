@@ -74,7 +74,7 @@ async function followMoves(
   const followed = new Map<OverlayEntry, OverlayEntry | typeof COLLIDES>();
   for (const destination of changes) {
     const source = destination.movedFrom === undefined ? undefined : sources.get(destination.movedFrom);
-    if (!source) continue;
+    if (!source || destination.staged === null) continue;
     const present = (await entryAt(target, source.path))?.staged;
     const staged = present && (await replayOn(present, { ...source, staged: destination.staged }, target));
     followed.set(source, staged ? { ...source, accepted: present } : COLLIDES);

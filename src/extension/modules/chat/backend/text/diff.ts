@@ -11,6 +11,8 @@ const WORD = /(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])[\p{L}\p{M}\p{N}_]){1,200
 const PIECE = new RegExp(`${WORD.source}|[${BLANKS}]+|.`, 'gsu');
 
 const MAX_HUNK_CHARACTERS = 20_000;
+/** With less in common than this, a change is near enough to the start of its line to be seen. */
+const MIN_LONG_LINE = 80;
 /** Below this share of text in common, highlights would be noise. */
 const MIN_SHARED = 0.4;
 
@@ -57,14 +59,16 @@ export function splitWords(text: string): string[] {
   return text.match(PIECE) ?? [];
 }
 
-/** The character ranges `[start, end)` to highlight in each line of one hunk; none if it is huge or wholly new. */
+/** The character ranges `[start, end)` to highlight in each line of one hunk; none if it is wholly new. */
 export function changedWords(
   removed: readonly string[],
   added: readonly string[],
 ): { removed: LineRanges; added: LineRanges } {
   const none = { removed: removed.map(() => []), added: added.map(() => []) };
   const [oldText, newText] = [removed.join('\n'), added.join('\n')];
-  if (removed.length === 0 || added.length === 0 || oldText.length + newText.length > MAX_HUNK_CHARACTERS) return none;
+  if (removed.length === 0 || added.length === 0) return none;
+  if (oldText.length + newText.length > MAX_HUNK_CHARACTERS)
+    return { removed: changedMiddles(removed, added), added: changedMiddles(added, removed) };
 
   const [before, after] = [splitWords(oldText), splitWords(newText)];
   const changes = diffSequences(before, after);
@@ -72,6 +76,19 @@ export function changedWords(
   const shared = nonBlankLength(oldText) - nonBlankLength(lost);
   if (shared < MIN_SHARED * Math.min(nonBlankLength(oldText), nonBlankLength(newText))) return none;
   return { removed: rangesByLine(before, changes, 'before'), added: rangesByLine(after, changes, 'after') };
+}
+
+/** A hunk too large to compare by word has each long line compared with its counterpart, from both ends. */
+function changedMiddles(lines: readonly string[], others: readonly string[]): LineRanges {
+  return lines.map((line, index) => {
+    const other = others[index] ?? '';
+    const most = Math.min(line.length, other.length);
+    let [start, tail] = [0, 0];
+    while (start < most && line[start] === other[start]) start++;
+    while (start + tail < most && line.at(-1 - tail) === other.at(-1 - tail)) tail++;
+    const isWorthIt = start + tail >= MIN_LONG_LINE && start + tail < line.length;
+    return isWorthIt ? [[start, line.length - tail]] : [];
+  });
 }
 
 function nonBlankLength(text: string): number {

@@ -14,25 +14,34 @@ const CONTEXT_LINES = 3;
 const BINARY_LINE_BYTES = 52;
 const BASE_85 = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
 
-/** One file's part of a patch for `git apply`; empty if nothing changed. An absent side is undefined. */
-export function formatPatch(path: string, before: PatchSide | undefined, after: PatchSide | undefined): Uint8Array {
+/**
+ * One file's part of a patch for `git apply`; empty if nothing changed. An absent side is undefined.
+ * With `oldPath`, it is a rename, whose sides must both be files or both be links.
+ */
+export function formatPatch(
+  path: string,
+  before: PatchSide | undefined,
+  after: PatchSide | undefined,
+  oldPath = path,
+): Uint8Array {
   // Git writes a change of type as a deletion and a creation.
   const changesType = before && after && (before.mode === '120000') !== (after.mode === '120000');
   const patch = changesType
     ? section(path, before, undefined) + section(path, undefined, after)
-    : section(path, before, after);
+    : section(path, before, after, oldPath);
   // Latin-1 strings carry every byte through unchanged.
   return Buffer.from(patch, 'latin1');
 }
 
-function section(path: string, before: PatchSide | undefined, after: PatchSide | undefined): string {
+function section(path: string, before: PatchSide | undefined, after: PatchSide | undefined, oldPath = path): string {
   const old = asBuffer(before?.bytes ?? new Uint8Array());
   const now = asBuffer(after?.bytes ?? new Uint8Array());
   const sameMode = before?.mode === after?.mode;
-  if (sameMode && old.equals(now)) return '';
+  if (sameMode && old.equals(now) && oldPath === path) return '';
 
-  const [from, to] = [quote(`a/${path}`), quote(`b/${path}`)];
-  const header = `diff --git ${from} ${to}\n${modeLines(before, after)}`;
+  const [from, to] = [quote(`a/${oldPath}`), quote(`b/${path}`)];
+  const rename = oldPath === path ? '' : `rename from ${quote(oldPath)}\nrename to ${quote(path)}\n`;
+  const header = `diff --git ${from} ${to}\n${modeLines(before, after)}${rename}`;
   if (before && after && old.equals(now)) return header;
   const index = `index ${objectId(before)}..${objectId(after)}${before && sameMode ? ` ${before.mode}` : ''}\n`;
   if (old.equals(now)) return header + index;

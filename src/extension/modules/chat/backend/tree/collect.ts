@@ -8,6 +8,7 @@ import { isLeaf, sameContent, sameData, unchangedEntry, type Content, type Overl
 import type { SessionState } from '../events/session-state';
 import type { LogChange as StoredChange } from '../storage/session-log';
 import { textLinesOf, type FileScope } from '../vfs/hunks';
+import { originAt, originOf, originOnceGone } from '../vfs/moves';
 import type { Overlay } from '../vfs/overlay';
 import { ancestorsOf, checkIsWorkspacePath, isGitName, isWithin, nameOf } from '../vfs/paths';
 import { mergeContents, rebaseEntry } from '../vfs/rebase';
@@ -317,7 +318,7 @@ class ChangeStager {
       this.leftBehind.push(...staying.filter((child) => !this.leftBehind.some((inner) => isWithin(inner, child))));
       return left ? 'the folder of that name holds files that stay' : undefined;
     }
-    this.origins.set(change, entry.movedFrom ?? (entry.base === null ? undefined : path));
+    this.origins.set(change, originOf(entry));
     if (!left && entry.staged?.kind === 'folder')
       this.removedFolders.set(path, { mode: entry.staged.mode, origin: this.origins.get(change) });
     if (sameContent(entry.staged, left)) return undefined;
@@ -329,10 +330,8 @@ class ChangeStager {
     if (!merged) return 'it was changed in the same place meanwhile';
     await this.noteLosses(change, entry, merged.content, scope);
     const origin = from ? this.origins.get(from) : merged.entry.movedFrom;
-    await overlay.stage(
-      { ...merged.entry, movedFrom: merged.content && origin !== path ? origin : undefined },
-      merged.content,
-    );
+    const movedFrom = merged.content ? originAt(overlay, path, origin) : originOnceGone(merged.entry);
+    await overlay.stage({ ...merged.entry, movedFrom }, merged.content);
     return undefined;
   }
 

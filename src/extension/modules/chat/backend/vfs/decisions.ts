@@ -3,8 +3,10 @@
  *
  * 1. Only the selected files, and those linked to them, are merged with the user's files.
  * 2. A file's other hunks only shift, so they keep their shapes and their ids.
+ * 3. A moved file is in one place on each side of a decision: never in none, and never in two.
  */
 import { GreenroomError } from '../../../../../shared/errors';
+import { remembered } from '../../../../../shared/maps';
 import {
   isLeaf,
   sameContent,
@@ -15,7 +17,8 @@ import {
   type LineSpan,
   type OverlayEntry,
 } from '../events/files';
-import { allHunks, applyChanges, reviseEntry, type FileScope } from './hunks';
+import { allHunks, applyChanges, groupIdOf, reviseEntry, type FileScope } from './hunks';
+import { editsOf, emptiedFolders, findMoves, isStop, moveIdOf, withOtherEnds, type StagedMove } from './moves';
 import type { Overlay } from './overlay';
 import { ancestorsOf } from './paths';
 import { heldAfter, moveTo } from './rebase';
@@ -39,10 +42,58 @@ export async function decide(
   decision: HunkDecision,
   selection: HunkSelection,
 ): Promise<DecidedHunks[]> {
-  const named =
-    'hunks' in selection
-      ? await selectByIds(overlay, selection.hunks)
-      : await selectByPaths(overlay, 'paths' in selection ? selection.paths : ['']);
+  if ('hunks' in selection) return decideByIds(overlay, decision, selection.hunks);
+  const named = await selectByPaths(overlay, 'paths' in selection ? selection.paths : ['']);
+  const decided = await decideStored(overlay, decision, named);
+  // Changes that the user's file holds have no hunk to be named by, but belong to its path. Nobody has seen them in
+  // the review, so they are rejected only when there is nothing else to reject.
+  const coversHeld = decision === 'accept' || named.every(({ hunks }) => hunks.length === 0);
+  for (const { entry } of coversHeld ? named : []) if (entry.held) await decideHeld(overlay, decision, entry.path);
+  return decided;
+}
+
+/** Decides hunks by the ids that the overlay stores, or by those that a review shows for a move or a folded file. */
+async function decideByIds(overlay: Overlay, decision: HunkDecision, ids: readonly string[]): Promise<DecidedHunks[]> {
+  const { stored, inMoves } = await selectByIds(overlay, ids);
+  const selected = [...stored];
+  const decided: DecidedHunks[] = [];
+  for (const { move, edits, hunks, withName } of inMoves) {
+    if (decision === 'reject' && !withName) decided.push(await rejectEdits(overlay, move, edits, idsOf(hunks)));
+    else if (!withName && pendingOf({ entry: edits, hunks }).hunks.length === 0) continue;
+    else if (move.holder !== move.destination) selected.push({ entry: move.holder, hunks: move.holder.pendingHunks });
+    else if (decision === 'reject') selected.push({ entry: move.origin, hunks: allHunks(move.origin) });
+  }
+  decided.push(...(await decideStored(overlay, decision, selected)));
+
+  // Once a move is accepted, its edits are stored hunks, with the ids that they were shown by.
+  const edits: DecidedHunks[] = [];
+  for (const { move, hunks } of decision === 'accept' ? inMoves : []) {
+    const [{ entry }, wanted] = [await overlay.get(move.destination.path), idsOf(hunks)];
+    edits.push({ entry, hunks: entry.pendingHunks.filter(({ id }) => wanted.has(id)) });
+  }
+  return [...decided, ...(await decideStored(overlay, decision, edits))];
+}
+
+/** Takes some edits out of a moved file, and leaves the move as it is. */
+async function rejectEdits(
+  overlay: Overlay,
+  { destination, holder }: StagedMove,
+  edits: OverlayEntry,
+  ids: ReadonlySet<string>,
+): Promise<DecidedHunks> {
+  const entry = await reopen(overlay, edits, ids);
+  const { accepted, staged } = await rejectHunks(entry, ids, await overlay.scopeOf(entry.path));
+  overlay.put(await reviseEntry(holder, { accepted }, await overlay.scopeOf(holder.path)));
+  await overlay.stage(overlay.entries.get(destination.path) ?? destination, staged);
+  overlay.seenFiles.told(entry.path, entry.staged, staged);
+  return { entry, hunks: entry.pendingHunks.filter(({ id }) => ids.has(id)) };
+}
+
+async function decideStored(
+  overlay: Overlay,
+  decision: HunkDecision,
+  named: readonly DecidedHunks[],
+): Promise<DecidedHunks[]> {
   const selected = named.filter(({ hunks }) => hunks.length > 0);
   const selectedPaths = new Set(selected.map(({ entry }) => entry.path));
   const links = new LinkedHunks(overlay, decision);
@@ -51,9 +102,8 @@ export async function decide(
   for (let round = selected; round.length > 0;) {
     const wholeFiles: OverlayEntry[] = [];
     for (const found of round) {
-      const ids = idsOf(found.hunks);
-      const entry = decision === 'reject' ? await reopen(overlay, found.entry, ids) : found.entry;
-      const hunks = entry.pendingHunks.filter(({ id }) => ids.has(id));
+      const { entry, hunks } =
+        decision === 'reject' ? await toReject(overlay, found, round !== selected) : pendingOf(found);
       decided.set(entry.path, { entry, hunks });
       if (hunks.some(({ whole }) => whole)) wholeFiles.push(entry);
     }
@@ -69,32 +119,77 @@ export async function decide(
       continue;
     }
     // Whoever accepts the old end of a move has not looked at the new one, so any edits made there stay pending.
-    const moved = selectedPaths.has(entry.path) ? undefined : moveTo(entry, links.entries)?.source.accepted;
+    const moved = selectedPaths.has(entry.path) ? undefined : links.contentMovedTo(entry);
     overlay.put(await (moved ? reviseEntry(entry, { accepted: moved }, scope) : acceptHunks(entry, ids, scope)));
   }
-  // Changes that the user's file holds have no hunk to be named by, but belong to its path. Nobody has seen them in
-  // the review, so they are rejected only when there is nothing else to reject.
-  const coversHeld = !('hunks' in selection) && (decision === 'accept' || selected.length === 0);
-  for (const { entry } of coversHeld ? named : []) if (entry.held) await decideHeld(overlay, decision, entry.path);
-  return [...decided.values()].filter(({ hunks }) => hunks.length > 0);
+  const folders = decision === 'accept' ? await acceptEmptiedFolders(overlay, [...decided.values()]) : [];
+  return [...decided.values(), ...folders].filter(({ hunks }) => hunks.length > 0);
 }
 
-async function selectByIds(overlay: Overlay, wanted: readonly string[]): Promise<DecidedHunks[]> {
+function pendingOf({ entry, hunks }: DecidedHunks): DecidedHunks {
+  const ids = idsOf(hunks);
+  return { entry, hunks: entry.pendingHunks.filter(({ id }) => ids.has(id)) };
+}
+
+/** The hunks as pending ones. A path that must follow another goes back whole, whatever lies on top of what. */
+async function toReject(overlay: Overlay, { entry, hunks }: DecidedHunks, isLinked: boolean): Promise<DecidedHunks> {
+  if (!isLinked || hunks.length === entry.pendingHunks.length)
+    return pendingOf({ entry: await reopen(overlay, entry, idsOf(hunks)), hunks });
+  const reopened = await reviseEntry(entry, { accepted: entry.base }, await overlay.scopeOf(entry.path));
+  return { entry: reopened, hunks: reopened.pendingHunks };
+}
+
+/** A moved folder has no hunk of its own in a review. It goes with the last of its files. */
+async function acceptEmptiedFolders(overlay: Overlay, decided: readonly DecidedHunks[]): Promise<DecidedHunks[]> {
+  const above = new Set(decided.flatMap(({ entry }) => (entry.staged === null ? ancestorsOf(entry.path) : [])));
+  const deleted = [...above].filter((path) => overlay.entries.get(path)?.staged === null);
+  const inside = await withOtherEnds(overlay, deleted);
+  const moves = findMoves(inside);
+  const waiting = new Set(moves.flatMap(({ holder }) => (holder.staged === null ? ancestorsOf(holder.path) : [])));
+  const folders = emptiedFolders(inside, moves).filter(({ path }) => above.has(path) && !waiting.has(path));
+  for (const entry of folders)
+    overlay.put(await acceptHunks(entry, idsOf(entry.pendingHunks), await overlay.scopeOf(entry.path)));
+  return folders.map((entry) => ({ entry, hunks: entry.pendingHunks }));
+}
+
+/** Some hunks of a move, as its review shows them. */
+interface SelectedInMove {
+  readonly move: StagedMove;
+  readonly edits: OverlayEntry;
+  readonly hunks: readonly Hunk[];
+  readonly withName: boolean;
+}
+
+async function selectByIds(
+  overlay: Overlay,
+  wanted: readonly string[],
+): Promise<{ stored: DecidedHunks[]; inMoves: SelectedInMove[] }> {
   const ids = new Set(wanted);
-  let gone: string | undefined;
-  // A file that the user has changed has other hunks than were stored, so the second look is at every file.
+  const missing = new Set<string>();
+  const take = (id: string): boolean => ids.has(id) && (missing.delete(id) || true);
+  const hunksOf = ({ acceptedHunks, pendingHunks }: OverlayEntry): Hunk[] =>
+    [acceptedHunks, pendingHunks].flatMap((hunks) => {
+      const named = hunks.filter(({ id }) => take(id));
+      return missing.size > 0 && hunks.length > 1 && take(groupIdOf(hunks)) ? hunks : named;
+    });
+
+  // Only stored hunks have an index. A file that the user has changed has others, so the second look is at every file.
   for (const paths of [overlay.pathsBy('hunk', ids), undefined]) {
-    const found = (await overlay.all(paths)).map(({ entry }) => ({
-      entry,
-      hunks: allHunks(entry).filter(({ id }) => ids.has(id)),
-    }));
-    const foundIds = idsOf(found.flatMap(({ hunks }) => hunks));
-    gone = wanted.find((id) => !foundIds.has(id));
-    if (gone === undefined) return found;
+    for (const id of ids) missing.add(id);
+    const all = await overlay.all(paths);
+    const inMoves: SelectedInMove[] = [];
+    for (const move of paths ? [] : findMoves(all)) {
+      const edits = await editsOf(move, overlay);
+      const [hunks, withName] = [hunksOf(edits), take(moveIdOf(move))];
+      if (withName || hunks.length > 0) inMoves.push({ move, edits, hunks, withName });
+    }
+    const taken = new Set(inMoves.flatMap(({ move }) => [move.destination, ...move.left]));
+    const stored = all.map(({ entry }) => ({ entry, hunks: hunksOf(entry) })).filter(({ entry }) => !taken.has(entry));
+    if (missing.size === 0) return { stored, inMoves };
   }
   throw new GreenroomError(
     'stale',
-    `There is no hunk ${gone}: it was decided, or has changed. Nothing was decided. Look at the changes again.`,
+    `There is no hunk ${[...missing][0] ?? ''}: it was decided, or has changed. Nothing was decided. Look at the changes again.`,
   );
 }
 
@@ -116,7 +211,8 @@ async function decideHeld(overlay: Overlay, decision: HunkDecision, path: string
 /** Finds the changes that only make sense together: the two ends of a move, and a path and what lies under it. */
 class LinkedHunks {
   /** The entries that it has looked at. */
-  readonly entries = new Map<string, OverlayEntry>();
+  private readonly entries = new Map<string, OverlayEntry>();
+  private readonly byOrigin = new Map<string, Map<string, OverlayEntry>>();
   private readonly linked = new Set<string>();
 
   constructor(
@@ -131,9 +227,13 @@ class LinkedHunks {
     const { overlay } = this;
     const near = await overlay.all([
       ...overlay.pathsBy('folder', taken.keys()),
-      ...overlay.pathsBy('origin', taken.keys()),
+      ...overlay.pathsBy('origin', [...taken.keys(), ...wholeFiles.flatMap(({ movedFrom }) => movedFrom ?? [])]),
     ]);
-    for (const { entry } of near) this.entries.set(entry.path, entry);
+    for (const { entry } of near) {
+      this.entries.set(entry.path, entry);
+      if (entry.movedFrom !== undefined)
+        remembered(this.byOrigin, entry.movedFrom, () => new Map()).set(entry.path, entry);
+    }
 
     const found: OverlayEntry[] = [];
     for (const entry of wholeFiles) {
@@ -143,7 +243,9 @@ class LinkedHunks {
       }
       const source = await this.sourceOf(entry);
       // An edit of a file whose move is already accepted stands alone.
-      if (source && entry.accepted === null) found.push(source);
+      const stops = this.alongTheWay(entry);
+      if (source && entry.accepted === null && stops.length === 0) found.push(source);
+      found.push(...stops);
     }
     for (const { entry } of near) {
       const above = ancestorsOf(entry.path).flatMap((path) => taken.get(path) ?? []);
@@ -153,7 +255,23 @@ class LinkedHunks {
     }
 
     const fresh = found.filter(({ path }) => !this.linked.has(path) && this.linked.add(path));
-    return fresh.map((entry) => ({ entry, hunks: this.decision === 'accept' ? entry.pendingHunks : allHunks(entry) }));
+    // Edits that were accepted before a file was moved or deleted stay accepted when it comes back.
+    const takesAll = ({ accepted, staged }: OverlayEntry): boolean =>
+      this.decision === 'reject' && (staged !== null || accepted === null);
+    return fresh.map((entry) => ({ entry, hunks: takesAll(entry) ? allHunks(entry) : entry.pendingHunks }));
+  }
+
+  /** What is accepted at the path that `destination` was last moved from, if anything still is. */
+  contentMovedTo(destination: OverlayEntry): Content | undefined {
+    const [stop] = destination.staged === null ? [] : this.alongTheWay(destination);
+    return (stop ?? moveTo(destination, this.entries)?.source)?.accepted;
+  }
+
+  /** For a file that was moved on after its move was accepted: from the path in between its new one, and the reverse. */
+  private alongTheWay(entry: OverlayEntry): OverlayEntry[] {
+    const others = entry.movedFrom === undefined ? [] : [...(this.byOrigin.get(entry.movedFrom)?.values() ?? [])];
+    if (isStop(entry)) return others.filter(({ accepted, staged }) => accepted === null && staged !== null);
+    return entry.accepted === null ? others.filter(isStop) : [];
   }
 
   /** The other end of the move that ends at `destination`. */

@@ -2,6 +2,7 @@
 import { limits } from '../../../../../shared/limits';
 import { hashOf } from '../events/blob';
 import {
+  isExecutable,
   sameContent,
   sameMode,
   type Content,
@@ -122,8 +123,14 @@ function identityOf(content: Content): string {
  * Every process derives the same id for the same edit of the same content, and for nothing else. It is a handle for
  * people to type among one session's hunks, not an address: no content is ever looked up by it.
  */
-function hunkIdOf(...parts: string[]): string {
+export function hunkIdOf(...parts: string[]): string {
   return hashOf(JSON.stringify(parts)).slice(0, 12);
+}
+
+/** The id of these hunks as one. */
+export function groupIdOf(hunks: readonly Hunk[]): string {
+  const ids = hunks.map(({ id }) => id);
+  return (ids.length === 1 ? ids[0] : undefined) ?? hunkIdOf('group', ids.join());
 }
 
 /** `target` with each change's `before` span replaced by its `after` span of `source`. */
@@ -141,13 +148,14 @@ export async function patchBetween(
   before: Content,
   after: Content,
   contents: Contents,
+  movedFrom?: string,
 ): Promise<Uint8Array> {
   const sides = [await sideOf(before, contents), await sideOf(after, contents)] as const;
-  return sides.some(Boolean) ? formatPatch(path, ...sides) : new Uint8Array();
+  return sides.some(Boolean) ? formatPatch(path, ...sides, movedFrom) : new Uint8Array();
 }
 
 async function sideOf(content: Content, contents: Contents): Promise<PatchSide | undefined> {
   if (content?.kind === 'link') return { bytes: Buffer.from(content.target), mode: '120000' };
   if (content?.kind !== 'file') return undefined;
-  return { bytes: await contents.bytes(content), mode: (content.mode ?? 0) & 0o100 ? '100755' : '100644' };
+  return { bytes: await contents.bytes(content), mode: isExecutable(content) ? '100755' : '100644' };
 }

@@ -99,7 +99,8 @@ export class Overlay {
   async followMove(path: string, prefer?: MergePreference): Promise<boolean> {
     const source = this.current.get(path);
     if (source?.staged !== null || (await this.rebase(source)).conflict === undefined) return false;
-    const [destination] = this.pathsBy('origin', [path]).map((each) => this.current.get(each));
+    const ends = this.pathsBy('origin', [path]).map((each) => this.current.get(each));
+    const destination = ends.find((entry) => entry?.staged);
     const move = destination && moveTo(destination, this.current);
     const mine = await this.userContent(path);
     const carried =

@@ -12,6 +12,7 @@ import { sizeInWords } from '../../../../../shared/wording';
 import { sameData, type OverlayEntry } from '../events/files';
 import { plainLookalikes } from '../text/lookalikes';
 import type { Disk, PathKind } from './disk';
+import { originAt, originOf, originOnceGone } from './moves';
 import type { Overlay } from './overlay';
 import {
   ancestorsOf,
@@ -262,20 +263,17 @@ export async function movePath(
     // A folder's files imply it, so it needs an entry of its own only if it is empty or private.
     const implied =
       staged?.kind === 'folder' && filled.has(source.path) && ((staged.mode ?? OTHERS_READ) & OTHERS_READ) !== 0;
-    const origin = source.movedFrom ?? (source.base === null ? undefined : source.path);
+    const origin = originOf(source);
     overlay.seenFiles.moved(source.path, path);
     await remove(tree, source);
     if (!staged || implied) continue;
-    await overlay.stage(
-      { ...(await overlay.get(path)).entry, movedFrom: origin === path ? undefined : origin },
-      staged,
-    );
+    await overlay.stage({ ...(await overlay.get(path)).entry, movedFrom: originAt(overlay, path, origin) }, staged);
   }
   return { from, to };
 }
 
 async function remove({ overlay }: StagedTree, entry: OverlayEntry): Promise<void> {
-  await overlay.stage({ ...entry, movedFrom: undefined }, null);
+  await overlay.stage({ ...entry, movedFrom: originOnceGone(entry) }, null);
   overlay.seenFiles.wrote(entry.path, null);
 }
 

@@ -1,21 +1,21 @@
-/* Turns entries of the overlay into what a review shows: the list of files, and each file's lines. */
-import { sizeInWords } from '../../../../../shared/wording';
-import {
-  isUnchanged,
-  sameData,
-  sameMode,
-  type Content,
-  type Hunk,
-  type LineSpan,
-  type OverlayEntry,
-} from '../events/files';
+/* The files of a review. The two ends of a move are one file, and a generated file is one hunk. */
+import { isUnchanged, type Hunk } from '../events/files';
 import type { SessionState } from '../events/session-state';
-import { changedWords } from '../text/diff';
-import { fitsText, textLinesOf, type FileScope } from '../vfs/hunks';
+import { groupIdOf } from '../vfs/hunks';
+import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../vfs/moves';
 import type { Overlay, RebasedEntry } from '../vfs/overlay';
-import type { HunkView, ReviewDocument, ReviewLine, StagedFileView } from './views';
+import { ancestorsOf } from '../vfs/paths';
+import { marksOf } from './file-marks';
+import { GeneratedFiles } from './generated-files';
+import type { HunkView, StagedFileView } from './views';
 
-/** What there is to review in a session. */
+/** A path's changes. A move's `entry` is at the new path, and starts from the old one's content. */
+export interface ShownFile extends RebasedEntry {
+  readonly move?: StagedMove;
+  readonly folded?: StagedFileView['folded'];
+}
+
+/** Every entry that has something to review in a session. */
 export async function changesIn(overlay: Overlay, state: SessionState): Promise<RebasedEntry[]> {
   return (await overlay.all()).flatMap((rebased) => toReview(rebased, state));
 }
@@ -26,32 +26,109 @@ export function toReview({ entry, conflict }: RebasedEntry, { assignment }: Sess
   return isUnchanged(shown) ? [] : [{ entry: shown, conflict }];
 }
 
-/** An entry as lists show it. */
-export function stagedFileView(
-  { entry, conflict }: RebasedEntry,
+/** The files to review, sorted by path: all, or those that are or were in and under `paths`. */
+export async function shownFiles(
+  overlay: Overlay,
+  state: SessionState,
+  paths: readonly string[] = [''],
+): Promise<ShownFile[]> {
+  const changes = (await withOtherEnds(overlay, paths)).flatMap((rebased) => toReview(rebased, state));
+  const named = new Set(paths);
+  const isNamed = (path: string): boolean => ['', path, ...ancestorsOf(path)].some((each) => named.has(each));
+  return (await showChanges(changes, overlay)).filter((file) => pathsOf(file).some(isNamed));
+}
+
+/** The files that stand for these changes in a review. */
+export async function showChanges(changes: readonly RebasedEntry[], overlay: Overlay): Promise<ShownFile[]> {
+  const generated = new GeneratedFiles(overlay.files.disk.roots);
+  const files: ShownFile[] = [];
+  for (const { entry: stored, conflict, move } of joinMoves(changes)) {
+    const entry = move ? await editsOf(move, overlay) : stored;
+    const canFold = conflict === undefined && (entry.staged ?? entry.base)?.kind === 'file' && !isUnchanged(entry);
+    const folded = canFold ? await generated.kindOf(entry.path) : undefined;
+    // A mark asks for the very look that folding spares.
+    const isFolded = folded !== undefined && (await marksOf(entry, overlay)).length === 0;
+    files.push({ entry, conflict, ...(move && { move }), ...(isFolded && { folded }) });
+  }
+  return files;
+}
+
+/** A file's path, and any that it was moved from. */
+export function pathsOf({ entry, move }: ShownFile): string[] {
+  return [entry, ...(move?.left ?? [])].map(({ path }) => path);
+}
+
+/** `changes` without the paths that moves have left. Each destination has its move, and is still as it is stored. */
+export function joinMoves(changes: readonly RebasedEntry[]): Omit<ShownFile, 'folded'>[] {
+  // A move onto one of the user's files destroys that, which the file's own lines must show.
+  const moves = findMoves(changes).filter(({ destination }) => destination.base === null);
+  const byDestination = new Map(moves.map((move) => [move.destination, move]));
+  const waiting = new Set(moves.flatMap(({ holder }) => (holder.staged === null ? ancestorsOf(holder.path) : [])));
+  // An emptied folder is accepted with the last move out of it, so it needs a row only if no such move is left.
+  const folders = emptiedFolders(changes, moves).filter(({ path, accepted }) => accepted === null || waiting.has(path));
+  const hidden = new Set([...moves.flatMap(({ left }) => left), ...folders]);
+  return changes.flatMap((each) => (hidden.has(each.entry) ? [] : { ...each, move: byDestination.get(each.entry) }));
+}
+
+/** A file as lists show it. */
+export async function stagedFileView(
+  file: ShownFile,
+  overlay: Overlay,
   alsoStagedBy: StagedFileView['alsoStagedBy'],
-): StagedFileView {
-  const { path, base, accepted, staged, movedFrom } = entry;
-  const hunks = [
-    ...entry.acceptedHunks.map((hunk) => hunkView(hunk, 'accepted')),
-    ...entry.pendingHunks.map((hunk) => hunkView(hunk, 'pending')),
-  ];
-  const sum = (side: 'added' | 'removed'): number => hunks.reduce((total, hunk) => total + hunk[side], 0);
+): Promise<StagedFileView> {
+  const { entry, conflict, folded } = file;
+  const hunks = shownHunks(file);
   return {
-    path,
-    change: changeOf(entry),
-    kind: (staged ?? accepted ?? base)?.kind ?? 'file',
-    added: sum('added'),
-    removed: sum('removed'),
-    hunks: hunks.sort((a, b) => a.line - b.line),
-    movedFrom,
+    path: entry.path,
+    change: changeOf(file),
+    kind: (entry.staged ?? entry.accepted ?? entry.base)?.kind ?? 'file',
+    ...linesIn(hunks),
+    hunks,
+    movedFrom: movedFromOf(file, overlay),
+    ...(folded && { folded }),
+    marks: await marksOf(entry, overlay),
     conflict,
     alsoStagedBy,
   };
 }
 
+function changeOf({ entry: { base, staged }, move }: ShownFile): StagedFileView['change'] {
+  if (move) return 'moved';
+  if (staged === null) return 'deleted';
+  return base === null ? 'added' : 'modified';
+}
+
+/** Where a file's content came from, if the review has that path too. */
+export function movedFromOf({ entry: { movedFrom, staged }, move }: ShownFile, overlay: Overlay): string | undefined {
+  if (move) return move.origin.path;
+  return staged !== null && movedFrom !== undefined && overlay.entries.has(movedFrom) ? movedFrom : undefined;
+}
+
+/** A file's hunks as a person decides them, in the file's order. */
+export function shownHunks({ entry, move, folded }: ShownFile): HunkView[] {
+  const viewsOf = (hunks: readonly Hunk[], state: HunkView['state']): HunkView[] => {
+    const views = hunks.map((hunk) => hunkView(hunk, state));
+    const [first] = views;
+    return folded && first ? [{ ...first, id: groupIdOf(hunks), ...linesIn(views) }] : views;
+  };
+  const edits = [...viewsOf(entry.acceptedHunks, 'accepted'), ...viewsOf(entry.pendingHunks, 'pending')];
+  return [...(move ? moveHunks(move) : []), ...edits.sort((a, b) => a.line - b.line)];
+}
+
+/** The new name as a hunk, after what was accepted at another new path, if the file was moved on from there. */
+function moveHunks(move: StagedMove): HunkView[] {
+  const { holder, destination } = move;
+  const name = { line: 1, added: 0, removed: 0, move: true } as const;
+  if (holder === destination) return [{ ...name, id: moveIdOf(move), state: 'accepted' }];
+  const earlier = holder.base === null ? holder.acceptedHunks : [];
+  return [
+    ...earlier.map(({ id }): HunkView => ({ ...name, id, state: 'accepted' })),
+    { ...name, id: moveIdOf(move), state: 'pending' },
+  ];
+}
+
 /** A hunk as lists show it. */
-function hunkView({ id, before, after }: Hunk, state: HunkView['state']): HunkView {
+export function hunkView({ id, before, after }: Hunk, state: HunkView['state']): HunkView {
   return {
     id,
     state,
@@ -61,97 +138,8 @@ function hunkView({ id, before, after }: Hunk, state: HunkView['state']): HunkVi
   };
 }
 
-function changeOf({ base, staged }: OverlayEntry): StagedFileView['change'] {
-  if (staged === null) return 'deleted';
-  return base === null ? 'added' : 'modified';
-}
-
-/** Lays a staged file out for inline review. */
-export async function reviewDocument({ entry, conflict }: RebasedEntry, scope: FileScope): Promise<ReviewDocument> {
-  const [accepted, staged] = [await textLinesOf(entry.accepted, scope), await textLinesOf(entry.staged, scope)];
-  const lines: ReviewLine[] = [];
-  const hunks: ReviewDocument['hunks'][number][] = [];
-  /** Where each line of the accepted text is in `lines`. */
-  const rows: number[] = [];
-  let newNumber = 0;
-
-  const addOld = (line: Pick<ReviewLine, 'kind' | 'text' | 'words'>): void => {
-    const numbers = {
-      oldNumber: rows.push(lines.length),
-      newNumber: line.kind === 'context' ? ++newNumber : undefined,
-    };
-    lines.push({ ...line, ...numbers });
-  };
-  const addContext = (until: number): void => {
-    for (const text of accepted?.slice(rows.length, until) ?? []) addOld({ kind: 'context', text });
-  };
-
-  for (const hunk of entry.pendingHunks) {
-    addContext(hunk.before.line);
-    const start = lines.length;
-    for (const text of hunk.whole ? notesOn(entry, accepted, staged) : []) lines.push({ kind: 'note', text });
-    const [removed, added] =
-      hunk.whole && sameData(entry.accepted, entry.staged)
-        ? [[], []]
-        : [within(accepted, hunk.before), within(staged, hunk.after)];
-    const words = changedWords(removed, added);
-    removed.forEach((text, index) => addOld({ kind: 'removed', text, words: words.removed[index] }));
-    added.forEach((text, index) =>
-      lines.push({ kind: 'added', text, newNumber: ++newNumber, words: words.added[index] }),
-    );
-    hunks.push({ ...hunkView(hunk, 'pending'), start, end: lines.length });
-  }
-  addContext(Infinity);
-  if (lines.length === 0) lines.push({ kind: 'note', text: `Accepted: ${describeOutcome(entry.accepted)}` });
-
-  for (const hunk of entry.acceptedHunks) {
-    const rowOf = (line: number): number => rows[line] ?? lines.length;
-    const { line, lines: count } = hunk.after;
-    hunks.push({
-      ...hunkView(hunk, 'accepted'),
-      start: rowOf(line),
-      end: count === 0 ? rowOf(line) : rowOf(line + count - 1) + 1,
-    });
-  }
-  return { path: entry.path, lines, hunks: hunks.sort((a, b) => a.start - b.start), conflict };
-}
-
-function within(lines: readonly string[] | undefined, { line, lines: count }: LineSpan): string[] {
-  return lines?.slice(line, line + count) ?? [];
-}
-
-/** What the lines of a whole-file change do not show. */
-function notesOn(
-  { accepted, staged, movedFrom }: OverlayEntry,
-  before?: readonly string[],
-  after?: readonly string[],
-): string[] {
-  const notes: string[] = [];
-  if (movedFrom !== undefined && accepted === null) notes.push(`Moved from ${movedFrom}`);
-  if (accepted?.kind === 'file' && staged?.kind === 'file' && !sameMode(accepted, staged)) {
-    notes.push(
-      `The mode changes from ${accepted.mode?.toString(8) ?? 'the default'} to ${staged.mode?.toString(8) ?? 'the default'}`,
-    );
-  }
-  if (sameData(accepted, staged)) return notes;
-  if (accepted && !before?.length) notes.push(`Removes ${describeContent(accepted)}`);
-  if (staged && !after?.length) notes.push(`Adds ${describeContent(staged)}`);
-  return notes;
-}
-
-function describeOutcome(accepted: Content): string {
-  return accepted === null ? 'this is deleted' : describeContent(accepted);
-}
-
-/** What to show in place of a content that has no lines. */
-export function describeContent(content: NonNullable<Content>): string {
-  switch (content.kind) {
-    case 'folder':
-      return 'a folder';
-    case 'link':
-      return `a symlink to ${content.target}`;
-    case 'file':
-      if (content.size === 0) return 'an empty file';
-      return `a ${fitsText(content) ? 'binary' : 'large'} file of ${sizeInWords(content.size)}`;
-  }
+/** How many lines these hunks add and remove. */
+function linesIn(hunks: readonly HunkView[]): Pick<HunkView, 'added' | 'removed'> {
+  const sum = (side: 'added' | 'removed'): number => hunks.reduce((total, hunk) => total + hunk[side], 0);
+  return { added: sum('added'), removed: sum('removed') };
 }

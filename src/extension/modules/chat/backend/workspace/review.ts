@@ -4,23 +4,25 @@ import { counted } from '../../../../../shared/wording';
 import { editNote, noteForModel, rejectionNote } from '../agents/notes';
 import type { SessionEvent } from '../events/events';
 import { isUnchanged, unchangedEntry, type Content, type FileContent } from '../events/files';
+import type { SessionState } from '../events/session-state';
 import type { SessionSummary } from '../storage/session-codec';
 import type { SessionLog } from '../storage/session-log';
 import { isChangeable, requireChangeable, requireTopLevel } from '../tasks/agent-tree';
 import { rewriteText } from '../text/rewrite';
 import { decodeText } from '../text/text-file';
 import { markedMerge, resolveConflict, revisionOfMerge, type Resolution } from '../vfs/conflicts';
-import { decide, type HunkDecision, type HunkSelection } from '../vfs/decisions';
+import { decide, type DecidedHunks, type HunkDecision, type HunkSelection } from '../vfs/decisions';
 import { fitsText, patchBetween, reviseEntry } from '../vfs/hunks';
 import type { Overlay, PreparedChange, RebasedEntry } from '../vfs/overlay';
 import { checkIsWorkspacePath } from '../vfs/paths';
 import { mergeContents } from '../vfs/rebase';
+import { describeContent, imagesOf, reviewDocument } from './review-document';
 import { asStep, undoStep } from './review-steps';
-import { describeContent, reviewDocument, stagedFileView, toReview } from './review-views';
+import { pathsOf, showChanges, shownFiles, shownHunks, stagedFileView, toReview, type ShownFile } from './review-views';
 import { personName, type Services } from './services';
 import { UNTITLED } from './sessions';
 import { verificationOf } from './verification';
-import type { FileText, FileVersion, ReviewDocument, ReviewView } from './views';
+import type { FileText, FileVersion, HunkView, ReviewDocument, ReviewView, StagedFileView } from './views';
 
 /** Looking at staged changes and deciding on them. Nothing here writes the working tree. */
 export class Review {
@@ -34,16 +36,22 @@ export class Review {
   async get(session: string): Promise<ReviewView> {
     const state = await this.services.log.state(session);
     const alsoStagedBy = await this.overlaps.besides(session);
-    const all = await (await this.services.staging.open(state)).all();
+    const overlay = await this.services.staging.open(state);
+    const all = await overlay.all();
     const changes = all.flatMap((rebased) => toReview(rebased, state));
     const held = all.flatMap(({ entry }) => (entry.held && !entry.flushed && state.kind !== 'agent' ? entry.path : []));
     const step = state.reviewSteps?.at(-1);
-    const count = (list: 'pendingHunks' | 'acceptedHunks'): number =>
-      changes.reduce((sum, { entry }) => sum + entry[list].length, 0);
+    const files: StagedFileView[] = [];
+    for (const file of await showChanges(changes, overlay)) {
+      const others = pathsOf(file).flatMap(alsoStagedBy);
+      files.push(await stagedFileView(file, overlay, [...new Map(others.map((other) => [other.id, other])).values()]));
+    }
+    const hunks = files.flatMap((file) => file.hunks);
+    const count = (wanted: HunkView['state']): number => hunks.filter((hunk) => hunk.state === wanted).length;
     return {
-      files: changes.map((change) => stagedFileView(change, alsoStagedBy(change.entry.path))),
-      pending: count('pendingHunks'),
-      accepted: count('acceptedHunks'),
+      files,
+      pending: count('pending'),
+      accepted: count('accepted'),
       rejected: state.work.rejected,
       ...(held.length > 0 && { held }),
       ...(step && { lastStep: step.what }),
@@ -51,12 +59,17 @@ export class Review {
     };
   }
 
-  /** Undefined if nothing is staged at `path`. */
-  async document(session: string, path: string): Promise<ReviewDocument | undefined> {
-    const state = await this.services.log.state(session);
-    const overlay = await this.services.staging.open(state);
-    const [change] = overlay.entries.has(path) ? toReview(await overlay.get(path), state) : [];
-    return change && reviewDocument(change, await overlay.scopeOf(path));
+  /** Undefined if nothing is staged at `path`. The old path of a move gives the review at its new one. */
+  async document(session: string, path: string, { unfold = false } = {}): Promise<ReviewDocument | undefined> {
+    const { overlay, file } = await this.shownAt(session, path);
+    return file && reviewDocument(file, overlay, unfold);
+  }
+
+  /** The bytes of one of the `images` of a file's document. Undefined if it no longer has that one. */
+  async image(session: string, path: string, hash: string): Promise<Uint8Array | undefined> {
+    const { overlay, file } = await this.shownAt(session, path);
+    const images = file && (await imagesOf(file.entry, await overlay.scopeOf(file.entry.path)));
+    return [images?.before?.hash, images?.after?.hash].includes(hash) ? overlay.contents.blob(hash) : undefined;
   }
 
   /** The staged changes, everywhere or in and under `paths`, as a patch for `git apply`. */
@@ -64,8 +77,11 @@ export class Review {
     const state = await this.services.log.state(session);
     const overlay = await this.services.staging.open(state);
     const parts: Uint8Array[] = [];
-    for (const { entry } of (await overlay.within(paths)).flatMap((rebased) => toReview(rebased, state)))
-      parts.push(await patchBetween(entry.path, entry.base, entry.staged, overlay.contents));
+    for (const { entry, move } of await shownFiles(overlay, state, paths)) {
+      // A new file that was accepted and then moved is not among the user's files yet.
+      const { base, path: oldPath } = move?.origin ?? entry;
+      parts.push(await patchBetween(entry.path, base, entry.staged, overlay.contents, base ? oldPath : undefined));
+    }
     return Buffer.concat(parts);
   }
 
@@ -121,6 +137,13 @@ export class Review {
     return undoStep(this.services, session);
   }
 
+  private async shownAt(session: string, path: string): Promise<{ overlay: Overlay; file?: ShownFile }> {
+    const state = await this.services.log.state(session);
+    const overlay = await this.services.staging.open(state);
+    const files = overlay.entries.has(path) ? await shownFiles(overlay, state, [path]) : [];
+    return { overlay, file: files.find((file) => pathsOf(file).includes(path)) };
+  }
+
   private decide(session: string, decision: HunkDecision, selection: HunkSelection, reason?: string): Promise<number> {
     return this.services.staging.transact(session, async (overlay, state) => {
       await requireChangeable(this.services.log, session, state);
@@ -131,9 +154,8 @@ export class Review {
           'refused',
           'That change is not this task’s own. Reject it in the session that delegated the task.',
         );
-      const hunks = decided.flatMap(({ entry, hunks }) =>
-        hunks.map(({ id, before }) => ({ path: entry.path, id, line: before.line + 1 })),
-      );
+      const earlier = await this.services.staging.open(state, overlay.contents);
+      const hunks = await asShown(decided, decision, { earlier, overlay, state });
       if (hunks.length === 0)
         return {
           result: overlay.changedPaths.length,
@@ -154,6 +176,27 @@ export class Review {
       return { result: hunks.length, change: asStep({ kind: decision, what }, overlay.change(after, before)) };
     });
   }
+}
+
+/** The hunks that the review showed in place of those that were decided. The two differ in a move and a folded file. */
+async function asShown(
+  decided: readonly DecidedHunks[],
+  decision: HunkDecision,
+  { earlier, overlay, state }: { earlier: Overlay; overlay: Overlay; state: SessionState },
+): Promise<{ path: string; id: string; line: number }[]> {
+  const byPath = new Map(decided.map(({ entry, hunks }) => [entry.path, hunks]));
+  const files = await shownFiles(earlier, state, [...byPath.keys()]);
+  const joined = files.filter(({ move, folded }) => move ?? folded);
+  const idsIn = (hunks: readonly HunkView[]): string[] =>
+    hunks.flatMap(({ id, state }) => (decision === 'reject' || state === 'pending' ? id : []));
+  const left = new Set(idsIn((await shownFiles(overlay, state, joined.flatMap(pathsOf))).flatMap(shownHunks)));
+  return files.flatMap((file) => {
+    const { path } = file.entry;
+    if (!file.move && !file.folded)
+      return (byPath.get(path) ?? []).map(({ id, before }) => ({ path, id, line: before.line + 1 }));
+    const hunks = shownHunks(file).filter((hunk) => idsIn([hunk]).some((id) => !left.has(id)));
+    return hunks.map(({ id, line }) => ({ path, id, line }));
+  });
 }
 
 /** What a worker has inherited from its supervisor is its accepted hunks, which it must not lose. */

@@ -12,7 +12,7 @@ import { outlineOf, type SessionOutline, type SessionSummary } from '../storage/
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
 import { firstBranches } from './branches';
 import { openGatesOf } from './gates';
-import { changesIn } from './review-views';
+import { changesIn, joinMoves } from './review-views';
 import type { Services } from './services';
 import { readTranscript } from './transcript';
 import type { HostedView, SessionStatus, SessionView, TranscriptPage, TranscriptQuery } from './views';
@@ -140,7 +140,7 @@ export class Sessions {
     return {
       ...view,
       ...standing(state, status, gate !== undefined),
-      stagedFiles: staged.length,
+      stagedFiles: joinMoves(staged).length,
       conflicts: staged.filter(({ conflict }) => conflict !== undefined).length,
       resumable: status === 'interrupted' || (status !== 'running' && view.resumable),
       gate,

@@ -1,4 +1,5 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
+import type { FileMark } from '../../../../../shared/marks';
 import type { CallKind } from '../../../../../shared/gates';
 import type { WorkspaceRoot } from '../events/files';
 import type { AgentOffers } from '../events/hosted';
@@ -276,19 +277,25 @@ export interface HunkView {
   readonly line: number;
   readonly added: number;
   readonly removed: number;
+  /** It is a move's new name. Accepting one of the file's edits accepts it too, and rejecting it rejects them. */
+  readonly move?: true;
 }
 
-/** A path with staged changes, merged with whatever the user has done to it since. */
+/** A path with staged changes, merged with whatever the user has done to it since. A move is one, at its new path. */
 export interface StagedFileView {
   /** Relative, with `/`. In a multi-root workspace it starts with the root's name. */
   readonly path: string;
-  readonly change: 'added' | 'modified' | 'deleted';
+  readonly change: 'added' | 'modified' | 'deleted' | 'moved';
   readonly kind: 'file' | 'folder' | 'link';
   readonly added: number;
   readonly removed: number;
   /** In the file's order. */
   readonly hunks: readonly HunkView[];
+  /** Also set where a move is shown as two files, because one of its paths has another file before or after it. */
   readonly movedFrom?: string;
+  /** A program wrote it, so all that is pending in it is one hunk, whose lines are shown only on request. */
+  readonly folded?: 'lockfile' | 'generated';
+  readonly marks: readonly FileMark[];
   /** Why the user's changes and the staged ones cannot be merged. */
   readonly conflict?: string;
   /** The other sessions that stage this path. */
@@ -319,11 +326,22 @@ export interface ReviewLine {
   readonly newNumber?: number;
   /** The `[start, end)` character ranges that differ from the other side of its hunk. */
   readonly words?: readonly (readonly [number, number])[];
+  /** The ranges of characters that cannot be seen, and that are no ordinary part of an emoji or a script. */
+  readonly invisible?: readonly (readonly [number, number])[];
+}
+
+/** One version of a picture. `review.image` gives its bytes. */
+export interface ReviewImage {
+  readonly hash: string;
+  readonly mediaType: string;
+  readonly width: number;
+  readonly height: number;
+  readonly size: number;
 }
 
 /** A staged file as one document: what is accepted so far, with each pending hunk's lines interleaved. */
-export interface ReviewDocument {
-  readonly path: string;
+export interface ReviewDocument extends Pick<StagedFileView, 'path' | 'movedFrom' | 'folded' | 'marks'> {
+  readonly images?: { readonly before?: ReviewImage; readonly after?: ReviewImage };
   readonly lines: readonly ReviewLine[];
   /** Each covers `lines[start]` up to but not including `lines[end]`. An accepted deletion covers none. */
   readonly hunks: readonly (HunkView & { readonly start: number; readonly end: number })[];

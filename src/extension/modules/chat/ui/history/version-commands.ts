@@ -40,7 +40,7 @@ export function versionCommands({ window }: WindowParts): Commands {
     const session = (await sessions.get(inFocus)).agent?.session ?? inFocus;
     const name = await window.nameOf(session);
     await saveStagedEdits(session);
-    const replaces = (await review.get(session)).files.some((file) => file.path === path);
+    const replaces = (await review.get(session)).files.some((file) => [file.path, file.movedFrom].includes(path));
     if (replaces && !(await askToReplace(path, version, name))) return;
     window.select(session);
     const open = { title: 'Review', command: 'greenroom.openChange', argument: { session, path } };

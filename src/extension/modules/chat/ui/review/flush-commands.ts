@@ -16,6 +16,8 @@ import type { Target } from '../picker';
 import { literal } from '../row-text';
 import type { EditorWindow } from '../window';
 import { commitFlushed, openCommitMessage } from './commit-flush';
+import { mayAcceptMarked } from './accept-marked';
+import { pendingIn } from './review-order';
 import { verificationLooks } from './review-status';
 import { saveStagedEdits } from './tabs';
 
@@ -55,9 +57,12 @@ export function flushCommands(parts: WindowParts): Commands {
       notify('warning', `${saved} It is not accepted yet, so nothing was written.`, review, without);
       return;
     }
+    const asked = all && !target.hunks ? await workspace.review.get(session) : undefined;
+    if (asked && !(await mayAcceptMarked(session, asked, 'Accept All and Flush'))) return;
     const hunks = all ? pendingIn(await workspace.review.get(session)) : undefined;
-    // Flush Anyway names the changes that it was offered for, and must accept no others.
-    if (target.hunks && hunks?.some((id) => !target.hunks?.includes(id))) {
+    // That question and Flush Anyway are each about certain changes, and must accept no others.
+    const offered = new Set(asked ? pendingIn(asked) : (target.hunks ?? hunks));
+    if (hunks?.some((id) => !offered.has(id))) {
       notify('warning', `${name} has staged other changes since, so nothing was written.`, review);
       return;
     }
@@ -215,10 +220,6 @@ async function mayFlushHere({ flushes }: Workspace, session: string, name: strin
 /** The button that shows what a session's last check printed. */
 function outputButton(session: string): NotificationButton {
   return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
-}
-
-function pendingIn({ files }: ReviewView): string[] {
-  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
 }
 
 function namesOf(paths: readonly string[]): string {

@@ -172,6 +172,7 @@ const decorations: Record<StagedFileView['change'] | 'conflict', vscode.FileDeco
   added: decoration('A', 'Added', 'added'),
   modified: decoration('M', 'Modified', 'modified'),
   deleted: decoration('D', 'Deleted', 'deleted'),
+  moved: decoration('R', 'Moved', 'renamed'),
   conflict: decoration('!', 'Conflict', 'conflicting'),
 };
 

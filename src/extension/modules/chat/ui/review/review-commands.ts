@@ -1,13 +1,15 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { markedAndPending } from '../../../../../shared/marks';
 import { counted } from '../../../../../shared/wording';
 import { Queue, type HunkSelection, type SessionView, type StagedFileView } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { notify } from '../notifications';
 import type { Target } from '../picker';
+import { mayAcceptMarked } from './accept-marked';
 import { mergeOf } from './hand-merges';
-import { DoublePressGuard, needsReview, reopenedBy, type Direction } from './review-order';
+import { DoublePressGuard, needsReview, pendingIn, reopenedBy, type Direction } from './review-order';
 import { saveStagedEdits } from './tabs';
 import { overlayUri, stagedPathOf, type StagedPath } from './uris';
 
@@ -43,6 +45,19 @@ function navigationCommands({ window, changes, picker, documents, walk }: Window
       if (await walk.enter({ session, path }, { line })) return;
       const file = await (await window.workspace()).fileOf(path);
       await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+    },
+
+    async toggleFold(target) {
+      const picked = await picker.file(target, {
+        fits: (file) => file.folded !== undefined,
+        question,
+        none: 'No lockfile or generated file is staged.',
+        forAgents,
+      });
+      if (!picked) return;
+      const stagedPath = { session: picked.session, path: picked.file.path };
+      documents.toggleFold(stagedPath);
+      await walk.enter(stagedPath);
     },
 
     async openDiff(target) {
@@ -84,9 +99,12 @@ async function openAllDiffs(session: SessionView, files: readonly StagedFileView
   await vscode.commands.executeCommand('vscode.changes', `Staged: ${session.title}`, rows);
 }
 
-function sidesOf(session: string, { path, change }: StagedFileView): [vscode.Uri | undefined, vscode.Uri | undefined] {
+function sidesOf(
+  session: string,
+  { path, change, movedFrom = path }: StagedFileView,
+): [vscode.Uri | undefined, vscode.Uri | undefined] {
   return [
-    change === 'added' ? undefined : overlayUri({ session, path }, 'base'),
+    change === 'added' ? undefined : overlayUri({ session, path: change === 'moved' ? movedFrom : path }, 'base'),
     change === 'deleted' ? undefined : overlayUri({ session, path }, 'staged'),
   ];
 }
@@ -172,10 +190,21 @@ async function decideAll(parts: WindowParts, verdict: Verdict, target: Target): 
   const session = await parts.picker.stagedSession(target, { forAgents: verdict !== 'accept' });
   if (session === undefined) return;
   const name = await parts.window.nameOf(session);
-  const decided = await decide(parts, verdict, session, { all: true });
+  const selection = verdict === 'accept' ? await allToAccept(parts, session) : ({ all: true } as const);
+  if (!selection) return;
+  const decided = await decide(parts, verdict, session, selection);
   if (decided === 0) notify('info', `No changes are waiting for a decision in ${name}.`);
   else if (verdict === 'reject')
     notify('info', `Rejected ${counted(decided, 'change')} in ${name}. Undo Last Review Step takes that back.`);
+}
+
+/** Undefined if the user, told of the marked files, does not go on. What is staged while they are asked stays pending. */
+async function allToAccept({ window }: WindowParts, session: string): Promise<HunkSelection | undefined> {
+  const workspace = await window.trustedWorkspace();
+  await saveStagedEdits(session);
+  const review = await workspace.review.get(session);
+  if (markedAndPending(review.files).length === 0) return { all: true };
+  return (await mayAcceptMarked(session, review, 'Accept All')) ? { hunks: pendingIn(review) } : undefined;
 }
 
 async function undoStep({ window, changes, picker, walk }: WindowParts, target: Target): Promise<void> {

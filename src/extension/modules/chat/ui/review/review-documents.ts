@@ -5,6 +5,7 @@ import { Queue, type ReviewDocument } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
 import { isTypingComment } from './comment-boxes';
+import { withChangesDrawn } from './long-lines';
 import { reviewText, withBothSides } from './review-text';
 import type { StagedChanges } from './staged-changes';
 import { closeTabs, openDocumentOf, shownUris } from './tabs';
@@ -16,6 +17,8 @@ const patienceMs = 30_000;
 /** A file's review. An agent's changes can't be accepted: they are approved with their task. */
 export interface FileReview extends ReviewDocument {
   readonly ofAgent: boolean;
+  /** The user has asked for the lines of a folded file. */
+  readonly unfolded?: boolean;
 }
 
 interface Loaded {
@@ -34,6 +37,8 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   private readonly loaded = new Map<string, Loaded>();
   /** The documents that are in their alias language. Text shown any sooner would get errors that outlast the switch. */
   private readonly aliased = new WeakSet<vscode.TextDocument>();
+  /** The URIs of the folded files whose lines the user has asked for. */
+  private readonly unfolded = new Set<string>();
   private readonly loads = new Queue();
 
   private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
@@ -62,6 +67,11 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   get active(): ShownReview | undefined {
     const editor = vscode.window.activeTextEditor;
     return editor && this.shownIn(editor);
+  }
+
+  /** The reviews that are on the screen. */
+  get visible(): ShownReview[] {
+    return vscode.window.visibleTextEditors.flatMap((editor) => this.shownIn(editor) ?? []);
   }
 
   /** Like `active`, once the editor has taken the review's latest text. */
@@ -94,6 +104,12 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
     const editor = await vscode.window.showTextDocument(document, { preview: true, ...options });
     await this.untilCurrent(document);
     return this.shownIn(editor);
+  }
+
+  /** Has a folded file's review show its lines, or hide them again, from when it is next opened. */
+  toggleFold(stagedPath: StagedPath): void {
+    const key = reviewUri(stagedPath).toString();
+    if (!this.unfolded.delete(key)) this.unfolded.add(key);
   }
 
   /** A review opens blank, and gets its text once it is in its alias language. */
@@ -144,10 +160,12 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
     if (!stagedPath) return undefined;
     const { review, sessions } = await this.window.workspace();
     try {
-      const document = await review.document(stagedPath.session, stagedPath.path);
-      if (!document) return undefined;
+      const unfolded = this.unfolded.has(uri.toString());
+      const document = await review.document(stagedPath.session, stagedPath.path, { unfold: unfolded });
+      // A file that has been moved is reviewed at its new path.
+      if (document?.path !== stagedPath.path) return undefined;
       const ofAgent = (await sessions.get(stagedPath.session)).agent !== undefined;
-      if (document.conflict === undefined) return { ...document, ofAgent };
+      if (document.conflict === undefined) return { ...withChangesDrawn(document), ofAgent, unfolded };
       // A file that can't be read has no merged text, and the conflict's own words say so.
       const merged = await review.read(stagedPath.session, stagedPath.path, 'conflict').catch(() => undefined);
       return { ...withBothSides(document, merged?.text ?? ''), ofAgent };

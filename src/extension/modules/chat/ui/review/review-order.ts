@@ -1,6 +1,6 @@
 /* The order in which a review visits changes, and how fast the keys may decide them. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ReviewDocument, StagedFileView } from '../../backend';
+import type { ReviewDocument, ReviewView, StagedFileView } from '../../backend';
 
 /** Which way to go. */
 export type Direction = 'next' | 'previous';
@@ -27,6 +27,11 @@ export function hunkBeyond(review: ReviewDocument, line: number, direction: Dire
 /** Tells whether `file` waits for a decision or a resolution. */
 export function needsReview(file: StagedFileView): boolean {
   return file.conflict !== undefined || file.hunks.some((hunk) => hunk.state === 'pending');
+}
+
+/** The ids of all the hunks that wait for a decision. */
+export function pendingIn({ files }: ReviewView): string[] {
+  return files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === 'pending').map(({ id }) => id));
 }
 
 /** The nearest file past `path` that needs review, going round the end. `path` need not be staged any more. */

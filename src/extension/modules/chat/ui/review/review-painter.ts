@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
+import { marksInWords } from '../../../../../shared/marks';
+import { visibleCommand } from '../../../../../shared/visible';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import { literal } from '../row-text';
+import { farthestColumn } from './long-lines';
 import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
-import { conflictLine, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
+import { conflictLine, invisibleLabel, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 type Style = keyof typeof reviewStyles;
@@ -54,6 +57,7 @@ export class ReviewPainter extends DisposableOwner {
     this.set(editor, 'margins', margins);
     this.set(editor, 'removedWords', wordsOf(near, 'removed'));
     this.set(editor, 'addedWords', wordsOf(near, 'added'));
+    this.set(editor, 'invisible', invisibleIn(near));
   }
 
   private set(editor: vscode.TextEditor, style: Style, where: vscode.Range[] | vscode.DecorationOptions[]): void {
@@ -82,6 +86,15 @@ function wordsOf(lines: readonly (ReviewLine & { row: number })[], kind: ReviewL
   return lines
     .filter((line) => line.kind === kind)
     .flatMap(({ row, words = [] }) => words.map(([start, end]) => new vscode.Range(row, start, row, end)));
+}
+
+function invisibleIn(lines: readonly (ReviewLine & { row: number })[]): vscode.DecorationOptions[] {
+  return lines.flatMap(({ row, text, invisible = [] }) =>
+    invisible.map(([start, end]) => ({
+      range: new vscode.Range(row, start, row, end),
+      renderOptions: { after: { contentText: invisibleLabel(text.slice(start, end)) } },
+    })),
+  );
 }
 
 function takeBackLink({ session }: StagedPath, hunk: PlacedHunk): vscode.MarkdownString {
@@ -120,6 +133,10 @@ const reviewStyles = {
     backgroundColor: color('diffEditor.insertedTextBackground'),
     ...outline('diffEditor.insertedTextBorder', 'solid'),
   },
+  invisible: {
+    color: color('editorWarning.foreground'),
+    after: { color: color('editorWarning.foreground'), border: '1px solid', margin: '0 0.5ch 0 0' },
+  },
   notes: { fontStyle: 'italic', color: color('descriptionForeground') },
   accepted: { isWholeLine: true, ...leftBorder('editorGutter.addedBackground') },
   /** The hunk that the keys decide. */
@@ -152,12 +169,13 @@ export class ReviewLenses extends DisposableOwner implements vscode.CodeLensProv
     const [stagedPath, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
     if (!stagedPath || !review || !vscode.workspace.isTrusted) return [];
     return review.conflict === undefined
-      ? hunkLenses(stagedPath, review)
+      ? [...hunkLenses(stagedPath, review), ...foldLenses(stagedPath, review)]
       : conflictLenses(stagedPath, review, review.conflict);
   }
 }
 
-function hunkLenses(stagedPath: StagedPath, { hunks, ofAgent }: FileReview): vscode.CodeLens[] {
+function hunkLenses(stagedPath: StagedPath, review: FileReview): vscode.CodeLens[] {
+  const { hunks, ofAgent } = review;
   return hunks.flatMap((hunk, index) => {
     if (hunk.state !== 'pending') return [];
     const target = [{ ...stagedPath, hunks: [hunk.id] }];
@@ -175,9 +193,28 @@ function hunkLenses(stagedPath: StagedPath, { hunks, ofAgent }: FileReview): vsc
         arguments: target,
         tooltip: `${modifier}+Backspace, or with Shift to tell the agent why`,
       },
-      { title: `${index + 1} of ${hunks.length} · ${lineCounts(hunk)}`, command: '' },
+      ...(review.folded
+        ? []
+        : [{ title: `${index + 1} of ${hunks.length} · ${hunk.move ? 'move' : lineCounts(hunk)}`, command: '' }]),
+      ...cautionsAt(review, hunk).map((title) => ({ title, command: '' })),
     ]);
   });
+}
+
+/** What a person may miss in a hunk. A file's marks are repeated at each, since the keys jump past its top. */
+function cautionsAt(review: FileReview, hunk: PlacedHunk): string[] {
+  const column = farthestColumn(review, hunk);
+  return [
+    review.marks.length > 0 && `$(warning)${literal(visibleCommand(marksInWords(review.marks)))}`,
+    column !== undefined && `$(arrow-right)Changes reach column ${column}`,
+    review.unfolded && review.folded !== undefined && 'Decides the whole file',
+  ].filter((title) => typeof title === 'string');
+}
+
+function foldLenses(stagedPath: StagedPath, { folded, unfolded, hunks }: FileReview): vscode.CodeLens[] {
+  const title = unfolded ? '$(fold)Fold' : '$(unfold)Show Lines';
+  const line = (hunks.find(({ state }) => state === 'pending') ?? hunks[0])?.start ?? 0;
+  return folded ? lensesAt(line, [{ title, command: 'greenroom.toggleFold', arguments: [stagedPath] }]) : [];
 }
 
 function conflictLenses(stagedPath: StagedPath, review: FileReview, conflict: string): vscode.CodeLens[] {

@@ -1,4 +1,6 @@
 /* What a review looks like as text: its lines, its margins and its conflict markers. */
+import { codePointName } from '../../../../../shared/visible';
+import { firstFew } from '../../../../../shared/wording';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 
 const signs: Record<ReviewLine['kind'], string> = { context: '', removed: '−', added: '+', note: '' };
@@ -6,7 +8,22 @@ const signs: Record<ReviewLine['kind'], string> = { context: '', removed: '−',
 /** The review as the editor's text, with exactly one line for each of `lines`. */
 export function reviewText({ lines }: ReviewDocument): string {
   // The editor would break a line at these, or ask to remove them. A symbol of the same length keeps word ranges true.
-  return lines.map(({ text }) => text.replace(/[\r\n\u2028\u2029]/g, '␤')).join('\n') + '\n';
+  return lines.map((line) => withoutInvisible(line).replace(/[\r\n\u2028\u2029]/g, '␤')).join('\n') + '\n';
+}
+
+/** What stands in for an invisible character, so that it has a width and cannot turn the line round. */
+function withoutInvisible({ text, invisible = [] }: ReviewLine): string {
+  let [shown, at] = ['', 0];
+  for (const [start, end] of invisible) {
+    shown += text.slice(at, start) + '▯'.repeat(end - start);
+    at = end;
+  }
+  return shown + text.slice(at);
+}
+
+/** What is written after a run of invisible characters: "U+200B", or "U+E0041 and 30 more". */
+export function invisibleLabel(run: string): string {
+  return firstFew(Array.from(run, codePointName), 2);
 }
 
 /** How many digits the review's line numbers need. */

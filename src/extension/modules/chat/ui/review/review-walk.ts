@@ -3,8 +3,17 @@ import { messageOf } from '../../../../../shared/errors';
 import { DisposableOwner } from '../disposable-owner';
 import { notify } from '../notifications';
 import type { EditorWindow } from '../window';
+import { farChange } from './long-lines';
 import type { ReviewDocuments, ShownReview } from './review-documents';
-import { fileBeyond, hunkAt, hunkBeyond, needsReview, pendingHunks, type Direction } from './review-order';
+import {
+  fileBeyond,
+  hunkAt,
+  hunkBeyond,
+  needsReview,
+  pendingHunks,
+  type Direction,
+  type PlacedHunk,
+} from './review-order';
 import { conflictLine } from './review-text';
 import type { StagedChanges } from './staged-changes';
 import { shownUris } from './tabs';
@@ -39,7 +48,8 @@ export class ReviewWalk {
     stagedPath: StagedPath,
     { direction = 'next', preserveFocus = false, hunk: wanted, line }: EnterOptions = {},
   ): Promise<boolean> {
-    const shown = await this.documents.open(stagedPath, { preserveFocus });
+    const shown =
+      (await this.documents.open(stagedPath, { preserveFocus })) ?? (await this.followMove(stagedPath, preserveFocus));
     if (!shown) return false;
     const { review } = shown;
     // A change that only removes lines ends just above the line that took their place.
@@ -48,14 +58,14 @@ export class ReviewWalk {
       review.hunks.find(({ id, end }) => id === wanted || (row >= 0 && end >= row)) ??
       pendingHunks(review).at(direction === 'next' ? 0 : -1) ??
       review.hunks[0];
-    moveTo(shown, review.conflict === undefined ? (hunk?.start ?? 0) : conflictLine(review));
+    moveTo(shown, review.conflict === undefined ? (hunk ?? 0) : conflictLine(review));
     return true;
   }
 
   /** Goes to the nearest pending change past the cursor. */
   async step(shown: ShownReview, direction: Direction): Promise<void> {
     const hunk = hunkBeyond(shown.review, shown.editor.selection.active.line, direction);
-    if (hunk) moveTo(shown, hunk.start);
+    if (hunk) moveTo(shown, hunk);
     else if (!(await this.leave(shown, direction))) notify('info', 'No changes are left to review.');
   }
 
@@ -63,7 +73,7 @@ export class ReviewWalk {
   async continueAfter(stagedPath: StagedPath, line: number): Promise<void> {
     const shown = await this.documents.open(stagedPath);
     const hunk = shown && hunkBeyond(shown.review, line - 1, 'next');
-    if (hunk) moveTo(shown, hunk.start);
+    if (hunk) moveTo(shown, hunk);
     else await this.leave(stagedPath, 'next');
   }
 
@@ -82,17 +92,34 @@ export class ReviewWalk {
     );
     if (hunk && onScreen.includes(hunk)) return hunk;
     const instead = onScreen[0] ?? hunk;
-    if (instead) moveTo(shown, instead.start);
+    if (instead) moveTo(shown, instead);
     else await this.step(shown, 'next');
     return undefined;
   }
+
+  /** Opens the review of the file that was moved away from `path`, which the chat may still name. */
+  private async followMove({ session, path }: StagedPath, preserveFocus: boolean): Promise<ShownReview | undefined> {
+    // A session that is gone has no moves.
+    const review = await this.changes.get(session).catch(() => undefined);
+    const moved = review?.files.find(({ movedFrom }) => movedFrom === path);
+    return moved && this.documents.open({ session, path: moved.path }, { preserveFocus });
+  }
 }
 
-function moveTo({ editor }: ShownReview, line: number): void {
-  editor.selection = new vscode.Selection(line, 0, line, 0);
+/** How much of a line is brought into view on each side of where its change starts. */
+const columnsAround = 30;
+
+function moveTo({ editor, review }: ShownReview, target: PlacedHunk | number): void {
+  const line = typeof target === 'number' ? target : target.start;
+  const far = typeof target === 'number' ? undefined : farChange(review, target);
+  const cursor = far ? new vscode.Position(far.row, far.range[0]) : new vscode.Position(line, 0);
+  editor.selection = new vscode.Selection(cursor, cursor);
   // The line above and a few below bring the lens and some of the change along.
   const around = new vscode.Range(Math.max(0, line - 1), 0, line + 5, 0);
   editor.revealRange(around, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  // The editor scrolls sideways only for a range within one line.
+  if (far)
+    editor.revealRange(new vscode.Range(cursor.translate(0, -columnsAround), cursor.translate(0, columnsAround)));
 }
 
 const reviewKey = 'activeReview';

@@ -83,6 +83,7 @@ export class StagedChanges extends DisposableOwner {
     const workspace = await this.window.workspace();
     const paths = await Promise.all(files.map((file) => workspace.pathOf(file)));
     // Deleting or renaming a folder is reported for the folder alone.
-    return paths.some((path) => path !== undefined && staged.some((file) => `${file.path}/`.startsWith(`${path}/`)));
+    const watched = staged.flatMap(({ path, movedFrom }) => (movedFrom === undefined ? [path] : [path, movedFrom]));
+    return paths.some((path) => path !== undefined && watched.some((each) => `${each}/`.startsWith(`${path}/`)));
   }
 }

@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
 import * as vscode from 'vscode';
+import { markLabels } from '../../../../../shared/marks';
+import { visibleCommand } from '../../../../../shared/visible';
 import { age, counted } from '../../../../../shared/wording';
 import type { CheckpointView, SessionStatus, SessionView, StagedFileView, VerificationView } from '../../backend';
 import { verificationLooks } from '../review/review-status';
@@ -136,14 +138,18 @@ class FileNode implements TreeNode {
     const pending = file.hunks.filter((hunk) => hunk.state === 'pending').length;
     const summary = [
       conflict && 'conflict',
+      ...markLabels(file.marks),
       file.alsoStagedBy.length > 0 && `in ${file.alsoStagedBy.length + 1} sessions`,
       !conflict && pending === 0 && 'accepted',
+      file.folded,
+      file.change === 'moved' && `from ${file.movedFrom ?? ''}`,
       file.added + file.removed > 0 && lineCounts(file),
       folder !== '.' && folder,
     ].filter(Boolean);
     const details = [
       path,
       file.movedFrom !== undefined && `Moved from ${file.movedFrom}`,
+      ...file.marks.map(({ text }) => visibleCommand(text)),
       file.conflict ?? `${pending} of ${counted(file.hunks.length, 'change')} to review`,
       ...file.alsoStagedBy.map(({ title }) => `Also staged by "${title}"`),
     ].filter(Boolean);
@@ -169,6 +175,7 @@ class FileNode implements TreeNode {
 
 function fileIcon(file: StagedFileView): vscode.ThemeIcon {
   if (file.conflict !== undefined) return new vscode.ThemeIcon('warning');
+  if (file.marks.length > 0) return new vscode.ThemeIcon('shield', warning);
   if (file.kind === 'folder') return new vscode.ThemeIcon('new-folder');
   return file.kind === 'link' ? new vscode.ThemeIcon('file-symlink-file') : vscode.ThemeIcon.File;
 }
