@@ -70,7 +70,7 @@ const without = (patterns) => patterns.map((pattern) => `--ignore=${pattern}`);
 export const parts = [
   {
     name: 'agents',
-    commands: [mocha(testsIn('test/agents'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/agents'))],
     isSuite: true,
     isLarge: true,
     isOffline: true,
@@ -86,13 +86,13 @@ export const parts = [
   },
   {
     name: 'journeys',
-    commands: [mocha(testsIn('test/editor/journeys'), '--timeout', '300s', ...without(chatJourneys))],
+    commands: [mocha(testsIn('test/editor/journeys'), ...without(chatJourneys))],
     isSuite: true,
     prepare: prepareJourneys,
   },
   {
     name: 'chat-journeys',
-    commands: [mocha(...chatJourneys, '--timeout', '300s')],
+    commands: [mocha(...chatJourneys)],
     isSuite: true,
     prepare: prepareJourneys,
   },
@@ -112,21 +112,21 @@ export const parts = [
   { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
   {
     name: 'toolchains',
-    commands: [mocha(testsIn('test/toolchains'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/toolchains'))],
     isSuite: true,
     isLarge: true,
     prepare: installToolchains,
   },
   {
     name: 'llama',
-    commands: [mocha(testsIn('test/llama'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/llama'))],
     isSuite: true,
     isLarge: true,
     prepare: async () => ((await findLlama()) ? undefined : `It needs llama.cpp. ${llamaAdvice}`),
   },
   {
     name: 'databases',
-    commands: [mocha(testsIn('test/databases'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/databases'))],
     isSuite: true,
     isLarge: true,
     isOffline: true,
@@ -141,7 +141,7 @@ export const parts = [
   },
   {
     name: 'package',
-    commands: [mocha(testsIn('test/package'), '--timeout', '300s')],
+    commands: [mocha(testsIn('test/package'))],
     isSuite: true,
     async prepare() {
       const missing = (process.platform === 'win32' ? ['git'] : ['git', 'unzip']).find((name) => !findOnPath(name));

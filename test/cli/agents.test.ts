@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../support/folders';
 import { ScriptedAgent, type AgentScript } from '../support/hosted-agent';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 import { keys } from './pseudo-terminal';
 
 interface Listed {
@@ -22,8 +22,7 @@ const workflow = (phase: object) => ({
   '.greenroom/workflows/pair.json': JSON.stringify({ phases: [{ name: 'build', prompt: 'Build', ...phase }] }),
 });
 
-describe('choosing an agent in the CLI', function () {
-  this.timeout(patienceMs);
+describe('choosing an agent in the CLI', () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

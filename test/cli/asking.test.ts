@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { ask, plan } from '../support/asking';
 import { write } from '../support/workspace';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 
-describe('plans and questions, in the CLI', function () {
-  this.timeout(patienceMs);
+describe('plans and questions, in the CLI', () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

@@ -5,11 +5,10 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { makeFolder } from '../support/folders';
 import { binary, heic, imagesIn, png } from '../support/images';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
-describe('the CLI, on images and attachments', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on images and attachments', () => {
   afterEach(cleanUp);
 
   it('attaches images and texts, from the workspace and from elsewhere', async () => {

@@ -5,7 +5,7 @@ import type { ModelServer, Script } from '../support/model-server';
 import { closeSites, serveSite } from '../support/site';
 import { delegate } from '../support/tasks';
 import { mcp, mcpJson, UnrulyServer } from '../support/tool-servers';
-import { call, cleanUp, never, patienceMs, Project, type Launch } from './project';
+import { call, cleanUp, never, Project, type Launch } from './project';
 import { keys } from './pseudo-terminal';
 
 /** A model's step waits for `hold` until the test calls `release`. */
@@ -19,8 +19,7 @@ function held() {
 const heard = ({ requests }: ModelServer) =>
   requests.at(-1)!.messages.flatMap(({ role, text }) => (role === 'user' ? text : []));
 
-describe('greenroom chat without a terminal', function () {
-  this.timeout(patienceMs);
+describe('greenroom chat without a terminal', () => {
   afterEach(cleanUp);
 
   it('says to use run', async () => {
@@ -31,8 +30,7 @@ describe('greenroom chat without a terminal', function () {
 });
 
 // The pseudo-terminal is made by util-linux's `script`.
-(process.platform === 'linux' ? describe : describe.skip)('greenroom chat', function () {
-  this.timeout(patienceMs);
+(process.platform === 'linux' ? describe : describe.skip)('greenroom chat', () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(async () => {

@@ -3,12 +3,11 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { outputAfter } from '../../src/cli/views/live-run';
-import { call, cleanUp, lines, patienceMs, Project } from './project';
+import { call, cleanUp, lines, Project } from './project';
 
 const node = (script: string) => `node -e "${script}"`;
 
-describe("the CLI, on the agent's commands", function () {
-  this.timeout(patienceMs);
+describe("the CLI, on the agent's commands", () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

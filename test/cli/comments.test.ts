@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe('the CLI, with comments', function () {
-  this.timeout(patienceMs);
+describe('the CLI, with comments', () => {
   afterEach(cleanUp);
 
   it('takes comments on lines and ranges, sends them, shows the answers and resolves them', async () => {

@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { noGitConfig, TestRepository } from '../support/git';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
 const onLinux = process.platform === 'linux' ? it : it.skip;
 const launch = { env: noGitConfig };
 
-describe('greenroom flush --commit', function () {
-  this.timeout(patienceMs);
+describe('greenroom flush --commit', () => {
   afterEach(cleanUp);
 
   it('says why a commit failed, tries it again with the same message, and gives the commit', async () => {

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe("the CLI, on a project's config", function () {
-  this.timeout(patienceMs);
+describe("the CLI, on a project's config", () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

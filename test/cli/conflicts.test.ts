@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, cleanUp, lines, patienceMs, Project } from './project';
+import { call, cleanUp, lines, Project } from './project';
 
-describe('the CLI, on a conflict', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on a conflict', () => {
   const withLine5 = (text: string) => lines.replace('line 5', text);
   let project: Project;
   beforeEach(async () => {

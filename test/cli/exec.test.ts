@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
 const node = (script: string, ...args: string[]) => ['exec', '--', process.execPath, '-e', script, '--', ...args];
@@ -14,8 +14,7 @@ const ways = {
 };
 
 for (const [way, env] of Object.entries(ways)) {
-  describe(`the CLI's exec, ${way}`, function () {
-    this.timeout(patienceMs);
+  describe(`the CLI's exec, ${way}`, () => {
     const launch = { env, process: true };
     afterEach(cleanUp);
 
@@ -72,8 +71,7 @@ for (const [way, env] of Object.entries(ways)) {
   });
 }
 
-describe("the CLI's exec", function () {
-  this.timeout(patienceMs);
+describe("the CLI's exec", () => {
   afterEach(cleanUp);
 
   /** With a path of its own to translate, the output passes through Greenroom. */

@@ -6,15 +6,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { withStore } from '../unit/backend/storage/sqlite/workload';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
 const megabyte = 1024 * 1024;
 const canMount = spawnSync('unshare', ['-Urm', 'mount', '-t', 'tmpfs', 'none', __dirname]).status === 0;
 
 // The disk is a small tmpfs that only the test's own processes see.
-(canMount ? describe : describe.skip)("the CLI, when the store's disk is full", function () {
-  this.timeout(patienceMs);
+(canMount ? describe : describe.skip)("the CLI, when the store's disk is full", () => {
   let project: Project;
   let namespace: ChildProcessWithoutNullStreams;
   /** The disk as the test reaches it. */

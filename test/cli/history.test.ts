@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { call, cleanUp, lines, patienceMs, Project } from './project';
+import { call, cleanUp, lines, Project } from './project';
 
-describe('the CLI, on history', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on history', () => {
   const decision = { title: 'Rounding', choice: 'Half to even', reasoning: 'No drift', alternatives: ['Half up'] };
   let project: Project;
   let session: string;

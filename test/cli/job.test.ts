@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { makeFolder, readTree } from '../support/folders';
-import { call, cleanUp, lines, never, patienceMs, Project } from './project';
+import { call, cleanUp, lines, never, Project } from './project';
 
-describe('the CLI, on the main job', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on the main job', () => {
   afterEach(cleanUp);
 
   it('runs, is killed, resumes, and flushes exactly what was accepted, which undo takes back', async () => {

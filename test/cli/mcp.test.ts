@@ -2,14 +2,13 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
 const message = (id: number, method: string, params: object) =>
   `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`;
 
-describe('greenroom mcp', function () {
-  this.timeout(patienceMs);
+describe('greenroom mcp', () => {
   afterEach(cleanUp);
 
   it('stages the edit of a client on the newest protocol, for the user to flush', async () => {

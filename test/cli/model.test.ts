@@ -2,10 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { modelAccessFrom, withDefaultModel } from '../../src/cli/model-options';
-import { cleanUp, never, patienceMs, Project } from './project';
+import { cleanUp, never, Project } from './project';
 
-describe("the CLI, on the user's model", function () {
-  this.timeout(patienceMs);
+describe("the CLI, on the user's model", () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

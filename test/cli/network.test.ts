@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { Authority, closeNetwork, portOf, startProxy, startTls } from '../support/network';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 
-describe('the CLI behind a proxy that inspects traffic', function () {
-  this.timeout(patienceMs);
+describe('the CLI behind a proxy that inspects traffic', () => {
   afterEach(async () => {
     closeNetwork();
     await cleanUp();

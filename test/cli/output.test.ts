@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe("the CLI's output", function () {
-  this.timeout(patienceMs);
+describe("the CLI's output", () => {
   afterEach(cleanUp);
 
   it('has colour only on a terminal, and not with NO_COLOR', async () => {

@@ -19,9 +19,6 @@ export interface Launch {
   input?: string;
 }
 
-/** Bundling and starting processes take long on a busy machine. */
-export const patienceMs = 240_000;
-
 /** A promise for a model's step to wait on for good. */
 export const never = new Promise(() => undefined);
 

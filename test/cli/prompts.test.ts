@@ -3,11 +3,10 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { limits } from '../../src/shared/limits';
 import type { ModelServer } from '../support/model-server';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
-describe('where run takes its prompt and its session from', function () {
-  this.timeout(patienceMs);
+describe('where run takes its prompt and its session from', () => {
   let project: Project;
   let server: ModelServer;
   let options: string[];

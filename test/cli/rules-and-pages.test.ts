@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { closeSites, serveSite } from '../support/site';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 
-describe('the CLI, with rules and web pages', function () {
-  this.timeout(patienceMs);
+describe('the CLI, with rules and web pages', () => {
   afterEach(async () => {
     await cleanUp();
     await closeSites();

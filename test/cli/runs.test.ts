@@ -2,10 +2,9 @@ import assert from 'node:assert/strict';
 import { modelAccessFrom } from '../../src/cli/model-options';
 import { lockOf } from '../../src/extension/modules/chat/backend/storage/sqlite/store-file';
 import { withLock } from '../../src/extension/modules/chat/backend/system/file-lock';
-import { call, cleanUp, lines, never, patienceMs, Project } from './project';
+import { call, cleanUp, lines, never, Project } from './project';
 
-describe('the CLI, on a run', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on a run', () => {
   afterEach(cleanUp);
 
   it('refuses a second process on a running session, and pauses on Ctrl+C', async () => {

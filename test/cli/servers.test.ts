@@ -3,10 +3,9 @@ import path from 'node:path';
 import { writeTree } from '../support/folders';
 import { mcp, mcpConfig, mcpJson, UnrulyServer } from '../support/tool-servers';
 import { eventually } from '../support/workspace';
-import { cleanUp, patienceMs, Project } from './project';
+import { cleanUp, Project } from './project';
 
-describe("the agent's MCP servers, in the CLI", function () {
-  this.timeout(patienceMs);
+describe("the agent's MCP servers, in the CLI", () => {
   let server: UnrulyServer;
   let project: Project;
   const write = { calls: [mcp('s', 'write', { path: 'b.txt', content: 'new\n' })] };

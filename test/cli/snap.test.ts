@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-(process.platform === 'linux' ? describe : describe.skip)("inside and outside VS Code's snap", function () {
-  this.timeout(patienceMs);
+(process.platform === 'linux' ? describe : describe.skip)("inside and outside VS Code's snap", () => {
   let project: Project;
   let outside: NodeJS.ProcessEnv;
   let inside: NodeJS.ProcessEnv;

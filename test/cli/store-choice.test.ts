@@ -3,10 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { openWorkspace, type WorkspaceEvent } from '../../src/extension/modules/chat/backend';
 import { eventually } from '../support/workspace';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe('the CLI, on the choice of a store', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on the choice of a store', () => {
   afterEach(cleanUp);
   const apart = { process: true };
 

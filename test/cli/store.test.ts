@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe('the CLI, on a workspace and its store', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on a workspace and its store', () => {
   let project: Project;
   let session: string;
   beforeEach(async () => {

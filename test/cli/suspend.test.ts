@@ -5,12 +5,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { FileLock } from '../../src/extension/modules/chat/backend/system/file-lock';
 import { eventually } from '../support/workspace';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 import { bundledCli } from './running';
 
 // The state of a process is read from /proc.
-(process.platform === 'linux' ? describe : describe.skip)('Ctrl+Z on greenroom run', function () {
-  this.timeout(patienceMs);
+(process.platform === 'linux' ? describe : describe.skip)('Ctrl+Z on greenroom run', () => {
   afterEach(cleanUp);
 
   it("stops it outside the store's lock each time, and the run carries on", async () => {

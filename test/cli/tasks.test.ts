@@ -2,12 +2,11 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskView } from '../../src/extension/modules/chat/backend';
 import { agentsScript, askerOf, delegate, report, type AgentsPlay } from '../support/tasks';
-import { call, cleanUp, lines, never, patienceMs, Project } from './project';
+import { call, cleanUp, lines, never, Project } from './project';
 
 type Gate = { id: string; task: string };
 
-describe('the CLI, on tasks', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on tasks', () => {
   let project: Project;
   beforeEach(() => (project = new Project()));
   afterEach(cleanUp);

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { call, cleanUp, patienceMs, Project } from './project';
+import { call, cleanUp, Project } from './project';
 
-describe('the CLI, on its command line', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on its command line', () => {
   afterEach(cleanUp);
 
   it('exits with 2 and one JSON error for wrong usage, and starts no session', async () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import type { TaskView, WorkflowView } from '../../src/extension/modules/chat/backend';
 import { agentsScript } from '../support/tasks';
-import { call, cleanUp, lines, patienceMs, Project } from './project';
+import { call, cleanUp, lines, Project } from './project';
 
 const release = `description: Draft, then polish
 phases:
@@ -12,8 +12,7 @@ phases:
     prompt: Polish {{goal}}
 `;
 
-describe('the CLI, on workflows', function () {
-  this.timeout(patienceMs);
+describe('the CLI, on workflows', () => {
   let project: Project;
   beforeEach(() => {
     project = new Project({

@@ -8,8 +8,7 @@ import { until } from '../harness/until';
 import { ChatPage } from './chat-page';
 import { startScriptedModel } from './scripted-edits';
 
-describe('a plan and questions, in the editor', function () {
-  this.timeout(300_000);
+describe('a plan and questions, in the editor', () => {
   inSteps();
 
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

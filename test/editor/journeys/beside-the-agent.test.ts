@@ -13,8 +13,7 @@ import { edit, startScriptedModel } from './scripted-edits';
 
 const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
-describe('working beside the agent, in a workspace with two roots', function () {
-  this.timeout(300_000);
+describe('working beside the agent, in a workspace with two roots', () => {
   inSteps();
 
   let folder: string;

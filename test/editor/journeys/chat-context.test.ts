@@ -25,8 +25,6 @@ const answer = `I fixed [cart](src/cart.js#L3), see src/cart.js:4 and \`round.js
 ${code}\`\`\``;
 
 describe('pointing at things in the chat', function () {
-  this.timeout(300_000);
-
   const steps: Step[] = [];
   let workspace: string;
   let untouched: ReturnType<typeof readTree>;

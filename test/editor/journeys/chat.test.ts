@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { mostRows } from '../../../src/webview/chat/transcript';
 import { makeFolder, readTree } from '../../support/folders';
 import { startModelServer, type ModelServer, type Step } from '../../support/model-server';
-import { launchEditor, until, type Editor } from '../harness';
+import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 
 const files = {
@@ -21,8 +21,8 @@ const files = {
 const run = (command: string): Step => ({ calls: [{ tool: 'run_command', args: { command } }] });
 const never = new Promise(() => undefined);
 
-describe('the chat view', function () {
-  this.timeout(300_000);
+describe('the chat view', () => {
+  inSteps();
 
   /** What the model answers next. */
   const steps: Step[] = [];
@@ -56,10 +56,6 @@ describe('the chat view', function () {
     await editor.openFile('cart.js');
     await editor.runCommand('Greenroom: New Session');
     chat = await ChatPage.find(editor.page);
-  });
-
-  afterEach(function () {
-    assert.notEqual(this.currentTest?.state, 'failed', 'The rest of the journey builds on the step that failed.');
   });
 
   after(async () => {

@@ -11,8 +11,7 @@ const usage = { prompt_tokens: 40_000, completion_tokens: 2000, prompt_tokens_de
 const answer = { choices: [{ index: 0, delta: { content: 'Hello.' }, finish_reason: 'stop' }], usage };
 const listOf = (...data: object[]) => ({ body: JSON.stringify({ data }) });
 
-describe('choosing a model, in the editor', function () {
-  this.timeout(300_000);
+describe('choosing a model, in the editor', () => {
   inSteps();
 
   let local: ModelServer;

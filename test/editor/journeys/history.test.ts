@@ -15,8 +15,7 @@ const oddName = 'a&b=c #1+50%é.txt';
 const original = 'export const rate = 1;\nexport const mine = true;\n';
 const decision = { title: 'Round $(zap) prices', choice: 'Half up', reasoning: 'The café tills do the same.' };
 
-describe("the project's history, in the editor", function () {
-  this.timeout(300_000);
+describe("the project's history, in the editor", () => {
   inSteps();
 
   let folder: string;

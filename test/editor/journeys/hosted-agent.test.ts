@@ -6,8 +6,7 @@ import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 
-describe('a hosted agent, in the editor', function () {
-  this.timeout(300_000);
+describe('a hosted agent, in the editor', () => {
   inSteps();
 
   let first: ScriptedAgent;

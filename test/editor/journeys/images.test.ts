@@ -11,8 +11,6 @@ import { ChatPage } from './chat-page';
 const screenshot = fs.readFileSync(path.join(root, 'docs/images/monitor.png'));
 
 describe('images in the chat', function () {
-  this.timeout(300_000);
-
   const steps: Step[] = [];
   let model: ModelServer;
   let editor: Editor;

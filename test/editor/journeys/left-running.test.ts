@@ -14,8 +14,7 @@ const project = {
 };
 const run = (line: string, more = {}): Step => ({ calls: [command(line, more)] });
 
-describe('an agent that is left running, with the default settings', function () {
-  this.timeout(300_000);
+describe('an agent that is left running, with the default settings', () => {
   inSteps();
 
   let folder: string;
@@ -91,9 +90,7 @@ describe('an agent that is left running, with the default settings', function ()
   });
 });
 
-describe('an agent on a machine without a sandbox', function () {
-  this.timeout(300_000);
-
+describe('an agent on a machine without a sandbox', () => {
   it('asks about a command, says how to get a sandbox, and puts back a real file that the command wrote', async () => {
     const [model, folder] = [await startScriptedModel(), makeFolder(project)];
     const editor = await launchEditor({

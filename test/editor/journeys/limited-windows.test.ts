@@ -7,8 +7,7 @@ import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
-describe('windows that can do less', function () {
-  this.timeout(300_000);
+describe('windows that can do less', () => {
   inSteps();
 
   let home: string;

@@ -59,8 +59,7 @@ const changes = {
 } satisfies Record<string, [string, string]>;
 const key = 'sk-journey-key';
 
-describe('the main job, in the editor', function () {
-  this.timeout(300_000);
+describe('the main job, in the editor', () => {
   inSteps();
 
   let workspace: string;

@@ -7,8 +7,7 @@ import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { startScriptedModel } from './scripted-edits';
 
-describe("the tools of a project's MCP server, in the editor", function () {
-  this.timeout(300_000);
+describe("the tools of a project's MCP server, in the editor", () => {
   inSteps();
 
   let server: UnrulyServer;

@@ -6,9 +6,7 @@ import type { Settings } from '../harness/profile';
 import { ChatPage } from './chat-page';
 import { startScriptedModel } from './scripted-edits';
 
-describe('an editor behind a proxy', function () {
-  this.timeout(300_000);
-
+describe('an editor behind a proxy', () => {
   const baseUrl = 'http://models.test/v1';
   let model: Awaited<ReturnType<typeof startScriptedModel>>;
   let editor: Editor;

@@ -5,8 +5,7 @@ import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
-describe('rules, skills and web pages, in the editor', function () {
-  this.timeout(300_000);
+describe('rules, skills and web pages, in the editor', () => {
   inSteps();
 
   let model: Awaited<ReturnType<typeof startScriptedModel>>;

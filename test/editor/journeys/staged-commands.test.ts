@@ -11,8 +11,7 @@ const project = {
   'check.sh': 'if grep broken state.txt; then echo "It is not fine."; exit 1; fi\n',
 };
 
-describe('commands on the staged files, in the editor', function () {
-  this.timeout(300_000);
+describe('commands on the staged files, in the editor', () => {
   inSteps();
 
   let folder: string;

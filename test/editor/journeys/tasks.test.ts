@@ -26,8 +26,7 @@ const workers = {
   4: [read('src/total.txt'), edit('src/total.txt', '1.5', '1.2')],
 };
 
-describe('a workflow, in the editor', function () {
-  this.timeout(300_000);
+describe('a workflow, in the editor', () => {
   inSteps();
 
   let folder: string;

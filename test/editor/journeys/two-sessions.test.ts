@@ -8,8 +8,7 @@ import type { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
 
-describe('two sessions in one window', function () {
-  this.timeout(300_000);
+describe('two sessions in one window', () => {
   inSteps();
 
   let folder: string;

@@ -8,8 +8,7 @@ import { edit, startScriptedModel } from './scripted-edits';
 
 const list = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n';
 
-describe("the user's typing", function () {
-  this.timeout(300_000);
+describe("the user's typing", () => {
   inSteps();
 
   let folder: string;

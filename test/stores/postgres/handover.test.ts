@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { openWorkspace } from '../../../src/extension/modules/chat/backend/workspace/open-workspace';
-import { call, cleanUp, lines, never, patienceMs, Project } from '../../cli/project';
+import { call, cleanUp, lines, never, Project } from '../../cli/project';
 import { makeFolder } from '../../support/folders';
 import { eventually } from '../../support/workspace';
 import { useDatabase } from './database';
 
-describe('two machines with one PostgreSQL store', function () {
-  this.timeout(patienceMs);
+describe('two machines with one PostgreSQL store', () => {
   const database = useDatabase();
   afterEach(cleanUp);
 

@@ -20,8 +20,7 @@ import {
   write,
 } from '../../../support/workspace';
 
-describe('plan mode', function () {
-  this.timeout(60_000);
+describe('plan mode', () => {
   afterEach(closeProjects);
 
   async function scripted(script: Script, more: Partial<RunOptions> = {}) {

@@ -8,8 +8,7 @@ import { seedOfCommit, sized } from '../../../support/size';
 const index = fc.nat(1000);
 const pick = <Item>(items: readonly Item[], at: number) => items[at % items.length];
 
-describe('the overlay', function () {
-  this.timeout(240_000);
+describe('the overlay', () => {
   skipSyncs();
   afterEach(closeProjects);
 

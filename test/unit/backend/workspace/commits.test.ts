@@ -42,8 +42,7 @@ async function succeeds(outcome: ReturnType<typeof commit>) {
   return outcome;
 }
 
-describe('Flush and Commit', function () {
-  this.timeout(120_000);
+describe('Flush and Commit', () => {
   const original = process.env;
   before(() => void (process.env = { ...original, ...noGitConfig }));
   after(() => void (process.env = original));

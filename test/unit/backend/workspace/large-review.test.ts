@@ -9,8 +9,7 @@ import { makeFolder, readTree } from '../../../support/folders';
 import { numberedLines, openStaged } from '../../../support/staged-session';
 import { skipSyncs } from '../../../support/without-syncs';
 
-describe('a large review', function () {
-  this.timeout(120_000);
+describe('a large review', () => {
   skipSyncs();
 
   const opened: { close(): Promise<void> }[] = [];

@@ -20,8 +20,7 @@ async function chat(script: Script = () => ({ text: 'Seen.' }), tree = {}) {
   return { project, server, send, last: () => server.requests.at(-1)! };
 }
 
-describe('sending images', function () {
-  this.timeout(120_000);
+describe('sending images', () => {
   afterEach(closeProjects);
 
   it('takes a pasted image and a file of the workspace, with no words, and shows them in the transcript', async () => {
@@ -143,8 +142,7 @@ describe('sending images', function () {
   });
 });
 
-describe('read_file on an image', function () {
-  this.timeout(120_000);
+describe('read_file on an image', () => {
   afterEach(closeProjects);
 
   it('shows it with its true size, and refuses a damaged one beside it', async () => {

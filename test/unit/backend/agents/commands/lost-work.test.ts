@@ -36,8 +36,7 @@ onLinux("work that a command could lose (needs Linux's sandbox)", () => {
     assert.equal(log, 'first\n[Exit code 0.]');
   });
 
-  it('survives the move of 5,100 files, which is summed up by folder', async function () {
-    this.timeout(300_000);
+  it('survives the move of 5,100 files, which is summed up by folder', async () => {
     const names = Array.from({ length: 5100 }, (_, index) => `d${index % 100}/f${index}`);
     const project = await Project.open(Object.fromEntries(names.map((name) => [`assets/${name}`, name])));
     const [result] = await project.attempt([command('mv assets static')]);

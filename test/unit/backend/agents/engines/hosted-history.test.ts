@@ -6,8 +6,7 @@ import { bundle } from '../../../../support/bundle';
 import { ScriptedAgent } from '../../../../support/hosted-agent';
 import { closeProjects, eventually, Project } from '../../../../support/workspace';
 
-describe("What is told of a hosted agent's work", function () {
-  this.timeout(30_000);
+describe("What is told of a hosted agent's work", () => {
   afterEach(closeProjects);
 
   it('names the agent and the call behind a line, in a session that has changed hands', async () => {

@@ -49,8 +49,7 @@ async function withEnvironment(variables: Record<string, string>, work: () => Pr
   }
 }
 
-describe('A hosted agent', function () {
-  this.timeout(30_000);
+describe('A hosted agent', () => {
   afterEach(closeProjects);
 
   describe('at work', () => {

@@ -3,9 +3,7 @@ import { isImage, prepareImage } from '../../../../../src/extension/modules/chat
 import { limits } from '../../../../../src/shared/limits';
 import { decoded, drawn, heic, noisy, photo, png } from '../../../../support/images';
 
-describe('preparing an image', function () {
-  this.timeout(120_000);
-
+describe('preparing an image', () => {
   it('leaves a small PNG as it is, whatever its name', async () => {
     const { bytes, mediaType, width, height } = await prepareImage(png(), 'photo.jpg');
     assert.deepEqual([Buffer.from(bytes), mediaType, width, height], [png(), 'image/png', 40, 30]);

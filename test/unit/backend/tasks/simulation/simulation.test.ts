@@ -5,8 +5,7 @@ import { Simulation } from './simulation';
 
 const [firstSeed = 1, lastSeed = firstSeed] = (process.env.GREENROOM_HIVE_SEEDS ?? '1-2').split('-').map(Number);
 
-describe('a simulated job of 8 workers on overlapping files', function () {
-  this.timeout(300_000);
+describe('a simulated job of 8 workers on overlapping files', () => {
   afterEach(closeProjects);
 
   for (let seed = firstSeed; seed <= lastSeed; seed++) {

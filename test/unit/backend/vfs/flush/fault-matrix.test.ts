@@ -141,7 +141,6 @@ async function crashAtSecondRename(made: Project) {
 }
 
 describe('the fault matrix', function () {
-  this.timeout(240_000);
   skipSyncs();
   let starts: Record<Verb, Start>;
   before(async () => (starts = await prepareStarts()));
