@@ -70,11 +70,11 @@ export function hiddenRanges(line: string): [number, number][] {
   });
 }
 
-/** A line of a file with each of its hidden characters spelled out, as `<U+200B>`. */
+/** A line of a file with each of its hidden characters as an escape. */
 export function visibleCode(line: string): string {
   let [text, at] = ['', 0];
   for (const [start, end] of hiddenRanges(line)) {
-    text += line.slice(at, start) + line.slice(start, end).replace(/[^]/gu, (each) => `<${codePointName(each)}>`);
+    text += line.slice(at, start) + escape(line.slice(start, end));
     at = end;
   }
   return text + line.slice(at);

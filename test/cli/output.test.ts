@@ -39,6 +39,29 @@ describe("the CLI's output", () => {
     assert.ok((await project.run(['diff'])).stdout.includes(`+b${odd}\n`));
   });
 
+  it('shows moves, folds lockfiles on a terminal, and names marked files beside a patch and when all is accepted', async () => {
+    const project = new Project({ 'a.txt': 'a\n' });
+    const move = { tool: 'move_file', args: { from: 'a.txt', to: 'b.txt' } };
+    await project.stage(move, call.write('yarn.lock', 'locked\n'), call.write('.husky/pre-push', 'ex\u200bit\n'));
+    const mark = /! \.husky\/pre-push: Git runs this as a hook\. Invisible characters in its new lines: U\+200B/;
+    const terminal = { terminal: true, env: { NO_COLOR: '1' } };
+
+    const piped = await project.run(['diff']);
+    assert.match(piped.stdout, /^diff --git.*\+ex\u200bit.*rename from a\.txt\nrename to b\.txt\n.*\+locked\n$/s);
+    assert.match(piped.stderr, mark);
+    const shown = await project.run(['diff'], 0, terminal);
+    assert.match(shown.stdout, /\+ex\\u200bit.*rename to b\.txt\n$/s);
+    assert.match(shown.stderr, /yarn\.lock: added lockfile, \+1 -0\. For its lines: greenroom diff yarn\.lock/);
+    assert.match((await project.run(['diff', 'yarn.lock'], 0, terminal)).stdout, /\+locked/);
+
+    assert.match((await project.run(['status'])).stdout, /! Git runs this as a hook.*R b\.txt \(moved from a\.txt\)/s);
+    const [from, to] = await project.json(['diff', 'a.txt']);
+    assert.deepEqual([from.change, from.movedTo, to.change, to.movedFrom], ['deleted', 'b.txt', 'added', 'a.txt']);
+    assert.match((await project.run(['accept', '--all'])).stderr, mark);
+    await project.run(['undo', '--review']);
+    assert.match((await project.run(['flush', '--all'])).stderr, mark);
+  });
+
   it('keeps the bytes of a patch that is not UTF-8', async () => {
     const before = Buffer.from('caf\xe9\r\nold\r\n', 'latin1');
     const project = new Project({ 'a.txt': { hex: before.toString('hex') } });

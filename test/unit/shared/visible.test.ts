@@ -46,13 +46,13 @@ describe('invisible characters', () => {
 describe('hidden characters in a file', () => {
   it('are spelled out', () => {
     const hidden = {
-      'a\u202eb\u2066': 'a<U+202E>b<U+2066>',
-      'is\u200bAdmin\u200d': 'is<U+200B>Admin<U+200D>',
-      'const \u3164 = 1\x1b': 'const <U+3164> = 1<U+001B>',
-      'a\u200fb\ufeff': 'a<U+200F>b<U+FEFF>',
-      '😀\ufe0f\ufe01': '😀<U+FE0F><U+FE01>',
-      'hi\u{e0068}\u{e0069}': 'hi<U+E0068><U+E0069>',
-      'سلام\u202e': 'سلام<U+202E>',
+      'a\u202eb\u2066': 'a\\u202eb\\u2066',
+      'is\u200bAdmin\u200d': 'is\\u200bAdmin\\u200d',
+      'const \u3164 = 1\x1b': 'const \\u3164 = 1\\u001b',
+      'a\u200fb\ufeff': 'a\\u200fb\\ufeff',
+      '😀\ufe0f\ufe01': '😀\\ufe0f\\ufe01',
+      'hi\u{e0068}\u{e0069}': 'hi\\udb40\\udc68\\udb40\\udc69',
+      'سلام\u202e': 'سلام\\u202e',
     };
     assert.deepEqual(Object.keys(hidden).map(visibleCode), Object.values(hidden));
   });

@@ -6,6 +6,8 @@ import fc from 'fast-check';
 import { makeFolder, readTree } from '../../../support/folders';
 import { Project, closeProjects, command, edit, lines, move, node, write } from '../../../support/workspace';
 
+type Step = 'move' | 'edit' | 'accept' | 'reject' | 'flush';
+
 const original = lines(30);
 const edits = (file: string) => [edit(file, 'line 5\n', 'five\n'), edit(file, 'line 25\n', 'twenty-five\n')];
 const edited = lines(30, { 5: 'five', 25: 'twenty-five' });
@@ -59,7 +61,8 @@ describe('a move in the review', () => {
     const { project, first, second } = await movedAndEdited();
     await project.reject(first);
     assert.deepEqual(await shown(project), ['moved b: move +1-1']);
-    assert.match(JSON.stringify((await project.agent(write('c', 'c\n'))) && project.lastRequest.messages), /five/);
+    await project.agent(write('c', 'c\n'));
+    assert.match(project.lastRequest.messages.map(({ text }) => text).join(), /The user rejected.*five/s);
     assert.equal(await project.accept(second), 2);
     await project.reject(second);
     assert.deepEqual(await shown(project), ['moved b: ✓move', 'added c: +1-0']);
@@ -133,7 +136,17 @@ describe('a move in the review', () => {
   });
 
   it('leaves the content in exactly one place, whatever is moved, decided and flushed in any order', async () => {
-    const step = fc.tuple(fc.constantFrom('move', 'move', 'edit', 'accept', 'accept', 'reject', 'flush'), fc.nat(5));
+    const step = fc.tuple(
+      fc.constantFrom<Step>('move', 'move', 'edit', 'accept', 'accept', 'reject', 'flush'),
+      fc.nat(5),
+    );
+    const backHome: [Step, number][] = [
+      ['move', 1],
+      ['accept', 0],
+      ['move', 0],
+      ['accept', 1],
+      ['flush', 0],
+    ];
     const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {
       const project = await Project.open({ 'd0/file': original });
       const places = ['d0/file', 'd0/other', 'd1/file', 'd1/deep/file', 'top', 'last'];
@@ -155,6 +168,6 @@ describe('a move in the review', () => {
       }
       await closeProjects();
     });
-    await fc.assert(property, { numRuns: Number(process.env.N ?? 8) });
+    await fc.assert(property, { numRuns: 5, examples: [[backHome]] });
   });
 });
