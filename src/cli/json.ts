@@ -4,6 +4,7 @@
  */
 import type {
   ArtifactView,
+  BisectView,
   DecisionView,
   ExecutionView,
   FlushOutcome,
@@ -127,6 +128,19 @@ function fileJson(file: StagedFileView & { movedTo?: string }): object {
 /** How a check went. */
 export function verificationJson(verification: VerificationView): object {
   return pick(verification, 'state', 'command', 'output');
+}
+
+/** What `verify --bisect` has found. */
+export function bisectionJson({ verification, outcome, breaking, missing, related, runs }: BisectView): object {
+  const ids = (hunks: BisectView['breaking']): string[] => hunks.map(({ id }) => id);
+  return {
+    ...verificationJson(verification),
+    outcome,
+    breaking: ids(breaking),
+    missing: ids(missing),
+    related: ids(related),
+    runs,
+  };
 }
 
 /** What a flush or an undo did. */

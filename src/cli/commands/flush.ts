@@ -4,10 +4,11 @@ import { counted, pathsInWords } from '../../shared/wording';
 import { commitFlushed, mayFlushHere } from '../commit';
 import { interruptibly } from '../interrupt';
 import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
-import { flushJson, verificationJson } from '../json';
+import { bisectionJson, flushJson, verificationJson } from '../json';
 import { settingsFor } from '../questions';
 import { nameSweptIn } from '../views/diff';
-import { nextSteps, printSteps } from '../views/next-steps';
+import { mendingSteps, printBisection } from '../views/bisect';
+import { bisectSteps, nextSteps, printSteps } from '../views/next-steps';
 import { printVerification } from '../views/review';
 
 /** Adds `verify`, and `flush` and `undo`, the only commands that write the user's code. */
@@ -17,13 +18,18 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .description('run a check on exactly what a flush would leave')
     .usage('[options] [-- command...]')
     .argument('[command...]', "a quoted command line, or a program and its arguments (default: the project's)")
-    .action(async (words: string[]) => {
+    .option('--bisect', 'if it fails, find the accepted hunks that break it, or the pending ones that it lacks')
+    .option('--all', 'with --bisect: take the pending hunks for accepted, as "flush --all" does')
+    .action(async (words: string[], options: { bisect?: boolean; all?: boolean }) => {
+      if (options.all && !options.bisect) throw wrongUsage('--all goes with --bisect. Add that, or leave --all out.');
       const { workspace, session } = await cli.session();
       const command = (words.length > 1 ? shellCommand(words) : words[0]) ?? (await projectCheck(cli));
       if (command === undefined)
         throw wrongUsage('Give a command to verify with, or set settings.verify in the config.');
+      if (options.bisect) return bisect(cli, session, command, options.all);
       const verification = await verifying(cli, session, () => workspace.flushes.verify(session, command));
       printVerification(cli.out, verification);
+      printSteps(cli.out, bisectSteps(cli, verification));
       cli.finish(
         { session, ...verificationJson(verification) },
         verification.state === 'passed' ? exitCodes.done : exitCodes.failed,
@@ -64,6 +70,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
       const same = [options.all && '--all', commit && '--commit', message && `--message=${message}`];
       const anyway = cli.command('flush', ...same.filter((word) => typeof word === 'string'), '--no-verify');
       cli.err.line(`Nothing was written. To write it anyway: ${anyway}`);
+      printSteps(cli.err, bisectSteps(cli, (await workspace.review.get(session)).verification));
       cli.finish({ ...flushJson(outcome), verification: verificationJson(outcome.unverified) }, exitCodes.failed);
     });
 
@@ -94,11 +101,25 @@ async function projectCheck(cli: Invocation): Promise<string | undefined> {
   return (await settingsFor(cli, {}, ['verify'])).values.verify;
 }
 
+async function bisect(cli: Invocation, session: string, command: string, isAllGiven?: boolean): Promise<void> {
+  const { flushes, review } = await cli.workspace();
+  const { accepted, verification } = await review.get(session);
+  // After a failed `flush --all` nothing is accepted, and that failure is the only one that can be meant.
+  const all = isAllGiven ?? (accepted === 0 && verification?.all);
+  const found = await verifying(cli, session, () => flushes.bisect(session, command, { all }));
+  const paths = await cli.paths();
+  printVerification(cli.out, found.verification);
+  printBisection(cli.out, found, paths);
+  printSteps(cli.out, mendingSteps(cli, session, found, paths));
+  cli.finish({ session, ...bisectionJson(found) }, found.outcome === 'passes' ? exitCodes.done : exitCodes.failed);
+}
+
 /** Shows the output of the check that `work` may run. Ctrl+C stops the check. */
 async function verifying<Result>(cli: Invocation, session: string, work: () => Promise<Result>): Promise<Result> {
   const { flushes } = await cli.workspace();
   const onEvent = (event: WorkspaceEvent): void => {
     if (event.type === 'verifying') cli.progress.text(event.text);
+    if (event.type === 'progress') cli.progress.line(['dim', event.message]);
   };
   const ifCutOff = 'Interrupted. If a flush had begun, the next command finishes it or rolls it back.';
   const result = await interruptibly(cli, { onEvent, stop: () => flushes.stopVerifying(session), ifCutOff }, work);

@@ -1,4 +1,10 @@
-import type { AgentView, GateView, ReviewView, SessionView } from '../../extension/modules/chat/backend';
+import type {
+  AgentView,
+  GateView,
+  ReviewView,
+  SessionView,
+  VerificationView,
+} from '../../extension/modules/chat/backend';
 import { carryOutPrompt, isPlanReady } from '../../shared/plan';
 import type { Invocation } from '../invocation';
 import type { Printer } from '../printer';
@@ -28,9 +34,17 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
       [cli.command('accept', '--all'), 'or accept or reject a PATH or a --hunk ID'],
     );
   }
+  if (!conflict) steps.push(...bisectSteps(cli, review.verification));
   if (!conflict && review.accepted > 0) steps.push([cli.command('flush'), 'write what is accepted to your files']);
   if (steps.length === 0 && session.undoable) steps.push([cli.command('undo'), 'take back the last flush']);
   return steps;
+}
+
+/** How to trace a check's failure, if it has failed. */
+export function bisectSteps(cli: Invocation, verification: VerificationView | undefined): NextStep[] {
+  if (verification?.state !== 'failed') return [];
+  const words = ['verify', '--bisect', ...(verification.all ? ['--all'] : []), '--', verification.command];
+  return [[cli.command(...words), 'find the change that breaks the check']];
 }
 
 /** How to say more to an agent that has finished. A plan has steps of its own, and in a chat the person just types. */

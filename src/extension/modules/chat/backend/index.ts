@@ -2,6 +2,7 @@
 
 // Workspaces, their use cases and their views.
 export { lastAgentOf, type AgentListing } from './workspace/agents';
+export type { BisectView, NamedHunk } from './workspace/bisect/bisect';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
 export type { CommentPlace, CommentTarget, CommentView, RemarkView } from './workspace/comments';
 export type { FlushDestination } from './workspace/branches';

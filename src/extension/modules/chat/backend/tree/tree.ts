@@ -62,6 +62,11 @@ export interface TreeSetup extends LauncherSetup {
   readonly repositories: Repositories;
   readonly session: string;
   readonly version: TreeVersion;
+  /**
+   * The paths to which a new tree gives the present time. A build outside the tree may have seen other contents there,
+   * and would take an older time to mean that nothing has changed.
+   */
+  readonly renewed?: readonly string[];
   readonly kind: UserKind;
   readonly folder: string;
   readonly lock: string;
@@ -243,7 +248,8 @@ export class Tree {
     const other = isNew ? await origin?.() : undefined;
     try {
       const builtAt = await other?.inTurn(() => inherit(this.parts, other.parts, yielder));
-      await this.updateNow(yielder, () => ({ builtAt }));
+      const renewed = new Set(this.setup.renewed?.map((path) => layout.areas.roots.fileOf(path)));
+      await this.updateNow(yielder, () => ({ builtAt, renewed }));
     } finally {
       await other?.close();
     }

@@ -92,8 +92,14 @@ export class Trees {
   }
 
   /** Makes a throwaway tree that shows one version of a session, with the ignored files of the session's own tree. */
-  async openCopy(session: string, version: TreeVersion, signal: AbortSignal): Promise<ThrowawayTree> {
-    const setup = await this.setUp(session, 'run', version, `check-${newId()}`);
+  async openCopy(
+    session: string,
+    version: TreeVersion,
+    signal: AbortSignal,
+    renewed?: readonly string[],
+  ): Promise<ThrowawayTree> {
+    const setup = { ...(await this.setUp(session, 'run', version, `check-${newId()}`)), renewed };
+    await this.removeAbandoned(session);
     // Shared folders show that tree's layers, so it has to stay.
     const held = await this.openIfThere(session, signal);
     try {
@@ -111,8 +117,9 @@ export class Trees {
     version: TreeVersion,
     signal: AbortSignal,
     use: (tree: Tree) => Promise<Result>,
+    renewed?: readonly string[],
   ): Promise<Result> {
-    return useOnce(await this.openCopy(session, version, signal), use);
+    return useOnce(await this.openCopy(session, version, signal, renewed), use);
   }
 
   /** Makes a throwaway tree of the user's saved files, with nothing that an agent has written. */
@@ -238,6 +245,14 @@ export class Trees {
 
   private async openIfThere(session: string | undefined, signal?: AbortSignal): Promise<Tree | undefined> {
     return session !== undefined && (await this.exists(session)) ? this.open(session, 'run', signal) : undefined;
+  }
+
+  /** Deletes the throwaway trees of processes that were killed. One without any user is being made or deleted. */
+  private async removeAbandoned(session: string): Promise<void> {
+    for (const name of treesOf(this.place, session).filter((each) => each.startsWith('check-'))) {
+      const { live, dead } = await new TreeUsers(join(this.folder, session, name)).list();
+      if (live.length === 0 && dead.length > 0) await this.removeIfIdle(session, name, true);
+    }
   }
 
   private async removeIfIdle(session: string, name: string, isGone: boolean): Promise<void> {

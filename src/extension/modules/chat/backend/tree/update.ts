@@ -51,6 +51,8 @@ export interface UpdateGoal {
   readonly roles: FileRoles;
   /** For a new tree that has another's builds: the time at which those saw this content, if they did. */
   readonly builtAt?: (file: string, content: Content) => number | undefined;
+  /** The files that get the present time whatever they hold. */
+  readonly renewed?: ReadonlySet<string>;
   /** Hears of the user's files that have changed, while the tree still knows what they held. */
   readonly onUserChanges?: (changed: Differences) => Promise<void>;
 }
@@ -236,6 +238,7 @@ export class TreeUpdate {
     present: Stats | undefined,
     first: FileSnapshot | undefined,
   ): number | undefined {
+    if (this.goal.renewed?.has(file)) return timeAfter(file, Date.now());
     if (this.goal.builtAt) return this.goal.builtAt(file, goal);
     return first && !this.goal.wanted.has(file) ? first.stats.mtimeMs : timeAfter(file, present?.mtimeMs);
   }

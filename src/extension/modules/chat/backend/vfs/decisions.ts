@@ -370,7 +370,7 @@ function invert(hunk: Hunk): Hunk {
 }
 
 /** Tells whether a pending hunk touches the lines that an accepted one wrote. */
-function collide(accepted: Hunk, pending: Hunk): boolean {
+export function collide(accepted: Hunk, pending: Hunk): boolean {
   const touch = accepted.after.start <= pending.before.end && pending.before.start <= accepted.after.end;
   return touch || accepted.whole === true || pending.whole === true;
 }

@@ -9,6 +9,7 @@ import { putBack } from '../tree/real-writes';
 import { isManifest } from '../tree/toolchains';
 import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
 import { nameOf } from '../vfs/paths';
+import type { BisectOptions, BisectView } from './bisect/bisect';
 import { destinationOf, noteBranches, type FlushDestination } from './branches';
 import { commitsOf } from './commits';
 import type { Review } from './review';
@@ -110,7 +111,13 @@ export class Flushes {
     return this.verifier.verify(session, command);
   }
 
-  /** Makes this process's check of the session reject. */
+  /** Like `verify`. If that fails, it runs `command` on subsets of the hunks to find the cause, and decides nothing. */
+  async bisect(session: string, command: string, options: BisectOptions = {}): Promise<BisectView> {
+    await requireTopLevel(this.services.log, session, 'verify a flush');
+    return this.verifier.bisect(session, command, options);
+  }
+
+  /** Makes this process's check or search of the session reject. */
   stopVerifying(session: string): Promise<void> {
     return this.verifier.stop(session);
   }

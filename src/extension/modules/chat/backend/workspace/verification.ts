@@ -1,14 +1,16 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { commandEnvironment } from '../agents/commands/environment';
-import { runCheck } from '../agents/commands/launch';
+import { runCheck, type CheckedFiles } from '../agents/commands/launch';
 import { checkNote } from '../agents/notes';
 import { hashOf } from '../events/blob';
 import type { EventOf } from '../events/events';
 import { sameContent } from '../events/files';
 import type { SessionState } from '../events/session-state';
+import type { TaskCheck } from '../events/tasks';
 import type { SessionLog } from '../storage/session-log';
 import { acceptedVersion } from '../tree/version';
 import type { RebasedEntry } from '../vfs/overlay';
+import { bisect, type BisectOptions, type BisectView } from './bisect/bisect';
 import type { Services } from './services';
 import type { VerificationView } from './views';
 
@@ -21,15 +23,18 @@ export class Verifier {
 
   constructor(private readonly services: Services) {}
 
-  async verify(session: string, command: string): Promise<VerificationView> {
-    if (command.trim() === '')
-      throw new GreenroomError('invalid', 'There is no command to verify with. Set greenroom.verify, or give one.');
-    if (this.active.has(session))
-      throw new GreenroomError('busy', 'This session is being verified. Wait for that, or stop it.');
-    const controller = new AbortController();
-    const ended = this.check(session, command, controller.signal);
-    this.active.set(session, { controller, ended });
-    return ended.finally(() => this.active.delete(session));
+  verify(session: string, command: string): Promise<VerificationView> {
+    return this.exclusively(session, command, async (signal) => (await this.check(session, command, signal)).view);
+  }
+
+  /** Verifies, and if that fails, searches for the hunks that are to blame. */
+  bisect(session: string, command: string, { all }: BisectOptions): Promise<BisectView> {
+    return this.exclusively(session, command, (signal) =>
+      bisect(this.services, {
+        ...{ session, command, signal, all },
+        verify: (version, renewed) => this.check(session, command, signal, { version, renewed, all }),
+      }),
+    );
   }
 
   /** Stops the check of one session, or of all. */
@@ -39,10 +44,31 @@ export class Verifier {
     await Promise.allSettled(checks.map(({ ended }) => ended));
   }
 
-  private async check(session: string, command: string, signal: AbortSignal): Promise<VerificationView> {
+  private async exclusively<Result>(
+    session: string,
+    command: string,
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    if (command.trim() === '')
+      throw new GreenroomError('invalid', 'There is no command to verify with. Set greenroom.verify, or give one.');
+    if (this.active.has(session))
+      throw new GreenroomError('busy', 'This session is being verified. Wait for that, or stop it.');
+    const controller = new AbortController();
+    const ended = work(controller.signal);
+    this.active.set(session, { controller, ended });
+    return ended.finally(() => this.active.delete(session));
+  }
+
+  private async check(
+    session: string,
+    command: string,
+    signal: AbortSignal,
+    { all, ...files }: BisectOptions & Pick<CheckedFiles, 'version' | 'renewed'> = { version: acceptedVersion },
+  ): Promise<TaskCheck & { view: VerificationView }> {
     const { log, staging, trees, host } = this.services;
     const changes = async (): Promise<RebasedEntry[]> => (await staging.open(await log.state(session))).all();
-    const before = await changes();
+    const asChecked = (entries: RebasedEntry[]): RebasedEntry[] => (all ? allAccepted(entries) : entries);
+    const before = asChecked(await changes());
     const conflicted = before.find(
       ({ entry, conflict }) => conflict !== undefined && !sameContent(entry.base, entry.accepted),
     );
@@ -52,7 +78,7 @@ export class Verifier {
         `Can't verify while ${conflicted.entry.path} is in conflict. Resolve that first.`,
       );
 
-    const result = await runCheck({ trees, staging, session, version: acceptedVersion }, command, {
+    const result = await runCheck({ trees, staging, session, ...files }, command, {
       env: commandEnvironment(process.env),
       signal,
       onOutput: (text) => host.onEvent?.({ type: 'verifying', session, text }),
@@ -63,7 +89,7 @@ export class Verifier {
     await log.update(session, () => ({
       events: [{ type: 'verified', fingerprint: fingerprintOf(before), ...result }, ...notes],
     }));
-    return viewOf({ ...result, fingerprint: fingerprintOf(before) }, await changes());
+    return { ...result, view: viewOf({ ...result, fingerprint: fingerprintOf(before) }, asChecked(await changes())) };
   }
 }
 
@@ -82,11 +108,14 @@ function viewOf(
   { command, output, passed, fingerprint }: Omit<EventOf<'verified'>, 'type'>,
   changes: readonly RebasedEntry[],
 ): VerificationView {
+  if (fingerprint === fingerprintOf(changes)) return { state: passed ? 'passed' : 'failed', command, output };
   // A failed check before a flush of everything leaves the hunks pending, but is still about all of them.
-  const ofAll = changes.map((change) => ({ ...change, entry: { ...change.entry, accepted: change.entry.staged } }));
-  if (fingerprint !== fingerprintOf(changes) && (passed || fingerprint !== fingerprintOf(ofAll)))
-    return { state: 'out-of-date', command, output };
-  return { state: passed ? 'passed' : 'failed', command, output };
+  const isOfAll = !passed && fingerprint === fingerprintOf(allAccepted(changes));
+  return isOfAll ? { state: 'failed', command, output, all: true } : { state: 'out-of-date', command, output };
+}
+
+function allAccepted(changes: readonly RebasedEntry[]): RebasedEntry[] {
+  return changes.map((change) => ({ ...change, entry: { ...change.entry, accepted: change.entry.staged } }));
 }
 
 /** Names what a flush would write. */

@@ -119,6 +119,8 @@ export interface VerificationView {
   readonly command: string;
   /** Its start and its end, and how it ended. */
   readonly output: string;
+  /** It failed with the pending hunks too, before a flush of everything. */
+  readonly all?: true;
 }
 
 /** The result of a run. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { counted } from '../../../../../shared/wording';
-import type { Flushes, FlushOutcome, ReviewView, Workspace } from '../../backend';
+import type { Flushes, FlushOutcome, ReviewView, VerificationView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import {
@@ -15,6 +15,7 @@ import {
 import type { Target } from '../picker';
 import { literal } from '../row-text';
 import type { EditorWindow } from '../window';
+import { bisectButton, BreakingChangeFinder } from './breaking-change';
 import { commitFlushed, openCommitMessage } from './commit-flush';
 import { mayAcceptMarked } from './accept-marked';
 import { pendingIn } from './review-order';
@@ -24,6 +25,26 @@ import { saveStagedEdits } from './tabs';
 /** Verifying the accepted changes, writing them to the user's files, and taking them back. */
 export function flushCommands(parts: WindowParts): Commands {
   const { window, changes, picker, messages, checkOutput } = parts;
+  const finder = new BreakingChangeFinder(parts);
+
+  /** The session to check and the command to check it with. Undefined if there is none, or the user backs out. */
+  async function checkOf(
+    target: Target,
+  ): Promise<{ workspace: Workspace; session: string; verify: string } | undefined> {
+    const workspace = await window.trustedWorkspace();
+    const settings = await window.projectSettings.inForce(workspace);
+    if (!settings) return undefined;
+    const { verify } = settings;
+    if (verify === undefined) {
+      const setIt = { title: 'Open Settings', command: 'workbench.action.openSettings', argument: 'greenroom.verify' };
+      notify('info', 'Set a command to verify with first, such as npm test.', setIt);
+      return undefined;
+    }
+    const session = await picker.stagedSession(target);
+    if (session === undefined) return undefined;
+    await saveStagedEdits(session);
+    return { workspace, session, verify };
+  }
 
   async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
     const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
@@ -81,7 +102,7 @@ export function flushCommands(parts: WindowParts): Commands {
         argument: { session, hunks, commit: target.commit },
       };
       const message = `${verificationLooks[outcome.unverified.state].text} for ${name}. Nothing was written.`;
-      notify('warning', message, outputButton(session), anyway);
+      notify('warning', message, ...checkButtons(session, outcome.unverified), anyway);
     } else if (outcome.conflicts.length > 0) {
       const resolve = { title: 'Resolve', command: 'greenroom.resolveConflict', argument };
       notify('warning', `${name}: ${explain(outcome)}`, resolve);
@@ -154,35 +175,32 @@ export function flushCommands(parts: WindowParts): Commands {
     },
 
     async verify(target) {
-      const workspace = await window.trustedWorkspace();
-      const settings = await window.projectSettings.inForce(workspace);
-      if (!settings) return;
-      const { verify } = settings;
-      if (verify === undefined) {
-        const setIt = {
-          title: 'Open Settings',
-          command: 'workbench.action.openSettings',
-          argument: 'greenroom.verify',
-        };
-        notify('info', 'Set a command to verify with first, such as npm test.', setIt);
-        return;
-      }
-      const session = await picker.stagedSession(target);
-      if (session === undefined) return;
-      await saveStagedEdits(session);
-      const { state } = await whileVerifying(window, workspace, session, () =>
+      const check = await checkOf(target);
+      if (!check) return;
+      const { workspace, session, verify } = check;
+      const verification = await whileVerifying(window, workspace, session, () =>
         workspace.flushes.verify(session, verify),
       );
+      const { state } = verification;
       const message = `${verificationLooks[state].text} for ${await window.nameOf(session)}.`;
-      notify(state === 'passed' ? 'info' : 'warning', message, outputButton(session));
+      notify(state === 'passed' ? 'info' : 'warning', message, ...checkButtons(session, verification));
+    },
+
+    async findBreakingChange(target) {
+      const check = await checkOf(target);
+      if (check) await finder.find(check.session, check.verify);
     },
 
     async showVerification(target) {
       const session = await picker.stagedSession(target);
       if (session === undefined) return;
       const { verification } = await changes.get(session);
+      const offer =
+        verification?.state === 'failed' ? '\nFind the Breaking Change traces this failure to a change.\n' : '';
       checkOutput.replace(
-        verification ? `$ ${verification.command}\n${verification.output}\n` : 'These changes have not been verified.',
+        verification
+          ? `$ ${verification.command}\n${verification.output}\n${offer}`
+          : 'These changes have not been verified.',
       );
       checkOutput.show(true);
     },
@@ -217,9 +235,10 @@ async function mayFlushHere({ flushes }: Workspace, session: string, name: strin
   return confirm(`Flush ${name} onto another branch?`, `${divergence}\n\n${waiting}`.trim(), 'Flush Here');
 }
 
-/** The button that shows what a session's last check printed. */
-function outputButton(session: string): NotificationButton {
-  return { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
+/** The buttons that show what a session's last check printed, and that trace its failure. */
+function checkButtons(session: string, { state }: VerificationView): NotificationButton[] {
+  const output = { title: 'Show Output', command: 'greenroom.showVerification', argument: { session } };
+  return state === 'failed' ? [bisectButton(session), output] : [output];
 }
 
 function namesOf(paths: readonly string[]): string {

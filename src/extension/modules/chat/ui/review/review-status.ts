@@ -95,7 +95,12 @@ export interface ReviewProgress {
   readonly icon: string;
   readonly text: string;
   readonly tooltip: string;
-  readonly command: 'greenroom.reviewChanges' | 'greenroom.resolveConflict' | 'greenroom.flush' | 'greenroom.openTask';
+  readonly command:
+    | 'greenroom.reviewChanges'
+    | 'greenroom.resolveConflict'
+    | 'greenroom.findBreakingChange'
+    | 'greenroom.flush'
+    | 'greenroom.openTask';
 }
 
 /** What the status bar says about an agent's changes, which are approved with their task and never flushed. */
@@ -105,7 +110,7 @@ function progressOfTask({ pending }: ReviewView, { task }: AgentView): ReviewPro
 }
 
 /** What the status bar says about `review`. Undefined with nothing staged. */
-function progressOf({ files, pending, accepted, rejected }: ReviewView): ReviewProgress | undefined {
+function progressOf({ files, pending, accepted, rejected, verification }: ReviewView): ReviewProgress | undefined {
   if (files.length === 0) return undefined;
   const text = `${accepted + rejected} of ${accepted + rejected + pending} reviewed`;
   const conflicts = files.filter((file) => file.conflict !== undefined).length;
@@ -113,6 +118,8 @@ function progressOf({ files, pending, accepted, rejected }: ReviewView): ReviewP
     const withConflicts = `${text} · ${counted(conflicts, 'conflict')}`;
     return { icon: 'warning', text: withConflicts, tooltip: 'Resolve Conflict', command: 'greenroom.resolveConflict' };
   }
+  if (verification?.state === 'failed')
+    return { icon: 'error', text, tooltip: 'Find the Breaking Change', command: 'greenroom.findBreakingChange' };
   if (pending > 0)
     return { icon: 'checklist', text, tooltip: 'Review Staged Changes', command: 'greenroom.reviewChanges' };
   return { icon: 'check-all', text: `${text} · Flush`, tooltip: 'Flush Accepted Changes', command: 'greenroom.flush' };

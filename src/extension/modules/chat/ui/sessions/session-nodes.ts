@@ -196,7 +196,7 @@ class VerificationNode implements TreeNode {
       description: view.command,
       iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
       command: { title: 'Show Output', command: 'greenroom.showVerification', arguments: [{ session }] },
-      contextValue: 'verification',
+      contextValue: contextValue('verification', { failed: view.state === 'failed' }),
     };
   }
 }

@@ -4,8 +4,8 @@ import { unlessFails } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import type { TaskCheck } from '../../events/tasks';
 import { runProcess, shellArgv, type Launch, type ProcessOutcome } from '../../system/run-process';
+import type { Tree, TreeSetup } from '../../tree/tree';
 import type { Trees } from '../../tree/trees';
-import type { TreeVersion } from '../../tree/version';
 import type { Staging } from '../../vfs/overlay';
 import { UserFiles } from '../../vfs/user-files';
 import { clip } from '../excerpt';
@@ -72,15 +72,20 @@ export async function encodingFor({ disk, editor }: Staging, command: string, cw
   return undefined;
 }
 
+/** The files that a check runs on. */
+export interface CheckedFiles extends Pick<TreeSetup, 'staging' | 'session' | 'version' | 'renewed'> {
+  readonly trees: Trees;
+}
+
 /** Runs the user's `verify` command on a version of a session. What the command changes is thrown away. */
 export async function runCheck(
-  { trees, staging, session, version }: { trees: Trees; staging: Staging; session: string; version: TreeVersion },
+  { trees, staging, session, version, renewed }: CheckedFiles,
   command: string,
   { env, signal, onOutput }: { env: NodeJS.ProcessEnv; signal: AbortSignal; onOutput?: (text: string) => void },
 ): Promise<TaskCheck> {
   const output = new HeadAndTail(limits.outputCharacters);
   const encoding = await encodingFor(staging, command);
-  return trees.withCopy(session, version, signal, async (tree) => {
+  const runIn = async (tree: Tree): Promise<TaskCheck> => {
     const launch = await tree.launch(shellArgv(command));
     const end = await runPrepared({ launch, env, seconds: CHECK_SECONDS, encoding }, signal, (text) => {
       output.add(text);
@@ -89,5 +94,6 @@ export async function runCheck(
     signal.throwIfAborted();
     const printed = tree.layout.toReal(output.text()).trimEnd();
     return { command, passed: end.succeeded, output: `${printed}\n[${end.sentence}]`.trimStart() };
-  });
+  };
+  return trees.withCopy(session, version, signal, runIn, renewed);
 }
