@@ -9,9 +9,11 @@ import type {
   ExecutionView,
   FlushOutcome,
   GateView,
+  HunkView,
   LineOrigin,
   LockView,
   MonitorView,
+  NewFile,
   PhaseView,
   PlanStep,
   RequestView,
@@ -121,8 +123,22 @@ function fileJson(file: StagedFileView & { movedTo?: string }): object {
     ...pick(file, 'path', 'change', 'kind', 'added', 'removed', 'movedFrom', 'movedTo', 'folded', 'conflict'),
     ...(file.marks.length > 0 && { marks: file.marks }),
     alsoStagedBy: file.alsoStagedBy.map(({ id }) => id),
-    hunks: file.hunks.map((hunk) => pick(hunk, 'id', 'state', 'line', 'added', 'removed', 'move')),
+    hunks: file.hunks.map(hunkJson),
   };
+}
+
+/** A file's changes since the last review, with the hunks that decide them. */
+export function newFileJson(file: NewFile): object {
+  const hunks = new Map(file.hunks.flatMap(({ within }) => within.map((hunk) => [hunk.id, hunk] as const)));
+  return {
+    ...pick(file, 'path', 'change', 'kind', 'added', 'removed', 'movedFrom', 'conflict'),
+    hunks: [...hunks.values()].map(hunkJson),
+    takenBack: file.hunks.flatMap((each) => (each.within.length === 0 ? pick(each, 'line', 'added', 'removed') : [])),
+  };
+}
+
+function hunkJson(hunk: HunkView): object {
+  return pick(hunk, 'id', 'state', 'line', 'added', 'removed', 'move');
 }
 
 /** How a check went. */

@@ -53,7 +53,7 @@ export function isWithin(file: string, paths: readonly string[] | undefined): bo
 
 /** Like `isWithin`, for a staged file. Either of its paths names a move. */
 export function isFileWithin(
-  { path, change, movedFrom }: StagedFileView,
+  { path, change, movedFrom }: Pick<StagedFileView, 'path' | 'change' | 'movedFrom'>,
   paths: readonly string[] | undefined,
 ): boolean {
   return isWithin(path, paths) || (change === 'moved' && movedFrom !== undefined && isWithin(movedFrom, paths));

@@ -19,11 +19,13 @@ import { flushCommands } from './modules/chat/ui/review/flush-commands';
 import { HandMerges } from './modules/chat/ui/review/hand-merges';
 import { OverlayFileSystem, StagedFileDecorations } from './modules/chat/ui/review/overlay-file-system';
 import { reviewCommands } from './modules/chat/ui/review/review-commands';
+import { HunkOriginHints } from './modules/chat/ui/review/hunk-origins';
 import { ImageComparison } from './modules/chat/ui/review/image-comparison';
 import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewRestorer, ReviewWalk } from './modules/chat/ui/review/review-walk';
+import { roundCommands } from './modules/chat/ui/review/round-review';
 import { StagedChanges } from './modules/chat/ui/review/staged-changes';
 import { offerResumeOnOpening, Runner } from './modules/chat/ui/sessions/runner';
 import { runCommands, sessionCommands, terminalCommands } from './modules/chat/ui/sessions/session-commands';
@@ -47,6 +49,7 @@ const commandGroups = [
   gateCommands,
   settingsCommands,
   reviewCommands,
+  roundCommands,
   flushCommands,
   terminalCommands,
   checkpointCommands,
@@ -98,6 +101,8 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     new OverlayFileSystem(window, changes, merges),
     new ReviewPainter(documents),
     new ImageComparison(window, documents),
+    // The lenses of the provider that is registered last come first.
+    new HunkOriginHints(window, documents),
     new ReviewLenses(documents),
     new ReviewStatus(window, changes),
     new ReviewRestorer(window, walk),

@@ -89,6 +89,11 @@ export function localTime(time: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 16).replace('T', ' ');
 }
 
+/** What ended the last review, to follow "since". */
+export function reviewEndInWords(kind: 'comments' | 'flush'): string {
+  return kind === 'comments' ? 'you sent comments' : 'you flushed';
+}
+
 /** "a", "a and b", "a, b and c". */
 export function listInWords(items: readonly string[]): string {
   return new Intl.ListFormat('en-GB').format(items);

@@ -12,6 +12,7 @@ import { printMonitor } from '../views/monitor';
 import { nextSteps, printSteps, replySteps } from '../views/next-steps';
 import { printPlan } from '../views/plan';
 import { hunkTally, printHeld, printHunks, printStagedFiles, printVerification } from '../views/review';
+import { printRound } from '../views/round';
 import { printSessionHeading } from '../views/session';
 import { printStat } from '../views/stat';
 import { printGate } from '../views/tasks';
@@ -77,7 +78,8 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
     .description('print the staged changes as a patch that "git apply" takes')
     .argument('[paths...]', 'only these files or folders')
     .option('--stat', 'only how many lines change in each file')
-    .action(async (typed: string[], { stat }: { stat?: boolean }) => {
+    .option('--since-review', 'only what is new since you last sent comments or flushed')
+    .action(async (typed: string[], { stat, sinceReview }: { stat?: boolean; sinceReview?: boolean }) => {
       const found = await cli.sessionIfAny();
       if (!found) {
         cli.err.line('Nothing is staged.');
@@ -86,6 +88,7 @@ export function addReviewCommands(program: Command, cli: Invocation): void {
       }
       const { workspace, session } = found;
       const paths = await (await cli.paths()).parseAll(typed);
+      if (sinceReview) return printRound(cli, session, paths, { stat });
       const nothing = `No file is staged${paths ? ` at ${typed.join(', ')}` : ''} in session ${session}.`;
       if (cli.json || stat) {
         const files = (await workspace.review.get(session)).files.filter((file) => isFileWithin(file, paths));

@@ -56,7 +56,8 @@ export async function nameSweptIn(cli: Invocation, session: string, named?: read
   printMarked(cli.err, swept, await cli.paths());
 }
 
-function printMarked(printer: Printer, files: readonly StagedFileView[], paths: UserPaths): void {
+/** Names each marked file among `files`, with what a patch does not show of it. */
+export function printMarked(printer: Printer, files: readonly StagedFileView[], paths: UserPaths): void {
   for (const { path, marks } of files) {
     if (marks.length > 0) printer.line(['yellow', visibleCommand(`! ${paths.show(path)}: ${marksInWords(marks)}`)]);
   }

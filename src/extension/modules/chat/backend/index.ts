@@ -15,6 +15,7 @@ export type * from './workspace/history/views';
 export type { McpConsent, McpServersView, McpServerView } from './workspace/mcp-servers';
 export { openWorkspace } from './workspace/open-workspace';
 export type * from './workspace/project';
+export type * from './workspace/rounds/views';
 export { limitsOf, type RunOptions, type Runs } from './workspace/runs';
 export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
 export type { Sessions } from './workspace/sessions';

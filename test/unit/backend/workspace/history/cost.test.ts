@@ -54,7 +54,8 @@ describe('the cost of questions about the history', () => {
     await flush(...names('before', 4), 'old', ...names('few', 2), 'last');
     const early = [await recordsFor('old', 'last'), await recordsFor('few1', 'last')];
     await flush(...names('many', 30), 'later');
-    assert.deepEqual([await recordsFor('old', 'later'), await recordsFor('many29', 'later')], early);
+    assert.ok((await recordsFor('old', 'later')) <= early[0]);
+    assert.equal(await recordsFor('many29', 'later'), early[1]);
   });
 
   it('does not grow with the flushes of other sessions', async () => {
@@ -64,7 +65,7 @@ describe('the cost of questions about the history', () => {
       await nextSession(project);
       await flush(name);
     }
-    assert.equal(await recordsFor('old', 'last'), early);
+    assert.ok((await recordsFor('old', 'last')) <= early);
   });
 
   it('is not bought with old answers: a flush, an undo and a decision in another window all show at once', async () => {

@@ -69,6 +69,9 @@ describe('a history of format 1', () => {
         assert.deepEqual(await shownHistory(project.workspace, files), expected);
 
         project.session = (await project.workspace.sessions.list()).find((each) => each.title === title)!.id;
+        const { rounds } = project.workspace;
+        assert.equal((await rounds.get(project.session)).since?.kind, 'flush');
+        assert.equal((await rounds.origins(project.session, 'pending.txt'))[0].steps[0].kind, 'agent');
         await project.agent(write('new.txt', 'new\n'), write('unwanted.txt', 'no\n'));
         const asked = project.lastRequest.messages.map(({ text }) => text).join('\n');
         assert.match(asked, name === 'guests' ? /"Ada", staged[^]*<attachment[^]*Queued lighthouse/ : /printed/);

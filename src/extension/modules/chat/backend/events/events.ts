@@ -211,7 +211,12 @@ const hostingEvents = [
 
 const overlayEvents = [
   /** Each entry replaces its path's; an unchanged one removes it. */
-  z.object({ type: z.literal('overlay-changed'), entries: z.array(entryChangeSchema) }),
+  z.object({
+    type: z.literal('overlay-changed'),
+    entries: z.array(entryChangeSchema),
+    /** What made it, where no event that is stored with it says so. */
+    by: z.enum(['terminal', 'background']).optional(),
+  }),
   /** The versions of files that the model has seen. One marked `later` counts only from its next response on. */
   z.object({
     type: z.literal('files-seen'),

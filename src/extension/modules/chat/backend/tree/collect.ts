@@ -36,6 +36,8 @@ export interface CollectOptions {
   readonly isMidway?: boolean;
   /** For programs that are collected from again and again: by path, what they left there last. It is kept up to date. */
   readonly own?: Map<string, Content>;
+  /** Stored with changes that belong to no call, so that a review can tell the user's from the agent's. */
+  readonly by?: 'terminal' | 'background';
   /** Why the changes must not be staged, as a sentence. */
   readonly refusal?: string;
   /** Looks at every file, whatever events have said. */
@@ -98,7 +100,7 @@ export class Collection {
       };
       const { after, before = [], blobs = [] } = (await options.events?.(collected, draft, state)) ?? {};
       const checkpoint = label === undefined ? [] : [{ type: 'checkpoint-made', reason: 'command', label } as const];
-      const staged = draft.change(after, [...checkpoint, ...before]);
+      const staged = draft.change(after, [...checkpoint, ...before], options.by);
       const change: StoredChange = { ...staged, blobs: [...staged.blobs, ...blobs] };
       return { result: { collected, isStaged: obstacle === undefined }, change };
     });

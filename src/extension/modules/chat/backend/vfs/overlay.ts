@@ -1,7 +1,7 @@
 import { GreenroomError } from '../../../../../shared/errors';
 import { copyOfMap, MapIndex, type MapCopy } from '../../../../../shared/maps';
 import type { Blob } from '../events/blob';
-import type { SessionEvent } from '../events/events';
+import type { EventOf, SessionEvent } from '../events/events';
 import { isEmptyEntry, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
 import { entryChange } from '../events/overlay-changes';
 import type { SessionState } from '../events/session-state';
@@ -160,12 +160,16 @@ export class Overlay {
   }
 
   /** What this draft changed, to be stored between the events `before` and `after`. */
-  change(after: readonly SessionEvent[] = [], before: readonly SessionEvent[] = []): Required<LogChange> {
+  change(
+    after: readonly SessionEvent[] = [],
+    before: readonly SessionEvent[] = [],
+    by?: EventOf<'overlay-changed'>['by'],
+  ): Required<LogChange> {
     const entries = [...this.changed.values()].map(({ entry }) => entry);
     const { files, hashes } = this.seenFiles.change();
     const events = [...before];
     const changes = entries.map((entry) => entryChange(entry, this.work.overlay.get(entry.path)));
-    if (changes.length > 0) events.push({ type: 'overlay-changed', entries: changes });
+    if (changes.length > 0) events.push({ type: 'overlay-changed', entries: changes, ...(by && { by }) });
     if (files.length > 0) events.push({ type: 'files-seen', files });
     for (const entry of entries) {
       const earlier = this.work.overlay.get(entry.path) ?? entry;

@@ -30,6 +30,7 @@ import { Images } from './images';
 import { McpServers } from './mcp-servers';
 import { Project } from './project';
 import { Review } from './review';
+import { Rounds } from './rounds/rounds';
 import { Runs } from './runs';
 import type { WorkspaceHost } from './services';
 import { Sessions } from './sessions';
@@ -133,6 +134,7 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
     workflows: new Workflows(services),
     review,
     comments: new Comments(services),
+    rounds: new Rounds(services),
     files: new Files(services),
     flushes: new Flushes(services, review, verifier, sessions),
     commits,

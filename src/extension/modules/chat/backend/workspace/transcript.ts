@@ -5,7 +5,7 @@ import type { PartialResponse } from '../agents/run';
 import type { EventOf, EventType, Logged } from '../events/events';
 import { frameworkMessagesOf } from '../events/framework-events';
 import type { FrameworkMessage } from '../events/framework-messages';
-import { textOfParts, type ContentPart, type InboxMessage } from '../events/messages';
+import { textOfParts, type ContentPart, type InboxMessage, type ToolCall } from '../events/messages';
 import { parsePlaceId, placeId, rangeHolds, type EventRange, type Place } from '../events/place';
 import { conversationOf, type SessionState } from '../events/session-state';
 import { typesReadBy } from '../events/traits';
@@ -243,10 +243,10 @@ class TranscriptItems {
     if (response.text || response.reasoning) this.put({ ...responseItem(response, 'complete'), place });
     this.streaming = undefined;
     this.responded = place;
-    for (const { id, name, input, subject: given } of parts.filter((part) => part.type === 'tool-call')) {
+    for (const call of parts.filter((part) => part.type === 'tool-call')) {
+      const { id, name } = call;
       if (event.model.provider === 'agent') this.hostedCalls.set(id, `${place}.${id}`);
-      const subject = given ?? toolNamed(name)?.subject(input) ?? mcpSubject(name, input) ?? '';
-      this.put(pendingCall(`${place}.${id}`, place, name, subject));
+      this.put(pendingCall(`${place}.${id}`, place, name, subjectOfCall(call)));
     }
   }
 
@@ -362,6 +362,11 @@ function contentOf(parts: readonly ContentPart[]): { text: string; images?: Imag
     .filter((part) => part.type === 'image')
     .map(({ hash, mediaType, name, width, height }) => ({ hash, mediaType, name, width, height }));
   return { text: textOfParts(parts.filter(({ type }) => type === 'text')), ...(images.length > 0 && { images }) };
+}
+
+/** What a call acts on, such as a path or a command line. */
+export function subjectOfCall({ name, input, subject }: ToolCall): string {
+  return subject ?? toolNamed(name)?.subject(input) ?? mcpSubject(name, input) ?? '';
 }
 
 function pendingCall(id: string, place: string, name: string, subject: string): ToolItem {

@@ -16,6 +16,7 @@ import type { Images } from './images';
 import type { McpServers } from './mcp-servers';
 import type { Project } from './project';
 import type { Review } from './review';
+import type { Rounds } from './rounds/rounds';
 import type { Runs } from './runs';
 import type { Sessions } from './sessions';
 import type { Tasks, Workflows } from './tasks';
@@ -34,6 +35,7 @@ export interface Workspace {
   readonly workflows: Workflows;
   readonly review: Review;
   readonly comments: Comments;
+  readonly rounds: Rounds;
   readonly files: Files;
   readonly flushes: Flushes;
   readonly commits: Commits;

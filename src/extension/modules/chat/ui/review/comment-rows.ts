@@ -1,5 +1,5 @@
 /* Between the rows of an inline review, which interleaves two texts, and the lines that a comment is on. */
-import type { CommentPlace, CommentTarget, ReviewDocument } from '../../backend';
+import type { CommentPlace, CommentTarget, RoundDocument } from '../../backend';
 
 /** Rows of a document, from 0 and inclusive. */
 export interface Rows {
@@ -8,9 +8,18 @@ export interface Rows {
 }
 
 /** What a comment on these rows is on: their staged lines, else their removed ones, else the whole file. */
-export function targetOfRows({ path, lines }: ReviewDocument, { first, last }: Rows): CommentTarget {
+export function targetOfRows(
+  { path, lines, since }: Pick<RoundDocument, 'path' | 'lines' | 'since'>,
+  { first, last }: Rows,
+): CommentTarget {
   // The editor has one more row, after the last line's ending.
   const chosen = lines.slice(Math.min(first, lines.length - 1), last + 1);
+  // A round's removed lines are in no present text, so a comment on them goes on the line that took their place.
+  if (since && chosen.every(({ kind }) => kind === 'removed')) {
+    const next = lines.findIndex(({ newNumber }, row) => row > last && newNumber !== undefined);
+    const row = next >= 0 ? next : lines.findLastIndex(({ newNumber }) => newNumber !== undefined);
+    return row >= 0 ? targetOfRows({ path, lines }, { first: row, last: row }) : { path, seen: [] };
+  }
   for (const side of ['newNumber', 'oldNumber'] as const) {
     const own = chosen.filter((line) => line[side] !== undefined);
     const [line, endLine] = [own[0]?.[side], own.at(-1)?.[side]];
@@ -21,11 +30,10 @@ export function targetOfRows({ path, lines }: ReviewDocument, { first, last }: R
 }
 
 /** The rows that show a comment's lines. A review that folds those away has the comment on the nearest row before them. */
-export function rowsOfPlace({ lines }: ReviewDocument, place: CommentPlace): Rows {
+export function rowsOfPlace({ lines, since }: Pick<RoundDocument, 'lines' | 'since'>, place: CommentPlace): Rows {
   if (place.wholeFile) return { first: 0, last: 0 };
-  const [side, { line, endLine }] = place.removed
-    ? (['oldNumber', place.removed] as const)
-    : (['newNumber', place] as const);
+  const [side, { line, endLine }] =
+    place.removed && !since ? (['oldNumber', place.removed] as const) : (['newNumber', place] as const);
   const rowOf = (number: number): number =>
     Math.max(
       0,

@@ -21,7 +21,7 @@ interface Wanted {
 
 /**
  * Shows the comments of the shown session, and of any whose files are open, as the editor's threads. A comment is in its
- * file's review, and in the staged text while that is open. With nothing staged there, it is in the user's own file.
+ * file's review, and in its round or staged text while open. With nothing staged there, it is in the user's own file.
  */
 export class CommentThreads extends DisposableOwner {
   private readonly controller = this.own(vscode.comments.createCommentController(commentController, 'Greenroom'));
@@ -122,8 +122,8 @@ export class CommentThreads extends DisposableOwner {
   private async urisOf(session: string, { path, state }: CommentView): Promise<vscode.Uri[]> {
     if (!(await this.changes.get(session)).files.some((file) => file.path === path))
       return state === 'resolved' ? [] : [vscode.Uri.file(await (await this.window.workspace()).fileOf(path))];
-    const staged = overlayUri({ session, path }, 'staged');
-    return [reviewUri({ session, path }), ...(openDocumentOf(staged) ? [staged] : [])];
+    const others = [overlayUri({ session, path }, 'staged'), reviewUri({ session, path, sinceReview: true })];
+    return [reviewUri({ session, path }), ...others.filter((uri) => openDocumentOf(uri))];
   }
 
   /** Puts the threads on their lines: all, or those in one document. */

@@ -10,6 +10,7 @@ import type { Target } from '../picker';
 import { mayAcceptMarked } from './accept-marked';
 import { mergeOf } from './hand-merges';
 import { DoublePressGuard, needsReview, pendingIn, reopenedBy, type Direction } from './review-order';
+import { decidedBy, largerThan } from './round-review';
 import { saveStagedEdits } from './tabs';
 import { overlayUri, stagedPathOf, type StagedPath } from './uris';
 
@@ -55,7 +56,8 @@ function navigationCommands({ window, changes, picker, documents, walk }: Window
         forAgents,
       });
       if (!picked) return;
-      const stagedPath = { session: picked.session, path: picked.file.path };
+      const named = { session: picked.session, path: picked.file.path };
+      const stagedPath = activeAt({ documents }, named) ?? named;
       documents.toggleFold(stagedPath);
       await walk.enter(stagedPath);
     },
@@ -137,9 +139,9 @@ async function decideNamed(
   verdict: Verdict,
   { session, path, hunks }: { session: string; path?: string; hunks: string[] },
 ): Promise<void> {
-  const watching = path !== undefined && isActive(parts, { session, path });
+  const watched = path === undefined ? undefined : activeAt(parts, { session, path });
   await decide(parts, verdict, session, { hunks });
-  if (watching) await leaveIfDone(parts, { session, path });
+  if (watched) await leaveIfDone(parts, watched);
 }
 
 async function decideAtCursor(parts: WindowParts, verdict: Verdict): Promise<void> {
@@ -150,9 +152,20 @@ async function decideAtCursor(parts: WindowParts, verdict: Verdict): Promise<voi
     return;
   }
   const hunk = await parts.walk.hunkToDecide(shown);
-  if (hunk && (await decide(parts, verdict, shown.session, { hunks: [hunk.id] })) > 0) {
-    await parts.walk.continueAfter(shown, hunk.start);
+  if (!hunk) return;
+  const [hunks, larger] = [decidedBy(hunk).map(({ id }) => id), largerThan(hunk)];
+  if (hunks.length === 0) {
+    if (verdict === 'accept') await parts.walk.step(shown, 'next');
+    else
+      notify('info', 'The agent took this change back, so there is nothing to reject. To have it again, ask for it.');
+    return;
   }
+  if ((await decide(parts, verdict, shown.session, { hunks })) === 0) return;
+  if (verdict !== 'accept' && larger !== undefined) {
+    const undo = { title: 'Undo', command: 'greenroom.undoReviewStep', argument: { session: shown.session } };
+    notify('info', `Rejected the whole change of ${larger} in ${shown.path}, not only what was new in it.`, undo);
+  }
+  await parts.walk.continueAfter(shown, hunk.start);
 }
 
 async function decideFile(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
@@ -169,7 +182,7 @@ async function decideFile(parts: WindowParts, verdict: Verdict, target: Target):
   if ((await saveStagedEdits(session)).length > 0) parts.changes.refresh();
   const file = (await parts.changes.get(session)).files.find(({ path }) => path === stagedPath.path);
   if (!file) return;
-  const watching = isActive(parts, stagedPath);
+  const watched = activeAt(parts, stagedPath);
   // Rejecting a file that is wholly accepted takes it back.
   const hunks = needsReview(file) ? file.hunks.filter((hunk) => hunk.state === 'pending') : file.hunks;
   await decide(parts, verdict, session, { hunks: hunks.map((hunk) => hunk.id) });
@@ -183,7 +196,7 @@ async function decideFile(parts: WindowParts, verdict: Verdict, target: Target):
       argument: { session, hunks: staying },
     });
   }
-  if (watching) await leaveIfDone(parts, stagedPath);
+  if (watched) await leaveIfDone(parts, watched);
 }
 
 async function decideAll(parts: WindowParts, verdict: Verdict, target: Target): Promise<void> {
@@ -209,9 +222,9 @@ async function allToAccept({ window }: WindowParts, session: string): Promise<Hu
 
 async function undoStep({ window, changes, picker, walk }: WindowParts, target: Target): Promise<void> {
   const { review } = await window.trustedWorkspace();
-  const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri)?.session;
+  const inEditor = stagedPathOf(vscode.window.activeTextEditor?.document.uri);
   const session = await picker.session(
-    { ...target, session: target.session ?? inEditor },
+    { ...target, session: target.session ?? inEditor?.session },
     { forAgents: true, question: "Undo which session's last review step?", none: 'There are no sessions.' },
   );
   if (session === undefined) return;
@@ -223,7 +236,10 @@ async function undoStep({ window, changes, picker, walk }: WindowParts, target: 
   const step = await review.undo(session).finally(() => changes.refresh());
   notify('info', `Undid ${step}, in ${name}.`);
   const reopened = reopenedBy(before.files, (await changes.get(session)).files);
-  if (reopened) await walk.enter({ session, path: reopened.path }, { hunk: reopened.hunk });
+  if (!reopened) return;
+  const { path, hunk } = reopened;
+  const isInRound = inEditor?.sinceReview && (await walk.enter({ session, path, sinceReview: true }, { hunk }));
+  if (!isInRound) await walk.enter({ session, path }, { hunk });
 }
 
 /** Returns how many hunks were decided. */
@@ -267,13 +283,20 @@ async function offerFlush({ window, changes }: WindowParts, session: string): Pr
   });
 }
 
-function isActive({ documents: { active } }: WindowParts, stagedPath: StagedPath): boolean {
-  return active?.session === stagedPath.session && active.path === stagedPath.path;
+/** The review in the active editor, if it is of this file. It may be the whole one, or a round's. */
+function activeAt(
+  { documents: { active } }: Pick<WindowParts, 'documents'>,
+  { session, path }: StagedPath,
+): StagedPath | undefined {
+  return active?.session === session && active.path === path
+    ? { session, path, sinceReview: active.sinceReview }
+    : undefined;
 }
 
 async function leaveIfDone({ changes, walk }: WindowParts, stagedPath: StagedPath): Promise<void> {
-  const { files } = await changes.get(stagedPath.session);
-  if (!files.some((file) => file.path === stagedPath.path && needsReview(file))) await walk.leave(stagedPath, 'next');
+  const { session, path, sinceReview } = stagedPath;
+  const { files } = await (sinceReview ? changes.round(session) : changes.get(session));
+  if (!files.some((file) => file.path === path && needsReview(file))) await walk.leave(stagedPath, 'next');
 }
 
 const conflictChoices = [

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { hasCode, messageOf } from '../../../../../shared/errors';
-import { Queue, type ReviewDocument } from '../../backend';
+import { Queue, type LastReview, type ReviewDocument } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
 import { isTypingComment } from './comment-boxes';
@@ -17,6 +17,8 @@ const patienceMs = 30_000;
 /** A file's review. An agent's changes can't be accepted: they are approved with their task. */
 export interface FileReview extends ReviewDocument {
   readonly ofAgent: boolean;
+  /** Set if it shows only what is new since then. */
+  readonly since?: LastReview;
   /** The user has asked for the lines of a folded file. */
   readonly unfolded?: boolean;
 }
@@ -158,10 +160,14 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   private async read(uri: vscode.Uri): Promise<FileReview | undefined> {
     const stagedPath = stagedPathOf(uri);
     if (!stagedPath) return undefined;
-    const { review, sessions } = await this.window.workspace();
+    const { review, rounds, sessions } = await this.window.workspace();
     try {
       const unfolded = this.unfolded.has(uri.toString());
-      const document = await review.document(stagedPath.session, stagedPath.path, { unfold: unfolded });
+      const { session, path, sinceReview } = stagedPath;
+      const news = sinceReview ? await rounds.document(session, path, { unfold: unfolded }) : undefined;
+      // A conflict is resolved as a whole, however much of it is new.
+      const isWhole = !sinceReview || news?.conflict !== undefined;
+      const document = isWhole ? await review.document(session, path, { unfold: unfolded }) : news;
       // A file that has been moved is reviewed at its new path.
       if (document?.path !== stagedPath.path) return undefined;
       const ofAgent = (await sessions.get(stagedPath.session)).agent !== undefined;

@@ -25,7 +25,7 @@ export function hunkBeyond(review: ReviewDocument, line: number, direction: Dire
 }
 
 /** Tells whether `file` waits for a decision or a resolution. */
-export function needsReview(file: StagedFileView): boolean {
+export function needsReview(file: Pick<StagedFileView, 'conflict' | 'hunks'>): boolean {
   return file.conflict !== undefined || file.hunks.some((hunk) => hunk.state === 'pending');
 }
 

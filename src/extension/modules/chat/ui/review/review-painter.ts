@@ -8,6 +8,7 @@ import { farthestColumn } from './long-lines';
 import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
 import { conflictLine, invisibleLabel, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
+import { decidedBy, heldBy, largerThan, roundLenses } from './round-review';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 type Style = keyof typeof reviewStyles;
@@ -99,7 +100,7 @@ function invisibleIn(lines: readonly (ReviewLine & { row: number })[]): vscode.D
 
 function takeBackLink({ session }: StagedPath, hunk: PlacedHunk): vscode.MarkdownString {
   const command = 'greenroom.rejectChange';
-  const argument = encodeURIComponent(JSON.stringify([{ session, hunks: [hunk.id] }]));
+  const argument = encodeURIComponent(JSON.stringify([{ session, hunks: heldBy(hunk).map(({ id }) => id) }]));
   const text = new vscode.MarkdownString(
     `Accepted, and not yet flushed. [Reject instead](command:${command}?${argument})`,
   );
@@ -169,7 +170,7 @@ export class ReviewLenses extends DisposableOwner implements vscode.CodeLensProv
     const [stagedPath, review] = [stagedPathOf(document.uri), this.documents.reviewOf(document)];
     if (!stagedPath || !review || !vscode.workspace.isTrusted) return [];
     return review.conflict === undefined
-      ? [...hunkLenses(stagedPath, review), ...foldLenses(stagedPath, review)]
+      ? [...hunkLenses(stagedPath, review), ...foldLenses(stagedPath, review), ...roundLenses(stagedPath, review)]
       : conflictLenses(stagedPath, review, review.conflict);
   }
 }
@@ -178,7 +179,10 @@ function hunkLenses(stagedPath: StagedPath, review: FileReview): vscode.CodeLens
   const { hunks, ofAgent } = review;
   return hunks.flatMap((hunk, index) => {
     if (hunk.state !== 'pending') return [];
-    const target = [{ ...stagedPath, hunks: [hunk.id] }];
+    const target = [{ ...stagedPath, hunks: decidedBy(hunk).map(({ id }) => id) }];
+    const place = `${index + 1} of ${hunks.length} · ${hunk.move ? 'move' : lineCounts(hunk)}`;
+    if (decidedBy(hunk).length === 0)
+      return lensesAt(hunk.start, [{ title: `$(discard)Taken back · ${place}`, command: '' }]);
     const accept = {
       title: '$(check)Accept',
       command: 'greenroom.acceptChange',
@@ -193,9 +197,7 @@ function hunkLenses(stagedPath: StagedPath, review: FileReview): vscode.CodeLens
         arguments: target,
         tooltip: `${modifier}+Backspace, or with Shift to tell the agent why`,
       },
-      ...(review.folded
-        ? []
-        : [{ title: `${index + 1} of ${hunks.length} · ${hunk.move ? 'move' : lineCounts(hunk)}`, command: '' }]),
+      ...(review.folded ? [] : [{ title: place, command: '' }]),
       ...cautionsAt(review, hunk).map((title) => ({ title, command: '' })),
     ]);
   });
@@ -203,8 +205,9 @@ function hunkLenses(stagedPath: StagedPath, review: FileReview): vscode.CodeLens
 
 /** What a person may miss in a hunk. A file's marks are repeated at each, since the keys jump past its top. */
 function cautionsAt(review: FileReview, hunk: PlacedHunk): string[] {
-  const column = farthestColumn(review, hunk);
+  const [column, larger] = [farthestColumn(review, hunk), largerThan(hunk)];
   return [
+    larger !== undefined && !review.folded && `Part of a change of ${larger}`,
     review.marks.length > 0 && `$(warning)${literal(visibleCommand(marksInWords(review.marks)))}`,
     column !== undefined && `$(arrow-right)Changes reach column ${column}`,
     review.unfolded && review.folded !== undefined && 'Decides the whole file',

@@ -15,6 +15,7 @@ import {
   type PlacedHunk,
 } from './review-order';
 import { conflictLine } from './review-text';
+import { heldBy, newFileBeyond, offerOlder } from './round-review';
 import type { StagedChanges } from './staged-changes';
 import { shownUris } from './tabs';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
@@ -55,7 +56,7 @@ export class ReviewWalk {
     // A change that only removes lines ends just above the line that took their place.
     const row = line === undefined ? -1 : review.lines.findIndex(({ newNumber }) => newNumber === line);
     const hunk =
-      review.hunks.find(({ id, end }) => id === wanted || (row >= 0 && end >= row)) ??
+      review.hunks.find((each) => heldBy(each).some(({ id }) => id === wanted) || (row >= 0 && each.end >= row)) ??
       pendingHunks(review).at(direction === 'next' ? 0 : -1) ??
       review.hunks[0];
     moveTo(shown, review.conflict === undefined ? (hunk ?? 0) : conflictLine(review));
@@ -78,13 +79,14 @@ export class ReviewWalk {
   }
 
   /** Goes to the nearest file past `stagedPath` that needs review. False if none does. */
-  async leave({ session, path }: StagedPath, direction: Direction): Promise<boolean> {
+  async leave({ session, path, sinceReview }: StagedPath, direction: Direction): Promise<boolean> {
+    if (sinceReview) return this.leaveInRound(session, path, direction);
     const file = fileBeyond((await this.changes.get(session)).files, path, direction);
     return file !== undefined && this.enter({ session, path: file.path }, { direction });
   }
 
   /** The pending hunk under the cursor, if it is on screen. Otherwise this shows one, and there is none to decide yet. */
-  async hunkToDecide(shown: ShownReview): Promise<{ readonly id: string; readonly start: number } | undefined> {
+  async hunkToDecide(shown: ShownReview): Promise<PlacedHunk | undefined> {
     const { editor, review } = shown;
     const hunk = hunkAt(review, editor.selection.active.line);
     const onScreen = pendingHunks(review).filter(({ start, end }) =>
@@ -95,6 +97,15 @@ export class ReviewWalk {
     if (instead) moveTo(shown, instead);
     else await this.step(shown, 'next');
     return undefined;
+  }
+
+  /** A round ends by itself, with word of the older changes that it has passed over. */
+  private async leaveInRound(session: string, path: string, direction: Direction): Promise<boolean> {
+    const round = await this.changes.round(session);
+    const file = newFileBeyond(round, path, direction);
+    if (file) return this.enter({ session, path: file.path, sinceReview: true }, { direction });
+    if (round.olderPending > 0) offerOlder(session, round, 'That is all that is new.');
+    return round.olderPending > 0;
   }
 
   /** Opens the review of the file that was moved away from `path`, which the chat may still name. */

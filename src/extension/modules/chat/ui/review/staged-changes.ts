@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../../../../shared/errors';
-import type { ReviewView } from '../../backend';
+import type { ReviewView, RoundView } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
 
@@ -48,6 +48,11 @@ export class StagedChanges extends DisposableOwner {
     const review = this.reviews.get(session) ?? this.window.workspace().then((open) => open.review.get(session));
     this.reviews.set(session, review);
     return review;
+  }
+
+  /** What is new in `session` since its last review. */
+  async round(session: string): Promise<RoundView> {
+    return (await this.window.workspace()).rounds.get(session);
   }
 
   /** Has every view ask again, now. */

@@ -18,6 +18,8 @@ export type ShownVersion = z.infer<typeof versionSchema>;
 export interface StagedPath {
   readonly session: string;
   readonly path: string;
+  /** Its review shows only what is new since the last one. */
+  readonly sinceReview?: boolean;
 }
 
 /** The URI of one version of a file. */
@@ -27,16 +29,18 @@ export function overlayUri({ session, path }: StagedPath, version: ShownVersion)
 }
 
 /** The URI of a file's inline review. */
-export function reviewUri({ session, path }: StagedPath): vscode.Uri {
-  const query = new URLSearchParams({ session }).toString();
+export function reviewUri({ session, path, sinceReview }: StagedPath): vscode.Uri {
+  const query = new URLSearchParams({ session, ...(sinceReview && { since: 'review' }) }).toString();
   return vscode.Uri.from({ scheme: reviewScheme, path: `/${path}`, query });
 }
 
 /** What a URI of either scheme points at; undefined for any other. */
 export function stagedPathOf(uri: vscode.Uri | undefined): StagedPath | undefined {
   if (uri?.scheme !== overlayScheme && uri?.scheme !== reviewScheme) return undefined;
-  const session = new URLSearchParams(uri.query).get('session');
-  return session === null ? undefined : { session, path: uri.path.slice(1) };
+  const query = new URLSearchParams(uri.query);
+  const session = query.get('session');
+  if (session === null) return undefined;
+  return { session, path: uri.path.slice(1), ...(query.has('since') && { sinceReview: true }) };
 }
 
 /** The version that an overlay URI shows. */

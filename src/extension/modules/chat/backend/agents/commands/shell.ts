@@ -159,7 +159,13 @@ export class Shell {
         sentences.length > 0 ? [noteForModel(`A command in the background went on. ${sentences.join(' ')}`)] : [];
       return Promise.resolve({ after: [...real.events, ...told] });
     };
-    await this.tree?.collect({ ...how, maker: 'a background command', own: this.stagedByBackground, events });
+    await this.tree?.collect({
+      ...how,
+      maker: 'a background command',
+      by: 'background',
+      own: this.stagedByBackground,
+      events,
+    });
   }
 }
 

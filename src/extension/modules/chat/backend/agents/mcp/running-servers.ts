@@ -93,6 +93,7 @@ async function stageAndClose(tree: Tree): Promise<void> {
     if (await tree.isCommandRunning()) return;
     await tree.collect({
       maker: 'an MCP server',
+      by: 'background',
       events(collected) {
         const sentences = describeChanges(collected);
         const told = sentences.length > 0 ? [noteForModel(`An MCP server has ended. ${sentences.join(' ')}`)] : [];
