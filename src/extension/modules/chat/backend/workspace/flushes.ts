@@ -131,12 +131,23 @@ export class Flushes {
     const position = (await log.state(session)).flushes.at(-1);
     if (outcome.written.length === 0 || position === undefined) return outcome;
     await noteBranches(this.services, session, { moved: true });
+    // The flush has succeeded, and must not seem to fail for the lack of a note.
+    await this.tellOfFlush(session, outcome.written).catch(() => undefined);
     const { stagedFiles, asking } = await log.summary(session);
     // The flush has succeeded, so a tree that cannot be removed is left for a later cleanup.
     if (stagedFiles === 0 && !asking) await trees.remove(session).catch(() => undefined);
     const manifests = outcome.written.filter((path) => isManifest(nameOf(path)));
     const advice = `An install is due: ${pathsInWords(manifests)} changed, and what the agent installed is not among your files.`;
     return { ...outcome, flush: placeId({ session, position }), ...(manifests.length > 0 && { advice }) };
+  }
+
+  /** Otherwise the model goes on saying that its work awaits review. A guest reads the user's files for itself. */
+  private async tellOfFlush(session: string, written: readonly string[]): Promise<void> {
+    await this.services.log.update(session, ({ model, work }) => {
+      const rest = work.overlay.size > 0 ? 'Your other changes are still staged.' : 'Nothing is staged any more.';
+      const text = `The user flushed accepted changes, which are now in their files: ${pathsInWords(written)}. ${rest}`;
+      return model && { events: [noteForModel(text)] };
+    });
   }
 
   /** The last change to the user's files that has not been undone, so that one undo after another goes back through them. */
