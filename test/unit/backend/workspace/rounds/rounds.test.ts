@@ -162,6 +162,8 @@ describe('what is new since the last review', () => {
     await project.flush();
     await project.agent(edit('a.txt', 'two\n', 'TWO\n'));
 
+    const told = project.lastRequest.messages.map(({ text }) => text).join('\n');
+    assert.match(told, /The user flushed .* in their files: a\.txt\. Your other changes are still staged/);
     assert.deepEqual([(await round()).since?.kind, (await round()).olderPending], ['flush', 3]);
     assert.deepEqual(await news(), ['a.txt', '-two', '+TWO']);
     await project.undo();
@@ -176,6 +178,23 @@ describe('what is new since the last review', () => {
     await inTerminal(project, append('by the person'));
 
     assert.deepEqual(await news(), ['c.txt', '+by the agent']);
+  });
+
+  it('shows a moved folder as the moves of its files, and a lockfile as one change', async () => {
+    await reviewedOnce();
+    project.save({ 'old/one.txt': 'one\n', 'old/two.txt': 'two\n', 'yarn.lock': lines(20) });
+    await project.agent(move('old', 'new'), change('yarn.lock', 2, 'two'), change('yarn.lock', 12, 'twelve'));
+
+    const { files, olderPending } = await round();
+    assert.deepEqual(
+      files.map(({ path, change, hunks }) => [path, change, hunks.map(({ within }) => within.length)]),
+      [
+        ['new/one.txt', 'moved', [1]],
+        ['new/two.txt', 'moved', [1]],
+        ['yarn.lock', 'modified', [1]],
+      ],
+    );
+    assert.equal(olderPending, 3);
   });
 
   it('goes with a fork, and back with a restore', async () => {

@@ -214,8 +214,8 @@ const overlayEvents = [
   z.object({
     type: z.literal('overlay-changed'),
     entries: z.array(entryChangeSchema),
-    /** What made it, where no event that is stored with it says so. */
-    by: z.enum(['terminal', 'background']).optional(),
+    /** What made it, where no event that is stored with it says so. `shared` is a terminal or a program of the agent's. */
+    by: z.enum(['terminal', 'background', 'shared']).optional(),
   }),
   /** The versions of files that the model has seen. One marked `later` counts only from its next response on. */
   z.object({

@@ -37,7 +37,7 @@ export interface CollectOptions {
   /** For programs that are collected from again and again: by path, what they left there last. It is kept up to date. */
   readonly own?: Map<string, Content>;
   /** Stored with changes that belong to no call, so that a review can tell the user's from the agent's. */
-  readonly by?: 'terminal' | 'background';
+  readonly by?: 'terminal' | 'background' | 'shared';
   /** Why the changes must not be staged, as a sentence. */
   readonly refusal?: string;
   /** Looks at every file, whatever events have said. */
@@ -100,7 +100,9 @@ export class Collection {
       };
       const { after, before = [], blobs = [] } = (await options.events?.(collected, draft, state)) ?? {};
       const checkpoint = label === undefined ? [] : [{ type: 'checkpoint-made', reason: 'command', label } as const];
-      const staged = draft.change(after, [...checkpoint, ...before], options.by);
+      // A file does not say which of the programs in the tree wrote it.
+      const by = options.by === 'terminal' && state.background?.length ? 'shared' : options.by;
+      const staged = draft.change(after, [...checkpoint, ...before], by);
       const change: StoredChange = { ...staged, blobs: [...staged.blobs, ...blobs] };
       return { result: { collected, isStaged: obstacle === undefined }, change };
     });

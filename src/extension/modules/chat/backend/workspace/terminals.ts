@@ -163,7 +163,7 @@ class OpenTerminal {
     const { staged, unstaged, notes } = await this.tree.collect({
       ...how,
       maker: "a terminal's changes",
-      by: 'terminal',
+      by: (await this.tree.isCommandRunning()) ? 'shared' : 'terminal',
       own: this.stagedHere,
       events: (collected, _draft, state) => {
         const paths = [...collected.staged, ...collected.unstaged].filter((path) => !this.isAboutToHear(path, state));

@@ -80,8 +80,8 @@ export type ChangeCause =
   | { readonly kind: 'undo'; readonly step: number }
   /** A flush, or the undo of one. */
   | { readonly kind: 'flush' }
-  /** The user's own command; a program that the agent left running; or nothing on record, as after a crash. */
-  | { readonly kind: 'terminal' | 'background' | 'unknown' };
+  /** The user's own command; a program that the agent left running; either of those; or nothing on record, as after a crash. */
+  | { readonly kind: 'terminal' | 'background' | 'shared' | 'unknown' };
 
 const causes = new WeakMap<OverlayChange, ChangeCause>();
 

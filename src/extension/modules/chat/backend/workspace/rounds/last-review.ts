@@ -17,7 +17,7 @@ import type { SessionLog } from '../../storage/session-log';
 import { carryChange } from '../../text/carry';
 import { fitsText } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
-import { byPath } from '../../vfs/paths';
+import { ancestorsOf, byPath } from '../../vfs/paths';
 import { mergeContents } from '../../vfs/rebase';
 import { causeOf, overlayChangesIn, sourceOfMove, type OverlayChange } from '../history/overlay-history';
 import type { LastReview } from './views';
@@ -157,7 +157,10 @@ class ReviewedFiles {
       news.delete(path);
       news.set(movedFrom, { path: movedFrom, seen, staged: news.get(movedFrom)?.staged ?? null });
     }
+    // A folder that moves have emptied is part of those moves.
+    const left = new Set([...news.values()].flatMap(({ movedFrom }) => ancestorsOf(movedFrom ?? '')));
     return [...news.values()]
+      .filter(({ path, seen, staged }) => !(left.has(path) && seen?.kind === 'folder' && staged === null))
       .filter(({ seen, staged, movedFrom }) => !sameContent(seen, staged) || movedFrom !== undefined)
       .sort(byPath);
   }

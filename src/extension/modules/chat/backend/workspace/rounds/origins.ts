@@ -112,6 +112,7 @@ async function describe(log: SessionLog, { arrival, written, at, cause, task }: 
   if (cause.kind === 'review') return { kind: 'person', label: personLabels[cause.action], ...when };
   if (cause.kind === 'undo' || cause.kind === 'flush' || cause.kind === 'terminal')
     return { kind: 'person', label: personLabels[cause.kind], ...when };
+  if (cause.kind === 'shared') return { kind: 'command', label: "your terminal or the agent's command", ...when };
   const caller = cause.kind === 'call' ? cause.result.caller : undefined;
   if (caller?.kind === 'guest') {
     const { guest, tool: name, subject } = caller;
