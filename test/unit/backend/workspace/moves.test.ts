@@ -115,6 +115,16 @@ describe('a move in the review', () => {
     assert.deepEqual(fs.readdirSync(project.folder), ['lib']);
   });
 
+  it('onto another file is two files, and does not leave its deletion behind when the other is rejected', async () => {
+    const project = await Project.open({ a: original, b: edited });
+    await project.attempt([command(node(`fs.renameSync('a', 'b')`))], { allowedCommands: 'all' });
+    assert.deepEqual(await shown(project), ['deleted a: +0-30', 'modified b: +1-1 +1-1']);
+    const document = await project.workspace.review.document(project.session, 'a');
+    assert.equal(document!.lines[0].text, 'Moved to b, in place of what is there');
+    await project.workspace.review.reject(project.session, { paths: ['b'] });
+    assert.deepEqual(await shown(project), []);
+  });
+
   it('is a rename in a patch that git applies, with its edits and its mode', async () => {
     const tree = { a: original, 'dé p/x y': 'x\n', empty: '', image: { hex: '000102' }, tool: original + 'x\n' };
     const project = await Project.open(tree);
@@ -140,12 +150,13 @@ describe('a move in the review', () => {
       fc.constantFrom<Step>('move', 'move', 'edit', 'accept', 'accept', 'reject', 'flush'),
       fc.nat(5),
     );
-    const backHome: [Step, number][] = [
-      ['move', 1],
-      ['accept', 0],
-      ['move', 0],
-      ['accept', 1],
-      ['flush', 0],
+    const backHome = (...rest: [Step, number][]): [[Step, number][]] => [
+      [['move', 1], ['accept', 0], ['move', 0], ...rest],
+    ];
+    const examples = [
+      backHome(['accept', 3], ['flush', 0]),
+      backHome(['reject', 3], ['reject', 0]),
+      backHome(['flush', 0], ['accept', 0]),
     ];
     const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 12 }), async (steps) => {
       const project = await Project.open({ 'd0/file': original });
@@ -168,6 +179,6 @@ describe('a move in the review', () => {
       }
       await closeProjects();
     });
-    await fc.assert(property, { numRuns: 5, examples: [[backHome]] });
+    await fc.assert(property, { numRuns: 6, examples });
   });
 });

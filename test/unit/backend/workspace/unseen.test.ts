@@ -111,7 +111,7 @@ describe('what a review must not let pass unseen', () => {
     const { images, lines } = (await workspace.review.document(session, 'logo.gif'))!;
     assert.deepEqual(
       lines.map(({ text }) => text),
-      ['Removes an image of 2 × 1 pixels, 15 B', 'Adds an image of 7 × 1 pixels, 15 B'],
+      ['Removes an image of 2 by 1 pixels, 15 B', 'Adds an image of 7 by 1 pixels, 15 B'],
     );
     const hexOf = async (hash: string) =>
       Buffer.from((await workspace.review.image(session, 'logo.gif', hash))!).toString('hex');

@@ -1,10 +1,6 @@
 import assert from 'node:assert/strict';
 import type { ReviewDocument, ReviewLine } from '../../../../src/extension/modules/chat/backend';
-import {
-  farChange,
-  farthestColumn,
-  withChangesDrawn,
-} from '../../../../src/extension/modules/chat/ui/review/long-lines';
+import { farChange, reachesFar, withChangesDrawn } from '../../../../src/extension/modules/chat/ui/review/long-lines';
 
 function reviewOf(...lines: ReviewLine[]): ReviewDocument {
   const hunk = { id: 'h', state: 'pending', line: 1, added: 1, removed: 1, start: 0, end: lines.length } as const;
@@ -30,8 +26,8 @@ describe('a change far along a line', () => {
       { kind: 'added', text: `ok();${' '.repeat(300)}bad();` } as const,
       changedAt(4),
     ];
-    const columns = reviews.map((line) => reviewOf(line)).map((review) => farthestColumn(review, review.hunks[0]));
-    assert.deepEqual(columns, [303, 311, undefined]);
+    const named = reviews.map((line) => reviewOf(line)).map((review) => reachesFar(review, review.hunks[0]));
+    assert.deepEqual(named, [true, true, false]);
   });
 
   it('is brought within what the editor draws, by leaving out unchanged text', () => {

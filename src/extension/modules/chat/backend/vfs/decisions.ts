@@ -18,7 +18,7 @@ import {
   type OverlayEntry,
 } from '../events/files';
 import { allHunks, applyChanges, groupIdOf, reviseEntry, type FileScope } from './hunks';
-import { editsOf, emptiedFolders, findMoves, isStop, moveIdOf, withOtherEnds, type StagedMove } from './moves';
+import { editsOf, emptiedFolders, findMoves, isStop, moveIdOf, settled, withOtherEnds, type StagedMove } from './moves';
 import type { Overlay } from './overlay';
 import { ancestorsOf } from './paths';
 import { heldAfter, moveTo } from './rebase';
@@ -105,7 +105,10 @@ async function decideStored(
       const { entry, hunks } =
         decision === 'reject' ? await toReject(overlay, found, round !== selected) : pendingOf(found);
       decided.set(entry.path, { entry, hunks });
-      if (hunks.some(({ whole }) => whole)) wholeFiles.push(entry);
+      // A move onto another file has hunks by line. Rejecting the last of them takes the moved content away.
+      const endsMove =
+        decision === 'reject' && entry.movedFrom !== undefined && hunks.length === entry.pendingHunks.length;
+      if (endsMove || hunks.some(({ whole }) => whole)) wholeFiles.push(entry);
     }
     round = await links.follow(wholeFiles);
   }
@@ -114,13 +117,15 @@ async function decideStored(
     const [ids, scope] = [idsOf(hunks), await overlay.scopeOf(entry.path)];
     if (decision === 'reject') {
       const after = await rejectHunks(entry, ids, scope);
-      overlay.put(after);
+      overlay.put(settled(after));
       overlay.seenFiles.told(entry.path, entry.staged, after.staged);
       continue;
     }
     // Whoever accepts the old end of a move has not looked at the new one, so any edits made there stay pending.
     const moved = selectedPaths.has(entry.path) ? undefined : links.contentMovedTo(entry);
-    overlay.put(await (moved ? reviseEntry(entry, { accepted: moved }, scope) : acceptHunks(entry, ids, scope)));
+    overlay.put(
+      settled(await (moved ? reviseEntry(entry, { accepted: moved }, scope) : acceptHunks(entry, ids, scope))),
+    );
   }
   const folders = decision === 'accept' ? await acceptEmptiedFolders(overlay, [...decided.values()]) : [];
   return [...decided.values(), ...folders].filter(({ hunks }) => hunks.length > 0);
@@ -244,7 +249,8 @@ class LinkedHunks {
       const source = await this.sourceOf(entry);
       // An edit of a file whose move is already accepted stands alone.
       const stops = this.alongTheWay(entry);
-      if (source && entry.accepted === null && stops.length === 0) found.push(source);
+      const isPending = entry.accepted === null || (this.decision === 'reject' && isStop(source));
+      if (source && isPending && stops.length === 0) found.push(source);
       found.push(...stops);
     }
     for (const { entry } of near) {
@@ -255,9 +261,9 @@ class LinkedHunks {
     }
 
     const fresh = found.filter(({ path }) => !this.linked.has(path) && this.linked.add(path));
-    // Edits that were accepted before a file was moved or deleted stay accepted when it comes back.
-    const takesAll = ({ accepted, staged }: OverlayEntry): boolean =>
-      this.decision === 'reject' && (staged !== null || accepted === null);
+    // What was accepted at either end before a move that is still pending is no part of that move.
+    const takesAll = (entry: OverlayEntry): boolean =>
+      this.decision === 'reject' && !isStop(entry) && !(entry.movedFrom !== undefined && entry.accepted === null);
     return fresh.map((entry) => ({ entry, hunks: takesAll(entry) ? allHunks(entry) : entry.pendingHunks }));
   }
 

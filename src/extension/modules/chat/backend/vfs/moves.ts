@@ -58,10 +58,23 @@ export function originOf({ path, base, accepted, movedFrom }: OverlayEntry): str
   return movedFrom ?? ((base ?? accepted) === null ? undefined : path);
 }
 
-/** The `movedFrom` of a file that arrives at `path`. One that comes home has none, unless its leaving was accepted. */
+/**
+ * The `movedFrom` of a file that arrives at `path`. One that comes home has none, unless its move away was accepted. It
+ * then names itself, because all the entries of one file are found by their common origin.
+ */
 export function originAt(overlay: Overlay, path: string, origin: string | undefined): string | undefined {
-  if (origin !== path) return origin;
-  return overlay.pathsBy('origin', [path]).find((other) => isStop(overlay.entries.get(other)));
+  return origin !== path || stopOf(overlay, path) !== undefined ? origin : undefined;
+}
+
+/** Where the file from `origin` is accepted as being, if it has been moved on from there. */
+export function stopOf(overlay: Overlay, origin: string): string | undefined {
+  return overlay.pathsBy('origin', [origin]).find((other) => isStop(overlay.entries.get(other)));
+}
+
+/** `entry` as its own origin no longer, once its move back to its own path is decided. */
+export function settled(entry: OverlayEntry): OverlayEntry {
+  const isPending = entry.accepted === null && entry.staged !== null;
+  return entry.movedFrom === entry.path && !isPending ? { ...entry, movedFrom: undefined } : entry;
 }
 
 /** Tells whether an entry is accepted as being there, and staged as gone. */

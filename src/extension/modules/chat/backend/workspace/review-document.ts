@@ -31,7 +31,7 @@ export async function reviewDocument(file: ShownFile, overlay: Overlay, unfold =
   if (folded && !unfold) {
     for (const hunk of edits) layout.noteHunk(hunk, foldedNote(file, hunk));
   } else {
-    const firstNotes = !move && entry.accepted === null && movedFrom !== undefined ? [`Moved from ${movedFrom}`] : [];
+    const firstNotes = move ? [] : otherEnds(entry, movedFrom, overlay);
     const viewOf = (hunk: Hunk, state: HunkView['state']): HunkView => ({
       ...hunkView(hunk, state),
       ...(folded && { id: edits.find((each) => each.state === state)?.id ?? hunk.id }),
@@ -54,6 +54,17 @@ export async function reviewDocument(file: ShownFile, overlay: Overlay, unfold =
 export async function imagesOf(entry: OverlayEntry, scope: FileScope): Promise<Images> {
   const before = entry.pendingHunks.length > 0 ? entry.accepted : entry.base;
   return { before: await imageIn(before, scope), after: await imageIn(entry.staged, scope) };
+}
+
+/** For a move that is shown as two files, what each says of the other, since they are decided together. */
+function otherEnds(
+  { path, accepted, staged }: OverlayEntry,
+  movedFrom: string | undefined,
+  overlay: Overlay,
+): string[] {
+  if (staged !== null) return accepted === null && movedFrom !== undefined ? [`Moved from ${movedFrom}`] : [];
+  const destinations = overlay.pathsBy('origin', [path]).filter((other) => overlay.entries.get(other)?.staged);
+  return destinations.map((other) => `Moved to ${other}, in place of what is there`);
 }
 
 function foldedNote({ entry, folded }: ShownFile, { state, added, removed }: HunkView): string {
@@ -189,7 +200,7 @@ export function describeContent(content: NonNullable<Content>, image?: ReviewIma
       return `a symlink to ${content.target}`;
     case 'file':
       if (content.size === 0) return 'an empty file';
-      if (image) return `an image of ${image.width} × ${image.height} pixels, ${sizeInWords(content.size)}`;
+      if (image) return `an image of ${image.width} by ${image.height} pixels, ${sizeInWords(content.size)}`;
       return `a ${fitsText(content) ? 'binary' : 'large'} file of ${sizeInWords(content.size)}`;
   }
 }

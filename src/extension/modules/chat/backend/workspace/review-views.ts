@@ -99,9 +99,12 @@ function changeOf({ entry: { base, staged }, move }: ShownFile): StagedFileView[
 }
 
 /** Where a file's content came from, if the review has that path too. */
-export function movedFromOf({ entry: { movedFrom, staged }, move }: ShownFile, overlay: Overlay): string | undefined {
+export function movedFromOf(
+  { entry: { path, movedFrom = path, staged }, move }: ShownFile,
+  overlay: Overlay,
+): string | undefined {
   if (move) return move.origin.path;
-  return staged !== null && movedFrom !== undefined && overlay.entries.has(movedFrom) ? movedFrom : undefined;
+  return staged !== null && movedFrom !== path && overlay.entries.has(movedFrom) ? movedFrom : undefined;
 }
 
 /** A file's hunks as a person decides them, in the file's order. */

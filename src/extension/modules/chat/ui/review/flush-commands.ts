@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { counted } from '../../../../../shared/wording';
-import type { Flushes, FlushOutcome, ReviewView, VerificationView, Workspace } from '../../backend';
+import type { Flushes, FlushOutcome, VerificationView, Workspace } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import {

@@ -29,14 +29,13 @@ export function farChange({ lines }: ReviewDocument, hunk: PlacedHunk): { row: n
   return first && first.range[0] > nearColumns ? { row: first.row, range: first.range } : undefined;
 }
 
-/** The last column that a hunk changes, if that is likely to be off the screen. */
-export function farthestColumn({ lines }: ReviewDocument, { start, end }: PlacedHunk): number | undefined {
+/** Tells whether a hunk changes anything that is likely to lie past the editor's right edge. */
+export function reachesFar({ lines }: ReviewDocument, { start, end }: PlacedHunk): boolean {
   const own = lines.slice(start, end);
   const isByWord = own.some(({ words }) => words?.length);
   const reachOf = (line: ReviewLine): number =>
     changesIn(line).at(-1)?.[1] ?? (line.kind === 'added' && !isByWord ? line.text.trimEnd().length : 0);
-  const farthest = own.reduce((most, line) => Math.max(most, reachOf(line)), 0);
-  return farthest > wideColumns ? farthest : undefined;
+  return own.some((line) => reachOf(line) > wideColumns);
 }
 
 /** `review`, without the long unchanged stretches of any line whose changes the editor would not draw. */

@@ -4,7 +4,7 @@ import { visibleCommand } from '../../../../../shared/visible';
 import type { ReviewDocument, ReviewLine } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import { literal } from '../row-text';
-import { farthestColumn } from './long-lines';
+import { reachesFar } from './long-lines';
 import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
 import { conflictLine, invisibleLabel, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
@@ -205,11 +205,11 @@ function hunkLenses(stagedPath: StagedPath, review: FileReview): vscode.CodeLens
 
 /** What a person may miss in a hunk. A file's marks are repeated at each, since the keys jump past its top. */
 function cautionsAt(review: FileReview, hunk: PlacedHunk): string[] {
-  const [column, larger] = [farthestColumn(review, hunk), largerThan(hunk)];
+  const larger = largerThan(hunk);
   return [
     larger !== undefined && !review.folded && `Part of a change of ${larger}`,
     review.marks.length > 0 && `$(warning)${literal(visibleCommand(marksInWords(review.marks)))}`,
-    column !== undefined && `$(arrow-right)Changes reach column ${column}`,
+    reachesFar(review, hunk) && '$(arrow-right)Changes far to the right',
     review.unfolded && review.folded !== undefined && 'Decides the whole file',
   ].filter((title) => typeof title === 'string');
 }

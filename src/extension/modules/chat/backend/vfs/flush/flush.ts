@@ -9,7 +9,7 @@ import type { SessionState } from '../../events/session-state';
 import type { LogChange } from '../../storage/session-log';
 import { hashesOf, type Contents } from '../contents';
 import { reviseEntry } from '../hunks';
-import { findMoves } from '../moves';
+import { stopOf } from '../moves';
 import { blobsOf, type Overlay, type Staging } from '../overlay';
 import { heldAfterFlush, mergeContents } from '../rebase';
 import { writtenBy } from './journal';
@@ -159,23 +159,19 @@ export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   const entries: OverlayEntry[] = [];
   const alreadyThere: OverlayEntry[] = [];
   const conflicts: Obstacle[] = [];
-  const all = await overlay.all();
-  for (const { entry, conflict } of all) {
-    const { path, base, accepted, movedFrom } = entry;
-    const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined };
+  for (const { entry, conflict } of await overlay.all()) {
+    const { path, base, accepted, staged, movedFrom } = entry;
+    // A file that was moved on after its move was accepted will now be the user's at the path in between.
+    const stop = movedFrom !== undefined && !accepted && staged ? stopOf(overlay, movedFrom) : undefined;
+    const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined, movedFrom: stop ?? movedFrom };
     if (sameContent(base, accepted)) {
-      if (entry.held) alreadyThere.push(after);
+      if (entry.held || stop !== undefined) alreadyThere.push(after);
       continue;
     }
     if (conflict !== undefined) conflicts.push({ path, why: conflict });
     wanted.push({ path, before: base, after: accepted, movedFrom: accepted ? movedFrom : undefined });
     // Where the flush deletes, any move to the path is still to be decided.
-    entries.push({ ...after, base: accepted, acceptedHunks: [], movedFrom: accepted ? undefined : movedFrom });
-  }
-  // A file that was moved on after its move was accepted will now be the user's at the path in between.
-  for (const { destination, holder, origin } of findMoves(all)) {
-    if (holder !== destination && holder !== origin && destination.base === null)
-      entries.push({ ...destination, movedFrom: holder.path });
+    entries.push({ ...after, base: accepted, acceptedHunks: [], ...(accepted && { movedFrom: undefined }) });
   }
   return {
     ...(conflicts.length > 0 ? { steps: [], obstacles: [] } : planSteps(wanted, overlay.files.disk)),
