@@ -274,6 +274,16 @@ describe('Flush and Commit', () => {
     assert.deepEqual([repo.subjects(), repo.status()], [['Kept', 'Mine', 'Start'], []]);
   });
 
+  it('commits an earlier flush, without what the user has typed on top of it or reverted since', async () => {
+    const { project, repo } = await open({ 'a.txt': lines(30), 'b.txt': lines(30) });
+    await project.agent(...change('a.txt', 5), ...change('b.txt', 5));
+    await project.flushAll();
+    project.save({ 'a.txt': lines(30, { 5: 'agent and mine' }), 'b.txt': lines(30, { 30: 'mine' }) });
+    const { notes } = await succeeds(commit(project));
+    assert.deepEqual(notes, ['Left out, since you have taken its flushed changes back: b.txt.']);
+    assert.deepEqual([repo.committed(), repo.show('a.txt')], [['M a.txt'], lines(30, { 5: 'agent' })]);
+  });
+
   it('leaves a merge, a rebase and a held index alone, and commits once they are over', async () => {
     const { project, repo } = await open({ 'a.txt': lines(30), 'b.txt': 'b\n' });
     for (const branch of ['other', 'second']) {
@@ -363,11 +373,17 @@ describe('Flush and Commit', () => {
     const server = await serveModel([
       { calls: [write('b.txt', 'b\n')] },
       { text: words },
+      { text: 'Comment 1: that is how it was meant.' },
       { calls: [write('c.txt', 'c\n')] },
       { text: 'Done.' },
     ]);
     for (const prompt of ['Round the prices.\nUse cents.', 'Add a test']) {
       await project.workspace.runs.send(project.session, { text: prompt }, { model: server.access() });
+      if (prompt !== 'Add a test') {
+        const { comments, runs } = project.workspace;
+        await comments.add(project.session, { path: 'b.txt', line: 1 }, 'Why?');
+        await runs.send(project.session, await comments.prompt(project.session), { model: server.access() });
+      }
       await project.flushAll();
       await succeeds(commit(project));
     }

@@ -82,7 +82,10 @@ export async function runGitWithHooks(
   );
   for (const output of outputs) output.setEncoding('utf8').on('data', (text: string) => attended.onOutput(text));
   // Git removes its locks on SIGTERM. At a terminal, Ctrl+C has reached the hook too.
-  const stop = (): void => void (detached && child.pid ? process.kill(-child.pid) : child.kill());
+  const stop = (): void => {
+    if (detached && child.pid) process.kill(-child.pid);
+    else child.kill();
+  };
   signal.addEventListener('abort', stop);
   try {
     return (await once(child, 'exit'))[0] === 0;

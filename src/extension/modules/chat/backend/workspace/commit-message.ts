@@ -12,23 +12,40 @@ const BODY = { turns: 3, characters: 1200, leastWords: 4 };
  * body is the agent's closing words of the last few turns.
  */
 export async function draftMessage(log: SessionLog, session: string, since: number | undefined): Promise<string> {
-  const after = since ?? 0;
   const { title } = await log.state(session);
-  const sent =
-    since === undefined ? [] : await log.events(session, { types: ['messages-sent'], after, limit: READ_EVENTS });
-  const asked = sent.flatMap(({ messages }) => messages.filter(({ from }) => from === 'user')).map(messageText);
-  const [line = ''] = plain(asked.find((text) => text.trim() !== '') ?? title ?? '').split('\n', 1);
-  const subject =
-    shortened(line.replace(/\s+/g, ' ').replace(/(?<!\.)\.$/, ''), COLUMNS) || 'Apply the reviewed changes';
+  const { requests, closings } = await saidAfter(log, session, since ?? 0);
+  const [line = ''] = plain((since === undefined ? title : requests[0]) ?? title ?? '').split('\n', 1);
+  const subject = shortened(line.replace(/\s+/g, ' ').replace(/(?<!\.)\.$/, ''), COLUMNS);
+  // "Done." says nothing in a log.
+  const telling = closings.filter((text) => text.split(/\s+/, BODY.leastWords).length === BODY.leastWords);
+  const body = [...new Set(telling)].slice(-BODY.turns).map((text) => wrapped(shortened(text, BODY.characters)));
+  return `${[subject || 'Apply the reviewed changes', ...body].join('\n\n')}\n`;
+}
 
-  const query = { types: ['response-finished'], after, newestFirst: true, limit: READ_EVENTS } as const;
-  const closings = (await log.events(session, query))
-    .filter(({ parts }) => parts.every(({ type }) => type !== 'tool-call'))
-    .map(({ parts }) => plain(parts.map((part) => (part.type === 'text' ? part.text : '')).join('')))
-    // "Done." says nothing in a log.
-    .filter((text) => text.split(/\s+/, BODY.leastWords).length === BODY.leastWords);
-  const body = [...new Set(closings)].slice(0, BODY.turns).reverse();
-  return `${[subject, ...body.map((text) => wrapped(shortened(text, BODY.characters)))].join('\n\n')}\n`;
+/** The latest requests and closing words. Comments and their answers are left out: they make sense only in the review. */
+async function saidAfter(
+  log: SessionLog,
+  session: string,
+  after: number,
+): Promise<Record<'requests' | 'closings', string[]>> {
+  const types = ['comments-sent', 'messages-sent', 'response-finished'] as const;
+  const requests: string[] = [];
+  const closings: string[] = [];
+  let isAboutComments = false;
+  let areCommentsDue = false;
+  for (const event of (await log.events(session, { types, after, newestFirst: true, limit: READ_EVENTS })).reverse()) {
+    if (event.type === 'comments-sent') {
+      areCommentsDue = true;
+    } else if (event.type === 'messages-sent') {
+      const texts = event.messages.filter(({ from }) => from === 'user').map(messageText);
+      if (texts.length === 0) continue;
+      [isAboutComments, areCommentsDue] = [areCommentsDue, false];
+      if (!isAboutComments) requests.push(...texts.filter((text) => text.trim() !== ''));
+    } else if (!isAboutComments && event.parts.every(({ type }) => type !== 'tool-call')) {
+      closings.push(plain(event.parts.map((part) => (part.type === 'text' ? part.text : '')).join('')));
+    }
+  }
+  return { requests, closings };
 }
 
 /** `git log` sends a message to the terminal as it is, and git may take a line that starts with `#` for a comment. */

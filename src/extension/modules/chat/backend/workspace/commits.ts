@@ -19,6 +19,7 @@ import { Repository } from '../vfs/commit/repository';
 import { hashesOf, type Contents } from '../vfs/contents';
 import { repositoryOf } from '../vfs/ignore-rules';
 import type { Overlay } from '../vfs/overlay';
+import { mergeContents } from '../vfs/rebase';
 import { noteBranches } from './branches';
 import { draftMessage } from './commit-message';
 import type { Services } from './services';
@@ -178,7 +179,10 @@ export class Commits {
   ): Promise<RepositoryCommit> {
     const { log, staging } = this.services;
     const overlay = await staging.open(await log.state(session));
-    const wanted = new Set(paths);
+    const reverted = await revertedAmong(paths, backlog, overlay);
+    if (reverted.size > 0)
+      notes.push(`Left out, since you have taken its flushed changes back: ${pathsInWords([...reverted])}.`);
+    const wanted = new Set(paths.filter((path) => !reverted.has(path)));
     const sets: ChangeSet[] = [];
     for (const { steps, onOverlap } of backlog.batches)
       sets.push({
@@ -292,6 +296,21 @@ export async function commitsOf(log: SessionLog, session: string, position: numb
 function pathsOf({ batches }: Backlog): string[] {
   const flushed = batches.filter(({ onOverlap }) => onOverlap !== 'skip-lines');
   return [...new Set(flushed.flatMap(({ steps }) => steps.map(({ path }) => path)))];
+}
+
+/** The paths whose files have lost a flushed change since. To commit it would commit what the user has thrown away. */
+async function revertedAmong(paths: readonly string[], { batches }: Backlog, overlay: Overlay): Promise<Set<string>> {
+  const lastSteps = new Map(batches.flatMap(({ steps }) => steps.map((step) => [step.path, step] as const)));
+  const reverted = new Set<string>();
+  for (const path of paths) {
+    const [step, reading] = [lastSteps.get(path), overlay.files.disk.read(path)];
+    if (!step || 'unreadable' in reading || sameData(reading.content, step.after)) continue;
+    const mine = savedFile(overlay, path) ?? reading.content;
+    const merged = await mergeContents({ base: step.before, mine, theirs: step.after }, await overlay.scopeOf(path));
+    // A conflict means that they have worked on top of the change.
+    if ('content' in merged && !sameData(merged.content, mine)) reverted.add(path);
+  }
+  return reverted;
 }
 
 async function changesOf(steps: readonly FlushStep[], repository: Repository, overlay: Overlay): Promise<PathChange[]> {

@@ -1,11 +1,20 @@
 /* The steps of Flush and Commit on either side of the flush: the message before it, and the commit after it. */
+import { unlessFails } from '../../../../../shared/errors';
 import { commitInWords, listInWords, shortened } from '../../../../../shared/wording';
 import type { WindowParts } from '../commands';
-import { notify, reviewButton, showLog, withCancellableProgress } from '../notifications';
+import { notify, reviewButton, showLog, withCancellableProgress, type NotificationButton } from '../notifications';
 import type { Target } from '../picker';
 import { literal } from '../row-text';
+import type { EditorWindow } from '../window';
 
 const QUOTED_CHARACTERS = 300;
+
+/** The button for Flush and Commit; none where a commit is known to fail, as it does without a repository. */
+export async function commitButtons(window: EditorWindow, session: string): Promise<NotificationButton[]> {
+  const draft = await unlessFails((await window.workspace()).commits.draft(session), 'io');
+  if (!draft || draft.obstacle !== undefined) return [];
+  return [{ title: 'Flush and Commit', command: 'greenroom.flushAndCommit', argument: { session } }];
+}
 
 /** Opens the message for what the session has accepted, or has flushed and not committed. */
 export async function openCommitMessage(

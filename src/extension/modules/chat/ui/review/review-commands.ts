@@ -7,6 +7,7 @@ import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { notify } from '../notifications';
 import type { Target } from '../picker';
+import { commitButtons } from './commit-flush';
 import { mayAcceptMarked } from './accept-marked';
 import { mergeOf } from './hand-merges';
 import { DoublePressGuard, needsReview, pendingIn, reopenedBy, type Direction } from './review-order';
@@ -276,11 +277,9 @@ async function offerFlush({ window, changes }: WindowParts, session: string): Pr
   if (accepted === 0 || files.some(needsReview)) return;
   if ((await (await window.workspace()).sessions.get(session)).agent) return;
   const name = await window.nameOf(session);
-  notify('info', `The review is done. Write ${counted(accepted, 'accepted change')} of ${name} to your files?`, {
-    title: 'Flush',
-    command: 'greenroom.flush',
-    argument: { session },
-  });
+  const flush = { title: 'Flush', command: 'greenroom.flush', argument: { session } };
+  const question = `The review is done. Write ${counted(accepted, 'accepted change')} of ${name} to your files?`;
+  notify('info', question, flush, ...(await commitButtons(window, session)));
 }
 
 /** The review in the active editor, if it is of this file. It may be the whole one, or a round's. */
