@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { CommanderError } from 'commander';
+import { CommanderError, type Command } from 'commander';
 import type { openWorkspace, Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
 import { GreenroomError, messageOf, unlessFails, type ErrorCode } from '../shared/errors';
 import { visibleText } from '../shared/visible';
@@ -137,6 +137,21 @@ export class Invocation {
       ...words,
       ...(['run', 'resume', 'chat'].includes(words[0] ?? '') ? this.runFlags : []),
     ]);
+  }
+
+  /** Carries out another command on `session`, in this workspace, as a step of a chat or a review. */
+  async carryOut(
+    createProgram: (cli: Invocation) => Command,
+    session: string,
+    words: readonly string[],
+  ): Promise<void> {
+    const { options } = this;
+    const workspace = options.C === undefined ? [] : ['-C', options.C];
+    try {
+      await createProgram(this).parseAsync([...workspace, '--session', session, ...words], { from: 'user' });
+    } finally {
+      this.options = options;
+    }
   }
 
   warn(notices: readonly string[]): void {

@@ -3,10 +3,10 @@ import picocolors from 'picocolors';
 import { visibleLine, visibleText } from '../shared/visible';
 
 /** How text can look on a terminal. */
-export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'inverse';
 
 /** A part of a line. */
-export type TextSpan = string | readonly [style: Style | undefined, text: string];
+export type TextSpan = string | readonly [style: Style | readonly Style[] | undefined, text: string];
 
 /** Standard output or standard error. */
 export type OutputStream = Writable & { readonly isTTY?: boolean; readonly columns?: number; readonly rows?: number };
@@ -31,6 +31,8 @@ export class Printer {
   readonly isTerminal: boolean;
   /** Takes the output in place of the stream, while a line is being typed below it. */
   editor: { write(text: string): void } | undefined;
+  /** Off while something offers the next steps in its own way. */
+  offersSteps = true;
   private readonly colours: ReturnType<typeof coloursFor>;
   private midLine = false;
   private showsStatus = false;
@@ -52,9 +54,12 @@ export class Printer {
 
   /** Writes one whole line. */
   line(...spans: TextSpan[]): void {
-    this.endLine();
-    const parts = spans.map((span) => (typeof span === 'string' ? ([undefined, span] as const) : span));
-    this.raw(`${parts.map(([style, text]) => this.paint(visibleLine(text), style)).join('')}\n`);
+    this.write(spans, visibleLine);
+  }
+
+  /** Like `line`, for a line of a file, whose tabs stay tabs. */
+  code(...spans: TextSpan[]): void {
+    this.write(spans, (text) => text.split('\t').map(visibleLine).join('\t'));
   }
 
   /** Writes rows in columns, each as wide as its widest cell. */
@@ -117,9 +122,17 @@ export class Printer {
     else this.stream?.write(data);
   }
 
-  private paint(text: string, style: Style | undefined): string {
+  private write(spans: readonly TextSpan[], makeSafe: (text: string) => string): void {
+    this.endLine();
+    const parts = spans.map((span) => (typeof span === 'string' ? ([undefined, span] as const) : span));
+    this.raw(`${parts.map(([style, text]) => this.paint(makeSafe(text), style)).join('')}\n`);
+  }
+
+  private paint(text: string, styles: Style | readonly Style[] = []): string {
     // Line by line, so that a style never reaches into what is drawn between two lines.
-    return style ? text.replace(/.+/g, (line) => this.colours[style](line)) : text;
+    return [styles]
+      .flat()
+      .reduce((painted, style) => painted.replace(/.+/g, (line) => this.colours[style](line)), text);
   }
 }
 

@@ -20,6 +20,7 @@ import { addSessionCommands } from './commands/sessions';
 import { addStoreCommands } from './commands/store';
 import { addTaskCommands } from './commands/tasks';
 import { addUpkeepCommands } from './commands/upkeep';
+import { addWalkCommand } from './commands/walk';
 import { Invocation, wrongUsage, type CliEnvironment, type GlobalOptions } from './invocation';
 
 /** Adds some commands to the program. One that carries out others makes a program for them with `create`. */
@@ -34,7 +35,7 @@ const groups: readonly { heading: string; commands: readonly AddCommands[] }[] =
   { heading: 'Approve commands and tasks:', commands: [addGateCommands] },
   {
     heading: 'Review and write its changes:',
-    commands: [addReviewCommands, addCommentCommands, addExecCommand, addFlushCommands],
+    commands: [addWalkCommand, addReviewCommands, addCommentCommands, addExecCommand, addFlushCommands],
   },
   { heading: 'Sessions:', commands: [addSessionCommands] },
   { heading: 'Go back, or another way:', commands: [addCheckpointCommands] },
@@ -48,8 +49,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 needs a person.
 
 New here? "greenroom demo" needs no model. The usual way is:
   greenroom run "Fix the totals" --agent claude  # or --provider anthropic --model NAME
-  greenroom diff
-  greenroom flush --all`;
+  greenroom review                               # or: greenroom diff
+  greenroom flush`;
 
 /** Carries out a command line, and gives its exit code. */
 export async function runCli(args: readonly string[], environment: CliEnvironment): Promise<number> {

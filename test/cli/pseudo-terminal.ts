@@ -52,8 +52,13 @@ export class PseudoTerminal {
     return text.replace(/ +$/gm, '').trim();
   }
 
-  async shows(expected: string | RegExp) {
-    while (typeof expected === 'string' ? !this.text.includes(expected) : !expected.test(this.text)) {
+  shows(expected: string | RegExp) {
+    const isShown = () => (typeof expected === 'string' ? this.text.includes(expected) : expected.test(this.text));
+    return this.until(isShown, String(expected));
+  }
+
+  async until(isShown: () => boolean, expected: string) {
+    while (!isShown()) {
       assert.ok(!this.hasEnded, `It ended without showing ${expected}:\n${this.text}`);
       await once(this.news, 'news');
     }

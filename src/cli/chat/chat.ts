@@ -20,6 +20,7 @@ import { listAgents } from '../commands/agents';
 import { LineEditor, type LineListener } from '../input/line-editor';
 import { shellCommand, wrongUsage, type Invocation } from '../invocation';
 import { isDumbTerminal } from '../printer';
+import { walkReview } from '../review/walk';
 import { printSteps } from '../views/next-steps';
 import { modeInWords } from '../views/session';
 import {
@@ -45,8 +46,8 @@ export interface ChatSetup {
   readonly isPlanning: boolean;
   /** The person's earlier messages, oldest first. */
   readonly history: readonly string[];
-  /** Carries out a command line of the CLI. */
-  readonly runCommand: (args: readonly string[]) => Promise<void>;
+  /** Carries out a command of the CLI on a session. */
+  readonly runCommand: (session: string, words: readonly string[]) => Promise<void>;
   readonly onTurnEnded: (outcome: RunOutcome) => Promise<void>;
 }
 
@@ -232,11 +233,30 @@ export class Chat implements LineListener {
         }
         this.startTurn(this.requireSession(), undefined);
         return;
-      default: {
-        const workspace = cli.options.C === undefined ? [] : ['-C', cli.options.C];
-        return setup.runCommand([...workspace, '--session', this.requireSession(), name, ...splitWords(rest)]);
-      }
+      case 'review':
+        return this.review(splitWords(rest));
+      default:
+        return setup.runCommand(this.requireSession(), [name, ...splitWords(rest)]);
     }
+  }
+
+  /** Comments that are sent from the review go to the chat's agent, with the chat's options. */
+  private async review(words: readonly string[]): Promise<void> {
+    const { workspace, runCommand } = this.setup;
+    const session = this.requireSession();
+    const paths = words.filter((word) => word !== '--since-review');
+    if (paths.some((word) => word.startsWith('-'))) throw wrongUsage('/review takes only paths and --since-review.');
+    await walkReview(
+      this.cli,
+      {
+        workspace,
+        session,
+        runOptions: () => Promise.resolve(this.options),
+        runCommand: (command) => runCommand(session, command),
+      },
+      { paths, sinceReview: paths.length < words.length },
+    );
+    await printStanding(this.cli, workspace, session);
   }
 
   /** What the agent of the next turn has offered, if it is a hosted one and has run in this session. */

@@ -11,6 +11,7 @@ interface SlashCommand {
 
 /** In the order of `/help`. Those down to `undo` are the CLI's commands of those names, on the chat's session. */
 export const slashCommands = {
+  review: { takes: '[PATH…]', purpose: 'go through the changes one by one, and comment on them' },
   diff: { takes: '[PATH…]', purpose: 'read the staged changes', duringRun: true },
   status: { purpose: 'list the plan, the staged files and their hunks', duringRun: true },
   accept: { takes: 'PATH…', purpose: 'accept changes; or --hunk ID, or --all', duringRun: true },

@@ -75,7 +75,7 @@ export async function printStanding(cli: Invocation, workspace: Workspace, id: s
   const usage = session.tasks ? (await workspace.tasks.monitor(id)).usage : session.usage;
   printUsage(cli.out, { ...session, usage });
   const say = (text: string): void => cli.out.line(['cyan', text]);
-  if (files.length > 0) say(`${counted(files.length, 'file')} staged. See /diff, then /accept or /reject, and /flush.`);
+  if (files.length > 0) say(`${counted(files.length, 'file')} staged. See /diff, or /review to decide hunk by hunk.`);
   if (isPlanReady(session)) say('/go carries out the plan. A message has it changed first.');
   if (session.status === 'running') say('It is running elsewhere. A message steers it.');
   else if (session.status === 'waiting') say('The agent is waiting for you. /resume asks again.');

@@ -19,15 +19,6 @@ const RECALLED_ITEMS = 12;
 
 /** Adds `chat`, whose slash commands are carried out by a program of their own. */
 export function addChatCommand(program: Command, cli: Invocation, createProgram: (cli: Invocation) => Command): void {
-  const runCommand = async (args: readonly string[]): Promise<void> => {
-    const { options } = cli;
-    try {
-      await createProgram(cli).parseAsync(args, { from: 'user' });
-    } finally {
-      cli.options = options;
-    }
-  };
-
   withRunFlags(program.command('chat'))
     .description('talk with the agent, in a new session unless --continue or --session names one')
     .argument('[prompt]', 'a first message, in quotes')
@@ -64,7 +55,7 @@ export function addChatCommand(program: Command, cli: Invocation, createProgram:
         session: earlier?.id,
         isPlanning: flags.plan ?? earlier?.planning ?? false,
         history: items.flatMap((item) => (item.kind === 'user' && item.agent === undefined ? item.text : [])),
-        runCommand,
+        runCommand: (session, words) => cli.carryOut(createProgram, session, words),
         onTurnEnded: (outcome) => (earlier ? Promise.resolve() : rememberFirstChoice(cli, flags, outcome)),
       });
       await chat.run(flags.attach ?? [], first);

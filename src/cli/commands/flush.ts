@@ -97,7 +97,8 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     });
 }
 
-async function projectCheck(cli: Invocation): Promise<string | undefined> {
+/** The command of the project's `verify` setting, if it has one. */
+export async function projectCheck(cli: Invocation): Promise<string | undefined> {
   return (await settingsFor(cli, {}, ['verify'])).values.verify;
 }
 
@@ -115,7 +116,11 @@ async function bisect(cli: Invocation, session: string, command: string, isAllGi
 }
 
 /** Shows the output of the check that `work` may run. Ctrl+C stops the check. */
-async function verifying<Result>(cli: Invocation, session: string, work: () => Promise<Result>): Promise<Result> {
+export async function verifying<Result>(
+  cli: Invocation,
+  session: string,
+  work: () => Promise<Result>,
+): Promise<Result> {
   const { flushes } = await cli.workspace();
   const onEvent = (event: WorkspaceEvent): void => {
     if (event.type === 'verifying') cli.progress.text(event.text);

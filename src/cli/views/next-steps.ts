@@ -30,7 +30,8 @@ export function nextSteps(cli: Invocation, session: SessionView, review: ReviewV
     steps.push([cli.command('resolve', paths.show(conflict.path)), 'see it; then --mine, --agent or --file']);
   } else if (review.pending > 0) {
     steps.push(
-      [cli.command('diff'), 'read the changes'],
+      [cli.command('review'), 'go through the changes one by one'],
+      [cli.command('diff'), 'or read them all'],
       [cli.command('accept', '--all'), 'or accept or reject a PATH or a --hunk ID'],
     );
   }
@@ -105,7 +106,7 @@ function agentSteps(cli: Invocation, { session, task }: AgentView, review: Revie
 
 /** Prints `steps` under a heading, if there are any. */
 export function printSteps(printer: Printer, steps: readonly NextStep[]): void {
-  if (steps.length === 0) return;
+  if (steps.length === 0 || !printer.offersSteps) return;
   printer.line();
   printer.line('Next:');
   const rows = steps.map(([command, purpose]) => [command, ['dim', `# ${purpose}`]] as const);
