@@ -54,11 +54,11 @@ import { Reviewer } from './reviewer';
 
     const editor = { VISUAL: 'sed -i 1s/^/Reviewed:\\ /' };
     const second = new Reviewer(await project.open(['review', '--since-review'], { env: editor }));
-    let screen = await second.sees('5 files changed since you sent comments');
+    let screen = await second.sees(/5 files changed since you sent comments[^]*"Mending those\."/);
     for (const number of commented) {
       assert.match(
         screen,
-        RegExp(`m${number}\\.txt:2 .*turn 2: "Mending those\\."\nNew since[^]*- draft\n +2 \\+ final`),
+        RegExp(`m${number}\\.txt:2 .*turn 2\n("Mending those\\."\n)?New since[^]*- draft\n +2 \\+ final`),
       );
       await second.says('y', RegExp(`Agent: +m${number} is final now\\.\nResolve this comment`));
       screen = await second.says('y', 'Resolved comment');

@@ -133,7 +133,7 @@ describe('the summaries of a change', function () {
     await person.says('y', /Nothing was decided[^]*\+ swapped/);
     assert.equal((await project.json(['status'])).accepted, 0);
 
-    assert.match(await person.says('y', 'b.txt:1'), /! Invisible[^]*one\\u001b\[2J[^]*two\\u202e\\u200b\\u009b2J/);
+    assert.match(await person.says('y', 'b.txt:1'), /one\\u001b\[2J[^]*two\\u202e\\u200b\\u009b2J\n +! Invisible/);
     assert.match(terminal.text, /^Ready/);
     await person.says('s', '50 more changed lines of it not shown');
     await person.says('y', 'Accept the whole hunk, with 50 lines not shown?');

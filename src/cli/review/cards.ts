@@ -4,6 +4,7 @@
  */
 import type {
   CommentView,
+  HunkOrigins,
   ReviewDocument,
   ReviewLine,
   RoundDocument,
@@ -11,10 +12,10 @@ import type {
   Workspace,
 } from '../../extension/modules/chat/backend';
 import { counted, firstFew, shortened } from '../../shared/wording';
-import type { Printer, TextSpan } from '../printer';
+import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { printComment } from '../views/comments';
-import { numberOf, printLines, withContext, type Rows } from './lines';
+import { firstChangeIn, numberOf, printLines, withContext, type Rows } from './lines';
 import { takesContents, type Standing, type Stop, type StopOf } from './stops';
 
 /** A stop, ready to be printed. */
@@ -32,16 +33,18 @@ export interface Card {
 interface FileParts {
   readonly document: ReviewDocument | undefined;
   readonly news: RoundDocument | undefined;
-  readonly origins: ReadonlyMap<string, TextSpan>;
+  readonly origins: ReadonlyMap<string, HunkOrigins>;
 }
 
 /** In a later round, a hunk up to this size is printed again below what is new in it. */
 const SHORT_HUNK = 20;
-const MOST_WORDS = 120;
+const MOST_WORDS = 160;
 const MOST_REMARK = 600;
 
 /** Reads the cards of one session. */
 export class Cards {
+  private lastWords: string | undefined;
+
   constructor(
     private readonly workspace: Workspace,
     private readonly session: string,
@@ -67,14 +70,11 @@ export class Cards {
 
   private async partsOf(path: string, { round }: Standing, unfold: boolean): Promise<FileParts> {
     const { review, rounds } = this.workspace;
-    const origins = (await rounds.origins(this.session, path)).map(({ hunk, summary, steps }): [string, TextSpan] => {
-      const words = steps.at(-1)?.words?.replace(/\s+/g, ' ');
-      return [hunk, ['dim', `  ${summary}${words ? `: "${shortened(words, MOST_WORDS)}"` : ''}`]];
-    });
+    const origins = await rounds.origins(this.session, path);
     return {
       document: await review.document(this.session, path, { unfold }),
       news: round && (await rounds.document(this.session, path)),
-      origins: new Map(origins),
+      origins: new Map(origins.map((each) => [each.hunk, each])),
     };
   }
 
@@ -84,35 +84,39 @@ export class Cards {
     // An unfolded file has many pieces under one id.
     const pieces = document?.hunks.filter(({ id, state }) => id === hunk.id && state === 'pending') ?? [];
     if (!document || pieces.length === 0 || document.conflict !== undefined) return undefined;
-    const whole = withContext(document.lines, pieces);
+    const whole = withContext(document.lines, pieces).filter(({ kind }) => !hunk.move || kind === 'note');
     const fresh = news?.hunks.filter(({ within }) => within.some(({ id }) => id === hunk.id)) ?? [];
     const latest = news && fresh.length > 0 && !file.folded && !hunk.move ? withContext(news.lines, fresh) : whole;
-    const [changed, changedLately] = [changesIn(whole), changesIn(latest)];
-    const isAllNew = changed.join('\n') === changedLately.join('\n');
-    const number = whole.find(({ kind }) => kind === 'added') ?? whole.find(({ kind }) => kind === 'removed');
+    const first = firstChangeIn(whole);
     const comments = standing.comments.filter(({ path, state }) => path === file.path && state !== 'resolved');
+    const warnings = [
+      ...document.marks.map(({ text }) => text),
+      ...onEqualSides(whole),
+      ...this.reachOf(stop, standing),
+    ];
 
     const print = (printer: Printer): number => {
-      const place = `${this.paths.show(file.path)}${number ? `:${numberOf(number) ?? 1}` : ''}`;
-      printer.line(['bold', place], ['yellow', this.about(file)], origins.get(hunk.id) ?? '');
-      for (const { text } of document.marks) printer.line(['yellow', `   ! ${text}`]);
-      for (const text of this.reachOf(stop, standing)) printer.line(['yellow', `   ! ${text}`]);
-      const below = (line: ReviewLine): void => {
+      const place = `${this.paths.show(file.path)}${first ? `:${numberOf(first) ?? 1}` : ''}`;
+      const origin = origins.get(hunk.id);
+      printer.line(['bold', place], ['yellow', this.about(file)], ['dim', origin ? `  ${origin.summary}` : '']);
+      this.printWords(printer, origin);
+      const leftOut = printHunk(printer, { whole, latest }, inFull, (line) => {
         for (const comment of comments) if (endsAt(comment, line)) printRemark(printer, comment);
-      };
-      noteEqualSides(printer, whole);
-      if (isAllNew) return printLines(printer, whole, inFull, below);
-      printer.line(['dim', 'New since your last review:']);
-      const leftOut = printLines(printer, latest, inFull, (line) => line.kind !== 'removed' && below(line));
-      if (!inFull && changed.length > SHORT_HUNK) return leftOut + Math.max(1, changed.length - changedLately.length);
-      printer.line(['dim', 'With that, the hunk that you decide is:']);
-      return printLines(
-        printer,
-        whole.filter(({ kind }) => kind !== 'context'),
-        inFull,
-      );
+      });
+      for (const comment of comments) if (comment.wholeFile) printRemark(printer, comment);
+      // Below the lines, since the top of a long hunk is off the screen when the question is asked.
+      for (const text of warnings) printer.line(['yellow', `      ! ${text}`]);
+      return leftOut;
     };
     return { stop, lines: whole, isFolded: document.folded !== undefined && !hunk.move && !inFull, print };
+  }
+
+  /** What the agent said at that step, on one row. One step often makes many hunks, so it is not repeated. */
+  private printWords(printer: Printer, origin: HunkOrigins | undefined): void {
+    const words = origin?.steps.at(-1)?.words?.replace(/\s+/g, ' ');
+    if (words && words !== this.lastWords)
+      printer.line(['dim', `"${shortened(words, Math.min(MOST_WORDS, printer.columns - 4))}"`]);
+    this.lastWords = words;
   }
 
   private about({ change, kind, movedFrom }: StagedFileView): string {
@@ -178,16 +182,33 @@ export class Cards {
   }
 }
 
-function changesIn(lines: readonly ReviewLine[]): string[] {
-  return lines.flatMap(({ kind, text }) => (kind === 'context' ? [] : `${kind} ${text}`));
+/** Prints a hunk. If only its `latest` lines are new, those come first, and the `whole` of it follows if that is short. */
+function printHunk(
+  printer: Printer,
+  { whole, latest }: Record<'whole' | 'latest', readonly ReviewLine[]>,
+  inFull: boolean,
+  below: (line: ReviewLine) => void,
+): number {
+  const isChange = ({ kind }: ReviewLine): boolean => kind !== 'context';
+  const keyOf = ({ kind, text, newNumber }: ReviewLine): string => `${kind} ${newNumber ?? ''} ${text}`;
+  const [changed, news] = [whole.filter(isChange), latest.filter(isChange).map(keyOf)];
+  if (changed.map(keyOf).join('\n') === news.join('\n')) return printLines(printer, whole, inFull, below);
+  printer.line(['dim', 'New since your last review:']);
+  // Removed lines have other numbers here than their comments have.
+  const leftOut = printLines(printer, latest, inFull, (line) => line.kind !== 'removed' && below(line));
+  const printed = new Set(news);
+  if (!inFull && changed.length > SHORT_HUNK)
+    return leftOut + changed.filter((line) => !printed.has(keyOf(line))).length;
+  printer.line(['dim', 'With that, the hunk that you decide is:']);
+  return printLines(printer, changed, inFull);
 }
 
 /** Lines are printed without their endings, so such a hunk would look like no change at all. */
-function noteEqualSides(printer: Printer, lines: readonly ReviewLine[]): void {
+function onEqualSides(lines: readonly ReviewLine[]): string[] {
   const side = (wanted: ReviewLine['kind']): string =>
     lines.flatMap(({ kind, text }) => (kind === wanted ? `${text}\n` : [])).join('');
-  if (side('added') !== '' && side('added') === side('removed'))
-    printer.line(['yellow', '   ! The text is the same. Its line endings or its encoding change']);
+  const isEqual = side('added') !== '' && side('added') === side('removed');
+  return isEqual ? ['The text is the same. Its line endings or its encoding change'] : [];
 }
 
 function endsAt({ removed, endLine, wholeFile }: CommentView, { kind, oldNumber, newNumber }: ReviewLine): boolean {
@@ -200,7 +221,7 @@ function printRemark(printer: Printer, { id, remarks }: CommentView): void {
   const { text = '', state, answer } = remarks.at(-1) ?? {};
   const say = (who: string, words: string): void => {
     for (const line of `${who}: ${shortened(words, MOST_REMARK)}`.split(/\r?\n/))
-      printer.code(['cyan', `     │ ${line}`]);
+      printer.code(['cyan', `      │ ${line}`]);
   };
   say(`Comment ${id}${state === 'draft' ? ', not sent' : ''}`, text);
   if (answer && !answer.isWholeReply) say('Agent', answer.text);

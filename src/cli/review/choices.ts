@@ -15,7 +15,7 @@ const choices = {
   comment: {
     letters: ['c', 'reply'],
     takes: '[TEXT]',
-    purpose: 'comment, or reply; c12, c12-14 and c-12 (removed) name lines',
+    purpose: 'comment or reply; on lines: c12, c12-14, c-12 (removed)',
   },
   edit: { letters: ['e'], purpose: 'edit the staged file in $VISUAL or $EDITOR' },
   skip: { letters: ['s', 'j'], purpose: 'leave it for later' },
@@ -28,7 +28,7 @@ const choices = {
   help: { letters: ['?', 'h'], purpose: 'list these' },
   mine: { purpose: 'in a conflict, keep your lines' },
   agent: { purpose: "in a conflict, keep the agent's lines" },
-  send: { purpose: 'give your comments to the agent, and go on with what it changes' },
+  send: { purpose: 'give the agent your comments, and see what it changes' },
   new: { purpose: 'start again with what is new since your last review' },
   all: { purpose: 'start again with all that is pending' },
   verify: { takes: '[COMMAND]', purpose: 'run the check on what is accepted' },

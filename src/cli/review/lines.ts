@@ -10,6 +10,8 @@ export interface Rows {
 }
 
 const CONTEXT_LINES = 3;
+/** With the sign, the margin is one tab wide, so that tabs line up as they do in the file. */
+const NUMBER_WIDTH = 5;
 /** More than this would run through a terminal's scrollback, so it is printed only on request. */
 const MOST = { lines: 400, characters: 40_000 };
 /** In a long line, this much of the unchanged text is kept on each side of a change. */
@@ -26,15 +28,33 @@ const looks = {
 /** These pieces, in order, with the unchanged lines around them. Those end at another change, which would look like theirs. */
 export function withContext(lines: readonly ReviewLine[], pieces: readonly Rows[]): ReviewLine[] {
   let taken = 0;
-  return pieces.flatMap(({ start, end }, index) => {
+  const runs = pieces.flatMap((piece) => runsIn(lines, piece));
+  return runs.flatMap(({ start, end }, index) => {
     let [from, to] = [start, end];
-    const next = pieces[index + 1]?.start ?? Infinity;
+    const next = runs[index + 1]?.start ?? Infinity;
     while (from > Math.max(taken, start - CONTEXT_LINES) && lines[from - 1]?.kind === 'context') from--;
     while (to < Math.min(next, end + CONTEXT_LINES) && lines[to]?.kind === 'context') to++;
     const gap: ReviewLine[] = index > 0 && from > taken ? [{ kind: 'context', text: '…' }] : [];
     taken = to;
     return [...gap, ...lines.slice(from, to)];
   });
+}
+
+/** The runs of changed lines in a piece. A hunk that is a whole file, as with a new mode, may have many unchanged ones. */
+function runsIn(lines: readonly ReviewLine[], piece: Rows): Rows[] {
+  const runs: { start: number; end: number }[] = [];
+  for (let row = piece.start; row < piece.end; row++) {
+    if (lines[row]?.kind === 'context') continue;
+    const last = runs.at(-1);
+    if (last?.end === row) last.end++;
+    else runs.push({ start: row, end: row + 1 });
+  }
+  return runs.length > 0 ? runs : [piece];
+}
+
+/** The line that stands for a hunk: its first added one, or else its first removed one. */
+export function firstChangeIn(lines: readonly ReviewLine[]): ReviewLine | undefined {
+  return lines.find(({ kind }) => kind === 'added') ?? lines.find(({ kind }) => kind === 'removed');
 }
 
 /** The number beside a line: a removed line's in the accepted text, and any other's in the staged text. */
@@ -49,7 +69,7 @@ export function printLines(
   inFull: boolean,
   after?: (line: ReviewLine) => void,
 ): number {
-  const width = lines.reduce((most, line) => Math.max(most, String(numberOf(line) ?? '').length), 4);
+  const width = lines.reduce((most, line) => Math.max(most, String(numberOf(line) ?? '').length), NUMBER_WIDTH);
   let characters = 0;
   for (const [index, line] of lines.entries()) {
     const spans = spansOf(line, inFull);

@@ -10,7 +10,7 @@ import { hunkTally, printHeld, printVerification } from '../views/review';
 import { Cards, type Card } from './cards';
 import { parseChoice, printChoices, type Choice, type NamedLines } from './choices';
 import { Finish, offersFor, type ReviewSetup } from './finish';
-import { numberOf } from './lines';
+import { firstChangeIn, numberOf } from './lines';
 import { ReviewPrompt } from './prompt';
 import { Stops, type Standing, type Stop } from './stops';
 
@@ -82,8 +82,9 @@ class Walk {
       const isOver = ahead.length + skipped.length + review.files.length + this.undos.length === 0;
       if (isOver && offersFor(standing).length === 0) return;
       const [card]: Card[] = await this.cards.read(ahead.slice(0, 1), standing, sequel === 'look in full');
-      // Without a card, the stop has changed between the two reads.
       if (card || ahead.length === 0) sequel = await this.visit({ standing, card, leftOut: 0 });
+      // The stop has changed between the two reads, so the next look has another in its place. Skipping it ensures that.
+      else this.stops.skip(ahead.slice(0, 1));
     }
   }
 
@@ -151,8 +152,8 @@ class Walk {
     const { out } = this.cli;
     const leftOut = card.print(out);
     if (leftOut > 0)
-      out.line(['yellow', `   ! ${counted(leftOut, 'more changed line')} of it not shown; p prints all`]);
-    else if (card.isFolded) out.line(['dim', '     p unfolds it']);
+      out.line(['yellow', `      ! ${counted(leftOut, 'more changed line')} of it not shown; p prints all`]);
+    else if (card.isFolded) out.line(['dim', '        p unfolds it']);
     return leftOut;
   }
 
@@ -339,7 +340,7 @@ class Walk {
 
 /** The `named` ones among the printed lines. By default the first that is added, or else removed, or else the whole file. */
 function targetIn(file: string, lines: readonly ReviewLine[], named: NamedLines | undefined): CommentTarget {
-  const first = lines.find(({ kind }) => kind === 'added') ?? lines.find(({ kind }) => kind === 'removed');
+  const first = firstChangeIn(lines);
   const number = (first && numberOf(first)) ?? 0;
   if (!named && number === 0) return { path: file };
   const { line, endLine } = named ?? { line: number, endLine: number };

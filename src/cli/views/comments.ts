@@ -18,10 +18,10 @@ export function printComment(out: Printer, comment: CommentView, paths: UserPath
   out.line(['bold', `Comment ${id}`], `  ${where}${about}  `, [stateStyles[state], state]);
   const print = (lead: string, text: string, style?: Style): void => {
     for (const [index, line] of text.split(/\r?\n/).entries())
-      out.line(['dim', `  ${(index === 0 ? lead : '').padEnd(7)}`], [style, line]);
+      out.code(['dim', `  ${(index === 0 ? lead : '').padEnd(7)}`], [style, line]);
   };
   if (state === 'resolved') return print('You:', comment.text.split('\n', 1).join(''), 'dim');
-  if (quote !== '') for (const line of quote.split('\n')) out.line(['dim', `  > ${line}`]);
+  if (quote !== '') for (const line of quote.split('\n')) out.code(['dim', `  > ${line}`]);
   for (const { text, answer } of remarks) {
     print('You:', text);
     if (answer) print('Agent:', answer.isWholeReply ? `${noAnswerNote}\n${answer.text}` : answer.text);
