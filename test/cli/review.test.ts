@@ -182,6 +182,43 @@ describe('the summaries of a change', function () {
     assert.match(person.terminal.text, /Now 1 hunk pending, 1 accepted/);
   });
 
+  it('says what a decision reaches in a later round or a deleted folder, and shows the hunk that a check lacks', async () => {
+    const project = new Project({ 'a.txt': lines, 'gone/x.txt': 'x\n', 'z.txt': lines });
+    const { options } = await project.model([
+      {
+        calls: [
+          call.edit('a.txt', 'line 2\n', 'needless\n'),
+          call.write('big.txt', lines + lines.replaceAll('line', 'row')),
+          { tool: 'delete_file', args: { path: 'gone' } },
+          call.edit('z.txt', 'line 2\n', 'needed\n'),
+        ],
+      },
+      { text: 'Done.' },
+      { calls: [call.edit('a.txt', 'needless', 'line 2'), call.edit('big.txt', 'row 7\n', 'seven\n')] },
+      { text: 'I did what you asked.' },
+    ]);
+    await project.run(['run', 'Go', ...options]);
+    const { person } = await review(project, '+ needless');
+    await person.says('c Why?', 'Comment 1');
+    await person.says('send', /taken back since[^]*- needless[^]*nothing to decide/);
+    await person.says('s', /its lines have changed[^]*Agent: I did what you asked\./);
+    assert.doesNotMatch(await person.says('y', /\+ seven[^]*39 more changed lines/), /line 1/);
+    await person.says('y', 'Accept the whole hunk, with 39 lines not shown?');
+    await person.says('y', /all +go on with 3 older hunks/);
+
+    await person.says('all', 'gone/x.txt:1  deleted file');
+    await person.says('s', 'also accepts the changes in it: gone/x.txt');
+    await person.says('s', 'z.txt:2');
+    await person.says('s', 'That is all');
+    await person.says(
+      'bisect test ! -e big.txt || grep -q needed z.txt',
+      'passes once this pending change is accepted',
+    );
+    await person.says('see', '+ needed');
+    await person.says('y', 'gone/x.txt');
+    await person.says('verify', 'Verification passed');
+  });
+
   it('is reached from a chat, whose agent gets the comments and none of the keys', async () => {
     const project = new Project();
     const { server, options } = await project.model([

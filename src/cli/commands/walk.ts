@@ -23,7 +23,10 @@ export function addWalkCommand(program: Command, cli: Invocation, createProgram:
         );
       }
       const found = await cli.sessionIfAny();
-      if (!found) return cli.out.line(`Nothing is staged. Start with: ${cli.command('run', 'PROMPT')}`);
+      if (!found) {
+        cli.out.line(`Nothing is staged. Start with: ${cli.command('run', 'PROMPT')}`);
+        return;
+      }
       const { workspace, session } = found;
       const runOptions = async (): Promise<RunOptions> =>
         runOptionsFrom(cli, flags, (await workspace.sessions.get(session)).model);

@@ -93,7 +93,10 @@ export class Finish {
     const found = await verifying(cli, session, () => workspace.flushes.bisect(session, command, {}));
     const { breaking, missing, related } = found;
     const show = (): void => printBisection(cli.out, found, paths);
-    if (breaking.length + missing.length + related.length === 0) return show();
+    if (breaking.length + missing.length + related.length === 0) {
+      show();
+      return;
+    }
 
     const them = breaking.length + missing.length === 1 ? 'it' : 'them';
     const keys = [
@@ -106,15 +109,18 @@ export class Finish {
       const word = (await this.prompt.choose(print, keys.filter(Boolean).join(' · ')))?.trim().toLowerCase();
       if (!word) return;
       if (word === 'send') return this.send({ text: answerForAgent(found) });
-      if (word === 'see' && missing.length > 0)
-        return this.stops.restart(
+      if (word === 'see' && missing.length > 0) {
+        this.stops.restart(
           false,
           missing.map(({ id }) => id),
         );
+        return;
+      }
       if (word !== 'reject' || breaking.length === 0) continue;
       const hunks = breaking.map(({ id }) => id);
       const rejected = await workspace.review.reject(session, { hunks }, `This breaks my check: ${command}`);
-      return cli.out.line(['dim', `Rejected ${counted(rejected, 'hunk')}.`]);
+      cli.out.line(['dim', `Rejected ${counted(rejected, 'hunk')}.`]);
+      return;
     }
   }
 

@@ -20,7 +20,10 @@ export function printComment(out: Printer, comment: CommentView, paths: UserPath
     for (const [index, line] of text.split(/\r?\n/).entries())
       out.code(['dim', `  ${(index === 0 ? lead : '').padEnd(7)}`], [style, line]);
   };
-  if (state === 'resolved') return print('You:', comment.text.split('\n', 1).join(''), 'dim');
+  if (state === 'resolved') {
+    print('You:', comment.text.split('\n', 1).join(''), 'dim');
+    return;
+  }
   if (quote !== '') for (const line of quote.split('\n')) out.code(['dim', `  > ${line}`]);
   for (const { text, answer } of remarks) {
     print('You:', text);
