@@ -14,6 +14,8 @@ describe('the CLI, with comments', () => {
     assert.match((await project.run(['comment', 'a.txt', 'No line'], 2)).stderr, /Write PATH:LINE/);
     assert.match((await project.run(['comments', 'delete', '1', '7'], 2)).stderr, /no comment 7, so nothing/);
 
+    assert.match((await project.run(['flush'])).stdout, /comments send +# give the agent 2 unsent comments/);
+
     const { options } = await project.model(() => ({ text: 'Comment 2: It was dull. Comment 1: Done.' }));
     assert.equal((await project.json(['comments', 'send', ...options])).status, 'completed');
     assert.match((await project.run(['comments', 'send', ...options], 1)).stderr, /no unsent comments/);

@@ -5,7 +5,7 @@ import { wrongUsage, type Invocation } from '../invocation';
 import { pick } from '../json';
 import { withRunFlags, type RunFlags } from '../run-options';
 import { printComment } from '../views/comments';
-import { printSteps, type NextStep } from '../views/next-steps';
+import { printSteps, sendSteps, type NextStep } from '../views/next-steps';
 import { sendToSession } from './run';
 
 /** Adds `comment` and `comments`. */
@@ -104,8 +104,7 @@ async function change(
 function commentSteps(cli: Invocation, comments: readonly CommentView[]): NextStep[] {
   const unsent = comments.filter(({ state }) => state === 'draft').length;
   const answered = comments.find(({ state }) => state === 'answered');
-  const steps: NextStep[] = [];
-  if (unsent > 0) steps.push([cli.command('comments', 'send'), `give the agent ${counted(unsent, 'unsent comment')}`]);
+  const steps = sendSteps(cli, unsent);
   if (answered) steps.push([cli.command('comments', 'resolve', answered.id), 'close a comment that is settled']);
   return steps;
 }

@@ -8,7 +8,7 @@ import { bisectionJson, flushJson, verificationJson } from '../json';
 import { settingsFor } from '../questions';
 import { nameSweptIn } from '../views/diff';
 import { mendingSteps, printBisection } from '../views/bisect';
-import { bisectSteps, nextSteps, printSteps } from '../views/next-steps';
+import { bisectSteps, nextSteps, printSteps, sendSteps } from '../views/next-steps';
 import { printVerification } from '../views/review';
 
 /** Adds `verify`, and `flush` and `undo`, the only commands that write the user's code. */
@@ -161,5 +161,6 @@ async function report(
     cli.out.line(`Nothing was written: ${review.pending > 0 ? 'no hunk is accepted yet' : 'nothing is staged'}.`);
   for (const file of written) cli.out.line(`  ${paths.show(file)}`);
   await commit?.();
-  printSteps(cli.out, nextSteps(cli, await workspace.sessions.get(session), review, paths));
+  const steps = nextSteps(cli, await workspace.sessions.get(session), review, paths);
+  printSteps(cli.out, [...sendSteps(cli, await workspace.comments.unsent(session)), ...steps]);
 }

@@ -6,6 +6,7 @@ import type {
   VerificationView,
 } from '../../extension/modules/chat/backend';
 import { carryOutPrompt, isPlanReady } from '../../shared/plan';
+import { counted } from '../../shared/wording';
 import type { Invocation } from '../invocation';
 import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
@@ -57,6 +58,11 @@ export function replySteps(cli: Invocation, session: SessionView): NextStep[] {
     [cli.command('run', ...same, 'TEXT'), 'reply'],
     [cli.command('chat', ...same), 'or go on in a conversation'],
   ];
+}
+
+/** How to send a session's unsent comments, if it has any. */
+export function sendSteps(cli: Invocation, unsent: number): NextStep[] {
+  return unsent > 0 ? [[cli.command('comments', 'send'), `give the agent ${counted(unsent, 'unsent comment')}`]] : [];
 }
 
 /** How to continue a session, if it needs that. */

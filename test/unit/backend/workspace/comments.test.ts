@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import type { CommentTarget, RunOptions } from '../../../../src/extension/modules/chat/backend';
-import { traitsOf } from '../../../../src/extension/modules/chat/backend/events/traits';
+import { SessionLog } from '../../../../src/extension/modules/chat/backend/storage/session-log';
+import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { linesInWords } from '../../../../src/shared/wording';
 import { makeFolder } from '../../../support/folders';
 import { ScriptedAgent } from '../../../support/hosted-agent';
@@ -139,6 +140,13 @@ describe('comments on a review', () => {
     assert.deepEqual((await places()).slice(0, 2), ['a.txt:10', 'a.txt:20 outdated']);
   });
 
+  it('can be on the lines that the edits of a moved file remove', async () => {
+    await project.agent(move('a.txt', 'c.txt'));
+    await comment(10, 'Keep this', { path: 'c.txt', removed: true });
+
+    assert.deepEqual(await places(), ['c.txt:10 removed']);
+  });
+
   it('land on the lines that the person saw, even if the file changed while they typed', async () => {
     await project.agent(edit('a.txt', 'line 3\n', 'line 3\nnew\n'));
     await comment(10, 'Shifted', { seen: ['ten'] });
@@ -263,7 +271,7 @@ describe('comments on a review', () => {
     assert.deepEqual([await states(fork), await states()], [['draft'], ['answered', 'draft']]);
   });
 
-  it("travel in an archive with their lines, and their paths are among an import's checks", async () => {
+  it('travel in an archive with their lines', async () => {
     project.save({ 'a.txt': `mine\n${lines(30)}` });
     await comment(11, 'On a version that only this comment names');
     const [file, before] = [path.join(makeFolder(), 'one.greenroom'), await list()];
@@ -273,10 +281,17 @@ describe('comments on a review', () => {
     await other.workspace.upkeep.importArchive('job', file);
 
     assert.deepEqual(await other.workspace.comments.list(project.session), [{ ...before[0], line: 10, endLine: 10 }]);
-    const anchor = { path: '../x', otherPaths: ['.git/y'], quote: '' };
-    assert.deepEqual(traitsOf('comment-added').paths?.({ type: 'comment-added', id: 1, anchor, text: 'x' }), {
-      written: ['../x', '.git/y'],
-    });
+  });
+
+  it('are refused in an archive if they name a path outside the workspace', async () => {
+    const store = await openSqliteStore((await project.workspace.info()).store);
+    const anchor = { path: 'a.txt', otherPaths: ['../outside.txt'], quote: '' };
+    await new SessionLog(store).append(project.session, { type: 'comment-added', id: 1, anchor, text: 'x' });
+    await store.close();
+    const file = path.join(makeFolder(), 'one.greenroom');
+    await project.workspace.upkeep.exportArchive('job', file);
+
+    await assert.rejects((await Project.open()).workspace.upkeep.importArchive('job', file), /outside\.txt/);
   });
 
   it('are found by a search once they are sent, and keep their session from a cleanup until then', async () => {

@@ -74,9 +74,11 @@ function quoteOf(lines: readonly string[]): string {
   return [...lines.slice(0, QUOTED.lines).map((line) => clip(line, QUOTED.characters)), ...more].join('\n');
 }
 
-/** The text from which an entry's pending hunks remove lines. For a moved file, that is at its old path. */
+/** The text from which an entry's pending hunks remove lines. For a moved file, that is at an earlier path. */
 async function acceptedOf(overlay: Overlay, { accepted, movedFrom }: OverlayEntry): Promise<Content> {
-  return accepted ?? (movedFrom === undefined ? null : (await overlay.get(movedFrom)).entry.accepted);
+  if (accepted !== null || movedFrom === undefined) return accepted;
+  const ends = await overlay.all([movedFrom, ...overlay.pathsBy('origin', [movedFrom])]);
+  return ends.find(({ entry }) => entry.accepted !== null)?.entry.accepted ?? null;
 }
 
 interface Comparison {

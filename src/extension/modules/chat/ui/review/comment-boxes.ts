@@ -1,43 +1,49 @@
 /*
- * Text that is typed in a comment's box and not saved yet. The editor shows each box to extensions as a document, and
- * brings its text back when its file is shown again. It loses the text if the file never is, and this keeps it then.
+ * Text that is typed in a comment's box and not saved yet. The editor shows each box to extensions as a text editor, and
+ * brings its text back when its file is shown again. It loses the text at a reload, and if the file never is shown again.
  */
 import * as vscode from 'vscode';
 import { hasCode, messageOf } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import { Queue } from '../../backend';
+import { Queue, type CommentTarget } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import { notify } from '../notifications';
 import type { EditorWindow } from '../window';
 import type { StagedChanges } from './staged-changes';
-import { stagedPathOf } from './uris';
+import { stagedPathOf, workspacePathOf } from './uris';
 
 /** The id of our comment controller, which the manifest's menus name too. */
 export const commentController = 'greenroom';
 
-const parkedKey = 'parkedComments';
-/** The editor reports a closed box and a closed editor one after the other, in no fixed order. */
+const typedKey = 'typedComments';
+/** The editor takes a box and its document off the screen one after the other. */
 const settleMs = 300;
 
-/** For each box that has text, the document that it is in. */
-const hosts = new Map<vscode.TextDocument, vscode.Uri>();
+/** The text of a box. */
+interface Typed {
+  /** The document that the box is in. */
+  readonly uri: string;
+  readonly session: string;
+  readonly text: string;
+  /** The editor does not say which lines a box is on, so this is known only of one that we opened. */
+  readonly target?: CommentTarget;
+}
+
+/** The boxes on screen that have text. */
+const onScreen = new Map<vscode.TextDocument, Typed>();
 
 /** Tells whether a box on screen has unsaved text: any, or one in the document `uri`. */
 export function isTypingComment(uri?: vscode.Uri): boolean {
-  return [...hosts.values()].some((host) => host.toString() === (uri ?? host).toString());
-}
-
-/** The text of a box that left the screen with its document. */
-interface Parked {
-  readonly uri: string;
-  readonly text: string;
-  /** The editor has lost it, since the window was reloaded. */
-  readonly isLost?: true;
+  return [...onScreen.values()].some((typed) => !uri || typed.uri === uri.toString());
 }
 
 /** Saves a box's text as a draft when the editor can no longer bring it back. */
 export class CommentBoxes extends DisposableOwner {
-  private parked: Parked[];
+  /** Texts that left the screen with their documents, and those from before a reload. */
+  private readonly parked = new Set<Typed>();
+  private readonly lost: Set<Typed>;
+  private readonly targets = new WeakMap<vscode.TextDocument, CommentTarget>();
+  private nextTarget: CommentTarget | undefined;
   private host = vscode.window.activeTextEditor?.document.uri;
   private readonly rescues = new Queue();
 
@@ -46,75 +52,104 @@ export class CommentBoxes extends DisposableOwner {
     private readonly changes: StagedChanges,
   ) {
     super();
-    this.parked = window.memory.get<Parked[]>(parkedKey, []).map((each) => ({ ...each, isLost: true }));
-    this.own(
-      vscode.window.onDidChangeActiveTextEditor((editor) => {
-        if (editor && editor.document.uri.scheme !== 'comment') this.host = editor.document.uri;
-      }),
-    );
+    this.lost = new Set(window.memory.get<Typed[]>(typedKey, []));
+    this.own(vscode.window.onDidChangeActiveTextEditor((editor) => editor && this.focused(editor.document)));
     this.own(vscode.workspace.onDidChangeTextDocument(({ document }) => this.typedIn(document)));
-    this.own(vscode.workspace.onDidCloseTextDocument((document) => this.closed(document)));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.noticeClosed()));
     this.own(changes.onDidChange(() => this.rescue()));
   }
 
-  /** The text is stored, so its box no longer holds a review open. */
-  saved(text: string): void {
-    for (const box of hosts.keys()) if (box.getText() === text) hosts.delete(box);
+  /** The box that gets the focus next is on these lines. */
+  opening(target: CommentTarget): void {
+    this.nextTarget = target;
+  }
+
+  /** The text is stored, or was given up. */
+  done(text: string): void {
+    for (const [box, typed] of onScreen) if (typed.text === text) onScreen.delete(box);
+    this.remember();
+  }
+
+  private focused(document: vscode.TextDocument): void {
+    if (document.uri.scheme !== 'comment') this.host = document.uri;
+    else if (this.nextTarget) this.targets.set(document, this.nextTarget);
+    this.nextTarget = undefined;
   }
 
   private typedIn(box: vscode.TextDocument): void {
-    if (box.uri.scheme !== 'comment' || box.uri.authority !== commentController) return;
+    // A box in which a draft is edited does not say whose it is.
+    const isOurs = box.uri.authority === commentController || (box.uri.authority === '' && stagedPathOf(this.host));
+    if (box.uri.scheme !== 'comment' || !isOurs) return;
     const text = box.getText();
-    const returned = this.parked.find((each) => each.text === text && !each.isLost);
-    if (returned) this.keep(this.parked.filter((each) => each !== returned));
-    const host = hosts.get(box) ?? (returned ? vscode.Uri.parse(returned.uri) : this.host);
-    if (text.trim() !== '' && host) hosts.set(box, host);
-    else hosts.delete(box);
+    const returned = onScreen.has(box) ? undefined : [...this.parked].find((each) => each.text === text);
+    if (returned) this.parked.delete(returned);
+    const session = stagedPathOf(this.host)?.session ?? this.window.session ?? '';
+    const place = onScreen.get(box) ?? returned ?? { uri: String(this.host), session, target: this.targets.get(box) };
+    if (text.trim() === '') onScreen.delete(box);
+    else onScreen.set(box, { ...place, text });
+    this.remember();
   }
 
-  private closed(box: vscode.TextDocument): void {
-    const [uri, text] = [hosts.get(box)?.toString(), box.uri.scheme === 'comment' ? box.getText() : ''];
-    if (uri === undefined) return;
-    hosts.delete(box);
-    setTimeout(() => {
-      // A box that closed while its document stayed was discarded.
-      if (!vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri))
-        this.keep([...this.parked, { uri, text }]);
-      this.changes.refresh();
-    }, settleMs);
+  /** A box's document stays open after the box has gone, so only the list of editors shows that. */
+  private noticeClosed(): void {
+    const isShown = (uri: string): boolean =>
+      vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri);
+    for (const [box, typed] of onScreen) {
+      if (isShown(box.uri.toString())) continue;
+      onScreen.delete(box);
+      this.parked.add(typed);
+      if (!isShown(typed.uri)) continue;
+      setTimeout(() => {
+        // A box that closed while its document stayed was given up, and no longer keeps that open.
+        if (isShown(typed.uri)) this.parked.delete(typed);
+        this.remember();
+        this.changes.refresh();
+      }, settleMs);
+    }
+    void this.rescue();
   }
 
-  private keep(parked: Parked[]): void {
-    this.parked = parked;
-    void this.window.memory.update(parkedKey, parked);
+  private remember(): void {
+    void this.window.memory.update(typedKey, [...this.lost, ...this.parked, ...onScreen.values()]);
   }
 
   private async rescue(): Promise<void> {
-    if (this.parked.length === 0 || this.window.state.kind !== 'open') return;
+    if (this.parked.size + this.lost.size === 0 || this.window.state.kind !== 'open') return;
     await this.rescues.share('', async () => {
-      for (const parked of this.parked) {
-        const isDone = await this.saveIfLost(parked).catch((error: unknown) => {
-          this.window.log.warn(`Couldn't save a comment (${messageOf(error)}). Its text is: ${parked.text}`);
-          return hasCode(error, 'not-found');
-        });
-        if (isDone) this.keep(this.parked.filter((each) => each !== parked));
+      for (const typed of [...this.lost, ...this.parked]) {
+        try {
+          if (!this.lost.has(typed) && (await this.canReturn(typed))) continue;
+          await this.saveAsDraft(typed);
+        } catch (error) {
+          this.window.log.warn(`Couldn't save a comment: ${messageOf(error)} Its text is: ${typed.text}`);
+          if (!hasCode(error, 'not-found')) continue;
+        }
+        this.lost.delete(typed);
+        this.parked.delete(typed);
+        this.remember();
       }
     });
   }
 
-  /** The editor does not say which lines a box is on, so the draft is on the whole file. */
-  private async saveIfLost({ uri, text, isLost }: Parked): Promise<boolean> {
-    const staged = stagedPathOf(vscode.Uri.parse(uri));
-    if (!staged) return isLost === true;
-    const { session, path } = staged;
-    if (!isLost && (await this.changes.get(session)).files.some((file) => file.path === path)) return false;
-    const { comments } = await this.window.trustedWorkspace();
-    const id = await comments.add(session, { path, seen: [] }, text.slice(0, limits.comments.characters));
+  private async canReturn({ uri, session }: Typed): Promise<boolean> {
+    const path = stagedPathOf(vscode.Uri.parse(uri))?.path;
+    const isShown = vscode.window.visibleTextEditors.some(({ document }) => document.uri.toString() === uri);
+    return isShown || path === undefined || (await this.changes.get(session)).files.some((file) => file.path === path);
+  }
+
+  private async saveAsDraft({ uri, session, text, target }: Typed): Promise<void> {
+    const workspace = await this.window.trustedWorkspace();
+    const host = vscode.Uri.parse(uri);
+    const path = stagedPathOf(host)?.path ?? (await workspacePathOf(workspace, host));
+    if (path === undefined) return;
+    const stored = (await workspace.comments.list(session)).flatMap(({ remarks }) => remarks);
+    if (!target && stored.some((remark) => remark.text === text.trim())) return;
+    const place = target ?? { path, seen: [] };
+    const id = await workspace.comments.add(session, place, text.slice(0, limits.comments.characters));
     notify('info', `What you were typing on ${path} is saved as comment ${id}, which is not sent yet.`, {
       title: 'Go to Comment',
       command: 'greenroom.goToComment',
       argument: { session, comment: id },
     });
-    return true;
   }
 }

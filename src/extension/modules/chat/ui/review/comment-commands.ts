@@ -42,7 +42,7 @@ export function registerComments(parts: Parts): vscode.Disposable {
     threads,
     boxes,
     ...register(boxCommands(parts, threads, boxes), true),
-    ...register(threadCommands(parts, threads), false),
+    ...register(threadCommands(parts, threads, boxes), false),
   );
 }
 
@@ -63,7 +63,7 @@ function boxCommands(
         await saveDocuments((uri) => uri.toString() === thread.uri.toString());
         await comments.add(stagedPathOf(thread.uri)?.session ?? '', target, text);
       }
-      boxes.saved(text);
+      boxes.done(text);
       await focusEditor();
       if (!shown) thread.dispose();
       await threads.refresh();
@@ -75,19 +75,25 @@ function boxCommands(
       // If it was sent while it was being changed, the new text can only follow it.
       if (row.contextValue === 'draft') await comments.edit(session, comment.id, row.body, row.id);
       else await comments.reply(session, comment.id, row.body);
+      boxes.done(row.body);
       await threads.refresh();
       row.owner.stopEditing(row);
       await focusEditor();
     },
 
     async cancelCommentEdit(row: RemarkRow) {
+      boxes.done(row.body);
       row.owner.stopEditing(row);
       await focusEditor();
     },
   };
 }
 
-function threadCommands(parts: Parts, threads: CommentThreads): Record<string, (argument: unknown) => unknown> {
+function threadCommands(
+  parts: Parts,
+  threads: CommentThreads,
+  boxes: CommentBoxes,
+): Record<string, (argument: unknown) => unknown> {
   const { window, documents, runner } = parts;
   const isOpen = ({ state }: CommentView): boolean => state !== 'resolved';
 
@@ -153,6 +159,7 @@ function threadCommands(parts: Parts, threads: CommentThreads): Record<string, (
       const there = threads.in(editor.document.uri).find(({ thread }) => thread.range?.end.line === last);
       if (there) return reply(there);
       editor.selection = new vscode.Selection(first, 0, last, editor.document.lineAt(last).text.length);
+      boxes.opening(threads.targetIn(editor.document.uri, { first, last }));
       await vscode.commands.executeCommand('workbench.action.addComment');
     },
 
@@ -160,9 +167,12 @@ function threadCommands(parts: Parts, threads: CommentThreads): Record<string, (
       const { comments, sessions } = await window.trustedWorkspace();
       const session = targetOf([argument ?? {}]).session ?? window.sessionInFocus;
       const unsent = session === undefined ? 0 : await comments.unsent(session);
-      if (isTypingComment()) notify('warning', 'A comment is still in its box, and is not sent. Save it first.');
-      else if (unsent === 0) notify('info', 'There are no unsent comments. Run Comment on This Line in a review.');
-      if (session === undefined || unsent === 0 || isTypingComment()) return;
+      if (session === undefined || unsent === 0) {
+        const advice = isTypingComment() ? 'Save the one in its box first.' : 'Run Comment on This Line in a review.';
+        return notify('info', `There are no unsent comments. ${advice}`);
+      }
+      const question = `Send ${counted(unsent, 'comment')} without the one that you are typing?`;
+      if (isTypingComment() && !(await confirm(question, 'Its text stays in its box.', 'Send'))) return;
       window.select(session);
       const wasRunning = (await sessions.get(session)).status === 'running';
       if ((await runner.send(await comments.prompt(session))) && wasRunning)

@@ -1,5 +1,6 @@
 /* Between the rows of an inline review, which interleaves two texts, and the lines that a comment is on. */
 import type { CommentPlace, CommentTarget, RoundDocument } from '../../backend';
+import type { DrawnLine } from './long-lines';
 
 /** Rows of a document, from 0 and inclusive. */
 export interface Rows {
@@ -13,7 +14,7 @@ export function targetOfRows(
   { first, last }: Rows,
 ): CommentTarget {
   // The editor has one more row, after the last line's ending.
-  const chosen = lines.slice(Math.min(first, lines.length - 1), last + 1);
+  const chosen: DrawnLine[] = lines.slice(Math.min(first, lines.length - 1), last + 1);
   // A round's removed lines are in no present text, so a comment on them goes on the line that took their place.
   if (since && chosen.every(({ kind }) => kind === 'removed')) {
     const next = lines.findIndex(({ newNumber }, row) => row > last && newNumber !== undefined);
@@ -24,7 +25,7 @@ export function targetOfRows(
     const own = chosen.filter((line) => line[side] !== undefined);
     const [line, endLine] = [own[0]?.[side], own.at(-1)?.[side]];
     if (line === undefined) continue;
-    return { path, line, endLine, removed: side === 'oldNumber', seen: own.map(({ text }) => text) };
+    return { path, line, endLine, removed: side === 'oldNumber', seen: own.map(({ text, uncut }) => uncut ?? text) };
   }
   return { path, seen: [] };
 }

@@ -55,7 +55,11 @@ export function flushCommands(parts: WindowParts): Commands {
 
   async function leftIn(session: string): Promise<string> {
     const { pending } = await changes.get(session);
-    return pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '';
+    const unsent = await (await window.workspace()).comments.unsent(session);
+    return (
+      (pending > 0 ? ` Left staged: ${counted(pending, 'undecided change')}.` : '') +
+      (unsent > 0 ? ` Not sent yet: ${counted(unsent, 'comment')}.` : '')
+    );
   }
 
   async function flush(target: Target, { all = false, verified = true } = {}): Promise<void> {

@@ -45,7 +45,10 @@ export function withChangesDrawn(review: ReviewDocument): ReviewDocument {
   return { ...review, lines: review.lines.map((line) => (isTooLong(line) ? cut(line) : line)) };
 }
 
-function cut(line: ReviewLine): ReviewLine {
+/** A line of a review. One that was shortened to be drawn keeps its `uncut` text, by which a comment finds it. */
+export type DrawnLine = ReviewLine & { readonly uncut?: string };
+
+function cut(line: ReviewLine): DrawnLine {
   const cuts: { end: number; saved: number }[] = [];
   let [text, copied, lastEnd] = ['', 0, 0];
   for (const [start, end] of changesIn(line)) {
@@ -62,5 +65,11 @@ function cut(line: ReviewLine): ReviewLine {
       const saved = cuts.findLast((each) => each.end <= start)?.saved ?? 0;
       return [start - saved, end - saved];
     });
-  return { ...line, text: text + line.text.slice(copied), words: moved(line.words), invisible: moved(line.invisible) };
+  return {
+    ...line,
+    uncut: line.text,
+    text: text + line.text.slice(copied),
+    words: moved(line.words),
+    invisible: moved(line.invisible),
+  };
 }
