@@ -1,7 +1,7 @@
 /* A person's comments on a review: writing them, and putting the unsent ones into one message for the agent. */
 import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
-import { counted, linesInWords } from '../../../../../shared/wording';
+import { counted, linesInWords, shortened } from '../../../../../shared/wording';
 import { unsentIn, type Comment, type Remark } from '../events/comments';
 import type { SessionEvent } from '../events/events';
 import type { SessionState } from '../events/session-state';
@@ -217,6 +217,5 @@ function worded(view: CommentView): string {
 const GIST_CHARACTERS = 300;
 
 function gist(text: string): string {
-  const characters = [...text.replace(/\s+/g, ' ')];
-  return `"${characters.slice(0, GIST_CHARACTERS).join('')}${characters.length > GIST_CHARACTERS ? '…' : ''}"`;
+  return `"${shortened(text.replace(/\s+/g, ' '), GIST_CHARACTERS)}"`;
 }

@@ -169,7 +169,8 @@ function threadCommands(
       const unsent = session === undefined ? 0 : await comments.unsent(session);
       if (session === undefined || unsent === 0) {
         const advice = isTypingComment() ? 'Save the one in its box first.' : 'Run Comment on This Line in a review.';
-        return notify('info', `There are no unsent comments. ${advice}`);
+        notify('info', `There are no unsent comments. ${advice}`);
+        return;
       }
       const question = `Send ${counted(unsent, 'comment')} without the one that you are typing?`;
       if (isTypingComment() && !(await confirm(question, 'Its text stays in its box.', 'Send'))) return;
