@@ -6,9 +6,7 @@
  * 3. A moved file is in one place on each side of a decision: never in none, and never in two.
  */
 import { GreenroomError } from '../../../../../shared/errors';
-import { remembered } from '../../../../../shared/maps';
 import {
-  isLeaf,
   sameContent,
   shiftSpan,
   type Content,
@@ -18,10 +16,11 @@ import {
   type OverlayEntry,
 } from '../events/files';
 import { allHunks, applyChanges, groupIdOf, reviseEntry, type FileScope } from './hunks';
-import { editsOf, emptiedFolders, findMoves, isStop, moveIdOf, settled, withOtherEnds, type StagedMove } from './moves';
+import { LinkedHunks } from './linked-hunks';
+import { editsOf, emptiedFolders, findMoves, moveIdOf, settled, withOtherEnds, type StagedMove } from './moves';
 import type { Overlay } from './overlay';
 import { ancestorsOf } from './paths';
-import { heldAfter, moveTo } from './rebase';
+import { heldAfter } from './rebase';
 
 /** What a person says of a hunk. */
 export type HunkDecision = 'accept' | 'reject';
@@ -211,102 +210,6 @@ async function decideHeld(overlay: Overlay, decision: HunkDecision, path: string
   const { entry } = await overlay.get(path);
   if (!entry.held || sameContent(entry.held.file, entry.held.withoutPending)) return;
   overlay.put({ ...entry, held: await heldAfter(decision, entry.held, await overlay.scopeOf(path)) });
-}
-
-/** Finds the changes that only make sense together: the two ends of a move, and a path and what lies under it. */
-class LinkedHunks {
-  /** The entries that it has looked at. */
-  private readonly entries = new Map<string, OverlayEntry>();
-  private readonly byOrigin = new Map<string, Map<string, OverlayEntry>>();
-  private readonly linked = new Set<string>();
-
-  constructor(
-    private readonly overlay: Overlay,
-    private readonly decision: HunkDecision,
-  ) {}
-
-  /** What must be decided the same way as these whole files, leaving out what it has returned before. */
-  async follow(wholeFiles: readonly OverlayEntry[]): Promise<DecidedHunks[]> {
-    if (wholeFiles.length === 0) return [];
-    const taken = new Map(wholeFiles.map((entry) => [entry.path, entry]));
-    const { overlay } = this;
-    const near = await overlay.all([
-      ...overlay.pathsBy('folder', taken.keys()),
-      ...overlay.pathsBy('origin', [...taken.keys(), ...wholeFiles.flatMap(({ movedFrom }) => movedFrom ?? [])]),
-    ]);
-    for (const { entry } of near) {
-      this.entries.set(entry.path, entry);
-      if (entry.movedFrom !== undefined)
-        remembered(this.byOrigin, entry.movedFrom, () => new Map()).set(entry.path, entry);
-    }
-
-    const found: OverlayEntry[] = [];
-    for (const entry of wholeFiles) {
-      for (const above of ancestorsOf(entry.path)) {
-        const outer = await this.entryAt(above);
-        if (outer && clash(outer, this.undecided(outer), entry, this.outcome(entry))) found.push(outer);
-      }
-      const source = await this.sourceOf(entry);
-      // An edit of a file whose move is already accepted stands alone.
-      const stops = this.alongTheWay(entry);
-      const isPending = entry.accepted === null || (this.decision === 'reject' && isStop(source));
-      if (source && isPending && stops.length === 0) found.push(source);
-      found.push(...stops);
-    }
-    for (const { entry } of near) {
-      const above = ancestorsOf(entry.path).flatMap((path) => taken.get(path) ?? []);
-      const isInTheWay = above.some((outer) => clash(outer, this.outcome(outer), entry, this.undecided(entry)));
-      const source = await this.sourceOf(entry);
-      if (isInTheWay || (source && taken.has(source.path))) found.push(entry);
-    }
-
-    const fresh = found.filter(({ path }) => !this.linked.has(path) && this.linked.add(path));
-    // What was accepted at either end before a move that is still pending is no part of that move.
-    const takesAll = (entry: OverlayEntry): boolean =>
-      this.decision === 'reject' && !isStop(entry) && !(entry.movedFrom !== undefined && entry.accepted === null);
-    return fresh.map((entry) => ({ entry, hunks: takesAll(entry) ? allHunks(entry) : entry.pendingHunks }));
-  }
-
-  /** What is accepted at the path that `destination` was last moved from, if anything still is. */
-  contentMovedTo(destination: OverlayEntry): Content | undefined {
-    const [stop] = destination.staged === null ? [] : this.alongTheWay(destination);
-    return (stop ?? moveTo(destination, this.entries)?.source)?.accepted;
-  }
-
-  /** For a file that was moved on after its move was accepted: from the path in between its new one, and the reverse. */
-  private alongTheWay(entry: OverlayEntry): OverlayEntry[] {
-    const others = entry.movedFrom === undefined ? [] : [...(this.byOrigin.get(entry.movedFrom)?.values() ?? [])];
-    if (isStop(entry)) return others.filter(({ accepted, staged }) => accepted === null && staged !== null);
-    return entry.accepted === null ? others.filter(isStop) : [];
-  }
-
-  /** The other end of the move that ends at `destination`. */
-  private async sourceOf(destination: OverlayEntry): Promise<OverlayEntry | undefined> {
-    if (destination.movedFrom !== undefined) await this.entryAt(destination.movedFrom);
-    return moveTo(destination, this.entries)?.source;
-  }
-
-  private async entryAt(path: string): Promise<OverlayEntry | undefined> {
-    const { entries, overlay } = this;
-    if (!entries.has(path) && overlay.entries.has(path)) entries.set(path, (await overlay.get(path)).entry);
-    return entries.get(path);
-  }
-
-  /** What a path holds once it is decided, on the side that the decision changes. */
-  private outcome({ accepted, staged }: OverlayEntry): Content {
-    return this.decision === 'accept' ? staged : accepted;
-  }
-
-  /** What it holds on that side while it is not. */
-  private undecided({ accepted, staged }: OverlayEntry): Content {
-    return this.decision === 'accept' ? accepted : staged;
-  }
-}
-
-/** Tells whether one tree cannot hold both: something inside a file, or an old file inside a deleted folder. */
-function clash(outer: OverlayEntry, outerContent: Content, inner: OverlayEntry, innerContent: Content): boolean {
-  if (innerContent === null) return false;
-  return isLeaf(outerContent) || (outerContent === null && outer.base?.kind === 'folder' && inner.base !== null);
 }
 
 /** Makes the accepted hunks among `ids` pending, which is accepting them in the entry read backwards. */
