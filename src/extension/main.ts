@@ -80,7 +80,7 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
   const merges = new HandMerges(window, window.storageUri);
   const messages = new CommitMessages(window, window.storageUri);
   const picker = new Picker(window, changes);
-  const terminals = new StagedTerminals(window, extension.workspaceState);
+  const terminals = new StagedTerminals(window);
   const checkOutput = vscode.window.createOutputChannel('Greenroom Verify');
 
   extension.subscriptions.push(

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import { GreenroomError, hasCode, messageOf } from '../../../../shared/errors';
 import {
@@ -14,6 +15,7 @@ import { DisposableOwner } from './disposable-owner';
 import { stagedPathOf } from './review/uris';
 import { ProjectSettings } from './settings/project-settings';
 import { choiceIn, UserSettings } from './settings/user-settings';
+import { sharedFolderOf, WindowMemory } from './window-storage';
 
 const sessionKey = 'session';
 const handedOverKey = 'handedOver';
@@ -22,7 +24,7 @@ const handedOverKey = 'handedOver';
 export class EditorWindow extends DisposableOwner {
   readonly extensionId: string;
   readonly extensionUri: vscode.Uri;
-  /** The editor's storage for this workspace, which outlives a reload. */
+  /** Small values of this workspace, which outlive a reload and a crash. */
   readonly memory: vscode.Memento;
   /** A folder for what is too large for `memory`. */
   readonly storageUri: vscode.Uri;
@@ -43,8 +45,10 @@ export class EditorWindow extends DisposableOwner {
     super();
     this.extensionId = extension.extension.id;
     this.extensionUri = extension.extensionUri;
-    this.memory = extension.workspaceState;
-    this.storageUri = extension.storageUri ?? extension.globalStorageUri;
+    const storage = sharedFolderOf((extension.storageUri ?? extension.globalStorageUri).fsPath);
+    this.storageUri = vscode.Uri.file(storage);
+    const memory = (this.memory = new WindowMemory(join(storage, 'memory')));
+    memory.moveIn(extension.workspaceState).catch((error: unknown) => this.log.warn(messageOf(error)));
     this.session = this.memory.get(sessionKey);
     this.connection = this.own(new WorkspaceConnection(extension.storageUri, this.log));
     this.userSettings = new UserSettings(extension.secrets);

@@ -22,10 +22,7 @@ interface OpenTerminal {
 export class StagedTerminals extends DisposableOwner {
   private readonly openTerminals = new Map<vscode.Terminal, OpenTerminal>();
 
-  constructor(
-    private readonly window: EditorWindow,
-    private readonly memory: vscode.Memento,
-  ) {
+  constructor(private readonly window: EditorWindow) {
     super();
     this.own(vscode.window.onDidCloseTerminal((terminal) => this.close(terminal)));
     // Closing the workspace stages their work and lets go of their trees, so more typing in one would be lost.
@@ -63,7 +60,7 @@ export class StagedTerminals extends DisposableOwner {
     const open = { id, session, terminals, staged: new Set<string>(), timer: setInterval(ask, askEveryMs) };
     this.openTerminals.set(terminal, open);
     terminal.show();
-    await this.memory.update(openTerminalKey, session);
+    await this.window.memory.update(openTerminalKey, session);
   }
 
   /** Asks whether to close the terminals for the sake of `purpose`, and stages their changes. False if the user declines. */
@@ -93,7 +90,7 @@ export class StagedTerminals extends DisposableOwner {
   }
 
   private async finish(open: OpenTerminal): Promise<void> {
-    await this.memory.update(openTerminalKey, [...this.openTerminals.values()][0]?.session);
+    await this.window.memory.update(openTerminalKey, [...this.openTerminals.values()][0]?.session);
     this.noteChanges(open, await open.terminals.close(open.id));
     if (open.staged.size > 0)
       notify('info', `The terminal staged ${counted(open.staged.size, 'file')}.`, reviewButton(open.session));
@@ -107,9 +104,9 @@ export class StagedTerminals extends DisposableOwner {
 
   /** After a reload the editor puts an ordinary shell where the staged terminal was, so the user must be warned. */
   private announceEnd(): void {
-    const session = this.memory.get<string>(openTerminalKey);
+    const session = this.window.memory.get<string>(openTerminalKey);
     if (session === undefined) return;
-    void this.memory.update(openTerminalKey, undefined);
+    void this.window.memory.update(openTerminalKey, undefined);
     const again = { title: 'Open a New One', command: 'greenroom.openStagedTerminal', argument: { session } };
     notify(
       'warning',
