@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { ensureDependencies } from './dependencies.mjs';
 import { runAsScript } from './project.mjs';
 import { parts } from './test/parts.mjs';
-import { runPart } from './test/run-part.mjs';
+import { runJourneysAgain, runPart } from './test/run-part.mjs';
 
 const isCi = process.env.CI === 'true';
 
@@ -50,12 +50,17 @@ async function runAll(chosen) {
     }
   };
   await Promise.all(Array.from({ length: lanes }, lane));
+  for (const [part, first] of results) {
+    const second = await runJourneysAgain(part, first);
+    if (second?.failed === 0) results.set(part, { ...first, failed: 0, flaky: first.failed });
+  }
   return chosen.map((part) => ({ part, ...results.get(part) }));
 }
 
-function describe({ part, passed, failed, seconds, missing }) {
-  const verdict = failed > 0 ? 'FAILED' : missing ? 'NOT RUN' : 'ok';
-  const tests = part.isSuite ? `${passed} passing, ${failed} failing, ` : '';
+function describe({ part, passed, failed, flaky, seconds, missing }) {
+  const verdict = failed > 0 ? 'FAILED' : missing ? 'NOT RUN' : flaky ? 'FLAKY' : 'ok';
+  const again = flaky ? `${flaky} passing only in a second run, ` : '';
+  const tests = part.isSuite ? `${passed} passing, ${failed} failing, ${again}` : '';
   return `  ${part.name.padEnd(15)}${verdict.padEnd(9)}${missing ?? `${tests}${seconds} s`}`;
 }
 

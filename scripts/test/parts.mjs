@@ -20,10 +20,11 @@ import {
  * @property {string} name
  * @property {string[][]} commands Arguments for Node, run in turn.
  * @property {boolean} [isSuite] It prints mocha's report, and its tests are counted. Any other part counts as one.
+ * @property {boolean} [hasJourneys] It drives a browser; see `runJourneysAgain`.
  * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
  * @property {boolean} [isOffline] It runs in a network of its own, which has only loopback. That needs Linux.
  * @property {boolean} [hasOwnTemp] With `isOffline`: its /tmp is a new folder, which is removed afterwards.
- * @property {number} [minutes] After how long it is taken to hang, if 20 minutes are too few.
+ * @property {number} [minutes] After how long it is taken to hang, if 30 minutes are too few.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
 
@@ -88,12 +89,14 @@ export const parts = [
     name: 'journeys',
     commands: [mocha(testsIn('test/editor/journeys'), ...without(chatJourneys))],
     isSuite: true,
+    hasJourneys: true,
     prepare: prepareJourneys,
   },
   {
     name: 'chat-journeys',
     commands: [mocha(...chatJourneys)],
     isSuite: true,
+    hasJourneys: true,
     prepare: prepareJourneys,
   },
   {

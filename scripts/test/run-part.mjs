@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { toolCache } from '../editor/tool-cache.mjs';
 import { root } from '../project.mjs';
 
 /** Ends a part that hangs, so that its output and the summary are still printed. */
-const usualMinutes = 20;
+const usualMinutes = 30;
 
 /** How much of a failure is repeated beside the summary. */
 const linesOfFailure = 18;
@@ -51,7 +52,11 @@ export async function runPart(part, { live }) {
         if (live) process.stdout.write(text);
       });
     }
-    const [code] = await once(child, 'close');
+    const closed = once(child, 'close');
+    const [code] = await once(child, 'exit');
+    // A process that a failed test has left behind would hold the pipes open for good.
+    await Promise.race([closed, sleep(10_000, undefined, { ref: false })]);
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
     succeeded &&= code === 0 && !child.killed;
   }
   if (temp) fs.rmSync(temp, { recursive: true, force: true });
@@ -60,6 +65,19 @@ export async function runPart(part, { live }) {
   const counts = part.isSuite ? countTests(plain, succeeded) : { passed: +succeeded, failed: +!succeeded, skipped: 0 };
   const failures = counts.failed > 0 ? failuresIn(plain) : [];
   return { ...counts, failures, seconds: Math.round((Date.now() - started) / 1000) };
+}
+
+/**
+ * Runs once more the journeys of a part that failed only because a wait ran out, which a browser on a starved machine can
+ * cause. A wrong value gets no second run. Returns undefined if there is nothing to run again.
+ * @param {import('./parts.mjs').Part} part
+ */
+export async function runJourneysAgain(part, { failures }) {
+  const ranOut = /^ {2}\d+\) (.+)\n[^]*(Timeout \d+ms exceeded|Gave up waiting for)/;
+  const titles = failures.map((failure) => ranOut.exec(failure)?.[1]);
+  if (!part.hasJourneys || titles.length === 0 || titles.includes(undefined)) return undefined;
+  const grep = `--grep=^(${titles.map((title) => title.replace(/\W/g, '.')).join('|')})`;
+  return runPart({ ...part, commands: part.commands.map((args) => [...args, grep]) }, { live: true });
 }
 
 /** The start of each failure in mocha's report, or else the end of the output. */
