@@ -29,9 +29,11 @@ export class StagedTerminals extends DisposableOwner {
     this.own(
       window.connection.onDidChange(() => {
         this.disposeAll();
-        this.announceEnd();
+        // The workspace also closes with the window, and then the next window must tell.
+        if (window.state.kind === 'open') this.announceEnd();
       }),
     );
+    this.announceEnd();
     this.own({ dispose: () => this.disposeAll() });
   }
 
@@ -85,6 +87,7 @@ export class StagedTerminals extends DisposableOwner {
   }
 
   private async close(terminal: vscode.Terminal): Promise<void> {
+    if (terminal.exitStatus?.reason === vscode.TerminalExitReason.Shutdown) return;
     const open = this.release(terminal);
     if (open) await this.finish(open).catch((error: unknown) => reportError(this.window.log, error));
   }
