@@ -121,6 +121,8 @@ describe('finding the breaking change with a real check', function () {
     assert.equal(before.verification?.all, true);
     assert.deepEqual(named(await bisect(project, { all: true })), ['b.txt:1 breaks']);
     assert.deepEqual(await project.review(), before);
+    await project.agent();
+    assert.equal(JSON.stringify(project.lastRequest.messages).match(/A test failed/g)?.length, 1);
   });
 
   it('lets no build outside the project take a file for the one that it saw in another run', async () => {

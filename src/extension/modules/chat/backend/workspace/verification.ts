@@ -14,6 +14,11 @@ import { bisect, type BisectOptions, type BisectView } from './bisect/bisect';
 import type { Services } from './services';
 import type { VerificationView } from './views';
 
+interface CheckOptions extends BisectOptions, Pick<CheckedFiles, 'version' | 'renewed'> {
+  /** It is the first run of a search for the breaking change. */
+  readonly isSearch?: true;
+}
+
 /** Runs the user's check on exactly what a flush would leave. What the check itself changes is thrown away. */
 export class Verifier {
   private readonly active = new Map<
@@ -32,7 +37,7 @@ export class Verifier {
     return this.exclusively(session, command, (signal) =>
       bisect(this.services, {
         ...{ session, command, signal, all },
-        verify: (version, renewed) => this.check(session, command, signal, { version, renewed, all }),
+        verify: (version, renewed) => this.check(session, command, signal, { version, renewed, all, isSearch: true }),
       }),
     );
   }
@@ -63,7 +68,7 @@ export class Verifier {
     session: string,
     command: string,
     signal: AbortSignal,
-    { all, ...files }: BisectOptions & Pick<CheckedFiles, 'version' | 'renewed'> = { version: acceptedVersion },
+    { all, isSearch, ...files }: CheckOptions = { version: acceptedVersion },
   ): Promise<TaskCheck & { view: VerificationView }> {
     const { log, staging, trees, host } = this.services;
     const changes = async (): Promise<RebasedEntry[]> => (await staging.open(await log.state(session))).all();
@@ -85,7 +90,15 @@ export class Verifier {
     });
     const [last] = await log.events(session, { types: ['verified'], newestFirst: true, limit: 1 });
     // A pass is news only to a model that was told of a failure.
-    const notes = !result.passed || last?.passed === false ? [checkNote(result)] : [];
+    const isNews = !result.passed || last?.passed === false;
+    // A search begins by repeating the failure that it is to trace.
+    const isRepeat =
+      isSearch &&
+      !result.passed &&
+      last?.passed === false &&
+      last.command === command &&
+      last.fingerprint === fingerprintOf(before);
+    const notes = isNews && !isRepeat ? [checkNote(result)] : [];
     await log.update(session, () => ({
       events: [{ type: 'verified', fingerprint: fingerprintOf(before), ...result }, ...notes],
     }));
