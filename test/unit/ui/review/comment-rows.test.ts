@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rowsOfPlace, targetOfRows } from '../../../../src/extension/modules/chat/ui/review/comment-rows';
+import { rowsOfPlace, targetOfRows } from '../../../../src/extension/modules/chat/ui/review/comments/comment-rows';
 import { closeProjects, edit, lines, Project, read } from '../../../support/workspace';
 
 describe("a comment's rows in the inline review", () => {

@@ -4,11 +4,11 @@
 export { lastAgentOf, type AgentListing } from './workspace/agents';
 export type { BisectView, NamedHunk } from './workspace/bisect/bisect';
 export type { CleanupPreview, CleanupRule, SparedSession } from './workspace/cleanup';
-export type { CommentPlace, CommentTarget, CommentView, RemarkView } from './workspace/comments';
-export type { FlushDestination } from './workspace/branches';
-export type { CommitDraft, CommitOutcome } from './workspace/commits';
+export type { CommentPlace, CommentTarget, CommentView, RemarkView } from './workspace/comments/comments';
+export type { FlushDestination } from './workspace/flushes/branches';
+export type { CommitDraft, CommitOutcome } from './workspace/flushes/commits';
 export { doctor } from './workspace/doctor';
-export type { Flushed, Flushes } from './workspace/flushes';
+export type { Flushed, Flushes } from './workspace/flushes/flushes';
 export type { GuestCall, GuestResult, Guests } from './workspace/guests';
 export type { History } from './workspace/history/history';
 export type * from './workspace/history/views';

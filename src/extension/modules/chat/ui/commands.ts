@@ -3,7 +3,7 @@ import type { ChatView } from './chat/chat-view';
 import type { DecisionsTree } from './history/decisions-tree';
 import { reportError } from './notifications';
 import { targetOf, type Picker, type Target } from './picker';
-import type { CommitMessages } from './review/commit-messages';
+import type { CommitMessages } from './review/flush/commit-messages';
 import type { HandMerges } from './review/hand-merges';
 import type { ReviewDocuments } from './review/review-documents';
 import type { ReviewWalk } from './review/review-walk';

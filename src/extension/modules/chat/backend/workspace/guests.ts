@@ -13,7 +13,7 @@ import type { SessionLog } from '../storage/session-log';
 import { requireTopLevel } from '../tasks/agent-tree';
 import type { SecretAccess } from '../vfs/secrets';
 import { VirtualFs } from '../vfs/virtual-fs';
-import { firstBranches } from './branches';
+import { firstBranches } from './flushes/branches';
 import type { Services } from './services';
 import { checkedName } from './sessions';
 

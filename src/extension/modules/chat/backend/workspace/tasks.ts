@@ -24,7 +24,7 @@ import { foldName, isWithin } from '../vfs/paths';
 import { openGatesOf } from './gates';
 import { requireAgent, type AgentMeans } from './agents';
 import { findNamedFiles, readUsersFile, type Namesakes } from './project';
-import { firstBranches } from './branches';
+import { firstBranches } from './flushes/branches';
 import { personName, type Services } from './services';
 import type { Sessions } from './sessions';
 import type { MonitorView } from './views';

@@ -7,7 +7,7 @@ import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
 import { notify } from '../notifications';
 import type { Target } from '../picker';
-import { commitButtons } from './commit-flush';
+import { commitButtons } from './flush/commit-flush';
 import { mayAcceptMarked } from './accept-marked';
 import { mergeOf } from './hand-merges';
 import { DoublePressGuard, needsReview, pendingIn, reopenedBy, type Direction } from './review-order';

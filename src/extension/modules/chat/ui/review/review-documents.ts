@@ -4,7 +4,7 @@ import { hasCode, messageOf } from '../../../../../shared/errors';
 import { Queue, type LastReview, type ReviewDocument } from '../../backend';
 import { DisposableOwner } from '../disposable-owner';
 import type { EditorWindow } from '../window';
-import { isTypingComment } from './comment-boxes';
+import { isTypingComment } from './comments/comment-boxes';
 import { withChangesDrawn } from './long-lines';
 import { reviewText, withBothSides } from './review-text';
 import type { StagedChanges } from './staged-changes';

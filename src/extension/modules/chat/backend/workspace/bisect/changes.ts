@@ -5,7 +5,7 @@ import { sameContent, type OverlayEntry } from '../../events/files';
 import { acceptedVersion, type TreeVersion } from '../../tree/version';
 import { collide, decide } from '../../vfs/decisions';
 import type { Overlay, RebasedEntry } from '../../vfs/overlay';
-import { showChanges, shownHunks, type ShownFile } from '../review-views';
+import { showChanges, shownHunks, type ShownFile } from '../review/review-views';
 import type { HunkView } from '../views';
 import type { SearchSpace } from './search';
 

@@ -6,7 +6,7 @@ import { parsePlaceId, placeId, type Place } from '../../events/place';
 import type { SessionLog } from '../../storage/session-log';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, isWithin } from '../../vfs/paths';
-import { asStep } from '../review-steps';
+import { asStep } from '../review/review-steps';
 import type { Services } from '../services';
 import type { Difference } from './compare';
 import { flushesIn, flushesNewestFirst } from './flush-records';

@@ -16,7 +16,7 @@ import type { SessionLog } from '../../storage/session-log';
 import { decodeText } from '../../text/text-file';
 import { Contents } from '../../vfs/contents';
 import { fitsText, patchBetween } from '../../vfs/hunks';
-import { describeContent } from '../review-document';
+import { describeContent } from '../review/review-document';
 import type { Services } from '../services';
 import { flushesIn } from './flush-records';
 import { findPoint } from './points';

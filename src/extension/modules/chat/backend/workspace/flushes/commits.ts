@@ -6,23 +6,29 @@
  * 3. Each repository's commit is stored with its paths, so another try does only what is left.
  */
 import { dirname } from 'node:path';
-import { GreenroomError } from '../../../../../shared/errors';
-import { limits } from '../../../../../shared/limits';
-import { pathsInWords } from '../../../../../shared/wording';
-import { isLeaf, sameData, type Content, type FlushStep } from '../events/files';
-import type { SessionLog } from '../storage/session-log';
-import type { AttendedGit } from '../system/git';
-import { requireTopLevel } from '../tasks/agent-tree';
-import { gitModes, type PathChange, type WorkingFile } from '../vfs/commit/changes';
-import { commitChanges, CommitRefused, obstacleIn, type ChangeSet, type RepositoryCommit } from '../vfs/commit/commit';
-import { Repository } from '../vfs/commit/repository';
-import { hashesOf, type Contents } from '../vfs/contents';
-import { repositoryOf } from '../vfs/ignore-rules';
-import type { Overlay } from '../vfs/overlay';
-import { mergeContents } from '../vfs/rebase';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { pathsInWords } from '../../../../../../shared/wording';
+import { isLeaf, sameData, type Content, type FlushStep } from '../../events/files';
+import type { SessionLog } from '../../storage/session-log';
+import type { AttendedGit } from '../../system/git';
+import { requireTopLevel } from '../../tasks/agent-tree';
+import { gitModes, type PathChange, type WorkingFile } from '../../vfs/commit/changes';
+import {
+  commitChanges,
+  CommitRefused,
+  obstacleIn,
+  type ChangeSet,
+  type RepositoryCommit,
+} from '../../vfs/commit/commit';
+import { Repository } from '../../vfs/commit/repository';
+import { hashesOf, type Contents } from '../../vfs/contents';
+import { repositoryOf } from '../../vfs/ignore-rules';
+import type { Overlay } from '../../vfs/overlay';
+import { mergeContents } from '../../vfs/rebase';
 import { noteBranches } from './branches';
 import { draftMessage } from './commit-message';
-import type { Services } from './services';
+import type { Services } from '../services';
 
 const NO_REPOSITORY = 'These files are in no git repository. Make one with git init first.';
 

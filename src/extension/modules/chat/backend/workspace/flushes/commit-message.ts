@@ -1,7 +1,7 @@
 /* Drafting a commit's message from what was said in the session, with no request to a model. */
-import { shortened } from '../../../../../shared/wording';
-import { messageText } from '../events/messages';
-import type { SessionLog } from '../storage/session-log';
+import { shortened } from '../../../../../../shared/wording';
+import { messageText } from '../../events/messages';
+import type { SessionLog } from '../../storage/session-log';
 
 const COLUMNS = 72;
 const READ_EVENTS = 200;

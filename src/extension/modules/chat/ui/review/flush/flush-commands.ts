@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { counted } from '../../../../../shared/wording';
-import type { Flushes, FlushOutcome, VerificationView, Workspace } from '../../backend';
-import type { Commands, WindowParts } from '../commands';
-import { completeStep } from '../context-keys';
+import { counted } from '../../../../../../shared/wording';
+import type { Flushes, FlushOutcome, VerificationView, Workspace } from '../../../backend';
+import type { Commands, WindowParts } from '../../commands';
+import { completeStep } from '../../context-keys';
 import {
   confirm,
   notify,
@@ -11,16 +11,16 @@ import {
   withCancellableProgress,
   withProgress,
   type NotificationButton,
-} from '../notifications';
-import type { Target } from '../picker';
-import { literal } from '../row-text';
-import type { EditorWindow } from '../window';
+} from '../../notifications';
+import type { Target } from '../../picker';
+import { literal } from '../../row-text';
+import type { EditorWindow } from '../../window';
 import { bisectButton, BreakingChangeFinder } from './breaking-change';
 import { commitFlushed, openCommitMessage } from './commit-flush';
-import { mayAcceptMarked } from './accept-marked';
-import { pendingIn } from './review-order';
-import { verificationLooks } from './review-status';
-import { saveStagedEdits } from './tabs';
+import { mayAcceptMarked } from '../accept-marked';
+import { pendingIn } from '../review-order';
+import { verificationLooks } from '../review-status';
+import { saveStagedEdits } from '../tabs';
 
 /** Verifying the accepted changes, writing them to the user's files, and taking them back. */
 export function flushCommands(parts: WindowParts): Commands {

@@ -1,15 +1,15 @@
 /* Ties a comment to lines of a file, and finds those lines again however the file has changed. */
-import { GreenroomError } from '../../../../../shared/errors';
-import { RecentMap } from '../../../../../shared/maps';
-import { counted } from '../../../../../shared/wording';
-import { clip } from '../agents/excerpt';
-import { pathsOfAnchor, type CommentAnchor } from '../events/comments';
-import { isUnchanged, type Content, type OverlayEntry } from '../events/files';
-import { followLines, shiftRange, startsOf, type FollowedLines } from '../text/follow-lines';
-import { diffSequences, sizeOf, type IndexRange, type SequenceChange } from '../text/sequence-diff';
-import { decodeLines } from '../text/text-file';
-import { fitsText, textLinesOf } from '../vfs/hunks';
-import type { Overlay } from '../vfs/overlay';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { RecentMap } from '../../../../../../shared/maps';
+import { counted } from '../../../../../../shared/wording';
+import { clip } from '../../agents/excerpt';
+import { pathsOfAnchor, type CommentAnchor } from '../../events/comments';
+import { isUnchanged, type Content, type OverlayEntry } from '../../events/files';
+import { followLines, shiftRange, startsOf, type FollowedLines } from '../../text/follow-lines';
+import { diffSequences, sizeOf, type IndexRange, type SequenceChange } from '../../text/sequence-diff';
+import { decodeLines } from '../../text/text-file';
+import { fitsText, textLinesOf } from '../../vfs/hunks';
+import type { Overlay } from '../../vfs/overlay';
 
 const QUOTED = { lines: 20, characters: 200 };
 const KEPT = { places: 2000, comparisons: 4 };

@@ -3,14 +3,14 @@
  * brings its text back when its file is shown again. It loses the text at a reload, and if the file never is shown again.
  */
 import * as vscode from 'vscode';
-import { hasCode, messageOf } from '../../../../../shared/errors';
-import { limits } from '../../../../../shared/limits';
-import { Queue, type CommentTarget } from '../../backend';
-import { DisposableOwner } from '../disposable-owner';
-import { notify } from '../notifications';
-import type { EditorWindow } from '../window';
-import type { StagedChanges } from './staged-changes';
-import { stagedPathOf, workspacePathOf } from './uris';
+import { hasCode, messageOf } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { Queue, type CommentTarget } from '../../../backend';
+import { DisposableOwner } from '../../disposable-owner';
+import { notify } from '../../notifications';
+import type { EditorWindow } from '../../window';
+import type { StagedChanges } from '../staged-changes';
+import { stagedPathOf, workspacePathOf } from '../uris';
 
 /** The id of our comment controller, which the manifest's menus name too. */
 export const commentController = 'greenroom';

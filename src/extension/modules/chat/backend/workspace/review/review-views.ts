@@ -1,13 +1,13 @@
 /* The files of a review. The two ends of a move are one file, and a generated file is one hunk. */
-import { isUnchanged, type Hunk } from '../events/files';
-import type { SessionState } from '../events/session-state';
-import { groupIdOf } from '../vfs/hunks';
-import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../vfs/moves';
-import type { Overlay, RebasedEntry } from '../vfs/overlay';
-import { ancestorsOf } from '../vfs/paths';
+import { isUnchanged, type Hunk } from '../../events/files';
+import type { SessionState } from '../../events/session-state';
+import { groupIdOf } from '../../vfs/hunks';
+import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../../vfs/moves';
+import type { Overlay, RebasedEntry } from '../../vfs/overlay';
+import { ancestorsOf } from '../../vfs/paths';
 import { marksOf } from './file-marks';
 import { GeneratedFiles } from './generated-files';
-import type { HunkView, StagedFileView } from './views';
+import type { HunkView, StagedFileView } from '../views';
 
 /** A path's changes. A move's `entry` is at the new path, and starts from the old one's content. */
 export interface ShownFile extends RebasedEntry {

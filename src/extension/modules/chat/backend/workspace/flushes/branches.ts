@@ -1,14 +1,14 @@
 /* The branch that a session's work was made on, and how the one that is checked out now stands to it. */
 import { basename } from 'node:path';
-import { unlessFails } from '../../../../../shared/errors';
-import { firstFew } from '../../../../../shared/wording';
-import type { SessionEvent } from '../events/events';
-import type { RootBranch } from '../events/files';
-import { Repository, type Head } from '../vfs/commit/repository';
-import { repositoryOf } from '../vfs/ignore-rules';
-import { isWithin } from '../vfs/paths';
-import type { Services } from './services';
-import type { SessionView } from './views';
+import { unlessFails } from '../../../../../../shared/errors';
+import { firstFew } from '../../../../../../shared/wording';
+import type { SessionEvent } from '../../events/events';
+import type { RootBranch } from '../../events/files';
+import { Repository, type Head } from '../../vfs/commit/repository';
+import { repositoryOf } from '../../vfs/ignore-rules';
+import { isWithin } from '../../vfs/paths';
+import type { Services } from '../services';
+import type { SessionView } from '../views';
 
 const MOST_NAMES = 5;
 const FIELDS = ['root', 'branch', 'commit'];

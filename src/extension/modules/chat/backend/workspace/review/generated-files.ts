@@ -1,9 +1,9 @@
 /* Which files a program wrote, so that a review folds them. */
 import picomatch from 'picomatch';
-import { readTextOrEmpty } from '../project/small-file';
-import { GitAttributes } from '../vfs/git-attributes';
-import { nameOf, type Roots } from '../vfs/paths';
-import type { StagedFileView } from './views';
+import { readTextOrEmpty } from '../../project/small-file';
+import { GitAttributes } from '../../vfs/git-attributes';
+import { nameOf, type Roots } from '../../vfs/paths';
+import type { StagedFileView } from '../views';
 
 const isLockfile = picomatch(
   [

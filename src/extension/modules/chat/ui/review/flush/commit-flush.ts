@@ -1,11 +1,11 @@
 /* The steps of Flush and Commit on either side of the flush: the message before it, and the commit after it. */
-import { unlessFails } from '../../../../../shared/errors';
-import { commitInWords, listInWords, shortened } from '../../../../../shared/wording';
-import type { WindowParts } from '../commands';
-import { notify, reviewButton, showLog, withCancellableProgress, type NotificationButton } from '../notifications';
-import type { Target } from '../picker';
-import { literal } from '../row-text';
-import type { EditorWindow } from '../window';
+import { unlessFails } from '../../../../../../shared/errors';
+import { commitInWords, listInWords, shortened } from '../../../../../../shared/wording';
+import type { WindowParts } from '../../commands';
+import { notify, reviewButton, showLog, withCancellableProgress, type NotificationButton } from '../../notifications';
+import type { Target } from '../../picker';
+import { literal } from '../../row-text';
+import type { EditorWindow } from '../../window';
 
 const QUOTED_CHARACTERS = 300;
 

@@ -3,19 +3,19 @@
  * 2. Undoing one makes the reverse change to the overlay as it is by now, and is itself only appended.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { GreenroomError } from '../../../../../shared/errors';
-import { noteForModel } from '../agents/notes';
-import type { EventOf, SessionEvent } from '../events/events';
-import { sameContent, unchangedEntry, type Content, type OverlayEntry } from '../events/files';
-import { fold } from '../events/fold';
-import type { Place } from '../events/place';
-import type { SessionState } from '../events/session-state';
-import type { LogChange, SessionLog } from '../storage/session-log';
-import { requireChangeable } from '../tasks/agent-tree';
-import { reviseEntry } from '../vfs/hunks';
-import type { Overlay } from '../vfs/overlay';
-import { mergeContents } from '../vfs/rebase';
-import type { Services } from './services';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { noteForModel } from '../../agents/notes';
+import type { EventOf, SessionEvent } from '../../events/events';
+import { sameContent, unchangedEntry, type Content, type OverlayEntry } from '../../events/files';
+import { fold } from '../../events/fold';
+import type { Place } from '../../events/place';
+import type { SessionState } from '../../events/session-state';
+import type { LogChange, SessionLog } from '../../storage/session-log';
+import { requireChangeable } from '../../tasks/agent-tree';
+import { reviseEntry } from '../../vfs/hunks';
+import type { Overlay } from '../../vfs/overlay';
+import { mergeContents } from '../../vfs/rebase';
+import type { Services } from '../services';
 
 /** What a person did in a review. `what` completes "Undid", such as "rejecting 2 changes in a.txt". */
 export type ReviewStep = Pick<EventOf<'review-step'>, 'kind' | 'what'>;

@@ -1,18 +1,18 @@
 /* The commands on comments. Each works from its button in a thread, and from the palette on the comment at the cursor. */
 import * as vscode from 'vscode';
-import { GreenroomError } from '../../../../../shared/errors';
-import { counted, linesInWords } from '../../../../../shared/wording';
-import type { CommentView } from '../../backend';
-import type { WindowParts } from '../commands';
-import { confirm, notify, reportError } from '../notifications';
-import { targetOf } from '../picker';
-import { literal, oneLine } from '../row-text';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { counted, linesInWords } from '../../../../../../shared/wording';
+import type { CommentView } from '../../../backend';
+import type { WindowParts } from '../../commands';
+import { confirm, notify, reportError } from '../../notifications';
+import { targetOf } from '../../picker';
+import { literal, oneLine } from '../../row-text';
 import { CommentBoxes, isTypingComment } from './comment-boxes';
 import { rowsOfPlace, type Rows } from './comment-rows';
 import { RemarkRow, type ShownThread } from './comment-thread';
 import { CommentThreads, takesComments } from './comment-threads';
-import { saveDocuments } from './tabs';
-import { stagedPathOf } from './uris';
+import { saveDocuments } from '../tabs';
+import { stagedPathOf } from '../uris';
 
 type Parts = Pick<WindowParts, 'window' | 'changes' | 'documents' | 'runner'>;
 

@@ -1,15 +1,15 @@
 /* Lays a staged file out as the lines of its review. */
-import { hiddenRanges } from '../../../../../shared/visible';
-import { counted, sizeInWords } from '../../../../../shared/wording';
-import { sameData, sameMode, type Content, type Hunk, type LineSpan, type OverlayEntry } from '../events/files';
-import { changedWords } from '../text/diff';
-import { diffSequences, itemsIn } from '../text/sequence-diff';
-import { fitsText, textLinesOf, type FileScope } from '../vfs/hunks';
-import type { Overlay } from '../vfs/overlay';
+import { hiddenRanges } from '../../../../../../shared/visible';
+import { counted, sizeInWords } from '../../../../../../shared/wording';
+import { sameData, sameMode, type Content, type Hunk, type LineSpan, type OverlayEntry } from '../../events/files';
+import { changedWords } from '../../text/diff';
+import { diffSequences, itemsIn } from '../../text/sequence-diff';
+import { fitsText, textLinesOf, type FileScope } from '../../vfs/hunks';
+import type { Overlay } from '../../vfs/overlay';
 import { marksOf } from './file-marks';
 import { imageIn } from './review-images';
 import { hunkView, movedFromOf, shownHunks, type ShownFile } from './review-views';
-import type { HunkView, ReviewDocument, ReviewImage, ReviewLine } from './views';
+import type { HunkView, ReviewDocument, ReviewImage, ReviewLine } from '../views';
 
 type Images = NonNullable<ReviewDocument['images']>;
 

@@ -3,15 +3,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
 import * as z from 'zod';
-import { RecentMap } from '../../../../../shared/maps';
-import type { FileMark } from '../../../../../shared/marks';
-import { codePointName, hiddenRanges } from '../../../../../shared/visible';
-import { firstFew } from '../../../../../shared/wording';
-import { isExecutable, sameData, type Content, type OverlayEntry } from '../events/files';
-import { fileHashOf } from '../vfs/contents';
-import { textLinesOf } from '../vfs/hunks';
-import type { Overlay } from '../vfs/overlay';
-import { nameOf } from '../vfs/paths';
+import { RecentMap } from '../../../../../../shared/maps';
+import type { FileMark } from '../../../../../../shared/marks';
+import { codePointName, hiddenRanges } from '../../../../../../shared/visible';
+import { firstFew } from '../../../../../../shared/wording';
+import { isExecutable, sameData, type Content, type OverlayEntry } from '../../events/files';
+import { fileHashOf } from '../../vfs/contents';
+import { textLinesOf } from '../../vfs/hunks';
+import type { Overlay } from '../../vfs/overlay';
+import { nameOf } from '../../vfs/paths';
 
 /** Files that some program acts on unasked, by what a person is told of them. They count in any folder. */
 const selfRunning = Object.entries({

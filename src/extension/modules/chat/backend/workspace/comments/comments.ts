@@ -1,15 +1,15 @@
 /* A person's comments on a review: writing them, and putting the unsent ones into one message for the agent. */
-import { GreenroomError, unlessUnreadable } from '../../../../../shared/errors';
-import { limits } from '../../../../../shared/limits';
-import { counted, linesInWords, shortened } from '../../../../../shared/wording';
-import { unsentIn, type Comment, type Remark } from '../events/comments';
-import type { SessionEvent } from '../events/events';
-import type { SessionState } from '../events/session-state';
-import { requireTopLevel } from '../tasks/agent-tree';
-import { checkIsWorkspacePath } from '../vfs/paths';
+import { GreenroomError, unlessUnreadable } from '../../../../../../shared/errors';
+import { limits } from '../../../../../../shared/limits';
+import { counted, linesInWords, shortened } from '../../../../../../shared/wording';
+import { unsentIn, type Comment, type Remark } from '../../events/comments';
+import type { SessionEvent } from '../../events/events';
+import type { SessionState } from '../../events/session-state';
+import { requireTopLevel } from '../../tasks/agent-tree';
+import { checkIsWorkspacePath } from '../../vfs/paths';
 import { anchorAt, CommentPlaces, type CommentPlace, type CommentTarget } from './comment-places';
-import type { Services } from './services';
-import type { Prompt } from './views';
+import type { Services } from '../services';
+import type { Prompt } from '../views';
 
 export type { CommentPlace, CommentTarget };
 

@@ -1,23 +1,23 @@
-import { GreenroomError } from '../../../../../shared/errors';
-import { listInWords, pathsInWords } from '../../../../../shared/wording';
-import { clip } from '../agents/excerpt';
-import { noteForModel } from '../agents/notes';
-import type { EventOf, Logged } from '../events/events';
-import { parsePlaceId, placeId } from '../events/place';
-import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
-import { putBack } from '../tree/real-writes';
-import { isManifest } from '../tree/toolchains';
-import { undoFlush, writeToDisk, type FlushOutcome } from '../vfs/flush/flush';
-import { nameOf } from '../vfs/paths';
-import type { BisectOptions, BisectView } from './bisect/bisect';
+import { GreenroomError } from '../../../../../../shared/errors';
+import { listInWords, pathsInWords } from '../../../../../../shared/wording';
+import { clip } from '../../agents/excerpt';
+import { noteForModel } from '../../agents/notes';
+import type { EventOf, Logged } from '../../events/events';
+import { parsePlaceId, placeId } from '../../events/place';
+import { requireTopLevel, topSessionOf } from '../../tasks/agent-tree';
+import { putBack } from '../../tree/real-writes';
+import { isManifest } from '../../tree/toolchains';
+import { undoFlush, writeToDisk, type FlushOutcome } from '../../vfs/flush/flush';
+import { nameOf } from '../../vfs/paths';
+import type { BisectOptions, BisectView } from '../bisect/bisect';
 import { destinationOf, noteBranches, type FlushDestination } from './branches';
 import { commitsOf } from './commits';
-import type { Review } from './review';
-import { undoStep } from './review-steps';
-import type { Services } from './services';
-import type { Sessions } from './sessions';
-import type { Verifier } from './verification';
-import type { VerificationView } from './views';
+import type { Review } from '../review/review';
+import { undoStep } from '../review/review-steps';
+import type { Services } from '../services';
+import type { Sessions } from '../sessions';
+import type { Verifier } from '../verification';
+import type { VerificationView } from '../views';
 
 /** What to do before a flush. */
 export interface FlushOptions {

@@ -2,10 +2,10 @@
 import fs from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import * as vscode from 'vscode';
-import { messageOf } from '../../../../../shared/errors';
-import { DisposableOwner } from '../disposable-owner';
-import { isDeleted, type EditorWindow } from '../window';
-import { closeTabs, saveDocuments } from './tabs';
+import { messageOf } from '../../../../../../shared/errors';
+import { DisposableOwner } from '../../disposable-owner';
+import { isDeleted, type EditorWindow } from '../../window';
+import { closeTabs, saveDocuments } from '../tabs';
 
 /** The manifest's key and button name it too. With git's own name, the editor would offer its own Commit button. */
 const NAME = 'Flush and Commit Message';

@@ -1,11 +1,11 @@
 /* Find the Breaking Change in the editor: the search with its progress, and the list of what to do about its answer. */
 import * as vscode from 'vscode';
-import { answerForAgent, answerInWords, roleTexts } from '../../../../../shared/bisect';
-import { counted } from '../../../../../shared/wording';
-import type { BisectView, NamedHunk, ReviewView } from '../../backend';
-import type { WindowParts } from '../commands';
-import { notify, withCancellableProgress, type NotificationButton } from '../notifications';
-import { oneLine } from '../row-text';
+import { answerForAgent, answerInWords, roleTexts } from '../../../../../../shared/bisect';
+import { counted } from '../../../../../../shared/wording';
+import type { BisectView, NamedHunk, ReviewView } from '../../../backend';
+import type { WindowParts } from '../../commands';
+import { notify, withCancellableProgress, type NotificationButton } from '../../notifications';
+import { oneLine } from '../../row-text';
 
 interface Choice extends vscode.QuickPickItem {
   readonly act?: () => Thenable<unknown>;

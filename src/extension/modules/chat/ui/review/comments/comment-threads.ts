@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
-import { hasCode, messageOf } from '../../../../../shared/errors';
-import { counted } from '../../../../../shared/wording';
-import { Queue, type CommentTarget, type CommentView, type ReviewDocument } from '../../backend';
-import { setContextKey } from '../context-keys';
-import { DisposableOwner } from '../disposable-owner';
-import type { EditorWindow } from '../window';
+import { hasCode, messageOf } from '../../../../../../shared/errors';
+import { counted } from '../../../../../../shared/wording';
+import { Queue, type CommentTarget, type CommentView, type ReviewDocument } from '../../../backend';
+import { setContextKey } from '../../context-keys';
+import { DisposableOwner } from '../../disposable-owner';
+import type { EditorWindow } from '../../window';
 import { commentController, isTypingComment } from './comment-boxes';
 import { rowsOfPlace, targetOfRows, type Rows } from './comment-rows';
 import { ShownThread } from './comment-thread';
-import type { ReviewDocuments } from './review-documents';
-import type { StagedChanges } from './staged-changes';
-import { openDocumentOf } from './tabs';
-import { overlayUri, reviewScheme, reviewUri, stagedPathOf, versionOf } from './uris';
+import type { ReviewDocuments } from '../review-documents';
+import type { StagedChanges } from '../staged-changes';
+import { openDocumentOf } from '../tabs';
+import { overlayUri, reviewScheme, reviewUri, stagedPathOf, versionOf } from '../uris';
 
 interface Wanted {
   readonly uri: vscode.Uri;

@@ -1,9 +1,9 @@
 /* One comment as one of the editor's threads. */
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { codeBlock } from '../../../../../shared/markdown';
-import { noAnswerNote } from '../../../../../shared/wording';
-import type { CommentView, RemarkView } from '../../backend';
+import { codeBlock } from '../../../../../../shared/markdown';
+import { noAnswerNote } from '../../../../../../shared/wording';
+import type { CommentView, RemarkView } from '../../../backend';
 import type { Rows } from './comment-rows';
 
 const stateLabels: Record<CommentView['state'], string> = {

@@ -1,6 +1,6 @@
 /* Between the rows of an inline review, which interleaves two texts, and the lines that a comment is on. */
-import type { CommentPlace, CommentTarget, RoundDocument } from '../../backend';
-import type { DrawnLine } from './long-lines';
+import type { CommentPlace, CommentTarget, RoundDocument } from '../../../backend';
+import type { DrawnLine } from '../long-lines';
 
 /** Rows of a document, from 0 and inclusive. */
 export interface Rows {

@@ -1,9 +1,9 @@
 /* The pictures among a review's files. */
 import { imageSize } from 'image-size';
-import { limits } from '../../../../../shared/limits';
-import type { Content } from '../events/files';
-import type { FileScope } from '../vfs/hunks';
-import type { ReviewImage } from './views';
+import { limits } from '../../../../../../shared/limits';
+import type { Content } from '../../events/files';
+import type { FileScope } from '../../vfs/hunks';
+import type { ReviewImage } from '../views';
 
 /** What an editor's page can draw, by the type that `imageSize` finds. */
 const mediaTypes = new Map([
