@@ -75,3 +75,18 @@ jobs:
           path: .cache/screenshots/
           include-hidden-files: true
           if-no-files-found: ignore
+
+  large:
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [agents, databases, llama]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 22, cache: npm }
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get install --yes bubblewrap && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm test -- ${{ matrix.part }}
