@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { copyAssets } from './scripts/build/assets.mjs';
+import { copyAssets, thisPlatform } from './scripts/build/assets.mjs';
 import { lazyPackages, leaveOutLazyPackages } from './scripts/build/lazy-packages.mjs';
 import { writeNotices } from './scripts/build/notices.mjs';
 import { ensureBuildTools } from './scripts/dependencies.mjs';
@@ -133,12 +133,12 @@ function bundles(outdir, hosts) {
   return [workers, packages, ...hosts.flatMap((host) => hostBundles[host])].map((options) => ({ ...options, outdir }));
 }
 
-/** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere. */
-export async function build(outdir, hosts = allHosts) {
+/** Builds `hosts` (any of extension, cli and library) into `outdir`, which then runs from anywhere on `platform`. */
+export async function build(outdir, hosts = allHosts, platform = thisPlatform) {
   const esbuild = require('esbuild');
   const folder = path.resolve(outdir);
   const results = await Promise.all(bundles(folder, hosts).map((options) => esbuild.build(options)));
-  copyAssets(folder);
+  await copyAssets(folder, platform);
   writeNotices(
     folder,
     results.map((result) => result.metafile),
@@ -155,13 +155,13 @@ export async function buildScript(outdir, script) {
   const esbuild = require('esbuild');
   const own = { ...node, entryPoints: { ...backendWorkers, script } };
   await Promise.all([own, packages].map((options) => esbuild.build({ ...options, outdir, sourcemap: false })));
-  copyAssets(outdir);
+  await copyAssets(outdir);
   return path.join(outdir, 'script.js');
 }
 
 async function watch(outdir) {
   const esbuild = require('esbuild');
-  copyAssets(outdir);
+  await copyAssets(outdir);
   for (const options of bundles(outdir, allHosts)) {
     const context = await esbuild.context({ ...options, logLevel: 'info' });
     await context.watch();

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { lazyPackages } from '../../scripts/build/lazy-packages.mjs';
 import { root } from '../../scripts/project.mjs';
 import { makeFolder } from '../support/folders';
-import { outputOf, packTarball } from './installs';
+import { outputOf, packTarball, unpackVsix } from './installs';
 
 const inBoth = [
   ...Object.keys(lazyPackages).map((name) => `dist/${name}.js`),
@@ -59,17 +59,9 @@ describe('the VSIX', () => {
   const read = (file: string) => fs.readFileSync(path.join(unpacked, 'extension', file), 'utf8');
 
   before(async () => {
-    unpacked = makeFolder();
     const vsix = path.join(makeFolder(), 'greenroom.vsix');
     await outputOf(root, process.execPath, ['scripts/package.mjs', '--out', vsix]);
-    await (process.platform === 'win32'
-      ? outputOf(unpacked, 'tar', ['-xf', vsix])
-      : outputOf(unpacked, 'unzip', ['-q', vsix]));
-    const extension = path.join(unpacked, 'extension');
-    files = fs
-      .readdirSync(extension, { recursive: true, encoding: 'utf8' })
-      .filter((file) => fs.statSync(path.join(extension, file)).isFile())
-      .map((file) => file.replaceAll(path.sep, '/'));
+    ({ folder: unpacked, files } = await unpackVsix(vsix));
   });
 
   it('holds the extension, its media and ripgrep, and nothing else', () => {

@@ -84,3 +84,17 @@ export async function installInProject(source: string): Promise<string> {
   await npm(project, 'install', source);
   return project;
 }
+
+/** Unpacks a VSIX into a new folder, and lists the files of its extension. */
+export async function unpackVsix(vsix: string): Promise<{ folder: string; files: string[] }> {
+  const folder = makeFolder();
+  await (process.platform === 'win32'
+    ? outputOf(folder, 'tar', ['-xf', vsix])
+    : outputOf(folder, 'unzip', ['-q', vsix]));
+  const extension = path.join(folder, 'extension');
+  const files = fs
+    .readdirSync(extension, { recursive: true, encoding: 'utf8' })
+    .filter((file) => fs.statSync(path.join(extension, file)).isFile())
+    .map((file) => file.replaceAll(path.sep, '/'));
+  return { folder, files };
+}
