@@ -1,6 +1,12 @@
 import path from 'node:path';
 import { CommanderError, type Command } from 'commander';
-import type { openWorkspace, Workspace, WorkspaceEvent, WorkspaceQuery } from '../extension/modules/chat/backend';
+import {
+  commandLineOf,
+  type openWorkspace,
+  type Workspace,
+  type WorkspaceEvent,
+  type WorkspaceQuery,
+} from '../extension/modules/chat/backend';
 import { GreenroomError, messageOf, unlessFails, type ErrorCode } from '../shared/errors';
 import { visibleText } from '../shared/visible';
 import type { InputStream } from './input/keys';
@@ -208,13 +214,5 @@ export function wrongUsage(message: string): GreenroomError {
 
 /** `words` as a line that can be pasted into this platform's shell. */
 export function shellCommand(words: readonly string[]): string {
-  return words.map(process.platform === 'win32' ? quoteForWindows : quoteForPosix).join(' ');
-}
-
-function quoteForPosix(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-function quoteForWindows(word: string): string {
-  return /^[\w+=:./\\~-]+$/.test(word) ? word : `"${word}"`;
+  return commandLineOf(words, process.platform === 'win32' ? 'cmd' : 'posix');
 }

@@ -6,6 +6,9 @@ import path from 'node:path';
 export type Node =
   string | { text: string; mode?: string } | { hex: string; mode?: string } | { symlink: string } | { folder: true };
 
+/** Wine 8 cannot make a symbolic link, so a test that has one among much else leaves it out there. */
+export const hasLinks = process.env.WINEPREFIX === undefined || process.platform !== 'win32';
+
 let scratch: string | undefined;
 
 /** A new real folder that holds `tree`. It is removed when the process ends. */

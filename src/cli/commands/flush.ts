@@ -1,9 +1,14 @@
 import { Option, type Command } from 'commander';
-import type { Flushed, FlushOutcome, WorkspaceEvent } from '../../extension/modules/chat/backend';
+import {
+  commandLineOf,
+  type Flushed,
+  type FlushOutcome,
+  type WorkspaceEvent,
+} from '../../extension/modules/chat/backend';
 import { counted, pathsInWords } from '../../shared/wording';
 import { commitFlushed, mayFlushHere } from '../commit';
 import { interruptibly } from '../interrupt';
-import { exitCodes, shellCommand, wrongUsage, type Invocation } from '../invocation';
+import { exitCodes, wrongUsage, type Invocation } from '../invocation';
 import { bisectionJson, flushJson, verificationJson } from '../json';
 import { settingsFor } from '../questions';
 import { nameSweptIn } from '../views/diff';
@@ -23,7 +28,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .action(async (words: string[], options: { bisect?: boolean; all?: boolean }) => {
       if (options.all && !options.bisect) throw wrongUsage('--all goes with --bisect. Add that, or leave --all out.');
       const { workspace, session } = await cli.session();
-      const command = (words.length > 1 ? shellCommand(words) : words[0]) ?? (await projectCheck(cli));
+      const command = (words.length > 1 ? commandLineOf(words) : words[0]) ?? (await projectCheck(cli));
       if (command === undefined)
         throw wrongUsage('Give a command to verify with, or set settings.verify in the config.');
       if (options.bisect) return bisect(cli, session, command, options.all);

@@ -5,11 +5,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import {
-  runProcess,
-  shellArgv,
-  type ProcessOptions,
-} from '../../../../src/extension/modules/chat/backend/system/run-process';
+import { runProcess, type ProcessOptions } from '../../../../src/extension/modules/chat/backend/system/run-process';
+import { shellArgv } from '../../../../src/extension/modules/chat/backend/system/shells';
 import { makeFolder } from '../../../support/folders';
 
 async function run(

@@ -4,7 +4,8 @@ import path from 'node:path';
 import type { Content, WorkspaceRoot } from '../../../../src/extension/modules/chat/backend/events/files';
 import { SessionLog } from '../../../../src/extension/modules/chat/backend/storage/session-log';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
-import { runProcess, shellArgv } from '../../../../src/extension/modules/chat/backend/system/run-process';
+import { runProcess, type Launch } from '../../../../src/extension/modules/chat/backend/system/run-process';
+import { shellArgv } from '../../../../src/extension/modules/chat/backend/system/shells';
 import type { Sandbox } from '../../../../src/extension/modules/chat/backend/tree/sandbox/sandbox';
 import type { Tree } from '../../../../src/extension/modules/chat/backend/tree/tree';
 import { Trees } from '../../../../src/extension/modules/chat/backend/tree/trees';
@@ -16,6 +17,7 @@ import { Staging, type Overlay } from '../../../../src/extension/modules/chat/ba
 import { Roots } from '../../../../src/extension/modules/chat/backend/vfs/paths';
 import { VirtualFs } from '../../../../src/extension/modules/chat/backend/vfs/virtual-fs';
 import { makeFolder, readTree, writeTree, type Node } from '../../../support/folders';
+import { runOnLinux, runOnLinuxSync } from './posix-shell';
 
 export const commandEnv = {
   PATH: process.env.PATH,
@@ -90,7 +92,9 @@ export class Stage {
   save = (files: Record<string, Node>) => writeTree(this.folder, files);
   /** Runs a command as the user, on the real files. */
   user = (command: string) =>
-    execFileSync('/bin/sh', ['-ec', command], { cwd: this.folder, env: commandEnv, stdio: 'pipe' });
+    process.platform === 'win32'
+      ? Buffer.from(outputOf(runOnLinuxSync(`set -e; ${command}`, this.folder, commandEnv)))
+      : execFileSync('/bin/sh', ['-ec', command], { cwd: this.folder, env: commandEnv, stdio: 'pipe' });
 
   change<Result>(use: (overlay: Overlay) => Promise<Result>) {
     return this.staging.transact(this.session, async (overlay) => ({ result: await use(overlay) }));
@@ -120,17 +124,14 @@ export class Stage {
 
   /** The output of a command that must succeed. It runs in the sandbox if there is one, unless it is `outside`. */
   async inTree(tree: Tree, command: string, { cwd = '', outside = false } = {}) {
-    let output = '';
     const { openSandbox } = await this.trees.machine();
     const sandbox = outside ? undefined : (this.sandbox ??= openSandbox?.());
-    const { exitCode } = await runProcess(await tree.launch(shellArgv(`set -e; ${command}`), { cwd, sandbox }), {
-      env: commandEnv,
-      timeoutMs: Infinity,
-      signal: new AbortController().signal,
-      onOutput: (bytes) => (output += bytes.toString()),
-    });
-    assert.equal(exitCode, 0, output);
-    return tree.layout.toReal(output);
+    const launch = await tree.launch(shellArgv(`set -e; ${command}`), { cwd, sandbox });
+    const result =
+      process.platform === 'win32'
+        ? await runOnLinux(`set -e; ${command}`, launch.cwd, { ...commandEnv, ...launch.env })
+        : await runHere(launch);
+    return tree.layout.toReal(outputOf(result));
   }
 
   harvest = async (tree: Tree) => (await tree.collect({ maker: 'the command' })).notes;
@@ -180,6 +181,22 @@ export class Stage {
       return staged;
     });
   }
+}
+
+async function runHere(launch: Launch) {
+  let output = '';
+  const { exitCode } = await runProcess(launch, {
+    env: commandEnv,
+    timeoutMs: Infinity,
+    signal: new AbortController().signal,
+    onOutput: (bytes) => (output += bytes.toString()),
+  });
+  return { exitCode, output };
+}
+
+function outputOf({ exitCode, output }: { exitCode: number | undefined; output: string }) {
+  assert.equal(exitCode, 0, output);
+  return output;
 }
 
 async function nodeOf(content: Content, overlay: Overlay): Promise<Node | null> {

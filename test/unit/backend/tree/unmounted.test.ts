@@ -3,9 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder } from '../../../support/folders';
 import { treeContract } from './contract';
+import { hasPosixShell } from './posix-shell';
 import { Stage } from './stage';
 
-(process.platform === 'win32' ? describe.skip : describe)('a tree at a path of its own (needs a POSIX shell)', () => {
+(hasPosixShell ? describe : describe.skip)('a tree at a path of its own (needs a POSIX shell)', () => {
   const env = { GREENROOM_SANDBOX: 'off' };
   treeContract(env);
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { limits } from '../../../../src/shared/limits';
-import { makeFolder, readTree } from '../../../support/folders';
+import { hasLinks, makeFolder, readTree } from '../../../support/folders';
 import { closeProjects, edit, lines, mkdir, move, Project, read, remove, write } from '../../../support/workspace';
 
 const list = (args: object = {}) => ({ tool: 'list_dir', args });
@@ -46,23 +46,30 @@ describe('listing and searching', () => {
     );
   });
 
-  it('honour ignore files, nested and staged ones too', async () => {
-    const files = { 'out/a': 'x', 'a.log': 'x', 'A.LOG': 'x', 'sub/keep.log': 'x', 'sub/b': 'x', '.git/c': 'x' };
-    const project = await Project.open({ ...files, '.gitignore': 'out/\n*.log\n', 'sub/.gitignore': '!keep.log\nb\n' });
-    const visible = async () => {
-      const [listed, found] = await project.agent(list({ glob: '**' }), search('^x'));
-      const names = listed!.split('\n').filter((name) => !/(\/|ignore)$/.test(name));
-      assert.deepEqual(
-        found!.split('\n'),
-        names.map((name) => `${name}:1:x`),
-      );
-      return names;
-    };
-    assert.deepEqual(await visible(), ['A.LOG', 'sub/keep.log']);
-    assert.deepEqual(await project.agent(list({ path: 'out' })), ['out/a']);
-    await project.agent(write('.gitignore', 'sub\n*.LOG\n'));
-    assert.deepEqual(await visible(), ['a.log', 'out/a']);
-  });
+  (process.platform === 'linux' ? it : it.skip)(
+    'honour ignore files, nested and staged ones too, where case matters',
+    async () => {
+      const files = { 'out/a': 'x', 'a.log': 'x', 'A.LOG': 'x', 'sub/keep.log': 'x', 'sub/b': 'x', '.git/c': 'x' };
+      const project = await Project.open({
+        ...files,
+        '.gitignore': 'out/\n*.log\n',
+        'sub/.gitignore': '!keep.log\nb\n',
+      });
+      const visible = async () => {
+        const [listed, found] = await project.agent(list({ glob: '**' }), search('^x'));
+        const names = listed!.split('\n').filter((name) => !/(\/|ignore)$/.test(name));
+        assert.deepEqual(
+          found!.split('\n'),
+          names.map((name) => `${name}:1:x`),
+        );
+        return names;
+      };
+      assert.deepEqual(await visible(), ['A.LOG', 'sub/keep.log']);
+      assert.deepEqual(await project.agent(list({ path: 'out' })), ['out/a']);
+      await project.agent(write('.gitignore', 'sub\n*.LOG\n'));
+      assert.deepEqual(await visible(), ['a.log', 'out/a']);
+    },
+  );
 
   it('say when there is more, and what is wrong with a pattern', async () => {
     const project = await Project.open({ a: lines(5000), b: 'a'.repeat(100_000) });
@@ -112,8 +119,10 @@ describe("the tools' limits", () => {
   });
 
   it('never stage a .git folder under any of its names', async () => {
-    const project = await Project.open({ '.git/hooks/x': 'x', hooks: { symlink: '.git/hooks' }, a: 'x' });
-    for (const given of ['.git/HEAD', '.GIT/HEAD', 'sub/.git', '.git./x', 'GIT~1/x', '.g\u200cit/x', 'hooks/x']) {
+    const project = await Project.open({ '.git/hooks/x': 'x', a: 'x' });
+    if (hasLinks) project.save({ hooks: { symlink: '.git/hooks' } });
+    const linked = hasLinks ? ['hooks/x'] : [];
+    for (const given of ['.git/HEAD', '.GIT/HEAD', 'sub/.git', '.git./x', 'GIT~1/x', '.g\u200cit/x', ...linked]) {
       assert.match(await project.refusal(write(given, 'x')), /\.git folder/);
     }
     for (const call of [remove('.git'), move('.git', 'b'), move('a', '.git/a'), mkdir('b/.git')])

@@ -52,6 +52,7 @@ export { lostWorkspaces, relinkWorkspace } from './registry/registry';
 export type { WorkspaceQuery } from './registry/known-workspace';
 export { followNetworkSettings, type NetworkSettings } from './system/network-settings';
 export { uncheckedSchema } from './system/mcp-schema';
+export { commandLineOf } from './system/shells';
 export { openPipe, type Launch } from './system/run-process';
 export { pathFilter } from './tree/layout';
 export type { Resolution } from './vfs/conflicts';

@@ -76,6 +76,9 @@ describe('an allow rule', () => {
       'node script.js': [],
       'bash install': [],
       'A=1 make': [],
+      'Remove-Item dist': [],
+      'DEL a.txt': [],
+      'npx.cmd tool': [],
       'npm install && rm -r x': [],
     };
     assert.deepEqual(Object.keys(offers).map(rulesFor), Object.values(offers));

@@ -20,7 +20,10 @@ describe('the system prompt', () => {
     const before = today();
     const prompt = await promptOf(project);
     assert.ok(prompt.includes(`Workspace: ${project.folder}\n`));
-    assert.match(prompt, /System: (Linux|macOS|Windows) \w+\. Shell: .*(sh|cmd\.exe)\n/i);
+    assert.match(
+      prompt,
+      /System: (Linux|macOS|Windows) \w+\. Shell: (\/bin\/(ba)?sh|Git Bash .*|PowerShell 7|cmd\.exe .*)\n/i,
+    );
     assert.match(prompt, new RegExp(`Date: (${before}|${today()})\\. Git: branch main\\.`));
     assert.match(prompt, /Top level: src\/, package\.json, \.gitignore$/m);
   });

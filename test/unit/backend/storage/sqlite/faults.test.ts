@@ -83,8 +83,7 @@ async function failuresOf(cuts: Cut[], enough = Infinity) {
   return failures;
 }
 
-// Windows cannot sync a folder, which the model of a power cut relies on.
-(process.platform === 'win32' ? describe.skip : describe)('a SQLite store that loses power', () => {
+describe('a SQLite store that loses power', () => {
   it('keeps what it acknowledged and nothing torn, from its creation on', async function () {
     const cuts = await cutsOfALife();
     assert.deepEqual(await failuresOf(cuts), []);

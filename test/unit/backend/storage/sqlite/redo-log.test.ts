@@ -235,26 +235,21 @@ describe("a SQLite store's redo log", () => {
       });
     });
 
-    // Windows cannot sync a folder, which the model of a power cut relies on.
-    (process.platform === 'win32' ? it.skip : it)(
-      'loses nothing to a power cut that tears the records written over the old ones',
-      async () => {
-        await fill();
-        const power = new PowerCut(folder, Number(process.env.GREENROOM_POWER_SEED ?? 1));
-        const cuts: { image: Image; acknowledged: number }[] = [];
-        let acknowledged = 2;
-        const follow = (operation: Operation) => {
-          if (is(operation, 'sync', logName))
-            cuts.push(...[1, 2, 3].map(() => ({ image: power.image(), acknowledged })));
-          power.follow(operation);
-        };
-        for (const n of [3, 4]) {
-          await watchingDisk(folder, follow, () => store.append(step('a', n)));
-          cuts.push({ image: power.image(), acknowledged: (acknowledged = n) });
-        }
-        assert.equal(cuts.length, 8);
-        for (const cut of cuts) assert.ok([0, 1].includes((await stepsIn(cut.image)) - cut.acknowledged));
-      },
-    );
+    it('loses nothing to a power cut that tears the records written over the old ones', async () => {
+      await fill();
+      const power = new PowerCut(folder, Number(process.env.GREENROOM_POWER_SEED ?? 1));
+      const cuts: { image: Image; acknowledged: number }[] = [];
+      let acknowledged = 2;
+      const follow = (operation: Operation) => {
+        if (is(operation, 'sync', logName)) cuts.push(...[1, 2, 3].map(() => ({ image: power.image(), acknowledged })));
+        power.follow(operation);
+      };
+      for (const n of [3, 4]) {
+        await watchingDisk(folder, follow, () => store.append(step('a', n)));
+        cuts.push({ image: power.image(), acknowledged: (acknowledged = n) });
+      }
+      assert.equal(cuts.length, 8);
+      for (const cut of cuts) assert.ok([0, 1].includes((await stepsIn(cut.image)) - cut.acknowledged));
+    });
   });
 });

@@ -232,7 +232,7 @@ describe('examine', () => {
     this.test!.title += ` (${nth - 1} faults)`;
   });
 
-  (process.platform === 'win32' ? it.skip : it)('loses nothing when the power fails at any point', async function () {
+  it('loses nothing when the power fails at any point', async function () {
     overwrite(file, 0, noise('header', 100));
     const damaged = fs.readFileSync(file);
     const power = new PowerCut(folder, 1);

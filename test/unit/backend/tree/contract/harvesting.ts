@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import type { OpenStage } from '.';
-import { makeFolder, readTree } from '../../../../support/folders';
+import { hasLinks, makeFolder, readTree } from '../../../../support/folders';
 import { sized } from '../../../../support/size';
 
 export function harvesting(open: OpenStage) {
@@ -184,7 +184,7 @@ export function harvesting(open: OpenStage) {
       name.map((path) => `echo x >> ${path}`),
       name.map((path) => `rm -rf ${path}; echo y > ${path}`),
       name.map((path) => `rm -rf ${path}; mkdir ${path}`),
-      name.map((path) => `rm -rf ${path}; ln -s nowhere/x ${path}`),
+      ...(hasLinks ? [name.map((path) => `rm -rf ${path}; ln -s nowhere/x ${path}`)] : []),
       name.map((path) => `test -f ${path} && chmod +x ${path}`),
       fc.tuple(name, name).map(([from, to]) => `cp -R ${from} t && rm -rf ${from} ${to} && mv t ${to}; rm -rf t`),
     );

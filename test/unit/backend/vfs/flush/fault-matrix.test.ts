@@ -6,7 +6,7 @@ import type { Workspace } from '../../../../../src/extension/modules/chat/backen
 import { openSqliteStore } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { fileOperations } from '../../../../../src/extension/modules/chat/backend/vfs/flush/disk-writer';
 import { assembleWorkspace } from '../../../../../src/extension/modules/chat/backend/workspace/open-workspace';
-import { makeFolder, readTree, writeTree, type Node } from '../../../../support/folders';
+import { hasLinks, makeFolder, readTree, writeTree, type Node } from '../../../../support/folders';
 import { sized } from '../../../../support/size';
 import { skipSyncs } from '../../../../support/without-syncs';
 import { closeProjects, edit, lines, move, Project, remove, write } from '../../../../support/workspace';
@@ -20,7 +20,7 @@ const project: Record<string, Node> = {
   linked: lines(30),
   'gone/old.bin': { hex: '00ff00' },
   'becomes-folder': 'file',
-  link: { symlink: 'edited.sh' },
+  link: hasLinks ? { symlink: 'edited.sh' } : 'a file instead',
 };
 const calls = [
   edit('edited.sh', 'line 2', 'two'),
@@ -132,11 +132,14 @@ async function atEveryCall(context: Mocha.Context, trial: (at: number) => Promis
   context.test!.title += ` (${at} trials)`;
 }
 
-async function crashAtSecondRename(made: Project) {
-  let renames = 0;
+/** An edited file is renamed into place on Linux, and opened in place elsewhere. */
+async function crashAtSecondFile(made: Project) {
+  let files = 0;
   const dead = () => Promise.reject(new Error('The process is dead.'));
-  const rename = (from: string, to: string) => (++renames === 1 ? fileOperations.rename(from, to) : dead());
-  await made.reopen({ operations: { ...fileOperations, rename, unlink: dead } });
+  const rename = (from: string, to: string) => (++files === 1 ? fileOperations.rename(from, to) : dead());
+  const open: typeof fileOperations.open = (file, flags, mode) =>
+    flags === 'r+' && !file.endsWith('.tmp') && ++files > 1 ? dead() : fileOperations.open(file, flags, mode);
+  await made.reopen({ operations: { ...fileOperations, open, rename, unlink: dead } });
   await assert.rejects(made.flushAll(), /Putting the files back failed/);
 }
 
@@ -191,7 +194,7 @@ describe('the fault matrix', function () {
           const trial = new Trial(starts[verb]);
           const struck = await trial.strike('crash', at);
           const mine = {
-            'edited.sh': { text: 'mine', mode: '755' },
+            'edited.sh': process.platform === 'win32' ? 'mine' : { text: 'mine', mode: '755' },
             linked: 'mine too',
             twin: 'mine too',
             'unrelated.txt': 'mine',
@@ -212,7 +215,7 @@ describe('the fault matrix', function () {
   it('rolls back when the only file left to write was edited after the crash', async () => {
     const made = await Project.open({ a: 'old', b: 'old' });
     await made.agent(write('a', 'new'), write('b', 'new'));
-    await crashAtSecondRename(made);
+    await crashAtSecondFile(made);
     made.save({ b: 'mine' });
     await made.reopen();
     assert.deepEqual(made.tree(), { a: 'old', b: 'mine' });
@@ -221,7 +224,7 @@ describe('the fault matrix', function () {
   it('holds up only its own session when a flush cannot be recovered', async () => {
     const made = await Project.open({ 'web/a': 'old', 'web/b': 'old', 'api/a': 'old' }, ['web', 'api']);
     await made.agent(write('web/a', 'new'), write('web/b', 'new'));
-    await crashAtSecondRename(made);
+    await crashAtSecondFile(made);
     made.useRoots(['api']);
     await made.reopen();
     await assert.rejects(made.flush(), /Can't recover.*Add that folder again/);

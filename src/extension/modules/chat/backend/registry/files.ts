@@ -3,11 +3,10 @@ import { randomUUID } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { GreenroomError, parseJson, systemCode } from '../../../../../shared/errors';
 import { withReserve } from '../system/disk-reserve';
-import { syncFile, syncFolder } from '../system/files';
+import { patiently, syncFile, syncFolder } from '../system/files';
 
 const version = 1;
 const versionSchema = z.object({ version: z.int().positive() });
@@ -60,7 +59,7 @@ export function copyTo(file: string, source: string): Promise<void> {
 /** Renames a damaged file to a name that nothing else has, and returns that. */
 export async function keepAside(file: string): Promise<string> {
   const kept = `${file}.damaged-${randomUUID()}`;
-  await rename(file, kept);
+  await patiently(() => fs.rename(file, kept));
   return kept;
 }
 
@@ -71,24 +70,11 @@ async function replace(file: string, fill: (temporary: string) => Promise<void>)
   try {
     await fill(temporary);
     syncFile(temporary);
-    await rename(temporary, file);
+    await patiently(() => fs.rename(temporary, file));
   } finally {
     await fs.rm(temporary, { force: true });
   }
   syncFolder(path.dirname(file));
-}
-
-/** On Windows, a virus scanner or an indexer that has the file open fails a rename for a moment. */
-async function rename(from: string, to: string): Promise<void> {
-  for (let retries = process.platform === 'win32' ? 20 : 0; ; retries--) {
-    try {
-      await fs.rename(from, to);
-      return;
-    } catch (error) {
-      if (retries === 0) throw error;
-      await sleep(50);
-    }
-  }
 }
 
 /** What a JSON file turned out to hold. */

@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { GreenroomError, systemCode } from '../../../../../shared/errors';
+
+const BUSY_RETRY_MS = [10, 30, 100, 300, 1000];
 
 /** Makes the bytes of `file` survive a power cut. */
 export function syncFile(file: string): void {
@@ -10,13 +13,22 @@ export function syncFile(file: string): void {
 
 /** Makes the names in `folder` survive a power cut, where the system has a way to. */
 export function syncFolder(folder: string): void {
-  if (process.platform === 'win32') return;
   try {
-    sync(folder, 'r');
+    sync(folder, folderSyncFlags);
   } catch (error) {
-    // A folder that cannot be listed, or a file system that does not sync folders.
-    if (!['EACCES', 'EPERM', 'EINVAL', 'ENOTSUP', 'EROFS'].includes(systemCode(error) ?? '')) throw error;
+    if (!cannotSyncFolder(error)) throw error;
   }
+}
+
+/** Windows syncs only what is open for writing, and no other system opens a folder for that. */
+export const folderSyncFlags = process.platform === 'win32' ? 'r+' : 'r';
+
+/** Whether `error` comes from a folder that cannot be opened, or from a file system that does not sync folders. */
+export function cannotSyncFolder(error: unknown): boolean {
+  const code = systemCode(error) ?? '';
+  // Each of Windows' file systems and shares has a refusal of its own.
+  if (process.platform === 'win32') return !['EIO', 'ENOSPC'].includes(code);
+  return ['EACCES', 'EPERM', 'EINVAL', 'ENOTSUP', 'EROFS'].includes(code);
 }
 
 /** Makes `file`'s name, and those of all the folders above it, survive a power cut. */
@@ -68,4 +80,22 @@ export function unlessMissing<Result>(work: () => Result): Result | undefined {
 export function isDiskFull(error: unknown): boolean {
   if (error instanceof GreenroomError) return isDiskFull(error.cause);
   return ['ENOSPC', 'EDQUOT'].includes(systemCode(error) ?? '');
+}
+
+/** On Windows, a virus scanner or an indexer that has a file open fails calls on it for a moment. This tries again. */
+export async function patiently<Result>(call: () => Result | Promise<Result>): Promise<Result> {
+  for (const delay of process.platform === 'win32' ? BUSY_RETRY_MS : []) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!['EPERM', 'EACCES', 'EBUSY'].includes(systemCode(error) ?? '')) throw error;
+      await sleep(delay);
+    }
+  }
+  return call();
+}
+
+/** Whether `error` is Windows' refusal of a file that another program has open. */
+export function isOpenElsewhere(error: unknown): boolean {
+  return process.platform === 'win32' && systemCode(error) === 'EBUSY';
 }

@@ -3,6 +3,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { GreenroomError, messageOf } from '../../../../../shared/errors';
+import { findProgram, windowsProgram } from './programs';
 import { drain, openPipe } from './run-process';
 
 /** A repository's config can name a program as its file monitor, and a hook for a change to its index. */
@@ -22,7 +23,7 @@ export async function askGit(
 ): Promise<string | undefined> {
   const others = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_')));
   const options = { env: { ...others, ...more }, maxBuffer: Infinity, windowsHide: true };
-  const running = promisify(execFile)('git', [...QUIET, '-C', folder, ...args], options);
+  const running = promisify(execFile)(gitProgram(env), [...QUIET, '-C', folder, ...args], options);
   return running.then(({ stdout }) => stdout).catch(() => undefined);
 }
 
@@ -42,7 +43,7 @@ export function runGit(folder: string, args: readonly string[], options: GitOpti
   const settings = { env: usersEnvironment(options.index), maxBuffer: Infinity, windowsHide: true };
   const all = [...(options.withHooks ? [] : NO_PROGRAMS), '-C', folder, ...args];
   return new Promise((resolve, reject) => {
-    const child = execFile('git', all, { ...settings, encoding: 'buffer' }, (error, stdout, stderr) => {
+    const child = execFile(gitProgram(), all, { ...settings, encoding: 'buffer' }, (error, stdout, stderr) => {
       if (!error || (error.code === 1 && options.mayFindNothing)) resolve(stdout);
       else if (typeof error.code === 'string') reject(cannotStart(error));
       else reject(new GreenroomError('io', `git ${args[0] ?? ''} failed: ${stderr.toString().trim()}`));
@@ -71,7 +72,7 @@ export async function runGitWithHooks(
   if (signal.aborted) return false;
   const detached = !terminal && process.platform !== 'win32';
   const pipe = openPipe();
-  const child = spawn('git', ['-C', folder, ...args], {
+  const child = spawn(gitProgram(), ['-C', folder, ...args], {
     env: usersEnvironment(index),
     detached,
     stdio: ['ignore', pipe?.writer ?? 'pipe', pipe?.writer ?? 'pipe'],
@@ -95,6 +96,11 @@ export async function runGitWithHooks(
     signal.removeEventListener('abort', stop);
     await Promise.all(outputs.map(drain));
   }
+}
+
+/** Given only a name, even one that is not installed, Windows would run a `git.exe` in the current folder. */
+function gitProgram(env = process.env): string {
+  return process.platform === 'win32' ? (findProgram('git.exe', env) ?? windowsProgram('git.exe')) : 'git';
 }
 
 function usersEnvironment(index: string | undefined): NodeJS.ProcessEnv {

@@ -2,12 +2,14 @@ import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
-import path, { delimiter, resolve } from 'node:path';
+import path from 'node:path';
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { GreenroomError, messageOf, systemCode } from '../../../../../shared/errors';
 import { limits } from '../../../../../shared/limits';
+import { findProgram } from './programs';
+import { windowsStartOf } from './shells';
 import { startWatchdog, type Watchdog } from './watchdog';
 
 /** How to start a program. It is plain data, so that a terminal in another process can use it. */
@@ -32,7 +34,7 @@ export interface ProcessOptions {
 export interface ProcessOutcome {
   readonly exitCode: number | undefined;
   readonly ended: 'exited' | 'timed-out' | 'stopped';
-  /** The command lines of the processes that it left running when it exited, which were ended. */
+  /** The processes that it left running when it exited, which were ended: their command lines, or on Windows their names. */
   readonly orphans: readonly string[];
 }
 
@@ -44,18 +46,6 @@ interface Started {
 
 /** How long to go on reading a pipe that is held open by a process which could not be ended. */
 const DRAIN_MS = 500;
-
-/** The arguments with which this system's shell runs one command line. */
-export function shellArgv(command: string): string[] {
-  if (process.platform === 'win32') return [process.env.ComSpec ?? 'cmd.exe', '/d', '/s', '/c', `"${command}"`];
-  return [fs.existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh', '-c', command];
-}
-
-/** The file that a POSIX shell in `cwd` would run for `name`. */
-export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd = '/'): string | undefined {
-  const folders = name.includes('/') ? [''] : (env.PATH ?? '/usr/bin:/bin').split(delimiter);
-  return folders.map((folder) => resolve(cwd, folder, name)).find(isProgram);
-}
 
 /** Runs a program without input until it exits, times out or is stopped, and then ends all that it started. */
 export async function runProcess(launch: Launch, options: ProcessOptions): Promise<ProcessOutcome> {
@@ -114,18 +104,17 @@ async function startOnPosix({ file, args, cwd }: Launch, env: NodeJS.ProcessEnv)
 }
 
 async function startOnWindows({ file, args, cwd }: Launch, env: NodeJS.ProcessEnv): Promise<Started> {
-  // cmd.exe does not read the quoting that other programs do.
-  const windowsVerbatimArguments = /(^|[\\/])cmd(\.exe)?$/i.test(file);
-  const child = spawn(file, args, {
+  const start = windowsStartOf(file, args);
+  const watchdog = await startWatchdog();
+  const child = spawn(file, start.args, {
     cwd,
-    env,
+    env: { ...env, ...start.env },
     stdio: ['ignore', 'pipe', 'pipe'],
     windowsHide: true,
-    windowsVerbatimArguments,
+    windowsVerbatimArguments: start.isVerbatim,
   });
-  await once(child, 'spawn');
-  const watchdog = await startWatchdog();
   watchdog.watch(child, 'process');
+  await once(child, 'spawn');
   return { child, outputs: [child.stdout, child.stderr], watchdog };
 }
 
@@ -134,15 +123,6 @@ export async function drain(stream: Readable): Promise<void> {
   // After a stall the timer comes before the waiting output, which the next turn reads.
   await finished(stream, { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => nextTurn());
   stream.destroy();
-}
-
-function isProgram(file: string): boolean {
-  try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return fs.statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** A real pipe for a program's output. */

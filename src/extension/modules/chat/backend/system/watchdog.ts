@@ -1,9 +1,12 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { windowsProgram } from './programs';
+import { JobKeeper, type Job } from './windows-jobs';
 
-/** Ends one program with all that it started. Except on Windows, it also does so if this process dies. */
+/** Ends one program with all that it started. It also does so if this process dies. */
 export interface Watchdog {
   /** What to add to the program's environment. */
   readonly env: Readonly<Record<string, string>>;
@@ -38,6 +41,10 @@ for _ in 1 2 3 4 5; do
     echo "$pid $(tr '\\0\\n' '  ' < /proc/$pid/cmdline)"; kill -s KILL "$pid"
   done
 done`;
+
+const TASKKILL_MS = 10_000;
+/** Windows' clock moves in steps, so a process may seem a little older than it is. */
+const CLOCK_STEP_MS = 100;
 
 /** Starts a watchdog, ahead of its program. It must be ended even if the program does not start. */
 export async function startWatchdog(): Promise<Watchdog> {
@@ -74,20 +81,28 @@ async function posixWatchdog(): Promise<Watchdog> {
   };
 }
 
-function windowsWatchdog(): Watchdog {
-  let watched: ChildProcess | undefined;
+async function windowsWatchdog(): Promise<Watchdog> {
+  const keeper = await JobKeeper.ready();
+  const since = Date.now() - CLOCK_STEP_MS;
+  let watched: { child: ChildProcess; job: Job } | undefined;
+  let ending: Promise<string[]> | undefined;
+  const end = async ({ child, job }: NonNullable<typeof watched>): Promise<string[]> => {
+    const ended = await job.end();
+    // The id of a process that has ended may be another's by now.
+    if (ended.length === 0 && isRunning(child)) {
+      // It has no job. taskkill finds those of its descendants whose parents still run.
+      const args = ['/pid', String(child.pid), '/t', '/f'];
+      const options = { timeout: TASKKILL_MS, windowsHide: true };
+      await promisify(execFile)(windowsProgram('taskkill.exe'), args, options).catch(() => undefined);
+    }
+    child.kill();
+    return ended;
+  };
   return {
     env: {},
     watch(child) {
-      watched = child;
+      if (child.pid !== undefined) watched = { child, job: keeper.hold(child.pid, since) };
     },
-    async end() {
-      // The id of a process that has ended may be another's by now.
-      if (!watched || !isRunning(watched)) return [];
-      const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
-      const args = ['/pid', String(watched.pid), '/t', '/f'];
-      await once(spawn(taskkill, args, { stdio: 'ignore', windowsHide: true }), 'exit');
-      return [];
-    },
+    end: async () => (watched ? (ending ??= end(watched)) : []),
   };
 }

@@ -1,5 +1,5 @@
 import { extname, join } from 'node:path';
-import { parentPort, Worker, type MessagePort } from 'node:worker_threads';
+import { parentPort, SHARE_ENV, Worker, type MessagePort } from 'node:worker_threads';
 import { GreenroomError, messageOf, type ErrorCode } from '../../../../../shared/errors';
 
 /** A running worker thread. */
@@ -13,7 +13,9 @@ export interface WorkerThread<Remote> {
  * module lies beside its starter, in the source as in the bundle. An idle worker does not keep the process alive.
  */
 export function startThread<Remote extends object>(folder: string, name: string, local: object): WorkerThread<Remote> {
-  const worker = new Worker(join(folder, name + extname(__filename)));
+  // In a worker's own copy of the environment, case matters even on Windows, whose `Path` would then not be `PATH`.
+  const env = process.platform === 'win32' ? SHARE_ENV : undefined;
+  const worker = new Worker(join(folder, name + extname(__filename)), { env });
   const channel = new Channel<Remote>(worker, local, (busy) => (busy ? worker.ref() : worker.unref()));
   const died = (cause: string): void =>
     channel.close(new GreenroomError('io', `Greenroom's ${name} stopped (${cause}). Saved work is safe; restart.`));

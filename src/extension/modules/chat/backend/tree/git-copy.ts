@@ -101,6 +101,7 @@ function gitTextFor(file: string, layout: TreeLayout): string | undefined {
   const text = layout.toSeen(textOf(file));
   if (!name.startsWith('config')) return text;
   const { hooks } = placesIn(resolve(folder, textOf(join(folder, 'commondir')).trim(), 'objects'));
-  const own = `[core]\n\thooksPath = ${JSON.stringify(withSlashes(layout.areas.of(hooks) === undefined ? hooks : layout.seen(hooks)))}\n\tfsmonitor = false\n[gc]\n\tauto = 0\n`;
+  // A tree's paths are longer than the real ones, and Git for Windows stops at 260 characters unless it is told otherwise.
+  const own = `[core]\n\thooksPath = ${JSON.stringify(withSlashes(layout.areas.of(hooks) === undefined ? hooks : layout.seen(hooks)))}\n\tfsmonitor = false\n\tlongpaths = true\n[gc]\n\tauto = 0\n`;
   return `${text.replace(CREDENTIALS, '')}\n${own}`;
 }

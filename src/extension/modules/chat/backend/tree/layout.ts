@@ -83,7 +83,8 @@ export class TreeLayout {
       while (!parents.every((parent) => liesIn(parent, shared))) shared = dirname(shared);
       const copy = join(top, drives.length > 1 ? String(drives.indexOf(drive)) : '', relative(shared, area));
       this.copies.set(area, copy);
-      for (const spell of isMounted ? [] : [asUrl, withSlashes, String]) this.aliases.set(spell(copy), spell(area));
+      for (const spell of isMounted ? [] : [asUrl, asInGitBash, withSlashes, String])
+        this.aliases.set(spell(copy), spell(area));
     }
   }
 
@@ -123,6 +124,11 @@ export class TreeLayout {
 
 function asUrl(file: string): string {
   return pathToFileURL(file).href;
+}
+
+/** Git Bash writes `C:\shop` as `/c/shop`. */
+function asInGitBash(file: string): string {
+  return withSlashes(file).replace(/^([a-z]):/i, (_, drive: string) => `/${drive.toLowerCase()}`);
 }
 
 /** Rewrites a stream of text, holding back only what may be the start of a name that it replaces. */

@@ -187,10 +187,12 @@ export class TreeUpdate {
     if (!stays && holdsCommandsWork(item, present)) return;
     const isKept = !isChanged || (item?.role === 'source' && sameContent(user, contentOf(item.saved)));
     const saved = isKept ? item?.saved : snapshot && manifest.keep(snapshot.content, snapshot.bytes);
+    // A file that another program has open becomes readable without any change to its stamp.
+    const real = this.changed.get(file) && !snapshot ? STALE : stampOf(this.changed.get(file));
     const next: ManifestItem = {
       ...item,
       role: 'source',
-      real: isChanged ? stampOf(this.changed.get(file)) : item?.real,
+      real: isChanged ? real : item?.real,
       saved,
       staged,
     };

@@ -5,13 +5,16 @@ import { limits } from '../../../../../shared/limits';
 import { sizeInWords } from '../../../../../shared/wording';
 import { hashOf } from '../events/blob';
 import type { Content } from '../events/files';
+import { isOpenElsewhere } from '../system/files';
 import { childOf, foldName, nameOf, parentOf, type Roots } from './paths';
 
 /** What kind of thing a path holds. `special` is a pipe, a socket or a device. */
 export type PathKind = NonNullable<Content>['kind'] | 'special';
 
 /** What a path holds, with a file's bytes; or why it cannot be read, in words that follow its name. */
-export type DiskReading = { readonly content: Content; readonly bytes?: Uint8Array } | { readonly unreadable: string };
+export type DiskReading =
+  | { readonly content: Content; readonly bytes?: Uint8Array }
+  | { readonly unreadable: string; readonly isOpenElsewhere?: boolean };
 
 /** A file's times are too coarse to tell apart two writes this close together. */
 const SETTLE_MS = 2500;
@@ -65,6 +68,7 @@ export class Disk {
     } catch (error) {
       const code = systemCode(error);
       if (!code) throw error;
+      if (isOpenElsewhere(error)) return { unreadable: 'is open in another program', isOpenElsewhere: true };
       return code === 'ENOENT' ? { content: null } : { unreadable: `cannot be read (${code})` };
     }
   }

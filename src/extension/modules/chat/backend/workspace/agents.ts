@@ -2,13 +2,13 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import which from 'which';
 import { AGENT_NAME, AGENT_NAME_RULE } from '../../../../../shared/agents';
 import { GreenroomError } from '../../../../../shared/errors';
 import { agentTitle, knownAgents, OWN_AGENT, programFor, type AgentChoice } from '../agents/hosting/known-agents';
 import type { ModelChoice } from '../events/messages';
 import type { Settings } from '../project/settings';
 import { changeUserAgents, readUserAgents } from '../registry/user-choices';
+import { findProgram } from '../system/programs';
 import { splitWords } from '../system/words';
 import type { Services } from './services';
 
@@ -65,7 +65,7 @@ export class Agents {
     if (name !== undefined && !AGENT_NAME.test(name)) throw invalid(`The name ${AGENT_NAME_RULE}.`);
     const command = await commandOf(line, folder);
     if (!command[0]) throw invalid("The agent's command is empty. Give its program, and then any arguments.");
-    if (!(await isInstalled(command))) throw invalid(noProgram(command));
+    if (!isInstalled(command)) throw invalid(noProgram(command));
     let kept = '';
     await changeUserAgents(this.services.home, (before) => {
       const same = before.agents.find((each) => isDeepStrictEqual(each.command, command));
@@ -110,10 +110,10 @@ export class Agents {
 }
 
 /** Greenroom's own agent, the known ones, and then the `others`. */
-export async function listAgents(others: readonly AgentChoice[]): Promise<AgentListing[]> {
+export function listAgents(others: readonly AgentChoice[]): Promise<AgentListing[]> {
   const names = new Set([...knownAgents, ...others].map((each) => each.name));
-  const hosted = await Promise.all([...names].map((name) => listingOf(name, others)));
-  return [{ name: OWN_AGENT, title: 'Greenroom', installed: true }, ...hosted];
+  const hosted = [...names].map((name) => listingOf(name, others));
+  return Promise.resolve([{ name: OWN_AGENT, title: 'Greenroom', installed: true }, ...hosted]);
 }
 
 /** The agent of a session whose last run had this model. Undefined before its first run, and after only the demo. */
@@ -136,16 +136,16 @@ export async function requireAgent(name: string, { model, agents = [] }: AgentMe
   throw invalid(`There is no agent "${name}". The installed ones are: ${ready.join(', ')}.`);
 }
 
-async function listingOf(name: string, others: readonly AgentChoice[]): Promise<AgentListing> {
+function listingOf(name: string, others: readonly AgentChoice[]): AgentListing {
   const { title, command, install, signIn } = programFor({ name }, others);
-  const installed = await isInstalled(command);
+  const installed = isInstalled(command);
   const advice = install ? `Install it with \`${install}\`.` : noProgram(command);
   const isGiven = others.some((each) => each.name === name);
   return { name, title, installed, ...(!installed && { advice }), install, signIn, ...(isGiven && { command }) };
 }
 
-async function isInstalled([program = '']: readonly string[]): Promise<boolean> {
-  return (await which(program, { nothrow: true })) !== null;
+function isInstalled([program = '']: readonly string[]): boolean {
+  return findProgram(program, process.env, '.') !== undefined;
 }
 
 function noProgram([program]: readonly string[]): string {

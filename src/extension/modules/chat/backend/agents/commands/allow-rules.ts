@@ -11,7 +11,7 @@ const CHANGE_OF_FOLDER = new RegExp(`^cd +(${LITERAL_WORD}) *&& *`);
 const JOINED_STREAMS = / +2>&1$/;
 /** With any arguments these run, or remove, anything at all, so a rule for them is never offered. */
 const DOES_ANYTHING =
-  /^(.*\/)?((ba|z|da|k|fi|pw)?sh|cmd|powershell|node|deno|bun|python[\d.]*|perl|ruby|php|npx|bunx|uvx|env|sudo|doas|xargs|eval|exec|time|timeout|nohup|nice|find|awk|sed|ssh|rm|dd)(\.exe)?$|=/;
+  /^(.*\/)?((ba|z|da|k|fi|pw)?sh|cmd|powershell|node|deno|bun|python[\d.]*|perl|ruby|php|npx|bunx|uvx|env|sudo|doas|xargs|eval|exec|time|timeout|nohup|nice|find|awk|sed|ssh|rm|dd|wsl|call|start|del|erase|rd|rmdir|ri|iex|icm|saps|invoke-\w+|start-\w+|remove-item)(\.exe|\.cmd)?$|=/i;
 /** After these, it is the next word that says what is run. */
 const RUNNERS = ['run', 'exec', 'dlx', 'compose', '-m'];
 

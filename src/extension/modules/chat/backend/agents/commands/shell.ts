@@ -2,7 +2,7 @@ import { pathsInWords } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
 import type { Content } from '../../events/files';
 import type { CallPermissions } from '../../storage/permissions';
-import { shellArgv } from '../../system/run-process';
+import { shellArgv } from '../../system/shells';
 import type { Collected, CollectOptions } from '../../tree/collect';
 import { TreeFiles } from '../../tree/command-files';
 import { Follower } from '../../tree/launcher';

@@ -4,7 +4,7 @@ import { unlessFails } from '../../../../../../shared/errors';
 import { visibleLine } from '../../../../../../shared/visible';
 import { firstFew, localTime } from '../../../../../../shared/wording';
 import type { Outset } from '../../events/guidance';
-import { shellArgv } from '../../system/run-process';
+import { describeShell } from '../../system/shells';
 import { textOf } from '../../tree/folders';
 import { gitFoldersOf } from '../../tree/repositories';
 import { repositoryOf } from '../../vfs/ignore-rules';
@@ -23,7 +23,7 @@ export function describeMachine({ all }: Roots): string {
     ? `This workspace has named roots: ${named.join(', ')}. Start every path with its root's name.`
     : `Workspace: ${all[0]?.folder ?? ''}`;
   const system = `${SYSTEMS[process.platform] ?? process.platform} ${process.arch}`;
-  return `${visibleLine(folders)}\nSystem: ${system}. Shell: ${shellArgv('')[0] ?? ''}`;
+  return `${visibleLine(folders)}\nSystem: ${system}. Shell: ${describeShell()}`;
 }
 
 /** The date, and what each root has checked out. */

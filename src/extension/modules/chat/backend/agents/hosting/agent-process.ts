@@ -1,15 +1,14 @@
 /* A hosted agent's process: its messages, its end, and one sentence for each way in which it can fail. */
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import spawn from 'cross-spawn';
-import which from 'which';
 import { GreenroomError, messageOf } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { shortened } from '../../../../../../shared/wording';
+import { findProgram } from '../../system/programs';
 import type { Launch } from '../../system/run-process';
 import { isRunning, startWatchdog, type Watchdog } from '../../system/watchdog';
 import { KeyMask } from './key-mask';
@@ -25,8 +24,8 @@ const DRAIN_MS = 300;
 /** `program` with the absolute name of its file. A relative one starts at `folder`. Throws if there is no such program. */
 export function installed(program: AgentProgram, folder = '.'): AgentProgram {
   const [name = '', ...args] = program.command;
-  const file = which.sync(/[\\/]/.test(name) ? resolve(folder, name) : name, { nothrow: true });
-  if (file !== null) return { ...program, command: [resolve(file), ...args] };
+  const file = findProgram(name, process.env, folder);
+  if (file !== undefined) return { ...program, command: [file, ...args] };
   const advice = program.install ? `Install it with \`${program.install}\`.` : "Check the agent's command.";
   throw new GreenroomError('not-found', `${program.title} is not installed: there is no program ${name}. ${advice}`);
 }
@@ -101,8 +100,7 @@ export class AgentProcess {
 
   /** Ends it with all that it started. With `isGentle`, it first gets a moment to save its session and exit. */
   async end(isGentle: boolean): Promise<void> {
-    // Windows can find a process's descendants only while it lives.
-    if (isGentle && process.platform !== 'win32' && isRunning(this.child)) {
+    if (isGentle && isRunning(this.child)) {
       this.child.stdin?.end();
       const signal = AbortSignal.timeout(limits.agentSeconds.end * 1000);
       await once(this.child, 'exit', { signal }).catch(() => undefined);

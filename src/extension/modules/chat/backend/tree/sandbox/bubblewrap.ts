@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { GreenroomError } from '../../../../../../shared/errors';
-import { shellArgv } from '../../system/run-process';
+import { shellArgv } from '../../system/shells';
 import { isRunning } from '../../system/watchdog';
 
 /** The arguments that leave the whole system as it is. */

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { GreenroomError, messageOf } from '../../../../../../shared/errors';
-import { findProgram } from '../../system/run-process';
+import { findProgram } from '../../system/programs';
 import { removeFolder } from '../copies';
 import { textOf } from '../folders';
 import { Bubblewrap, WHOLE_SYSTEM, type Mounts } from './bubblewrap';

@@ -1,7 +1,8 @@
 import fs from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { isAbsolute } from 'node:path';
 import { GreenroomError, hasCode, messageOf, systemCode } from '../../../../../../shared/errors';
 import type { AccessRights, FileContent, FlushStep } from '../../events/files';
+import { cannotSyncFolder, folderSyncFlags, isOpenElsewhere, patiently } from '../../system/files';
 import type { Contents } from '../contents';
 import type { Disk } from '../disk';
 import { ancestorsOf, byPath, childOf, parentOf } from '../paths';
@@ -30,8 +31,6 @@ export interface FileOperations {
 
 /** Enough writes at once for the file system to commit their syncs together. */
 const PARALLEL_WRITES = 16;
-
-const WINDOWS_RETRY_MS = [10, 30, 100, 300, 1000];
 
 const PRIVATE = 0o600;
 const READ_AND_WRITE = 0o666;
@@ -106,14 +105,16 @@ export class DiskWriter {
     for (const path of this.temporaries(steps)) await this.operations.unlink(this.fileOf(path));
   }
 
-  /** Makes the names in the steps' folders durable. Windows cannot sync a folder, and journals names by itself. */
+  /** Makes the names in the steps' folders durable. */
   async sync(steps: readonly FlushStep[]): Promise<void> {
-    const folders = foldersAround(steps).filter(
-      (path) => process.platform !== 'win32' && this.disk.kindOf(path) === 'folder',
-    );
-    await inParallel(folders, (folder) =>
-      this.using(this.fileOf(folder), 'r', (handle) => unlessUnsupported(handle.sync())),
-    );
+    const folders = foldersAround(steps).filter((path) => this.disk.kindOf(path) === 'folder');
+    await inParallel(folders, async (folder) => {
+      try {
+        await this.using(this.fileOf(folder), folderSyncFlags, (handle) => unlessUnsupported(handle.sync()));
+      } catch (error) {
+        if (process.platform !== 'win32' || !cannotSyncFolder(error)) throw error;
+      }
+    });
   }
 
   /** Makes the step's new file or link under a temporary name, in the nearest folder that is there throughout. */
@@ -270,15 +271,27 @@ function isForeign(error: unknown): boolean {
 }
 
 function failure(path: string, cause: unknown): GreenroomError {
-  return new GreenroomError('io', `${path} could not be written: ${messageOf(cause).split(',')[0] ?? ''}`, { cause });
+  const why = isOpenElsewhere(cause) ? 'another program has it open' : (messageOf(cause).split(',')[0] ?? '');
+  return new GreenroomError('io', `${path} could not be written: ${why}`, { cause });
+}
+
+/** On Windows a symbolic link takes a privilege. Anyone may make a junction, which names a folder by its whole path. */
+async function symlink(target: string, file: string): Promise<void> {
+  try {
+    await fs.symlink(target, file);
+  } catch (error) {
+    const mayBeJunction = process.platform === 'win32' && systemCode(error) === 'EPERM' && isAbsolute(target);
+    if (!mayBeJunction || (await fs.stat(target).catch(() => undefined))?.isFile()) throw error;
+    await fs.symlink(target, file, 'junction');
+  }
 }
 
 /** The real file system. */
 export const fileOperations: FileOperations = {
-  open: fs.open,
+  open: (file, flags, mode) => patiently(() => fs.open(file, flags, mode)),
   createWithAttributes,
   link: fs.link,
-  symlink: fs.symlink,
+  symlink,
   rename: (from, to) => patiently(() => fs.rename(from, to)),
   unlink: (file) => patiently(() => fs.unlink(file)),
   mkdir: (folder, mode) => fs.mkdir(folder, mode),
@@ -286,17 +299,3 @@ export const fileOperations: FileOperations = {
   chown: fs.lchown,
   rmdir: (folder) => patiently(() => fs.rmdir(folder)),
 };
-
-/** On Windows, a virus scanner or an indexer that has a file open fails these calls for a moment. */
-async function patiently(call: () => Promise<void>): Promise<void> {
-  for (const delay of process.platform === 'win32' ? WINDOWS_RETRY_MS : []) {
-    try {
-      await call();
-      return;
-    } catch (error) {
-      if (!['EPERM', 'EACCES', 'EBUSY'].includes(systemCode(error) ?? '')) throw error;
-      await sleep(delay);
-    }
-  }
-  return call();
-}

@@ -1,7 +1,8 @@
 /* The steps of a flush, one for each path: which are needed, and how far each has come on the disk. */
 import { isLeaf, sameContent, sameData, type Content, type FlushStep } from '../../events/files';
+import { patiently } from '../../system/files';
 import type { Contents } from '../contents';
-import type { Disk } from '../disk';
+import type { Disk, DiskReading } from '../disk';
 import { ancestorsOf, byPath, childOf } from '../paths';
 
 /** A path that cannot be written, and why, as a clause. */
@@ -48,7 +49,7 @@ export type StepState = 'before' | 'between' | 'after' | 'other';
 
 /** Looks at the disk to see how far a step has come. */
 export async function stepStateOf(step: FlushStep, disk: Disk, contents: Contents): Promise<StepState> {
-  const reading = disk.read(step.path);
+  const reading = await patiently(() => readUnlessOpen(disk, step.path));
   if ('unreadable' in reading) return 'other';
   const { content, bytes } = reading;
   // Some file systems do not keep modes, so a mode counts only where it is all that the step changes.
@@ -58,6 +59,13 @@ export async function stepStateOf(step: FlushStep, disk: Disk, contents: Content
   if (content === null) return isReshaped(step) ? 'between' : 'other';
   if (!bytes || !isInPlace(step)) return 'other';
   return isTorn(bytes, await contents.bytes(step.before), await contents.bytes(step.after)) ? 'between' : 'other';
+}
+
+/** A file that another program has open may hold anything, so it must not pass for somebody else's work. */
+function readUnlessOpen(disk: Disk, path: string): DiskReading {
+  const reading = disk.read(path);
+  if (!('isOpenElsewhere' in reading)) return reading;
+  throw Object.assign(new Error(`${path} ${reading.unreadable}`), { code: 'EBUSY' });
 }
 
 /** The step that takes `step` back. */
