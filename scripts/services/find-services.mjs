@@ -63,18 +63,27 @@ export function findLlama() {
 async function folderOf(installed, name, version, cache, build) {
   if (process.platform === 'win32') return undefined;
   if (installed) return path.dirname(fs.realpathSync(installed));
+  const prefix = await condaPrefix(`${name}-${version}`, [[name, version, build].filter(Boolean).join('=')], cache);
+  return prefix && path.join(prefix, 'bin');
+}
+
+/**
+ * The cached folder `name`, into which micromamba installs from conda-forge what `args` ask for. Undefined without it.
+ * @returns {Promise<string | undefined>}
+ */
+export async function condaPrefix(name, args, cache = toolCache) {
   const micromamba = findOnPath('micromamba');
   if (!micromamba) return undefined;
   const install = async (empty) => {
-    console.log(`Installing ${name} ${version} from conda-forge into ${cache}`);
+    console.log(`Installing ${name} from conda-forge into ${cache}`);
     // A package cache of its own keeps this install apart from any other that is under way.
     const packages = path.join(empty, 'packages');
     const where = ['--prefix', path.join(empty, 'env'), '--override-channels', '--channel', 'conda-forge'];
-    await run(micromamba, ['create', '--yes', '--quiet', ...where, [name, version, build].filter(Boolean).join('=')], {
+    await run(micromamba, ['create', '--yes', '--quiet', ...where, ...args], {
       env: { ...process.env, CONDA_PKGS_DIRS: packages },
     });
     fs.rmSync(packages, { recursive: true, force: true });
     fs.chmodSync(empty, 0o755);
   };
-  return path.join(await cachedFolder(`${name}-${version}`, install, cache), 'env/bin');
+  return path.join(await cachedFolder(name, install, cache), 'env');
 }

@@ -1,5 +1,6 @@
 import { installAgents, installDatabaseServers, installServers } from '../../test/servers/install.mjs';
 import { installToolchains } from '../../test/toolchains/install.mjs';
+import { installWine } from '../../test/windows/wine/install.mjs';
 import { ensurePrograms, ensureSandbox } from '../debian-packages.mjs';
 import { chromiumAdvice, ensureChromium } from '../editor/chromium.mjs';
 import { codeServerAdvice, findCodeServer, findEditor } from '../editor/find-editor.mjs';
@@ -113,6 +114,15 @@ export const parts = [
   },
   { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
   { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
+  {
+    name: 'windows',
+    commands: [['test/windows/wine/run.mjs']],
+    isSuite: true,
+    isLarge: true,
+    isOffline: true,
+    minutes: 45,
+    prepare: async () => (await installWine()) ?? ensureSandbox(),
+  },
   {
     name: 'toolchains',
     commands: [mocha(testsIn('test/toolchains'))],
