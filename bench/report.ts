@@ -37,6 +37,38 @@ export function report(name: string, { work, figures, findings }: Result): strin
   return [`\n${name}: ${work}`, ...table, ...verdicts].join('\n  ');
 }
 
+/** Several runs of a row as text: the range of each median and of each finding, and how often a target was met. */
+export function reportRanges(name: string, runs: readonly Result[]): string {
+  const [{ figures, findings }] = runs as [Result];
+  const medians = figures.map(({ name, unit }, index) => {
+    const each = runs.flatMap((run) => run.figures[index] ?? []);
+    return [name, `${rangeOf(each.map(median))} ${unit}`];
+  });
+  const verdicts = findings.map(({ target }, index) => {
+    const each = runs.flatMap((run) => run.findings[index] ?? []);
+    const text = withRanges(each.map(({ text }) => text));
+    const missed = each.filter((finding) => !finding.target?.met).length;
+    return target ? `${text}, target ${target.text}: ${missed === 0 ? 'met' : `MISSED in ${missed}`}` : text;
+  });
+  return [`\n${name}: the range of ${runs.length} runs`, ...aligned(medians), ...verdicts].join('\n  ');
+}
+
+function rangeOf(values: readonly number[]): string {
+  return [...new Set([Math.min(...values), Math.max(...values)].map(shown))].join(' to ');
+}
+
+/** Texts that differ only in their numbers, as one text that has the range of each. */
+function withRanges(texts: readonly string[]): string {
+  const number = /\d+(?:[,.]\d+)*/g;
+  const values = texts.map((text) => (text.match(number) ?? []).map((digits) => Number(digits.replaceAll(',', ''))));
+  let next = 0;
+  return (texts[0] ?? '').replace(number, (digits) => {
+    const at = next++;
+    const found = values.flatMap((each) => each[at] ?? []);
+    return new Set(found).size > 1 ? rangeOf(found) : digits;
+  });
+}
+
 function cellsOf(figure: Figure): string[] {
   const { name, unit, samples, syncs } = figure;
   const p99 = samples.length > 1 ? `${shown(percentile(figure, 99))} ${unit}` : '';

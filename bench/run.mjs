@@ -1,4 +1,4 @@
-/* Runs the benchmark. Usage: npm run bench -- [NAME…] [--scale FRACTION] [--keep FOLDER] */
+/* Runs the benchmark. Usage: npm run bench -- [NAME…] [--scale FRACTION] [--runs N] [--keep FOLDER] */
 import path from 'node:path';
 import { ensureDependencies } from '../scripts/dependencies.mjs';
 import { run } from '../scripts/programs.mjs';

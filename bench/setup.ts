@@ -13,6 +13,11 @@ export class Setup {
     return Math.round(size * this.scale);
   }
 
+  /** The same, with fixtures that are apart from these. */
+  within(name: string): Setup {
+    return new Setup(this.scale, path.join(this.fixtures, name));
+  }
+
   /** The folder `name`, which `fill` makes for the first row that needs it. */
   async fixture(name: string, fill: (folder: string) => unknown): Promise<string> {
     const folder = path.join(this.fixtures, `greenroom-bench-${name}`);

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -34,10 +35,17 @@ export interface ProbedEditor {
   seen(): Promise<Seen>;
 }
 
+/** When the editor set one of its marks for Greenroom, in milliseconds since 1970. */
+export function markOf({ marks }: Seen, name: string): number {
+  const found = marks.find((each) => each.name.startsWith(`code/extHost/${name}/greenroom.`));
+  assert.ok(found, `The editor has no mark ${name} for Greenroom.`);
+  return found.startTime;
+}
+
 /** Packages Greenroom, and installs it beside the probe in a new folder of extensions. */
-export async function install(): Promise<{ extensions: string; vsix: string }> {
+export async function install(checkout = root): Promise<{ extensions: string; vsix: string }> {
   const [vsix, extensions] = [path.join(makeFolder(), 'greenroom.vsix'), makeFolder()];
-  execFileSync(process.execPath, [path.join(root, 'scripts/package.mjs'), '--out', vsix], { stdio: 'pipe' });
+  execFileSync(process.execPath, [path.join(checkout, 'scripts/package.mjs'), '--out', vsix], { stdio: 'pipe' });
   // The editor adopts what it finds in a folder that it has not used before.
   fs.cpSync(path.join(__dirname, 'probe'), path.join(extensions, 'bench.probe-0.0.0'), { recursive: true });
   await installExtension(await testCodeServer(), { vsix, extensions, state: makeFolder() });

@@ -1,9 +1,8 @@
-import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { startModelServer } from '../../test/support/model-server';
 import { write } from '../../test/support/workspace';
 import { largeWorkspace, type Sizes } from '../editor/large-workspace';
-import { inEditor, install, type ProbedEditor, type Stall } from '../editor/probed-editor';
+import { inEditor, install, markOf, type ProbedEditor, type Stall } from '../editor/probed-editor';
 import { Visit, type Stages } from '../editor/visit';
 import { median, size, type Figure } from '../measure';
 import { shown, type Finding, type Result } from '../report';
@@ -88,14 +87,10 @@ async function watch(editor: ProbedEditor, sizes: Sizes): Promise<Launch> {
   const listed = Date.now();
   const [baselines, stages] = [await take(visit.baselines), await take(visit.stages)];
 
-  const { marks, stalls } = await editor.seen();
-  const mark = (name: string): number => {
-    const found = marks.find((each) => each.name.startsWith(`code/extHost/${name}/greenroom.`));
-    assert.ok(found, `The editor has no mark ${name} for Greenroom.`);
-    return found.startTime;
-  };
+  const seen = await editor.seen();
+  const mark = (name: string): number => markOf(seen, name);
   const [loading, activated] = [mark('willLoadExtensionCode'), mark('didActivateExtension')];
-  const during = ([from, to]: Span): Stall[] => stalls.filter(({ at, ms }) => from <= at - ms && at - ms < to);
+  const during = ([from, to]: Span): Stall[] => seen.stalls.filter(({ at, ms }) => from <= at - ms && at - ms < to);
   const duringEach = (spans: Record<string, Span>): Stalls =>
     Object.fromEntries(Object.entries(spans).map(([name, span]) => [name, during(span)]));
   return {

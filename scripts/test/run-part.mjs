@@ -18,7 +18,7 @@ const linesOfFailure = 18;
  * With a process space of its own too, all that a part started ends with it. Bubblewrap would cover parts of that /proc,
  * and the kernel then lets no sandbox mount another, so `unshare` makes it. The shell is there to reap orphans.
  */
-const offline = (temp) => [
+export const offline = (temp) => [
   ...['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'],
   // The checkout and the tools may lie in the folder that is covered.
   ...(temp ? ['--bind', temp, '/tmp', '--bind', root, root, '--bind', toolCache, toolCache] : []),
