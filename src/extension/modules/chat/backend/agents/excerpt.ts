@@ -20,26 +20,29 @@ export function excerptOf(
 ): Excerpt {
   const { limit = Infinity, characters = limits.outputCharacters, columns = limits.lineCharacters } = range;
   const offset = Math.max(range.offset ?? 1, 1);
-  const lines = text.split(/\r\n|\r|\n/);
-  const endsInNewline = lines.at(-1) === '';
-  if (endsInNewline) lines.pop();
-  if (lines.length === 0) return { text: '[It is empty.]', lines: { from: 0, to: 0 }, hasCutLines: false };
-  if (offset > lines.length) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${lines.length}.`);
+  if (text === '') return { text: '[It is empty.]', lines: { from: 0, to: 0 }, hasCutLines: false };
 
   const shown: string[] = [];
-  let room = characters;
-  for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
+  let [count, room, hasCutLines] = [0, characters, false];
+  // A list of all the lines of a large file would take several times its size.
+  const ending = /\r\n?|\n|$/g;
+  for (let start = 0; start < text.length && ending.test(text); start = ending.lastIndex) {
+    if (++count < offset || shown.length >= limit || (room < 0 && shown.length > 0)) continue;
+    const line = text.slice(start, ending.lastIndex).replace(/(\r\n?|\n)$/, '');
     const kept = clip(line, Math.min(columns, characters));
     room -= kept.length + 1;
-    if (room < 0 && shown.length > 0) break;
+    if (room < 0 && shown.length > 0) continue;
     shown.push(kept);
+    hasCutLines ||= kept !== line;
   }
+  if (offset > count) throw new GreenroomError('invalid', `There is no line ${offset}: it has ${count}.`);
+
   const last = offset - 1 + shown.length;
-  const hasCutLines = shown.some((line, index) => line !== lines[offset - 1 + index]);
+  const endsInNewline = text.endsWith('\n') || text.endsWith('\r');
   const covered = { lines: { from: offset - 1, to: last }, hasCutLines };
-  if (shown.length === lines.length) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), ...covered };
-  const more = last < lines.length ? ` Continue with offset ${last + 1}.` : '';
-  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${lines.length}.${more}]`, ...covered };
+  if (shown.length === count) return { text: shown.join('\n') + (endsInNewline ? '\n' : ''), ...covered };
+  const more = last < count ? ` Continue with offset ${last + 1}.` : '';
+  return { text: `${shown.join('\n')}\n[Lines ${offset}–${last} of ${count}.${more}]`, ...covered };
 }
 
 /** `text`, or its first `length` characters and a note of how many more there are. */

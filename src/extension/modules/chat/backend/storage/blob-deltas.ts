@@ -123,7 +123,7 @@ function deltaFor(blob: Blob, lookUp: BlobLookup): { stored: Buffer; bases: Map<
     const stored = Buffer.concat([DELTA_MAGIC, Buffer.from(baseHash, 'hex'), Buffer.alloc(4), ...steps]);
     stored.writeUInt32BE(checksumOf(blob.hash, stored), CHECKSUM_AT);
     // The delta will be the only copy of this content, so it is tried out first.
-    return applyDelta(base, stored).equals(blob.bytes) ? { stored, bases } : undefined;
+    return addUpTo(partsOf(base, stored), blob.bytes) ? { stored, bases } : undefined;
   }
   return undefined;
 }
@@ -134,8 +134,20 @@ function rebuild(chain: ReadonlyMap<string, Uint8Array>): Uint8Array | undefined
   return content && hashOf(content) === hash ? content : undefined;
 }
 
-/** Each step is three numbers and then its new bytes: how many those are, and the range of the base that follows them. */
 function applyDelta(base: Uint8Array, stored: Uint8Array): Buffer {
+  return Buffer.concat(partsOf(base, stored));
+}
+
+/** Like comparing `whole` with the joined parts, without the memory for that. */
+function addUpTo(parts: readonly Uint8Array[], whole: Uint8Array): boolean {
+  let end = 0;
+  return (
+    parts.every((part) => asBuffer(part).equals(whole.subarray(end, (end += part.length)))) && end === whole.length
+  );
+}
+
+/** The content, in parts. Each step is three numbers and then its new bytes: how many those are, and the range of the base that follows them. */
+function partsOf(base: Uint8Array, stored: Uint8Array): Uint8Array[] {
   const delta = asBuffer(stored);
   const parts: Uint8Array[] = [];
   for (let at = STEPS_AT; at + STEP_BYTES <= delta.length;) {
@@ -143,7 +155,7 @@ function applyDelta(base: Uint8Array, stored: Uint8Array): Buffer {
     at += STEP_BYTES + added;
     parts.push(delta.subarray(at - added, at), base.subarray(start, end));
   }
-  return Buffer.concat(parts);
+  return parts;
 }
 
 /** The steps that make `target` of `base`, or undefined if they take more than half of its size. */

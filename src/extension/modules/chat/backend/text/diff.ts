@@ -1,9 +1,10 @@
 /* What a review shows of a change: the lines that differ, and the words that differ within them. */
 import type { LineChange, LineSpan } from '../events/files';
+import { differingParts } from './differing-parts';
 import { unitSize } from './encoding';
 import { BLANKS } from './indentation';
 import { diffSequences, sizeOf, type IndexRange, type SequenceChange } from './sequence-diff';
-import { linesOf, openText, type LineBounds, type TextFile } from './text-file';
+import { endingsIn, linesOf, openText, type LineBounds, type TextFile } from './text-file';
 
 type LineRanges = [number, number][][];
 
@@ -27,12 +28,42 @@ export function diffLines(before: Uint8Array, after: Uint8Array, encoding?: stri
   if ((before.length === 0) !== (after.length === 0)) return [{ before: wholeSpan(old), after: wholeSpan(now) }];
   if (!comparable(old, now)) return undefined;
 
+  if (unitSize(old.encoding) === 2) return changedLines(old, now);
+  const [inOld, inNew] = [new PartPlacer(old), new PartPlacer(now)];
+  return differingParts(old.body, now.body).flatMap((part) => {
+    const [before, after] = [inOld.next(part.before), inNew.next(part.after)];
+    return changedLines(before.file, after.file).map((change) => ({
+      before: before.place(change.before),
+      after: after.place(change.after),
+    }));
+  });
+}
+
+function changedLines(old: TextFile, now: TextFile): LineChange[] {
   const oldLines = linesOf(old);
   const newLines = linesOf(now);
   return diffSequences(rawLines(old, oldLines), rawLines(now, newLines)).map((change) => ({
     before: spanOf(old, oldLines, change.before),
     after: spanOf(now, newLines, change.after),
   }));
+}
+
+/** Cuts parts out of a file's body, in order, and says where in the file their spans lie. */
+class PartPlacer {
+  private counted = { bytes: 0, lines: 0 };
+
+  constructor(private readonly file: TextFile) {}
+
+  next({ start, end }: IndexRange): { file: TextFile; place: (span: LineSpan) => LineSpan } {
+    const { bytes, body } = this.file;
+    const line = this.counted.lines + endingsIn(body.subarray(this.counted.bytes, start));
+    this.counted = { bytes: start, lines: line };
+    const [part, offset] = [body.subarray(start, end), bytes.length - body.length + start];
+    return {
+      file: { ...this.file, bytes: part, body: part },
+      place: (span) => ({ ...span, start: offset + span.start, end: offset + span.end, line: line + span.line }),
+    };
+  }
 }
 
 function comparable(a: TextFile, b: TextFile): boolean {

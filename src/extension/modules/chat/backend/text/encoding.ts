@@ -28,12 +28,17 @@ const UNICODE_NAMES: readonly [RegExp, TextFormat][] = [
 
 const SAMPLE_BYTES = 64 * 1024;
 const FULL_CONFIDENCE = 100;
-const MARKED = ['utf-8', 'utf-16le', 'utf-16be'].map((encoding): TextFormat => ({ encoding, bom: true }));
+/** Written out, since asking iconv would load its tables for every file. */
+const MARKS = new Map([
+  ['utf-8', Buffer.of(0xef, 0xbb, 0xbf)],
+  ['utf-16le', Buffer.of(0xff, 0xfe)],
+  ['utf-16be', Buffer.of(0xfe, 0xff)],
+]);
 
 /** A file's format by its BOM, else as configured, else as its bytes suggest; undefined for a binary file. */
 export function detectFormat(bytes: Buffer, configured?: string): TextFormat | undefined {
-  const marked = MARKED.find((format) => bytes.subarray(0, bomOf(format).length).equals(bomOf(format)));
-  if (marked) return holdsNul(bytes, marked.encoding) ? undefined : marked;
+  const [marked] = [...MARKS].find(([, mark]) => bytes.subarray(0, mark.length).equals(mark)) ?? [];
+  if (marked) return holdsNul(bytes, marked) ? undefined : { encoding: marked, bom: true };
 
   const named = configured === undefined ? undefined : configuredFormat(configured).encoding;
   if (named && !holdsNul(bytes, named)) return { encoding: named, bom: false };
@@ -152,6 +157,7 @@ export function encodeLossy(text: string, encoding: string): Buffer {
 
 /** Writes text as bytes; undefined if they would not read back as that text. */
 export function tryEncode(text: string, encoding: string): Buffer | undefined {
+  if (encoding === 'utf-8') return /\p{Surrogate}/u.test(text) ? undefined : Buffer.from(text);
   // iconv would write U+FFFD as one of the encoding's undefined bytes.
   if (!isUnicode(encoding) && text.includes(INVALID)) return undefined;
   const bytes = encodeLossy(text, encoding);

@@ -43,6 +43,8 @@ export interface RevisedText {
 }
 
 const WORDS = /[\w\P{ASCII}]+/gu;
+/** For each line ending, what finds any other. */
+const OTHER_ENDINGS: Partial<Record<string, RegExp>> = { '\n': /\r/, '\r': /\n/, '\r\n': /\r(?!\n)|(?<!\r)\n/ };
 const QUOTED_LENGTH = 40;
 const MAX_CHARACTER_BYTES = 4;
 
@@ -100,7 +102,10 @@ export function encodeRevised(source: DecodedFile, revision: RevisedText): Buffe
   if (file.uncertain) refuseNewNonAscii(source, revision.text);
   const ending = firstEnding(source.raw) ?? revision.ending;
   // Most files are exactly what encoding their text gives, so it doesn't matter which character was where.
-  const regular = !text.includes(INVALID) && encodeLossy(withEnding(text, ending), file.encoding).equals(file.body);
+  const regular =
+    !text.includes(INVALID) &&
+    !OTHER_ENDINGS[ending]?.test(source.raw) &&
+    (file.encoding === 'utf-8' || encodeLossy(source.raw, file.encoding).equals(file.body));
   const whole = regular ? tryEncode(withEnding(revision.text, ending), file.encoding) : undefined;
   return joinPieces(whole ? [whole] : splicePieces(source, revision, ending), file);
 }

@@ -60,11 +60,18 @@ export function linesOf({ bytes, body, encoding }: TextFile): LineBounds[] {
   return lines;
 }
 
+/** How many line endings there are in bytes of an encoding that extends ASCII. */
+export function endingsIn(bytes: Buffer): number {
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) count++;
+  return count;
+}
+
 /** Makes a file of these pieces. Where a CR would meet an LF and swallow a line, that LF becomes a CRLF. */
 export function joinPieces(pieces: readonly Buffer[], format: TextFormat): Buffer {
   const size = unitSize(format.encoding);
   const unitAt = unitReader(format.encoding);
-  const joined = [bomOf(format)];
+  const joined = format.bom ? [bomOf(format)] : [];
   let afterCr = false;
   for (const piece of pieces) {
     if (piece.length === 0) continue;
@@ -72,7 +79,8 @@ export function joinPieces(pieces: readonly Buffer[], format: TextFormat): Buffe
     joined.push(piece);
     afterCr = unitAt(piece, piece.length - size) === CR;
   }
-  return Buffer.concat(joined);
+  // A copy of a large file would add to the peak of memory.
+  return joined.length === 1 && joined[0] ? joined[0] : Buffer.concat(joined);
 }
 
 /** The text with every line ending replaced by this one. */

@@ -7,7 +7,7 @@ import { RecentMap } from '../../../../../../shared/maps';
 import type { FileMark } from '../../../../../../shared/marks';
 import { codePointName, hiddenRanges } from '../../../../../../shared/visible';
 import { firstFew } from '../../../../../../shared/wording';
-import { isExecutable, sameData, type Content, type OverlayEntry } from '../../events/files';
+import { isExecutable, sameData, type Content, type Hunk, type OverlayEntry } from '../../events/files';
 import { fileHashOf } from '../../vfs/contents';
 import { textLinesOf } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
@@ -93,16 +93,25 @@ export async function marksOf(entry: OverlayEntry, overlay: Overlay): Promise<Fi
   return [...marks, ...found];
 }
 
-async function marksInText({ path, base, staged }: OverlayEntry, overlay: Overlay): Promise<FileMark[]> {
+async function marksInText(entry: OverlayEntry, overlay: Overlay): Promise<FileMark[]> {
+  const { path, base, staged } = entry;
   const lifecycle = lifecycleScripts.get(nameOf(path).toLowerCase());
   // Most code is plain ASCII, and then need not be decoded.
-  if (!lifecycle && (await overlay.contents.bytes(staged)).every(isPlainByte)) return [];
+  if (!lifecycle && (await addsOnlyPlainBytes(entry, overlay))) return [];
   const scope = await overlay.scopeOf(path);
   const linesOf = async (content: Content): Promise<string[]> => (await textLinesOf(content, scope)) ?? [];
   const [before, after] = [await linesOf(base), await linesOf(staged)];
   const known = new Set(before);
   const added = after.filter((line) => !known.has(line));
   return [...(lifecycle ? scriptsMark(lifecycle, before, after) : []), ...invisibleMark('in its new lines', added)];
+}
+
+async function addsOnlyPlainBytes(entry: OverlayEntry, { contents }: Overlay): Promise<boolean> {
+  const arePlain = async (hunks: readonly Hunk[], content: Content): Promise<boolean> => {
+    const bytes = await contents.bytes(hunks.length > 0 ? content : null);
+    return hunks.every(({ after }) => bytes.subarray(after.start, after.end).every(isPlainByte));
+  };
+  return (await arePlain(entry.pendingHunks, entry.staged)) && arePlain(entry.acceptedHunks, entry.accepted);
 }
 
 function isPlainByte(byte: number): boolean {
