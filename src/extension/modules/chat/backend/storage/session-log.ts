@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
-import { RecentMap } from '../../../../../shared/maps';
+import { RecentMap, remembered } from '../../../../../shared/maps';
 import type { Blob } from '../events/blob';
 import type { EventOf, Logged, SessionEvent } from '../events/events';
 import { fold } from '../events/fold';
@@ -58,6 +58,8 @@ export class SessionLog {
   private readonly states = new RecentMap<SessionState>(CACHED_STATES);
   /** For a state, how many more characters of events it takes to outweigh the snapshot that it was folded from. */
   private readonly untilSnapshot = new WeakMap<SessionState, number>();
+  /** The last list of summaries, by all that each was decoded from. Few of them change until the next. */
+  private listed = new Map<string, SessionSummary>();
 
   constructor(readonly store: StateStore) {}
 
@@ -72,7 +74,13 @@ export class SessionLog {
    * are kept only for their forks.
    */
   async summaries({ all = false } = {}): Promise<SessionSummary[]> {
-    const summaries = (await this.store.list('session')).map(decodeSummary);
+    const heads = await this.store.list('session');
+    const earlier = this.listed;
+    this.listed = new Map();
+    const summaries = heads.map((head) => {
+      const key = `${head.id} ${head.position} ${head.updatedAt} ${head.summary}`;
+      return remembered(this.listed, key, () => earlier.get(key) ?? decodeSummary(head));
+    });
     return all ? summaries : summaries.filter(({ hidden, kind }) => !hidden && kind !== 'agent');
   }
 

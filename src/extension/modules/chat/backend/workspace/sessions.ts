@@ -9,6 +9,7 @@ import { taskId } from '../events/tasks';
 import { isUnfinished } from '../events/working-state';
 import { deleteSession, SessionFamily } from '../storage/forks';
 import { outlineOf, type SessionOutline, type SessionSummary } from '../storage/session-codec';
+import { Queue } from '../system/queue';
 import { requireTopLevel, topSessionOf } from '../tasks/agent-tree';
 import { firstBranches } from './flushes/branches';
 import { openGatesOf } from './gates';
@@ -25,13 +26,25 @@ const UNBLOCKED = 'No gate is open any more. Resume to go on.';
 
 /** Sessions and their conversations. */
 export class Sessions {
+  /** A window that opens asks for several lists at once. In turn, each finds the states and merges of the one before. */
+  private readonly listings = new Queue();
+
   constructor(
     private readonly services: Services,
     private readonly watcher: RunWatcher,
   ) {}
 
   /** The top-level sessions, the one last worked on first. */
-  async list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
+  list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
+    return this.listings.share(`${offset}+${limit}`, () => this.readList(offset, limit));
+  }
+
+  /** How many sessions there are, and how many files they stage between them. */
+  totals(): Promise<{ sessions: number; stagedFiles: number }> {
+    return this.listings.share('totals', () => this.readTotals());
+  }
+
+  private async readList(offset: number, limit: number): Promise<SessionView[]> {
     const views: SessionView[] = [];
     for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
       const view = restingView(summary) ?? (await this.viewOrDamage(summary));
@@ -40,8 +53,7 @@ export class Sessions {
     return views;
   }
 
-  /** How many sessions there are, and how many files they stage between them. */
-  async totals(): Promise<{ sessions: number; stagedFiles: number }> {
+  private async readTotals(): Promise<{ sessions: number; stagedFiles: number }> {
     const summaries = await this.services.log.summaries();
     let stagedFiles = 0;
     // A summary also counts the changes that the user's files hold already.

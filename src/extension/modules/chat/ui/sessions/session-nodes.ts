@@ -41,8 +41,9 @@ export class SessionNode implements TreeNode {
     const readable = view.status !== 'damaged';
     const workable = readable && view.source === undefined;
     const finished = view.status === 'idle' || view.status === 'completed';
+    const readsReview = view.stagedFiles > 0 && !(this.source.isFirstLook && isSlowToReview(view));
     // A review that can't be read is reported when the row is expanded; the row itself must still show.
-    const review = view.stagedFiles > 0 ? await this.source.changes.get(session).catch(() => undefined) : undefined;
+    const review = readsReview ? await this.source.changes.get(session).catch(() => undefined) : undefined;
     const asking = this.source.gates.filter((gate) => gate.session === session && gate.task);
     const questions = asking.filter(({ kind }) => kind === 'question').length;
     // Beside a task's gate, other tasks may have been stopped or interrupted.
@@ -111,6 +112,11 @@ export class SessionNode implements TreeNode {
       ...(locks.length > 0 ? [new LocksNode(source, session, locks)] : []),
     ];
   }
+}
+
+/** Tells whether a session stages so many files that reading its review would hold up the list. */
+export function isSlowToReview({ stagedFiles }: SessionView): boolean {
+  return stagedFiles > 50;
 }
 
 function restingIcon({ status, conflicts, pinned, parent, source }: SessionView): vscode.ThemeIcon {

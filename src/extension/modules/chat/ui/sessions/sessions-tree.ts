@@ -9,11 +9,13 @@ import type { StagedChanges } from '../review/staged-changes';
 import type { OpenGates } from '../tasks/open-gates';
 import type { EditorWindow } from '../window';
 import { Paging } from './paging';
-import { SessionNode } from './session-nodes';
+import { isSlowToReview, SessionNode } from './session-nodes';
 import { ListedRows, type TreeNode, type TreeSource } from './tree-rows';
 
 const sessionList = 'sessions';
 const ageRefreshMs = 60_000;
+/** Time for the editor to ask for the first rows, which would otherwise wait behind the second reading. */
+const secondLookMs = 500;
 
 /** The sidebar's list of sessions, and the badge on its icon. While it is empty, the manifest's welcome views show. */
 export class SessionsTree extends DisposableOwner implements vscode.TreeDataProvider<TreeNode> {
@@ -27,6 +29,8 @@ export class SessionsTree extends DisposableOwner implements vscode.TreeDataProv
   private readonly view = this.own(vscode.window.createTreeView('greenroom.sessions', { treeDataProvider: this }));
   /** The session that the tree last pointed out as the shown one. */
   private revealed: string | undefined;
+  /** The workspace whose sessions were last listed. */
+  private listed: Workspace | undefined;
 
   constructor(
     private readonly window: EditorWindow,
@@ -83,8 +87,11 @@ export class SessionsTree extends DisposableOwner implements vscode.TreeDataProv
       changes: this.changes,
       gates: this.gates.all,
       shownSession: this.window.session,
+      isFirstLook: this.listed !== workspace,
       page: (list, nodes) => this.paging.page(list, nodes),
     };
+    this.listed = workspace;
+    if (source.isFirstLook && sessions.some(isSlowToReview)) setTimeout(() => void this.refreshRows(), secondLookMs);
     const nodes = sessions.map((session) => new SessionNode(source, session));
     return this.paging.page(sessionList, nodes, totals.sessions);
   }

@@ -19,6 +19,8 @@ export interface TreeSource {
   readonly page: (list: string, nodes: readonly TreeNode[]) => TreeNode[];
   readonly gates: readonly GateView[];
   readonly shownSession: string | undefined;
+  /** The list is still empty on screen, and is read again once it shows. So its rows wait for nothing slow. */
+  readonly isFirstLook: boolean;
 }
 
 /** The `viewItem` that menus match on: the node's kind, then each flag that holds. */
