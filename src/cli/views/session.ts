@@ -70,11 +70,12 @@ export async function readTranscript(
   workspace: Workspace,
   session: string,
   isKnown: (item: TranscriptItem) => boolean = () => false,
+  firstLimit?: number,
 ): Promise<TranscriptItem[]> {
   const pages: (readonly TranscriptItem[])[] = [];
   let before: string | undefined;
   do {
-    const page = await workspace.sessions.transcript(session, { before });
+    const page = await workspace.sessions.transcript(session, { before, limit: pages.length ? undefined : firstLimit });
     pages.unshift(page.items);
     before = page.items.some(isKnown) ? undefined : page.earlier;
   } while (before !== undefined);

@@ -52,6 +52,8 @@ interface ActiveRun {
 /** Starts and ends this process's runs. A session's lease makes sure that only one process runs it. */
 export class Runner {
   private readonly active = new Map<string, ActiveRun>();
+  /** Those of `active` that have their lease. */
+  private readonly leased = new Set<string>();
 
   constructor(private readonly log: SessionLog) {}
 
@@ -76,7 +78,10 @@ export class Runner {
       allowSecretFiles: setup.allowSecretFiles,
     });
     const run: Run = { ...setup, signal, shell, window: engine.window };
-    const ended = this.whileIdle(session, () => this.drive(run, setup, message));
+    const ended = this.whileIdle(session, () => {
+      this.leased.add(session);
+      return this.drive(run, setup, message).finally(() => this.leased.delete(session));
+    });
     this.active.set(session, { controller, ended });
     return ended.finally(() => this.active.delete(session));
   }
@@ -93,7 +98,7 @@ export class Runner {
 
   /** Tells whether a live process is running the session. */
   async isRunning(session: string, state: SessionState): Promise<boolean> {
-    return state.status === 'running' && (await this.log.store.isLeased(leaseOf(session)));
+    return state.status === 'running' && (this.leased.has(session) || this.log.store.isLeased(leaseOf(session)));
   }
 
   /** Stops the session's run: this process's at once, and another's through the log. */

@@ -111,7 +111,8 @@ export async function assembleWorkspace(parts: WorkspaceParts): Promise<Workspac
   const changed = (sessions: readonly string[]): void => host.onEvent?.({ type: 'changed', sessions });
   const watcher = new RunWatcher(log, runner, (session) => changed([session]));
   const stopWatching = store.watch((sessions) => {
-    void log.forgetDeleted(sessions);
+    // A session that runs cannot be deleted.
+    void log.forgetDeleted(sessions.filter((session) => !runner.isActive(session)));
     void runner.notice(sessions);
     void waitingAgents.notice(sessions);
     changed(sessions);

@@ -38,6 +38,9 @@ export class Tasks {
 
   /** Past and present, in the order of their ids, so that a task comes before those that its worker delegated. */
   async list(session: string): Promise<TaskView[]> {
+    // Hosts ask after every change, and most sessions never delegate.
+    const { kind, work } = await this.services.log.state(session);
+    if (kind !== 'agent' && work.lastTask === undefined) return [];
     const { nodes, live } = await this.treeOf(session);
     return nodes.map((node) => taskViewOf(node, live));
   }

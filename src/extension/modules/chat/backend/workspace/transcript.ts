@@ -20,6 +20,8 @@ type ToolItem = Extract<TranscriptItem, { kind: 'tool' }>;
 const NOT_RUN = 'It was not run: the agent was ended while it waited for approval.';
 const NO_RESULT = 'The agent was ended before this call had a result.';
 const PAGE_ITEMS = 50;
+/** Enough, as a rule, for a page to take one read. */
+const EVENTS_PER_ITEM = 4;
 const SHOWN = typesReadBy('transcript', 'transcript-detail');
 const COUNTED = new Set<EventType>(typesReadBy('transcript'));
 
@@ -42,7 +44,8 @@ export async function readTranscript(
   let earlier: string | undefined;
   // A hosted agent's calls may overlap, and a page must not start between one and its result.
   const results = new Set<string>();
-  for await (const event of newestFirst(log, endingAt(before, conversationOf(session, state)), SHOWN)) {
+  const ranges = endingAt(before, conversationOf(session, state));
+  for await (const event of newestFirst(log, ranges, SHOWN, EVENTS_PER_ITEM * Math.min(limit, PAGE_ITEMS))) {
     if (cut && (event.session !== cut.session || event.position <= cut.position)) {
       earlier = placeId(event);
       break;
