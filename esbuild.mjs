@@ -34,22 +34,20 @@ const shared = {
   logLevel: 'warning',
 };
 
-/** Lets a host drop the backend modules that it does not use. Loading one has no effect of its own. */
-const dropUnusedBackend = {
-  name: 'drop-unused-backend',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\./ }, async ({ path: specifier, importer, resolveDir, kind }) => {
-      if (importer !== path.join(root, backend, 'index.ts')) return undefined;
-      return { ...(await bundler.resolve(specifier, { resolveDir, kind })), sideEffects: false };
-    });
-  },
-};
-
 /** zod's translations are half of its size, and nothing asks for one. Its English does not come through this file. */
 const dropZodLocales = {
   name: 'drop-zod-locales',
   setup: (bundler) =>
     bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: 'export {};' })),
+};
+
+/** Nothing uses these parts of undici, which would load Node's own copy of it before the first request could go out. */
+const dropUndiciExtras = {
+  name: 'drop-undici-extras',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /undici[\\/]lib[\\/](mock|web[\\/](cookies|eventsource|websocket))[\\/]/ }, () => ({
+      contents: 'module.exports = {};',
+    })),
 };
 
 /** Each file's own import of `vscode` would copy the whole API as the extension loads. This way they share one copy. */
@@ -58,6 +56,20 @@ const shareVscode = {
   setup(bundler) {
     bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, () => ({ path: 'vscode', namespace: 'shared' }));
     bundler.onLoad({ filter: /^vscode$/, namespace: 'shared' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
+/** Likewise for the modules of Node that many files import as a whole. */
+const shareNodeModules = {
+  name: 'share-node-modules',
+  setup(bundler) {
+    const filter = /^node:(fs|fs\/promises|os|path)$/;
+    bundler.onResolve({ filter, namespace: 'file' }, ({ path: name, kind }) =>
+      kind === 'import-statement' ? { path: name, namespace: 'shared', sideEffects: false } : undefined,
+    );
+    bundler.onLoad({ filter, namespace: 'shared' }, ({ path: name }) => ({
+      contents: `export * from '${name}'; export { default } from '${name}';`,
+    }));
   },
 };
 
@@ -71,7 +83,7 @@ const node = {
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // `import()` becomes `require`, which needs no second module loader.
   supported: { 'dynamic-import': false },
-  plugins: [shareVscode, dropUnusedBackend, dropZodLocales, leaveOutLazyPackages],
+  plugins: [shareVscode, shareNodeModules, dropZodLocales, leaveOutLazyPackages],
 };
 
 const browser = {
@@ -89,10 +101,14 @@ const backendWorkers = {
 };
 const workers = {
   ...node,
-  entryPoints: { ...backendWorkers, 'workspace-worker': `${backend}/workspace/workspace-worker.ts` },
+  entryPoints: {
+    ...backendWorkers,
+    'workspace-worker': `${backend}/workspace/workspace-worker-launcher.ts`,
+    'workspace-worker-main': `${backend}/workspace/workspace-worker.ts`,
+  },
 };
 
-const packages = { ...node, entryPoints: lazyPackages, plugins: [dropZodLocales] };
+const packages = { ...node, entryPoints: lazyPackages, plugins: [dropZodLocales, dropUndiciExtras] };
 
 /**
  * The library's entry points hold neither the backend, which they share, nor any package: the frameworks are the user's.
@@ -119,7 +135,10 @@ const hostBundles = {
       entryPoints: { 'webview/chat': 'src/webview/chat/main.ts', 'webview/monitor': 'src/webview/monitor/main.ts' },
     },
   ],
-  cli: [{ ...node, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }],
+  cli: [
+    { ...node, entryPoints: { 'cli-main': 'src/cli/main.ts' } },
+    { ...node, entryPoints: { cli: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } },
+  ],
   library: [
     { ...node, entryPoints: { 'library-backend': 'src/library/backend.ts' } },
     libraryEntry,

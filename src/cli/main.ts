@@ -2,7 +2,8 @@ import { openWorkspace, suspendOutsideLocks } from '../extension/modules/chat/ba
 import { runCli } from './program';
 
 // Such warnings are about libraries that we bundle, so a user can do nothing about them.
-process.noDeprecation = true;
+// The property is read-only if Node was started with --no-deprecation.
+if (process.noDeprecation !== true) process.noDeprecation = true;
 handleCtrlZ();
 
 const { stdin, stdout, stderr } = process;

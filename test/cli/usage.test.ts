@@ -73,6 +73,10 @@ describe('the CLI, on its command line', () => {
     assert.match((await project.json(['--version'])).text, /^\d+\.\d+\.\d+/);
   });
 
+  it('starts in a Node that was told to keep quiet about deprecations', async () => {
+    await new Project().run(['--version'], 0, { process: true, env: { NODE_OPTIONS: '--no-deprecation' } });
+  });
+
   it('takes -C, --session and --json before or after the command, and flags an overlap', async () => {
     const project = new Project();
     const first = await project.stage(call.write('b.txt', 'first\n'));

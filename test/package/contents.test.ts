@@ -15,6 +15,7 @@ const inBoth = [
   'dist/sql-wasm.wasm',
   'dist/store-worker.js',
   'dist/workspace-worker.js',
+  'dist/workspace-worker-main.js',
   'package.json',
 ];
 
@@ -31,6 +32,7 @@ describe('the npm package', () => {
       ...library,
       'dist/library-backend.js',
       'dist/cli.js',
+      'dist/cli-main.js',
       'CHANGELOG.md',
       'LICENSE',
       'README.md',

@@ -1,4 +1,5 @@
 import {
+  BatchTimer,
   Queue,
   type TaskView,
   type TranscriptItem,
@@ -15,6 +16,10 @@ type Reply = Extract<TranscriptItem, { kind: 'assistant' }>;
 
 /** How much of what was printed is looked for in the next view of the output. */
 const ANCHOR_CHARACTERS = 200;
+/** Changes seldom add more items than this, and a read has to reach one that is known. */
+const LATEST_ITEMS = 4;
+/** Changes come in bursts, and each read of them holds up the run's own use of the store. */
+const CATCH_UP_EVERY_MS = 50;
 
 /** Prints what a run adds to a conversation and its tasks, once and in order, from streamed and stored items alike. */
 export class LiveTranscript {
@@ -26,8 +31,13 @@ export class LiveTranscript {
   private command = { id: '', printed: '' };
   /** The outputs of earlier failures. An interrupted command gets its real result only from the next run. */
   private readonly earlierFailures = new Map<string, string>();
+  /** An item that is not among the latest may still change, as a background command's does. */
+  private hasOpenItems = true;
   private readonly tasks: LiveTasks;
   private readonly queue = new Queue();
+  private readonly changes = new BatchTimer(CATCH_UP_EVERY_MS, () =>
+    this.showStatusAfter(this.queue.share('catch-up', () => this.catchUp())),
+  );
 
   constructor(
     private readonly workspace: Workspace,
@@ -59,12 +69,13 @@ export class LiveTranscript {
       );
     } else if (event.type === 'changed') {
       // The changed session is not checked, since it may be that of one of this session's agents.
-      this.showStatusAfter(this.queue.share('catch-up', () => this.catchUp()));
+      this.changes.touch();
     }
   }
 
   /** Prints whatever is left. */
   async end(): Promise<void> {
+    await this.changes.end(false);
     await this.queue.idle();
     await this.catchUp();
     this.printer.endLine();
@@ -79,9 +90,11 @@ export class LiveTranscript {
   }
 
   private async catchUp(): Promise<void> {
-    for (const item of await readTranscript(this.workspace, this.session, ({ id }) => this.finished.has(id))) {
-      this.print(item);
-    }
+    const isFinished = ({ id }: TranscriptItem): boolean => this.finished.has(id);
+    const looksBack = this.hasOpenItems || this.earlierFailures.size > 0;
+    const items = await readTranscript(this.workspace, this.session, isFinished, looksBack ? undefined : LATEST_ITEMS);
+    for (const item of items) this.print(item);
+    this.hasOpenItems = !items.slice(0, items.findLastIndex(isFinished) + 1).every(isFinished);
     await this.tasks.catchUp();
   }
 

@@ -46,6 +46,8 @@ export { knownServerAt, knownServers, type KnownServer } from './agents/provider
 export type { ModelFacts } from './agents/providers/model';
 export { GreenroomError, hasCode, messageOf, type ErrorCode } from '../../../../shared/errors';
 export { efforts, httpProviders, type ModelAccess, type ModelChoice, type ServerAccess } from './events/messages';
+export { startStoreThreadEarly } from './storage/sqlite/store-thread';
+export { loadBundle } from './system/code-cache';
 export { splitWords } from './system/words';
 export { readDefaultModel, writeDefaultModel, type DefaultModel } from './registry/user-choices';
 export { lostWorkspaces, relinkWorkspace } from './registry/registry';
@@ -70,4 +72,5 @@ export { LangGraphStore } from './frameworks/langgraph';
 export type { ChannelValue } from './frameworks/langgraph-values';
 export { openFrameworkSessions } from './workspace/framework-sessions';
 export { suspendOutsideLocks } from './system/suspension';
+export { BatchTimer } from './system/batch-timer';
 export { Queue } from './system/queue';

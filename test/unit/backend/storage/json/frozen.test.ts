@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { blobNamesIn } from '../../../../../src/extension/modules/chat/backend/storage/archive';
+import { blobNamesIn } from '../../../../../src/extension/modules/chat/backend/events/blob';
 import { openJsonStore } from '../../../../../src/extension/modules/chat/backend/storage/json/json-store';
 import type { StateStore } from '../../../../../src/extension/modules/chat/backend/storage/state-store';
 import { makeFolder } from '../../../../support/folders';

@@ -18,6 +18,11 @@ export function blobOf(bytes: Uint8Array): Blob {
   return { hash: hashOf(bytes), bytes };
 }
 
+/** The blobs that a record's data may name: every JSON string that is a SHA-256. */
+export function blobNamesIn(data: string): string[] {
+  return (data.match(/"[0-9a-f]{64}"/g) ?? []).map((quoted) => quoted.slice(1, -1));
+}
+
 /** A Buffer over the same memory. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);

@@ -7,7 +7,7 @@ import fs from 'node:fs';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import * as z from 'zod';
 import { GreenroomError, hasCode } from '../../../../../shared/errors';
-import type { Blob } from '../events/blob';
+import { blobNamesIn, type Blob } from '../events/blob';
 import { readAt } from './spool';
 import type { NewRecord, StateStore } from './state-store';
 
@@ -208,11 +208,6 @@ export class ArchiveReader {
       throw this.refusal('a part of it is corrupt, or larger than it says');
     }
   }
-}
-
-/** The blobs that a record's data may name: every JSON string that is a SHA-256. */
-export function blobNamesIn(data: string): string[] {
-  return (data.match(/"[0-9a-f]{64}"/g) ?? []).map((quoted) => quoted.slice(1, -1));
 }
 
 /** The blobs that records name, other than those in `named`, to which they are added. */

@@ -24,7 +24,8 @@ export class NetworkFailure extends Error {
 
 /** `fetch`, by the user's proxy and certificates. Once connected it waits without limit, so a caller brings a signal. */
 export async function networkFetch(address: string | URL | Request, init: RequestInit = {}): Promise<Response> {
-  if (address instanceof Request) throw new TypeError('networkFetch takes an address, not a Request.');
+  if (typeof address !== 'string' && !(address instanceof URL))
+    throw new TypeError('networkFetch takes an address, not a Request.');
   const url = new URL(address);
   const settings = await networkSettings();
   const chosen = proxyFor(url, settings, process.env);
@@ -42,6 +43,15 @@ export async function networkFetch(address: string | URL | Request, init: Reques
   }
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Node's own is a copy of this class
   return response;
+}
+
+/** One of `networkFetch`'s responses, whose body passes through `transform`. */
+export function transformed(response: Response, transform: TransformStream<Uint8Array, Uint8Array>): Response {
+  const { body, status, headers } = response;
+  // Naming Node's own `Response` would load a second copy of undici.
+  const Same = response.constructor as typeof Response;
+  // A server may send any three digits, but a `Response` cannot be made with them.
+  return body ? new Same(body.pipeThrough(transform), { status: Math.min(status, 599), headers }) : response;
 }
 
 /** Without a tunnel, a proxy's own refusal arrives as if it were the server's. An API would answer in JSON. */

@@ -11,7 +11,7 @@ import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 const key = 'greenroom.suspension';
 const asked = 1 << 30;
 const retryMs = 2;
-const state = new Int32Array(sharedMemory());
+const state = new Int32Array(suspensionMemory());
 
 /** Puts off any suspension until the function that this gives is called. */
 export async function deferSuspension(): Promise<() => void> {
@@ -46,8 +46,8 @@ export async function suspendOutsideLocks(suspend: () => void, signal: AbortSign
   }
 }
 
-/** A worker inherits it from the thread that started it. */
-function sharedMemory(): SharedArrayBuffer {
+/** The memory of that number. A worker inherits it, if the thread that starts the worker has made it by then. */
+export function suspensionMemory(): SharedArrayBuffer {
   const inherited: unknown = getEnvironmentData(key);
   if (inherited instanceof SharedArrayBuffer) return inherited;
   const memory = new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT);

@@ -1,6 +1,7 @@
 import { extname, join } from 'node:path';
-import { parentPort, SHARE_ENV, Worker, type MessagePort } from 'node:worker_threads';
+import { MessageChannel, parentPort, SHARE_ENV, Worker, type MessagePort } from 'node:worker_threads';
 import { GreenroomError, messageOf, type ErrorCode } from '../../../../../shared/errors';
+import { suspensionMemory } from './suspension';
 
 /** A running worker thread. */
 export interface WorkerThread<Remote> {
@@ -8,14 +9,35 @@ export interface WorkerThread<Remote> {
   stop(): Promise<void>;
 }
 
+/** By their modules' names. A launcher and its bundle each have a copy of this module, so they meet in a global. */
+const earlyWorkers = ((globalThis as Record<symbol, Map<string, Worker> | undefined>)[
+  Symbol.for('greenroom.earlyWorkers')
+] ??= new Map<string, Worker>());
+
+/** Starts the worker that the next `startThread` of this `name` takes over. If none comes, it ends with this thread. */
+export function startThreadEarly(folder: string, name: string): void {
+  // The bundle that would make this has yet to load.
+  suspensionMemory();
+  const worker = newWorker(folder, name);
+  // `startThread` then starts another, and reports how that fails.
+  const forget = (): unknown => earlyWorkers.delete(name);
+  earlyWorkers.set(name, worker.on('error', forget).on('exit', forget));
+  worker.unref();
+}
+
+function newWorker(folder: string, name: string): Worker {
+  // In a worker's own copy of the environment, case matters even on Windows, whose `Path` would then not be `PATH`.
+  const env = process.platform === 'win32' ? SHARE_ENV : undefined;
+  return new Worker(join(folder, name + extname(__filename)), { env });
+}
+
 /**
  * Starts the module `name` in `folder` as a worker that can call `local`. Callers pass their `__dirname`: a worker's
  * module lies beside its starter, in the source as in the bundle. An idle worker does not keep the process alive.
  */
 export function startThread<Remote extends object>(folder: string, name: string, local: object): WorkerThread<Remote> {
-  // In a worker's own copy of the environment, case matters even on Windows, whose `Path` would then not be `PATH`.
-  const env = process.platform === 'win32' ? SHARE_ENV : undefined;
-  const worker = new Worker(join(folder, name + extname(__filename)), { env });
+  const worker = earlyWorkers.get(name) ?? newWorker(folder, name);
+  earlyWorkers.delete(name);
   const channel = new Channel<Remote>(worker, local, (busy) => (busy ? worker.ref() : worker.unref()));
   const died = (cause: string): void =>
     channel.close(new GreenroomError('io', `Greenroom's ${name} stopped (${cause}). Saved work is safe; restart.`));
@@ -36,6 +58,27 @@ export function startThread<Remote extends object>(folder: string, name: string,
 export function serveThread<Remote extends object>(local: object): Remote {
   if (!parentPort) throw new Error('This module runs only as a worker thread.');
   return new Channel<Remote>(parentPort, local).remote;
+}
+
+const handedOver = new WeakMap<object, readonly Uint8Array[]>();
+
+/** Has the memory of `parts` move to the other thread, uncopied, when `value` is an argument or a result. Nothing else may use it. */
+export function handOver<Value extends object>(value: Value, parts: readonly Uint8Array[]): Value {
+  handedOver.set(value, parts);
+  return value;
+}
+
+/** Frees memory that was handed over, now. The collector lets tens of megabytes pile up first. */
+export function free(parts: readonly Uint8Array[]): void {
+  if (parts.length === 0) return;
+  // A message to a closed port is dropped, with all that it has taken over.
+  const { port1 } = new MessageChannel();
+  port1.close();
+  port1.postMessage(undefined, buffersOf(parts));
+}
+
+function buffersOf(parts: readonly Uint8Array[]): ArrayBuffer[] {
+  return parts.map(({ buffer }) => buffer as ArrayBuffer);
 }
 
 interface Failure {
@@ -115,7 +158,9 @@ class Channel<Remote extends object> {
   }
 
   private send(message: Message): void {
-    this.port.postMessage(message);
+    const values = message.kind === 'call' ? message.args : message.kind === 'return' ? [message.value] : [];
+    const parts = values.flatMap((value) => handedOver.get(value as object) ?? []);
+    this.port.postMessage(message, buffersOf(parts));
   }
 }
 

@@ -263,7 +263,8 @@ export class Runs {
   ): Promise<RunSetup> {
     const { location, home, log, staging, host, trees, permissions, runner, toolServers } = this.services;
     const { effort, silenceSeconds, allowedCommands = [], allowSecretFiles = false } = options;
-    const facts = options.model ? await this.facts.of(options.model) : {};
+    // The system prompt needs this answer too, and another process works it out.
+    const [, facts = {}] = await Promise.all([trees.expectsSandbox(), options.model && this.facts.of(options.model)]);
     const contextTokens = options.contextTokens ?? facts.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
     const root = location.roots[0]?.name;
     let model: Model | undefined;
@@ -299,7 +300,8 @@ export class Runs {
       onStream: (response) =>
         host.onEvent?.({ type: 'streamed', session: response.session, item: responseItem(response, 'streaming') }),
     };
-    const outset = session === '' ? undefined : (await log.state(session)).work.outset;
+    // What is only checked needs no look at the files.
+    const outset = session === '' ? { now: '', files: '' } : (await log.state(session)).work.outset;
     const about = await this.project.about();
     const guidance = await Guidance.load({ staging, commands: common.commands, home, about, contextTokens, outset });
     const engineFor = (role: AgentRole): Engine => {

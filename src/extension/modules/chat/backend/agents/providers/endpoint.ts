@@ -3,7 +3,7 @@ import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
 import { sizeInWords } from '../../../../../../shared/wording';
 import type { ModelAccess, ModelChoice } from '../../events/messages';
-import { networkFetch } from '../../system/network';
+import { networkFetch, transformed } from '../../system/network';
 import { EndlessReply, ServerError } from './failures';
 import { knownServers } from './servers';
 
@@ -93,7 +93,7 @@ export function eventStreamFetch(onActivity: () => void): typeof fetch {
         controller.enqueue(bytes);
       },
     });
-    return new Response(response.body?.pipeThrough(watch), { headers: response.headers });
+    return transformed(response, watch);
   };
 }
 
@@ -118,8 +118,6 @@ export function bearer(apiKey: string): Record<string, string> {
 
 /** Whatever reads the body keeps an unfinished line or call in memory, so the limit is on the bytes themselves. */
 function limited(response: Response): Response {
-  const { body, status, headers } = response;
-  if (!body) return response;
   let received = 0;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
     transform(bytes, controller) {
@@ -128,8 +126,7 @@ function limited(response: Response): Response {
       controller.enqueue(bytes);
     },
   });
-  // A server may send any three digits, but a `Response` cannot be made with them.
-  return new Response(body.pipeThrough(limit), { status: Math.min(status, 599), headers });
+  return transformed(response, limit);
 }
 
 function hasType(response: Response, type: string): boolean {

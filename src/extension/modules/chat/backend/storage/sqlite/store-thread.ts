@@ -1,7 +1,6 @@
 /* Only types come from the modules that use sql.js, which is loaded by the worker alone. */
 import { resolve } from 'node:path';
-import type { Blob } from '../../events/blob';
-import { startThread, type WorkerThread } from '../../system/worker-thread';
+import { handOver, startThread, startThreadEarly, type WorkerThread } from '../../system/worker-thread';
 import { methodsOf } from '../state-store';
 import { Listeners } from '../store-rules';
 import type { Examination } from './repair';
@@ -31,7 +30,17 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
   return {
     // The worker's store lacks only `watch` and `lease`, which are replaced below.
     ...methodsOf(remote.store as SqliteStateStore),
-    append: (append) => remote.store.append({ ...append, blobs: append.blobs.map(withOwnBuffer) }),
+    append(append) {
+      // Left to itself, a message would copy all of the buffer under a view, and do so twice.
+      const blobs = append.blobs.map((blob) => ({ ...blob, bytes: new Uint8Array(blob.bytes) }));
+      return remote.append(
+        handOver(
+          { ...append, blobs },
+          blobs.map(({ bytes }) => bytes),
+        ),
+      );
+    },
+    blob: (hash) => remote.blob(hash),
     backup: (target) => remote.store.backup(resolve(target)),
     watch: (listener) => listeners.add(listener),
     async lease(name, waitMs) {
@@ -43,6 +52,11 @@ export async function openStoreInWorker(file: string): Promise<SqliteStateStore>
       return (closing ??= remote.store.close().finally(() => thread.stop()));
     },
   };
+}
+
+/** Starts the thread of the next store, for a program that has yet to load the code which opens it. */
+export function startStoreThreadEarly(): void {
+  startThreadEarly(__dirname, 'store-worker');
 }
 
 /** Checks all of the store at `file`. If it is damaged, sets it aside and puts what is readable in its place. */
@@ -57,9 +71,4 @@ export async function examineStore(file: string): Promise<Examination> {
 
 function startWorker(client?: StoreClient): WorkerThread<StoreService> {
   return startThread<StoreService>(__dirname, 'store-worker', client ?? {});
-}
-
-/** Sending a view of a buffer to another thread copies the whole buffer. */
-function withOwnBuffer({ bytes, ...rest }: Blob): Blob {
-  return { ...rest, bytes: bytes.byteLength === bytes.buffer.byteLength ? bytes : new Uint8Array(bytes) };
 }

@@ -1,14 +1,20 @@
 /* The thread that holds one store, so that SQLite and its syncs never block the thread that uses it. */
-import { serveThread } from '../../system/worker-thread';
-import type { Lease } from '../state-store';
+import { free, handOver, serveThread } from '../../system/worker-thread';
+import type { Append, Lease } from '../state-store';
+import { startPageIo } from './page-io';
 import { examine, type Examination } from './repair';
 import { openSqliteStore, type SqliteStateStore } from './sqlite-store';
+
+const LARGE_BYTES = 1024 * 1024;
 
 /** What the worker offers. Listeners and leases cannot cross threads, so they have calls of their own. */
 export interface StoreService {
   /** Makes `store` available. */
   open(file: string): Promise<void>;
   readonly store: Omit<SqliteStateStore, 'watch' | 'lease'>;
+  /** These two are the store's, but the bytes of blobs are handed over. */
+  append(append: Append): Promise<void>;
+  blob(hash: string): Promise<Uint8Array>;
   setWatching(watching: boolean): Promise<void>;
   /** Resolves to the number by which to release the lease. */
   lease(name: string, waitMs?: number): Promise<number | undefined>;
@@ -38,6 +44,16 @@ class Service implements StoreService {
     this.opened = await openSqliteStore(file);
   }
 
+  append(append: Append): Promise<void> {
+    const large = append.blobs.map(({ bytes }) => bytes).filter(({ length }) => length > LARGE_BYTES);
+    return this.store.append(append).finally(() => free(large));
+  }
+
+  async blob(hash: string): Promise<Uint8Array> {
+    const bytes = await this.store.blob(hash);
+    return handOver(bytes, [bytes]);
+  }
+
   setWatching(watching: boolean): Promise<void> {
     this.stopWatching?.();
     this.stopWatching = watching ? this.store.watch((ids) => void client.changed(ids)) : undefined;
@@ -56,5 +72,8 @@ class Service implements StoreService {
     this.leases.delete(lease);
   }
 }
+
+// The thread may be up before its starter knows which store to open. `open` reports a failure.
+startPageIo().catch(() => undefined);
 
 const client = serveThread<StoreClient>(new Service());

@@ -13,6 +13,7 @@
  */
 import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import type { SqlValue } from 'sql.js';
+import { limits } from '../../../../../../shared/limits';
 import { hashOf } from '../../events/blob';
 import { baseOf, loadBlob, type BlobLookup } from '../blob-deltas';
 import type { RecordRange, Snapshot, StoredRecord, StreamHead, StreamKind, SummaryFilter } from '../state-store';
@@ -135,23 +136,22 @@ export function readRecords(db: SqliteConnection, id: string, range: RecordRange
   const after = Math.max(range.after ?? 0, 0);
   const through = Math.min(range.through ?? end, end);
   const limit = Math.max(Math.min(range.limit ?? end, through - after), 0);
-  const select = (source: string, ...values: Row): StoredRecord[] =>
+  const within = 'stream = ?1 AND position > ?2 AND position <= ?3';
+  const first = `ORDER BY position ${range.newestFirst ? 'DESC' : 'ASC'} LIMIT ?4`;
+  const select = (where: string, ...more: Row): StoredRecord[] =>
     db
-      .run(
-        `SELECT ${recordColumns} FROM ${source} stream = ? AND position > ? AND position <= ?
-         ORDER BY position ${range.newestFirst ? 'DESC' : 'ASC'} LIMIT ?`,
-        ...[...values, id, after, through, limit],
-      )
+      .run(`SELECT ${recordColumns} FROM records WHERE ${where}`, id, after, through, limit, ...more)
       .map((row) => verified(db, id, row));
 
   if (range.types) {
-    // A single query would sort all the matches before its limit. Left to itself, SQLite walks the whole stream.
-    return [...new Set(range.types)]
-      .flatMap((type) => select('records INDEXED BY records_by_type WHERE type = ? AND', type))
-      .sort((a, b) => (range.newestFirst ? b.position - a.position : a.position - b.position))
-      .slice(0, limit);
+    // The first of each type, and then the first of those. Left to itself, SQLite walks the whole stream.
+    const ofType = `SELECT id FROM records INDEXED BY records_by_type WHERE type = wanted.value AND ${within} ${first}`;
+    const ofAll = `SELECT found.id FROM json_each(?5) AS wanted CROSS JOIN records AS found ON found.id IN (${ofType})`;
+    return select(`id IN (${ofAll} ${first})`, JSON.stringify([...new Set(range.types)])).sort((a, b) =>
+      range.newestFirst ? b.position - a.position : a.position - b.position,
+    );
   }
-  const records = select('records WHERE');
+  const records = select(`${within} ${first}`);
   for (let index = 0; index < limit; index++) {
     const position = range.newestFirst ? through - index : after + 1 + index;
     if (records[index]?.position !== position) throw storeDamaged(db.file, `record ${position} of ${id} is missing`);
@@ -217,11 +217,12 @@ export function blobIn([name, size, packed]: Row): BlobRow | undefined {
   return stored && (base !== undefined || hashOf(stored) === hash) ? { hash, stored, base } : undefined;
 }
 
-/** The verified content of a blob. */
+/** The verified content of a blob, in memory that nothing else uses. */
 export function readBlob(db: SqliteConnection, hash: string): Uint8Array {
   const bytes = loadBlob(hash, blobLookup(db));
-  // A copy, because zlib can return a slice of a larger buffer, all of which would be sent to another thread.
-  if (bytes) return new Uint8Array(bytes);
+  // Small buffers share a pool.
+  if (bytes && bytes.length < Buffer.poolSize) return new Uint8Array(bytes);
+  if (bytes) return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
   throw blobLookup(db)(hash) ? storeDamaged(db.file, `the content ${hash} is unreadable`) : missingBlob(db.file, hash);
 }
 
@@ -275,7 +276,7 @@ const LEAST_BYTES = 512;
 /** Nearly as small as zlib's default, and far quicker on large values. */
 const LEVEL = 4;
 /** Limits what a damaged `size` can make zlib allocate. */
-const MOST_CHUNK_BYTES = 1024 * 1024;
+const MOST_CHUNK_BYTES = limits.textBytes + 1;
 
 /** What to store for `bytes`: compressed if that saves a tenth, else as they are. Their size must be stored too. */
 export function pack(bytes: Uint8Array): Uint8Array {

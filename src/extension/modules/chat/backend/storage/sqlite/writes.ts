@@ -1,5 +1,5 @@
 /* The changes that span all the tables: appending, deleting, and giving room back. */
-import { blobNamesIn } from '../archive';
+import { blobNamesIn } from '../../events/blob';
 import { chainOf, storeBlobs } from '../blob-deltas';
 import type { Append, StoreUsage } from '../state-store';
 import { storeDamaged } from '../store-errors';

@@ -6,11 +6,10 @@
  */
 import fs from 'node:fs';
 import { GreenroomError, systemCode } from '../../../../../../shared/errors';
-import { blobOf, hashOf, type Blob } from '../../events/blob';
+import { blobNamesIn, blobOf, hashOf, type Blob } from '../../events/blob';
 import type { SessionState } from '../../events/session-state';
 import {
   ArchiveReader,
-  blobNamesIn,
   manifestSchema,
   streamHeadingSchema,
   type SessionHeading,
