@@ -7,11 +7,12 @@ import { EventOrigins } from '../../agents/past-sessions';
 import { placeId, type Place } from '../../events/place';
 import { conversationOf, initialState } from '../../events/session-state';
 import type { SessionLog } from '../../storage/session-log';
+import { earlierLine, type FileLine } from '../../text/follow-lines';
 import { textLinesOf, type FileScope } from '../../vfs/hunks';
 import { checkIsWorkspacePath } from '../../vfs/paths';
 import type { Services } from '../services';
 import { artifactId } from './artifacts';
-import { followLine, writtenLine, type FileLine } from './clues';
+import { writtenLine } from './clues';
 import { decisionsIn, inOrder, turnAround } from './decisions';
 import { flushesNewestFirst, type ShownFlush } from './flush-records';
 import type { ChangeCause } from './overlay-history';
@@ -103,11 +104,11 @@ async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Pr
     const step = flush.steps[index];
     if (!step || (flush.kind === 'undone' && !byHand)) continue;
     if (step.after === null && !byHand) break;
-    const written = followLine(line, await unlessUnreadable(textLinesOf(step.after, scope)));
+    const written = earlierLine(line, await unlessUnreadable(textLinesOf(step.after, scope)));
     if (!written) continue;
 
     const original = flush.steps.find(({ path }) => path === step.movedFrom) ?? step;
-    const kept = followLine(written, await textLinesOf(original.before, scope));
+    const kept = earlierLine(written, await textLinesOf(original.before, scope));
     const started = { session: flush.session, position: flush.started };
     const clues = new Map([[written, writtenLine(written)]]);
     const staging = kept ? undefined : (await stagingsOf(log, started, scope, clues)).get(written);
