@@ -3,29 +3,60 @@ import { counted, firstFew } from './wording';
 
 const MOST_NAMED_HUNKS = 20;
 
+/** How a search ended. */
+export type BisectOutcome =
+  /** The check passes as things are. */
+  | 'passes'
+  /** It passes without some accepted changes. */
+  | 'breaking'
+  /** It passes with some pending ones. */
+  | 'missing'
+  /** It fails without any of the changes too. */
+  | 'fails-without'
+  | 'flaky'
+  /** The runs were used up first. */
+  | 'unfinished';
+
+/** What a named change has to do with the failure. */
+export type BisectRole =
+  | 'breaks'
+  /** It breaks the check only along with the others that have this role. */
+  | 'breaks-together'
+  /** It has to go too, but fails in another way: it may only depend on a change that breaks the check. */
+  | 'follows'
+  /** The failure shows only when this is there too, but leaving it out mends nothing. */
+  | 'involved'
+  | 'missing'
+  /** An unfinished search has not cleared it. */
+  | 'suspect';
+
 /** What is said beside a hunk that a search names. */
-export const roleTexts = {
+export const roleTexts: Record<BisectRole, string> = {
   breaks: 'breaks the check',
   'breaks-together': 'breaks the check only together with the others',
   follows: 'has to go too, but may only depend on the others',
   involved: 'the failure needs this too, so the fault may be here',
   missing: 'the accepted changes need it',
   suspect: 'not cleared yet',
-} as const;
+};
 
 interface Named {
   readonly path: string;
   readonly line: number;
-  readonly role: keyof typeof roleTexts;
 }
 
 interface Answer {
-  readonly outcome: 'passes' | 'breaking' | 'missing' | 'fails-without' | 'flaky' | 'unfinished';
+  readonly outcome: BisectOutcome;
   readonly verification: { readonly command: string };
   readonly breaking: readonly Named[];
   readonly missing: readonly Named[];
   readonly related: readonly Named[];
   readonly runs: number;
+}
+
+/** Every hunk that a search names, those to act on first. */
+export function namedIn<Hunk>(found: Record<'breaking' | 'missing' | 'related', readonly Hunk[]>): Hunk[] {
+  return [...found.breaking, ...found.missing, ...found.related];
 }
 
 /** What a search has found, in a sentence or two. */

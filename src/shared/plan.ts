@@ -1,6 +1,7 @@
 /* How the backend and every host word a plan. */
 
-interface Step {
+/** One item of the agent's checklist. */
+export interface PlanStep {
   readonly text: string;
   readonly state: 'pending' | 'in_progress' | 'done';
 }
@@ -11,12 +12,12 @@ export const carryOutPrompt = 'Carry out the plan.';
 const boxes = { pending: '[ ]', in_progress: '[>]', done: '[x]' } as const;
 
 /** A step as a line of text: "[x] Write the test". */
-export function stepLine({ text, state }: Step): string {
+export function stepLine({ text, state }: PlanStep): string {
   return `${boxes[state]} ${text}`;
 }
 
 /** "2 of 5 done". */
-export function planProgress(steps: readonly Step[]): string {
+export function planProgress(steps: readonly PlanStep[]): string {
   return `${steps.filter(({ state }) => state === 'done').length} of ${steps.length} done`;
 }
 

@@ -163,3 +163,19 @@ export function linesInWords(place: {
 
 /** Stands before an agent's whole reply, in the thread of a comment that the reply does not single out. */
 export const noAnswerNote = 'The agent did not answer this comment by itself. Its whole reply:';
+
+/** "800 × 600 pixels, 12 KB". */
+export function imageInWords({ width, height, size }: Readonly<Record<'width' | 'height' | 'size', number>>): string {
+  return `${width} × ${height} pixels, ${sizeInWords(size)}`;
+}
+
+/** What a folded file is called. */
+export const foldedNouns = { lockfile: 'lockfile', generated: 'generated file' } as const;
+
+type LineCounts = Readonly<Record<'added' | 'removed', number>>;
+
+/** How many lines some hunks or files add and remove in all. */
+export function totalLines(changes: readonly LineCounts[]): LineCounts {
+  const sum = (side: keyof LineCounts): number => changes.reduce((total, change) => total + change[side], 0);
+  return { added: sum('added'), removed: sum('removed') };
+}

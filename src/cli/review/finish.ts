@@ -1,6 +1,6 @@
 /* The steps that follow a round of review: send the comments, verify, find the breaking hunk, flush and commit. */
 import type { Prompt, RunOptions, Workspace } from '../../extension/modules/chat/backend';
-import { answerForAgent } from '../../shared/bisect';
+import { answerForAgent, namedIn } from '../../shared/bisect';
 import { counted } from '../../shared/wording';
 import { projectCheck, verifying } from '../commands/flush';
 import { runThroughGates } from '../follow-run';
@@ -91,9 +91,9 @@ export class Finish {
     const command = await this.checkFor(typed, standing);
     if (command === undefined) return;
     const found = await verifying(cli, session, () => workspace.flushes.bisect(session, command, {}));
-    const { breaking, missing, related } = found;
+    const { breaking, missing } = found;
     const show = (): void => printBisection(cli.out, found, paths);
-    if (breaking.length + missing.length + related.length === 0) {
+    if (namedIn(found).length === 0) {
       show();
       return;
     }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { CommentTarget, ReviewLine } from '../../extension/modules/chat/backend';
 import { GreenroomError } from '../../shared/errors';
-import { age, counted, linesInWords } from '../../shared/wording';
+import { age, counted, linesInWords, reviewEndInWords } from '../../shared/wording';
 import { editText } from '../input/text-editor';
 import { wrongUsage, type Invocation } from '../invocation';
 import type { UserPaths } from '../user-paths';
@@ -105,7 +105,7 @@ class Walk {
       if (sinceReview) out.line('You have not sent comments or flushed yet, so all of it is new.');
       return;
     }
-    const news = `${counted(files.length, 'file')} changed since you ${since.kind === 'flush' ? 'flushed' : 'sent comments'}, ${age(since.at)}.`;
+    const news = `${counted(files.length, 'file')} changed since ${reviewEndInWords(since.kind)}, ${age(since.at)}.`;
     if (sinceReview) out.line(news);
     else if (files.length > 0 && files.length < review.files.length) out.line(`${news} Type "new" to see only that.`);
   }

@@ -1,5 +1,5 @@
 import type { BisectView, NamedHunk } from '../../extension/modules/chat/backend';
-import { answerForAgent, answerInWords, roleTexts } from '../../shared/bisect';
+import { answerForAgent, answerInWords, namedIn, roleTexts } from '../../shared/bisect';
 import type { Invocation } from '../invocation';
 import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
@@ -8,7 +8,7 @@ import type { NextStep } from './next-steps';
 /** Prints what `verify --bisect` has found. */
 export function printBisection(printer: Printer, found: BisectView, paths: UserPaths): void {
   printer.paragraph(answerInWords(found), 'bold');
-  const rows = [...found.breaking, ...found.missing, ...found.related].map((hunk): TextSpan[] => [
+  const rows = namedIn(found).map((hunk): TextSpan[] => [
     ['cyan', hunk.id],
     `${paths.show(hunk.path)}:${hunk.line}`,
     `+${hunk.added} -${hunk.removed}`,
@@ -19,8 +19,8 @@ export function printBisection(printer: Printer, found: BisectView, paths: UserP
 
 /** What to do about the hunks that a search has named. */
 export function mendingSteps(cli: Invocation, session: string, found: BisectView, paths: UserPaths): NextStep[] {
-  const { breaking, missing, related } = found;
-  const files = [...new Set([...breaking, ...missing, ...related].map(({ path }) => paths.show(path)))];
+  const { breaking, missing } = found;
+  const files = [...new Set(namedIn(found).map(({ path }) => paths.show(path)))];
   if (files.length === 0) return [];
   const decide = (verb: string, hunks: readonly NamedHunk[]): NextStep[] =>
     hunks.length === 0

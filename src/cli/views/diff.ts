@@ -2,7 +2,7 @@
 import type { ReviewImage, StagedFileView, Workspace } from '../../extension/modules/chat/backend';
 import { markedAndPending, marksInWords } from '../../shared/marks';
 import { visibleCommand } from '../../shared/visible';
-import { counted, sizeInWords } from '../../shared/wording';
+import { counted, foldedNouns, imageInWords } from '../../shared/wording';
 import type { Invocation } from '../invocation';
 import type { Printer } from '../printer';
 import { isFileWithin, type UserPaths } from '../user-paths';
@@ -26,7 +26,7 @@ export async function printDiff(
 
   for (const file of folded) {
     const [name, origin] = [paths.show(file.path), file.movedFrom && `, moved from ${paths.show(file.movedFrom)}`];
-    const what = `${file.change} ${file.folded === 'lockfile' ? 'lockfile' : 'generated file'}${origin ?? ''}`;
+    const what = `${file.change} ${foldedNouns[file.folded ?? 'generated']}${origin ?? ''}`;
     cli.err.line(`${name}: ${what}, +${file.added} -${file.removed}. For its lines: ${cli.command('diff', name)}`);
   }
   for (const file of cli.out.isTerminal ? files : []) await printImages(cli.err, review, session, file, paths);
@@ -42,8 +42,7 @@ async function printImages(
   paths: UserPaths,
 ): Promise<void> {
   const images = kind === 'file' && added + removed === 0 ? (await review.document(session, path))?.images : undefined;
-  const facts = (image: ReviewImage | undefined): string =>
-    image ? `${image.width} × ${image.height} pixels, ${sizeInWords(image.size)}` : 'no image';
+  const facts = (image: ReviewImage | undefined): string => (image ? imageInWords(image) : 'no image');
   if (images && images.before?.hash !== images.after?.hash)
     printer.line(`${paths.show(path)}: before, ${facts(images.before)}; after, ${facts(images.after)}`);
 }

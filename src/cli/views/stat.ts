@@ -1,5 +1,5 @@
 import type { StagedFileView } from '../../extension/modules/chat/backend';
-import { counted } from '../../shared/wording';
+import { counted, totalLines } from '../../shared/wording';
 import type { Printer, TextSpan } from '../printer';
 import type { UserPaths } from '../user-paths';
 
@@ -29,9 +29,9 @@ export function printStat(printer: Printer, files: readonly FileStat[], paths: U
           ];
     printer.line(` ${name.padEnd(nameWidth)} | ${String(size).padStart(digits)} `, ...picture);
   }
-  const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + file[side], 0);
+  const { added, removed } = totalLines(files);
   printer.line(
-    ` ${counted(files.length, 'file')} changed, ${counted(sum('added'), 'insertion')}(+), ${counted(sum('removed'), 'deletion')}(-)`,
+    ` ${counted(files.length, 'file')} changed, ${counted(added, 'insertion')}(+), ${counted(removed, 'deletion')}(-)`,
   );
 }
 

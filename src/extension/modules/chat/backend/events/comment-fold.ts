@@ -9,6 +9,7 @@ import { limits } from '../../../../../shared/limits';
 import { answersIn, clippedAnswer } from './comment-answers';
 import { pathsOfAnchor, type Comment, type Remark } from './comments';
 import type { EventOf, Logged } from './events';
+import { responseText } from './messages';
 import type { WorkingState } from './working-state';
 
 /** `after`, which is the work after `event` in all else, with its comments moved on from those of `before`. */
@@ -100,7 +101,7 @@ function withAnswers(comments: Comment[], { parts }: EventOf<'response-finished'
     return where === undefined ? [] : { id: comment.id, where };
   });
   if (asked.length === 0) return comments;
-  const reply = parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('');
+  const reply = responseText(parts);
   if (reply.trim() === '') return comments;
   const isLast = parts.every(({ type }) => type !== 'tool-call');
   const answers = answersIn(reply, asked, isLast);

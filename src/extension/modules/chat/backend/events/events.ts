@@ -12,17 +12,17 @@ import { agentOffersSchema, agentSessionSchema } from './hosted';
 import {
   contentPartSchema,
   contextUseSchema,
+  imageParts,
   inboxMessageSchema,
   modelChoiceSchema,
+  planStepSchema,
   responsePartSchema,
-  imageParts,
   textParts,
-  type PreparedImage,
   usageSchema,
+  type PreparedImage,
 } from './messages';
 import { entryChangeSchema } from './overlay-changes';
 import { placeSchema, type Place } from './place';
-import { planStepSchema } from './plan';
 import { originSchema } from './session-kind';
 import {
   agentIdentitySchema,

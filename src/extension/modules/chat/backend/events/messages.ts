@@ -1,5 +1,6 @@
 /* What is said to a model and by it, and which model that is. */
 import * as z from 'zod';
+import type { PlanStep } from '../../../../../shared/plan';
 
 export const contentPartSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -112,6 +113,11 @@ export const responsePartSchema = z.discriminatedUnion('type', [
   toolCallSchema,
 ]);
 
+export const planStepSchema = z.object({
+  text: z.string(),
+  state: z.enum(['pending', 'in_progress', 'done']),
+}) satisfies z.ZodType<PlanStep>;
+
 export const usageSchema = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
@@ -129,6 +135,11 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** A piece of a model's response. */
 export type ResponsePart = z.infer<typeof responsePartSchema>;
+
+/** What a response says, without its reasoning and its calls. */
+export function responseText(parts: readonly ResponsePart[], separator = ''): string {
+  return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join(separator);
+}
 
 /** Tokens as the server counted them; 0 where it did not say. */
 export type Usage = z.infer<typeof usageSchema>;

@@ -2,9 +2,8 @@ import * as z from 'zod';
 import { commentSchema } from './comments';
 import { overlayEntrySchema } from './files';
 import { outsetSchema } from './guidance';
-import { contextUseSchema, inboxMessageSchema, toolCallSchema } from './messages';
+import { contextUseSchema, inboxMessageSchema, planStepSchema, toolCallSchema } from './messages';
 import { eventRangeSchema, placeSchema } from './place';
-import { planStepSchema } from './plan';
 import { delegationSchema } from './tasks';
 
 /** A map that is stored as a list of pairs, because any name may be a key, `__proto__` too. */

@@ -1,10 +1,10 @@
 /* What the hosts show. Everything here is plain data, so it can cross a thread, reach a webview or be printed as JSON. */
 import type { FileMark } from '../../../../../shared/marks';
 import type { CallKind } from '../../../../../shared/gates';
+import type { PlanStep } from '../../../../../shared/plan';
 import type { WorkspaceRoot } from '../events/files';
 import type { AgentOffers } from '../events/hosted';
 import type { ContextUse, ModelChoice, Usage } from '../events/messages';
-import type { PlanStep } from '../events/plan';
 import type { AgentView, ExecutionView, LaneView, LockView, PhaseView, TaskView } from '../tasks/views';
 
 export type { PlanStep };

@@ -1,5 +1,5 @@
 /* The page that shows a picture before and after. It has no script, and an SVG in an `img` can run or fetch nothing. */
-import { sizeInWords } from '../../../../../shared/wording';
+import { imageInWords } from '../../../../../shared/wording';
 import type { ReviewImage } from '../../backend';
 
 /** A version of a picture, with its bytes. */
@@ -34,8 +34,7 @@ export function imagePage(before: PageImage | undefined, after: PageImage | unde
 
 function figure(side: string, image: PageImage | undefined): string {
   if (!image) return `<figure><figcaption><b>${side}</b>No image</figcaption></figure>`;
-  const { mediaType, width, height, size, bytes } = image;
+  const { mediaType, bytes } = image;
   const source = `data:${mediaType};base64,${Buffer.from(bytes).toString('base64')}`;
-  const facts = `${width} × ${height} pixels, ${sizeInWords(size)}`;
-  return `<figure><figcaption><b>${side}</b>${facts}</figcaption><img alt="${side}" src="${source}"></figure>`;
+  return `<figure><figcaption><b>${side}</b>${imageInWords(image)}</figcaption><img alt="${side}" src="${source}"></figure>`;
 }

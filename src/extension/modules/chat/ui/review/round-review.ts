@@ -3,7 +3,7 @@
  * with the same keys. But its changes are not the session's hunks: each decides the hunks that hold it, if there are any.
  */
 import * as vscode from 'vscode';
-import { counted, reviewEndInWords } from '../../../../../shared/wording';
+import { counted, reviewEndInWords, totalLines } from '../../../../../shared/wording';
 import type { HunkView, NewChange, NewFile, RoundView } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { notify, reviewButton } from '../notifications';
@@ -66,8 +66,7 @@ export function decidedBy(hunk: HunkView | NewChange): HunkView[] {
 
 /** The size of what is decided with `hunk`, if that is more than it shows. */
 export function largerThan(hunk: HunkView | NewChange): string | undefined {
-  const sum = (side: 'added' | 'removed'): number => decidedBy(hunk).reduce((total, each) => total + each[side], 0);
-  const whole = { added: sum('added'), removed: sum('removed') };
+  const whole = totalLines(decidedBy(hunk));
   return whole.added > hunk.added || whole.removed > hunk.removed ? lineCounts(whole) : undefined;
 }
 

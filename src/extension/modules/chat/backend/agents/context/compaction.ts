@@ -1,7 +1,7 @@
 import { hasCode } from '../../../../../../shared/errors';
+import type { PlanStep } from '../../../../../../shared/plan';
 import type { EventOf } from '../../events/events';
-import type { Message, Usage } from '../../events/messages';
-import type { PlanStep } from '../../events/plan';
+import { responseText, type Message, type Usage } from '../../events/messages';
 import type { SessionState } from '../../events/session-state';
 import { byPath } from '../../vfs/paths';
 import type { Model } from '../providers/model';
@@ -166,10 +166,7 @@ async function summarise(
         },
       );
       run.spending.tokens += tokensSpentOn(response, tokensIn(SUMMARY_SYSTEM + text));
-      const summary = response.parts
-        .map((part) => (part.type === 'text' ? part.text : ''))
-        .join('')
-        .trim();
+      const summary = responseText(response.parts).trim();
       // A model may spend its whole output on reasoning. The end of what it was shown is then better than nothing.
       return {
         text: summary

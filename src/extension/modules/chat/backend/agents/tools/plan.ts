@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { limits } from '../../../../../../shared/limits';
-import { planProgress } from '../../../../../../shared/plan';
-import { planStepSchema, type PlanStep } from '../../events/plan';
+import { planProgress, type PlanStep } from '../../../../../../shared/plan';
+import { planStepSchema } from '../../events/messages';
 import { defineTool } from './tool';
 
 /** What other agents' tools, and so the models that were trained on them, call our states. */

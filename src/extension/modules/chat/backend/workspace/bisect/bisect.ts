@@ -5,6 +5,7 @@
  *    with whatever runs in it, is never given a subset.
  * 2. Only the first run is stored, as the session's last check. Nothing else is written to the log.
  */
+import type { BisectOutcome, BisectRole } from '../../../../../../shared/bisect';
 import { hasCode, messageOf } from '../../../../../../shared/errors';
 import { counted } from '../../../../../../shared/wording';
 import { commandEnvironment } from '../../agents/commands/environment';
@@ -14,7 +15,7 @@ import type { Overlay } from '../../vfs/overlay';
 import type { Services } from '../services';
 import type { VerificationView } from '../views';
 import { SearchedChanges, type PlacedHunk } from './changes';
-import { expectedRuns, search, type BisectOutcome, type BisectRole, type Finding } from './search';
+import { expectedRuns, search, type Finding } from './search';
 import type { CheckResult } from './trials';
 
 /** What to search. */

@@ -7,6 +7,7 @@
  *    that does not work.
  * 3. No change of a fix can be spared: without any one of them, the check has failed.
  */
+import type { BisectOutcome, BisectRole } from '../../../../../../shared/bisect';
 import { FlakyCheck, OutOfRuns, Trials, type RunCheck, type Trial } from './trials';
 
 /** After this many changes have been put off, they depend on each other too much for that to pay. */
@@ -17,33 +18,6 @@ const SMALL_FIX = 5;
 const REPEATS_IN_DOUBT = 3;
 /** Besides halving: the failure twice, no changes, the fix twice, and the culprit alone. */
 const FIXED_RUNS = 6;
-
-/** How a search ended. */
-export type BisectOutcome =
-  /** The check passes as things are. */
-  | 'passes'
-  /** It passes without some accepted changes. */
-  | 'breaking'
-  /** It passes with some pending ones. */
-  | 'missing'
-  /** It fails without any of the changes too. */
-  | 'fails-without'
-  | 'flaky'
-  /** The runs were used up first. */
-  | 'unfinished';
-
-/** What a named change has to do with the failure. */
-export type BisectRole =
-  | 'breaks'
-  /** It breaks the check only along with the others that have this role. */
-  | 'breaks-together'
-  /** It has to go too, but fails in another way: it may only depend on a change that breaks the check. */
-  | 'follows'
-  /** The failure shows only when this is there too, but leaving it out mends nothing. */
-  | 'involved'
-  | 'missing'
-  /** An unfinished search has not cleared it. */
-  | 'suspect';
 
 /** The changes to search, each list in an order in which a change tends to need only earlier ones. */
 export interface SearchSpace {

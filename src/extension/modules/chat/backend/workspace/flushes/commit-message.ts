@@ -1,6 +1,6 @@
 /* Drafting a commit's message from what was said in the session, with no request to a model. */
 import { shortened } from '../../../../../../shared/wording';
-import { messageText } from '../../events/messages';
+import { messageText, responseText } from '../../events/messages';
 import type { SessionLog } from '../../storage/session-log';
 
 const COLUMNS = 72;
@@ -42,7 +42,7 @@ async function saidAfter(
       [isAboutComments, areCommentsDue] = [areCommentsDue, false];
       if (!isAboutComments) requests.push(...texts.filter((text) => text.trim() !== ''));
     } else if (!isAboutComments && event.parts.every(({ type }) => type !== 'tool-call')) {
-      closings.push(plain(event.parts.map((part) => (part.type === 'text' ? part.text : '')).join('')));
+      closings.push(plain(responseText(event.parts)));
     }
   }
   return { requests, closings };

@@ -2,7 +2,7 @@
 import { firstFew, listInWords, shortened } from '../../../../../../shared/wording';
 import { toolTraitsOf } from '../../../../../../shared/tools';
 import { sameContent, sameData, sameMode, type Content, type Hunk, type LineSpan } from '../../events/files';
-import { messageText } from '../../events/messages';
+import { messageText, responseText } from '../../events/messages';
 import { placeId, type Place } from '../../events/place';
 import { taskId } from '../../events/tasks';
 import { conversationAt, newestFirst } from '../../storage/event-ranges';
@@ -157,10 +157,7 @@ async function wordsAt(log: SessionLog, response: Place): Promise<string | undef
       if (event.messages.some(({ from }) => from === 'user')) break;
       continue;
     }
-    const words = event.parts
-      .flatMap((part) => (part.type === 'text' ? part.text : []))
-      .join('\n')
-      .trim();
+    const words = responseText(event.parts, '\n').trim();
     if (words) return shortened(words, MOST.wordCharacters);
     if (--left === 0) break;
   }

@@ -1,6 +1,6 @@
 /* Find the Breaking Change in the editor: the search with its progress, and the list of what to do about its answer. */
 import * as vscode from 'vscode';
-import { answerForAgent, answerInWords, roleTexts } from '../../../../../../shared/bisect';
+import { answerForAgent, answerInWords, namedIn, roleTexts } from '../../../../../../shared/bisect';
 import { counted } from '../../../../../../shared/wording';
 import type { BisectView, NamedHunk, ReviewView } from '../../../backend';
 import type { WindowParts } from '../../commands';
@@ -106,10 +106,6 @@ export class BreakingChangeFinder {
     this.parts.window.select(session);
     await this.parts.walk.enter({ session, path }, { hunk: id });
   }
-}
-
-function namedIn({ breaking, missing, related }: BisectView): NamedHunk[] {
-  return [...breaking, ...missing, ...related];
 }
 
 function questionOf(session: string, command: string, { files }: ReviewView): string {
