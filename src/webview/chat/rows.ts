@@ -168,66 +168,59 @@ function toolRow(): Row<ToolItem> {
   };
 }
 
-/** A call of an MCP server's tool. It unfolds to its arguments and its result, and lists what it staged. */
-function mcpRow(): Row<ToolItem> {
+/** The frame of a call that unfolds to `inside`, with `below` always shown. `update` fills those in. */
+function foldingRow(
+  { className, inside, below = [] }: { className: string; inside: HTMLElement[]; below?: HTMLElement[] },
+  update: (item: ToolItem) => void,
+): Required<Row<ToolItem>> {
   const summary = element('summary', { class: 'line' });
-  const args = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Arguments' });
-  const output = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Result' });
-  const fold = element('details', {}, summary, args, output);
-  const showOutput = linkedOutput(fold, output);
-  const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the tool' });
-  const row = element('div', { class: 'row tool mcp' }, fold, files);
+  const fold = element('details', {}, summary, ...inside);
+  const row = element('div', { class: className }, fold, ...below);
   return {
     element: row,
     fold,
     update(item) {
       row.dataset.state = item.state;
       describeCall(summary, item, 'chevron-right');
-      setText(args, item.subject);
-      showOutput(outputOf(item), true);
-      patchChildren(files, fileChips(item.changed));
+      update(item);
     },
   };
+}
+
+/** A call of an MCP server's tool. It unfolds to its arguments and its result, and lists what it staged. */
+function mcpRow(): Row<ToolItem> {
+  const args = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Arguments' });
+  const output = element('pre', { class: 'output', tabindex: '0', 'aria-label': 'Result' });
+  const files = element('div', { class: 'chips', role: 'group', 'aria-label': 'Staged by the tool' });
+  const row = foldingRow({ className: 'row tool mcp', inside: [args, output], below: [files] }, (item) => {
+    setText(args, item.subject);
+    showOutput(outputOf(item), true);
+    patchChildren(files, fileChips(item.changed));
+  });
+  const showOutput = linkedOutput(row.fold, output);
+  return row;
 }
 
 /** An update of the checklist. It unfolds to the steps as they were then. */
 function planRow(): Row<ToolItem> {
-  const summary = element('summary', { class: 'line' });
   const list = element('ol', { class: 'checklist' });
   const output = element('pre', { class: 'output', tabindex: '0' });
-  const fold = element('details', {}, summary, list, output);
-  const row = element('div', { class: 'row tool' }, fold);
-  return {
-    element: row,
-    fold,
-    update(item) {
-      row.dataset.state = item.state;
-      describeCall(summary, item, 'chevron-right');
-      patchChildren(list, checklistItems(item.steps ?? []));
-      setText(output, outputOf(item));
-      output.hidden = item.steps !== undefined;
-    },
-  };
+  return foldingRow({ className: 'row tool', inside: [list, output] }, (item) => {
+    patchChildren(list, checklistItems(item.steps ?? []));
+    setText(output, outputOf(item));
+    output.hidden = item.steps !== undefined;
+  });
 }
 
 /** A question to the user, over their answer. It unfolds to the whole question, and to why it has no answer. */
 function questionRow(): Row<ToolItem> {
-  const summary = element('summary', { class: 'line' });
   const whole = element('pre', { class: 'output', tabindex: '0' });
-  const fold = element('details', {}, summary, whole);
   const answer = element('div', { class: 'plain-text', role: 'group', 'aria-label': 'You answered' });
-  const row = element('div', { class: 'row tool asked-user' }, fold, answer);
-  return {
-    element: row,
-    fold,
-    update(item) {
-      row.dataset.state = item.state;
-      describeCall(summary, item, 'chevron-right');
-      setText(whole, item.answer === undefined ? `${item.subject}\n\n${item.output}`.trim() : item.subject);
-      setText(answer, item.answer ?? '');
-      answer.hidden = item.answer === undefined;
-    },
-  };
+  return foldingRow({ className: 'row tool asked-user', inside: [whole], below: [answer] }, (item) => {
+    setText(whole, item.answer === undefined ? `${item.subject}\n\n${item.output}`.trim() : item.subject);
+    setText(answer, item.answer ?? '');
+    answer.hidden = item.answer === undefined;
+  });
 }
 
 function outputOf({ output, state }: ToolItem): string {
