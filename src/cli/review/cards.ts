@@ -16,7 +16,7 @@ import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { printComment } from '../views/comments';
 import { firstChangeIn, numberOf, printLines, withContext, type Rows } from './lines';
-import { takesContents, type Standing, type Stop, type StopOf } from './stops';
+import { takesContents, type ReviewState, type Stop, type StopOf } from './stops';
 
 /** A stop, ready to be printed. */
 export interface Card {
@@ -51,24 +51,24 @@ export class Cards {
     private readonly paths: UserPaths,
   ) {}
 
-  /** The cards of some stops of one file. Those that have changed since `standing` are left out. */
-  async read(stops: readonly Stop[], standing: Standing, inFull: boolean): Promise<Card[]> {
+  /** The cards of some stops of one file. Those that have changed since `current` are left out. */
+  async read(stops: readonly Stop[], current: ReviewState, inFull: boolean): Promise<Card[]> {
     const cards: (Card | undefined)[] = [];
     let parts: FileParts | undefined;
     for (const stop of stops) {
       if (stop.kind === 'answer') cards.push(this.answerCard(stop));
       else if (stop.kind === 'conflict') cards.push(await this.conflictCard(stop, inFull));
       else {
-        parts ??= await this.partsOf(stop.path, standing, inFull);
+        parts ??= await this.partsOf(stop.path, current, inFull);
         const card =
-          stop.kind === 'hunk' ? this.hunkCard(stop, parts, standing, inFull) : this.takenBackCard(stop, parts, inFull);
+          stop.kind === 'hunk' ? this.hunkCard(stop, parts, current, inFull) : this.takenBackCard(stop, parts, inFull);
         cards.push(card);
       }
     }
     return cards.filter((card) => card !== undefined);
   }
 
-  private async partsOf(path: string, { round }: Standing, unfold: boolean): Promise<FileParts> {
+  private async partsOf(path: string, { round }: ReviewState, unfold: boolean): Promise<FileParts> {
     const { review, rounds } = this.workspace;
     const origins = await rounds.origins(this.session, path);
     return {
@@ -78,7 +78,7 @@ export class Cards {
     };
   }
 
-  private hunkCard(stop: StopOf<'hunk'>, parts: FileParts, standing: Standing, inFull: boolean): Card | undefined {
+  private hunkCard(stop: StopOf<'hunk'>, parts: FileParts, current: ReviewState, inFull: boolean): Card | undefined {
     const { file, hunk } = stop;
     const { document, news, origins } = parts;
     // An unfolded file has many pieces under one id.
@@ -88,11 +88,11 @@ export class Cards {
     const fresh = news?.hunks.filter(({ within }) => within.some(({ id }) => id === hunk.id)) ?? [];
     const latest = news && fresh.length > 0 && !file.folded && !hunk.move ? withContext(news.lines, fresh) : whole;
     const first = firstChangeIn(whole);
-    const comments = standing.comments.filter(({ path, state }) => path === file.path && state !== 'resolved');
+    const comments = current.comments.filter(({ path, state }) => path === file.path && state !== 'resolved');
     const warnings = [
       ...document.marks.map(({ text }) => text),
       ...onEqualSides(whole),
-      ...this.reachOf(stop, standing),
+      ...this.reachOf(stop, current),
     ];
 
     const print = (printer: Printer): number => {
@@ -125,7 +125,7 @@ export class Cards {
   }
 
   /** What else a decision on this hunk would decide, or bear on. */
-  private reachOf({ file, hunk }: StopOf<'hunk'>, { review }: Standing): string[] {
+  private reachOf({ file, hunk }: StopOf<'hunk'>, { review }: ReviewState): string[] {
     const inside = (takesContents(file) ? review.files : [])
       .filter(({ path, hunks }) => path.startsWith(`${file.path}/`) && hunks.some(({ state }) => state === 'pending'))
       .map(({ path }) => this.paths.show(path));

@@ -20,8 +20,8 @@ export type Stop = { readonly key: string; readonly path: string } & (
 
 export type StopOf<Kind extends Stop['kind']> = Extract<Stop, { kind: Kind }>;
 
-/** How a review stands. */
-export interface Standing {
+/** The review as it was last read from the store. */
+export interface ReviewState {
   readonly review: ReviewView;
   readonly comments: readonly CommentView[];
   /** Only while the walk keeps to what is new. */
@@ -45,7 +45,7 @@ export class Stops {
     private isSinceReview: boolean,
   ) {}
 
-  async look(): Promise<Standing> {
+  async look(): Promise<ReviewState> {
     const { workspace, session } = this;
     const review = await workspace.review.get(session);
     const comments = await workspace.comments.list(session);
@@ -70,7 +70,7 @@ export class Stops {
   }
 
   /** Takes back the latest skip that left something to decide. Tells whether there was one. */
-  back({ skipped }: Standing): boolean {
+  back({ skipped }: ReviewState): boolean {
     const waiting = new Set(skipped.map(({ key }) => key));
     const index = this.skips.findLastIndex((keys) => keys.some((key) => waiting.has(key)));
     this.first = index < 0 ? [] : (this.skips.splice(index)[0] ?? []);

@@ -9,10 +9,10 @@ import type { UserPaths } from '../user-paths';
 import { hunkTally, printHeld, printVerification } from '../views/review';
 import { Cards, type Card } from './cards';
 import { parseChoice, printChoices, type Choice, type NamedLines } from './choices';
-import { Finish, offersFor, type ReviewSetup } from './finish';
+import { ClosingSteps, offersFor, type ReviewSetup } from './closing-steps';
 import { firstChangeIn, numberOf } from './lines';
 import { ReviewPrompt } from './prompt';
-import { Stops, type Standing, type Stop } from './stops';
+import { Stops, type ReviewState, type Stop } from './stops';
 
 /** Which changes to walk. */
 export interface ReviewScope {
@@ -23,14 +23,14 @@ export interface ReviewScope {
 
 /** What is on the screen. Past the last stop there is no card. */
 interface Shown {
-  readonly standing: Standing;
+  readonly current: ReviewState;
   readonly card: Card | undefined;
   /** How many of its changed lines were not printed. */
   leftOut: number;
 }
 
 /** What follows a choice: the same question again, a new look at the review, or the end. */
-type Sequel = 'ask' | 'look' | 'look in full' | 'leave';
+type NextAction = 'ask' | 'look' | 'look in full' | 'leave';
 
 const questions: Record<Stop['kind'], { question: string; keys: string }> = {
   hunk: {
@@ -59,7 +59,7 @@ export async function walkReview(cli: Invocation, setup: ReviewSetup, scope: Rev
 
 class Walk {
   private readonly cards: Cards;
-  private readonly finish: Finish;
+  private readonly closing: ClosingSteps;
   /** How to take back each step of this walk, oldest first. Comments are no steps of the review's own undo. */
   private undos: (() => Promise<string>)[] = [];
 
@@ -71,18 +71,18 @@ class Walk {
     private readonly paths: UserPaths,
   ) {
     this.cards = new Cards(setup.workspace, setup.session, paths);
-    this.finish = new Finish(cli, setup, prompt, stops, paths);
+    this.closing = new ClosingSteps(cli, setup, prompt, stops, paths);
   }
 
   async run(scope: ReviewScope): Promise<void> {
     await this.introduce(scope);
-    for (let sequel: Sequel = 'look'; sequel !== 'leave';) {
-      const standing = await this.stops.look();
-      const { ahead, skipped, review } = standing;
+    for (let next: NextAction = 'look'; next !== 'leave';) {
+      const current = await this.stops.look();
+      const { ahead, skipped, review } = current;
       const isOver = ahead.length + skipped.length + review.files.length + this.undos.length === 0;
-      if (isOver && offersFor(standing).length === 0) return;
-      const [card]: Card[] = await this.cards.read(ahead.slice(0, 1), standing, sequel === 'look in full');
-      if (card || ahead.length === 0) sequel = await this.visit({ standing, card, leftOut: 0 });
+      if (isOver && offersFor(current).length === 0) return;
+      const [card]: Card[] = await this.cards.read(ahead.slice(0, 1), current, next === 'look in full');
+      if (card || ahead.length === 0) next = await this.visit({ current, card, leftOut: 0 });
       // The stop has changed between the two reads, so the next look has another in its place. Skipping it ensures that.
       else this.stops.skip(ahead.slice(0, 1));
     }
@@ -111,14 +111,14 @@ class Walk {
   }
 
   /** Prints a stop, and takes choices until one of them leads away from it. */
-  private async visit(shown: Shown): Promise<Sequel> {
+  private async visit(shown: Shown): Promise<NextAction> {
     const { cli } = this;
-    const { card, standing } = shown;
+    const { card, current } = shown;
     const keys = card ? questions[card.stop.kind].keys : 'u undo · k back · q quit · ? more';
     let show = (): void => {
       cli.out.line();
       if (card) this.printStop(shown, card);
-      else this.printEnd(standing);
+      else this.printEnd(current);
     };
     for (;;) {
       const typed = await this.prompt.choose(show, keys);
@@ -127,12 +127,12 @@ class Walk {
       const choice = parseChoice(typed);
       if (!choice && typed.trim() !== '')
         cli.warn(['That is none of the choices, so nothing was decided. ? lists them.']);
-      const sequel = choice ? await this.obey(choice, shown).catch((error: unknown) => this.failed(error)) : 'ask';
-      if (sequel !== 'ask') return sequel;
+      const next = choice ? await this.obey(choice, shown).catch((error: unknown) => this.failed(error)) : 'ask';
+      if (next !== 'ask') return next;
     }
   }
 
-  private failed(error: unknown): Sequel {
+  private failed(error: unknown): NextAction {
     if (!(error instanceof GreenroomError)) throw error;
     this.cli.err.paragraph(error.message, 'red');
     return error.code === 'invalid' ? 'ask' : 'look';
@@ -142,7 +142,7 @@ class Walk {
     const { out } = this.cli;
     const { stop } = card;
     shown.leftOut = this.printCard(card);
-    const { ahead } = shown.standing;
+    const { ahead } = shown.current;
     const inFile = ahead.filter(({ path }) => path === stop.path).length;
     const left = `${ahead.length} left${inFile > 1 ? `, ${inFile} in this file` : ''}`;
     out.line(['cyan', questions[stop.kind].question], ['dim', `  ${this.paths.show(stop.path)} · ${left}`]);
@@ -157,15 +157,15 @@ class Walk {
     return leftOut;
   }
 
-  private printEnd(standing: Standing): void {
+  private printEnd(current: ReviewState): void {
     const { out } = this.cli;
-    const { review, round } = standing;
+    const { review, round } = current;
     out.line(
       ['bold', round ? 'That is all that is new.' : 'That is all.'],
       ` ${hunkTally(review)}, ${review.rejected} rejected.`,
     );
     if (review.verification) printVerification(out, review.verification);
-    const offers = [...offersFor(standing), ['q', 'leave'] as const];
+    const offers = [...offersFor(current), ['q', 'leave'] as const];
     out.table(
       offers.map(([word, purpose]) => [['cyan', word], purpose]),
       '  ',
@@ -173,8 +173,8 @@ class Walk {
     out.line(['cyan', 'What next?']);
   }
 
-  private async obey(choice: Choice, shown: Shown): Promise<Sequel> {
-    const { standing, card } = shown;
+  private async obey(choice: Choice, shown: Shown): Promise<NextAction> {
+    const { current, card } = shown;
     const { name, text } = choice;
     switch (name) {
       case 'quit':
@@ -188,7 +188,7 @@ class Walk {
         this.cli.out.line(`Undid ${await (this.undos.pop() ?? this.undoStep)()}.`);
         return 'look';
       case 'back':
-        if (!this.stops.back(standing)) throw wrongUsage('You have left nothing for later. u takes back a decision.');
+        if (!this.stops.back(current)) throw wrongUsage('You have left nothing for later. u takes back a decision.');
         return 'look';
       case 'all':
       case 'new':
@@ -196,13 +196,13 @@ class Walk {
         return 'look';
       case 'verify':
       case 'bisect':
-        await this.finish[name](text, standing);
+        await this.closing[name](text, current);
         if (name === 'bisect') this.undos = [];
         return 'look';
       case 'send':
       case 'flush':
       case 'commit':
-        await (name === 'commit' ? this.finish.commit(text) : this.finish[name]());
+        await (name === 'commit' ? this.closing.commit(text) : this.closing[name]());
         this.undos = [];
         return 'look';
       default:
@@ -211,10 +211,10 @@ class Walk {
     }
   }
 
-  private async decide({ name, text, lines }: Choice, shown: Shown, card: Card): Promise<Sequel> {
+  private async decide({ name, text, lines }: Choice, shown: Shown, card: Card): Promise<NextAction> {
     const { workspace, session } = this.setup;
     const { stop } = card;
-    const restOfFile = shown.standing.ahead.filter(({ path }) => path === stop.path);
+    const restOfFile = shown.current.ahead.filter(({ path }) => path === stop.path);
     if (name === 'skip' || name === 'skip-file' || (name === 'accept' && stop.kind === 'taken-back')) {
       this.stops.skip(name === 'skip-file' ? restOfFile : [stop]);
       return 'look';
@@ -225,7 +225,7 @@ class Walk {
     if (stop.kind === 'hunk' && name === 'reject') return this.reject(stop, text);
     if (stop.kind === 'hunk' && name === 'accept-file') {
       const others = restOfFile.filter(({ kind, key }) => kind === 'hunk' && key !== stop.key);
-      return this.accept([card, ...(await this.cards.read(others, shown.standing, false))], shown.leftOut);
+      return this.accept([card, ...(await this.cards.read(others, shown.current, false))], shown.leftOut);
     }
     if (stop.kind === 'conflict' && (name === 'mine' || name === 'agent')) {
       await workspace.review.resolve(session, stop.path, { keep: name });
@@ -243,7 +243,7 @@ class Walk {
   }
 
   /** The first card has been printed already, but for the lines `leftOut`. */
-  private async accept(cards: readonly Card[], leftOut: number): Promise<Sequel> {
+  private async accept(cards: readonly Card[], leftOut: number): Promise<NextAction> {
     const { out } = this.cli;
     const isMany = cards.length > 1;
     if (isMany || leftOut > 0) {
@@ -261,7 +261,7 @@ class Walk {
     return this.did(isMany ? `Accepted ${cards.length} hunks.` : 'Accepted.');
   }
 
-  private async reject({ key }: Stop, typed: string): Promise<Sequel> {
+  private async reject({ key }: Stop, typed: string): Promise<NextAction> {
     const reason = typed === '' ? await this.prompt.text('Why? The agent reads this (Enter for no reason):') : typed;
     if (reason === undefined) return 'look';
     const count = await this.setup.workspace.review.reject(this.setup.session, { hunks: [key] }, reason);
@@ -270,7 +270,7 @@ class Walk {
     );
   }
 
-  private async comment({ stop, lines }: Card, typed: string, named: NamedLines | undefined): Promise<Sequel> {
+  private async comment({ stop, lines }: Card, typed: string, named: NamedLines | undefined): Promise<NextAction> {
     const {
       workspace: { comments },
       session,
@@ -308,7 +308,7 @@ class Walk {
     return 'ask';
   }
 
-  private async edit({ stop, lines }: Card): Promise<Sequel> {
+  private async edit({ stop, lines }: Card): Promise<NextAction> {
     const {
       workspace: { review },
       session,
@@ -329,7 +329,7 @@ class Walk {
     });
   }
 
-  private did(what: string, undo = this.undoStep): Sequel {
+  private did(what: string, undo = this.undoStep): NextAction {
     this.undos.push(undo);
     this.cli.out.line(['dim', what]);
     return 'look';

@@ -1,7 +1,7 @@
 import { remembered } from '../../../../../shared/maps';
 import { isLeaf, type Content, type Hunk, type OverlayEntry } from '../events/files';
 import { allHunks } from './hunks';
-import { isStop } from './moves';
+import { isStopover } from './moves';
 import type { Overlay } from './overlay';
 import { ancestorsOf } from './paths';
 import { moveTo } from './rebase';
@@ -41,10 +41,10 @@ export class LinkedHunks {
       }
       const source = await this.sourceOf(entry);
       // An edit of a file whose move is already accepted stands alone.
-      const stops = this.alongTheWay(entry);
-      const isPending = entry.accepted === null || (this.decision === 'reject' && isStop(source));
-      if (source && isPending && stops.length === 0) found.push(source);
-      found.push(...stops);
+      const stopovers = this.acrossStopover(entry);
+      const isPending = entry.accepted === null || (this.decision === 'reject' && isStopover(source));
+      if (source && isPending && stopovers.length === 0) found.push(source);
+      found.push(...stopovers);
     }
     for (const { entry } of near) {
       const above = ancestorsOf(entry.path).flatMap((path) => taken.get(path) ?? []);
@@ -56,21 +56,21 @@ export class LinkedHunks {
     const fresh = found.filter(({ path }) => !this.linked.has(path) && this.linked.add(path));
     // What was accepted at either end before a move that is still pending is no part of that move.
     const takesAll = (entry: OverlayEntry): boolean =>
-      this.decision === 'reject' && !isStop(entry) && !(entry.movedFrom !== undefined && entry.accepted === null);
+      this.decision === 'reject' && !isStopover(entry) && !(entry.movedFrom !== undefined && entry.accepted === null);
     return fresh.map((entry) => ({ entry, hunks: takesAll(entry) ? allHunks(entry) : entry.pendingHunks }));
   }
 
   /** What is accepted at the path that `destination` was last moved from, if anything still is. */
   contentMovedTo(destination: OverlayEntry): Content | undefined {
-    const [stop] = destination.staged === null ? [] : this.alongTheWay(destination);
-    return (stop ?? moveTo(destination, this.entries)?.source)?.accepted;
+    const [stopover] = destination.staged === null ? [] : this.acrossStopover(destination);
+    return (stopover ?? moveTo(destination, this.entries)?.source)?.accepted;
   }
 
-  /** For a file that was moved on after its move was accepted: from the path in between its new one, and the reverse. */
-  private alongTheWay(entry: OverlayEntry): OverlayEntry[] {
+  /** For a file that was moved again after its move was accepted: given its stopover, its new path; given that, its stopover. */
+  private acrossStopover(entry: OverlayEntry): OverlayEntry[] {
     const others = entry.movedFrom === undefined ? [] : [...(this.byOrigin.get(entry.movedFrom)?.values() ?? [])];
-    if (isStop(entry)) return others.filter(({ accepted, staged }) => accepted === null && staged !== null);
-    return entry.accepted === null ? others.filter(isStop) : [];
+    if (isStopover(entry)) return others.filter(({ accepted, staged }) => accepted === null && staged !== null);
+    return entry.accepted === null ? others.filter(isStopover) : [];
   }
 
   /** The other end of the move that ends at `destination`. */

@@ -63,22 +63,22 @@ export function originOf({ path, base, accepted, movedFrom }: OverlayEntry): str
  * then names itself, because all the entries of one file are found by their common origin.
  */
 export function originAt(overlay: Overlay, path: string, origin: string | undefined): string | undefined {
-  return origin !== path || stopOf(overlay, path) !== undefined ? origin : undefined;
+  return origin !== path || stopoverOf(overlay, path) !== undefined ? origin : undefined;
 }
 
-/** Where the file from `origin` is accepted as being, if it has been moved on from there. */
-export function stopOf(overlay: Overlay, origin: string): string | undefined {
-  return overlay.pathsBy('origin', [origin]).find((other) => isStop(overlay.entries.get(other)));
+/** The stopover of the file that came from `origin`, if it has one. */
+export function stopoverOf(overlay: Overlay, origin: string): string | undefined {
+  return overlay.pathsBy('origin', [origin]).find((other) => isStopover(overlay.entries.get(other)));
 }
 
-/** `entry` as its own origin no longer, once its move back to its own path is decided. */
+/** A file that is moved back to its own path has that as its `movedFrom`. This clears it once the move is decided. */
 export function settled(entry: OverlayEntry): OverlayEntry {
   const isPending = entry.accepted === null && entry.staged !== null;
   return entry.movedFrom === entry.path && !isPending ? { ...entry, movedFrom: undefined } : entry;
 }
 
-/** Tells whether an entry is accepted as being there, and staged as gone. */
-export function isStop(entry: OverlayEntry | undefined): boolean {
+/** A stopover is a path that a file is accepted at, and that the agent has since moved it on from or deleted. */
+export function isStopover(entry: OverlayEntry | undefined): boolean {
   return entry?.staged === null && entry.accepted !== null;
 }
 

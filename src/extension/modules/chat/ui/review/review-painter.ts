@@ -8,7 +8,7 @@ import { reachesFar } from './long-lines';
 import type { FileReview, ReviewDocuments } from './review-documents';
 import { hunkAt, type PlacedHunk } from './review-order';
 import { conflictLine, invisibleLabel, lineCounts, marginOf, nearScreen, numberWidth } from './review-text';
-import { decidedBy, heldBy, largerThan, roundLenses } from './round-review';
+import { decidedBy, hunksBehind, largerThan, roundLenses } from './round-review';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
 
 type Style = keyof typeof reviewStyles;
@@ -100,7 +100,7 @@ function invisibleIn(lines: readonly (ReviewLine & { row: number })[]): vscode.D
 
 function takeBackLink({ session }: StagedPath, hunk: PlacedHunk): vscode.MarkdownString {
   const command = 'greenroom.rejectChange';
-  const argument = encodeURIComponent(JSON.stringify([{ session, hunks: heldBy(hunk).map(({ id }) => id) }]));
+  const argument = encodeURIComponent(JSON.stringify([{ session, hunks: hunksBehind(hunk).map(({ id }) => id) }]));
   const text = new vscode.MarkdownString(
     `Accepted, and not yet flushed. [Reject instead](command:${command}?${argument})`,
   );

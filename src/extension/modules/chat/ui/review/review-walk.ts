@@ -15,7 +15,7 @@ import {
   type PlacedHunk,
 } from './review-order';
 import { conflictLine } from './review-text';
-import { heldBy, newFileBeyond, offerOlder } from './round-review';
+import { hunksBehind, newFileBeyond, offerOlder } from './round-review';
 import type { StagedChanges } from './staged-changes';
 import { shownUris } from './tabs';
 import { reviewScheme, stagedPathOf, type StagedPath } from './uris';
@@ -56,7 +56,7 @@ export class ReviewWalk {
     // A change that only removes lines ends just above the line that took their place.
     const row = line === undefined ? -1 : review.lines.findIndex(({ newNumber }) => newNumber === line);
     const hunk =
-      review.hunks.find((each) => heldBy(each).some(({ id }) => id === wanted) || (row >= 0 && each.end >= row)) ??
+      review.hunks.find((each) => hunksBehind(each).some(({ id }) => id === wanted) || (row >= 0 && each.end >= row)) ??
       pendingHunks(review).at(direction === 'next' ? 0 : -1) ??
       review.hunks[0];
     moveTo(shown, review.conflict === undefined ? (hunk ?? 0) : conflictLine(review));

@@ -55,13 +55,13 @@ export function newFileBeyond({ files }: RoundView, path: string, direction: Dir
 }
 
 /** The session's hunks that a shown change stands for. */
-export function heldBy(hunk: HunkView | NewChange): readonly HunkView[] {
+export function hunksBehind(hunk: HunkView | NewChange): readonly HunkView[] {
   return 'within' in hunk ? hunk.within : [hunk];
 }
 
 /** The session's pending hunks that a key or a lens on `hunk` decides. */
 export function decidedBy(hunk: HunkView | NewChange): HunkView[] {
-  return heldBy(hunk).filter(({ state }) => state === 'pending');
+  return hunksBehind(hunk).filter(({ state }) => state === 'pending');
 }
 
 /** The size of what is decided with `hunk`, if that is more than it shows. */

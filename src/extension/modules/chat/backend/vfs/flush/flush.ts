@@ -9,7 +9,7 @@ import type { SessionState } from '../../events/session-state';
 import type { LogChange } from '../../storage/session-log';
 import { hashesOf, type Contents } from '../contents';
 import { reviseEntry } from '../hunks';
-import { stopOf } from '../moves';
+import { stopoverOf } from '../moves';
 import { blobsOf, type Overlay, type Staging } from '../overlay';
 import { heldAfterFlush, mergeContents } from '../rebase';
 import { writtenBy } from './journal';
@@ -162,7 +162,7 @@ export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   for (const { entry, conflict } of await overlay.all()) {
     const { path, base, accepted, staged, movedFrom } = entry;
     // A file that was moved on after its move was accepted will now be the user's at the path in between.
-    const stop = movedFrom !== undefined && !accepted && staged ? stopOf(overlay, movedFrom) : undefined;
+    const stop = movedFrom !== undefined && !accepted && staged ? stopoverOf(overlay, movedFrom) : undefined;
     const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined, movedFrom: stop ?? movedFrom };
     if (sameContent(base, accepted)) {
       if (entry.held || stop !== undefined) alreadyThere.push(after);

@@ -14,7 +14,7 @@ import type { TreeVersion } from '../../tree/version';
 import type { Overlay } from '../../vfs/overlay';
 import type { Services } from '../services';
 import type { VerificationView } from '../views';
-import { SearchedChanges, type PlacedHunk } from './changes';
+import { SearchedChanges, type HunkWithPath } from './changes';
 import { expectedRuns, search, type Finding } from './search';
 import type { CheckResult } from './trials';
 
@@ -25,7 +25,7 @@ export interface BisectOptions {
 }
 
 /** A hunk that a search names. */
-export interface NamedHunk extends PlacedHunk {
+export interface NamedHunk extends HunkWithPath {
   readonly role: BisectRole;
 }
 

@@ -10,15 +10,15 @@ import type { HunkView } from '../views';
 import type { SearchSpace } from './search';
 
 /** A hunk with its file. */
-export interface PlacedHunk extends HunkView {
+export interface HunkWithPath extends HunkView {
   readonly path: string;
 }
 
 /** Hunks that are tried together or not at all. Nearly always it is one. */
 interface Change {
-  /** The failing check had it. */
-  readonly isIn: boolean;
-  readonly hunks: readonly PlacedHunk[];
+  /** It was among the changes on which the check failed. */
+  readonly wasChecked: boolean;
+  readonly hunks: readonly HunkWithPath[];
 }
 
 /** The review as it was when a search began. With `all`, the pending hunks count as accepted, as in a flush of everything. */
@@ -38,8 +38,8 @@ export class SearchedChanges {
       .filter(({ conflict }) => conflict === undefined)
       .sort((a, b) => rankOf(a) - rankOf(b))
       .flatMap((file) => changesOf(file, all));
-    const numbers = (isIn: boolean): number[] =>
-      this.changes.flatMap((change, number) => (change.isIn === isIn ? number : []));
+    const numbers = (wasChecked: boolean): number[] =>
+      this.changes.flatMap((change, number) => (change.wasChecked === wasChecked ? number : []));
     this.space = { accepted: numbers(true), pending: numbers(false) };
     this.paths = entries.map(({ entry }) => entry.path);
     this.fingerprint = fingerprintOf(entries, all);
@@ -50,7 +50,7 @@ export class SearchedChanges {
     return new SearchedChanges(entries, await showChanges(entries, overlay), all);
   }
 
-  hunksOf(change: number): readonly PlacedHunk[] {
+  hunksOf(change: number): readonly HunkWithPath[] {
     return this.changes[change]?.hunks ?? [];
   }
 
@@ -60,13 +60,13 @@ export class SearchedChanges {
    */
   version(reversed: readonly number[]): TreeVersion {
     const chosen = new Set(reversed.flatMap((number) => this.changes[number] ?? []));
-    const kept = this.changes.filter((change) => change.isIn && !chosen.has(change));
+    const kept = this.changes.filter((change) => change.wasChecked && !chosen.has(change));
     const keptPaths = new Set(kept.flatMap(({ hunks }) => hunks.map(({ path }) => path)));
-    const ids = (isIn: boolean, state: HunkView['state']): string[] =>
+    const ids = (wasChecked: boolean, state: HunkView['state']): string[] =>
       [...chosen]
-        .flatMap((change) => (change.isIn === isIn ? change.hunks : []))
+        .flatMap((change) => (change.wasChecked === wasChecked ? change.hunks : []))
         // Rejecting a move would take its edits along, so it stays for as long as one of them does.
-        .filter((hunk) => hunk.state === state && !(isIn && hunk.move && keptPaths.has(hunk.path)))
+        .filter((hunk) => hunk.state === state && !(wasChecked && hunk.move && keptPaths.has(hunk.path)))
         .map(({ id }) => id);
 
     return async (draft) => {
@@ -104,8 +104,8 @@ function rankOf({ entry, move }: ShownFile): number {
 
 function changesOf(file: ShownFile, all: boolean): Change[] {
   const hunks = shownHunks(file).map((hunk) => ({ ...hunk, path: file.entry.path }));
-  if (all && hasStackedHunks(file.entry)) return [{ isIn: true, hunks }];
-  return hunks.map((hunk) => ({ isIn: all || hunk.state === 'accepted', hunks: [hunk] }));
+  if (all && hasStackedHunks(file.entry)) return [{ wasChecked: true, hunks }];
+  return hunks.map((hunk) => ({ wasChecked: all || hunk.state === 'accepted', hunks: [hunk] }));
 }
 
 function hasStackedHunks({ acceptedHunks, pendingHunks }: OverlayEntry): boolean {

@@ -18,7 +18,7 @@ import { causeOf, versionsBefore, type ChangeCause, type FileVersionAt } from '.
 import { endedTask, type NamedTask } from './past-tasks';
 
 /** How something came into a session's overlay. The clues that one change brought in share one of these. */
-export interface Staging {
+export interface StagingStep {
   /** In that session: the result of the call that staged it, the end of the task whose merge did, or else the change. */
   readonly arrival: Place;
   /** The same in the session where it was written; the end of its task if that session is deleted. */
@@ -42,14 +42,14 @@ export async function stagingsOf<Key>(
   place: Place,
   scope: FileScope,
   clues: Clues<Key>,
-): Promise<Map<Key, Staging>> {
-  const stagings = new Map<Key, Staging>();
+): Promise<Map<Key, StagingStep>> {
+  const stagings = new Map<Key, StagingStep>();
   for (const [{ change, entry }, brought] of await firstVersionsWith(log, place, scope, clues)) {
     const cause = await causeOf(log, change);
     const arrival = cause.kind === 'call' ? cause.result : cause.kind === 'task' ? cause.ended : change;
-    const here: Staging = { arrival, written: arrival, at: change.at, cause };
+    const here: StagingStep = { arrival, written: arrival, at: change.at, cause };
     const file = { ...scope, path: entry.path };
-    let deeper = new Map<Key, Staging>();
+    let deeper = new Map<Key, StagingStep>();
     if (cause.kind === 'task') deeper = await stagingsInTask(log, here, cause.ended, file, brought);
     // An undo writes nothing of its own: it brings back what was there earlier.
     if (cause.kind === 'undo' || cause.kind === 'flush')
@@ -62,19 +62,19 @@ export async function stagingsOf<Key>(
 /** Follows clues into a task's worker, and on into the workers of the failed tasks that it corrects. */
 async function stagingsInTask<Key>(
   log: SessionLog,
-  merge: Staging,
+  merge: StagingStep,
   ended: Logged<EventOf<'task-ended'>>,
   scope: FileScope,
   clues: Clues<Key>,
-): Promise<Map<Key, Staging>> {
+): Promise<Map<Key, StagingStep>> {
   const task = await endedTask(log, ended);
   const worker = await agentAt(log, task?.task.worker);
-  const ofTask: Staging = { ...merge, written: ended, task };
+  const ofTask: StagingStep = { ...merge, written: ended, task };
   const stagings = new Map([...clues.keys()].map((key) => [key, ofTask]));
   if (worker?.state.parent !== ended.session) return stagings;
 
   const inherited = new Map(clues);
-  const merged = new Map<Staging, Staging>();
+  const merged = new Map<StagingStep, StagingStep>();
   const end = { session: worker.session, position: worker.state.position };
   for (const [key, found] of await stagingsOf(log, end, scope, clues)) {
     if (found.cause.kind === 'unknown') continue;

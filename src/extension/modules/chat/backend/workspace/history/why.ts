@@ -18,13 +18,13 @@ import { flushesNewestFirst, type ShownFlush } from './flush-records';
 import type { ChangeCause } from './overlay-history';
 import { delegationAt } from './past-tasks';
 import { inSession } from './points';
-import { callBehind, stagingsOf, type Staging } from './stagings';
+import { callBehind, stagingsOf, type StagingStep } from './stagings';
 import type { HostedCall, LineOrigin } from './views';
 
 const NOT_FLUSHED = 'No agent wrote this line, unless it was changed since or its session was deleted.';
 const BY_HAND = 'No agent wrote this line: a person put it into the staged file before it was flushed.';
 
-interface LineSource extends Staging {
+interface LineSource extends StagingStep {
   readonly flush: ShownFlush;
   readonly step: number;
 }
@@ -120,6 +120,6 @@ async function sourceOf(log: SessionLog, present: FileLine, file: FileScope): Pr
 }
 
 /** Tells whether an agent's call made a change, or a task of which no more is known. */
-function isAgents({ cause }: Staging): boolean {
+function isAgents({ cause }: StagingStep): boolean {
   return cause.kind === 'call' || cause.kind === 'task';
 }

@@ -13,7 +13,7 @@ import { textLinesOf } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
 import { nameOf } from '../../vfs/paths';
 
-/** Files that some program acts on unasked, by what a person is told of them. They count in any folder. */
+/** The text of each mark, with the files that get it because some program runs them unasked. They count in any folder. */
 const selfRunning = Object.entries({
   'Git runs this as a hook': [
     '{.husky,.githooks,.git-hooks,githooks,git-hooks,.hooks,.lefthook}/**',

@@ -14,7 +14,7 @@ import { conversationOf, type SessionState } from '../../events/session-state';
 import type { WorkingState } from '../../events/working-state';
 import { newestFirst } from '../../storage/event-ranges';
 import type { SessionLog } from '../../storage/session-log';
-import { carryChange } from '../../text/carry';
+import { carryChange } from '../../text/carry-change';
 import { fitsText } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf, byPath } from '../../vfs/paths';

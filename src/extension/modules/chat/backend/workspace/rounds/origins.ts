@@ -11,7 +11,7 @@ import { hasWords, keptLine, type FileLine } from '../../text/follow-lines';
 import { textLinesOf, type FileScope } from '../../vfs/hunks';
 import { addedLine, entryWhere, removedLine, type Clue } from '../history/clues';
 import { EventIndex } from '../history/event-index';
-import { callBehind, stagingsOf, type Staging } from '../history/stagings';
+import { callBehind, stagingsOf, type StagingStep } from '../history/stagings';
 import { subjectOfCall } from '../transcript';
 import type { HunkOrigin, HunkOrigins } from './views';
 
@@ -49,7 +49,9 @@ export async function originsOf(
     }
   }
 
-  const byHunk = new Map(comparisons.flatMap(({ hunks }) => hunks.map(({ id }) => [id, new Set<Staging>()] as const)));
+  const byHunk = new Map(
+    comparisons.flatMap(({ hunks }) => hunks.map(({ id }) => [id, new Set<StagingStep>()] as const)),
+  );
   for (const [{ hunk }, staging] of await stagingsOf(log, place, scope, clues)) byHunk.get(hunk)?.add(staging);
   // A change of line endings alone shows in no line's text.
   for (const { before, after, hunks } of comparisons) {
@@ -108,7 +110,7 @@ const personLabels = {
   terminal: 'your terminal',
 } as const;
 
-async function describe(log: SessionLog, { arrival, written, at, cause, task }: Staging): Promise<HunkOrigin> {
+async function describe(log: SessionLog, { arrival, written, at, cause, task }: StagingStep): Promise<HunkOrigin> {
   const when = { place: placeId(written), at: new Date(at).toISOString() };
   if (cause.kind === 'review') return { kind: 'person', label: personLabels[cause.action], ...when };
   if (cause.kind === 'undo' || cause.kind === 'flush' || cause.kind === 'terminal')

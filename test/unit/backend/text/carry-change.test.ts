@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { carryChange } from '../../../../src/extension/modules/chat/backend/text/carry';
+import { carryChange } from '../../../../src/extension/modules/chat/backend/text/carry-change';
 
 describe('carrying a change into an older version', () => {
   /** Each character is a line. */

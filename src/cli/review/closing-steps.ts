@@ -10,7 +10,7 @@ import { printBisection } from '../views/bisect';
 import type { NextStep } from '../views/next-steps';
 import { printVerification } from '../views/review';
 import type { ReviewPrompt } from './prompt';
-import type { Standing, Stops } from './stops';
+import type { ReviewState, Stops } from './stops';
 
 /** What a review needs of the command or the chat that starts it. */
 export interface ReviewSetup {
@@ -25,7 +25,7 @@ export interface ReviewSetup {
 }
 
 /** What is worth doing once nothing is ahead, the likeliest first. */
-export function offersFor({ review, comments, round, skipped }: Standing): NextStep[] {
+export function offersFor({ review, comments, round, skipped }: ReviewState): NextStep[] {
   const drafts = comments.filter(({ state }) => state === 'draft').length;
   const check = review.verification?.state;
   const older = round?.olderPending ?? 0;
@@ -42,8 +42,8 @@ export function offersFor({ review, comments, round, skipped }: Standing): NextS
   return offers.filter((offer) => offer !== false);
 }
 
-/** Carries out those steps. */
-export class Finish {
+/** Carries out the steps that `offersFor` names. */
+export class ClosingSteps {
   private check: string | undefined;
 
   constructor(
@@ -75,9 +75,9 @@ export class Finish {
     this.stops.restart(given === undefined);
   }
 
-  async verify(typed: string, standing: Standing): Promise<void> {
+  async verify(typed: string, current: ReviewState): Promise<void> {
     const { workspace, session } = this.setup;
-    const command = await this.checkFor(typed, standing);
+    const command = await this.checkFor(typed, current);
     if (command === undefined) return;
     printVerification(
       this.cli.out,
@@ -85,10 +85,10 @@ export class Finish {
     );
   }
 
-  async bisect(typed: string, standing: Standing): Promise<void> {
+  async bisect(typed: string, current: ReviewState): Promise<void> {
     const { cli, paths } = this;
     const { workspace, session } = this.setup;
-    const command = await this.checkFor(typed, standing);
+    const command = await this.checkFor(typed, current);
     if (command === undefined) return;
     const found = await verifying(cli, session, () => workspace.flushes.bisect(session, command, {}));
     const { breaking, missing } = found;
@@ -135,7 +135,7 @@ export class Finish {
   }
 
   /** The command that was typed, or the last one that the person ran here, or the project's; else the person is asked. */
-  private async checkFor(typed: string, { review }: Standing): Promise<string | undefined> {
+  private async checkFor(typed: string, { review }: ReviewState): Promise<string | undefined> {
     if (review.accepted === 0) throw wrongUsage('No hunk is accepted yet, so there is nothing to check.');
     if (typed !== '') this.check = typed;
     this.check ??= await projectCheck(this.cli);
