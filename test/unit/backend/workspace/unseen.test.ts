@@ -90,7 +90,7 @@ describe('what a review must not let pass unseen', () => {
   });
 
   if (process.platform !== 'win32') {
-    it('marks a new executable bit and a link, and shows only the edits beside a new mode', async () => {
+    it('marks a new executable bit and a link, and shows and counts only the edits beside a new mode', async () => {
       const project = await Project.open({ tool: lines(9), old: { text: 'x\n', mode: '755' } });
       await project.agent(edit('tool', 'line 5', 'five'), move('old', 'new'));
       await run(project, `fs.chmodSync('tool', 0o755); fs.symlinkSync('tool', 'link')`);
@@ -101,6 +101,13 @@ describe('what a review must not let pass unseen', () => {
         changed.map(({ text }) => text),
         ['line 5', 'five'],
       );
+      const { review, rounds } = project.workspace;
+      const counts = async () =>
+        [await review.get(project.session), await rounds.get(project.session)].map(({ files }) => files.at(-1)!);
+      const pending = await counts();
+      await review.accept(project.session, { all: true });
+      for (const { added, removed } of [document!.hunks[0]!, ...pending, ...(await counts())])
+        assert.deepEqual([added, removed], [1, 1]);
     });
   }
 

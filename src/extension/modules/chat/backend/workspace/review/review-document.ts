@@ -3,12 +3,12 @@ import { hiddenRanges } from '../../../../../../shared/visible';
 import { counted, sizeInWords } from '../../../../../../shared/wording';
 import { sameData, sameMode, type Content, type Hunk, type LineSpan, type OverlayEntry } from '../../events/files';
 import { changedWords } from '../../text/diff';
-import { diffSequences, itemsIn } from '../../text/sequence-diff';
+import { itemsIn } from '../../text/sequence-diff';
 import { fitsText, textLinesOf, type FileScope } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
 import { marksOf } from './file-marks';
 import { imageIn } from './review-images';
-import { hunkView, movedFromOf, shownHunks, type ShownFile } from './review-views';
+import { changesBesideMode, changesMode, hunkView, movedFromOf, shownHunks, type ShownFile } from './review-views';
 import type { HunkView, ReviewDocument, ReviewImage, ReviewLine } from '../views';
 
 type Images = NonNullable<ReviewDocument['images']>;
@@ -34,6 +34,7 @@ export async function reviewDocument(file: ShownFile, overlay: Overlay, unfold =
     const firstNotes = move ? [] : otherEnds(entry, movedFrom, overlay);
     const viewOf = (hunk: Hunk, state: HunkView['state']): HunkView => ({
       ...hunkView(hunk, state),
+      ...file.besideMode?.get(hunk.id),
       ...(folded && { id: edits.find((each) => each.state === state)?.id ?? hunk.id }),
     });
     await addLines(layout, entry, scope, { firstNotes, images, viewOf });
@@ -134,7 +135,8 @@ async function addLines(
     layout.context(accepted.slice(rows.length, hunk.before.line));
     const start = lines.length;
     if (hunk.whole) for (const text of [...firstNotes, ...notesOn(entry, accepted, staged, images)]) layout.note(text);
-    if (!changesMode(entry)) layout.change(within(accepted, hunk.before), within(staged, hunk.after));
+    if (!changesMode(entry.accepted, entry.staged))
+      layout.change(within(accepted, hunk.before), within(staged, hunk.after));
     else if (!sameData(entry.accepted, entry.staged)) addWholeChange(layout, accepted, staged);
     hunks.push({ ...viewOf(hunk, 'pending'), start, end: lines.length });
   }
@@ -149,16 +151,8 @@ async function addLines(
   }
 }
 
-function changesMode({ accepted, staged }: OverlayEntry): boolean {
-  return accepted?.kind === 'file' && staged?.kind === 'file' && !sameMode(accepted, staged);
-}
-
-/** A new mode makes one hunk of a whole file, in which an edit would be lost among lines that only seem to change. */
 function addWholeChange(layout: Layout, before: readonly string[], after: readonly string[]): void {
-  const changes = diffSequences(before, after);
-  // The same text in other bytes, as in a new encoding, changes every line.
-  if (changes.length === 0) layout.change(before, after);
-  for (const change of changes) {
+  for (const change of changesBesideMode(before, after)) {
     layout.context(before.slice(layout.rows.length, change.before.start));
     layout.change(itemsIn(before, change.before), itemsIn(after, change.after));
   }

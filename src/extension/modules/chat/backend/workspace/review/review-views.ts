@@ -1,7 +1,8 @@
 /* The files of a review. The two ends of a move are one file, and a generated file is one hunk. */
-import { isUnchanged, type Hunk } from '../../events/files';
+import { isUnchanged, sameData, sameMode, type Content, type Hunk, type OverlayEntry } from '../../events/files';
 import type { SessionState } from '../../events/session-state';
-import { groupIdOf } from '../../vfs/hunks';
+import { diffSequences, sizeOf, type SequenceChange } from '../../text/sequence-diff';
+import { groupIdOf, textLinesOf } from '../../vfs/hunks';
 import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../../vfs/moves';
 import type { Overlay, RebasedEntry } from '../../vfs/overlay';
 import { ancestorsOf } from '../../vfs/paths';
@@ -13,7 +14,11 @@ import type { HunkView, StagedFileView } from '../views';
 export interface ShownFile extends RebasedEntry {
   readonly move?: StagedMove;
   readonly folded?: StagedFileView['folded'];
+  /** By its id, the lines that differ in a hunk that a new mode has made of the whole file. */
+  readonly besideMode?: ReadonlyMap<string, LineCounts>;
 }
+
+type LineCounts = Pick<HunkView, 'added' | 'removed'>;
 
 /** Every entry that has something to review in a session. */
 export async function changesIn(overlay: Overlay, state: SessionState): Promise<RebasedEntry[]> {
@@ -48,9 +53,40 @@ export async function showChanges(changes: readonly RebasedEntry[], overlay: Ove
     const folded = canFold ? await generated.kindOf(entry.path) : undefined;
     // A mark asks for the very look that folding spares.
     const isFolded = folded !== undefined && (await marksOf(entry, overlay)).length === 0;
-    files.push({ entry, conflict, ...(move && { move }), ...(isFolded && { folded }) });
+    const besideMode = await countBesideMode(entry, overlay);
+    files.push({ entry, conflict, besideMode, ...(move && { move }), ...(isFolded && { folded }) });
   }
   return files;
+}
+
+/** An entry's `besideMode`. */
+export async function countBesideMode(entry: OverlayEntry, overlay: Overlay): Promise<Map<string, LineCounts>> {
+  const counts = new Map<string, LineCounts>();
+  for (const [before, after, [hunk]] of [
+    [entry.base, entry.accepted, entry.acceptedHunks],
+    [entry.accepted, entry.staged, entry.pendingHunks],
+  ] as const) {
+    if (!hunk || !changesMode(before, after)) continue;
+    const scope = await overlay.scopeOf(entry.path);
+    const changes = sameData(before, after)
+      ? []
+      : changesBesideMode((await textLinesOf(before, scope)) ?? [], (await textLinesOf(after, scope)) ?? []);
+    const sum = (side: keyof SequenceChange): number => changes.reduce((total, each) => total + sizeOf(each[side]), 0);
+    counts.set(hunk.id, { added: sum('after'), removed: sum('before') });
+  }
+  return counts;
+}
+
+/** A new mode makes one hunk of a whole file, in which an edit would be lost among lines that only seem to change. */
+export function changesMode(before: Content, after: Content): boolean {
+  return before?.kind === 'file' && after?.kind === 'file' && !sameMode(before, after);
+}
+
+/** The edits in such a hunk, if its bytes differ. The same text in other bytes, as in a new encoding, changes every line. */
+export function changesBesideMode(before: readonly string[], after: readonly string[]): readonly SequenceChange[] {
+  const changes = diffSequences(before, after);
+  const all = { before: { start: 0, end: before.length }, after: { start: 0, end: after.length } };
+  return changes.length > 0 ? changes : [all];
 }
 
 /** A file's path, and any that it was moved from. */
@@ -108,9 +144,9 @@ export function movedFromOf(
 }
 
 /** A file's hunks as a person decides them, in the file's order. */
-export function shownHunks({ entry, move, folded }: ShownFile): HunkView[] {
+export function shownHunks({ entry, move, folded, besideMode }: ShownFile): HunkView[] {
   const viewsOf = (hunks: readonly Hunk[], state: HunkView['state']): HunkView[] => {
-    const views = hunks.map((hunk) => hunkView(hunk, state));
+    const views = hunks.map((hunk) => ({ ...hunkView(hunk, state), ...besideMode?.get(hunk.id) }));
     const [first] = views;
     return folded && first ? [{ ...first, id: groupIdOf(hunks), ...linesIn(views) }] : views;
   };
@@ -142,7 +178,7 @@ export function hunkView({ id, before, after }: Hunk, state: HunkView['state']):
 }
 
 /** How many lines these hunks add and remove. */
-function linesIn(hunks: readonly HunkView[]): Pick<HunkView, 'added' | 'removed'> {
+function linesIn(hunks: readonly HunkView[]): LineCounts {
   const sum = (side: 'added' | 'removed'): number => hunks.reduce((total, hunk) => total + hunk[side], 0);
   return { added: sum('added'), removed: sum('removed') };
 }

@@ -6,7 +6,7 @@ import type { Overlay } from '../../vfs/overlay';
 import { ancestorsOf } from '../../vfs/paths';
 import { marksOf } from '../review/file-marks';
 import { imagesOf, reviewDocument } from '../review/review-document';
-import { pathsOf, shownFiles, shownHunks, stagedFileView, type ShownFile } from '../review/review-views';
+import { countBesideMode, pathsOf, shownFiles, shownHunks, stagedFileView, type ShownFile } from '../review/review-views';
 import type { Services } from '../services';
 import type { HunkView } from '../views';
 import { lastReviewOf, newsSince, type FileNews } from './last-review';
@@ -163,7 +163,7 @@ function comparisonsIn({ entry, folded }: ShownFile, moves: readonly HunkView[])
 async function compare({ overlay }: Draft, news: FileNews, whole: ShownFile | undefined): Promise<ComparedFile> {
   const { path, seen, staged, movedFrom } = news;
   const entry = await reviseEntry(unchangedEntry(path, seen), { staged }, await overlay.scopeOf(path));
-  const file = { entry, folded: whole?.folded };
+  const file = { entry, folded: whole?.folded, besideMode: await countBesideMode(entry, overlay) };
   const holders = whole ? holdersIn(whole) : [];
   const spans = new Map(entry.pendingHunks.flatMap(({ id, whole, after }) => (whole ? [] : [[id, after] as const])));
   const changes = [...(movedFrom === undefined ? [] : [MOVE]), ...shownHunks(file)].map((view: HunkView): NewChange => {
