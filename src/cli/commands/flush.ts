@@ -47,7 +47,7 @@ export function addFlushCommands(program: Command, cli: Invocation): void {
     .option('--all', 'accept what is pending first')
     .option('--verify <command>', "write only if this passes on the result (default: the project's)")
     .option('--no-verify', 'run no check')
-    .option('--commit', 'then commit just those changes; with none accepted, commit the last flush')
+    .option('--commit', 'then commit just what the session has flushed')
     .option('-m, --message <text>', "the commit's message (default: a draft, which a terminal lets you edit)")
     .action(async (options: { all?: boolean; verify?: string | false; commit?: boolean; message?: string }) => {
       const { commit, message } = options;

@@ -284,6 +284,22 @@ describe('Flush and Commit', () => {
     assert.deepEqual([repo.committed(), repo.show('a.txt')], [['M a.txt'], lines(30, { 5: 'agent' })]);
   });
 
+  it('commits the flushes that led up to the last, without what the user has committed or reverted of them', async () => {
+    const names = ['again', 'committed', 'once', 'reverted'];
+    const { project, repo } = await open(Object.fromEntries([...names, 'back'].map((name) => [name, lines(30)])));
+    await project.agent(...names.flatMap((name) => change(name, 5)), read('back'), remove('back'));
+    await project.flushAll();
+    project.save({ back: 'anew\n', committed: lines(30, { 5: 'mine' }), reverted: lines(30) });
+    repo.git('commit', '-qm', 'Mine', 'back', 'committed');
+    await project.agent(read('again'), edit('again', 'agent', 'better'), ...change('reverted', 20));
+
+    const { notes } = await succeeds(flushAndCommit(project));
+
+    assert.deepEqual([repo.committed(), repo.status()], [['M again', 'M once', 'M reverted'], []]);
+    assert.deepEqual(notes, ['The commit also has what you flushed earlier in again, once.']);
+    assert.deepEqual((await project.workspace.commits.draft(project.session)).uncommitted, []);
+  });
+
   it('leaves a merge, a rebase and a held index alone, and commits once they are over', async () => {
     const { project, repo } = await open({ 'a.txt': lines(30), 'b.txt': 'b\n' });
     for (const branch of ['other', 'second']) {

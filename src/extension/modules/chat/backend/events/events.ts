@@ -270,7 +270,8 @@ const flushEvents = [
 /** `flushes` are the positions of the `flush-started` events that a commit covers. */
 const gitEvents = [
   /** The branches that the session's work is made on. */
-  z.object({ type: z.literal('branches-noted'), branches: z.array(rootBranchSchema) }),
+  /** With `flush`, they are those on which the flush that started there was made. */
+  z.object({ type: z.literal('branches-noted'), branches: z.array(rootBranchSchema), flush: z.int().optional() }),
   z.object({ type: z.literal('git-commit-requested'), flushes: z.array(z.int()), message: z.string() }),
   /** Flushed files changed during a commit that then failed. */
   z.object({ type: z.literal('git-hook-edited'), flushes: z.array(z.int()), steps: z.array(flushStepSchema) }),

@@ -1,5 +1,5 @@
 /* The branch that a session's work was made on, and how the one that is checked out now stands to it. */
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { unlessFails } from '../../../../../../shared/errors';
 import { firstFew } from '../../../../../../shared/wording';
 import type { SessionEvent } from '../../events/events';
@@ -28,21 +28,59 @@ export async function firstBranches(services: Services): Promise<SessionEvent[]>
 }
 
 /**
- * Keeps a session's branches up to date. Staged work stays with the branch that it was made on, until a flush has
- * `moved` the session to the present one.
+ * Keeps a session's branches up to date. Staged work stays with the branch that it was made on, until the `flush` at
+ * that position moves the session to the present one.
  */
-export async function noteBranches(services: Services, session: string, { moved = false } = {}): Promise<void> {
+export async function noteBranches(services: Services, session: string, flush?: number): Promise<void> {
   const present = await branchesNow(services);
   if (present.length === 0) return;
   await services.log.update(session, ({ branches: earlier = [], work }) => {
     const branches = present.flatMap((now) => {
       const then = earlier.find(({ root }) => root === now.root);
-      const follows = moved || work.overlay.size === 0 || (then !== undefined && isSameBranch(then, now));
+      const follows = flush !== undefined || work.overlay.size === 0 || (then !== undefined && isSameBranch(then, now));
       return follows ? now : (then ?? []);
     });
     const isNews = JSON.stringify(branches, FIELDS) !== JSON.stringify(earlier, FIELDS);
-    return isNews ? { events: [{ type: 'branches-noted', branches }] } : undefined;
+    return isNews || flush !== undefined ? { events: [{ type: 'branches-noted', branches, flush }] } : undefined;
   });
+}
+
+/**
+ * Those of a flush's paths that no commit has changed since it was made. Undefined if it is not known where HEAD was then.
+ * That is noted only for the roots' own repositories, so a path in a nested one is never among them.
+ */
+export async function untouchedSince(
+  { log, location, staging }: Services,
+  session: string,
+  flush: number,
+  paths: readonly string[],
+): Promise<Set<string> | undefined> {
+  const notes = await log.events(session, { types: ['branches-noted'], after: flush });
+  const branches = notes.find((each) => each.flush === flush)?.branches;
+  if (!branches) return undefined;
+  const untouched = new Set<string>();
+  for (const then of branches) {
+    const root = location.roots.find(({ name }) => name === then.root);
+    const top = root && repositoryOf(root.folder);
+    if (top === undefined) continue;
+    const repository = new Repository(top);
+    const changed = await unlessFails(changedSince(repository, then), 'io');
+    if (!changed) continue;
+    for (const path of paths.filter((each) => isWithin(each, then.root))) {
+      const file = staging.disk.roots.fileOf(path);
+      if (repositoryOf(dirname(file)) === top && !changed.has(repository.pathOf(file))) untouched.add(path);
+    }
+  }
+  return untouched;
+}
+
+async function changedSince(repository: Repository, then: Head): Promise<Set<string>> {
+  const { commit } = await repository.head();
+  if (commit === then.commit) return new Set();
+  const commits = [then.commit, commit].filter((each) => each !== undefined);
+  // Beside an unborn branch, every file of the other has changed.
+  const command = commits.length === 2 ? 'diff-tree' : 'ls-tree';
+  return new Set(await repository.fields([command, '-r', '-z', '--name-only', ...commits, '--']));
 }
 
 /** Where a flush of `session` would go. */

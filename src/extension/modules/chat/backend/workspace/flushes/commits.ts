@@ -2,7 +2,7 @@
  * Committing what a session has flushed. `vfs/commit/` does the work in each repository; this file keeps the record:
  *
  * 1. A request is stored, with its message, before git runs. So neither a failure nor a crash loses the message.
- * 2. A commit covers the last flush, and those right before it whose commit was asked for and not made.
+ * 2. A commit covers the last flush, and what is still uncommitted of those right before it, on which it builds.
  * 3. Each repository's commit is stored with its paths, so another try does only what is left.
  */
 import { dirname } from 'node:path';
@@ -26,7 +26,7 @@ import { hashesOf, type Contents } from '../../vfs/contents';
 import { repositoryOf } from '../../vfs/ignore-rules';
 import type { Overlay } from '../../vfs/overlay';
 import { mergeContents } from '../../vfs/rebase';
-import { noteBranches } from './branches';
+import { noteBranches, untouchedSince } from './branches';
 import { draftMessage } from './commit-message';
 import type { Services } from '../services';
 
@@ -66,6 +66,8 @@ interface Backlog {
   readonly batches: readonly { readonly steps: readonly FlushStep[]; readonly onOverlap: ChangeSet['onOverlap'] }[];
   /** Those that no commit was asked for yet. */
   readonly fresh: readonly FlushStep[];
+  /** Of those, the ones from before the last flush. */
+  readonly earlier: readonly FlushStep[];
   readonly message?: string;
   /** The position of the session's last commit. */
   readonly lastCommit?: number;
@@ -113,7 +115,7 @@ export class Commits {
     return message.length > most ? refuse(`is over ${most} characters. Shorten it.`) : Promise.resolve();
   }
 
-  /** Commits the session's last flush, and only that: the user's other changes stay as they are, staged or not. */
+  /** Commits what the session has flushed, and only that: the user's other changes stay as they are, staged or not. */
   async commit(session: string, options: CommitOptions = {}): Promise<CommitOutcome> {
     const { log, staging, host } = this.services;
     await requireTopLevel(log, session, 'commit');
@@ -185,16 +187,19 @@ export class Commits {
   ): Promise<RepositoryCommit> {
     const { log, staging } = this.services;
     const overlay = await staging.open(await log.state(session));
-    const reverted = await revertedAmong(paths, backlog, overlay);
-    if (reverted.size > 0)
-      notes.push(`Left out, since you have taken its flushed changes back: ${pathsInWords([...reverted])}.`);
-    const wanted = new Set(paths.filter((path) => !reverted.has(path)));
+    const inRepository = new Set(paths);
+    const all = backlog.batches.flatMap(({ steps }) => steps).filter(({ path }) => inRepository.has(path));
+    const wanted = await unreverted(all, overlay);
+    const wantedPaths = new Set([...wanted].map(({ path }) => path));
+    const leftOut = paths.filter((path) => !wantedPaths.has(path));
+    if (leftOut.length > 0)
+      notes.push(`Left out, since you have taken its flushed changes back: ${pathsInWords(leftOut)}.`);
     const sets: ChangeSet[] = [];
     for (const { steps, onOverlap } of backlog.batches)
       sets.push({
         onOverlap,
         changes: await changesOf(
-          steps.filter(({ path }) => wanted.has(path)),
+          steps.filter((step) => wanted.has(step)),
           repository,
           overlay,
         ),
@@ -202,6 +207,9 @@ export class Commits {
     const before = paths.map((path) => savedFile(overlay, path));
     try {
       const made = await commitChanges(repository, sets, message, attended);
+      const earlier = new Set(backlog.earlier.filter((step) => wanted.has(step)).map(({ path }) => path));
+      if (made.commit && earlier.size > 0)
+        notes.push(`The commit also has what you flushed earlier in ${pathsInWords([...earlier])}.`);
       notes.push(...made.notes);
       const above = made.commit && (await repository.text(['rev-parse', '--show-superproject-working-tree']));
       if (above) notes.push(`${repository.top} is a submodule. Its new commit is not yet recorded in ${above}.`);
@@ -257,6 +265,7 @@ export class Commits {
     const timed: (Backlog['batches'][number] & { readonly position: number })[] = [];
     const flushes: number[] = [];
     const fresh: FlushStep[] = [];
+    const earlier: FlushStep[] = [];
     const left = (steps: readonly FlushStep[], flush: number): FlushStep[] => {
       const done = new Set(
         records.flatMap((each) => (each.type === 'git-committed' && each.flushes.includes(flush) ? each.paths : [])),
@@ -266,9 +275,16 @@ export class Commits {
     for (const position of (await log.state(session)).flushes.toReversed()) {
       const isLast = flushes.length === 0;
       const isRequested = records.some((each) => each.flushes.includes(position));
-      const intent = isLast || isRequested ? await log.eventAt({ session, position }, 'flush-started') : undefined;
+      const intent = await log.eventAt({ session, position }, 'flush-started');
       // Another checkout's flush wrote other files than these.
-      const steps = intent && (await staging.journal.mayUndo(intent)) ? left(intent.steps, position) : [];
+      let steps = intent && (await staging.journal.mayUndo(intent)) ? left(intent.steps, position) : [];
+      if (!isLast && steps.length > 0) {
+        // A file that the user has committed since is as they want it in git.
+        const paths = steps.map(({ path }) => path);
+        const untouched = await untouchedSince(this.services, session, position, paths);
+        steps = steps.filter(({ path }) => untouched?.has(path) ?? isRequested);
+        if (!isRequested) earlier.unshift(...steps);
+      }
       if (steps.length === 0) break;
       flushes.unshift(position);
       timed.push({ position, steps, onOverlap: isLast ? 'refuse' : 'skip-file' });
@@ -286,6 +302,7 @@ export class Commits {
     return {
       flushes,
       fresh,
+      earlier,
       batches: timed.sort((a, b) => a.position - b.position),
       message: request?.message && (request === last || isOpen(request)) ? request.message : undefined,
       lastCommit: records.findLast((each) => each.type === 'git-committed')?.position,
@@ -304,19 +321,34 @@ function pathsOf({ batches }: Backlog): string[] {
   return [...new Set(flushed.flatMap(({ steps }) => steps.map(({ path }) => path)))];
 }
 
-/** The paths whose files have lost a flushed change since. To commit it would commit what the user has thrown away. */
-async function revertedAmong(paths: readonly string[], { batches }: Backlog, overlay: Overlay): Promise<Set<string>> {
-  const lastSteps = new Map(batches.flatMap(({ steps }) => steps.map((step) => [step.path, step] as const)));
-  const reverted = new Set<string>();
-  for (const path of paths) {
-    const [step, reading] = [lastSteps.get(path), overlay.files.disk.read(path)];
-    if (!step || 'unreadable' in reading || sameData(reading.content, step.after)) continue;
-    const mine = savedFile(overlay, path) ?? reading.content;
-    const merged = await mergeContents({ base: step.before, mine, theirs: step.after }, await overlay.scopeOf(path));
-    // A conflict means that they have worked on top of the change.
-    if ('content' in merged && !sameData(merged.content, mine)) reverted.add(path);
+/**
+ * The steps whose change their file still had at its next step, or else has now. To commit another would commit what the
+ * user has thrown away.
+ */
+async function unreverted(steps: readonly FlushStep[], overlay: Overlay): Promise<Set<FlushStep>> {
+  const kept = new Set<FlushStep>();
+  const nextKept = new Map<string, FlushStep>();
+  for (const step of steps.toReversed()) {
+    const next = nextKept.get(step.path);
+    const later = next ? next.before : savedContent(overlay, step.path);
+    if (later !== undefined && (await lacks(later, step, overlay))) continue;
+    kept.add(step);
+    nextKept.set(step.path, step);
   }
-  return reverted;
+  return kept;
+}
+
+async function lacks(mine: Content, { path, before, after }: FlushStep, overlay: Overlay): Promise<boolean> {
+  if (sameData(mine, after)) return false;
+  const merged = await mergeContents({ base: before, mine, theirs: after }, await overlay.scopeOf(path));
+  // A conflict means that they have worked on top of the change.
+  return 'content' in merged && !sameData(merged.content, mine);
+}
+
+/** What is on the disk at `path` now, unless that can't be read. */
+function savedContent(overlay: Overlay, path: string): Content | undefined {
+  const reading = overlay.files.disk.read(path);
+  return 'unreadable' in reading ? undefined : (savedFile(overlay, path) ?? reading.content);
 }
 
 async function changesOf(steps: readonly FlushStep[], repository: Repository, overlay: Overlay): Promise<PathChange[]> {

@@ -131,7 +131,7 @@ export class Flushes {
     const position = (await log.state(session)).flushes.at(-1);
     if (outcome.written.length === 0 || position === undefined) return outcome;
     // The flush has succeeded, and must not seem to fail for the lack of a note.
-    await noteBranches(this.services, session, { moved: true }).catch(() => undefined);
+    await noteBranches(this.services, session, position).catch(() => undefined);
     await this.tellOfFlush(session, outcome.written).catch(() => undefined);
     const { stagedFiles, asking } = await log.summary(session);
     // The flush has succeeded, so a tree that cannot be removed is left for a later cleanup.
