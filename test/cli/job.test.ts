@@ -41,6 +41,7 @@ describe('the CLI, on the main job', () => {
     await project.run(['accept', '--hunk', first.id]);
     assert.match((await project.run(['status'])).stdout, RegExp(`${first.id} +accepted[^]*${second.id} +pending`));
     await project.run(['reject', '--all']);
+    assert.match((await project.run(['reject', 'a.txt'])).stderr, /accepted hunk is rejected only by --hunk ID/);
     assert.match((await project.json(['undo', '--review'])).undone, /^rejecting 3 changes in 3 files$/);
     await project.run(['reject', '--hunk', second.id, '--reason', 'Keep the digits']);
     await project.run(['accept', 'new']);

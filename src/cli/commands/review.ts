@@ -177,6 +177,8 @@ async function decide(cli: Invocation, session: string, verb: string, work: () =
   const workspace = await cli.workspace();
   const review = await workspace.review.get(session);
   cli.out.line(`${verb} ${counted(decided, 'hunk')}. Now ${hunkTally(review)}.`);
+  if (verb === 'Rejected' && decided === 0 && review.accepted > 0)
+    cli.warn([`An accepted hunk is rejected only by --hunk ID. For the ids: ${cli.command('status', '--hunks')}`]);
   const paths = await cli.paths();
   printHeld(cli.out, review, paths);
   if (review.pending === 0) {
