@@ -1,5 +1,9 @@
 import assert from 'node:assert/strict';
-import { rowsOfPlace, targetOfRows } from '../../../../src/extension/modules/chat/ui/review/comments/comment-rows';
+import {
+  rowMeant,
+  rowsOfPlace,
+  targetOfRows,
+} from '../../../../src/extension/modules/chat/ui/review/comments/comment-rows';
 import { closeProjects, edit, lines, Project, read } from '../../../support/workspace';
 
 describe("a comment's rows in the inline review", () => {
@@ -28,6 +32,11 @@ describe("a comment's rows in the inline review", () => {
         ['two\nline 4', 3, 4],
         ['line 4', 4, 4],
       ],
+    );
+    assert.deepEqual(
+      [0, 1, 2, 3, 4].map((cursor) => rowMeant(review, cursor)),
+      [0, 3, 2, 3, 4],
+      'from the start of a change, a comment goes on its new lines',
     );
   });
 });

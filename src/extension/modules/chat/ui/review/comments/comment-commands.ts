@@ -8,9 +8,10 @@ import { confirm, notify, reportError } from '../../notifications';
 import { targetOf } from '../../picker';
 import { literal, oneLine } from '../../row-text';
 import { CommentBoxes, isTypingComment } from './comment-boxes';
-import { rowsOfPlace, type Rows } from './comment-rows';
+import { rowMeant, rowsOfPlace, type Rows } from './comment-rows';
 import { RemarkRow, type ShownThread } from './comment-thread';
 import { CommentThreads, takesComments } from './comment-threads';
+import { hunkAt } from '../review-order';
 import { saveDocuments } from '../tabs';
 import { stagedPathOf } from '../uris';
 
@@ -101,9 +102,13 @@ function threadCommands(
     const editor = vscode.window.activeTextEditor;
     if (!editor) return [];
     const { line } = editor.selection.active;
-    return threads
-      .in(editor.document.uri)
-      .filter(({ thread: { range }, comment }) => fits(comment) && range?.contains(new vscode.Position(line, 0)));
+    const fitting = threads.in(editor.document.uri).filter(({ comment }) => fits(comment));
+    const between = (start: number, end: number): ShownThread[] =>
+      fitting.filter(({ thread: { range } }) => range && range.start.line < end && range.end.line >= start);
+    // The keys go to a change's first row, and its comment is seldom on that one.
+    const review = documents.reviewOf(editor.document);
+    const [onLine, hunk] = [between(line, line + 1), review && hunkAt(review, line)];
+    return onLine.length === 0 && hunk ? between(hunk.start, hunk.end) : onLine;
   }
 
   /** The comment of the button that was pressed, else the only one at the cursor, else the user's pick. */
@@ -147,14 +152,16 @@ function threadCommands(
   return {
     async commentOnLine() {
       await window.trustedWorkspace();
-      await documents.activeWhenCurrent();
+      const shown = await documents.activeWhenCurrent();
       const editor = vscode.window.activeTextEditor;
       const session = stagedPathOf(editor?.document.uri)?.session;
       if (!editor || session === undefined || !takesComments(editor.document.uri))
         throw new GreenroomError('refused', 'Put the cursor on a line of a review, or of a staged file, first.');
       if ((await (await window.workspace()).sessions.get(session)).agent)
         throw new GreenroomError('refused', "A task's changes take no comments. Deny the task, and say why.");
-      const { first, last } = rowsOf(editor.selection, { wholeLines: true });
+      const row = shown && editor.selection.isEmpty ? rowMeant(shown.review, editor.selection.active.line) : undefined;
+      const { first, last } =
+        row === undefined ? rowsOf(editor.selection, { wholeLines: true }) : { first: row, last: row };
       // The editor opens no second box below a line: it would only fold the thread that is there.
       const there = threads.in(editor.document.uri).find(({ thread }) => thread.range?.end.line === last);
       if (there) return reply(there);
@@ -196,7 +203,8 @@ function threadCommands(
     async editComment(argument) {
       if (argument instanceof RemarkRow) return argument.owner.startEditing(argument);
       const isDraft = ({ remarks }: CommentView): boolean => remarks.at(-1)?.state === 'draft';
-      const [near] = atCursor(isDraft);
+      const drafts = atCursor(isDraft);
+      const near = drafts.length === 1 ? drafts[0] : undefined;
       const chosen = near ? undefined : await pickComment(parts, window.sessionInFocus, 'edit', isDraft);
       return (near ?? (chosen && (await goTo(chosen))))?.startEditing();
     },

@@ -1,11 +1,21 @@
 /* Between the rows of an inline review, which interleaves two texts, and the lines that a comment is on. */
-import type { CommentPlace, CommentTarget, RoundDocument } from '../../../backend';
+import type { CommentPlace, CommentTarget, ReviewDocument, RoundDocument } from '../../../backend';
 import type { DrawnLine } from '../long-lines';
 
 /** Rows of a document, from 0 and inclusive. */
 export interface Rows {
   readonly first: number;
   readonly last: number;
+}
+
+/**
+ * The row that a comment is meant for, if nothing is selected. The keys leave the cursor on a change's first row, which
+ * is an old line if it has any. What is said there is about the lines that replace those.
+ */
+export function rowMeant({ lines, hunks }: ReviewDocument, cursor: number): number {
+  const hunk = hunks.find(({ start, state }) => start === cursor && state === 'pending');
+  const added = hunk ? lines.slice(hunk.start, hunk.end).findIndex(({ kind }) => kind === 'added') : -1;
+  return lines[cursor]?.kind === 'removed' && added >= 0 ? cursor + added : cursor;
 }
 
 /** What a comment on these rows is on: their staged lines, else their removed ones, else the whole file. */
