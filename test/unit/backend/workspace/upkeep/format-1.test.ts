@@ -114,6 +114,13 @@ describe('a history of format 1', () => {
     assert.deepEqual(kinds.sort(), ['agent', 'chat']);
   });
 
+  it('still knows from a snapshot that a command had started, so that it is not run again', () => {
+    const place = { session: '0123456789ab', position: 7 };
+    const { work, ...rest } = JSON.parse(encodeState(initialState)).state;
+    const old = { version: 1, state: { ...rest, work: { ...work, commandStarted: place } } };
+    assert.deepEqual(decodeState(JSON.stringify(old))?.work.callStarted, place);
+  });
+
   it('is added to in format 2, which the release that wrote it refuses', async () => {
     const project = await projectWith(join(views, 'guests.sqlite'));
     const [{ id }] = await project.workspace.sessions.list();

@@ -11,7 +11,7 @@ export function resultsOfLeftCalls({ work, gate }: SessionState, because: string
   const answer = gate?.kind === 'question' ? gate.answer : undefined;
   return work.calls.map(({ id }, index) => {
     if (index === 0 && answer) return callFinished(id, { output: answerOutput(answer) });
-    const started = index === 0 ? work.commandStarted : undefined;
+    const started = index === 0 ? work.callStarted : undefined;
     const output = started ? mayHaveRun(started) : `The call was not run, because ${because}.`;
     return callFinished(id, { output, failed: true });
   });

@@ -1,7 +1,7 @@
 /*
  * What each event does to a person's comments on a review.
  *
- * 1. A comment names lines of one stored version of a file. Where they are now is a view (`workspace/comments/comment-places.ts`).
+ * 1. A comment names lines of one stored version of a file. Where they are now is derived (`workspace/comments/`).
  * 2. Only a person's delete removes what they wrote. A restore takes back that it was sent, and what was answered.
  * 3. A comment's number is never used again in its session, so the agent can be asked to answer by number.
  */

@@ -282,7 +282,7 @@ function foldWork(work: WorkingState, event: Logged): WorkingState {
       return { ...withCalls(work, calls), ...seen, ...context, callCount: calls.length, answerDue: false };
     }
     case 'call-started':
-      return { ...work, commandStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
+      return { ...work, callStarted: place, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'background-started':
       return { ...work, firstCommandAt: work.firstCommandAt ?? event.at };
     case 'call-finished': {
@@ -346,7 +346,7 @@ function withDelegation(work: WorkingState, event: Logged): WorkingState {
 }
 
 function withCalls(work: WorkingState, calls: WorkingState['calls']): WorkingState {
-  return { ...work, calls, commandStarted: undefined };
+  return { ...work, calls, callStarted: undefined };
 }
 
 /** The work as it was at the place `from`, going on with the event at `here`. */

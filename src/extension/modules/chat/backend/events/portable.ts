@@ -119,7 +119,7 @@ export function withFrom<Event extends { from: Place }>(event: Event, rename: Se
 
 /** A state with its sessions renamed. An import relies on the order: the latest range first, and the workers after the sessions that they work for. */
 export function renamedWork(work: WorkingState, rename: SessionRenamer): WorkingState {
-  const { earlier, commandStarted, summary, outputFrom, delegation } = work;
+  const { earlier, callStarted, summary, outputFrom, delegation } = work;
   const moved = (place: Place | undefined): Place | undefined => place && { ...place, session: rename.place(place) };
   return {
     ...work,
@@ -127,7 +127,7 @@ export function renamedWork(work: WorkingState, rename: SessionRenamer): Working
       .toReversed()
       .map((range) => ({ ...range, session: rename.place({ session: range.session, position: range.through }) }))
       .reverse(),
-    commandStarted: moved(commandStarted),
+    callStarted: moved(callStarted),
     summary: moved(summary),
     outputFrom: moved(outputFrom),
     delegation: delegation && {

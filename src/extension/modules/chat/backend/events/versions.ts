@@ -45,7 +45,9 @@ const message = z
   .looseObject({ from: z.string(), text: z.string() })
   .transform((old) => (old.from === 'user' ? { ...old, parts: textParts(old.text) } : old));
 
-const work = z.looseObject({ inbox: z.array(message) });
+const work = z
+  .looseObject({ inbox: z.array(message) })
+  .transform((old) => ({ ...old, callStarted: old.commandStarted }));
 
 function callFinished(old: { output: string }, caller: object): object {
   return { ...old, type: 'call-finished', caller, parts: textParts(old.output) };

@@ -35,7 +35,7 @@ export const workingStateSchema = z.object({
   /** How many calls that response made. */
   callCount: z.int(),
   /** Where the first of `calls` started to act outside the store, so that it may have run. */
-  commandStarted: placeSchema.optional(),
+  callStarted: placeSchema.optional(),
   /** The latest summary, which stands in a request for everything before the place that it names. */
   summary: placeSchema.optional(),
   /** A request leaves out the images and the tool output before this place. */

@@ -247,7 +247,7 @@ async function runCall(context: RunToolContext, tools: Toolset): Promise<RunEndi
   if (reads.length > 1) return runReads(run, reads, characters);
   try {
     // This comes first, so that the model hears of it even if the tool is gone or the arguments no longer hold.
-    if (state.work.commandStarted) throw new GreenroomError('refused', mayHaveRun(state.work.commandStarted));
+    if (state.work.callStarted) throw new GreenroomError('refused', mayHaveRun(state.work.callStarted));
     if (call.problem !== undefined) throw new GreenroomError('invalid', `The call was not run. ${call.problem}`);
     const tool = requireTool(tools, call.name);
     requireAllowedByMode(state.work, tool.name);

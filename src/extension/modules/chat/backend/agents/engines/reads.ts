@@ -29,9 +29,9 @@ interface Draft {
 }
 
 /** The calls that are due next, for as long as they only read. */
-export function readsDue({ calls, commandStarted }: WorkingState, tools: Toolset): Read[] {
+export function readsDue({ calls, callStarted }: WorkingState, tools: Toolset): Read[] {
   const reads: Read[] = [];
-  for (const call of commandStarted ? [] : calls.slice(0, MOST_AT_ONCE)) {
+  for (const call of callStarted ? [] : calls.slice(0, MOST_AT_ONCE)) {
     const tool = tools.find(({ name }) => name === call.name);
     if (tool?.kind !== 'draft' || toolTraitsOf(tool.name).effect !== 'reads' || call.problem !== undefined) break;
     reads.push({ call, tool });
