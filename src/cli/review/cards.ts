@@ -15,7 +15,7 @@ import { counted, firstFew, shortened } from '../../shared/wording';
 import type { Printer } from '../printer';
 import type { UserPaths } from '../user-paths';
 import { printComment } from '../views/comments';
-import { firstChangeIn, numberOf, printLines, withContext, type Rows } from './lines';
+import { firstChangeIn, numberOf, printLines, withContext, type RowRange } from './lines';
 import { takesContents, type ReviewState, type Stop, type StopOf } from './stops';
 
 /** A stop, ready to be printed. */
@@ -166,7 +166,7 @@ export class Cards {
       text,
       newNumber: index + 1,
     }));
-    const collisions: Rows[] = [];
+    const collisions: RowRange[] = [];
     let start: number | undefined;
     for (const [index, { text }] of lines.entries()) {
       if (text.startsWith('<<<<<<< ')) start ??= index;

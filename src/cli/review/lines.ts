@@ -3,8 +3,8 @@ import type { ReviewLine } from '../../extension/modules/chat/backend';
 import { visibleCode } from '../../shared/visible';
 import type { Printer, Style, TextSpan } from '../printer';
 
-/** The rows `start` to `end` of a document. */
-export interface Rows {
+/** The rows `[start, end)` of a document. */
+export interface RowRange {
   readonly start: number;
   readonly end: number;
 }
@@ -26,7 +26,7 @@ const looks = {
 } as const;
 
 /** These pieces, in order, with the unchanged lines around them. Those end at another change, which would look like theirs. */
-export function withContext(lines: readonly ReviewLine[], pieces: readonly Rows[]): ReviewLine[] {
+export function withContext(lines: readonly ReviewLine[], pieces: readonly RowRange[]): ReviewLine[] {
   let taken = 0;
   const runs = pieces.flatMap((piece) => runsIn(lines, piece));
   return runs.flatMap(({ start, end }, index) => {
@@ -41,7 +41,7 @@ export function withContext(lines: readonly ReviewLine[], pieces: readonly Rows[
 }
 
 /** The runs of changed lines in a piece. A hunk that is a whole file, as with a new mode, may have many unchanged ones. */
-function runsIn(lines: readonly ReviewLine[], piece: Rows): Rows[] {
+function runsIn(lines: readonly ReviewLine[], piece: RowRange): RowRange[] {
   const runs: { start: number; end: number }[] = [];
   for (let row = piece.start; row < piece.end; row++) {
     if (lines[row]?.kind === 'context') continue;

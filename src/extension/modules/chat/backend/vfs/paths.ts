@@ -37,6 +37,12 @@ export function isWithin(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
 }
 
+/** A test of whether a path is within any of `folders`, whose cost does not grow with their number. */
+export function withinAnyOf(folders: readonly string[]): (path: string) => boolean {
+  const named = new Set(folders);
+  return (path) => ['', path, ...ancestorsOf(path)].some((each) => named.has(each));
+}
+
 /** Orders by path, the same way in every locale, with a folder before what it holds. */
 export function byPath(a: { readonly path: string }, b: { readonly path: string }): number {
   return a.path < b.path ? -1 : Number(a.path > b.path);

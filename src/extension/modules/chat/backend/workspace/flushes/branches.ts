@@ -117,7 +117,7 @@ export async function destinationOf(
   };
 }
 
-/** HEAD, unless it is on the same branch as `then`, or holds what that branch held then or holds now. */
+/** HEAD if it has diverged from `then`: it is on another branch, and has neither that commit nor that branch's tip. */
 async function divergedHead(repository: Repository, then: Head): Promise<Head | undefined> {
   const now = await repository.head();
   if (then.commit === undefined || isSameBranch(then, now)) return undefined;

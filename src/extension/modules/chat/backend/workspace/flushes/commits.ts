@@ -8,8 +8,9 @@
 import { dirname } from 'node:path';
 import { GreenroomError } from '../../../../../../shared/errors';
 import { limits } from '../../../../../../shared/limits';
+import { remembered } from '../../../../../../shared/maps';
 import { pathsInWords } from '../../../../../../shared/wording';
-import { isLeaf, sameData, type Content, type FlushStep } from '../../events/files';
+import { isExecutable, isLeaf, sameData, type Content, type FlushStep } from '../../events/files';
 import type { SessionLog } from '../../storage/session-log';
 import type { AttendedGit } from '../../system/git';
 import { requireTopLevel } from '../../tasks/agent-tree';
@@ -233,7 +234,7 @@ export class Commits {
     }
   }
 
-  /** To accept a file is not yet to ask that it be run, outside any sandbox. So that takes a second request. */
+  /** A commit runs hooks outside any sandbox. Accepting a hook is no consent to that, so the first try is refused. */
   private async requireNoNewHooks(fresh: readonly FlushStep[]): Promise<void> {
     const { roots } = this.services.staging.disk;
     for (const [top, paths] of this.byRepository(fresh.map(({ path }) => path))) {
@@ -252,9 +253,7 @@ export class Commits {
     const groups = new Map<string | undefined, string[]>();
     for (const path of paths) {
       const top = roots.split(path) && repositoryOf(dirname(roots.fileOf(path)));
-      const group = groups.get(top) ?? [];
-      groups.set(top, group);
-      group.push(path);
+      remembered(groups, top, () => []).push(path);
     }
     return groups;
   }
@@ -296,7 +295,7 @@ export class Commits {
       if (record.type === 'git-hook-edited' && isOpen(record))
         timed.push({ position: record.position, steps: record.steps, onOverlap: 'skip-lines' });
 
-    // A message outlasts an undo of its flush, too, since that is how an overlap with the user's lines is put right.
+    // The message is kept after an undo of its flush too, since a user undoes it to mend an overlap with their own lines.
     const last = records.findLast(({ type }) => type !== 'git-hook-edited');
     const request = records.findLast((each) => each.type === 'git-commit-requested');
     return {
@@ -375,7 +374,7 @@ function workingFile(content: Content, contents: Contents): WorkingFile | undefi
     return { mode: gitModes.link, bytes: () => Promise.resolve(Buffer.from(content.target)) };
   if (content?.kind !== 'file') return undefined;
   return {
-    mode: (content.mode ?? 0) & 0o100 ? gitModes.executable : gitModes.file,
+    mode: isExecutable(content) ? gitModes.executable : gitModes.file,
     bytes: () => contents.bytes(content),
   };
 }

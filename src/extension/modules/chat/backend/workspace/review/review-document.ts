@@ -1,6 +1,6 @@
 /* Lays a staged file out as the lines of its review. */
 import { hiddenRanges } from '../../../../../../shared/visible';
-import { counted, sizeInWords } from '../../../../../../shared/wording';
+import { counted, foldedNouns, sizeInWords } from '../../../../../../shared/wording';
 import { sameData, sameMode, type Content, type Hunk, type LineSpan, type OverlayEntry } from '../../events/files';
 import { changedWords } from '../../text/diff';
 import { itemsIn } from '../../text/sequence-diff';
@@ -69,7 +69,7 @@ function otherEnds(
 }
 
 function foldedNote({ entry, folded }: ShownFile, { state, added, removed }: HunkView): string {
-  const what = folded === 'lockfile' ? 'lockfile' : 'generated file';
+  const what = foldedNouns[folded ?? 'generated'];
   const [from, to] = state === 'pending' ? [entry.accepted, entry.staged] : [entry.base, entry.accepted];
   const verb = to === null ? 'Deletes' : from === null ? 'Adds' : 'Changes';
   return `${verb} this ${what}: ${counted(added, 'line')} added and ${removed} removed, folded`;

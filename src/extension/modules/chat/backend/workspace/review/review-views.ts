@@ -1,11 +1,12 @@
 /* The files of a review. The two ends of a move are one file, and a generated file is one hunk. */
+import { totalLines } from '../../../../../../shared/wording';
 import { isUnchanged, sameData, sameMode, type Content, type Hunk, type OverlayEntry } from '../../events/files';
 import type { SessionState } from '../../events/session-state';
 import { diffSequences, sizeOf, type SequenceChange } from '../../text/sequence-diff';
 import { groupIdOf, textLinesOf } from '../../vfs/hunks';
 import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../../vfs/moves';
 import type { Overlay, RebasedEntry } from '../../vfs/overlay';
-import { ancestorsOf } from '../../vfs/paths';
+import { ancestorsOf, withinAnyOf } from '../../vfs/paths';
 import { marksOf } from './file-marks';
 import { GeneratedFiles } from './generated-files';
 import type { HunkView, StagedFileView } from '../views';
@@ -38,8 +39,7 @@ export async function shownFiles(
   paths: readonly string[] = [''],
 ): Promise<ShownFile[]> {
   const changes = (await withOtherEnds(overlay, paths)).flatMap((rebased) => toReview(rebased, state));
-  const named = new Set(paths);
-  const isNamed = (path: string): boolean => ['', path, ...ancestorsOf(path)].some((each) => named.has(each));
+  const isNamed = withinAnyOf(paths);
   return (await showChanges(changes, overlay)).filter((file) => pathsOf(file).some(isNamed));
 }
 
@@ -51,7 +51,7 @@ export async function showChanges(changes: readonly RebasedEntry[], overlay: Ove
     const entry = move ? await editsOf(move, overlay) : stored;
     const canFold = conflict === undefined && (entry.staged ?? entry.base)?.kind === 'file' && !isUnchanged(entry);
     const folded = canFold ? await generated.kindOf(entry.path) : undefined;
-    // A mark asks for the very look that folding spares.
+    // A marked file must be read, so it is not folded.
     const isFolded = folded !== undefined && (await marksOf(entry, overlay)).length === 0;
     const besideMode = await countBesideMode(entry, overlay);
     files.push({ entry, conflict, besideMode, ...(move && { move }), ...(isFolded && { folded }) });
@@ -118,7 +118,7 @@ export async function stagedFileView(
     path: entry.path,
     change: changeOf(file),
     kind: (entry.staged ?? entry.accepted ?? entry.base)?.kind ?? 'file',
-    ...linesIn(hunks),
+    ...totalLines(hunks),
     hunks,
     movedFrom: movedFromOf(file, overlay),
     ...(folded && { folded }),
@@ -148,7 +148,7 @@ export function shownHunks({ entry, move, folded, besideMode }: ShownFile): Hunk
   const viewsOf = (hunks: readonly Hunk[], state: HunkView['state']): HunkView[] => {
     const views = hunks.map((hunk) => ({ ...hunkView(hunk, state), ...besideMode?.get(hunk.id) }));
     const [first] = views;
-    return folded && first ? [{ ...first, id: groupIdOf(hunks), ...linesIn(views) }] : views;
+    return folded && first ? [{ ...first, id: groupIdOf(hunks), ...totalLines(views) }] : views;
   };
   const edits = [...viewsOf(entry.acceptedHunks, 'accepted'), ...viewsOf(entry.pendingHunks, 'pending')];
   return [...(move ? moveHunks(move) : []), ...edits.sort((a, b) => a.line - b.line)];
@@ -175,10 +175,4 @@ export function hunkView({ id, before, after }: Hunk, state: HunkView['state']):
     added: after.lines,
     removed: before.lines,
   };
-}
-
-/** How many lines these hunks add and remove. */
-function linesIn(hunks: readonly HunkView[]): LineCounts {
-  const sum = (side: 'added' | 'removed'): number => hunks.reduce((total, hunk) => total + hunk[side], 0);
-  return { added: sum('added'), removed: sum('removed') };
 }

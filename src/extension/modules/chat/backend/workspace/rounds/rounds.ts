@@ -3,10 +3,17 @@ import { unchangedEntry, type Content, type Hunk, type LineSpan } from '../../ev
 import { conversationOf, type SessionState } from '../../events/session-state';
 import { groupIdOf, patchBetween, reviseEntry } from '../../vfs/hunks';
 import type { Overlay } from '../../vfs/overlay';
-import { ancestorsOf } from '../../vfs/paths';
+import { withinAnyOf } from '../../vfs/paths';
 import { marksOf } from '../review/file-marks';
 import { imagesOf, reviewDocument } from '../review/review-document';
-import { countBesideMode, pathsOf, shownFiles, shownHunks, stagedFileView, type ShownFile } from '../review/review-views';
+import {
+  countBesideMode,
+  pathsOf,
+  shownFiles,
+  shownHunks,
+  stagedFileView,
+  type ShownFile,
+} from '../review/review-views';
 import type { Services } from '../services';
 import type { HunkView } from '../views';
 import { lastReviewOf, newsSince, type FileNews } from './last-review';
@@ -91,11 +98,10 @@ export class Rounds {
   /** What is new, everywhere or in and under `paths`, as a patch of the files as they were reviewed. */
   async patch(session: string, paths: readonly string[] = ['']): Promise<Uint8Array> {
     const { overlay, news } = await this.open(session);
-    const isWanted = (path: string | undefined): boolean =>
-      path !== undefined && ['', path, ...ancestorsOf(path)].some((each) => paths.includes(each));
+    const isWanted = withinAnyOf(paths);
     const parts: Uint8Array[] = [];
     for (const { path, seen, staged, movedFrom } of news) {
-      if (isWanted(path) || isWanted(movedFrom))
+      if (isWanted(path) || isWanted(movedFrom ?? path))
         parts.push(await patchBetween(path, seen, staged, overlay.contents, movedFrom));
     }
     return Buffer.concat(parts);
@@ -164,13 +170,13 @@ async function compare({ overlay }: Draft, news: FileNews, whole: ShownFile | un
   const { path, seen, staged, movedFrom } = news;
   const entry = await reviseEntry(unchangedEntry(path, seen), { staged }, await overlay.scopeOf(path));
   const file = { entry, folded: whole?.folded, besideMode: await countBesideMode(entry, overlay) };
-  const holders = whole ? holdersIn(whole) : [];
+  const candidates = whole ? reviewHunksIn(whole) : [];
   const spans = new Map(entry.pendingHunks.flatMap(({ id, whole, after }) => (whole ? [] : [[id, after] as const])));
   const changes = [...(movedFrom === undefined ? [] : [MOVE]), ...shownHunks(file)].map((view: HunkView): NewChange => {
     const own = spans.get(view.id);
-    const holds = ({ view: { move }, span }: Holder): boolean =>
+    const holds = ({ view: { move }, span }: ReviewHunk): boolean =>
       view.move ? span === undefined : !own || (!move && (!span || meet(span, own)));
-    const within = holders.filter(holds).map((holder) => holder.view);
+    const within = candidates.filter(holds).map((each) => each.view);
     const isAccepted = within.length > 0 && within.every(({ state }) => state === 'accepted');
     return { ...view, state: isAccepted ? 'accepted' : 'pending', within };
   });
@@ -180,12 +186,12 @@ async function compare({ overlay }: Draft, news: FileNews, whole: ShownFile | un
 type LineRange = Pick<LineSpan, 'line' | 'lines'>;
 
 /** A hunk of the whole review, with its lines in the staged text unless it concerns the whole file. */
-interface Holder {
+interface ReviewHunk {
   readonly view: HunkView;
   readonly span?: LineRange;
 }
 
-function holdersIn(file: ShownFile): Holder[] {
+function reviewHunksIn(file: ShownFile): ReviewHunk[] {
   const { acceptedHunks, pendingHunks } = file.entry;
   const inStaged = (line: number): number => {
     const last = pendingHunks.findLast(({ before }) => before.line + before.lines <= line);
