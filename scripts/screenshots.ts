@@ -1,7 +1,7 @@
 /* Regenerates docs/images from the packaged extension in a real editor. Only the model is scripted. Usage: npm run screenshots */
 import path from 'node:path';
-import { demoPrompt, writeSampleProject } from '../src/extension/modules/chat/backend';
-import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo';
+import { demoPrompt, sampleCheck, writeSampleProject } from '../src/extension/modules/chat/backend';
+import { cartEdits, readmeEdit, taxFile } from '../src/extension/modules/chat/backend/agents/demo-sample';
 import { EditorWindow, themes } from '../test/editor/harness/editor-window';
 import { installedExtensions } from '../test/editor/harness/installed';
 import { writeSettings } from '../test/editor/harness/profile';
@@ -14,16 +14,15 @@ import { agentsScript, delegate, review as approve, type AgentsPlay, type Move }
 import { command, read, write } from '../test/support/workspace';
 import { root } from './project.mjs';
 
-const check = 'tsc --noEmit';
 const edit = (args: object) => ({ tool: 'edit_file', args });
 
 const fixTotals: AgentsPlay = {
   architect: [
-    { text: '`subtotal` ignores quantities, and `total` has its rate built in.', calls: [read('src/cart.ts')] },
+    { text: '`subtotal` ignores quantities, and `total` has its rate built in.', calls: [read('src/cart.js')] },
     [...cartEdits.map(edit), write(taxFile.path, taxFile.content)],
     [read('README.md'), edit(readmeEdit)],
-    command(check),
-    { text: 'Totals now count **quantities** and take a tax rate. The staged files compile.' },
+    command(sampleCheck),
+    { text: 'Totals now count **quantities** and take a tax rate. The tests pass on the staged files.' },
   ],
 };
 
@@ -35,9 +34,9 @@ function after(seconds: number, move: Move): Move {
 const addCheckout: AgentsPlay = {
   architect: [delegate('Add discount codes', 'Add shipping costs', 'Print a receipt')],
   workers: {
-    1: [after(3, write('src/discount.ts', 'export const codes = { WELCOME: 0.1 };\n'))],
-    2: [after(6, write('src/shipping.ts', 'export const shipping = 4.9;\n'))],
-    3: [after(4, read('src/money.ts')), { hold: new Promise(() => undefined) }],
+    1: [after(3, write('src/discount.js', 'export const codes = { WELCOME: 0.1 };\n'))],
+    2: [after(6, write('src/shipping.js', 'export const shipping = 4.9;\n'))],
+    3: [after(4, read('src/money.js')), { hold: new Promise(() => undefined) }],
   },
   reviewers: () => [after(1, approve())],
 };
@@ -55,14 +54,14 @@ async function ask(editor: EditorWindow, prompt: string, answer: AgentsPlay): Pr
 }
 
 async function inlineReview(editor: EditorWindow): Promise<void> {
-  const earlier = await ask(editor, 'Where are prices rounded?', { architect: [{ text: 'In `src/money.ts`.' }] });
+  const earlier = await ask(editor, 'Where are prices rounded?', { architect: [{ text: 'In `src/money.js`.' }] });
   await earlier.waitForStatus('completed');
   const review = new ReviewPage(editor);
   await review.row('Checkpoints').click();
   const chat = await ask(editor, demoPrompt, fixTotals);
   await chat.waitForText('Exit code 0.');
   await chat.waitForStatus('completed');
-  await review.row(/^cart\.ts/).click();
+  await review.row(/^cart\.js/).click();
   await review.lenses('Accept').nth(2).waitFor();
   await review.line('RangeError').locator('span > span:not(.mtk1)', { hasText: 'throw' }).waitFor();
   await editor.page.screenshot({ path: imageFile('inline-review') });
@@ -100,12 +99,9 @@ async function main(): Promise<void> {
     'greenroom.provider': 'openai-compatible',
     'greenroom.model': 'scripted',
     'greenroom.baseUrl': model.url,
-    'greenroom.allowedCommands': [check],
+    'greenroom.allowedCommands': [sampleCheck],
   });
-  const env = {
-    GREENROOM_HOME: makeFolder(),
-    PATH: [path.join(root, 'node_modules/.bin'), process.env.PATH].join(path.delimiter),
-  };
+  const env = { GREENROOM_HOME: makeFolder() };
   const server = await serveEditor({ state, extensions: await installedExtensions(), env, typescript: false });
   try {
     const editor = new EditorWindow(await server.browser.newPage());

@@ -1,4 +1,5 @@
 /* Builds Greenroom and opens an editor with it on a copy of the sample project. Usage: npm start [-- --serve] */
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -11,7 +12,18 @@ import { codeServerAdvice, findCodeServer, findEditor, hasDisplay } from './edit
 import { run } from './programs.mjs';
 import { root, runAsScript } from './project.mjs';
 
-const firstStep = 'In the editor, press F1 and run "Greenroom: Try the Demo".';
+const firstStep = 'In the editor, click "Try the Demo".';
+
+/** With these the editor opens on Greenroom, in place of its own welcome page and chat. */
+const opening = {
+  env: (project) => ({ GREENROOM_SHOW_AT_START: path.join(project, 'src/cart.js') }),
+  settings: { 'workbench.startupEditor': 'none', 'workbench.secondarySideBar.defaultVisibility': 'hidden' },
+};
+
+function writeSettings(folder) {
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, 'settings.json'), `${JSON.stringify(opening.settings, null, 2)}\n`);
+}
 
 /** Returns a new temporary folder, and the copy of the sample project inside it. */
 async function makeSample() {
@@ -26,9 +38,11 @@ async function makeSample() {
 
 async function openDesktop({ executable }) {
   const { project } = await makeSample();
+  // This editor has the user's own profile, so the settings go into the sample.
+  writeSettings(path.join(project, '.vscode'));
   console.log(`Opening ${project}\n${firstStep}`);
   await run(executable, ['--new-window', `--extensionDevelopmentPath=${root}`, project], {
-    env: editorEnvironment(process.env),
+    env: { ...editorEnvironment(process.env), ...opening.env(project) },
   });
 }
 
@@ -39,9 +53,10 @@ async function serve(codeServer) {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   const profile = { state: path.join(folder, 'editor'), extensions: path.join(folder, 'extensions') };
+  writeSettings(path.join(profile.state, 'User'));
   await installExtension(codeServer, { ...profile, vsix });
   // This editor keeps its stores in a temporary folder, so the user's real registry must not point at them.
-  const env = { ...process.env, GREENROOM_HOME: path.join(folder, 'home') };
+  const env = { ...process.env, ...opening.env(project), GREENROOM_HOME: path.join(folder, 'home') };
   const password = randomBytes(12).toString('hex');
   const args = hasDisplay() ? ['--open', project] : [project];
   const server = await startCodeServer(codeServer, { ...profile, env, password, args });
@@ -56,8 +71,22 @@ The project and its sessions are temporary, in ${folder}. Press Ctrl+C to stop.`
   if (code) throw new Error(`code-server stopped with exit code ${code}. See ${server.log}.`);
 }
 
+/** What a person might type once the demo has staged its changes. */
+export const reviewOfDemo = [
+  ['comment', 'src/tax.js:1', 'We ship to Spain too'],
+  ['comments', 'send'],
+  ['reject', 'README.md', '--reason', 'Keep the example short'],
+  ['flush', '--all', '--verify', 'npm test'],
+];
+
 async function playInTerminal() {
-  await run(process.execPath, [path.join(root, 'dist/cli.js'), 'demo']);
+  const cli = path.join(root, 'dist/cli.js');
+  const demo = execFileSync(process.execPath, [cli, 'demo', '--json'], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const { folder } = JSON.parse(demo);
+  for (const args of reviewOfDemo) {
+    console.log(`\n$ greenroom ${args.map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' ')}`);
+    await run(process.execPath, [cli, ...args], { cwd: folder });
+  }
   console.log(`
 There is no display here, so that was the demo in the terminal. To get the editor:
   npm start -- --serve   serves it to a browser, on loopback and with a password

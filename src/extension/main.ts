@@ -131,8 +131,17 @@ export function activate(extension: vscode.ExtensionContext): GreenroomApi {
     }),
   );
   loadWalkthrough();
+  void showAtStart(process.env.GREENROOM_SHOW_AT_START);
   void window.connection.reopen();
   return extensionApi(window);
+}
+
+/** Opens the view beside the `file` that `npm start` names. No flag or setting of the editor opens an extension's view. */
+async function showAtStart(file: string | undefined): Promise<void> {
+  if (!file || !vscode.workspace.getWorkspaceFolder(vscode.Uri.file(file))) return;
+  if (vscode.window.tabGroups.all.some(({ tabs }) => tabs.length > 0)) return;
+  await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file));
+  await vscode.commands.executeCommand('workbench.view.extension.greenroom');
 }
 
 /** Closes the store. Everything is saved already, so nothing depends on this being called. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { reviewOfDemo } from '../../scripts/start.mjs';
 import { makeFolder, readTree } from '../support/folders';
 import { call, cleanUp, lines, never, Project } from './project';
 
@@ -71,17 +72,19 @@ describe('the CLI, on the main job', () => {
     assert.deepEqual(project.tree(), { 'a.txt': lines });
   });
 
-  it('plays the demo on a sample of its own, and prints how to go on', async () => {
+  it('plays the demo and its review on a sample of its own, even without a sandbox', async () => {
     const project = new Project();
     const temporary = makeFolder();
-    const { stdout, stderr } = await project.run(['demo', '--json'], 0, {
-      process: true,
-      env: { TMPDIR: temporary, TEMP: temporary },
-    });
+    const env = { TMPDIR: temporary, TEMP: temporary, GREENROOM_SANDBOX: 'off' };
+    const { stdout, stderr } = await project.run(['demo', '--json'], 0, { process: true, env });
     const { folder } = JSON.parse(stdout);
     assert.ok(folder.startsWith(temporary));
-    assert.match(stderr, /the model is a script[^]*diff --git[^]*accept --all[^]*flush[^]*undo/);
-    assert.ok((await project.json(['-C', folder, 'flush', '--all'])).written.includes('src/cart.ts'));
+    assert.match(stderr, /the model is a script[^]*The tests pass[^]*diff --git[^]*review[^]*flush --all[^]*undo/);
+
+    for (const args of reviewOfDemo) await project.run(args, 0, { cwd: folder, env });
+
+    assert.equal(readTree(folder)['TODO.md'], '# To do\n\n- src/tax.js:1: We ship to Spain too\n');
+    assert.equal((await project.json(['-C', folder, 'comments']))[0].state, 'answered');
     assert.deepEqual(project.tree(), { 'a.txt': lines });
   });
 });

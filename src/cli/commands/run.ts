@@ -2,7 +2,13 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
-import { demoModel, demoPrompt, writeSampleProject, type Prompt } from '../../extension/modules/chat/backend';
+import {
+  demoModel,
+  demoPrompt,
+  sampleCheck,
+  writeSampleProject,
+  type Prompt,
+} from '../../extension/modules/chat/backend';
 import { attachedBy, attachOption, type AttachFlags } from '../attach';
 import { followRun, runExitCodes, runToEnd } from '../follow-run';
 import { promptWithInput } from '../input/piped-prompt';
@@ -62,7 +68,9 @@ export function addRunCommands(program: Command, cli: Invocation): void {
       cli.progress.line();
       cli.progress.line(['bold', `> ${demoPrompt}`]);
       const send = { text: demoPrompt };
-      const outcome = await followRun(cli, session, () => workspace.runs.send(session, send, { model: demoModel }));
+      // The sample was written just now, so its tests need no approval where there is no sandbox.
+      const options = { model: demoModel, allowedCommands: [sampleCheck] };
+      const outcome = await followRun(cli, session, () => workspace.runs.send(session, send, options));
 
       cli.progress.line();
       printPatch(cli.progress, await workspace.review.patch(session));
@@ -97,10 +105,9 @@ function demoSteps(folder: string, completed: boolean): NextStep[] {
   const command = (...words: string[]): string => shellCommand([...launcher(), '-C', folder, ...words]);
   if (!completed) return [[command('resume'), 'continue the demo']];
   return [
-    [command('status'), 'list the staged hunks'],
-    [command('accept', '--all'), 'accept them'],
-    [command('flush'), 'write them to the sample'],
-    [command('undo'), 'take them back'],
+    [command('review'), 'accept, reject or comment on each hunk'],
+    [command('flush', '--all'), 'or write them all to the sample'],
+    [command('undo'), 'take the flush back'],
   ];
 }
 

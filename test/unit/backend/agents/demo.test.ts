@@ -1,14 +1,8 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import { diffLines } from 'diff';
-import ts from 'typescript';
-import {
-  createDemoModel,
-  demoModel,
-  demoPrompt,
-  writeSampleProject,
-} from '../../../../src/extension/modules/chat/backend/agents/demo';
+import { createDemoModel, demoModel, demoPrompt } from '../../../../src/extension/modules/chat/backend/agents/demo';
+import { writeSampleProject } from '../../../../src/extension/modules/chat/backend/agents/demo-sample';
 import { createModel } from '../../../../src/extension/modules/chat/backend/agents/providers/create-model';
 import type { Message } from '../../../../src/extension/modules/chat/backend/events/messages';
 import { makeFolder, readTree } from '../../../support/folders';
@@ -25,6 +19,7 @@ async function sample(): Promise<Files> {
 
 /** What a call means for `files`, or undefined where it could not work. */
 function outcome(files: Files, name: string, input: Input) {
+  if (name === 'run_command') return 'pass 2\nfail 0';
   const text = files.get(input.path);
   if (name === 'read_file') return text?.replace(/^/gm, '1\t');
   if (name === 'list_dir')
@@ -35,9 +30,9 @@ function outcome(files: Files, name: string, input: Input) {
 }
 
 /** Plays the demo to its end, with a new model for each step, as after a kill. */
-async function play(before: Files, root = '') {
+async function play(before: Files, root = '', history: Message[] = [{ role: 'user', text: demoPrompt }]) {
   const after = new Map(before);
-  const messages: Message[] = [{ role: 'user', text: demoPrompt }];
+  const messages = [...history];
   const texts: string[] = [];
   do {
     const model = createDemoModel(root, 0);
@@ -62,32 +57,47 @@ describe('the demo', () => {
       const changes = diffLines(before.get(file) ?? '', after.get(file)!).map(({ added, removed }) => added || removed);
       return [file, changes.filter((isChange, at) => isChange && !changes[at - 1]).length];
     });
-    assert.deepEqual(Object.fromEntries(hunks), { 'README.md': 1, 'src/cart.ts': 3, 'src/tax.ts': 1 });
+    assert.deepEqual(Object.fromEntries(hunks), { 'README.md': 1, 'src/cart.js': 3, 'src/tax.js': 1 });
     assert.match(texts[0]!, /scripted demo\W+not a real model/);
-    assert.match(texts.at(-1)!, /^The changes are staged.*Review Staged Changes.*Flush Accepted Changes/s);
+    assert.match(
+      texts.at(-1)!,
+      /^The changes are staged.*Review Staged Changes.*Send Comments.*Flush Accepted Changes/s,
+    );
   });
 
-  it("leaves a sample that compiles with the sample's own settings", async () => {
-    const folder = makeFolder(Object.fromEntries((await play(await sample())).after));
-    const config = JSON.parse(fs.readFileSync(path.join(folder, 'tsconfig.json'), 'utf8'));
-    const { fileNames, options } = ts.parseJsonConfigFileContent(config, ts.sys, folder);
-    const program = ts.createProgram(fileNames, { ...options, lib: ['lib.es5.d.ts'], types: [] });
-    assert.deepEqual(
-      [fileNames.length, ts.getPreEmitDiagnostics(program).map(({ messageText }) => messageText)],
-      [3, []],
-    );
+  it('notes comments in a file of its own folder, and then answers each', async () => {
+    const sent = (id: number, text: string) => `Comment ${id}, on a.js:${id}\n> quoted\n${text}`;
+    for (const [files, notes] of [
+      [await sample(), 'TODO.md'],
+      [new Map(), 'greenroom-demo/TODO.md'],
+    ] as const) {
+      const job = await play(files);
+      const first = await play(job.after, '', [...job.messages, { role: 'user', text: sent(1, 'One') }]);
+      const text = `${sent(2, 'Two')}\n\n${sent(3, 'Three')}`;
+      const { after, changed, texts } = await play(first.after, '', [...first.messages, { role: 'user', text }]);
+      assert.deepEqual(changed, [notes]);
+      assert.equal(after.get(notes), '# To do\n\n- a.js:1: One\n- a.js:2: Two\n- a.js:3: Three\n');
+      assert.match(texts.at(-1)!, /^Comment 2: .*only a script.*\n\nComment 3: /);
+    }
+  });
+
+  it('claims no passing tests when its command was denied', async () => {
+    const { messages } = await play(await sample());
+    const denied = { ...messages.at(-2)!, output: 'The user denied it.', failed: true };
+    const { text } = await ask(createDemoModel('', 0), [...messages.slice(0, -2), denied]);
+    assert.match(text, /^The changes are staged\. I have not seen the tests pass/);
   });
 
   it("only adds files under greenroom-demo where the sample's are missing, differ or were fixed", async () => {
     const files = await sample();
     const projects = [
       new Map(),
-      new Map([...files, ['src/cart.ts', 'let sum = 0;\nsum += item.price;\n']]),
-      new Map([...files, ['src/tax.ts', '// Mine\n']]),
+      new Map([...files, ['src/cart.js', 'let sum = 0;\nsum += item.price;\n']]),
+      new Map([...files, ['src/tax.js', '// Mine\n']]),
       (await play(files)).after,
     ];
     for (const project of projects) {
-      const added = ['README.md', 'cart.ts', 'money.ts', 'tax.ts'].map((name) => `greenroom-demo/${name}`);
+      const added = ['README.md', 'cart.js', 'money.js', 'tax.js'].map((name) => `greenroom-demo/${name}`);
       assert.deepEqual((await play(project)).changed, added);
     }
   });

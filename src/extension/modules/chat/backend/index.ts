@@ -37,7 +37,8 @@ export type { StoreWork } from './workspace/workspace-worker';
 
 // What a host needs around a workspace.
 export { isInStagedTree } from './agents/commands/environment';
-export { demoModel, demoPrompt, writeSampleProject } from './agents/demo';
+export { demoModel, demoPrompt } from './agents/demo';
+export { sampleCheck, writeSampleProject } from './agents/demo-sample';
 export { agentTitle, OWN_AGENT, type AgentChoice } from './agents/hosting/known-agents';
 export { isImage } from './agents/images/prepare-image';
 export { apiKeyFromEnvironment } from './agents/providers/endpoint';

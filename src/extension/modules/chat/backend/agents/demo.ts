@@ -1,10 +1,8 @@
-/* The demo: a scripted model that needs no key, and the sample project that it changes through the real tools. */
-import fs from 'node:fs/promises';
-import path from 'node:path';
+/* The demo: a scripted model that needs no key, and works through the real tools. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GreenroomError, messageOf } from '../../../../../shared/errors';
 import type { Message, ModelChoice, ResponsePart, ToolCall } from '../events/messages';
 import { childOf } from '../vfs/paths';
+import { cartEdits, edited, readmeEdit, sampleCheck, sampleFiles, taxFile } from './demo-sample';
 import { untilAborted, type Model } from './providers/model';
 
 /** The choice that plays the demo. */
@@ -35,150 +33,6 @@ export function createDemoModel(root = '', msPerWord = 45): Model {
   };
 }
 
-const readme = `# Corner Shop
-
-The cart of a very small shop, and a place to try Greenroom.
-
-## Use
-
-\`\`\`ts
-const items = [{ name: 'Espresso beans', price: 12.5, quantity: 2 }];
-total(items);
-\`\`\`
-
-Prices are in euros, before tax.
-`;
-
-const cart = `import { round } from './money';
-
-export interface Item {
-  name: string;
-  price: number;
-  quantity: number;
-}
-
-export function subtotal(items: Item[]): number {
-  let sum = 0;
-  for (const item of items) {
-    sum += item.price;
-  }
-  return round(sum);
-}
-
-// TODO: remove once the new checkout ships
-export function legacyTotal(items: Item[]): number {
-  return subtotal(items) * 1.2;
-}
-
-/** How many lines the cart has. */
-export function count(items: Item[]): number {
-  return items.length;
-}
-
-/** What the customer pays, tax included. */
-export function total(items: Item[]): number {
-  const tax = subtotal(items) * 0.2;
-  return subtotal(items) + tax;
-}
-`;
-
-const money = `/** Rounds to whole cents. */
-export function round(amount: number): number {
-  return Math.round(amount * 100) / 100;
-}
-
-export function format(amount: number): string {
-  return amount.toLocaleString('en', { style: 'currency', currency: 'EUR' });
-}
-`;
-
-const tsconfig = `{
-  "compilerOptions": {
-    "target": "es2022",
-    "module": "preserve",
-    "strict": true,
-    "noEmit": true
-  },
-  "include": ["src"]
-}
-`;
-
-/** The sample project's text, by path. */
-const sampleFiles = {
-  'README.md': readme,
-  'src/cart.ts': cart,
-  'src/money.ts': money,
-  'tsconfig.json': tsconfig,
-} as const;
-
-/** Writes the sample project into `folder`, creating it if need be. A file that is already there is never replaced. */
-export async function writeSampleProject(folder: string): Promise<void> {
-  try {
-    await fs.mkdir(path.join(folder, 'src'), { recursive: true });
-    for (const [name, text] of Object.entries(sampleFiles)) {
-      await fs.writeFile(path.join(folder, name), text, { flag: 'wx' });
-    }
-  } catch (error) {
-    const message = `Can't write the sample project to ${folder}: ${messageOf(error)}. Choose an empty folder.`;
-    throw new GreenroomError('io', message, { cause: error });
-  }
-}
-
-/** A replacement in one of the sample's files, as `edit_file` takes it. */
-export type SampleEdit = Readonly<{ path: keyof typeof sampleFiles; old_text: string; new_text: string }>;
-
-/** Three hunks, none of which needs another, so that any can be rejected. */
-export const cartEdits: readonly SampleEdit[] = [
-  { path: 'src/cart.ts', old_text: 'sum += item.price;', new_text: 'sum += item.price * item.quantity;' },
-  {
-    path: 'src/cart.ts',
-    old_text: `// TODO: remove once the new checkout ships
-export function legacyTotal(items: Item[]): number {
-  return subtotal(items) * 1.2;
-}
-
-`,
-    new_text: '',
-  },
-  {
-    path: 'src/cart.ts',
-    old_text: `export function total(items: Item[]): number {
-  const tax = subtotal(items) * 0.2;
-  return subtotal(items) + tax;`,
-    new_text: `export function total(items: Item[], rate = 0.2): number {
-  if (rate < 0) throw new RangeError('The tax rate is negative.');
-  return round(subtotal(items) * (1 + rate));`,
-  },
-];
-
-/** Brings the README's example up to date. */
-export const readmeEdit: SampleEdit = {
-  path: 'README.md',
-  old_text: 'total(items);',
-  new_text: "total(items, taxRate('DE')); // 29.75",
-};
-
-/** The one new file, as `write_file` takes it. */
-export const taxFile = {
-  path: 'src/tax.ts',
-  content: `const rates = { DE: 0.19, FR: 0.2, NL: 0.21 };
-
-export type Country = keyof typeof rates;
-
-/** The standard rate of VAT in a country that the shop ships to. */
-export function taxRate(country: Country): number {
-  return rates[country];
-}
-`,
-} as const;
-
-/** One of the sample's files with the edits made. */
-function edited(path: SampleEdit['path']): string {
-  return [...cartEdits, readmeEdit]
-    .filter((edit) => edit.path === path)
-    .reduce<string>((text, edit) => text.replace(edit.old_text, edit.new_text), sampleFiles[path]);
-}
-
 /** What the demo is asked. */
 export const demoPrompt = 'Fix the cart totals and make the tax rate configurable';
 
@@ -190,15 +44,16 @@ interface Scene {
 
 type ToolMessage = Extract<Message, { role: 'tool' }>;
 
-const readFiles = ['src/cart.ts', 'README.md'] as const;
+const readFiles = ['src/cart.js', 'README.md'] as const;
 
 const onlyAScript =
   "I'm only a script, so I can't answer messages. Run **Greenroom: Choose Model** to set up a real model.";
 
-const howToReview = `1. Run **Greenroom: Review Staged Changes**, and **Accept** or **Reject** each change.
-2. Run **Greenroom: Flush Accepted Changes** to write what you accepted. **Undo Last Flush** takes it back.
+const howToReview = `1. In **Review Staged Changes**, run **Comment on This Line** and then **Send Comments**. I'll answer in the thread.
+2. **Accept** or **Reject** each change.
+3. Run **Flush Accepted Changes** to write what you accepted. **Undo Last Flush** takes it back.
 
-In a terminal, the same steps are \`greenroom diff\`, \`accept\`, \`reject\`, \`flush\` and \`undo\`.`;
+F1 lists these commands. In a terminal, \`greenroom review\` does all three steps.`;
 
 const opening: Scene = {
   text: "This is a **scripted demo**, not a real model; the staging and the review are real. I'll start by reading the cart.",
@@ -220,6 +75,10 @@ const inSample: readonly Scene[] = [
       { name: 'edit_file', input: readmeEdit },
     ],
   },
+  {
+    text: 'Now the tests. A command sees the staged files, not those on your disk.',
+    calls: [{ name: 'run_command', input: { command: sampleCheck } }],
+  },
 ];
 
 /** The scene that follows `messages`, in the root of that name. It keeps nothing, so the demo resumes wherever it was cut off. */
@@ -227,9 +86,6 @@ function nextScene(messages: readonly Message[], root: string): Scene {
   const played = messages.flatMap((message) =>
     message.role === 'assistant' && message.model.provider === 'demo' ? [message.parts] : [],
   );
-  if (played.flat().some((part) => part.type === 'text' && part.text.endsWith(howToReview))) {
-    return { text: onlyAScript, calls: [] };
-  }
   const callsByScene = played
     .map((parts) => parts.filter((part) => part.type === 'tool-call'))
     .filter((calls) => calls.length > 0);
@@ -237,7 +93,12 @@ function nextScene(messages: readonly Message[], root: string): Scene {
   const results = callsByScene.map((calls) => allResults.filter(({ callId }) => calls.some(({ id }) => id === callId)));
 
   const [reads = [], listings = []] = results;
-  const scenes = [opening, ...(isSample(reads) ? inSample : elsewhere(childOf(root, 'greenroom-demo'), listings[0]))];
+  const ownFolder = childOf(root, 'greenroom-demo');
+  const folder = isSample(reads) ? undefined : freeFolder(ownFolder, listings[0]);
+  if (played.flat().some((part) => part.type === 'text' && part.text.endsWith(howToReview))) {
+    return answerComments(messages, childOf(folder ?? '', 'TODO.md'));
+  }
+  const scenes = [opening, ...(folder === undefined ? inSample : elsewhere(ownFolder, folder))];
   const scene = scenes[results.length] ?? closing(results.flat());
   const isInterrupted = results.length > 0 && messages.at(-1)?.role === 'user';
   return isInterrupted ? { ...scene, text: `${onlyAScript}\n\n${scene.text}` } : scene;
@@ -246,15 +107,14 @@ function nextScene(messages: readonly Message[], root: string): Scene {
 /** Tells whether the opening scene read the untouched sample. */
 function isSample(results: readonly ToolMessage[]): boolean {
   const listing = results[readFiles.length];
-  if (!listing || results.some(({ failed }) => failed) || listing.output.includes('tax.ts')) return false;
+  if (!listing || results.some(({ failed }) => failed) || listing.output.includes('tax.js')) return false;
   return readFiles.every((path, index) =>
     sampleFiles[path].split('\n').every((line) => results[index]?.output.includes(line)),
   );
 }
 
-/** The scenes for any other project, which build the cart in a folder of their own. */
-function elsewhere(ownFolder: string, listing: ToolMessage | undefined): Scene[] {
-  const folder = freeFolder(ownFolder, listing);
+/** The scenes for any other project, which build the cart in `folder`. They run nothing, since Node may be missing. */
+function elsewhere(ownFolder: string, folder: string): Scene[] {
   const write = (name: string, content: string): Scene['calls'][number] => ({
     name: 'write_file',
     input: { path: `${folder}/${name}`, content },
@@ -266,11 +126,11 @@ function elsewhere(ownFolder: string, listing: ToolMessage | undefined): Scene[]
     },
     {
       text: 'First the cart, with totals that count quantities and round to cents.',
-      calls: [write('cart.ts', edited('src/cart.ts')), write('money.ts', sampleFiles['src/money.ts'])],
+      calls: [write('cart.js', edited('src/cart.js')), write('money.js', sampleFiles['src/money.js'])],
     },
     {
       text: 'Then the tax rates, and a README that shows how to use them.',
-      calls: [write('tax.ts', taxFile.content), write('README.md', edited('README.md'))],
+      calls: [write('tax.js', taxFile.content), write('README.md', edited('README.md'))],
     },
   ];
 }
@@ -286,5 +146,35 @@ function freeFolder(ownFolder: string, listing: ToolMessage | undefined): string
 function closing(results: readonly ToolMessage[]): Scene {
   const someFailed = results.some(({ name, failed }) => failed && (name === 'write_file' || name === 'edit_file'));
   const outcome = someFailed ? 'Some changes could not be staged; the steps above say why.' : 'The changes are staged.';
-  return { text: `${outcome} **Nothing on your disk has changed yet.**\n\n${howToReview}`, calls: [] };
+  const check = results.find(({ name }) => name === 'run_command');
+  const tests =
+    check && (/\bfail 0\b/.test(check.output) ? 'The tests pass on them.' : 'I have not seen the tests pass.');
+  const summary = [outcome, tests, '**Nothing on your disk has changed yet.**'].filter(Boolean).join(' ');
+  return { text: `${summary}\n\n${howToReview}`, calls: [] };
+}
+
+/** A comment as Send Comments words it: its label, its place, its quote, and the first line of its text. */
+const SENT_COMMENT = /^(Comment \d+), on (.+)\n(?:>.*\n)*(?:\(I wrote: .*\n)?(.*)/gm;
+
+function commentsIn(messages: readonly Message[]): { label: string; note: string }[] {
+  return messages
+    .flatMap((message) => (message.role === 'user' ? [...message.text.matchAll(SENT_COMMENT)] : []))
+    .map(([, label = '', place, text]) => ({ label, note: `- ${place}: ${text}\n` }));
+}
+
+/** A script can't do what a comment asks, so it stages a note of it in `file`. That gives the review a second round. */
+function answerComments(messages: readonly Message[], file: string): Scene {
+  const lastAnswer = messages.findLastIndex(
+    (message) => message.role === 'assistant' && message.parts.every(({ type }) => type !== 'tool-call'),
+  );
+  const turn = messages.slice(lastAnswer + 1);
+  const comments = commentsIn(turn);
+  if (comments.length === 0) return { text: onlyAScript, calls: [] };
+  const last = turn.findLast((message) => message.role === 'tool' || commentsIn([message]).length > 0);
+  if (last?.role !== 'tool') {
+    const content = ['# To do\n\n', ...commentsIn(messages).map(({ note }) => note)].join('');
+    return { text: "I'll make a note of that.", calls: [{ name: 'write_file', input: { path: file, content } }] };
+  }
+  const answer = `A real model would change the code. I'm only a script, ${last.failed ? "and couldn't note it" : 'so I noted it'} in \`${file}\`.`;
+  return { text: comments.map(({ label }) => `${label}: ${answer}`).join('\n\n'), calls: [] };
 }

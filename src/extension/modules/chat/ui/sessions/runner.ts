@@ -40,14 +40,16 @@ export class Runner {
     const { allowSecretFiles } = this.window.userSettings;
     const shown = await ownSession(sessions, this.window.session);
     if (shown !== undefined && (await runs.steer(shown, prompt, { allowSecretFiles }))) return true;
-    const options = await this.chosenOptions(shown);
+    // Comments are a part of the demo. Any other message moves its session on to a real model.
+    const isForDemo = shown !== undefined && prompt.comments && (await sessions.get(shown)).model?.provider === 'demo';
+    const options = isForDemo ? { model: demoModel } : await this.chosenOptions(shown);
     if (!options) return false;
     if (shown === undefined) await runs.check(options, prompt);
     const session = shown ?? (await sessions.create());
     this.window.select(session);
     await runs.start(session, prompt, options);
     this.followInBackground(session, options, runs.outcome(session));
-    completeStep('ask');
+    if (!isForDemo) completeStep('ask');
     return true;
   }
 
