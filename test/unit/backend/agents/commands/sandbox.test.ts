@@ -49,7 +49,11 @@ onLinux('the sandbox (needs Linux)', () => {
       command(`cat ~/notes > copy; echo log > ${name}`),
       read(name),
       command('echo x > ~/notes'),
+      command(`sh -c 'mkdir ~/.tool' 2>&1 | tail`),
+      command(`HOME=$TMPDIR sh -c 'mkdir ~/.tool'; echo "if (code === 'EROFS') say('Read-only file system')"`),
     ]);
+    assert.match(results[3]!, /\[Exit code 0\. The sandbox may be the cause: .* HOME=\$TMPDIR/);
+    assert.match(results[4]!, /^if .*\n\[Exit code 0\.\]$/);
     assert.deepEqual(results.slice(0, 2), ['[Exit code 0. It changed, and so staged: copy]', 'log\n']);
     assert.match(
       results[2]!,

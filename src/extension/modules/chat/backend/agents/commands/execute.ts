@@ -147,7 +147,7 @@ function hintsFor(tree: Tree, { isConfined }: Command, output: string, succeeded
       "A large ignored folder or a secret of the user's is mounted into the workspace, so it cannot be removed or renamed. Such a folder can be emptied: if it is, go on as if it were gone.",
     ];
   }
-  return [isConfined && !succeeded ? sandboxHint(output) : undefined].filter((hint) => hint !== undefined);
+  return [isConfined ? sandboxHint(output, succeeded) : undefined].filter((hint) => hint !== undefined);
 }
 
 /** The result names the files that the command changed, so a later edit must not take those changes for the user's. */

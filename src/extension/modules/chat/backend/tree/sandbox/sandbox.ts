@@ -34,7 +34,7 @@ const SYMPTOMS: readonly (readonly [RegExp, string])[] = [
   ],
   [
     /EROFS|[Rr]ead-only file system|Operation not permitted|no new privileges/,
-    'it can write only the workspace and $TMPDIR',
+    'it can write only the workspace and $TMPDIR. For a tool that keeps temporary files in the home folder, put HOME=$TMPDIR before the command',
   ],
   [
     /ECONNREFUSED|[Cc]onnection refused|([Cc]ouldn't|[Cc]ould not|[Cc]annot|[Ff]ailed to) connect to|\.sock\b/,
@@ -43,8 +43,13 @@ const SYMPTOMS: readonly (readonly [RegExp, string])[] = [
   [/\.env\b|\.ssh\b|\b[A-Z_]*(API_KEY|TOKEN|SECRET|PASSWORD)\b|PEM routines/, 'it hides likely secrets'],
 ];
 
-/** What to tell the model of a failed command's `output`, if the sandbox is likely to be the cause. */
-export function sandboxHint(output: string): string | undefined {
+/** A denied write as a program reports it. Source code that only names the error has no path beside it. */
+const REPORTED_WRITE = /read-only file system(, \w+|:) ['"]?\/|\/\S*: read-only file system$/im;
+
+/** What to tell the model of a command's `output`, if the sandbox is likely to have made it fail. */
+export function sandboxHint(output: string, succeeded: boolean): string | undefined {
+  // Models pipe a command into `tail`, which hides its exit code.
+  if (succeeded && !REPORTED_WRITE.test(output)) return undefined;
   const cause = SYMPTOMS.find(([symptom]) => symptom.test(output))?.[1];
   return (
     cause &&
