@@ -212,5 +212,9 @@ describe("the user's check before a flush", () => {
 
     await flushes.verify(project.session, node('0'));
     assert.match(await told(), /now passes/);
+    assert.doesNotMatch(await told(), /not accepted yet/);
+
+    await flushes.verify(project.session, failing);
+    assert.match(await told(), /It ran without those that they had not accepted yet/);
   });
 });

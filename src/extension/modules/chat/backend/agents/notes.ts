@@ -34,14 +34,15 @@ export async function editNote(overlay: Overlay, edited: DecidedHunks): Promise<
   return noteForModel(`The user edited your staged changes in review.\n${await describe(overlay, [edited])}`);
 }
 
-/** Tells the model how the user's check of the accepted changes went. */
-export function checkNote({ command, passed, output }: TaskCheck): SessionEvent {
+/** Tells the model how the user's check of the accepted changes went, and whether it lacked some that are pending. */
+export function checkNote({ command, passed, output }: TaskCheck, isPartial: boolean): SessionEvent {
   const check = `The user's check \`${clip(command, LINE_CHARACTERS)}\``;
   if (passed) return noteForModel(`${check} now passes.`);
   const printed = new HeadAndTail(NOTE_CHARACTERS);
   printed.add(output);
+  const lacking = isPartial ? ' It ran without those that they had not accepted yet, which may be the cause.' : '';
   return noteForModel(
-    `${check} failed on their files with the changes that they were about to flush. It printed:\n${printed.text()}`,
+    `${check} failed on their files with the changes that they were about to flush.${lacking}\n\nIt printed:\n${printed.text()}`,
   );
 }
 

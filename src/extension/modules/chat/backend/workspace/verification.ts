@@ -98,7 +98,8 @@ export class Verifier {
       last?.passed === false &&
       last.command === command &&
       last.fingerprint === fingerprintOf(before);
-    const notes = isNews && !isRepeat ? [checkNote(result)] : [];
+    const isPartial = before.some(({ entry }) => !sameContent(entry.accepted, entry.staged));
+    const notes = isNews && !isRepeat ? [checkNote(result, isPartial)] : [];
     await log.update(session, () => ({
       events: [{ type: 'verified', fingerprint: fingerprintOf(before), ...result }, ...notes],
     }));
