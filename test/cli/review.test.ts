@@ -32,6 +32,13 @@ describe('the summaries of a change', function () {
     assert.match(withIds, RegExp(`M d\\.txt[^]*${files[0].hunks[0].id} +pending +a\\.txt:2`));
   });
 
+  it('place each hunk at its line in the staged text, which is what comment takes', async () => {
+    const project = new Project();
+    await project.stage(call.edit('a.txt', 'line 2\n', 'two\nmore\nlines\n'), call.edit('a.txt', 'line 19', 'last'));
+
+    assert.match((await project.run(['status'])).stdout, /a\.txt:2 [^]*a\.txt:21 /);
+  });
+
   it('are what review names where there is no terminal', async () => {
     const project = new Project();
     assert.match((await project.run(['review'], 2)).stderr, /needs a terminal.*greenroom diff.*"accept"/);

@@ -54,7 +54,7 @@ export function hunkTally({ pending, accepted }: ReviewView): string {
 /** Lists the id of each hunk, with where it is. */
 export function printHunks(printer: Printer, { files }: ReviewView, paths: UserPaths): void {
   const rows = files.flatMap(({ path, hunks }) =>
-    hunks.map(({ id, state, line, added, removed, move }): TextSpan[] => [
+    inStagedText(hunks).map(({ id, state, line, added, removed, move }): TextSpan[] => [
       ['cyan', id],
       [state === 'accepted' ? 'green' : undefined, state],
       `${paths.show(path)}:${line}`,
@@ -63,6 +63,16 @@ export function printHunks(printer: Printer, { files }: ReviewView, paths: UserP
   );
   if (rows.length > 0) printer.line(['bold', 'Hunks']);
   printer.table(rows, '  ');
+}
+
+/** A hunk's `line` leaves out the pending hunks above it, but `comment`, `review` and `diff` count them. */
+function inStagedText(hunks: StagedFileView['hunks']): StagedFileView['hunks'] {
+  let shift = 0;
+  return hunks.map((hunk) => {
+    const line = hunk.line + shift;
+    if (hunk.state === 'pending') shift += hunk.added - hunk.removed;
+    return { ...hunk, line };
+  });
 }
 
 function lineCounts({ added, removed }: StagedFileView): TextSpan[] {
