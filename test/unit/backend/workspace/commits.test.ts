@@ -383,6 +383,21 @@ describe('Flush and Commit', () => {
     );
   });
 
+  it('ends the subject of a long request after a sentence, or else after a word', async () => {
+    const { runs, sessions, commits } = (await open()).project.workspace;
+    const model = (await serveModel([])).access();
+    const rest = 'add an option to turn number parsing off, with a test and documentation';
+    for (const [text, subject] of [
+      [`Zip codes lose their zero in index.js. So ${rest}.`, 'Zip codes lose their zero in index.js'],
+      [`Please ${rest}`, 'Please add an option to turn number parsing off, with a test and…'],
+      [rest, rest],
+    ] as const) {
+      const session = await sessions.create();
+      await runs.send(session, { text }, { model });
+      assert.equal((await commits.draft(session)).message, `${subject}\n`);
+    }
+  });
+
   it("drafts the message from the user's request and the agent's closing words, anew for each commit", async () => {
     const { project, repo } = await open();
     const words = `## Summary\n\u001b[31m${'Prices are whole cents now. '.repeat(4)}`;

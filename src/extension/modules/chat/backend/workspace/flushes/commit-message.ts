@@ -1,5 +1,6 @@
 /* Drafting a commit's message from what was said in the session, with no request to a model. */
 import { shortened } from '../../../../../../shared/wording';
+import { headlineOf } from '../../agents/excerpt';
 import { messageText, responseText } from '../../events/messages';
 import type { SessionLog } from '../../storage/session-log';
 
@@ -14,12 +15,24 @@ const BODY = { turns: 3, characters: 1200, leastWords: 4 };
 export async function draftMessage(log: SessionLog, session: string, since: number | undefined): Promise<string> {
   const { title } = await log.state(session);
   const { requests, closings } = await saidAfter(log, session, since ?? 0);
-  const [line = ''] = plain((since === undefined ? title : requests[0]) ?? title ?? '').split('\n', 1);
-  const subject = shortened(line.replace(/\s+/g, ' ').replace(/(?<!\.)\.$/, ''), COLUMNS);
+  const [request] = requests;
+  // A title that nobody chose is the request's start, cut to fit a list.
+  const isFromRequest = request !== undefined && (since !== undefined || title === headlineOf(request));
+  const subject = subjectOf(isFromRequest ? request : (title ?? ''));
   // "Done." says nothing in a log.
   const telling = closings.filter((text) => text.split(/\s+/, BODY.leastWords).length === BODY.leastWords);
   const body = [...new Set(telling)].slice(-BODY.turns).map((text) => wrapped(shortened(text, BODY.characters)));
   return `${[subject || 'Apply the reviewed changes', ...body].join('\n\n')}\n`;
+}
+
+/** The first line of `text`, or as many of its sentences as fit, or else as many of its words. */
+function subjectOf(text: string): string {
+  const [first = ''] = plain(text).split('\n', 1);
+  const line = first.replace(/\s+/g, ' ').replace(/(?<!\.)\.$/, '');
+  const cut = shortened(line, COLUMNS);
+  if (cut === line) return line;
+  const sentences = /^.{20,}(?:(?<!\.\w)(?=\. )|[?!](?= ))/.exec(cut)?.[0];
+  return sentences ?? cut.replace(/(?<=\S),? \S*…$/, '…');
 }
 
 /** The latest requests and closing words. Comments and their answers are left out: they make sense only in the review. */
