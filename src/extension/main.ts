@@ -25,7 +25,7 @@ import { ReviewDocuments } from './modules/chat/ui/review/review-documents';
 import { ReviewLenses, ReviewPainter } from './modules/chat/ui/review/review-painter';
 import { ReviewStatus } from './modules/chat/ui/review/review-status';
 import { ReviewRestorer, ReviewWalk } from './modules/chat/ui/review/review-walk';
-import { roundCommands } from './modules/chat/ui/review/round-review';
+import { roundCommands } from './modules/chat/ui/review/round-commands';
 import { StagedChanges } from './modules/chat/ui/review/staged-changes';
 import { offerResumeOnOpening, Runner } from './modules/chat/ui/sessions/runner';
 import { runCommands, sessionCommands, terminalCommands } from './modules/chat/ui/sessions/session-commands';
