@@ -1,3 +1,4 @@
+import { RecentMap } from '../../../../../shared/maps';
 import { hashOf, type Blob } from '../events/blob';
 import type { Content, FileContent } from '../events/files';
 import type { StateStore } from '../storage/state-store';
@@ -47,6 +48,20 @@ export class Contents {
       return bytes ? [{ hash, bytes, similar: this.similar.get(hash) }] : [];
     });
   }
+}
+
+const REMEMBERED = { blobs: 512, bytesEach: 32 * 1024 };
+
+/** The blobs of `store`, of which the latest small ones are kept. A search reads every staged file again. */
+export function withRecentBlobs(store: Pick<StateStore, 'blob'>): Pick<StateStore, 'blob'> {
+  const recent = new RecentMap<Uint8Array>(REMEMBERED.blobs);
+  return {
+    async blob(hash) {
+      const bytes = recent.get(hash) ?? (await store.blob(hash));
+      if (bytes.length <= REMEMBERED.bytesEach) recent.set(hash, bytes);
+      return bytes;
+    },
+  };
 }
 
 /** The blob of a content, if it is a file. */

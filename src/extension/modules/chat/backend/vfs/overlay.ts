@@ -8,7 +8,7 @@ import type { SessionState } from '../events/session-state';
 import type { WorkingState } from '../events/working-state';
 import type { LogChange, SessionLog } from '../storage/session-log';
 import type { MergePreference } from '../text/merge';
-import { Contents, hashesOf } from './contents';
+import { Contents, hashesOf, withRecentBlobs } from './contents';
 import type { Disk } from './disk';
 import type { FlushJournal } from './flush/journal';
 import { allHunks, lacksHunks, reviseEntry, type FileScope } from './hunks';
@@ -226,6 +226,8 @@ export interface PreparedChange<Result> {
 
 /** Opens sessions' overlays, and stores changes to them atomically. */
 export class Staging {
+  private readonly blobs = withRecentBlobs({ blob: (hash) => this.log.store.blob(hash) });
+
   constructor(
     readonly log: SessionLog,
     readonly disk: Disk,
@@ -250,7 +252,7 @@ export class Staging {
         await this.journal.exclusively((reports) => this.requireNoOpenFlush(session, reports));
         continue;
       }
-      const overlay = await this.open(state);
+      const overlay = await this.open(state, new Contents(this.blobs));
       const { result, change = overlay.change() } = await prepare(overlay, state);
       if (change.events.length === 0) return result;
       const stored = await this.log.update(session, (now) =>
