@@ -357,6 +357,16 @@ describe('A hosted agent', () => {
       assert.deepEqual(await project.changes(), ['added .keep']);
     });
 
+    it("has a silent command's description left out of its output", async () => {
+      const content = [{ type: 'content', content: { type: 'text', text: 'Move it' } }];
+      const { send, calls } = await host([
+        begins({ kind: 'execute', rawInput: { command: 'mv a b', description: 'Move it' }, content }),
+        goesOn({ status: 'completed' }),
+      ]);
+      await send();
+      assert.doesNotMatch((await calls())[0]!.output ?? '', /Move it/);
+    });
+
     it('has a command shown only once its line is known', async () => {
       const { project, agent, send, calls } = await host([
         begins({ kind: 'execute', status: 'pending', rawInput: { cwd: '.' } }),

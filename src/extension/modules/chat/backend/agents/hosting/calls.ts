@@ -34,7 +34,7 @@ const inputSchema = z
       .union([z.string(), z.array(z.string())])
       .optional()
       .catch(undefined),
-    ...{ url: text, path: text, file_path: text, filePath: text, filepath: text, server: text },
+    ...{ url: text, path: text, file_path: text, filePath: text, filepath: text, server: text, description: text },
   })
   .catch({});
 const code = z.int().optional().catch(undefined);
@@ -183,9 +183,10 @@ export class AgentCall {
   /** What it printed or returned. A diff is left out, since the tree shows what really changed. */
   get output(): string {
     const { content, rawOutput } = this.told;
-    const texts = (content ?? []).flatMap((each) =>
-      each.type === 'content' && each.content.type === 'text' ? each.content.text : [],
-    );
+    const texts = (content ?? [])
+      .flatMap((each) => (each.type === 'content' && each.content.type === 'text' ? each.content.text : []))
+      // Claude Code announces a command with its description, which stays if the command prints nothing.
+      .filter((each) => each !== this.input.description);
     const raw = outputSchema.parse(rawOutput);
     const whole =
       texts.join('\n') || (typeof rawOutput === 'string' ? rawOutput : (raw.formatted_output ?? raw.output ?? ''));
