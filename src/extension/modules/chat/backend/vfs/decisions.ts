@@ -17,7 +17,16 @@ import {
 } from '../events/files';
 import { allHunks, applyChanges, groupIdOf, reviseEntry, type FileScope } from './hunks';
 import { LinkedHunks } from './linked-hunks';
-import { editsOf, emptiedFolders, findMoves, moveIdOf, settled, withOtherEnds, type StagedMove } from './moves';
+import {
+  editsOf,
+  emptiedFolders,
+  findMoves,
+  foldersWithPendingMoves,
+  moveIdOf,
+  settled,
+  withOtherEnds,
+  type StagedMove,
+} from './moves';
 import type { Overlay } from './overlay';
 import { ancestorsOf } from './paths';
 import { heldAfter } from './rebase';
@@ -149,7 +158,7 @@ async function acceptEmptiedFolders(overlay: Overlay, decided: readonly DecidedH
   const deleted = [...above].filter((path) => overlay.entries.get(path)?.staged === null);
   const inside = await withOtherEnds(overlay, deleted);
   const moves = findMoves(inside);
-  const waiting = new Set(moves.flatMap(({ holder }) => (holder.staged === null ? ancestorsOf(holder.path) : [])));
+  const waiting = foldersWithPendingMoves(moves);
   const folders = emptiedFolders(inside, moves).filter(({ path }) => above.has(path) && !waiting.has(path));
   for (const entry of folders)
     overlay.put(await acceptHunks(entry, idsOf(entry.pendingHunks), await overlay.scopeOf(entry.path)));

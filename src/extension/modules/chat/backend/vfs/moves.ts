@@ -109,3 +109,8 @@ export function emptiedFolders(entries: readonly RebasedEntry[], moves: readonly
   for (const path of stays) emptied.delete(path);
   return others.filter(isEmptied).map(({ entry }) => entry);
 }
+
+/** The folders that hold a file whose move out of them is not accepted yet. */
+export function foldersWithPendingMoves(moves: readonly StagedMove[]): Set<string> {
+  return new Set(moves.flatMap(({ holder }) => (holder.staged === null ? ancestorsOf(holder.path) : [])));
+}

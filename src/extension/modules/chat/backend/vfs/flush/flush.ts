@@ -161,11 +161,11 @@ export async function planFlush(overlay: Overlay): Promise<FlushPlan> {
   const conflicts: Obstacle[] = [];
   for (const { entry, conflict } of await overlay.all()) {
     const { path, base, accepted, staged, movedFrom } = entry;
-    // A file that was moved on after its move was accepted will now be the user's at the path in between.
-    const stop = movedFrom !== undefined && !accepted && staged ? stopoverOf(overlay, movedFrom) : undefined;
-    const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined, movedFrom: stop ?? movedFrom };
+    // The flush writes a file at its stopover, so the move that is still pending starts from there.
+    const stopover = movedFrom !== undefined && !accepted && staged ? stopoverOf(overlay, movedFrom) : undefined;
+    const after = { ...entry, held: heldAfterFlush(entry), flushed: undefined, movedFrom: stopover ?? movedFrom };
     if (sameContent(base, accepted)) {
-      if (entry.held || stop !== undefined) alreadyThere.push(after);
+      if (entry.held || stopover !== undefined) alreadyThere.push(after);
       continue;
     }
     if (conflict !== undefined) conflicts.push({ path, why: conflict });

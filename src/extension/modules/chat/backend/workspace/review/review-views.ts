@@ -4,9 +4,17 @@ import { isUnchanged, sameData, sameMode, type Content, type Hunk, type OverlayE
 import type { SessionState } from '../../events/session-state';
 import { diffSequences, sizeOf, type SequenceChange } from '../../text/sequence-diff';
 import { groupIdOf, textLinesOf } from '../../vfs/hunks';
-import { editsOf, emptiedFolders, findMoves, moveIdOf, withOtherEnds, type StagedMove } from '../../vfs/moves';
+import {
+  editsOf,
+  emptiedFolders,
+  findMoves,
+  foldersWithPendingMoves,
+  moveIdOf,
+  withOtherEnds,
+  type StagedMove,
+} from '../../vfs/moves';
 import type { Overlay, RebasedEntry } from '../../vfs/overlay';
-import { ancestorsOf, withinAnyOf } from '../../vfs/paths';
+import { withinAnyOf } from '../../vfs/paths';
 import { marksOf } from './file-marks';
 import { GeneratedFiles } from './generated-files';
 import type { HunkView, StagedFileView } from '../views';
@@ -41,6 +49,12 @@ export async function shownFiles(
   const changes = (await withOtherEnds(overlay, paths)).flatMap((rebased) => toReview(rebased, state));
   const isNamed = withinAnyOf(paths);
   return (await showChanges(changes, overlay)).filter((file) => pathsOf(file).some(isNamed));
+}
+
+/** The file that a review has at `path`, or that was moved from there. */
+export async function shownFileAt(overlay: Overlay, state: SessionState, path: string): Promise<ShownFile | undefined> {
+  const files = overlay.entries.has(path) ? await shownFiles(overlay, state, [path]) : [];
+  return files.find((file) => pathsOf(file).includes(path));
 }
 
 /** The files that stand for these changes in a review. */
@@ -99,7 +113,7 @@ export function joinMoves(changes: readonly RebasedEntry[]): Omit<ShownFile, 'fo
   // A move onto one of the user's files destroys that, which the file's own lines must show.
   const moves = findMoves(changes).filter(({ destination }) => destination.base === null);
   const byDestination = new Map(moves.map((move) => [move.destination, move]));
-  const waiting = new Set(moves.flatMap(({ holder }) => (holder.staged === null ? ancestorsOf(holder.path) : [])));
+  const waiting = foldersWithPendingMoves(moves);
   // An emptied folder is accepted with the last move out of it, so it needs a row only if no such move is left.
   const folders = emptiedFolders(changes, moves).filter(({ path, accepted }) => accepted === null || waiting.has(path));
   const hidden = new Set([...moves.flatMap(({ left }) => left), ...folders]);

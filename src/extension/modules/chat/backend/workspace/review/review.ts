@@ -18,7 +18,16 @@ import { checkIsWorkspacePath } from '../../vfs/paths';
 import { mergeContents } from '../../vfs/rebase';
 import { describeContent, imagesOf, reviewDocument } from './review-document';
 import { asStep, undoStep } from './review-steps';
-import { pathsOf, showChanges, shownFiles, shownHunks, stagedFileView, toReview, type ShownFile } from './review-views';
+import {
+  pathsOf,
+  showChanges,
+  shownFileAt,
+  shownFiles,
+  shownHunks,
+  stagedFileView,
+  toReview,
+  type ShownFile,
+} from './review-views';
 import { personName, type Services } from '../services';
 import { UNTITLED } from '../sessions';
 import { verificationOf } from '../verification';
@@ -140,8 +149,7 @@ export class Review {
   private async shownAt(session: string, path: string): Promise<{ overlay: Overlay; file?: ShownFile }> {
     const state = await this.services.log.state(session);
     const overlay = await this.services.staging.open(state);
-    const files = overlay.entries.has(path) ? await shownFiles(overlay, state, [path]) : [];
-    return { overlay, file: files.find((file) => pathsOf(file).includes(path)) };
+    return { overlay, file: await shownFileAt(overlay, state, path) };
   }
 
   private decide(session: string, decision: HunkDecision, selection: HunkSelection, reason?: string): Promise<number> {

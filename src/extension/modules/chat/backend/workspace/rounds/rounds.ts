@@ -9,6 +9,7 @@ import { imagesOf, reviewDocument } from '../review/review-document';
 import {
   countBesideMode,
   pathsOf,
+  shownFileAt,
   shownFiles,
   shownHunks,
   stagedFileView,
@@ -65,7 +66,7 @@ export class Rounds {
     const round = await this.open(session);
     const news = round.news.find((each) => each.path === path);
     if (!news) return undefined;
-    const { file, changes, whole } = await compare(round, news, await shownAt(round, path));
+    const { file, changes, whole } = await compare(round, news, await shownFileAt(round.overlay, round.state, path));
     const { movedFrom } = news;
     const laidOut = await reviewDocument(file, round.overlay, unfold);
     const notes = movedFrom === undefined ? [] : [{ kind: 'note', text: `Moved from ${movedFrom}` } as const];
@@ -111,7 +112,7 @@ export class Rounds {
   async origins(session: string, path: string, { sinceReview = false } = {}): Promise<HunkOrigins[]> {
     const round = sinceReview ? await this.open(session) : undefined;
     const draft = round ?? (await this.draftOf(session));
-    const whole = await shownAt(draft, path);
+    const whole = await shownFileAt(draft.overlay, draft.state, path);
     const news = round?.news.find((each) => each.path === path);
     const compared = news && (await compare(draft, news, whole));
     const file = round ? compared?.file : whole;
@@ -143,12 +144,6 @@ export class Rounds {
     });
     return { state, overlay, news };
   }
-}
-
-/** What the whole review has at a path. */
-async function shownAt({ state, overlay }: Draft, path: string): Promise<ShownFile | undefined> {
-  const files = overlay.entries.has(path) ? await shownFiles(overlay, state, [path]) : [];
-  return files.find((file) => pathsOf(file).includes(path));
 }
 
 /** A file's hunks under the ids that they are shown with. */
