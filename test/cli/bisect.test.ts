@@ -30,7 +30,7 @@ describe('verify --bisect', function () {
     for (const { stdout } of [await project.run(['verify', check], 1), await project.run(['status'])])
       assert.match(stdout, /greenroom verify --bisect -- .node check\.js./);
     const { stdout } = await project.run(['verify', '--bisect', check], 1);
-    assert.match(stdout, RegExp(`Run 7 of about 7[^]*passes without this change\\.\n +${culprit} +a\\.txt:1 `));
+    assert.match(stdout, RegExp(`Run 10 of about 10[^]*passes without this change\\.\n +${culprit} +a\\.txt:1 `));
     assert.match(stdout, RegExp(`greenroom reject --hunk ${culprit}[^]* run .My check .* at a\\.txt:1`));
 
     await project.run(['reject', '--hunk', culprit]);

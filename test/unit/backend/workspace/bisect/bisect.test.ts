@@ -3,7 +3,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { BisectView } from '../../../../../src/extension/modules/chat/backend';
 import { makeFolder } from '../../../../support/folders';
-import { closeProjects, edit, eventually, lines, move, Project, remove, write } from '../../../../support/workspace';
+import { converse, onLinux } from '../../agents/commands/setting';
+import {
+  closeProjects,
+  command,
+  node,
+  edit,
+  eventually,
+  lines,
+  move,
+  Project,
+  remove,
+  write,
+} from '../../../../support/workspace';
 
 /** Fails for the first file that needs what none has, or else for a bug. It leaves a new file behind. */
 const rules = `
@@ -51,7 +63,7 @@ describe('finding the breaking change with a real check', function () {
   this.timeout(240_000);
   afterEach(closeProjects);
 
-  it('names one hunk of 16 in ten runs, and changes nothing', async () => {
+  it('names one hunk of 16 in 13 runs, and changes nothing', async () => {
     const project = await open({ 'a.txt': lines(160) });
     const changed = Object.fromEntries(Array.from({ length: 16 }, (_, index) => [index * 10 + 1, 'new']));
     await project.agent(edit('a.txt', lines(160), lines(160, { ...changed, 111: 'BUG' })));
@@ -60,9 +72,9 @@ describe('finding the breaking change with a real check', function () {
 
     const found = await bisect(project);
 
-    assert.deepEqual([found.outcome, named(found), found.runs], ['breaking', ['a.txt:111 breaks'], 10]);
+    assert.deepEqual([found.outcome, named(found), found.runs], ['breaking', ['a.txt:111 breaks'], 13]);
     const progress = project.events.flatMap((event) => (event.type === 'progress' ? event.message : []));
-    assert.deepEqual([progress.length, progress[2]], [10, 'Run 3 of about 10, with 0 of 16 accepted changes']);
+    assert.deepEqual([progress.length, progress[2]], [13, 'Run 3 of about 13, with 0 of 16 accepted changes']);
     assert.deepEqual(await project.review(), { ...before, verification: found.verification });
     assert.deepEqual([project.tree(), await treesOf(project)], [files, []]);
     await project.reject(...ids(found.breaking));
@@ -136,6 +148,23 @@ describe('finding the breaking change with a real check', function () {
     await project.agent(edit('a.txt', 'old', 'BUG'), edit('b.txt', 'old', 'new'));
     await project.accept();
     assert.deepEqual(named(await bisect(project)), ['a.txt:1 breaks']);
+  });
+
+  onLinux('beside a background server', () => {
+    it('leaves it running, with all the staged changes', async () => {
+      const project = await open({ 'a.txt': 'old\n' });
+      await project.agent(edit('a.txt', 'old', 'BUG'));
+      await project.accept();
+      const server = `require('http').createServer((_, reply) => reply.end(fs.readFileSync('a.txt'))).listen(8123)`;
+      const fetchPage = command(node(`fetch('http://localhost:8123').then((reply) => reply.text()).then(console.log)`));
+      await converse(project, async (call) => {
+        await call(command(node(server), { background: true }));
+        await eventually(async () => (await call(fetchPage)).startsWith('BUG'));
+        assert.deepEqual(named(await bisect(project)), ['a.txt:1 breaks']);
+        assert.match(await call(fetchPage), /^BUG\n/);
+      });
+      assert.deepEqual(await project.changes(), ['modified a.txt']);
+    });
   });
 
   async function paused() {

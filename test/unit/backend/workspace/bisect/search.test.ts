@@ -51,13 +51,13 @@ const someOf = (count: number) =>
     );
 
 describe('the search for the breaking change', () => {
-  it('finds one culprit in log n runs and six more, whatever the check prints', () =>
+  it('finds one culprit in log n runs and nine more, whatever the check prints', () =>
     fc.assert(
       fc.asyncProperty(fc.integer({ min: 1, max: 1000 }), fc.nat(), output, async (accepted, pick, output) => {
         const culprit = pick % accepted;
         const { outcome, roles, runs, expected } = await find({ accepted, faults: [[culprit]], output });
         assert.deepEqual([outcome, roles], ['breaking', { [culprit]: 'breaks' }]);
-        assert.equal(expected, Math.ceil(Math.log2(accepted)) + 6);
+        assert.equal(expected, Math.ceil(Math.log2(accepted)) + 9);
         assert.ok(runs <= expected, `${runs} runs`);
       }),
       settings,
@@ -190,10 +190,16 @@ describe('the search for the breaking change', () => {
     const turns = [(run: number) => run === 0, (run: number) => run % 2 === 0, (run: number) => run % 3 < 2];
     for (const fails of turns) assert.equal((await find({ accepted: 16 }, fails)).outcome, 'flaky');
 
-    let blamed = 0;
-    for (const coins of fc.sample(fc.array(fc.boolean(), { minLength: 99, maxLength: 99 }), settings))
-      if ((await find({ accepted: 16 }, (run) => run === 0 || coins[run]!)).outcome === 'breaking') blamed++;
-    assert.ok(blamed <= settings.numRuns / 10, `${blamed} times`);
+    const tosses = fc.sample(fc.array(fc.boolean(), { minLength: 99, maxLength: 99 }), { ...settings, numRuns: 1500 });
+    for (const pending of [0, 4]) {
+      let blamed = 0;
+      for (const coins of tosses)
+        if (
+          (await find({ accepted: 16, pending }, (run) => run === 0 || coins[run]!)).outcome.match(/breaking|missing/)
+        )
+          blamed++;
+      assert.ok(blamed <= tosses.length / 60, `${blamed} times`);
+    }
   });
 
   it('gives up after a bounded number of runs, and blames nothing then', async () => {

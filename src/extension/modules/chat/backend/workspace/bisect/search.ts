@@ -1,7 +1,7 @@
 /*
  * The search for the changes that make a check fail. It knows changes only by number, and the check only as a function.
  *
- * 1. Only a pass is evidence. The answer is a fix: changes whose decisions, once reversed, made the check pass twice.
+ * 1. Only a pass is evidence. The answer is a fix: changes whose decisions, once reversed, made the check pass three times.
  *    A subset that fails proves nothing, since it may only lack an import or a file that the rest of it needs.
  * 2. The check's output steers the search around such subsets. A wrong guess there costs runs, and never gives a fix
  *    that does not work.
@@ -14,10 +14,12 @@ import { FlakyCheck, OutOfRuns, Trials, type RunCheck, type Trial } from './tria
 const MOST_DEFERRALS = 2;
 /** Of a fix up to this size every subset is tried. */
 const SMALL_FIX = 5;
+/** How often to repeat the fix and the failure, once a fix is found. Each time, a coin has one chance in four to agree. */
+const REPEATS = 2;
 /** How often to repeat the runs behind an answer that a flaky check would be likely to give. */
 const REPEATS_IN_DOUBT = 3;
-/** Besides halving: the failure twice, no changes, the fix twice, and the culprit alone. */
-const FIXED_RUNS = 6;
+/** Besides halving: the failure twice, no changes, the fix, the culprit alone, and the repeats. */
+const FIXED_RUNS = 5 + 2 * REPEATS;
 
 /** The changes to search, each list in an order in which a change tends to need only earlier ones. */
 export interface SearchSpace {
@@ -71,8 +73,7 @@ class Search {
     // The agent tested all of its changes together, so adding some is likelier to be right than dropping some.
     const missing = await this.fixAmong(this.space.pending);
     if (missing) {
-      await this.confirm(missing, missing.length > 1);
-      await trials.run([]);
+      await this.confirm(missing, REPEATS_IN_DOUBT);
       return { outcome: 'missing', roles: new Map(inRole('missing', missing)) };
     }
     const fix = await this.fixAmong(accepted);
@@ -162,7 +163,7 @@ class Search {
   /** Tells how the changes of a fix break the check, and with which others. */
   private async explain(fix: readonly number[]): Promise<Map<number, BisectRole>> {
     const { trials, accepted } = this;
-    await this.confirm(fix, fix.length > 1);
+    await this.confirm(fix, fix.length > 1 ? REPEATS_IN_DOUBT : REPEATS);
     const failure = await trials.of([]);
     const alone = await trials.run(except(accepted, fix));
     const roles = new Map(inRole('breaks', fix));
@@ -172,7 +173,7 @@ class Search {
     if (followers.length < fix.length) for (const change of followers) roles.set(change, 'follows');
     if (trials.failsLike(alone, failure)) return roles;
 
-    if (fix.length === 1) await this.confirm(fix, true);
+    if (fix.length === 1) await this.confirm(fix, REPEATS_IN_DOUBT - REPEATS);
     try {
       const others = alone.passed ? await this.partnersOf(fix) : await this.involvedWith(fix, failure);
       if (!alone.passed || !(await trials.passes([...fix, ...others])))
@@ -211,11 +212,10 @@ class Search {
     return involved;
   }
 
-  private async confirm(fix: readonly number[], isInDoubt: boolean): Promise<void> {
-    await this.trials.run(fix);
-    for (let repeat = 1; isInDoubt && repeat < REPEATS_IN_DOUBT; repeat++) {
-      await this.trials.run([]);
+  private async confirm(fix: readonly number[], repeats: number): Promise<void> {
+    for (let repeat = 0; repeat < repeats; repeat++) {
       await this.trials.run(fix);
+      await this.trials.run([]);
     }
   }
 }
