@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { call, cleanUp, Project } from './project';
+import { eventually } from '../support/workspace';
+import { call, cleanUp, never, Project } from './project';
 
 describe('the CLI, with comments', () => {
   afterEach(cleanUp);
@@ -30,5 +31,22 @@ describe('the CLI, with comments', () => {
         ['2', 'a.txt', 4, 'answered', 'It was dull.'],
       ],
     );
+  });
+
+  it('answers comments after a resume, and sends them once, if the process is killed while it sends them', async () => {
+    const project = new Project();
+    await project.stage(call.read('a.txt'), call.edit('a.txt', 'line 5', 'five'));
+    await project.run(['comment', 'a.txt:5', 'Use a digit']);
+    const { server, options } = await project.model([{ text: 'Working.', hold: never }, { text: 'Comment 1: Done.' }]);
+    const sending = await project.spawn(['comments', 'send', ...options]);
+    await eventually(() => server.requests.length > 0);
+    sending.child.kill('SIGKILL');
+    await sending.ended;
+
+    assert.equal((await project.json(['comments']))[0].state, 'sent');
+    assert.match((await project.run(['comments', 'send', ...options], 1)).stderr, /sent already[^]*Resume/);
+    await project.run(['resume', ...options]);
+    assert.equal(JSON.stringify(server.requests.at(-1)!.messages).match(/Use a digit/g)?.length, 1);
+    assert.equal((await project.json(['comments']))[0].answer, 'Done.');
   });
 });

@@ -226,6 +226,32 @@ describe('the summaries of a change', function () {
     await person.says('verify', 'Verification passed');
   });
 
+  it('merges a conflict by hand, and gives the agent the hunk that breaks the check', async () => {
+    const project = new Project();
+    const { server, options } = await project.model([
+      { calls: [call.edit('a.txt', 'line 2\n', 'staged\n')] },
+      { text: 'Done.' },
+      { calls: [call.read('a.txt'), call.edit('a.txt', 'broken', 'mended')] },
+      { text: 'Mended.' },
+    ]);
+    await project.run(['run', 'Go', ...options]);
+    project.write({ 'a.txt': lines.replace('line 2\n', 'by hand\n') });
+    const editor = path.join(project.top, 'editor.sh');
+    const env = { VISUAL: shellCommand(['sh', editor]), TMPDIR: project.top };
+    const { person } = await review(project, 'Whose lines stay?', { env, columns: 200 });
+
+    fs.writeFileSync(editor, 'sed -i "s/^staged/broken/" "$1"');
+    await person.says('e', /marker[^]*is kept in[^]*Whose lines stay\?/);
+    fs.writeFileSync(editor, 'sed -i "/^<<<<<<</,/^>>>>>>>/cbroken" "$1"');
+    await person.says('e', /Your edit is staged[^]*- by hand\n +2 \+ broken/);
+    await person.says('y', 'That is all');
+    await person.says('bisect ! grep -q broken a.txt', 'passes without this change');
+    await person.says('send', /Mended\.[^]*\+ mended/);
+    assert.match(server.requests[2]!.messages.at(-1)!.text, /grep -q broken a\.txt[^]*a\.txt:2/);
+    await person.says('y', 'That is all');
+    await person.says('verify', 'Verification passed');
+  });
+
   it('is reached from a chat, whose agent gets the comments and none of the keys', async () => {
     const project = new Project();
     const { server, options } = await project.model([

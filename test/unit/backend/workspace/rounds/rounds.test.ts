@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import {
   closeProjects,
   command,
   edit,
+  eventually,
   lines,
   move,
   node,
@@ -12,6 +15,7 @@ import {
   serveModel,
   write,
 } from '../../../../support/workspace';
+import { converse, onLinux } from '../../agents/commands/setting';
 import { handEdit, inTerminal } from './by-hand';
 
 describe('what is new since the last review', () => {
@@ -178,6 +182,36 @@ describe('what is new since the last review', () => {
     await inTerminal(project, append('by the person'));
 
     assert.deepEqual(await news(), ['c.txt', '+by the agent']);
+  });
+
+  onLinux('with a staged terminal open', () => {
+    it("hides nothing that the agent's commands write meanwhile", async () => {
+      await reviewedOnce();
+      const { terminals } = project.workspace;
+      const script = 'until [ -e d.txt ]; do sleep 0.02; done; echo person > e.txt; read -r line';
+      const { id, launch } = await terminals.open(project.session, { argv: ['sh', '-c', script] });
+      const shell = spawn(launch.file, launch.args, { cwd: launch.cwd, env: { ...process.env, ...launch.env } });
+      const ended = once(shell, 'close');
+      try {
+        await converse(project, async (call) => {
+          const running = call(command('echo agent > d.txt; until [ -e e.txt ]; do sleep 0.02; done; sleep 1'));
+          await eventually(
+            async () => (await terminals.collect(id), (await project.changes()).includes('added e.txt')),
+          );
+          await running;
+          await call(command('echo later > f.txt; sleep 6002', { background: true }));
+          await eventually(
+            async () => (await terminals.collect(id), (await project.changes()).includes('added f.txt')),
+          );
+        });
+      } finally {
+        shell.stdin.end();
+        await ended;
+        await terminals.close(id);
+      }
+
+      assert.deepEqual(await news(), ['d.txt', '+agent', 'e.txt', '+person', 'f.txt', '+later']);
+    });
   });
 
   it('shows a moved folder as the moves of its files, and a lockfile as one change', async () => {

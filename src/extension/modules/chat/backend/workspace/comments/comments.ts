@@ -115,7 +115,15 @@ export class Comments {
     const unsent = (state.work.comments ?? []).filter((comment) => unsentIn(comment).length > 0);
     const views = await this.viewsOf(unsent, state);
     const [first] = views;
-    if (!first) throw new GreenroomError('not-found', 'There are no unsent comments. Comment on a line first.');
+    if (!first) {
+      const isWaiting = state.work.comments?.some(({ remarks }) =>
+        remarks.some((remark) => remarkView(remark).state === 'waiting'),
+      );
+      const advice = isWaiting
+        ? 'Those that were sent already still wait for answers. Resume the session if it has stopped.'
+        : 'Comment on a line first.';
+      throw new GreenroomError('not-found', `There are no unsent comments. ${advice}`);
+    }
     const task =
       views.length === 1
         ? 'Make the change that it asks for, or say why not. Then answer it briefly.'
