@@ -27,15 +27,22 @@ interface Chosen {
 export function registerComments(parts: Parts): vscode.Disposable {
   const threads = new CommentThreads(parts.window, parts.changes, parts.documents);
   const boxes = new CommentBoxes(parts.window, parts.changes);
+  /** The threads and rows whose boxes are being saved. A box keeps its text until then, so a second key would save it again. */
+  const saving = new Set<unknown>();
   const register = (commands: Record<string, (argument: never) => unknown>, isBox: boolean): vscode.Disposable[] =>
     Object.entries(commands).map(([name, command]) =>
       vscode.commands.registerCommand(`greenroom.${name}`, async (argument: never) => {
+        const box = isBox ? boxOf(argument) : undefined;
+        if (saving.has(box)) throw new vscode.CancellationError();
+        if (box) saving.add(box);
         try {
           await command(argument);
         } catch (error) {
           reportError(parts.window.log, error);
           // The editor empties a box unless its command fails. It says nothing of a cancellation.
           if (isBox) throw new vscode.CancellationError();
+        } finally {
+          saving.delete(box);
         }
       }),
     );
@@ -47,6 +54,10 @@ export function registerComments(parts: Parts): vscode.Disposable {
   );
 }
 
+function boxOf(argument: vscode.CommentReply | RemarkRow): vscode.CommentThread | RemarkRow {
+  return argument instanceof RemarkRow ? argument : argument.thread;
+}
+
 /** The buttons under a box that text is typed in. */
 function boxCommands(
   { window }: Parts,
@@ -56,6 +67,7 @@ function boxCommands(
   return {
     async saveComment({ thread, text }: vscode.CommentReply) {
       const { comments } = await window.trustedWorkspace();
+      await boxes.saving(text);
       const shown = threads.shownAs(thread);
       if (shown) await comments.reply(shown.session, shown.comment.id, text);
       else {
@@ -73,6 +85,7 @@ function boxCommands(
     async saveCommentEdit(row: RemarkRow) {
       const { comments } = await window.trustedWorkspace();
       const { session, comment } = row.owner;
+      await boxes.saving(row.body);
       // If it was sent while it was being changed, the new text can only follow it.
       if (row.contextValue === 'draft') await comments.edit(session, comment.id, row.body, row.id);
       else await comments.reply(session, comment.id, row.body);
