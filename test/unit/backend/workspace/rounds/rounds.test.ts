@@ -192,17 +192,15 @@ describe('what is new since the last review', () => {
       const { id, launch } = await terminals.open(project.session, { argv: ['sh', '-c', script] });
       const shell = spawn(launch.file, launch.args, { cwd: launch.cwd, env: { ...process.env, ...launch.env } });
       const ended = once(shell, 'close');
+      const collected = (path: string, text: string) =>
+        eventually(async () => (await terminals.collect(id), (await project.staged(path)) === text));
       try {
         await converse(project, async (call) => {
-          const running = call(command('echo agent > d.txt; until [ -e e.txt ]; do sleep 0.02; done; sleep 1'));
-          await eventually(
-            async () => (await terminals.collect(id), (await project.changes()).includes('added e.txt')),
-          );
+          const running = call(command('echo agent > d.txt; until [ -s e.txt ]; do sleep 0.02; done'));
+          await collected('e.txt', 'person\n');
           await running;
           await call(command('echo later > f.txt; sleep 6002', { background: true }));
-          await eventually(
-            async () => (await terminals.collect(id), (await project.changes()).includes('added f.txt')),
-          );
+          await collected('f.txt', 'later\n');
         });
       } finally {
         shell.stdin.end();
