@@ -18,8 +18,8 @@ const linesOfFailure = 18;
  * With a process space of its own too, all that a part started ends with it. Bubblewrap would cover parts of that /proc,
  * and the kernel then lets no sandbox mount another, so `unshare` makes it. The shell is there to reap orphans.
  */
-export const offline = (temp) => [
-  ...['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'],
+export const offline = (temp, moreOptions = []) => [
+  ...['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent', ...moreOptions],
   // The checkout and the tools may lie in the folder that is covered.
   ...(temp ? ['--bind', temp, '/tmp', '--bind', root, root, '--bind', toolCache, toolCache] : []),
   ...(temp ? ['--setenv', 'TMPDIR', '/tmp'] : []),

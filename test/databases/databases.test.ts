@@ -10,6 +10,7 @@ describe('the MCP store', () => {
   describe("on MongoDB's server", () => {
     storeContract((folder) => databases.open(folder, databases.mongodbServer(), databases.shared));
     sharedTests(
+      'mongodb',
       () => databases.mongodbServer(),
       () => databases.mongodb,
     );
@@ -19,6 +20,7 @@ describe('the MCP store', () => {
   describe('on DBHub', () => {
     storeContract((folder) => databases.open(folder, databases.dbhub(), databases.shared));
     sharedTests(
+      'dbhub',
       () => databases.dbhub(),
       () => databases.postgres,
     );

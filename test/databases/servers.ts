@@ -34,25 +34,29 @@ class Databases {
 
   /** Sets up the calling suite. */
   serve() {
-    before(async () => {
-      assert.deepEqual(
-        Object.keys(os.networkInterfaces()),
-        ['lo'],
-        'These servers must reach nothing but loopback. Run them with: npm test -- databases',
-      );
-      this.modules = await installDatabaseServers();
-      this.node22 = path.join((await findNode22())!, 'node');
-      // Both would acknowledge a write long before it is on the disk, unless they are asked not to.
-      this.mongodb = await startMongodb(['--journalCommitInterval', '500']);
-      this.postgres = await startPostgres(['synchronous_commit=off', 'wal_writer_delay=10s']);
-    });
+    before(() => this.start());
     afterEach(async () => {
       for (const each of this.opened.splice(0).reverse()) await each.close();
     });
-    after(async () => {
-      for (const connection of this.running.values()) await (await connection).close();
-      await Promise.all([this.mongodb?.stop(), this.postgres?.stop()]);
-    });
+    after(() => this.stop());
+  }
+
+  async start() {
+    assert.deepEqual(
+      Object.keys(os.networkInterfaces()),
+      ['lo'],
+      'These servers must reach nothing but loopback. Run them with: npm test -- databases',
+    );
+    this.modules = await installDatabaseServers();
+    this.node22 = path.join((await findNode22())!, 'node');
+    // Both would acknowledge a write long before it is on the disk, unless they are asked not to.
+    this.mongodb = await startMongodb(['--journalCommitInterval', '500']);
+    this.postgres = await startPostgres(['synchronous_commit=off', 'wal_writer_delay=10s']);
+  }
+
+  async stop() {
+    for (const connection of this.running.values()) await (await connection).close();
+    await Promise.all([this.mongodb?.stop(), this.postgres?.stop()]);
   }
 
   /** MongoDB's server as the manual sets it up, with `env` on top. */
@@ -89,8 +93,13 @@ class Databases {
   }
 
   /** Opens the store that belongs to `folder`, until the test ends. */
-  async open(folder: string, db: Program | { url: string }, via: McpConnect = connectToMcpServer) {
-    const store = await MCPStateAdapter.open(this.config(folder, db), folder, via);
+  async open(
+    folder: string,
+    db: Program | { url: string },
+    via: McpConnect = connectToMcpServer,
+    namespace = namespaceOf(folder),
+  ) {
+    const store = await MCPStateAdapter.open({ ...this.config(folder, db), namespace }, folder, via);
     this.opened.push(store);
     return store;
   }

@@ -2,14 +2,25 @@
 import assert from 'node:assert/strict';
 import { blobOf } from '../../src/extension/modules/chat/backend/events/blob';
 import { call, cleanUp, lines, never, Project } from '../cli/project';
+import { frozenCalls } from '../stores/mcp/frozen';
 import { tapped } from '../stores/mcp/servers';
 import { makeFolder } from '../support/folders';
+import { frozenVersions } from '../support/frozen';
 import type { Service } from '../support/services';
 import { append, assertHolds, noise, record } from '../unit/backend/storage/appends';
+import { checkSample } from '../unit/backend/storage/sample';
 import { databases, type Program } from './servers';
 
-export function sharedTests(server: () => Program, database: () => Service) {
+export function sharedTests(name: string, server: () => Program, database: () => Service) {
   afterEach(cleanUp);
+
+  for (const version of frozenVersions().filter((each) => each !== 'v1')) {
+    it(`holds what ${version} stored`, async () => {
+      const connection = await databases.shared(databases.config(makeFolder(), server()).logs);
+      for (const { tool, args } of frozenCalls(version, name)) await connection.call(tool, args, 50_000);
+      await checkSample(await databases.open(makeFolder(), server(), databases.shared, version), version);
+    });
+  }
 
   it('gives back a value of several chunks', async () => {
     const blobs = [blobOf(noise('large', 2_000_000))];

@@ -10,6 +10,7 @@ export interface TaskInput {
   evidence?: string;
   depends_on?: number[];
   role?: string;
+  agent?: string;
   corrects?: number;
 }
 

@@ -1,20 +1,22 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { makeFolder } from '../../support/folders';
-import { FOLDER, frozen, frozenVersions, withFolder } from '../../support/frozen';
+import { FOLDER, frozenText, frozenVersions, withFolder } from '../../support/frozen';
 import { checkSample } from '../../unit/backend/storage/sample';
 import { frozenRoutes, servers, type ToolCall } from './servers';
+
+/** The tool calls that made the sample `name`. */
+export function frozenCalls(version: string, name: string) {
+  const lines = withFolder(frozenText(version, `mcp-${name}.jsonl`), FOLDER, servers.data)
+    .trimEnd()
+    .split('\n');
+  return lines.map((line) => JSON.parse(line) as ToolCall);
+}
 
 export function frozenTests() {
   for (const version of frozenVersions()) {
     for (const [name, routes] of Object.entries(frozenRoutes)) {
       it(`hold what ${version} stored on ${name}`, async () => {
-        const text = fs.readFileSync(path.join(frozen, version, `mcp-${name}.jsonl`), 'utf8');
-        for (const line of withFolder(text, FOLDER, servers.data).trimEnd().split('\n')) {
-          const { server, tool, args } = JSON.parse(line) as ToolCall;
-          await servers.call(server, tool, args);
-        }
-        await checkSample(await servers.openNamespace(version, makeFolder(), routes));
+        for (const { server, tool, args } of frozenCalls(version, name)) await servers.call(server, tool, args);
+        await checkSample(await servers.openNamespace(version, makeFolder(), routes), version);
       });
     }
   }

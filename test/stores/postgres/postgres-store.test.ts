@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import { inspect } from 'node:util';
 import { blobOf } from '../../../src/extension/modules/chat/backend/events/blob';
 import { openPostgresStore } from '../../../src/extension/modules/chat/backend/storage/postgres/postgres-store';
 import { openSqliteStore } from '../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { makeFolder } from '../../support/folders';
-import { frozen, frozenVersions } from '../../support/frozen';
+import { frozenText, frozenVersions } from '../../support/frozen';
 import { append, noise, record, said } from '../../unit/backend/storage/appends';
 import { checkSample } from '../../unit/backend/storage/sample';
 import { storeContract } from '../../unit/backend/storage/store-contract';
@@ -30,8 +29,8 @@ describe('the PostgreSQL store', () => {
   for (const version of frozenVersions()) {
     it(`holds what ${version} stored`, async () => {
       database.schema = version;
-      await database.sql(fs.readFileSync(path.join(frozen, version, 'postgres.sql'), 'utf8'));
-      await checkSample(await database.open());
+      await database.sql(frozenText(version, 'postgres.sql'));
+      await checkSample(await database.open(), version);
       assert.deepEqual(await database.sql('SELECT version FROM greenroom'), [{ version: 2 }]);
     });
   }

@@ -1,9 +1,12 @@
 /* What the frozen fixtures of the stores on servers hold. Those never change, so neither may this. */
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { blobOf } from '../../../../src/extension/modules/chat/backend/events/blob';
 import { CallPermissions } from '../../../../src/extension/modules/chat/backend/storage/permissions';
 import type { StateStore } from '../../../../src/extension/modules/chat/backend/storage/state-store';
+import { contentsOf, copyOf, frozen } from '../../../support/frozen';
 import { append, appendAll, assertHolds, noise, record, said, versions } from './appends';
+import { withStore } from './sqlite/workload';
 
 const blob = blobOf(noise('sample', 40));
 const saved = 'saved-state:"Zoë"';
@@ -22,14 +25,17 @@ export async function writeSample(store: StateStore) {
   await new CallPermissions(store).allow('lines', ['npm test']);
 }
 
-/** Checks that a store holds what `writeSample` stored, and can be added to and shrunk. */
-export async function checkSample(store: StateStore) {
+/** Checks that a store holds what `writeSample` stored, and the history since v2, and can be added to and shrunk. */
+export async function checkSample(store: StateStore, version: string) {
+  const history = version === 'v1' ? [] : await withStore(copyOf(join(frozen, version, 'store.sqlite')), contentsOf);
+  const others = (await contentsOf(store)).filter(({ head }) => head.id !== 'a' && head.id !== saved);
+  assert.deepEqual(others, history);
   const head = { id: 'a', kind: 'session', position: 3, updatedAt: 2, summary: '{"title":"t"}' };
-  assert.deepEqual(await store.list('session'), [head]);
+  assert.deepEqual(await store.head('a'), head);
   assert.equal((await store.head(saved))?.kind, 'saved-state');
   assert.deepEqual((await new CallPermissions(store).read()).lines, ['npm test']);
   for (const query of ['cafe', 'caf', 'user', 'getusername', '据库', '=>'])
-    assert.equal((await store.search(query))[0]?.snippet, text, query);
+    assert.equal((await store.search(query)).find(({ stream }) => stream === 'a')?.snippet, text, query);
 
   const edited = versions('later', 2e4, 2);
   await store.append(append('a', 3, { blobs: edited }));

@@ -5,15 +5,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { openWorkspace } from '../../../../../src/extension/modules/chat/backend';
 import { fold } from '../../../../../src/extension/modules/chat/backend/events/fold';
 import { initialState } from '../../../../../src/extension/modules/chat/backend/events/session-state';
 import { decodeState, encodeState } from '../../../../../src/extension/modules/chat/backend/storage/session-codec';
 import { SessionLog } from '../../../../../src/extension/modules/chat/backend/storage/session-log';
 import { makeFolder } from '../../../../support/folders';
 import { frozen } from '../../../../support/frozen';
-import { shownHistory } from '../../../../support/shown-history';
-import { closeProjects, Project, write } from '../../../../support/workspace';
+import { projectWith, shownHistory } from '../../../../support/shown-history';
+import { closeProjects, write } from '../../../../support/workspace';
 import { withStore } from '../../storage/sqlite/workload';
 import { changes, exported } from './archives';
 
@@ -36,35 +35,13 @@ const histories = [
   },
 ];
 
-/** A project that holds only the history of a SQLite store, a JSON store or an archive. */
-async function projectWith(source: string) {
-  const project = await Project.open(flushed);
-  const { store } = await project.workspace.info();
-  await project.workspace.sessions.delete(project.session);
-  if (source.endsWith('.greenroom')) {
-    await changes(project, source);
-    return project;
-  }
-  await project.workspace.close();
-  if (source.endsWith('.sqlite')) {
-    fs.rmSync(`${store}.redo`, { force: true });
-    fs.copyFileSync(source, store);
-    await project.reopen();
-    return project;
-  }
-  const copy = join(makeFolder(), 'json');
-  fs.cpSync(source, copy, { recursive: true });
-  project.workspace = await openWorkspace({ query: project.query, store: `json:${copy}` });
-  return project;
-}
-
 describe('a history of format 1', () => {
   afterEach(closeProjects);
 
   for (const { name, title, files, sources } of histories) {
     for (const source of sources) {
       it(`shows what it did, goes on, and travels: ${name}, from ${source.split(/[\\/]/).at(-1)}`, async () => {
-        const project = await projectWith(source);
+        const project = await projectWith(source, flushed);
         const expected = JSON.parse(fs.readFileSync(join(views, `${name}.json`), 'utf8'));
         assert.deepEqual(await shownHistory(project.workspace, files), expected);
 
@@ -84,7 +61,7 @@ describe('a history of format 1', () => {
         assert.deepEqual(project.tree(), before);
 
         // The old archive's events are the same events as the new one's, so it is extended and does not diverge.
-        const other = await projectWith(sources.at(-1)!);
+        const other = await projectWith(sources.at(-1)!, flushed);
         assert.deepEqual((await changes(other, await exported(project))).sort(), [
           'extended',
           'unchanged',
@@ -122,7 +99,7 @@ describe('a history of format 1', () => {
   });
 
   it('is added to in format 2, which the release that wrote it refuses', async () => {
-    const project = await projectWith(join(views, 'guests.sqlite'));
+    const project = await projectWith(join(views, 'guests.sqlite'), flushed);
     const [{ id }] = await project.workspace.sessions.list();
     await project.workspace.sessions.rename(id, 'Renamed');
     const records = await withStore((await project.workspace.info()).store, (store) => store.read(id));

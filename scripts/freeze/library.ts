@@ -1,25 +1,23 @@
-/*
- * Writes a sample of the library's store for every later release to load:
- * `node --require tsx/cjs scripts/freeze-library.ts v1`.
- */
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { AIMessage, HumanMessage } from '@langchain/core/messages';
 import { emptyCheckpoint } from '@langchain/langgraph-checkpoint';
-import { SqlitePersistence } from '../src/library';
-import { GreenroomSaver } from '../src/library/langgraph';
-import { GreenroomSession } from '../src/library/openai-agents';
-import { makeFolder } from '../test/support/folders';
+import { SqlitePersistence } from '../../src/library';
+import { GreenroomSaver } from '../../src/library/langgraph';
+import { GreenroomSession } from '../../src/library/openai-agents';
+import { makeFolder } from '../../test/support/folders';
 
 const long = 'lighthouse '.repeat(100);
 
-async function freeze(folder: string): Promise<void> {
+/** Writes a sample of the library's store into `folder`, and returns its path. */
+export async function freezeLibrary(folder: string): Promise<string> {
   const scratch = makeFolder();
   await addStates(scratch);
   await addItems(scratch);
   await addThread(scratch);
-  fs.mkdirSync(folder, { recursive: true });
-  fs.copyFileSync(join(scratch, 'greenroom.sqlite'), join(folder, 'greenroom.sqlite'));
+  const file = join(folder, 'greenroom.sqlite');
+  fs.copyFileSync(join(scratch, 'greenroom.sqlite'), file);
+  return file;
 }
 
 async function addStates(folder: string): Promise<void> {
@@ -51,7 +49,3 @@ async function addThread(folder: string): Promise<void> {
   await saver.putWrites(config, [['notes', 'pending']], 'task');
   await saver.close();
 }
-
-const [name = ''] = process.argv.slice(2);
-if (!/^v\d+$/.test(name)) throw new Error('Name the fixture, such as v1. Never replace one that was released.');
-void freeze(join(__dirname, '../test/fixtures/frozen-library', name));
