@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../../scripts/project.mjs';
 import type * as LargeWorkspaces from '../editor/large-workspace';
 import { inEditor, install, markOf, type ProbedEditor } from '../editor/probed-editor';
@@ -11,6 +12,7 @@ import type { Setup } from '../setup';
 /** Version 0.1.0, to which the targets refer. */
 const EARLIER_COMMIT = 'cc74534';
 const LAUNCHES = 3;
+const SETTLE_MS = 3000;
 const AT_MOST = 0.333;
 
 interface Times {
@@ -75,6 +77,8 @@ async function time(editor: ProbedEditor): Promise<Times> {
   const listed = await timeOf('[role="tree"][aria-label="Sessions"] [role="treeitem"]');
   const loading = markOf(await editor.seen(), 'willLoadExtensionCode');
 
+  // The picker is timed in a window that has finished starting.
+  await sleep(SETTLE_MS);
   await page.keyboard.press('F1');
   await page.keyboard.insertText('Greenroom: Open Session');
   await page.locator('.quick-input-list .focused', { hasText: 'Greenroom: Open Session' }).waitFor();
