@@ -115,6 +115,21 @@ describe('a move in the review', () => {
     assert.deepEqual(fs.readdirSync(project.folder), ['lib']);
   });
 
+  it('is known by its lines when one command renames and rewrites the file, and takes its comment along', async () => {
+    const project = await Project.open({ a: original, gone: 'one\ntwo\nthree\n' });
+    const { session, workspace } = project;
+    await project.agent(move('a', 'b'));
+    await workspace.comments.add(session, { path: 'b', line: 9 }, 'Rename this');
+    const script = `fs.writeFileSync('c', fs.readFileSync('b', 'utf8').replace('line 5', 'five'));
+      fs.writeFileSync('fresh', 'one'); fs.rmSync('b'); fs.rmSync('gone')`;
+
+    await project.attempt([command(node(script.replace('\n', '')))], { allowedCommands: 'all' });
+
+    assert.deepEqual(await shown(project), ['moved c: move +1-1', 'added fresh: +1-0', 'deleted gone: +0-3']);
+    const [{ path, line, outdated }] = await workspace.comments.list(session);
+    assert.deepEqual([path, line, outdated], ['c', 9, false]);
+  });
+
   it('onto another file is two files, and does not leave its deletion behind when the other is rejected', async () => {
     const project = await Project.open({ a: original, b: edited });
     await project.attempt([command(node(`fs.renameSync('a', 'b')`))], { allowedCommands: 'all' });

@@ -18,6 +18,7 @@ import { FOLDER, namesIn, Yielder, stampOf, statsOf } from './folders';
 import { REFS_ADVICE } from './git-copy';
 import { contentOf, STALE, type GivenVersion } from './manifest';
 import type { TreeParts } from './parts';
+import { pairSimilarMoves } from './similar-moves';
 
 /** What came of commands' changes. */
 export interface Collected {
@@ -80,13 +81,9 @@ export class Collection {
     const { own = new Map<string, Content>() } = options;
     const refusal = changes.obstacle ?? (changes.sources.length > 0 ? options.refusal : undefined);
     const { collected, isStaged } = await this.parts.staging.transact(this.session, async (draft, state) => {
-      const stager = new ChangeStager(
-        this.parts,
-        draft,
-        refusal === undefined ? changes.sources : [],
-        own,
-        options.agent,
-      );
+      const sources = refusal === undefined ? changes.sources : [];
+      await pairSimilarMoves(sources, draft);
+      const stager = new ChangeStager(this.parts, draft, sources, own, options.agent);
       const obstacle = refusal ?? (await stager.run());
       if (obstacle !== undefined) draft.discard();
       const label =
