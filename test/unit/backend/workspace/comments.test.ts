@@ -147,6 +147,14 @@ describe('comments on a review', () => {
     assert.deepEqual(await places(), ['c.txt:10 removed']);
   });
 
+  it('find a moved file that was moved on while the person typed', async () => {
+    await project.agent(move('a.txt', 'c.txt'));
+    await project.agent(move('c.txt', 'd.txt'));
+    await comment(10, 'Late', { path: 'c.txt', movedFrom: 'a.txt', seen: ['ten'] });
+
+    assert.deepEqual(await places(), ['d.txt:10']);
+  });
+
   it('land on the lines that the person saw, even if the file changed while they typed', async () => {
     await project.agent(edit('a.txt', 'line 3\n', 'line 3\nnew\n'));
     await comment(10, 'Shifted', { seen: ['ten'] });

@@ -5,7 +5,7 @@ import { counted } from '../../../../../shared/wording';
 import { Queue, type HunkSelection, type SessionView, type StagedFileView } from '../../backend';
 import type { Commands, WindowParts } from '../commands';
 import { completeStep } from '../context-keys';
-import { notify } from '../notifications';
+import { notify, type NotificationButton } from '../notifications';
 import type { Target } from '../picker';
 import { commitButtons } from './flush/commit-flush';
 import { mayAcceptMarked } from './accept-marked';
@@ -163,8 +163,8 @@ async function decideAtCursor(parts: WindowParts, verdict: Verdict): Promise<voi
   }
   if ((await decide(parts, verdict, shown.session, { hunks })) === 0) return;
   if (verdict !== 'accept' && larger !== undefined) {
-    const undo = { title: 'Undo', command: 'greenroom.undoReviewStep', argument: { session: shown.session } };
-    notify('info', `Rejected the whole change of ${larger} in ${shown.path}, not only what was new in it.`, undo);
+    const whole = `Rejected the whole change of ${larger} in ${shown.path}, not only what was new in it.`;
+    notify('info', whole, undoButton(shown.session));
   }
   await parts.walk.continueAfter(shown, hunk.start);
 }
@@ -258,9 +258,16 @@ async function decide(
     verdict === 'accept' ? review.accept(session, selection) : review.reject(session, selection, reason || undefined)
   ).finally(() => parts.changes.refresh());
   if (decided === 0) return 0;
+  const others = verdict !== 'accept' && 'hunks' in selection ? decided - selection.hunks.length : 0;
+  if (others > 0)
+    notify('info', `Rejected, with the ${counted(others, 'change')} that can't stay without it.`, undoButton(session));
   completeStep('review');
   await offerFlush(parts, session);
   return decided;
+}
+
+function undoButton(session: string): NotificationButton {
+  return { title: 'Undo', command: 'greenroom.undoReviewStep', argument: { session } };
 }
 
 async function askReason(): Promise<string | undefined> {
@@ -275,9 +282,15 @@ async function askReason(): Promise<string | undefined> {
 async function offerFlush({ window, changes }: WindowParts, session: string): Promise<void> {
   const { files, accepted } = await changes.get(session);
   if (accepted === 0 || files.some(needsReview)) return;
-  if ((await (await window.workspace()).sessions.get(session)).agent) return;
-  const name = await window.nameOf(session);
+  const { sessions, comments } = await window.workspace();
+  if ((await sessions.get(session)).agent) return;
+  const [name, unsent] = [await window.nameOf(session), await comments.unsent(session)];
   const flush = { title: 'Flush', command: 'greenroom.flush', argument: { session } };
+  if (unsent > 0) {
+    const send = { title: 'Send Comments', command: 'greenroom.sendComments', argument: { session } };
+    notify('info', `Every change of ${name} is decided. Not sent yet: ${counted(unsent, 'comment')}.`, send, flush);
+    return;
+  }
   const question = `The review is done. Write ${counted(accepted, 'accepted change')} of ${name} to your files?`;
   notify('info', question, flush, ...(await commitButtons(window, session)));
 }

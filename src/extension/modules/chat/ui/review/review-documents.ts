@@ -41,6 +41,8 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
   private readonly aliased = new WeakSet<vscode.TextDocument>();
   /** The URIs of the folded files whose lines the user has asked for. */
   private readonly unfolded = new Set<string>();
+  /** Where the moved file that a document shows, or last showed, came from. */
+  private readonly origins = new WeakMap<vscode.TextDocument, string>();
   private readonly loads = new Queue();
 
   private readonly changed = this.own(new vscode.EventEmitter<vscode.Uri>());
@@ -51,7 +53,7 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
 
   constructor(
     private readonly window: EditorWindow,
-    changes: StagedChanges,
+    private readonly changes: StagedChanges,
   ) {
     super();
     this.own(vscode.workspace.registerTextDocumentContentProvider(reviewScheme, this));
@@ -136,9 +138,21 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
     for (const key of this.loaded.keys()) if (!openDocumentOf(vscode.Uri.parse(key))) this.loaded.delete(key);
     for (const uri of shown) {
       this.load(uri)
-        .then((loaded) => (loaded || isTypingComment(uri) ? undefined : closeTabs(uri)))
+        .then((loaded) => (loaded || isTypingComment(uri) ? undefined : this.close(uri)))
         .catch((error: unknown) => this.window.log.warn(`Couldn't refresh ${uri.path}: ${messageOf(error)}`));
     }
+  }
+
+  /** If the file in front has been moved, its review goes on at the new path. */
+  private async close(uri: vscode.Uri): Promise<void> {
+    const [stagedPath, document] = [stagedPathOf(uri), openDocumentOf(uri)];
+    const origin = (document && this.origins.get(document)) ?? stagedPath?.path;
+    // A session that is gone has no moves.
+    const review = stagedPath && (await this.changes.get(stagedPath.session).catch(() => undefined));
+    const moved = review?.files.find(({ path, movedFrom }) => movedFrom === origin && path !== stagedPath?.path);
+    if (stagedPath && moved && document && vscode.window.activeTextEditor?.document === document)
+      await this.open({ ...stagedPath, path: moved.path }, { preserveFocus: true });
+    await closeTabs(uri);
   }
 
   private load(uri: vscode.Uri): Promise<Loaded | undefined> {
@@ -147,6 +161,7 @@ export class ReviewDocuments extends DisposableOwner implements vscode.TextDocum
       const review = await this.read(uri);
       const [before, loaded] = [this.loaded.get(key), review && { review, text: reviewText(review) }];
       const document = openDocumentOf(uri);
+      if (document && review?.movedFrom !== undefined) this.origins.set(document, review.movedFrom);
       // Most changes leave a review as it is, and then nothing is compared, painted or given lenses again.
       if (showTheSame(before, loaded) && document && this.reviewOf(document)) return before;
       if (loaded) this.loaded.set(key, loaded);

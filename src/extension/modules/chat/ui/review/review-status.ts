@@ -87,7 +87,7 @@ export class ReviewStatus extends DisposableOwner {
 function keyHint(): string {
   const local = process.platform === 'darwin' ? 'Cmd' : 'Ctrl';
   const modifier = vscode.env.remoteName === undefined ? local : 'Ctrl/Cmd';
-  return `$(keyboard) ${modifier}+Enter accepts, ${modifier}+Backspace rejects`;
+  return `$(keyboard) With ${modifier}: Enter accepts, Backspace rejects, / comments`;
 }
 
 /** How far a review has come, and the command that takes it further. */

@@ -24,6 +24,8 @@ export interface CommentTarget {
   readonly removed?: boolean;
   /** The lines as the person saw them. With these, a comment is taken even if the file has changed since. */
   readonly seen?: readonly string[];
+  /** Where the file had come from as they saw it. With this, it is found even if it has been moved on since. */
+  readonly movedFrom?: string;
 }
 
 /** Where a comment is now. */
@@ -42,7 +44,8 @@ export interface CommentPlace {
 
 /** The anchor of a new comment. The blob that it names is among the overlay's contents. */
 export async function anchorAt(overlay: Overlay, target: CommentTarget): Promise<CommentAnchor> {
-  const { path, line, endLine = line, seen } = target;
+  const { line, endLine = line, seen } = target;
+  const path = pathNow(overlay, target);
   const entry = overlay.entries.has(path) || seen ? (await overlay.get(path)).entry : undefined;
   if (!entry || (isUnchanged(entry) && !seen))
     throw new GreenroomError('not-found', `Nothing is staged in ${path}. Comment on a file of the review.`);
@@ -67,6 +70,12 @@ export async function anchorAt(overlay: Overlay, target: CommentTarget): Promise
   const from = start === undefined ? Math.min(line, lines.length) : start + 1;
   const to = from - 1 + (start === undefined ? 0 : shown.length);
   return { ...file, lines: { hash: content.hash, from, to }, ...(removed && { removed }), quote: quoteOf(shown) };
+}
+
+/** A path that a file has only passed through is no longer in the overlay. */
+function pathNow(overlay: Overlay, { path, movedFrom }: CommentTarget): string {
+  if (movedFrom === undefined || overlay.entries.has(path)) return path;
+  return overlay.pathsBy('origin', [movedFrom]).find((other) => overlay.entries.get(other)?.staged) ?? path;
 }
 
 function quoteOf(lines: readonly string[]): string {

@@ -70,6 +70,11 @@ export class CommentBoxes extends DisposableOwner {
     this.own(changes.onDidChange(() => this.rescue()));
   }
 
+  /** Tells whether a box in the document `uri` has unsaved text, on the screen or off it. */
+  hasTextIn(uri: vscode.Uri): boolean {
+    return [...this.parked, ...onScreen.values()].some((typed) => typed.uri === uri.toString());
+  }
+
   /** The box that gets the focus next is on these lines. */
   opening(target: CommentTarget): void {
     this.nextTarget = target;

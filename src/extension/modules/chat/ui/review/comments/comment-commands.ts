@@ -25,8 +25,8 @@ interface Chosen {
 
 /** Shows comments in the editor, and registers their commands. The editor gives those its own objects, and no `Target`. */
 export function registerComments(parts: Parts): vscode.Disposable {
-  const threads = new CommentThreads(parts.window, parts.changes, parts.documents);
   const boxes = new CommentBoxes(parts.window, parts.changes);
+  const threads = new CommentThreads(parts.window, parts.changes, parts.documents, boxes);
   /** The threads and rows whose boxes are being saved. A box keeps its text until then, so a second key would save it again. */
   const saving = new Set<unknown>();
   const register = (commands: Record<string, (argument: never) => unknown>, isBox: boolean): vscode.Disposable[] =>

@@ -52,3 +52,11 @@ export function rowsOfPlace({ lines, since }: Pick<RoundDocument, 'lines' | 'sin
     );
   return { first: rowOf(line), last: rowOf(endLine) };
 }
+
+/** Tells whether the lines that a comment quotes are just the removed ones at its place, as they often are in a round. */
+export function showsQuote(review: ReviewDocument, comment: CommentPlace & { readonly quote: string }): boolean {
+  const { first } = rowsOfPlace(review, comment);
+  const hunk = review.hunks.find(({ start, end }) => start <= first && first < end);
+  const removed = review.lines.slice(hunk?.start ?? 0, hunk?.end ?? 0).filter(({ kind }) => kind === 'removed');
+  return removed.length > 0 && removed.map(({ text }) => text).join('\n') === comment.quote;
+}

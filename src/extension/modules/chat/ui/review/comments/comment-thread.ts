@@ -33,6 +33,7 @@ export class ShownThread implements vscode.Disposable {
   readonly thread: vscode.CommentThread;
   private readonly remarks = new Map<string, RemarkRow>();
   private placement: unknown;
+  private quotes = true;
 
   constructor(
     controller: vscode.CommentController,
@@ -65,6 +66,13 @@ export class ShownThread implements vscode.Disposable {
     this.placement = [first, last, version];
     this.thread.range = new vscode.Range(first, 1, last, 1);
     this.thread.range = new vscode.Range(first, 0, last, 0);
+  }
+
+  /** A thread quotes lines that have changed, unless its document shows them. */
+  needsQuote(quotes: boolean): void {
+    if (quotes === this.quotes) return;
+    this.quotes = quotes;
+    this.draw();
   }
 
   /** Opens an unsent remark for typing, by default the last. False if that was sent. */
@@ -109,7 +117,7 @@ export class ShownThread implements vscode.Disposable {
     for (const known of this.remarks.keys()) if (!remarks.some((each) => each.id === known)) this.remarks.delete(known);
     const rows = remarks.flatMap((remark) => [this.rowOf(remark), ...answerRows(remark)]);
     // The editor's list of comments names a thread by its first row, so the quote comes second.
-    const quoted = outdated && quote !== '' ? [plainRow('The lines were', codeBlock(quote))] : [];
+    const quoted = this.quotes && outdated && quote !== '' ? [plainRow('The lines were', codeBlock(quote))] : [];
     return rows.toSpliced(1, 0, ...quoted);
   }
 

@@ -5,8 +5,9 @@ import { Queue, type CommentTarget, type CommentView, type ReviewDocument } from
 import { setContextKey } from '../../context-keys';
 import { DisposableOwner } from '../../disposable-owner';
 import type { EditorWindow } from '../../window';
-import { commentController, isTypingComment } from './comment-boxes';
-import { rowsOfPlace, targetOfRows, type Rows } from './comment-rows';
+import { AnswerNotices } from './answer-notices';
+import { commentController, isTypingComment, type CommentBoxes } from './comment-boxes';
+import { rowsOfPlace, showsQuote, targetOfRows, type Rows } from './comment-rows';
 import { ShownThread } from './comment-thread';
 import type { ReviewDocuments } from '../review-documents';
 import type { StagedChanges } from '../staged-changes';
@@ -21,7 +22,8 @@ interface Wanted {
 
 /**
  * Shows the comments of the shown session, and of any whose files are open, as the editor's threads. A comment is in its
- * file's review, and in its round or staged text while open. With nothing staged there, it is in the user's own file.
+ * file's review, round and staged text, whichever are on the screen, and else in the review. With nothing staged there,
+ * it is in the user's own file.
  */
 export class CommentThreads extends DisposableOwner {
   private readonly controller = this.own(vscode.comments.createCommentController(commentController, 'Greenroom'));
@@ -30,14 +32,17 @@ export class CommentThreads extends DisposableOwner {
   /** The review that a document's text last showed. A comment may be typed in it after the file has left the review. */
   private readonly lastReviews = new WeakMap<vscode.TextDocument, ReviewDocument>();
   private readonly refreshes = new Queue();
+  private readonly notices: AnswerNotices;
   private unsent = new Map<string, number>();
 
   constructor(
     private readonly window: EditorWindow,
     private readonly changes: StagedChanges,
     private readonly documents: ReviewDocuments,
+    private readonly boxes: CommentBoxes,
   ) {
     super();
+    this.notices = new AnswerNotices(window, changes);
     this.controller.options = { prompt: 'Reply…', placeHolder: 'Say what the agent should change' };
     this.controller.commentingRangeProvider = { provideCommentingRanges: (document) => this.rangesIn(document) };
     this.status.name = 'Greenroom Comments';
@@ -45,6 +50,7 @@ export class CommentThreads extends DisposableOwner {
     this.own(changes.onDidChange(() => this.refresh()));
     this.own(vscode.workspace.onDidOpenTextDocument(refreshFor));
     this.own(vscode.workspace.onDidCloseTextDocument(refreshFor));
+    this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.threads.size > 0 && this.refresh()));
     this.own(vscode.workspace.onDidSaveTextDocument(() => this.threads.size > 0 && this.refresh()));
     this.own(vscode.workspace.onDidChangeTextDocument(({ document }) => document.isDirty || this.placeAll(document)));
     this.own(documents.onDidUpdate(() => this.placeAll()));
@@ -65,7 +71,7 @@ export class CommentThreads extends DisposableOwner {
   targetIn(uri: vscode.Uri, rows: Rows): CommentTarget {
     const [document, path] = [openDocumentOf(uri), stagedPathOf(uri)?.path ?? ''];
     const review = document && this.lastReviews.get(document);
-    if (review) return targetOfRows(review, rows);
+    if (review) return { ...targetOfRows(review, rows), movedFrom: review.movedFrom };
     if (!document || uri.scheme === reviewScheme) return { path, seen: [] };
     const lines = document
       .getText()
@@ -90,6 +96,7 @@ export class CommentThreads extends DisposableOwner {
     for (const session of new Set([...open, ...(this.window.session === undefined ? [] : [this.window.session])])) {
       const comments = await this.commentsOf(session);
       unsent.set(session, comments.filter(({ state }) => state === 'draft').length);
+      await this.notices.notice(session, comments);
       for (const comment of comments) {
         for (const uri of await this.urisOf(session, comment))
           wanted.set(`${session} ${comment.id} ${uri.toString()}`, { uri, session, comment });
@@ -122,8 +129,12 @@ export class CommentThreads extends DisposableOwner {
   private async urisOf(session: string, { path, state }: CommentView): Promise<vscode.Uri[]> {
     if (!(await this.changes.get(session)).files.some((file) => file.path === path))
       return state === 'resolved' ? [] : [vscode.Uri.file(await (await this.window.workspace()).fileOf(path))];
-    const others = [overlayUri({ session, path }, 'staged'), reviewUri({ session, path, sinceReview: true })];
-    return [reviewUri({ session, path }), ...others.filter((uri) => openDocumentOf(uri))];
+    // The editor's list of comments has a row for each thread, and keeps a document open long after its tab has closed.
+    const whole = reviewUri({ session, path });
+    const all = [whole, overlayUri({ session, path }, 'staged'), reviewUri({ session, path, sinceReview: true })];
+    const visible = new Set(vscode.window.visibleTextEditors.map(({ document }) => document.uri.toString()));
+    const inUse = all.filter((uri) => visible.has(uri.toString()) || this.boxes.hasTextIn(uri));
+    return inUse.length > 0 ? inUse : [whole];
   }
 
   /** Puts the threads on their lines: all, or those in one document. */
@@ -137,6 +148,7 @@ export class CommentThreads extends DisposableOwner {
         const { line, endLine } = shown.comment;
         const rows = review ? rowsOfPlace(review, shown.comment) : { first: line - 1, last: endLine - 1 };
         shown.place(rows, document.version);
+        shown.needsQuote(!review || !showsQuote(review, shown.comment));
       }
     }
   }

@@ -46,10 +46,13 @@ export function flushCommands(parts: WindowParts): Commands {
     return { workspace, session, verify };
   }
 
-  async function write<Outcome extends FlushOutcome>(title: string, work: () => Promise<Outcome>): Promise<Outcome> {
+  async function write<Outcome extends FlushOutcome & { readonly advice?: string }>(
+    title: string,
+    work: () => Promise<Outcome>,
+  ): Promise<Outcome> {
     const outcome = await withProgress(literal(title), work).finally(() => changes.refresh());
     window.log.info(`${title}: ${outcome.written.length} written, ${outcome.conflicts.length} in conflict`);
-    for (const explanation of outcome.explanations) window.log.warn(explanation);
+    for (const note of outcome.explanations.concat(outcome.advice ?? [])) window.log.warn(note);
     return outcome;
   }
 
@@ -115,12 +118,12 @@ export function flushCommands(parts: WindowParts): Commands {
       const flushed =
         outcome.written.length > 0 ? `Flushed ${namesOf(outcome.written)} from ${name}.${await leftIn(session)}` : '';
       await commitFlushed(parts, session, message, flushed);
-      if (outcome.advice !== undefined) notify('warning', outcome.advice);
+      if (outcome.advice !== undefined) notify('warning', outcome.advice, showLog);
     } else if (outcome.written.length > 0) {
       completeStep('flush');
       const undo = { title: 'Undo', command: 'greenroom.undoFlush', argument: { session, flush: outcome.flush } };
       notify('info', `Flushed ${namesOf(outcome.written)} from ${name}.${await leftIn(session)}`, undo);
-      if (outcome.advice !== undefined) notify('warning', outcome.advice);
+      if (outcome.advice !== undefined) notify('warning', outcome.advice, showLog);
     } else {
       notify('info', `No changes are accepted in ${name}, so nothing was written.`, review);
     }
