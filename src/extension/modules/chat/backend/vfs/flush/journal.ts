@@ -23,7 +23,7 @@ import type { Disk } from '../disk';
 import { withAccessRights } from './access-rights';
 import type { Checkout } from './checkout';
 import { DiskWriter, fileOperations, type FileOperations } from './disk-writer';
-import { inverseOf, isFolder, stepStateOf } from './steps';
+import { inverseOf, isFolder, isInPlace, stepStateOf } from './steps';
 
 const flushLease = {
   name: 'flush',
@@ -143,9 +143,12 @@ export class FlushJournal {
       if (state !== 'after') (state === 'other' ? foreign : undone).push(step);
     }
     // A path that somebody has changed does not show whether its step was done. But a temporary file, or a file that
-    // is still to be deleted, shows that the flush was cut short.
+    // is still to be deleted, shows that the flush was cut short. A write in place leaves no such sign, so it is taken
+    // to be still due: that keeps its change staged.
     const wasCutShort =
-      undone.length > 0 || writer.temporaries(intent.steps).length > 0 || foreign.some(({ after }) => after === null);
+      undone.length > 0 ||
+      writer.temporaries(intent.steps).length > 0 ||
+      foreign.some((step) => step.after === null || isInPlace(step));
     if (wasCutShort || foreign.length === intent.steps.length) {
       const leftAlone = await this.rollBack(session, intent, contents);
       return `${subject} was rolled back, so you can run it again.${describeLeftAlone(leftAlone)}`;
