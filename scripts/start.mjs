@@ -16,7 +16,7 @@ const firstStep = 'In the editor, click "Try the Demo".';
 
 /** With these the editor opens on Greenroom, in place of its own welcome page and chat. */
 const opening = {
-  env: (project) => ({ GREENROOM_SHOW_AT_START: path.join(project, 'src/cart.js') }),
+  env: (project) => ({ GREENROOM_SHOW_AT_START: path.join(project, 'README.md') }),
   settings: { 'workbench.startupEditor': 'none', 'workbench.secondarySideBar.defaultVisibility': 'hidden' },
 };
 

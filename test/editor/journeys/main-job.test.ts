@@ -234,14 +234,25 @@ describe('the main job, in the editor', () => {
     assert.deepEqual(readTree(workspace), original);
   });
 
-  it('plays the demo without the chosen model, and opens its review', async () => {
+  it('plays the demo without the chosen model, opens its review, and answers a comment', async () => {
     const asked = model.server.requests.length;
 
     await editor.runCommand('Greenroom: Try the Demo');
 
     await page.row(/^Demo \(scripted model\), \d+ staged/).waitFor();
     await page.lenses('Accept').first().waitFor();
-    await (await ChatPage.find(editor.page)).waitForStatus('completed');
+    const chat = await ChatPage.find(editor.page);
+    await chat.waitForStatus('completed');
+
+    await page.line('Corner Shop').click();
+    await editor.runCommand('Greenroom: Comment on This Line');
+    await editor.page.locator('.review-widget .monaco-editor.focused').waitFor();
+    await editor.page.keyboard.insertText('Name the town');
+    await editor.page.keyboard.press('ControlOrMeta+Enter');
+    await page.status('Send 1 comment').click();
+
+    await chat.waitForText('so I noted it');
+    await chat.waitForStatus('completed');
     assert.equal(model.server.requests.length, asked);
     await editor.screenshot('demo');
   });
