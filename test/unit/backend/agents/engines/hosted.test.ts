@@ -423,6 +423,19 @@ describe('A hosted agent', () => {
       assert.deepEqual(answers, ['allow_once', 'allow_once', 'reject_once']);
     });
 
+    it('has the words that it says just before it asks shown as whole', async () => {
+      const toolCall = { toolCallId: 'ls', kind: 'execute', status: 'pending', rawInput: { command: 'ls' } };
+      const options = [{ optionId: 'yes', name: 'Allow', kind: 'allow_once' }];
+      const { project, send } = await host([
+        { update: { sessionUpdate: 'tool_call', title: 'ls', ...toolCall } },
+        { say: 'I have to ask.' },
+        { request: 'session/request_permission', params: { toolCall, options } },
+      ]);
+      assert.equal((await send()).status, 'waiting');
+      const said = (await project.transcript()).findLast((item) => item.kind === 'assistant');
+      assert.deepEqual([said?.text, said?.state], ['I have to ask.', 'complete']);
+    });
+
     it('is told the answer after a restart, and is not asked about twice', async () => {
       const { project, agent, send, resume, gate } = await host({ turns: [[asking], [asking, DONE]] });
       await send();

@@ -323,7 +323,9 @@ class TranscriptItems {
 
   /** Marks what was under way when its run ended. */
   private cutShort(): void {
-    if (this.streaming) this.put(responseItem(this.streaming, 'cut'));
+    // What a hosted agent says between announcing a call and asking about it is whole. It only waits at the gate.
+    const waits = this.asking !== undefined && this.hostedCalls.has(this.asking);
+    if (this.streaming) this.put(responseItem(this.streaming, waits ? 'complete' : 'cut'));
     const hosted = [...this.hostedCalls.keys()].filter((id) => this.callItem(id)?.state === 'running');
     for (const id of [this.running, ...hosted])
       this.updateCall(id, { state: 'failed', output: 'This call was interrupted, so it may have run.' });
