@@ -400,7 +400,7 @@ describe('Flush and Commit', () => {
 
   it("drafts the message from the user's request and the agent's closing words, anew for each commit", async () => {
     const { project, repo } = await open();
-    const words = `## Summary\n\u001b[31m${'Prices are whole cents now. '.repeat(4)}`;
+    const words = `> **Warning:** Auto mode is off.\n\n## Summary\n\u001b[31m${'Prices are whole cents now. '.repeat(4)}`;
     const server = await serveModel([
       { calls: [write('b.txt', 'b\n')] },
       { text: words },

@@ -55,7 +55,8 @@ async function saidAfter(
       [isAboutComments, areCommentsDue] = [areCommentsDue, false];
       if (!isAboutComments) requests.push(...texts.filter((text) => text.trim() !== ''));
     } else if (!isAboutComments && event.parts.every(({ type }) => type !== 'tool-call')) {
-      closings.push(plain(responseText(event.parts)));
+      // A hosted agent's own warnings come among its words, as quotations.
+      closings.push(plain(responseText(event.parts).replace(/^>.*\n*/gm, '')));
     }
   }
   return { requests, closings };
