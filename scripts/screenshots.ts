@@ -7,8 +7,10 @@ import { installedExtensions } from '../test/editor/harness/installed';
 import { writeSettings } from '../test/editor/harness/profile';
 import { serveEditor, windowUrl } from '../test/editor/harness/served-editor';
 import { ChatPage } from '../test/editor/journeys/chat-page';
+import { Keyboard } from '../test/editor/journeys/keyboard';
 import { ReviewPage } from '../test/editor/journeys/review-page';
-import { makeFolder } from '../test/support/folders';
+import { firstTurn, secondTurn, shop } from '../test/editor/journeys/shop-in-cents';
+import { makeFolder, writeTree } from '../test/support/folders';
 import { startModelServer, type Script } from '../test/support/model-server';
 import { agentsScript, delegate, review as approve, type AgentsPlay, type Move } from '../test/support/tasks';
 import { command, read, write } from '../test/support/workspace';
@@ -78,6 +80,33 @@ async function monitor(editor: EditorWindow): Promise<void> {
   await page.locator('main').screenshot({ path: imageFile('monitor') });
 }
 
+async function comments(editor: EditorWindow): Promise<void> {
+  const remarks = [
+    ['cart.ts', 'This drops the quantity.', 'You are right. Each line counts its quantity again.'],
+    ['tax.ts', 'This can give a fraction of a cent.', 'Tax is now rounded to the nearest cent.'],
+    ['format.ts', 'A euro has 100 cents.', 'It divides by 100 now.'],
+  ] as const;
+  const text = remarks.map(([, , answer], index) => `**Comment ${index + 1}:** ${answer}`).join('\n\n');
+  const [review, keys] = [new ReviewPage(editor), new Keyboard(editor)];
+  const chat = await ask(editor, 'Keep prices in cents', {
+    architect: [...firstTurn, ...secondTurn.slice(0, 1), { text }],
+  });
+  await chat.waitForText('no longer drift');
+  for (const [name, remark] of remarks) {
+    await (await review.stillRow(new RegExp(`^${name}`))).click();
+    await review.waitForTab(name);
+    await review.line(/item\.cents;|\*\s0\.2|\/\s10\)/).click();
+    await keys.comment(remark);
+  }
+  await editor.runCommand('Greenroom: Send Comments');
+  await (await editor.notification('The agent answered')).getByRole('button', { name: 'Show What Is New' }).click();
+  await review.editor.getByText('From turn 2').waitFor();
+  await editor.runCommand('View: Toggle Panel Visibility');
+  await review.editor.getByText(remarks[0][2]).waitFor();
+  await editor.page.mouse.move(0, 0);
+  await editor.page.screenshot({ path: imageFile('comments') });
+}
+
 function imageFile(name: string): string {
   return path.join(root, 'docs/images', `${name}.png`);
 }
@@ -112,6 +141,15 @@ async function main(): Promise<void> {
     await widenSidebar(editor, 400);
     await inlineReview(editor);
     await monitor(editor);
+
+    const larger = path.join(makeFolder(), 'corner-shop');
+    writeTree(larger, shop);
+    await editor.page.setViewportSize({ width: 1280, height: 760 });
+    await editor.page.goto(windowUrl(server, larger).href);
+    await editor.ready();
+    await editor.runCommand('View: Show Greenroom');
+    await widenSidebar(editor, 400);
+    await comments(editor);
   } finally {
     await server.close();
     await model.close();
