@@ -42,6 +42,17 @@ describe('the decision log', () => {
     await assert.rejects(subjects({ since: 'a while' }), { code: 'invalid' });
   });
 
+  it('leaves out a rejection that was undone, and keeps those before and after it', async () => {
+    const { review } = project.workspace;
+    await turn(project, 'Cart', ...['a.ts', 'b.ts', 'c.ts'].map((name) => write(name, 'x\n')));
+    await review.reject(project.session, { paths: ['a.ts'] });
+    await review.reject(project.session, { paths: ['b.ts'] }, 'A slip');
+    await review.undo(project.session);
+    await review.reject(project.session, { paths: ['c.ts'] });
+
+    assert.deepEqual(await subjects({}), ['c.ts:1', 'a.ts:1']);
+  });
+
   it('shows once what a fork inherited, and nothing else of a deleted session', async () => {
     await turn(project, 'One', decide('Shared'));
     const point = (await project.transcript()).at(-1)!.place!;

@@ -1,5 +1,6 @@
 /* Listing and filtering decisions. `events/decision-log.ts` says which events are decisions. */
 import { GreenroomError, unlessUnreadable } from '../../../../../../shared/errors';
+import { remembered } from '../../../../../../shared/maps';
 import { escapeMarkdown } from '../../../../../../shared/markdown';
 import { EventOrigins } from '../../agents/past-sessions';
 import { decisionDetails, decisionHeadings, decisionOf, startsTurn, type Decision } from '../../events/decision-log';
@@ -101,7 +102,11 @@ export async function decisionsIn(
   shownIn: InSession,
 ): Promise<DecisionView[]> {
   const views: DecisionView[] = [];
+  const undone = new Map<string, Promise<Set<number>>>();
   for (const event of await decisionIndex.inRanges(log, ranges)) {
+    const { type, session, position } = event;
+    if (type === 'hunks-decided' && (await remembered(undone, session, () => undoneIn(log, session))).has(position))
+      continue;
     const decision = await (event.type === 'task-ended' ? verdictOn(log, event) : decisionOf(event, lookupIn(log)));
     if (!decision) continue;
     const guest = event.type === 'decision-recorded' && decision.by !== undefined && { agent: decision.by };
@@ -109,6 +114,16 @@ export async function decisionsIn(
     views.push({ ...decision, by, ...shownIn, ...guest, place: placeId(event), at: new Date(event.at).toISOString() });
   }
   return views;
+}
+
+/** The positions of the events in those steps of a session's review that rejected hunks and were undone. */
+async function undoneIn(log: SessionLog, session: string): Promise<Set<number>> {
+  const positions = new Set<number>();
+  for (const { step: position, rejected } of await log.events(session, { types: ['review-step-undone'] })) {
+    const step = rejected > 0 ? await log.eventAt({ session, position }, 'review-step') : undefined;
+    for (let offset = 1; offset <= (step?.events ?? 0); offset++) positions.add(position + offset);
+  }
+  return positions;
 }
 
 /**
