@@ -109,6 +109,7 @@ describe('a change to 30 files, reviewed like a pull request by keyboard alone',
 
     await keys.run('Greenroom: Send Comments');
 
+    await editor.notification(/answered 5 comments .* changed 3 files/);
     await thread('They cost 1.50 before too.').waitFor();
     await editor.screenshot('pull-request-answered');
     const sent = model.server.requests[firstTurn.length]!.messages.at(-1)!.text;

@@ -6,8 +6,8 @@ import type { StagedChanges } from '../staged-changes';
 
 /** Says when the agent's turn for some comments has ended, and leads on to the next round. Its answers may all be off screen. */
 export class AnswerNotices {
-  /** By session, the ids of the comments that were last seen waiting. */
-  private readonly waiting = new Map<string, readonly string[]>();
+  /** By session, the remarks whose turn had not ended. Drafts count, since a quick turn is over between two looks. */
+  private readonly open = new Map<string, ReadonlySet<string>>();
 
   constructor(
     private readonly window: EditorWindow,
@@ -16,12 +16,16 @@ export class AnswerNotices {
 
   /** Takes a session's comments as they are now. */
   async notice(session: string, comments: readonly CommentView[]): Promise<void> {
-    const before = this.waiting.get(session) ?? [];
-    const now = comments.filter(({ remarks }) => remarks.some(({ state }) => state === 'waiting')).map(({ id }) => id);
-    this.waiting.set(session, now.length > 0 ? [...new Set([...before, ...now])] : []);
-    // A restore makes drafts of them again.
-    const ended = comments.filter(({ id, state }) => before.includes(id) && state !== 'draft');
-    if (now.length > 0 || ended.length === 0) return;
+    const before = this.open.get(session) ?? new Set<string>();
+    const remarks = comments.flatMap((comment) =>
+      comment.remarks.map(({ id, state }) => ({ key: `${comment.id} ${id}`, state, comment })),
+    );
+    const isWaiting = remarks.some(({ state }) => state === 'waiting');
+    const open = remarks.filter(({ key, state }) => state !== 'sent' || (isWaiting && before.has(key)));
+    this.open.set(session, new Set(open.map(({ key }) => key)));
+    const done = remarks.filter(({ key, state }) => state === 'sent' && before.has(key));
+    const ended = [...new Set(done.map(({ comment }) => comment))];
+    if (isWaiting || ended.length === 0) return;
 
     const answered = ended.filter(({ state }) => state !== 'sent').length;
     const { files } = await this.changes.round(session);
