@@ -9,7 +9,7 @@ import { runJourneysAgain, runPart } from './test/run-part.mjs';
 const isCi = process.env.CI === 'true';
 
 const sampled =
-  'The longest trials run on a sample, and real toolchains, llama.cpp, the MCP servers for databases, the real hosted agents and the install from a git URL are left out. For all of it: npm test -- --full';
+  "The longest trials run on a sample, and real toolchains, llama.cpp, the MCP servers for databases, the real hosted agents, Windows under Wine, the other platforms' VSIX files and the install from a git URL are left out. For all of it: npm test -- --full";
 
 const cores = os.availableParallelism();
 
