@@ -1,15 +1,18 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { eventSchema } from '../../../../../src/extension/modules/chat/backend/events/events';
+import { eventVersion } from '../../../../../src/extension/modules/chat/backend/events/versions';
 import { examine } from '../../../../../src/extension/modules/chat/backend/storage/sqlite/repair';
 import { makeFolder } from '../../../../support/folders';
-import { frozen, frozenVersions } from '../../../../support/frozen';
+import { contentsOf, frozen, frozenVersions } from '../../../../support/frozen';
+import { projectWith } from '../../../../support/shown-history';
 import { closeProjects, Project } from '../../../../support/workspace';
 import { withStore } from '../../storage/sqlite/workload';
 
 async function checkIsWhole(project: Project) {
   const { sessions, history, checkpoints, upkeep, tasks } = project.workspace;
-  const listed = await sessions.list();
+  const listed = (await sessions.list()).filter(({ title }) => ['Fork', 'Hive', 'Sample'].includes(title));
   assert.deepEqual(listed.map(({ title, status }) => `${title}: ${status}`).sort(), [
     'Fork: idle',
     'Hive: waiting',
@@ -22,7 +25,8 @@ async function checkIsWhole(project: Project) {
   );
   assert.equal(await project.staged('pending.txt'), 'pending\n');
   assert.ok((await checkpoints.list(project.session)).some(({ label }) => label === 'Flushed'));
-  assert.equal(Buffer.from(await history.artifactBytes((await history.artifacts())[0].id)).toString(), 'flushed\n');
+  const flushed = (await history.artifacts()).find(({ path }) => path === 'flushed.txt')!;
+  assert.equal(Buffer.from(await history.artifactBytes(flushed.id)).toString(), 'flushed\n');
   assert.notDeepEqual(await history.search('lighthouse'), []);
   const job = listed.find(({ title }) => title === 'Hive')!.id;
   assert.deepEqual(
@@ -40,6 +44,18 @@ async function checkIsWhole(project: Project) {
 
 describe('the frozen fixtures', () => {
   afterEach(closeProjects);
+
+  // The other stores' samples are compared with the SQLite one, record by record.
+  for (const source of ['store.sqlite', 'archive.greenroom']) {
+    it(`hold every type of event in the present version's ${source}`, async () => {
+      const { workspace } = await projectWith(join(frozen, `v${eventVersion}`, source), {});
+      const { store } = await workspace.info();
+      const streams = await withStore(store, contentsOf);
+      const stored = new Set(streams.flatMap(({ records }) => records.map(({ type }) => type)));
+      const missing = eventSchema.options.map(({ shape }) => shape.type.value).filter((type) => !stored.has(type));
+      assert.deepEqual(missing, [], `No frozen sample has ${missing.join(', ')}. See "An event" in CONTRIBUTING.md.`);
+    });
+  }
 
   it('are whole, and can be searched, after a repair', async () => {
     const project = await Project.open();
