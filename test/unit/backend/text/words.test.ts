@@ -24,10 +24,16 @@ describe('changedWords', () => {
     assert.deepEqual(highlighted(['在庫を表示🙂'], ['在庫を表現🙃']), [[['示🙂']], [['現🙃']]]);
   });
 
-  it('highlights nothing in a pure insertion, an unrelated hunk or a huge one', () => {
-    const long = 'word '.repeat(10_000);
+  it('highlights nothing in a pure insertion or an unrelated hunk', () => {
     assert.deepEqual(highlighted([], ['new']), [[], [[]]]);
     assert.deepEqual(highlighted(['import fs from "fs";'], ['return total * rate;']), [[[]], [[]]]);
-    assert.deepEqual(highlighted([`${long}a`], [`${long}b`]), [[[]], [[]]]);
+  });
+
+  it('highlights in a huge hunk only where a long line differs', () => {
+    const long = 'word '.repeat(10_000);
+    assert.deepEqual(highlighted([`${long}a`, 'x = 1'], [`${long}b`, 'x = 2']), [
+      [['a'], []],
+      [['b'], []],
+    ]);
   });
 });

@@ -104,8 +104,11 @@ function itemAt(
   { duringCall }: RevealOptions,
 ): TranscriptItem | undefined {
   const isPending = (item: TranscriptItem): boolean => item.kind === 'tool' && item.state === 'pending';
+  const atPlace = items.filter((item) => item.place === place);
   return (
-    items.find((item) => item.place === place) ??
+    // Greenroom's notes to the agent are stored with the user's message, ahead of it.
+    atPlace.find((item) => item.kind === 'user') ??
+    atPlace[0] ??
     (duringCall ? items.find(isPending) : items.findLast((item) => !isPending(item))) ??
     items.at(-1)
   );
