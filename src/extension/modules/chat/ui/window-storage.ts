@@ -38,7 +38,10 @@ export class WindowMemory implements Memento {
   // eslint-disable-next-line @typescript-eslint/require-await -- It writes before it returns, and a failure must reject.
   async update(key: string, value: unknown): Promise<void> {
     const file = this.fileOf(key);
-    if (value === undefined) return fs.rmSync(file, { force: true });
+    if (value === undefined) {
+      fs.rmSync(file, { force: true });
+      return;
+    }
     const partial = `${file}.${process.pid}`;
     fs.mkdirSync(this.folder, { recursive: true });
     fs.writeFileSync(partial, JSON.stringify(value), { mode: 0o600 });

@@ -160,6 +160,7 @@ export class ChatView extends DisposableOwner {
         return;
       case 'store-changed':
       case 'verifying':
+      case 'committing':
       case 'progress':
         return;
     }
