@@ -55,7 +55,7 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo apt-get install --yes bubblewrap && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # Not through npm: in PowerShell, it can take an option after `--` for its own.
-      - run: node scripts/test.mjs --full build unit files trials cli package langgraph
+      - run: node scripts/test.mjs --full build unit files workspace trials cli package langgraph
       - if: runner.os == 'Windows' && !cancelled()
         run: node node_modules/mocha/bin/mocha.js --timeout 300s "test/windows/*.test.ts"
 

@@ -44,10 +44,14 @@ const trials = [
   'test/unit/backend/tasks/simulation/simulation.test.ts',
 ];
 
-/** So are those of the layers that work with files, which are half of the rest. */
+/** So are those of the layers that work with files, which are a third of the rest. */
 const files = ['registry', 'storage', 'system', 'text', 'tree', 'vfs'].map((layer) =>
   testsIn(`test/unit/backend/${layer}`),
 );
+
+/** And those of the use cases. */
+const workspace = testsIn('test/unit/backend/workspace');
+const unitTests = (...args) => mocha(...args, '--file=test/unit/without-syncs.ts');
 
 /** The journeys of the conversation. They are half of all, and run beside the others. */
 const chatJourneys = [
@@ -108,10 +112,11 @@ export const parts = [
   },
   {
     name: 'unit',
-    commands: [mocha(testsIn('test/unit'), '--file=test/unit/without-syncs.ts', ...without([...trials, ...files]))],
+    commands: [unitTests(testsIn('test/unit'), ...without([...trials, ...files, workspace]))],
     isSuite: true,
     prepare: ensureSandbox,
   },
+  { name: 'workspace', commands: [unitTests(workspace)], isSuite: true, prepare: ensureSandbox },
   { name: 'trials', commands: [mocha(...trials)], isSuite: true, prepare: ensureSandbox },
   { name: 'cli', commands: [mocha(testsIn('test/cli'))], isSuite: true, prepare: ensureSandbox },
   {

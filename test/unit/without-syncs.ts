@@ -1,4 +1,4 @@
-/* Loaded first by the part `unit` of `npm test`. */
+/* Loaded first by the parts `unit` and `workspace` of `npm test`. */
 import { skipSyncs } from '../support/without-syncs';
 
 skipSyncs();
