@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
+import { ensureSandbox } from '../scripts/debian-packages.mjs';
 import { findNode22 } from '../scripts/services/find-services.mjs';
 import { offline } from '../scripts/test/run-part.mjs';
 import { messageOf } from '../src/shared/errors';
@@ -83,6 +84,8 @@ async function measure(name: string, scale: number, fixtures: string): Promise<R
 async function loopbackOnly(): Promise<string[]> {
   if (process.platform !== 'linux') throw new Error('It needs Linux.');
   if (!(await findNode22())) throw new Error('It needs Node 22.13 or later, or micromamba to fetch that.');
+  const missing = await ensureSandbox();
+  if (missing) throw new Error(missing);
   await installAgents();
   return offline(makeFolder());
 }

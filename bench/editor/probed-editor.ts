@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { ensureChromium } from '../../scripts/editor/chromium.mjs';
 import { installExtension } from '../../scripts/editor/code-server.mjs';
 import { root } from '../../scripts/project.mjs';
 import { EditorWindow } from '../../test/editor/harness/editor-window';
@@ -57,6 +58,7 @@ export async function inEditor<Result>(
   { extensions, workspace, settings }: { extensions: string; workspace: LargeWorkspace; settings: Settings },
   work: (editor: ProbedEditor) => Promise<Result>,
 ): Promise<Result> {
+  await ensureChromium();
   const state = makeFolder();
   const portFile = path.join(state, 'probe-port');
   writeSettings(state, settings);
