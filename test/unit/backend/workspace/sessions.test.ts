@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { mock } from 'node:test';
-import { doctor, openWorkspaceInWorker, type TranscriptItem } from '../../../../src/extension/modules/chat/backend';
+import {
+  doctor,
+  MANY_STAGED_FILES,
+  openWorkspaceInWorker,
+  type TranscriptItem,
+} from '../../../../src/extension/modules/chat/backend';
 import { locateWorkspace } from '../../../../src/extension/modules/chat/backend/registry/registry';
 import { openSqliteStore } from '../../../../src/extension/modules/chat/backend/storage/sqlite/sqlite-store';
 import { assembleWorkspace } from '../../../../src/extension/modules/chat/backend/workspace/open-workspace';
@@ -53,6 +58,25 @@ describe('sessions', () => {
     } finally {
       await counted.close();
     }
+  });
+
+  it('that stage many files are counted from their summaries in an estimate, and only there', async () => {
+    const project = await Project.open();
+    const { sessions } = project.workspace;
+    await project.agent(...Array.from({ length: MANY_STAGED_FILES + 1 }, (_, number) => write(`f${number}`, 'x')));
+    const small = await sessions.create('Small');
+    const server = await serveModel([{ calls: [write('f0', 'x'), write('g', 'x')] }]);
+    await project.workspace.runs.send(small, { text: 'Go.' }, { model: server.access() });
+    project.save({ f0: 'x' });
+    const counts = async (estimate: boolean) => [
+      ...(await sessions.list({ estimate })).map(({ stagedFiles }) => stagedFiles),
+      (await sessions.totals({ estimate })).stagedFiles,
+    ];
+
+    assert.deepEqual(await Promise.all([counts(true), counts(false)]), [
+      [1, 51, 52],
+      [1, 50, 51],
+    ]);
   });
 
   it('that several windows add at once all survive, and every window hears of them', async () => {

@@ -18,7 +18,7 @@ export type * from './workspace/project';
 export type * from './workspace/rounds/views';
 export { limitsOf, type RunOptions, type Runs } from './workspace/runs';
 export type { WorkspaceEvent, WorkspaceHost } from './workspace/services';
-export type { Sessions } from './workspace/sessions';
+export { MANY_STAGED_FILES, type Sessions } from './workspace/sessions';
 export { moveStore, storeInUse, useStore, type StoreRequest, type StoreView } from './workspace/stores/change-store';
 export type { ConsentRequest } from './workspace/stores/chosen-store';
 export type { Tasks } from './workspace/tasks';

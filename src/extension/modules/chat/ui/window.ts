@@ -191,7 +191,7 @@ async function publishSessionKeys({ state, session }: EditorWindow): Promise<voi
   if (state.kind !== 'open') return;
   const { sessions } = state.workspace;
   const [totals, shown] = await Promise.all([
-    sessions.totals(),
+    sessions.totals({ estimate: true }),
     session === undefined ? undefined : sessions.get(session),
   ]);
   setContextKey('noSessions', totals.sessions === 0);

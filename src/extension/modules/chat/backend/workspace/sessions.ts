@@ -24,6 +24,18 @@ export const UNTITLED = 'New session';
 const ANSWERED = 'The question is answered. Resume to go on.';
 const UNBLOCKED = 'No gate is open any more. Resume to go on.';
 
+/** To compare more staged files than this with the user's would hold up a list. */
+export const MANY_STAGED_FILES = 50;
+
+/** How exact a list or a count must be. */
+interface Exactness {
+  /**
+   * A resting session that stages many files is taken from its summary. That knows no conflicts, counts a move twice,
+   * and counts changes that the user's files hold already.
+   */
+  readonly estimate?: boolean;
+}
+
 /** Sessions and their conversations. */
 export class Sessions {
   /** A window that opens asks for several lists at once. In turn, each finds the states and merges of the one before. */
@@ -35,30 +47,33 @@ export class Sessions {
   ) {}
 
   /** The top-level sessions, the one last worked on first. */
-  list({ offset = 0, limit = Infinity } = {}): Promise<SessionView[]> {
-    return this.listings.share(`${offset}+${limit}`, () => this.readList(offset, limit));
+  list({
+    offset = 0,
+    limit = Infinity,
+    estimate = false,
+  }: { readonly offset?: number; readonly limit?: number } & Exactness = {}): Promise<SessionView[]> {
+    return this.listings.share(`${offset}+${limit} ${estimate}`, () => this.readList(offset, limit, estimate));
   }
 
   /** How many sessions there are, and how many files they stage between them. */
-  totals(): Promise<{ sessions: number; stagedFiles: number }> {
-    return this.listings.share('totals', () => this.readTotals());
+  totals({ estimate = false }: Exactness = {}): Promise<{ sessions: number; stagedFiles: number }> {
+    return this.listings.share(`totals ${estimate}`, () => this.readTotals(estimate));
   }
 
-  private async readList(offset: number, limit: number): Promise<SessionView[]> {
+  private async readList(offset: number, limit: number, estimate: boolean): Promise<SessionView[]> {
     const views: SessionView[] = [];
     for (const summary of (await this.services.log.summaries()).slice(offset, offset + limit)) {
-      const view = restingView(summary) ?? (await this.viewOrDamage(summary));
+      const view = restingView(summary, estimate) ?? (await this.viewOrDamage(summary));
       if (view) views.push(view);
     }
     return views;
   }
 
-  private async readTotals(): Promise<{ sessions: number; stagedFiles: number }> {
+  private async readTotals(estimate: boolean): Promise<{ sessions: number; stagedFiles: number }> {
     const summaries = await this.services.log.summaries();
     let stagedFiles = 0;
-    // A summary also counts the changes that the user's files hold already.
     for (const summary of summaries.filter((each) => each.stagedFiles > 0))
-      stagedFiles += (await this.viewOrDamage(summary))?.stagedFiles ?? 0;
+      stagedFiles += (restingView(summary, estimate) ?? (await this.viewOrDamage(summary)))?.stagedFiles ?? 0;
     return { sessions: summaries.length, stagedFiles };
   }
 
@@ -194,10 +209,11 @@ export class Sessions {
  * The view of a session that its summary says all about. Staged files also depend on the user's, a gate on its agents'
  * logs, and a run on its process.
  */
-function restingView(summary: SessionSummary): SessionView | undefined {
+function restingView(summary: SessionSummary, estimate: boolean): SessionView | undefined {
   const { outline, stagedFiles, asking } = summary;
-  if (!outline || stagedFiles > 0 || asking || ['running', 'waiting'].includes(outline.status)) return undefined;
-  return plainView(summary, outline);
+  if (!outline || asking || ['running', 'waiting'].includes(outline.status)) return undefined;
+  const isCounted = stagedFiles === 0 || (estimate && stagedFiles > MANY_STAGED_FILES);
+  return isCounted ? { ...plainView(summary, outline), stagedFiles } : undefined;
 }
 
 /** A view with no staged files, gate or open tasks. */

@@ -209,7 +209,7 @@ export function offerResumeOnOpening(window: EditorWindow): vscode.Disposable {
 
 async function offerResume({ state, memory }: EditorWindow): Promise<void> {
   if (state.kind !== 'open' || !state.trusted) return;
-  const sessions = await state.workspace.sessions.list({ limit: recentSessions });
+  const sessions = await state.workspace.sessions.list({ limit: recentSessions, estimate: true });
   const session = sessions.find(({ status }) => status === 'interrupted');
   if (!session) return;
   const interruption = `${session.id} ${session.updatedAt}`;

@@ -3,7 +3,14 @@ import * as vscode from 'vscode';
 import { markLabels } from '../../../../../shared/marks';
 import { visibleCommand } from '../../../../../shared/visible';
 import { age, counted } from '../../../../../shared/wording';
-import type { CheckpointView, SessionStatus, SessionView, StagedFileView, VerificationView } from '../../backend';
+import {
+  MANY_STAGED_FILES,
+  type CheckpointView,
+  type SessionStatus,
+  type SessionView,
+  type StagedFileView,
+  type VerificationView,
+} from '../../backend';
 import { verificationLooks } from '../review/review-status';
 import { lineCounts } from '../review/review-text';
 import { overlayUri } from '../review/uris';
@@ -115,8 +122,8 @@ export class SessionNode implements TreeNode {
 }
 
 /** Tells whether a session stages so many files that reading its review would hold up the list. */
-export function isSlowToReview({ stagedFiles }: SessionView): boolean {
-  return stagedFiles > 50;
+function isSlowToReview({ stagedFiles }: SessionView): boolean {
+  return stagedFiles > MANY_STAGED_FILES;
 }
 
 function restingIcon({ status, conflicts, pinned, parent, source }: SessionView): vscode.ThemeIcon {

@@ -2,14 +2,14 @@ import * as vscode from 'vscode';
 import { hasCode, messageOf } from '../../../../../shared/errors';
 import { gatesInWords } from '../../../../../shared/gates';
 import { counted } from '../../../../../shared/wording';
-import type { Workspace } from '../../backend';
+import { MANY_STAGED_FILES, type Workspace } from '../../backend';
 import { keepsNothing } from '../connection';
 import { DisposableOwner } from '../disposable-owner';
 import type { StagedChanges } from '../review/staged-changes';
 import type { OpenGates } from '../tasks/open-gates';
 import type { EditorWindow } from '../window';
 import { Paging } from './paging';
-import { isSlowToReview, SessionNode } from './session-nodes';
+import { SessionNode } from './session-nodes';
 import { ListedRows, type TreeNode, type TreeSource } from './tree-rows';
 
 const sessionList = 'sessions';
@@ -78,20 +78,24 @@ export class SessionsTree extends DisposableOwner implements vscode.TreeDataProv
   }
 
   private async sessions(workspace: Workspace): Promise<TreeNode[]> {
+    const isFirstLook = this.listed !== workspace;
     const [sessions, totals] = await Promise.all([
-      workspace.sessions.list({ limit: this.paging.limit(sessionList) }),
-      workspace.sessions.totals(),
+      workspace.sessions.list({ limit: this.paging.limit(sessionList), estimate: isFirstLook }),
+      workspace.sessions.totals({ estimate: true }),
     ]);
     const source: TreeSource = {
       workspace,
       changes: this.changes,
       gates: this.gates.all,
       shownSession: this.window.session,
-      isFirstLook: this.listed !== workspace,
+      isFirstLook,
       page: (list, nodes) => this.paging.page(list, nodes),
     };
     this.listed = workspace;
-    if (source.isFirstLook && sessions.some(isSlowToReview)) setTimeout(() => void this.refreshRows(), secondLookMs);
+    if (isFirstLook && totals.stagedFiles > MANY_STAGED_FILES) {
+      const secondLook = setTimeout(() => this.refresh(), secondLookMs);
+      this.own({ dispose: () => clearTimeout(secondLook) });
+    }
     const nodes = sessions.map((session) => new SessionNode(source, session));
     return this.paging.page(sessionList, nodes, totals.sessions);
   }
@@ -121,7 +125,10 @@ export class SessionsTree extends DisposableOwner implements vscode.TreeDataProv
 
   private async summarize(): Promise<void> {
     const { state } = this.window;
-    const totals = state.kind === 'open' ? await state.workspace.sessions.totals() : { sessions: 0, stagedFiles: 0 };
+    const workspace = state.kind === 'open' ? state.workspace : undefined;
+    // The first rows would wait behind an exact count, which follows with the second look.
+    const estimate = this.view.visible && this.listed !== workspace;
+    const totals = (await workspace?.sessions.totals({ estimate })) ?? { sessions: 0, stagedFiles: 0 };
     const [asking, staged] = [this.gates.all.length, counted(totals.stagedFiles, 'staged file')];
     this.view.badge =
       asking > 0
