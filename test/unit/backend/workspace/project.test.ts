@@ -17,9 +17,9 @@ describe("A project's config", () => {
   it('starts with a guessed name and stack and a prompt that works, and is never overwritten', async () => {
     const manifest = JSON.stringify({ name: 'shop', dependencies: { react: '19' } });
     const { user, project } = await open({ 'package.json': manifest, 'tsconfig.json': '{}' });
-    assert.deepEqual((await project.init()).created, [CONFIG, '.greenroom/prompts/review.md']);
+    assert.deepEqual((await project.init()).created, [CONFIG, '.greenroom/prompts/critique.md']);
     assert.match((await project.about())!, /Name: shop\nTech stack: TypeScript, Node.js, React$/);
-    assert.match((await project.expand({ text: '/review' })).text, /^Review the project, looking for bugs/);
+    assert.match((await project.expand({ text: '/critique' })).text, /^Review the project, looking for bugs/);
 
     user.save({ [CONFIG]: 'broken, but mine' });
     const before = user.tree();

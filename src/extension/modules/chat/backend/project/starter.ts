@@ -34,7 +34,7 @@ const manifestSchema = z.object({ name: z.string().optional(), dependencies: pac
 
 /** The template that a new project starts with. */
 export const examplePrompt = {
-  name: 'review',
+  name: 'critique',
   text: `---
 description: Review code and report what is wrong
 ---

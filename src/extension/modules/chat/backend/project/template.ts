@@ -51,7 +51,7 @@ function descriptionIn(frontMatter: string): string | undefined {
   return value?.replace(/^(["'])(.*)\1$/, '$2').slice(0, MAX_DESCRIPTION_CHARACTERS);
 }
 
-/** How to call a template, such as `/review [focus=…] TEXT`. */
+/** How to call a template, such as `/critique [focus=…] TEXT`. */
 export function usageOf({ name, variables }: Template): string {
   const words = [...variables]
     .sort(([a], [b]) => Number(a === REST) - Number(b === REST))

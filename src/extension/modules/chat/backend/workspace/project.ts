@@ -49,7 +49,7 @@ export interface TemplateView {
   /** A workspace path. */
   readonly path: string;
   readonly description?: string;
-  /** Such as `/review [focus=…] TEXT`. */
+  /** Such as `/critique [focus=…] TEXT`. */
   readonly usage: string;
   /** Why it can't be used, if it can't. */
   readonly problem?: string;
