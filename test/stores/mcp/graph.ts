@@ -120,6 +120,22 @@ export function graphTests() {
     assert.deepEqual((await found()).sort(), expected);
   });
 
+  it('drops a rejection that is undone, in its own turn or a later one', async () => {
+    const step: SessionEvent = { type: 'review-step', kind: 'reject', what: 'rejecting', events: 1 };
+    const undo = (step: number): SessionEvent => ({ type: 'review-step-undone', step, rejected: 1 });
+    const turn: SessionEvent = { type: 'messages-sent', messages: [{ from: 'user', parts: [], attachments: [] }] };
+    await withLog((log) => create(log, 's', step, rejected('kept'), step, rejected('early'), turn));
+    assert.ok((await found()).includes('decision:s-5 concerns file:early'));
+    await withLog((log) => log.append('s', undo(4), step, rejected('late'), undo(8)));
+    assert.deepEqual((await found()).sort(), [
+      'decision:s-3 concerns file:kept',
+      'decision:s-3 was made in session:s',
+      'decision:s-3 | Rejected: the changes at kept:3 | Reason: Too clever | By: ada',
+      'file:kept | Path: kept',
+      'session:s | Title: s',
+    ]);
+  });
+
   it('saves while the memory server fails, says so on closing, and catches up when it is next opened', async () => {
     const failingAt = (failing: string) =>
       tapped(servers.shared, ({ tool }, pass) => (tool === failing ? Promise.reject(new Error('it stopped')) : pass()));

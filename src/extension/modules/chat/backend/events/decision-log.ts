@@ -2,7 +2,7 @@
  * Which events are decisions, and what they say. The history, `why`, `recall` and the knowledge graph all take their
  * decisions from here.
  */
-import type { Logged, SessionEvent } from './events';
+import type { EventOf, Logged, SessionEvent } from './events';
 import type { Place } from './place';
 import { taskId } from './tasks';
 import { traitsOf, type EventReadBy } from './traits';
@@ -84,6 +84,12 @@ export async function decisionOf(event: Logged, lookUp: EventLookup): Promise<De
 
 function mayHoldDecision(event: Logged): event is EventReadBy<'decisions'> {
   return traitsOf(event.type).readBy.includes('decisions');
+}
+
+/** The positions of the events in the step that `undo` took back, if that rejected hunks. They hold no decision any more. */
+export async function takenBackBy(undo: Logged<EventOf<'review-step-undone'>>, lookUp: EventLookup): Promise<number[]> {
+  const step = undo.rejected > 0 ? await lookUp({ session: undo.session, position: undo.step }) : undefined;
+  return Array.from({ length: step?.type === 'review-step' ? step.events : 0 }, (_, index) => undo.step + 1 + index);
 }
 
 /** What a decision says besides its subject, as labels and texts. Empty texts are left out. */

@@ -13,6 +13,7 @@ import {
   decisionHeadings,
   decisionOf,
   startsTurn,
+  takenBackBy,
   type Decision,
   type EventLookup,
 } from '../../events/decision-log';
@@ -30,7 +31,10 @@ import type { McpStreams } from './streams';
 import { readLocal, replaceLocal } from './values';
 
 /** The graph has every decision but those in workers' reports and reviewers' approvals. */
-const decisionTypes = typesReadBy('decisions').filter((type) => type !== 'report-submitted' && type !== 'task-ended');
+const decisionTypes: readonly EventType[] = [
+  ...typesReadBy('decisions').filter((type) => type !== 'report-submitted' && type !== 'task-ended'),
+  'review-step-undone',
+];
 /** The events after which the graph may be out of date. The files of a turn are linked when its run ends. */
 const RELEVANT_TYPES: readonly EventType[] = [...decisionTypes, 'run-ended', 'session-renamed', 'session-hidden'];
 const LOCK_WAIT_MS = 120_000;
@@ -116,12 +120,15 @@ export class GraphPublisher {
     const { id, position: through } = head;
     const before = progress.get(id) ?? { born, through: 0, lastTurn: 0, isInGraph: false };
     const range = { after: before.lastTurn, through };
-    const { decisions, lastTurn } = await decisionsIn(id, (each) => this.streams.read(id, each), range);
+    const { decisions, takenBack, lastTurn } = await decisionsIn(id, (each) => this.streams.read(id, each), range);
     const isInGraph = before.isInGraph || decisions.length > 0;
     if (isInGraph) {
       if (!before.isInGraph) this.save(progress.set(id, { ...before, isInGraph }));
       const { title, agent } = decodeSummary(head);
-      await this.withGraph((graph) => graph.publish({ id, title: title ?? agent ?? 'Untitled' }, decisions));
+      await this.withGraph(async (graph) => {
+        await graph.publish({ id, title: title ?? agent ?? 'Untitled' }, decisions);
+        if (takenBack.length > 0) await graph.withdraw(takenBack);
+      });
     }
     progress.set(id, { born, through, lastTurn, isInGraph });
   }
@@ -157,14 +164,16 @@ type Read = (range: RecordRange) => Promise<StoredRecord[]>;
 
 /**
  * The decisions in a range that starts where a turn does. An agent's or a guest's concern the files that changed in their
- * turn, so the last turn, which starts after `lastTurn`, must be read again when it has grown.
+ * turn, so the last turn, which starts after `lastTurn`, must be read again when it has grown. `takenBack` has the ids
+ * of the rejections that were undone in the range, which may themselves lie before it.
  */
 async function decisionsIn(
   session: string,
   read: Read,
   { after, through }: { after: number; through: number },
-): Promise<{ decisions: DecisionFacts[]; lastTurn: number }> {
+): Promise<{ decisions: DecisionFacts[]; takenBack: string[]; lastTurn: number }> {
   const decisions: { id: string; facts: string[]; files: Iterable<string> }[] = [];
+  const takenBack: string[] = [];
   const lookup: EventLookup = async ({ position }) => {
     const [record] = await read({ after: position - 1, through: position });
     return record && decodeEvent(session, record);
@@ -174,13 +183,16 @@ async function decisionsIn(
     const event = decodeEvent(session, record);
     if (startsTurn(event)) [lastTurn, changed] = [event.position, new Set()];
     if (event.type === 'call-finished') for (const path of event.changed) changed.add(path);
+    if (event.type === 'review-step-undone')
+      for (const position of await takenBackBy(event, lookup)) takenBack.push(placeId({ session, position }));
     const decision = await decisionOf(event, lookup);
     if (!decision) continue;
     const rejected = decision.kind === 'rejection' ? decision.hunks.map(({ path }) => path) : [];
     const facts = [...factsOf(decision), `Date: ${new Date(event.at).toISOString()}`];
     decisions.push({ id: placeId(event), facts, files: decision.kind === 'decision' ? changed : new Set(rejected) });
   }
-  return { decisions: decisions.map((decision) => ({ ...decision, files: [...decision.files] })), lastTurn };
+  const standing = decisions.filter(({ id }) => !takenBack.includes(id));
+  return { decisions: standing.map((decision) => ({ ...decision, files: [...decision.files] })), takenBack, lastTurn };
 }
 
 function factsOf(decision: Decision): string[] {
@@ -240,14 +252,26 @@ export class KnowledgeGraph {
     const session = this.nameOf('session', id);
     const ofSession = await this.open([session]);
     const decisions = ofSession.relations.map(({ from }) => from).filter((name) => this.isNamed('decision', name));
+    const isOurs = ofSession.entities.every((entity) => this.is('session', entity));
+    await this.removeDecisions(decisions, isOurs ? [session] : []);
+  }
+
+  /** Removes these decisions in the same way. */
+  withdraw(ids: readonly string[]): Promise<void> {
+    return this.removeDecisions(
+      ids.map((id) => this.nameOf('decision', id)),
+      [],
+    );
+  }
+
+  private async removeDecisions(decisions: readonly string[], sessions: readonly string[]): Promise<void> {
     const ofDecisions = await this.open(decisions);
     const files = ofDecisions.relations.map(({ to }) => to).filter((name) => this.isNamed('file', name));
     const ofFiles = await this.open(files);
 
-    const going = new Set([session, ...decisions]);
+    const going = new Set([...sessions, ...decisions]);
     const stillLinked = ofFiles.relations.flatMap(({ from, to }) => (going.has(from) ? [] : [from, to]));
     const staying = [
-      ...ofSession.entities.filter((entity) => !this.is('session', entity)),
       ...ofDecisions.entities.filter((entity) => !this.is('decision', entity)),
       ...ofFiles.entities.filter((entity) => !this.is('file', entity) || entity.observations.length > 1),
     ].map(({ name }) => name);

@@ -3,7 +3,14 @@ import { GreenroomError, unlessUnreadable } from '../../../../../../shared/error
 import { remembered } from '../../../../../../shared/maps';
 import { escapeMarkdown } from '../../../../../../shared/markdown';
 import { EventOrigins } from '../../agents/past-sessions';
-import { decisionDetails, decisionHeadings, decisionOf, startsTurn, type Decision } from '../../events/decision-log';
+import {
+  decisionDetails,
+  decisionHeadings,
+  decisionOf,
+  startsTurn,
+  takenBackBy,
+  type Decision,
+} from '../../events/decision-log';
 import type { EventOf, Logged } from '../../events/events';
 import { messageText } from '../../events/messages';
 import { parsePlaceId, placeId, type EventRange, type Place } from '../../events/place';
@@ -119,9 +126,8 @@ export async function decisionsIn(
 /** The positions of the events in those steps of a session's review that rejected hunks and were undone. */
 async function undoneIn(log: SessionLog, session: string): Promise<Set<number>> {
   const positions = new Set<number>();
-  for (const { step: position, rejected } of await log.events(session, { types: ['review-step-undone'] })) {
-    const step = rejected > 0 ? await log.eventAt({ session, position }, 'review-step') : undefined;
-    for (let offset = 1; offset <= (step?.events ?? 0); offset++) positions.add(position + offset);
+  for (const undo of await log.events(session, { types: ['review-step-undone'] })) {
+    for (const position of await takenBackBy(undo, lookupIn(log))) positions.add(position);
   }
   return positions;
 }
