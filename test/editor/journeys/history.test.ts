@@ -34,10 +34,11 @@ describe("the project's history, in the editor", () => {
     editor.page.getByRole('tree', { name: 'Decisions' }).getByRole('treeitem', { name });
 
   async function chooseFromMenu(on: Locator, name: string): Promise<void> {
-    await on.click({ button: 'right' });
     const item = editor.page.getByRole('menuitem', { name });
     await until(`"${name}" to have the focus`, async () => {
-      await item.hover();
+      // The editor closes the menu if it draws the tree again meanwhile.
+      if (!(await item.isVisible())) await on.click({ button: 'right' });
+      await item.hover({ timeout: 5000 }).catch(() => undefined);
       return (await item.and(editor.page.locator(':focus')).count()) > 0;
     });
     await editor.page.keyboard.press('Enter');

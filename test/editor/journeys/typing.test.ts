@@ -70,6 +70,7 @@ describe("the user's typing", () => {
 
         await editor.runCommand('Greenroom: Accept All and Flush');
 
+        await until('the flush', () => onDisk(file).includes('NINE'));
         await page.line(/^NINE$/).waitFor();
         assert.ok((await page.line('two typed').isVisible()) && (await page.line('four later').isVisible()));
         const expected = list.replace('two', 'two typed').replace('four', 'four later').replace('nine', 'NINE');
