@@ -4,6 +4,7 @@ import type { AgentView, ReviewView, VerificationView } from '../../backend';
 import { setContextKey } from '../context-keys';
 import { DisposableOwner } from '../disposable-owner';
 import { oneLine } from '../row-text';
+import { setCommand } from '../status-bar';
 import type { EditorWindow } from '../window';
 import type { StagedChanges } from './staged-changes';
 import { reviewScheme } from './uris';
@@ -62,11 +63,11 @@ export class ReviewStatus extends DisposableOwner {
     ]
       .filter(Boolean)
       .join('\n');
-    this.item.command = {
+    setCommand(this.item, {
       title: progress.tooltip,
       command: progress.command,
       arguments: [{ session, task: agent?.task }],
-    };
+    });
     this.item.show();
   }
 

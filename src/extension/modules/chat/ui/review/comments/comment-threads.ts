@@ -4,6 +4,7 @@ import { counted } from '../../../../../../shared/wording';
 import { Queue, type CommentTarget, type CommentView, type ReviewDocument } from '../../../backend';
 import { setContextKey } from '../../context-keys';
 import { DisposableOwner } from '../../disposable-owner';
+import { setCommand } from '../../status-bar';
 import type { EditorWindow } from '../../window';
 import { AnswerNotices } from './answer-notices';
 import { commentController, isTypingComment, type CommentBoxes } from './comment-boxes';
@@ -159,7 +160,7 @@ export class CommentThreads extends DisposableOwner {
     setContextKey('unsentComments', unsent > 0);
     this.status.text = `$(comment-discussion) Send ${counted(unsent, 'comment')}`;
     this.status.tooltip = 'Greenroom: Send Comments';
-    this.status.command = { title: 'Send Comments', command: 'greenroom.sendComments', arguments: [{ session }] };
+    setCommand(this.status, { title: 'Send Comments', command: 'greenroom.sendComments', arguments: [{ session }] });
     if (unsent > 0 && vscode.workspace.isTrusted) this.status.show();
     else this.status.hide();
   }
