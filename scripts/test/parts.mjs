@@ -25,7 +25,6 @@ import {
  * @property {boolean} [isLarge] It needs large installs, so it runs only with `--full`, or when it is named.
  * @property {boolean} [isOffline] It runs in a network of its own, which has only loopback. That needs Linux.
  * @property {boolean} [hasOwnTemp] With `isOffline`: its /tmp is a new folder, which is removed afterwards.
- * @property {number} [minutes] After how long it is taken to hang, if 30 minutes are too few.
  * @property {() => Promise<string | undefined>} [prepare] Installs what it can, and says what is still missing.
  */
 
@@ -82,7 +81,6 @@ export const parts = [
     isOffline: true,
     // Codex's sandbox leaves an empty /tmp/.git when it is killed, which other parts' tools would find.
     hasOwnTemp: true,
-    minutes: 45,
     async prepare() {
       if (process.platform !== 'linux') return 'It needs Linux.';
       if (!(await findNode22())) return node22Advice;
@@ -125,7 +123,6 @@ export const parts = [
     isSuite: true,
     isLarge: true,
     isOffline: true,
-    minutes: 45,
     prepare: async () => (await installWine()) ?? ensureSandbox(),
   },
   {

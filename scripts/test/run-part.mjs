@@ -8,8 +8,8 @@ import { stripVTControlCharacters } from 'node:util';
 import { toolCache } from '../editor/tool-cache.mjs';
 import { root } from '../project.mjs';
 
-/** Ends a part that hangs, so that its output and the summary are still printed. */
-const usualMinutes = 30;
+/** Ends a part that hangs, so that its output and the summary are still printed. It shares the cores with other parts. */
+const mostMinutes = (part) => (part.isLarge || process.env.GREENROOM_FULL === '1' ? 120 : 45);
 
 /** How much of a failure is repeated beside the summary. */
 const linesOfFailure = 18;
@@ -42,7 +42,7 @@ export async function runPart(part, { live }) {
     const child = spawn(program, rest, {
       cwd: root,
       stdio: ['ignore', 'pipe', 'pipe'],
-      timeout: (part.minutes ?? usualMinutes) * 60_000,
+      timeout: mostMinutes(part) * 60_000,
       // This is the one signal that mocha passes on to the process that runs its tests.
       killSignal: 'SIGINT',
     });

@@ -37,7 +37,8 @@ for (const [name, makeSource] of Object.entries(sources)) {
     let project: string;
     const node = (...args: string[]) => outputOf(project, process.execPath, args, { GREENROOM_HOME: makeFolder() });
 
-    before(async () => {
+    before(async function () {
+      this.timeout(20 * 60_000);
       project = await installInProject(await makeSource());
     });
 

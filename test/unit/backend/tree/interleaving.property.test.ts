@@ -122,7 +122,7 @@ onLinux('commands, edits, saves, decisions and kills in any order (needs Linux)'
 
   for (const [way, env] of Object.entries({ 'in the sandbox': {}, 'without one': { GREENROOM_SANDBOX: 'off' } })) {
     it(`lose nothing, ${way}`, async function () {
-      this.timeout(1_000_000);
+      this.timeout(30 * 60_000);
       setEnvironment(env);
       await fc.assert(
         fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 14 }), async (steps) => {

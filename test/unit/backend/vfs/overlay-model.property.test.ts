@@ -166,7 +166,7 @@ class Trial {
 }
 
 describe('staged work', function () {
-  this.timeout(600_000);
+  this.timeout(30 * 60_000);
   skipSyncs();
   afterEach(closeProjects);
 
