@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { makeFolder } from '../support/folders';
+import { makeFolder, pathsInUse } from '../support/folders';
 import { eventually } from '../support/workspace';
 import { call, cleanUp, patienceMs, Project } from './project';
 
@@ -55,14 +55,11 @@ describe('verify --bisect', function () {
     const { project } = await staged(`${script} require('fs').writeFileSync('made', ''); setInterval(() => {}, 1000);`);
     await project.run(['accept', '--all']);
     const before = await project.json(['diff']);
-    const copies = () =>
-      fs
-        .readdirSync(project.top, { recursive: true, encoding: 'utf8' })
-        .filter((name) => /check-\w+$/.test(name) && !name.includes('locks'));
+    const copies = () => pathsInUse(project.top).filter((name) => /check-\w+$/.test(name) && !name.includes('locks'));
     for (const signal of ['SIGINT', 'SIGKILL'] as const) {
       const running = await project.spawn(['verify', '--bisect', check]);
       await running.printed('Run 3');
-      await eventually(() => copies().some((copy) => fs.existsSync(path.join(project.top, copy, 'files/shop/made'))));
+      await eventually(() => copies().some((copy) => fs.existsSync(path.join(copy, 'files/shop/made'))));
       running.child.kill(signal);
       await running.ended;
       assert.equal(copies().length, signal === 'SIGINT' ? 0 : 1);

@@ -38,6 +38,30 @@ export function writeTree(folder: string, tree: Record<string, Node>) {
   }
 }
 
+/** The paths of all in a folder that a running program uses. What goes meanwhile, as a lock does, is passed over. */
+export function pathsInUse(folder: string): string[] {
+  return (unlessGone(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []).flatMap((entry) => {
+    const file = path.join(folder, entry.name);
+    return entry.isDirectory() ? [file, ...pathsInUse(file)] : file;
+  });
+}
+
+/** The files among those whose bytes hold `text`. */
+export function filesHolding(folder: string, text: string): string[] {
+  return pathsInUse(folder).filter((file) =>
+    unlessGone(() => fs.lstatSync(file).isFile() && fs.readFileSync(file).includes(text)),
+  );
+}
+
+function unlessGone<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
 /** Everything in `folder`, in the form that `writeTree` takes. A mode is given only for an executable file. */
 export function readTree(folder: string, prefix = ''): Record<string, Node> {
   const entries = fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry): [string, Node][] => {

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import path from 'node:path';
 import { openStoreInWorker } from '../../../src/extension/modules/chat/backend/storage/sqlite/store-thread';
-import { makeFolder, readTree, writeTree } from '../../support/folders';
+import { filesHolding, makeFolder, pathsInUse, readTree, writeTree } from '../../support/folders';
 import { inSteps, launchEditor, type Editor } from '../harness';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
@@ -297,15 +296,9 @@ describe('the main job, in the editor', () => {
     } finally {
       await other.server.close();
     }
-    const files = [editor.state, editor.home]
-      .flatMap((folder) => fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
-      .filter((entry) => entry.isFile())
-      .map((entry) => path.join(entry.parentPath, entry.name));
+    const files = [editor.state, editor.home].flatMap(pathsInUse);
     assert.ok(files.some((file) => file.endsWith('Greenroom.log')));
-    assert.deepEqual(
-      files.filter((file) => fs.readFileSync(file).includes(key)),
-      [],
-    );
+    assert.deepEqual([...filesHolding(editor.state, key), ...filesHolding(editor.home, key)], []);
     // The store compresses records and blobs, where a search of its bytes would miss the key.
     const store = await openStoreInWorker(files.find((file) => file.endsWith('greenroom.sqlite'))!);
     try {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { makeFolder, writeTree } from '../../support/folders';
+import { makeFolder, pathsInUse, writeTree } from '../../support/folders';
 import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -20,11 +20,9 @@ describe("the user's typing", () => {
 
   /** Auto-save shows no sign of having saved, so this looks at what it wrote. */
   function drafts(): string {
-    const storage = path.join(editor.state, 'User/workspaceStorage');
-    const names = fs.readdirSync(storage, { recursive: true, encoding: 'utf8' });
-    return names
-      .filter((name) => /merges.*\.json$/.test(name))
-      .map((name) => fs.readFileSync(path.join(storage, name), 'utf8'))
+    return pathsInUse(path.join(editor.state, 'User/workspaceStorage'))
+      .filter((file) => /merges.*\.json$/.test(file))
+      .map((file) => fs.readFileSync(file, 'utf8'))
       .join();
   }
 

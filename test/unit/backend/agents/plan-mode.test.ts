@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import type { RunOptions } from '../../../../src/extension/modules/chat/backend';
 import { carryOutPrompt } from '../../../../src/shared/plan';
+import { pathsInUse } from '../../../support/folders';
 import { ask, plan } from '../../../support/asking';
 import type { Script } from '../../../support/model-server';
 import { agentsScript, delegate } from '../../../support/tasks';
@@ -146,7 +146,7 @@ describe('plan mode', () => {
     const listings = results().map((result) => result.split('\n')[0]);
     assert.deepEqual(listings.slice(1), ['a.txt,built.txt,saved.txt', 'a.txt,saved.txt']);
     assert.deepEqual(await project.changes(), []);
-    const left = fs.readdirSync(project.query.home!, { recursive: true, encoding: 'utf8' });
+    const left = pathsInUse(project.query.home!);
     assert.deepEqual(
       left.filter((file) => file.endsWith('built.txt')),
       [],
