@@ -107,7 +107,8 @@ export class Visit {
 
   private async acceptHunks(): Promise<void> {
     const { keyboard } = this.editor.window.page;
-    const reviewed = async (): Promise<number> => parseInt(await this.review.status('reviewed').innerText());
+    const reviewed = async (): Promise<number> =>
+      Number(/(\d+) of /.exec(await this.review.status('reviewed').innerText())?.[1]);
     // Greenroom drops a decision that comes hard upon another.
     await until(`${HUNKS} accepted hunks`, async () => {
       for (const key of ['Alt+ArrowDown', 'ControlOrMeta+Enter']) await keyboard.press(key, { delay: GLANCE_MS });
