@@ -33,6 +33,8 @@ export class CommentThreads extends DisposableOwner {
   /** The review that a document's text last showed. A comment may be typed in it after the file has left the review. */
   private readonly lastReviews = new WeakMap<vscode.TextDocument, ReviewDocument>();
   private readonly refreshes = new Queue();
+  /** The editor asks where each document takes comments as it opens, and a multi-file diff opens hundreds at once. */
+  private readonly sessionReads = new Queue();
   private readonly notices: AnswerNotices;
   private unsent = new Map<string, number>();
 
@@ -168,8 +170,9 @@ export class CommentThreads extends DisposableOwner {
   private async rangesIn(document: vscode.TextDocument): Promise<vscode.Range[]> {
     const session = stagedPathOf(document.uri)?.session;
     if (session === undefined || !takesComments(document.uri) || !vscode.workspace.isTrusted) return [];
+    const { sessions } = await this.window.workspace();
+    const view = await this.sessionReads.share(session, () => sessions.get(session)).catch(() => undefined);
     // A task's changes are answered at its gate.
-    const view = await (await this.window.workspace()).sessions.get(session).catch(() => undefined);
     return view && !view.agent ? [new vscode.Range(0, 0, document.lineCount - 1, 0)] : [];
   }
 }
