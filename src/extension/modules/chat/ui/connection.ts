@@ -145,10 +145,7 @@ export function keepsNothing(state: WindowState): boolean {
   return state.kind === 'open' && state.info.inMemory;
 }
 
-/**
- * Tells the backend what only the editor knows about the user's files. It asks file after file and session after session,
- * and Node serves a thread that answers at once a thousand times before any other. So those answers wait for their turn.
- */
+/** Tells the backend what only the editor knows about the user's files. */
 class WindowFiles extends DisposableOwner implements EditorFiles {
   /** By file or folder, when the editor last wrote it. */
   private readonly writtenAt = new Map<string, number>();
@@ -172,7 +169,6 @@ class WindowFiles extends DisposableOwner implements EditorFiles {
   }
 
   async unsaved(): ReturnType<EditorFiles['unsaved']> {
-    await nextTurn();
     return (await unsavedDocuments(isFile)).map((document) => ({
       file: document.uri.fsPath,
       text: document.getText(),
@@ -184,6 +180,7 @@ class WindowFiles extends DisposableOwner implements EditorFiles {
   }
 
   async encoding(file: string): Promise<string | undefined> {
+    // The backend asks file after file, and Node serves a thread that answers at once a thousand times before any other.
     await nextTurn();
     const uri = vscode.Uri.file(file);
     // Only a document brings the settings of its language with it.
