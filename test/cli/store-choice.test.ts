@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { openWorkspace, type WorkspaceEvent } from '../../src/extension/modules/chat/backend';
+import { filesHolding } from '../support/folders';
 import { eventually } from '../support/workspace';
 import { call, cleanUp, Project } from './project';
 
@@ -50,9 +51,7 @@ describe('the CLI, on the choice of a store', () => {
     fs.mkdirSync(scratch);
     const env = { GREENROOM_STORE: 'memory', TMPDIR: scratch, TEMP: scratch };
     await project.run(['run', 'confidential', '--allow-commands', ...options], 0, { ...apart, env });
-    const files = fs.readdirSync(project.top, { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
-    const texts = files.map(({ parentPath, name }) => fs.readFileSync(path.join(parentPath, name), 'latin1'));
-    assert.deepEqual([fs.readdirSync(scratch), texts.filter((text) => text.includes('confidential'))], [[], []]);
+    assert.deepEqual([fs.readdirSync(scratch), filesHolding(project.top, 'confidential')], [[], []]);
   });
 
   it("starts a project's MCP server only with consent to that very config", async () => {

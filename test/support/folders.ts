@@ -46,7 +46,7 @@ export function pathsInUse(folder: string): string[] {
   });
 }
 
-/** The files among those whose bytes hold `text`. */
+/** The files anywhere in `folder` whose bytes hold `text`. */
 export function filesHolding(folder: string, text: string): string[] {
   return pathsInUse(folder).filter((file) =>
     unlessGone(() => fs.lstatSync(file).isFile() && fs.readFileSync(file).includes(text)),
