@@ -177,8 +177,7 @@ describe('pointing at things in the chat', function () {
   it('edits an earlier message in a fork that has the files of that moment, and keeps the original', async () => {
     await chat.frame.getByText('4 files staged', { exact: true }).waitFor();
     const message = chat.transcript.getByRole('article', { name: 'You' }).last();
-    await message.hover();
-    await message.getByRole('button', { name: 'Edit in a Fork' }).click();
+    await chat.clickWhileHovering(message, message.getByRole('button', { name: 'Edit in a Fork' }));
 
     await holds(chat, 'Why? @src/fresh.js');
     await chat.button('Remove notes.txt:120 (review)').waitFor();

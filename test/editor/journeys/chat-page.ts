@@ -1,5 +1,6 @@
 import type { Frame, Locator, Page } from 'playwright-core';
 import { EditorWindow } from '../harness/editor-window';
+import { until } from '../harness/until';
 
 /** The chat view as a user meets it. The editor makes a new frame whenever the view is shown, so find it again then. */
 export class ChatPage {
@@ -43,6 +44,18 @@ export class ChatPage {
 
   button(name: string | RegExp): Locator {
     return this.frame.getByRole('button', { name, exact: true });
+  }
+
+  /** A row's buttons take clicks only while the pointer is on it, and the transcript may scroll it away meanwhile. */
+  async clickWhileHovering(row: Locator, button: Locator): Promise<void> {
+    await until("the row's button to take a click", async () => {
+      await row.hover();
+      return button.click({ trial: true, timeout: 2000 }).then(
+        () => true,
+        () => false,
+      );
+    });
+    await button.click();
   }
 
   /** Types a message and presses Enter. Returns once the message is stored, which empties the box. */

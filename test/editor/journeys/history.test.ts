@@ -6,7 +6,6 @@ import { makeFolder } from '../../support/folders';
 import { inSteps, launchEditor, until, type Editor } from '../harness';
 import { themes } from '../harness/editor-window';
 import { writeSettings } from '../harness/profile';
-import { until } from '../harness/until';
 import { ChatPage } from './chat-page';
 import { ReviewPage } from './review-page';
 import { edit, startScriptedModel } from './scripted-edits';
@@ -285,8 +284,7 @@ describe("the project's history, in the editor", () => {
   });
 
   it('forks from a message, without what came after it', async () => {
-    await chat.transcript.getByText('Carry on').hover();
-    await chat.button('Fork from Here').nth(-2).click();
+    await chat.clickWhileHovering(chat.transcript.getByText('Carry on'), chat.button('Fork from Here').nth(-2));
 
     await chat.transcript.getByText('From the project.').waitFor({ state: 'detached' });
     await chat.waitForText('Carry on');
